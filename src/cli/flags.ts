@@ -1,0 +1,48 @@
+import { Option } from "commander";
+import { parseNumber, parseUrl, type Range } from "../config/values.js";
+import type { Level } from "../contract/benchmark.js";
+import { UsageError } from "../contract/errors.js";
+import { parseLevel } from "../contract/level.js";
+
+/** The flags that several commands share, so that each has one name and one meaning. */
+export const flag = {
+  dataset: (): Option =>
+    new Option("--dataset <name|path>", "gaia, practice, shop, or a path to tasks in GAIA's format"),
+  split: (): Option =>
+    choiceOption("--split <split>", "which part of the dataset (default: validation)", ["validation", "test"]),
+  level: (): Option => new Option("--level <level>", "1, 2, 3 or all").argParser((text) => parseLevel(text) ?? "all"),
+  taskIds: (): Option => new Option("--task-ids <ids>", "positions from 0 (0,1,5-9), task ids or their prefixes"),
+  scorer: (): Option =>
+    choiceOption("--scorer <scorer>", "how answers are compared (default: official)", ["official", "tolerant"]),
+  label: (): Option => new Option("--label <text>", "a name for the run in reports and comparisons"),
+  json: (): Option => new Option("--json", "print one JSON value on stdout"),
+  host: (): Option => new Option("--host <host>", "address to listen on").default("127.0.0.1"),
+  port: (port: number): Option =>
+    numberOption("--port <port>", "port to listen on; 0 takes a free one", {
+      min: 0,
+      max: 65_535,
+      whole: true,
+    }).default(port),
+  cardUrl: (): Option => urlOption("--card-url <url>", "the URL on the agent's card (default: the request's Host)"),
+};
+
+/** What `flag.level` gives. */
+export type LevelFlag = Level | "all";
+
+export function numberOption(flags: string, description: string, range: Range): Option {
+  const option = new Option(flags, description);
+  return option.argParser((text) => parseNumber(`--${option.name()}`, text, range));
+}
+
+export function urlOption(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.argParser((text) => parseUrl(`--${option.name()}`, text));
+}
+
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  const option = new Option(flags, description).choices(choices);
+  return option.argParser((text) => {
+    if (choices.includes(text.toLowerCase())) return text.toLowerCase();
+    throw new UsageError(`--${option.name()} must be one of ${choices.join(", ")}, not "${text}".`);
+  });
+}

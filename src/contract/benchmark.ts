@@ -1,0 +1,44 @@
+import type { Attachment, Attempt } from "./solver.js";
+
+export type Level = 1 | 2 | 3;
+export type Split = "validation" | "test";
+
+/** A task as the green knows it. `gold` and `steps` must never reach an agent. */
+export interface BenchmarkTask {
+  id: string;
+  level: Level;
+  question: string;
+  /** Null when the task cannot be scored. */
+  gold: string | null;
+  fileName: string | null;
+  /** The dataset's worked solution. */
+  steps: string | null;
+}
+
+export interface Verdict {
+  predicted: string;
+  /** Null for a task without gold. */
+  correct: boolean | null;
+}
+
+/** One attempt's copy of a task. */
+export interface OpenTask {
+  question: { text: string; files: Attachment[] };
+  judge(attempt: Attempt): Verdict | Promise<Verdict>;
+  close(): Promise<void>;
+}
+
+export interface Benchmark {
+  /** Public, so never a path: `gaia`, `practice`, `shop`, or `local` for a user's own files. */
+  name: string;
+  revision: string | null;
+  split: Split;
+  /** Every task of the level that was asked for, in the dataset's order. */
+  tasks: BenchmarkTask[];
+  /** Fetches and checks what these tasks need, so that nothing is found missing once a clock runs. */
+  prepare(tasks: BenchmarkTask[]): Promise<void>;
+  open(task: BenchmarkTask): Promise<OpenTask>;
+  close(): Promise<void>;
+}
+
+export type Scorer = (answer: string, gold: string) => boolean;

@@ -1,0 +1,37 @@
+import { z } from "zod";
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]);
+
+export const factsSchema = z.record(z.string(), scalar);
+export type Facts = z.infer<typeof factsSchema>;
+
+export const modelInfoSchema = z.object({
+  /** As resolved: never `builtin`. */
+  name: z.string(),
+  /** `llama-server`, `gaia-model`, `openai`, `openrouter`, `ollama`, `vllm` or `other`. */
+  server: z.string(),
+  build: z.string().nullable(),
+  /** Tokens. */
+  window: z.number(),
+  /** How many requests the endpoint serves at once, where it says. */
+  slots: z.number().nullable(),
+  vision: z.boolean(),
+  tool_calls: z.enum(["native", "schema"]),
+  /** The sampling fields that are sent. Empty means the provider's defaults. */
+  sampling: factsSchema,
+});
+export type ModelInfo = z.infer<typeof modelInfoSchema>;
+
+/** What an agent says of itself on its card. A run records it, so it must never hold a key. */
+export const agentProfileSchema = z.object({
+  /** `solo`, `vote`, `team`, or `wrap` for a wrapped command. */
+  strategy: z.string(),
+  model: modelInfoSchema.nullable(),
+  tools: z.array(z.string()),
+  /** Tools that cannot work on the agent's machine, with the reason. */
+  tools_off: z.record(z.string(), z.string()),
+  prompt_hash: z.string().nullable(),
+  /** Whatever else makes two runs differ, such as `sandbox`, `leak_guard`, `web_cache`, `votes` or `shared_memory`. */
+  facts: factsSchema,
+});
+export type AgentProfile = z.infer<typeof agentProfileSchema>;

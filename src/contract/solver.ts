@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Emit } from "./trace.js";
+import type { Usage } from "./usage.js";
+
+export interface Attachment {
+  name: string;
+  mediaType: string;
+  bytes: Uint8Array;
+}
+
+export interface Limits {
+  /** Seconds from now. */
+  timeout?: number;
+  maxSteps?: number;
+}
+
+/** An earlier exchange of the same conversation. */
+export interface Turn {
+  question: string;
+  reply: string;
+}
+
+/** Lets the leak guard recognise a task's id on a page without learning the id. See `hashMark`. */
+export const leakMarksSchema = z.object({ salt: z.string().max(128), hashes: z.array(z.string().max(128)).max(16) });
+export type LeakMarks = z.infer<typeof leakMarksSchema>;
+
+/** All that an agent may know of a task. It must never hold the gold answer or the task's id. */
+export interface Question {
+  text: string;
+  files: Attachment[];
+  limits: Limits;
+  history?: Turn[];
+  /** The A2A context id, where the question came in a conversation. */
+  conversation?: string;
+  leakMarks?: LeakMarks;
+}
+
+/** `answer` is the model's own choice to stop; the rest name the limit that forced a last call. */
+export const endedBySchema = z.enum(["answer", "steps", "deadline", "repetition", "context", "cost"]);
+export type EndedBy = z.infer<typeof endedBySchema>;
+
+export interface Attempt {
+  reply: string;
+  /** Null when the agent does not say. */
+  endedBy: EndedBy | null;
+  usage: Usage | null;
+}
+
+export interface SolveOptions {
+  signal: AbortSignal;
+  emit: Emit;
+  /** A solver with `defersClock` calls this when the work really starts, and again if it starts over. */
+  onStart?: () => void;
+}
+
+/** Anything that can answer a question. It rejects when it has no reply, and stops its work when the signal aborts. */
+export interface Solver {
+  (question: Question, options: SolveOptions): Promise<Attempt>;
+  /** Set by a solver that queues work, so that waiting does not count against the task. */
+  defersClock?: boolean;
+}

@@ -1,0 +1,56 @@
+import type { z } from "zod";
+import type { Question } from "./solver.js";
+import type { Emit } from "./trace.js";
+
+/** One attempt's folder, and whatever its tools keep between calls. */
+export interface Workspace {
+  /** An absolute path without links. Attachments are at its top. It is removed after the attempt. */
+  folder: string;
+  /** Creates a value on first use, such as a Python session or a browser context, and closes it after the attempt. */
+  keep<T>(key: object, create: () => Promise<T>, close?: (value: T) => Promise<void> | void): Promise<T>;
+}
+
+export interface ToolContext {
+  question: Question;
+  workspace: Workspace;
+  /** The most text that a result may hold. The loop cuts what is longer, so a tool that pages must stay within it. */
+  maxChars: number;
+  signal: AbortSignal;
+  emit: Emit;
+}
+
+export interface Image {
+  mediaType: string;
+  bytes: Uint8Array;
+}
+
+/** Return images only to a model that has vision. */
+export interface ToolResult {
+  text: string;
+  images?: Image[];
+}
+
+/** An invented exchange that shows a model without native tool calls how the tool is used. */
+export interface WorkedExample {
+  question: string;
+  input: Record<string, unknown>;
+  result: string;
+  answer: string;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  /** Keep it flat, with no patterns or length limits: llama-server refuses the whole request over one awkward schema. */
+  input: Input;
+  /** A thrown error's message goes back to the model as the result. */
+  run(input: z.output<Input>, context: ToolContext): Promise<string | ToolResult> | string | ToolResult;
+  example?: WorkedExample;
+  /** Calls depend on the ones before (a session, a browser): they run in order, and the same call twice is no loop. */
+  stateful?: boolean;
+}
+
+/** Infers `run`'s argument from the schema. */
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
+  return tool;
+}

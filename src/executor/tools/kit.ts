@@ -1,0 +1,15 @@
+import type { Environment } from "../../config/environment.js";
+import type { Facts, ModelInfo } from "../../contract/profile.js";
+import type { Tool } from "../../contract/tool.js";
+
+/** What a tool is made from, once, when the executor starts. */
+export interface Toolkit {
+  env: Environment;
+  model: ModelInfo;
+}
+
+/** A tool, or the reason why it cannot work on this machine. `facts` go on the agent's card and into a run's record. */
+export type ToolOffer = ({ tool: Tool; close?(): Promise<void> } | { off: string }) & { facts?: Facts };
+
+/** It runs at every start, so it must be quick and leave heavy imports to the tool's first call. */
+export type ToolMaker = (kit: Toolkit) => ToolOffer | Promise<ToolOffer>;

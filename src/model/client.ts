@@ -1,0 +1,23 @@
+import OpenAI from "openai";
+import type { Environment } from "../config/environment.js";
+import { patientFetch } from "../system/http.js";
+
+export interface Endpoint {
+  baseUrl: string;
+  apiKey: string | undefined;
+}
+
+/** Every option is given, so that the client takes none from process.env and sends no key to the wrong endpoint. */
+export function openClient(endpoint: Endpoint, env: Environment, maxRetries = 0): OpenAI {
+  return new OpenAI({
+    baseURL: endpoint.baseUrl,
+    apiKey: endpoint.apiKey ?? "none",
+    organization: null,
+    project: null,
+    fetch: patientFetch(env),
+    maxRetries,
+    // The caller's signal is the only limit. This is the longest that a timer can wait.
+    timeout: 2 ** 31 - 1,
+    logLevel: "off",
+  });
+}
