@@ -1,0 +1,126 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
+import { linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
+import { explain, get, type Hub, type Snapshot } from "./client.js";
+import { HubError } from "./errors.js";
+import type { HubFile } from "./lookup.js";
+
+/** How many tries in a row may bring no new byte. */
+const fruitlessTries = 3;
+
+interface Download {
+  hub: Hub;
+  url: string;
+  what: string;
+  file: HubFile;
+}
+
+/**
+ * Gives the file's path in the cache, and downloads it first if need be. An interrupted download is resumed, and the
+ * path exists only once the checksum is right. The library's own downloader is of no use on a read-only mirror.
+ */
+export async function cacheFile(hub: Hub, snapshot: Snapshot, file: HubFile): Promise<string> {
+  const path = snapshotPath(hub, snapshot, file.path);
+  if ((await sizeOf(path)) === file.size) return path;
+  const repoUrl = `${hub.endpoint}/${snapshot.type === "dataset" ? "datasets/" : ""}${snapshot.name}`;
+  const url = `${repoUrl}/resolve/${snapshot.revision}/${file.path.split("/").map(encodeURIComponent).join("/")}`;
+  const blobName = file.sha256 ?? file.gitSha1 ?? createHash("sha256").update(url).digest("hex");
+  const blob = join(repoFolder(hub, snapshot), "blobs", blobName);
+  try {
+    await mkdir(dirname(blob), { recursive: true });
+    await withLock(hub, blob, async () => {
+      if ((await sizeOf(blob)) === file.size) return;
+      await downloadBlob({ hub, url, what: `${snapshot.name}/${file.path}`, file }, blob);
+    });
+    await linkBlob(blob, path);
+    await recordMain(hub, snapshot);
+    return path;
+  } catch (error) {
+    hub.signal?.throwIfAborted();
+    throw error instanceof GaiaError ? error : diskError(hub, error);
+  }
+}
+
+function diskError(hub: Hub, error: unknown): GaiaError {
+  return new GaiaError(`Cannot write to ${hub.cache}: ${messageOf(error)}. Make room, or set HF_HUB_CACHE.`);
+}
+
+/** The lock of a process that was killed goes stale in ten seconds. */
+async function withLock(hub: Hub, blob: string, work: () => Promise<void>): Promise<void> {
+  const { lock } = (await import("proper-lockfile")).default;
+  for (let tries = 0; ; tries++) {
+    // A lock that is lost while the laptop sleeps is harmless, since the checksum has the last word.
+    const release = await lock(`${blob}.gaia`, { realpath: false, onCompromised: () => {} }).catch((error: unknown) => {
+      if (codeOf(error) !== "ELOCKED") throw error;
+    });
+    if (release) return work().finally(() => release().catch(() => {}));
+    if (tries === 10) hub.onProgress?.({ type: "notice", text: "Waiting for another download of the same file." });
+    await sleep(200, undefined, { signal: hub.signal });
+  }
+}
+
+async function downloadBlob(download: Download, blob: string): Promise<void> {
+  // Python's tools take another lock, so they must not find this under their own name, `<blob>.incomplete`.
+  const partial = `${blob}.gaia.incomplete`;
+  if (((await sizeOf(partial)) ?? 0) > download.file.size) await rm(partial);
+  const handle = await open(partial, "a");
+  await fill(download, handle).finally(() => handle.close());
+  if (await isWhole(download, partial)) return rename(partial, blob);
+  await rm(partial);
+  throw new HubError("checksum", `${download.what} arrived damaged (wrong checksum) and was discarded. Try again.`);
+}
+
+async function fill(download: Download, handle: FileHandle): Promise<void> {
+  const { hub, what, file } = download;
+  let [furthest, failures] = [(await handle.stat()).size, 0];
+  while (furthest < file.size) {
+    try {
+      return await appendRest(download, handle);
+    } catch (error) {
+      const failure = explain(hub, what, error);
+      const { size } = await handle.stat();
+      failures = size > furthest ? 0 : failures + 1;
+      furthest = Math.max(furthest, size);
+      if (!(failure instanceof HubError && failure.fault === "network") || failures >= fruitlessTries) throw failure;
+      await sleep(500 * failures ** 2, undefined, { signal: hub.signal });
+    }
+  }
+}
+
+async function appendRest({ hub, url, what, file }: Download, handle: FileHandle): Promise<void> {
+  const silence = new AbortController();
+  const timer = setTimeout(() => silence.abort(), hub.downloadTimeout * 1000);
+  try {
+    let done = (await handle.stat()).size;
+    const headers = { "accept-encoding": "identity", ...(done > 0 && { range: `bytes=${done}-` }) };
+    const response = await get(hub, { url, what, headers, timeout: silence.signal });
+    if (response.status !== 206 && done > 0) {
+      await handle.truncate(0);
+      done = 0;
+    }
+    for await (const chunk of response.body ?? []) {
+      await handle.appendFile(chunk).catch((error: unknown) => Promise.reject(diskError(hub, error)));
+      done += chunk.length;
+      if (done > file.size) return;
+      timer.refresh();
+      hub.onProgress?.({ type: "bytes", label: basename(file.path), done, total: file.size });
+    }
+    if (done < file.size) throw new Error("the download ended early");
+    await handle.sync();
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function isWhole({ hub, file }: Download, path: string): Promise<boolean> {
+  if ((await sizeOf(path)) !== file.size) return false;
+  const expected = file.sha256 ?? file.gitSha1;
+  if (expected === null) return true;
+  const hash = file.sha256 ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20, signal: hub.signal })) hash.update(chunk);
+  return hash.digest("hex") === expected;
+}
