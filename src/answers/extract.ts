@@ -1,0 +1,110 @@
+/** Every pattern here is bounded or free of backtracking, and no text is read twice: replies come from strangers. */
+const markers =
+  /(?<open><answer {0,8}>)|(?<close><\/answer {0,8}>)|(?<![a-z\d])final[ _]answer(?: is)?[*_` ]{0,6}[:：]|^[#*_ ]{0,8}final answer[*_ ]{0,6}$/gim;
+
+/** What a model writes when it repeats the instructions. */
+const placeholder =
+  /^(?:\.{3}|…|(?:[[<{(] ?)?(?:(?:your|my|the)[ _](?:final[ _])?answer(?:[ _]here)?|answer[ _]here)(?: ?[\]>})])?\.?|[[<{](?:final[ _])?answer[\]>}])$/i;
+
+/** "Between <answer> and </answer>" names the tags, while `<answer>and</answer>` answers. */
+const tagsNamed = /<answer>`? and `?<\/answer>/gi;
+
+const emphasis = ["***", "**", "__", "`", "*", "$$"];
+
+/** The last `<answer>` tag or `FINAL ANSWER:` line that holds something, else the whole reply. */
+export function extractAnswer(reply: string): string {
+  const spoken = withoutThinking(reply).trim();
+  if (spoken !== "") return markedAnswer(spoken) ?? spoken;
+  return markedAnswer(reply.replace(/<\/?think(?:ing)?>/gi, "\n")) ?? "";
+}
+
+/** A chat template may have opened the block itself, and a reply that was cut off never closes it. */
+function withoutThinking(reply: string): string {
+  let kept: string[] = [];
+  let [from, thinking] = [0, false];
+  for (const tag of reply.matchAll(/<(\/?)think(?:ing)?>/gi)) {
+    if (!thinking && tag[1]) kept = [];
+    else if (!thinking) kept.push(reply.slice(from, tag.index));
+    thinking = !tag[1];
+    from = tag.index + tag[0].length;
+  }
+  return kept.join("") + (thinking ? "" : reply.slice(from));
+}
+
+interface Marker {
+  kind: "open" | "close" | "line";
+  /** The emphasis that opens just before it, such as `**`. */
+  lead: string;
+  text: string;
+  /** The text from here to the next marker. */
+  rest: string;
+}
+
+function markedAnswer(reply: string): string | undefined {
+  if (/^(<answer>\s*<\/answer>|final answer:)$/i.test(reply)) return "";
+  let answer: string | undefined;
+  let previous: Marker | undefined;
+  for (const marker of markersIn(reply.replace(tagsNamed, ""))) {
+    if (previous && previous.kind !== "close") {
+      answer = usable(marker.kind === "close" ? unwrapped(unfenced(previous.rest)) : valueOnLine(previous)) ?? answer;
+    }
+    previous = marker;
+  }
+  return answer;
+}
+
+/** Ends with a marker of its own, so that the last real one has a successor too. */
+function* markersIn(reply: string): Generator<Marker> {
+  let pending: RegExpExecArray | undefined;
+  const describe = (match: RegExpExecArray, end: number): Marker => ({
+    kind: match.groups?.open ? "open" : match.groups?.close ? "close" : "line",
+    lead: /[*_`]*$/.exec(reply.slice(Math.max(match.index - 3, 0), match.index))?.[0] ?? "",
+    text: match[0],
+    rest: reply.slice(match.index + match[0].length, end),
+  });
+  for (const match of reply.matchAll(markers)) {
+    if (pending) yield describe(pending, match.index);
+    pending = match;
+  }
+  if (pending) yield describe(pending, reply.length);
+  yield { kind: "line", lead: "", text: "", rest: "" };
+}
+
+function usable(value: string): string | undefined {
+  return value === "" || placeholder.test(value) ? undefined : value;
+}
+
+/** The rest of the marker's line, or the next line that holds something. */
+function valueOnLine({ kind, lead, text, rest }: Marker): string {
+  // "I put it in <answer> tags" opens nothing.
+  if (kind === "open" && /^`? ?(tags?|blocks?|elements?)\b/i.test(rest)) return "";
+  const stillOpen = lead !== "" && !text.includes(lead) ? lead : "";
+  const closesAtOnce = stillOpen !== "" && rest.trimStart().startsWith(stillOpen);
+  const lines = (closesAtOnce ? rest.trimStart().slice(stillOpen.length) : rest).split("\n");
+  const line = lines.map((each) => each.trim()).find((each) => each !== "" && !/^(```\w*|\$\$|\\\[)$/.test(each)) ?? "";
+  const end = stillOpen === "" || closesAtOnce ? -1 : line.lastIndexOf(stillOpen);
+  return unwrapped(end > 0 ? line.slice(0, end) : line);
+}
+
+function unfenced(value: string): string {
+  return /^```\w*\r?\n([\s\S]*)```$/.exec(value.trim())?.[1] ?? value;
+}
+
+/** Takes off markup around the whole value: bold, code, or LaTeX's box. */
+function unwrapped(value: string): string {
+  let text = value.trim();
+  for (let depth = 0; depth < 4; depth++) text = (insideEmphasis(text) ?? insideBox(text) ?? text).trim();
+  return text;
+}
+
+function insideEmphasis(text: string): string | undefined {
+  const bare = text.endsWith(".") ? text.slice(0, -1) : text;
+  const mark = emphasis.find((each) => bare.length > 2 * each.length && bare.startsWith(each) && bare.endsWith(each));
+  if (mark === undefined) return undefined;
+  const inner = bare.slice(mark.length, -mark.length);
+  return inner.includes(mark) || (mark === "__" && /^[a-z]+$/.test(inner)) ? undefined : inner;
+}
+
+function insideBox(text: string): string | undefined {
+  return /^(?:\$|\\[([] ?)?\\(?:boxed|text)\{(.*)\}(?:\$| ?\\[)\]])?\.?$/.exec(text)?.[1];
+}
