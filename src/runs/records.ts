@@ -81,3 +81,42 @@ export const attemptRowSchema = z.object({
   elapsed_time: z.number(),
 });
 export type AttemptRow = z.infer<typeof attemptRowSchema>;
+
+/** A run folder, read. Traces stay on disk until `readTrace` asks for one. */
+export interface StoredRun {
+  dir: string;
+  environment: RunEnvironment;
+  tasks: TaskRecord[];
+  /** The last row per task and repeat, in task order. */
+  rows: AttemptRow[];
+  /** Earlier rows that a retry replaced. They count as spent, never as scored. */
+  superseded: AttemptRow[];
+}
+
+export function attemptKey(row: Pick<AttemptRow, "task_id" | "repeat_index">): string {
+  return `${row.repeat_index}:${row.task_id}`;
+}
+
+/** Every task has an entry, in task order, even one without a row. */
+export function rowsByTask(run: StoredRun): Map<string, AttemptRow[]> {
+  const groups = new Map(run.tasks.map((task): [string, AttemptRow[]] => [task.task_id, []]));
+  for (const row of run.rows) groups.get(row.task_id)?.push(row);
+  return groups;
+}
+
+/** Builds a run from the rows in the order that they were written. */
+export function assembleRun(
+  head: Pick<StoredRun, "dir" | "environment" | "tasks">,
+  written: readonly AttemptRow[],
+): StoredRun {
+  const last = new Map(written.map((row) => [attemptKey(row), row]));
+  const positions = new Map(head.tasks.map((task, position) => [task.task_id, position]));
+  const positionOf = (row: AttemptRow): number => positions.get(row.task_id) ?? 0;
+  const rows = [...last.values()].sort((a, b) => positionOf(a) - positionOf(b) || a.repeat_index - b.repeat_index);
+  return { ...head, rows, superseded: written.filter((row) => last.get(attemptKey(row)) !== row) };
+}
+
+/** A rerun of failures can only go up, so it has no accuracy and is no side of a comparison. */
+export function isFailuresOnly({ rerun }: RunEnvironment): boolean {
+  return rerun !== null && !rerun.confirm;
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { usageSchema } from "./usage.js";
+
+export const RESULT_FORMAT_VERSION = 1;
+
+const count = z.number().int().nonnegative();
+const percent = z.number().min(0).max(100).nullable();
+const seconds = z.number().nonnegative();
+const level = z.literal([1, 2, 3]);
+
+export const taskResultSchema = z.object({
+  task_id: z.string(),
+  repeat_index: count,
+  level,
+  /** Null when the task has no gold. */
+  is_correct: z.boolean().nullable(),
+  status: z.enum(["answered", "timeout", "error"]),
+  elapsed_time: seconds,
+});
+export type TaskResult = z.infer<typeof taskResultSchema>;
+
+/**
+ * What an evaluation publishes. It must never hold a question, an answer, an error's text or a path.
+ * Each field keeps one type, because leaderboards read many results as one table.
+ */
+export const evalResultSchema = z.object({
+  format_version: z.literal(RESULT_FORMAT_VERSION),
+  dataset: z.string(),
+  dataset_revision: z.string().nullable(),
+  split: z.enum(["validation", "test"]),
+  /** Null for all levels. */
+  level: level.nullable(),
+  tasks_in_level: count,
+  shard_index: count,
+  num_shards: count,
+  scorer: z.string(),
+  timeout: seconds,
+  repeat: count,
+  /** Null when the agent does not say, as is `model`. */
+  strategy: z.string().nullable(),
+  model: z.string().nullable(),
+  label: z.string().nullable(),
+  /** Set for a run made by `gaia rerun`. */
+  rerun: z.object({ only: z.string(), confirm: z.boolean() }).nullable(),
+  /** Says that a score on the practice set is no GAIA score. */
+  notice: z.string().nullable(),
+  complete: z.boolean(),
+  /** Selected attempts that have not ended. They count in `max_score` and have no row. */
+  unfinished: count,
+  /** Right attempts. Null when no task has gold, as is `max_score`. */
+  score: count.nullable(),
+  max_score: count.nullable(),
+  /** Null unless the run is scored, complete and more than a rerun of failures; so are the four that follow. */
+  accuracy: percent,
+  pass_rate: percent,
+  accuracy_ci95: z.tuple([z.number(), z.number()]).nullable(),
+  /** With repeats: tasks right at least once. */
+  pass_at_k: percent,
+  /** With repeats: tasks whose most frequent answer is right. */
+  majority_vote: percent,
+  /** Attempts that ended in a time-out or an error. */
+  errors: count,
+  timeouts: count,
+  empty_answers: count,
+  /** Attempts that ended in an error and were run again. */
+  retried_errors: count,
+  /** Tasks on which the leak guard withheld something. Null when the agent does not say. */
+  tasks_with_leaks: count.nullable(),
+  /** The wall time during which attempts ran. */
+  time_used: seconds,
+  avg_time: seconds,
+  /** All that was spent, retried attempts included. */
+  usage: usageSchema,
+  by_level: z.array(z.object({ level, score: count.nullable(), max_score: count.nullable() })),
+  task_results: z.array(taskResultSchema),
+});
+export type EvalResult = z.infer<typeof evalResultSchema>;

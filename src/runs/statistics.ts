@@ -1,0 +1,57 @@
+const Z_95 = 1.959963984540054;
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function mean(values: readonly number[]): number {
+  return values.length === 0 ? 0 : sum(values) / values.length;
+}
+
+export function round(value: number, digits = 2): number {
+  return Number(value.toFixed(digits));
+}
+
+export function toPercent(share: number): number {
+  return round(100 * share);
+}
+
+/** Wilson's 95% interval for a share seen in `n` trials. */
+export function wilson(share: number, n: number): [number, number] {
+  const weight = Z_95 ** 2 / n;
+  const centre = (share + weight / 2) / (1 + weight);
+  const half = (Z_95 * Math.sqrt((share * (1 - share) + weight / 4) / n)) / (1 + weight);
+  return [Math.max(0, centre - half), Math.min(1, centre + half)];
+}
+
+/**
+ * A 95% interval for the mean of the tasks' means. Repeats of a task are not independent, so Wilson's interval gets
+ * the effective sample size: the number of tasks when each task's repeats agree, and never more than the attempts.
+ */
+export function taskInterval(taskMeans: readonly number[], repeat: number): [number, number] {
+  const tasks = taskMeans.length;
+  const share = mean(taskMeans);
+  const spread = share * (1 - share);
+  if (spread === 0 || tasks < 2) return wilson(share, tasks);
+  const variance = sum(taskMeans.map((value) => (value - share) ** 2)) / (tasks - 1);
+  return wilson(share, tasks * Math.max(1, Math.min(repeat, spread / variance)));
+}
+
+/**
+ * The exact two-sided p of the sign-flip test: the chance of a total this far from zero if each task's difference
+ * were as likely to go either way. Differences must be whole numbers. When all are -1, 0 or 1, it is McNemar's test.
+ */
+export function signFlipP(differences: readonly number[]): number {
+  const sizes = differences.filter((difference) => difference !== 0).map(Math.abs);
+  const total = sum(sizes);
+  const smallerSide = (total - Math.abs(sum(differences))) / 2;
+  // chances[s] is the chance that the differences that fall to one side add up to s.
+  const chances = new Float64Array(smallerSide + 1);
+  chances[0] = 1;
+  for (const size of sizes) {
+    for (let s = smallerSide; s >= 0; s--) {
+      chances[s] = ((chances[s] ?? 0) + (s >= size ? (chances[s - size] ?? 0) : 0)) / 2;
+    }
+  }
+  return Math.min(1, 2 * sum([...chances]));
+}

@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type TraceEvent, traceEventSchema } from "../contract/trace.js";
+import { parseJson, readBytes } from "./reader.js";
+import type { AttemptRow, StoredRun } from "./records.js";
+
+/** A task id as one harmless folder name on every system. */
+export function escapeTaskId(id: string): string {
+  const percentCoded = (text: string): string => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&");
+  const name = id.replace(/^\.|\.$|[^\w.-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))./giu, percentCoded);
+  if (name.length > 0 && name.length <= 120) return name;
+  return `${name.slice(0, 100)}~${createHash("sha256").update(id).digest("hex").slice(0, 16)}`;
+}
+
+/** A retry gets a file of its own, so the trace of the error stays. */
+export function tracePath(dir: string, row: AttemptRow, retry: number): string {
+  return join(dir, "traces", escapeTaskId(row.task_id), `${row.repeat_index}${retry ? `.retry${retry}` : ""}.ndjson`);
+}
+
+export function writeTrace(path: string, trace: readonly TraceEvent[]): void {
+  if (trace.length === 0) {
+    // A process that died between a trace and its row has left a file that is not this attempt's.
+    if (existsSync(path)) rmSync(path);
+    return;
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, trace.map((event) => `${JSON.stringify(event)}\n`).join(""));
+}
+
+/** The events of one of `run.rows`. A trace never decides a score, so a missing file or a bad line is passed over. */
+export function readTrace(run: StoredRun, row: AttemptRow): TraceEvent[] {
+  const earlier = run.superseded.filter((old) => old.task_id === row.task_id && old.repeat_index === row.repeat_index);
+  const path = tracePath(run.dir, row, earlier.length);
+  if (!existsSync(path)) return [];
+  const lines = readBytes(path).toString("utf8").split("\n").filter(Boolean);
+  return lines.flatMap((line) => traceEventSchema.safeParse(parseJson(line)).data ?? []);
+}
