@@ -7,7 +7,7 @@ import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
 import { explain, get, type Hub, type Snapshot } from "./client.js";
 import { HubError } from "./errors.js";
-import type { HubFile } from "./lookup.js";
+import { fileUrl, type HubFile } from "./lookup.js";
 
 /** How many tries in a row may bring no new byte. */
 const fruitlessTries = 3;
@@ -26,8 +26,7 @@ interface Download {
 export async function cacheFile(hub: Hub, snapshot: Snapshot, file: HubFile): Promise<string> {
   const path = snapshotPath(hub, snapshot, file.path);
   if ((await sizeOf(path)) === file.size) return path;
-  const repoUrl = `${hub.endpoint}/${snapshot.type === "dataset" ? "datasets/" : ""}${snapshot.name}`;
-  const url = `${repoUrl}/resolve/${snapshot.revision}/${file.path.split("/").map(encodeURIComponent).join("/")}`;
+  const url = fileUrl(hub, snapshot, file.path);
   const blobName = file.sha256 ?? file.gitSha1 ?? createHash("sha256").update(url).digest("hex");
   const blob = join(repoFolder(hub, snapshot), "blobs", blobName);
   try {

@@ -6,4 +6,4 @@ export { cachedFile, cachedSnapshots, repoFolder, snapshotPath } from "./cache.j
 export { type Hub, type HubOptions, openHub, type Repo, type Snapshot } from "./client.js";
 export { cacheFile } from "./download.js";
 export { HubError, type HubFault } from "./errors.js";
-export { type HubFile, latestSnapshot, listFiles } from "./lookup.js";
+export { checkAccess, type HubFile, latestSnapshot, listFiles } from "./lookup.js";

@@ -47,6 +47,16 @@ export function listFiles(hub: Hub, snapshot: Snapshot, folder?: string): Promis
   });
 }
 
+/** Rejects as a download of the file would, and keeps nothing. Anyone may list a gated repository. */
+export function checkAccess(hub: Hub, snapshot: Snapshot, file: HubFile): Promise<void> {
+  return lookUp(hub, snapshot, async (fetch) => (await fetch(fileUrl(hub, snapshot, file.path))).body?.cancel());
+}
+
+export function fileUrl(hub: Hub, { type, name, revision }: Snapshot, path: string): string {
+  const escaped = path.split("/").map(encodeURIComponent).join("/");
+  return `${hub.endpoint}/${type === "dataset" ? "datasets/" : ""}${name}/resolve/${revision}/${escaped}`;
+}
+
 async function lookUp<T>(hub: Hub, repo: Repo, ask: (fetch: Fetch) => Promise<T>): Promise<T> {
   const what = repo.name;
   if (!/^\w[\w.-]*(\/\w[\w.-]*)?$/.test(what)) throw new HubError("missing", `"${what}" is not a repository's name.`);

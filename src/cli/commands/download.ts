@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { loadEnvironment } from "../../config/environment.js";
+import type { Split } from "../../contract/benchmark.js";
+import { flag, type LevelFlag } from "../flags.js";
+import { print, printJson, say, showProgress } from "../output.js";
+import { stopSignal } from "../signals.js";
+
+interface Flags {
+  split?: Split;
+  level?: LevelFlag;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  program
+    .command("download")
+    .description("fetch a split or level of GAIA for offline use")
+    .addOption(flag.split())
+    .addOption(flag.level())
+    .addOption(flag.json())
+    .action(download);
+}
+
+async function download({ split = "validation", level = "all", json }: Flags): Promise<void> {
+  const { downloadGaia } = await import("../../benchmarks/gaia/index.js");
+  const signal = stopSignal();
+  try {
+    const options = { split, level: level === "all" ? null : level, onProgress: showProgress(), signal };
+    const done = await downloadGaia({ ...options, env: loadEnvironment() });
+    if (json) return printJson(done);
+    print(`GAIA ${split}, ${level === "all" ? "all levels" : `level ${level}`}, revision ${done.revision.slice(0, 7)}`);
+    print(`Tasks: ${done.tasks}. Attachments: ${done.attachments}. Folder: ${done.folder}`);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    say("Interrupted. The same command goes on from here.");
+    process.exitCode = 130;
+  }
+}
