@@ -1,0 +1,98 @@
+import { randomInt } from "node:crypto";
+import type { LlamaContextSequence, LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
+import { ReplyText } from "./reply-text.js";
+import type { ChatRequest } from "./request.js";
+
+export interface Job {
+  request: ChatRequest;
+  prompt: Token[];
+  grammar: LlamaGrammarEvaluationState | undefined;
+}
+
+export interface Listener {
+  signal: AbortSignal;
+  onText(text: string): void;
+}
+
+export interface Completion {
+  text: string;
+  finishReason: "stop" | "length";
+  /** As llama-server names them: prompt tokens reused, prompt tokens read, and tokens written. */
+  timings: { cache_n: number; prompt_n: number; prompt_ms: number; predicted_n: number; predicted_ms: number };
+}
+
+/** Writes one reply. The caller must have the sequence to itself, and a prompt that is shorter than the window. */
+export async function generate(sequence: LlamaContextSequence, job: Job, listener: Listener): Promise<Completion> {
+  listener.signal.throwIfAborted();
+  const started = performance.now();
+  const { cached, rest } = await readPrompt(sequence, job.prompt, listener.signal);
+  const reply = new ReplyText(job.request.stop ?? [], listener.onText);
+  const limit = tokenLimit(job, sequence.contextSize);
+  const written: Token[] = [];
+  let decoded = 0;
+  let firstTokenAt: number | undefined;
+  let ended = false;
+
+  const options = { ...sampling(job.request), grammarEvaluationState: job.grammar, yieldEogToken: true };
+  for await (const token of sequence.evaluate(rest, options)) {
+    listener.signal.throwIfAborted();
+    firstTokenAt ??= performance.now();
+    written.push(token);
+    ended = sequence.model.isEogToken(token);
+    if (ended) break;
+    // With a grammar, a control token counts by its spelling, so it has to be spelled.
+    const piece = sequence.model.detokenize(written.slice(decoded), !!job.grammar, written.slice(0, decoded));
+    // A character can take up to four tokens, and shows as U+FFFD until its last.
+    if (!piece.endsWith("\ufffd") || written.length - decoded >= 16) {
+      reply.add(piece);
+      decoded = written.length;
+    }
+    if (reply.stopped || written.length >= limit) break;
+  }
+  reply.end();
+
+  firstTokenAt ??= performance.now();
+  const timings = {
+    cache_n: cached,
+    prompt_n: job.prompt.length - cached,
+    prompt_ms: Math.round(firstTokenAt - started),
+    predicted_n: written.length,
+    predicted_ms: Math.round(performance.now() - firstTokenAt),
+  };
+  return { text: reply.text, finishReason: ended || reply.stopped ? "stop" : "length", timings };
+}
+
+/** Keeps what the prompt shares with the last one, and reads all but the last batch of the rest. */
+async function readPrompt(
+  sequence: LlamaContextSequence,
+  prompt: Token[],
+  signal: AbortSignal,
+): Promise<{ cached: number; rest: Token[] }> {
+  // The last token is always read, because the first token of the reply comes from it.
+  await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
+  const cached = sequence.nextTokenIndex;
+  const rest = prompt.slice(cached);
+  // The engine cannot be interrupted within a call, so each call gets one batch.
+  while (rest.length > sequence.context.batchSize) {
+    await sequence.evaluateWithoutGeneratingNewTokens(rest.splice(0, sequence.context.batchSize));
+    signal.throwIfAborted();
+  }
+  return { cached, rest };
+}
+
+/** One token more than the room left, and node-llama-cpp would drop the start of the conversation without a word. */
+function tokenLimit({ request, prompt }: Job, window: number): number {
+  const asked = request.max_completion_tokens ?? request.max_tokens ?? -1;
+  return Math.min(asked < 0 ? Infinity : asked, window - prompt.length);
+}
+
+/** llama-server's defaults. node-llama-cpp's default seed is the clock's second, which would repeat samples. */
+function sampling(request: ChatRequest): { temperature: number; topP: number; topK: number; seed: number } {
+  const seed = request.seed ?? -1;
+  return {
+    temperature: request.temperature ?? 0.8,
+    topP: request.top_p ?? 0.95,
+    topK: Math.max(0, request.top_k ?? 40),
+    seed: seed < 0 ? randomInt(2 ** 31) : seed % (2 ** 32 - 1),
+  };
+}
