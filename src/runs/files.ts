@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
+import { basename, dirname } from "node:path";
+import { codeOf, GaiaError, messageOf, UsageError } from "../contract/errors.js";
+import { isRunFolder } from "./reader.js";
 
 const BATCH_CHARS = 1 << 16;
 
@@ -60,4 +61,11 @@ export function writeFailure(path: string, error: unknown, sequel = ""): unknown
   const code = codeOf(error);
   if (error instanceof GaiaError || !code) return error;
   return new GaiaError(`Cannot write ${path}: ${reasons[code] ?? `${messageOf(error)}.`}${sequel}`, { cause: error });
+}
+
+/** For a file that a person names: a slip of the tab key must not replace what hours of running produced. */
+export function writeExport(path: string, content: string | Iterable<string>): void {
+  const isRecord = ["environment.json", "tasks.jsonl", "matrix.jsonl", "run.log"].includes(basename(path));
+  if (isRecord && isRunFolder(dirname(path))) throw new UsageError(`${path} is part of a run. Choose another --out.`);
+  writeWhole(path, content);
 }

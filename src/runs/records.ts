@@ -91,6 +91,8 @@ export interface StoredRun {
   rows: AttemptRow[];
   /** Earlier rows that a retry replaced. They count as spent, never as scored. */
   superseded: AttemptRow[];
+  /** Set when `dir` is another harness's file, which records no settings. */
+  source?: "atomic-agent";
 }
 
 export function attemptKey(row: Pick<AttemptRow, "task_id" | "repeat_index">): string {
@@ -119,4 +121,9 @@ export function assembleRun(
 /** A rerun of failures can only go up, so it has no accuracy and is no side of a comparison. */
 export function isFailuresOnly({ rerun }: RunEnvironment): boolean {
   return rerun !== null && !rerun.confirm;
+}
+
+/** Answers that came from a file have no times. */
+export function isTimed(run: StoredRun): boolean {
+  return run.environment.agent.kind !== "predictions" || run.source !== undefined;
 }

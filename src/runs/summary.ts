@@ -1,6 +1,13 @@
 import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../contract/result.js";
 import { addUsage, type Usage } from "../contract/usage.js";
-import { type AttemptRow, isFailuresOnly, rowsByTask, type StoredRun, type TaskRecord } from "./records.js";
+import {
+  type AttemptRow,
+  isFailuresOnly,
+  type RunEnvironment,
+  rowsByTask,
+  type StoredRun,
+  type TaskRecord,
+} from "./records.js";
 import { mean, round, taskInterval, toPercent } from "./statistics.js";
 
 export const PRACTICE_NOTICE =
@@ -27,7 +34,7 @@ export function summarize(run: StoredRun): EvalResult {
     timeout: settings.timeout,
     repeat: settings.repeat,
     strategy: agent.profile?.strategy ?? null,
-    model: agent.profile?.model ? withoutFolders(agent.profile.model.name) : null,
+    model: modelName(environment),
     label: environment.label,
     rerun: rerun && { only: rerun.only, confirm: rerun.confirm },
     notice: dataset.name === "practice" ? PRACTICE_NOTICE : null,
@@ -49,6 +56,10 @@ export function summarize(run: StoredRun): EvalResult {
     }),
     task_results: rows.map(taskResult),
   };
+}
+
+export function modelName({ agent }: RunEnvironment): string | null {
+  return agent.profile?.model ? withoutFolders(agent.profile.model.name) : null;
 }
 
 /** llama-server names a model by its file's path, which is no part of a public result. `owner/model` is no path. */

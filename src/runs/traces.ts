@@ -36,3 +36,7 @@ export function readTrace(run: StoredRun, row: AttemptRow): TraceEvent[] {
   const lines = readBytes(path).toString("utf8").split("\n").filter(Boolean);
   return lines.flatMap((line) => traceEventSchema.safeParse(parseJson(line)).data ?? []);
 }
+
+export function* readTraces(run: StoredRun): Generator<TraceEvent[]> {
+  for (const row of run.rows) yield readTrace(run, row);
+}

@@ -17,6 +17,11 @@ export function runName(run: StoredRun): string {
   return run.environment.label ?? basename(run.dir);
 }
 
+/** `A`, `B`, … and past the alphabet `A2`, `B2`. */
+export function sideLetter(at: number): string {
+  return String.fromCharCode(65 + (at % 26)) + (at < 26 ? "" : Math.floor(at / 26) + 1);
+}
+
 export function percentText(percent: number | null): string {
   return percent === null ? "n/a" : `${percent.toFixed(1)}%`;
 }

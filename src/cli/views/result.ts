@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { EvalResult } from "../../contract/result.js";
 import { type Diagnosis, diagnoseRun } from "../../runs/diagnosis.js";
-import { type AttemptRow, attemptKey, type StoredRun } from "../../runs/records.js";
+import { type AttemptRow, attemptKey, isTimed, type StoredRun } from "../../runs/records.js";
 import {
   type Fact,
   incidentFacts,
@@ -58,10 +58,6 @@ function totals(result: EvalResult, run: StoredRun): Fact[] {
     ...usageFacts(result.usage),
   ];
   return facts.filter(([, value]) => value);
-}
-
-function isTimed(run: StoredRun): boolean {
-  return run.environment.agent.kind !== "predictions";
 }
 
 function taskTable(run: StoredRun): string {
