@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { webSettings } from "../../config/web.js";
+import { GaiaError } from "../../contract/errors.js";
+import { defineTool, type ToolContext } from "../../contract/tool.js";
+import { openWebCache, SearchBlocked } from "../../web/cache.js";
+import { leakGuard } from "../../web/leak-guard.js";
+import { type Found, foundSchema, searchChain } from "../../web/search/chain.js";
+import { mostResults, type SearchResult } from "../../web/search/provider.js";
+import { providersOf } from "../../web/search/providers.js";
+import type { ToolMaker } from "./kit.js";
+
+const usualResults = 5;
+const longestQuery = 2000;
+const longestSnippet = 500;
+
+export const webSearch: ToolMaker = async ({ env }) => {
+  const settings = webSettings(env);
+  const cache = await openWebCache(settings.cache);
+  const search = searchChain(providersOf(settings));
+
+  async function find(query: string, context: ToolContext): Promise<Found> {
+    const load = async () => ({ meta: await search(query, context), bytes: new Uint8Array() });
+    try {
+      return (await cache.through({ key: `search ${query}`, schema: foundSchema, load }, context)).meta;
+    } catch (error) {
+      if (error instanceof SearchBlocked) context.emit({ type: "note", kind: "search_blocked", text: error.message });
+      throw error;
+    }
+  }
+
+  const tool = defineTool({
+    name: "web_search",
+    description: "Search the web. Gives titles, URLs and snippets.",
+    input: z.object({ query: z.string(), max_results: z.number().optional() }),
+    example: {
+      question: "In which year did the Orvane Tramway open?",
+      input: { query: "Orvane Tramway opening year" },
+      result: "1. Orvane Tramway\nhttps://example.org/orvane\nThe line opened in 1907.",
+      answer: "1907",
+    },
+    async run({ query, max_results }, context) {
+      const { results, provider, degraded } = await find(cleanQuery(query), context);
+      const guard = leakGuard(settings.leakGuard, context);
+      const honest = results.filter(({ url, title, snippet }) => !guard.withholds(url, `${title}\n${snippet}`));
+      const withheld = results.length - honest.length;
+      const remarks = [
+        degraded && `Web search is blocked just now, so these results are from ${provider} alone.`,
+        withheld > 0 && `Withheld as possible copies of the benchmark's answers: ${withheld} of the results.`,
+        honest.length === 0 && `No ${withheld > 0 ? "other " : ""}results. Try fewer or other words.`,
+      ].filter((remark) => remark !== false);
+      const wanted = max_results && max_results >= 1 ? Math.min(max_results, mostResults) : usualResults;
+      return fitting(remarks, honest.slice(0, wanted).map(entry), context.maxChars);
+    },
+  });
+  return { tool, facts: { search: settings.chain.join(","), leak_guard: settings.leakGuard, web_cache: cache.mode } };
+};
+
+function cleanQuery(text: string): string {
+  const query = text.toWellFormed().replace(/\s+/g, " ").trim();
+  if (!query) throw new GaiaError("The query is empty. Give a few keywords.");
+  if (query.length > longestQuery) throw new GaiaError("The query is too long. Give a few keywords.");
+  return query;
+}
+
+function entry({ title, url, snippet }: SearchResult, position: number): string {
+  const cut = (text: string): string =>
+    text.length > longestSnippet ? `${text.slice(0, longestSnippet).toWellFormed()}…` : text;
+  return `${position + 1}. ${cut(title)}\n${url}\n${cut(snippet)}`.trim();
+}
+
+/** Whole entries only, since half a URL is worse than none. */
+function fitting(remarks: readonly string[], entries: string[], maxChars: number): string {
+  const text = [...remarks, ...entries].join("\n\n");
+  return text.length <= maxChars || entries.length <= 1 ? text : fitting(remarks, entries.slice(0, -1), maxChars);
+}
