@@ -1,0 +1,166 @@
+import type { BigNumber } from "mathjs";
+import { combinations, gcd, isqrt, lcm, modularPower, permutations, range } from "./integers.js";
+import { add, compare, divide, floorDivide, modulo, multiply, power, subtract } from "./operators.js";
+import {
+  checked,
+  decimal,
+  integer,
+  items,
+  mathjs,
+  type Numeric,
+  numeric,
+  parseNumeral,
+  settled,
+  show,
+  truth,
+  type Value,
+} from "./values.js";
+
+export interface Builtin {
+  least: number;
+  most: number;
+  run(...inputs: Value[]): Value;
+}
+
+const takes = (least: number, most: number, run: Builtin["run"]): Builtin => ({ least, most, run });
+const unary = (run: (x: Value) => Value): Builtin => takes(1, 1, run);
+const real = (run: (x: BigNumber) => Value): Builtin => unary((x) => run(decimal(x)));
+const whole = (run: (x: BigNumber) => BigNumber): Builtin =>
+  unary((x) => (typeof x === "bigint" ? x : integer(run(settled(x)))));
+
+/** Takes one list, or its items one by one. */
+const ofList = (run: (list: Value[]) => Value): Builtin =>
+  takes(1, Infinity, (...inputs) => run(inputs.length === 1 && Array.isArray(inputs[0]) ? inputs[0] : inputs));
+
+const pi = (): BigNumber => decimal(-1n).acos();
+const total = (list: Value[]): Numeric => list.reduce<Numeric>((sum, x) => add(sum, x), 0n);
+const mean = (list: Value[]): Numeric => divide(total(filled(list)), BigInt(list.length));
+const statistic = (run: (list: BigNumber[]) => unknown): Builtin =>
+  ofList((list) => run(filled(list).map(decimal)) as BigNumber);
+
+function filled(list: Value[]): Value[] {
+  if (list.length === 0) throw new Error("The list is empty.");
+  return list;
+}
+
+/** sin(pi) is 0, though pi has only so many digits. */
+function withoutResidue(result: BigNumber, angle: BigNumber): Numeric {
+  return result.e < angle.e - 45 ? 0n : result;
+}
+
+const sin = (x: BigNumber): Numeric => withoutResidue(x.sin(), x);
+const cos = (x: BigNumber): Numeric => withoutResidue(x.cos(), x);
+
+function sqrt(x: Value): Numeric {
+  const root = typeof x === "bigint" && x >= 0n ? isqrt(x) : undefined;
+  return root !== undefined && root * root === x ? root : decimal(x).sqrt();
+}
+
+const halfEven = 6;
+
+/** A tie goes to the even digit, as in Python. */
+function round(x: Value, places: Value = 0n): Numeric {
+  const digits = integer(places);
+  const [up, down] = digits < 0n ? [1n, power(10n, -digits)] : [power(10n, digits), 1n];
+  const scaled = divide(multiply(x, up), down);
+  const nearest = typeof scaled === "bigint" ? scaled : integer(settled(scaled).toDecimalPlaces(0, halfEven));
+  return divide(multiply(nearest, down), up);
+}
+
+function rangeOf(...inputs: Value[]): Value {
+  const [first = 0n, stop, step = 1n] = inputs.map(integer);
+  return stop === undefined ? range(0n, first, 1n) : range(first, stop, step);
+}
+
+function zip(...inputs: Value[]): Value {
+  const lists = inputs.map(items);
+  const length = Math.min(...lists.map((list) => list.length));
+  return Array.from({ length }, (_, at) => lists.flatMap((list) => list.slice(at, at + 1)));
+}
+
+const toNumber = (x: Value): Numeric => (typeof x === "string" ? parseNumeral(x) : numeric(x));
+const truncate = whole((x) => x.trunc());
+
+/** All that an expression can call. Nothing else of mathjs, or of the host, has a name. */
+const builtins: Record<string, Builtin> = {
+  abs: unary((x) => (compare(x, 0n) < 0 ? subtract(0n, x) : numeric(x))),
+  round: takes(1, 2, round),
+  floor: whole((x) => x.floor()),
+  ceil: whole((x) => x.ceil()),
+  trunc: truncate,
+  int: unary((x) => truncate.run(toNumber(x))),
+  float: unary(toNumber),
+  str: unary(show),
+  not: unary((x) => !truth(x)),
+  divmod: takes(2, 2, (a, b) => [floorDivide(a, b), modulo(a, b)]),
+  pow: takes(2, 3, (a, b, m) => (m === undefined ? power(a, b) : modularPower(integer(a), integer(b), integer(m)))),
+  sqrt: unary(sqrt),
+  cbrt: real((x) => x.cbrt()),
+  hypot: ofList((list) => sqrt(total(list.map((x) => multiply(x, x))))),
+  exp: real((x) => x.exp()),
+  log: takes(1, 2, (x, base) => (base === undefined ? decimal(x).ln() : decimal(x).log(decimal(base)))),
+  log2: real((x) => x.log(2)),
+  log10: real((x) => x.log(10)),
+  sin: real(sin),
+  cos: real(cos),
+  tan: real((x) => divide(sin(x), cos(x))),
+  asin: real((x) => x.asin()),
+  acos: real((x) => x.acos()),
+  atan: real((x) => x.atan()),
+  atan2: takes(2, 2, (y, x) => mathjs().atan2(decimal(y) as never, decimal(x) as never)),
+  sinh: real((x) => x.sinh()),
+  cosh: real((x) => x.cosh()),
+  tanh: real((x) => x.tanh()),
+  radians: real((x) => x.times(pi()).dividedBy(180)),
+  degrees: real((x) => x.times(180).dividedBy(pi())),
+  factorial: unary((n) => permutations(integer(n), integer(n))),
+  comb: takes(2, 2, (n, k) => combinations(integer(n), integer(k))),
+  perm: takes(1, 2, (n, k = n) => permutations(integer(n), integer(k))),
+  isqrt: unary((n) => isqrt(integer(n))),
+  gcd: ofList((list) => list.map(integer).reduce(gcd, 0n)),
+  lcm: ofList((list) => list.map(integer).reduce(lcm, 1n)),
+  sum: takes(1, Infinity, (...inputs) => total(inputs.map((input) => (Array.isArray(input) ? total(input) : input)))),
+  prod: ofList((list) => list.reduce<Numeric>((product, x) => checked(multiply(product, x)), 1n)),
+  min: ofList((list) => filled(list).reduce((a, b) => (compare(b, a) < 0 ? b : a))),
+  max: ofList((list) => filled(list).reduce((a, b) => (compare(b, a) > 0 ? b : a))),
+  mean: ofList(mean),
+  median: statistic((list) => mathjs().median(list)),
+  stdev: statistic((list) => mathjs().std(list, "unbiased")),
+  pstdev: statistic((list) => mathjs().std(list, "uncorrected")),
+  variance: statistic((list) => mathjs().variance(list, "unbiased")),
+  pvariance: statistic((list) => mathjs().variance(list, "uncorrected")),
+  len: unary((list) => BigInt(items(list).length)),
+  list: unary(items),
+  all: unary((list) => items(list).every(truth)),
+  any: unary((list) => items(list).some(truth)),
+  sorted: takes(1, 2, (list, down = false) => items(list).toSorted((a, b) => compare(a, b) * (truth(down) ? -1 : 1))),
+  range: takes(1, 3, rangeOf),
+  zip: takes(1, Infinity, zip),
+};
+
+/** `std` and `var` are left out: NumPy and mathjs divide by different counts under those names. */
+const aliases: Record<string, string> = {
+  ln: "log",
+  fabs: "abs",
+  fsum: "sum",
+  average: "mean",
+  fmean: "mean",
+  combinations: "comb",
+  permutations: "perm",
+};
+
+export const functions: ReadonlyMap<string, Builtin | undefined> = new Map([
+  ...Object.entries(builtins),
+  ...Object.entries(aliases).map(([alias, name]) => [alias, builtins[name]] as const),
+]);
+
+export const functionNames = Object.keys(builtins).filter((name) => name !== "not");
+
+export const constants: ReadonlyMap<string, () => Value> = new Map<string, () => Value>([
+  ["pi", pi],
+  ["π", pi],
+  ["tau", () => pi().times(2)],
+  ["e", () => decimal(1n).exp()],
+  ["True", () => true],
+  ["False", () => false],
+]);

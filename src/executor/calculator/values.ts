@@ -1,0 +1,112 @@
+import { createRequire } from "node:module";
+import type { BigNumber, MathJsInstance } from "mathjs";
+
+/** An integer is exact. Any other number is a decimal, which has no binary noise. */
+export type Numeric = bigint | BigNumber;
+export type Value = Numeric | boolean | string | Value[];
+
+export const maxDigits = 100_000;
+export const maxItems = 1_000_000;
+
+/** Decimals have ten more digits than are trusted, so that (1 / 3) * 3 is 1. */
+const trustedDigits = 40;
+const shownDigits = 15;
+const tooLarge = 1n << BigInt(Math.ceil(maxDigits * Math.log2(10)));
+const tooSmall = -tooLarge;
+
+let instance: MathJsInstance | undefined;
+
+/** The single-file build loads many times faster than the package's thousand modules. Integers need neither. */
+export function mathjs(): MathJsInstance {
+  if (instance) return instance;
+  const library: MathJsInstance = createRequire(import.meta.url)("mathjs/lib/browser/math.js");
+  library.config({ number: "BigNumber", precision: trustedDigits + 10, relTol: 1e-45, absTol: 0 });
+  instance = library;
+  return library;
+}
+
+export function isNumeric(value: Value): value is Numeric {
+  return typeof value === "bigint" || (typeof value === "object" && !Array.isArray(value));
+}
+
+export function numeric(value: Value): Numeric {
+  if (typeof value === "boolean") return BigInt(value);
+  if (isNumeric(value)) return value;
+  throw new Error(`Expected a number but got ${Array.isArray(value) ? "a list" : "text. Leave out the quotes"}.`);
+}
+
+export function decimal(value: Value): BigNumber {
+  const number = numeric(value);
+  return typeof number === "bigint" ? mathjs().bignumber(String(number)) : number;
+}
+
+/** Without the digits that rounding errors reach. Whatever cuts or compares a decimal must use this. */
+export function settled(value: Value): BigNumber {
+  return isNumeric(value) && typeof value !== "bigint" ? value.toSignificantDigits(trustedDigits) : decimal(value);
+}
+
+export function integer(value: Value): bigint {
+  const number = numeric(value);
+  if (typeof number === "bigint") return number;
+  const whole = settled(number);
+  if (!whole.isInteger()) throw new Error(`Expected a whole number but got ${show(number)}.`);
+  checkDigits(whole.e);
+  return BigInt(whole.toFixed());
+}
+
+export function items(value: Value): Value[] {
+  if (Array.isArray(value)) return value;
+  if (typeof value === "string") return [...value];
+  throw new Error("Expected a list, such as [1, 2, 3].");
+}
+
+export function truth(value: Value): boolean {
+  if (typeof value === "string" || Array.isArray(value)) return value.length > 0;
+  return typeof value === "object" ? !value.isZero() : Boolean(value);
+}
+
+export function parseNumeral(text: string): Numeric {
+  const plain = text.trim().replaceAll("_", "");
+  if (/^([+-]?\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i.test(plain)) return BigInt(plain);
+  if (/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(plain)) return mathjs().bignumber(plain);
+  throw new Error(`"${text.slice(0, 30)}" is not a number.`);
+}
+
+/** Call it before work whose result would have about this many digits. */
+export function checkDigits(digits: number): void {
+  if (digits > maxDigits) throw new Error(`The result has over ${maxDigits} digits. Use logarithms or pow(a, b, m).`);
+}
+
+export function checkItems(count: number): void {
+  if (count > maxItems) throw new Error(`A list may hold ${maxItems} items at most. Use a formula.`);
+}
+
+/** Every step's result passes through here, so no later step starts from a huge or undefined one. */
+export function checked<T extends Value>(value: T): T {
+  if (typeof value === "bigint") checkDigits(value > tooLarge || value < tooSmall ? Infinity : 0);
+  else if (isNumeric(value) && !value.isFinite()) throw new Error("The result is not a finite real number.");
+  else if (typeof value === "string" || Array.isArray(value)) checkItems(value.length);
+  return value;
+}
+
+export function show(value: Value): string {
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value !== "object") return String(value);
+  return Array.isArray(value) ? showList(value) : showDecimal(settled(value));
+}
+
+function showList(list: Value[]): string {
+  let text = "";
+  for (const item of list) {
+    if (text.length > maxDigits) return `[${text}, …]`;
+    text += (text && ", ") + (typeof item === "string" ? `'${item}'` : show(item));
+  }
+  return `[${text}]`;
+}
+
+function showDecimal(value: BigNumber): string {
+  if (value.isZero()) return "0";
+  if (value.e < -20 || value.e >= trustedDigits) return value.toSignificantDigits(shownDigits).toExponential();
+  const ends = value.sd() <= 30;
+  return (ends ? value : value.toSignificantDigits(Math.max(shownDigits, value.e + 5))).toFixed();
+}
