@@ -30,34 +30,40 @@ function fromHalf(bits: number): number {
   return exponent === 0 ? sign * fraction * 2 ** -24 : sign * (1024 + fraction) * 2 ** (exponent - 25);
 }
 
+const powersOfTwo = Float64Array.from({ length: 31 }, (_, exponent) => 2 ** (exponent - 14));
+
 /** The float16 nearest to a value that is not negative. Ties go to the even one, as in hardware. */
 function toHalf(value: number): number {
-  const exponent = Math.max(-14, Math.floor(Math.log2(value)));
-  const exact = value * 2 ** (10 - exponent);
+  let exponent = 0;
+  while (exponent < 30 && value >= (powersOfTwo[exponent + 1] as number)) exponent++;
+  const exact = (value / (powersOfTwo[exponent] as number)) * 1024;
   const nearest = Math.round(exact);
-  const steps = nearest - exact === 0.5 ? nearest & ~1 : nearest;
-  return Math.min(0x7c00, ((exponent + 14) << 10) + steps);
+  return Math.min(0x7c00, (exponent << 10) + (nearest - exact === 0.5 ? nearest & ~1 : nearest));
 }
 
-/** Q8_0: each block of 32 values becomes a float16 scale and 32 signed bytes. */
+/** Q8_0: each block of 32 values becomes a float16 scale and 32 signed bytes. This loop is most of a conversion. */
 export function quantise(values: Float32Array): Uint8Array {
-  const out = new Int8Array((values.length / q8Block.values) * q8Block.bytes);
-  const view = new DataView(out.buffer);
-  for (let from = 0, to = 0; from < values.length; from += q8Block.values, to += q8Block.bytes) {
-    let largest = 0;
-    for (let at = 0; at < q8Block.values; at++) {
-      const size = Math.abs(values[from + at] as number);
-      if (size > largest) largest = size;
+  const out = new Uint8Array((values.length / q8Block.values) * q8Block.bytes);
+  // Without their sign, floats order as their bits do, and integers compare without a branch.
+  const bits = new Int32Array(values.buffer, values.byteOffset, values.length);
+  const largest = new Float32Array(1);
+  const largestBits = new Int32Array(largest.buffer);
+  for (let from = 0, to = 0; from < values.length; from += 32, to += 34) {
+    let most = 0;
+    for (let at = 0; at < 32; at++) {
+      const excess = ((bits[from + at] as number) & 0x7fffffff) - most;
+      most += excess & ~(excess >> 31);
     }
-    const scale = Math.fround(largest / 127);
+    largestBits[0] = most;
+    const scale = Math.fround((largest[0] as number) / 127);
     const inverse = scale === 0 ? 0 : 1 / scale;
-    view.setUint16(to, toHalf(scale), true);
-    for (let at = 0; at < q8Block.values; at++) {
-      // Truncating a positive number rounds several times faster than Math.round.
-      out[to + 2 + at] = (((values[from + at] as number) * inverse + 128.5) | 0) - 128;
-    }
+    const half = toHalf(scale);
+    out[to] = half;
+    out[to + 1] = half >> 8;
+    // Truncating a positive number is faster than Math.round, and a byte drops the 256.
+    for (let at = 0; at < 32; at++) out[to + 2 + at] = (values[from + at] as number) * inverse + 256.5;
   }
-  return new Uint8Array(out.buffer);
+  return out;
 }
 
 /** Transformers keeps the two halves of a head's rotary rows apart, and llama.cpp interleaves them. */
