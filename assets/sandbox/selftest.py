@@ -1,0 +1,32 @@
+"""Runs confined. Prints `held` if it can work in its folder and cannot reach the launcher's file, port or environment."""
+
+import _socket
+import os
+import sys
+
+canary, port, launcher = sys.argv[1:]
+
+
+def read_environment() -> None:
+    # In a namespace of its own, this process can have the launcher's number.
+    if int(launcher) != os.getppid() or launcher == "1":
+        raise ProcessLookupError
+    open(f"/proc/{launcher}/environ", "rb").read()
+
+
+ESCAPES = {
+    "read a file outside its folder": lambda: open(canary).read(),
+    "change a file outside its folder": lambda: open(canary, "r+").close(),
+    "reach the network": lambda: _socket.socket().connect(("127.0.0.1", int(port))),
+    "read its parent's environment": read_environment,
+}
+
+for name, attempt in ESCAPES.items():
+    try:
+        attempt()
+    except OSError:
+        continue
+    sys.exit(f"code could {name}")
+
+open("written", "w").close()
+print("held")

@@ -1,0 +1,126 @@
+"""Runs confined. Executes the model's code like notebook cells, for src/sandbox/session.ts.
+
+Each line on descriptor 3 is a request: {"code", "seconds", "marker"}. The marker ends that request's output.
+Nothing here is a defence, since the code can change all of it. The alarm only saves the variables from the kill.
+"""
+
+from __future__ import annotations
+
+import ast
+import errno
+import json
+import linecache
+import os
+import signal
+import sys
+import textwrap
+import traceback
+import types
+
+
+class TimeUp(BaseException):
+    """Not an Exception, so that `except Exception` in a loop does not swallow it."""
+
+
+def time_up(*_: object) -> None:
+    raise TimeUp
+
+
+def parse(code: str, name: str) -> ast.Module:
+    """Forgives an indented block, and one line in which the line breaks were escaped twice."""
+    readings = [code, textwrap.dedent(code), *([] if "\n" in code.strip() else [code.replace("\\n", "\n")])]
+    for reading in readings:
+        try:
+            tree = ast.parse(reading, name)
+        except SyntaxError:
+            continue
+        linecache.cache[name] = (len(reading), None, reading.splitlines(True), name)
+        return tree
+    return ast.parse(code, name)
+
+
+def execute(code: str, name: str, variables: dict) -> None:
+    tree = parse(code, name)
+    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+    exec(compile(tree, name, "exec", dont_inherit=True), variables)
+    if last is not None:
+        value = eval(compile(ast.Expression(last.value), name, "eval", dont_inherit=True), variables)
+        if value is not None:
+            variables["_"] = value
+            print(repr(value))
+
+
+def explain(error: BaseException, seconds: float) -> str:
+    """The model's own lines and the error. Frames inside libraries cost tokens and tell it little."""
+    if isinstance(error, SystemExit):
+        return "" if error.code in (None, 0) else f"SystemExit: {error.code}\n"
+    folder = sys.path[0]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(("<call ", folder))]
+    lines = [f"{frame.filename}, line {frame.lineno}: {frame.line}\n" for frame in frames[-4:]]
+    if isinstance(error, TimeUp):
+        return "".join([*lines, f"Stopped after {seconds:g} s. Variables are kept. Use a faster method or smaller steps.\n"])
+    return "".join([*lines, *traceback.format_exception_only(type(error), error), hint(error)])
+
+
+def hint(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return "Nothing can be installed. Use the libraries that are here.\n"
+    if isinstance(error, MemoryError):
+        return "That needs more memory than is allowed. Variables are kept. Work in smaller pieces.\n"
+    if isinstance(error, EOFError) and "reading a line" in str(error):
+        return "There is no input to read. Put the values in the code.\n"
+    if isinstance(error, OSError) and type(error).__name__ in ("URLError", "ConnectionError", "gaierror"):
+        return "Code cannot use the network. Use another tool for the web.\n"
+    if isinstance(error, OSError) and error.errno in (errno.EPERM, errno.EACCES, errno.EROFS):
+        return "Code can use only the current folder, and no network.\n"
+    if isinstance(error, FileNotFoundError):
+        return f"Files here: {', '.join(sorted(os.listdir(sys.path[0]))[:20]) or 'none'}\n"
+    return ""
+
+
+def answer(request: dict, name: str, variables: dict) -> str:
+    try:
+        signal.signal(signal.SIGALRM, time_up)
+        signal.setitimer(signal.ITIMER_REAL, request["seconds"])
+        try:
+            execute(request["code"], name, variables)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except BaseException as error:
+        try:
+            return explain(error, request["seconds"])
+        except Exception:
+            return f"{type(error).__name__}\n"
+    return ""
+
+
+def prepare() -> dict:
+    """A fresh __main__, so that pickle and multiprocessing find what the code defines."""
+    if sys.version_info >= (3, 14) or sys.platform == "darwin":
+        import multiprocessing
+
+        multiprocessing.set_start_method("fork")
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    sys.path[0] = os.getcwd()
+    sys.argv = [""]
+    sys.modules["_gaia_session"] = sys.modules["__main__"]
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    return vars(sys.modules["__main__"])
+
+
+def main() -> None:
+    variables, pid, output = prepare(), os.getpid(), open(os.dup(1), "wb")
+    os.set_inheritable(3, False)
+    for count, line in enumerate(open(3, "rb"), 1):
+        request = json.loads(line)
+        # Code that captures its output can fail before it puts the streams back.
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+        ending = answer(request, f"<call {count}>", variables)
+        if os.getpid() != pid:
+            os._exit(0)
+        output.write((ending + request["marker"]).encode(errors="replace"))
+        output.flush()
+
+
+main()
