@@ -82,6 +82,9 @@ describe("the calculator", () => {
     ["9**9**9", "100000 digits"],
     ["factorial(10**9)", "100000 digits"],
     ["int(1e999999999)", "100000 digits"],
+    ["cos(10**9000)", "angle is too large"],
+    ["int(10**60 / 3)", "use // or isqrt"],
+    ["s = str(10**99999); print(s, s, s, s)", "output is too long"],
     ["range(10**12)", "1000000 items"],
   ])("explains what is wrong with %j", (source, message) => {
     expect(() => calculate(source)).toThrow(message);

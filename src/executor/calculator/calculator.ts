@@ -32,6 +32,8 @@ export function openCalculator(seconds = 5): Calculator {
       worker ??= startWorker();
       worker.postMessage(source);
       const [outcome] = await once(worker, "message", { signal: AbortSignal.any([signal, overrun.signal]) });
+      // decimal.js leaves its precision raised when it throws, which would stall every later call.
+      if (outcome.error?.includes("DecimalError")) await close();
       return outcome;
     } catch (error) {
       await close();

@@ -10,7 +10,7 @@ import {
   type Numeric,
   numeric,
   parseNumeral,
-  settled,
+  rounded,
   show,
   truth,
   type Value,
@@ -25,8 +25,6 @@ export interface Builtin {
 const takes = (least: number, most: number, run: Builtin["run"]): Builtin => ({ least, most, run });
 const unary = (run: (x: Value) => Value): Builtin => takes(1, 1, run);
 const real = (run: (x: BigNumber) => Value): Builtin => unary((x) => run(decimal(x)));
-const whole = (run: (x: BigNumber) => BigNumber): Builtin =>
-  unary((x) => (typeof x === "bigint" ? x : integer(run(settled(x)))));
 
 /** Takes one list, or its items one by one. */
 const ofList = (run: (list: Value[]) => Value): Builtin =>
@@ -44,27 +42,22 @@ function filled(list: Value[]): Value[] {
 }
 
 /** sin(pi) is 0, though pi has only so many digits. */
-function withoutResidue(result: BigNumber, angle: BigNumber): Numeric {
+function wave(name: "sin" | "cos", angle: BigNumber): Numeric {
+  if (angle.e >= 20) throw new Error("The angle is too large.");
+  const result = angle[name]();
   return result.e < angle.e - 45 ? 0n : result;
 }
-
-const sin = (x: BigNumber): Numeric => withoutResidue(x.sin(), x);
-const cos = (x: BigNumber): Numeric => withoutResidue(x.cos(), x);
 
 function sqrt(x: Value): Numeric {
   const root = typeof x === "bigint" && x >= 0n ? isqrt(x) : undefined;
   return root !== undefined && root * root === x ? root : decimal(x).sqrt();
 }
 
-const halfEven = 6;
-
 /** A tie goes to the even digit, as in Python. */
 function round(x: Value, places: Value = 0n): Numeric {
   const digits = integer(places);
   const [up, down] = digits < 0n ? [1n, power(10n, -digits)] : [power(10n, digits), 1n];
-  const scaled = divide(multiply(x, up), down);
-  const nearest = typeof scaled === "bigint" ? scaled : integer(settled(scaled).toDecimalPlaces(0, halfEven));
-  return divide(multiply(nearest, down), up);
+  return divide(multiply(rounded(divide(multiply(x, up), down), "halfEven"), down), up);
 }
 
 function rangeOf(...inputs: Value[]): Value {
@@ -79,16 +72,15 @@ function zip(...inputs: Value[]): Value {
 }
 
 const toNumber = (x: Value): Numeric => (typeof x === "string" ? parseNumeral(x) : numeric(x));
-const truncate = whole((x) => x.trunc());
 
 /** All that an expression can call. Nothing else of mathjs, or of the host, has a name. */
 const builtins: Record<string, Builtin> = {
   abs: unary((x) => (compare(x, 0n) < 0 ? subtract(0n, x) : numeric(x))),
   round: takes(1, 2, round),
-  floor: whole((x) => x.floor()),
-  ceil: whole((x) => x.ceil()),
-  trunc: truncate,
-  int: unary((x) => truncate.run(toNumber(x))),
+  floor: unary((x) => rounded(x, "floor")),
+  ceil: unary((x) => rounded(x, "ceil")),
+  trunc: unary((x) => rounded(x, "trunc")),
+  int: unary((x) => rounded(toNumber(x), "trunc")),
   float: unary(toNumber),
   str: unary(show),
   not: unary((x) => !truth(x)),
@@ -101,9 +93,9 @@ const builtins: Record<string, Builtin> = {
   log: takes(1, 2, (x, base) => (base === undefined ? decimal(x).ln() : decimal(x).log(decimal(base)))),
   log2: real((x) => x.log(2)),
   log10: real((x) => x.log(10)),
-  sin: real(sin),
-  cos: real(cos),
-  tan: real((x) => divide(sin(x), cos(x))),
+  sin: real((x) => wave("sin", x)),
+  cos: real((x) => wave("cos", x)),
+  tan: real((x) => divide(wave("sin", x), wave("cos", x))),
   asin: real((x) => x.asin()),
   acos: real((x) => x.acos()),
   atan: real((x) => x.atan()),

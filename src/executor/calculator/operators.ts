@@ -8,6 +8,7 @@ import {
   items,
   type Numeric,
   numeric,
+  rounded,
   settled,
   type Value,
 } from "./values.js";
@@ -53,7 +54,7 @@ export const divide = arithmetic(
 );
 export const floorDivide = arithmetic(
   (a, b) => (a - floorModulo(a, b)) / b,
-  (a, b) => integer(settled(a.dividedBy(nonZero(b))).floor()),
+  (a, b) => rounded(a.dividedBy(nonZero(b)), "floor"),
 );
 export const modulo = arithmetic(floorModulo, (a, b) => subtract(a, multiply(floorDivide(a, b), b)));
 

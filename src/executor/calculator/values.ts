@@ -14,6 +14,8 @@ const shownDigits = 15;
 const tooLarge = 1n << BigInt(Math.ceil(maxDigits * Math.log2(10)));
 const tooSmall = -tooLarge;
 
+const roundingModes = { trunc: 1, ceil: 2, floor: 3, halfEven: 6 } as const;
+
 let instance: MathJsInstance | undefined;
 
 /** The single-file build loads many times faster than the package's thousand modules. Integers need neither. */
@@ -52,6 +54,16 @@ export function integer(value: Value): bigint {
   if (!whole.isInteger()) throw new Error(`Expected a whole number but got ${show(number)}.`);
   checkDigits(whole.e);
   return BigInt(whole.toFixed());
+}
+
+/** Rounds to an integer in one of decimal.js's modes, unless that would pass untrusted digits off as exact. */
+export function rounded(value: Value, mode: keyof typeof roundingModes): bigint {
+  const number = numeric(value);
+  if (typeof number === "bigint") return number;
+  if (number.e >= trustedDigits && number.sd() > trustedDigits) {
+    throw new Error(`A fraction is exact to ${trustedDigits} digits only. Stay with integers: use // or isqrt.`);
+  }
+  return integer(settled(number).toDecimalPlaces(0, roundingModes[mode]));
 }
 
 export function items(value: Value): Value[] {
