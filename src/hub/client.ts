@@ -25,6 +25,8 @@ export interface Repo {
 /** A repository at one commit. */
 export interface Snapshot extends Repo {
   revision: string;
+  /** Set when the Hub has just named this commit as its main branch, which the cache then records. */
+  latest?: boolean;
 }
 
 /** Asks nothing of the network yet. */

@@ -36,7 +36,7 @@ export async function cacheFile(hub: Hub, snapshot: Snapshot, file: HubFile): Pr
       await downloadBlob({ hub, url, what: `${snapshot.name}/${file.path}`, file }, blob);
     });
     await linkBlob(blob, path);
-    await recordMain(hub, snapshot);
+    if (snapshot.latest) await recordMain(hub, snapshot);
     return path;
   } catch (error) {
     hub.signal?.throwIfAborted();

@@ -27,7 +27,8 @@ const entrySchema = z.object({
 export function latestSnapshot(hub: Hub, repo: Repo): Promise<Snapshot> {
   return lookUp(hub, repo, async (fetch) => {
     const response = await fetch(`${hub.endpoint}/api/${repo.type}s/${repo.name}/revision/main`);
-    return { type: repo.type, name: repo.name, revision: z.object({ sha: sha1 }).parse(await response.json()).sha };
+    const { sha } = z.object({ sha: sha1 }).parse(await response.json());
+    return { type: repo.type, name: repo.name, revision: sha, latest: true };
   });
 }
 
@@ -35,8 +36,8 @@ export function latestSnapshot(hub: Hub, repo: Repo): Promise<Snapshot> {
 export function listFiles(hub: Hub, snapshot: Snapshot, folder?: string): Promise<HubFile[]> {
   return lookUp(hub, snapshot, async (fetch) => {
     const library = await import("@huggingface/hub");
-    const { revision, ...repo } = snapshot;
-    const request = { repo, revision, path: folder, recursive: true, hubUrl: hub.endpoint, fetch };
+    const { type, name, revision } = snapshot;
+    const request = { repo: { type, name }, revision, path: folder, recursive: true, hubUrl: hub.endpoint, fetch };
     const files: HubFile[] = [];
     for await (const entry of library.listFiles(request)) {
       if (entry.type !== "file") continue;

@@ -42,6 +42,7 @@ describe("a dataset at a path", () => {
     ["a byte order mark, CRLF and blank lines", `\ufeff${jsonl(row, second).replaceAll("\n", "\r\n \r\n")}`],
     ["UTF-16", Buffer.from(`\ufeff${jsonl(row, second)}`, "utf16le")],
     ["windows-1252", Buffer.from(jsonl(row, second), "latin1")],
+    ["rows where Python wrote NaN for an empty cell", jsonl(row, second).replaceAll('""', "NaN")],
     ["one JSON array", JSON.stringify([row, second], null, 2)],
     ["other spellings", jsonl({ TASK_ID: id, question: row.Question, level: "Level 1", final_answer: 17 }, second)],
   ])("reads the same tasks from %s", async (_, content) => {

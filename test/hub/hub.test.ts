@@ -36,9 +36,16 @@ describe("cacheFile", () => {
     expect(realpathSync(path)).toBe(join(folder, "blobs", sha256(weights)));
     expect(readFileSync(join(folder, "refs/main"), "utf8")).toBe(snapshot.revision);
     expect(seen.at(-1)).toEqual({ type: "bytes", label: "weights.bin", done: 50_000, total: 50_000 });
-    expect(await cachedSnapshots(hub, repo)).toEqual([snapshot]);
+    expect(await cachedSnapshots(hub, repo)).toEqual([{ ...repo, revision: snapshot.revision }]);
     await fetchFile();
     expect(server.downloads()).toEqual(["weights.bin"]);
+  });
+
+  it("leaves the main branch alone when it fills in an older snapshot", async () => {
+    const { hub, snapshot, fetchFile } = await setUp();
+    await fetchFile();
+    await cacheFile(hub, { ...repo, revision: "0".repeat(40) }, (await listFiles(hub, snapshot))[0]);
+    expect((await cachedSnapshots(hub, repo))[0].revision).toBe(snapshot.revision);
   });
 
   it("fetches empty files and awkward names", async () => {

@@ -78,9 +78,10 @@ function jsonRows(file: string, text: string): Row[] {
   });
 }
 
+/** Python writes an empty cell of a table as a bare NaN. */
 function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|NaN/g, (found) => (found === "NaN" ? "null" : found)));
   } catch {
     return undefined;
   }
