@@ -29,7 +29,7 @@ const knownDumps: RegExp[][] = [
   [codeHost, gaia, /agent|bench|eval|validation|answer|submission|trajector|metadata\.jsonl/],
 ];
 
-const dumpWords = /\b(gaia|(final|correct|gold|expected|true|model) answer|answer key|ground truth|task id)\b/;
+const dumpWords = /\b(gaia|(final|correct|gold|expected|true|model) answer|answer key|ground truth|task id)\b/g;
 
 /** Why a URL is a leak, if it is one. */
 export function leakInUrl(url: string, question: Question): string | undefined {
@@ -47,14 +47,21 @@ export function leakInUrl(url: string, question: Question): string | undefined {
  */
 export function leakInText(text: string, question: Question, echoes: readonly string[] = []): string | undefined {
   if (question.leakMarks && holdsMark(text, question.leakMarks)) return "holds the task's id";
-  const runs = tellingRuns(withoutFormatRequest(question.text));
+  const asked = withoutFormatRequest(question.text);
+  const runs = tellingRuns(asked);
   if (runs.length === 0) return undefined;
   const words = wordsOf(text);
   const found = runsIn(words, runs);
   if (found.length === 0) return undefined;
   const sent = wordsOf(echoes.map(decodeUrl).join(" "));
-  const onlyEchoes = runsIn(sent, found).length === found.length && !dumpWords.test(words.join(" "));
+  const onlyEchoes = runsIn(sent, found).length === found.length && !speaksOfAnswers(words, asked);
   return onlyEchoes ? undefined : "holds the question word for word";
+}
+
+/** Words of the question itself do not count, since an echo holds those. */
+function speaksOfAnswers(words: readonly string[], asked: string): boolean {
+  const own = wordsOf(asked).join(" ");
+  return (words.join(" ").match(dumpWords) ?? []).some((phrase) => !own.includes(phrase));
 }
 
 /** The verdicts for one attempt. Each leak that it meets goes into the trace as a `leak` note. */

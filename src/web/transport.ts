@@ -119,10 +119,15 @@ export async function withinSeconds<T>(
   } catch (error) {
     signal.throwIfAborted();
     if (limit.signal.aborted) throw new GaiaError(`No whole reply came within ${seconds} seconds.`);
-    const cause = error instanceof TypeError && error.cause ? error.cause : error;
+    const cause = rootCause(error);
     if (cause instanceof GaiaError) throw cause;
     throw new GaiaError(`${networkFaults[codeOf(error) ?? ""] ?? messageOf(cause).replace(/\.$/, "")}.`, { cause });
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** fetch wraps what went wrong once or twice, in errors that say only that it failed. */
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && !(error instanceof GaiaError) && error.cause ? rootCause(error.cause) : error;
 }

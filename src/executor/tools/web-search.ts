@@ -31,7 +31,7 @@ export const webSearch: ToolMaker = async ({ env }) => {
   const tool = defineTool({
     name: "web_search",
     description: "Search the web. Gives titles, URLs and snippets.",
-    input: z.object({ query: z.string(), max_results: z.number().optional() }),
+    input: z.object({ query: z.string(), max_results: z.coerce.number().optional() }),
     example: {
       question: "In which year did the Orvane Tramway open?",
       input: { query: "Orvane Tramway opening year" },

@@ -6,7 +6,7 @@ import { openReader } from "../../documents/reader.js";
 import type { WebCache } from "../cache.js";
 import { leakGuard } from "../leak-guard.js";
 import { downloadName, judgeFile, judgeText, saveDownload } from "./download.js";
-import { type Page, pageSchema } from "./fetch.js";
+import { isHtml, type Page, pageSchema } from "./fetch.js";
 import { keyOf, type PageRequest } from "./request.js";
 import { pageSource } from "./source.js";
 
@@ -22,7 +22,8 @@ export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<Re
 
 export function webReader(env: Environment, settings: WebSettings, cache: WebCache, vision: boolean): ReadWeb {
   const source = pageSource(env, settings);
-  const reader = openReader(env, { vision });
+  // A replay sends no download to a hosted parser either.
+  const reader = openReader(cache.mode === "replay" ? { ...env, CHUNKR_API_KEY: undefined } : env, { vision });
 
   async function obtain(request: PageRequest, context: ToolContext): Promise<Page> {
     const load = () => source(request, context).then(({ bytes, ...meta }) => ({ meta, bytes }));
@@ -31,8 +32,7 @@ export function webReader(env: Environment, settings: WebSettings, cache: WebCac
   }
 
   async function convert(page: Page, context: ToolContext): Promise<Omit<Reading, "remarks">> {
-    if (!page.download)
-      return reader.convert({ ...page, name: page.mediaType.includes("html") ? "page.html" : page.name }, context);
+    if (!page.download) return reader.convert(isHtml(page) ? { ...page, name: "page.html" } : page, context);
     return reader.convert({ ...page, name: await downloadName(page) }, context).catch((error: unknown) => {
       context.signal.throwIfAborted();
       if (!(error instanceof GaiaError)) throw error;

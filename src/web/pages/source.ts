@@ -1,6 +1,5 @@
 import type { Environment } from "../../config/environment.js";
 import type { WebSettings } from "../../config/web.js";
-import { GaiaError } from "../../contract/errors.js";
 import type { ToolContext } from "../../contract/tool.js";
 import { RefusedAddress, urlRefusal } from "../address-guard.js";
 import { leakGuard } from "../leak-guard.js";
@@ -29,7 +28,8 @@ export function pageSource(env: Environment, settings: WebSettings): PageSource 
     const article = articleOf(parsed, settings.wikipediaUrl);
 
     if (article && (history || parsed.searchParams.get("action") === "history")) return historyOf(article, day, visit);
-    if (history) throw new GaiaError("Only Wikipedia articles have a history. Leave history out for this page.");
+    if (history)
+      return { ...(await live(url, visit, context)), notice: "Only Wikipedia lists edits. This is today's page." };
     const video = videoIdOf(parsed);
     if (video) return videoPage(`${settings.youtubeUrl ?? "https://www.youtube.com"}/watch?v=${video}`, env, visit);
     if (!day || namesItsVersion(parsed)) return live(url, visit, context);
