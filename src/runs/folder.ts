@@ -159,6 +159,8 @@ class FolderWriter implements RunWriter {
       const result = summarize(run);
       writeWhole(join(this.dir, "summary.json"), `${JSON.stringify(result, null, 2)}\n`);
       writeWhole(join(this.dir, "matrix.csv"), matrixCsv(run));
+      const { writeReport } = await import("../report/index.js");
+      writeReport(join(this.dir, "report.html"), [run]);
       return result;
     } finally {
       await this.release();

@@ -12,6 +12,10 @@ export function runFolderAt(path: string): string | undefined {
   return namesForTheFolder.includes(basename(path)) && isRunFolder(dirname(path)) ? dirname(path) : undefined;
 }
 
+export function readNamedRun(path: string): StoredRun {
+  return readRun(runFolderAt(path) ?? path);
+}
+
 /** What a person names on the command line: run folders, and atomic-agent's `matrix.jsonl` or its folder. */
 export function readRuns(paths: readonly string[]): StoredRun[] {
   return paths.flatMap((path) => {

@@ -26,6 +26,11 @@ export function percentText(percent: number | null): string {
   return percent === null ? "n/a" : `${percent.toFixed(1)}%`;
 }
 
+/** `37/53 (70%)`. */
+export function shareText(part: number, whole: number): string {
+  return `${part}/${whole} (${Math.round((100 * part) / whole)}%)`;
+}
+
 export function intervalText(interval: readonly [number, number] | null): string {
   return interval ? `${interval[0].toFixed(1)} to ${interval[1].toFixed(1)}%` : "n/a";
 }

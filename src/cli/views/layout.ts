@@ -31,3 +31,11 @@ export function paragraphs(...parts: (string | false | null)[]): string {
 export function indent(text: string, margin = "  "): string {
   return text.replace(/^(?=.)/gm, margin);
 }
+
+const PAGE_WIDTH = 110;
+
+/** Breaks text between words, for a place that starts `margin` columns in. */
+export function wrapped(text: string, margin: number): string {
+  const line = new RegExp(`\\S.{0,${PAGE_WIDTH - margin - 1}}(?= |$)|\\S+`, "g");
+  return (text.replace(/\s+/g, " ").match(line) ?? []).join(`\n${" ".repeat(margin)}`);
+}

@@ -1,0 +1,40 @@
+import { type Command, Option } from "commander";
+import { type ScorerName, scorers } from "../../answers/scorers.js";
+import { UsageError } from "../../contract/errors.js";
+import { writeUp } from "../../report/markdown.js";
+import { compareRuns, solePair } from "../../runs/comparison.js";
+import { rescore } from "../../runs/scoring.js";
+import { readRuns } from "../../runs/sources.js";
+import { choiceOption, flag } from "../flags.js";
+import { print, printJson } from "../output.js";
+import { comparisonView } from "../views/comparison.js";
+
+interface Options {
+  scorer?: ScorerName;
+  json?: boolean;
+  markdown?: boolean;
+}
+
+export function register(program: Command): void {
+  const scorerHelp = "score every run again with this scorer (default: keep the recorded verdicts)";
+  program
+    .command("compare")
+    .description("pair runs task by task, and say whether a lead is more than chance")
+    .argument("<run...>", "run folders, or atomic-agent's matrix.jsonl")
+    .addOption(choiceOption("--scorer <scorer>", scorerHelp, Object.keys(scorers)))
+    .addOption(flag.json())
+    .addOption(new Option("--markdown", "print a write-up without gated text").conflicts("json"))
+    .action(compare);
+}
+
+function compare(paths: string[], { scorer, json, markdown }: Options): void {
+  const runs = readRuns(paths).map((run) => (scorer ? rescore(run, { name: scorer, matches: scorers[scorer] }) : run));
+  if (runs.length < 2) throw new UsageError("Name at least two runs: gaia compare A B");
+  if (markdown) {
+    print(writeUp(runs));
+    return;
+  }
+  const comparison = compareRuns(runs);
+  if (json) printJson({ ...solePair(comparison), ...comparison });
+  else print(comparisonView(comparison));
+}

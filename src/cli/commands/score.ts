@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { type ScorerName, scorers } from "../../answers/scorers.js";
+import { loadEnvironment } from "../../config/environment.js";
+import { loadConfigModule } from "../../config/module.js";
+import type { Split } from "../../contract/benchmark.js";
+import { GaiaError, UsageError } from "../../contract/errors.js";
+import { refuseUsedFolder } from "../../runs/folder.js";
+import { importedEnvironment } from "../../runs/imported.js";
+import { describeHost } from "../../runs/provenance.js";
+import { readRun } from "../../runs/reader.js";
+import type { StoredRun, TaskRecord } from "../../runs/records.js";
+import { type NamedScorer, rescore, saveRunAs, scorePredictions } from "../../runs/scoring.js";
+import { isFile, runFolderAt } from "../../runs/sources.js";
+import { PLACEHOLDER_ID } from "../../runs/submission.js";
+import { summarize } from "../../runs/summary.js";
+import { plural, someOf } from "../../runs/wording.js";
+import { flag, type LevelFlag } from "../flags.js";
+import { print, printJson, say, showProgress } from "../output.js";
+import { resultView } from "../views/result.js";
+
+interface Options {
+  dataset?: string;
+  split?: Split;
+  level?: LevelFlag;
+  scorer?: ScorerName;
+  config?: string;
+  out?: string;
+  label?: string;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  program
+    .command("score")
+    .description("score a predictions file, or a stored run again")
+    .argument("<file|run>", "task_id and model_answer as JSONL, JSON or CSV; or a run folder, which stays as it is")
+    .addOption(flag.dataset())
+    .addOption(flag.split())
+    .addOption(flag.level())
+    .addOption(flag.scorer())
+    .option("--config <file>", "a JavaScript module that exports a scorer")
+    .option("--out <dir>", "store the result as a new run folder")
+    .addOption(flag.label())
+    .addOption(flag.json())
+    .action(score);
+}
+
+async function score(path: string, options: Options): Promise<void> {
+  if (!existsSync(path)) throw new GaiaError(`There is no file or run folder at ${path}.`);
+  if (options.out !== undefined && runFolderAt(options.out)) {
+    throw new GaiaError(`${options.out} already holds a run. Choose a new folder for --out.`);
+  }
+  if (options.out !== undefined) refuseUsedFolder(options.out);
+  const scorer = await scorerFor(options);
+  const folder = runFolderAt(path) ?? (isFile(path) ? undefined : path);
+  const scored = folder ? scoreRun(folder, scorer, options) : await scoreFile(path, scorer, options);
+  scored.environment.label = options.label ?? scored.environment.label;
+  const saved = options.out === undefined ? undefined : await saveRunAs(scored, options.out);
+  const result = saved?.result ?? summarize(scored);
+  if (options.json) printJson(result);
+  else print(resultView(result, saved?.run ?? scored, { report: saved !== undefined }));
+}
+
+async function scorerFor({ scorer, config }: Options): Promise<NamedScorer> {
+  if (scorer) return { name: scorer, matches: scorers[scorer] };
+  const custom = (await loadConfigModule(config)).scorer;
+  return custom ? { name: "custom", matches: custom } : { name: "official", matches: scorers.official };
+}
+
+function scoreRun(folder: string, scorer: NamedScorer, options: Options): StoredRun {
+  const selecting = (["dataset", "split", "level"] as const).find((name) => options[name] !== undefined);
+  if (selecting) throw new UsageError(`--${selecting} is for a predictions file. A run has its own tasks and gold.`);
+  const before = readRun(folder);
+  const after = rescore(before, scorer);
+  const changed = after.rows.filter((row, at) => row.is_correct !== before.rows[at]?.is_correct);
+  const ids = changed.length > 0 ? `: ${someOf([...new Set(changed.map((row) => row.task_id))], 20)}` : "";
+  say(
+    `Against the run's own (${before.environment.settings.scorer}), ${plural(changed.length, "verdict")} changed${ids}.`,
+  );
+  if (changed.length > 0 && options.out === undefined)
+    say("The run stays as it is. --out DIR stores the new verdicts.");
+  return after;
+}
+
+async function scoreFile(path: string, scorer: NamedScorer, options: Options): Promise<StoredRun> {
+  const { readPredictions } = await import("../../runs/predictions.js");
+  const predictions = readPredictions(path);
+  const { environment, tasks } = await loadTasks(options, scorer);
+  reportCoverage(path, [...predictions.keys()], tasks, environment.dataset.name);
+  return scorePredictions(predictions, { environment, tasks }, scorer);
+}
+
+async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<StoredRun, "environment" | "tasks">> {
+  const { dataset = "gaia", split = "validation", level: given = "all" } = options;
+  if (dataset.toLowerCase() === "shop") {
+    throw new UsageError("Shop tasks are judged by the shop's state, so a file of answers cannot be scored.");
+  }
+  const level = given === "all" ? null : given;
+  const { loadGaia } = await import("../../benchmarks/gaia/index.js");
+  const source = { dataset, split, level, env: loadEnvironment(), onProgress: showProgress() };
+  const benchmark = await loadGaia({ ...source, scorer: scorer.matches });
+  await benchmark.close();
+  const { name, revision, tasks } = benchmark;
+  return {
+    environment: importedEnvironment(
+      { ...(await describeHost()), dataset: { name, revision, tasks_in_level: tasks.length } },
+      { dataset: name === "local" ? resolve(dataset) : name, split: benchmark.split, level, scorer: scorer.name },
+    ),
+    tasks: tasks.map(({ id, fileName, ...rest }) => ({ task_id: id, ...rest, file_name: fileName })),
+  };
+}
+
+function reportCoverage(path: string, answered: string[], tasks: TaskRecord[], dataset: string): void {
+  const [known, given] = [new Set(tasks.map((task) => task.task_id)), new Set(answered)];
+  const unknown = answered.filter((id) => !known.has(id) && id !== PLACEHOLDER_ID);
+  const missing = [...known].filter((id) => !given.has(id));
+  if (missing.length === known.size) {
+    throw new GaiaError(
+      `No task id in ${path} (${someOf(answered, 3)}) is among the ${plural(known.size, "selected task")} of the ${dataset} dataset. ` +
+        "Check --dataset, --split and --level.",
+    );
+  }
+  if (unknown.length > 0) say(`Ignored, as not among the selected tasks (${unknown.length}): ${someOf(unknown, 20)}`);
+  if (missing.length > 0) say(`Missing from the file, and counted as wrong (${missing.length}): ${missing.join(", ")}`);
+}

@@ -1,0 +1,70 @@
+import type { Command } from "commander";
+import { UsageError } from "../../contract/errors.js";
+import { diagnose, diagnoseRun } from "../../runs/diagnosis.js";
+import type { StoredRun, TaskRecord } from "../../runs/records.js";
+import { readNamedRun } from "../../runs/sources.js";
+import { summarize } from "../../runs/summary.js";
+import { toolStatistics } from "../../runs/tool-statistics.js";
+import { readTrace, readTraces } from "../../runs/traces.js";
+import { someOf } from "../../runs/wording.js";
+import { flag } from "../flags.js";
+import { print, printJson } from "../output.js";
+import { paragraphs } from "../views/layout.js";
+import { resultView } from "../views/result.js";
+import { taskView, toolsView } from "../views/trace.js";
+
+interface Options {
+  full?: boolean;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  program
+    .command("show")
+    .description("print one task's trace beside its gold answer, or a run's tasks and tools")
+    .argument("<run>", "a run folder")
+    .argument("[task]", "a task id, a unique prefix of one, or a position in the run from 0")
+    .option("--full", "do not cut long prompts and tool results")
+    .addOption(flag.json())
+    .action((path: string, task: string | undefined, options: Options) =>
+      task === undefined ? showRun(path, options) : showTask(path, task, options),
+    );
+}
+
+function showRun(path: string, { json }: Options): void {
+  const run = readNamedRun(path);
+  const [result, tools] = [summarize(run), toolStatistics(readTraces(run))];
+  if (json) printJson({ result, diagnoses: diagnoseRun(run), tools });
+  else print(paragraphs(resultView(result, run), toolsView(tools)));
+}
+
+function showTask(path: string, given: string, { json, full }: Options): void {
+  const run = readNamedRun(path);
+  const task = findTask(run, given);
+  const attempts = run.rows
+    .filter((row) => row.task_id === task.task_id)
+    .map((row) => {
+      const trace = readTrace(run, row);
+      return { row, diagnosis: diagnose(task, row, trace), trace };
+    });
+  if (json) printJson({ task, attempts });
+  else print(taskView(task, attempts, { full }));
+}
+
+function findTask({ tasks }: StoredRun, given: string): TaskRecord {
+  const fits = (task: TaskRecord, position: number): boolean =>
+    /^\d{1,7}$/.test(given) ? position === Number(given) : task.task_id.toLowerCase().startsWith(given.toLowerCase());
+  const matches = tasks.filter(fits);
+  const found = tasks.find((task) => task.task_id === given) ?? (matches.length === 1 ? matches[0] : undefined);
+  if (found) return found;
+  const ids = (list: TaskRecord[]): string =>
+    someOf(
+      list.map((task) => task.task_id),
+      8,
+    );
+  if (matches.length > 1) throw new UsageError(`"${given}" starts several task ids: ${ids(matches)}.`);
+  if (tasks.length === 0) throw new UsageError("This run has no tasks.");
+  throw new UsageError(
+    `This run has no task "${given}". Give a position from 0 to ${tasks.length - 1}, or one of: ${ids(tasks)}.`,
+  );
+}

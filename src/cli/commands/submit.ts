@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { writeExport } from "../../runs/files.js";
+import { readNamedRun } from "../../runs/sources.js";
+import { buildSubmission } from "../../runs/submission.js";
+import { plural, someOf } from "../../runs/wording.js";
+import { print, say } from "../output.js";
+
+export function register(program: Command): void {
+  program
+    .command("submit")
+    .description("write and check the GAIA leaderboard's file for a run of the test split")
+    .argument("<run...>", "a run folder, or several that make up the split")
+    .option("--out <file>", "where to write the JSONL (default: stdout)")
+    .action(submit);
+}
+
+function submit(paths: string[], { out }: { out?: string }): void {
+  const runs = paths.map(readNamedRun);
+  const { lines, unanswered } = buildSubmission(runs);
+  if (out === undefined) print(lines.join("\n"));
+  else writeExport(out, `${lines.join("\n")}\n`);
+  if (runs.some((run) => run.environment.settings.repeat > 1)) say("The file holds each task's first attempt.");
+  if (unanswered.length > 0) {
+    say(`Warning: an empty answer goes in for ${plural(unanswered.length, "task")}: ${someOf(unanswered, 10)}.`);
+    say("An account gets one submission a day. `gaia launch --resume RUN --retry-errors` runs errors again.");
+  }
+  say(`${lines.length} rows pass the leaderboard's checks${out === undefined ? "" : `: ${out}`}`);
+}

@@ -1,0 +1,35 @@
+import { type Comparison, type Pair, solePair } from "../../runs/comparison.js";
+import { sidesTable, timeSentence, unsharedLines } from "../../runs/comparison-wording.js";
+import { conclusionOf, outcomeLabels, outcomes, testText } from "../../runs/pairing.js";
+import { plural, shortId } from "../../runs/wording.js";
+import { oneLine } from "../../system/terminal-text.js";
+import { columns, indent, paragraphs, wrapped } from "./layout.js";
+
+export function comparisonView(comparison: Comparison): string {
+  const { head, rows, note } = sidesTable(comparison);
+  const pair = solePair(comparison);
+  const caveats = [...comparison.caveats, ...unsharedLines(comparison)];
+  return paragraphs(
+    `On ${plural(comparison.shared_tasks, "shared task")}:\n${columns([head, ...rows])}`,
+    pair ? pairView(pair) : (note ?? null),
+    differencesView(comparison),
+    caveats.length > 0 && `Caveats:\n${caveats.map((caveat) => `  - ${wrapped(caveat, 4)}`).join("\n")}`,
+  );
+}
+
+function pairView(pair: Pair): string {
+  const labels = outcomeLabels(pair);
+  const counts = columns(outcomes.map((outcome) => [labels[outcome], String(pair[outcome])])).split("\n");
+  const margin = Math.max(...counts.map((line) => line.length)) + 2;
+  const lines = outcomes.map((outcome, at) => {
+    const ids = pair.task_ids[outcome].map((id) => oneLine(shortId(id), 80)).join(" ");
+    return `${counts[at]?.padEnd(margin)}${wrapped(ids, margin)}`.trimEnd();
+  });
+  return paragraphs(lines.join("\n"), `${testText(pair)}\n${conclusionOf(pair)}\n${timeSentence(pair)}`.trimEnd());
+}
+
+function differencesView({ differences, runs }: Comparison): string {
+  if (differences.length === 0) return "No recorded setting differs.";
+  const rows = differences.map(({ name, values }) => [name, ...values.map((value) => value ?? "-")]);
+  return `Settings that differ:\n${indent(columns([["Setting", ...runs.map(({ side }) => side)], ...rows]))}`;
+}

@@ -1,0 +1,52 @@
+import type { EvalResult } from "../contract/result.js";
+import type { TraceEvent } from "../contract/trace.js";
+import { type Diagnosis, diagnose } from "../runs/diagnosis.js";
+import { type AttemptRow, rowsByTask, type StoredRun, type TaskRecord } from "../runs/records.js";
+import { summarize } from "../runs/summary.js";
+import { type ToolStatistics, toolStatistics } from "../runs/tool-statistics.js";
+import { readTrace } from "../runs/traces.js";
+import { runName, sideLetter } from "../runs/wording.js";
+
+/** All that a report says of one run, short of the traces themselves. */
+export interface Analysis {
+  side: string;
+  name: string;
+  run: StoredRun;
+  result: EvalResult;
+  tasks: Map<string, TaskRecord>;
+  attempts: Map<string, AttemptRow[]>;
+  diagnoses: Map<AttemptRow, Diagnosis>;
+  tools: ToolStatistics[];
+}
+
+/** Reads each trace once and keeps none. */
+export function analyse(run: StoredRun, position: number, isPublic: boolean): Analysis {
+  const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
+  const diagnoses = new Map<AttemptRow, Diagnosis>();
+  function* diagnosedTraces(): Generator<TraceEvent[]> {
+    for (const row of run.rows) {
+      const [task, trace] = [tasks.get(row.task_id), readTrace(run, row)];
+      const diagnosis = task && diagnose(task, row, trace);
+      if (diagnosis) diagnoses.set(row, diagnosis);
+      yield isPublic ? withKnownToolNames(trace, run.environment.agent.profile?.tools ?? []) : trace;
+    }
+  }
+  const tools = toolStatistics(diagnosedTraces());
+  const [side, name] = [sideLetter(position), runName(run)];
+  return { side, name, run, result: summarize(run), tasks, attempts: rowsByTask(run), diagnoses, tools };
+}
+
+/** A model can call a "tool" by any name, a piece of the question included. Such a call always fails. */
+function withKnownToolNames(trace: TraceEvent[], known: string[]): TraceEvent[] {
+  return trace.map((event) => {
+    if (event.type !== "tool" || known.includes(event.call.name)) return event;
+    return !event.failed && /^[\w-]{1,64}$/.test(event.call.name)
+      ? event
+      : { ...event, call: { ...event.call, name: "(unlisted)" } };
+  });
+}
+
+/** `xlsx`, or `none`. Only a short extension is shown, since a file's name is gated text. */
+export function attachmentType({ file_name }: TaskRecord): string {
+  return file_name ? (/\.([a-z\d]{1,8})$/i.exec(file_name)?.[1]?.toLowerCase() ?? "other") : "none";
+}

@@ -1,0 +1,127 @@
+import { causeLabels, causes } from "../runs/diagnosis.js";
+import { type AttemptRow, isTimed, type TaskRecord } from "../runs/records.js";
+import { countText, secondsText, shareText } from "../runs/wording.js";
+import { type Analysis, attachmentType } from "./analysis.js";
+import { type Content, card, type Html, html, table } from "./html.js";
+
+interface Bar {
+  label: string;
+  /** Counts by the class that colours them. */
+  parts: Partial<Record<"correct" | "wrong" | "unscored", number>>;
+  value: string;
+  /** The filter of the task table that a click sets. */
+  filter?: { name: string; value: string };
+}
+
+const MOST_TOOLS = 20;
+const timeEdges = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600];
+const MOST_TIME_BARS = 7;
+
+/** With `linked`, a bar filters the task table. */
+export function charts(analysis: Analysis, linked: boolean): Content {
+  if (analysis.run.rows.length === 0) return null;
+  const chart = (title: string, list: Bar[], note: string): Content =>
+    list.length > 0 && card(title, bars(list, linked), note);
+  const counted = analysis.result.score === null ? "Attempts." : "Right attempts of all.";
+  const levels = byTask(analysis, "level", (task) => String(task.level));
+  const levelBars = levels.map((bar) => ({ ...bar, label: `Level ${bar.label}` }));
+  return html`<div class="cards">
+    ${chart(
+      "By level",
+      levelBars.toSorted((a, b) => a.label.localeCompare(b.label)),
+      counted,
+    )}
+    ${chart("Failures by cause", byCause(analysis), "A cause is a hint from the trace. It never changes a score.")}
+    ${chart("By attachment type", byTask(analysis, "file", attachmentType), counted)}
+    ${isTimed(analysis.run) && chart("By time", byTime(analysis.run.rows), counted)}
+    ${toolCard(analysis)}
+  </div>`;
+}
+
+function bars(list: Bar[], linked: boolean): Html {
+  const longest = Math.max(1, ...list.map(totalOf));
+  const items = list.map(({ label, parts, value, filter }) => {
+    const fills = Object.entries(parts).map(
+      ([kind, count]) =>
+        count > 0 && html`<i class="${kind}" style="width:${((100 * count) / longest).toFixed(2)}%"></i>`,
+    );
+    const body = html`<span>${label}</span><span class="track" aria-hidden="true">${fills}</span><span class="value">${value}</span>`;
+    if (!filter || !linked) return html`<li><div class="bar">${body}</div></li>`;
+    return html`<li><button type="button" class="bar" data-filter="${filter.name}" data-value="${filter.value}" title="Show these tasks">${body}</button></li>`;
+  });
+  return html`<ul class="bars">${items}</ul>`;
+}
+
+function totalOf({ parts }: Bar): number {
+  return (parts.correct ?? 0) + (parts.wrong ?? 0) + (parts.unscored ?? 0);
+}
+
+function outcomeBar(label: string, rows: AttemptRow[]): Bar {
+  const count = (verdict: boolean | null): number => rows.filter((row) => row.is_correct === verdict).length;
+  const [correct, wrong, unscored] = [count(true), count(false), count(null)];
+  const value = correct + wrong > 0 ? shareText(correct, correct + wrong) : countText(unscored);
+  return { label, parts: { correct, wrong, unscored }, value };
+}
+
+function byTask({ run, attempts }: Analysis, name: string, keyOf: (task: TaskRecord) => string): Bar[] {
+  const keys = run.tasks.map(keyOf);
+  return [...new Set(keys)]
+    .map((value) => {
+      const rows = run.tasks.flatMap((task, at) => (keys[at] === value ? (attempts.get(task.task_id) ?? []) : []));
+      return { ...outcomeBar(value, rows), filter: { name, value } };
+    })
+    .sort((a, b) => totalOf(b) - totalOf(a));
+}
+
+function byCause({ diagnoses }: Analysis): Bar[] {
+  const found = [...diagnoses.values()];
+  return causes
+    .map((cause) => ({ cause, wrong: found.filter((diagnosis) => diagnosis.cause === cause).length }))
+    .filter(({ wrong }) => wrong > 0)
+    .sort((a, b) => b.wrong - a.wrong)
+    .map(({ cause, wrong }) => ({
+      label: causeLabels[cause],
+      parts: { wrong },
+      value: countText(wrong),
+      filter: { name: "cause", value: cause },
+    }));
+}
+
+/** The slow end is the one of interest, so the quickest attempts share the first bar. */
+function byTime(rows: AttemptRow[]): Bar[] {
+  const bins = rows.map((row) => timeEdges.filter((edge) => edge <= row.elapsed_time).length);
+  const last = bins.reduce((a, b) => Math.max(a, b));
+  const first = Math.max(
+    bins.reduce((a, b) => Math.min(a, b)),
+    last - MOST_TIME_BARS + 1,
+  );
+  return Array.from({ length: last - first + 1 }, (_, at) => {
+    const bin = first + at;
+    const inBin = rows.filter((_, row) => Math.max(first, bins[row] ?? 0) === bin);
+    return outcomeBar(
+      timeLabel(at === 0 && bin < timeEdges.length ? undefined : timeEdges[bin - 1], timeEdges[bin]),
+      inBin,
+    );
+  });
+}
+
+function timeLabel(from: number | undefined, to: number | undefined): string {
+  const [size, unit] = (from ?? to ?? 0) >= 60 ? [60, "min"] : [1, "s"];
+  if (to === undefined) return `${(from ?? 0) / size} ${unit} or more`;
+  return `${from === undefined ? "under" : `${from / size} to`} ${to / size} ${unit}`;
+}
+
+function toolCard({ tools }: Analysis): Content {
+  if (tools.length === 0) return null;
+  const rows = tools
+    .slice(0, MOST_TOOLS)
+    .map(({ name, calls, failures, seconds }) => [
+      html`<code>${name.slice(0, 64)}</code>`,
+      countText(calls),
+      countText(failures),
+      secondsText(seconds),
+      secondsText(seconds / calls),
+    ]);
+  const more = tools.length > MOST_TOOLS ? `The ${MOST_TOOLS} most used of ${tools.length}.` : undefined;
+  return card("Tools", table("Tools", ["Tool", "Calls", "Failures", "Time", "Per call"], rows, 1), more);
+}

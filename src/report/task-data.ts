@@ -1,0 +1,38 @@
+import { gzipSync } from "node:zlib";
+import { causeLabels } from "../runs/diagnosis.js";
+import { type AttemptRow, isTimed } from "../runs/records.js";
+import { readTrace } from "../runs/traces.js";
+import { type Fact, secondsText, usageFacts, verdictOf } from "../runs/wording.js";
+import type { Analysis } from "./analysis.js";
+import type { TaskLine } from "./task-table.js";
+
+/** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
+const PLAIN_CHARS = 16_384;
+
+/** A task's gated text and traces, in a block that the browser skips until `assets/report/data.js` asks for it. */
+export function taskData(analyses: Analysis[], { task, attempts }: TaskLine, index: number): string {
+  const runs = analyses.map((analysis, at) => ({
+    side: analysis.side,
+    name: analysis.name,
+    attempts: (attempts[at] ?? []).map((row) => attemptData(analysis, row)),
+  }));
+  const json = JSON.stringify({ task, runs });
+  if (json.length > PLAIN_CHARS) {
+    return `<script type="application/gzip" id="task-${index}">${gzipSync(json, { level: 3 }).toString("base64")}</script>\n`;
+  }
+  return `<script type="application/json" id="task-${index}">${json.replaceAll("<", "\\u003c")}</script>\n`;
+}
+
+function attemptData({ run, diagnoses }: Analysis, row: AttemptRow): object {
+  const diagnosis = diagnoses.get(row);
+  const time: Fact[] = isTimed(run) ? [["Time", secondsText(row.elapsed_time)]] : [];
+  return {
+    verdict: verdictOf(row),
+    answer: row.predicted_answer,
+    reply: row.reply,
+    error: row.error,
+    cause: diagnosis && { label: causeLabels[diagnosis.cause], detail: diagnosis.detail, step: diagnosis.step },
+    facts: [...time, ...(row.usage ? usageFacts(row.usage) : [])],
+    trace: readTrace(run, row),
+  };
+}
