@@ -29,8 +29,9 @@ function breakBefore(text: string, start: number, limit: number): number {
 
 /** Gives, for the offset of a table's row, the lines that name the table's columns; elsewhere nothing. */
 export function tableHeads(text: string): (offset: number) => string {
-  // A sheet's head is only letters, so its first row, which usually holds the names, belongs to the head too.
-  const pattern = /^\| Row \| [A-Z]+ \|.*\n\|[-| :]+\n\|.*\n|^\|.*\n\| ?:?-[-| :]+\n/gm;
+  // A sheet's head is only letters, so its titles and its first fuller row, which names the columns, go with it.
+  const pattern =
+    /^\| Row \| [A-Z]+ \|.*\n\|[-| :]+\n(?:\| \d+ \|[ |]*[^ |\n][^|\n]*[ |]*\n){0,3}\|.*\n|^\|.*\n\| ?:?-[-| :]+\n/gm;
   const tableEnd = /\n(?!\|)|$/g;
   const tables = [...text.matchAll(pattern)].map((match) => {
     const from = match.index + match[0].length;
