@@ -20,6 +20,9 @@ export async function readShopTasks(path: string = packagePath("assets/shop/task
 
 /** Tells shop tasks from GAIA's format. It does not parse, so that a broken task file gets the shop's own error. */
 export async function isShopDataset(path: string): Promise<boolean> {
+  // A task in GAIA's format may well have a list of products attached.
+  const names = await readdir(path).catch(() => []);
+  if (names.some((name) => /^metadata\./i.test(name))) return false;
   for (const file of (await taskFiles(path).catch(() => [])).slice(0, 20)) {
     const size = (await stat(file).catch(() => undefined))?.size ?? Infinity;
     if (size > maxFileBytes || /\.(jsonl|parquet|csv)$/i.test(file)) continue;

@@ -32,7 +32,7 @@ function optional<T>(schema: z.ZodType<T>): z.ZodType<T | null | undefined> {
   return z.preprocess((value) => (value === "" ? null : value), schema.nullish());
 }
 
-const text = z.string("must be text").trim().min(1, "must not be empty");
+const text = z.string("must be text").trim().min(1, "must hold some text");
 const id = z.union([z.int(), text], "must be a whole number or text");
 const range = (min: number, max: number, kind = "number"): z.ZodNumber => {
   const message = `must be a ${kind} from ${min} to ${max}`;
