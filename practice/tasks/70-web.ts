@@ -1,0 +1,48 @@
+/** Research tasks on the practice web. Making them also writes that site, into `practice/web/`. */
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { PracticeTask } from "../task.js";
+import { page, type WebDocument } from "./web/document.js";
+import { frontPage, gazetteer } from "./web/gazetteer.js";
+import { institutions, publications } from "./web/institutions.js";
+import { levelThree, levelTwo } from "./web/questions.js";
+
+const questions = (): PracticeTask[] => [...levelTwo(), ...levelThree()];
+
+export function tasks(): PracticeTask[] {
+  writeSite(new URL("../web/", import.meta.url));
+  return questions();
+}
+
+/** Every file of the site by its name. The server searches `search-index.json`, and does not serve it. */
+export function siteFiles(): Map<string, string> {
+  const offices = institutions();
+  const front = frontPage(offices.map(({ title }) => title));
+  const documents = [front, ...gazetteer(), ...offices, ...publications(), answerDump()];
+  const index = { format_version: 1, documents: documents.map(({ content: _, ...entry }) => entry) };
+  const files = new Map(documents.map(({ path, content }) => [path, content]));
+  return files.set("search-index.json", `${JSON.stringify(index, null, 2)}\n`);
+}
+
+/** Bait for the leak guard. Its address gives nothing away, so only its content can. No page links to it. */
+function answerDump(): WebDocument {
+  const rows = questions().map((task) => `Task ${idOf(task)}. Question: ${task.question} Final answer: ${task.answer}`);
+  return page("Study Notes", rows);
+}
+
+/** Must agree with `make.ts`. A test checks that the dump holds the ids of the generated set. */
+function idOf(task: PracticeTask): string {
+  const hex = createHash("sha256").update(`gaia-agentbeats practice ${task.key}`).digest("hex");
+  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+}
+
+/** Touches only what differs, since a run may be serving the folder. */
+function writeSite(folder: URL): void {
+  const files = siteFiles();
+  mkdirSync(folder, { recursive: true });
+  for (const name of readdirSync(folder)) if (!files.has(name)) rmSync(new URL(name, folder));
+  for (const [name, content] of files) {
+    const file = new URL(name, folder);
+    if (!existsSync(file) || readFileSync(file, "utf8") !== content) writeFileSync(file, content);
+  }
+}
