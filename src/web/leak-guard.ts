@@ -50,18 +50,17 @@ export function leakInText(text: string, question: Question, echoes: readonly st
   const asked = withoutFormatRequest(question.text);
   const runs = tellingRuns(asked);
   if (runs.length === 0) return undefined;
-  const words = wordsOf(text);
-  const found = runsIn(words, runs);
+  const found = runsIn(text, runs);
   if (found.length === 0) return undefined;
-  const sent = wordsOf(echoes.map(decodeUrl).join(" "));
-  const onlyEchoes = runsIn(sent, found).length === found.length && !speaksOfAnswers(words, asked);
+  const sent = echoes.map(decodeUrl).join(" ");
+  const onlyEchoes = runsIn(sent, found).length === found.length && !speaksOfAnswers(text, asked);
   return onlyEchoes ? undefined : "holds the question word for word";
 }
 
 /** Words of the question itself do not count, since an echo holds those. */
-function speaksOfAnswers(words: readonly string[], asked: string): boolean {
+function speaksOfAnswers(text: string, asked: string): boolean {
   const own = wordsOf(asked).join(" ");
-  return (words.join(" ").match(dumpWords) ?? []).some((phrase) => !own.includes(phrase));
+  return (wordsOf(text).join(" ").match(dumpWords) ?? []).some((phrase) => !own.includes(phrase));
 }
 
 /** The verdicts for one attempt. Each leak that it meets goes into the trace as a `leak` note. */

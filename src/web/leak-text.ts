@@ -7,6 +7,7 @@ const longRun = 20;
 /** A question with fewer words than this could be asked anywhere. */
 const shortestRun = 12;
 const fewestTellingWords = 7;
+const mostQuestionWords = 2000;
 /** Bounds the hashing that one page can cause. Past it, only whole words and UUIDs are tried. */
 const mostIdParts = 100_000;
 
@@ -37,19 +38,26 @@ function unescaped(text: string): string {
     .toLowerCase();
 }
 
-/** The words that a reader sees: markup, link targets, punctuation and accents are left out. */
-export function wordsOf(text: string): string[] {
-  const visible = unescaped(text)
+/** What a reader sees, without markup, link targets and accents. */
+function visible(text: string): string {
+  return unescaped(text)
     .replace(/<\/?(?:a|b|i|p|em|br|div|span|mark|code|strong|sup|sub|li)\b[^<>]{0,500}>/g, " ")
-    .replace(/\]\([^()\s]{1,2000}\)/g, " ");
-  return visible.normalize("NFKD").replace(/\p{M}/gu, "").match(wordPattern) ?? [];
+    .replace(/\]\([^()\s]{1,2000}\)/g, " ")
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "");
+}
+
+export function wordsOf(text: string): string[] {
+  return visible(text).match(wordPattern) ?? [];
 }
 
 /** Whether any word of the text, or a part of one between `-`, `_` and `.`, has the hash of the task's id. */
 export function holdsMark(text: string, { salt, hashes }: LeakMarks): boolean {
   if (hashes.length === 0) return false;
   const plain = unescaped(text);
-  const words = new Set(plain.match(/[\p{L}\p{N}_.-]{12,}/gu));
+  const longWords = plain.match(/(?<![\w.-])[\w.-]{12,}/g) ?? [];
+  // A table of measurements would otherwise cost a hash for each cell.
+  const words = new Set(longWords.filter((word) => !/^-?\d+\.\d+$/.test(word)));
   const candidates = new Set([...words, ...(plain.match(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g) ?? [])]);
   for (const word of words) {
     if (word.length > 160 || candidates.size > mostIdParts) continue;
@@ -75,7 +83,8 @@ function partsOf(word: string): string[] {
 export function tellingRuns(question: string): string[][] {
   const words = question
     .split(/("[^"]{40,}"|“[^”]{40,}”|```[^`]+```|^>.+$|https?:\/\/\S+)/m)
-    .flatMap((piece, at) => wordsOf(piece).map((word) => ({ word, own: at % 2 === 0 })));
+    .flatMap((piece, at) => wordsOf(piece).map((word) => ({ word, own: at % 2 === 0 })))
+    .slice(0, mostQuestionWords);
   const ownCount = words.filter(({ own }) => own).length;
   const needed = Math.max(shortestRun, Math.min(longRun, Math.ceil(ownCount * 0.8)));
   const ownAt = words.flatMap(({ own }, at) => (own ? [at] : []));
@@ -88,18 +97,13 @@ export function tellingRuns(question: string): string[][] {
   });
 }
 
-/** Those of `runs` that stand in `words`. */
-export function runsIn(words: readonly string[], runs: readonly string[][]): string[][] {
-  const byOpening = new Map<string, string[][]>();
-  for (const run of runs) {
-    const opening = `${run[0]} ${run[1]}`;
-    byOpening.set(opening, [...(byOpening.get(opening) ?? []), run]);
-  }
-  const found = new Set<string[]>();
-  for (let at = 0; at + 1 < words.length; at++) {
-    for (const run of byOpening.get(`${words[at]} ${words[at + 1]}`) ?? []) {
-      if (!found.has(run) && run.every((word, offset) => word === words[at + offset])) found.add(run);
-    }
-  }
-  return [...found];
+/** Those of `runs` that stand in `text`. */
+export function runsIn(text: string, runs: readonly string[][]): string[][] {
+  const seen = visible(text);
+  // Splitting a text into words is the slow part, and most texts lack some word of every run.
+  const present = new Set([...new Set(runs.flat())].filter((word) => seen.includes(word)));
+  const possible = runs.filter((run) => run.every((word) => present.has(word)));
+  if (possible.length === 0) return [];
+  const words = ` ${seen.match(wordPattern)?.join(" ")} `;
+  return possible.filter((run) => words.includes(` ${run.join(" ")} `));
 }
