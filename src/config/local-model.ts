@@ -7,6 +7,8 @@ export interface LocalModelSettings {
   /** In tokens. Unset: as much as fits, up to a limit. */
   window?: number;
   gpu: boolean;
+  /** Whether the state after the system prompt is kept on disk for the next run. */
+  keepOpening: boolean;
 }
 
 export function localModelSettings(env: Environment): LocalModelSettings {
@@ -14,6 +16,7 @@ export function localModelSettings(env: Environment): LocalModelSettings {
     threads: numberSetting(env, "GAIA_MODEL_THREADS", { min: 1, max: 512, whole: true }),
     window: numberSetting(env, "GAIA_MODEL_CONTEXT", { min: 256, max: 2 ** 21, whole: true }),
     gpu: switchSetting(env, "GAIA_MODEL_GPU") ?? true,
+    keepOpening: switchSetting(env, "GAIA_MODEL_PROMPT_CACHE") ?? true,
   };
 }
 

@@ -1,11 +1,13 @@
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { getLlama, type Llama, type LlamaContext, LlamaGrammarEvaluationState, LlamaLogLevel } from "node-llama-cpp";
 import pLimit from "p-limit";
 import type { LocalModelSettings } from "../config/local-model.js";
 import { GaiaError, messageOf } from "../contract/errors.js";
-import { type Completion, generate, type Listener } from "./generate.js";
+import { type Completion, generate, type Listener, type Slot } from "./generate.js";
 import { badSchema, grammarFor } from "./grammar.js";
-import { prompterFor } from "./prompt.js";
+import { restoreOpening } from "./opening.js";
+import { openingLength, prompterFor } from "./prompt.js";
 import { type ChatRequest, RequestError } from "./request.js";
 import type { ModelFile } from "./source.js";
 
@@ -36,11 +38,21 @@ export async function startLlama(settings: LocalModelSettings): Promise<Llama> {
   }
 }
 
-export async function loadEngine(llama: Llama, file: ModelFile, settings: LocalModelSettings): Promise<Engine> {
+/** `cache` is the Hub's cache folder. */
+export async function loadEngine(
+  llama: Llama,
+  file: ModelFile,
+  settings: LocalModelSettings,
+  cache: string,
+): Promise<Engine> {
   const logged: string[] = [];
   llama.logger = (_, line) => logged.push(line.trim());
   try {
-    return engineOf(file, await loadContext(llama, file.path, settings.window));
+    const sequence = (await loadContext(llama, file.path, settings.window)).getSequence();
+    // A saved state lacks the checkpoints that recurrent and sliding-window models need.
+    const keeps = settings.keepOpening && !sequence.needsCheckpoints;
+    const store = keeps ? await restoreOpening(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
+    return engineOf(file, { sequence, store });
   } catch (error) {
     throw new GaiaError(`Cannot load ${file.path}: ${logged[0] ?? messageOf(error)}`);
   } finally {
@@ -55,16 +67,16 @@ async function loadContext(llama: Llama, modelPath: string, window: number | und
   return model.createContext({
     contextSize: window ? fit(window) : { min: fit(defaultWindow.min), max: fit(defaultWindow.max) },
     threads: llama.maxThreads,
-    // A disconnect is noticed between batches, and a CPU reads no faster in larger ones.
+    // A disconnect is noticed between batches, and a small CPU takes seconds over each.
     batchSize: model.gpuLayers > 0 ? 512 : 128,
   });
 }
 
-function engineOf(file: ModelFile, context: LlamaContext): Engine {
+function engineOf(file: ModelFile, slot: Slot): Engine {
+  const { context } = slot.sequence;
   const { model, contextSize: window } = context;
-  const sequence = context.getSequence();
   const prompter = prompterFor(model);
-  const slot = pLimit(1);
+  const inTurn = pLimit(1);
 
   const bind = async (schema: unknown): Promise<LlamaGrammarEvaluationState> => {
     const grammar = await model.llama.createGrammar({ grammar: grammarFor(schema) }).catch((error: unknown) => {
@@ -79,7 +91,8 @@ function engineOf(file: ModelFile, context: LlamaContext): Engine {
     const prompt = prompter(request.messages, request.chat_template_kwargs);
     if (prompt.length >= window) throw overflow(prompt.length, window);
     const grammar = request.response_format ? await bind(request.response_format) : undefined;
-    return (listener) => slot(() => generate(sequence, { request, prompt, grammar }, listener));
+    const job = { request, prompt, opening: openingLength(prompter, request, prompt), grammar };
+    return (listener) => inTurn(() => generate(slot, job, listener));
   };
 
   const device = (model.gpuLayers > 0 && model.llama.gpu) || "cpu";

@@ -1,11 +1,19 @@
 import { randomInt } from "node:crypto";
 import type { LlamaContextSequence, LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
+import type { OpeningStore } from "./opening.js";
 import { ReplyText } from "./reply-text.js";
 import type { ChatRequest } from "./request.js";
+
+export interface Slot {
+  sequence: LlamaContextSequence;
+  store: OpeningStore | undefined;
+}
 
 export interface Job {
   request: ChatRequest;
   prompt: Token[];
+  /** How many of the prompt's tokens come before the last message's text. */
+  opening: number;
   grammar: LlamaGrammarEvaluationState | undefined;
 }
 
@@ -21,11 +29,12 @@ export interface Completion {
   timings: { cache_n: number; prompt_n: number; prompt_ms: number; predicted_n: number; predicted_ms: number };
 }
 
-/** Writes one reply. The caller must have the sequence to itself, and a prompt that is shorter than the window. */
-export async function generate(sequence: LlamaContextSequence, job: Job, listener: Listener): Promise<Completion> {
+/** Writes one reply. The caller must have the slot to itself, and a prompt that is shorter than the window. */
+export async function generate(slot: Slot, job: Job, listener: Listener): Promise<Completion> {
   listener.signal.throwIfAborted();
   const started = performance.now();
-  const { cached, rest } = await readPrompt(sequence, job.prompt, listener.signal);
+  const { sequence } = slot;
+  const cached = await readPrompt(slot, job, listener.signal);
   const reply = new ReplyText(job.request.stop ?? [], listener.onText);
   const limit = tokenLimit(job, sequence.contextSize);
   const written: Token[] = [];
@@ -34,7 +43,7 @@ export async function generate(sequence: LlamaContextSequence, job: Job, listene
   let ended = false;
 
   const options = { ...sampling(job.request), grammarEvaluationState: job.grammar, yieldEogToken: true };
-  for await (const token of sequence.evaluate(rest, options)) {
+  for await (const token of sequence.evaluate(job.prompt.slice(sequence.nextTokenIndex), options)) {
     listener.signal.throwIfAborted();
     firstTokenAt ??= performance.now();
     written.push(token);
@@ -63,21 +72,23 @@ export async function generate(sequence: LlamaContextSequence, job: Job, listene
 }
 
 /** Keeps what the prompt shares with the last one, and reads all but the last batch of the rest. */
-async function readPrompt(
-  sequence: LlamaContextSequence,
-  prompt: Token[],
-  signal: AbortSignal,
-): Promise<{ cached: number; rest: Token[] }> {
+async function readPrompt({ sequence, store }: Slot, { prompt, opening }: Job, signal: AbortSignal): Promise<number> {
   // The last token is always read, because the first token of the reply comes from it.
   await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
   const cached = sequence.nextTokenIndex;
-  const rest = prompt.slice(cached);
+  const { batchSize } = sequence.context;
   // The engine cannot be interrupted within a call, so each call gets one batch.
-  while (rest.length > sequence.context.batchSize) {
-    await sequence.evaluateWithoutGeneratingNewTokens(rest.splice(0, sequence.context.batchSize));
+  const readBatch = async (end: number): Promise<void> => {
+    const from = sequence.nextTokenIndex;
+    await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(from, Math.min(from + batchSize, end)));
     signal.throwIfAborted();
+  };
+  if (store?.wants(opening, cached)) {
+    while (sequence.nextTokenIndex < opening) await readBatch(opening);
+    await store.save();
   }
-  return { cached, rest };
+  while (prompt.length - sequence.nextTokenIndex > batchSize) await readBatch(prompt.length);
+  return cached;
 }
 
 /** One token more than the room left, and node-llama-cpp would drop the start of the conversation without a word. */

@@ -49,11 +49,12 @@ async function serve({ source, settings, port }: Order): Promise<Report> {
 
     const { obtainModel } = await import("./obtain.js");
     const onProgress = thinnedProgress();
-    const file = await obtainModel({ ...openHub(loadEnvironment("")), onProgress }, source);
+    const hub = { ...openHub(loadEnvironment("")), onProgress };
+    const file = await obtainModel(hub, source);
 
     onProgress({ type: "notice", text: `Loading the model ${file.name}.` });
     loading = true;
-    const engine = await loadEngine(llama, file, settings);
+    const engine = await loadEngine(llama, file, settings, hub.cache);
     handle = (await import("./server.js")).modelApp(engine);
     return { type: "ready", baseUrl: `${url}/v1`, model: engine.name, window: engine.window };
   } catch (error) {

@@ -1,7 +1,7 @@
 import { Template } from "@huggingface/jinja";
 import type { LlamaModel, Token } from "node-llama-cpp";
 import { messageOf } from "../contract/errors.js";
-import { type Message, RequestError } from "./request.js";
+import { type ChatRequest, type Message, RequestError } from "./request.js";
 
 export type Prompter = (messages: Message[], variables?: Record<string, unknown> | null) => Token[];
 
@@ -38,6 +38,14 @@ export function prompterFor(model: LlamaModel): Prompter {
     const tokens = text.split(seam).flatMap((part) => model.tokenize(part, true));
     return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   };
+}
+
+/** How many tokens of `prompt` would be the same whatever the last message said. Always fewer than all. */
+export function openingLength(prompter: Prompter, request: ChatRequest, prompt: Token[]): number {
+  const last = request.messages.length - 1;
+  const messages = request.messages.map((message, at) => (at === last ? { ...message, content: "" } : message));
+  const blank = prompter(messages, request.chat_template_kwargs);
+  return prompt.findIndex((token, at) => token !== blank[at] || at === prompt.length - 1);
 }
 
 function render(template: Template, variables: Record<string, unknown>): string {

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { modelProcessEnvironment } from "../../src/config/local-model.js";
@@ -79,6 +79,27 @@ describe.skipIf(noEngine)("starting a model", () => {
     );
     const { model, said } = await started("builtin", modelEnv({ HF_ENDPOINT: hub.url }));
     expect([model, said.join()]).toEqual([`${second}:Q8_0`, expect.stringMatching(message)]);
+  });
+
+  it("keeps the system prompt's state, and no question, for the next process, unless the file is damaged", async () => {
+    const [path, env] = [await converted(), modelEnv()];
+    const [system, question] = ["Rules. ".repeat(30), "A question"];
+    const messages = [
+      { role: "system", content: system },
+      { role: "user", content: question },
+    ];
+    const askAnew = async () => {
+      const { baseUrl } = await started(path, env);
+      const body = JSON.stringify({ messages, temperature: 0, max_tokens: 8 });
+      const { choices, timings } = await (await fetch(`${baseUrl}/chat/completions`, { method: "POST", body })).json();
+      return [timings.cache_n, choices[0].message.content];
+    };
+    const [, reply] = await askAnew();
+    expect(await askAnew()).toEqual([`<system\n${system}>\n<user\n`.length, reply]);
+
+    const state = readdirSync(env.HF_HUB_CACHE, { recursive: true }).find((name) => name.endsWith(".state"));
+    truncateSync(join(env.HF_HUB_CACHE, state), 5000);
+    expect(await askAnew()).toEqual([0, reply]);
   });
 
   it("says what to set when there is no network and no model", async () => {

@@ -1,0 +1,75 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { LlamaContextSequence } from "node-llama-cpp";
+
+/**
+ * Keeps the model's state after a prompt's opening (every message but the last) from one process to the next.
+ * An agent's opening is the same on every run, and a small CPU takes minutes to read it.
+ */
+export interface OpeningStore {
+  /** Whether to save an opening of `length` tokens, of which `cached` are read already. Asked once a request. */
+  wants(length: number, cached: number): boolean;
+  save(): Promise<void>;
+}
+
+/** Fewer are quick to read again. More would take gigabytes, at some 200 kB a token. */
+const worthKeeping = { unread: 128, longest: 4096 };
+
+/** Restores the saved opening into an empty sequence. The store only saves time, so none of its faults is an error. */
+export async function restoreOpening(
+  sequence: LlamaContextSequence,
+  modelPath: string,
+  folder: string,
+): Promise<OpeningStore> {
+  const { size, mtimeMs } = await stat(modelPath);
+  const { llama, gpuLayers } = sequence.model;
+  // The state of other weights or another engine would give nonsense, or crash llama.cpp.
+  const version = digest([size, mtimeMs, llama.llamaCppRelease.release, llama.gpu, gpuLayers]);
+  const stem = join(folder, digest([modelPath]), version);
+  const saved = await findWhole(stem).catch(() => undefined);
+  if (saved) await sequence.loadStateFromFile(saved, { acceptRisk: true }).catch(() => sequence.clearHistory());
+
+  let asked = false;
+  return {
+    wants(length, cached) {
+      // Only a process's first opening is kept. Later ones hold the questions and tool results of earlier turns.
+      const first = !asked;
+      asked = true;
+      return first && length - cached >= worthKeeping.unread && length <= worthKeeping.longest;
+    },
+    save: () => saveWhole(sequence, stem).catch(() => {}),
+  };
+}
+
+/** llama.cpp aborts on a state that is cut short, so the name carries the size. */
+async function wholeName(stem: string, file: string): Promise<string> {
+  return `${stem}-${(await stat(file)).size}.state`;
+}
+
+async function findWhole(stem: string): Promise<string | undefined> {
+  for (const name of await readdir(dirname(stem))) {
+    const file = join(dirname(stem), name);
+    if (file === (await wholeName(stem, file))) return file;
+  }
+  return undefined;
+}
+
+async function saveWhole(sequence: LlamaContextSequence, stem: string): Promise<void> {
+  const folder = dirname(stem);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  for (const name of await readdir(folder)) await rm(join(folder, name), { force: true });
+  const partial = join(folder, `${randomUUID()}.partial`);
+  try {
+    await sequence.saveStateToFile(partial);
+    const handle = await open(partial, "r+");
+    await handle.sync().finally(() => handle.close());
+    await rename(partial, await wholeName(stem, partial));
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
+
+function digest(parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+}
