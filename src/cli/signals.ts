@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 
 /**
  * Aborts on Ctrl-C, SIGTERM or a closed terminal, and when the launcher that started this process is gone.
@@ -6,6 +6,7 @@ import { once } from "node:events";
  */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
+  setMaxListeners(Infinity, controller.signal);
   const stop = (): void => controller.abort();
   process.on("SIGTERM", stop).on("SIGHUP", stop);
   let first: number | undefined;
@@ -24,6 +25,10 @@ export function stopSignal(): AbortSignal {
 
 /** Keeps a service up until it is told to stop, then closes it. */
 export async function serveUntilStopped(signal: AbortSignal, service: { close(): Promise<void> }): Promise<void> {
-  if (!signal.aborted) await once(signal, "abort");
+  await stopped(signal);
   await service.close();
+}
+
+export async function stopped(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, "abort");
 }

@@ -11,11 +11,24 @@ export class UsageError extends GaiaError {
 /** A failure that says nothing about the task, such as a reset connection, so that sending it again is fair. */
 export class TransientError extends GaiaError {
   override name = "TransientError";
+
+  /** `busy`: the other side is alive and asks for patience. `unreachable`: nothing answered at all. */
+  constructor(
+    message: string,
+    readonly kind: "busy" | "unreachable" | "broken" = "broken",
+  ) {
+    super(message);
+  }
 }
 
 /** A failure that every later task would meet too, such as a wrong key or no credit, so that going on is waste. */
 export class FatalError extends GaiaError {
   override name = "FatalError";
+}
+
+/** A task ran out of time. It is a time-out, not an error, so it is never run again. */
+export class DeadlineError extends GaiaError {
+  override name = "DeadlineError";
 }
 
 export function messageOf(error: unknown): string {

@@ -35,8 +35,8 @@ export interface Question {
   leakMarks?: LeakMarks;
 }
 
-/** `answer` is the model's own choice to stop; the rest name the limit that forced a last call. */
-export const endedBySchema = z.enum(["answer", "steps", "deadline", "repetition", "context", "cost"]);
+/** `answer` is the model's own choice to stop; the rest name the limit, or the endpoint fault, that forced a last call. */
+export const endedBySchema = z.enum(["answer", "steps", "deadline", "repetition", "context", "cost", "fault"]);
 export type EndedBy = z.infer<typeof endedBySchema>;
 
 export interface Attempt {

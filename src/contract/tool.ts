@@ -46,6 +46,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** A thrown error's message goes back to the model as the result. */
   run(input: z.output<Input>, context: ToolContext): Promise<string | ToolResult> | string | ToolResult;
   example?: WorkedExample;
+  /** Text for the first message, such as what memory holds on this question. */
+  brief?(context: ToolContext): Promise<string | null>;
   /** Calls depend on the ones before (a session, a browser): they run in order, and the same call twice is no loop. */
   stateful?: boolean;
 }

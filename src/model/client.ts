@@ -1,4 +1,4 @@
-import OpenAI from "openai";
+import OpenAI, { type ClientOptions } from "openai";
 import type { Environment } from "../config/environment.js";
 import { patientFetch } from "../system/http.js";
 
@@ -7,9 +7,13 @@ export interface Endpoint {
   apiKey: string | undefined;
 }
 
-/** Every option is given, so that the client takes none from process.env and sends no key to the wrong endpoint. */
 export function openClient(endpoint: Endpoint, env: Environment, maxRetries = 0): OpenAI {
-  return new OpenAI({
+  return new OpenAI(clientOptions(endpoint, env, maxRetries));
+}
+
+/** Every option is given, so that the client takes none from process.env and sends no key to the wrong endpoint. */
+export function clientOptions(endpoint: Endpoint, env: Environment, maxRetries = 0): ClientOptions {
+  return {
     baseURL: endpoint.baseUrl,
     apiKey: endpoint.apiKey ?? "none",
     organization: null,
@@ -19,5 +23,5 @@ export function openClient(endpoint: Endpoint, env: Environment, maxRetries = 0)
     // The caller's signal is the only limit. This is the longest that a timer can wait.
     timeout: 2 ** 31 - 1,
     logLevel: "off",
-  });
+  };
 }

@@ -8,7 +8,10 @@ export interface Toolkit {
   model: ModelInfo;
 }
 
-/** A tool, or the reason why it cannot work on this machine. `facts` go on the agent's card and into a run's record. */
+/**
+ * A tool, or the reason why it cannot work on this machine (empty for an optional one that nobody asked for).
+ * `facts` go on the card and into the record of a run.
+ */
 export type ToolOffer = ({ tool: Tool; close?(): Promise<void> } | { off: string }) & { facts?: Facts };
 
 /** It runs at every start, so it must be quick and leave heavy imports to the tool's first call. */

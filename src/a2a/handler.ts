@@ -1,0 +1,55 @@
+import type {
+  AgentCard,
+  GetTaskRequest,
+  Message,
+  SendMessageRequest,
+  StreamResponse,
+  SubscribeToTaskRequest,
+  Task,
+} from "@a2a-js/sdk";
+import { DefaultRequestHandler, type ServerCallContext } from "@a2a-js/sdk/server";
+import { callerOf } from "./caller.js";
+import { BoundedTaskStore } from "./task-store.js";
+import type { Tasks } from "./tasks.js";
+
+/** The SDK's handler, made to mark callers and to keep attachments out of the copies and echoes that it makes. */
+export class RequestHandler extends DefaultRequestHandler {
+  constructor(
+    card: AgentCard,
+    private readonly tasks: Tasks,
+  ) {
+    super(card, new BoundedTaskStore(), tasks);
+  }
+
+  override sendMessage(request: SendMessageRequest, context: ServerCallContext): Promise<Message | Task> {
+    callerOf(context).style = request.configuration?.returnImmediately ? "polling" : "blocking";
+    return super.sendMessage(withoutParts(request, context), context);
+  }
+
+  override sendMessageStream(
+    request: SendMessageRequest,
+    context: ServerCallContext,
+  ): AsyncGenerator<StreamResponse, void, undefined> {
+    return super.sendMessageStream(withoutParts(request, context), context);
+  }
+
+  override getTask(request: GetTaskRequest, context: ServerCallContext): Promise<Task> {
+    this.tasks.attend(request.id);
+    return super.getTask(request, context);
+  }
+
+  override resubscribe(
+    request: SubscribeToTaskRequest,
+    context: ServerCallContext,
+  ): AsyncGenerator<StreamResponse, void, undefined> {
+    this.tasks.attend(request.id, callerOf(context));
+    return super.resubscribe(request, context);
+  }
+}
+
+/** Each message starts a task of its own: no task here ever waits for input. */
+function withoutParts(request: SendMessageRequest, context: ServerCallContext): SendMessageRequest {
+  const { message } = request;
+  callerOf(context).message = message && { ...message, metadata: { ...request.metadata, ...message.metadata } };
+  return { ...request, message: message && { ...message, parts: [], taskId: "", referenceTaskIds: [] } };
+}

@@ -1,0 +1,30 @@
+import { DeadlineError, FatalError, GaiaError, TransientError } from "../contract/errors.js";
+import type { Solver } from "../contract/solver.js";
+import type { Connection } from "./client.js";
+import { exchange } from "./exchange.js";
+import { askFor, type Metadata, reportIn } from "./metadata.js";
+
+const failures = { timeout: DeadlineError, fatal: FatalError, abandoned: TransientError };
+
+/** Any A2A agent as a Solver. */
+export function remoteSolver(connection: Connection): Solver {
+  return async (question, { signal, emit }) => {
+    let seen = 0;
+    const onUpdate = (_: string, metadata: Metadata | undefined): void => {
+      const report = reportIn(metadata);
+      // After a gap, as between polls, the final report fills it in order.
+      if (!report || report.from > seen) return;
+      for (const event of report.trace.slice(seen - report.from)) if (event) emit(event);
+      seen = Math.max(seen, report.from + report.trace.length);
+    };
+    const outgoing = { text: question.text, files: question.files, metadata: askFor(question) };
+    const { state, text, statusText, metadata } = await exchange(connection, outgoing, { signal, onUpdate });
+    const report = reportIn(metadata);
+    // Agents that keep a conversation open end each turn by asking for input.
+    if (state === "completed" || state === "input-required") {
+      return { reply: text || statusText, endedBy: report?.ended_by ?? null, usage: report?.usage ?? null };
+    }
+    if (report?.failure) throw new failures[report.failure](statusText);
+    throw new GaiaError(`The agent's task ended as ${state}${statusText ? `: ${statusText}` : "."}`);
+  };
+}

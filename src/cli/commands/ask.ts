@@ -1,0 +1,81 @@
+import { readFile, stat } from "node:fs/promises";
+import { basename } from "node:path";
+import type { Command } from "commander";
+import { lookup } from "mime-types";
+import { extractAnswer } from "../../answers/extract.js";
+import { loadAgentEnvironment, overlay } from "../../config/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
+import { messageOf, UsageError } from "../../contract/errors.js";
+import type { Attachment } from "../../contract/solver.js";
+import type { TraceEvent } from "../../contract/trace.js";
+import { readBlueprint } from "../../executor/blueprint.js";
+import { createExecutor } from "../../executor/executor.js";
+import { Cleanup } from "../../launch/cleanup.js";
+import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
+import { oneLine } from "../../system/terminal-text.js";
+import { flag } from "../flags.js";
+import { print, printJson, say, showProgress } from "../output.js";
+import { addExecutorFlags, addLimitFlags } from "../run-flags.js";
+import { stopSignal } from "../signals.js";
+
+interface AskFlags extends ExecutorOptions {
+  file?: string[];
+  timeout?: number;
+  maxSteps?: number;
+  json?: boolean;
+}
+
+const MOST_FILE_MB = 512;
+
+export function register(program: Command): void {
+  const command = program
+    .command("ask")
+    .description("put one question to the executor")
+    .argument("<question...>")
+    .option("--file <path>", "attach a file; may be repeated", (path: string, paths: string[] = []) => [...paths, path])
+    .addOption(flag.json());
+  addExecutorFlags(addLimitFlags(command)).action(run);
+}
+
+async function run(words: string[], flags: AskFlags): Promise<void> {
+  const text = words.join(" ");
+  if (!text.trim()) throw new UsageError("The question is empty.");
+  const files = await Promise.all((flags.file ?? []).map(attach));
+  // One person's questions are one memory.
+  const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), { GAIA_SHARED_MEMORY: "1" });
+  const blueprint = await readBlueprint(given);
+  const signal = stopSignal();
+  const cleanup = new Cleanup();
+  try {
+    const { env } = cleanup.add(await provideModel(given, { orBuiltin: true, signal, onProgress: showProgress() }));
+    const { solver } = cleanup.add(await createExecutor(env, blueprint));
+    const limits = { timeout: flags.timeout, maxSteps: flags.maxSteps };
+    const { reply, endedBy, usage } = await solver({ text, files, limits }, { signal, emit: showStep });
+    if (localSource(given, true) === "builtin") say(SMALL_MODEL_NOTICE);
+    if (flags.json) printJson({ answer: extractAnswer(reply), ended_by: endedBy, usage });
+    else print(extractAnswer(reply));
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    process.exitCode = 130;
+  } finally {
+    await cleanup.close();
+  }
+}
+
+async function attach(path: string): Promise<Attachment> {
+  try {
+    if ((await stat(path)).size > MOST_FILE_MB * 1e6) throw new Error(`it is over the limit of ${MOST_FILE_MB} MB.`);
+    return { name: basename(path), mediaType: lookup(path) || "application/octet-stream", bytes: await readFile(path) };
+  } catch (error) {
+    throw new UsageError(`Cannot attach ${path}: ${messageOf(error)}`);
+  }
+}
+
+function showStep(event: TraceEvent): void {
+  const who = event.member ? `${event.member} ` : "";
+  if (event.type === "model") {
+    for (const call of event.calls) say(`${who}${event.step}. ${oneLine(`${call.name} ${call.arguments}`, 160)}`);
+  } else if (event.type === "tool") say(`   ${oneLine(event.output, 160)}`);
+  else if (event.type === "note" && !event.kind.startsWith("cache"))
+    say(`${who}(${event.kind.replace("_", " ")}: ${oneLine(event.text, 160)})`);
+}

@@ -1,0 +1,65 @@
+import type { Command } from "commander";
+import { checkDataset } from "../../benchmarks/gaia/index.js";
+import { type Environment, loadEnvironment } from "../../config/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
+import { redactDeep, redactor } from "../../config/secrets.js";
+import type { Check } from "../../contract/check.js";
+import { messageOf } from "../../contract/errors.js";
+import { checkDocuments } from "../../documents/check.js";
+import { readBlueprint } from "../../executor/blueprint.js";
+import { checkModel } from "../../executor/check.js";
+import { checkLocalModel } from "../../launch/local-model.js";
+import { localSource } from "../../launch/model.js";
+import { connectModel } from "../../model/connect.js";
+import { checkSandbox } from "../../sandbox/check.js";
+import { checkBrowser } from "../../web/browser/check.js";
+import { checkSearch } from "../../web/check.js";
+import { flag } from "../flags.js";
+import { print, printJson } from "../output.js";
+import { addExecutorFlags } from "../run-flags.js";
+
+export function register(program: Command): void {
+  const command = program
+    .command("doctor")
+    .description("check the token, model, search, sandbox and browser, and say how to mend each")
+    .addOption(flag.json());
+  addExecutorFlags(command).action(run);
+}
+
+async function run(flags: ExecutorOptions & { json?: boolean }): Promise<void> {
+  const env = withExecutorOptions(loadEnvironment(), flags);
+  const areas: Record<string, (env: Environment) => Promise<Check[]>> = {
+    Dataset: checkDataset,
+    Model: checkModelAndFiles,
+    Search: checkSearch,
+    Sandbox: checkSandbox,
+    Browser: checkBrowser,
+  };
+  const found = await Promise.all(Object.entries(areas).map(([name, check]) => check(env).catch(failure(name))));
+  const checks = redactDeep(found.flat(), redactor(env));
+  if (flags.json) printJson(checks);
+  else print(checks.map(lineOf).join("\n"));
+  if (checks.some(({ state }) => state === "fail")) process.exitCode = 1;
+}
+
+/** What the readers need depends on whether the model can see. */
+async function checkModelAndFiles(env: Environment): Promise<Check[]> {
+  let vision = false;
+  const checkEndpoint = async (): Promise<Check[]> => {
+    await readBlueprint(env);
+    if (localSource(env, true) !== undefined) return checkLocalModel(env);
+    const model = await connectModel(env);
+    vision = model.info.vision;
+    return [await checkModel(model)];
+  };
+  const model = await checkEndpoint().catch(failure("Model"));
+  return [...model, ...(await checkDocuments(env, { vision }).catch(failure("Files")))];
+}
+
+function failure(name: string): (error: unknown) => Check[] {
+  return (error) => [{ name, state: "fail", detail: messageOf(error) }];
+}
+
+function lineOf({ name, state, detail, remedy }: Check): string {
+  return `${state.padEnd(5)} ${name}: ${detail}${remedy ? `\n      ${remedy}` : ""}`;
+}

@@ -1,0 +1,66 @@
+import type { Command } from "commander";
+import type { Door } from "../../a2a/server.js";
+import { loadAgentEnvironment, overlay } from "../../config/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
+import { messageOf, UsageError } from "../../contract/errors.js";
+import { ranges } from "../../contract/request.js";
+import { readBlueprint } from "../../executor/blueprint.js";
+import { lazyExecutor } from "../../executor/lazy-executor.js";
+import { servePurple } from "../../executor/service.js";
+import { Cleanup } from "../../launch/cleanup.js";
+import { provideModel } from "../../launch/model.js";
+import { createLog } from "../../system/log.js";
+import { flag, numberOption } from "../flags.js";
+import { showProgress } from "../output.js";
+import { addCapFlags, addExecutorFlags, type CapFlags, capSettings } from "../run-flags.js";
+import { stopped, stopSignal } from "../signals.js";
+
+interface PurpleFlags extends Door, ExecutorOptions, CapFlags {
+  blockingTimeout: number;
+  tracesDir?: string;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("purple")
+    .description("serve the executor")
+    .addOption(flag.host())
+    .addOption(flag.port(9002))
+    .addOption(flag.cardUrl())
+    .addOption(
+      numberOption(
+        "--blocking-timeout <seconds>",
+        "time for a caller that waits and names no limit",
+        ranges.timeout,
+      ).default(280),
+    )
+    .option("--traces-dir <dir>", "keep each task's trace here");
+  addExecutorFlags(addCapFlags(command)).action(run);
+}
+
+async function run(flags: PurpleFlags): Promise<void> {
+  const signal = stopSignal();
+  const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), capSettings(flags));
+  const log = createLog("purple", given);
+  const blueprint = await readBlueprint(given);
+  const cleanup = new Cleanup();
+  try {
+    const { env } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
+    const { solver, profile } = cleanup.add(lazyExecutor(env, blueprint));
+    const { host, port, cardUrl, blockingTimeout, tracesDir } = flags;
+    const service = cleanup.add(
+      await servePurple(solver, { host, port, cardUrl, blockingTimeout, tracesDir, env, log, profile }),
+    );
+    log.info(`The executor is listening at ${service.url}`);
+    const ready = profile().then(
+      (agent) => log.info({ agent }, "ready"),
+      (error: unknown) => {
+        if (error instanceof UsageError) throw error;
+        log.warn(`${messageOf(error)} Tasks fail until then.`);
+      },
+    );
+    await Promise.race([stopped(signal), ready.then(() => stopped(signal))]);
+  } finally {
+    await cleanup.close();
+  }
+}

@@ -1,0 +1,74 @@
+import { MultiBar, Presets, type SingleBar } from "cli-progress";
+import type { Outcome } from "../evaluator/evaluation.js";
+import type { Tally } from "../evaluator/schedule.js";
+import { launch } from "../launch/launch.js";
+import type { LaunchExtras, LaunchOptions } from "../launch/options.js";
+import type { AttemptRow } from "../runs/records.js";
+import { plural, secondsText, shortId, verdictOf } from "../runs/wording.js";
+import { oneLine } from "../system/terminal-text.js";
+import { say, showProgress } from "./output.js";
+import { stopSignal } from "./signals.js";
+import { shownPath } from "./views/result.js";
+
+/** Launches with progress on stderr, lets `show` print the outcome, says how to go on, and sets the exit status. */
+export async function runLive(options: LaunchOptions & LaunchExtras, show: (outcome: Outcome) => void): Promise<void> {
+  const signal = stopSignal();
+  const progress = process.stderr.isTTY ? progressBar() : progressLines();
+  try {
+    const outcome = await launch({ ...options, signal, onProgress: showProgress(), onTally: progress.update }).finally(
+      progress.stop,
+    );
+    show(outcome);
+    process.exitCode = conclude(outcome);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    say("Interrupted before the first task.");
+    process.exitCode = 130;
+  }
+}
+
+function conclude({ run, stop }: Outcome): number {
+  const resume = `gaia launch --resume ${shownPath(run.dir)}`;
+  const allFailed = run.rows.length > 0 && run.rows.every(({ status }) => status === "error");
+  if (stop?.cause === "fatal" || (allFailed && !stop)) {
+    say(`gaia: ${stop ? "The run stopped." : "Every task ended in an error."} ${stop?.message ?? run.rows[0]?.error}`);
+    say(`Once that is mended: ${resume} --retry-errors`);
+    return allFailed ? 1 : 3;
+  }
+  if (!stop) return 0;
+  say(stop.message);
+  if (!stop.message.includes("--resume"))
+    say(`What finished is kept. To go on: ${resume}${stop.cause === "cost" ? " --max-cost DOLLARS" : ""}`);
+  return stop.cause === "interrupted" ? 130 : 3;
+}
+
+interface RunProgress {
+  update(tally: Tally, row?: AttemptRow): void;
+  stop(): void;
+}
+
+function lineOf({ done, total }: Tally, row?: AttemptRow): string {
+  if (!row) return `Running ${plural(total - done, "task")}${done > 0 ? `; ${done} done before` : ""}.`;
+  return `[${done}/${total}] ${oneLine(shortId(row.task_id), 40)} ${verdictOf(row)} in ${secondsText(row.elapsed_time)}`;
+}
+
+function progressLines(): RunProgress {
+  return { update: (tally, row) => say(lineOf(tally, row)), stop: () => {} };
+}
+
+function progressBar(): RunProgress {
+  const format = "{bar} {value}/{total} | {correct} correct, {errors} errors | {duration_formatted}";
+  const bars = new MultiBar(
+    { format, barsize: 24, clearOnComplete: true, forceRedraw: true, linewrap: null, fps: 4 },
+    Presets.shades_classic,
+  );
+  let bar: SingleBar | undefined;
+  return {
+    update(tally, row): void {
+      bar ??= bars.create(tally.total, tally.done);
+      bar.update(tally.done, tally);
+      bars.log(`${lineOf(tally, row)}\n`);
+    },
+    stop: () => bar && bars.stop(),
+  };
+}

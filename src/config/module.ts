@@ -1,0 +1,52 @@
+import { existsSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import type { Scorer } from "../contract/benchmark.js";
+import { FatalError, messageOf, UsageError } from "../contract/errors.js";
+import { pricesSchema } from "../contract/prices.js";
+import type { Tool } from "../contract/tool.js";
+
+const callable = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === "function", "expected a function");
+
+const toolSchema = z.looseObject({
+  name: z.string().regex(/^[\w-]{1,64}$/, "expected up to 64 letters, digits, _ or -"),
+  description: z.string(),
+  input: z.custom<Tool["input"]>((value) => value instanceof z.ZodObject, "expected a z.object({…}) of zod 4"),
+  run: callable<Tool["run"]>(),
+});
+
+const moduleSchema = z.strictObject({
+  /** The system prompt, or a function from ours to it. */
+  prompt: z.union([z.string(), callable<(ours: string) => string>()]).optional(),
+  tools: z.array(toolSchema).optional(),
+  /** The executor checks each entry, since only it knows MCP. */
+  mcpServers: z.record(z.string(), z.unknown()).optional(),
+  scorer: callable<Scorer>().transform(strictly).optional(),
+  prices: pricesSchema.optional(),
+});
+
+/** What a `--config` module exports, as its default or by name. */
+export type GaiaConfig = Omit<z.infer<typeof moduleSchema>, "tools"> & { tools?: Tool[] };
+
+export async function loadConfigModule(path: string | undefined): Promise<GaiaConfig> {
+  if (path === undefined) return {};
+  if (!existsSync(path)) throw new UsageError(`There is no --config file at ${path}.`);
+  const exports: Record<string, unknown> = await import(pathToFileURL(path).href).catch((error: unknown) => {
+    throw new UsageError(`Cannot load the --config module ${path}: ${messageOf(error)}`);
+  });
+  const parsed = moduleSchema.safeParse(exports.default ?? { ...exports });
+  if (!parsed.success) {
+    const known = moduleSchema.keyof().options.join(", ");
+    throw new UsageError(`Bad --config module ${path} (it may export ${known}):\n${z.prettifyError(parsed.error)}`);
+  }
+  return parsed.data;
+}
+
+/** A promise or a number would count as right, whatever it held. */
+function strictly(scorer: Scorer): Scorer {
+  return (answer, gold) => {
+    const verdict: unknown = scorer(answer, gold);
+    if (typeof verdict === "boolean") return verdict;
+    throw new FatalError("The scorer in --config must return true or false, and cannot be async.");
+  };
+}

@@ -1,0 +1,89 @@
+import { createHash } from "node:crypto";
+import { extractAnswer } from "../answers/extract.js";
+import { formatAnswer, requestedForm, withoutFormatRequest } from "../answers/format.js";
+import type { Environment } from "../config/environment.js";
+import type { ExecutorSettings } from "../config/executor.js";
+import { redactDeep, redactor } from "../config/secrets.js";
+import type { AgentProfile, Facts } from "../contract/profile.js";
+import type { Limits, Solver } from "../contract/solver.js";
+import { stamped } from "../contract/trace.js";
+import { addUsage, usageOf } from "../contract/usage.js";
+import { openReader } from "../documents/reader.js";
+import { connectModel } from "../model/connect.js";
+import type { Blueprint } from "./blueprint.js";
+import type { Allowance } from "./budget.js";
+import { specOf } from "./calls.js";
+import { systemPrompt } from "./prompt.js";
+import type { Agent } from "./session.js";
+import { strategies } from "./strategies/index.js";
+import type { Strategy } from "./strategies/strategy.js";
+import { openToolbox } from "./toolbox.js";
+
+export interface Executor {
+  solver: Solver;
+  profile: AgentProfile;
+  close(): Promise<void>;
+}
+
+/** Puts the model, the tools and the strategy together. It spends no completion. */
+export async function createExecutor(env: Environment, blueprint: Blueprint): Promise<Executor> {
+  const { settings, config, prompt, prices } = blueprint;
+  const model = await connectModel(env, prices);
+  const toolbox = await openToolbox({ env, model: model.info }, settings.tools, config);
+  const { tools } = toolbox;
+  const reader = openReader(env, model.info);
+  const agent: Agent = { model, tools, prompt, preview: (name, context) => reader.preview(name, context) };
+  try {
+    const strategy = await (await strategies[settings.strategy]())(agent, env);
+    const profile: AgentProfile = {
+      strategy: settings.strategy,
+      model: model.info,
+      tools: tools.map(({ name }) => name),
+      tools_off: toolbox.off,
+      prompt_hash: createHash("sha256")
+        .update(JSON.stringify([prompt, tools.map(specOf)]))
+        .digest("hex")
+        .slice(0, 16),
+      facts: { ...toolbox.facts, ...strategy.facts, ...capFacts(settings.caps) },
+    };
+    return {
+      solver: solverOf(strategy, blueprint, env),
+      profile: redactDeep(profile, redactor(env)),
+      close: toolbox.close,
+    };
+  } catch (error) {
+    await toolbox.close();
+    throw error;
+  }
+}
+
+/** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
+function solverOf(strategy: Strategy, { settings, prompt }: Blueprint, env: Environment): Solver {
+  const redact = redactor(env);
+  return async (asked, options) => {
+    // Our own prompt already states the format, once, in the cached prefix.
+    const question = prompt.includes(systemPrompt) ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
+    let usage = addUsage([]);
+    const emit = stamped((event) => {
+      usage = addUsage([usage, usageOf([event])]);
+      options.emit(redactDeep(event, redact));
+    });
+    const allowance = allowanceOf(asked.limits, settings.caps);
+    const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
+    return { reply: formatAnswer(redact(extractAnswer(reply)), requestedForm(asked.text)), endedBy, usage };
+  };
+}
+
+function allowanceOf(limits: Limits, caps: ExecutorSettings["caps"]): Allowance {
+  return {
+    seconds: Math.min(limits.timeout ?? caps.seconds ?? 900, caps.seconds ?? Infinity),
+    steps: Math.min(limits.maxSteps ?? caps.steps ?? 40, caps.steps ?? Infinity),
+    cost: caps.cost,
+  };
+}
+
+function capFacts(caps: ExecutorSettings["caps"]): Facts {
+  return Object.fromEntries(
+    Object.entries(caps).flatMap(([name, cap]) => (cap === undefined ? [] : [[`task_max_${name}`, cap]])),
+  );
+}

@@ -1,0 +1,73 @@
+import { scorers } from "./answers/scorers.js";
+import type { AgentProfile } from "./contract/profile.js";
+import type { EvalResult } from "./contract/result.js";
+import type { Attempt, Question, SolveOptions } from "./contract/solver.js";
+import type { LaunchOptions } from "./launch/options.js";
+
+export { z } from "zod";
+export { extractAnswer } from "./answers/extract.js";
+export type { GaiaConfig } from "./config/module.js";
+export { GaiaError, UsageError } from "./contract/errors.js";
+export type { EvalResult } from "./contract/result.js";
+export type { Attachment, Attempt, Question, SolveOptions, Solver } from "./contract/solver.js";
+export { defineTool, type Tool, type ToolContext, type ToolResult } from "./contract/tool.js";
+export type { TraceEvent } from "./contract/trace.js";
+export type { LaunchOptions } from "./launch/options.js";
+
+/**
+ * Runs an evaluation as `gaia launch` does, but prints nothing and never falls back to the practice set.
+ * A run that was stopped early resolves too, with `complete: false`.
+ */
+export async function launchEvaluation(options: LaunchOptions = {}): Promise<EvalResult> {
+  const { launch } = await import("./launch/launch.js");
+  return (await launch(options)).result;
+}
+
+/** Whether a bare answer is right. Use `extractAnswer` on a whole reply first. */
+export function scoreAnswer(answer: string, gold: string, scorer: keyof typeof scorers = "official"): boolean {
+  return scorers[scorer](answer, gold);
+}
+
+/** A Solver that may give its reply as a plain string, and may leave out what it does not know. */
+export type SimpleSolver = (question: Question, options: SolveOptions) => SimpleReply | Promise<SimpleReply>;
+type SimpleReply = string | (Pick<Attempt, "reply"> & Partial<Attempt>);
+
+export interface ServeOptions {
+  /** 127.0.0.1 by default. */
+  host?: string;
+  /** A free one by default. */
+  port?: number;
+  cardUrl?: string;
+  name?: string;
+  description?: string;
+  /** Recorded by each run, and compared by `gaia compare` and on resume. */
+  profile?: AgentProfile;
+}
+
+/** Serves a function as a purple agent. It logs to stderr, and `GAIA_AUTH_TOKEN` guards it. */
+export async function serveSolver(
+  solver: SimpleSolver,
+  options: ServeOptions = {},
+): Promise<{ url: string; close(): Promise<void> }> {
+  const [{ servePurple }, { loadEnvironment, withoutHubToken }, { createLog }] = await Promise.all([
+    import("./executor/service.js"),
+    import("./config/environment.js"),
+    import("./system/log.js"),
+  ]);
+  const { name = "Custom agent", description = "Answers questions.", profile, ...door } = options;
+  const env = withoutHubToken(loadEnvironment());
+  const solve = async (question: Question, solveOptions: SolveOptions): Promise<Attempt> => {
+    const given = await solver(question, solveOptions);
+    const attempt = typeof given === "string" ? { reply: given } : given;
+    if (typeof attempt?.reply !== "string")
+      throw new TypeError("A solver must return a string, or an object with a `reply`.");
+    return { endedBy: null, usage: null, ...attempt };
+  };
+  return servePurple(solve, {
+    ...door,
+    env,
+    log: createLog("purple", env),
+    card: { name, description },
+    profile: profile && (async () => profile),
+  });
+}

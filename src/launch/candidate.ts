@@ -1,0 +1,107 @@
+import { randomBytes } from "node:crypto";
+import type { LoadedBenchmark } from "../benchmarks/load.js";
+import { overlay } from "../config/environment.js";
+import { googleKeysAdvice } from "../config/web.js";
+import { UsageError } from "../contract/errors.js";
+import type { AgentProfile } from "../contract/profile.js";
+import type { OnProgress } from "../contract/progress.js";
+import { type Candidate, remoteCandidate } from "../evaluator/agent.js";
+import type { Cleanup } from "./cleanup.js";
+import { provideModel } from "./model.js";
+import type { Plan } from "./plan.js";
+import type { PurpleProcess } from "./purple-process.js";
+import { settingsToStore } from "./stored-settings.js";
+
+export interface Stage {
+  plan: Plan;
+  benchmark: LoadedBenchmark;
+  cleanup: Cleanup;
+  signal: AbortSignal;
+  onProgress: OnProgress;
+}
+
+export interface Reached {
+  candidate: Candidate;
+  /** What the EvalRequest names. */
+  url: string;
+}
+
+/** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
+export async function startExecutor(purple: PurpleProcess, stage: Stage): Promise<Reached> {
+  const { plan, benchmark, cleanup, signal, onProgress } = stage;
+  if (plan.env.GAIA_STRATEGY?.toLowerCase() === "vote") refuseVoteOnShop(benchmark);
+  await purple.check(plan.env);
+  const advice = googleKeysAdvice(plan.env);
+  if (advice) onProgress({ type: "notice", text: advice });
+  const model = cleanup.add(await provideModel(plan.env, { orBuiltin: true, signal, onProgress }));
+
+  const token = randomBytes(24).toString("hex");
+  const site = benchmark.agentSettings;
+  const allowed = [plan.env.GAIA_ALLOW_HOSTS, site.GAIA_ALLOW_HOSTS].filter(Boolean).join(",");
+  const own = { GAIA_ALLOW_HOSTS: allowed, GAIA_AUTH_TOKEN: token, GAIA_MAX_TASKS: "2048" };
+  const url = await purple.serve(overlay(model.env, site, own));
+  const remote = await remoteCandidate(url, { env: plan.env, token, signal });
+  const record = { ...remote.record, kind: "executor" as const, url: null, settings: settingsToStore(plan.env) };
+  return { candidate: { ...remote, record }, url };
+}
+
+export async function reachAgent(url: string, { plan, benchmark, signal, onProgress }: Stage): Promise<Reached> {
+  const candidate = await remoteCandidate(url, { env: plan.env, token: plan.env.GAIA_AGENT_TOKEN, signal });
+  if (candidate.record.profile?.strategy === "vote") refuseVoteOnShop(benchmark);
+  tellSiteSettings(benchmark, onProgress);
+  return { candidate: { ...candidate, record: { ...candidate.record, settings: evaluatorSettings(plan) } }, url };
+}
+
+export async function reachQueue(url: string, stage: Stage): Promise<Reached> {
+  if (stage.benchmark.name === "shop") {
+    throw new UsageError(
+      "The shop cannot run on --queue: it is served on this machine's loopback, where workers cannot reach it.",
+    );
+  }
+  tellSiteSettings(stage.benchmark, stage.onProgress);
+  const { queueCandidate } = await import("./queue.js");
+  const candidate = await queueCandidate(url, stage);
+  return {
+    candidate: { ...candidate, record: { ...candidate.record, settings: evaluatorSettings(stage.plan) } },
+    url: "http://queue.invalid",
+  };
+}
+
+/** A resume needs the same scorer and prices. */
+function evaluatorSettings({ env }: Plan): Record<string, string> {
+  return settingsToStore({ GAIA_CONFIG: env.GAIA_CONFIG, GAIA_PRICES: env.GAIA_PRICES });
+}
+
+function refuseVoteOnShop(benchmark: LoadedBenchmark): void {
+  if (benchmark.name === "shop")
+    throw new UsageError("The shop cannot be run with --strategy vote: the voters would all fill one cart.");
+}
+
+function tellSiteSettings({ agentSettings }: LoadedBenchmark, onProgress: OnProgress): void {
+  const settings = Object.entries(agentSettings).map(([name, value]) => `${name}=${value}`);
+  if (settings.length === 0) return;
+  onProgress({
+    type: "notice",
+    text: `This run serves a site of its own on loopback. Our executor reaches it with:\n  ${settings.join(" ")}`,
+  });
+}
+
+/** What a person should know about this agent before hours are spent on it. */
+export function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[] {
+  const model = profile?.model;
+  const warnings = [
+    model?.server === "ollama" &&
+      model.window <= 4096 &&
+      "Ollama's window seems to be 4,096 tokens, which is too small for most tasks. Start it with OLLAMA_CONTEXT_LENGTH=32768, and set GAIA_CONTEXT_WINDOW to match.",
+    model?.sampling.seed !== undefined &&
+      config.repeat > 1 &&
+      "With --seed, repeats may all be the same. Leave it out to measure their spread.",
+    model?.slots &&
+      (config.concurrency ?? 0) > model.slots &&
+      `The endpoint serves ${model.slots} at once, so further tasks wait there while their clocks run.`,
+    profile?.strategy === "team" &&
+      model?.slots === 1 &&
+      "The endpoint has one slot, so the team's members take turns. Give it a longer --timeout.",
+  ];
+  return warnings.filter((warning) => typeof warning === "string");
+}

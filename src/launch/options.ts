@@ -1,0 +1,48 @@
+import type { Environment } from "../config/environment.js";
+import type { ExecutorOptions } from "../config/executor-flags.js";
+import type { Split } from "../contract/benchmark.js";
+import type { OnProgress } from "../contract/progress.js";
+import type { Tally } from "../evaluator/schedule.js";
+import type { AttemptRow, RunEnvironment } from "../runs/records.js";
+
+/** The flags of `gaia launch`, in camel case. */
+export interface LaunchOptions extends ExecutorOptions {
+  /** `gaia` (the default), `practice`, `shop` or a path. */
+  dataset?: string;
+  split?: Split;
+  /** All levels by default. */
+  level?: 1 | 2 | 3 | "all" | null;
+  /** Positions within the level, ranges of them, task ids or prefixes of ids. */
+  taskIds?: string | readonly (string | number)[];
+  /** Seconds a task. */
+  timeout?: number;
+  maxSteps?: number;
+  concurrency?: number;
+  repeat?: number;
+  scorer?: "official" | "tolerant";
+  /** US dollars. */
+  maxCost?: number;
+  /** Evaluates the A2A agent at this URL instead of our executor. */
+  agent?: string;
+  /** Hands the tasks to the workers on this Redis URL instead. */
+  queue?: string;
+  /** The run folder. By default, a new one under `runs/`. */
+  out?: string;
+  label?: string;
+  resume?: string;
+  retryErrors?: boolean;
+
+  /** Stops the run. What has finished is kept. */
+  signal?: AbortSignal;
+  /** Notices and downloads, before the first task. */
+  onProgress?: OnProgress;
+  /** Called before the first attempt, and then with each one as it ends. */
+  onTally?(tally: Tally, row?: AttemptRow): void;
+  /** Replaces the process's environment and `.env`. */
+  env?: Environment;
+}
+
+/** What only our own commands set. */
+export interface LaunchExtras {
+  rerun?: RunEnvironment["rerun"];
+}

@@ -1,0 +1,101 @@
+import { datasetOf } from "../benchmarks/load.js";
+import type { Environment } from "../config/environment.js";
+import { flagFor, settingsOf, withExecutorOptions } from "../config/executor-flags.js";
+import { publicUrl } from "../config/secrets.js";
+import { parseUrl } from "../config/values.js";
+import { UsageError } from "../contract/errors.js";
+import { type EvalConfig, parseEvalConfig } from "../contract/request.js";
+import { refusal } from "../evaluator/same-run.js";
+import type { StoredRun } from "../runs/folder.js";
+import type { LaunchOptions } from "./options.js";
+import { settingsToStore, withStoredSettings } from "./stored-settings.js";
+
+export type Target = { kind: "executor" } | { kind: "remote" | "queue"; url: string };
+
+/** A launch with its flags, environment and any earlier run folded together. */
+export interface Plan {
+  env: Environment;
+  dataset: string;
+  config: EvalConfig;
+  target: Target;
+  maxCost: number | undefined;
+}
+
+/** The evaluator uses these too, so they may stand beside `--agent` and `--queue`. */
+const sharedSettings = ["GAIA_CONFIG", "GAIA_PRICES"];
+
+export function planNewRun(options: LaunchOptions, env: Environment): Plan {
+  if (options.retryErrors) throw new UsageError("--retry-errors needs --resume DIR.");
+  return {
+    env: withExecutorOptions(env, options),
+    dataset: datasetOf(options.dataset ?? "gaia"),
+    config: parseEvalConfig(configOf(options)).config,
+    target: targetOf(options) ?? { kind: "executor" },
+    maxCost: options.maxCost,
+  };
+}
+
+/** The run's own settings. A flag may repeat one, and only `--max-cost` and `--prices` may change. */
+export function planResume(options: LaunchOptions, env: Environment, { dir, environment }: StoredRun): Plan {
+  const { settings, agent } = environment;
+  if (agent.kind === "predictions")
+    throw new UsageError(`${dir} was scored from a file, so there is nothing to resume.`);
+  if (options.out !== undefined)
+    throw new UsageError("--out cannot go with --resume: a run goes on in its own folder.");
+  const stored: Target = agent.kind === "executor" ? { kind: "executor" } : { kind: agent.kind, url: agent.url ?? "" };
+  const target = targetOf(options) ?? stored;
+  const { GAIA_PRICES: _, ...given } = settingsToStore(settingsOf(options));
+  const changes = Object.entries(given).flatMap(([name, value]) => {
+    const was = agent.settings[name] ?? (name === "OPENAI_MODEL" ? agent.profile?.model?.name : undefined);
+    return value === was ? [] : [`${flagFor(name)} was ${was ?? "not set"} and is now ${value}`];
+  });
+  if (nameOf(target) !== nameOf(stored)) changes.push(`its agent was ${nameOf(stored)} and is now ${nameOf(target)}`);
+  if (options.label !== undefined && options.label !== environment.label)
+    changes.push(`its label is ${environment.label ?? "not set"}`);
+  if (changes.length > 0) throw refusal(dir, changes);
+
+  // Whatever else differs shows when the evaluator compares this run with the stored one.
+  const scorer = settings.scorer === "custom" ? undefined : settings.scorer;
+  const repeated = Object.entries(configOf(options)).filter(([, value]) => value !== undefined);
+  return {
+    env: withExecutorOptions(withStoredSettings(env, agent), options),
+    dataset: datasetOf(options.dataset ?? settings.dataset),
+    config: parseEvalConfig({ ...settings, scorer, ...Object.fromEntries(repeated) }).config,
+    target,
+    maxCost: options.maxCost ?? settings.max_cost ?? undefined,
+  };
+}
+
+function configOf({
+  level,
+  split,
+  taskIds,
+  timeout,
+  maxSteps,
+  concurrency,
+  repeat,
+  scorer,
+}: LaunchOptions): Record<string, unknown> {
+  return { level, split, task_ids: taskIds, timeout, max_steps: maxSteps, concurrency, repeat, scorer };
+}
+
+function targetOf(options: LaunchOptions): Target | undefined {
+  const { agent, queue } = options;
+  if (agent !== undefined && queue !== undefined) throw new UsageError("Give --agent or --queue, not both.");
+  if (agent === undefined && queue === undefined) return undefined;
+  const stray = Object.keys(settingsOf(options)).find((name) => !sharedSettings.includes(name));
+  if (stray) {
+    const [flag, other] = agent === undefined ? ["--queue", "gaia worker"] : ["--agent", "that agent"];
+    throw new UsageError(
+      `${flagFor(stray)} sets up our own executor, so it has no effect beside ${flag}. Give it to ${other}.`,
+    );
+  }
+  if (agent !== undefined) return { kind: "remote", url: parseUrl("--agent", agent) };
+  if (!/^rediss?:\/\//.test(queue ?? "") || !URL.canParse(queue ?? ""))
+    throw new UsageError("--queue must be a URL that starts with redis:// or rediss://.");
+  return { kind: "queue", url: queue ?? "" };
+}
+
+function nameOf(target: Target): string {
+  return target.kind === "executor" ? "our executor" : publicUrl(target.url);
+}

@@ -1,0 +1,52 @@
+import { fork } from "node:child_process";
+import { type Environment, withoutHubToken } from "../config/environment.js";
+import { GaiaError, UsageError } from "../contract/errors.js";
+import type { LogSink } from "../system/log.js";
+import { packagePath } from "../system/package.js";
+import { abortable } from "../system/waiting.js";
+import type { PurpleNews, PurpleOrder } from "./purple-protocol.js";
+
+export interface PurpleProcess {
+  /** Throws what is wrong with the executor's settings, without starting anything. */
+  check(env: Environment): Promise<void>;
+  /** Starts the executor, and gives its URL. */
+  serve(env: Environment): Promise<string>;
+  close(): Promise<void>;
+}
+
+/** Our purple in a process of its own, which never gets the Hub token or the gold, and exits when this one is gone. */
+export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal): PurpleProcess {
+  const child = fork(packagePath("dist/cli/purple-child.js"), {
+    env: { ...withoutHubToken(env), GAIA_ENV_FILE: "" },
+    execArgv: [],
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
+  });
+  let lastWords = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.setEncoding("utf8").on("data", (text: string) => {
+      lastWords = (lastWords + text).slice(-1000);
+      log.write(text);
+    });
+  }
+  const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()).on("error", () => resolve()));
+
+  async function order(type: PurpleOrder["type"], settings: Environment): Promise<string> {
+    const answered = new Promise<PurpleNews>((resolve) => child.once("message", resolve));
+    child.send({ type, env: withoutHubToken(settings) } satisfies PurpleOrder, () => {});
+    const news = await abortable(Promise.race([answered, exited]), signal);
+    if (!news) throw new GaiaError(`The executor's process ended while starting. ${lastWords}`.trim());
+    if (news.type === "failed") throw new (news.usage ? UsageError : GaiaError)(news.message);
+    return news.url;
+  }
+
+  return {
+    check: async (settings) => void (await order("check", settings)),
+    serve: (settings) => order("serve", settings),
+    async close(): Promise<void> {
+      if (child.connected) child.disconnect();
+      const kill = setTimeout(() => child.kill("SIGKILL"), 8000);
+      await exited;
+      clearTimeout(kill);
+    },
+  };
+}

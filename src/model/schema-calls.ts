@@ -1,0 +1,125 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { extractAnswer } from "../answers/extract.js";
+import type { Message, Model, ModelReply, ToolSpec } from "./model.js";
+
+const boundSchema = z.union([
+  z.object({ tool: z.string(), input: z.record(z.string(), z.unknown()) }),
+  z.object({ answer: z.union([z.string(), z.number()]).transform(String) }),
+]);
+
+/** Shows that a reply needs no tool, so that an ordinary question is not searched for. */
+const plainExample: Message[] = [
+  { role: "user", content: "What is the capital of Portugal?" },
+  { role: "assistant", content: JSON.stringify({ answer: "Lisbon" }) },
+];
+
+/**
+ * Gives tools to a model that has none: each reply is bound by a JSON Schema to one call or an answer. Without the
+ * worked examples, as earlier turns, a small model guesses at once.
+ */
+export function withSchemaCalls(model: Model): Model {
+  return {
+    info: model.info,
+    async reply(request): Promise<ModelReply> {
+      const { tools, answerNow } = request;
+      const messages = request.messages.flatMap((message) => rewritten(message, tools));
+      const schema = replySchema(answerNow ? [] : tools);
+      return unbound(await model.reply({ ...request, messages: alternating(messages), tools: [], schema }));
+    },
+  };
+}
+
+function rewritten(message: Message, tools: readonly ToolSpec[]): Message[] {
+  if (message.role === "system") {
+    return [
+      { role: "system", content: `${message.content}\n\n${manual(tools)}` },
+      ...plainExample,
+      ...tools.flatMap(example),
+    ];
+  }
+  if (message.role === "tool") return [toolResponse(message.content)];
+  if (message.role === "user") return [message];
+  const content = message.bound ?? JSON.stringify({ answer: extractAnswer(String(message.content)) });
+  return [{ role: "assistant", content }];
+}
+
+function toolResponse(result: string): Message {
+  return { role: "user", content: `<tool_response>\n${result}\n</tool_response>` };
+}
+
+/** Many templates refuse two user turns in a row. */
+function alternating(messages: Message[]): Message[] {
+  const merged: Message[] = [];
+  for (const message of messages) {
+    const last = merged.at(-1);
+    if (last?.role !== "user" || message.role !== "user") {
+      merged.push(message);
+      continue;
+    }
+    const parts = [last.content, message.content].flatMap((content) =>
+      typeof content === "string" ? [{ type: "text" as const, text: content }] : content,
+    );
+    merged[merged.length - 1] = { role: "user", content: parts };
+  }
+  return merged;
+}
+
+function manual(tools: readonly ToolSpec[]): string {
+  const lines = tools.map(({ name, description, parameters }) => {
+    const required = z.array(z.string()).catch([]).parse(parameters.required);
+    const fields = Object.keys(parameters.properties ?? {}).map((field) =>
+      required.includes(field) ? field : `${field}?`,
+    );
+    return `- ${name}(${fields.join(", ")}): ${description}`;
+  });
+  const forms = 'Reply with JSON: {"tool":…,"input":{…}} to call a tool, or {"answer":…} in place of answer tags.';
+  return [forms, ...(lines.length > 0 ? ["Tools:", ...lines] : [])].join("\n");
+}
+
+function example({ name, example }: ToolSpec): Message[] {
+  if (!example) return [];
+  return [
+    { role: "user", content: example.question },
+    { role: "assistant", content: JSON.stringify({ tool: name, input: example.input }) },
+    toolResponse(example.result),
+    { role: "assistant", content: JSON.stringify({ answer: example.answer }) },
+  ];
+}
+
+function replySchema(tools: readonly ToolSpec[]): Record<string, unknown> {
+  const object = (properties: Record<string, unknown>): Record<string, unknown> => ({
+    type: "object",
+    properties,
+    required: Object.keys(properties),
+    additionalProperties: false,
+  });
+  const answer = object({ answer: { type: "string" } });
+  const calls = tools.map(({ name, parameters }) => object({ tool: { const: name }, input: parameters }));
+  return calls.length === 0 ? answer : { oneOf: [...calls, answer] };
+}
+
+/** The reply as a model with native calls would have given it. `bound` keeps its own bytes, for the prompt cache. */
+function unbound(reply: ModelReply): ModelReply {
+  const parsed = boundSchema.safeParse(jsonIn(reply.text)).data;
+  const message = { role: "assistant" as const, content: reply.text, bound: reply.text };
+  if (!parsed) return { ...reply, message, text: reply.text.startsWith("{") ? "" : reply.text };
+  if ("answer" in parsed) {
+    const answer = extractAnswer(parsed.answer);
+    return { ...reply, message, text: answer && `<answer>${answer}</answer>` };
+  }
+  const call = {
+    id: `call_${randomBytes(6).toString("hex")}`,
+    name: parsed.tool,
+    arguments: JSON.stringify(parsed.input),
+  };
+  return { ...reply, message, text: "", calls: [call] };
+}
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+  } catch {
+    return undefined;
+  }
+}

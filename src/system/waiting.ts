@@ -1,0 +1,59 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+
+/** Rejects with the signal's own reason, which Node's timer would wrap. */
+export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  await delay(milliseconds, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+/** Stops waiting when the signal aborts, even for work that ignores it. */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    if (signal.aborted) abort();
+  });
+}
+
+/** Doubles from `first` up to `most` milliseconds, with jitter so that callers who failed together part ways. */
+export function backoff(failures: number, first: number, most: number): number {
+  return Math.min(most, first * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);
+}
+
+/**
+ * A signal that aborts with its parent, on demand or after a time. Always `end` it. `AbortSignal.any` would do, but
+ * on Node 20 it leaks on a long-lived parent, and lets a time-out be collected before it fires.
+ */
+export class Scope {
+  readonly #controller = new AbortController();
+  readonly #parent: AbortSignal | undefined;
+  readonly #follow = (): void => this.abort(this.#parent?.reason);
+  #timer: NodeJS.Timeout | undefined;
+  readonly signal: AbortSignal = this.#controller.signal;
+
+  constructor(parent?: AbortSignal) {
+    this.#parent = parent;
+    // Any number of concurrent tasks may follow one signal.
+    setMaxListeners(Infinity, this.signal);
+    if (parent?.aborted) this.#follow();
+    else parent?.addEventListener("abort", this.#follow, { once: true });
+  }
+
+  /** Replaces any earlier time limit. */
+  abortAfter(seconds: number, reason: unknown): this {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.abort(reason), seconds * 1000);
+    return this;
+  }
+
+  abort(reason?: unknown): void {
+    this.#controller.abort(reason);
+    this.end();
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.#parent?.removeEventListener("abort", this.#follow);
+  }
+}

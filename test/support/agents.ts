@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { openHouse } from "../../src/evaluator/open-house.js";
+import { serveGreen } from "../../src/evaluator/service.js";
+import { readBlueprint } from "../../src/executor/blueprint.js";
+import { createExecutor } from "../../src/executor/executor.js";
+import { servePurple } from "../../src/executor/service.js";
+import { createLog } from "../../src/system/log.js";
+import { tempFolder } from "./files.js";
+
+const nowhere = { write() {} };
+
+function closedAfter(service) {
+  onTestFinished(() => service.close());
+  return service;
+}
+
+/** Our executor, in this process. `ask(text, fields)` gives the attempt with its `events`. */
+export async function executor(settings, config = {}) {
+  const env = {
+    GAIA_TOOLS: ["python_calculator", "read_file", ...(config.tools ?? []).map(({ name }) => name)].join(),
+    ...settings,
+  };
+  const blueprint = await readBlueprint({ ...env, GAIA_TOOLS: undefined });
+  blueprint.settings.tools = env.GAIA_TOOLS?.split(",");
+  const made = closedAfter(await createExecutor(env, { ...blueprint, config }));
+  const ask = async (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) => {
+    const events = [];
+    const attempt = await made.solver(
+      { text, files: [], limits: {}, ...fields },
+      { signal, emit: (event) => events.push(event) },
+    );
+    return { ...attempt, events };
+  };
+  return { ...made, ask };
+}
+
+/** A purple service around a function from `(question, options)` to a reply or an attempt. */
+export async function purple(solve, { env = {}, ...options } = {}) {
+  const solver = async (question, solveOptions) => {
+    const given = await solve(question, solveOptions);
+    return typeof given === "string" ? { reply: given, endedBy: null, usage: null } : given;
+  };
+  return closedAfter(await servePurple(solver, { env, log: createLog("purple", env, nowhere), ...options }));
+}
+
+/** A served green on a dataset. */
+export async function green(dataset, env = {}) {
+  const runsDir = tempFolder();
+  const evaluator = openHouse({ env, dataset, runsDir, logSink: nowhere });
+  return { ...closedAfter(await serveGreen(evaluator, { env, log: createLog("green", env, nowhere) })), runsDir };
+}
+
+/** A user's message as A2A 0.3 spells it. */
+export function userMessage(text, fields = {}) {
+  const parts = typeof text === "string" ? [{ kind: "text", text }] : text;
+  return { kind: "message", role: "user", messageId: randomUUID(), parts, ...fields };
+}
+
+export function post(url, method, params, init = {}) {
+  const headers = { "content-type": "application/json", ...init.headers };
+  return fetch(url, {
+    method: "POST",
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+    ...init,
+    headers,
+  });
+}
+
+/** A JSON-RPC call by hand. It gives the result, or throws the error. */
+export async function rpc(url, method, params, init) {
+  const { result, error } = await (await post(url, method, params, init)).json();
+  if (error) throw new Error(error.message);
+  return result;
+}
+
+/** Every event of an A2A 0.3 stream. */
+export async function streamed(url, message) {
+  const text = await (await post(url, "message/stream", { message })).text();
+  return text.split("\n").flatMap((line) => (line.startsWith("data:") ? [JSON.parse(line.slice(5)).result] : []));
+}
+
+export function rowsIn(dir) {
+  return readFileSync(join(dir, "matrix.jsonl"), "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}
