@@ -7,8 +7,8 @@ import { codeOf, GaiaError } from "../../contract/errors.js";
 import { defineTool, type ToolContext, type ToolResult, type WorkedExample } from "../../contract/tool.js";
 import { paginate } from "../../documents/paging.js";
 import { oneLine } from "../../system/terminal-text.js";
-import { abortable } from "../../web/browser/abortable.js";
 import { leaseChromium } from "../../web/browser/chromium.js";
+import { patiently } from "../../web/browser/patience.js";
 import type { BrowserSession } from "../../web/browser/session.js";
 import type { ToolMaker } from "./kit.js";
 
@@ -51,25 +51,25 @@ export const browser: ToolMaker = ({ env, model }) => {
       async () => ({ session: new BrowserSession(lease, web, context) }),
       ({ session }) => session.close(),
     );
-    if (call.action === "screenshot") return screenshot(browsing.session, call, context, model.vision);
-    if (!onlyReadsOn(call, browsing.last)) {
-      browsing.last = undefined;
-      await act(browsing.session, call);
-    }
-    browsing.last = call;
-    return show(browsing.session, call, context.maxChars);
+    const work = (): Promise<string | ToolResult> =>
+      call.action === "screenshot"
+        ? screenshot(browsing.session, call, context, model.vision)
+        : step(browsing, call, context.maxChars);
+    return patiently(context.signal, work, () => browsing.session.reset());
   }
 
-  const tool = defineTool({
-    name: "browser",
-    description,
-    input,
-    example,
-    stateful: true,
-    run: (call, context) => abortable(context.signal, () => run(call, context)),
-  });
+  const tool = defineTool({ name: "browser", description, input, example, stateful: true, run });
   return { tool, close: lease.release };
 };
+
+async function step(browsing: Browsing, call: Input, maxChars: number): Promise<string> {
+  if (!onlyReadsOn(call, browsing.last)) {
+    browsing.last = undefined;
+    await act(browsing.session, call);
+  }
+  browsing.last = call;
+  return show(browsing.session, call, maxChars);
+}
 
 /** A long result says to call again with `page` or `find`. That must not press the button a second time. */
 function onlyReadsOn(call: Input, last: Input | undefined): boolean {

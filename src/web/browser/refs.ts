@@ -4,7 +4,7 @@ import type { Control, Enrol } from "./outline.js";
 
 /**
  * The refs that a model sees. A control keeps its ref when its page reloads, so that two clicks planned on one
- * snapshot both work. No ref is used for a second page, so that a stale one fails instead of hitting something else.
+ * snapshot both work. No ref is given to a second control, so that a stale one fails instead of hitting that.
  */
 export class Refs {
   readonly #byIdentity = new Map<string, string>();
@@ -14,12 +14,9 @@ export class Refs {
   startSnapshot(url: string): Enrol {
     const current = new Map<string, Control>();
     const seen = new Map<string, number>();
-    const [page] = url.split(/[?#]/);
     this.#current = current;
     return (control) => {
-      // A link's counter, as in "Cart (2)", does not make it another link.
-      const name = control.url === undefined ? control.name : control.name.replace(/\(\d+\)/, "");
-      const kind = JSON.stringify([page, control.role, name, control.url]);
+      const kind = kindOf(control, url);
       seen.set(kind, (seen.get(kind) ?? 0) + 1);
       const identity = kind + seen.get(kind);
       const ref = this.#byIdentity.get(identity) ?? `e${this.#byIdentity.size + 1}`;
@@ -46,4 +43,11 @@ export class Refs {
     const choices = matches.slice(0, 6).map(([ref, { role, name }]) => `${role} "${oneLine(name, 60)}" [${ref}]`);
     throw new GaiaError(`Several controls match. Give one's ref: ${choices.join(", ")}.`);
   }
+}
+
+/** A link to another page is the same link wherever it stands, and whatever its counter says, as in "Cart (2)". */
+function kindOf({ role, name, url }: Control, pageUrl: string): string {
+  const leadsAway = url !== undefined && !/^(#|javascript:)/i.test(url) && URL.canParse(url, pageUrl);
+  if (leadsAway) return JSON.stringify([new URL(url, pageUrl).href, name.replace(/\(\d+\)/, "")]);
+  return JSON.stringify([pageUrl.split(/[?#]/)[0], role, name]);
 }

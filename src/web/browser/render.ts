@@ -2,8 +2,8 @@ import { browserSettings } from "../../config/browser.js";
 import type { Environment } from "../../config/environment.js";
 import { webSettings } from "../../config/web.js";
 import type { ToolContext } from "../../contract/tool.js";
-import { abortable } from "./abortable.js";
 import { leaseChromium } from "./chromium.js";
+import { patiently } from "./patience.js";
 
 export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
 
@@ -23,7 +23,7 @@ export function pageRenderer(env: Environment): RenderPage | undefined {
     );
     const session = new BrowserSession(lease, webSettings(env), context);
     try {
-      return await abortable(context.signal, () => session.open(url).then(() => session.html()));
+      return await patiently(context.signal, () => session.open(url).then(() => session.html()));
     } finally {
       await session.close();
     }

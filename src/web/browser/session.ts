@@ -140,9 +140,16 @@ export class BrowserSession {
     return { bytes, parts };
   }
 
+  /** Drops the tabs and their cookies. The next call starts afresh. */
+  async reset(): Promise<void> {
+    const tabs = this.#tabs;
+    this.#tabs = undefined;
+    await tabs?.then((open) => open.close()).catch(() => {});
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#tabs?.then((tabs) => tabs.close()).catch(() => {});
+    await this.reset();
   }
 
   #checkUrl(url: string): void {
