@@ -41,7 +41,12 @@ def landlock(plan: dict, command: list[str]) -> list[str]:
     import landlock as kernel
 
     roots, _ = reach.readable(plan["hidden"])
-    kernel.confine([*roots, "/proc/cpuinfo", "/proc/meminfo"], [plan["folder"], plan["temp"], *DEVICES])
+    kernel.confine(
+        # Python lists these to import from them, also when something hidden inside has split one into parts.
+        listable=reach.module_folders(),
+        readable=[*roots, "/proc/cpuinfo", "/proc/meminfo"],
+        writable=[plan["folder"], plan["temp"], *DEVICES],
+    )
     return command
 
 

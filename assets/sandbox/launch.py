@@ -79,7 +79,9 @@ def why_not(plan: dict, backend: str) -> str | None:
     listener.bind(("127.0.0.1", 0))
     listener.listen(1)
     reader, writer = os.pipe()
-    pid = start(plan, backend, ["selftest.py", plan["canary"], str(listener.getsockname()[1]), str(os.getpid())], writer)
+    pid = start(
+        plan, backend, ["selftest.py", plan["canary"], str(listener.getsockname()[1]), str(os.getpid())], writer
+    )
     os.close(writer)
     with open(reader, errors="replace") as pipe:
         lines = pipe.read().strip().splitlines()

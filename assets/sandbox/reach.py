@@ -32,7 +32,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def module_folders() -> list[str]:
-    """The standard library and site-packages. A folder that an editable install put on the path is someone's project."""
+    """The standard library and site-packages. A folder from an editable install is someone's project."""
     packages = [*site.getsitepackages(), site.getusersitepackages()]
     standard = os.path.dirname(os.__file__)
     return [path for path in sys.path if path in packages or is_inside(path, standard) or path.endswith("/lib-dynload")]
@@ -41,7 +41,9 @@ def module_folders() -> list[str]:
 def python_paths() -> list[str]:
     """Never a whole prefix: it can be the project's folder (`python -m venv .`) or the home folder."""
     paths = [sys.executable, f"{sys.prefix}/pyvenv.cfg", *module_folders()]
-    paths += [f"{sys.base_prefix}/{name}" for name in ("lib", "lib64", "share/zoneinfo", "Python", "Python3", "Resources")]
+    paths += [
+        f"{sys.base_prefix}/{name}" for name in ("lib", "lib64", "share/zoneinfo", "Python", "Python3", "Resources")
+    ]
     names = ("python", "python3", "python%d.%d" % sys.version_info[:2])
     return paths + [f"{prefix}/bin/{name}" for prefix in (sys.prefix, sys.base_prefix) for name in names]
 

@@ -8,7 +8,9 @@ import struct
 import sys
 
 # The audit number of this machine, and its column in the tables below.
-ARCHITECTURE = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}.get(os.uname().machine if sys.maxsize > 2**32 else "")
+ARCHITECTURE = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}.get(
+    os.uname().machine if sys.maxsize > 2**32 else ""
+)
 
 # fmt: off
 # Sockets, and the ways to other programs' data that are not files.
@@ -77,7 +79,12 @@ def program(signals: bool) -> bytes:
     """`signals` says that something else keeps signals inside the sandbox. Otherwise none can be sent."""
     steps = [step(LOAD, 4), step(IF_EQUAL, ARCHITECTURE[0], 1, 0), step(RETURN, KILL)]
     steps += [step(LOAD, 0), step(IF_AT_LEAST, FIRST_UNREVIEWED, 0, 1), step(RETURN, FAIL | errno.ENOSYS)]
-    for calls, error in ((REFUSED, errno.EPERM), (IGNORED, 0), (ABSENT, errno.ENOSYS), ({} if signals else SIGNALS, errno.ESRCH)):
+    for calls, error in (
+        (REFUSED, errno.EPERM),
+        (IGNORED, 0),
+        (ABSENT, errno.ENOSYS),
+        ({} if signals else SIGNALS, errno.ESRCH),
+    ):
         for numbers in calls.values():
             steps += fail(numbers, error)
     for name, error, test in argument_rules():

@@ -1,4 +1,4 @@
-"""Runs confined. Prints `held` if it can work in its folder and cannot reach the launcher's file, port or environment."""
+"""Runs confined. Prints `held` if it can write here but cannot reach the launcher's file, port or environment."""
 
 import _socket
 import os
@@ -8,8 +8,8 @@ canary, port, launcher = sys.argv[1:]
 
 
 def read_environment() -> None:
-    # In a namespace of its own, this process can have the launcher's number.
-    if int(launcher) != os.getppid() or launcher == "1":
+    # In a namespace of its own, the launcher is not the parent, and its number may be another process's.
+    if int(launcher) != os.getppid():
         raise ProcessLookupError
     open(f"/proc/{launcher}/environ", "rb").read()
 

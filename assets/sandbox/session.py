@@ -55,10 +55,14 @@ def explain(error: BaseException, seconds: float) -> str:
     if isinstance(error, SystemExit):
         return "" if error.code in (None, 0) else f"SystemExit: {error.code}\n"
     folder = sys.path[0]
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(("<call ", folder))]
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(("<call ", folder))
+    ]
     lines = [f"{frame.filename}, line {frame.lineno}: {frame.line}\n" for frame in frames[-4:]]
     if isinstance(error, TimeUp):
-        return "".join([*lines, f"Stopped after {seconds:g} s. Variables are kept. Use a faster method or smaller steps.\n"])
+        return "".join(
+            [*lines, f"Stopped after {seconds:g} s. Variables are kept. Use a faster method or smaller steps.\n"]
+        )
     return "".join([*lines, *traceback.format_exception_only(type(error), error), hint(error)])
 
 
