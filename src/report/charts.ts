@@ -13,6 +13,7 @@ interface Bar {
   filter?: { name: string; value: string };
 }
 
+const legend = html`<span class="key">Right</span> <span class="key">Not right</span>`;
 const MOST_TOOLS = 20;
 const timeEdges = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600];
 const MOST_TIME_BARS = 7;
@@ -20,9 +21,9 @@ const MOST_TIME_BARS = 7;
 /** With `linked`, a bar filters the task table. */
 export function charts(analysis: Analysis, linked: boolean): Content {
   if (analysis.run.rows.length === 0) return null;
-  const chart = (title: string, list: Bar[], note: string): Content =>
+  const chart = (title: string, list: Bar[], note: Content): Content =>
     list.length > 0 && card(title, bars(list, linked), note);
-  const counted = analysis.result.score === null ? "Attempts." : "Right attempts of all.";
+  const counted = analysis.result.score === null ? "Number of attempts" : legend;
   const levels = byTask(analysis, "level", (task) => String(task.level));
   const levelBars = levels.map((bar) => ({ ...bar, label: `Level ${bar.label}` }));
   return html`<div class="cards">

@@ -48,7 +48,7 @@ function score(result: EvalResult): Html {
   }
   return html`<p class="eyebrow">${result.repeat > 1 ? "Mean accuracy" : "Accuracy"}</p>
     <p class="score">${percentText(result.accuracy)}</p>
-    <p>${tally} <span class="muted">· 95% interval ${intervalText(result.accuracy_ci95)}</span></p>
+    <p class="tally">${tally} <span class="muted">· 95% interval ${intervalText(result.accuracy_ci95)}</span></p>
     ${intervalPlot(result.accuracy, result.accuracy_ci95)}${axis}`;
 }
 

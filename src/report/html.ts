@@ -33,7 +33,7 @@ export function table(label: string, head: Content[], rows: Content[][], firstNu
   </table></div>`;
 }
 
-export function card(title: string, body: Content, note?: string): Html {
+export function card(title: string, body: Content, note?: Content): Html {
   return html`<div class="card"><h3>${title}</h3>${body}${note && html`<p class="note">${note}</p>`}</div>`;
 }
 

@@ -73,7 +73,7 @@ function opening(analyses: Analysis[], script: string): Html {
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
     <title>${title} · GAIA report</title>
-    <style>${{ markup: asset("page.css") + asset("tasks.css") + asset("trace.css") }}</style>
+    <style>${{ markup: ["page.css", "charts.css", "tasks.css", "trace.css"].map(asset).join("") }}</style>
     </head><body>
     <header class="top">
       <div><p class="eyebrow">GAIA report</p><h1>${title}</h1><p class="muted">${scopes.join(" / ")}</p></div>

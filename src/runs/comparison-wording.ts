@@ -53,7 +53,9 @@ function manyConclusion(pairs: Pair[]): string {
 }
 
 export function timeSentence({ a, b, time_ratio }: Pair): string {
-  return time_ratio === null ? "" : `Time ratio: ${a} took ${Number(time_ratio.toPrecision(3))} times as long as ${b}.`;
+  return time_ratio === null
+    ? ""
+    : `Time ratio: ${a} took ${Number(time_ratio.toPrecision(time_ratio < 1 ? 2 : 3))} times as long as ${b}.`;
 }
 
 export function unsharedLines({ runs }: Comparison, most = Infinity): string[] {

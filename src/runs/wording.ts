@@ -36,7 +36,7 @@ export function intervalText(interval: readonly [number, number] | null): string
 }
 
 export function secondsText(seconds: number): string {
-  if (seconds < 99.95) return `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`;
+  if (seconds < 59.95) return `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`;
   const whole = Math.round(seconds);
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
   return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
