@@ -46,7 +46,7 @@ export function safetensors(tensors) {
 }
 
 /** The seeded random weights of a Llama with one layer. */
-export function tinyWeights({ inner = 64 } = {}) {
+export function tinyWeights() {
   let state = 1;
   const random = () => {
     state = (state * 48271) % 2147483647;
@@ -65,22 +65,22 @@ export function tinyWeights({ inner = 64 } = {}) {
     "model.layers.0.self_attn.v_proj.weight": matrix(32, 64),
     "model.layers.0.self_attn.o_proj.weight": matrix(64, 64),
     "model.layers.0.post_attention_layernorm.weight": norm(),
-    "model.layers.0.mlp.gate_proj.weight": matrix(inner, 64),
-    "model.layers.0.mlp.up_proj.weight": matrix(inner, 64),
-    "model.layers.0.mlp.down_proj.weight": matrix(64, inner),
+    "model.layers.0.mlp.gate_proj.weight": matrix(64, 64),
+    "model.layers.0.mlp.up_proj.weight": matrix(64, 64),
+    "model.layers.0.mlp.down_proj.weight": matrix(64, 64),
     "model.norm.weight": norm(),
     "lm_head.weight": matrix(260, 64),
   };
 }
 
 /** The files of a tiny Llama that writes nonsense, by name. */
-export function tinyLlama({ config = {}, tokenizer = {}, inner = 64, weights = tinyWeights({ inner }) } = {}) {
+export function tinyLlama({ config = {}, tokenizer = {} } = {}) {
   return {
     "config.json": JSON.stringify({
       model_type: "llama",
       vocab_size: 260,
       hidden_size: 64,
-      intermediate_size: inner,
+      intermediate_size: 64,
       num_hidden_layers: 1,
       num_attention_heads: 2,
       num_key_value_heads: 1,
@@ -94,7 +94,7 @@ export function tinyLlama({ config = {}, tokenizer = {}, inner = 64, weights = t
       eos_token: { content: "<|im_end|>" },
       chat_template: template,
     }),
-    "model.safetensors": safetensors(weights),
+    "model.safetensors": safetensors(tinyWeights()),
   };
 }
 
