@@ -12,12 +12,18 @@ export async function docxToMarkdown(archive: Archive, part: string): Promise<st
     exists: (member: string) => archive.sizes.has(member),
     // Only pictures are read as bytes. Their "content" is their path, which the model can give to read_file.
     read: async (member: string, encoding?: string) =>
-      encoding ? withEquations(await partText(archive, member)) : Buffer.from(`${archive.name}/${member}`),
+      encoding ? prepared(member, await partText(archive, member)) : Buffer.from(`${archive.name}/${member}`),
   };
   const convertImage = mammoth.images.imgElement(async (image) => ({ src: (await image.readAsBuffer()).toString() }));
   const { value } = await mammoth.convertToHtml({ file } as unknown as { buffer: Buffer }, { styleMap, convertImage });
   const body = htmlToMarkdown(value.replace(/ <a href="#(footnote|endnote|comment)-ref-\d+">↑<\/a>/g, ""));
   return [body, ...new Set(await otherParts(archive, part))].filter(Boolean).join("\n\n");
+}
+
+/** mammoth uses only the names and numbering of styles, and would spend most of its time parsing their looks. */
+function prepared(member: string, xml: string): string {
+  if (!/styles\d*\.xml$/.test(member)) return withEquations(xml);
+  return xml.replace(/<w:(latentStyles|tblStylePr|tblPr|tcPr|rPr)\b[^>]*(?<!\/)>[\s\S]*?<\/w:\1>/g, "");
 }
 
 const equationMarks: Record<string, [string, string]> = {

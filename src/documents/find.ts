@@ -66,7 +66,14 @@ function around(text: string, match: Span): Span {
     start: Math.max(0, match.start - contextChars),
     end: Math.min(text.length, match.end + contextChars),
   };
-  return wholeLines(text, wider, contextChars / 2);
+  return withinSection(text, match, wholeLines(text, wider, contextChars / 2));
+}
+
+/** A passage is labelled with one heading, so its context stops at the headings on either side of the match. */
+function withinSection(text: string, match: Span, { start, end }: Span): Span {
+  const before = text.slice(start, match.start + 1).lastIndexOf("\n#");
+  const after = text.slice(match.end, end).indexOf("\n#");
+  return { start: start + before + 1, end: after >= 0 ? match.end + after : end };
 }
 
 function wholeLines(text: string, { start, end }: Span, reach: number): Span {

@@ -133,11 +133,12 @@ function link(text: string, url: string | undefined): string {
   return text.trim() === url ? text : wrap(text, "[", `](${url})`);
 }
 
-/** An icon is worth its label, such as a flag's country or a tick's "Yes", but not its address. */
+/** An icon or a formula is worth its label, such as a flag's country, but not its address. */
 function image({ attribs }: Element, scope: Scope): string {
   const alt = oneLine(attribs.alt ?? "");
   const url = absolute(attribs["data-src"] ?? attribs.src, scope.baseUrl);
-  if (url === undefined || Number.parseInt(attribs.width ?? "", 10) <= 40) return alt && ` ${alt} `;
+  const isFormula = attribs.class?.includes("math");
+  if (url === undefined || isFormula || Number.parseInt(attribs.width ?? "", 10) <= 40) return alt && ` ${alt} `;
   return `![${alt}](${url})`;
 }
 

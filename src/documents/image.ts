@@ -22,6 +22,9 @@ export async function fitImage({ bytes, name }: Source, side: number, zoom: numb
   const buffer = asBuffer(bytes);
   const isPng = buffer.toString("latin1", 1, 4) === "PNG";
   if (isPng) checkPixels(name, buffer.readUInt32BE(16), buffer.readUInt32BE(20));
+  // The decoder would quietly leave the missing part blank.
+  const ending = isPng ? "IEND" : buffer[0] === 0xff ? "\xff\xd9" : "";
+  if (buffer.lastIndexOf(ending, undefined, "latin1") < 0) throw new Error("its end is missing");
   const original = await loadImage(buffer);
   const { width, height } = original;
   checkPixels(name, width, height);

@@ -28,5 +28,7 @@ export function descendants(parent: Element | Root | undefined, ...names: string
 }
 
 export function first(parent: Element | Root | undefined, name: string): Element | undefined {
-  return DomUtils.findOne((element) => element.name === name, parent?.children ?? []) ?? undefined;
+  // Unlike findOne, find does not recurse, so a page of thousands of unclosed tags cannot exhaust the stack.
+  const isNamed = (node: Node): boolean => isElement(node) && node.name === name;
+  return DomUtils.find(isNamed, parent?.children ?? [], true, 1).find(isElement);
 }

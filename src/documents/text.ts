@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { decodeText } from "../system/decode.js";
 import { asBuffer, extensionOf, type Source } from "./source.js";
 
@@ -15,7 +16,7 @@ function ownCharset(bytes: Uint8Array): string | undefined {
   const head = asBuffer(bytes).toString("latin1", 0, 2048);
   const stated = /(?:^<\?xml[^>]+encoding|<meta[^>]+charset)\s*=\s*["']?([\w-]+)/i.exec(head)?.[1];
   // A declaration that can be read as ASCII is not in UTF-16, whatever it says; and valid UTF-8 needs none.
-  return stated && !/^utf/i.test(stated) ? stated : undefined;
+  return stated && !/^utf/i.test(stated) && !isUtf8(bytes) ? stated : undefined;
 }
 
 /** A failed download is often an error page under the name of the file that was wanted. */
