@@ -8,8 +8,9 @@ const threadActions = { create: "opened", add: "added to", remove: "removed from
 export function conversation({ trace, reply, cause }) {
   const members = [...new Set(trace.map((event) => event.member).filter(Boolean))];
   const list = element("ol", "conversation");
+  const isGoldStep = (results) => results.includes(trace[cause?.event]);
   for (const { event, results } of turnsOf(trace)) {
-    const item = turnView(event, results, cause?.step);
+    const item = turnView(event, results, isGoldStep(results));
     if (!item) continue;
     item.dataset.member = event.member ?? "";
     if (event.member) {
@@ -20,7 +21,7 @@ export function conversation({ trace, reply, cause }) {
   }
   const lastWords = trace.findLast((event) => event.type === "model")?.text;
   if (reply && reply !== lastWords) list.append(turn("reply", "Reply", "", element("div", "prose", reply)));
-  if (trace.length === 0) list.append(element("li", "note", "No steps were recorded for this attempt."));
+  if (trace.length === 0) list.prepend(turn("aside", "No steps were recorded", ""));
   return [members.length > 1 && memberPicker(members, list), list];
 }
 
@@ -37,10 +38,10 @@ function turnsOf(trace) {
   return turns;
 }
 
-function turnView(event, results, goldStep) {
+function turnView(event, results, holdsGold) {
   if (event.type === "prompt") return turn("prompt", "Prompt", "", folded(event.text, "prose", 0));
   if (event.type === "tool") return turn("step", `Step ${event.step}`, "", callView(event.call, event));
-  if (event.type === "model") return stepView(event, results, goldStep);
+  if (event.type === "model") return stepView(event, results, holdsGold);
   if (event.type === "thread") {
     const title = `${threadActions[event.action]} thread ${event.thread}`;
     const mentions = event.mentions.map((name) => `@${name}`).join(" ");
@@ -54,7 +55,7 @@ function turn(kind, title, meta, ...body) {
   return element("li", `turn ${kind}`, head, ...body);
 }
 
-function stepView({ step, seconds, text, thinking, calls, tokens }, results, goldStep) {
+function stepView({ step, seconds, text, thinking, calls, tokens }, results, holdsGold) {
   const unanswered = calls.filter((call) => !results.some((result) => result.call.id === call.id));
   const view = turn(
     "step",
@@ -65,7 +66,7 @@ function stepView({ step, seconds, text, thinking, calls, tokens }, results, gol
     ...results.map((result) => callView(result.call, result)),
     ...unanswered.map((call) => callView(call)),
   );
-  if (step === goldStep) view.querySelector(".who").append(element("span", "tag gold-seen", "The gold is in a result"));
+  if (holdsGold) view.querySelector(".who").append(element("span", "tag gold-seen", "The gold is in a result"));
   return view;
 }
 

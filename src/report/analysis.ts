@@ -7,7 +7,7 @@ import { type ToolStatistics, toolStatistics } from "../runs/tool-statistics.js"
 import { readTrace } from "../runs/traces.js";
 import { runName, sideLetter } from "../runs/wording.js";
 
-/** All that a report says of one run, short of the traces themselves. */
+/** All that a report says of one run. */
 export interface Analysis {
   side: string;
   name: string;
@@ -23,7 +23,7 @@ export interface Analysis {
 export function analyse(run: StoredRun, position: number, isPublic: boolean): Analysis {
   const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
   const diagnoses = new Map<AttemptRow, Diagnosis>();
-  function* diagnosedTraces(): Generator<TraceEvent[]> {
+  function* diagnosedTraces(): Generator<readonly TraceEvent[]> {
     for (const row of run.rows) {
       const [task, trace] = [tasks.get(row.task_id), readTrace(run, row)];
       const diagnosis = task && diagnose(task, row, trace);
@@ -32,12 +32,20 @@ export function analyse(run: StoredRun, position: number, isPublic: boolean): An
     }
   }
   const tools = toolStatistics(diagnosedTraces());
-  const [side, name] = [sideLetter(position), runName(run)];
-  return { side, name, run, result: summarize(run), tasks, attempts: rowsByTask(run), diagnoses, tools };
+  return {
+    side: sideLetter(position),
+    name: runName(run),
+    run,
+    result: summarize(run),
+    tasks,
+    attempts: rowsByTask(run),
+    diagnoses,
+    tools,
+  };
 }
 
 /** A model can call a "tool" by any name, a piece of the question included. Such a call always fails. */
-function withKnownToolNames(trace: TraceEvent[], known: string[]): TraceEvent[] {
+function withKnownToolNames(trace: readonly TraceEvent[], known: string[]): TraceEvent[] {
   return trace.map((event) => {
     if (event.type !== "tool" || known.includes(event.call.name)) return event;
     return !event.failed && /^[\w-]{1,64}$/.test(event.call.name)
@@ -47,6 +55,6 @@ function withKnownToolNames(trace: TraceEvent[], known: string[]): TraceEvent[] 
 }
 
 /** `xlsx`, or `none`. Only a short extension is shown, since a file's name is gated text. */
-export function attachmentType({ file_name }: TaskRecord): string {
-  return file_name ? (/\.([a-z\d]{1,8})$/i.exec(file_name)?.[1]?.toLowerCase() ?? "other") : "none";
+export function attachmentType(fileName: string | null): string {
+  return fileName ? (/\.([a-z\d]{1,8})$/i.exec(fileName)?.[1]?.toLowerCase() ?? "other") : "none";
 }

@@ -1,5 +1,5 @@
 import { causeLabels, causes } from "../runs/diagnosis.js";
-import { type AttemptRow, isTimed, type TaskRecord } from "../runs/records.js";
+import { type AttemptRow, isTimed } from "../runs/records.js";
 import { countText, secondsText, shareText } from "../runs/wording.js";
 import { type Analysis, attachmentType } from "./analysis.js";
 import { type Content, card, type Html, html, table } from "./html.js";
@@ -24,16 +24,10 @@ export function charts(analysis: Analysis, linked: boolean): Content {
   const chart = (title: string, list: Bar[], note: Content): Content =>
     list.length > 0 && card(title, bars(list, linked), note);
   const counted = analysis.result.score === null ? "Number of attempts" : legend;
-  const levels = byTask(analysis, "level", (task) => String(task.level));
-  const levelBars = levels.map((bar) => ({ ...bar, label: `Level ${bar.label}` }));
   return html`<div class="cards">
-    ${chart(
-      "By level",
-      levelBars.toSorted((a, b) => a.label.localeCompare(b.label)),
-      counted,
-    )}
-    ${chart("Failures by cause", byCause(analysis), "A cause is a hint from the trace. It never changes a score.")}
-    ${chart("By attachment type", byTask(analysis, "file", attachmentType), counted)}
+    ${chart("By level", byLevel(analysis.run.rows), counted)}
+    ${chart("Failures by cause", byCause(analysis), "Causes are hints, and never change a score.")}
+    ${chart("By attachment type", byAttachment(analysis), counted)}
     ${isTimed(analysis.run) && chart("By time", byTime(analysis.run.rows), counted)}
     ${toolCard(analysis)}
   </div>`;
@@ -64,13 +58,28 @@ function outcomeBar(label: string, rows: AttemptRow[]): Bar {
   return { label, parts: { correct, wrong, unscored }, value };
 }
 
-function byTask({ run, attempts }: Analysis, name: string, keyOf: (task: TaskRecord) => string): Bar[] {
-  const keys = run.tasks.map(keyOf);
-  return [...new Set(keys)]
-    .map((value) => {
-      const rows = run.tasks.flatMap((task, at) => (keys[at] === value ? (attempts.get(task.task_id) ?? []) : []));
-      return { ...outcomeBar(value, rows), filter: { name, value } };
-    })
+function groupRows<Key>(rows: AttemptRow[], keyOf: (row: AttemptRow) => Key): Map<Key, AttemptRow[]> {
+  const groups = new Map<Key, AttemptRow[]>();
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(row);
+  }
+  return groups;
+}
+
+function byLevel(rows: AttemptRow[]): Bar[] {
+  return [...groupRows(rows, (row) => row.level)]
+    .sort(([a], [b]) => a - b)
+    .map(([level, group]) => ({
+      ...outcomeBar(`Level ${level}`, group),
+      filter: { name: "level", value: String(level) },
+    }));
+}
+
+function byAttachment({ run, tasks }: Analysis): Bar[] {
+  return [...groupRows(run.rows, (row) => attachmentType(tasks.get(row.task_id)?.file_name ?? null))]
+    .map(([value, group]) => ({ ...outcomeBar(value, group), filter: { name: "file", value } }))
     .sort((a, b) => totalOf(b) - totalOf(a));
 }
 
@@ -90,19 +99,14 @@ function byCause({ diagnoses }: Analysis): Bar[] {
 
 /** The slow end is the one of interest, so the quickest attempts share the first bar. */
 function byTime(rows: AttemptRow[]): Bar[] {
-  const bins = rows.map((row) => timeEdges.filter((edge) => edge <= row.elapsed_time).length);
-  const last = bins.reduce((a, b) => Math.max(a, b));
-  const first = Math.max(
-    bins.reduce((a, b) => Math.min(a, b)),
-    last - MOST_TIME_BARS + 1,
-  );
+  const bins = groupRows(rows, (row) => timeEdges.findLastIndex((edge) => edge <= row.elapsed_time) + 1);
+  const last = Math.max(...bins.keys());
+  const first = Math.max(Math.min(...bins.keys()), last - MOST_TIME_BARS + 1);
   return Array.from({ length: last - first + 1 }, (_, at) => {
     const bin = first + at;
-    const inBin = rows.filter((_, row) => Math.max(first, bins[row] ?? 0) === bin);
-    return outcomeBar(
-      timeLabel(at === 0 && bin < timeEdges.length ? undefined : timeEdges[bin - 1], timeEdges[bin]),
-      inBin,
-    );
+    const groups = [...bins].filter(([other]) => Math.max(first, other) === bin).map(([, group]) => group);
+    const isOpenBelow = at === 0 && bin < timeEdges.length;
+    return outcomeBar(timeLabel(isOpenBelow ? undefined : timeEdges[bin - 1], timeEdges[bin]), groups.flat());
   });
 }
 

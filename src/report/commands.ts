@@ -1,5 +1,7 @@
 import { isAbsolute, relative } from "node:path";
-import type { StoredRun } from "../runs/records.js";
+import { executorFlags } from "../config/executor-flags.js";
+import { tokenFor } from "../evaluator/selection.js";
+import type { RunEnvironment, StoredRun } from "../runs/records.js";
 import { runName } from "../runs/wording.js";
 
 type Flag = [name: string, value: string | number | null];
@@ -27,25 +29,39 @@ function stepsFor(run: StoredRun, folder: string): string {
     const config: Flag = ["--config", settings.scorer === "custom" ? "path/to/config.js" : null];
     return `${title}\n${command(["gaia score path/to/predictions.jsonl"], [...selection(run), scorer, config, ...where])}`;
   }
-  const variables = Object.entries(agent.settings)
-    .filter(([name]) => /^[A-Z_][A-Z\d_]*$/.test(name))
-    .map(([name, value]) => `${name}=${quoted(portable(value))}`);
+  const { variables, flags } = executorSetup(agent);
   const whom: Flag = [agent.kind === "queue" ? "--queue" : "--agent", agent.kind === "executor" ? null : agent.url];
-  const launch = command([...variables, "gaia launch"], [whom, ...selection(run), ...limits(run), scorer, ...where]);
+  const launch = command(
+    [...variables, "gaia launch"],
+    [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
+  );
   const origin = rerun && "# Made by gaia rerun --confirm; this command runs the same tasks.";
   return [title, origin, preparation(run), launch].filter(Boolean).join("\n");
 }
 
+/** A setting becomes its flag where it has one that takes a value, and a variable otherwise. */
+function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { variables: string[]; flags: Flag[] } {
+  const setup: ReturnType<typeof executorSetup> = { variables: [], flags: [] };
+  const wasBuiltin = kind === "executor" && profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
+  for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
+    const [flag, takesValue] =
+      Object.values(executorFlags)
+        .find(({ setting }) => setting === name)
+        ?.flag.split(" ") ?? [];
+    if (flag && takesValue) setup.flags.push([flag, portable(value)]);
+    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${quoted(portable(value))}`);
+  }
+  return setup;
+}
+
 function selection({ environment: { settings, dataset }, tasks }: StoredRun): Flag[] {
   // Shards, samples and prefixes all come down to the ids that were run.
-  const ids = tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => task.task_id);
-  // An id of a few digits would be read as a position.
-  const given = ids?.some((id) => /^\d{1,7}(-\d{1,7})?$/.test(id)) ? (settings.task_ids ?? ids) : ids;
+  const ids = tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
   return [
     ["--dataset", portable(settings.dataset)],
     ["--split", settings.split],
     ["--level", settings.level ?? "all"],
-    ["--task-ids", given?.join(",") ?? null],
+    ["--task-ids", ids?.join(",") ?? null],
   ];
 }
 

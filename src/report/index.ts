@@ -19,7 +19,7 @@ export interface ReportOptions {
   isPublic?: boolean;
 }
 
-/** Writes one HTML file that needs no network. Only one task's traces are in memory at a time. */
+/** Writes one HTML file that needs no network. It goes out in pieces, so a long run never sits in memory. */
 export function writeReport(path: string, runs: readonly StoredRun[], { isPublic = false }: ReportOptions = {}): void {
   writeExport(path, page(runs, isPublic));
 }

@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { causeLabels } from "../runs/diagnosis.js";
+import { causeLabels, goldSighting } from "../runs/diagnosis.js";
 import { type AttemptRow, isTimed } from "../runs/records.js";
 import { readTrace } from "../runs/traces.js";
 import { type Fact, secondsText, usageFacts, verdictOf } from "../runs/wording.js";
@@ -23,16 +23,23 @@ export function taskData(analyses: Analysis[], { task, attempts }: TaskLine, ind
   return `<script type="application/json" id="task-${index}">${json.replaceAll("<", "\\u003c")}</script>\n`;
 }
 
-function attemptData({ run, diagnoses }: Analysis, row: AttemptRow): object {
+function attemptData({ run, tasks, diagnoses }: Analysis, row: AttemptRow): object {
   const diagnosis = diagnoses.get(row);
+  const [task, trace] = [tasks.get(row.task_id), readTrace(run, row)];
+  // Members number their steps apart, so a step does not name one event.
+  const sighting = task && typeof diagnosis?.step === "number" ? goldSighting(task, trace) : undefined;
   const time: Fact[] = isTimed(run) ? [["Time", secondsText(row.elapsed_time)]] : [];
   return {
     verdict: verdictOf(row),
     answer: row.predicted_answer,
     reply: row.reply,
     error: row.error,
-    cause: diagnosis && { label: causeLabels[diagnosis.cause], detail: diagnosis.detail, step: diagnosis.step },
+    cause: diagnosis && {
+      label: causeLabels[diagnosis.cause],
+      detail: diagnosis.detail,
+      event: sighting && trace.indexOf(sighting),
+    },
     facts: [...time, ...(row.usage ? usageFacts(row.usage) : [])],
-    trace: readTrace(run, row),
+    trace,
   };
 }

@@ -4,7 +4,6 @@ import { type AttemptRow, isTimed, type TaskRecord } from "../runs/records.js";
 import { mean } from "../runs/statistics.js";
 import { taskMean } from "../runs/summary.js";
 import { countText, secondsText, shortId, type Verdict, verdictOf } from "../runs/wording.js";
-import { oneLine } from "../system/terminal-text.js";
 import { type Analysis, attachmentType } from "./analysis.js";
 import { type Content, type Html, html } from "./html.js";
 import { sideBadge } from "./versus.js";
@@ -55,8 +54,9 @@ export function* taskTable(
   const heads = columns.map(
     ({ kind, head }) => html`<th scope="col" class="${kind}"><button type="button">${head}</button></th>`,
   );
+  const idChars = lines.reduce((most, { task }) => Math.max(most, shortId(task.task_id).length), 6);
   yield html`${controls(analyses, lines, isPublic, pair)}
-    <div class="card flush"><div class="scroll"><table id="task-table"><thead><tr>${heads}</tr></thead><tbody>`;
+    <div class="card flush"><div class="scroll"><table id="task-table" style="--runs:${analyses.length};--task-width:${8 * Math.min(idChars, 20)}px"><thead><tr>${heads}</tr></thead><tbody>`;
   for (const [index, line] of lines.entries()) {
     const { task, attempts, differs } = line;
     const results = [...new Set(attempts.flat().map(verdictOf)), differs && "differs", outcomeOf.get(task.task_id)];
@@ -64,7 +64,7 @@ export function* taskTable(
       ({ kind, cell, order }) =>
         html`<td class="${kind}"${order && html` data-order="${order(line)}"`}>${cell(line)}</td>`,
     );
-    yield html`<tr data-index="${index}" data-id="${task.task_id}" data-level="${task.level}" data-file="${attachmentType(task)}"
+    yield html`<tr data-index="${index}" data-id="${task.task_id}" data-level="${task.level}" data-file="${attachmentType(task.file_name)}"
       data-result="${results.filter(Boolean).join(" ")}" data-cause="${causesOf(analyses, attempts.flat()).join(" ")}">${cells}</tr>`;
   }
   yield html`</tbody></table></div><p id="no-match" class="note" hidden>No task matches.</p></div>`;
@@ -85,9 +85,9 @@ function columnsFor(analyses: Analysis[], isPublic: boolean): Column[] {
     !isPublic && {
       kind: "question",
       head: "Question",
-      cell: ({ task }) => html`<span>${oneLine(task.question, 200)}</span>`,
+      cell: ({ task }) => html`<span>${clipped(task.question, 200)}</span>`,
     },
-    !isPublic && { kind: "gold", head: "Gold", cell: ({ task }) => oneLine(task.gold ?? "", 80) },
+    !isPublic && { kind: "gold", head: "Gold", cell: ({ task }) => clipped(task.gold ?? "", 80) },
     ...analyses.flatMap((analysis, at) =>
       analyses.length === 1 ? soloColumns(analysis, isPublic) : sideColumn(analysis, at, isPublic),
     ),
@@ -123,7 +123,7 @@ function sideColumn(analysis: Analysis, at: number, isPublic: boolean): Column {
   const rowsOf = (line: TaskLine): AttemptRow[] => line.attempts[at] ?? [];
   return {
     kind: "side",
-    head: html`${sideBadge(analysis.side)} ${oneLine(analysis.name, 28)}`,
+    head: html`${sideBadge(analysis.side)} ${clipped(analysis.name, 28)}`,
     cell: (line) =>
       html`${sideBadge(analysis.side)}<div>${answers(rowsOf(line), isPublic)}${causeTags(analysis, rowsOf(line))}</div>`,
     order: (line) => taskMean(rowsOf(line)),
@@ -134,10 +134,14 @@ function answers(rows: AttemptRow[], isPublic: boolean): Content {
   if (rows.length === 0) return html`<span class="muted">Not run</span>`;
   return rows.map((row) => {
     const verdict = verdictOf(row);
-    const answer = isPublic ? "" : oneLine(row.predicted_answer ?? "", 80);
+    const answer = isPublic ? "" : clipped(row.predicted_answer ?? "", 80);
     const words = isPublic ? verdictLabels[verdict] : "no answer";
     return html`<div class="attempt"><span class="mark ${verdict}" role="img" aria-label="${verdictLabels[verdict]}"></span>${answer || html`<span class="muted">${words}</span>`}</div>`;
   });
+}
+
+function clipped(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
 }
 
 function causeTags(analysis: Analysis, rows: AttemptRow[]): Content {
@@ -171,7 +175,7 @@ function controls(analyses: Analysis[], lines: TaskLine[], isPublic: boolean, pa
     ${select(
       "file",
       "Attachment",
-      distinct(attachmentType).map((type) => [type, type]),
+      distinct((task) => attachmentType(task.file_name)).map((type) => [type, type]),
     )}
     <output id="count"></output>
   </form>`;

@@ -5,7 +5,7 @@ import { type Pairing, pairableTasks, pairRuns, sharedTaskIds } from "./pairing.
 import { isFailuresOnly, isTimed, type StoredRun } from "./records.js";
 import { differs, type Setting, settingsOf } from "./settings.js";
 import { mean, round, taskInterval, toPercent } from "./statistics.js";
-import { modelName, scoredTasks, taskMean } from "./summary.js";
+import { countRight, modelName, scoredTasks, taskMean } from "./summary.js";
 import { runName, sideLetter } from "./wording.js";
 
 /** One run, measured on the tasks that all the runs share. */
@@ -96,13 +96,13 @@ function sideOf(run: StoredRun, side: string, ids: string[]): Side {
   const shared = new Set(ids);
   const levels = [1, 2, 3].map((level) => {
     const ofLevel = rows.filter((row) => row.level === level);
-    return { level, score: ofLevel.filter((row) => row.is_correct).length, max_score: ofLevel.length };
+    return { level, score: countRight(ofLevel), max_score: ofLevel.length };
   });
   return {
     side,
     label: runName(run),
     model: modelName(run.environment),
-    score: rows.filter((row) => row.is_correct).length,
+    score: countRight(rows),
     max_score: rows.length,
     accuracy: toPercent(mean(means)),
     accuracy_ci95: [toPercent(low), toPercent(high)],

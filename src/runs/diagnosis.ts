@@ -55,10 +55,7 @@ export function hasFailed(row: AttemptRow): boolean {
 
 export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly TraceEvent[]): Diagnosis | null {
   if (!hasFailed(row)) return null;
-  const holdsGold = goldFinder(task);
-  const tools = trace.filter((event) => event.type === "tool");
-  // A search page repeats its query, so a result proves nothing when the agent put the gold in the call.
-  const step = tools.find((tool) => !tool.failed && holdsGold(tool.output) && !holdsGold(tool.call.arguments))?.step;
+  const step = goldSighting(task, trace)?.step;
   const applies: Record<Cause, () => boolean> = {
     timeout: () => row.status === "timeout" || row.ended_by === "deadline",
     error: () => row.status === "error",
@@ -66,13 +63,24 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
     "out-of-steps": () => row.ended_by === "steps",
     "search-blocked": () => step === undefined && trace.some((e) => e.type === "note" && e.kind === "search_blocked"),
     "attachment-unread": () => step === undefined && isAttachmentUnread(task, trace),
-    "gold-in-reply": () => holdsGold(row.predicted_answer ?? "") || holdsGold(row.reply ?? ""),
+    "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? ""].some(goldFinder(task)),
     "gold-in-tool-result": () => step !== undefined,
     "plain-wrong": () => true,
   };
   const cause = causes.find((candidate) => applies[candidate]()) ?? "plain-wrong";
   const detail = explain(cause, row, step);
   return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
+}
+
+/** The first tool result that held the gold. */
+export function goldSighting(
+  task: TaskRecord,
+  trace: readonly TraceEvent[],
+): (TraceEvent & { type: "tool" }) | undefined {
+  const holdsGold = goldFinder(task);
+  const tools = trace.filter((event) => event.type === "tool");
+  // A search page repeats its query, so a result proves nothing when the agent put the gold in the call.
+  return tools.find((tool) => !tool.failed && holdsGold(tool.output) && !holdsGold(tool.call.arguments));
 }
 
 const explanations: Record<Cause, string> = {

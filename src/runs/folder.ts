@@ -47,6 +47,8 @@ export interface RunWriter {
 
 const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", "summary.json", "matrix.csv", "report.html"];
 const FLUSH_MS = 1_000;
+/** Traces of this size in all stay in memory, which spares a short run their reading when it ends. */
+const KEPT_CHARS = 2e6;
 
 /** A path for a new run. Names sort by time, and hold no colon, which Windows and `docker -v` refuse. */
 export function newRunFolder(runsDir: string): string {
@@ -123,6 +125,8 @@ class FolderWriter implements RunWriter {
   readonly dir: string;
   private readonly written: AttemptRow[];
   private readonly tries = new Map<string, number>();
+  private readonly recentTraces = new Map<AttemptRow, TraceEvent[]>();
+  private tracedChars = 0;
   private matrix: number | undefined;
   private flushedAt = 0;
 
@@ -138,18 +142,19 @@ class FolderWriter implements RunWriter {
   }
 
   current(): StoredRun {
-    return assembleRun(this.opened, this.written);
+    return { ...assembleRun(this.opened, this.written), recentTraces: this.recentTraces };
   }
 
   record(row: AttemptRow, trace: readonly TraceEvent[]): void {
     if (this.matrix === undefined) throw new Error(`The run in ${this.dir} is closed.`);
     try {
-      writeTrace(tracePath(this.dir, row, this.tries.get(attemptKey(row)) ?? 0), trace);
+      this.tracedChars += writeTrace(tracePath(this.dir, row, this.tries.get(attemptKey(row)) ?? 0), trace);
       this.append(this.matrix, Buffer.from(`${JSON.stringify(row)}\n`));
     } catch (error) {
       throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
     }
-    this.written.push({ ...row });
+    this.written.push(row);
+    if (this.tracedChars < KEPT_CHARS) this.recentTraces.set(row, [...trace]);
     this.count(row);
   }
 

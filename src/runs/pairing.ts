@@ -1,6 +1,6 @@
 import type { AttemptRow, StoredRun } from "./records.js";
 import { signFlipP } from "./statistics.js";
-import { scoredTasks } from "./summary.js";
+import { countRight, scoredTasks } from "./summary.js";
 import { plural } from "./wording.js";
 
 export const outcomes = ["both", "only_a", "only_b", "neither"] as const;
@@ -63,10 +63,6 @@ export function pairRuns(a: StoredRun, b: StoredRun, ids: readonly string[] = sh
 function outcomeOf(difference: number, rightA: number): Outcome {
   if (difference === 0) return rightA > 0 ? "both" : "neither";
   return difference > 0 ? "only_a" : "only_b";
-}
-
-function countRight(rows: AttemptRow[] = []): number {
-  return rows.filter((row) => row.is_correct).length;
 }
 
 function greatestDivisor(a: number, b: number): number {

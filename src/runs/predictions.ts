@@ -1,6 +1,7 @@
 import Papa from "papaparse";
-import { GaiaError } from "../contract/errors.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
 import { decodeText } from "../system/decode.js";
+import { oneLine } from "../system/terminal-text.js";
 import { parseJson, readBytes } from "./reader.js";
 
 /** Replies by task id. */
@@ -31,19 +32,23 @@ export function readPredictions(path: string): Predictions {
   }
 }
 
-function entriesOf(text: string): Entry[] {
+function entriesOf(saved: string): Entry[] {
+  // A code fence from a chat and comments at the top become empty lines, so that line numbers stay true.
+  const text = saved
+    .trimEnd()
+    .replace(/^(\s*)```\w*(\r?\n[\s\S]*)```$/, "$1$2")
+    .replace(/^(?:\s*(?:# |\/\/).*)+/, (comments) => comments.replace(/./g, ""));
   if (text.trim() === "") throw new GaiaError(`it is empty. ${EXPECTED}`);
-  const whole = parseJson(text);
-  if (whole !== undefined) return jsonEntries(whole);
-  if (/^\s*(\[\s*\{|\{\s*$)/m.test(text.trimStart().slice(0, 200)) && /^\s*[[{]/.test(text)) return brokenJson(text);
-  return /^\s*(?:(?:#|\/\/).*\s+)*\{/.test(text) ? jsonlEntries(text) : csvEntries(text);
+  const isOneValue = /^\s*(\[\s*\{|\{[ \t]*[\r\n])/.test(text) || parseJson(text) !== undefined;
+  if (isOneValue) return jsonEntries(parseWhole(text));
+  return /^\s*\{/.test(text) ? jsonlEntries(text) : csvEntries(text);
 }
 
-function brokenJson(text: string): Entry[] {
+function parseWhole(text: string): unknown {
   try {
-    return jsonEntries(JSON.parse(text));
+    return JSON.parse(text.trim());
   } catch (error) {
-    throw error instanceof SyntaxError ? new GaiaError(`it is not valid JSON (${error.message}).`) : error;
+    throw new GaiaError(`it is not valid JSON (${oneLine(messageOf(error), 160)}).`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { agentProfileSchema } from "../contract/profile.js";
 import { endedBySchema } from "../contract/solver.js";
+import type { TraceEvent } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
 
 /** The version of the run folder. Raise it only together with a migration: stored runs must keep opening. */
@@ -91,6 +92,8 @@ export interface StoredRun {
   rows: AttemptRow[];
   /** Earlier rows that a retry replaced. They count as spent, never as scored. */
   superseded: AttemptRow[];
+  /** Traces that are still in memory from their writing. Only `readTrace` looks here. */
+  recentTraces?: ReadonlyMap<AttemptRow, TraceEvent[]>;
   /** Set when `dir` is another harness's file, which records no settings. */
   source?: "atomic-agent";
 }

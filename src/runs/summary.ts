@@ -8,7 +8,7 @@ import {
   type StoredRun,
   type TaskRecord,
 } from "./records.js";
-import { mean, round, taskInterval, toPercent } from "./statistics.js";
+import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
 
 export const PRACTICE_NOTICE =
   "This is the practice set, not GAIA. Its tasks are invented, and its score is not a GAIA score.";
@@ -20,6 +20,7 @@ export function summarize(run: StoredRun): EvalResult {
   const { environment, tasks, rows, superseded } = run;
   const { settings, dataset, agent, rerun } = environment;
   const unfinished = Math.max(0, tasks.length * settings.repeat - rows.length);
+  const scored = scoredTasks(run);
   const spent = [...superseded, ...rows];
   return {
     format_version: RESULT_FORMAT_VERSION,
@@ -40,8 +41,8 @@ export function summarize(run: StoredRun): EvalResult {
     notice: dataset.name === "practice" ? PRACTICE_NOTICE : null,
     complete: unfinished === 0,
     unfinished,
-    ...scoreOf(run, tasks),
-    ...(unfinished > 0 || isFailuresOnly(environment) ? noRates : ratesOf(run)),
+    ...scoreOf(tasks, scored, settings.repeat),
+    ...(unfinished > 0 || isFailuresOnly(environment) ? noRates : ratesOf([...scored.values()], settings.repeat)),
     errors: rows.filter((row) => row.status !== "answered").length,
     timeouts: rows.filter((row) => row.status === "timeout").length,
     empty_answers: rows.filter(isEmptyAnswer).length,
@@ -52,7 +53,7 @@ export function summarize(run: StoredRun): EvalResult {
     usage: totalUsage(spent),
     by_level: ([1, 2, 3] as const).flatMap((level) => {
       const ofLevel = tasks.filter((task) => task.level === level);
-      return ofLevel.length > 0 ? [{ level, ...scoreOf(run, ofLevel) }] : [];
+      return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, settings.repeat) }] : [];
     }),
     task_results: rows.map(taskResult),
   };
@@ -71,6 +72,10 @@ export function isEmptyAnswer(row: AttemptRow): boolean {
   return row.status === "answered" && !row.predicted_answer?.trim();
 }
 
+export function countRight(rows: readonly AttemptRow[] = []): number {
+  return rows.filter((row) => row.is_correct).length;
+}
+
 /** The share of a task's attempts that were right. */
 export function taskMean(rows: readonly AttemptRow[]): number {
   return mean(rows.map((row) => Number(row.is_correct === true)));
@@ -85,18 +90,18 @@ export function scoredTasks(run: StoredRun): Map<string, AttemptRow[]> {
   return groups;
 }
 
-function scoreOf(run: StoredRun, tasks: TaskRecord[]): Pick<EvalResult, "score" | "max_score"> {
-  const all = scoredTasks(run);
-  const scored = tasks.flatMap((task) => (all.has(task.task_id) ? [all.get(task.task_id) ?? []] : []));
-  if (tasks.length > 0 && scored.length === 0) return { score: null, max_score: null };
-  const score = scored.flat().filter((row) => row.is_correct).length;
-  return { score, max_score: scored.length * run.environment.settings.repeat };
+function scoreOf(
+  tasks: TaskRecord[],
+  scored: Map<string, AttemptRow[]>,
+  repeat: number,
+): Pick<EvalResult, "score" | "max_score"> {
+  const groups = tasks.map((task) => scored.get(task.task_id)).filter((rows) => rows !== undefined);
+  if (tasks.length > 0 && groups.length === 0) return { score: null, max_score: null };
+  return { score: sum(groups.map(countRight)), max_score: groups.length * repeat };
 }
 
-function ratesOf(run: StoredRun): Rates {
-  const tasks = [...scoredTasks(run).values()];
+function ratesOf(tasks: AttemptRow[][], repeat: number): Rates {
   if (tasks.length === 0) return noRates;
-  const { repeat } = run.environment.settings;
   const means = tasks.map(taskMean);
   const accuracy = toPercent(mean(means));
   const [low, high] = taskInterval(means, repeat);

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type TraceEvent, traceEventSchema } from "../contract/trace.js";
-import { parseJson, readBytes } from "./reader.js";
+import { parseJson } from "./reader.js";
 import type { AttemptRow, StoredRun } from "./records.js";
 
 /** A task id as one harmless folder name on every system. */
@@ -18,23 +18,39 @@ export function tracePath(dir: string, row: AttemptRow, retry: number): string {
   return join(dir, "traces", escapeTaskId(row.task_id), `${row.repeat_index}${retry ? `.retry${retry}` : ""}.ndjson`);
 }
 
-export function writeTrace(path: string, trace: readonly TraceEvent[]): void {
-  if (trace.length === 0) {
+/** Gives the number of characters written. */
+export function writeTrace(path: string, trace: readonly TraceEvent[]): number {
+  const text = trace.map((event) => `${JSON.stringify(event)}\n`).join("");
+  if (text) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  } else if (existsSync(path)) {
     // A process that died between a trace and its row has left a file that is not this attempt's.
-    if (existsSync(path)) rmSync(path);
-    return;
+    rmSync(path);
   }
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, trace.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  return text.length;
 }
 
 /** The events of one of `run.rows`. A trace never decides a score, so a missing file or a bad line is passed over. */
 export function readTrace(run: StoredRun, row: AttemptRow): TraceEvent[] {
+  const recent = run.recentTraces?.get(row);
+  if (recent) return recent;
   const earlier = run.superseded.filter((old) => old.task_id === row.task_id && old.repeat_index === row.repeat_index);
-  const path = tracePath(run.dir, row, earlier.length);
-  if (!existsSync(path)) return [];
-  const lines = readBytes(path).toString("utf8").split("\n").filter(Boolean);
-  return lines.flatMap((line) => traceEventSchema.safeParse(parseJson(line)).data ?? []);
+  const events: TraceEvent[] = [];
+  for (const line of textOrNothing(tracePath(run.dir, row, earlier.length)).split("\n")) {
+    const event = line && traceEventSchema.safeParse(parseJson(line)).data;
+    if (event) events.push(event);
+  }
+  return events;
+}
+
+function textOrNothing(path: string): string {
+  try {
+    // Many agents report no trace, and a thrown error costs more than the look.
+    return existsSync(path) ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
 }
 
 export function* readTraces(run: StoredRun): Generator<TraceEvent[]> {

@@ -106,6 +106,7 @@ describe.skipIf(!executablePath)("in Chromium, the report", { timeout: 120_000 }
     await page.keyboard.press("Enter");
     const viewer = page.getByRole("dialog");
     expect(await viewer.innerText()).toMatch(/Oslo[\s\S]*planner\s+on thread plan\s+@web[\s\S]*1.5 s · 1,000 in/);
+    expect(await viewer.locator(".turn:has(.gold-seen)").innerText()).toContain("web_search");
     expect(await viewer.locator(".output").first().textContent()).toBe(`Gated Oslo ${markup}`);
     await viewer.getByRole("button", { name: "planner" }).press("Enter");
     expect(await viewer.locator(".turn:visible").count()).toBe(1);

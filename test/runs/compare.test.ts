@@ -154,11 +154,14 @@ describe("the write-up", () => {
 
   it.skipIf(process.platform === "win32")("has commands that give a shell back the recorded values", () => {
     const label = "it's $(exit 1)\n`two`";
-    const run = runOf([row("first-id", true)], { label, agent: { settings: { OPENAI_MODEL: "a b" } } });
-    const script = `gaia() { printf '%s|' "$OPENAI_MODEL" "$@"; }\n${commandsFor([run], ["out"])}`;
+    const run = runOf([row("first-id", true)], {
+      label,
+      agent: { settings: { OPENAI_MODEL: "m", GAIA_LEAK_GUARD: "a b" } },
+    });
+    const script = `gaia() { printf '%s|' "$GAIA_LEAK_GUARD" "$@"; }\n${commandsFor([run], ["out"])}`;
     const words = execFileSync("sh", ["-c", script], { encoding: "utf8" });
     expect(words).toContain(
-      "a b|launch|--dataset|gaia|--split|validation|--level|all|--task-ids|first-id|--timeout|900|",
+      "a b|launch|--model|m|--dataset|gaia|--split|validation|--level|all|--task-ids|first-id|--timeout|900|",
     );
     expect(words).toContain(`|--label|${label}|--out|out|`);
   });

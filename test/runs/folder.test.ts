@@ -44,7 +44,7 @@ describe("a run folder", () => {
     await first.release();
     const second = await reopenRun(first.dir);
     second.record(row("a", true), note("second"));
-    expect(second.current()).toEqual(readRun(first.dir));
+    expect(second.current()).toMatchObject(readRun(first.dir));
     expect(await second.finish()).toMatchObject({ score: 1, retried_errors: 1, errors: 0 });
     const run = readRun(first.dir);
     expect(readTrace(run, run.rows[0])).toEqual(note("second"));

@@ -27,6 +27,7 @@ describe("a predictions file", () => {
     ["JSONL with a byte order mark and blank lines", `\ufeff${jsonl(records).replace("\n", "\r\n\r\n")}\r\n`],
     ["UTF-16 from PowerShell", Buffer.from(`\ufeff${jsonl(records)}`, "utf16le")],
     ["a JSON list", JSON.stringify(records, null, 2)],
+    ["JSON pasted from a chat", `\`\`\`json\n// answers\n${JSON.stringify(records)}\n\`\`\`\n`],
     ["a list under a key", JSON.stringify({ user: "me", answers: records })],
     ["an object from id to answer", '{"a": ["café", "thé"], "b": 17}'],
     ["CSV with other columns", 'n,Model Answer,Task ID\n1,"café, thé",a\n,,\n2,17, b \n'],
@@ -71,6 +72,11 @@ describe("gaia score", () => {
     expect(JSON.parse(stdout)).toMatchObject({ score: 2, max_score: 3, complete: true, dataset: "local" });
     expect(stderr).toMatch(/Ignored.*: z\nMissing.*: c\n/);
     expect(readRun(join(cwd, "run")).rows.map((each) => each.predicted_answer)).toEqual(["oslo", "17", null]);
+  });
+
+  it("scores only the tasks that --task-ids names", async () => {
+    const { stdout } = await gaia(["score", saved('{"b": 17}'), "--dataset", dataset(), "--task-ids", "1", "--json"]);
+    expect(JSON.parse(stdout)).toMatchObject({ score: 1, max_score: 1, tasks_in_level: 3 });
   });
 
   it("refuses a file for other tasks instead of scoring it zero", async () => {

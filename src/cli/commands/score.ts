@@ -6,6 +6,8 @@ import { loadEnvironment } from "../../config/environment.js";
 import { loadConfigModule } from "../../config/module.js";
 import type { Split } from "../../contract/benchmark.js";
 import { GaiaError, UsageError } from "../../contract/errors.js";
+import { parseEvalConfig } from "../../contract/request.js";
+import { selectTasks } from "../../evaluator/selection.js";
 import { refuseUsedFolder } from "../../runs/folder.js";
 import { importedEnvironment } from "../../runs/imported.js";
 import { describeHost } from "../../runs/provenance.js";
@@ -24,6 +26,7 @@ interface Options {
   dataset?: string;
   split?: Split;
   level?: LevelFlag;
+  taskIds?: string;
   scorer?: ScorerName;
   config?: string;
   out?: string;
@@ -39,6 +42,7 @@ export function register(program: Command): void {
     .addOption(flag.dataset())
     .addOption(flag.split())
     .addOption(flag.level())
+    .addOption(flag.taskIds())
     .addOption(flag.scorer())
     .option("--config <file>", "a JavaScript module that exports a scorer")
     .option("--out <dir>", "store the result as a new run folder")
@@ -70,8 +74,11 @@ async function scorerFor({ scorer, config }: Options): Promise<NamedScorer> {
 }
 
 function scoreRun(folder: string, scorer: NamedScorer, options: Options): StoredRun {
-  const selecting = (["dataset", "split", "level"] as const).find((name) => options[name] !== undefined);
-  if (selecting) throw new UsageError(`--${selecting} is for a predictions file. A run has its own tasks and gold.`);
+  if (options.dataset ?? options.split ?? options.level ?? options.taskIds) {
+    throw new UsageError(
+      "--dataset, --split, --level and --task-ids are for a predictions file. A run has its own tasks.",
+    );
+  }
   const before = readRun(folder);
   const after = rescore(before, scorer);
   const changed = after.rows.filter((row, at) => row.is_correct !== before.rows[at]?.is_correct);
@@ -93,11 +100,12 @@ async function scoreFile(path: string, scorer: NamedScorer, options: Options): P
 }
 
 async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<StoredRun, "environment" | "tasks">> {
-  const { dataset = "gaia", split = "validation", level: given = "all" } = options;
+  const { dataset = "gaia" } = options;
   if (dataset.toLowerCase() === "shop") {
     throw new UsageError("Shop tasks are judged by the shop's state, so a file of answers cannot be scored.");
   }
-  const level = given === "all" ? null : given;
+  const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
+  const { level, split, task_ids } = config;
   const { loadGaia } = await import("../../benchmarks/gaia/index.js");
   const source = { dataset, split, level, env: loadEnvironment(), onProgress: showProgress() };
   const benchmark = await loadGaia({ ...source, scorer: scorer.matches });
@@ -106,9 +114,19 @@ async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<St
   return {
     environment: importedEnvironment(
       { ...(await describeHost()), dataset: { name, revision, tasks_in_level: tasks.length } },
-      { dataset: name === "local" ? resolve(dataset) : name, split: benchmark.split, level, scorer: scorer.name },
+      {
+        dataset: name === "local" ? resolve(dataset) : name,
+        split: benchmark.split,
+        level,
+        task_ids,
+        scorer: scorer.name,
+      },
     ),
-    tasks: tasks.map(({ id, fileName, ...rest }) => ({ task_id: id, ...rest, file_name: fileName })),
+    tasks: selectTasks(tasks, config).map(({ id, fileName, ...rest }) => ({
+      task_id: id,
+      ...rest,
+      file_name: fileName,
+    })),
   };
 }
 
