@@ -115,7 +115,7 @@ def media():
     parking = data["parking"]
     lines = ["First hour: {firstHour} euros", "Each further hour: {furtherHour} euros", "After 6 pm: {evening} euros in all"]
     sign(["Car park", *(line.format(**parking) for line in lines)], (640, 320)).save(HERE / "parking.png")
-    said = "Hello. For the party we need {tables} tables, with {chairsEach} chairs at each table. Please also bring {spare} extra chairs."
+    said = "Hello. For the party we need {tables} tables. Every table must have {glassesEach} glasses. Please also bring {spare} extra glasses."
     run("ffmpeg", "-y", "-i", speech(said.format(**data["voicemail"])), "-b:a", "32k", HERE / "voicemail.mp3")
     for index, (colour, number) in enumerate(data["boxes"]):
         sign([f"{colour} box", f"{number} coins"], (400, 200)).save(SCRATCH / f"frame{index}.png")

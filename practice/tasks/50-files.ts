@@ -14,7 +14,7 @@ interface Data {
   orders: [part: string, quantity: number][];
   prices: [part: string, price: number][];
   parking: { firstHour: number; furtherHour: number; evening: number };
-  voicemail: { tables: number; chairsEach: number; spare: number };
+  voicemail: { tables: number; glassesEach: number; spare: number };
   boxes: [colour: string, coins: number][];
   spokenBoxes: string[];
 }
@@ -176,14 +176,14 @@ function parking(): Task {
 }
 
 function voicemail(): Task {
-  const { tables, chairsEach, spare } = data.voicemail;
+  const { tables, glassesEach, spare } = data.voicemail;
   return {
     key: "party-voicemail",
     level: 2,
-    question: "How many chairs in all does the caller in the attached recording ask for?",
+    question: "How many glasses in all does the caller in the attached recording ask for?",
     file: storedFile("voicemail.mp3"),
-    answer: tables * chairsEach + spare,
-    steps: ["Transcribe the recording.", `Work out ${tables} * ${chairsEach} + ${spare}.`],
+    answer: tables * glassesEach + spare,
+    steps: ["Transcribe the recording.", `Work out ${tables} * ${glassesEach} + ${spare}.`],
   };
 }
 

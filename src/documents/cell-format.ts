@@ -54,7 +54,8 @@ export function numberFormat(code: string, date1904: boolean): NumberFormat {
 
 /** Spreadsheets keep 15 digits. What lies beyond is the noise of binary fractions. */
 function exactly(value: number): string {
-  return String(Number.isInteger(value) ? value : Number(value.toPrecision(15)));
+  const text = String(value);
+  return text.length <= 16 || Number.isInteger(value) ? text : String(Number(value.toPrecision(15)));
 }
 
 export function withNumber(shown: string, value: number): string {

@@ -12,8 +12,8 @@ export function csvToMarkdown(whole: string): string {
   if (broken) return `[This is not valid CSV: ${broken}. Here it is as text.]\n\n${text}`;
   const width = usualWidth(rows);
   if (width < 2) return text;
-  const top = rows.findIndex((row) => row.length > 1);
-  const titles = rows.slice(0, top).map((row) => `${row[0]}\n\n`);
+  const top = rows.findIndex((row) => row.length > width / 2);
+  const titles = rows.slice(0, top).map((row) => `${row.join(`${delimiter} `)}\n\n`);
   const size = `${counted(rows.length - top - 1, "row")} below the first`;
   const summary = `${size}, separated by ${separators[delimiter] ?? `"${delimiter}"`}.`;
   return `${titles.join("")}${summary}\n\n${markdownTable(rows.slice(top))}`;
@@ -21,8 +21,9 @@ export function csvToMarkdown(whole: string): string {
 
 function parse(text: string, delimiter: string, preview = 0): { rows: string[][]; broken?: string } {
   // Some writers put a space after the separator, which hides the quote that follows it.
-  const spaced = new RegExp(`"\\u${delimiter.charCodeAt(0).toString(16).padStart(4, "0")} +"|^[^"\\n]*[,;] +"`, "m");
-  const tight = delimiter !== "\t" && spaced.test(text) ? text.replaceAll(`${delimiter} "`, `${delimiter}"`) : text;
+  const [, ...laterNames] = (text.split("\n", 1)[0] ?? "").split(delimiter);
+  const isSpaced = laterNames.length > 0 && laterNames.every((name) => name.startsWith(" "));
+  const tight = isSpaced ? text.replaceAll(`${delimiter} "`, `${delimiter}"`) : text;
   const options = { delimiter, newline: "\n", skipEmptyLines: "greedy", preview } as const;
   let { data, errors } = Papa.parse<string[]>(tight, options);
   // Tab-separated files often have no quoting at all, so that a quote is just a character.

@@ -12,7 +12,7 @@ const mostNearMatches = 12;
 /** The passages that hold the phrase, or else those that hold most of its words; null when there are none. */
 export function findPassages(text: string, given: string, pageAt: (offset: number) => number): string | null {
   const phrase = given.slice(0, 200).replace(/^["'](.+)["']$/, "$1");
-  const { count, spans } = search(text, phrase.split(/\s+/).map(literal).join("[\\s*]+"));
+  const { count, spans } = search(text, phrasePattern(phrase));
   if (count > 0) {
     const shown = count > spans.length ? `; the first ${spans.length} follow` : "";
     const title = `${count} ${count === 1 ? "match" : "matches"} for "${phrase}"${shown}.`;
@@ -24,8 +24,21 @@ export function findPassages(text: string, given: string, pageAt: (offset: numbe
   return `No exact match for "${phrase}". These passages hold some of its words.\n${render(text, near, pageAt)}`;
 }
 
+/** Between words and around punctuation there may be emphasis, or the brackets and address of a link. */
+function phrasePattern(phrase: string): string {
+  const marks = String.raw`(?:[*[]|\]\([^\s]{1,300}?\)){0,6}`;
+  const wordPattern = (word: string): string =>
+    word
+      .split(/(?=[,;:.]$|['’]s$)/)
+      .map(literal)
+      .join(marks);
+  return phrase.split(/\s+/).map(wordPattern).join(String.raw`${marks}\s+${marks}`);
+}
+
+/** A PDF may have hyphenated the word at the end of a line. */
 function literal(word: string): string {
-  return word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/['’]/g, "['’]");
+  const letters = [...word].map((letter) => letter.replace(/[\\^$.*+?()[\]{}|]/, "\\$&").replace(/['’]/, "['’]"));
+  return letters.join("(?:-\n)?");
 }
 
 function search(text: string, pattern: string): { count: number; spans: Span[] } {

@@ -17,10 +17,19 @@ export function removeClutter(root: Root): void {
 function isFurniture(element: Element): boolean {
   const { name, attribs } = element;
   if (name === "nav" || name === "dialog" || name === "noscript") return true;
+  if (name === "header") return isSiteHeader(element);
   if (name === "button") return !("aria-expanded" in attribs) && !attribs.class?.includes("accordion");
   if (furnitureRoles.test(attribs.role ?? "") || furnitureClasses.test(attribs.class ?? "")) return true;
   // A hidden block is usually a tab or a folded section. A hidden span is a sort key or a copy of a formula.
   return name === "span" && ("hidden" in attribs || /display:\s*none/i.test(attribs.style ?? ""));
+}
+
+/** An article's own header holds its title, author and date. */
+function isSiteHeader(header: Element): boolean {
+  for (let outer = header.parent; outer && isElement(outer); outer = outer.parent) {
+    if (["main", "article", "section"].includes(outer.name)) return false;
+  }
+  return descendants(header, "h1", "h2", "time", "p").length === 0 && descendants(header, "a").length > 0;
 }
 
 function holdsContent(element: Element, whole: number): boolean {

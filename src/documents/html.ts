@@ -144,7 +144,8 @@ function image({ attribs }: Element, scope: Scope): string {
 
 function embedded(element: Element, scope: Scope): string {
   const url = absolute(element.attribs.src ?? first(element, "source")?.attribs.src, scope.baseUrl);
-  return url ? block(`[${oneLine(element.attribs.title ?? element.name)}](${url})`) : "";
+  const isTracker = /^[01](px)?$/.test(element.attribs.width ?? "");
+  return url && !isTracker ? block(`[${oneLine(element.attribs.title ?? element.name)}](${url})`) : "";
 }
 
 function preformatted(node: Node): string {

@@ -33,10 +33,12 @@ export function tableHeads(text: string): (offset: number) => string {
   const pattern =
     /^\| Row \| [A-Z]+ \|.*\n\|[-| :]+\n(?:\| \d+ \|[ |]*[^ |\n][^|\n]*[ |]*\n){0,3}\|.*\n|^\|.*\n\| ?:?-[-| :]+\n/gm;
   const tableEnd = /\n(?!\|)|$/g;
-  const tables = [...text.matchAll(pattern)].map((match) => {
-    const from = match.index + match[0].length;
+  const tables: { head: string; from: number; to: number }[] = [];
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const from = pattern.lastIndex;
     tableEnd.lastIndex = from - 1;
-    return { head: match[0], from, to: tableEnd.exec(text)?.index ?? text.length };
-  });
+    pattern.lastIndex = tableEnd.exec(text)?.index ?? text.length;
+    tables.push({ head: match[0], from, to: pattern.lastIndex });
+  }
   return (offset) => tables.findLast(({ from, to }) => from <= offset && offset < to)?.head ?? "";
 }

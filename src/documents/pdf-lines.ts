@@ -136,6 +136,7 @@ function cellsOf(rows: Run[][]): string[][] {
   const columns = columnsOf(rows);
   const rowGap = Math.max(...rows.map((_, index) => gapAbove(rows, index)));
   const table: string[][] = [];
+  let drawn: Run[] = [];
   for (const [index, row] of rows.entries()) {
     const cells = columns.map(() => "");
     for (const run of row) {
@@ -144,11 +145,23 @@ function cellsOf(rows: Run[][]): string[][] {
       cells[at] = `${cells[at]} ${run.text}`.trim();
     }
     const above = table.at(-1);
-    if (above && gapAbove(rows, index) < Math.min(wrappedLineGap, rowGap * 0.87) && areOneRow(above, cells)) {
+    const isClose = gapAbove(rows, index) < Math.min(wrappedLineGap, rowGap * 0.87);
+    if (above && isClose && areDrawnTogether(drawn, row) && areOneRow(above, cells)) {
+      drawn.push(...row);
       table[table.length - 1] = cells.map((text, at) => `${above[at]} ${text}`.trim());
-    } else table.push(cells);
+    } else {
+      drawn = [...row];
+      table.push(cells);
+    }
   }
   return table;
+}
+
+/** Tables are drawn a cell at a time, so a wrapped cell's next line comes before its row is done, or right after it. */
+function areDrawnTogether(above: Run[], below: Run[]): boolean {
+  const last = above.reduce((one, other) => (other.order > one.order ? other : one));
+  const next = below.reduce((one, other) => (other.order < one.order ? other : one));
+  return next.order < last.order || overlap(last, next) > 0;
 }
 
 /** Two close lines are one row with wrapped cells only if they leave room for each other, and no two numbers meet. */

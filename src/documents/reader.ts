@@ -4,8 +4,7 @@ import { convert } from "./convert.js";
 import { detect } from "./detect.js";
 import { paginate, type View } from "./paging.js";
 import { openSenses, type Reading, type Senses } from "./senses.js";
-import { canPutInWords } from "./sight.js";
-import type { Source } from "./source.js";
+import { type Source, scanMark } from "./source.js";
 import { locate, type TaskFile } from "./task-files.js";
 
 export type { Source };
@@ -64,8 +63,12 @@ async function look(
 ): Promise<Reading | undefined> {
   const source = await sourceOf(senses, file, context);
   const { format } = await detect(source);
-  const isVisible = format === "pdf" ? senses.sees || canPutInWords(senses) : format === "image" || format === "video";
-  return isVisible ? convert(senses, source, { look: question, page }, context) : undefined;
+  if (format !== "pdf" && format !== "image" && format !== "video") return undefined;
+  if (format === "pdf" && !senses.sees && !senses.vision) {
+    // OCR is worse than a page's own text, so it is only for a scan that is still unread.
+    if (!(await load(senses, file, false, context)).markdown.includes(scanMark(page))) return undefined;
+  }
+  return convert(senses, source, { look: question, page }, context);
 }
 
 async function sourceOf(senses: Senses, file: TaskFile, { signal }: ToolContext): Promise<Source> {

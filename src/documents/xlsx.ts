@@ -59,7 +59,8 @@ async function readSheet(book: Book, part: string, sheet: Sheet): Promise<void> 
 function readCells(book: Book, xml: string, sheet: Sheet): void {
   let row = 0;
   let column = -1;
-  for (const [, rowTag, tag = "", content = ""] of xml.matchAll(rowOrCell)) {
+  for (const match of xml.matchAll(rowOrCell)) {
+    const { 1: rowTag, 2: tag = "", 3: content = "" } = match;
     const place = attribute.place.exec(rowTag ?? tag)?.[1];
     const style = book.styles[Number(attribute.style.exec(rowTag ?? tag)?.[1] ?? 0)];
     if (rowTag === undefined) {
@@ -89,9 +90,9 @@ function cellText(book: Book, tag: string, content: string, style: CellStyle | u
 
 /** The runs of a string, without the phonetic guides of Japanese. */
 function richText(xml: string): string {
+  const runs = xml.includes("rPh") ? xml.replace(/<(\w+:)?rPh\b[\s\S]*?rPh>/g, "") : xml;
   let text = "";
-  for (const run of (xml.includes("rPh") ? xml.replace(/<(\w+:)?rPh\b[\s\S]*?rPh>/g, "") : xml).matchAll(textRun))
-    text += run[1];
+  for (let run = textRun.exec(runs); run; run = textRun.exec(runs)) text += run[1];
   return unescaped(text);
 }
 

@@ -3,6 +3,7 @@ import { strToU8, unzipSync, zipSync } from "fflate";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
 import { numberFormat } from "../../src/documents/cell-format.js";
+import { layOut } from "../../src/documents/pdf-layout.js";
 import { fixture, task, textOf } from "./support.js";
 
 describe.each(["openpyxl.xlsx", "libreoffice.xlsx", "libreoffice.xls", "libreoffice.ods"])("%s", (name) => {
@@ -92,6 +93,18 @@ it("keeps a PDF's table rows, with empty and wrapped cells in place", async () =
   );
 });
 
+it("keeps close rows of a PDF's table apart when they were drawn one after another", () => {
+  const rows = [
+    [700, "Name", "Year", "Late"],
+    [680, "Email", "Code", "X1"],
+    [668, "", "Colour", "White"],
+  ];
+  const items = rows.flatMap(([y, ...cells]) =>
+    cells.map((str, at) => ({ str, width: 40, transform: [10, 0, 0, 10, at * 100, y] })),
+  );
+  expect(layOut(items)).toContain("| Email | Code | X1 |\n|  | Colour | White |");
+});
+
 it("gives a long PDF's first page early, and the same page once it is all parsed", async () => {
   const { text } = await task(["columns.pdf"], { maxChars: 240 });
   const early = await text("columns.pdf");
@@ -106,6 +119,7 @@ it.each([
   ["semicolons", "sep=;\nName;Fee\rZoë, M.;1,5", "utf8"],
   ["tabs", "\ufeffName\tFee\r\nZoë, M.\t1,5", "utf-16le"],
   ["tabs", "Name\tFee\nZoë, M.\t1,5", "utf-16be"],
+  ["commas", 'Name, Fee\n"Zoë, M.", "1,5"', "utf8"],
   ["bars", "Name | Fee\nZoë, M. | 1,5", "utf8"],
 ])("reads a table separated by %s", async (separator, content, encoding) => {
   expect(await textOf("T.CSV", iconv.encode(content, encoding))).toBe(

@@ -3,7 +3,7 @@ import { htmlToMarkdown } from "../../src/documents/html.js";
 
 it("keeps the title and content, and drops navigation and scripts", () => {
   const html = `<html><head><title>Tides &amp; times</title><style>p{}</style></head><body>
-    <nav><a href="/">Home</a></nav><script>track("<p>x</p>")</script>
+    <header><a href="/">Logo</a></header><nav><a href="/">Home</a></nav><script>track("<p>x</p>")</script>
     <h2>High <em>water</em><span class="mw-editsection">[edit]</span></h2><p>At   noon.<p>Or later.
     <footer>Last edited in May.</footer></body></html>`;
   expect(htmlToMarkdown(html)).toBe(

@@ -56,6 +56,12 @@ it("finds a phrase across a line break, and within one very long line", () => {
   );
 });
 
+it("finds a phrase that runs through links, emphasis and hyphenation", () => {
+  const text =
+    "Founded in [Porto](https://example.org/Porto_(city)), [Portugal](https://example.org/p) by **Ana** Re-\nis.";
+  expect(paginate(text, { find: "in Porto, Portugal by Ana Reis", maxChars: 800 })).toMatch(/^1 match/);
+});
+
 it("falls back to the passages with most of the words, and says when there are none", () => {
   const text = `${numbered(200, (at) => `The hall ${at} is shut.`)}\nThe bridge was opened in 1932.`;
   expect(paginate(text, { find: "when the bridge opened", maxChars: 700 })).toMatch(/^No exact match.*1932/s);

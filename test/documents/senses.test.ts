@@ -94,6 +94,10 @@ describe("PDF pages as pictures", () => {
     expect((await read("scan.pdf")).images).toHaveLength(1);
   });
 
+  it("gives the text instead when nothing can look at the page", async () => {
+    expect(await (await task(["table.pdf"])).text("table.pdf", { look: "What fee?" })).toContain("| Clocks |");
+  });
+
   it("reads a scan through the vision model", async () => {
     const env = { GAIA_VISION_BASE_URL: (await serve(() => chatReply("Costs $& more"))).url };
     expect(await textOf("scan.pdf", undefined, { env })).toBe(
