@@ -1,0 +1,63 @@
+import type { Command } from "commander";
+import { loadAgentEnvironment, overlay } from "../../config/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
+import { queueSettings } from "../../config/queue.js";
+import { publicUrl, redactor } from "../../config/secrets.js";
+import { UsageError } from "../../contract/errors.js";
+import { ranges } from "../../contract/request.js";
+import { readBlueprint } from "../../executor/blueprint.js";
+import { lazyExecutor } from "../../executor/lazy-executor.js";
+import { Cleanup } from "../../launch/cleanup.js";
+import { provideModel } from "../../launch/model.js";
+import { createLog } from "../../system/log.js";
+import { abortable } from "../../system/waiting.js";
+import { numberOption } from "../flags.js";
+import { showProgress } from "../output.js";
+import { addCapFlags, addExecutorFlags, type CapFlags, capSettings } from "../run-flags.js";
+import { stopped, stopSignal } from "../signals.js";
+
+interface WorkerFlags extends ExecutorOptions, CapFlags {
+  queue?: string;
+  concurrency?: number;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("worker")
+    .description("take tasks from a queue, for `gaia launch --queue`")
+    .option("--queue <url>", "the Redis or Valkey server (default: GAIA_QUEUE)")
+    .addOption(
+      numberOption("--concurrency <n>", "tasks at once (default: the endpoint's slots, else 4)", ranges.concurrency),
+    );
+  addExecutorFlags(addCapFlags(command)).action(run);
+}
+
+async function run(flags: WorkerFlags): Promise<void> {
+  const signal = stopSignal();
+  const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), capSettings(flags), {
+    GAIA_QUEUE: flags.queue,
+  });
+  const { url, lease } = queueSettings(given);
+  if (!url) throw new UsageError("Name the queue with --queue redis://HOST:PORT, or with GAIA_QUEUE.");
+  const log = createLog("worker", given);
+  const blueprint = await readBlueprint(given);
+  const { connectRedis } = await import("../../queue/redis.js");
+  const { QueueWorker } = await import("../../queue/worker.js");
+  const cleanup = new Cleanup();
+  try {
+    const redis = await connectRedis(url, signal, (text) => log.warn(text));
+    cleanup.add({ close: async () => redis.disconnect() });
+    const { env } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
+    const executor = cleanup.add(lazyExecutor(env, blueprint));
+    // No job is taken before the endpoint has answered.
+    const profile = await abortable(executor.profile(), signal);
+    const concurrency = flags.concurrency ?? Math.ceil(profile.model?.slots ?? 4);
+    const worker = cleanup.add(
+      new QueueWorker(redis, { solver: executor.solver, profile, concurrency, lease, log, redact: redactor(env) }),
+    );
+    log.info({ agent: profile, concurrency }, `Worker ${worker.id} is taking tasks from ${publicUrl(url)}`);
+    await abortable(stopped(signal), worker.leaving);
+  } finally {
+    await cleanup.close();
+  }
+}

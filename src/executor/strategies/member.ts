@@ -1,0 +1,38 @@
+import type { Environment } from "../../config/environment.js";
+import type { Emit, TraceEvent } from "../../contract/trace.js";
+import { connectModel } from "../../model/connect.js";
+import type { Model } from "../../model/model.js";
+import { readBlueprint } from "../blueprint.js";
+
+/** What one voter or team member does in one run of the loop. */
+export interface Logbook {
+  /** Passes events on under the member's name. */
+  emit: Emit;
+  /** Its latest tool calls with their results, for someone who must weigh its answer. */
+  evidence(maxChars: number): string;
+}
+
+const CALLS_SHOWN = 3;
+
+export function openLogbook(member: string, emit: Emit, counts: (tool: string) => boolean = () => true): Logbook {
+  const lines: string[] = [];
+  return {
+    emit(event: TraceEvent): void {
+      if (event.type === "tool" && !event.failed && counts(event.call.name)) {
+        lines.push(`${event.call.name} ${clip(event.call.arguments, 300)} gave: ${event.output}`);
+        lines.splice(0, lines.length - CALLS_SHOWN);
+      }
+      emit({ ...event, member });
+    },
+    evidence: (maxChars) => lines.map((line) => clip(line, maxChars / lines.length)).join("\n"),
+  };
+}
+
+export function clip(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
+}
+
+/** A model beside the agent's own, at the same prices, so that no call is missing from an attempt's cost. */
+export async function connectSecondModel(env: Environment): Promise<Model> {
+  return connectModel(env, (await readBlueprint(env)).prices);
+}

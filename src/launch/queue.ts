@@ -1,0 +1,87 @@
+import { queueSettings } from "../config/queue.js";
+import { publicUrl } from "../config/secrets.js";
+import { ranges } from "../contract/request.js";
+import type { Candidate } from "../evaluator/agent.js";
+import { Dispatcher } from "../queue/dispatcher.js";
+import type { Presence } from "../queue/messages.js";
+import { type Crew, slotsOf } from "../queue/presence.js";
+import { commonProfile, describeAgent, portable } from "../queue/profile.js";
+import { connectRedis } from "../queue/redis.js";
+import { sleep } from "../system/waiting.js";
+import type { Stage } from "./candidate.js";
+
+/** Tasks that are open at once. They wait in this process, and leave room for workers that join later. */
+const OPEN_TASKS = 256;
+
+/** The workers behind a Redis URL, as one agent. It waits for the first of them, to learn what the run records. */
+export async function queueCandidate(given: string, stage: Stage): Promise<Candidate> {
+  const { plan, cleanup, signal, onProgress } = stage;
+  const { url: fromEnv, lease } = queueSettings(plan.env);
+  const shown = publicUrl(given);
+  // The environment can hold the password, which a run does not store and a command line would show.
+  const url = fromEnv && given === shown && publicUrl(fromEnv) === shown ? fromEnv : given;
+  const say = (text: string): void => onProgress({ type: "notice", text });
+  const redis = await connectRedis(url, signal, say);
+  cleanup.add({ close: async () => redis.disconnect() });
+
+  const watch = new CrewWatch(shown, say);
+  const { solver } = cleanup.add(
+    new Dispatcher(redis, { lease, onCrew: (crew) => watch.see(crew), onNotice: (text) => watch.sayOnce(text) }),
+  );
+  while (watch.workers.length === 0) await sleep(50, signal);
+  const profile = commonProfile(watch.workers.map((worker) => worker.profile));
+  return {
+    solver,
+    record: { kind: "queue", url: shown, settings: {}, card: null, profile },
+    capacity: capacityFor(slotsOf(watch.workers), stage),
+  };
+}
+
+/** `--max-cost` stops only the tasks that are not yet open, so with it no more are opened than can be worked on. */
+function capacityFor(slots: number, { plan, onProgress }: Stage): number {
+  if (plan.maxCost === undefined) return Math.min(Math.max(OPEN_TASKS, 2 * slots), ranges.concurrency.max);
+  const open = plan.config.concurrency ?? slots;
+  if (open > slots) {
+    onProgress({ type: "notice", text: `When --max-cost is reached, up to ${open} open tasks are still worked on.` });
+  }
+  return slots;
+}
+
+/** Tells the person at the launcher who is working for them. */
+class CrewWatch {
+  workers: Presence[] = [];
+  readonly #said = new Set<string>();
+  /** Every kind of agent that has been on the queue during this run, with its description. */
+  readonly #kinds = new Map<string, string>();
+  #headcount = "";
+
+  constructor(
+    private readonly url: string,
+    private readonly say: (text: string) => void,
+  ) {}
+
+  see({ workers, strangers }: Crew): void {
+    this.workers = workers;
+    const headcount =
+      workers.length === 0
+        ? `No worker is on the queue. Waiting for one: gaia worker --queue ${this.url}`
+        : `Workers on the queue: ${workers.length}, for ${slotsOf(workers)} at once.`;
+    if (headcount !== this.#headcount) this.say(headcount);
+    this.#headcount = headcount;
+    for (const id of strangers)
+      this.sayOnce(`Worker ${id} has another version of gaia-agentbeats, and cannot be used.`);
+
+    for (const { id, profile } of workers) {
+      const kind = JSON.stringify(portable(profile));
+      if (!this.#kinds.has(kind)) this.#kinds.set(kind, `${id} runs ${describeAgent(profile)}`);
+    }
+    if (this.#kinds.size < 2) return;
+    const kinds = [...this.#kinds.values()].join("; ");
+    this.sayOnce(`The workers run different models or settings, so the score mixes them: ${kinds}.`);
+  }
+
+  sayOnce(text: string): void {
+    if (!this.#said.has(text)) this.say(text);
+    this.#said.add(text);
+  }
+}

@@ -1,0 +1,35 @@
+import type { Redis } from "ioredis";
+import { keys, type Presence, parseJson, presenceSchema } from "./messages.js";
+
+export interface Crew {
+  workers: Presence[];
+  /** The ids of live workers that speak another version of the format. */
+  strangers: string[];
+}
+
+/** Says for `lease` seconds that this worker is alive. */
+export async function announce(redis: Redis, presence: Presence, lease: number): Promise<void> {
+  const renewed = redis.set(keys.worker(presence.id), JSON.stringify(presence), "PX", Math.round(lease * 1000));
+  await Promise.all([renewed, redis.sadd(keys.workers, presence.id)]);
+}
+
+export async function withdraw(redis: Redis, id: string): Promise<void> {
+  await Promise.all([redis.del(keys.worker(id)), redis.srem(keys.workers, id)]);
+}
+
+export async function readCrew(redis: Redis): Promise<Crew> {
+  const ids = (await redis.smembers(keys.workers)).sort();
+  const texts = ids.length > 0 ? await redis.mget(ids.map(keys.worker)) : [];
+  const crew: Crew = { workers: [], strangers: [] };
+  for (const [index, id] of ids.entries()) {
+    const presence = parseJson(presenceSchema, texts[index]);
+    if (presence) crew.workers.push(presence);
+    else if (texts[index]) crew.strangers.push(id);
+    else await redis.srem(keys.workers, id);
+  }
+  return crew;
+}
+
+export function slotsOf(workers: readonly Presence[]): number {
+  return workers.reduce((sum, { slots }) => sum + slots, 0);
+}
