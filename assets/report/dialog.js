@@ -18,7 +18,7 @@ export function taskViewer({ shownRows, needle }) {
     byId("viewer-title").textContent = data.task.task_id;
     byId("previous").disabled = !neighbour(-1);
     byId("next").disabled = !neighbour(1);
-    body.replaceChildren(taskView(data.task), runsView(data.runs, needle()));
+    body.replaceChildren(taskView(data.task, data.stepsTitle), runsView(data.runs, needle()));
     dialog.classList.toggle("wide", data.runs.length > 1);
     if (!dialog.open) dialog.showModal();
     body.focus();
@@ -44,7 +44,7 @@ export function taskViewer({ shownRows, needle }) {
   return open;
 }
 
-function taskView({ level, file_name, question, gold, steps }) {
+function taskView({ level, file_name, question, gold, steps }, stepsTitle) {
   return element(
     "div",
     "brief",
@@ -52,7 +52,7 @@ function taskView({ level, file_name, question, gold, steps }) {
     element("div", "prose", question),
     file_name && element("p", "muted", `Attachment: ${file_name}`),
     gold !== null && element("p", "pair", element("span", "muted", "Gold"), element("strong", "", gold)),
-    steps && element("details", "", element("summary", "", "Annotators' steps"), element("div", "prose", steps)),
+    steps && element("details", "", element("summary", "", stepsTitle), element("div", "prose", steps)),
   );
 }
 

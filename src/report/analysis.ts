@@ -2,6 +2,7 @@ import type { EvalResult } from "../contract/result.js";
 import type { TraceEvent } from "../contract/trace.js";
 import { type Diagnosis, diagnose } from "../runs/diagnosis.js";
 import { type AttemptRow, rowsByTask, type StoredRun, type TaskRecord } from "../runs/records.js";
+import { sum } from "../runs/statistics.js";
 import { summarize } from "../runs/summary.js";
 import { type ToolStatistics, toolStatistics } from "../runs/tool-statistics.js";
 import { readTrace } from "../runs/traces.js";
@@ -28,10 +29,11 @@ export function analyse(run: StoredRun, position: number, isPublic: boolean): An
       const [task, trace] = [tasks.get(row.task_id), readTrace(run, row)];
       const diagnosis = task && diagnose(task, row, trace);
       if (diagnosis) diagnoses.set(row, diagnosis);
-      yield isPublic ? withKnownToolNames(trace, run.environment.agent.profile?.tools ?? []) : trace;
+      yield trace;
     }
   }
-  const tools = toolStatistics(diagnosedTraces());
+  const used = toolStatistics(diagnosedTraces());
+  const tools = isPublic ? withoutInventedNames(used, run.environment.agent.profile?.tools ?? []) : used;
   return {
     side: sideLetter(position),
     name: runName(run),
@@ -45,13 +47,13 @@ export function analyse(run: StoredRun, position: number, isPublic: boolean): An
 }
 
 /** A model can call a "tool" by any name, a piece of the question included. Such a call always fails. */
-function withKnownToolNames(trace: readonly TraceEvent[], known: string[]): TraceEvent[] {
-  return trace.map((event) => {
-    if (event.type !== "tool" || known.includes(event.call.name)) return event;
-    return !event.failed && /^[\w-]{1,64}$/.test(event.call.name)
-      ? event
-      : { ...event, call: { ...event.call, name: "(unlisted)" } };
-  });
+function withoutInventedNames(tools: ToolStatistics[], listed: string[]): ToolStatistics[] {
+  const isReal = ({ name, calls, failures }: ToolStatistics): boolean =>
+    listed.includes(name) || (failures < calls && /^[\w-]{1,64}$/.test(name));
+  const invented = tools.filter((tool) => !isReal(tool));
+  const total = (field: "calls" | "failures" | "seconds"): number => sum(invented.map((tool) => tool[field]));
+  const rest = { name: "(unlisted)", calls: total("calls"), failures: total("failures"), seconds: total("seconds") };
+  return [...tools.filter(isReal), ...(invented.length > 0 ? [rest] : [])];
 }
 
 /** `xlsx`, or `none`. Only a short extension is shown, since a file's name is gated text. */

@@ -71,7 +71,6 @@ function limits({ environment: { settings } }: StoredRun): Flag[] {
     ["--max-steps", settings.max_steps],
     ["--concurrency", settings.concurrency],
     ["--repeat", settings.repeat > 1 ? settings.repeat : null],
-    ["--max-cost", settings.max_cost],
   ];
 }
 

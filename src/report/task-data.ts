@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { causeLabels, goldSighting } from "../runs/diagnosis.js";
 import { type AttemptRow, isTimed } from "../runs/records.js";
 import { readTrace } from "../runs/traces.js";
-import { type Fact, secondsText, usageFacts, verdictOf } from "../runs/wording.js";
+import { type Fact, secondsText, stepsTitle, usageFacts, verdictOf } from "../runs/wording.js";
 import type { Analysis } from "./analysis.js";
 import type { TaskLine } from "./task-table.js";
 
@@ -16,7 +16,8 @@ export function taskData(analyses: Analysis[], { task, attempts }: TaskLine, ind
     name: analysis.name,
     attempts: (attempts[at] ?? []).map((row) => attemptData(analysis, row)),
   }));
-  const json = JSON.stringify({ task, runs });
+  const owner = analyses.find(({ tasks }) => tasks.has(task.task_id));
+  const json = JSON.stringify({ task, stepsTitle: owner && stepsTitle(owner.run), runs });
   if (json.length > PLAIN_CHARS) {
     return `<script type="application/gzip" id="task-${index}">${gzipSync(json, { level: 3 }).toString("base64")}</script>\n`;
   }

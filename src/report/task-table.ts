@@ -34,7 +34,9 @@ const verdictLabels: Record<Verdict, string> = {
 
 /** The tasks of all the runs, those on which they differ first. */
 export function taskLines(analyses: Analysis[]): TaskLine[] {
-  const tasks = new Map(analyses.flatMap((analysis) => [...analysis.tasks]));
+  const tasks = new Map<string, TaskRecord>();
+  for (const task of analyses.flatMap(({ run }) => run.tasks))
+    if (!tasks.has(task.task_id)) tasks.set(task.task_id, task);
   const lines = [...tasks.values()].map((task) => {
     const attempts = analyses.map((analysis) => analysis.attempts.get(task.task_id) ?? []);
     return { task, attempts, differs: new Set(attempts.filter((rows) => rows.length > 0).map(taskMean)).size > 1 };

@@ -45,7 +45,8 @@ export interface RunWriter {
   release(): Promise<void>;
 }
 
-const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", "summary.json", "matrix.csv", "report.html"];
+const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
+const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", ...DERIVED_FILES];
 const FLUSH_MS = 1_000;
 /** Traces of this size in all stay in memory, which spares a short run their reading when it ends. */
 const KEPT_CHARS = 2e6;
@@ -129,6 +130,7 @@ class FolderWriter implements RunWriter {
   private tracedChars = 0;
   private matrix: number | undefined;
   private flushedAt = 0;
+  private hasChanged = false;
 
   constructor(
     private readonly opened: StoredRun,
@@ -148,6 +150,7 @@ class FolderWriter implements RunWriter {
   record(row: AttemptRow, trace: readonly TraceEvent[]): void {
     if (this.matrix === undefined) throw new Error(`The run in ${this.dir} is closed.`);
     try {
+      this.dropDerivedFiles();
       this.tracedChars += writeTrace(tracePath(this.dir, row, this.tries.get(attemptKey(row)) ?? 0), trace);
       this.append(this.matrix, Buffer.from(`${JSON.stringify(row)}\n`));
     } catch (error) {
@@ -177,6 +180,13 @@ class FolderWriter implements RunWriter {
     closeSync(this.matrix);
     this.matrix = undefined;
     this.unlock();
+  }
+
+  /** If this process were killed, the result of an earlier sitting would pass for the run's own. */
+  private dropDerivedFiles(): void {
+    if (this.hasChanged) return;
+    for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });
+    this.hasChanged = true;
   }
 
   private count(row: AttemptRow): void {

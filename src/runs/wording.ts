@@ -65,6 +65,11 @@ export function shortId(id: string): string {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(id) ? id.slice(0, 8) : id;
 }
 
+/** No annotator wrote the steps of our own task sets. */
+export function stepsTitle({ environment: { dataset } }: StoredRun): string {
+  return dataset.name === "practice" || dataset.name === "shop" ? "Worked solution" : "Annotators' steps";
+}
+
 export function scopeText(result: EvalResult): string {
   return [
     `${result.dataset} ${result.split}`,

@@ -127,7 +127,7 @@ describe("the lock", () => {
     const writer = await reopenRun(dir);
     expect(writer.current().rows).toHaveLength(2);
     await writer.release();
-    expect(readdirSync(dir).filter((name) => name.startsWith(".lock"))).toEqual([]);
+    expect(readdirSync(dir).filter((name) => /^\.lock|summary/.test(name))).toEqual([]);
   });
 
   it("lets one of several that open the folder together through", async () => {

@@ -6,7 +6,7 @@ import { readNamedRun } from "../../runs/sources.js";
 import { summarize } from "../../runs/summary.js";
 import { toolStatistics } from "../../runs/tool-statistics.js";
 import { readTrace, readTraces } from "../../runs/traces.js";
-import { someOf } from "../../runs/wording.js";
+import { someOf, stepsTitle } from "../../runs/wording.js";
 import { flag } from "../flags.js";
 import { print, printJson } from "../output.js";
 import { paragraphs } from "../views/layout.js";
@@ -48,7 +48,7 @@ function showTask(path: string, given: string, { json, full }: Options): void {
       return { row, diagnosis: diagnose(task, row, trace), trace };
     });
   if (json) printJson({ task, attempts });
-  else print(taskView(task, attempts, { full }));
+  else print(taskView(task, attempts, { full, stepsTitle: stepsTitle(run) }));
 }
 
 function findTask({ tasks }: StoredRun, given: string): TaskRecord {

@@ -3,7 +3,7 @@ import { sidesTable, timeSentence, unsharedLines } from "../../runs/comparison-w
 import { conclusionOf, outcomeLabels, outcomes, testText } from "../../runs/pairing.js";
 import { plural, shortId } from "../../runs/wording.js";
 import { oneLine } from "../../system/terminal-text.js";
-import { columns, indent, paragraphs, wrapped } from "./layout.js";
+import { columns, indent, PAGE_WIDTH, paragraphs, wrapped } from "./layout.js";
 
 export function comparisonView(comparison: Comparison): string {
   const { head, rows, note } = sidesTable(comparison);
@@ -30,6 +30,16 @@ function pairView(pair: Pair): string {
 
 function differencesView({ differences, runs }: Comparison): string {
   if (differences.length === 0) return "No recorded setting differs.";
+  const head = ["Setting", ...runs.map(({ side }) => side)];
   const rows = differences.map(({ name, values }) => [name, ...values.map((value) => value ?? "-")]);
-  return `Settings that differ:\n${indent(columns([["Setting", ...runs.map(({ side }) => side)], ...rows]))}`;
+  // One long value, such as a list of tools, would push every other row's columns off the screen.
+  const fits = (row: string[]): boolean => row.every((cell) => cell.length <= PAGE_WIDTH / head.length);
+  const stacked = rows
+    .filter((row) => !fits(row))
+    .map(
+      ([name = "", ...values]) =>
+        `${oneLine(name, 80)}\n${indent(columns(values.map((value, at) => [runs[at]?.side ?? "", value])))}`,
+    );
+  const table = rows.some(fits) ? [columns([head, ...rows.filter(fits)])] : [];
+  return `Settings that differ:\n${indent([...table, ...stacked].join("\n"))}`;
 }

@@ -32,7 +32,7 @@ export function indent(text: string, margin = "  "): string {
   return text.replace(/^(?=.)/gm, margin);
 }
 
-const PAGE_WIDTH = 110;
+export const PAGE_WIDTH = 110;
 
 /** Breaks text between words, for a place that starts `margin` columns in. */
 export function wrapped(text: string, margin: number): string {

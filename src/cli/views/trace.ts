@@ -15,12 +15,16 @@ export interface ShownAttempt {
 const CUT_CHARS = 1_500;
 
 /** Whatever an agent or a page wrote is indented, so that it cannot pose as a heading. */
-export function taskView(task: TaskRecord, attempts: ShownAttempt[], { full = false } = {}): string {
+export function taskView(
+  task: TaskRecord,
+  attempts: ShownAttempt[],
+  { full, stepsTitle }: { full?: boolean; stepsTitle: string },
+): string {
   const file = task.file_name ? `, attachment ${task.file_name}` : "";
   return paragraphs(
     oneLine(`Task ${task.task_id}, level ${task.level}${file}`, 400),
     block("Question", task.question),
-    task.steps && block("Annotators' steps", task.steps),
+    task.steps && block(stepsTitle, task.steps),
     attempts.length === 0 && paragraphs(block("Gold", task.gold ?? "none"), "This task has not been run yet."),
     ...attempts.map((attempt) => attemptView(task, attempt, attempts.length > 1, full ? Infinity : CUT_CHARS)),
   );
