@@ -28,8 +28,8 @@ export class TaskUpdater {
 
   /** One text part and no status text: some callers join the two without a separator. */
   answer(text: string, metadata?: Metadata): void {
-    if (!this.options.byMessage) return this.#complete("Answer", [textPart(text)], metadata);
-    if (!this.#ended) this.options.bus.publish(AgentEvent.message(this.#message(text, { metadata, taskId: "" })));
+    if (!this.options.byMessage) this.#complete("Answer", [textPart(text)], metadata);
+    else if (!this.#ended) this.options.bus.publish(AgentEvent.message(this.#message(text, { metadata, taskId: "" })));
     this.#ended = true;
   }
 

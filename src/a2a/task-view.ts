@@ -9,13 +9,13 @@ export interface Outcome {
   /** The artifacts' text, or the Message's. */
   text: string;
   statusText: string;
-  /** The artifacts' data parts. */
+  /** What the platform makes result rows of: each data part, and each text part that parses as JSON. */
   data: unknown[];
   metadata: Metadata | undefined;
 }
 
-/** Each piece of news: the status text, if any, and the metadata. */
-export type OnUpdate = (text: string, metadata: Metadata | undefined) => void;
+/** Each piece of news: the status text, if any, the metadata, and whether it is the last. */
+export type OnUpdate = (text: string, metadata: Metadata | undefined, ended: boolean) => void;
 
 /** What a caller knows of its task, from stream events and polls alike. */
 export class TaskView {
@@ -43,14 +43,17 @@ export class TaskView {
       state: TaskState[state].replace("TASK_STATE_", "").replace("_", "-").toLowerCase(),
       text: textIn(texts.length > 0 ? texts : parts),
       statusText: textIn(spoken?.parts ?? []),
-      data: parts.flatMap(({ content }) => (content?.$case === "data" ? [content.value] : [])),
+      data: (this.#message?.parts ?? [...this.#artifacts.values()].flat()).flatMap(rowsIn),
       metadata: this.#metadata,
     };
   }
 
   apply({ payload }: StreamResponse): void {
     if (!payload || this.ended) return;
-    if (payload.$case === "task" || payload.$case === "message") return this.take(payload.value);
+    if (payload.$case === "task" || payload.$case === "message") {
+      this.take(payload.value);
+      return;
+    }
     this.id = payload.value.taskId;
     if (payload.$case === "statusUpdate") this.#hear(payload.value.status, payload.value.metadata);
     else if (payload.value.artifact) this.#keep(payload.value.artifact, payload.value.append);
@@ -59,7 +62,8 @@ export class TaskView {
   take(result: Task | Message): void {
     if ("messageId" in result) {
       this.#message = result;
-      return this.#hear(undefined, result.metadata);
+      this.#hear(undefined, result.metadata);
+      return;
     }
     this.id = result.id;
     this.#history = result.history;
@@ -70,7 +74,7 @@ export class TaskView {
   #hear(status: Task["status"], metadata: Metadata | undefined): void {
     this.#status = status ?? this.#status;
     this.#metadata = metadata;
-    this.onUpdate?.(textIn(status?.message?.parts ?? []), metadata);
+    this.onUpdate?.(textIn(status?.message?.parts ?? []), metadata, this.ended);
   }
 
   #keep({ artifactId, parts }: Artifact, append: boolean): void {
@@ -85,4 +89,13 @@ function joinedChunks(parts: Part[]): Part[] {
   const texts = parts.flatMap(({ content }) => (content?.$case === "text" ? [content.value] : []));
   const others = parts.filter(({ content }) => content?.$case !== "text");
   return texts.length > 0 ? [textPart(texts.join("")), ...others] : others;
+}
+
+function rowsIn({ content }: Part): unknown[] {
+  if (content?.$case === "data") return [content.value];
+  try {
+    return content?.$case === "text" ? [JSON.parse(content.value)] : [];
+  } catch {
+    return [];
+  }
 }

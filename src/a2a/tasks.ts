@@ -37,6 +37,8 @@ interface Running {
   scope: Scope;
   updater: TaskUpdater;
   done: Promise<void>;
+  /** The last caller to show interest, unless that was a poll. */
+  attendant?: Caller | undefined;
   abandon?: NodeJS.Timeout;
 }
 
@@ -87,11 +89,13 @@ export class Tasks implements AgentExecutor {
 
   /** Someone still wants this task. A `listener` stays connected to it, and is missed when it drops. */
   attend(taskId: string, listener?: Caller): void {
-    clearTimeout(this.#running.get(taskId)?.abandon);
+    const running = this.#running.get(taskId);
+    if (!running) return;
+    clearTimeout(running.abandon);
+    running.attendant = listener;
     listener?.onGone(() => {
-      const running = this.#running.get(taskId);
-      if (!running) return;
-      clearTimeout(running.abandon);
+      // A proxy may drop its side of a broken stream long after the caller has come back another way.
+      if (running.attendant !== listener || !this.#running.has(taskId)) return;
       running.abandon = setTimeout(() => running.scope.abort(new Abandoned()), this.rules.abandonAfter * 1000);
     });
   }

@@ -1,0 +1,94 @@
+import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Command } from "commander";
+import { loadEnvironment } from "../../config/environment.js";
+import { publicUrl } from "../../config/secrets.js";
+import { GaiaError, UsageError } from "../../contract/errors.js";
+import { evalResultSchema } from "../../contract/result.js";
+import { type RunningScenario, startScenario } from "../../launch/scenario.js";
+import { readScenario, type Scenario } from "../../launch/scenario-file.js";
+import { writeExport, writeFailure } from "../../runs/files.js";
+import { flag, numberOption } from "../flags.js";
+import { print, printJson, say, showProgress } from "../output.js";
+import { stopped, stopSignal } from "../signals.js";
+
+interface RunFlags {
+  showLogs?: boolean;
+  serveOnly?: boolean;
+  cardTimeout: number;
+  out: string;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  program
+    .command("run")
+    .description("run an AgentBeats scenario")
+    .argument("[scenario]", "the scenario's file", "scenario.toml")
+    .option("--show-logs", "show what the agents print")
+    .option("--serve-only", "start the agents, show their logs, and send no request")
+    .addOption(numberOption("--card-timeout <seconds>", "the wait for an agent's card", { min: 0 }).default(60))
+    .option("--out <file>", "the results file, in the platform's form", "output/results.json")
+    .addOption(flag.json().conflicts("serveOnly"))
+    .action(run);
+}
+
+async function run(path: string, flags: RunFlags): Promise<void> {
+  const signal = stopSignal();
+  const scenario = readScenario(path);
+  if (scenario.ignored.length > 0) say(`Ignoring in ${path}: ${scenario.ignored.join(", ")}.`);
+  if (!flags.serveOnly) checkWritable(flags.out);
+  const running = await startScenario(scenario, {
+    env: loadEnvironment(),
+    signal,
+    cardTimeout: flags.cardTimeout,
+    onProgress: showProgress(),
+    onLog: flags.showLogs || flags.serveOnly ? (agent, line): void => say(`[${agent}] ${line}`) : undefined,
+  });
+  try {
+    if (flags.serveOnly) await serve(scenario, running, signal);
+    else await assess(running, flags);
+  } finally {
+    await running.close();
+  }
+}
+
+/** A results file that cannot be written should show before the hours are spent. */
+function checkWritable(path: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
+  } catch (error) {
+    throw writeFailure(path, error);
+  }
+  if (existsSync(path) && statSync(path).isDirectory())
+    throw new UsageError(`--out must name a file, and ${path} is a folder.`);
+}
+
+async function serve({ green, participants }: Scenario, running: RunningScenario, user: AbortSignal): Promise<void> {
+  for (const { name, endpoint } of [green, ...participants]) say(`${name}: ${publicUrl(endpoint)}`);
+  say("The agents are ready. Press Ctrl-C to stop them.");
+  // With no command to start, nothing else would keep this process up.
+  const awake = setInterval(() => {}, 60_000);
+  await stopped(running.signal);
+  clearInterval(awake);
+  if (!user.aborted) throw running.signal.reason;
+}
+
+async function assess(running: RunningScenario, { out, json }: RunFlags): Promise<void> {
+  const { file, said } = await running.assess();
+  const isComplete = file.status === "completed";
+  if (json) printJson(file);
+  else if (isComplete) print(said);
+  writeExport(out, `${JSON.stringify(file, null, 2)}\n`);
+  if (!isComplete) throw new GaiaError(`The assessment ended as ${file.status}. ${said}`.trim());
+  say(`Results: ${out}`);
+  if (file.results.length > 0 && file.results.every(hasOnlyErrors)) {
+    throw new GaiaError("Every task ended in an error. The causes are in the run folder, and --show-logs shows them.");
+  }
+}
+
+function hasOnlyErrors(row: unknown): boolean {
+  const tasks = evalResultSchema.safeParse(row).data?.task_results ?? [];
+  return tasks.length > 0 && tasks.every(({ status }) => status === "error");
+}
