@@ -9,6 +9,8 @@ interface Bar {
   /** Counts by the class that colours them. */
   parts: Partial<Record<"correct" | "wrong" | "unscored", number>>;
   value: string;
+  /** The value as a share, for a run that has an accuracy. */
+  share?: string;
   /** The filter of the task table that a click sets. */
   filter?: { name: string; value: string };
 }
@@ -22,7 +24,7 @@ const MOST_TIME_BARS = 7;
 export function charts(analysis: Analysis, linked: boolean): Content {
   if (analysis.run.rows.length === 0) return null;
   const chart = (title: string, list: Bar[], note: Content): Content =>
-    list.length > 0 && card(title, bars(list, linked), note);
+    list.length > 0 && card(title, bars(list, linked, analysis.result.accuracy !== null), note);
   const counted = analysis.result.score === null ? "Number of attempts" : legend;
   return html`<div class="cards">
     ${chart("By level", byLevel(analysis.run.rows), counted)}
@@ -33,14 +35,14 @@ export function charts(analysis: Analysis, linked: boolean): Content {
   </div>`;
 }
 
-function bars(list: Bar[], linked: boolean): Html {
+function bars(list: Bar[], linked: boolean, withShares: boolean): Html {
   const longest = Math.max(1, ...list.map(totalOf));
-  const items = list.map(({ label, parts, value, filter }) => {
+  const items = list.map(({ label, parts, value, share, filter }) => {
     const fills = Object.entries(parts).map(
       ([kind, count]) =>
         count > 0 && html`<i class="${kind}" style="width:${((100 * count) / longest).toFixed(2)}%"></i>`,
     );
-    const body = html`<span>${label}</span><span class="track" aria-hidden="true">${fills}</span><span class="value">${value}</span>`;
+    const body = html`<span>${label}</span><span class="track" aria-hidden="true">${fills}</span><span class="value">${(withShares && share) || value}</span>`;
     if (!filter || !linked) return html`<li><div class="bar">${body}</div></li>`;
     return html`<li><button type="button" class="bar" data-filter="${filter.name}" data-value="${filter.value}" title="Show these tasks">${body}</button></li>`;
   });
@@ -54,8 +56,9 @@ function totalOf({ parts }: Bar): number {
 function outcomeBar(label: string, rows: AttemptRow[]): Bar {
   const count = (verdict: boolean | null): number => rows.filter((row) => row.is_correct === verdict).length;
   const [correct, wrong, unscored] = [count(true), count(false), count(null)];
-  const value = correct + wrong > 0 ? shareText(correct, correct + wrong) : countText(unscored);
-  return { label, parts: { correct, wrong, unscored }, value };
+  const [parts, scored] = [{ correct, wrong, unscored }, correct + wrong];
+  if (scored === 0) return { label, parts, value: countText(unscored) };
+  return { label, parts, value: `${correct}/${scored}`, share: shareText(correct, scored) };
 }
 
 function groupRows<Key>(rows: AttemptRow[], keyOf: (row: AttemptRow) => Key): Map<Key, AttemptRow[]> {

@@ -57,7 +57,7 @@ it("a report shows no accuracy for an empty, unscored, unfinished or failures-on
   for (const run of [runOf([]), unscored, runOf([], { tasks: [task("a")] }), rerun]) {
     const text = readFileSync(reportOf([run]), "utf8");
     expect(text).toContain("There is no accuracy");
-    expect(text).not.toMatch(/NaN|Infinity%/);
+    expect(text).not.toMatch(/NaN|Infinity%|\(100%\)/);
   }
   expect(readFileSync(reportOf([runOf([row("a", false)]), rerun]), "utf8")).toContain("not a fair side");
 });
