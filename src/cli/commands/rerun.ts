@@ -1,0 +1,76 @@
+import type { Command } from "commander";
+import { loadEnvironment } from "../../config/environment.js";
+import { UsageError } from "../../contract/errors.js";
+import type { EvalResult } from "../../contract/result.js";
+import { tokenFor } from "../../evaluator/selection.js";
+import { causes } from "../../runs/diagnosis.js";
+import type { StoredRun } from "../../runs/records.js";
+import { chooseTasks, narrowed, originOf, parseOnly, verdictOfRerun } from "../../runs/rerun.js";
+import { readNamedRun } from "../../runs/sources.js";
+import { summarize } from "../../runs/summary.js";
+import { flag } from "../flags.js";
+import { runLive } from "../live-run.js";
+import { print, printJson, say } from "../output.js";
+import { planRerun, type RerunFlags } from "../rerun-plan.js";
+import { addRunFlags } from "../run-flags.js";
+import { choiceView, differencesView, rerunView } from "../views/rerun.js";
+
+interface Flags extends RerunFlags {
+  only?: string;
+  confirm?: boolean;
+  verdict?: boolean;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("rerun")
+    .description("run a run's failed tasks again with today's agent, and say which were fixed")
+    .argument("<run>", "the old run's folder")
+    .optionsGroup("What to run (what is not given is as in the old run):")
+    .option("--only <causes>", `wrong for every failure (the default), or some of: ${causes.join(", ")}`)
+    .option("--confirm", "run the other tasks too, and test whether the change is more than chance")
+    .option("--fresh", "take no setting of the agent from the old run")
+    .option("--verdict", "run nothing: <run> is a rerun, so say again what it fixed")
+    .addOption(flag.dataset())
+    .addOption(flag.split())
+    .addOption(flag.level());
+  addRunFlags(command).action(run);
+}
+
+async function run(path: string, { json = false, verdict, ...given }: Flags): Promise<void> {
+  const old = readNamedRun(path);
+  if (verdict) {
+    if (Object.keys(given).length > 0) throw new UsageError("--verdict runs nothing, so it takes only --json.");
+    return show(summarize(old), old, originOf(old), json);
+  }
+  const { only: asked = "wrong", confirm = false, ...flags } = given;
+  const only = parseOnly(asked);
+  const choice = chooseTasks(ofLevel(old, flags.level), only, confirm);
+  say(choiceView(old, choice, only.join()));
+  if (choice.ids.length === 0) {
+    const none = narrowed(old, new Set());
+    const lists = verdictOfRerun(none, none);
+    return json ? printJson({ ...lists, run_folder: null, caveats: [] }) : undefined;
+  }
+  const { options, notices } = planRerun(flags, loadEnvironment(), old.environment);
+  for (const notice of notices) say(notice);
+  const rerun = { of: old.dir, only: only.join(), confirm };
+  await runLive({ ...options, taskIds: choice.ids.map(tokenFor), rerun }, ({ result, run }) =>
+    show(result, run, old, json),
+  );
+}
+
+function ofLevel(run: StoredRun, level: Flags["level"]): StoredRun {
+  if (typeof level !== "number") return run;
+  const ids = run.tasks.filter((task) => task.level === level).map((task) => task.task_id);
+  if (ids.length === 0) throw new UsageError(`${run.dir} has no task of level ${level}.`);
+  return narrowed(run, new Set(ids));
+}
+
+function show(result: EvalResult, run: StoredRun, old: StoredRun, json: boolean): void {
+  const verdict = verdictOfRerun(old, run);
+  say(`\n${differencesView(verdict)}\n`);
+  if (json) printJson({ ...result, ...verdict });
+  else print(rerunView(result, run, verdict));
+}

@@ -1,0 +1,68 @@
+import { basename } from "node:path";
+import type { Command } from "commander";
+import type { Door } from "../../a2a/server.js";
+import { loadAgentEnvironment } from "../../config/environment.js";
+import { ranges } from "../../contract/request.js";
+import { servePurple } from "../../executor/service.js";
+import { readCommand } from "../../executor/wrapped/command.js";
+import { type WrapOptions, wrapCommand } from "../../executor/wrapped/solver.js";
+import { createLog } from "../../system/log.js";
+import { flag, numberOption } from "../flags.js";
+import { serveUntilStopped, stopSignal } from "../signals.js";
+
+interface WrapFlags extends Door, WrapOptions {
+  env?: string[];
+  name?: string;
+}
+
+const PLACEHOLDERS = `
+In the command's arguments and in --env values:
+  {prompt}     the question; without it, the question goes to stdin
+  {file}       the path of the attachment, or nothing
+  {state}      the task's own state folder
+  {max_steps}  the run's step limit
+
+Example:
+  gaia wrap --port 9010 --env 'AGENT_HOME={state}' -- my-agent --ask '{prompt}'`;
+
+const DESCRIPTION = "A command-line agent, run once for each question. It is not confined and has no leak guard.";
+
+export function register(program: Command): void {
+  program
+    .command("wrap")
+    .description("serve any command-line agent as a purple")
+    .usage("[options] -- <command...>")
+    .argument("<command...>", "the agent's program and arguments; what it prints is its reply")
+    .passThroughOptions()
+    .addOption(flag.host())
+    .addOption(flag.port(9002))
+    .addOption(flag.cardUrl())
+    .option(
+      "--env <name[=value]>",
+      "set a variable for the command, or pass one through (repeatable)",
+      (text: string, earlier: string[] = []) => [...earlier, text],
+    )
+    .option("--state-template <dir>", "each task's state folder starts as a copy of this")
+    .option("--name <name>", "the agent's name on its card (default: the program's)")
+    .option("--model <name>", "the model that the command uses, for the run's record")
+    .addOption(numberOption("--concurrency <n>", "tasks that an evaluator should send at once", ranges.concurrency))
+    .addHelpText("after", PLACEHOLDERS)
+    .action(run);
+}
+
+async function run(words: string[], flags: WrapFlags): Promise<void> {
+  const signal = stopSignal();
+  const command = readCommand(words, flags.env ?? [], loadAgentEnvironment());
+  const env = command.guarded;
+  const log = createLog("wrap", env);
+  const { solver, profile, close } = await wrapCommand(command, flags);
+  try {
+    const { host, port, cardUrl } = flags;
+    const card = { name: flags.name || basename(command.program), description: DESCRIPTION };
+    const service = await servePurple(solver, { host, port, cardUrl, env, log, card, profile: async () => profile });
+    log.info({ agent: profile.facts }, `${card.name} is listening at ${service.url}`);
+    await serveUntilStopped(signal, service);
+  } finally {
+    await close();
+  }
+}

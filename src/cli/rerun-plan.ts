@@ -1,0 +1,119 @@
+import { type Environment, overlay } from "../config/environment.js";
+import { flagFor, settingsOf, withExecutorOptions } from "../config/executor-flags.js";
+import { modelSettings } from "../config/model.js";
+import { publicUrl } from "../config/secrets.js";
+import { UsageError } from "../contract/errors.js";
+import { localSource } from "../launch/model.js";
+import type { LaunchOptions } from "../launch/options.js";
+import { settingsToStore, withStoredSettings } from "../launch/stored-settings.js";
+import type { RunEnvironment } from "../runs/records.js";
+
+type Agent = RunEnvironment["agent"];
+
+export interface RerunFlags extends LaunchOptions {
+  /** Takes nothing of the agent from the old run. */
+  fresh?: boolean;
+}
+
+export interface RerunPlan {
+  options: LaunchOptions;
+  /** What was carried over and what was changed, to be said before anything is spent. */
+  notices: string[];
+}
+
+/** These describe one model, and would be false of another. */
+const ofTheModel = ["GAIA_CONTEXT_WINDOW", "GAIA_MODEL_VISION", "GAIA_TOOL_CALLS", "GAIA_PRICES"];
+/** The hosts that a key alone selects, by `ModelInfo.server`. */
+const keyedHosts: Record<string, string> = { openai: "api.openai.com", openrouter: "openrouter.ai" };
+
+/** Flag beats environment beats the old run. */
+export function planRerun(flags: RerunFlags, env: Environment, { agent, settings }: RunEnvironment): RerunPlan {
+  const isNamed = [flags.agent, flags.queue, flags.baseUrl, flags.model, flags.fresh].some(
+    (flag) => flag !== undefined,
+  );
+  if (agent.kind === "predictions" && !isNamed) {
+    throw new UsageError(
+      "That run was scored from a file, so it has no agent. Name one with --agent, --base-url or --model, or take the environment's with --fresh.",
+    );
+  }
+  const whom = isNamed ? {} : targetOf(agent);
+  const carried = flags.fresh ? {} : carriedSettings(agent, withExecutorOptions(env, flags), flags);
+  const { timeout, max_steps: maxSteps, concurrency, max_cost } = settings;
+  const options: LaunchOptions = {
+    dataset: settings.dataset,
+    split: settings.split,
+    level: settings.level,
+    repeat: settings.repeat,
+    scorer: settings.scorer === "tolerant" ? "tolerant" : "official",
+    ...(agent.kind !== "predictions" && { timeout, maxSteps, maxCost: max_cost ?? undefined }),
+    // Another agent says for itself how many tasks it takes.
+    ...(!isNamed && { concurrency }),
+    ...whom,
+    ...flags,
+    env: overlay(carried, env),
+  };
+  const now = withExecutorOptions(overlay(carried, env), flags);
+  const isOurs = agent.kind === "executor" && flags.agent === undefined && flags.queue === undefined;
+  if (isOurs && !isNamed) refuseOtherProvider(agent, now);
+
+  const kept = [
+    ...Object.entries(whom).map(([name, url]) => `--${name} ${url}`),
+    ...Object.entries(carried).map(([name, value]) => `${flagFor(name)} ${value}`),
+  ];
+  const changed = isOurs ? changes(settingsAsRun(agent), now) : [];
+  const notices = [
+    kept.length > 0 && `As in the old run: ${kept.join(", ")}`,
+    changed.length > 0 && `Changed: ${changed.join("; ")}`,
+  ];
+  return { options, notices: notices.filter((notice) => typeof notice === "string") };
+}
+
+function targetOf({ kind, url }: Agent): Pick<LaunchOptions, "agent" | "queue"> {
+  if (url === null) return {};
+  return kind === "queue" ? { queue: url } : { agent: url };
+}
+
+function settingsAsRun(agent: Agent): Environment {
+  return withStoredSettings({}, agent);
+}
+
+function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): Environment {
+  const was = settingsAsRun(agent);
+  const isElsewhere = flags.agent !== undefined || flags.queue !== undefined;
+  const isOtherModel = today.OPENAI_MODEL !== undefined && today.OPENAI_MODEL !== was.OPENAI_MODEL;
+  const dropped = [
+    ...(isOtherModel ? ofTheModel : []),
+    // A model that runs on this machine and an endpoint rule each other out.
+    /^(builtin$|hf:)/.test(today.OPENAI_MODEL ?? "") && "OPENAI_BASE_URL",
+    today.OPENAI_BASE_URL && localSource(was, false) && "OPENAI_MODEL",
+    ...Object.keys(settingsOf(flags)),
+  ];
+  const isKept = (name: string): boolean =>
+    today[name] === undefined && !dropped.includes(name) && (!isElsewhere || name === "GAIA_CONFIG");
+  return Object.fromEntries(Object.entries(was).filter(([name]) => isKept(name)));
+}
+
+/** The old run's flags may have overridden this very environment, so only a flag moves a run to a paid provider. */
+function refuseOtherProvider(agent: Agent, now: Environment): void {
+  const stored = agent.settings.OPENAI_BASE_URL;
+  const was = stored ? new URL(stored).hostname : keyedHosts[agent.profile?.model?.server ?? ""];
+  const { baseUrl } = modelSettings(now);
+  const remedy = "Say which with --base-url or --model, or take the environment's with --fresh.";
+  if (localSource(now, true) || baseUrl === undefined) {
+    if (!was || (now.OPENAI_MODEL && localSource(now, false))) return;
+    throw new UsageError(`The old run used ${was}, and no key for it is set. Set one, or name another --model.`);
+  }
+  const host = new URL(baseUrl).hostname;
+  if (host === was || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host)) return;
+  const before = was ?? "a model on this machine";
+  throw new UsageError(`The old run used ${before}, but the environment selects ${publicUrl(baseUrl)}. ${remedy}`);
+}
+
+function changes(was: Environment, now: Environment): string[] {
+  const [before, after] = [settingsToStore(was), settingsToStore(now)];
+  return Object.keys({ ...before, ...after })
+    .filter((name) => before[name] !== after[name])
+    .map(
+      (name) => `${flagFor(name)} was ${was[name] ?? "not set"} and is now ${after[name] ?? now[name] ?? "not set"}`,
+    );
+}
