@@ -8,12 +8,20 @@ import { Outbox } from "./outbox.js";
 import { type Crew, readCrew, slotsOf } from "./presence.js";
 import { BEAT_MS } from "./redis.js";
 
+/** Every sending is a new job, so a worker that was given up on cannot be heard any more. */
+interface Job {
+  id: string;
+  stored: boolean;
+  worker?: string;
+  /** The worker's latest beat, and when it was first seen. */
+  pulse?: { beat: number; at: number };
+}
+
 interface Task extends SolveOptions {
   question: Question;
   resolve(attempt: Attempt): void;
   reject(error: unknown): void;
-  /** Every sending is a new job, so a worker that was given up on cannot be heard any more. */
-  job?: { id: string; stored: boolean; worker?: string } | undefined;
+  job?: Job | undefined;
   /** The evaluator's clock has been started. */
   timed: boolean;
   deaths: number;
@@ -28,6 +36,8 @@ export interface DispatcherOptions {
 const POLL_MS = 50;
 /** A task that takes this many workers with it is likely the cause. */
 const MOST_DEATHS = 3;
+/** A worker that is silent for this long may be dead, so its task must not time out before that is known. */
+const SUSPECT_MS = 2500;
 const MOST_FILE_BYTES = 100e6;
 
 /** The queue as a Solver. Tasks wait here, and Redis holds only as many as keep the present workers busy. */
@@ -92,9 +102,7 @@ export class Dispatcher {
     const sent = [...this.#tasks].flatMap((task) => (task.job?.stored ? [{ task, job: task.job }] : []));
     const held = await Promise.all(sent.map(({ job }) => this.#outbox.holds(job.id)));
     const crew = await readCrew(this.redis);
-    const isGone = (id: string | undefined): boolean =>
-      id !== undefined && !crew.workers.some((each) => each.id === id);
-    const died = sent.map(({ job }) => isGone(job.worker));
+    const died = sent.map(({ job }) => !takePulse(job, crew));
     // A job also vanishes when it is done, and a worker when it leaves in good order, so their last news comes first.
     await this.#readNews();
     for (const [index, { task, job }] of sent.entries()) {
@@ -121,6 +129,7 @@ export class Dispatcher {
     else if (news.type === "returned") this.#sendAgain(task, news.message);
     else if (task.job) {
       task.job.worker = news.worker;
+      task.job.pulse = { beat: -1, at: performance.now() };
       task.timed = true;
       task.onStart?.();
     }
@@ -175,7 +184,14 @@ export class Dispatcher {
 
   /** A started clock cannot be stopped, so it is set back while its task waits for another worker, or for Redis. */
   #holdClocks(): void {
-    const cutOff = this.redis.status !== "ready";
-    for (const task of this.#tasks) if (task.timed && (cutOff || !task.job?.worker)) task.onStart?.();
+    const since = performance.now() - SUSPECT_MS;
+    for (const task of this.#tasks) if (task.timed && (task.job?.pulse?.at ?? -Infinity) < since) task.onStart?.();
   }
+}
+
+/** False when the job's worker is gone. */
+function takePulse(job: Job, { workers }: Crew): boolean {
+  const worker = workers.find(({ id }) => id === job.worker);
+  if (worker && worker.beat !== job.pulse?.beat) job.pulse = { beat: worker.beat, at: performance.now() };
+  return job.worker === undefined || worker !== undefined;
 }

@@ -62,6 +62,8 @@ export type News = z.infer<typeof newsSchema>;
 export const presenceSchema = z.object({
   format: z.literal(QUEUE_FORMAT),
   id: z.string(),
+  /** Counts up, which shows life without trusting two machines' clocks to agree. */
+  beat: z.number(),
   slots: z.int().positive(),
   profile: agentProfileSchema,
 });

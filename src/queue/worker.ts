@@ -43,6 +43,7 @@ export class QueueWorker {
   readonly #running = new Map<Ticket, Scope>();
   readonly #worker: Worker;
   readonly #beats = setInterval(() => this.#beat(), BEAT_MS);
+  #beatCount = 0;
   #muteTasks = 0;
 
   constructor(
@@ -142,7 +143,8 @@ export class QueueWorker {
     const checks = [...this.#running].map(async ([ticket, scope]) => {
       if (!(await this.#isWanted(ticket))) scope.abort(new GaiaError("The launcher no longer waits for this job."));
     });
-    const announced = announce(this.redis, { format: QUEUE_FORMAT, id: this.id, slots, profile }, lease);
+    const beat = this.#beatCount++;
+    const announced = announce(this.redis, { format: QUEUE_FORMAT, id: this.id, beat, slots, profile }, lease);
     Promise.all([announced, ...checks]).catch((error: unknown) => log.warn(messageOf(error)));
   }
 

@@ -1,8 +1,9 @@
 import type { Environment } from "../../config/environment.js";
+import { priceSetting } from "../../config/executor.js";
+import { loadConfigModule } from "../../config/module.js";
 import type { Emit, TraceEvent } from "../../contract/trace.js";
 import { connectModel } from "../../model/connect.js";
 import type { Model } from "../../model/model.js";
-import { readBlueprint } from "../blueprint.js";
 
 /** What one voter or team member does in one run of the loop. */
 export interface Logbook {
@@ -34,5 +35,5 @@ export function clip(text: string, maxChars: number): string {
 
 /** A model beside the agent's own, at the same prices, so that no call is missing from an attempt's cost. */
 export async function connectSecondModel(env: Environment): Promise<Model> {
-  return connectModel(env, (await readBlueprint(env)).prices);
+  return connectModel(env, priceSetting(env) ?? (await loadConfigModule(env.GAIA_CONFIG)).prices);
 }
