@@ -41,8 +41,9 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
   const text = words.join(" ");
   if (!text.trim()) throw new UsageError("The question is empty.");
   const files = await Promise.all((flags.file ?? []).map(attach));
-  // One person's questions are one memory.
-  const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), { GAIA_SHARED_MEMORY: "1" });
+  // One person's questions share one memory, and are no benchmark: a page that quotes one is worth reading.
+  const personal = { GAIA_SHARED_MEMORY: "1", GAIA_LEAK_GUARD: "off" };
+  const given = withExecutorOptions(overlay(personal, loadAgentEnvironment()), flags);
   const blueprint = await readBlueprint(given);
   const signal = stopSignal();
   const cleanup = new Cleanup();

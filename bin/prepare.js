@@ -1,0 +1,13 @@
+// Builds on `npm install`, on `npm pack` and when installed from a git URL.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const compiler = fileURLToPath(new URL("../node_modules/typescript/bin/tsc", import.meta.url));
+
+// `npx gaia` runs this too, even before the first install, and stays broken afterwards if it fails then.
+if (process.env.npm_command !== "exec" && existsSync(compiler)) {
+  // Types are checked by `npm test`. Here they must not stop an install that left out the optional model engine.
+  process.exitCode = spawnSync(process.execPath, [compiler, "--noCheck"], { cwd: root, stdio: "inherit" }).status ?? 1;
+}
