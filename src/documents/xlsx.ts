@@ -13,7 +13,10 @@ interface Book {
 const general = numberFormat("General", false);
 
 // Cells and shared strings are scanned, not parsed into a tree: a large sheet has millions of elements.
-const rowOrCell = /<(?:\w+:)?(?:row\b([^>]*)>|c\b([^>]*?)(?:\/>|>([\s\S]*?)<\/(?:\w+:)?c>))/g;
+const anyRowOrCell = /<(?:\w+:)?(?:row\b([^>]*)>|c\b([^>]*?)(?:\/>|>([\s\S]*?)<\/(?:\w+:)?c>))/;
+/** Nearly every cell has this form, and one match takes it apart. */
+const usualCell = /<c r="([A-Z]+)\d+"(?: s="(\d+)")?(?: t="(\w+)")?>(?:<v>([^<]+)<\/v>|<is><t>([^<]*)<\/t><\/is>)<\/c>/;
+const rowOrCell = new RegExp(`${usualCell.source}|${anyRowOrCell.source}`, "g");
 const sharedString = /<(?:\w+:)?si\b[^>]*?(?:\/>|>([\s\S]*?)<\/(?:\w+:)?si>)/g;
 const textRun = /<(?:\w+:)?t(?:\s[^>]*)?>([^<]*)/g;
 const value = /<(?:\w+:)?v(?:\s[^>]*)?>([^<]*)/;
@@ -60,12 +63,22 @@ function readCells(book: Book, xml: string, sheet: Sheet): void {
   let row = 0;
   let column = -1;
   for (const match of xml.matchAll(rowOrCell)) {
-    const { 1: rowTag, 2: tag = "", 3: content = "" } = match;
-    const place = attribute.place.exec(rowTag ?? tag)?.[1];
-    const style = book.styles[Number(attribute.style.exec(rowTag ?? tag)?.[1] ?? 0)];
+    const {
+      1: usualPlace,
+      2: usualStyle,
+      3: usualType,
+      4: stored,
+      5: inline,
+      6: rowTag,
+      7: tag = "",
+      8: content = "",
+    } = match;
+    const place = usualPlace ?? attribute.place.exec(rowTag ?? tag)?.[1];
+    const style = book.styles[Number((usualPlace ? usualStyle : attribute.style.exec(rowTag ?? tag)?.[1]) ?? 0)];
     if (rowTag === undefined) {
       column = place ? columnOf(place) : column + 1;
-      addToCell(sheet, row, column, cellText(book, tag, content, style), style?.fill);
+      const usual = stored ? storedText(book, usualType, stored, style) : inline && unescaped(inline);
+      addToCell(sheet, row, column, usual ?? cellText(book, tag, content, style), style?.fill);
       continue;
     }
     row = place ? Number(place) : row + 1;
@@ -76,16 +89,18 @@ function readCells(book: Book, xml: string, sheet: Sheet): void {
 }
 
 function cellText(book: Book, tag: string, content: string, style: CellStyle | undefined): string {
-  const type = attribute.type.exec(tag)?.[1] ?? "n";
+  const type = attribute.type.exec(tag)?.[1];
   if (type === "inlineStr") return richText(content);
   const stored = value.exec(content)?.[1];
-  if (!stored) {
-    const code = type === "str" && stored === "" ? undefined : formula.exec(content)?.[1];
-    return code === undefined ? "" : `=${unescaped(code)} [formula, never calculated]`;
-  }
+  if (stored) return storedText(book, type, stored, style);
+  const code = type === "str" && stored === "" ? undefined : formula.exec(content)?.[1];
+  return code === undefined ? "" : `=${unescaped(code)} [formula, never calculated]`;
+}
+
+function storedText(book: Book, type: string | undefined, stored: string, style: CellStyle | undefined): string {
   if (type === "s") return book.strings[Number(stored)] ?? "";
   if (type === "b") return /^[1t]/.test(stored) ? "TRUE" : "FALSE";
-  return type === "n" ? (style?.show ?? general)(Number(stored)) : unescaped(stored);
+  return (type ?? "n") === "n" ? (style?.show ?? general)(Number(stored)) : unescaped(stored);
 }
 
 /** The runs of a string, without the phonetic guides of Japanese. */
