@@ -68,7 +68,10 @@ function reachable(card: AgentCard, base: string): AgentCard {
   const supportedInterfaces = card.supportedInterfaces.map((entry) => {
     const named = URL.canParse(entry.url) ? new URL(entry.url) : undefined;
     if (!named || !isLocal(named)) return entry;
-    return { ...entry, url: named.pathname === "/" ? base : new URL(named.pathname, asked).href };
+    // A proxy may serve the agent below a path of its own, which the agent cannot know.
+    const ownPath = named.pathname.replace(/\/?$/, "/");
+    const prefix = asked.pathname.endsWith(ownPath) ? asked.pathname.slice(0, -ownPath.length) : "";
+    return { ...entry, url: asked.origin + prefix + named.pathname };
   });
   return { ...card, supportedInterfaces };
 }

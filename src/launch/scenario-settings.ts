@@ -13,7 +13,7 @@ export interface Surroundings {
   onProgress: OnProgress;
 }
 
-const PRACTICE_NOTICE =
+const FALLBACK_NOTICE =
   "GAIA is not cached and no HF_TOKEN is set, so the evaluator uses the practice set. Its score is no GAIA score.";
 
 export function requestOf({ participants, config }: Scenario): string {
@@ -30,7 +30,7 @@ export async function greenSettings(scenario: Scenario, { env, onProgress }: Sur
 
   const unnamed = runsOurs(command, "green", "--dataset") && !env.GAIA_DATASET && config.split === "validation";
   const fallsBack = unnamed && !(await gaiaIsAvailable(env, config.split));
-  if (fallsBack) onProgress({ type: "notice", text: PRACTICE_NOTICE });
+  if (fallsBack) onProgress({ type: "notice", text: FALLBACK_NOTICE });
   // An agent that is started here guards its door with the same GAIA_AUTH_TOKEN.
   const isStarted = scenario.participants.some((agent) => agent.endpoint === agentUrl && agent.command.length > 0);
   const door = isStarted ? { GAIA_AGENT_URL: agentUrl, GAIA_AGENT_TOKEN: env.GAIA_AUTH_TOKEN } : {};

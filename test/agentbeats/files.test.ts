@@ -68,6 +68,15 @@ describe("the platform's files", () => {
     expect(names.filter((name) => !isRead(name))).toEqual([]);
   });
 
+  it("pass Compose's services every setting of .env.example, but for paths, the host's programs and stand-ins", () => {
+    const passed = Object.values(services).flatMap(({ environment = {} }) => Object.keys(environment));
+    const interpolated = projectFile("docker-compose.yml").match(/(?<=\$\{)\w+/g);
+    const staysOnHost =
+      /^HF_|_DIR$|^GAIA_(MODEL_|EMBEDDING_|\w+_URL$)|^GAIA_(CHROMIUM|CONFIG|ENV_FILE|(SHARED_)?MEMORY|PYTHON|SANDBOX|SITE_PORT|SYSTEM_PROMPT|WEB_CACHE|WEB_REPLAY)$/;
+    const names = projectFile(".env.example").match(/(?<=^#? ?)[A-Z_]+(?==)/gm);
+    expect(names.filter((name) => ![...passed, ...interpolated].includes(name) && !staysOnHost.test(name))).toEqual([]);
+  });
+
   it.each(["scenario.toml", ".scenario/scenario.toml", ".scenario/compose.toml"])(
     "make a good request of %s",
     (path) => {
