@@ -1,4 +1,4 @@
-import { MultiBar, Presets, type SingleBar } from "cli-progress";
+import type { SingleBar } from "cli-progress";
 import type { Outcome } from "../evaluator/evaluation.js";
 import type { Tally } from "../evaluator/schedule.js";
 import { launch } from "../launch/launch.js";
@@ -13,7 +13,7 @@ import { shownPath } from "./views/result.js";
 /** Launches with progress on stderr, lets `show` print the outcome, says how to go on, and sets the exit status. */
 export async function runLive(options: LaunchOptions & LaunchExtras, show: (outcome: Outcome) => void): Promise<void> {
   const signal = stopSignal();
-  const progress = process.stderr.isTTY ? progressBar() : progressLines();
+  const progress = process.stderr.isTTY ? await progressBar() : progressLines();
   try {
     const outcome = await launch({ ...options, signal, onProgress: showProgress(), onTally: progress.update }).finally(
       progress.stop,
@@ -56,7 +56,8 @@ function progressLines(): RunProgress {
   return { update: (tally, row) => say(lineOf(tally, row)), stop: () => {} };
 }
 
-function progressBar(): RunProgress {
+async function progressBar(): Promise<RunProgress> {
+  const { MultiBar, Presets } = await import("cli-progress");
   const format = "{bar} {value}/{total} | {correct} correct, {errors} errors | {duration_formatted}";
   const bars = new MultiBar(
     { format, barsize: 24, clearOnComplete: true, forceRedraw: true, linewrap: null, fps: 4 },

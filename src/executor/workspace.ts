@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
+import { codeOf, FatalError } from "../contract/errors.js";
 import type { Attachment } from "../contract/solver.js";
 import type { Workspace } from "../contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../system/scratch.js";
@@ -11,7 +12,7 @@ export interface OpenWorkspace extends Workspace {
 }
 
 export async function openWorkspace(files: readonly Attachment[]): Promise<OpenWorkspace> {
-  const folder = await makeScratchFolder("task");
+  const folder = await makeScratchFolder("task").catch(explain);
   const kept = new Map<object, Promise<unknown>>();
   const closers: (() => Promise<void>)[] = [];
   const workspace: OpenWorkspace = {
@@ -39,9 +40,16 @@ export async function openWorkspace(files: readonly Attachment[]): Promise<OpenW
     }
   } catch (error) {
     await workspace.close();
-    throw error;
+    explain(error);
   }
   return workspace;
+}
+
+/** A full disk would meet later tasks too. */
+function explain(error: unknown): never {
+  const code = codeOf(error) ?? "";
+  if (!["ENOSPC", "EDQUOT", "EFBIG"].includes(code)) throw error;
+  throw new FatalError(`The executor has no room for a task's files (${code}). Free some space, or set TMPDIR.`);
 }
 
 /** A caller chooses the name, so only its last part is used, short enough for any file system. */

@@ -2,10 +2,12 @@ import { randomBytes } from "node:crypto";
 import type { LoadedBenchmark } from "../benchmarks/load.js";
 import { overlay } from "../config/environment.js";
 import { googleKeysAdvice } from "../config/web.js";
-import { UsageError } from "../contract/errors.js";
+import { FatalError, UsageError } from "../contract/errors.js";
 import type { AgentProfile } from "../contract/profile.js";
 import type { OnProgress } from "../contract/progress.js";
+import type { Solver } from "../contract/solver.js";
 import { type Candidate, remoteCandidate } from "../evaluator/agent.js";
+import { abortable, Scope } from "../system/waiting.js";
 import type { Cleanup } from "./cleanup.js";
 import { provideModel } from "./model.js";
 import type { Plan } from "./plan.js";
@@ -42,7 +44,19 @@ export async function startExecutor(purple: PurpleProcess, stage: Stage): Promis
   const url = await purple.serve(overlay(model.env, site, own));
   const remote = await remoteCandidate(url, { env: plan.env, token, signal });
   const record = { ...remote.record, kind: "executor" as const, url: null, settings: settingsToStore(plan.env) };
-  return { candidate: { ...remote, record }, url };
+  return { candidate: { ...remote, solver: whileAlive(purple, remote.solver), record }, url };
+}
+
+/** Nothing restarts our purple, so once its process is gone, sending a task again is waste. */
+function whileAlive(purple: PurpleProcess, solver: Solver): Solver {
+  const life = new Scope();
+  purple.ended.then((how) =>
+    life.abort(new FatalError(`The executor's process ended (${how}). Its last words are in run.log.`)),
+  );
+  return async (question, options) => {
+    life.signal.throwIfAborted();
+    return abortable(solver(question, options), life.signal);
+  };
 }
 
 export async function reachAgent(url: string, { plan, benchmark, signal, onProgress }: Stage): Promise<Reached> {

@@ -3,6 +3,7 @@ import { type Environment, withoutHubToken } from "../config/environment.js";
 import { GaiaError, UsageError } from "../contract/errors.js";
 import type { LogSink } from "../system/log.js";
 import { packagePath } from "../system/package.js";
+import { sweepScratch } from "../system/scratch.js";
 import { abortable } from "../system/waiting.js";
 import type { PurpleNews, PurpleOrder } from "./purple-protocol.js";
 
@@ -11,6 +12,8 @@ export interface PurpleProcess {
   check(env: Environment): Promise<void>;
   /** Starts the executor, and gives its URL. */
   serve(env: Environment): Promise<string>;
+  /** Resolves when the process has ended, with its signal or exit status. */
+  ended: Promise<string>;
   close(): Promise<void>;
 }
 
@@ -28,13 +31,18 @@ export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal):
       log.write(text);
     });
   }
-  const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()).on("error", () => resolve()));
+  const ended = new Promise<string>((resolve) =>
+    child
+      .once("exit", (status, name) => resolve(name ?? `status ${status}`))
+      .on("error", (error) => resolve(error.message)),
+  );
 
   async function order(type: PurpleOrder["type"], settings: Environment): Promise<string> {
     const answered = new Promise<PurpleNews>((resolve) => child.once("message", resolve));
     child.send({ type, env: withoutHubToken(settings) } satisfies PurpleOrder, () => {});
-    const news = await abortable(Promise.race([answered, exited]), signal);
-    if (!news) throw new GaiaError(`The executor's process ended while starting. ${lastWords}`.trim());
+    const news = await abortable(Promise.race([answered, ended]), signal);
+    if (typeof news === "string")
+      throw new GaiaError(`The executor's process ended while starting. ${lastWords}`.trim());
     if (news.type === "failed") throw new (news.usage ? UsageError : GaiaError)(news.message);
     return news.url;
   }
@@ -42,11 +50,13 @@ export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal):
   return {
     check: async (settings) => void (await order("check", settings)),
     serve: (settings) => order("serve", settings),
+    ended,
     async close(): Promise<void> {
       if (child.connected) child.disconnect();
       const kill = setTimeout(() => child.kill("SIGKILL"), 8000);
-      await exited;
+      await ended;
       clearTimeout(kill);
+      if (child.exitCode !== 0) await sweepScratch();
     },
   };
 }

@@ -1,6 +1,7 @@
 import OpenAI, { APIError } from "openai";
 import type { Environment } from "../config/environment.js";
 import { codeOf, messageOf } from "../contract/errors.js";
+import { textFetch } from "../system/loopback.js";
 import { Scope } from "../system/waiting.js";
 import { clientOptions, type Endpoint } from "./client.js";
 import { EndpointFault, faultIn } from "./faults.js";
@@ -8,7 +9,7 @@ import { EndpointFault, faultIn } from "./faults.js";
 /** The OpenAI client, with every way of failing turned into an EndpointFault. */
 export class FaultClient extends OpenAI {
   constructor(endpoint: Endpoint, env: Environment) {
-    super(clientOptions(endpoint, env));
+    super({ ...clientOptions(endpoint, env), fetch: textFetch(env) });
   }
 
   async send(path: string, body: object, signal: AbortSignal): Promise<unknown> {

@@ -4,7 +4,7 @@ import type { ModelSettings } from "../config/model.js";
 import { publicUrl } from "../config/secrets.js";
 import { codeOf, FatalError, GaiaError } from "../contract/errors.js";
 import type { Facts, ModelInfo } from "../contract/profile.js";
-import { patientFetch } from "../system/http.js";
+import { textFetch } from "../system/loopback.js";
 import { sleep } from "../system/waiting.js";
 
 const loose = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
@@ -96,7 +96,7 @@ function defaultModel(models: Listed[], path: string | undefined): string {
 
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
 function getter({ baseUrl, apiKey }: ModelSettings & { baseUrl: string }, env: Environment): Get {
-  const fetch = patientFetch(env);
+  const fetch = textFetch(env);
   const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
   const once = async (url: string): Promise<string | undefined> => {
     try {

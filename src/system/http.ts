@@ -1,4 +1,3 @@
-import { type Dispatcher, EnvHttpProxyAgent, fetch as undiciFetch } from "undici";
 import type { Environment } from "../config/environment.js";
 
 export type Fetch = typeof globalThis.fetch;
@@ -8,8 +7,17 @@ export type Fetch = typeof globalThis.fetch;
  * long as the caller's signal allows. Node's own gives up after 300 s of silence, which slow models and agents reach.
  */
 export function patientFetch(env: Environment): Fetch {
+  let loaded: Promise<Fetch> | undefined;
+  return async (input, init) => {
+    loaded ??= loadFetch(env);
+    return (await loaded)(input, init);
+  };
+}
+
+async function loadFetch(env: Environment): Promise<Fetch> {
+  const { EnvHttpProxyAgent, fetch } = await import("undici");
   const httpProxy = env.HTTP_PROXY ?? env.http_proxy ?? "";
-  const dispatcher: Dispatcher = new EnvHttpProxyAgent({
+  const dispatcher = new EnvHttpProxyAgent({
     httpProxy,
     httpsProxy: env.HTTPS_PROXY ?? env.https_proxy ?? httpProxy,
     noProxy: `${env.NO_PROXY ?? env.no_proxy ?? ""},localhost,127.0.0.1,[::1]`,
@@ -17,6 +25,6 @@ export function patientFetch(env: Environment): Fetch {
     bodyTimeout: 0,
   });
   // undici's types and Node's copy of them differ in details that do not matter at run time.
-  const send = undiciFetch as unknown as Fetch;
+  const send = fetch as unknown as Fetch;
   return (input, init) => send(input, { ...init, dispatcher } as unknown as RequestInit);
 }

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { chmod, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
+import { chmod, mkdtemp, readdir, realpath, rm, rmdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { codeOf } from "../contract/errors.js";
@@ -18,7 +18,10 @@ export async function makeScratchFolder(prefix: string): Promise<string> {
 /** Removes a folder even when a model's code has made parts of it read-only. */
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  await remove().catch(() => makeWritable(folder).then(remove));
+  // Most tasks leave their folder empty, and then one call does.
+  await rmdir(folder)
+    .catch(remove)
+    .catch(() => makeWritable(folder).then(remove));
 }
 
 async function makeWritable(folder: string): Promise<void> {
@@ -29,8 +32,7 @@ async function makeWritable(folder: string): Promise<void> {
 }
 
 async function makeRoot(): Promise<string> {
-  const parent = await realpath(tmpdir());
-  const folder = await mkdtemp(join(parent, `gaia-scratch-${process.pid}-`));
+  const folder = await mkdtemp(join(await realpath(tmpdir()), `gaia-scratch-${process.pid}-`));
   process.once("exit", () => {
     try {
       rmSync(folder, { recursive: true, force: true });
@@ -38,13 +40,14 @@ async function makeRoot(): Promise<string> {
       // The next process sweeps it.
     }
   });
-  await sweep(parent).catch(() => {});
+  await sweepScratch();
   return folder;
 }
 
 /** A process that was killed could not remove its folder, and the folder may hold gated files. */
-async function sweep(parent: string): Promise<void> {
-  for (const name of await readdir(parent)) {
+export async function sweepScratch(): Promise<void> {
+  const parent = tmpdir();
+  for (const name of await readdir(parent).catch(() => [])) {
     const pid = /^gaia-scratch-(\d+)-/.exec(name)?.[1];
     if (pid && !isAlive(Number(pid))) await rm(join(parent, name), { recursive: true, force: true }).catch(() => {});
   }

@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
 import { codeOf } from "../../contract/errors.js";
 import { packagePath } from "../../system/package.js";
+import { Scope } from "../../system/waiting.js";
 import type { Outcome } from "./worker.js";
 
 const maxLength = 20_000;
@@ -26,23 +27,22 @@ export function openCalculator(seconds = 5): Calculator {
 
   async function ask(source: string, signal: AbortSignal): Promise<Outcome> {
     signal.throwIfAborted();
-    const overrun = new AbortController();
-    const timer = setTimeout(() => overrun.abort(), seconds * 1000);
+    const call = new Scope(signal).abortAfter(seconds, "overrun");
     try {
       worker ??= startWorker();
       worker.postMessage(source);
-      const [outcome] = await once(worker, "message", { signal: AbortSignal.any([signal, overrun.signal]) });
+      const [outcome] = await once(worker, "message", { signal: call.signal });
       // decimal.js leaves its precision raised when it throws, which would stall every later call.
       if (outcome.error?.includes("DecimalError")) await close();
       return outcome;
     } catch (error) {
       await close();
       signal.throwIfAborted();
-      if (overrun.signal.aborted) return { error: `The calculation took over ${seconds} seconds. Make it smaller.` };
+      if (call.signal.aborted) return { error: `The calculation took over ${seconds} seconds. Make it smaller.` };
       if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
       return { error: "The calculation needs too much memory. Make it smaller." };
     } finally {
-      clearTimeout(timer);
+      call.end();
     }
   }
 
