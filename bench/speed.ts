@@ -1,0 +1,93 @@
+import { packagePath } from "../dist/system/package.js";
+import { describe, type Measured, measure } from "./measure.js";
+import { launchScripted } from "./ours.js";
+import { pythonWith } from "./python.js";
+import { percent, type Row, times } from "./row.js";
+import { expectAllRight, onScript, type Setting, type Workload } from "./scripted.js";
+
+const INSPECT = "0.3.298";
+const full: Workload = { tasks: 466, calls: 3, concurrency: 16, secondsPerCall: 0 };
+
+async function inspect({ dataset, baseUrl, concurrency, tasks }: Setting): Promise<Measured> {
+  const program = pythonWith("inspect", [`inspect-ai==${INSPECT}`, "openai"]);
+  const args = [packagePath("bench/peers/inspect_run.py"), "metadata.jsonl", baseUrl, concurrency];
+  const measured = await measure({ program, args, cwd: dataset });
+  expectAllRight("inspect-ai", Number(measured.stdout), tasks);
+  return measured;
+}
+
+let ourFullRun: Promise<Measured> | undefined;
+
+/** Two rows need it. */
+function oursOnFull(folder: string): Promise<Measured> {
+  ourFullRun ??= onScript(folder, full, launchScripted);
+  return ourFullRun;
+}
+
+export const throughput: Row = async ({ folder }) => {
+  const ours = await oursOnFull(folder);
+  const theirs = await onScript(folder, full, inspect);
+  const [speed, memory] = [theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes];
+  return [
+    {
+      measure: "466 three-call tasks, instant model, concurrency 16",
+      ours: describe(ours),
+      beside: `inspect-ai ${INSPECT}: ${describe(theirs)}`,
+      target: "5× as fast, in at most 1.5× its memory",
+      result: `${times(speed)} as fast, in ${times(memory)} its memory`,
+      holds: speed >= 5 && memory <= 1.5,
+    },
+  ];
+};
+
+export const startup: Row = async ({ folder }) => {
+  const medianOfThree = async (side: (setting: Setting) => Promise<Measured>): Promise<Measured> => {
+    const trial = (): Promise<Measured> => onScript(folder, { ...full, tasks: 1 }, side);
+    const trials: [Measured, Measured, Measured] = [await trial(), await trial(), await trial()];
+    return trials.sort((a, b) => a.seconds - b.seconds)[1];
+  };
+  const [ours, theirs] = [await medianOfThree(launchScripted), await medianOfThree(inspect)];
+  const speed = theirs.seconds / ours.seconds;
+  return [
+    {
+      measure: "Start to result for one three-call task, instant model, median of 3",
+      ours: describe(ours),
+      beside: `inspect-ai ${INSPECT}: ${describe(theirs)}`,
+      target: "3× as fast",
+      result: `${times(speed)} as fast`,
+      holds: speed >= 3,
+    },
+  ];
+};
+
+export const overhead: Row = async ({ folder }) => {
+  const load: Workload = { tasks: 466, calls: 2, concurrency: 32, secondsPerCall: 1 };
+  const ideal = Math.ceil(load.tasks / load.concurrency) * load.calls * load.secondsPerCall;
+  const ours = await onScript(folder, load, launchScripted);
+  return [
+    {
+      measure: "466 two-call tasks, 1 s a call, concurrency 32, start-up included",
+      ours: describe(ours),
+      beside: `the ideal: ${ideal} s`,
+      target: "within 10%",
+      result: `${percent(ours.seconds / ideal - 1)} over`,
+      holds: ours.seconds <= ideal * 1.1,
+    },
+  ];
+};
+
+export const scale: Row = async ({ folder }) => {
+  const once = await oursOnFull(folder);
+  const tenfold = await onScript(folder, { ...full, tasks: full.tasks * 10 }, launchScripted);
+  const [time, memory] = [tenfold.seconds / once.seconds, tenfold.megabytes / once.megabytes];
+  return [
+    {
+      measure: "Ten times the tasks: 4,660",
+      ours: describe(tenfold),
+      beside: `466 tasks: ${describe(once)}`,
+      target: "at most 11× the time and 1.5× the memory",
+      result: `${times(time)} the time, ${times(memory)} the memory`,
+      holds: time <= 11 && memory <= 1.5,
+    },
+  ];
+};
