@@ -189,6 +189,13 @@ describe("gaia wrap", () => {
     await expect(wrapped(words, { variables })).rejects.toThrow(message);
   });
 
+  it("keeps even a short key off its card, and leaves other arguments", async () => {
+    const { profile } = await wrapped(["node", "--password", "abc", "--api-key=x", "MY_TOKEN=y", "--max-tokens", "9"]);
+    expect(profile.facts.command).toBe(
+      "node --password '[redacted]' '--api-key=[redacted]' 'MY_TOKEN=[redacted]' --max-tokens 9",
+    );
+  });
+
   it("refuses a state template that is missing, with status 2", async () => {
     const { status, stderr } = await gaia(["wrap", "--port", 0, "--state-template", "nowhere", "node"]);
     expect([status, stderr]).toEqual([2, expect.stringContaining("nowhere: it does not exist")]);

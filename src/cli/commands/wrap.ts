@@ -7,6 +7,7 @@ import { servePurple } from "../../executor/service.js";
 import { readCommand } from "../../executor/wrapped/command.js";
 import { type WrapOptions, wrapCommand } from "../../executor/wrapped/solver.js";
 import { createLog } from "../../system/log.js";
+import { packageVersion } from "../../system/package.js";
 import { flag, numberOption } from "../flags.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";
 
@@ -58,7 +59,9 @@ async function run(words: string[], flags: WrapFlags): Promise<void> {
   const { solver, profile, close } = await wrapCommand(command, flags);
   try {
     const { host, port, cardUrl } = flags;
-    const card = { name: flags.name || basename(command.program), description: DESCRIPTION };
+    // Our bare version would read as the agent's own.
+    const version = `wrapped-by-gaia-${packageVersion()}`;
+    const card = { name: flags.name || basename(command.program), description: DESCRIPTION, version };
     const service = await servePurple(solver, { host, port, cardUrl, env, log, card, profile: async () => profile });
     log.info({ agent: profile.facts }, `${card.name} is listening at ${service.url}`);
     await serveUntilStopped(signal, service);

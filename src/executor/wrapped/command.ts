@@ -5,7 +5,7 @@ import { type Redact, redactor } from "../../config/secrets.js";
 import { UsageError } from "../../contract/errors.js";
 import type { Facts } from "../../contract/profile.js";
 import { which } from "../../system/which.js";
-import { keysIn, namesKey } from "./keys.js";
+import { keysIn, namedKeyAt, namesKey } from "./keys.js";
 
 /** A command line with its whole environment. */
 export interface Invocation {
@@ -45,7 +45,7 @@ export function readCommand(words: readonly string[], given: readonly string[], 
     env: childEnv,
     readsStdin: ![...args, ...Object.values(variables)].some((text) => text.includes("{prompt}")),
     guarded,
-    facts: { command: words.map((word) => quoted(redact(word))).join(" "), ...variableFacts(given, redact) },
+    facts: { command: shownCommand(words, redact), ...variableFacts(given, redact) },
   };
 }
 
@@ -96,6 +96,15 @@ function anchored(arg: string): string {
   } catch {
     return arg;
   }
+}
+
+/** A named key is left out even where it is too short for `redact`. */
+function shownCommand(words: readonly string[], redact: Redact): string {
+  const shown = words.map((word, at) => {
+    const key = namedKeyAt(words, at);
+    return redact(key ? `${word.slice(0, -key.length)}[redacted]` : word);
+  });
+  return shown.map(quoted).join(" ");
 }
 
 function quoted(word: string): string {

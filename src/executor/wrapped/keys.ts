@@ -20,14 +20,23 @@ export function namesKey(name: string): boolean {
  * names that `redactor` takes for keys, so that every log and trace is cleaned of them in the usual way.
  */
 export function keysIn(variables: Record<string, string>, words: readonly string[]): Environment {
-  const flags = words.flatMap((word, at): [string, string][] => {
-    const [, name, value] = /^--([\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
-    return name ? [[name, value ?? words[at + 1] ?? ""]] : [];
-  });
-  const named = [...Object.entries(variables), ...flags].filter(([name]) => namesKey(name)).map(([, value]) => value);
+  const named = Object.entries(variables).flatMap(([name, value]) => (namesKey(name) ? [value] : []));
   const shaped = [...Object.values(variables), ...words].flatMap((text) =>
     keyShapes.flatMap((shape) => text.match(shape) ?? []),
   );
-  const keys = [...named.filter((value) => !/^--|^\{\w+\}/.test(value)), ...shaped];
+  const keys = [...named.filter(canBeKey), ...words.flatMap((_, at) => namedKeyAt(words, at) ?? []), ...shaped];
   return Object.fromEntries(keys.map((key, at) => [`WRAPPED_${at}_KEY`, key]));
+}
+
+/** The key that ends this word, as in `--token KEY`, `--token=KEY` or `env API_KEY=KEY`. */
+export function namedKeyAt(words: readonly string[], at: number): string | undefined {
+  const word = words[at] ?? "";
+  const [, ownName = "", value = ""] = /^([\w-]+)=(.*)$/s.exec(word) ?? [];
+  const flag = /^--[\w-]+$/.exec(words[at - 1] ?? "")?.[0] ?? "";
+  const key = namesKey(flag) && canBeKey(word) ? word : namesKey(ownName) ? value : "";
+  return canBeKey(key) ? key : undefined;
+}
+
+function canBeKey(value: string): boolean {
+  return !/^(--|\{\w+\}|$)/.test(value);
 }
