@@ -53,12 +53,13 @@ function valuesOf({ environment, source }: StoredRun): Values {
 
 function agentValues({ kind, url, settings, card, profile }: RunEnvironment["agent"]): Values {
   const { name, sampling = {}, ...model } = profile?.model ?? {};
+  const { model: statedModel, ...facts } = profile?.facts ?? {};
   const own = {
     agent: card && `${card.name} ${card.version}`,
     agent_kind: kind,
     agent_url: url,
     strategy: profile?.strategy,
-    model: name,
+    model: name ?? statedModel,
     ...prefixed("model", model),
     ...prefixed("sampling", sampling),
     prompt_hash: profile?.prompt_hash,
@@ -69,7 +70,7 @@ function agentValues({ kind, url, settings, card, profile }: RunEnvironment["age
         .join(", ") || null,
   };
   const confinement: Facts = profile?.strategy === "wrap" ? { sandbox: "none", leak_guard: false } : {};
-  return { ...own, ...prefixed("agent", { ...confinement, ...profile?.facts }), ...prefixed("env", settings) };
+  return { ...own, ...prefixed("agent", { ...confinement, ...facts }), ...prefixed("env", settings) };
 }
 
 function prefixed(prefix: string, values: Values): Values {

@@ -59,8 +59,10 @@ export function summarize(run: StoredRun): EvalResult {
   };
 }
 
+/** A wrapped command has no model of ours, only the name that its operator gave. */
 export function modelName({ agent }: RunEnvironment): string | null {
-  return agent.profile?.model ? withoutFolders(agent.profile.model.name) : null;
+  const name = agent.profile?.model?.name ?? agent.profile?.facts.model;
+  return typeof name === "string" ? withoutFolders(name) : null;
 }
 
 /** llama-server names a model by its file's path, which is no part of a public result. `owner/model` is no path. */

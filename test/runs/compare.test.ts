@@ -64,6 +64,13 @@ describe("gaia compare", () => {
     ]);
   });
 
+  it("takes a wrapped command's model from what its operator stated", () => {
+    const stated = { profile: { ...wrapped.profile, model: null, facts: { model: "model-a" } } };
+    const { runs, differences } = compareRuns([runOf([row("a", true)]), runOf([row("a", true)], stated)]);
+    expect(runs[1].model).toBe("model-a");
+    expect(differences.filter(({ name }) => name.endsWith("model"))).toEqual([]);
+  });
+
   it("leaves out unfinished tasks, and warns of a changed gold", () => {
     const partial = runOf([row("a", true)], { tasks: [task("a", { gold: "Rome" }), task("b")] });
     const { shared_tasks, caveats } = compareRuns([runOf([row("a", true), row("b", true)]), partial]);
