@@ -33,8 +33,9 @@ export interface ToolResult {
 /** An invented exchange that shows a model without native tool calls how the tool is used. */
 export interface WorkedExample {
   question: string;
-  input: Record<string, unknown>;
-  result: string;
+  /** Both are left out to show when the tool is not needed. */
+  input?: Record<string, unknown>;
+  result?: string;
   answer: string;
 }
 
@@ -45,7 +46,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   /** A thrown error's message goes back to the model as the result. */
   run(input: z.output<Input>, context: ToolContext): Promise<string | ToolResult> | string | ToolResult;
-  example?: WorkedExample;
+  example?: WorkedExample | WorkedExample[];
   /** Text for the first message, such as what memory holds on this question. */
   brief?(context: ToolContext): Promise<string | null>;
   /** Calls depend on the ones before (a session, a browser): they run in order, and the same call twice is no loop. */

@@ -1,8 +1,13 @@
 import { readFile } from "node:fs/promises";
+import { documentSettings } from "../config/documents.js";
 import type { Environment } from "../config/environment.js";
 import { type ExecutorSettings, executorSettings, priceSetting } from "../config/executor.js";
+import { memorySettings } from "../config/memory.js";
 import { modelSettings } from "../config/model.js";
 import { type GaiaConfig, loadConfigModule } from "../config/module.js";
+import { sandboxSettings } from "../config/sandbox.js";
+import { strategySettings } from "../config/strategies.js";
+import { webSettings } from "../config/web.js";
 import { messageOf, UsageError } from "../contract/errors.js";
 import type { Prices } from "../contract/prices.js";
 import { decodeText } from "../system/decode.js";
@@ -19,7 +24,8 @@ export interface Blueprint {
 
 /** Reads and checks the executor's settings and files without starting anything, so that a mistake costs no wait. */
 export async function readBlueprint(env: Environment): Promise<Blueprint> {
-  modelSettings(env);
+  for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings, strategySettings])
+    read(env);
   const settings = executorSettings(env);
   const config = await loadConfigModule(settings.configFile);
   checkToolNames(settings.tools, config);

@@ -1,6 +1,7 @@
 import type { Tool, ToolContext, ToolResult } from "../contract/tool.js";
 import type { Message } from "../model/model.js";
 import { cutMiddle, userMessage } from "./history.js";
+import { attachedFile } from "./prompt.js";
 
 export interface Opener {
   prompt: string;
@@ -22,9 +23,7 @@ export async function openingMessages(
   );
   const briefs = await Promise.all(agent.tools.map((tool) => tool.brief?.(context).catch(() => null)));
 
-  const attached = files.map(({ name, content }) =>
-    content ? `Attached file ${name}:\n${content.text}` : `Attached file: ${name}`,
-  );
+  const attached = files.map(({ name, content }) => attachedFile(name, content?.text));
   const text = [...briefs.filter(Boolean), ...attached, question.text].join("\n\n");
   context.emit({ type: "prompt", text, inlined: files.filter(({ content }) => content).map(({ name }) => name) });
 

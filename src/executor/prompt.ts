@@ -22,3 +22,10 @@ export function lastCallPrompt(limit: EndedBy): string {
 export const emptyReplyPrompt = "Call a tool, or give your final answer inside <answer></answer>.";
 
 export const repeatedCallPrompt = "You made this call before, with the same result. Try another way, or answer.";
+
+/** How the first message presents an attachment. Worked examples use it too, so that they look like the real thing. */
+export function attachedFile(name: string, content?: string): string {
+  return content === undefined
+    ? `Attached file, not read yet: ${name}`
+    : `Full text of ${name}:\n"""\n${content.trimEnd()}\n"""`;
+}

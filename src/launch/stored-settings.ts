@@ -10,6 +10,7 @@ const recorded = [
   "GAIA_CONTEXT_WINDOW",
   "GAIA_MODEL_VISION",
   "GAIA_LEAK_GUARD",
+  "GAIA_VOTE_TEMPERATURE",
 ];
 
 /** What a run records, so that it can start the same executor again. The built-in model goes by its resolved name. */

@@ -30,7 +30,7 @@ export interface ToolSpec {
   description: string;
   /** JSON Schema. */
   parameters: Record<string, unknown>;
-  example?: WorkedExample;
+  example?: WorkedExample | WorkedExample[] | undefined;
 }
 
 export interface ModelRequest {

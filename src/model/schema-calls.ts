@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { extractAnswer } from "../answers/extract.js";
+import type { WorkedExample } from "../contract/tool.js";
 import type { Message, Model, ModelReply, ToolSpec } from "./model.js";
 
 const boundSchema = z.union([
@@ -9,10 +10,7 @@ const boundSchema = z.union([
 ]);
 
 /** Shows that a reply needs no tool, so that an ordinary question is not searched for. */
-const plainExample: Message[] = [
-  { role: "user", content: "What is the capital of Portugal?" },
-  { role: "assistant", content: JSON.stringify({ answer: "Lisbon" }) },
-];
+const plainExample: WorkedExample = { question: "What is the capital of Portugal?", answer: "Lisbon" };
 
 /**
  * Gives tools to a model that has none: each reply is bound by a JSON Schema to one call or an answer. Without the
@@ -34,8 +32,8 @@ function rewritten(message: Message, tools: readonly ToolSpec[]): Message[] {
   if (message.role === "system") {
     return [
       { role: "system", content: `${message.content}\n\n${manual(tools)}` },
-      ...plainExample,
-      ...tools.flatMap(example),
+      ...turnsOf(plainExample),
+      ...tools.flatMap(({ name, example = [] }) => [example].flat().flatMap((each) => turnsOf(each, name))),
     ];
   }
   if (message.role === "tool") return [toolResponse(message.content)];
@@ -77,13 +75,12 @@ function manual(tools: readonly ToolSpec[]): string {
   return [forms, ...(lines.length > 0 ? ["Tools:", ...lines] : [])].join("\n");
 }
 
-function example({ name, example }: ToolSpec): Message[] {
-  if (!example) return [];
+function turnsOf({ question, input, result = "", answer }: WorkedExample, tool?: string): Message[] {
+  const call: Message[] = [{ role: "assistant", content: JSON.stringify({ tool, input }) }, toolResponse(result)];
   return [
-    { role: "user", content: example.question },
-    { role: "assistant", content: JSON.stringify({ tool: name, input: example.input }) },
-    toolResponse(example.result),
-    { role: "assistant", content: JSON.stringify({ answer: example.answer }) },
+    { role: "user", content: question },
+    ...(input ? call : []),
+    { role: "assistant", content: JSON.stringify({ answer }) },
   ];
 }
 

@@ -15,11 +15,11 @@ function open(seconds) {
 }
 
 describe("python_calculator", () => {
-  it("gives the result of its own worked example, and takes a bare number", async () => {
+  it("gives the results of its own worked examples, and takes a bare number", async () => {
     const { tool, close } = await pythonCalculator({ env: {} });
     onTestFinished(close);
     const run = (input) => tool.run(tool.input.parse(input), { signal: never });
-    expect(await run(tool.example.input)).toBe(tool.example.result);
+    for (const { input, result } of tool.example) expect(await run(input)).toBe(result);
     expect(await run({ expression: 12 })).toBe("12");
   });
 

@@ -18,12 +18,14 @@ function pathWithBwrap(script) {
 }
 
 describe.skipIf(!realPython || process.platform === "win32")("the python tool", () => {
-  it("works like a notebook, and its worked example is true", async () => {
+  it("works like a notebook, and its worked examples are true", async () => {
     const { run, offer } = await start();
     expect(await run("x = 20")).toBe("No output. Use print() to see a value.");
     expect(await run("import sys\nprint('é😀'); print('err', file=sys.stderr)\nx + 1")).toBe("é😀\nerr\n21");
     expect(await run("len(str(7 ** 10000))")).toBe("8451");
-    expect(await run(offer.tool.example.input.code)).toBe(offer.tool.example.result);
+    await run("open('sums.py', 'w').write('print(sum(n * n for n in range(40)))')");
+    await run("open('towers.csv', 'w').write('tower,height\\nAlder,41\\nBirch,58')");
+    for (const { input, result } of offer.tool.example) expect(await run(input.code)).toBe(result);
   });
 
   it("keeps tasks apart, and runs one task's calls in order", async () => {

@@ -65,6 +65,6 @@ export class Cursor {
   unexpected(wanted: string): Error {
     const { kind, text } = this.peek();
     const found = kind === "end" || text === ";" ? "the end of the line" : `"${text.slice(0, 30)}"`;
-    return new Error(`Expected ${wanted} but found ${found}. Write plain arithmetic, such as (12.5 + 3) * 2**4.`);
+    return new Error(`Expected ${wanted} but found ${found}. Write plain arithmetic, with the numbers themselves.`);
   }
 }

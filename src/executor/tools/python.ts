@@ -3,6 +3,7 @@ import { defineTool, type Tool } from "../../contract/tool.js";
 import type { Sandbox } from "../../sandbox/launcher.js";
 import { findSandbox } from "../../sandbox/probe.js";
 import type { Session } from "../../sandbox/session.js";
+import { attachedFile } from "../prompt.js";
 import type { ToolMaker } from "./kit.js";
 
 export const python: ToolMaker = async ({ env }) => {
@@ -19,12 +20,22 @@ function pythonTool(sandbox: Sandbox): Tool {
     description: `Run Python in the folder of the task's files. Variables persist.${network} ${libraries}`,
     input: z.object({ code: z.string() }),
     stateful: true,
-    example: {
-      question: "How many numbers below 500 have digits that add up to 7?",
-      input: { code: "print(sum(sum(map(int, str(n))) == 7 for n in range(500)))" },
-      result: "30",
-      answer: "30",
-    },
+    example: [
+      {
+        question: `${attachedFile("sums.py", "print(sum(n * n for n in range(40)))")}\n\nWhat does the attached program output?`,
+        input: { code: "exec(open('sums.py').read())" },
+        result: "20540",
+        answer: "20540",
+      },
+      {
+        question: `${attachedFile("towers.csv", "| tower | height |\n|---|---|\n| Alder | 41 |\n| Birch | 58 |")}\n\nWhich tower in the attached table is the tallest?`,
+        input: {
+          code: "import csv\nrows = list(csv.DictReader(open('towers.csv')))\nprint(max(rows, key=lambda r: float(r['height']))['tower'])",
+        },
+        result: "Birch",
+        answer: "Birch",
+      },
+    ],
     async run({ code }, { workspace, maxChars, signal }): Promise<string> {
       const open = async (): Promise<Session> =>
         (await import("../../sandbox/session.js")).openSession(sandbox, workspace.folder);

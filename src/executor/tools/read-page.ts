@@ -36,10 +36,10 @@ export const readPage: ToolMaker = async ({ env, model }) => {
       history: z.boolean().optional().describe("List Wikipedia edits"),
     }),
     example: {
-      question: "According to https://example.org/ferry, how long is the crossing?",
+      question: "According to https://example.org/ferry, how many minutes does the crossing take?",
       input: { url: "https://example.org/ferry" },
       result: "# Ferry\nThe crossing takes 35 minutes.",
-      answer: "35 minutes",
+      answer: "35",
     },
     async run({ page = 1, find, ...input }, context) {
       const goesOn = page > 1 || Boolean(find);
