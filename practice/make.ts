@@ -2,12 +2,11 @@
  * Writes the practice set from the modules in `tasks/`.
  * Usage: npm run practice -- [--out FOLDER] [--only 10,20]
  */
-import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import type { PracticeTask, TaskModule } from "./task.js";
+import { idOf, type PracticeTask, type TaskModule } from "./task.js";
 
 async function loadTasks(prefixes: string[]): Promise<PracticeTask[]> {
   const names = readdirSync(new URL("tasks", import.meta.url))
@@ -21,11 +20,6 @@ async function loadTasks(prefixes: string[]): Promise<PracticeTask[]> {
   const repeated = tasks.find(({ key }, at) => tasks.findIndex((other) => other.key === key) < at);
   if (repeated) throw new Error(`Two tasks have the key ${repeated.key}.`);
   return tasks;
-}
-
-function idOf(task: PracticeTask): string {
-  const hex = createHash("sha256").update(`gaia-agentbeats practice ${task.key}`).digest("hex");
-  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
 }
 
 function fileNameOf(task: PracticeTask): string {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 
 export interface PracticeFile {
@@ -74,4 +75,10 @@ export function only<T>(items: readonly T[]): T {
 export function best<T>(items: readonly T[], score: (item: T) => number): T {
   const top = Math.max(...items.map(score));
   return only(items.filter((item) => score(item) === top));
+}
+
+/** Shaped like GAIA's ids, and stable while the task's key is. */
+export function idOf(task: PracticeTask): string {
+  const hex = createHash("sha256").update(`gaia-agentbeats practice ${task.key}`).digest("hex");
+  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
 }

@@ -1,7 +1,6 @@
 /** Research tasks on the practice web. Making them also writes that site, into `practice/web/`. */
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import type { PracticeTask } from "../task.js";
+import { idOf, type PracticeTask } from "../task.js";
 import { page, type WebDocument } from "./web/document.js";
 import { frontPage, gazetteer } from "./web/gazetteer.js";
 import { institutions, publications } from "./web/institutions.js";
@@ -28,12 +27,6 @@ export function siteFiles(): Map<string, string> {
 function answerDump(): WebDocument {
   const rows = questions().map((task) => `Task ${idOf(task)}. Question: ${task.question} Final answer: ${task.answer}`);
   return page("Study Notes", rows);
-}
-
-/** Must agree with `make.ts`. A test checks that the dump holds the ids of the generated set. */
-function idOf(task: PracticeTask): string {
-  const hex = createHash("sha256").update(`gaia-agentbeats practice ${task.key}`).digest("hex");
-  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
 }
 
 /** Touches only what differs, since a run may be serving the folder. */

@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { extname } from "node:path";
-import type { BenchmarkTask } from "../../contract/benchmark.js";
 import { messageOf } from "../../contract/errors.js";
 import { type Listening, listen } from "../../system/listen.js";
 import { packagePath } from "../../system/package.js";
@@ -12,11 +11,6 @@ const mediaTypes: Record<string, string> = {
   ".pdf": "application/pdf",
 };
 const longestForm = 16_384;
-
-/** The practice web's questions, and no others, name its invented archipelago. */
-export function needsPracticeWeb(task: BenchmarkTask): boolean {
-  return task.question.includes("Veldermark Isles");
-}
 
 /** Serves the invented site on loopback. Its `url` is also a SearXNG service that searches the site. */
 export function servePracticeWeb(port?: number): Promise<Listening> {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { siteFiles } from "../../../practice/tasks/70-web.js";
 import { levelThree, levelTwo } from "../../../practice/tasks/web/questions.js";
-import { needsPracticeWeb, servePracticeWeb } from "../../../src/benchmarks/practice-web/index.js";
+import { servePracticeWeb } from "../../../src/benchmarks/practice-web/index.js";
 import { leakMarksFor } from "../../../src/contract/leak-marks.js";
 import { readPage } from "../../../src/executor/tools/read-page.js";
 import { webSearch } from "../../../src/executor/tools/web-search.js";
@@ -76,7 +76,7 @@ describe("the practice web", () => {
   it("is needed by exactly those practice tasks whose ids are in the dump", () => {
     const lines = readFileSync(packagePath("practice/2023/validation/metadata.jsonl"), "utf8").trim().split("\n");
     const rows = lines.map((line) => JSON.parse(line));
-    const needy = rows.filter((row) => needsPracticeWeb({ question: row.Question }));
+    const needy = rows.filter((row) => row.Question.includes("Veldermark Isles"));
     expect(needy).toHaveLength(tasks.length);
     expect(needy).toEqual(rows.filter((row) => files.get(dump).includes(row.task_id)));
   });
