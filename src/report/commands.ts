@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from "node:path";
 import { executorFlags } from "../config/executor-flags.js";
+import type { Facts } from "../contract/profile.js";
 import { tokenFor } from "../evaluator/selection.js";
 import type { RunEnvironment, StoredRun } from "../runs/records.js";
 import { runName } from "../runs/wording.js";
@@ -80,7 +81,18 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   if (agent.profile?.strategy !== "wrap")
     return comment(`First serve ${agent.card?.name ?? "the agent"} at ${agent.url}`);
   const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
-  return comment(`First, in another terminal: gaia wrap --port ${port} -- ${agent.profile.facts.command ?? "COMMAND"}`);
+  return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile.facts)}`);
+}
+
+function wrapArguments(facts: Facts): string {
+  const flags = Object.entries(facts).flatMap(([name, value]) => {
+    const isWithheld = value === "[passed through]" || value === "[redacted]";
+    if (name.startsWith("env.")) return `--env ${quoted(name.slice("env.".length) + (isWithheld ? "" : `=${value}`))}`;
+    if (name === "model") return `--model ${quoted(String(value))}`;
+    // The record holds a hash of the template, not its place.
+    return name === "state_template" ? "--state-template path/to/template" : [];
+  });
+  return [...flags, "--", facts.command ?? "COMMAND"].join(" ");
 }
 
 /** A path under the current folder reads the same on any machine once it is relative. */

@@ -13,7 +13,7 @@ import { environment, failure, pairedRows, row, runOf, storeRun, task } from "./
 
 const wrapped = {
   label: "rival",
-  profile: { strategy: "wrap", tools: [], prompt_hash: null, facts: {} },
+  profile: { strategy: "wrap", tools: [], prompt_hash: null, facts: { command: "rival -z", "env.HOME": "{state}" } },
   agent: { kind: "remote", url: "http://127.0.0.1:9100", settings: {} },
 };
 const pairOf = (...counts) => pairRuns(...pairedRows(...counts).map((rows) => runOf(rows)));
@@ -150,7 +150,7 @@ describe("the write-up", () => {
       "0.3075",
       "```mermaid",
       "Some CPU",
-      "gaia wrap --port 9100",
+      "gaia wrap --port 9100 --env 'HOME={state}' -- rival -z",
       "no leak guard",
       "| a\\|b &lt;i> |",
     ]) {
