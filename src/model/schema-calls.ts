@@ -30,11 +30,7 @@ export function withSchemaCalls(model: Model): Model {
 
 function rewritten(message: Message, tools: readonly ToolSpec[]): Message[] {
   if (message.role === "system") {
-    return [
-      { role: "system", content: `${message.content}\n\n${manual(tools)}` },
-      ...turnsOf(plainExample),
-      ...tools.flatMap(({ name, example = [] }) => [example].flat().flatMap((each) => turnsOf(each, name))),
-    ];
+    return [{ role: "system", content: `${message.content}\n\n${manual(tools)}` }, ...exampleTurns(tools)];
   }
   if (message.role === "tool") return [toolResponse(message.content)];
   if (message.role === "user") return [message];
@@ -73,6 +69,15 @@ function manual(tools: readonly ToolSpec[]): string {
   });
   const forms = 'Reply with JSON: {"tool":…,"input":{…}} to call a tool, or {"answer":…} in place of answer tags.';
   return [forms, ...(lines.length > 0 ? ["Tools:", ...lines] : [])].join("\n");
+}
+
+/** A small model copies what it saw last, so examples without a call take turns with the last of the others. */
+function exampleTurns(tools: readonly ToolSpec[]): Message[] {
+  const all = tools.flatMap(({ name, example = [] }) => [example].flat().map((each) => ({ name, ...each })));
+  const direct = [plainExample, ...all.filter(({ input }) => !input)].map((each) => turnsOf(each));
+  const calling = all.filter(({ input }) => input).map((each) => turnsOf(each, each.name));
+  const last = calling.splice(-direct.length);
+  return [...calling.flat(), ...direct.flatMap((turns, index) => [...turns, ...(last[index] ?? [])])];
 }
 
 function turnsOf({ question, input, result = "", answer }: WorkedExample, tool?: string): Message[] {

@@ -35,9 +35,9 @@ function declaring(size, content) {
 
 it("offers read_file with a small schema and an example that is true", async () => {
   const { tool } = await readFile({ env: {}, model: modelInfo });
-  const { context } = await task({ "notes.txt": tool.example.result });
-  const input = tool.input.parse({ ...tool.example.input, page: "1", look: "What is it?" });
-  expect(await tool.run(input, context)).toEqual({ text: tool.example.result });
+  const { context } = await task({ "notes.txt": tool.example[0].result });
+  const input = tool.input.parse({ ...tool.example[0].input, page: "1", look: "What is it?" });
+  expect(await tool.run(input, context)).toEqual({ text: tool.example[0].result });
   expect(JSON.stringify([tool.description, z.toJSONSchema(tool.input).properties]).length).toBeLessThan(400);
 });
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineTool } from "../../contract/tool.js";
 import { openReader } from "../../documents/reader.js";
+import { attachedFile } from "../prompt.js";
 import type { ToolMaker } from "./kit.js";
 
 export const readFile: ToolMaker = ({ env, model }) => {
@@ -15,12 +16,22 @@ export const readFile: ToolMaker = ({ env, model }) => {
       look: z.string().optional().describe("Question about an image, or about PDF page `page` as an image"),
     }),
     run: ({ path, ...view }, context) => reader.read(path, view, context),
-    example: {
-      question: "On which day does the choir rehearse, according to the attached file notes.txt?",
-      input: { path: "notes.txt" },
-      result: "Hall bookings\nChess club: Monday\nChoir: Thursday",
-      answer: "Thursday",
-    },
+    example: [
+      {
+        question: `${attachedFile("notes.txt")}\n\nOn which day does the choir rehearse?`,
+        input: { path: "notes.txt" },
+        result: "Chess club: Monday\nChoir: Thursday",
+        answer: "Thursday",
+      },
+      {
+        question: `${attachedFile("boats.json", '[{"boat": "Tern", "berth": 4}, {"boat": "Skua", "berth": 9}]')}\n\nIn the attached file, which boat has berth 9?`,
+        answer: "Skua",
+      },
+      {
+        question: `${attachedFile("memo.txt", "Parcels go to Hob Lane. Visitors park in Mill Yard.")}\n\nAccording to the attached memo, where do visitors park?`,
+        answer: "Mill Yard",
+      },
+    ],
   });
   return { tool };
 };
