@@ -37,14 +37,28 @@ function unmarkedUtf16(buffer: Buffer): string | undefined {
   return undefined;
 }
 
+const multibyte = ["Shift_JIS", "EUC-KR", "GB18030", "Big5", "EUC-JP"];
+
 /** A few accents among ASCII are too little for a statistical guess, and are nearly always windows-1252. */
 function guess(buffer: Buffer): string | undefined {
   const chardet: typeof import("chardet") = require("chardet");
   const sample = buffer.subarray(0, 1 << 16);
   const matches = chardet.analyse(sample);
-  const best = matches[0];
-  if (!best) return undefined;
+  const [best] = matches;
   const western = matches.find((match) => /^(ISO-8859-1|windows-1252)$/.test(match.name))?.confidence ?? 0;
-  const hasRuns = /[\x80-\xff]{3}/.test(sample.toString("latin1"));
-  return hasRuns || best.confidence >= western + 15 ? best.name : undefined;
+  if (!/[\x80-\xff]{3}/.test(sample.toString("latin1"))) {
+    return best && best.confidence >= Math.max(western + 15, 30) ? best.name : undefined;
+  }
+  const candidates =
+    best && best.confidence < 50 ? multibyte.filter((name) => matches.some((match) => match.name === name)) : [];
+  return candidates.find((name) => readsAs(sample, name)) ?? best?.name;
+}
+
+/** chardet gives a short East Asian text no more confidence than noise, but in its own encoding it uses only common characters. */
+function readsAs(sample: Buffer, encoding: string): boolean {
+  const iconv: typeof import("iconv-lite") = require("iconv-lite");
+  const text = iconv.decode(sample, encoding);
+  const script =
+    encoding === "EUC-KR" ? /^[\0-\x7f\p{sc=Hangul}]*$/u : /^[\0-\x7f\u3000-\u30ff\u4e00-\u9fff\uff01-\uff5e]*$/u;
+  return script.test(text);
 }
