@@ -163,6 +163,7 @@ describe("a team", () => {
     const script = [answer("coder"), call, answer("42"), answer("42"), answer("42")];
     const { ask, model, profile } = await team(script, { routes: llama({ window: 8192, tools: false }) });
     expect(speakers(await ask())).toEqual(["planner", "coder", "coder", "answer_finder", "critic"]);
+    expect(questionIn(model.bodies[1])).toBe("A question?");
     expect(JSON.stringify(model.bodies)).not.toContain("send_message");
     expect(profile.facts.team).toBe("compact");
   });

@@ -122,9 +122,13 @@ export class Room {
     return speak({ ...agent, model, tools: [...agent.tools, ...threadTools] }, assignment, briefing);
   }
 
-  #briefing({ name, agent, talks }: Member, cue: string | undefined): Briefing {
+  #briefing({ name, agent, talks, isWorker }: Member, cue: string | undefined): Briefing {
     const lines = [this.#board.read(name, maxCharsFor(agent.model.info.window) * 2)];
     if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
+    else if (isWorker && this.roster.compact && [...this.#said.keys()].every((speaker) => speaker === PLANNER)) {
+      // So far the threads hold only the worker's own name, which would lead a small model away from its examples.
+      return { threads: "", cue };
+    }
     return { threads: lines.filter(Boolean).join("\n"), cue };
   }
 
