@@ -62,11 +62,16 @@ export function describe({ seconds, cpuSeconds, megabytes }: Measured): string {
   return `${seconds.toFixed(1)} s (${cpuSeconds.toFixed(1)} s of CPU), ${megabytes.toFixed(0)} MB`;
 }
 
+/** Each process's parent, read once, so that sampling takes little CPU from what it measures. */
+let parents = new Map<string, string | undefined>();
+
 export function treeMegabytes({ pid }: ChildProcess): number {
-  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name) && name !== String(process.pid));
-  const parents = new Map(pids.map((each) => [each, statOf(each)[1]]));
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  // A child counts from its second sample. Until it has started its own program, it shows its parent's whole size.
+  const known = parents;
+  parents = new Map(pids.map((each) => [each, known.get(each) ?? statOf(each)[1]]));
   const sum = (root: string): number =>
-    pids.reduce((total, each) => total + (parents.get(each) === root ? sum(each) : 0), residentMegabytes(root));
+    pids.reduce((total, each) => total + (known.get(each) === root ? sum(each) : 0), residentMegabytes(root));
   return sum(String(pid));
 }
 

@@ -6,8 +6,8 @@ import type { ExecutorSettings } from "../config/executor.js";
 import { redactDeep, redactor } from "../config/secrets.js";
 import type { AgentProfile, Facts } from "../contract/profile.js";
 import type { Limits, Solver } from "../contract/solver.js";
-import { stamped } from "../contract/trace.js";
-import { addUsage, usageOf } from "../contract/usage.js";
+import { stamped, type TraceEvent } from "../contract/trace.js";
+import { usageOf } from "../contract/usage.js";
 import { openReader } from "../documents/reader.js";
 import { connectModel } from "../model/connect.js";
 import type { Blueprint } from "./blueprint.js";
@@ -63,14 +63,18 @@ function solverOf(strategy: Strategy, { settings, prompt }: Blueprint, env: Envi
   return async (asked, options) => {
     // Our own prompt already states the format, once, in the cached prefix.
     const question = prompt.includes(systemPrompt) ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
-    let usage = addUsage([]);
+    const events: TraceEvent[] = [];
     const emit = stamped((event) => {
-      usage = addUsage([usage, usageOf([event])]);
+      events.push(event);
       options.emit(redactDeep(event, redact));
     });
     const allowance = allowanceOf(asked.limits, settings.caps);
     const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
-    return { reply: formatAnswer(redact(extractAnswer(reply)), requestedForm(asked.text)), endedBy, usage };
+    return {
+      reply: formatAnswer(redact(extractAnswer(reply)), requestedForm(asked.text)),
+      endedBy,
+      usage: usageOf(events),
+    };
   };
 }
 
