@@ -35,3 +35,10 @@ export const agentProfileSchema = z.object({
   facts: factsSchema,
 });
 export type AgentProfile = z.infer<typeof agentProfileSchema>;
+
+/** How many tasks the agent can work on without any waiting for another, or null where it does not say. */
+export function tasksAtOnce(profile: AgentProfile | null): number | null {
+  const slots = Number(profile?.model?.slots ?? profile?.facts.slots);
+  const callsAtOnce = Math.max(Number(profile?.facts.votes) || 1, 1);
+  return slots >= 1 ? Math.max(Math.floor(slots / callsAtOnce), 1) : null;
+}

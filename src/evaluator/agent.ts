@@ -1,6 +1,7 @@
 import { type ConnectOptions, connect } from "../a2a/client.js";
 import { remoteSolver } from "../a2a/remote-solver.js";
 import { publicUrl } from "../config/secrets.js";
+import { tasksAtOnce } from "../contract/profile.js";
 import type { Solver } from "../contract/solver.js";
 import type { RunEnvironment } from "../runs/records.js";
 
@@ -19,6 +20,6 @@ export async function remoteCandidate(url: string, options: ConnectOptions): Pro
   return {
     solver: remoteSolver(connection),
     record: { kind: "remote", url: publicUrl(url), settings: {}, card, profile },
-    capacity: profile?.model?.slots ?? null,
+    capacity: tasksAtOnce(profile),
   };
 }

@@ -11,6 +11,7 @@ const recorded = [
   "GAIA_MODEL_VISION",
   "GAIA_LEAK_GUARD",
   "GAIA_VOTE_TEMPERATURE",
+  "GAIA_PLANNER_BASE_URL",
 ];
 
 /** What a run records, so that it can start the same executor again. The built-in model goes by its resolved name. */
@@ -18,7 +19,7 @@ export function settingsToStore(env: Environment): Record<string, string> {
   const entries = recorded.flatMap((name) => {
     const value = env[name];
     if (value === undefined || (name === "OPENAI_MODEL" && value === "builtin")) return [];
-    return [[name, name === "OPENAI_BASE_URL" ? publicUrl(value) : value]];
+    return [[name, name.endsWith("_BASE_URL") ? publicUrl(value) : value]];
   });
   return Object.fromEntries(entries);
 }

@@ -155,9 +155,9 @@ describe("gaia wrap", () => {
     const [url] = await wrap.printed(/http:\/\/127[\d.:]+/);
     const dir = join(cwd, "run");
     const { stdout } = await gaia(["launch", "--dataset", dataset(2), "--agent", url, "--out", dir, "--json"]);
-    expect(JSON.parse(stdout)).toMatchObject({ score: 1, errors: 1, strategy: "wrap" });
-    const { agent } = JSON.parse(readFileSync(join(dir, "environment.json"), "utf8"));
-    expect(agent.card.name).toBe("Rival");
+    expect(JSON.parse(stdout)).toMatchObject({ score: 1, errors: 1, strategy: "wrap", model: "m" });
+    const { agent, settings } = JSON.parse(readFileSync(join(dir, "environment.json"), "utf8"));
+    expect([agent.card.name, settings.concurrency]).toEqual(["Rival", 1]);
     expect(agent.profile.facts).toMatchObject({
       sandbox: "none",
       leak_guard: false,

@@ -8,7 +8,7 @@ import { flag } from "../flags.js";
 import { runLive } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
 import { addRunFlags } from "../run-flags.js";
-import { resultView } from "../views/result.js";
+import { resultView, shownPath } from "../views/result.js";
 
 const FALLBACK_NOTICE =
   "GAIA is not cached and no HF_TOKEN is set, so this run uses the practice set. Its score is no GAIA score.\n" +
@@ -38,6 +38,7 @@ async function run({ json, ...options }: LaunchOptions & { json?: boolean }): Pr
     if (json) printJson(result);
     else print(resultView(result, run));
     if (json) say([result.notice, `Run folder: ${run.dir}`].filter(Boolean).join("\n"));
+    if (result.rerun && result.complete) say(`\nFor what it fixed: gaia rerun ${shownPath(run.dir)} --verdict`);
     const isBuiltin = localSource(withExecutorOptions(env, options), true) === "builtin";
     if (isBuiltin && run.environment.agent.kind === "executor" && options.resume === undefined)
       say(`\n${SMALL_MODEL_NOTICE}`);

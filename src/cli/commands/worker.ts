@@ -4,6 +4,7 @@ import { type ExecutorOptions, withExecutorOptions } from "../../config/executor
 import { queueSettings } from "../../config/queue.js";
 import { publicUrl, redactor } from "../../config/secrets.js";
 import { UsageError } from "../../contract/errors.js";
+import { tasksAtOnce } from "../../contract/profile.js";
 import { ranges } from "../../contract/request.js";
 import { readBlueprint } from "../../executor/blueprint.js";
 import { lazyExecutor } from "../../executor/lazy-executor.js";
@@ -51,7 +52,7 @@ async function run(flags: WorkerFlags): Promise<void> {
     const executor = cleanup.add(lazyExecutor(env, blueprint));
     // No job is taken before the endpoint has answered.
     const profile = await abortable(executor.profile(), signal);
-    const concurrency = flags.concurrency ?? Math.ceil(profile.model?.slots ?? 4);
+    const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? 4;
     const worker = cleanup.add(
       new QueueWorker(redis, { solver: executor.solver, profile, concurrency, lease, log, redact: redactor(env) }),
     );
