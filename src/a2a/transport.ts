@@ -1,7 +1,8 @@
 import type { Environment } from "../config/environment.js";
 import { publicUrl } from "../config/secrets.js";
 import { codeOf, FatalError, GaiaError, messageOf, TransientError } from "../contract/errors.js";
-import { type Fetch, patientFetch } from "../system/http.js";
+import type { Fetch } from "../system/http.js";
+import { streamingFetch } from "../system/loopback.js";
 
 /** An agent that floods is cut off here, over one response or one stream. */
 const MOST_RESPONSE_BYTES = 128_000_000;
@@ -12,7 +13,7 @@ const CARD_WAIT_MS = 30_000;
  * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
  */
 export function agentFetch(agentUrl: string, env: Environment, token: string | undefined): Fetch {
-  const fetch = patientFetch(env);
+  const fetch = streamingFetch(env);
   const agent = `The agent at ${publicUrl(agentUrl)}`;
   return async (input, init) => {
     const headers = new Headers(init?.headers);
