@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../dist/a2a/client.js";
 import { exchange } from "../dist/a2a/exchange.js";
+import { packagePath } from "../dist/system/package.js";
 import { type Started, start, treeMegabytes } from "./measure.js";
 import { gaia } from "./ours.js";
 import { type Finding, type Row, times } from "./row.js";
@@ -10,20 +11,26 @@ import { expectAllRight, onScript, type Setting } from "./scripted.js";
 const ROUNDS = 10;
 const TASKS = 500;
 
+/** Megabytes. */
+interface Size {
+  resident: number;
+  live: number;
+}
+
 /** `gaia green` and `gaia purple` stay up through ten evaluations. */
 export const memory: Row = ({ folder }) =>
   onScript(folder, { tasks: ROUNDS * TASKS, calls: 2, concurrency: 16, secondsPerCall: 0 }, async (setting) => {
     const { dataset, baseUrl } = setting;
-    const green = start(gaia(dataset, "green", "--port", 0, "--dataset", dataset));
-    const purple = start(gaia(dataset, "purple", "--port", 0, "--base-url", baseUrl, "--model", "scripted"));
+    const green = serve(dataset, "green", "--dataset", dataset);
+    const purple = serve(dataset, "purple", "--base-url", baseUrl, "--model", "scripted");
     const ended = [green, purple].map(({ child }) => once(child, "close"));
     try {
       const [greenUrl, purpleUrl] = [await urlOf(green), await urlOf(purple)];
-      const sizes = { green: [] as number[], purple: [] as number[] };
+      const sizes = { green: [] as Size[], purple: [] as Size[] };
       for (let round = 0; round < ROUNDS; round++) {
         await evaluateShard(greenUrl, purpleUrl, round, setting);
-        sizes.green.push(treeMegabytes(green.child));
-        sizes.purple.push(treeMegabytes(purple.child));
+        sizes.green.push(await sizeOf(green));
+        sizes.purple.push(await sizeOf(purple));
       }
       return Object.entries(sizes).map(findingOf);
     } finally {
@@ -31,6 +38,19 @@ export const memory: Row = ({ folder }) =>
       await Promise.all(ended);
     }
   });
+
+function serve(cwd: string, ...args: string[]): Started {
+  const command = gaia(cwd, ...args, "--port", 0);
+  return start({ ...command, args: ["--expose-gc", "--import", packagePath("bench/heap-probe.js"), ...command.args] });
+}
+
+async function sizeOf(service: Started): Promise<Size> {
+  const resident = treeMegabytes(service.child);
+  service.stdout = "";
+  service.child.kill("SIGUSR2");
+  while (!service.stdout && service.child.exitCode === null) await sleep(20);
+  return { resident, live: Number(service.stdout) / 2 ** 20 };
+}
 
 async function urlOf(service: Started): Promise<string> {
   while (service.child.exitCode === null) {
@@ -55,15 +75,16 @@ async function evaluateShard(green: string, agent: string, shard: number, { conc
   expectAllRight("The served pair", Number(/(\d+) of \d+ correct/.exec(text)?.[1]), TASKS);
 }
 
-/** A heap swells and shrinks between collections, so peaks are compared. */
-function findingOf([name, sizes]: [string, number[]]): Finding {
-  const growth = Math.max(...sizes.slice(ROUNDS / 2)) / Math.max(...sizes.slice(0, ROUNDS / 2));
+/** RSS swells and shrinks with the collector's timing, so what is judged is what a collection leaves. */
+function findingOf([name, sizes]: [string, Size[]]): Finding {
+  const series = (kind: keyof Size): string => sizes.map((size) => size[kind].toFixed(0)).join(", ");
+  const [early, last] = [sizes[1]?.live ?? Number.NaN, sizes.at(-1)?.live ?? Number.NaN];
   return {
-    measure: `Memory of \`gaia ${name}\` over 5,000 tasks`,
-    ours: `${sizes.map((size) => size.toFixed(0)).join(", ")} MB after each ${TASKS}`,
-    beside: "its own first half",
-    target: "flat: the second half's peak is at most 1.1× the first's",
-    result: times(growth),
-    holds: growth <= 1.1,
+    measure: `Memory of \`gaia ${name}\` over 5,000 tasks, after each ${TASKS}`,
+    ours: `live: ${series("live")} MB; RSS: ${series("resident")} MB`,
+    beside: `itself after 1,000 tasks: ${early.toFixed(1)} MB live`,
+    target: "flat: at most 1.1× live",
+    result: times(last / early),
+    holds: last <= early * 1.1,
   };
 }
