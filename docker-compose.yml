@@ -118,7 +118,12 @@ services:
   # folders, and nothing in them, to whoever owns this file and to the evaluator's group.
   folders:
     image: busybox:1.37
-    command: [sh, -c, 'chown "$$(stat -c %u /owner):1000" /runs /output && chmod g+rwx /runs /output || echo "The folders keep their owner."']
+    command:
+      [
+        sh,
+        -c,
+        'chown "$$(stat -c %u /owner):1000" /runs /output && chmod g+rwx /runs /output || echo "The folders keep their owner."',
+      ]
     volumes: ["./runs:/runs", "./output:/output", "./docker-compose.yml:/owner:ro"]
     network_mode: none
 
@@ -139,7 +144,20 @@ services:
   llama:
     profiles: [llama]
     image: ghcr.io/ggml-org/llama.cpp:server
-    command: [-hf, "${GAIA_LLAMA_MODEL:-Qwen/Qwen3-4B-GGUF:Q4_K_M}", --jinja, --ctx-size, "32768", --parallel, "1", --host, 0.0.0.0, --port, "8080"]
+    command:
+      [
+        -hf,
+        "${GAIA_LLAMA_MODEL:-Qwen/Qwen3-4B-GGUF:Q4_K_M}",
+        --jinja,
+        --ctx-size,
+        "32768",
+        --parallel,
+        "1",
+        --host,
+        0.0.0.0,
+        --port,
+        "8080",
+      ]
     environment:
       LLAMA_CACHE: /models
     volumes: ["models:/models"]
@@ -154,7 +172,18 @@ services:
     profiles: [queue]
     image: valkey/valkey:8-alpine
     # Jobs hold gated text, so nothing goes to disk. An empty password is none.
-    command: [valkey-server, --save, "", --maxmemory-policy, noeviction, --protected-mode, "no", --requirepass, "${GAIA_QUEUE_PASSWORD:-}"]
+    command:
+      [
+        valkey-server,
+        --save,
+        "",
+        --maxmemory-policy,
+        noeviction,
+        --protected-mode,
+        "no",
+        --requirepass,
+        "${GAIA_QUEUE_PASSWORD:-}",
+      ]
     ports: ["127.0.0.1:6379:6379"]
     healthcheck:
       <<: *health

@@ -110,7 +110,10 @@ def prepare() -> dict:
     sys.argv = [""]
     sys.modules["_gaia_session"] = sys.modules["__main__"]
     sys.modules["__main__"] = types.ModuleType("__main__")
-    return vars(sys.modules["__main__"])
+    variables = vars(sys.modules["__main__"])
+    # Small models forget these imports, and do not recover from the NameError.
+    variables.update({name: __import__(name) for name in ("csv", "json", "math", "re")})
+    return variables
 
 
 def main() -> None:

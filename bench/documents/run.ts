@@ -5,10 +5,11 @@
  */
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { pythonWith } from "../python.js";
 import { type FirstPage, type Timing, timeFirstPage, timeOurs } from "./ours.js";
 
 type Fact = string[];
@@ -24,18 +25,6 @@ const run = (program: string, ...args: (string | number)[]): string =>
     maxBuffer: 1 << 28,
     stdio: ["ignore", "pipe", "inherit"],
   });
-
-function preparePython(): string {
-  const venv = join(tmpdir(), "gaia-bench-documents-venv");
-  const python = join(venv, process.platform === "win32" ? "Scripts/python" : "bin/python");
-  const stamp = join(venv, "installed.txt");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === markitdown) return python;
-  console.error(`Installing ${markitdown} in ${venv}`);
-  run("python3", "-m", "venv", venv);
-  run(python, "-m", "pip", "install", "--quiet", markitdown, "openpyxl", "python-docx", "python-pptx", "reportlab");
-  writeFileSync(stamp, markitdown);
-  return python;
-}
 
 function prepareFiles(python: string): string {
   const version = createHash("sha256")
@@ -121,7 +110,7 @@ function firstPages(folder: string): boolean {
 }
 
 async function main(): Promise<void> {
-  const python = preparePython();
+  const python = pythonWith("documents", [markitdown, "openpyxl", "python-docx", "python-pptx", "reportlab"]);
   const folder = prepareFiles(python);
   const facts: Record<string, Fact[]> = JSON.parse(readFileSync(join(folder, "facts.json"), "utf8"));
   const paths = Object.keys(facts).map((name) => join(folder, name));

@@ -66,7 +66,9 @@ export async function runSchedule(trial: Trial, writer: RunWriter, schedule: Sch
   await Promise.all(Array.from({ length: concurrency }, work));
   scope.end();
   if (tally.done === tally.total) return undefined;
-  return schedule.signal.aborted ? { cause: "interrupted", message: "Interrupted." } : stop;
+  if (schedule.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
+  // The attempts that were under way at the stop have been paid for since.
+  return (stop?.cause === "cost" && overBudget(spent, schedule.maxCost)) || stop;
 }
 
 /** Every task's first attempt comes before any second one, so that a run that is stopped early covers the most tasks. */

@@ -1,4 +1,4 @@
-import { DeadlineError } from "../contract/errors.js";
+import { DeadlineError, FatalError } from "../contract/errors.js";
 import type { EndedBy } from "../contract/solver.js";
 import { Scope } from "../system/waiting.js";
 
@@ -59,6 +59,9 @@ export class Budget {
   }
 
   spend(seconds: number, cost: number | null): void {
+    if (cost === null && this.allowance.cost !== undefined) {
+      throw new FatalError("GAIA_TASK_MAX_COST cannot be kept, because the endpoint reports no cost. Set GAIA_PRICES.");
+    }
     // An old slow call, such as the first on a cold cache, says ever less about the next.
     this.#slowestCall = Math.max(seconds, this.#slowestCall / 2);
     this.#cost += cost ?? 0;

@@ -1,5 +1,5 @@
 import type { Image } from "../contract/tool.js";
-import { estimateTokens, type Message, type ModelReply, type Part } from "../model/model.js";
+import { estimateTokens, type Message, type ModelReply, type Part, textOf } from "../model/model.js";
 
 const BLANK = "[Removed to save room. Call the tool again if you need it.]";
 
@@ -106,12 +106,6 @@ export function userMessage(text: string, images: readonly Image[]): Message {
     };
   });
   return { role: "user", content: [{ type: "text", text }, ...parts] };
-}
-
-function textOf(message: Message | undefined): string {
-  if (typeof message?.content === "string") return message.content;
-  if (message?.role !== "user") return "";
-  return message.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
 }
 
 /** Keeps both ends, where a result has its heading and its conclusion. */

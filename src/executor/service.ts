@@ -20,7 +20,7 @@ export interface PurpleOptions extends Door {
   log: Log;
   profile?: () => Promise<AgentProfile>;
   /** Replaces these fields of the card file, for an agent that is not our executor. */
-  card?: { name?: string; description?: string };
+  card?: { name?: string; description?: string; version?: string };
   /** Seconds for a caller that waits on one silent connection and sent no limit. Such callers give up at 300. */
   blockingTimeout?: number;
   /** Keeps each task's trace here. */

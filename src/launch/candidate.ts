@@ -32,6 +32,11 @@ export interface Reached {
 export async function startExecutor(purple: PurpleProcess, stage: Stage): Promise<Reached> {
   const { plan, benchmark, cleanup, signal, onProgress } = stage;
   if (plan.env.GAIA_STRATEGY?.toLowerCase() === "vote") refuseVoteOnShop(benchmark);
+  if (benchmark.name === "shop" && plan.env.GAIA_WEB_CACHE) {
+    throw new UsageError(
+      "The shop cannot be run with --web-cache: the agent would read a cart that has since changed.",
+    );
+  }
   await purple.check(plan.env);
   const advice = googleKeysAdvice(plan.env);
   if (advice) onProgress({ type: "notice", text: advice });

@@ -84,3 +84,9 @@ export function estimateTokens(messages: readonly Message[]): number {
   };
   return messages.reduce((sum, message) => sum + ofMessage(message), 0);
 }
+
+export function textOf(message: Message | undefined): string {
+  if (typeof message?.content === "string") return message.content;
+  if (message?.role !== "user") return "";
+  return message.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+}

@@ -2,12 +2,15 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { extractAnswer } from "../answers/extract.js";
 import type { WorkedExample } from "../contract/tool.js";
-import type { Message, Model, ModelReply, ToolSpec } from "./model.js";
+import { type Message, type Model, type ModelReply, type ToolSpec, textOf } from "./model.js";
 
 const boundSchema = z.union([
   z.object({ tool: z.string(), input: z.record(z.string(), z.unknown()) }),
   z.object({ answer: z.union([z.string(), z.number()]).transform(String) }),
 ]);
+
+/** Characters. */
+const LONG_RESULT = 400;
 
 /** Shows that a reply needs no tool, so that an ordinary question is not searched for. */
 const plainExample: WorkedExample = { question: "What is the capital of Portugal?", answer: "Lisbon" };
@@ -21,25 +24,37 @@ export function withSchemaCalls(model: Model): Model {
     info: model.info,
     async reply(request): Promise<ModelReply> {
       const { tools, answerNow } = request;
-      const messages = request.messages.flatMap((message) => rewritten(message, tools));
+      const reminder = reminderOf(request.messages);
+      const messages = request.messages.flatMap((message) => rewritten(message, tools, reminder));
       const schema = replySchema(answerNow ? [] : tools);
       return unbound(await model.reply({ ...request, messages: alternating(messages), tools: [], schema }));
     },
   };
 }
 
-function rewritten(message: Message, tools: readonly ToolSpec[]): Message[] {
+function rewritten(message: Message, tools: readonly ToolSpec[], reminder: string): Message[] {
   if (message.role === "system") {
     return [{ role: "system", content: `${message.content}\n\n${manual(tools)}` }, ...exampleTurns(tools)];
   }
-  if (message.role === "tool") return [toolResponse(message.content)];
+  if (message.role === "tool") {
+    const distracts = message.content.length > LONG_RESULT || message.content.startsWith("Error:");
+    return [toolResponse(message.content, distracts ? reminder : "")];
+  }
   if (message.role === "user") return [message];
   const content = message.bound ?? JSON.stringify({ answer: extractAnswer(String(message.content)) });
   return [{ role: "assistant", content }];
 }
 
-function toolResponse(result: string): Message {
-  return { role: "user", content: `<tool_response>\n${result}\n</tool_response>` };
+/** After an error or a long result, a small model has lost the question, and answers with whatever it read last. */
+function reminderOf(messages: readonly Message[]): string {
+  const firstResult = messages.findIndex(({ role }) => role === "tool");
+  const asked = messages.slice(0, firstResult).findLast(({ role }) => role === "user");
+  const question = textOf(asked).split("\n\n").at(-1) ?? "";
+  return question.length < LONG_RESULT ? `\n${question}` : "";
+}
+
+function toolResponse(result: string, after = ""): Message {
+  return { role: "user", content: `<tool_response>\n${result}\n</tool_response>${after}` };
 }
 
 /** Many templates refuse two user turns in a row. */

@@ -107,7 +107,9 @@ describe("a last call gets an answer", () => {
   it("within the operator's caps, whatever the caller asks for", async () => {
     expect((await run([done], { limits: { maxSteps: 99 }, env: { GAIA_TASK_MAX_STEPS: "1" } })).endedBy).toBe("steps");
     const dear = completion(calls(["echo", {}]), { usage: { cost: 0.2 } });
-    expect((await run([dear, done], { env: { GAIA_TASK_MAX_COST: "0.1" } })).endedBy).toBe("cost");
+    const env = { GAIA_TASK_MAX_COST: "0.1" };
+    expect((await run([dear, done], { env: { ...env, GAIA_PRICES: "1,1" } })).endedBy).toBe("cost");
+    await expect(run([calls(["echo", {}])], { env })).rejects.toThrow(/Set GAIA_PRICES/);
   });
 
   it.each([

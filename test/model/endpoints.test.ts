@@ -174,6 +174,12 @@ describe("llama-server", () => {
   });
 });
 
+it("with schema calls, the question is repeated after an error", async () => {
+  const script = ['{"tool":"python_calculator","input":{"expression":"two"}}', '{"answer":"2"}'];
+  const { bodies } = await run(script, { env: { GAIA_TOOL_CALLS: "schema" } });
+  expect(bodies[1].messages.at(-1).content).toMatch(/^<tool_response>\nError: [\s\S]*<\/tool_response>\nA question\?$/);
+});
+
 describe("an overflow", () => {
   const big = { files: [{ name: "a.txt", mediaType: "text/plain", bytes: Buffer.from("word\n".repeat(9000)) }] };
   const page = (number) => calls(["read_file", { path: "a.txt", page: number }]);

@@ -1,12 +1,15 @@
 import type { ToolMaker } from "./kit.js";
 
-/** Every built-in tool, in the order in which the model sees them. A new tool is one file and one line here. */
+/**
+ * Every built-in tool, in the order in which the model sees them. A new tool is one file and one line here.
+ * A small model in doubt picks the last, so that is the one that can do the most.
+ */
 export const builtInTools: Record<string, () => Promise<ToolMaker>> = {
   web_search: async () => (await import("./web-search.js")).webSearch,
   read_page: async () => (await import("./read-page.js")).readPage,
   browser: async () => (await import("./browser.js")).browser,
   memory: async () => (await import("./memory.js")).memory,
+  python_calculator: async () => (await import("./python-calculator.js")).pythonCalculator,
   read_file: async () => (await import("./read-file.js")).readFile,
   python: async () => (await import("./python.js")).python,
-  python_calculator: async () => (await import("./python-calculator.js")).pythonCalculator,
 };
