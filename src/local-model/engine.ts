@@ -67,6 +67,8 @@ async function loadContext(llama: Llama, modelPath: string, window: number | und
   return model.createContext({
     contextSize: window ? fit(window) : { min: fit(defaultWindow.min), max: fit(defaultWindow.max) },
     threads: llama.maxThreads,
+    // On a CPU, flash attention reads the short turns of an agent at half the speed.
+    ...(model.gpuLayers === 0 && { flashAttention: false }),
     // A disconnect is noticed between batches, and a small CPU takes seconds over each.
     batchSize: model.gpuLayers > 0 ? 512 : 128,
   });

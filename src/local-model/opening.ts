@@ -25,7 +25,14 @@ export async function restoreOpening(
   const { size, mtimeMs } = await stat(modelPath);
   const { llama, gpuLayers } = sequence.model;
   // The state of other weights or another engine would give nonsense, or crash llama.cpp.
-  const version = digest([size, mtimeMs, llama.llamaCppRelease.release, llama.gpu, gpuLayers]);
+  const version = digest([
+    size,
+    mtimeMs,
+    llama.llamaCppRelease.release,
+    llama.gpu,
+    gpuLayers,
+    sequence.context.flashAttention,
+  ]);
   const stem = join(folder, digest([modelPath]), version);
   const saved = await findWhole(stem).catch(() => undefined);
   if (saved) await sequence.loadStateFromFile(saved, { acceptRisk: true }).catch(() => sequence.clearHistory());

@@ -4,9 +4,15 @@ import { extractAnswer } from "../answers/extract.js";
 import type { WorkedExample } from "../contract/tool.js";
 import { type Message, type Model, type ModelReply, type ToolSpec, textOf } from "./model.js";
 
+/** Answering is written as one more tool. Given two forms of reply, a small model always takes the commoner one. */
+const ANSWER = "answer";
+
+const answerText = z.union([z.string(), z.number()]).transform(String);
 const boundSchema = z.union([
   z.object({ tool: z.string(), input: z.record(z.string(), z.unknown()) }),
-  z.object({ answer: z.union([z.string(), z.number()]).transform(String) }),
+  z.object({ tool: z.literal(ANSWER), input: answerText }).transform(({ input }) => ({ answer: input })),
+  // From an endpoint that ignores the schema.
+  z.object({ answer: answerText }),
 ]);
 
 /** Characters. */
@@ -41,7 +47,7 @@ function rewritten(message: Message, tools: readonly ToolSpec[], reminder: strin
     return [toolResponse(message.content, distracts ? reminder : "")];
   }
   if (message.role === "user") return [message];
-  const content = message.bound ?? JSON.stringify({ answer: extractAnswer(String(message.content)) });
+  const content = message.bound ?? JSON.stringify({ tool: ANSWER, input: extractAnswer(String(message.content)) });
   return [{ role: "assistant", content }];
 }
 
@@ -82,8 +88,8 @@ function manual(tools: readonly ToolSpec[]): string {
     );
     return `- ${name}(${fields.join(", ")}): ${description}`;
   });
-  const forms = 'Reply with JSON: {"tool":…,"input":{…}} to call a tool, or {"answer":…} in place of answer tags.';
-  return [forms, ...(lines.length > 0 ? ["Tools:", ...lines] : [])].join("\n");
+  const answer = `- ${ANSWER}: Give the final answer, without tags, as soon as you can see it.`;
+  return ['Reply with JSON: {"tool":…,"input":…}. The tools:', ...lines, answer].join("\n");
 }
 
 /** A small model copies what it saw last, so examples without a call take turns with the last of the others. */
@@ -100,7 +106,7 @@ function turnsOf({ question, input, result = "", answer }: WorkedExample, tool?:
   return [
     { role: "user", content: question },
     ...(input ? call : []),
-    { role: "assistant", content: JSON.stringify({ answer }) },
+    { role: "assistant", content: JSON.stringify({ tool: ANSWER, input: answer }) },
   ];
 }
 
@@ -111,7 +117,7 @@ function replySchema(tools: readonly ToolSpec[]): Record<string, unknown> {
     required: Object.keys(properties),
     additionalProperties: false,
   });
-  const answer = object({ answer: { type: "string" } });
+  const answer = object({ tool: { const: ANSWER }, input: { type: "string" } });
   const calls = tools.map(({ name, parameters }) => object({ tool: { const: name }, input: parameters }));
   return calls.length === 0 ? answer : { oneOf: [...calls, answer] };
 }

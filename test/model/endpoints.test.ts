@@ -161,7 +161,7 @@ describe("llama-server", () => {
   it("binds replies to a schema when its template has no tools", async () => {
     const call = '{"tool": "python_calculator", "input": {"expression": "6*7"}}';
     const routes = llama({ chat_template_caps: { supports_tools: false } });
-    const { reply, bodies, profile } = await run([call, '{"answer":"42"}'], {
+    const { reply, bodies, profile } = await run([call, '{"tool":"answer","input":"42"}'], {
       routes,
       question: { limits: { maxSteps: 2 } },
     });
