@@ -19,7 +19,7 @@ const probeTool = defineTool({
 export async function checkModel(model: Model): Promise<Check> {
   const { name, server, window, tool_calls } = model.info;
   const detail = `${name} on ${server}, ${window} tokens of window, ${tool_calls} tool calls.`;
-  const check = { name: "Model", detail };
+  const check = { name: "model", detail };
   try {
     const { calls } = await model.reply({
       messages: [
@@ -45,6 +45,6 @@ export async function checkModel(model: Model): Promise<Check> {
       remedy: "Research needs a window of 32,768 tokens or more. Raise it on the server.",
     };
   } catch (error) {
-    return { name: "Model", state: "fail", detail: messageOf(error) };
+    return { name: "model", state: "fail", detail: messageOf(error) };
   }
 }

@@ -91,10 +91,10 @@ function hasEngine(): boolean {
 
 /** For `gaia doctor`. Downloads and loads nothing. */
 export async function checkLocalModel(env: Environment): Promise<Check[]> {
-  if (!hasEngine()) return [{ name: "Model engine", state: "warn", detail: noEngine, remedy: installEngine }];
-  const engine: Check = { name: "Model engine", state: "ok", detail: "node-llama-cpp is installed." };
+  if (!hasEngine()) return [{ name: "model engine", state: "warn", detail: noEngine, remedy: installEngine }];
+  const engine: Check = { name: "model engine", state: "ok", detail: "node-llama-cpp is installed." };
   const cached = (await cachedFiles(builtinModels, env)).find(Boolean);
-  if (cached) return [engine, { name: "Built-in model", state: "ok", detail: `${cached.name} is in ${cached.path}.` }];
+  if (cached) return [engine, { name: "built-in model", state: "ok", detail: `${cached.name} is in ${cached.path}.` }];
   const detail = "Not downloaded yet. Its first use fetches 2.5 to 3.4 GB.";
-  return [engine, { name: "Built-in model", state: "warn", detail, remedy: "Run `gaia model` to fetch it now." }];
+  return [engine, { name: "built-in model", state: "warn", detail, remedy: "Run `gaia model` to fetch it now." }];
 }

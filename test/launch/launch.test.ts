@@ -166,7 +166,7 @@ describe("the other commands", () => {
   it("doctor finds a wrong key, and says how to mend it", async () => {
     const model = await scriptedModel([httpError(401, { error: { message: "Incorrect API key" } })]);
     const { status, stdout } = await gaia(["doctor"], { env: { ...model.env, OPENAI_API_KEY: "sk-wrong-123" } });
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/fail +Model: .*Check OPENAI_API_KEY/)]);
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/fail +model: .*Check OPENAI_API_KEY/)]);
   });
 });
 

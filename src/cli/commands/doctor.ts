@@ -29,11 +29,11 @@ export function register(program: Command): void {
 async function run(flags: ExecutorOptions & { json?: boolean }): Promise<void> {
   const env = withExecutorOptions(loadEnvironment(), flags);
   const areas: Record<string, (env: Environment) => Promise<Check[]>> = {
-    Dataset: checkDataset,
-    Model: checkModelAndFiles,
-    Search: checkSearch,
-    Sandbox: checkSandbox,
-    Browser: checkBrowser,
+    dataset: checkDataset,
+    model: checkModelAndFiles,
+    search: checkSearch,
+    sandbox: checkSandbox,
+    browser: checkBrowser,
   };
   const found = await Promise.all(Object.entries(areas).map(([name, check]) => check(env).catch(failure(name))));
   const checks = redactDeep(found.flat(), redactor(env));
@@ -52,8 +52,8 @@ async function checkModelAndFiles(env: Environment): Promise<Check[]> {
     vision = model.info.vision;
     return [await checkModel(model)];
   };
-  const model = await checkEndpoint().catch(failure("Model"));
-  return [...model, ...(await checkDocuments(env, { vision }).catch(failure("Files")))];
+  const model = await checkEndpoint().catch(failure("model"));
+  return [...model, ...(await checkDocuments(env, { vision }).catch(failure("documents")))];
 }
 
 function failure(name: string): (error: unknown) => Check[] {
