@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { GaiaError, UsageError } from "../contract/errors.js";
+import { keepHeapTight } from "../system/heap.js";
 import { packageVersion } from "../system/package.js";
 import { say } from "./output.js";
 
@@ -47,6 +48,7 @@ function statusOf(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
+keepHeapTight();
 // A reader such as `head` may close the pipe early.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 await main().catch((error: unknown) => {

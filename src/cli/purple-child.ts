@@ -3,6 +3,7 @@ import { readBlueprint } from "../executor/blueprint.js";
 import { createExecutor } from "../executor/executor.js";
 import { servePurple } from "../executor/service.js";
 import type { PurpleNews, PurpleOrder } from "../launch/purple-protocol.js";
+import { keepHeapTight } from "../system/heap.js";
 import { createLog } from "../system/log.js";
 import { abortable } from "../system/waiting.js";
 
@@ -26,6 +27,7 @@ async function stop(): Promise<void> {
   process.exit(0);
 }
 
+keepHeapTight();
 process.on("message", (order: PurpleOrder) => {
   const tell = (news: PurpleNews): unknown => process.send?.(news, () => {});
   obey(order).then(

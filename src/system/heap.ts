@@ -1,0 +1,9 @@
+import { setFlagsFromString } from "node:v8";
+
+/**
+ * Where memory is plentiful, V8 lets garbage grow to three times the live heap before it collects, so a long run looks
+ * like a leak. Only our own processes call this: a program that uses the library keeps its own settings.
+ */
+export function keepHeapTight(): void {
+  setFlagsFromString("--heap-growing-percent=60");
+}
