@@ -36,6 +36,8 @@ export interface WorkedExample {
   /** Both are left out to show when the tool is not needed. */
   input?: Record<string, unknown>;
   result?: string;
+  /** A second call. The example is shown only where that tool is offered too. */
+  next?: { tool: string; input: Record<string, unknown>; result: string };
   answer: string;
 }
 

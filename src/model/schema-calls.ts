@@ -92,20 +92,28 @@ function manual(tools: readonly ToolSpec[]): string {
   return ['Reply with JSON: {"tool":…,"input":…}. The tools:', ...lines, answer].join("\n");
 }
 
-/** A small model copies what it saw last, so examples without a call take turns with the last of the others. */
+/** A small model copies what it saw last and forgets a tool that it saw only at first, so the tools take turns. */
 function exampleTurns(tools: readonly ToolSpec[]): Message[] {
-  const all = tools.flatMap(({ name, example = [] }) => [example].flat().map((each) => ({ name, ...each })));
-  const direct = [plainExample, ...all.filter(({ input }) => !input)].map((each) => turnsOf(each));
-  const calling = all.filter(({ input }) => input).map((each) => turnsOf(each, each.name));
-  const last = calling.splice(-direct.length);
-  return [...calling.flat(), ...direct.flatMap((turns, index) => [...turns, ...(last[index] ?? [])])];
+  const isPossible = ({ next }: WorkedExample): boolean => !next || tools.some(({ name }) => name === next.tool);
+  const examples = tools.flatMap(({ name, example = [] }) =>
+    [example]
+      .flat()
+      .filter(isPossible)
+      .map((each, round) => ({ round, turns: turnsOf(each, name) })),
+  );
+  return [{ round: 1, turns: turnsOf(plainExample) }, ...examples]
+    .sort((a, b) => a.round - b.round)
+    .flatMap(({ turns }) => turns);
 }
 
-function turnsOf({ question, input, result = "", answer }: WorkedExample, tool?: string): Message[] {
-  const call: Message[] = [{ role: "assistant", content: JSON.stringify({ tool, input }) }, toolResponse(result)];
+function turnsOf({ question, input, result = "", next, answer }: WorkedExample, tool?: string): Message[] {
+  const calls = [...(input ? [{ tool, input, result }] : []), ...(next ? [next] : [])];
   return [
     { role: "user", content: question },
-    ...(input ? call : []),
+    ...calls.flatMap(({ result, ...call }): Message[] => [
+      { role: "assistant", content: JSON.stringify(call) },
+      toolResponse(result),
+    ]),
     { role: "assistant", content: JSON.stringify({ tool: ANSWER, input: answer }) },
   ];
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { webSettings } from "../../config/web.js";
 import { GaiaError } from "../../contract/errors.js";
-import { defineTool, type ToolContext } from "../../contract/tool.js";
+import { defineTool, type ToolContext, type WorkedExample } from "../../contract/tool.js";
 import { openWebCache, SearchBlocked } from "../../web/cache.js";
 import { leakGuard } from "../../web/leak-guard.js";
 import { type Found, foundSchema, searchChain } from "../../web/search/chain.js";
@@ -12,6 +12,28 @@ import type { ToolMaker } from "./kit.js";
 const usualResults = 5;
 const longestQuery = 2000;
 const longestSnippet = 500;
+
+const example: WorkedExample[] = [
+  {
+    question: "In which year did the Orvane Tramway open?",
+    input: { query: "Orvane Tramway opening year" },
+    result: "1. Orvane Tramway\nhttps://example.org/orvane\nThe line opened in 1907.",
+    answer: "1907",
+  },
+  {
+    question: "Who designed the Halden Gate?",
+    input: { query: "Halden Gate designer" },
+    result: "1. Halden Gate\nhttps://example.org/gate\nBuilt to plans by Piet Marrow.",
+    answer: "Piet Marrow",
+  },
+  {
+    question: "How many more rooms than towers does Castle Imber have?",
+    input: { query: "Castle Imber rooms towers" },
+    result: "1. Castle Imber\nhttps://example.org/imber\nIt has 17 towers and 213 rooms.",
+    next: { tool: "python_calculator", input: { expression: "213 - 17" }, result: "196" },
+    answer: "196",
+  },
+];
 
 export const webSearch: ToolMaker = async ({ env }) => {
   const settings = webSettings(env);
@@ -32,12 +54,7 @@ export const webSearch: ToolMaker = async ({ env }) => {
     name: "web_search",
     description: "Search the web. Gives titles, URLs and snippets.",
     input: z.object({ query: z.string(), max_results: z.coerce.number().optional() }),
-    example: {
-      question: "In which year did the Orvane Tramway open?",
-      input: { query: "Orvane Tramway opening year" },
-      result: "1. Orvane Tramway\nhttps://example.org/orvane\nThe line opened in 1907.",
-      answer: "1907",
-    },
+    example,
     async run({ query, max_results }, context) {
       const { results, provider, degraded } = await find(cleanQuery(query), context);
       const guard = leakGuard(settings.leakGuard, context);
