@@ -92,17 +92,17 @@ function manual(tools: readonly ToolSpec[]): string {
   return ['Reply with JSON: {"tool":…,"input":…}. The tools:', ...lines, answer].join("\n");
 }
 
-/** A small model copies what it saw last and forgets a tool that it saw only at first, so the tools take turns. */
+/** A small model copies what it saw last and forgets what it saw only at first, so each tool's examples are spread out. */
 function exampleTurns(tools: readonly ToolSpec[]): Message[] {
   const isPossible = ({ next }: WorkedExample): boolean => !next || tools.some(({ name }) => name === next.tool);
   const examples = tools.flatMap(({ name, example = [] }) =>
     [example]
       .flat()
       .filter(isPossible)
-      .map((each, round) => ({ round, turns: turnsOf(each, name) })),
+      .map((each, index, all) => ({ place: index / Math.max(all.length - 1, 1), turns: turnsOf(each, name) })),
   );
-  return [{ round: 1, turns: turnsOf(plainExample) }, ...examples]
-    .sort((a, b) => a.round - b.round)
+  return [{ place: 1 / 3, turns: turnsOf(plainExample) }, ...examples]
+    .sort((a, b) => a.place - b.place)
     .flatMap(({ turns }) => turns);
 }
 

@@ -3,7 +3,7 @@ import { executor } from "../support/agents.js";
 import { tempFolder } from "../support/files.js";
 import { scriptedModel } from "../support/model.js";
 
-/** Characters of the request's JSON a token, rounded down from SmolLM2's tokenizer: 3.14 and 3.80. */
+/** Characters of the request's JSON a token, rounded down from SmolLM2's tokenizer. */
 const CHARS_PER_TOKEN = { native: 3.1, schema: 3.7 };
 
 it.each([

@@ -31,6 +31,10 @@ export const readFile: ToolMaker = ({ env, model }) => {
         question: `${attachedFile("memo.txt", "Parcels go to Hob Lane. Visitors park in Mill Yard.")}\n\nAccording to the attached memo, where do visitors park?`,
         answer: "Mill Yard",
       },
+      {
+        question: `${attachedFile("hours.txt", "Bakery: 06:30\nChemist: 08:15")}\n\nWhat is the chemist's opening time in the attached list?`,
+        answer: "08:15",
+      },
     ],
   });
   return { tool };

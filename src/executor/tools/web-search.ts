@@ -17,14 +17,14 @@ const example: WorkedExample[] = [
   {
     question: "In which year did the Orvane Tramway open?",
     input: { query: "Orvane Tramway opening year" },
-    result: "1. Orvane Tramway\nhttps://example.org/orvane\nThe line opened in 1907.",
+    result: "1. Orvane Tramway\nhttps://example.org/orvane\nBegun in 1902, the line opened on 9 June 1907.",
     answer: "1907",
   },
   {
-    question: "Who designed the Halden Gate?",
-    input: { query: "Halden Gate designer" },
-    result: "1. Halden Gate\nhttps://example.org/gate\nBuilt to plans by Piet Marrow.",
-    answer: "Piet Marrow",
+    question: "What is the depth of Lake Orrin?",
+    input: { query: "Lake Orrin depth" },
+    result: "1. Lake Orrin\nhttps://example.org/orrin\nIt is 6 km long and 84 m deep.",
+    answer: "84",
   },
   {
     question: "How many more rooms than towers does Castle Imber have?",
@@ -32,6 +32,12 @@ const example: WorkedExample[] = [
     result: "1. Castle Imber\nhttps://example.org/imber\nIt has 17 towers and 213 rooms.",
     next: { tool: "python_calculator", input: { expression: "213 - 17" }, result: "196" },
     answer: "196",
+  },
+  {
+    question: "Which architect designed the Halden Gate?",
+    input: { query: "Halden Gate architect" },
+    result: "1. Halden Gate\nhttps://example.org/gate\nA stone arch designed by Piet Marrow, restored by Una Bell.",
+    answer: "Piet Marrow",
   },
 ];
 
