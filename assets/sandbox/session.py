@@ -1,6 +1,7 @@
 """Runs confined. Executes the model's code like notebook cells, for src/sandbox/session.ts.
 
-Each line on descriptor 3 is a request: {"code", "seconds", "marker"}. The marker ends that request's output.
+Each line on descriptor 3 is a request: {"code", "seconds", "marker"}. The marker ends that request's output,
+followed by 1 if the code failed and by 0 if not.
 Nothing here is a defence, since the code can change all of it. The alarm only saves the variables from the kill.
 """
 
@@ -126,7 +127,7 @@ def main() -> None:
         ending = answer(request, f"<call {count}>", variables)
         if os.getpid() != pid:
             os._exit(0)
-        output.write((ending + request["marker"]).encode(errors="replace"))
+        output.write((ending + request["marker"] + ("1" if ending else "0")).encode(errors="replace"))
         output.flush()
 
 

@@ -28,6 +28,8 @@ export interface Image {
 export interface ToolResult {
   text: string;
   images?: Image[];
+  /** Counts the call as failed, as throwing does, but the model gets the text as it is. */
+  failed?: boolean;
 }
 
 /** An invented exchange that shows a model without native tool calls how the tool is used. */

@@ -46,11 +46,12 @@ async function traced(
 ): Promise<CallResult> {
   const started = performance.now();
   const { failed, ...result } = await abortable(work(), context.signal).then(
-    (value) => ({ ...asResult(value), failed: false }),
-    (error: unknown) => ({ text: `Error: ${messageOf(error)}`, failed: true }),
+    asResult,
+    (error: unknown): ToolResult => ({ text: `Error: ${messageOf(error)}`, failed: true }),
   );
   const text = cutMiddle(result.text, context.maxChars) || "(no output)";
-  context.emit({ type: "tool", step, seconds: (performance.now() - started) / 1000, call, output: text, failed });
+  const seconds = (performance.now() - started) / 1000;
+  context.emit({ type: "tool", step, seconds, call, output: text, failed: failed === true });
   return { ...result, id: call.id, text };
 }
 

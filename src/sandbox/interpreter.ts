@@ -19,7 +19,7 @@ export class Interpreter {
   readonly #marker = `\0${randomUUID()}`;
   #output = new Output();
   #undecided = "";
-  #finishCall: (() => void) | undefined;
+  #finishCall: ((failed: boolean) => void) | undefined;
 
   constructor({ python, backend, bwrap, settings }: Sandbox, folder: string, temp: string) {
     const { limits, hidden, env, seconds } = settings;
@@ -40,22 +40,22 @@ export class Interpreter {
   }
 
   /** Resolves when the code is done or the process has ended. Calls must not overlap. */
-  async run(code: string, signal: AbortSignal): Promise<Output> {
+  async run(code: string, signal: AbortSignal): Promise<{ output: Output; failed: boolean }> {
     const abort = (): void => void this.stop("was interrupted");
     const overdue = (): void => void this.stop(`was killed after running for more than ${this.#seconds} s`);
     const timer = setTimeout(overdue, (this.#seconds + graceSeconds) * 1000);
     signal.addEventListener("abort", abort);
-    const finished = new Promise<void>((resolve) => {
+    const finished = new Promise<boolean>((resolve) => {
       this.#finishCall = resolve;
     });
     const request = { code, seconds: this.#seconds, marker: this.#marker };
     (this.#child.stdio[3] as Writable | undefined)?.write(`${JSON.stringify(request)}\n`);
-    await Promise.race([finished, this.#ended]);
+    const failed = await Promise.race([finished, this.#ended.then(() => true)]);
     clearTimeout(timer);
     signal.removeEventListener("abort", abort);
     const output = this.#output;
     this.#output = new Output();
-    return output;
+    return { output, failed };
   }
 
   /** Ends the code and every process that it started. */
@@ -66,14 +66,15 @@ export class Interpreter {
   }
 
   #receive(text: string): void {
-    const parts = (this.#undecided + text).split(this.#marker);
+    const heard = this.#undecided + text;
+    const parts = heard.split(new RegExp(`${this.#marker}[01]`));
     const all = parts.join("");
     // The marker can arrive in two pieces.
     const start = all.lastIndexOf("\0");
     this.#undecided = start >= 0 && this.#marker.startsWith(all.slice(start)) ? all.slice(start) : "";
     this.#output.add(all.slice(0, all.length - this.#undecided.length));
     if (this.#output.length > maxOutputChars) void this.stop("was stopped for printing too much");
-    else if (parts.length > 1) this.#finishCall?.();
+    else if (parts.length > 1) this.#finishCall?.(heard.includes(`${this.#marker}1`));
   }
 }
 

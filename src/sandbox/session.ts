@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import { GaiaError } from "../contract/errors.js";
+import type { ToolResult } from "../contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../system/scratch.js";
 import { Interpreter } from "./interpreter.js";
 import type { Sandbox } from "./launcher.js";
 
 export interface Session {
   /** What the code printed, within `maxChars`. An error in the code is part of that; only an abort rejects. */
-  run(code: string, maxChars: number, signal: AbortSignal): Promise<string>;
+  run(code: string, maxChars: number, signal: AbortSignal): Promise<ToolResult>;
   close(): Promise<void>;
 }
 
@@ -17,14 +18,14 @@ export async function openSession(sandbox: Sandbox, folder: string): Promise<Ses
   let current: Interpreter | undefined;
   let closed = false;
 
-  async function run(code: string, maxChars: number, signal: AbortSignal): Promise<string> {
+  async function run(code: string, maxChars: number, signal: AbortSignal): Promise<ToolResult> {
     const before = current?.fate ? `Before this call: ${loss(current.fate)}\n` : "";
     if (before) await current?.stop();
     signal.throwIfAborted();
     if (closed) throw new GaiaError("The task is over, so its Python has ended.");
     const interpreter = current && !before ? current : new Interpreter(sandbox, folder, temp);
     current = interpreter;
-    const output = await interpreter.run(code, signal);
+    const { output, failed } = await interpreter.run(code, signal);
     signal.throwIfAborted();
     const after = interpreter.fate ? `\n${loss(interpreter.fate)}` : "";
     if (after) {
@@ -32,8 +33,8 @@ export async function openSession(sandbox: Sandbox, folder: string): Promise<Ses
       current = undefined;
     }
     const printed = output.text(maxChars - before.length - after.length).trimEnd();
-    if (printed === "") return before + (after.trimStart() || "No output. Use print() to see a value.");
-    return before + printed + after;
+    const said = printed === "" ? after.trimStart() || "No output. Use print() to see a value." : printed + after;
+    return { text: before + said, failed };
   }
 
   return {

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { runCalls } from "../../src/executor/calls.js";
 import { checkSandbox } from "../../src/sandbox/check.js";
 import { Output } from "../../src/sandbox/output.js";
 import { until } from "../support/cli.js";
@@ -31,7 +32,7 @@ describe.skipIf(!realPython || process.platform === "win32")("the python tool", 
   it("keeps tasks apart, and runs one task's calls in order", async () => {
     const { run, offer } = await start();
     expect(await Promise.all([run("import time; time.sleep(0.1); x = 1; x"), run("x + 1")])).toEqual(["1", "2"]);
-    expect(await offer.tool.run({ code: "x" }, await toolContext())).toContain("NameError");
+    expect((await offer.tool.run({ code: "x" }, await toolContext())).text).toContain("NameError");
   });
 
   it("forgives fences, indentation and escaped line breaks", async () => {
@@ -52,6 +53,16 @@ describe.skipIf(!realPython || process.platform === "win32")("the python tool", 
     expect(await run("input()")).toContain("no input");
     expect(await run("import sys; sys.stdout = None; exit(3)")).toContain("SystemExit: 3");
     expect(await run("import script; kept + script.value")).toBe("10");
+  });
+
+  it("counts a call as failed when its code raises or dies, whatever it prints", async () => {
+    const { offer, context } = await start();
+    const codes = ["print('Error: 1')", "print('so far'); 1 / 0", "exit(0)", "import os; os._exit(7)", "1"];
+    const calls = codes.map((code, id) => ({ id: `${id}`, name: "python", arguments: JSON.stringify({ code }) }));
+    const events = [];
+    await runCalls(calls, [offer.tool], 1, { ...context, emit: (event) => events.push(event) });
+    expect(events.map(({ failed }) => failed)).toEqual([false, true, false, true, false]);
+    expect(events[1].output).toMatch(/^so far\n.*ZeroDivisionError/s);
   });
 
   it("stops slow code and keeps the variables", async () => {

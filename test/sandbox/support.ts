@@ -30,7 +30,7 @@ export async function startPython(env, options = {}) {
   const offer = await offerWith(env);
   if (!offer.tool) throw new Error(offer.off);
   const context = await toolContext(options);
-  return { offer, context, run: (code) => offer.tool.run({ code }, context) };
+  return { offer, context, run: async (code) => (await offer.tool.run({ code }, context)).text };
 }
 
 /** Live processes whose command line holds `text`. */

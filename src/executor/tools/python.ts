@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool, type Tool } from "../../contract/tool.js";
+import { defineTool, type Tool, type ToolResult } from "../../contract/tool.js";
 import type { Sandbox } from "../../sandbox/launcher.js";
 import { findSandbox } from "../../sandbox/probe.js";
 import type { Session } from "../../sandbox/session.js";
@@ -36,7 +36,7 @@ function pythonTool(sandbox: Sandbox): Tool {
         answer: "Birch",
       },
     ],
-    async run({ code }, { workspace, maxChars, signal }): Promise<string> {
+    async run({ code }, { workspace, maxChars, signal }): Promise<ToolResult> {
       const open = async (): Promise<Session> =>
         (await import("../../sandbox/session.js")).openSession(sandbox, workspace.folder);
       const session = await workspace.keep(sandbox, open, (opened) => opened.close());
