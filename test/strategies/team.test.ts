@@ -167,6 +167,18 @@ describe("a team", () => {
     expect(JSON.stringify(model.bodies)).not.toContain("send_message");
     expect(profile.facts.team).toBe("compact");
   });
+
+  it("on a small model, has an attachment read whatever the planner says, and keeps guesses from the workers", async () => {
+    const script = ["a guess", "from the file", "computed", "computed", "computed", "computed"];
+    const replies = script.map((answer) => JSON.stringify({ answer }));
+    const { ask, model } = await team(replies, { routes: llama({ window: 8192, tools: false }) });
+    const files = [{ name: "notes.txt", mediaType: "text/plain", bytes: Buffer.from("Some notes.") }];
+    const attempt = await ask("A question?", { files });
+    expect(speakers(attempt).slice(0, 4)).toEqual(["planner", "documents", "coder", "answer_finder"]);
+    expect(questionIn(model.bodies[2])).not.toContain("from the file");
+    expect(questionIn(model.bodies[3])).toContain("from the file");
+    expect(JSON.stringify(model.bodies)).not.toContain("a guess");
+  });
 });
 
 describe("the planner's model", () => {

@@ -6,6 +6,7 @@ import { type Ballot, describeTally, sameAnswer, tally } from "../tally.js";
 import type { Room, Stage } from "./room.js";
 import { CRITIC, directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
 
+const plainJob = "Answer the question with your own tools.";
 const proposeCue = "Give the final answer to the question, from what the team found.";
 
 /** Rounds of planning, work, a proposal and a count, until the team agrees or must stop. */
@@ -42,24 +43,36 @@ export class Meeting {
     this.#keepFindings(await this.room.hear(stage, [PLANNER]));
     if (this.#findings.size > 0 || this.assignment.budget.reached()) return;
     // The planner set nobody to work, or nobody found anything.
-    const hasFiles = this.assignment.question.files.length > 0;
-    const everyone = this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
-    await this.room.post(PLANNER, "Answer the question with your own tools.", everyone);
+    await this.room.post(PLANNER, plainJob, this.#everyone());
     this.#keepFindings(await this.room.hear({}));
+  }
+
+  /** The workers who have something to work on. */
+  #everyone(): string[] {
+    const hasFiles = this.assignment.question.files.length > 0;
+    return this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
   }
 
   #freeStage(): Stage {
     return { audience: ({ isWorker }) => (isWorker ? [PLANNER] : []) };
   }
 
-  /** A small model cannot write a plan, but it can often pick from a list. */
+  /**
+   * A small model cannot write a plan. Given a list, it tends to pick the first name or to guess the answer. So its pick
+   * only adds `web` to the others, and its own words are not posted.
+   */
   #guidedStage(): Stage {
-    const cue = `Do not answer that question. These agents can work on it:\n${directoryOf(this.#workers)}\nWhich agents are needed? Give only their names.`;
-    const names = this.#workers.map(({ name }) => name);
+    const hasFiles = this.assignment.question.files.length > 0;
+    const isLast = ({ name }: Member): number => Number(hasFiles && name === "web");
+    const listed = this.#workers.toSorted((a, b) => isLast(a) - isLast(b));
+    const cue = `Do not answer that question. These agents can work on it:\n${directoryOf(listed)}\nWhich agents are needed? Give only their names.`;
+    const names = this.#everyone();
     return {
       cues: { [PLANNER]: cue },
+      posts: { [PLANNER]: plainJob },
+      apart: this.#findings.size === 0,
       audience: ({ name }, report) =>
-        name === PLANNER ? names.filter((worker) => report?.text.toLowerCase().includes(worker)) : [],
+        name === PLANNER ? names.filter((worker) => worker !== "web" || /\bweb\b/i.test(report?.text ?? "")) : [],
     };
   }
 

@@ -15,6 +15,10 @@ import { type Briefing, type Report, speak, withoutLastCall } from "./turn.js";
 export interface Stage {
   /** Words that end the prompt of the named members. */
   cues?: Record<string, string>;
+  /** What is posted for the named members, in place of their reports. */
+  posts?: Record<string, string>;
+  /** Workers do not see the threads. A small model copies whatever answer it finds there. */
+  apart?: boolean;
   /** Who is mentioned in a member's report, beside those whom it names. */
   audience?(member: Member, report: Report | undefined): string[];
 }
@@ -112,7 +116,7 @@ export class Room {
     const room = maxCharsFor(member.agent.model.info.window);
     const evidence = logbook.evidence(Math.min(room / 3, 2400));
     const content = clip(report?.text || "I have no result.", room / 2) + (evidence && `\nEvidence: ${evidence}`);
-    await this.post(name, content, mentions, requests.at(-1)?.thread).catch(fail);
+    await this.post(name, this.#stage.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
   }
 
   async #work(member: Member, assignment: Assignment, briefing: Briefing): Promise<Report> {
@@ -125,10 +129,7 @@ export class Room {
   #briefing({ name, agent, talks, isWorker }: Member, cue: string | undefined): Briefing {
     const lines = [this.#board.read(name, maxCharsFor(agent.model.info.window) * 2)];
     if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
-    else if (isWorker && this.roster.compact && [...this.#said.keys()].every((speaker) => speaker === PLANNER)) {
-      // So far the threads hold only the worker's own name, which would lead a small model away from its examples.
-      return { threads: "", cue };
-    }
+    else if (isWorker && this.#stage.apart) return { threads: "", cue };
     return { threads: lines.filter(Boolean).join("\n"), cue };
   }
 
