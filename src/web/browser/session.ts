@@ -93,13 +93,10 @@ export class BrowserSession {
   async back(): Promise<void> {
     const tabs = await this.#liveTabs();
     const page = await tabs.front();
-    const from = page.url();
-    const response = await page.goBack({ waitUntil: "commit" }).catch(() => undefined);
-    const hadNoHistory = page.url() === "about:blank" || (response === null && page.url() === from);
-    if (hadNoHistory && tabs.count > 1) await page.close();
-    else if (hadNoHistory) await page.goForward({ waitUntil: "commit" }).catch(() => {});
+    if (await hasEarlierPage(page)) await page.goBack({ waitUntil: "commit" }).catch(() => {});
+    else if (tabs.count > 1) await page.close();
+    else throw new GaiaError("There is no earlier page. Open a url instead.");
     await tabs.settle();
-    if (hadNoHistory && !page.isClosed()) throw new GaiaError("There is no earlier page. Open a url instead.");
   }
 
   async look(): Promise<Snapshot> {
@@ -193,6 +190,17 @@ export class BrowserSession {
     if (this.#closed) throw new GaiaError("The browser has been closed.");
     this.#tabs = this.chromium.get().then(({ browser }) => Tabs.open(browser, this.settings, this.#leaks));
     return this.#tabs;
+  }
+}
+
+/** A tab's history starts with a blank page. Stepping onto it would lose the open page and what was typed there. */
+async function hasEarlierPage(page: Page): Promise<boolean> {
+  const devTools = await page.context().newCDPSession(page);
+  try {
+    const { entries, currentIndex } = await devTools.send("Page.getNavigationHistory");
+    return (entries[currentIndex - 1]?.url ?? "about:blank") !== "about:blank";
+  } finally {
+    await devTools.detach().catch(() => {});
   }
 }
 
