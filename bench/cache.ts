@@ -1,6 +1,6 @@
-import type { Tokens } from "../dist/contract/trace.js";
-import { readRun } from "../dist/runs/folder.js";
-import { readTraces } from "../dist/runs/traces.js";
+import type { Tokens } from "../dist/core/contract/trace.js";
+import { readRun } from "../dist/green/store/folder.js";
+import { readTraces } from "../dist/green/store/traces.js";
 import { launchPractice } from "./ours.js";
 import { percent, type Row } from "./row.js";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect } from "../dist/a2a/client.js";
-import { exchange } from "../dist/a2a/exchange.js";
-import { packagePath } from "../dist/system/package.js";
+import { connect } from "../dist/core/a2a/client.js";
+import { exchange } from "../dist/core/a2a/exchange.js";
+import { packagePath } from "../dist/core/process/package.js";
 import { type Started, start, treeMegabytes } from "./measure.js";
 import { gaia } from "./ours.js";
 import { type Finding, type Row, times } from "./row.js";

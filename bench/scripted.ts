@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listen } from "../dist/system/listen.js";
+import { listen } from "../dist/core/net/listen.js";
 
 /** Invented tasks, and the scripted model that solves them. */
 export interface Workload {

@@ -1,4 +1,4 @@
-import { packagePath } from "../dist/system/package.js";
+import { packagePath } from "../dist/core/process/package.js";
 import { describe, type Measured, measure } from "./measure.js";
 import { launchScripted } from "./ours.js";
 import { pythonWith } from "./python.js";

@@ -1,17 +1,17 @@
-import { scorers } from "./answers/scorers.js";
-import type { AgentProfile } from "./contract/profile.js";
-import type { EvalResult } from "./contract/result.js";
-import type { Attempt, Question, SolveOptions } from "./contract/solver.js";
+import { scorers } from "./core/answers/scorers.js";
+import type { AgentProfile } from "./core/contract/profile.js";
+import type { EvalResult } from "./core/contract/result.js";
+import type { Attempt, Question, SolveOptions } from "./core/contract/solver.js";
 import type { LaunchOptions } from "./launch/options.js";
 
 export { z } from "zod";
-export { extractAnswer } from "./answers/extract.js";
-export type { GaiaConfig } from "./config/module.js";
-export { GaiaError, UsageError } from "./contract/errors.js";
-export type { EvalResult } from "./contract/result.js";
-export type { Attachment, Attempt, Question, SolveOptions, Solver } from "./contract/solver.js";
-export { defineTool, type Tool, type ToolContext, type ToolResult } from "./contract/tool.js";
-export type { TraceEvent } from "./contract/trace.js";
+export { extractAnswer } from "./core/answers/extract.js";
+export { GaiaError, UsageError } from "./core/contract/errors.js";
+export type { EvalResult } from "./core/contract/result.js";
+export type { Attachment, Attempt, Question, SolveOptions, Solver } from "./core/contract/solver.js";
+export { defineTool, type Tool, type ToolContext, type ToolResult } from "./core/contract/tool.js";
+export type { TraceEvent } from "./core/contract/trace.js";
+export type { GaiaConfig } from "./core/settings/module.js";
 export type { LaunchOptions } from "./launch/options.js";
 
 /**
@@ -50,9 +50,9 @@ export async function serveSolver(
   options: ServeOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
   const [{ servePurple }, { loadEnvironment, withoutHubToken }, { createLog }] = await Promise.all([
-    import("./executor/service.js"),
-    import("./config/environment.js"),
-    import("./system/log.js"),
+    import("./purple/service/service.js"),
+    import("./core/settings/environment.js"),
+    import("./core/process/log.js"),
   ]);
   const { name = "Custom agent", description = "Answers questions.", profile, ...door } = options;
   const env = withoutHubToken(loadEnvironment());

@@ -1,6 +1,6 @@
 import { byId } from "./dom.js";
 
-/** A task with its attempts and traces, as `src/report/task-data.ts` wrote it. A public report has none. */
+/** A task with its attempts and traces, as `src/green/report/task-data.ts` wrote it. A public report has none. */
 export async function loadTask(index) {
   const block = byId(`task-${index}`);
   if (!block) return null;

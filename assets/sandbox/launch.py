@@ -3,7 +3,7 @@
     launch.py probe PLAN    tries the plan's backends in turn, and prints what it found as JSON
     launch.py serve PLAN    runs session.py under the plan's first backend, and watches over it
 
-PLAN is the JSON of `Plan` in src/sandbox/launcher.ts. Everything here must run on Python 3.8.
+PLAN is the JSON of `Plan` in src/purple/tools/python/launcher.ts. Everything here must run on Python 3.8.
 """
 
 from __future__ import annotations

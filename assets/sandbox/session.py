@@ -1,4 +1,4 @@
-"""Runs confined. Executes the model's code like notebook cells, for src/sandbox/session.ts.
+"""Runs confined. Executes the model's code like notebook cells, for src/purple/tools/python/session.ts.
 
 Each line on descriptor 3 is a request: {"code", "seconds", "marker"}. The marker ends that request's output,
 followed by 1 if the code failed and by 0 if not.

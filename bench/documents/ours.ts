@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import type { ToolContext } from "../../dist/contract/tool.js";
-import { openReader } from "../../dist/documents/reader.js";
-import { openWorkspace } from "../../dist/executor/workspace.js";
+import type { ToolContext } from "../../dist/core/contract/tool.js";
+import { openReader } from "../../dist/purple/tools/files/reader.js";
+import { openWorkspace } from "../../dist/purple/tools/workspace.js";
 
 export interface Timing {
   /** Each file's median. */

@@ -1,8 +1,8 @@
 import { Option } from "commander";
-import { parseNumber, parseUrl, type Range } from "../config/values.js";
-import type { Level } from "../contract/benchmark.js";
-import { UsageError } from "../contract/errors.js";
-import { parseLevel } from "../contract/level.js";
+import type { Level } from "../core/contract/benchmark.js";
+import { UsageError } from "../core/contract/errors.js";
+import { parseLevel } from "../core/contract/level.js";
+import { parseNumber, parseUrl, type Range } from "../core/settings/values.js";
 
 /** The flags that several commands share, so that each has one name and one meaning. */
 export const flag = {

@@ -1,11 +1,11 @@
 import type { SingleBar } from "cli-progress";
-import type { Outcome } from "../evaluator/evaluation.js";
-import type { Tally } from "../evaluator/schedule.js";
+import { oneLine } from "../core/text/terminal-text.js";
+import { plural, secondsText, shortId, verdictOf } from "../green/analysis/wording.js";
+import type { Outcome } from "../green/evaluator/evaluation.js";
+import type { Tally } from "../green/evaluator/schedule.js";
+import type { AttemptRow } from "../green/store/records.js";
 import { launch } from "../launch/launch.js";
 import type { LaunchExtras, LaunchOptions } from "../launch/options.js";
-import type { AttemptRow } from "../runs/records.js";
-import { plural, secondsText, shortId, verdictOf } from "../runs/wording.js";
-import { oneLine } from "../system/terminal-text.js";
 import { say, showProgress } from "./output.js";
 import { stopSignal } from "./signals.js";
 import { shownPath } from "./views/result.js";

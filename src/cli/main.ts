@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
-import { GaiaError, UsageError } from "../contract/errors.js";
-import { keepHeapTight } from "../system/heap.js";
-import { packageVersion } from "../system/package.js";
+import { GaiaError, UsageError } from "../core/contract/errors.js";
+import { keepHeapTight } from "../core/process/heap.js";
+import { packageVersion } from "../core/process/package.js";
 import { say } from "./output.js";
 
 /** In the order of the help. Each is a file in `commands/`, and only the one that is run gets loaded. */

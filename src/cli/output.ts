@@ -1,5 +1,5 @@
-import type { OnProgress } from "../contract/progress.js";
-import { terminalText } from "../system/terminal-text.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import { terminalText } from "../core/text/terminal-text.js";
 
 /** A command's result, on stdout. */
 export function print(text: string): void {

@@ -1,20 +1,20 @@
-import { messageOf, UsageError } from "../contract/errors.js";
-import { readBlueprint } from "../executor/blueprint.js";
-import { createExecutor } from "../executor/executor.js";
-import { servePurple } from "../executor/service.js";
+import { messageOf, UsageError } from "../core/contract/errors.js";
+import { keepHeapTight } from "../core/process/heap.js";
+import { createLog } from "../core/process/log.js";
+import { abortable } from "../core/process/waiting.js";
 import type { PurpleNews, PurpleOrder } from "../launch/purple-protocol.js";
-import { keepHeapTight } from "../system/heap.js";
-import { createLog } from "../system/log.js";
-import { abortable } from "../system/waiting.js";
+import { createExecutor } from "../purple/service/executor.js";
+import { readExecutorConfig } from "../purple/service/executor-config.js";
+import { servePurple } from "../purple/service/service.js";
 
 // The entry point of the purple's process under `gaia launch`.
 
 const open: { close(): Promise<void> }[] = [];
 
 async function obey({ type, env }: PurpleOrder): Promise<string> {
-  const blueprint = await readBlueprint(env);
+  const executorConfig = await readExecutorConfig(env);
   if (type === "check") return "";
-  const executor = await createExecutor(env, blueprint);
+  const executor = await createExecutor(env, executorConfig);
   open.push(executor);
   const profile = async (): Promise<typeof executor.profile> => executor.profile;
   const service = await servePurple(executor.solver, { env, log: createLog("purple", env), profile });

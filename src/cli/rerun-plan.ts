@@ -1,12 +1,12 @@
-import { type Environment, overlay } from "../config/environment.js";
-import { flagFor, settingsOf, withExecutorOptions } from "../config/executor-flags.js";
-import { modelSettings } from "../config/model.js";
-import { publicUrl } from "../config/secrets.js";
-import { UsageError } from "../contract/errors.js";
+import { UsageError } from "../core/contract/errors.js";
+import { type Environment, overlay } from "../core/settings/environment.js";
+import { flagFor, settingsOf, withExecutorOptions } from "../core/settings/executor-flags.js";
+import { modelSettings } from "../core/settings/model.js";
+import { publicUrl } from "../core/settings/secrets.js";
+import type { RunEnvironment } from "../green/store/records.js";
 import { localSource } from "../launch/model.js";
 import type { LaunchOptions } from "../launch/options.js";
 import { settingsToStore, withStoredSettings } from "../launch/stored-settings.js";
-import type { RunEnvironment } from "../runs/records.js";
 
 type Agent = RunEnvironment["agent"];
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { executorFlags } from "../config/executor-flags.js";
-import { ranges } from "../contract/request.js";
+import { ranges } from "../core/contract/request.js";
+import { executorFlags } from "../core/settings/executor-flags.js";
 import { flag, numberOption } from "./flags.js";
 
 /** The flags of every command that starts our executor. */

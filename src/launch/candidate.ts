@@ -1,20 +1,20 @@
 import { randomBytes } from "node:crypto";
-import type { LoadedBenchmark } from "../benchmarks/load.js";
-import { overlay } from "../config/environment.js";
-import { googleKeysAdvice } from "../config/web.js";
-import { FatalError, UsageError } from "../contract/errors.js";
-import type { AgentProfile } from "../contract/profile.js";
-import type { OnProgress } from "../contract/progress.js";
-import type { Solver } from "../contract/solver.js";
-import { type Candidate, remoteCandidate } from "../evaluator/agent.js";
-import { abortable, Scope } from "../system/waiting.js";
+import { FatalError, UsageError } from "../core/contract/errors.js";
+import type { AgentProfile } from "../core/contract/profile.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import type { Solver } from "../core/contract/solver.js";
+import { abortable, Scope } from "../core/process/waiting.js";
+import { overlay } from "../core/settings/environment.js";
+import { googleKeysAdvice } from "../core/settings/web.js";
+import type { LoadedBenchmark } from "../green/benchmarks/load.js";
+import { type Candidate, remoteCandidate } from "../green/evaluator/agent.js";
 import type { Cleanup } from "./cleanup.js";
 import { provideModel } from "./model.js";
 import type { Plan } from "./plan.js";
 import type { PurpleProcess } from "./purple-process.js";
 import { settingsToStore } from "./stored-settings.js";
 
-export interface Stage {
+export interface LaunchContext {
   plan: Plan;
   benchmark: LoadedBenchmark;
   cleanup: Cleanup;
@@ -29,7 +29,7 @@ export interface Reached {
 }
 
 /** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
-export async function startExecutor(purple: PurpleProcess, stage: Stage): Promise<Reached> {
+export async function startExecutor(purple: PurpleProcess, stage: LaunchContext): Promise<Reached> {
   const { plan, benchmark, cleanup, signal, onProgress } = stage;
   if (plan.env.GAIA_STRATEGY?.toLowerCase() === "vote") refuseVoteOnShop(benchmark);
   if (benchmark.name === "shop" && plan.env.GAIA_WEB_CACHE) {
@@ -64,14 +64,17 @@ function whileAlive(purple: PurpleProcess, solver: Solver): Solver {
   };
 }
 
-export async function reachAgent(url: string, { plan, benchmark, signal, onProgress }: Stage): Promise<Reached> {
+export async function reachAgent(
+  url: string,
+  { plan, benchmark, signal, onProgress }: LaunchContext,
+): Promise<Reached> {
   const candidate = await remoteCandidate(url, { env: plan.env, token: plan.env.GAIA_AGENT_TOKEN, signal });
   if (candidate.record.profile?.strategy === "vote") refuseVoteOnShop(benchmark);
   tellSiteSettings(benchmark, onProgress);
   return { candidate: { ...candidate, record: { ...candidate.record, settings: evaluatorSettings(plan) } }, url };
 }
 
-export async function reachQueue(url: string, stage: Stage): Promise<Reached> {
+export async function reachQueue(url: string, stage: LaunchContext): Promise<Reached> {
   if (stage.benchmark.name === "shop") {
     throw new UsageError(
       "The shop cannot run on --queue: it is served on this machine's loopback, where workers cannot reach it.",

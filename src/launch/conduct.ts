@@ -1,17 +1,23 @@
 import { randomBytes } from "node:crypto";
-import { connect } from "../a2a/client.js";
-import { exchange } from "../a2a/exchange.js";
-import { overlay } from "../config/environment.js";
-import { GaiaError } from "../contract/errors.js";
-import { evaluate, type House, type Outcome, openSelection, type Watcher } from "../evaluator/evaluation.js";
-import { type Evaluator, serveGreen } from "../evaluator/service.js";
-import { createLog } from "../system/log.js";
-import { Scope } from "../system/waiting.js";
-import { type Reached, reachAgent, reachQueue, type Stage, startExecutor, warningsAbout } from "./candidate.js";
+import { connect } from "../core/a2a/client.js";
+import { exchange } from "../core/a2a/exchange.js";
+import { GaiaError } from "../core/contract/errors.js";
+import { createLog } from "../core/process/log.js";
+import { Scope } from "../core/process/waiting.js";
+import { overlay } from "../core/settings/environment.js";
+import {
+  type EvaluationOptions,
+  evaluate,
+  type Outcome,
+  openSelection,
+  type Watcher,
+} from "../green/evaluator/evaluation.js";
+import { type Evaluator, serveGreen } from "../green/evaluator/service.js";
+import { type LaunchContext, type Reached, reachAgent, reachQueue, startExecutor, warningsAbout } from "./candidate.js";
 import type { PurpleProcess } from "./purple-process.js";
 
-export interface Launched extends Omit<Stage, "benchmark"> {
-  house: House;
+export interface Launched extends Omit<LaunchContext, "benchmark"> {
+  house: EvaluationOptions;
   /** Whoever is evaluated. */
   agent: PurpleProcess | { kind: "remote" | "queue"; url: string };
   onTally: Watcher["onTally"];
@@ -28,7 +34,7 @@ export async function conduct({ house, agent, onTally, ...stage }: Launched): Pr
   return overA2A(evaluator, { participants: { agent: url }, config: plan.config }, house, { signal, onTally });
 }
 
-function reach(agent: Launched["agent"], stage: Stage): Promise<Reached> {
+function reach(agent: Launched["agent"], stage: LaunchContext): Promise<Reached> {
   if (!("url" in agent)) return startExecutor(agent, stage);
   return agent.kind === "remote" ? reachAgent(agent.url, stage) : reachQueue(agent.url, stage);
 }
@@ -37,7 +43,12 @@ function reach(agent: Launched["agent"], stage: Stage): Promise<Reached> {
  * Sends the request to a green service, as the platform would. That green runs in this process, so the caller also
  * gets what is not public: each row as it ends, the run folder, and an error's own kind.
  */
-async function overA2A(evaluator: Evaluator, request: object, house: House, watcher: Watcher): Promise<Outcome> {
+async function overA2A(
+  evaluator: Evaluator,
+  request: object,
+  house: EvaluationOptions,
+  watcher: Watcher,
+): Promise<Outcome> {
   const token = randomBytes(24).toString("hex");
   const env = overlay(house.env, { GAIA_AUTH_TOKEN: token });
   let outcome: Promise<Outcome> | undefined;

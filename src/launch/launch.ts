@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { loadEnvironment, overlay } from "../config/environment.js";
-import { priceSetting } from "../config/executor.js";
-import { loadConfigModule } from "../config/module.js";
-import type { House, Outcome } from "../evaluator/evaluation.js";
-import { RunLog } from "../evaluator/run-log.js";
-import { newRunFolder, type RunWriter, refuseUsedFolder, reopenRun } from "../runs/folder.js";
+import { loadEnvironment, overlay } from "../core/settings/environment.js";
+import { priceSetting } from "../core/settings/executor.js";
+import { loadConfigModule } from "../core/settings/module.js";
+import type { EvaluationOptions, Outcome } from "../green/evaluator/evaluation.js";
+import { RunLog } from "../green/evaluator/run-log.js";
+import { newRunFolder, type RunWriter, refuseUsedFolder, reopenRun } from "../green/store/folder.js";
 import { Cleanup } from "./cleanup.js";
 import type { LaunchExtras, LaunchOptions } from "./options.js";
 import { type Plan, planNewRun, planResume } from "./plan.js";
@@ -33,7 +33,7 @@ async function houseFor(
   plan: Plan,
   options: LaunchOptions & LaunchExtras,
   resumed: RunWriter | undefined,
-): Promise<House> {
+): Promise<EvaluationOptions> {
   const folder = resumed ?? resolve(options.out ?? newRunFolder("runs"));
   if (typeof folder === "string") refuseUsedFolder(folder);
   const { env, dataset, maxCost } = plan;

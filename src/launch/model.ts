@@ -1,7 +1,7 @@
-import { type Environment, overlay } from "../config/environment.js";
-import { modelSettings } from "../config/model.js";
-import type { OnProgress } from "../contract/progress.js";
-import { isLocalModel, startLocalModel } from "./local-model.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import { type Environment, overlay } from "../core/settings/environment.js";
+import { modelSettings } from "../core/settings/model.js";
+import { isLocalModel, startLocalModel } from "./local-model/start.js";
 
 export interface ModelAccess {
   /** With the endpoint of the model that was started, if one was. */

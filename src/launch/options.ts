@@ -1,9 +1,9 @@
-import type { Environment } from "../config/environment.js";
-import type { ExecutorOptions } from "../config/executor-flags.js";
-import type { Split } from "../contract/benchmark.js";
-import type { OnProgress } from "../contract/progress.js";
-import type { Tally } from "../evaluator/schedule.js";
-import type { AttemptRow, RunEnvironment } from "../runs/records.js";
+import type { Split } from "../core/contract/benchmark.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import type { Environment } from "../core/settings/environment.js";
+import type { ExecutorOptions } from "../core/settings/executor-flags.js";
+import type { Tally } from "../green/evaluator/schedule.js";
+import type { AttemptRow, RunEnvironment } from "../green/store/records.js";
 
 /** The flags of `gaia launch`, in camel case. */
 export interface LaunchOptions extends ExecutorOptions {

@@ -1,12 +1,12 @@
-import { datasetOf } from "../benchmarks/load.js";
-import type { Environment } from "../config/environment.js";
-import { flagFor, settingsOf, withExecutorOptions } from "../config/executor-flags.js";
-import { publicUrl } from "../config/secrets.js";
-import { parseUrl } from "../config/values.js";
-import { UsageError } from "../contract/errors.js";
-import { type EvalConfig, parseEvalConfig } from "../contract/request.js";
-import { refusal } from "../evaluator/same-run.js";
-import type { StoredRun } from "../runs/folder.js";
+import { UsageError } from "../core/contract/errors.js";
+import { type EvalConfig, parseEvalConfig } from "../core/contract/request.js";
+import type { Environment } from "../core/settings/environment.js";
+import { flagFor, settingsOf, withExecutorOptions } from "../core/settings/executor-flags.js";
+import { publicUrl } from "../core/settings/secrets.js";
+import { parseUrl } from "../core/settings/values.js";
+import { datasetOf } from "../green/benchmarks/load.js";
+import { refusal } from "../green/evaluator/same-run.js";
+import type { StoredRun } from "../green/store/folder.js";
 import type { LaunchOptions } from "./options.js";
 import { settingsToStore, withStoredSettings } from "./stored-settings.js";
 

@@ -1,10 +1,10 @@
 import { fork } from "node:child_process";
-import { type Environment, withoutHubToken } from "../config/environment.js";
-import { GaiaError, UsageError } from "../contract/errors.js";
-import type { LogSink } from "../system/log.js";
-import { packagePath } from "../system/package.js";
-import { sweepScratch } from "../system/scratch.js";
-import { abortable } from "../system/waiting.js";
+import { GaiaError, UsageError } from "../core/contract/errors.js";
+import type { LogSink } from "../core/process/log.js";
+import { packagePath } from "../core/process/package.js";
+import { sweepScratch } from "../core/process/scratch.js";
+import { abortable } from "../core/process/waiting.js";
+import { type Environment, withoutHubToken } from "../core/settings/environment.js";
 import type { PurpleNews, PurpleOrder } from "./purple-protocol.js";
 
 export interface PurpleProcess {

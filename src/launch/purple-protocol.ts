@@ -1,4 +1,4 @@
-import type { Environment } from "../config/environment.js";
+import type { Environment } from "../core/settings/environment.js";
 
 /** From the launcher to the purple's process. The settings go this way, and so stay out of the process table. */
 export type PurpleOrder = { type: "check" | "serve"; env: Environment };

@@ -1,20 +1,20 @@
-import { queueSettings } from "../config/queue.js";
-import { publicUrl } from "../config/secrets.js";
-import { ranges } from "../contract/request.js";
-import type { Candidate } from "../evaluator/agent.js";
-import { Dispatcher } from "../queue/dispatcher.js";
-import type { Presence } from "../queue/messages.js";
-import { type Crew, slotsOf } from "../queue/presence.js";
-import { commonProfile, describeAgent, portable } from "../queue/profile.js";
-import { connectRedis } from "../queue/redis.js";
-import { sleep } from "../system/waiting.js";
-import type { Stage } from "./candidate.js";
+import { ranges } from "../core/contract/request.js";
+import { sleep } from "../core/process/waiting.js";
+import { Dispatcher } from "../core/queue/dispatcher.js";
+import type { Presence } from "../core/queue/messages.js";
+import { type Crew, slotsOf } from "../core/queue/presence.js";
+import { commonProfile, describeAgent, portable } from "../core/queue/profile.js";
+import { connectRedis } from "../core/queue/redis.js";
+import { queueSettings } from "../core/settings/queue.js";
+import { publicUrl } from "../core/settings/secrets.js";
+import type { Candidate } from "../green/evaluator/agent.js";
+import type { LaunchContext } from "./candidate.js";
 
 /** Tasks that are open at once. They wait in this process, and leave room for workers that join later. */
 const OPEN_TASKS = 256;
 
 /** The workers behind a Redis URL, as one agent. It waits for the first of them, to learn what the run records. */
-export async function queueCandidate(given: string, stage: Stage): Promise<Candidate> {
+export async function queueCandidate(given: string, stage: LaunchContext): Promise<Candidate> {
   const { plan, cleanup, signal, onProgress } = stage;
   const { url: fromEnv, lease } = queueSettings(plan.env);
   const shown = publicUrl(given);
@@ -38,7 +38,7 @@ export async function queueCandidate(given: string, stage: Stage): Promise<Candi
 }
 
 /** `--max-cost` stops only the tasks that are not yet open, so with it no more are opened than can be worked on. */
-function capacityFor(slots: number, { plan, onProgress }: Stage): number {
+function capacityFor(slots: number, { plan, onProgress }: LaunchContext): number {
   if (plan.maxCost === undefined) return Math.min(Math.max(OPEN_TASKS, 2 * slots), ranges.concurrency.max);
   const open = plan.config.concurrency ?? slots;
   if (open > slots) {

@@ -1,7 +1,7 @@
-import { type Environment, overlay } from "../config/environment.js";
-import { executorFlags } from "../config/executor-flags.js";
-import { publicUrl } from "../config/secrets.js";
-import type { RunEnvironment } from "../runs/records.js";
+import { type Environment, overlay } from "../core/settings/environment.js";
+import { executorFlags } from "../core/settings/executor-flags.js";
+import { publicUrl } from "../core/settings/secrets.js";
+import type { RunEnvironment } from "../green/store/records.js";
 
 /** The settings that decide what the executor does, and that are no secret. */
 const recorded = [

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { sleep } from "../../src/system/waiting.js";
+import { sleep } from "../../src/core/process/waiting.js";
 import { green, post, purple, rpc, userMessage } from "../support/agents.js";
 import { until } from "../support/cli.js";
 import { dataset, rightAnswer, taskId } from "../support/dataset.js";

@@ -1,5 +1,5 @@
 import { request as forward } from "node:http";
-import { listen } from "../../src/system/listen.js";
+import { listen } from "../../src/core/net/listen.js";
 
 /**
  * Serves `target` under `/agent`, as the platform's gateway does, and cuts any response that is silent for `seconds`.

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 import { green, purple } from "../support/agents.js";
 import { gaia, startGaia, until } from "../support/cli.js";
 import { dataset, rightAnswer } from "../support/dataset.js";

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { splitCommand } from "../../src/launch/scenario-command.js";
-import { readScenario } from "../../src/launch/scenario-file.js";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
+import { splitCommand } from "../../src/launch/scenario/command.js";
+import { readScenario } from "../../src/launch/scenario/file.js";
 import { tempFolder } from "../support/files.js";
 import { projectFile } from "./support.js";
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { packagePath } from "../../src/system/package.js";
-import { isAlive } from "../../src/system/scratch.js";
-import { fakeHub } from "../hub/fake-hub.js";
+import { packagePath } from "../../src/core/process/package.js";
+import { isAlive } from "../../src/core/process/scratch.js";
+import { fakeHub } from "../core/hub/fake-hub.js";
 import { green, streamed, userMessage } from "../support/agents.js";
 import { dataset } from "../support/dataset.js";
 import { tempFolder } from "../support/files.js";

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 import { dataset } from "../support/dataset.js";
 import { scriptedModel } from "../support/model.js";
 import { arena, notLinux, seeded, soundReply } from "./support.js";

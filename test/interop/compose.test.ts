@@ -1,7 +1,7 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 import { tempFolder } from "../support/files.js";
 import { jsonFrom, programs, tools } from "./tools.js";
 

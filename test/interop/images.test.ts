@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 import { images, lastOf, stagesOf } from "../agentbeats/dockerfile.js";
 import { assess } from "../agentbeats/support.js";
 import { until } from "../support/cli.js";

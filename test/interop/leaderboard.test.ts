@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 import { greenOnGaia, sharded } from "../agentbeats/support.js";
 import { green, purple } from "../support/agents.js";
 import { dataset, indexIn, rightAnswer } from "../support/dataset.js";

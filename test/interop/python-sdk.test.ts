@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import fc from "fast-check";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { splitCommand } from "../../src/launch/scenario-command.js";
+import { splitCommand } from "../../src/launch/scenario/command.js";
 import { otherGreens, talkativePurple } from "../agentbeats/other-greens.js";
 import { cuttingProxy } from "../agentbeats/proxy.js";
 import { assess } from "../agentbeats/support.js";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 
 /** The folder that .ci/agentbeats fills. Without it, these tests are skipped. */
 export const tools = process.env.INTEROP_TOOLS;

@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { openHouse } from "../../src/evaluator/open-house.js";
-import { serveGreen } from "../../src/evaluator/service.js";
-import { readBlueprint } from "../../src/executor/blueprint.js";
-import { createExecutor } from "../../src/executor/executor.js";
-import { servePurple } from "../../src/executor/service.js";
-import { createLog } from "../../src/system/log.js";
+import { createLog } from "../../src/core/process/log.js";
+import { openHouse } from "../../src/green/evaluator/open-house.js";
+import { serveGreen } from "../../src/green/evaluator/service.js";
+import { createExecutor } from "../../src/purple/service/executor.js";
+import { readExecutorConfig } from "../../src/purple/service/executor-config.js";
+import { servePurple } from "../../src/purple/service/service.js";
 import { tempFolder } from "./files.js";
 
 const nowhere = { write() {} };
@@ -23,9 +23,9 @@ export async function executor(settings, config = {}) {
     GAIA_TOOLS: ["python_calculator", "read_file", ...(config.tools ?? []).map(({ name }) => name)].join(),
     ...settings,
   };
-  const blueprint = await readBlueprint({ ...env, GAIA_TOOLS: undefined });
-  blueprint.settings.tools = env.GAIA_TOOLS?.split(",");
-  const made = closedAfter(await createExecutor(env, { ...blueprint, config }));
+  const executorConfig = await readExecutorConfig({ ...env, GAIA_TOOLS: undefined });
+  executorConfig.settings.tools = env.GAIA_TOOLS?.split(",");
+  const made = closedAfter(await createExecutor(env, { ...executorConfig, config }));
   const ask = async (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) => {
     const events = [];
     const attempt = await made.solver(

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { packagePath } from "../../src/system/package.js";
+import { packagePath } from "../../src/core/process/package.js";
 import { tempFolder } from "./files.js";
 
 /** Starts the real command in an empty folder, with an empty home and none of the developer's settings. */

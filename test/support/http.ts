@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { listen } from "../../src/system/listen.js";
+import { listen } from "../../src/core/net/listen.js";
 
 /**
  * A loopback server for one test. `handle(request, response)` finds the body read, in `request.body` (text),

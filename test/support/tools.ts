@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { openWorkspace } from "../../src/executor/workspace.js";
+import { openWorkspace } from "../../src/purple/tools/workspace.js";
 
 export const modelInfo = {
   name: "test",

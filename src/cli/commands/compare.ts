@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { type ScorerName, scorers } from "../../answers/scorers.js";
-import { UsageError } from "../../contract/errors.js";
-import { writeUp } from "../../report/markdown.js";
-import { compareRuns, solePair } from "../../runs/comparison.js";
-import { rescore } from "../../runs/scoring.js";
-import { readRuns } from "../../runs/sources.js";
+import { type ScorerName, scorers } from "../../core/answers/scorers.js";
+import { UsageError } from "../../core/contract/errors.js";
+import { compareRuns, solePair } from "../../green/analysis/comparison.js";
+import { rescore } from "../../green/interchange/scoring.js";
+import { readRuns } from "../../green/interchange/sources.js";
+import { writeUp } from "../../green/report/markdown.js";
 import { choiceOption, flag } from "../flags.js";
 import { print, printJson } from "../output.js";
 import { comparisonView } from "../views/comparison.js";

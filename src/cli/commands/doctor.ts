@@ -1,19 +1,19 @@
 import type { Command } from "commander";
-import { checkDataset } from "../../benchmarks/gaia/index.js";
-import { type Environment, loadEnvironment } from "../../config/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
-import { redactDeep, redactor } from "../../config/secrets.js";
-import type { Check } from "../../contract/check.js";
-import { messageOf } from "../../contract/errors.js";
-import { checkDocuments } from "../../documents/check.js";
-import { readBlueprint } from "../../executor/blueprint.js";
-import { checkModel } from "../../executor/check.js";
-import { checkLocalModel } from "../../launch/local-model.js";
+import type { Check } from "../../core/contract/check.js";
+import { messageOf } from "../../core/contract/errors.js";
+import { connectModel } from "../../core/model/connect.js";
+import { type Environment, loadEnvironment } from "../../core/settings/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
+import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import { checkDataset } from "../../green/benchmarks/gaia/index.js";
+import { checkLocalModel } from "../../launch/local-model/start.js";
 import { localSource } from "../../launch/model.js";
-import { connectModel } from "../../model/connect.js";
-import { checkSandbox } from "../../sandbox/check.js";
-import { checkBrowser } from "../../web/browser/check.js";
-import { checkSearch } from "../../web/check.js";
+import { checkModel } from "../../purple/agent/check.js";
+import { readExecutorConfig } from "../../purple/service/executor-config.js";
+import { checkBrowser } from "../../purple/tools/browser/check.js";
+import { checkDocuments } from "../../purple/tools/files/check.js";
+import { checkSandbox } from "../../purple/tools/python/check.js";
+import { checkSearch } from "../../purple/tools/web/check.js";
 import { flag } from "../flags.js";
 import { print, printJson } from "../output.js";
 import { addExecutorFlags } from "../run-flags.js";
@@ -46,7 +46,7 @@ async function run(flags: ExecutorOptions & { json?: boolean }): Promise<void> {
 async function checkModelAndFiles(env: Environment): Promise<Check[]> {
   let vision = false;
   const checkEndpoint = async (): Promise<Check[]> => {
-    await readBlueprint(env);
+    await readExecutorConfig(env);
     if (localSource(env, true) !== undefined) return checkLocalModel(env);
     const model = await connectModel(env);
     vision = model.info.vision;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { loadEnvironment } from "../../config/environment.js";
-import type { Split } from "../../contract/benchmark.js";
+import type { Split } from "../../core/contract/benchmark.js";
+import { loadEnvironment } from "../../core/settings/environment.js";
 import { flag, type LevelFlag } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
 import { stopSignal } from "../signals.js";
@@ -22,7 +22,7 @@ export function register(program: Command): void {
 }
 
 async function download({ split = "validation", level = "all", json }: Flags): Promise<void> {
-  const { downloadGaia } = await import("../../benchmarks/gaia/index.js");
+  const { downloadGaia } = await import("../../green/benchmarks/gaia/index.js");
   const signal = stopSignal();
   try {
     const options = { split, level: level === "all" ? null : level, onProgress: showProgress(), signal };

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { Door } from "../../a2a/server.js";
-import { datasetOf } from "../../benchmarks/load.js";
-import { loadEnvironment } from "../../config/environment.js";
-import { openHouse } from "../../evaluator/open-house.js";
-import { serveGreen } from "../../evaluator/service.js";
-import { createLog } from "../../system/log.js";
+import type { ListenOptions } from "../../core/a2a/server.js";
+import { createLog } from "../../core/process/log.js";
+import { loadEnvironment } from "../../core/settings/environment.js";
+import { datasetOf } from "../../green/benchmarks/load.js";
+import { openHouse } from "../../green/evaluator/open-house.js";
+import { serveGreen } from "../../green/evaluator/service.js";
 import { flag } from "../flags.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";
 
@@ -20,7 +20,11 @@ export function register(program: Command): void {
     .action(run);
 }
 
-async function run({ dataset, runsDir, ...door }: Door & { dataset?: string; runsDir?: string }): Promise<void> {
+async function run({
+  dataset,
+  runsDir,
+  ...door
+}: ListenOptions & { dataset?: string; runsDir?: string }): Promise<void> {
   const signal = stopSignal();
   const env = loadEnvironment();
   const log = createLog("green", env);

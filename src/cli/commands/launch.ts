@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { gaiaIsAvailable } from "../../benchmarks/gaia/index.js";
-import { loadEnvironment } from "../../config/environment.js";
-import { withExecutorOptions } from "../../config/executor-flags.js";
+import { loadEnvironment } from "../../core/settings/environment.js";
+import { withExecutorOptions } from "../../core/settings/executor-flags.js";
+import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
 import { localSource, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import type { LaunchOptions } from "../../launch/options.js";
 import { flag } from "../flags.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { loadAgentEnvironment } from "../../config/environment.js";
-import { GaiaError } from "../../contract/errors.js";
-import { startLocalModel } from "../../launch/local-model.js";
+import { GaiaError } from "../../core/contract/errors.js";
+import { loadAgentEnvironment } from "../../core/settings/environment.js";
+import { startLocalModel } from "../../launch/local-model/start.js";
 import { flag } from "../flags.js";
 import { print, printJson, showProgress } from "../output.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";

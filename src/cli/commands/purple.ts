@@ -1,21 +1,21 @@
 import type { Command } from "commander";
-import type { Door } from "../../a2a/server.js";
-import { loadAgentEnvironment, overlay } from "../../config/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
-import { messageOf, UsageError } from "../../contract/errors.js";
-import { ranges } from "../../contract/request.js";
-import { readBlueprint } from "../../executor/blueprint.js";
-import { lazyExecutor } from "../../executor/lazy-executor.js";
-import { servePurple } from "../../executor/service.js";
+import type { ListenOptions } from "../../core/a2a/server.js";
+import { messageOf, UsageError } from "../../core/contract/errors.js";
+import { ranges } from "../../core/contract/request.js";
+import { createLog } from "../../core/process/log.js";
+import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
 import { Cleanup } from "../../launch/cleanup.js";
 import { provideModel } from "../../launch/model.js";
-import { createLog } from "../../system/log.js";
+import { readExecutorConfig } from "../../purple/service/executor-config.js";
+import { lazyExecutor } from "../../purple/service/lazy-executor.js";
+import { servePurple } from "../../purple/service/service.js";
 import { flag, numberOption } from "../flags.js";
 import { showProgress } from "../output.js";
 import { addCapFlags, addExecutorFlags, type CapFlags, capSettings } from "../run-flags.js";
 import { stopped, stopSignal } from "../signals.js";
 
-interface PurpleFlags extends Door, ExecutorOptions, CapFlags {
+interface PurpleFlags extends ListenOptions, ExecutorOptions, CapFlags {
   blockingTimeout: number;
   tracesDir?: string;
 }
@@ -42,11 +42,11 @@ async function run(flags: PurpleFlags): Promise<void> {
   const signal = stopSignal();
   const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), capSettings(flags));
   const log = createLog("purple", given);
-  const blueprint = await readBlueprint(given);
+  const executorConfig = await readExecutorConfig(given);
   const cleanup = new Cleanup();
   try {
     const { env } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
-    const { solver, profile } = cleanup.add(lazyExecutor(env, blueprint));
+    const { solver, profile } = cleanup.add(lazyExecutor(env, executorConfig));
     const { host, port, cardUrl, blockingTimeout, tracesDir } = flags;
     const service = cleanup.add(
       await servePurple(solver, { host, port, cardUrl, blockingTimeout, tracesDir, env, log, profile }),

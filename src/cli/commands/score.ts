@@ -1,23 +1,23 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { type ScorerName, scorers } from "../../answers/scorers.js";
-import { loadEnvironment } from "../../config/environment.js";
-import { loadConfigModule } from "../../config/module.js";
-import type { Split } from "../../contract/benchmark.js";
-import { GaiaError, UsageError } from "../../contract/errors.js";
-import { parseEvalConfig } from "../../contract/request.js";
-import { selectTasks } from "../../evaluator/selection.js";
-import { refuseUsedFolder } from "../../runs/folder.js";
-import { importedEnvironment } from "../../runs/imported.js";
-import { describeHost } from "../../runs/provenance.js";
-import { readRun } from "../../runs/reader.js";
-import type { StoredRun, TaskRecord } from "../../runs/records.js";
-import { type NamedScorer, rescore, saveRunAs, scorePredictions } from "../../runs/scoring.js";
-import { isFile, runFolderAt } from "../../runs/sources.js";
-import { PLACEHOLDER_ID } from "../../runs/submission.js";
-import { summarize } from "../../runs/summary.js";
-import { plural, someOf } from "../../runs/wording.js";
+import { type ScorerName, scorers } from "../../core/answers/scorers.js";
+import type { Split } from "../../core/contract/benchmark.js";
+import { GaiaError, UsageError } from "../../core/contract/errors.js";
+import { parseEvalConfig } from "../../core/contract/request.js";
+import { loadEnvironment } from "../../core/settings/environment.js";
+import { loadConfigModule } from "../../core/settings/module.js";
+import { summarize } from "../../green/analysis/summary.js";
+import { plural, someOf } from "../../green/analysis/wording.js";
+import { selectTasks } from "../../green/evaluator/selection.js";
+import { importedEnvironment } from "../../green/interchange/imported.js";
+import { type NamedScorer, rescore, saveRunAs, scorePredictions } from "../../green/interchange/scoring.js";
+import { isFile, runFolderAt } from "../../green/interchange/sources.js";
+import { PLACEHOLDER_ID } from "../../green/interchange/submission.js";
+import { refuseUsedFolder } from "../../green/store/folder.js";
+import { describeHost } from "../../green/store/provenance.js";
+import { readRun } from "../../green/store/reader.js";
+import type { StoredRun, TaskRecord } from "../../green/store/records.js";
 import { flag, type LevelFlag } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
 import { resultView } from "../views/result.js";
@@ -92,7 +92,7 @@ function scoreRun(folder: string, scorer: NamedScorer, options: Options): Stored
 }
 
 async function scoreFile(path: string, scorer: NamedScorer, options: Options): Promise<StoredRun> {
-  const { readPredictions } = await import("../../runs/predictions.js");
+  const { readPredictions } = await import("../../green/interchange/predictions.js");
   const predictions = readPredictions(path);
   const { environment, tasks } = await loadTasks(options, scorer);
   reportCoverage(path, [...predictions.keys()], tasks, environment.dataset.name);
@@ -106,7 +106,7 @@ async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<St
   }
   const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
   const { level, split, task_ids } = config;
-  const { loadGaia } = await import("../../benchmarks/gaia/index.js");
+  const { loadGaia } = await import("../../green/benchmarks/gaia/index.js");
   const source = { dataset, split, level, env: loadEnvironment(), onProgress: showProgress() };
   const benchmark = await loadGaia({ ...source, scorer: scorer.matches });
   await benchmark.close();

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { writeExport } from "../../runs/files.js";
-import { readNamedRun } from "../../runs/sources.js";
-import { buildSubmission } from "../../runs/submission.js";
-import { plural, someOf } from "../../runs/wording.js";
+import { plural, someOf } from "../../green/analysis/wording.js";
+import { readNamedRun } from "../../green/interchange/sources.js";
+import { buildSubmission } from "../../green/interchange/submission.js";
+import { writeExport } from "../../green/store/files.js";
 import { print, say } from "../output.js";
 
 export function register(program: Command): void {

@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { loadAgentEnvironment, overlay } from "../../config/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../config/executor-flags.js";
-import { queueSettings } from "../../config/queue.js";
-import { publicUrl, redactor } from "../../config/secrets.js";
-import { UsageError } from "../../contract/errors.js";
-import { tasksAtOnce } from "../../contract/profile.js";
-import { ranges } from "../../contract/request.js";
-import { readBlueprint } from "../../executor/blueprint.js";
-import { lazyExecutor } from "../../executor/lazy-executor.js";
+import { UsageError } from "../../core/contract/errors.js";
+import { tasksAtOnce } from "../../core/contract/profile.js";
+import { ranges } from "../../core/contract/request.js";
+import { createLog } from "../../core/process/log.js";
+import { abortable } from "../../core/process/waiting.js";
+import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
+import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
+import { queueSettings } from "../../core/settings/queue.js";
+import { publicUrl, redactor } from "../../core/settings/secrets.js";
 import { Cleanup } from "../../launch/cleanup.js";
 import { provideModel } from "../../launch/model.js";
-import { createLog } from "../../system/log.js";
-import { abortable } from "../../system/waiting.js";
+import { readExecutorConfig } from "../../purple/service/executor-config.js";
+import { lazyExecutor } from "../../purple/service/lazy-executor.js";
 import { numberOption } from "../flags.js";
 import { showProgress } from "../output.js";
 import { addCapFlags, addExecutorFlags, type CapFlags, capSettings } from "../run-flags.js";
@@ -41,15 +41,15 @@ async function run(flags: WorkerFlags): Promise<void> {
   const { url, lease } = queueSettings(given);
   if (!url) throw new UsageError("Name the queue with --queue redis://HOST:PORT, or with GAIA_QUEUE.");
   const log = createLog("worker", given);
-  const blueprint = await readBlueprint(given);
-  const { connectRedis } = await import("../../queue/redis.js");
-  const { QueueWorker } = await import("../../queue/worker.js");
+  const executorConfig = await readExecutorConfig(given);
+  const { connectRedis } = await import("../../core/queue/redis.js");
+  const { QueueWorker } = await import("../../core/queue/worker.js");
   const cleanup = new Cleanup();
   try {
     const redis = await connectRedis(url, signal, (text) => log.warn(text));
     cleanup.add({ close: async () => redis.disconnect() });
     const { env } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
-    const executor = cleanup.add(lazyExecutor(env, blueprint));
+    const executor = cleanup.add(lazyExecutor(env, executorConfig));
     // No job is taken before the endpoint has answered.
     const profile = await abortable(executor.profile(), signal);
     const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? 4;

@@ -1,17 +1,17 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
-import type { Door } from "../../a2a/server.js";
-import { loadAgentEnvironment } from "../../config/environment.js";
-import { ranges } from "../../contract/request.js";
-import { servePurple } from "../../executor/service.js";
-import { readCommand } from "../../executor/wrapped/command.js";
-import { type WrapOptions, wrapCommand } from "../../executor/wrapped/solver.js";
-import { createLog } from "../../system/log.js";
-import { packageVersion } from "../../system/package.js";
+import type { ListenOptions } from "../../core/a2a/server.js";
+import { ranges } from "../../core/contract/request.js";
+import { createLog } from "../../core/process/log.js";
+import { packageVersion } from "../../core/process/package.js";
+import { loadAgentEnvironment } from "../../core/settings/environment.js";
+import { servePurple } from "../../purple/service/service.js";
+import { readCommand } from "../../purple/wrap/command.js";
+import { type WrapOptions, wrapCommand } from "../../purple/wrap/solver.js";
 import { flag, numberOption } from "../flags.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";
 
-interface WrapFlags extends Door, WrapOptions {
+interface WrapFlags extends ListenOptions, WrapOptions {
   env?: string[];
   name?: string;
 }

@@ -1,8 +1,8 @@
-import { type Comparison, type Pair, solePair } from "../../runs/comparison.js";
-import { sidesTable, timeSentence, unsharedLines } from "../../runs/comparison-wording.js";
-import { conclusionOf, outcomeLabels, outcomes, testText } from "../../runs/pairing.js";
-import { plural, shortId } from "../../runs/wording.js";
-import { oneLine } from "../../system/terminal-text.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import { type Comparison, type Pair, solePair } from "../../green/analysis/comparison.js";
+import { sidesTable, timeSentence, unsharedLines } from "../../green/analysis/comparison-wording.js";
+import { conclusionOf, outcomeLabels, outcomes, testText } from "../../green/analysis/pairing.js";
+import { plural, shortId } from "../../green/analysis/wording.js";
 import { columns, indent, PAGE_WIDTH, paragraphs, wrapped } from "./layout.js";
 
 export function comparisonView(comparison: Comparison): string {

@@ -1,5 +1,5 @@
-import type { Fact } from "../../runs/wording.js";
-import { oneLine } from "../../system/terminal-text.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import type { Fact } from "../../green/analysis/wording.js";
 
 /** Columns as wide as their widest cell. A cell is one line, so an agent's text cannot pose as a row. */
 export function columns(rows: readonly (readonly string[])[]): string {

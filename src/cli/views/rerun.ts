@@ -1,9 +1,9 @@
-import type { EvalResult } from "../../contract/result.js";
-import { pText, testNames } from "../../runs/pairing.js";
-import type { StoredRun } from "../../runs/records.js";
-import type { RerunChoice, RerunVerdict } from "../../runs/rerun.js";
-import { plural, shortId } from "../../runs/wording.js";
-import { oneLine } from "../../system/terminal-text.js";
+import type { EvalResult } from "../../core/contract/result.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import { pText, testNames } from "../../green/analysis/pairing.js";
+import type { RerunChoice, RerunVerdict } from "../../green/analysis/rerun.js";
+import { plural, shortId } from "../../green/analysis/wording.js";
+import type { StoredRun } from "../../green/store/records.js";
 import { columns, indent, paragraphs, wrapped } from "./layout.js";
 import { resultView, shownPath } from "./result.js";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { EvalResult } from "../../contract/result.js";
-import { type Diagnosis, diagnoseRun } from "../../runs/diagnosis.js";
-import { type AttemptRow, attemptKey, isTimed, type StoredRun } from "../../runs/records.js";
+import type { EvalResult } from "../../core/contract/result.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import { type Diagnosis, diagnoseRun } from "../../green/analysis/diagnosis.js";
 import {
   type Fact,
   incidentFacts,
@@ -17,8 +17,8 @@ import {
   usageFacts,
   verdictOf,
   warningsOf,
-} from "../../runs/wording.js";
-import { oneLine } from "../../system/terminal-text.js";
+} from "../../green/analysis/wording.js";
+import { type AttemptRow, attemptKey, isTimed, type StoredRun } from "../../green/store/records.js";
 import { columns, factList, paragraphs } from "./layout.js";
 
 /** The totals come after the tasks, so that they are what a long run leaves on the screen. */

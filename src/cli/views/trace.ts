@@ -1,9 +1,9 @@
-import type { TraceEvent } from "../../contract/trace.js";
-import type { Diagnosis } from "../../runs/diagnosis.js";
-import type { AttemptRow, TaskRecord } from "../../runs/records.js";
-import type { ToolStatistics } from "../../runs/tool-statistics.js";
-import { countText, type Fact, secondsText, usageFacts, verdictOf } from "../../runs/wording.js";
-import { oneLine } from "../../system/terminal-text.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import type { Diagnosis } from "../../green/analysis/diagnosis.js";
+import type { ToolStatistics } from "../../green/analysis/tool-statistics.js";
+import { countText, type Fact, secondsText, usageFacts, verdictOf } from "../../green/analysis/wording.js";
+import type { AttemptRow, TaskRecord } from "../../green/store/records.js";
 import { columns, factList, indent, paragraphs } from "./layout.js";
 
 export interface ShownAttempt {

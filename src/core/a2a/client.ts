@@ -1,0 +1,77 @@
+import type { AgentCard } from "@a2a-js/sdk";
+import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
+import { GaiaError, messageOf, TransientError } from "../contract/errors.js";
+import type { AgentProfile } from "../contract/profile.js";
+import { abortable, backoff, sleep } from "../process/waiting.js";
+import type { Environment } from "../settings/environment.js";
+import { publicUrl } from "../settings/secrets.js";
+import { isOurs, profileOn } from "./card.js";
+import { agentFetch } from "./transport.js";
+
+export interface Connection {
+  client: Client;
+  card: { name: string; version: string; description: string };
+  profile: AgentProfile | null;
+  streams: boolean;
+  /** It is one of our services, so it does not echo attachments. */
+  ours: boolean;
+}
+
+export interface ConnectOptions {
+  env: Environment;
+  signal: AbortSignal;
+  token?: string | undefined;
+  /** Seconds for which an agent that is still starting is waited for. */
+  patience?: number;
+}
+
+const legacyCompat = { enabled: true };
+
+/** Reads an agent's card, and gives a client for whichever of A2A 1.0 and 0.3 it speaks. */
+export async function connect(url: string, { env, signal, token, patience = 2 }: ConnectOptions): Promise<Connection> {
+  // Without the slash, the card is looked for above the last part of the path.
+  const base = `${publicUrl(url).replace(/\/(\.well-known\/agent(-card)?\.json)?$/, "")}/`;
+  const fetchImpl = agentFetch(base, env, token);
+  const cardResolver = new DefaultAgentCardResolver({ fetchImpl, legacyCompat });
+  const factory = new ClientFactory({
+    cardResolver,
+    transports: [new JsonRpcTransportFactory({ fetchImpl, legacyCompat })],
+  });
+  const until = performance.now() + patience * 1000;
+  for (let failures = 1; ; failures++) {
+    try {
+      const card = reachable(await abortable(cardResolver.resolve(base), signal), base);
+      const text = (value: unknown): string => String(value ?? "").slice(0, 1000);
+      return {
+        client: await factory.createFromAgentCard(card),
+        card: { name: text(card.name), version: text(card.version), description: text(card.description) },
+        profile: profileOn(card),
+        streams: card.capabilities?.streaming === true,
+        ours: isOurs(card),
+      };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof TransientError && performance.now() < until)
+        await sleep(backoff(failures, 100, 500), signal);
+      else if (error instanceof TransientError)
+        throw new GaiaError(`${error.message} Check that it is running, and its URL.`);
+      else if (error instanceof GaiaError) throw error;
+      else throw new GaiaError(`There is no usable A2A agent card at ${base}: ${messageOf(error).slice(0, 300)}`);
+    }
+  }
+}
+
+/** A card that names loopback or 0.0.0.0 describes the agent's own machine, so the URL that served it is used. */
+function reachable(card: AgentCard, base: string): AgentCard {
+  const isLocal = (url: URL): boolean => /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/.test(url.hostname);
+  const asked = new URL(base);
+  const supportedInterfaces = card.supportedInterfaces.map((entry) => {
+    const named = URL.canParse(entry.url) ? new URL(entry.url) : undefined;
+    if (!named || !isLocal(named)) return entry;
+    // A proxy may serve the agent below a path of its own, which the agent cannot know.
+    const ownPath = named.pathname.replace(/\/?$/, "/");
+    const prefix = asked.pathname.endsWith(ownPath) ? asked.pathname.slice(0, -ownPath.length) : "";
+    return { ...entry, url: asked.origin + prefix + named.pathname };
+  });
+  return { ...card, supportedInterfaces };
+}

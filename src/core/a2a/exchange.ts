@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { Role } from "@a2a-js/sdk";
+import { GaiaError, messageOf, TransientError } from "../contract/errors.js";
+import type { Attachment } from "../contract/solver.js";
+import { backoff, Scope, sleep } from "../process/waiting.js";
+import type { Connection } from "./client.js";
+import type { Metadata } from "./metadata.js";
+import { filePart, message, textPart } from "./parts.js";
+import { type OnUpdate, type Outcome, TaskView } from "./task-view.js";
+
+export interface Outgoing {
+  text: string;
+  files?: readonly Attachment[];
+  metadata?: Metadata;
+}
+
+/** Other servers echo the request in a stream's first event, and the client refuses events over 4 MiB. */
+const MOST_STREAMED_BYTES = 2_000_000;
+const MOST_POLL_FAILURES = 6;
+
+/**
+ * Sends one message in a new conversation and follows it to its end. A stream that breaks, as behind a proxy that
+ * cuts silent connections, goes on by polling, so the work is not done twice. An abort cancels the task.
+ */
+export async function exchange(
+  connection: Connection,
+  outgoing: Outgoing,
+  listener: { signal: AbortSignal; onUpdate?: OnUpdate },
+): Promise<Outcome> {
+  const task = new TaskView(listener.onUpdate);
+  try {
+    await send(connection, outgoing, task, listener.signal);
+    await poll(connection, task, listener.signal);
+    return task.outcome();
+  } catch (error) {
+    await cancel(connection, task);
+    listener.signal.throwIfAborted();
+    if (error instanceof GaiaError) throw error;
+    const said = messageOf(error).slice(0, 300);
+    if (/too large/i.test(said)) throw new GaiaError(`The agent refused the request as too large: ${said}`);
+    throw new GaiaError(`The agent's reply is an error, or not A2A: ${said}`);
+  }
+}
+
+async function send(
+  { client, streams, ours }: Connection,
+  outgoing: Outgoing,
+  task: TaskView,
+  signal: AbortSignal,
+): Promise<void> {
+  const { text, files = [], metadata } = outgoing;
+  const streaming =
+    streams && (ours || files.reduce((size, { bytes }) => size + bytes.length, 0) < MOST_STREAMED_BYTES);
+  const request = {
+    tenant: "",
+    metadata: undefined,
+    message: message(Role.ROLE_USER, [textPart(text), ...files.map(filePart)], { contextId: randomUUID(), metadata }),
+    configuration: {
+      acceptedOutputModes: [],
+      taskPushNotificationConfig: undefined,
+      historyLength: 1,
+      returnImmediately: !streaming,
+    },
+  };
+  const call = new Scope(signal);
+  try {
+    if (!streaming) return task.take(await client.sendMessage(request, call));
+    for await (const event of client.sendMessageStream(request, call)) {
+      task.apply(event);
+      // Our own stream ends by itself, which keeps its connection for the next task. Another's may stay open.
+      if (task.ended && !ours) break;
+    }
+    if (!task.id && !task.ended) throw new TransientError("The agent closed the stream without a reply.");
+  } catch (error) {
+    const canPoll = task.id && (error instanceof TransientError || /SSE .*exceed/i.test(messageOf(error)));
+    if (!task.ended && (!canPoll || call.signal.aborted)) throw error;
+  } finally {
+    call.end();
+  }
+}
+
+async function poll({ client }: Connection, task: TaskView, signal: AbortSignal): Promise<void> {
+  const started = performance.now();
+  for (let failures = 0; !task.ended; ) {
+    const pause = failures > 0 ? backoff(failures, 200, 5000) : Math.min(50 + (performance.now() - started) / 10, 5000);
+    await sleep(pause, signal);
+    const call = new Scope(signal).abortAfter(60, new TransientError("The agent does not answer a poll."));
+    try {
+      task.take(await client.getTask({ tenant: "", id: task.id, historyLength: 1 }, call));
+      failures = 0;
+    } catch (error) {
+      if (/not found/i.test(messageOf(error))) throw new TransientError("The agent lost the task. Was it restarted?");
+      if (!(error instanceof TransientError) || ++failures > MOST_POLL_FAILURES) throw error;
+    } finally {
+      call.end();
+    }
+  }
+}
+
+/** Many agents refuse to cancel, and a hung one does not answer, so this waits only briefly. */
+async function cancel({ client }: Connection, task: TaskView): Promise<void> {
+  if (!task.id || task.ended) return;
+  const request = { tenant: "", id: task.id, metadata: undefined };
+  await client.cancelTask(request, { signal: AbortSignal.timeout(1000) }).catch(() => {});
+}

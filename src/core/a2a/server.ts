@@ -1,0 +1,148 @@
+import { AGENT_CARD_PATH } from "@a2a-js/sdk";
+import { agentCardHandler, jsonRpcHandler } from "@a2a-js/sdk/server/express";
+import express, {
+  type ErrorRequestHandler,
+  type RequestHandler as Middleware,
+  type Request,
+  type Response,
+} from "express";
+import type { AgentProfile } from "../contract/profile.js";
+import { listen } from "../net/listen.js";
+import { refuseBrowsers, refuseWithoutToken } from "../net/listen-options.js";
+import { abortable, sleep } from "../process/waiting.js";
+import { Caller } from "./caller.js";
+import { agentCard, type CardContent } from "./card.js";
+import { RequestHandler } from "./handler.js";
+import { type TaskRules, Tasks } from "./tasks.js";
+
+export type { Incoming } from "./tasks.js";
+
+/** Where a service listens. By default, a free loopback port. */
+export interface ListenOptions {
+  host?: string;
+  port?: number;
+  /** The URL on the card. By default, the one by which the caller asked for the card. */
+  cardUrl?: string;
+}
+
+export interface Service {
+  url: string;
+  close(): Promise<void>;
+}
+
+export interface AgentOptions extends ListenOptions, TaskRules {
+  card: CardContent;
+  profile?: () => Promise<AgentProfile>;
+  /** Further tasks are refused with 429 until some end. */
+  mostTasks: number;
+}
+
+const MOST_BODY_MB = 64;
+/** The platform waits 30 s for a card, so the card does not wait long for the model's endpoint. */
+const PROFILE_WAIT_MS = 3000;
+const legacyCompat = { enabled: true };
+
+/** Serves an agent over JSON-RPC, to callers of A2A 0.3 and 1.0. */
+export async function serveAgent(options: AgentOptions): Promise<Service> {
+  const token = options.env.GAIA_AUTH_TOKEN;
+  const tasks = new Tasks(options);
+  const requestHandler = new RequestHandler(agentCard(options.card, "http://localhost/", false), tasks);
+
+  const app = express().disable("x-powered-by");
+  app.use(guard((request) => refuseBrowsers(request)));
+  app.use([`/${AGENT_CARD_PATH}`, "/.well-known/agent.json"], async (request, response, next) => {
+    const profile =
+      options.profile &&
+      (await abortable(options.profile(), AbortSignal.timeout(PROFILE_WAIT_MS)).catch(() => undefined));
+    const card = agentCard(
+      options.card,
+      options.cardUrl ?? askedUrl(request) ?? `${server.url}/`,
+      token !== undefined,
+      profile,
+    );
+    agentCardHandler({ agentCardProvider: async () => card, legacyCompat, cache: { maxAge: 0 } })(
+      request,
+      response,
+      next,
+    );
+  });
+  app.use(guard((request) => refuseWithoutToken(request, token)));
+  app.use(express.json({ limit: `${MOST_BODY_MB}mb` }));
+  app.use(guard((request) => refuseOverload(request, tasks.count, options.mostTasks)));
+  app.use(jsonRpcHandler({ requestHandler, legacyCompat, userBuilder: async (request) => callerFor(request.res) }));
+  app.use(
+    guard(() => ({
+      status: 404,
+      message: `Not found. The card is at /${AGENT_CARD_PATH}, and JSON-RPC is posted to /.`,
+    })),
+  );
+  app.use(bodyErrors);
+
+  const server = await listen(app, options.port, options.host);
+  return {
+    url: server.url,
+    async close(): Promise<void> {
+      server.server.close();
+      const wasBusy = tasks.count > 0;
+      await abortable(tasks.stop(), AbortSignal.timeout(5000)).catch(() => {});
+      // Lets each task's last event reach its caller.
+      if (wasBusy) await sleep(50);
+      await server.close();
+    },
+  };
+}
+
+function callerFor(response: Response | undefined): Caller {
+  return new Caller((callback) => {
+    const check = (): void => void (response?.writableFinished || callback());
+    if (response?.closed) check();
+    else response?.once("close", check);
+  });
+}
+
+function askedUrl(request: Request): string | undefined {
+  const url = `http://${request.headers.host}/`;
+  return /^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(request.headers.host ?? "") && URL.canParse(url)
+    ? url
+    : undefined;
+}
+
+interface Refusal {
+  status: number;
+  message: string;
+  /** JSON-RPC's own code. */
+  code?: number;
+}
+
+function refuseOverload(request: Request, running: number, most: number): Refusal | undefined {
+  if (running < most || !/^(message\/(send|stream)|Send(Streaming)?Message)$/.test(request.body?.method))
+    return undefined;
+  return {
+    status: 429,
+    code: -32000,
+    message: `This agent is at its limit of ${most} tasks at once. Try again shortly.`,
+  };
+}
+
+function guard(refusalFor: (request: Request) => Refusal | undefined): Middleware {
+  return (request, response, next) => {
+    const refusal = refusalFor(request);
+    if (refusal) refuse(request, response, refusal);
+    else next();
+  };
+}
+
+function refuse(request: Request, response: Response, { status, message, code = -32600 }: Refusal): void {
+  if (status === 401) response.set("WWW-Authenticate", "Bearer");
+  if (status === 429) response.set("Retry-After", "1");
+  response.status(status).json({ jsonrpc: "2.0", id: request.body?.id ?? null, error: { code, message } });
+}
+
+const bodyErrors: ErrorRequestHandler = (error, request, response, _next) => {
+  const tooLarge = { status: 413, message: `The request is too large: the limit is ${MOST_BODY_MB} MB.` };
+  refuse(
+    request,
+    response,
+    error.status === 413 ? tooLarge : { status: 400, code: -32700, message: "The request is not valid JSON." },
+  );
+};

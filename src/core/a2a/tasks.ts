@@ -1,0 +1,122 @@
+import type { AgentExecutor, ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import type { Attachment } from "../contract/solver.js";
+import type { Log } from "../process/log.js";
+import { Scope } from "../process/waiting.js";
+import type { Environment } from "../settings/environment.js";
+import { type Redact, redactor } from "../settings/secrets.js";
+import { numberSetting } from "../settings/values.js";
+import { type Caller, callerOf } from "./caller.js";
+import { Abandoned, type Metadata } from "./metadata.js";
+import { filesIn, textIn } from "./parts.js";
+import { TaskUpdater } from "./task-updater.js";
+
+export interface Incoming {
+  text: string;
+  files: Attachment[];
+  metadata: Metadata | undefined;
+  contextId: string;
+  /** The caller waits on one silent connection. */
+  blocking: boolean;
+  /** Aborts on cancel, when the caller is gone, and when the service stops. */
+  signal: AbortSignal;
+}
+
+export interface TaskRules {
+  env: Environment;
+  log: Log;
+  /** It ends the task through the updater. If it throws, the task fails. */
+  handle(incoming: Incoming, task: TaskUpdater): Promise<void>;
+  /** Seconds for which work goes on after a streaming caller drops, so that it can come back. */
+  abandonAfter: number;
+  /** Answer a blocking caller with a Message. */
+  repliesByMessage?: boolean;
+}
+
+interface Running {
+  scope: Scope;
+  updater: TaskUpdater;
+  done: Promise<void>;
+  /** The last caller to show interest, unless that was a poll. */
+  attendant?: Caller | undefined;
+  abandon?: NodeJS.Timeout;
+}
+
+/** The work in progress. The SDK stops none of it on a cancel or a disconnect. */
+export class Tasks implements AgentExecutor {
+  readonly #running = new Map<string, Running>();
+  readonly #redact: Redact;
+  readonly #heartbeat: number;
+
+  constructor(private readonly rules: TaskRules) {
+    this.#redact = redactor(rules.env);
+    this.#heartbeat = numberSetting(rules.env, "GAIA_HEARTBEAT", { min: 0.01, max: 3600 }) ?? 20;
+  }
+
+  get count(): number {
+    return this.#running.size;
+  }
+
+  async execute({ taskId, contextId, context }: RequestContext, bus: ExecutionEventBus): Promise<void> {
+    const caller = callerOf(context);
+    const blocking = caller.style === "blocking";
+    const byMessage = blocking && this.rules.repliesByMessage === true;
+    const updater = new TaskUpdater({ taskId, contextId, bus, byMessage, explain: (error) => this.#explain(error) });
+    const scope = new Scope();
+    const { parts = [], metadata } = caller.message ?? {};
+    const incoming = {
+      text: textIn(parts),
+      files: filesIn(parts),
+      metadata,
+      contextId,
+      blocking,
+      signal: scope.signal,
+    };
+
+    updater.working();
+    const heartbeat = setInterval(() => updater.working(), this.#heartbeat * 1000);
+    const done = this.rules.handle(incoming, updater).catch((error: unknown) => updater.fail(error));
+    const running: Running = { scope, updater, done };
+    this.#running.set(taskId, running);
+    if (blocking) caller.onGone(() => scope.abort(new Abandoned()));
+    else this.attend(taskId, caller);
+
+    await done;
+    clearInterval(heartbeat);
+    clearTimeout(running.abandon);
+    this.#running.delete(taskId);
+  }
+
+  /** Someone still wants this task. A `listener` stays connected to it, and is missed when it drops. */
+  attend(taskId: string, listener?: Caller): void {
+    const running = this.#running.get(taskId);
+    if (!running) return;
+    clearTimeout(running.abandon);
+    running.attendant = listener;
+    listener?.onGone(() => {
+      // A proxy may drop its side of a broken stream long after the caller has come back another way.
+      if (running.attendant !== listener || !this.#running.has(taskId)) return;
+      running.abandon = setTimeout(() => running.scope.abort(new Abandoned()), this.rules.abandonAfter * 1000);
+    });
+  }
+
+  async cancelTask(taskId: string, bus: ExecutionEventBus): Promise<void> {
+    const running = this.#running.get(taskId);
+    if (!running) return bus.finished();
+    running.updater.cancel();
+    running.scope.abort(new GaiaError("The task was cancelled."));
+  }
+
+  /** Stops all work, and waits until each task has told its caller. */
+  async stop(): Promise<void> {
+    const all = [...this.#running.values()];
+    for (const { scope } of all) scope.abort(new Abandoned("The service is stopping."));
+    await Promise.all(all.map(({ done }) => done));
+  }
+
+  #explain(error: unknown): string {
+    if (error instanceof GaiaError) this.rules.log.warn(error.message);
+    else this.rules.log.error({ err: error }, "A task failed.");
+    return this.#redact(messageOf(error)).slice(0, 2000) || "The task failed.";
+  }
+}

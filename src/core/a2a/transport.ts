@@ -1,0 +1,64 @@
+import { codeOf, FatalError, GaiaError, messageOf, TransientError } from "../contract/errors.js";
+import type { Fetch } from "../net/http.js";
+import { streamingFetch } from "../net/loopback.js";
+import type { Environment } from "../settings/environment.js";
+import { publicUrl } from "../settings/secrets.js";
+
+/** An agent that floods is cut off here, over one response or one stream. */
+const MOST_RESPONSE_BYTES = 128_000_000;
+const CARD_WAIT_MS = 30_000;
+
+/**
+ * The fetch under the A2A client. The SDK folds HTTP statuses into message text, so they are sorted here into what
+ * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
+ */
+export function agentFetch(agentUrl: string, env: Environment, token: string | undefined): Fetch {
+  const fetch = streamingFetch(env);
+  const agent = `The agent at ${publicUrl(agentUrl)}`;
+  return async (input, init) => {
+    const headers = new Headers(init?.headers);
+    if (token && new URL(String(input)).origin === new URL(agentUrl).origin)
+      headers.set("authorization", `Bearer ${token}`);
+    const signal = init?.signal ?? AbortSignal.timeout(CARD_WAIT_MS);
+    const response = await fetch(input, { ...init, headers, signal }).catch((error: unknown) => {
+      init?.signal?.throwIfAborted();
+      const cause = codeOf(error) ?? messageOf(error);
+      const kind = /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|EAI_AGAIN/.test(cause) ? "unreachable" : "broken";
+      throw new TransientError(`${agent} cannot be reached (${cause}).`, kind);
+    });
+    const refusal = refusalOf(response.status, agent);
+    if (!refusal) return bounded(response, agent);
+    await response.body?.cancel().catch(() => {});
+    throw refusal;
+  };
+}
+
+function refusalOf(status: number, agent: string): GaiaError | undefined {
+  if (status === 401 || status === 403) {
+    return new FatalError(`${agent} refused the request (${status}). Set GAIA_AGENT_TOKEN to its GAIA_AUTH_TOKEN.`);
+  }
+  if (status === 413) return new GaiaError(`${agent} refused the request as too large (413).`);
+  if (status === 429 || status === 503) return new TransientError(`${agent} is busy (${status}).`, "busy");
+  if (status >= 500 || status === 408) return new TransientError(`${agent} answered with HTTP ${status}.`);
+  return undefined;
+}
+
+function bounded(response: Response, agent: string): Response {
+  const reader = response.body?.getReader();
+  if (!reader) return response;
+  let size = 0;
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller): Promise<void> {
+      const { done, value } = await reader.read().catch((error: unknown) => {
+        throw new TransientError(`${agent} broke off its reply (${codeOf(error) ?? messageOf(error)}).`);
+      });
+      if (done) return controller.close();
+      size += value.byteLength;
+      if (size <= MOST_RESPONSE_BYTES) return controller.enqueue(value);
+      await reader.cancel();
+      throw new GaiaError(`${agent} sent more than ${MOST_RESPONSE_BYTES / 1e6} MB.`);
+    },
+    cancel: () => reader.cancel().catch(() => {}),
+  });
+  return new Response(body, response);
+}

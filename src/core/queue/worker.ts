@@ -1,0 +1,160 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { Worker } from "bullmq";
+import type { Redis } from "ioredis";
+import { DeadlineError, FatalError, GaiaError, messageOf } from "../contract/errors.js";
+import type { AgentProfile } from "../contract/profile.js";
+import type { Question, Solver } from "../contract/solver.js";
+import { type Emit, stamped } from "../contract/trace.js";
+import { fitTrace } from "../contract/trace-size.js";
+import type { Log } from "../process/log.js";
+import { Scope } from "../process/waiting.js";
+import type { Redact } from "../settings/secrets.js";
+import { envelopeSchema, jobSchema, keys, type News, PREFIX, QUEUE_FORMAT, QUEUE_NAME } from "./messages.js";
+import { announce, withdraw } from "./presence.js";
+import { describeAgent } from "./profile.js";
+import { BEAT_MS, briefly } from "./redis.js";
+
+export interface WorkerOptions {
+  solver: Solver;
+  profile: AgentProfile;
+  concurrency: number;
+  lease: number;
+  log: Log;
+  redact: Redact;
+}
+
+interface Ticket {
+  id: string;
+  launcher: string;
+}
+
+/** An endpoint that only fails or hangs would turn every task that this worker takes into an error. */
+const MOST_MUTE_TASKS = 3;
+/** For news that a dead launcher never reads. */
+const NEWS_SECONDS = 300;
+
+/** Takes jobs until it is closed or cannot work. Either way, it hands its unfinished tasks back. */
+export class QueueWorker {
+  readonly id = `${hostname()}-${randomBytes(3).toString("hex")}`;
+  readonly #life = new Scope();
+  /** Aborts, with the cause, when this worker takes no more jobs. */
+  readonly leaving = this.#life.signal;
+  readonly #running = new Map<Ticket, Scope>();
+  readonly #worker: Worker;
+  readonly #beats = setInterval(() => this.#beat(), BEAT_MS);
+  #beatCount = 0;
+  #muteTasks = 0;
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly options: WorkerOptions,
+  ) {
+    const { concurrency, lease, log } = options;
+    const lockDuration = Math.round(lease * 1000);
+    // The launcher sends a dead worker's task again as a new job, so BullMQ only has to clear the old one away.
+    const stalling = { lockDuration, stalledInterval: lockDuration, maxStalledCount: 0 };
+    this.#beat();
+    this.#worker = new Worker(QUEUE_NAME, (job) => this.#take(job.id ?? "", job.data), {
+      connection: redis,
+      prefix: PREFIX,
+      concurrency,
+      runRetryDelay: 1000,
+      ...stalling,
+    });
+    this.#worker.on("error", (error) => log.debug(messageOf(error)));
+  }
+
+  async close(): Promise<void> {
+    this.#leave(new GaiaError("It was told to stop."));
+    await briefly(this.#worker.close());
+    clearInterval(this.#beats);
+    if (this.redis.status === "ready") await briefly(withdraw(this.redis, this.id));
+  }
+
+  async #take(id: string, data: unknown): Promise<void> {
+    const { log } = this.options;
+    const envelope = envelopeSchema.safeParse(data).data;
+    const ticket = { id, launcher: envelope?.launcher ?? "" };
+    if (!envelope || !(await this.#isWanted(ticket)))
+      return log.info({ job: id }, "dropped a job that nobody waits for");
+    if (envelope.format !== QUEUE_FORMAT) {
+      const versions = `A job has format ${envelope.format}, and this worker reads format ${QUEUE_FORMAT}.`;
+      this.#leave(new GaiaError(`${versions} Install the launcher's version of gaia-agentbeats here.`));
+    }
+    const scope = new Scope(this.leaving);
+    this.#running.set(ticket, scope);
+    const news = await this.#work(ticket, data, scope.signal);
+    this.#running.delete(ticket);
+    scope.end();
+    if (news) await this.#tell(ticket, news);
+    log.info({ job: id }, `job ${news?.type ?? "cancelled"}`);
+  }
+
+  /** The last news of a job, or nothing when its launcher no longer wants any. */
+  async #work(ticket: Ticket, data: unknown, signal: AbortSignal): Promise<News | undefined> {
+    let modelSpoke = false;
+    const emit = stamped((whole) => {
+      modelSpoke ||= whole.type === "model";
+      if (!signal.aborted) for (const event of fitTrace([whole])) void this.#tell(ticket, { type: "event", event });
+    });
+    try {
+      signal.throwIfAborted();
+      const news = await this.#solve(ticket, jobSchema.parse(data).question, signal, emit);
+      this.#muteTasks = 0;
+      return news;
+    } catch (error) {
+      if (!signal.aborted) this.#weigh(error, modelSpoke);
+      const { redact } = this.options;
+      if (this.leaving.aborted) {
+        return { type: "returned", message: redact(`Worker ${this.id} left: ${messageOf(this.leaving.reason)}`) };
+      }
+      if (signal.aborted) return undefined;
+      return { type: "failed", message: redact(messageOf(error)), timeout: error instanceof DeadlineError };
+    }
+  }
+
+  async #solve(ticket: Ticket, question: Question, signal: AbortSignal, emit: Emit): Promise<News> {
+    const { solver, profile } = this.options;
+    await this.#tell(ticket, { type: "started", worker: this.id });
+    emit({ type: "note", kind: "info", text: `Worker ${this.id} runs ${describeAgent(profile)}.` });
+    return { type: "answered", attempt: await solver(question, { signal, emit }) };
+  }
+
+  /** Leaves if the failure is this worker's own, not the task's. */
+  #weigh(error: unknown, modelSpoke: boolean): void {
+    this.#muteTasks = modelSpoke ? 0 : this.#muteTasks + 1;
+    if (error instanceof FatalError) this.#leave(error);
+    else if (this.#muteTasks >= MOST_MUTE_TASKS) {
+      const what = `The model gave no reply on ${MOST_MUTE_TASKS} tasks in a row, so check its endpoint and --timeout.`;
+      this.#leave(new GaiaError(`${what} ${messageOf(error)}`));
+    }
+  }
+
+  #leave(cause: GaiaError): void {
+    void this.#worker.pause(true);
+    this.#life.abort(cause);
+  }
+
+  #beat(): void {
+    // Commands would pile up while the server is away.
+    if (this.redis.status !== "ready") return;
+    const { concurrency: slots, profile, lease, log } = this.options;
+    const checks = [...this.#running].map(async ([ticket, scope]) => {
+      if (!(await this.#isWanted(ticket))) scope.abort(new GaiaError("The launcher no longer waits for this job."));
+    });
+    const beat = this.#beatCount++;
+    const announced = announce(this.redis, { format: QUEUE_FORMAT, id: this.id, beat, slots, profile }, lease);
+    Promise.all([announced, ...checks]).catch((error: unknown) => log.warn(messageOf(error)));
+  }
+
+  async #isWanted({ id, launcher }: Ticket): Promise<boolean> {
+    return (await this.redis.get(keys.wanted(launcher)))?.includes(JSON.stringify(id)) ?? false;
+  }
+
+  async #tell({ id, launcher }: Ticket, news: News): Promise<void> {
+    const key = keys.news(launcher);
+    const sent = [this.redis.xadd(key, "*", id, JSON.stringify(news)), this.redis.expire(key, NEWS_SECONDS)];
+    await Promise.all(sent).catch((error: unknown) => this.options.log.warn(messageOf(error)));
+  }
+}

@@ -1,9 +1,0 @@
-import type { ExecutorSettings } from "../../config/executor.js";
-import { solo } from "./solo.js";
-import type { StrategyMaker } from "./strategy.js";
-
-export const strategies: Record<ExecutorSettings["strategy"], () => Promise<StrategyMaker>> = {
-  solo: async () => solo,
-  vote: async () => (await import("./vote.js")).vote,
-  team: async () => (await import("./team/index.js")).team,
-};

@@ -1,0 +1,66 @@
+import { official } from "../../core/answers/scorers.js";
+import type { StoredRun } from "../store/records.js";
+import { summarize } from "./summary.js";
+import { plural, sideLetter, someOf, warningsOf } from "./wording.js";
+
+/** What could mislead a reader of a comparison on the tasks `ids`. No sentence holds gated text. */
+export function caveatsOf(runs: readonly StoredRun[], ids: readonly string[]): string[] {
+  const sidesOf = new Map<string, string[]>();
+  for (const [at, run] of runs.entries()) {
+    for (const caveat of ownCaveats(run)) sidesOf.set(caveat, [...(sidesOf.get(caveat) ?? []), sideLetter(at)]);
+  }
+  const own = [...sidesOf].map(([caveat, sides]) => `${sides.join(", ")}: ${caveat}`);
+  return [...own, ...jointCaveats(runs, ids)];
+}
+
+function ownCaveats(run: StoredRun): string[] {
+  const result = summarize(run);
+  const { product, agent } = run.environment;
+  return [
+    ...warningsOf(result),
+    run.source && officialVerdicts(run),
+    result.errors > 0 && `${plural(result.errors, "attempt")} ended in an error or a time-out, counted as wrong.`,
+    result.retried_errors > 0 && `${plural(result.retried_errors, "attempt")} ran again after an error.`,
+    result.tasks_with_leaks && `The leak guard withheld pages on ${plural(result.tasks_with_leaks, "task")}.`,
+    agent.kind === "remote" && !agent.profile && "The agent does not report its model, prompt or tools.",
+    product.dirty && "The harness had uncommitted changes.",
+  ].filter((caveat) => typeof caveat === "string");
+}
+
+function officialVerdicts(run: StoredRun): string | false {
+  const golds = new Map(run.tasks.map((task) => [task.task_id, task.gold ?? ""]));
+  const changed = run.rows.filter(
+    (row) =>
+      row.status === "answered" &&
+      row.is_correct !== null &&
+      official(row.predicted_answer ?? "", golds.get(row.task_id) ?? "") !== row.is_correct,
+  );
+  if (changed.length === 0 || run.environment.settings.scorer !== run.source) return false;
+  return `The official scorer would change ${plural(changed.length, "verdict")}. Add --scorer official to use it.`;
+}
+
+function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): string[] {
+  const varies = (value: (run: StoredRun) => unknown, among = runs): boolean => new Set(among.map(value)).size > 1;
+  const measured = runs.filter((run) => run.environment.agent.kind !== "predictions");
+  const all = new Set(runs.flatMap((run) => run.tasks.map((task) => task.task_id)));
+  const changed = changedTasks(runs, ids);
+  return [
+    varies((run) => run.environment.settings.scorer) &&
+      "The runs were scored by different scorers. Add --scorer official to score them alike.",
+    all.size > ids.length &&
+      `Left out, as not finished and scored in every run: ${plural(all.size - ids.length, "task")}.`,
+    changed.length > 0 && `The question or the gold is not the same in every run for: ${someOf(changed, 10)}.`,
+    varies(({ environment: { settings } }) => `${settings.timeout} ${settings.max_steps}`, measured) &&
+      "The runs had different time or step limits.",
+    varies(({ environment }) => `${environment.settings.concurrency} ${environment.machine.cpu}`, measured) &&
+      "The runs differ in concurrency or hardware, so their times do not compare like for like.",
+  ].filter((caveat) => typeof caveat === "string");
+}
+
+function changedTasks(runs: readonly StoredRun[], ids: readonly string[]): string[] {
+  const texts = runs.map(
+    (run) =>
+      new Map(run.tasks.map((task) => [task.task_id, JSON.stringify([task.question.trim(), task.gold?.trim()])])),
+  );
+  return ids.filter((id) => new Set(texts.map((text) => text.get(id))).size > 1);
+}

@@ -1,0 +1,148 @@
+import type { TraceEvent } from "../../core/contract/trace.js";
+import type { AttemptRow, StoredRun, TaskRecord } from "../store/records.js";
+import { readTrace } from "../store/traces.js";
+import { isEmptyAnswer } from "./summary.js";
+
+/** In the order that they are tried. */
+export const causes = [
+  "timeout",
+  "error",
+  "empty",
+  "out-of-steps",
+  "search-blocked",
+  "attachment-unread",
+  "gold-in-reply",
+  "gold-in-tool-result",
+  "plain-wrong",
+] as const;
+export type Cause = (typeof causes)[number];
+
+export const causeLabels: Record<Cause, string> = {
+  timeout: "Time-out",
+  error: "Error",
+  empty: "Empty answer",
+  "out-of-steps": "Out of steps",
+  "search-blocked": "Search blocked",
+  "attachment-unread": "Attachment unread",
+  "gold-in-reply": "Gold in the reply",
+  "gold-in-tool-result": "Gold in a tool result",
+  "plain-wrong": "Plain wrong",
+};
+
+/** A hint at why an attempt failed. It never changes a score, and holds no gated text. */
+export interface Diagnosis {
+  task_id: string;
+  repeat_index: number;
+  cause: Cause;
+  /** The first step whose tool result held the gold, whatever the cause. */
+  step: number | null;
+  detail: string;
+}
+
+/** One entry for each failed attempt, in the order of `run.rows`. */
+export function diagnoseRun(run: StoredRun): Diagnosis[] {
+  const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
+  return run.rows.filter(hasFailed).flatMap((row) => {
+    const task = tasks.get(row.task_id);
+    return (task && diagnose(task, row, readTrace(run, row))) ?? [];
+  });
+}
+
+/** Without gold, only an attempt that gave no answer is known to have failed. */
+export function hasFailed(row: AttemptRow): boolean {
+  return row.is_correct === null ? row.status !== "answered" || isEmptyAnswer(row) : !row.is_correct;
+}
+
+export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly TraceEvent[]): Diagnosis | null {
+  if (!hasFailed(row)) return null;
+  const step = goldSighting(task, trace)?.step;
+  const applies: Record<Cause, () => boolean> = {
+    timeout: () => row.status === "timeout" || row.ended_by === "deadline",
+    error: () => row.status === "error",
+    empty: () => isEmptyAnswer(row),
+    "out-of-steps": () => row.ended_by === "steps",
+    "search-blocked": () => step === undefined && trace.some((e) => e.type === "note" && e.kind === "search_blocked"),
+    "attachment-unread": () => step === undefined && isAttachmentUnread(task, trace),
+    "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? ""].some(goldFinder(task)),
+    "gold-in-tool-result": () => step !== undefined,
+    "plain-wrong": () => true,
+  };
+  const cause = causes.find((candidate) => applies[candidate]()) ?? "plain-wrong";
+  const detail = explain(cause, row, step);
+  return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
+}
+
+/** The first tool result that held the gold. */
+export function goldSighting(
+  task: TaskRecord,
+  trace: readonly TraceEvent[],
+): (TraceEvent & { type: "tool" }) | undefined {
+  const holdsGold = goldFinder(task);
+  const tools = trace.filter((event) => event.type === "tool");
+  // A search page repeats its query, so a result proves nothing when the agent put the gold in the call.
+  return tools.find((tool) => !tool.failed && holdsGold(tool.output) && !holdsGold(tool.call.arguments));
+}
+
+const explanations: Record<Cause, string> = {
+  timeout: "The time ran out.",
+  error: "The attempt ended in an error.",
+  empty: "The reply held no answer.",
+  "out-of-steps": "The agent used all its steps and had to answer.",
+  "search-blocked": "A web search was blocked.",
+  "attachment-unread": "The attachment was not in the prompt, and no tool call opened it.",
+  "gold-in-reply": "The gold is in the reply, but not as the answer.",
+  "gold-in-tool-result": "",
+  "plain-wrong": "The answer is wrong, and nothing recorded says why.",
+};
+
+function explain(cause: Cause, row: AttemptRow, step: number | undefined): string {
+  const forced = row.ended_by === "repetition" || row.ended_by === "context" || row.ended_by === "cost";
+  return [
+    forced && cause === "plain-wrong" ? "The answer is wrong." : explanations[cause],
+    forced && `The agent had to answer at its ${row.ended_by} limit.`,
+    step !== undefined && `The gold was in a tool result at step ${step}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Only a trace with a prompt can show this: an agent that reports no steps may well have read the file. */
+function isAttachmentUnread({ file_name }: TaskRecord, trace: readonly TraceEvent[]): boolean {
+  if (!file_name || !trace.some((event) => event.type === "prompt")) return false;
+  // The agent gets the file under a name without the task's id, so only the extension is sure to match.
+  const mark = (/\.\w+$/.exec(file_name)?.[0] ?? file_name).toLowerCase();
+  return !trace.some((event) => {
+    if (event.type === "prompt") return event.inlined.length > 0;
+    if (event.type !== "tool" || event.failed) return false;
+    const local = event.call.arguments.replace(/https?:\/\/[^\s"']+/g, "").toLowerCase();
+    return local.includes(mark);
+  });
+}
+
+/** A gold of one or two characters stands by chance in any long text. */
+const SHORT_GOLD = 2;
+const SHORT_TEXT = 200;
+
+/** Looks for the gold as whole words or a whole number. A gold that the question itself holds is evidence of nothing. */
+function goldFinder({ gold, question }: TaskRecord): (text: string) => boolean {
+  const wanted = plain(gold ?? "").trim();
+  if (!wanted || holdsWhole(plain(question), wanted)) return () => false;
+  return (text) => (wanted.length > SHORT_GOLD || text.length <= SHORT_TEXT) && holdsWhole(plain(text), wanted);
+}
+
+function plain(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/(?<=\d),(?=\d{3}(?!\d))/g, "")
+    .replace(/\s+/g, " ")
+    .replace(/ ?[,;] ?/g, ",");
+}
+
+function holdsWhole(text: string, wanted: string): boolean {
+  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + 1)) {
+    const before = text.slice(Math.max(0, at - 2), at);
+    const after = text.slice(at + wanted.length, at + wanted.length + 8).replace(/^\.0+(?!\d)/, "");
+    if (!/([\p{L}\p{N}]|\d\.)$/u.test(before) && !/^([\p{L}\p{N}]|\.\d)/u.test(after)) return true;
+  }
+  return false;
+}

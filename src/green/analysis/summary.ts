@@ -1,0 +1,162 @@
+import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../../core/contract/result.js";
+import { addUsage, type Usage } from "../../core/contract/usage.js";
+import {
+  type AttemptRow,
+  isFailuresOnly,
+  type RunEnvironment,
+  rowsByTask,
+  type StoredRun,
+  type TaskRecord,
+} from "../store/records.js";
+import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
+
+export const PRACTICE_NOTICE =
+  "This is the practice set, not GAIA. Its tasks are invented, and its score is not a GAIA score.";
+
+type Rates = Pick<EvalResult, "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "majority_vote">;
+const noRates: Rates = { accuracy: null, pass_rate: null, accuracy_ci95: null, pass_at_k: null, majority_vote: null };
+
+export function summarize(run: StoredRun): EvalResult {
+  const { environment, tasks, rows, superseded } = run;
+  const { settings, dataset, agent, rerun } = environment;
+  const unfinished = Math.max(0, tasks.length * settings.repeat - rows.length);
+  const scored = scoredTasks(run);
+  const spent = [...superseded, ...rows];
+  return {
+    format_version: RESULT_FORMAT_VERSION,
+    dataset: dataset.name,
+    dataset_revision: dataset.revision,
+    split: settings.split,
+    level: settings.level,
+    tasks_in_level: dataset.tasks_in_level,
+    shard_index: settings.shard_index,
+    num_shards: settings.num_shards,
+    scorer: settings.scorer,
+    timeout: settings.timeout,
+    repeat: settings.repeat,
+    strategy: agent.profile?.strategy ?? null,
+    model: modelName(environment),
+    label: environment.label,
+    rerun: rerun && { only: rerun.only, confirm: rerun.confirm },
+    notice: dataset.name === "practice" ? PRACTICE_NOTICE : null,
+    complete: unfinished === 0,
+    unfinished,
+    ...scoreOf(tasks, scored, settings.repeat),
+    ...(unfinished > 0 || isFailuresOnly(environment) ? noRates : ratesOf([...scored.values()], settings.repeat)),
+    errors: rows.filter((row) => row.status !== "answered").length,
+    timeouts: rows.filter((row) => row.status === "timeout").length,
+    empty_answers: rows.filter(isEmptyAnswer).length,
+    retried_errors: superseded.filter((row) => row.status === "error").length,
+    tasks_with_leaks: tasksWithLeaks(spent),
+    time_used: round(busySeconds(spent), 3),
+    avg_time: round(mean(rows.map((row) => row.elapsed_time)), 3),
+    usage: totalUsage(spent),
+    by_level: ([1, 2, 3] as const).flatMap((level) => {
+      const ofLevel = tasks.filter((task) => task.level === level);
+      return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, settings.repeat) }] : [];
+    }),
+    task_results: rows.map(taskResult),
+  };
+}
+
+/** A wrapped command has no model of ours, only the name that its operator gave. */
+export function modelName({ agent }: RunEnvironment): string | null {
+  const name = agent.profile?.model?.name ?? agent.profile?.facts.model;
+  return typeof name === "string" ? withoutFolders(name) : null;
+}
+
+/** llama-server names a model by its file's path, which is no part of a public result. `owner/model` is no path. */
+export function withoutFolders(name: string): string {
+  return /^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.gguf$/i.test(name) ? name.replace(/^.*[/\\](?=.)/s, "") : name;
+}
+
+export function isEmptyAnswer(row: AttemptRow): boolean {
+  return row.status === "answered" && !row.predicted_answer?.trim();
+}
+
+export function countRight(rows: readonly AttemptRow[] = []): number {
+  return rows.filter((row) => row.is_correct).length;
+}
+
+/** The share of a task's attempts that were right. */
+export function taskMean(rows: readonly AttemptRow[]): number {
+  return mean(rows.map((row) => Number(row.is_correct === true)));
+}
+
+/** The attempts of each task that can be scored. The verdict counts too, since the shop judges without a gold text. */
+export function scoredTasks(run: StoredRun): Map<string, AttemptRow[]> {
+  const groups = rowsByTask(run);
+  for (const { task_id, gold } of run.tasks) {
+    if (gold === null && !groups.get(task_id)?.some((row) => row.is_correct !== null)) groups.delete(task_id);
+  }
+  return groups;
+}
+
+function scoreOf(
+  tasks: TaskRecord[],
+  scored: Map<string, AttemptRow[]>,
+  repeat: number,
+): Pick<EvalResult, "score" | "max_score"> {
+  const groups = tasks.map((task) => scored.get(task.task_id)).filter((rows) => rows !== undefined);
+  if (tasks.length > 0 && groups.length === 0) return { score: null, max_score: null };
+  return { score: sum(groups.map(countRight)), max_score: groups.length * repeat };
+}
+
+function ratesOf(tasks: AttemptRow[][], repeat: number): Rates {
+  if (tasks.length === 0) return noRates;
+  const means = tasks.map(taskMean);
+  const accuracy = toPercent(mean(means));
+  const [low, high] = taskInterval(means, repeat);
+  return {
+    accuracy,
+    pass_rate: accuracy,
+    accuracy_ci95: [toPercent(low), toPercent(high)],
+    pass_at_k: repeat > 1 ? toPercent(mean(means.map((share) => Number(share > 0)))) : null,
+    majority_vote: repeat > 1 ? toPercent(mean(tasks.map((rows) => Number(isMajorityRight(rows))))) : null,
+  };
+}
+
+/** The vote must not see the verdicts. An attempt without an answer abstains, and a tie goes to the earliest. */
+function isMajorityRight(rows: AttemptRow[]): boolean {
+  const ballots = new Map<string, AttemptRow[]>();
+  for (const row of rows) {
+    if (row.status !== "answered" || isEmptyAnswer(row)) continue;
+    const key = ballotOf(row.predicted_answer ?? "");
+    ballots.set(key, [...(ballots.get(key) ?? []), row]);
+  }
+  const [winner] = [...ballots.values()].sort((a, b) => b.length - a.length);
+  return winner?.[0]?.is_correct === true;
+}
+
+function ballotOf(answer: string): string {
+  const text = answer.toLowerCase().replace(/\s/g, "");
+  const digits = /^\$?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?)%?$/.exec(text)?.[1];
+  if (digits) return String(Number(digits.replaceAll(",", "")));
+  return /[,;\d]/.test(text) ? text.replaceAll(";", ",") : text.replace(/[!-/:-@[-`{-~]/g, "");
+}
+
+function tasksWithLeaks(rows: AttemptRow[]): number | null {
+  const told = rows.filter((row) => typeof row.usage?.leaks === "number");
+  return told.length === 0 ? null : new Set(told.filter((row) => row.usage?.leaks).map((row) => row.task_id)).size;
+}
+
+/** The length of the union of the attempts' spans, so neither concurrency nor a pause before a resume distorts it. */
+function busySeconds(rows: AttemptRow[]): number {
+  const spans = rows.map((row) => ({ start: Date.parse(row.started_at) || 0, length: row.elapsed_time * 1000 }));
+  let total = 0;
+  let covered = -Infinity;
+  for (const { start, length } of spans.sort((a, b) => a.start - b.start)) {
+    total += Math.max(0, start + length - Math.max(start, covered));
+    covered = Math.max(covered, start + length);
+  }
+  return total / 1000;
+}
+
+function totalUsage(rows: AttemptRow[]): Usage {
+  const usage = addUsage(rows.map((row) => row.usage));
+  return { ...usage, cost: usage.cost === null ? null : round(usage.cost, 8) };
+}
+
+function taskResult({ task_id, repeat_index, level, is_correct, status, elapsed_time }: AttemptRow): TaskResult {
+  return { task_id, repeat_index, level, is_correct, status, elapsed_time: round(elapsed_time, 3) };
+}

@@ -1,0 +1,139 @@
+import { basename } from "node:path";
+import type { EvalResult } from "../../core/contract/result.js";
+import type { Usage } from "../../core/contract/usage.js";
+import type { AttemptRow, StoredRun } from "../store/records.js";
+
+// The terminal, the report and the write-up all say these things, and must say them alike.
+
+export type Fact = [name: string, value: string];
+export type Verdict = "correct" | "wrong" | "timeout" | "error" | "unscored";
+
+export function verdictOf(row: Pick<AttemptRow, "status" | "is_correct">): Verdict {
+  if (row.status !== "answered") return row.status;
+  return row.is_correct === null ? "unscored" : row.is_correct ? "correct" : "wrong";
+}
+
+export function runName(run: StoredRun): string {
+  return run.environment.label ?? basename(run.dir);
+}
+
+/** `A`, `B`, … and past the alphabet `A2`, `B2`. */
+export function sideLetter(at: number): string {
+  return String.fromCharCode(65 + (at % 26)) + (at < 26 ? "" : Math.floor(at / 26) + 1);
+}
+
+export function percentText(percent: number | null): string {
+  return percent === null ? "n/a" : `${percent.toFixed(1)}%`;
+}
+
+/** `37/53 (70%)`. */
+export function shareText(part: number, whole: number): string {
+  return `${part}/${whole} (${Math.round((100 * part) / whole)}%)`;
+}
+
+export function intervalText(interval: readonly [number, number] | null): string {
+  return interval ? `${interval[0].toFixed(1)} to ${interval[1].toFixed(1)}%` : "n/a";
+}
+
+export function secondsText(seconds: number): string {
+  if (seconds < 59.95) return `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`;
+  const whole = Math.round(seconds);
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+}
+
+export function countText(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function moneyText(dollars: number): string {
+  return `$${dollars.toFixed(dollars > 0 && dollars < 1 ? 4 : 2)}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `a, b, c and 4 more`. */
+export function someOf(items: readonly string[], most: number): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** A UUID by its first eight characters, which `gaia show` and `--task-ids` take as a prefix. */
+export function shortId(id: string): string {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(id) ? id.slice(0, 8) : id;
+}
+
+/** No annotator wrote the steps of our own task sets. */
+export function stepsTitle({ environment: { dataset } }: StoredRun): string {
+  return dataset.name === "practice" || dataset.name === "shop" ? "Worked solution" : "Annotators' steps";
+}
+
+export function scopeText(result: EvalResult): string {
+  return [
+    `${result.dataset} ${result.split}`,
+    result.level === null ? "all levels" : `level ${result.level}`,
+    result.num_shards > 1 && `shard ${result.shard_index} of ${result.num_shards}`,
+    result.repeat > 1 && `${result.repeat} repeats`,
+    `${result.scorer} scorer`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** Why a result has no accuracy. */
+export function noAccuracyReason(result: EvalResult): string {
+  if (!result.complete) return "the run is incomplete";
+  if (result.score === null) return "these tasks have no gold answers";
+  return result.max_score === 0 ? "no task was selected" : "a rerun of failures can only go up";
+}
+
+/** What a reader must know before quoting the score. */
+export function warningsOf(result: EvalResult): string[] {
+  const selected = result.unfinished + result.task_results.length;
+  return [
+    result.notice,
+    !result.complete && `Incomplete: ${countText(result.unfinished)} of ${plural(selected, "attempt")} did not end.`,
+    result.scorer !== "official" && `Scored with the ${result.scorer} scorer, not GAIA's official one.`,
+    result.strategy === "wrap" && "The agent is a wrapped command: it was not confined and had no leak guard.",
+  ].filter((warning) => typeof warning === "string");
+}
+
+/** Only what is known: an agent that reports no usage gets no lines. */
+export function usageFacts(usage: Usage): Fact[] {
+  const part = (count: number | null, what: string): string[] =>
+    count === null ? [] : [`${countText(count)} ${what}`];
+  const tokens = [
+    ...part(usage.prompt_tokens, "prompt"),
+    ...part(usage.cached_tokens, "cached"),
+    ...part(usage.completion_tokens, "completion"),
+  ];
+  const failed = usage.tool_errors ? ` (${countText(usage.tool_errors)} failed)` : "";
+  const facts: Fact[] = [
+    ["Steps", usage.steps === null ? "" : countText(usage.steps)],
+    ["Tool calls", usage.tool_calls === null ? "" : countText(usage.tool_calls) + failed],
+    ["Tokens", tokens.join(", ")],
+    ["Cost", usage.cost === null ? "" : moneyText(usage.cost)],
+    ["Web cache", [...part(usage.web_cache_hits, "hit"), ...part(usage.web_cache_misses, "missed")].join(", ")],
+  ];
+  return facts.filter(([, value]) => value);
+}
+
+/** Counts that are worth a line only when they are not zero. */
+export function incidentFacts(result: EvalResult): Fact[] {
+  const counts: [string, number | null][] = [
+    ["Empty answers", result.empty_answers],
+    ["Retried errors", result.retried_errors],
+    ["Tasks that met a leak", result.tasks_with_leaks],
+  ];
+  return counts.flatMap(([name, count]): Fact[] => (count ? [[name, countText(count)]] : []));
+}
+
+export function repeatFacts(result: EvalResult): Fact[] {
+  if (result.pass_at_k === null) return [];
+  return [
+    [`pass@${result.repeat}`, percentText(result.pass_at_k)],
+    ["Majority vote", percentText(result.majority_vote)],
+  ];
+}

@@ -1,0 +1,53 @@
+import { readFile, stat } from "node:fs/promises";
+import pLimit from "p-limit";
+import type { BenchmarkTask } from "../../../core/contract/benchmark.js";
+import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { Attachment } from "../../../core/contract/solver.js";
+import { refuseLfsPointer } from "./metadata.js";
+import { sentName } from "./prompt.js";
+import type { Source } from "./source.js";
+
+/** In base64, this still fits the 64 MB that an agent's service takes. */
+const maxBytes = 45e6;
+
+/** Fetches and reads each attachment once. One message counts all that are missing. */
+export async function prepareAttachments(source: Source, tasks: BenchmarkTask[]): Promise<void> {
+  const limit = pLimit(4);
+  const lacks = async (task: BenchmarkTask): Promise<boolean> =>
+    task.fileName !== null && (await readAttachment(source, task.fileName)) === undefined;
+  const lacking = await limit.map(tasks, lacks).finally(() => limit.clearQueue());
+  const [first, ...others] = tasks.filter((_, at) => lacking[at]);
+  if (first) throw missing(source, first, others.length);
+}
+
+export async function attachmentsOf(source: Source, task: BenchmarkTask): Promise<Attachment[]> {
+  if (task.fileName === null) return [];
+  const bytes = await readAttachment(source, task.fileName);
+  if (bytes === undefined) throw missing(source, task, 0);
+  const { lookup } = await import("mime-types");
+  const name = sentName(task, task.fileName);
+  return [{ name, mediaType: lookup(name) || "application/octet-stream", bytes }];
+}
+
+async function readAttachment(source: Source, fileName: string): Promise<Buffer | undefined> {
+  const file = await source.attachment(fileName);
+  if (file === undefined) return undefined;
+  const unreadable = (error: unknown): never => {
+    throw new GaiaError(`Cannot read the attachment ${file} (${codeOf(error) ?? messageOf(error)}).`);
+  };
+  if ((await stat(file).catch(unreadable)).size > maxBytes) {
+    throw new GaiaError(`${file} is over ${maxBytes / 1e6} MB, the limit for an attachment.`);
+  }
+  const bytes = await readFile(file).catch(unreadable);
+  refuseLfsPointer(file, bytes);
+  return bytes;
+}
+
+function missing(source: Source, task: BenchmarkTask, others: number): GaiaError {
+  const more = others > 0 ? `, and so ${others === 1 ? "is 1 more" : `are ${others} more`}` : "";
+  const place = source.name === "gaia" ? "the Hub's repository" : source.folder;
+  return new GaiaError(
+    `The attachment ${task.fileName} of task ${task.id} is missing from ${place}${more}. ` +
+      "Restore it, or choose other tasks with --task-ids.",
+  );
+}

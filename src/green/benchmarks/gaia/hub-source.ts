@@ -1,0 +1,118 @@
+import { dirname } from "node:path";
+import type { Level, Split } from "../../../core/contract/benchmark.js";
+import { GaiaError } from "../../../core/contract/errors.js";
+import {
+  cachedFile,
+  cachedSnapshots,
+  cacheFile,
+  checkAccess,
+  type Hub,
+  HubError,
+  type HubFile,
+  latestSnapshot,
+  listFiles,
+  type Repo,
+  type Snapshot,
+} from "../../../core/hub/index.js";
+import { metadataNames, readMetadata } from "./metadata.js";
+import type { Source } from "./source.js";
+
+const gaia: Repo = { type: "dataset", name: "gaia-benchmark/GAIA" };
+const page = `https://huggingface.co/datasets/${gaia.name}`;
+
+export const tokenRemedy = `Accept its terms at ${page}, make a read token at https://huggingface.co/settings/tokens, and set HF_TOKEN.`;
+
+interface Stored {
+  snapshot: Snapshot;
+  /** The metadata's path in the cache. */
+  metadata: string;
+  /** The split's files on the Hub, where they have been listed. */
+  files?: HubFile[];
+}
+
+/** The cached copy is used without asking the Hub, so that a revision never changes under a user, unless `latest`. */
+export async function hubSource(hub: Hub, split: Split, level: Level | null, latest: boolean): Promise<Source> {
+  const cached = latest && !hub.offline ? undefined : await findCached(hub, split, level);
+  const stored = cached ?? (await withRemedy(hub, () => fetchMetadata(hub, split, level)));
+  const { snapshot } = stored;
+  const fetchAttachment = async (path: string): Promise<string | undefined> => {
+    stored.files ??= await listFiles(hub, snapshot, `2023/${split}`);
+    const file = stored.files.find((each) => each.path === path);
+    return file && cacheFile(showingOnlyLarge(hub), snapshot, file);
+  };
+  return {
+    name: "gaia",
+    revision: snapshot.revision,
+    split,
+    folder: dirname(stored.metadata),
+    tasks: await readMetadata(stored.metadata),
+    attachment: async (fileName) => {
+      const path = `2023/${split}/${fileName}`;
+      return (await cachedFile(hub, snapshot, path)) ?? withRemedy(hub, () => fetchAttachment(path));
+    },
+  };
+}
+
+export async function findCached(hub: Hub, split: Split, level: Level | null): Promise<Stored | undefined> {
+  for (const snapshot of await cachedSnapshots(hub, gaia)) {
+    for (const name of metadataNames(level)) {
+      const metadata = await cachedFile(hub, snapshot, `2023/${split}/${name}`);
+      if (metadata) return { snapshot, metadata };
+    }
+  }
+  return undefined;
+}
+
+/** Rejects as a download would, and keeps nothing. */
+export function checkGate(hub: Hub): Promise<void> {
+  return withRemedy(hub, async () => {
+    const { snapshot, file } = await findOnHub(hub, "validation", null);
+    await checkAccess(hub, snapshot, file);
+  });
+}
+
+async function fetchMetadata(hub: Hub, split: Split, level: Level | null): Promise<Stored> {
+  const { snapshot, files, file } = await findOnHub(hub, split, level);
+  hub.onProgress?.({ type: "notice", text: `Fetching GAIA's ${split} split into ${hub.cache}` });
+  return { snapshot, files, metadata: await cacheFile(showingOnlyLarge(hub), snapshot, file) };
+}
+
+async function findOnHub(
+  hub: Hub,
+  split: Split,
+  level: Level | null,
+): Promise<{ snapshot: Snapshot; files: HubFile[]; file: HubFile }> {
+  const snapshot = await latestSnapshot(hub, gaia);
+  const files = await listFiles(hub, snapshot, `2023/${split}`);
+  const [file] = metadataNames(level).flatMap((name) => files.filter(({ path }) => path === `2023/${split}/${name}`));
+  if (!file) throw new GaiaError(`${gaia.name} has no metadata in 2023/${split}. Give a copy with --dataset PATH.`);
+  return { snapshot, files, file };
+}
+
+/** A line of progress for each of many small files would be noise. */
+function showingOnlyLarge(hub: Hub): Hub {
+  return {
+    ...hub,
+    onProgress: (progress) => {
+      if (progress.type === "notice" || progress.total > 2e6) hub.onProgress?.(progress);
+    },
+  };
+}
+
+/** Turns the Hub's faults into messages about GAIA. A mirror may need no token, but the Hub itself always does. */
+async function withRemedy<T>(hub: Hub, work: () => Promise<T>): Promise<T> {
+  const noToken = new HubError("no-token", `GAIA is gated, and no Hugging Face token is set. ${tokenRemedy}`);
+  if (!hub.token && !hub.offline && page.startsWith(`${hub.endpoint}/`)) throw noToken;
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof HubError)) throw error;
+    if (error.fault === "no-token") throw noToken;
+    const remedies: Partial<Record<HubError["fault"], string>> = {
+      refused: `Accept GAIA's terms at ${page}. A fine-grained token also needs read access to gated repositories.`,
+      network: "`gaia download` keeps a copy for offline use.",
+      offline: "`gaia download` fills the cache.",
+    };
+    throw new HubError(error.fault, `${error.message} ${remedies[error.fault] ?? ""}`.trim());
+  }
+}

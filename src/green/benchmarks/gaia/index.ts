@@ -1,0 +1,119 @@
+import { extractAnswer } from "../../../core/answers/extract.js";
+import type { Benchmark, BenchmarkTask, Level, Scorer, Split } from "../../../core/contract/benchmark.js";
+import type { Check } from "../../../core/contract/check.js";
+import { messageOf, UsageError } from "../../../core/contract/errors.js";
+import type { OnProgress } from "../../../core/contract/progress.js";
+import { type Hub, openHub } from "../../../core/hub/index.js";
+import { packagePath } from "../../../core/process/package.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { hubToken } from "../../../core/settings/hub.js";
+import { attachmentsOf, prepareAttachments } from "./attachments.js";
+import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
+import { localSource } from "./local-source.js";
+import { promptFor } from "./prompt.js";
+import type { Source } from "./source.js";
+
+interface DownloadOptions {
+  split: Split;
+  level: Level | null;
+  env: Environment;
+  onProgress?: OnProgress;
+  signal?: AbortSignal;
+}
+
+export interface GaiaOptions extends DownloadOptions {
+  /** `gaia`, `practice`, or a path. */
+  dataset: string;
+  scorer: Scorer;
+}
+
+export interface Downloaded {
+  revision: string;
+  split: Split;
+  level: Level | null;
+  tasks: number;
+  attachments: number;
+  folder: string;
+}
+
+export async function loadGaia(options: GaiaOptions): Promise<Benchmark> {
+  const source = await sourceFor(options);
+  return {
+    name: source.name,
+    revision: source.revision,
+    split: source.split,
+    tasks: tasksOf(source, options.level),
+    prepare: (tasks) => prepareAttachments(source, tasks),
+    open: async (task) => ({
+      question: { text: promptFor(task), files: await attachmentsOf(source, task) },
+      judge: ({ reply }) => {
+        const predicted = extractAnswer(reply);
+        return { predicted, correct: task.gold === null ? null : options.scorer(predicted, task.gold) };
+      },
+      close: async () => {},
+    }),
+    close: async () => {},
+  };
+}
+
+/** Brings the Hub's latest revision of a split or level into the cache, with its attachments. */
+export async function downloadGaia(options: DownloadOptions): Promise<Downloaded> {
+  const { split, level } = options;
+  const source = await hubSource(hubFor(options), split, level, true);
+  const tasks = tasksOf(source, level);
+  await prepareAttachments(source, tasks);
+  const attachments = tasks.filter((task) => task.fileName !== null).length;
+  return { revision: source.revision, split, level, tasks: tasks.length, attachments, folder: source.folder };
+}
+
+/** Whether the split is cached or a token is set. It does not ask the Hub. */
+export async function gaiaIsAvailable(env: Environment, split: Split): Promise<boolean> {
+  return hubToken(env) !== undefined || (await findCached(openHub(env), split, null)) !== undefined;
+}
+
+export async function checkDataset(env: Environment): Promise<Check[]> {
+  const name = "dataset";
+  try {
+    const hub = hubFor({ env });
+    const cached = await findCached(hub, "validation", null);
+    const copy = cached && `GAIA's validation split is cached, at revision ${cached.snapshot.revision.slice(0, 7)}`;
+    if (hub.token && !hub.offline) return [await checkToken(hub, copy)];
+    if (copy) return [{ name, state: "ok", detail: copy }];
+    if (hub.token) {
+      const remedy = "Unset HF_HUB_OFFLINE and run `gaia download`.";
+      return [{ name, state: "fail", detail: "GAIA is not cached, and HF_HUB_OFFLINE is set", remedy }];
+    }
+    const detail = "GAIA is not cached and no token is set, so `gaia launch` uses the practice set";
+    return [{ name, state: "warn", detail, remedy: `GAIA is gated. ${tokenRemedy}` }];
+  } catch (error) {
+    return [{ name, state: "fail", detail: messageOf(error) }];
+  }
+}
+
+async function checkToken(hub: Hub, copy: string | undefined): Promise<Check> {
+  const name = "dataset";
+  try {
+    await checkGate(hub);
+    return { name, state: "ok", detail: `the token opens GAIA${copy ? `; ${copy}` : ""}` };
+  } catch (error) {
+    const [cause = "", ...remedy] = messageOf(error).split(/(?<=\.) /);
+    const detail = copy ? `${copy}, but ${cause}` : cause;
+    return { name, state: copy ? "warn" : "fail", detail, remedy: remedy.join(" ") || undefined };
+  }
+}
+
+async function sourceFor(options: GaiaOptions): Promise<Source> {
+  const { dataset, split, level } = options;
+  if (dataset.toLowerCase() === "gaia") return hubSource(hubFor(options), split, level, false);
+  if (dataset.toLowerCase() !== "practice") return localSource(dataset, split, level);
+  if (split !== "validation") throw new UsageError(`The practice set has no ${split} split. Use --split validation.`);
+  return { ...(await localSource(packagePath("practice"), split, level)), name: "practice" };
+}
+
+function hubFor({ env, onProgress, signal }: Pick<DownloadOptions, "env" | "onProgress" | "signal">): Hub {
+  return openHub(env, { token: hubToken(env), onProgress, signal });
+}
+
+function tasksOf(source: Source, level: Level | null): BenchmarkTask[] {
+  return source.tasks.filter((task) => level === null || task.level === level);
+}

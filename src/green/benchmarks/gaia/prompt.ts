@@ -1,0 +1,42 @@
+import { posix } from "node:path";
+import { formatRequestOpening } from "../../../core/answers/format.js";
+import type { BenchmarkTask } from "../../../core/contract/benchmark.js";
+
+const formatRequest = [
+  formatRequestOpening,
+  "a number, as few words as possible, or a comma-separated list of these.",
+  "Unless asked, use no units, thousands separators, articles or abbreviations, and spell out digits within text.",
+  "End with the answer alone in <answer></answer> tags.",
+].join(" ");
+
+/** The question as an agent gets it. Where it mentions its attachment, it does so by the name that is sent. */
+export function promptFor(task: BenchmarkTask): string {
+  let question = task.question.trimEnd();
+  if (task.fileName) question = replaceWord(question, task.fileName, sentName(task, task.fileName));
+  if (isDistinctive(task.id)) question = withoutId(question, task.id);
+  return `${question}\n\n${formatRequest}`;
+}
+
+/** GAIA names an attachment after its task's id, with which an agent could look the answer up. */
+export function sentName(task: BenchmarkTask, fileName: string): string {
+  const { name, ext } = posix.parse(fileName);
+  return posix.basename(fileName) === task.id ? `attachment${ext}` : withoutId(name, task.id) + ext;
+}
+
+/** An id such as `7` is also part of innocent text. */
+function isDistinctive(id: string): boolean {
+  return id.length >= 12;
+}
+
+function withoutId(text: string, id: string): string {
+  if (isDistinctive(id)) return text.replace(new RegExp(literal(id), "gi"), "attachment");
+  return replaceWord(text, id, "attachment");
+}
+
+function replaceWord(text: string, word: string, replacement: string): string {
+  return text.replace(new RegExp(`(?<![a-z\\d])${literal(word)}(?![a-z\\d])`, "gi"), () => replacement);
+}
+
+function literal(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -1,0 +1,53 @@
+import { readFile } from "node:fs/promises";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { extname } from "node:path";
+import { messageOf } from "../../../core/contract/errors.js";
+import { type Listening, listen } from "../../../core/net/listen.js";
+import { packagePath } from "../../../core/process/package.js";
+
+const mediaTypes: Record<string, string> = {
+  ".html": "text/html; charset=utf-8",
+  ".csv": "text/csv; charset=utf-8",
+  ".pdf": "application/pdf",
+};
+const longestForm = 16_384;
+
+/** Serves the invented site on loopback. Its `url` is also a SearXNG service that searches the site. */
+export function servePracticeWeb(port?: number): Promise<Listening> {
+  return listen((request, response) => {
+    answer(request, response).catch((error: unknown) => refuse(response, 500, messageOf(error)));
+  }, port);
+}
+
+async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  // Results link to the address that the caller used, which differs from ours behind a forwarded port.
+  const address = `http://${request.headers.host}${request.url}`;
+  if (!URL.canParse(address)) return refuse(response, 400, "The request's address is not valid.");
+  const url = new URL(address);
+  if (url.pathname === "/search") return answerSearch(url, request, response);
+  const name = url.pathname.slice(1) || "index.html";
+  const type = /^[a-z0-9-]+\.[a-z]+$/.test(name) ? mediaTypes[extname(name)] : undefined;
+  const content = type && (await readFile(packagePath(`practice/web/${name}`)).catch(() => undefined));
+  if (!content) return refuse(response, 404, "There is no such page.");
+  response.writeHead(200, { "content-type": type }).end(content);
+}
+
+async function answerSearch(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  let form = "";
+  for await (const chunk of request.setEncoding("utf8")) form = (form + chunk).slice(0, longestForm);
+  const fields = new URLSearchParams(`${form}&${url.searchParams}`);
+  const query = fields.get("q")?.trim();
+  if (!query) return refuse(response, 400, "Give a query: /search?q=words&format=json");
+  const { search } = await import("./search.js");
+  const results = search(query, Math.max(1, Number(fields.get("pageno")) || 1)).map(({ path, ...hit }) => ({
+    url: `${url.origin}/${path}`,
+    ...hit,
+    engine: "practice",
+  }));
+  const reply = { query, number_of_results: results.length, results, answers: [], unresponsive_engines: [] };
+  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
+}
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(message);
+}

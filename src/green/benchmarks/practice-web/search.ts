@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import MiniSearch from "minisearch";
+import { z } from "zod";
+import { packagePath } from "../../../core/process/package.js";
+
+export interface Hit {
+  path: string;
+  title: string;
+  content: string;
+  score: number;
+}
+
+const documentSchema = z.object({ path: z.string(), title: z.string(), passages: z.array(z.string()) });
+const indexSchema = z.object({ format_version: z.literal(1), documents: z.array(documentSchema) });
+type Entry = z.infer<typeof documentSchema>;
+
+const pageSize = 8;
+const snippetChars = 260;
+const stopWords = new Set(
+  "a an and at by did for from how in is it its many of on s that the to was were what which".split(" "),
+);
+
+let engine: MiniSearch<Entry> | undefined;
+
+/** `page` counts from 1. */
+export function search(query: string, page: number): Hit[] {
+  engine ??= buildEngine();
+  const found = engine.search(query.slice(0, 1000)).slice((page - 1) * pageSize, page * pageSize);
+  return found.map(({ id, title, passages, terms, score }) => ({
+    path: id,
+    title,
+    content: snippet(passages, terms),
+    score,
+  }));
+}
+
+function buildEngine(): MiniSearch<Entry> {
+  const file = readFileSync(packagePath("practice/web/search-index.json"), "utf8");
+  const built = new MiniSearch<Entry>({
+    idField: "path",
+    fields: ["title", "passages"],
+    storeFields: ["title", "passages"],
+    processTerm: termOf,
+    searchOptions: { boost: { title: 3 }, fuzzy: (term) => (/^\p{L}{6,}$/u.test(term) ? 1 : false) },
+  });
+  built.addAll(indexSchema.parse(JSON.parse(file)).documents);
+  return built;
+}
+
+function termOf(word: string): string | null {
+  const lower = word.toLowerCase();
+  return stopWords.has(lower) ? null : lower.replace(/(?<=...)s$/, "");
+}
+
+/** The best passage whole, and the next best as far as they fit, in the page's order. */
+function snippet(passages: string[], terms: string[]): string {
+  const matches = (passage: string): number => {
+    const words = new Set(passage.split(/[^\p{L}\p{N}]+/u).map(termOf));
+    return terms.filter((term) => words.has(term)).length;
+  };
+  const chosen: string[] = [];
+  for (const passage of passages.toSorted((a, b) => matches(b) - matches(a))) {
+    if (chosen.length === 0 || [...chosen, passage].join(" ").length <= snippetChars) chosen.push(passage);
+  }
+  return passages.filter((passage) => chosen.includes(passage)).join(" ");
+}

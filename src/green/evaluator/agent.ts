@@ -1,0 +1,25 @@
+import { type ConnectOptions, connect } from "../../core/a2a/client.js";
+import { remoteSolver } from "../../core/a2a/remote-solver.js";
+import { tasksAtOnce } from "../../core/contract/profile.js";
+import type { Solver } from "../../core/contract/solver.js";
+import { publicUrl } from "../../core/settings/secrets.js";
+import type { RunEnvironment } from "../store/records.js";
+
+/** Whoever is evaluated, and what a run records of them. */
+export interface Candidate {
+  solver: Solver;
+  record: RunEnvironment["agent"];
+  /** How many tasks to send at once, unless the request says. */
+  capacity: number | null;
+  close?(): Promise<void>;
+}
+
+export async function remoteCandidate(url: string, options: ConnectOptions): Promise<Candidate> {
+  const connection = await connect(url, options);
+  const { card, profile } = connection;
+  return {
+    solver: remoteSolver(connection),
+    record: { kind: "remote", url: publicUrl(url), settings: {}, card, profile },
+    capacity: tasksAtOnce(profile),
+  };
+}

@@ -1,0 +1,92 @@
+import type { Benchmark, BenchmarkTask, OpenTask } from "../../core/contract/benchmark.js";
+import { DeadlineError, FatalError, messageOf } from "../../core/contract/errors.js";
+import { leakMarksFor } from "../../core/contract/leak-marks.js";
+import { costOf, type Prices } from "../../core/contract/prices.js";
+import type { Attempt, Solver } from "../../core/contract/solver.js";
+import { stamped, type TraceEvent } from "../../core/contract/trace.js";
+import { type Usage, usageOf } from "../../core/contract/usage.js";
+import { type Redact, redactDeep } from "../../core/settings/secrets.js";
+import type { AttemptRow, RunSettings } from "../store/records.js";
+import { Clock, deliver } from "./deliver.js";
+
+export interface Trial {
+  benchmark: Benchmark;
+  solver: Solver;
+  settings: Pick<RunSettings, "timeout" | "max_steps">;
+  prices: Prices | undefined;
+  redact: Redact;
+}
+
+export interface Finished {
+  row: AttemptRow;
+  trace: TraceEvent[];
+  /** The error would meet every later task too. */
+  fatal: boolean;
+}
+
+/** Bounds on what is stored of an agent that floods. It is scored on all that it said. */
+const MOST_CHARS = 100_000;
+const MOST_EVENTS = 10_000;
+
+/** One attempt at one task. Any failure becomes its row; it rejects only when the run is stopped under it. */
+export async function runAttempt(
+  trial: Trial,
+  task: BenchmarkTask,
+  repeatIndex: number,
+  signal: AbortSignal,
+): Promise<Finished> {
+  const { timeout, max_steps } = trial.settings;
+  const trace: TraceEvent[] = [];
+  const emit = stamped((event) => trace.length < MOST_EVENTS && trace.push(event));
+  const clock = new Clock();
+  let open: OpenTask | undefined;
+  let attempt: Attempt | undefined;
+
+  const finished = (
+    outcome: Pick<AttemptRow, "is_correct" | "status" | "predicted_answer" | "error">,
+    fatal = false,
+  ): Finished => {
+    const row: AttemptRow = {
+      task_id: task.id,
+      repeat_index: repeatIndex,
+      level: task.level,
+      ...outcome,
+      reply: attempt?.reply.slice(-MOST_CHARS) ?? null,
+      ended_by: attempt?.endedBy ?? null,
+      usage: priced(attempt?.usage ?? usageOf(trace), trial.prices),
+      started_at: clock.startedAt.toISOString(),
+      elapsed_time: Math.round(clock.seconds * 1000) / 1000,
+    };
+    return { row: redactDeep(row, trial.redact), trace: redactDeep(trace, trial.redact), fatal };
+  };
+
+  try {
+    open = await trial.benchmark.open(task);
+    const question = { ...open.question, limits: { maxSteps: max_steps }, leakMarks: leakMarksFor(task.id) };
+    attempt = await deliver(trial.solver, question, { timeout, clock, signal, emit });
+    const { correct, predicted } = await open.judge(attempt);
+    return finished({
+      is_correct: correct,
+      status: "answered",
+      predicted_answer: predicted.slice(-MOST_CHARS),
+      error: null,
+    });
+  } catch (error) {
+    signal.throwIfAborted();
+    const status = error instanceof DeadlineError ? "timeout" : "error";
+    const is_correct = task.gold === null ? null : false;
+    return finished(
+      { is_correct, status, predicted_answer: null, error: messageOf(error).slice(0, 2000) },
+      error instanceof FatalError,
+    );
+  } finally {
+    await open?.close();
+  }
+}
+
+/** Null when the agent said nothing at all of what it used. */
+function priced(usage: Usage, prices: Prices | undefined): Usage | null {
+  if (Object.values(usage).every((value) => value === null)) return null;
+  const tokens = { prompt: usage.prompt_tokens, cached: usage.cached_tokens, completion: usage.completion_tokens };
+  return { ...usage, cost: usage.cost ?? costOf(tokens, prices) };
+}

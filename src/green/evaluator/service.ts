@@ -1,0 +1,59 @@
+import { readCardFile } from "../../core/a2a/card.js";
+import { type Incoming, type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
+import type { TaskUpdater } from "../../core/a2a/task-updater.js";
+import { GaiaError, UsageError } from "../../core/contract/errors.js";
+import { type EvalRequest, parseEvalRequest } from "../../core/contract/request.js";
+import type { EvalResult } from "../../core/contract/result.js";
+import type { Log } from "../../core/process/log.js";
+import type { Environment } from "../../core/settings/environment.js";
+import { numberSetting } from "../../core/settings/values.js";
+import { percentText, scopeText } from "../analysis/wording.js";
+import type { Outcome, Watcher } from "./evaluation.js";
+import type { Tally } from "./schedule.js";
+
+export interface GreenOptions extends ListenOptions {
+  env: Environment;
+  log: Log;
+}
+
+export type Evaluator = (request: EvalRequest, watcher: Watcher) => Promise<Outcome>;
+
+/** Callers keep every status message, so a fast run sends only some. */
+const PROGRESS_EVERY_MS = 500;
+
+/** Puts an evaluator on A2A. All that it says is public, so it speaks in counts alone. */
+export function serveGreen(evaluator: Evaluator, options: GreenOptions): Promise<Service> {
+  async function handle({ text, signal }: Incoming, task: TaskUpdater): Promise<void> {
+    let toldAt = 0;
+    const onTally = ({ done, total, correct, errors }: Tally): void => {
+      if (done < total && Date.now() - toldAt < PROGRESS_EVERY_MS) return;
+      toldAt = Date.now();
+      task.working({ text: `${done} of ${total} done: ${correct} correct, ${errors} errors.` });
+    };
+    try {
+      const request = parseEvalRequest(text);
+      if (request.ignored.length > 0)
+        options.log.warn({ keys: request.ignored.slice(0, 50) }, "Ignoring unknown config keys.");
+      const { result, stop } = await evaluator(request, { signal, onTally });
+      if (!result.complete) throw new GaiaError(`The evaluation stopped early. ${stop?.message ?? ""}`);
+      task.result(proseOf(result), result);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      options.log.warn(error.message);
+      task.reject(error.message);
+    }
+  }
+
+  const mostTasks = numberSetting(options.env, "GAIA_MAX_EVALUATIONS", { min: 1, whole: true }) ?? 32;
+  return serveAgent({ ...options, card: readCardFile("green"), handle, mostTasks, abandonAfter: 10 });
+}
+
+function proseOf(result: EvalResult): string {
+  const score =
+    result.score === null
+      ? "not scored"
+      : `${result.score} of ${result.max_score} correct (${percentText(result.accuracy)})`;
+  return [`Result on ${scopeText(result)}: ${score}, ${result.errors} errors.`, result.notice]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,76 @@
+import type { Level } from "../../core/contract/benchmark.js";
+import { GaiaError } from "../../core/contract/errors.js";
+import { summarize } from "../analysis/summary.js";
+import { plural, runName, someOf } from "../analysis/wording.js";
+import type { AttemptRow, StoredRun } from "../store/records.js";
+
+export const PLACEHOLDER_ID = "0-0-0-0-0";
+
+/** The leaderboard refuses any other count. The placeholder is one of these. */
+const requiredRows: Record<Level, number> = { 1: 93, 2: 159, 3: 49 };
+const levels = [1, 2, 3] as const;
+
+export interface Submission {
+  /** JSON objects, in ASCII so that no reader's encoding matters. */
+  lines: string[];
+  /** Tasks that go in with an empty answer. */
+  unanswered: string[];
+}
+
+/** The leaderboard's file for one run, or for several that make up the split. With repeats, the first one counts. */
+export function buildSubmission(runs: readonly StoredRun[]): Submission {
+  for (const run of runs) checkRun(run);
+  const rows = runs.flatMap((run) => run.rows.filter((row) => row.repeat_index === 0));
+  const hasPlaceholder = rows.some((row) => row.task_id === PLACEHOLDER_ID);
+  checkDuplicates(rows);
+  checkCounts(rows, hasPlaceholder);
+  const entries = rows.map((row) => ({
+    task_id: row.task_id,
+    model_answer: row.predicted_answer ?? "",
+    reasoning_trace: row.reply ?? "",
+  }));
+  if (!hasPlaceholder) entries.push({ task_id: PLACEHOLDER_ID, model_answer: "", reasoning_trace: "" });
+  const empty = entries.filter((entry) => !entry.model_answer.trim() && entry.task_id !== PLACEHOLDER_ID);
+  return { lines: entries.map(asciiJson), unanswered: empty.map((entry) => entry.task_id) };
+}
+
+function checkRun(run: StoredRun): void {
+  const { split, dataset, unfinished } = summarize(run);
+  if (split !== "test" || dataset === "practice" || dataset === "shop") {
+    throw new GaiaError(
+      `${runName(run)} ran on the ${dataset} ${split} split, and the leaderboard takes only GAIA's test split. ` +
+        "Make a run with --split test --level all.",
+    );
+  }
+  if (unfinished > 0) {
+    throw new GaiaError(
+      `${runName(run)} is incomplete: ${plural(unfinished, "attempt")} did not end. Finish it with: gaia launch --resume ${run.dir}`,
+    );
+  }
+}
+
+function checkDuplicates(rows: AttemptRow[]): void {
+  const ids = rows.map((row) => row.task_id);
+  const twice = [...new Set(ids.filter((id, at) => ids.indexOf(id) !== at))];
+  if (twice.length > 0) {
+    throw new GaiaError(
+      `The leaderboard refuses duplicates, and these tasks are in more than one run: ${someOf(twice, 5)}.`,
+    );
+  }
+}
+
+function checkCounts(rows: AttemptRow[], hasPlaceholder: boolean): void {
+  const counts = levels.map((level) => rows.filter((row) => row.level === level).length);
+  const lacking = levels.map((level, at) => requiredRows[level] - (counts[at] ?? 0)).filter((gap) => gap !== 0);
+  if (lacking.join() === (hasPlaceholder ? "" : "1")) return;
+  throw new GaiaError(
+    `The leaderboard needs 93 / 159 / 49 rows for levels 1 / 2 / 3, the placeholder ${PLACEHOLDER_ID} among them, ` +
+      `and this has ${counts.join(" / ")}${hasPlaceholder ? "" : " without it"}. ` +
+      "Run with --split test --level all, or name all the runs that make up the split.",
+  );
+}
+
+function asciiJson(value: object): string {
+  const json = JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? inner.toWellFormed() : inner));
+  return json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

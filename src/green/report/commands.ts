@@ -1,0 +1,123 @@
+import { isAbsolute, relative } from "node:path";
+import type { Facts } from "../../core/contract/profile.js";
+import { executorFlags } from "../../core/settings/executor-flags.js";
+import { runName } from "../analysis/wording.js";
+import { tokenFor } from "../evaluator/selection.js";
+import type { RunEnvironment, StoredRun } from "../store/records.js";
+
+type Flag = [name: string, value: string | number | null];
+
+/** Shell commands that make these runs again and compare them, worked out from each run's record. */
+export function commandsFor(runs: readonly StoredRun[], folders: readonly string[]): string {
+  const steps = runs.map((run, at) => stepsFor(run, folders[at] ?? ""));
+  const sides = runs.map((run, at) => (run.source ? "path/to/matrix.jsonl" : (folders[at] ?? "")));
+  const scorers = new Set(runs.map((run) => run.environment.settings.scorer));
+  const rescored = runs.some((run) => run.source) && scorers.size === 1 && !scorers.has("atomic-agent");
+  const scorer = rescored ? ` --scorer ${quoted([...scorers].join())}` : "";
+  return [...steps, `gaia compare ${[...new Set(sides)].join(" ")}${scorer} --markdown`].join("\n\n");
+}
+
+function stepsFor(run: StoredRun, folder: string): string {
+  const { agent, rerun, label, settings } = run.environment;
+  const title = comment(runName(run));
+  if (run.source) return `${title}\n# Run by ${run.source}'s own harness, which does not record its command.`;
+  const where: Flag[] = [
+    ["--label", label],
+    ["--out", folder],
+  ];
+  const scorer: Flag = ["--scorer", settings.scorer === "custom" ? null : settings.scorer];
+  if (agent.kind === "predictions") {
+    const config: Flag = ["--config", settings.scorer === "custom" ? "path/to/config.js" : null];
+    return `${title}\n${command(["gaia score path/to/predictions.jsonl"], [...selection(run), scorer, config, ...where])}`;
+  }
+  const { variables, flags } = executorSetup(agent);
+  const whom: Flag = [agent.kind === "queue" ? "--queue" : "--agent", agent.kind === "executor" ? null : agent.url];
+  const launch = command(
+    [...variables, "gaia launch"],
+    [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
+  );
+  const origin = rerun && "# Made by gaia rerun --confirm; this command runs the same tasks.";
+  return [title, origin, preparation(run), launch].filter(Boolean).join("\n");
+}
+
+/** A setting becomes its flag where it has one that takes a value, and a variable otherwise. */
+function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { variables: string[]; flags: Flag[] } {
+  const setup: ReturnType<typeof executorSetup> = { variables: [], flags: [] };
+  const wasBuiltin = kind === "executor" && profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
+  for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
+    const [flag, takesValue] =
+      Object.values(executorFlags)
+        .find(({ setting }) => setting === name)
+        ?.flag.split(" ") ?? [];
+    if (flag && takesValue) setup.flags.push([flag, portable(value)]);
+    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${quoted(portable(value))}`);
+  }
+  return setup;
+}
+
+function selection({ environment: { settings, dataset }, tasks }: StoredRun): Flag[] {
+  // Shards, samples and prefixes all come down to the ids that were run.
+  const ids = tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
+  return [
+    ["--dataset", portable(settings.dataset)],
+    ["--split", settings.split],
+    ["--level", settings.level ?? "all"],
+    ["--task-ids", ids?.join(",") ?? null],
+  ];
+}
+
+function limits({ environment: { settings } }: StoredRun): Flag[] {
+  return [
+    ["--timeout", settings.timeout],
+    ["--max-steps", settings.max_steps],
+    ["--concurrency", settings.concurrency],
+    ["--repeat", settings.repeat > 1 ? settings.repeat : null],
+  ];
+}
+
+function preparation({ environment: { agent } }: StoredRun): string | null {
+  if (agent.kind === "queue") return "# First start the workers: gaia worker --queue URL";
+  if (agent.kind !== "remote") return null;
+  if (agent.profile?.strategy !== "wrap")
+    return comment(`First serve ${agent.card?.name ?? "the agent"} at ${agent.url}`);
+  const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
+  return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile.facts)}`);
+}
+
+function wrapArguments(facts: Facts): string {
+  const flags = Object.entries(facts).flatMap(([name, value]) => {
+    const isWithheld = value === "[passed through]" || value === "[redacted]";
+    if (name.startsWith("env.")) return `--env ${quoted(name.slice("env.".length) + (isWithheld ? "" : `=${value}`))}`;
+    if (name === "model") return `--model ${quoted(String(value))}`;
+    // The record holds a hash of the template, not its place.
+    return name === "state_template" ? "--state-template path/to/template" : [];
+  });
+  return [...flags, "--", facts.command ?? "COMMAND"].join(" ");
+}
+
+/** A path under the current folder reads the same on any machine once it is relative. */
+function portable(value: string): string {
+  const near = isAbsolute(value) ? relative(process.cwd(), value) : "..";
+  return near.startsWith("..") ? value : `./${near}`;
+}
+
+const LINE_CHARS = 100;
+
+function command(start: string[], flags: Flag[]): string {
+  const words = flags.flatMap(([name, value]) => (value === null ? [] : [`${name} ${quoted(String(value))}`]));
+  const lines: string[] = [];
+  for (const word of [...start, ...words]) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < LINE_CHARS) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines.join(" \\\n  ");
+}
+
+function quoted(word: string): string {
+  return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function comment(text: string): string {
+  return `# ${text.replace(/\s+/g, " ")}`;
+}

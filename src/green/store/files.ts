@@ -1,0 +1,71 @@
+import { closeSync, mkdirSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { codeOf, GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
+import { isRunFolder } from "./reader.js";
+
+const BATCH_CHARS = 1 << 16;
+
+/** Writes a file whole or not at all. Given pieces, it never holds more than a few of them in memory. */
+export function writeWhole(path: string, content: string | Iterable<string>): void {
+  const pieces = typeof content === "string" ? [content] : content;
+  try {
+    const existing = statSync(path, { throwIfNoEntry: false });
+    // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+    if (existing && !existing.isFile()) writePieces(path, pieces);
+    else replace(existing ? realpathSync(path) : path, pieces);
+  } catch (error) {
+    throw writeFailure(path, error);
+  }
+}
+
+function replace(path: string, pieces: Iterable<string>): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writePieces(draft, pieces);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+function writePieces(path: string, pieces: Iterable<string>): void {
+  const file = openSync(path, "w");
+  try {
+    let batch = "";
+    for (const piece of pieces) {
+      batch += piece;
+      if (batch.length < BATCH_CHARS) continue;
+      writeFileSync(file, batch);
+      batch = "";
+    }
+    writeFileSync(file, batch);
+  } finally {
+    closeSync(file);
+  }
+}
+
+const reasons: Record<string, string> = {
+  ENOSPC: "the disk is full. Free some space.",
+  EDQUOT: "the disk quota is used up. Free some space.",
+  EFBIG: "the file has reached the system's size limit.",
+  EACCES: "permission is denied. Choose a place that you may write to.",
+  EROFS: "the file system is read-only. Choose another place.",
+  EISDIR: "it is a folder. Name a file.",
+  EEXIST: "a file is in the way. Choose another place.",
+  ENOTDIR: "a file is in the way. Choose another place.",
+};
+
+/** Words a system error for a person. Any other error is a fault of ours, and stays as it is. */
+export function writeFailure(path: string, error: unknown, sequel = ""): unknown {
+  const code = codeOf(error);
+  if (error instanceof GaiaError || !code) return error;
+  return new GaiaError(`Cannot write ${path}: ${reasons[code] ?? `${messageOf(error)}.`}${sequel}`, { cause: error });
+}
+
+/** For a file that a person names: a slip of the tab key must not replace what hours of running produced. */
+export function writeExport(path: string, content: string | Iterable<string>): void {
+  const isRecord = ["environment.json", "tasks.jsonl", "matrix.jsonl", "run.log"].includes(basename(path));
+  if (isRecord && isRunFolder(dirname(path))) throw new UsageError(`${path} is part of a run. Choose another --out.`);
+  writeWhole(path, content);
+}

@@ -1,0 +1,211 @@
+import { randomBytes } from "node:crypto";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fdatasyncSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  truncateSync,
+} from "node:fs";
+import { join, resolve } from "node:path";
+import { GaiaError } from "../../core/contract/errors.js";
+import type { EvalResult } from "../../core/contract/result.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import { summarize } from "../analysis/summary.js";
+import { matrixCsv } from "./csv.js";
+import { writeFailure, writeWhole } from "./files.js";
+import { LOCK_PREFIX, lockFolder } from "./lock.js";
+import { isRunFolder, readRun, readRunFiles } from "./reader.js";
+import {
+  type AttemptRow,
+  assembleRun,
+  attemptKey,
+  type RunEnvironment,
+  type StoredRun,
+  type TaskRecord,
+} from "./records.js";
+import { tracePath, writeTrace } from "./traces.js";
+
+export { readRun } from "./reader.js";
+export type { StoredRun } from "./records.js";
+
+export interface RunWriter {
+  /** An absolute path. */
+  readonly dir: string;
+  current(): StoredRun;
+  /** Outlives `kill -9` once it returns. A full disk throws a GaiaError and leaves the run resumable. */
+  record(row: AttemptRow, trace: readonly TraceEvent[]): void;
+  /** Writes summary.json, matrix.csv and report.html, and unlocks the folder even when that fails. */
+  finish(): Promise<EvalResult>;
+  /** Only unlocks. It may be called twice, and after `finish`. */
+  release(): Promise<void>;
+}
+
+const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
+const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", ...DERIVED_FILES];
+const FLUSH_MS = 1_000;
+/** Traces of this size in all stay in memory, which spares a short run their reading when it ends. */
+const KEPT_CHARS = 2e6;
+
+/** A path for a new run. Names sort by time, and hold no colon, which Windows and `docker -v` refuse. */
+export function newRunFolder(runsDir: string): string {
+  const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
+  return join(runsDir, `${time}Z-${randomBytes(3).toString("hex")}`);
+}
+
+export async function createRun(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): Promise<RunWriter> {
+  try {
+    mkdirSync(dir, { recursive: true });
+  } catch (error) {
+    throw writeFailure(dir, error);
+  }
+  return underLock(dir, (unlock) => {
+    refuseUsedFolder(dir);
+    ignoreInGit(dir);
+    writeHead(dir, environment, tasks);
+    return new FolderWriter(assembleRun({ dir: resolve(dir), environment, tasks }, []), 0, unlock);
+  });
+}
+
+export async function reopenRun(dir: string): Promise<RunWriter> {
+  // What is not a run gets the reader's explanation, and no lock file.
+  if (!isRunFolder(dir)) readRun(dir);
+  return underLock(dir, (unlock) => {
+    const { run, soundBytes, unterminated } = readRunFiles(dir);
+    const matrix = join(dir, "matrix.jsonl");
+    if (existsSync(matrix)) truncateSync(matrix, soundBytes);
+    if (unterminated) appendFileSync(matrix, "\n");
+    return new FolderWriter(run, soundBytes + Number(unterminated), unlock);
+  });
+}
+
+async function underLock(dir: string, open: (unlock: () => void) => RunWriter): Promise<RunWriter> {
+  let unlock: (() => void) | undefined;
+  try {
+    unlock = await lockFolder(dir);
+    return open(unlock);
+  } catch (error) {
+    unlock?.();
+    throw writeFailure(dir, error);
+  }
+}
+
+/** Throws what `createRun` would, so that a caller can refuse before slow set-up work. */
+export function refuseUsedFolder(dir: string): void {
+  if (isRunFolder(dir)) {
+    throw new GaiaError(`${dir} already holds a run. Continue it with --resume ${dir}, or choose another --out.`);
+  }
+  const taken = RUN_FILES.find((name) => existsSync(join(dir, name)));
+  if (taken) throw new GaiaError(`${dir} holds a ${taken} that a run would overwrite. Choose another --out.`);
+}
+
+/** In a folder that also holds the user's own files, only the run's files are hidden from git. */
+function ignoreInGit(dir: string): void {
+  const shared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
+  const patterns = shared ? [...RUN_FILES, "run.log", "traces/", `${LOCK_PREFIX}*`].map((name) => `/${name}`) : ["*"];
+  const lines = [...(shared ? [""] : []), "# A run holds gated questions and answers.", ...patterns];
+  appendFileSync(join(dir, ".gitignore"), `${lines.join("\n")}\n`);
+}
+
+function writeHead(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): void {
+  const lines = tasks.map((task) => `${JSON.stringify(task)}\n`);
+  writeWhole(join(dir, "tasks.jsonl"), lines);
+  try {
+    writeWhole(join(dir, "environment.json"), `${JSON.stringify(environment, null, 2)}\n`);
+  } catch (error) {
+    rmSync(join(dir, "tasks.jsonl"));
+    throw error;
+  }
+}
+
+class FolderWriter implements RunWriter {
+  readonly dir: string;
+  private readonly written: AttemptRow[];
+  private readonly tries = new Map<string, number>();
+  private readonly recentTraces = new Map<AttemptRow, TraceEvent[]>();
+  private tracedChars = 0;
+  private matrix: number | undefined;
+  private flushedAt = 0;
+  private hasChanged = false;
+
+  constructor(
+    private readonly opened: StoredRun,
+    private size: number,
+    private readonly unlock: () => void,
+  ) {
+    this.dir = opened.dir;
+    this.written = [...opened.superseded, ...opened.rows];
+    for (const row of this.written) this.count(row);
+    this.matrix = openSync(join(this.dir, "matrix.jsonl"), "a");
+  }
+
+  current(): StoredRun {
+    return { ...assembleRun(this.opened, this.written), recentTraces: this.recentTraces };
+  }
+
+  record(row: AttemptRow, trace: readonly TraceEvent[]): void {
+    if (this.matrix === undefined) throw new Error(`The run in ${this.dir} is closed.`);
+    try {
+      this.dropDerivedFiles();
+      this.tracedChars += writeTrace(tracePath(this.dir, row, this.tries.get(attemptKey(row)) ?? 0), trace);
+      this.append(this.matrix, Buffer.from(`${JSON.stringify(row)}\n`));
+    } catch (error) {
+      throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
+    }
+    this.written.push(row);
+    if (this.tracedChars < KEPT_CHARS) this.recentTraces.set(row, [...trace]);
+    this.count(row);
+  }
+
+  async finish(): Promise<EvalResult> {
+    try {
+      const run = this.current();
+      const result = summarize(run);
+      writeWhole(join(this.dir, "summary.json"), `${JSON.stringify(result, null, 2)}\n`);
+      writeWhole(join(this.dir, "matrix.csv"), matrixCsv(run));
+      const { writeReport } = await import("../report/index.js");
+      writeReport(join(this.dir, "report.html"), [run]);
+      return result;
+    } finally {
+      await this.release();
+    }
+  }
+
+  async release(): Promise<void> {
+    if (this.matrix === undefined) return;
+    closeSync(this.matrix);
+    this.matrix = undefined;
+    this.unlock();
+  }
+
+  /** If this process were killed, the result of an earlier sitting would pass for the run's own. */
+  private dropDerivedFiles(): void {
+    if (this.hasChanged) return;
+    for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });
+    this.hasChanged = true;
+  }
+
+  private count(row: AttemptRow): void {
+    this.tries.set(attemptKey(row), (this.tries.get(attemptKey(row)) ?? 0) + 1);
+  }
+
+  private append(matrix: number, line: Buffer): void {
+    try {
+      appendFileSync(matrix, line);
+      // Only a power cut needs the flush, and a burst of rows would spend most of its time on it.
+      if (Date.now() - this.flushedAt >= FLUSH_MS) {
+        fdatasyncSync(matrix);
+        this.flushedAt = Date.now();
+      }
+    } catch (error) {
+      // Half a line would spoil the next row that does fit.
+      ftruncateSync(matrix, this.size);
+      throw error;
+    }
+    this.size += line.length;
+  }
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { GaiaError } from "../../core/contract/errors.js";
+import { isAlive } from "../../core/process/scratch.js";
+
+export const LOCK_PREFIX = ".lock-";
+const HEARTBEAT_MS = 5_000;
+const STALE_MS = 30_000;
+
+const holderSchema = z.object({ pid: z.number(), host: z.string(), pids: z.string(), born: z.string() });
+type Holder = z.infer<typeof holderSchema>;
+
+/**
+ * Claims a folder for this process, and gives the function that lets it go. Each claimant writes a file of its own
+ * and only then looks for others, so two can never both win, even over the lock of a dead process.
+ */
+export async function lockFolder(dir: string): Promise<() => void> {
+  const name = LOCK_PREFIX + randomUUID();
+  const path = join(dir, name);
+  for (let tries = 1; ; tries++) {
+    writeFileSync(path, JSON.stringify(thisProcess()));
+    const rival = findRival(dir, name);
+    if (!rival) return keepFresh(path);
+    rmSync(path, { force: true });
+    if (tries === 4) throw new GaiaError(refusal(dir, rival));
+    // Two that start together see each other; a pause of random length lets one through.
+    await sleep(Math.random() * 40);
+  }
+}
+
+function keepFresh(path: string): () => void {
+  const heartbeat = setInterval(() => utimes(path, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
+  return () => {
+    clearInterval(heartbeat);
+    rmSync(path, { force: true });
+  };
+}
+
+function findRival(dir: string, own: string): Holder | undefined {
+  for (const name of readdirSync(dir).filter((entry) => entry.startsWith(LOCK_PREFIX) && entry !== own)) {
+    const path = join(dir, name);
+    const holder = orElse(() => holderSchema.parse(JSON.parse(readFileSync(path, "utf8"))), undefined);
+    // A claimant that is still writing its file has yet to look, and will find ours.
+    if (!holder) continue;
+    if (isHeld(holder, path)) return holder;
+    rmSync(path, { force: true });
+  }
+  return undefined;
+}
+
+function isHeld(holder: Holder, path: string): boolean {
+  if (isLocal(holder)) return isAlive(holder.pid) && birthOf(holder.pid) === holder.born;
+  return Date.now() - orElse(() => statSync(path).mtimeMs, 0) < STALE_MS;
+}
+
+/** A process id means nothing on another machine or in another container; there only the heartbeat tells. */
+function isLocal(holder: Holder): boolean {
+  const { host, pids } = thisProcess();
+  return holder.host === host && holder.pids === pids;
+}
+
+function thisProcess(): Holder {
+  const pids = orElse(() => readlinkSync("/proc/self/ns/pid"), "");
+  return { pid: process.pid, host: hostname(), pids, born: birthOf(process.pid) };
+}
+
+/** On Linux, tells a process from a later one with its id, and from its own corpse that no parent has collected. */
+function birthOf(pid: number): string {
+  const stat = orElse(() => readFileSync(`/proc/${pid}/stat`, "utf8"), "");
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return fields[0] === "Z" ? "dead" : (fields[19] ?? "");
+}
+
+function refusal(dir: string, holder: Holder): string {
+  const start = `${dir} is in use by another process (pid ${holder.pid}`;
+  if (isLocal(holder)) return `${start}). Wait for it to end, or stop it and resume the run.`;
+  return `${start} on ${holder.host}). If that one is gone, try again in ${STALE_MS / 1000} seconds.`;
+}
+
+function orElse<T, F>(read: () => T, fallback: F): T | F {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}

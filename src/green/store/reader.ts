@@ -1,0 +1,102 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { decodeText } from "../../core/text/decode.js";
+import {
+  type AttemptRow,
+  assembleRun,
+  attemptRowSchema,
+  environmentSchema,
+  RUN_FORMAT_VERSION,
+  type RunEnvironment,
+  type StoredRun,
+  taskRecordSchema,
+} from "./records.js";
+
+const NEWLINE = 0x0a;
+
+export function isRunFolder(dir: string): boolean {
+  return existsSync(join(dir, "environment.json")) && existsSync(join(dir, "tasks.jsonl"));
+}
+
+/** Reads a run without changing it, so it is safe while the run goes on. A torn last line is passed over. */
+export function readRun(dir: string): StoredRun {
+  return readRunFiles(dir).run;
+}
+
+/** Also gives the length of `matrix.jsonl` without its torn line, and whether that part lacks its last line break. */
+export function readRunFiles(dir: string): { run: StoredRun; soundBytes: number; unterminated: boolean } {
+  if (!existsSync(dir)) throw new GaiaError(`There is no run at ${dir}: the folder does not exist.`);
+  const environment = readEnvironment(dir);
+  const tasksPath = join(dir, "tasks.jsonl");
+  const tasks = parseLines(tasksPath, readBytes(tasksPath), taskRecordSchema);
+  const path = join(dir, "matrix.jsonl");
+  const sound = withoutTornLine(existsSync(path) ? readBytes(path) : Buffer.alloc(0));
+  const ids = new Set(tasks.map((task) => task.task_id));
+  const selected = (row: AttemptRow): boolean => ids.has(row.task_id) && row.repeat_index < environment.settings.repeat;
+  const rows = parseLines(path, sound, attemptRowSchema.refine(selected, "this attempt is not one of the run's"));
+  return {
+    run: assembleRun({ dir: resolve(dir), environment, tasks }, rows),
+    soundBytes: sound.length,
+    unterminated: sound.length > 0 && sound.at(-1) !== NEWLINE,
+  };
+}
+
+function readEnvironment(dir: string): RunEnvironment {
+  const path = join(dir, "environment.json");
+  if (!existsSync(path)) {
+    throw new GaiaError(`${dir} is not a run folder: it has no environment.json. Name one run's own folder.`);
+  }
+  const value = parseJson(decodeText(readBytes(path)));
+  const version = z.object({ format_version: z.number() }).safeParse(value).data?.format_version ?? 0;
+  if (version > RUN_FORMAT_VERSION) {
+    throw new GaiaError(
+      `${dir} has run format ${version}, and this version reads up to ${RUN_FORMAT_VERSION}. Upgrade to a newer gaia-agentbeats.`,
+    );
+  }
+  return checked(path, value, environmentSchema);
+}
+
+/** A crash can leave half a line, or a stretch of zero bytes, but only after the last line break. */
+function withoutTornLine(bytes: Buffer): Buffer {
+  const end = bytes.findLastIndex((byte) => byte > 0x20) + 1;
+  const start = end === 0 ? 0 : bytes.lastIndexOf(NEWLINE, end - 1) + 1;
+  if (parseJson(bytes.toString("utf8", start, end)) === undefined) return bytes.subarray(0, start);
+  return bytes.subarray(0, bytes[end] === NEWLINE ? end + 1 : end);
+}
+
+function parseLines<T>(path: string, bytes: Buffer, schema: z.ZodType<T>): T[] {
+  return bytes
+    .toString("utf8")
+    .split("\n")
+    .flatMap((line, at) => (line.trim() ? [checked(`${path}, line ${at + 1},`, parseJson(line), schema)] : []));
+}
+
+function checked<T>(where: string, value: unknown, schema: z.ZodType<T>): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const reason = value === undefined ? "it is not JSON" : firstIssue(parsed.error);
+  throw new GaiaError(`${where} is damaged: ${reason}. Mend it, or restore the file from a copy.`);
+}
+
+export function firstIssue({ issues: [issue] }: z.ZodError): string {
+  return [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
+}
+
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.trim());
+  } catch {
+    return undefined;
+  }
+}
+
+export function readBytes(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new GaiaError(`Cannot read ${path}: ${codeOf(error) === "ENOENT" ? "it does not exist." : messageOf(error)}`);
+  }
+}

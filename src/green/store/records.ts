@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { agentProfileSchema } from "../../core/contract/profile.js";
+import { endedBySchema } from "../../core/contract/solver.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import { usageSchema } from "../../core/contract/usage.js";
+
+/** The version of the run folder. Raise it only together with a migration: stored runs must keep opening. */
+export const RUN_FORMAT_VERSION = 1;
+
+const level = z.literal([1, 2, 3]);
+
+/** The evaluation's settings as used, with every default filled in. */
+export const runSettingsSchema = z.object({
+  /** `gaia`, `practice`, `shop` or an absolute path. */
+  dataset: z.string(),
+  split: z.enum(["validation", "test"]),
+  level: level.nullable(),
+  task_ids: z.array(z.string()).nullable(),
+  shard_index: z.number(),
+  num_shards: z.number(),
+  num_instances: z.number().nullable(),
+  timeout: z.number(),
+  max_steps: z.number(),
+  concurrency: z.number(),
+  repeat: z.number(),
+  /** `official`, `tolerant`, or `custom` for one from `--config`. */
+  scorer: z.string(),
+  max_cost: z.number().nullable(),
+});
+export type RunSettings = z.infer<typeof runSettingsSchema>;
+
+/** `environment.json`. */
+export const environmentSchema = z.object({
+  format_version: z.literal(RUN_FORMAT_VERSION),
+  started_at: z.string(),
+  label: z.string().nullable(),
+  settings: runSettingsSchema,
+  dataset: z.object({ name: z.string(), revision: z.string().nullable(), tasks_in_level: z.number() }),
+  product: z.object({ version: z.string(), commit: z.string().nullable(), dirty: z.boolean().nullable() }),
+  machine: z.object({ cpu: z.string(), cores: z.number(), memory_gb: z.number(), os: z.string(), node: z.string() }),
+  agent: z.object({
+    /** Our executor started by the launcher, an agent at a URL, a queue's workers, or a predictions file. */
+    kind: z.enum(["executor", "remote", "queue", "predictions"]),
+    /** Without credentials. Null for `executor`, whose port changes, and for `predictions`. */
+    url: z.string().nullable(),
+    /** For `executor`: the settings that start it again, by their names in `.env.example`. Never a key. */
+    settings: z.record(z.string(), z.string()),
+    card: z.object({ name: z.string(), version: z.string(), description: z.string() }).nullable(),
+    profile: agentProfileSchema.nullable(),
+  }),
+  /** Set by `gaia rerun`. Such a run has no overall accuracy unless `confirm` is true. */
+  rerun: z.object({ of: z.string(), only: z.string(), confirm: z.boolean() }).nullable(),
+});
+export type RunEnvironment = z.infer<typeof environmentSchema>;
+
+/** A line of `tasks.jsonl`. */
+export const taskRecordSchema = z.object({
+  task_id: z.string(),
+  level,
+  question: z.string(),
+  gold: z.string().nullable(),
+  file_name: z.string().nullable(),
+  steps: z.string().nullable(),
+});
+export type TaskRecord = z.infer<typeof taskRecordSchema>;
+
+/** A line of `matrix.jsonl`: one finished attempt. */
+export const attemptRowSchema = z.object({
+  task_id: z.string(),
+  repeat_index: z.number().int().nonnegative(),
+  level,
+  /** Null when the task has no gold. */
+  is_correct: z.boolean().nullable(),
+  status: z.enum(["answered", "timeout", "error"]),
+  predicted_answer: z.string().nullable(),
+  reply: z.string().nullable(),
+  ended_by: endedBySchema.nullable(),
+  error: z.string().nullable(),
+  usage: usageSchema.nullable(),
+  started_at: z.string(),
+  /** Seconds. */
+  elapsed_time: z.number(),
+});
+export type AttemptRow = z.infer<typeof attemptRowSchema>;
+
+/** A run folder, read. Traces stay on disk until `readTrace` asks for one. */
+export interface StoredRun {
+  dir: string;
+  environment: RunEnvironment;
+  tasks: TaskRecord[];
+  /** The last row per task and repeat, in task order. */
+  rows: AttemptRow[];
+  /** Earlier rows that a retry replaced. They count as spent, never as scored. */
+  superseded: AttemptRow[];
+  /** Traces that are still in memory from their writing. Only `readTrace` looks here. */
+  recentTraces?: ReadonlyMap<AttemptRow, TraceEvent[]>;
+  /** Set when `dir` is another harness's file, which records no settings. */
+  source?: "atomic-agent";
+}
+
+export function attemptKey(row: Pick<AttemptRow, "task_id" | "repeat_index">): string {
+  return `${row.repeat_index}:${row.task_id}`;
+}
+
+/** Every task has an entry, in task order, even one without a row. */
+export function rowsByTask(run: StoredRun): Map<string, AttemptRow[]> {
+  const groups = new Map(run.tasks.map((task): [string, AttemptRow[]] => [task.task_id, []]));
+  for (const row of run.rows) groups.get(row.task_id)?.push(row);
+  return groups;
+}
+
+/** Builds a run from the rows in the order that they were written. */
+export function assembleRun(
+  head: Pick<StoredRun, "dir" | "environment" | "tasks">,
+  written: readonly AttemptRow[],
+): StoredRun {
+  const last = new Map(written.map((row) => [attemptKey(row), row]));
+  const positions = new Map(head.tasks.map((task, position) => [task.task_id, position]));
+  const positionOf = (row: AttemptRow): number => positions.get(row.task_id) ?? 0;
+  const rows = [...last.values()].sort((a, b) => positionOf(a) - positionOf(b) || a.repeat_index - b.repeat_index);
+  return { ...head, rows, superseded: written.filter((row) => last.get(attemptKey(row)) !== row) };
+}
+
+/** A rerun of failures can only go up, so it has no accuracy and is no side of a comparison. */
+export function isFailuresOnly({ rerun }: RunEnvironment): boolean {
+  return rerun !== null && !rerun.confirm;
+}
+
+/** Answers that came from a file have no times. */
+export function isTimed(run: StoredRun): boolean {
+  return run.environment.agent.kind !== "predictions" || run.source !== undefined;
+}

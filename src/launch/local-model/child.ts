@@ -1,0 +1,48 @@
+import { fork } from "node:child_process";
+import type { OnProgress } from "../../core/contract/progress.js";
+import { packagePath } from "../../core/process/package.js";
+import type { Environment } from "../../core/settings/environment.js";
+import { modelProcessEnvironment } from "../../core/settings/local-model.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import type { Failed, Order, Ready, Report } from "./protocol.js";
+
+export interface ModelProcess {
+  outcome: Promise<Ready | Failed>;
+  /** Says how the process ended, once it has. */
+  ended: Promise<string>;
+  close(): Promise<void>;
+}
+
+/** The parent's side of the model's process. That process ends by itself when its channel to the parent closes. */
+export function forkModel(order: Order, env: Environment, onProgress: OnProgress): ModelProcess {
+  const child = fork(packagePath("dist/launch/local-model/main.js"), [JSON.stringify(order)], {
+    env: modelProcessEnvironment(env),
+    execArgv: [],
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  let stderr = "";
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-600);
+  });
+
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", (error) => resolve(`The model's process could not start: ${error.message}`));
+    child.on("exit", (status, signal) => {
+      const cause = signal === "SIGKILL" ? "The machine may be out of memory." : oneLine(stderr, 600);
+      resolve(`The model's process ended (${signal ?? `status ${status}`}). ${cause}`.trim());
+    });
+  });
+  const outcome = new Promise<Ready | Failed>((resolve) => {
+    child.on("message", (report: Report) => {
+      if (report.type === "ready" || report.type === "failed") resolve(report);
+      else onProgress(report);
+    });
+    // llama.cpp aborts on some files that it cannot load.
+    void ended.then((message) => resolve({ type: "failed", message, blame: "model" }));
+  });
+  const close = async (): Promise<void> => {
+    child.kill("SIGKILL");
+    await ended;
+  };
+  return { outcome, ended, close };
+}

@@ -1,0 +1,28 @@
+import type { Progress } from "../../core/contract/progress.js";
+import type { LocalModelSettings } from "../../core/settings/local-model.js";
+import type { Source } from "./source.js";
+
+/** What the model's process is to do. It is that process's one argument, as JSON. */
+export interface Order {
+  source: Source;
+  settings: LocalModelSettings;
+  port: number;
+}
+
+export interface Ready {
+  type: "ready";
+  /** Ends in `/v1`. */
+  baseUrl: string;
+  model: string;
+  window: number;
+}
+
+export interface Failed {
+  type: "failed";
+  message: string;
+  /** Only after `model` is another model worth trying. */
+  blame: "usage" | "model" | "machine";
+}
+
+/** What the model's process sends to its parent. */
+export type Report = Progress | Ready | Failed;

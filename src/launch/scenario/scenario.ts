@@ -1,0 +1,97 @@
+import { type Connection, connect } from "../../core/a2a/client.js";
+import { exchange } from "../../core/a2a/exchange.js";
+import { Scope } from "../../core/process/waiting.js";
+import type { Environment } from "../../core/settings/environment.js";
+import { Cleanup } from "../cleanup.js";
+import type { Scenario, ScenarioAgent } from "./file.js";
+import { refuseTakenEndpoint, startAgent } from "./process.js";
+import { greenSettings, participantSettings, requestOf, type Surroundings } from "./settings.js";
+
+export interface ScenarioOptions extends Surroundings {
+  /** Seconds for which each agent's card is waited for. */
+  cardTimeout: number;
+  /** Gets each line that a command prints. Without it, the last lines of one that dies are in the error. */
+  onLog?: ((agent: string, line: string) => void) | undefined;
+}
+
+/** What the platform commits to a leaderboard. */
+export interface ResultsFile {
+  status: string;
+  participants: Record<string, string>;
+  results: unknown[];
+}
+
+export interface RunningScenario {
+  /** Aborts when the caller stops, and when a command dies, with the cause as its reason. */
+  signal: AbortSignal;
+  /** Sends the request, and gives the results with the green's last words. */
+  assess(): Promise<{ file: ResultsFile; said: string }>;
+  close(): Promise<void>;
+}
+
+/** Starts each command, and resolves once every agent's card has loaded. */
+export async function startScenario(scenario: Scenario, options: ScenarioOptions): Promise<RunningScenario> {
+  const cleanup = new Cleanup();
+  const scope = new Scope(options.signal);
+  const close = (): Promise<void> => {
+    scope.abort();
+    return cleanup.close();
+  };
+  try {
+    await startCommands(scenario, options, scope, cleanup);
+    const { env, cardTimeout } = options;
+    const reach = ({ endpoint, command }: ScenarioAgent): Promise<Connection> => {
+      const token = command.length > 0 ? env.GAIA_AUTH_TOKEN : env.GAIA_AGENT_TOKEN;
+      return connect(endpoint, { env, token, signal: scope.signal, patience: cardTimeout });
+    };
+    // A participant that runs elsewhere may be within the green's reach alone, as on a container network.
+    const [green] = await Promise.all([reach(scenario.green), ...scenario.participants.filter(hasCommand).map(reach)]);
+    return { signal: scope.signal, assess: () => assess(scenario, green, { ...options, signal: scope.signal }), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+function hasCommand({ command }: ScenarioAgent): boolean {
+  return command.length > 0;
+}
+
+async function startCommands(
+  scenario: Scenario,
+  options: ScenarioOptions,
+  scope: Scope,
+  cleanup: Cleanup,
+): Promise<void> {
+  const { onLog } = options;
+  const forGreen = await greenSettings(scenario, options);
+  await Promise.all([scenario.green, ...scenario.participants].filter(hasCommand).map(refuseTakenEndpoint));
+  const forParticipant = await participantSettings(scenario, options, cleanup);
+
+  const start = (agent: ScenarioAgent, env: Environment): void => {
+    const { died } = cleanup.add(startAgent(agent, env, onLog && ((line) => onLog(agent.name, line))));
+    void died.then((error) => scope.abort(error));
+  };
+  for (const agent of scenario.participants.filter(hasCommand)) start(agent, forParticipant(agent));
+  if (hasCommand(scenario.green)) start(scenario.green, forGreen);
+}
+
+async function assess(
+  scenario: Scenario,
+  green: Connection,
+  { signal, onProgress }: Surroundings,
+): ReturnType<RunningScenario["assess"]> {
+  let shown = "";
+  const onUpdate = (text: string, _: unknown, ended: boolean): void => {
+    if (!text || text === shown || ended) return;
+    shown = text;
+    onProgress({ type: "notice", text });
+  };
+  const { state, text, statusText, data } = await exchange(green, { text: requestOf(scenario) }, { signal, onUpdate });
+  const ids = scenario.participants.flatMap(({ name, agentbeatsId }) => (agentbeatsId ? [[name, agentbeatsId]] : []));
+  const isComplete = state === "completed";
+  return {
+    file: { status: state, participants: Object.fromEntries(ids), results: isComplete ? data : [] },
+    said: isComplete ? text || statusText : statusText,
+  };
+}

@@ -1,0 +1,55 @@
+import type { OnProgress } from "../../core/contract/progress.js";
+import { parseEvalRequest } from "../../core/contract/request.js";
+import { type Environment, overlay, withoutHubToken } from "../../core/settings/environment.js";
+import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
+import type { Cleanup } from "../cleanup.js";
+import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
+import { runsOurs } from "./command.js";
+import type { Scenario, ScenarioAgent } from "./file.js";
+
+export interface Surroundings {
+  env: Environment;
+  signal: AbortSignal;
+  onProgress: OnProgress;
+}
+
+const FALLBACK_NOTICE =
+  "GAIA is not cached and no HF_TOKEN is set, so the evaluator uses the practice set. Its score is no GAIA score.";
+
+export function requestOf({ participants, config }: Scenario): string {
+  const urls = Object.fromEntries(participants.map(({ name, endpoint }) => [name, endpoint]));
+  return JSON.stringify({ participants: urls, config });
+}
+
+/** The green's environment. For our own green, this also checks the request, before anything is started. */
+export async function greenSettings(scenario: Scenario, { env, onProgress }: Surroundings): Promise<Environment> {
+  const { command } = scenario.green;
+  if (!runsOurs(command, "green") || scenario.participants.length === 0) return env;
+  const { agentUrl, config, ignored } = parseEvalRequest(requestOf(scenario));
+  if (ignored.length > 0) onProgress({ type: "notice", text: `Ignoring in [config]: ${ignored.join(", ")}.` });
+
+  const unnamed = runsOurs(command, "green", "--dataset") && !env.GAIA_DATASET && config.split === "validation";
+  const fallsBack = unnamed && !(await gaiaIsAvailable(env, config.split));
+  if (fallsBack) onProgress({ type: "notice", text: FALLBACK_NOTICE });
+  // An agent that is started here guards its door with the same GAIA_AUTH_TOKEN.
+  const isStarted = scenario.participants.some((agent) => agent.endpoint === agentUrl && agent.command.length > 0);
+  const door = isStarted ? { GAIA_AGENT_URL: agentUrl, GAIA_AGENT_TOKEN: env.GAIA_AUTH_TOKEN } : {};
+  return overlay(env, door, fallsBack ? { GAIA_DATASET: "practice" } : {});
+}
+
+/**
+ * Gives each participant's environment. A model that our executor needs on this machine is started here, so that its
+ * download shows, and does not count against the wait for the cards.
+ */
+export async function participantSettings(
+  { participants }: Scenario,
+  { env, signal, onProgress }: Surroundings,
+  cleanup: Cleanup,
+): Promise<(agent: ScenarioAgent) => Environment> {
+  const plain = withoutHubToken(env);
+  const needsModel = ({ command }: ScenarioAgent): boolean => runsOurs(command, "purple", "--model", "--base-url");
+  if (!participants.some(needsModel)) return () => plain;
+  if (localSource(plain, true) === "builtin") onProgress({ type: "notice", text: SMALL_MODEL_NOTICE });
+  const model = cleanup.add(await provideModel(plain, { orBuiltin: true, signal, onProgress }));
+  return (agent) => (needsModel(agent) ? model.env : plain);
+}

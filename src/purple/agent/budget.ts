@@ -1,0 +1,73 @@
+import { DeadlineError, FatalError } from "../../core/contract/errors.js";
+import type { EndedBy } from "../../core/contract/solver.js";
+import { Scope } from "../../core/process/waiting.js";
+
+export interface Allowance {
+  seconds: number;
+  /** Model calls, the last one for the answer included. */
+  steps: number;
+  /** US dollars. */
+  cost?: number | undefined;
+}
+
+/** The steps, time and money of one attempt. Several loops may share one. Always `end` it. */
+export class Budget {
+  /** Aborts at the deadline, or when the caller gives up. */
+  readonly signal: AbortSignal;
+  /** Aborts earlier, when only enough time is left to ask for the answer. */
+  readonly workSignal: AbortSignal;
+  readonly #scopes: Scope[];
+  readonly #deadline: number;
+  #steps = 0;
+  #cost = 0;
+  #slowestCall = 0;
+
+  constructor(
+    private readonly allowance: Allowance,
+    signal: AbortSignal,
+  ) {
+    const { seconds } = allowance;
+    const whole = new Scope(signal).abortAfter(
+      seconds,
+      new DeadlineError("The model gave no answer before the time limit."),
+    );
+    const work = new Scope(whole.signal).abortAfter(
+      seconds - Math.min(seconds / 4, 90),
+      new DeadlineError("Out of time."),
+    );
+    this.#scopes = [whole, work];
+    this.signal = whole.signal;
+    this.workSignal = work.signal;
+    this.#deadline = performance.now() + seconds * 1000;
+  }
+
+  /** The limit that leaves room only for the last call, if one does. */
+  reached(): EndedBy | undefined {
+    if (this.#steps >= this.allowance.steps - 1) return "steps";
+    if (this.workSignal.aborted || this.secondsLeft() < 2 * this.#slowestCall) return "deadline";
+    if (this.allowance.cost !== undefined && this.#cost > 0 && this.#cost >= this.allowance.cost) return "cost";
+    return undefined;
+  }
+
+  secondsLeft(): number {
+    return (this.#deadline - performance.now()) / 1000;
+  }
+
+  /** Counts a model call as it starts, and gives its number from 1. */
+  takeStep(): number {
+    return ++this.#steps;
+  }
+
+  spend(seconds: number, cost: number | null): void {
+    if (cost === null && this.allowance.cost !== undefined) {
+      throw new FatalError("GAIA_TASK_MAX_COST cannot be kept, because the endpoint reports no cost. Set GAIA_PRICES.");
+    }
+    // An old slow call, such as the first on a cold cache, says ever less about the next.
+    this.#slowestCall = Math.max(seconds, this.#slowestCall / 2);
+    this.#cost += cost ?? 0;
+  }
+
+  end(): void {
+    for (const scope of this.#scopes) scope.end();
+  }
+}

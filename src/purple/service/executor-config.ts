@@ -1,0 +1,44 @@
+import { readFile } from "node:fs/promises";
+import { messageOf, UsageError } from "../../core/contract/errors.js";
+import type { Prices } from "../../core/contract/prices.js";
+import { documentSettings } from "../../core/settings/documents.js";
+import type { Environment } from "../../core/settings/environment.js";
+import { type ExecutorSettings, executorSettings, priceSetting } from "../../core/settings/executor.js";
+import { memorySettings } from "../../core/settings/memory.js";
+import { modelSettings } from "../../core/settings/model.js";
+import { type GaiaConfig, loadConfigModule } from "../../core/settings/module.js";
+import { sandboxSettings } from "../../core/settings/sandbox.js";
+import { strategySettings } from "../../core/settings/strategies.js";
+import { webSettings } from "../../core/settings/web.js";
+import { decodeText } from "../../core/text/decode.js";
+import { systemPrompt } from "../agent/prompt.js";
+import { checkToolNames } from "../tools/toolbox.js";
+
+/** All that the user has said about the executor. */
+export interface ExecutorConfig {
+  settings: ExecutorSettings;
+  config: GaiaConfig;
+  prompt: string;
+  prices: Prices | undefined;
+}
+
+/** Reads and checks the executor's settings and files without starting anything, so that a mistake costs no wait. */
+export async function readExecutorConfig(env: Environment): Promise<ExecutorConfig> {
+  for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings, strategySettings])
+    read(env);
+  const settings = executorSettings(env);
+  const config = await loadConfigModule(settings.configFile);
+  checkToolNames(settings.tools, config);
+  const configured = typeof config.prompt === "function" ? config.prompt(systemPrompt) : config.prompt;
+  const prompt = settings.systemPromptFile ? await readPrompt(settings.systemPromptFile) : (configured ?? systemPrompt);
+  return { settings, config, prompt, prices: priceSetting(env) ?? config.prices };
+}
+
+async function readPrompt(path: string): Promise<string> {
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw new UsageError(`Cannot read the --system-prompt file: ${messageOf(error)}`);
+  });
+  const prompt = decodeText(bytes).replace(/\r\n?/g, "\n").trim();
+  if (!prompt) throw new UsageError(`The --system-prompt file ${path} is empty.`);
+  return prompt;
+}

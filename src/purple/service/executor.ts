@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { extractAnswer } from "../../core/answers/extract.js";
+import { formatAnswer, requestedForm, withoutFormatRequest } from "../../core/answers/format.js";
+import type { AgentProfile, Facts } from "../../core/contract/profile.js";
+import type { Limits, Solver } from "../../core/contract/solver.js";
+import { stamped, type TraceEvent } from "../../core/contract/trace.js";
+import { usageOf } from "../../core/contract/usage.js";
+import { connectModel } from "../../core/model/connect.js";
+import type { Environment } from "../../core/settings/environment.js";
+import type { ExecutorSettings } from "../../core/settings/executor.js";
+import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import type { Allowance } from "../agent/budget.js";
+import { specOf } from "../agent/calls.js";
+import { systemPrompt } from "../agent/prompt.js";
+import type { Agent } from "../agent/session.js";
+import { strategies } from "../strategies/index.js";
+import type { Strategy } from "../strategies/strategy.js";
+import { openReader } from "../tools/files/reader.js";
+import { openToolbox } from "../tools/toolbox.js";
+import type { ExecutorConfig } from "./executor-config.js";
+
+export interface Executor {
+  solver: Solver;
+  profile: AgentProfile;
+  close(): Promise<void>;
+}
+
+/** Puts the model, the tools and the strategy together. It spends no completion. */
+export async function createExecutor(env: Environment, executorConfig: ExecutorConfig): Promise<Executor> {
+  const { settings, config, prompt, prices } = executorConfig;
+  const model = await connectModel(env, prices);
+  const toolbox = await openToolbox({ env, model: model.info }, settings.tools, config);
+  const { tools } = toolbox;
+  const reader = openReader(env, model.info);
+  const agent: Agent = { model, tools, prompt, preview: (name, context) => reader.preview(name, context) };
+  try {
+    const strategy = await (await strategies[settings.strategy]())(agent, env);
+    const profile: AgentProfile = {
+      strategy: settings.strategy,
+      model: model.info,
+      tools: tools.map(({ name }) => name),
+      tools_off: toolbox.off,
+      prompt_hash: createHash("sha256")
+        .update(JSON.stringify([prompt, tools.map(specOf)]))
+        .digest("hex")
+        .slice(0, 16),
+      facts: { ...toolbox.facts, ...strategy.facts, ...capFacts(settings.caps) },
+    };
+    return {
+      solver: solverOf(strategy, executorConfig, env),
+      profile: redactDeep(profile, redactor(env)),
+      close: toolbox.close,
+    };
+  } catch (error) {
+    await toolbox.close();
+    throw error;
+  }
+}
+
+/** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
+function solverOf(strategy: Strategy, { settings, prompt }: ExecutorConfig, env: Environment): Solver {
+  const redact = redactor(env);
+  return async (asked, options) => {
+    // Our own prompt already states the format, once, in the cached prefix.
+    const question = prompt.includes(systemPrompt) ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
+    const events: TraceEvent[] = [];
+    const emit = stamped((event) => {
+      events.push(event);
+      options.emit(redactDeep(event, redact));
+    });
+    const allowance = allowanceOf(asked.limits, settings.caps);
+    const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
+    return {
+      reply: formatAnswer(redact(extractAnswer(reply)), requestedForm(asked.text)),
+      endedBy,
+      usage: usageOf(events),
+    };
+  };
+}
+
+function allowanceOf(limits: Limits, caps: ExecutorSettings["caps"]): Allowance {
+  return {
+    seconds: Math.min(limits.timeout ?? caps.seconds ?? 900, caps.seconds ?? Infinity),
+    steps: Math.min(limits.maxSteps ?? caps.steps ?? 40, caps.steps ?? Infinity),
+    cost: caps.cost,
+  };
+}
+
+function capFacts(caps: ExecutorSettings["caps"]): Facts {
+  return Object.fromEntries(
+    Object.entries(caps).flatMap(([name, cap]) => (cap === undefined ? [] : [[`task_max_${name}`, cap]])),
+  );
+}

@@ -1,0 +1,40 @@
+import type { AgentProfile } from "../../core/contract/profile.js";
+import type { Solver } from "../../core/contract/solver.js";
+import { abortable } from "../../core/process/waiting.js";
+import type { Environment } from "../../core/settings/environment.js";
+import { createExecutor, type Executor } from "./executor.js";
+import type { ExecutorConfig } from "./executor-config.js";
+
+export interface LazyExecutor {
+  solver: Solver;
+  profile(): Promise<AgentProfile>;
+  close(): Promise<void>;
+}
+
+/** An executor for a service, which must listen before its model's endpoint is up: each task tries again to reach it. */
+export function lazyExecutor(env: Environment, executorConfig: ExecutorConfig): LazyExecutor {
+  let made: Promise<Executor> | undefined;
+  const executor = (): Promise<Executor> => {
+    made ??= createExecutor(env, executorConfig).catch((error: unknown) => {
+      made = undefined;
+      throw error;
+    });
+    return made;
+  };
+  return {
+    async solver(question, options) {
+      const started = performance.now();
+      const { solver } = await abortable(executor(), options.signal);
+      const { timeout } = question.limits;
+      const left = timeout && Math.max(timeout - (performance.now() - started) / 1000, 0.01);
+      return solver({ ...question, limits: { ...question.limits, timeout: left } }, options);
+    },
+    profile: async () => (await executor()).profile,
+    // An endpoint that is still loading must not hold up a stop.
+    close: () =>
+      abortable(Promise.resolve(made), AbortSignal.timeout(500)).then(
+        (ready) => ready?.close(),
+        () => {},
+      ),
+  };
+}

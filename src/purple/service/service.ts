@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { readCardFile } from "../../core/a2a/card.js";
+import { askedIn, reportFor, TraceRelay } from "../../core/a2a/metadata.js";
+import { type Incoming, type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
+import type { TaskUpdater } from "../../core/a2a/task-updater.js";
+import { DeadlineError, messageOf } from "../../core/contract/errors.js";
+import type { AgentProfile } from "../../core/contract/profile.js";
+import type { Question, Solver } from "../../core/contract/solver.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import type { Log } from "../../core/process/log.js";
+import { abortable, Scope } from "../../core/process/waiting.js";
+import type { Environment } from "../../core/settings/environment.js";
+import { numberSetting } from "../../core/settings/values.js";
+import { Conversations } from "./conversations.js";
+
+export interface PurpleOptions extends ListenOptions {
+  env: Environment;
+  log: Log;
+  profile?: () => Promise<AgentProfile>;
+  /** Replaces these fields of the card file, for an agent that is not our executor. */
+  card?: { name?: string; description?: string; version?: string };
+  /** Seconds for a caller that waits on one silent connection and sent no limit. Such callers give up at 300. */
+  blockingTimeout?: number;
+  /** Keeps each task's trace here. */
+  tracesDir?: string;
+}
+
+const DEFAULT_TIMEOUT = 900;
+
+/** Puts any Solver on A2A. */
+export async function servePurple(solver: Solver, options: PurpleOptions): Promise<Service> {
+  const { env, log, tracesDir } = options;
+  const card = { ...readCardFile("purple"), ...options.card };
+  const conversations = new Conversations();
+  if (tracesDir) await mkdir(tracesDir, { recursive: true });
+
+  async function handle(incoming: Incoming, task: TaskUpdater): Promise<void> {
+    if (incoming.files.length === 0 && isGreeting(incoming.text)) return task.answer(card.description);
+    if (incoming.files.length === 0 && !incoming.text.trim()) return task.reject("The message holds no question.");
+    const question = questionOf(incoming, conversations, options);
+    const trace = new TraceRelay((metadata) => task.working({ metadata }));
+    const timeout = question.limits.timeout ?? DEFAULT_TIMEOUT;
+    // A solver ends itself at its limit. This is for one that does not.
+    const scope = new Scope(incoming.signal).abortAfter(
+      timeout + 0.2,
+      new DeadlineError("No answer within the time limit."),
+    );
+    try {
+      const attempt = await abortable(solver(question, { signal: scope.signal, emit: trace.emit }), scope.signal);
+      conversations.add(incoming.contextId, { question: question.text, reply: attempt.reply });
+      if (tracesDir) await keepTrace(tracesDir, trace.events, log);
+      log.info({ context: incoming.contextId, ended_by: attempt.endedBy, usage: attempt.usage }, "answered");
+      task.answer(attempt.reply, reportFor(trace.end(), attempt));
+    } catch (error) {
+      if (tracesDir) await keepTrace(tracesDir, trace.events, log);
+      task.fail(error, reportFor(trace.end(), { error }));
+    } finally {
+      scope.abort();
+    }
+  }
+
+  const mostTasks = numberSetting(env, "GAIA_MAX_TASKS", { min: 1, whole: true }) ?? 128;
+  return serveAgent({ ...options, card, handle, mostTasks, abandonAfter: 3, repliesByMessage: true });
+}
+
+function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
+  const { limits, leakMarks } = askedIn(incoming.metadata);
+  const timeout = limits.timeout ?? (incoming.blocking ? (options.blockingTimeout ?? 280) : DEFAULT_TIMEOUT);
+  return {
+    text: incoming.text,
+    files: incoming.files,
+    limits: { ...limits, timeout },
+    history: conversations.of(incoming.contextId),
+    conversation: incoming.contextId,
+    leakMarks,
+  };
+}
+
+/** The platform's test greets an agent and wants a reply within seconds, with or without a model. */
+function isGreeting(text: string): boolean {
+  return text.length < 40 && /^(hello|hi|hey|greetings|ping)( there)?[\s!.?]*$/i.test(text.trim());
+}
+
+async function keepTrace(dir: string, events: readonly TraceEvent[], log: Log): Promise<void> {
+  const name = `${new Date().toISOString().replaceAll(":", "-")}-${randomUUID().slice(0, 8)}.ndjson`;
+  await writeFile(join(dir, name), events.map((event) => `${JSON.stringify(event)}\n`).join("")).catch(
+    (error: unknown) => log.warn(`Cannot keep a trace: ${messageOf(error)}`),
+  );
+}

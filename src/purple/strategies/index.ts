@@ -1,0 +1,9 @@
+import type { ExecutorSettings } from "../../core/settings/executor.js";
+import { solo } from "./solo.js";
+import type { StrategyMaker } from "./strategy.js";
+
+export const strategies: Record<ExecutorSettings["strategy"], () => Promise<StrategyMaker>> = {
+  solo: async () => solo,
+  vote: async () => (await import("./vote.js")).vote,
+  team: async () => (await import("./team/index.js")).team,
+};

@@ -1,0 +1,24 @@
+import type { Facts } from "../../core/contract/profile.js";
+import type { Question } from "../../core/contract/solver.js";
+import type { Emit } from "../../core/contract/trace.js";
+import type { Environment } from "../../core/settings/environment.js";
+import type { Allowance } from "../agent/budget.js";
+import type { Ending } from "../agent/loop.js";
+import type { Agent } from "../agent/session.js";
+
+export interface Job {
+  question: Question;
+  /** The caller's limits, within the operator's caps. */
+  allowance: Allowance;
+  signal: AbortSignal;
+  emit: Emit;
+}
+
+/** A way to spend the agent on a question. The executor makes a Solver of it, and counts usage from its trace. */
+export interface Strategy {
+  solve(job: Job): Promise<Ending>;
+  /** Settings that the card and a run's record should name. */
+  facts?: Facts;
+}
+
+export type StrategyMaker = (agent: Agent, env: Environment) => Strategy | Promise<Strategy>;

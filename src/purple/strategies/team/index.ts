@@ -1,0 +1,60 @@
+import { FatalError } from "../../../core/contract/errors.js";
+import type { Model } from "../../../core/model/model.js";
+import { Scope } from "../../../core/process/waiting.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { plannerNeedsEndpoint, strategySettings } from "../../../core/settings/strategies.js";
+import { Budget } from "../../agent/budget.js";
+import type { Ending } from "../../agent/loop.js";
+import type { Agent } from "../../agent/session.js";
+import { openWorkspace } from "../../tools/workspace.js";
+import { connectSecondModel } from "../member.js";
+import type { Job, StrategyMaker } from "../strategy.js";
+import { Meeting } from "./meeting.js";
+import { Room } from "./room.js";
+import { rosterFor } from "./roster.js";
+
+/** A planner, a critic, workers and an answer finder, who talk on threads and share one budget and one workspace. */
+export const team: StrategyMaker = async (agent, env) => {
+  const planner = await plannerModel(agent.model, env);
+  return {
+    facts: { planner_model: planner.info.name, team: rosterFor(agent, planner, true).compact ? "compact" : "full" },
+    solve: (job) => solveTogether(agent, planner, job),
+  };
+};
+
+async function solveTogether(agent: Agent, planner: Model, job: Job): Promise<Ending> {
+  const { question, allowance, emit } = job;
+  if (agent.model.info.slots === 1) {
+    const text = "The endpoint has one slot, so the team's members take turns. Give it a longer --timeout.";
+    emit({ type: "note", kind: "info", text });
+  }
+  const workspace = await openWorkspace(question.files);
+  const scope = new Scope(job.signal);
+  const budget = new Budget(allowance, scope.signal);
+  const assignment = { question, workspace, budget, emit };
+  const roster = rosterFor(agent, planner, question.files.length > 0);
+  const room = new Room(roster, assignment, (fatal) => scope.abort(fatal));
+  try {
+    const ending = await new Meeting(room, roster, assignment).hold();
+    scope.signal.throwIfAborted();
+    return ending;
+  } finally {
+    budget.end();
+    scope.end();
+    await room.close();
+    await workspace.close();
+  }
+}
+
+async function plannerModel(workers: Model, env: Environment): Promise<Model> {
+  const { plannerEnv } = strategySettings(env);
+  if (!plannerEnv) return workers;
+  // That server answers with its one model whatever name is asked for, and the run would record the wrong one.
+  if (workers.info.server === "gaia-model" && !env.GAIA_PLANNER_BASE_URL) throw plannerNeedsEndpoint();
+  const blame = (error: unknown): never => {
+    if (!(error instanceof FatalError)) throw error;
+    throw new FatalError(`The planner's model (see the GAIA_PLANNER_* settings) failed. ${error.message}`);
+  };
+  const model = await connectSecondModel(plannerEnv).catch(blame);
+  return { info: model.info, reply: (request) => model.reply(request).catch(blame) };
+}

@@ -1,0 +1,129 @@
+import type { EndedBy } from "../../../core/contract/solver.js";
+import type { Ending } from "../../agent/loop.js";
+import type { Assignment } from "../../agent/session.js";
+import { clip } from "../member.js";
+import { type Ballot, describeTally, sameAnswer, tally } from "../tally.js";
+import type { Room, Stage } from "./room.js";
+import { CRITIC, directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
+
+const plainJob = "Answer the question with your own tools.";
+const proposeCue = "Give the final answer to the question, from what the team found.";
+
+/** Rounds of planning, work, a proposal and a count, until the team agrees or must stop. */
+export class Meeting {
+  readonly #workers: Member[];
+  /** The latest finding of each worker who took part. */
+  readonly #findings = new Map<string, string>();
+  /** The best supported answer so far. */
+  #best: string | undefined;
+
+  constructor(
+    private readonly room: Room,
+    private readonly roster: Roster,
+    private readonly assignment: Assignment,
+  ) {
+    this.#workers = roster.members.filter(({ isWorker }) => isWorker);
+  }
+
+  async hold(): Promise<Ending> {
+    const { budget } = this.assignment;
+    for (let roundsLeft = this.roster.compact ? 2 : 3; ; ) {
+      await this.#work();
+      const proposal = await this.#propose();
+      if (proposal === undefined) return this.#conclude(budget.reached() ?? "fault");
+      if (await this.#count(proposal)) return ending(proposal, "answer");
+      const limit = budget.reached() ?? (--roundsLeft === 0 ? "repetition" : undefined);
+      if (limit) return ending(this.#best ?? proposal, limit);
+    }
+  }
+
+  async #work(): Promise<void> {
+    const stage = this.roster.compact ? this.#guidedStage() : this.#freeStage();
+    await this.room.commonThread();
+    this.#keepFindings(await this.room.hear(stage, [PLANNER]));
+    if (this.#findings.size > 0 || this.assignment.budget.reached()) return;
+    // The planner set nobody to work, or nobody found anything.
+    await this.room.post(PLANNER, plainJob, this.#everyone());
+    this.#keepFindings(await this.room.hear({}));
+  }
+
+  /** The workers who have something to work on. */
+  #everyone(): string[] {
+    const hasFiles = this.assignment.question.files.length > 0;
+    return this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
+  }
+
+  #freeStage(): Stage {
+    return { audience: ({ isWorker }) => (isWorker ? [PLANNER] : []) };
+  }
+
+  /**
+   * A small model cannot write a plan. Given a list, it tends to pick the first name or to guess the answer. So its pick
+   * only adds `web` to the others, and its own words are not posted.
+   */
+  #guidedStage(): Stage {
+    const hasFiles = this.assignment.question.files.length > 0;
+    const isLast = ({ name }: Member): number => Number(hasFiles && name === "web");
+    const listed = this.#workers.toSorted((a, b) => isLast(a) - isLast(b));
+    const cue = `Do not answer that question. These agents can work on it:\n${directoryOf(listed)}\nWhich agents are needed? Give only their names.`;
+    const names = this.#everyone();
+    return {
+      cues: { [PLANNER]: cue },
+      posts: { [PLANNER]: plainJob },
+      apart: this.#findings.size === 0,
+      audience: ({ name }, report) =>
+        name === PLANNER ? names.filter((worker) => worker !== "web" || /\bweb\b/i.test(report?.text ?? "")) : [],
+    };
+  }
+
+  #keepFindings(answers: Map<string, string>): void {
+    for (const { name } of this.#workers) {
+      const answer = answers.get(name);
+      if (answer) this.#findings.set(name, answer);
+    }
+  }
+
+  async #propose(): Promise<string | undefined> {
+    return (await this.room.hear({ cues: { [FINDER]: proposeCue } }, [FINDER])).get(FINDER);
+  }
+
+  /** True when more than half of the critic and the workers who took part give the proposed answer. */
+  async #count(proposal: string): Promise<boolean> {
+    const convinced = [...this.#findings].filter(([, finding]) => sameAnswer(finding, proposal));
+    const voters = [...this.#findings.keys(), CRITIC];
+    const asked = voters.filter((name) => !convinced.some(([worker]) => worker === name));
+    const cue = `The proposed answer is "${proposal}". If it is right, give it as your answer. If not, give the right one.`;
+    await this.room.post(FINDER, `I propose: ${proposal}`, asked);
+    const heard = await this.room.hear({ cues: Object.fromEntries(asked.map((name) => [name, cue])) });
+    this.#keepFindings(heard);
+
+    const ballots = [...new Map([...convinced, ...heard])]
+      .filter(([member]) => voters.includes(member))
+      .map(([member, answer]): Ballot => ({ member, answer }));
+    const ayes = ballots.filter(({ answer }) => sameAnswer(answer, proposal)).length;
+    const agreed = ayes * 2 > ballots.length;
+    const groups = tally([{ member: FINDER, answer: proposal }, ...ballots]);
+    this.#best = groups[0]?.answer;
+    const text = `${agreed ? "Consensus" : "No consensus"}: ${ayes} of ${ballots.length} for "${proposal}". ${describeTally(groups)}`;
+    this.assignment.emit({ type: "note", kind: "vote", text });
+    await this.room.closeCommonThread(clip([text, ...(agreed ? [] : this.room.lastReports(voters))].join("\n"), 3000));
+    return agreed;
+  }
+
+  /** With no proposal in hand. Whatever was found before serves if the last call fails too. */
+  async #conclude(endedBy: EndedBy): Promise<Ending> {
+    const findings = [...this.#findings].map(([member, answer]) => ({ member, answer })).reverse();
+    const fallback = this.#best ?? tally(findings)[0]?.answer;
+    try {
+      this.assignment.budget.signal.throwIfAborted();
+      return ending((await this.room.lastWord(proposeCue)).answer || (fallback ?? ""), endedBy);
+    } catch (error) {
+      if (fallback === undefined) throw error;
+      return ending(fallback, endedBy);
+    }
+  }
+}
+
+function ending(answer: string, endedBy: EndedBy): Ending {
+  return { reply: `<answer>${answer}</answer>`, endedBy };
+}

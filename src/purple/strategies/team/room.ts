@@ -1,0 +1,161 @@
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { FatalError, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { Tool } from "../../../core/contract/tool.js";
+import { maxCharsFor } from "../../agent/history.js";
+import type { Assignment } from "../../agent/session.js";
+import { mcpTools } from "../../tools/mcp/tools.js";
+import { clip, openLogbook } from "../member.js";
+import { Board } from "./board.js";
+import { Floor } from "./floor.js";
+import { directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
+import { connectToThreads } from "./thread-server.js";
+import { type Briefing, type Report, speak, withoutLastCall } from "./turn.js";
+
+/** One stage of the meeting. */
+export interface Stage {
+  /** Words that end the prompt of the named members. */
+  cues?: Record<string, string>;
+  /** What is posted for the named members, in place of their reports. */
+  posts?: Record<string, string>;
+  /** Workers do not see the threads. A small model copies whatever answer it finds there. */
+  apart?: boolean;
+  /** Who is mentioned in a member's report, beside those whom it names. */
+  audience?(member: Member, report: Report | undefined): string[];
+}
+
+/** The team at work on one question: its threads, its connections to them, and its members' turns. */
+export class Room {
+  readonly #board: Board;
+  readonly #floor: Floor;
+  readonly #clients = new Map<string, Promise<Client>>();
+  /** Those whom the meeting itself calls on, without a mention. */
+  readonly #called = new Set<string>();
+  readonly #said = new Map<string, string>();
+  #stage: Stage = {};
+  #answers = new Map<string, string>();
+
+  constructor(
+    private readonly roster: Roster,
+    private readonly assignment: Assignment,
+    private readonly onFatal: (error: FatalError) => void,
+  ) {
+    const names = roster.members.map(({ name }) => name);
+    this.#board = new Board(names, assignment.emit);
+    const agenda = { due: (quiet: boolean) => this.#due(quiet), takeTurn: (name: string) => this.#takeTurn(name) };
+    this.#floor = new Floor(agenda, this.#member(FINDER).agent.model.info.slots ?? Infinity);
+  }
+
+  /** Lets all who are called or mentioned speak until it is quiet. Gives the last answer of each who spoke. */
+  async hear(stage: Stage, called: string[] = []): Promise<Map<string, string>> {
+    this.#stage = stage;
+    this.#answers = new Map();
+    for (const name of called) this.#called.add(name);
+    await this.#floor.settle();
+    return this.#answers;
+  }
+
+  /** On the wanted thread if all concerned are still on it, else on the whole team's. */
+  async post(from: string, content: string, mentions: string[], wanted?: string): Promise<void> {
+    const fits = wanted !== undefined && this.#board.openTo([from, ...mentions]).includes(wanted);
+    await this.#call(from, "send_message", { thread: fits ? wanted : await this.commonThread(), content, mentions });
+  }
+
+  /** The whole team's thread. The planner opens one if none is open. */
+  async commonThread(): Promise<string> {
+    const participants = this.#board.members;
+    return this.#board.openTo(participants)[0] ?? this.#call(PLANNER, "create_thread", { name: "main", participants });
+  }
+
+  async closeCommonThread(summary: string): Promise<void> {
+    await this.#call(PLANNER, "close_thread", { thread: await this.commonThread(), summary });
+  }
+
+  /** What each of these members said last, in short. */
+  lastReports(members: string[]): string[] {
+    return [...this.#said].flatMap(([name, text]) => (members.includes(name) ? [`${name}: ${clip(text, 500)}`] : []));
+  }
+
+  /** The answer finder's turn outside the floor, which may spend what the budget keeps for the last call. */
+  lastWord(cue: string): Promise<Report> {
+    const finder = this.#member(FINDER);
+    const { emit } = openLogbook(FINDER, this.assignment.emit);
+    return speak(finder.agent, { ...this.assignment, emit }, this.#briefing(finder, cue));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#clients.values()].map(async (client) => (await client).close()));
+  }
+
+  #due(quiet: boolean): string[] {
+    if (this.assignment.budget.reached()) return [];
+    // The planner reviews all reports in one turn, not each in a turn of its own.
+    const ready = this.#board.members.filter((name) => quiet || name !== PLANNER);
+    return ready.filter((name) => this.#called.has(name) || this.#board.mentioning(name).length > 0);
+  }
+
+  async #takeTurn(name: string): Promise<void> {
+    const member = this.#member(name);
+    const requests = this.#board.mentioning(name);
+    this.#called.delete(name);
+    const briefing = this.#briefing(member, this.#stage.cues?.[name]);
+    const logbook = openLogbook(name, this.assignment.emit, (tool) =>
+      member.agent.tools.some((own) => own.name === tool),
+    );
+    const fail = (error: unknown): undefined => this.#fail(name, error);
+    const report = await this.#work(member, { ...this.assignment, emit: logbook.emit }, briefing).catch(fail);
+    if (report?.answer) this.#answers.set(name, report.answer);
+    if (report?.text) this.#said.set(name, report.text);
+    if (this.assignment.budget.signal.aborted) return;
+
+    // A report to an asker whose turn is over would wake it, and the two would thank each other for ever.
+    const askers = requests.map(({ from }) => from).filter((from) => this.#floor.isInTurn(from));
+    const named = this.#board.members.filter((other) =>
+      new RegExp(`(?<!\\w)@${other}\\b`, "i").test(report?.text ?? ""),
+    );
+    const mentions = [...named, ...askers, ...(this.#stage.audience?.(member, report) ?? [])];
+    const room = maxCharsFor(member.agent.model.info.window);
+    const evidence = logbook.evidence(Math.min(room / 3, 2400));
+    const content = clip(report?.text || "I have no result.", room / 2) + (evidence && `\nEvidence: ${evidence}`);
+    await this.post(name, this.#stage.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
+  }
+
+  async #work(member: Member, assignment: Assignment, briefing: Briefing): Promise<Report> {
+    const { agent, name, talks } = member;
+    const threadTools: Tool[] = (await mcpTools(await this.#client(name))).filter((tool) => talks(tool.name));
+    const model = withoutLastCall(agent.model, assignment.budget);
+    return speak({ ...agent, model, tools: [...agent.tools, ...threadTools] }, assignment, briefing);
+  }
+
+  #briefing({ name, agent, talks, isWorker }: Member, cue: string | undefined): Briefing {
+    const lines = [this.#board.read(name, maxCharsFor(agent.model.info.window) * 2)];
+    if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
+    else if (isWorker && this.#stage.apart) return { threads: "", cue };
+    return { threads: lines.filter(Boolean).join("\n"), cue };
+  }
+
+  #fail(member: string, error: unknown): undefined {
+    if (this.assignment.budget.signal.aborted) return;
+    if (error instanceof FatalError) this.onFatal(error);
+    this.assignment.emit({ type: "note", kind: "info", member, text: `No result: ${messageOf(error)}` });
+  }
+
+  async #call(member: string, name: string, input: Record<string, unknown>): Promise<string> {
+    const { content, isError } = await (await this.#client(member)).callTool({ name, arguments: input });
+    const [{ text }] = content as [{ text: string }];
+    if (isError) throw new GaiaError(text);
+    return text;
+  }
+
+  #client(member: string): Promise<Client> {
+    const threads = { board: this.#board, floor: this.#floor, directory: directoryOf(this.roster.members) };
+    const client = this.#clients.get(member) ?? connectToThreads(member, threads);
+    this.#clients.set(member, client);
+    return client;
+  }
+
+  #member(name: string): Member {
+    const member = this.roster.members.find((each) => each.name === name);
+    if (!member) throw new Error(`${name} is not in the team.`);
+    return member;
+  }
+}

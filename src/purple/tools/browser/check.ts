@@ -1,0 +1,29 @@
+import type { Check } from "../../../core/contract/check.js";
+import { browserSettings } from "../../../core/settings/browser.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { leaseChromium, plainMessage } from "./chromium.js";
+
+const name = "browser";
+
+/** Starts Chromium and reads a page in it, without the network. */
+export async function checkBrowser(env: Environment): Promise<Check[]> {
+  const settings = browserSettings(env);
+  if ("off" in settings) return [{ name, state: "warn", detail: settings.off, remedy: settings.remedy }];
+  const lease = leaseChromium(settings.chromium, env);
+  try {
+    const { browser, sandboxed } = await lease.get();
+    const page = await browser.newPage();
+    await page.setContent("<button>Ready</button>");
+    await page.ariaSnapshotJSON({ mode: "ai" });
+    await page.close();
+    const detail = `Chromium ${browser.version()} at ${settings.chromium}`;
+    if (sandboxed) return [{ name, state: "ok", detail }];
+    const remedy = "To isolate hostile pages, run as a user other than root, where user namespaces are allowed.";
+    return [{ name, state: "warn", detail: `${detail} works, but without its own sandbox.`, remedy }];
+  } catch (error) {
+    const remedy = "Reinstall Chromium, or set GAIA_CHROMIUM to another copy of Chromium or Chrome.";
+    return [{ name, state: "warn", detail: plainMessage(error), remedy }];
+  } finally {
+    await lease.release();
+  }
+}

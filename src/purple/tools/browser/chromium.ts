@@ -1,0 +1,108 @@
+import type { Browser } from "playwright-core";
+import { GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
+import { childEnvironment, type Environment } from "../../../core/settings/environment.js";
+import { oneLine } from "../../../core/text/terminal-text.js";
+
+export interface Chromium {
+  browser: Browser;
+  sandboxed: boolean;
+}
+
+/** A claim on the one Chromium of this process, which starts on first use and stops with the last release. */
+export interface ChromiumLease {
+  /** Starts it again if it has crashed. */
+  get(): Promise<Chromium>;
+  release(): Promise<void>;
+}
+
+/**
+ * Chromium resolves no name and its default proxy does not exist, so its own background requests go nowhere, and a
+ * page's only way out is the proxy of its context. WebRTC and QUIC would go around that over UDP.
+ */
+const switches = [
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  "--proxy-server=http://none.invalid",
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-domain-reliability",
+  "--disable-sync",
+  "--disable-auto-reload",
+  "--disable-gpu",
+];
+
+interface Shared {
+  leases: Set<ChromiumLease>;
+  running?: Promise<Chromium>;
+}
+
+const byProgram = new Map<string, Shared>();
+
+export function leaseChromium(program: string, env: Environment): ChromiumLease {
+  const shared: Shared = byProgram.get(program) ?? { leases: new Set() };
+  byProgram.set(program, shared);
+  const lease: ChromiumLease = {
+    async get(): Promise<Chromium> {
+      if (!shared.leases.has(lease)) throw new GaiaError("The browser has been closed.");
+      shared.running ??= startShared(shared, program, env);
+      return shared.running;
+    },
+    async release(): Promise<void> {
+      shared.leases.delete(lease);
+      if (shared.leases.size > 0) return;
+      const { running } = shared;
+      shared.running = undefined;
+      await running?.then(({ browser }) => browser.close()).catch(() => {});
+    },
+  };
+  shared.leases.add(lease);
+  return lease;
+}
+
+function startShared(shared: Shared, program: string, env: Environment): Promise<Chromium> {
+  const running = start(program, env);
+  const forget = (): void => {
+    if (shared.running === running) shared.running = undefined;
+  };
+  running.then(({ browser }) => browser.once("disconnected", forget), forget);
+  return running;
+}
+
+/** Playwright drives Chromium over a pipe, and Chromium exits when that closes: it cannot outlive this process. */
+async function start(program: string, env: Environment): Promise<Chromium> {
+  const { chromium } = await import("playwright-core");
+  const folder = await makeScratchFolder("chromium");
+  const launch = async (sandboxed: boolean): Promise<Chromium> => {
+    const browser = await chromium.launch({
+      executablePath: program,
+      args: switches,
+      env: { ...childEnvironment(env), XDG_CONFIG_HOME: folder, XDG_CACHE_HOME: folder },
+      chromiumSandbox: sandboxed,
+      handleSIGINT: false,
+      handleSIGTERM: false,
+      handleSIGHUP: false,
+      timeout: 60_000,
+    });
+    browser.once("disconnected", () => void removeFolder(folder).catch(() => {}));
+    return { browser, sandboxed };
+  };
+  try {
+    // Chromium's sandbox cannot start as root, in most containers, or where user namespaces are restricted.
+    if (process.getuid?.() === 0) return await launch(false);
+    return await launch(true).catch((error: unknown) =>
+      /\bsandbox(ing)? |usable sandbox|namespace/i.test(messageOf(error)) ? launch(false) : Promise.reject(error),
+    );
+  } catch (error) {
+    await removeFolder(folder);
+    const cause = /\[err\] (.*error.*)/i.exec(messageOf(error))?.[1] ?? plainMessage(error);
+    throw new GaiaError(`${program} did not start: ${oneLine(cause, 300)}`);
+  }
+}
+
+/** Playwright's message without its method name and call log. */
+export function plainMessage(error: unknown): string {
+  return oneLine((messageOf(error).split("\n")[0] ?? "").replace(/^\w+\.\w+: (Error: )?/, ""), 300);
+}

@@ -1,0 +1,31 @@
+import type { ToolContext } from "../../../core/contract/tool.js";
+import { browserSettings } from "../../../core/settings/browser.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { webSettings } from "../../../core/settings/web.js";
+import { leaseChromium } from "./chromium.js";
+import { withTimeout } from "./patience.js";
+
+export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
+
+/**
+ * Gives a page's HTML after its scripts have run, in a context of its own and under both guards. Undefined where no
+ * browser can be used.
+ */
+export function pageRenderer(env: Environment): RenderPage | undefined {
+  const settings = browserSettings(env);
+  if ("off" in settings) return undefined;
+  return async (url, context) => {
+    const { BrowserSession } = await import("./session.js");
+    const lease = await context.workspace.keep(
+      settings,
+      async () => leaseChromium(settings.chromium, env),
+      (held) => held.release(),
+    );
+    const session = new BrowserSession(lease, webSettings(env), context);
+    try {
+      return await withTimeout(context.signal, () => session.open(url).then(() => session.html()));
+    } finally {
+      await session.close();
+    }
+  };
+}

@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
+import { codeOf } from "../../../core/contract/errors.js";
+import { packagePath } from "../../../core/process/package.js";
+import { Scope } from "../../../core/process/waiting.js";
+import type { Outcome } from "./worker.js";
+
+const maxLength = 20_000;
+const memoryMb = 192;
+
+export interface Calculator {
+  calculate(source: string, signal: AbortSignal): Promise<string>;
+  close(): Promise<void>;
+}
+
+/** One worker thread, started by the first call, serves calls in turn. One that overruns is replaced. */
+export function openCalculator(seconds = 5): Calculator {
+  const inTurn = pLimit(1);
+  let worker: Worker | undefined;
+
+  async function close(): Promise<void> {
+    const running = worker;
+    worker = undefined;
+    await running?.terminate();
+  }
+
+  async function ask(source: string, signal: AbortSignal): Promise<Outcome> {
+    signal.throwIfAborted();
+    const call = new Scope(signal).abortAfter(seconds, "overrun");
+    try {
+      worker ??= startWorker();
+      worker.postMessage(source);
+      const [outcome] = await once(worker, "message", { signal: call.signal });
+      // decimal.js leaves its precision raised when it throws, which would stall every later call.
+      if (outcome.error?.includes("DecimalError")) await close();
+      return outcome;
+    } catch (error) {
+      await close();
+      signal.throwIfAborted();
+      if (call.signal.aborted) return { error: `The calculation took over ${seconds} seconds. Make it smaller.` };
+      if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+      return { error: "The calculation needs too much memory. Make it smaller." };
+    } finally {
+      call.end();
+    }
+  }
+
+  async function calculate(source: string, signal: AbortSignal): Promise<string> {
+    if (source.length > maxLength) throw new Error(`The expression is over ${maxLength} characters. Split it up.`);
+    const outcome = await inTurn(ask, source, signal);
+    if ("error" in outcome) throw new Error(outcome.error);
+    return outcome.text;
+  }
+
+  return { calculate, close };
+}
+
+function startWorker(): Worker {
+  const worker = new Worker(packagePath("dist/purple/tools/calculator/worker.js"), {
+    env: {},
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: memoryMb, maxYoungGenerationSizeMb: 8 },
+  });
+  // A call in progress hears of an error by itself; one that comes after its end must not bring the service down.
+  worker.on("error", () => {}).unref();
+  return worker;
+}

@@ -1,0 +1,100 @@
+import type { Check } from "../../../core/contract/check.js";
+import { messageOf } from "../../../core/contract/errors.js";
+import { which } from "../../../core/process/which.js";
+import type { SideModel } from "../../../core/settings/documents.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { publicUrl } from "../../../core/settings/secrets.js";
+import { type MediaReaders, openSenses } from "./media-readers.js";
+import { lastLine, runProgram } from "./program.js";
+
+/** For `gaia doctor`. It runs the local parts, and only reports the settings of paid ones. */
+export async function checkDocuments(
+  env: Environment,
+  model: { vision: boolean } = { vision: false },
+): Promise<Check[]> {
+  let senses: MediaReaders;
+  try {
+    senses = openSenses(env, model.vision);
+  } catch (error) {
+    return [{ name: "documents", state: "fail", detail: messageOf(error), remedy: "Correct that setting." }];
+  }
+  return Promise.all([checkParsing(senses), checkSight(senses), checkHearing(senses), checkVideo(senses)]);
+}
+
+const patience = (): AbortSignal => AbortSignal.timeout(60_000);
+
+/** The smallest PDF that pdf.js will draw: drawing it loads the native libraries, which an install can lack. */
+const blankPdf = `%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]>> endobj
+trailer <</Root 1 0 R>>`;
+
+async function checkParsing({ pool, settings }: MediaReaders): Promise<Check> {
+  const name = "documents";
+  try {
+    await pool("pdfPage", [{ name: "a test page", bytes: Buffer.from(blankPdf) }, 1, 16], patience());
+    const chunkr = settings.chunkr ? "; what they cannot read goes to Chunkr" : "";
+    return { name, state: "ok", detail: `the local readers work${chunkr}` };
+  } catch (error) {
+    return {
+      name,
+      state: "fail",
+      detail: messageOf(error),
+      remedy: "Install again, with optional dependencies: npm ci.",
+    };
+  }
+}
+
+function described({ model, baseUrl }: SideModel): string {
+  return `${model} at ${publicUrl(baseUrl)} (set, not called)`;
+}
+
+/** Why a program cannot be used; undefined when it can. */
+async function trouble(
+  senses: MediaReaders,
+  name: string,
+  args: string[],
+  expected: RegExp,
+): Promise<string | undefined> {
+  const path = which(senses.env, name);
+  if (!path) return `${name} is not installed`;
+  try {
+    const { output, log } = await runProgram(senses, path, args, patience());
+    return expected.test(`${output}${log}`) ? undefined : `${name} does not work: ${lastLine(`${output}${log}`)}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+async function checkSight(senses: MediaReaders): Promise<Check> {
+  const name = "images";
+  if (senses.sees) return { name, state: "ok", detail: "the model sees them itself" };
+  if (senses.settings.vision) return { name, state: "ok", detail: described(senses.settings.vision) };
+  const noOcr = await trouble(senses, "tesseract", ["--list-langs"], /^eng\s*$/m);
+  const remedy = "Use a model with vision, or set GAIA_VISION_MODEL and GAIA_VISION_BASE_URL";
+  if (!noOcr)
+    return { name, state: "warn", detail: "only OCR, which reads text and nothing else", remedy: `${remedy}.` };
+  return {
+    name,
+    state: "warn",
+    detail: `no vision model, and ${noOcr}`,
+    remedy: `${remedy}. For OCR, install tesseract (apt install tesseract-ocr, brew install tesseract).`,
+  };
+}
+
+function checkHearing({ settings }: MediaReaders): Check {
+  const name = "speech";
+  if (settings.transcription) return { name, state: "ok", detail: described(settings.transcription) };
+  const remedy =
+    "Set GAIA_TRANSCRIPTION_BASE_URL to an OpenAI-compatible endpoint, with GAIA_TRANSCRIPTION_API_KEY if it needs one.";
+  return { name, state: "warn", detail: "no transcription endpoint, so audio cannot be read", remedy };
+}
+
+async function checkVideo(senses: MediaReaders): Promise<Check> {
+  const name = "video";
+  const noFfmpeg = await trouble(senses, "ffmpeg", ["-version"], /ffmpeg version/);
+  if (!noFfmpeg) return { name, state: "ok", detail: "ffmpeg works" };
+  const remedy = "Install ffmpeg (apt install ffmpeg, brew install ffmpeg).";
+  return { name, state: "warn", detail: `${noFfmpeg}, so video and long audio cannot be read`, remedy };
+}

@@ -1,0 +1,75 @@
+import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { ToolContext } from "../../../core/contract/tool.js";
+import { redactor } from "../../../core/settings/secrets.js";
+import type { MediaReaders } from "./media-readers.js";
+import { asBuffer, extensionOf, type Source } from "./source.js";
+
+const taskSchema = z.object({
+  task_id: z.string(),
+  status: z.string(),
+  message: z.string().nullish(),
+  output: z.object({ chunks: z.array(z.object({ content: z.string().nullish() })) }).nullish(),
+});
+type Task = z.infer<typeof taskSchema>;
+
+const waitSeconds = 300;
+
+/** Only documents are worth uploading: not programs, archives or recordings. */
+export function isForChunkr(source: Source, contentExtension: string): boolean {
+  const documents = /^(pdf|docx?|pptx?|xlsx?|cfb|png|jpe?g|webp|bmp|tiff?|heic|avif)$/;
+  return documents.test(contentExtension) || documents.test(extensionOf(source.name));
+}
+
+/** Has the hosted service parse a document. The upload is set to expire in an hour. */
+export async function askChunkr(
+  { env, settings }: MediaReaders,
+  source: Source,
+  context: ToolContext,
+): Promise<string> {
+  const { baseUrl, apiKey = "" } = settings.chunkr ?? {};
+  const fetch = (await import("../../../core/net/http.js")).patientFetch(env);
+  const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
+  const deadline = AbortSignal.timeout(waitSeconds * 1000);
+  const signal = AbortSignal.any([context.signal, deadline]);
+  const call = async (path: string, body?: object): Promise<Task> => {
+    const headers = { authorization: apiKey, "content-type": "application/json" };
+    const method = body ? "POST" : "GET";
+    const response = await fetch(baseUrl + path, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      redirect: "error",
+      signal,
+    });
+    if (!response.ok) throw new Error(`status ${response.status}, ${await response.text()}`);
+    const task = taskSchema.safeParse(await response.json()).data;
+    if (!task) throw new Error("its reply is not a task");
+    return task;
+  };
+  try {
+    const file = `data:${mediaType};base64,${asBuffer(source.bytes).toString("base64")}`;
+    const { task_id } = await call("/tasks/parse", { file, file_name: posix.basename(source.name), expires_in: 3600 });
+    context.emit({ type: "note", kind: "info", text: `${source.name} was sent to Chunkr.` });
+    const markdown = await result(
+      () => call(`/tasks/${encodeURIComponent(task_id)}/parse?include_chunks=true`),
+      signal,
+    );
+    return `[As Chunkr reads it.]\n\n${markdown}`;
+  } catch (error) {
+    context.signal.throwIfAborted();
+    const cause = deadline.aborted ? `it took more than ${waitSeconds} s` : (codeOf(error) ?? messageOf(error));
+    throw new GaiaError(`Chunkr could not read ${source.name}: ${redactor(env)(cause).slice(0, 300)}`);
+  }
+}
+
+async function result(poll: () => Promise<Task>, signal: AbortSignal): Promise<string> {
+  for (let pause = 200; ; pause = Math.min(pause * 2, 3000)) {
+    const { status, message, output } = await poll();
+    if (status === "Succeeded") return (output?.chunks ?? []).flatMap(({ content }) => content ?? []).join("\n\n");
+    if (status !== "Starting" && status !== "Processing") throw new Error(message || status);
+    await sleep(pause, undefined, { signal });
+  }
+}

@@ -1,0 +1,25 @@
+import { GaiaError } from "../../../core/contract/errors.js";
+
+export const megabyte = 1024 * 1024;
+
+/** docs/files.md states each of these. */
+export const limits = {
+  fileBytes: 100 * megabyte,
+  unpackedBytes: 500 * megabyte,
+  archiveMembers: 10_000,
+  sheetCells: 5_000_000,
+  imagePixels: 100_000_000,
+  audioSeconds: 2 * 60 * 60,
+  scannedPages: 20,
+  videoFrames: 8,
+};
+
+export function checkFileSize(name: string, bytes: number): void {
+  if (bytes <= limits.fileBytes) return;
+  throw new GaiaError(`${name} is ${sizeText(bytes)}, over the limit of ${sizeText(limits.fileBytes)} for one file.`);
+}
+
+export function sizeText(bytes: number): string {
+  if (bytes < 10_000) return `${bytes} bytes`;
+  return bytes < 2 * megabyte ? `${Math.ceil(bytes / 1024)} KB` : `${Math.ceil(bytes / megabyte)} MB`;
+}

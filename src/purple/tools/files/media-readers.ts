@@ -1,0 +1,57 @@
+import type { Image } from "../../../core/contract/tool.js";
+import type { Transcriber } from "../../../core/model/transcription.js";
+import type { Vision } from "../../../core/model/vision.js";
+import { type DocumentSettings, documentSettings } from "../../../core/settings/documents.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { openPool, type Pool } from "./parser/pool.js";
+
+/** What a file comes to, for the model. */
+export interface Reading {
+  markdown: string;
+  /** Only for a model with vision. */
+  images?: Image[];
+  /** The markdown is only the start of the document. */
+  partial?: boolean;
+}
+
+/** The means of reading that the settings give. */
+export interface MediaReaders {
+  env: Environment;
+  settings: DocumentSettings;
+  pool: Pool;
+  /** The main model has vision. */
+  sees: boolean;
+  vision: Vision | undefined;
+  transcriber: Transcriber | undefined;
+}
+
+const pools = new WeakMap<Environment, Pool>();
+
+export function openSenses(env: Environment, sees: boolean): MediaReaders {
+  const settings = documentSettings(env);
+  const pool = pools.get(env) ?? openPool(env, settings.parsing);
+  pools.set(env, pool);
+  const { vision, transcription } = settings;
+  return {
+    env,
+    settings,
+    pool,
+    sees,
+    vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision, env)),
+    transcriber:
+      transcription &&
+      onFirstUse(async () =>
+        (await import("../../../core/model/transcription.js")).openTranscriber(transcription, env),
+      ),
+  };
+}
+
+function onFirstUse<Args extends unknown[], T>(
+  open: () => Promise<(...args: Args) => Promise<T>>,
+): (...args: Args) => Promise<T> {
+  let opened: ReturnType<typeof open> | undefined;
+  return async (...args) => {
+    opened ??= open();
+    return (await opened)(...args);
+  };
+}

@@ -1,0 +1,101 @@
+import type { Image, ToolContext, ToolResult } from "../../../core/contract/tool.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { paginate, type View } from "../paging/paging.js";
+import { convert } from "./convert.js";
+import { detect } from "./detect.js";
+import { type MediaReaders, openSenses, type Reading } from "./media-readers.js";
+import { type Source, scanMark } from "./source.js";
+import { locate, type TaskFile } from "./task-files.js";
+
+export type { Source };
+
+export interface FileView extends View {
+  /** A question about an image or a video, or about a PDF's own page `page` as an image. */
+  look?: string;
+}
+
+export interface Reader {
+  /** `path` is relative to the task's folder, and may go on into an archive. */
+  read(path: string, view: FileView, context: ToolContext): Promise<ToolResult>;
+  /** All of something downloaded. */
+  convert(source: Source, context: ToolContext): Promise<{ markdown: string; images?: Image[] }>;
+  /** The whole file when it fits in `context.maxChars`, else null. It never throws. */
+  preview(name: string, context: ToolContext): Promise<ToolResult | null>;
+}
+
+/** It is cheap: readers with the same `env` share their parsing processes, which start on first use. */
+export function openReader(env: Environment, model: { vision: boolean }): Reader {
+  const senses = openSenses(env, model.vision);
+  return {
+    read: (path, view, context) => read(senses, path, view, context),
+    convert: (source, context) => convert(senses, source, {}, context),
+    preview: (name, context) => preview(senses, name, context).catch(() => null),
+  };
+}
+
+async function read(senses: MediaReaders, path: string, view: FileView, context: ToolContext): Promise<ToolResult> {
+  const { maxChars } = context;
+  const file = await locate(context.workspace.folder, path);
+  const page = Math.max(Math.floor(view.page || 1), 1);
+  const find = view.find?.trim();
+  // Small models fill in every field, so a search outranks a look, and a look at something without pictures is a read.
+  const seen = view.look?.trim() && !find ? await look(senses, file, view.look, page, context) : undefined;
+  if (seen) return resultOf(paginate(seen.markdown, { maxChars }), seen.images);
+  const { markdown, partial, images } = await load(senses, file, page === 1 && !find, context);
+  return resultOf(paginate(markdown, { page, find, maxChars, partial }), page === 1 ? images : undefined);
+}
+
+async function preview(senses: MediaReaders, name: string, context: ToolContext): Promise<ToolResult | null> {
+  const { markdown, partial, images } = await load(senses, await locate(context.workspace.folder, name), true, context);
+  return partial || markdown.length > context.maxChars ? null : resultOf(markdown, images);
+}
+
+function resultOf(text: string, images: Image[] | undefined): ToolResult {
+  return images?.length ? { text, images } : { text };
+}
+
+async function look(
+  senses: MediaReaders,
+  file: TaskFile,
+  question: string,
+  page: number,
+  context: ToolContext,
+): Promise<Reading | undefined> {
+  const source = await sourceOf(senses, file, context);
+  const { format } = await detect(source);
+  if (format !== "pdf" && format !== "image" && format !== "video") return undefined;
+  if (format === "pdf" && !senses.sees && !senses.vision) {
+    // OCR is worse than a page's own text, so it is only for a scan that is still unread.
+    if (!(await load(senses, file, false, context)).markdown.includes(scanMark(page))) return undefined;
+  }
+  return convert(senses, source, { look: question, page }, context);
+}
+
+async function sourceOf(senses: MediaReaders, file: TaskFile, { signal }: ToolContext): Promise<Source> {
+  const source = { name: file.name, bytes: await file.bytes() };
+  return file.member ? senses.pool("member", [source, file.member], signal) : source;
+}
+
+const readingsKey = {};
+const mostKept = 32;
+
+/** Readings are kept for the task, so that paging and searching do not parse, transcribe or pay again. */
+async function load(
+  senses: MediaReaders,
+  file: TaskFile,
+  startWillDo: boolean,
+  context: ToolContext,
+): Promise<Reading> {
+  const kept = await context.workspace.keep(readingsKey, async () => new Map<string, Promise<Reading>>());
+  const key = [file.name, file.member, file.version, senses.sees].join("\n");
+  const pending = kept.get(key);
+  const known = pending && (await pending);
+  if (known && (!known.partial || (startWillDo && known.markdown.length > context.maxChars))) return known;
+
+  const enough = startWillDo ? context.maxChars * 2 : Infinity;
+  const reading = sourceOf(senses, file, context).then((source) => convert(senses, source, { enough }, context));
+  kept.set(key, reading);
+  reading.catch(() => kept.delete(key));
+  for (const old of [...kept.keys()].slice(0, -mostKept)) kept.delete(old);
+  return reading;
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { defineTool } from "../../../core/contract/tool.js";
+import { attachedFile } from "../../agent/prompt.js";
+import type { ToolMaker } from "../kit.js";
+import { openReader } from "./reader.js";
+
+export const readFile: ToolMaker = ({ env, model }) => {
+  const reader = openReader(env, model);
+  const tool = defineTool({
+    name: "read_file",
+    description: "Read a task file: document, sheet, zip, image, audio or video.",
+    input: z.object({
+      path: z.string(),
+      page: z.coerce.number().optional(),
+      find: z.string().optional().describe("Words to search for"),
+      look: z.string().optional().describe("Question about an image, or about PDF page `page` as an image"),
+    }),
+    run: ({ path, ...view }, context) => reader.read(path, view, context),
+    example: [
+      {
+        question: `${attachedFile("notes.txt")}\n\nOn which day does the choir rehearse?`,
+        input: { path: "notes.txt" },
+        result: "Chess club: Monday\nChoir: Thursday",
+        answer: "Thursday",
+      },
+      {
+        question: `${attachedFile("boats.json", '[{"boat": "Tern", "berth": 4}, {"boat": "Skua", "berth": 9}]')}\n\nIn the attached file, which boat has berth 9?`,
+        answer: "Skua",
+      },
+      {
+        question: `${attachedFile("memo.txt", "Parcels go to Hob Lane. Visitors park in Mill Yard.")}\n\nAccording to the attached memo, where do visitors park?`,
+        answer: "Mill Yard",
+      },
+      {
+        question: `${attachedFile("hours.txt", "Bakery: 06:30\nChemist: 08:15")}\n\nWhat is the chemist's opening time in the attached list?`,
+        answer: "08:15",
+      },
+    ],
+  });
+  return { tool };
+};

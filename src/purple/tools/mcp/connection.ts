@@ -1,0 +1,123 @@
+import { statSync } from "node:fs";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { patientFetch } from "../../../core/net/http.js";
+import { packageVersion } from "../../../core/process/package.js";
+import { childEnvironment, type Environment } from "../../../core/settings/environment.js";
+import { type Redact, redactor } from "../../../core/settings/secrets.js";
+import { oneLine } from "../../../core/text/terminal-text.js";
+import type { McpServer } from "./tool.js";
+import type { McpClient } from "./tools.js";
+
+/** One configured server. If it exits or forgets the session during a run, the next call connects again. */
+export class McpConnection implements McpClient {
+  readonly timeout: number;
+  readonly redact: Redact;
+  #ready: Promise<Client> | undefined;
+  #client: Client | undefined;
+  #closed = false;
+  #stderr = "";
+
+  constructor(
+    readonly name: string,
+    private readonly server: McpServer,
+    private readonly env: Environment,
+  ) {
+    this.timeout = server.timeout ?? 120;
+    this.redact = redactor({ ...env, ...server.env, ...credentials(server) });
+  }
+
+  open(): Promise<Client> {
+    if (this.#closed) return Promise.reject(new GaiaError(`MCP server "${this.name}" is closed.`));
+    this.#ready ??= this.#connect().catch((error: unknown) => {
+      this.#ready = undefined;
+      throw this.#failure("could not be reached", error);
+    });
+    return this.#ready;
+  }
+
+  listTools: McpClient["listTools"] = async (...request) => {
+    const client = await this.open();
+    if (!client.getServerCapabilities()?.tools) throw new GaiaError(`MCP server "${this.name}" offers no tools.`);
+    return client.listTools(...request).catch((error: unknown) => {
+      throw this.#failure("did not list its tools", error);
+    });
+  };
+
+  callTool: McpClient["callTool"] = async (...request) => {
+    const client = await this.open();
+    try {
+      return await client.callTool(...request);
+    } catch (error) {
+      if (error instanceof StreamableHTTPError && (error.code === 404 || error.code === 400)) await client.close();
+      if (client.transport) throw error;
+      throw this.#failure("was lost, and is connected again at the next call", error);
+    }
+  };
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#client?.close();
+  }
+
+  async #connect(): Promise<Client> {
+    const client = new Client({ name: "gaia-agentbeats", version: packageVersion() });
+    this.#client = client;
+    this.#stderr = "";
+    // The SDK's own limit leaves out the opening of an event stream.
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new Error(`no answer in ${this.timeout} s`)), this.timeout * 1000);
+    });
+    try {
+      await Promise.race([client.connect(this.#transport(), { timeout: (this.timeout + 1) * 1000 }), overdue]);
+    } catch (error) {
+      await client.close();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+    client.onclose = (): void => {
+      this.#ready = undefined;
+    };
+    return client;
+  }
+
+  #transport(): Transport {
+    const { command = "", args, cwd, url, headers, type } = this.server;
+    if (url) {
+      const options = { requestInit: { headers }, fetch: patientFetch(this.env) };
+      return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
+    }
+    if (cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`cwd ${cwd} is not a folder`);
+    const env = { ...childEnvironment(this.env, { network: true }), ...this.server.env };
+    const transport = new StdioClientTransport({ command, args, cwd, env, stderr: "pipe" });
+    transport.stderr?.on("data", (chunk: Buffer) => {
+      this.#stderr = (this.#stderr + chunk.toString()).slice(-4000);
+    });
+    return transport;
+  }
+
+  #failure(what: string, error: unknown): GaiaError {
+    const code = codeOf(error) ?? (error instanceof StreamableHTTPError ? `HTTP ${error.code}` : undefined);
+    const cause =
+      code === "ENOENT"
+        ? `the command ${this.server.command} was not found`
+        : `${messageOf(error)}${code ? ` (${code})` : ""}`;
+    const wrote = this.#stderr.trim() ? ` It wrote: ${oneLine(this.redact(this.#stderr).slice(-600), 600)}` : "";
+    const said = oneLine(this.redact(cause), 300);
+    return new GaiaError(`MCP server "${this.name}" ${what}: ${said}. Check its entry in mcpServers.${wrote}`);
+  }
+}
+
+/** The secrets in a server's URL and headers, under names that `redactor` takes for keys. */
+function credentials({ url, headers = {} }: McpServer): Environment {
+  const named = [...Object.entries(headers), ...(url ? new URL(url).searchParams : [])];
+  const secrets = named.filter(([name]) => /auth|key|token|secret|cookie|password/i.test(name));
+  const keys = secrets.map(([, value], at) => [`MCP_${at}_KEY`, value.replace(/^(Bearer|Basic)\s+/i, "")]);
+  return { ...Object.fromEntries(keys), MCP_URL: url };
+}

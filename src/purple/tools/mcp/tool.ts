@@ -1,0 +1,59 @@
+import { z } from "zod";
+import type { Tool } from "../../../core/contract/tool.js";
+import type { Toolkit } from "../kit.js";
+import { mcpTools } from "./tools.js";
+
+export { type McpToolOptions, mcpTools } from "./tools.js";
+
+const strings = z.record(z.string(), z.string());
+
+/** One object rather than a union, so that a mistake is reported by its own field. Other clients' keys are ignored. */
+const serverSchema = z
+  .object({
+    command: z.string().min(1).optional(),
+    args: z.array(z.string()).optional(),
+    env: strings.optional(),
+    cwd: z.string().optional(),
+    url: z.url({ protocol: /^https?$/ }).optional(),
+    headers: strings.optional(),
+    /** Only `sse` has an effect: it chooses the older HTTP transport. */
+    type: z.string().optional(),
+    disabled: z.boolean().optional(),
+    /** Seconds. */
+    timeout: z.number().positive().max(86_400).optional(),
+  })
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "Give either command or url.");
+
+export const mcpServersSchema = z.record(z.string().min(1), serverSchema);
+export type McpServers = z.infer<typeof mcpServersSchema>;
+export type McpServer = z.infer<typeof serverSchema>;
+
+export interface McpConnections {
+  tools: Tool[];
+  close(): Promise<void>;
+}
+
+/** Connects to every server, or to none: a run without the tools that were asked for would mislead. */
+export async function connectMcpServers(servers: McpServers, { env, model }: Toolkit): Promise<McpConnections> {
+  const wanted = Object.entries(servers).filter(([, server]) => !server.disabled);
+  if (wanted.length === 0) return { tools: [], close: async () => {} };
+  const { McpConnection } = await import("./connection.js");
+  const connections = wanted.map(([name, server]) => new McpConnection(name, server, env));
+  const close = async (): Promise<void> => {
+    await Promise.allSettled(connections.map((connection) => connection.close()));
+  };
+  try {
+    await Promise.all(connections.map((connection) => connection.open()));
+    const taken = new Set<string>();
+    const tools: Tool[] = [];
+    // In turn, so that two names that collide are told apart in the same way at every start.
+    for (const connection of connections) {
+      const { name: prefix, timeout, redact } = connection;
+      tools.push(...(await mcpTools(connection, { prefix, timeout, redact, taken, vision: model.vision })));
+    }
+    return { tools, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

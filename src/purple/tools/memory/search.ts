@@ -1,0 +1,90 @@
+import MiniSearch from "minisearch";
+import { messageOf } from "../../../core/contract/errors.js";
+import type { Embed } from "../../../core/model/embeddings.js";
+import { type Entry, wordsOf } from "./entries.js";
+import { similarities } from "./vectors.js";
+
+export interface Found {
+  /** Best first. */
+  entries: Entry[];
+  /** Why only words were matched, when an embedding endpoint is set. */
+  trouble?: string;
+}
+
+export interface SearchOptions {
+  store: string;
+  embed: Embed | undefined;
+  signal: AbortSignal;
+}
+
+const maxQueryChars = 1000;
+const unrelatedBelow = 0.2;
+const weightOfMeaning = 0.6;
+
+const stopWords = new Set(
+  `a about an and any are as at be but by can did do does for from had has have how i if in is it its me my no not of
+  on or our s should so that the their there this to was we were what when where which who why will with you your`.split(
+    /\s+/,
+  ),
+);
+
+/** Full-text search, fused with embeddings where there are any. */
+export async function search(entries: Entry[], wholeQuery: string, options: SearchOptions): Promise<Found> {
+  const { store, embed, signal } = options;
+  const query = wholeQuery.slice(0, maxQueryChars).toWellFormed();
+  const texts = entries.map(wordsOf);
+  const byWords = wordScores(texts, query);
+  if (!embed || entries.length === 0) return { entries: ranked(entries, byWords) };
+  try {
+    const byMeaning = meaningScores(await similarities(store, query, texts, (batch) => embed(batch, signal)));
+    const fused = byWords.map(
+      (score, at) => score * (1 - weightOfMeaning) + (byMeaning[at] ?? score) * weightOfMeaning,
+    );
+    return { entries: ranked(entries, fused) };
+  } catch (error) {
+    signal.throwIfAborted();
+    return { entries: ranked(entries, byWords), trouble: messageOf(error) };
+  }
+}
+
+function ranked(entries: Entry[], scores: number[]): Entry[] {
+  return entries
+    .map((entry, at) => ({ entry, score: scores[at] ?? 0 }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ entry }) => entry);
+}
+
+/** From 0 to 1. BM25 is scaled by the share of the query that matched, so that one stray word counts for little. */
+function wordScores(texts: string[], query: string): number[] {
+  const index = new MiniSearch({ fields: ["text"], tokenize: terms, processTerm: (term) => term });
+  index.addAll(texts.map((text, id) => ({ id, text })));
+  const isLongWord = (term: string): boolean => /^\p{L}{5,}$/u.test(term);
+  const hits = index.search(query, { prefix: (term) => term.length > 3, fuzzy: (term) => isLongWord(term) && 0.2 });
+  const [best, asked] = [hits[0]?.score ?? 1, new Set(terms(query)).size];
+  const scores = texts.map(() => 0);
+  for (const { id, score, queryTerms } of hits) scores[id] = (score / best) * Math.min(1, queryTerms.length / asked);
+  return scores;
+}
+
+/** From 0 to 1. Some models put every pair above 0.7, so the scale starts at the least similar text. */
+function meaningScores(cosines: (number | undefined)[]): (number | undefined)[] {
+  const known = cosines.filter((cosine) => cosine !== undefined);
+  const floor = Math.max(unrelatedBelow, Math.min(...known) - 0.05);
+  const span = Math.max(Math.max(...known) - floor, 0.05);
+  return cosines.map((cosine) => (cosine === undefined ? undefined : Math.max(0, cosine - floor) / span));
+}
+
+const segmenter = new Intl.Segmenter("en", { granularity: "word" });
+const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+
+function terms(text: string): string[] {
+  const plain = text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .toLowerCase();
+  return (plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [])
+    .flatMap((word) => (unspaced.test(word) ? Array.from(segmenter.segment(word), ({ segment }) => segment) : word))
+    .filter((word) => !stopWords.has(word));
+}

@@ -1,0 +1,35 @@
+import type { Check } from "../../../core/contract/check.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import type { Sandbox } from "./launcher.js";
+import { findSandbox } from "./probe.js";
+
+const needed = ["pandas", "numpy", "openpyxl"];
+
+/** The lines of `gaia doctor` on the `python` tool. */
+export async function checkSandbox(env: Environment): Promise<Check[]> {
+  const found = await findSandbox(env);
+  if ("reason" in found) {
+    return [
+      { name: "sandbox", state: "warn", detail: `The python tool is off. ${found.reason}`, remedy: found.remedy },
+    ];
+  }
+  return [backendCheck(found), librariesCheck(found)];
+}
+
+function backendCheck({ backend }: Sandbox): Check {
+  if (backend !== "none") return { name: "sandbox", state: "ok", detail: `${backend} passed the self-test` };
+  return {
+    name: "sandbox",
+    state: "warn",
+    detail: "GAIA_SANDBOX=none: the model's code can read your files and keys, and use the network.",
+    remedy: "Unset GAIA_SANDBOX, unless this machine is disposable.",
+  };
+}
+
+function librariesCheck({ python, version, libraries }: Sandbox): Check {
+  const detail = `${version} at ${python}, with ${libraries.join(", ") || "the standard library only"}`;
+  const missing = needed.filter((name) => !libraries.includes(name));
+  if (missing.length === 0) return { name: "python", state: "ok", detail };
+  const remedy = `Install ${missing.join(", ")} there, or run: python3 -m venv .venv && .venv/bin/pip install ${needed.join(" ")}, and set GAIA_PYTHON=.venv`;
+  return { name: "python", state: "warn", detail, remedy };
+}

@@ -1,0 +1,86 @@
+import { execFile } from "node:child_process";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { messageOf } from "../../../core/contract/errors.js";
+import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
+import { which } from "../../../core/process/which.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { backendNames, type SandboxSettings, sandboxSettings } from "../../../core/settings/sandbox.js";
+import { oneLine } from "../../../core/text/terminal-text.js";
+import { launcherArguments, type Sandbox } from "./launcher.js";
+
+export interface NoSandbox {
+  reason: string;
+  remedy: string;
+}
+
+/** The modules that the model is told of when they are installed. Each costs tokens in every request. */
+const libraries = "pandas numpy scipy sympy openpyxl PIL matplotlib networkx bs4 pypdf docx pptx Bio chess".split(" ");
+
+const findingsSchema = z.object({
+  python: z.string(),
+  version: z.string(),
+  libraries: z.array(z.string()),
+  backend: z.enum(backendNames).nullable(),
+  refusals: z.array(z.string()),
+});
+type Findings = z.infer<typeof findingsSchema>;
+
+const getPython = "Install Python 3.8 or newer, or set GAIA_PYTHON to one.";
+const getBackend =
+  "Install bubblewrap, or use Linux 5.13 or newer with Landlock on. GAIA_SANDBOX=none runs the model's code unconfined.";
+
+/** Finds Python, and the first backend under which code fails to reach a file, a port and its parent's environment. */
+export async function findSandbox(env: Environment): Promise<Sandbox | NoSandbox> {
+  const settings = sandboxSettings(env);
+  if (process.platform === "win32") return { reason: "Windows has no sandbox.", remedy: "Run under WSL 2 or Docker." };
+  const named = settings.python;
+  const python = named ? which(env, named, join(named, "bin", "python")) : which(env, "python3", "python");
+  if (!python) {
+    return {
+      reason: named ? `GAIA_PYTHON is not a program: ${named}` : "No python3 is on the PATH.",
+      remedy: getPython,
+    };
+  }
+  const bwrap = which(env, "bwrap") ?? null;
+  try {
+    const { backend, refusals, ...found } = await selfTest(python, bwrap, settings);
+    if (backend) return { ...found, backend, bwrap, settings };
+    const remedy = settings.backends.length > 1 ? getBackend : `Try GAIA_SANDBOX=auto. ${getBackend}`;
+    return { reason: `No sandbox holds (${oneLine(refusals.join("; "), 400)}).`, remedy };
+  } catch (error) {
+    return { reason: `${python} failed the self-test: ${oneLine(messageOf(error), 200)}`, remedy: getPython };
+  }
+}
+
+async function selfTest(python: string, bwrap: string | null, settings: SandboxSettings): Promise<Findings> {
+  const scratch = await makeScratchFolder("probe");
+  try {
+    const [folder, temp, canary] = [join(scratch, "folder"), join(scratch, "temp"), join(scratch, "canary")];
+    await Promise.all([mkdir(folder), mkdir(temp), writeFile(canary, "canary")]);
+    const { backends, limits, hidden, env } = settings;
+    const plan = { backends, limits, hidden, bwrap, folder, temp, canary, libraries };
+    return await new Promise((resolve, reject) => {
+      execFile(python, launcherArguments("probe", plan), { env, timeout: 60_000 }, (error, stdout, stderr) => {
+        const findings = error ? undefined : parseFindings(lastLine(stdout));
+        if (findings) resolve(findings);
+        else reject(new Error(lastLine(stderr) || "it gave no result."));
+      });
+    });
+  } finally {
+    await removeFolder(scratch);
+  }
+}
+
+function parseFindings(line: string): Findings | undefined {
+  try {
+    return findingsSchema.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+function lastLine(text: string): string {
+  return text.trim().split("\n").at(-1) ?? "";
+}

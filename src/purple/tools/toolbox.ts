@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { UsageError } from "../../core/contract/errors.js";
+import type { Facts } from "../../core/contract/profile.js";
+import type { Tool } from "../../core/contract/tool.js";
+import type { GaiaConfig } from "../../core/settings/module.js";
+import { builtInTools } from "./index.js";
+import type { Toolkit, ToolOffer } from "./kit.js";
+
+export interface Toolbox {
+  tools: Tool[];
+  /** Tools that cannot work on this machine, with the reason. */
+  off: Record<string, string>;
+  facts: Facts;
+  close(): Promise<void>;
+}
+
+/** Throws on a name in `--tools` that nothing can provide. An MCP server's names are known only once it runs. */
+export function checkToolNames(wanted: string[] | undefined, config: GaiaConfig, served?: Tool[]): void {
+  if (config.mcpServers && !served) return;
+  const known = [...Object.keys(builtInTools), ...[...(config.tools ?? []), ...(served ?? [])].map(({ name }) => name)];
+  const unknown = wanted?.find((name) => !known.includes(name));
+  if (unknown) throw new UsageError(`There is no tool "${unknown}" (--tools). The tools are: ${known.join(", ")}.`);
+}
+
+/** The built-in tools that work here, then those of `--config`, which replace built-in ones of the same name. */
+export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, config: GaiaConfig): Promise<Toolbox> {
+  const isWanted = (name: string): boolean => wanted?.includes(name) ?? true;
+  const makers = Object.entries(builtInTools).filter(([name]) => isWanted(name));
+  const offers = await Promise.all(
+    makers.map(async ([name, load]): Promise<[string, ToolOffer]> => [name, await (await load())(kit)]),
+  );
+  const working = offers.flatMap(([, offer]) => ("tool" in offer ? [offer] : []));
+  const mcp = await connectMcp(kit, config);
+  const close = async (): Promise<void> =>
+    void (await Promise.allSettled([...working, mcp].map((offer) => offer.close?.())));
+  try {
+    checkToolNames(wanted, config, mcp.tools);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  const all = [...working.map(({ tool }) => tool), ...(config.tools ?? []), ...mcp.tools].filter(({ name }) =>
+    isWanted(name),
+  );
+  return {
+    tools: [...new Map(all.map((tool) => [tool.name, tool])).values()],
+    off: Object.fromEntries(
+      offers.flatMap(([name, offer]) => ("off" in offer && offer.off ? [[name, offer.off]] : [])),
+    ),
+    facts: Object.assign({}, ...offers.map(([, offer]) => offer.facts)),
+    close,
+  };
+}
+
+async function connectMcp(kit: Toolkit, config: GaiaConfig): Promise<{ tools: Tool[]; close?(): Promise<void> }> {
+  if (!config.mcpServers) return { tools: [] };
+  const { connectMcpServers, mcpServersSchema } = await import("./mcp/tool.js");
+  const servers = mcpServersSchema.safeParse(config.mcpServers);
+  if (!servers.success) throw new UsageError(`Bad mcpServers in --config:\n${z.prettifyError(servers.error)}`);
+  return connectMcpServers(servers.data, kit);
+}

@@ -1,0 +1,71 @@
+import type { Check } from "../../../core/contract/check.js";
+import { messageOf } from "../../../core/contract/errors.js";
+import { which } from "../../../core/process/which.js";
+import type { Environment } from "../../../core/settings/environment.js";
+import { googleKeysAdvice, providerNeeds, type WebSettings, webSettings } from "../../../core/settings/web.js";
+import { openWebCache } from "./cache.js";
+import { searchSeconds } from "./search/chain.js";
+import type { Provider } from "./search/provider.js";
+import { providersOf } from "./search/providers.js";
+import { withinSeconds } from "./transport.js";
+
+const setOne = `Set one of ${Object.values(providerNeeds).join(", ")}.`;
+
+/** For `gaia doctor`. It sends one query to each provider of the chain, and none under replay. */
+export async function checkSearch(env: Environment): Promise<Check[]> {
+  let settings: WebSettings;
+  try {
+    settings = webSettings(env);
+    if (settings.cache?.replay) await openWebCache(settings.cache);
+  } catch (error) {
+    return [{ name: "search", state: "fail", detail: "A web setting is wrong.", remedy: messageOf(error) }];
+  }
+  if (settings.cache?.replay)
+    return [{ name: "search", state: "ok", detail: `Replayed from ${settings.cache.folder}.` }];
+
+  const probes = await Promise.all([...providersOf(settings)].map(([name, provider]) => probe(name, provider)));
+  const checks = [verdict(probes), ...probes.flatMap(brokenSetting), checkCaptions(env)];
+  const advice = googleKeysAdvice(env);
+  if (advice) checks.push({ name: "google search", state: "warn", detail: "Its keys are set.", remedy: advice });
+  return checks;
+}
+
+interface Probe {
+  name: string;
+  narrow: boolean;
+  /** The setting that put the provider in the chain. */
+  setting?: string;
+  failure?: string;
+}
+
+async function probe(name: string, provider: Provider): Promise<Probe> {
+  const search = (signal: AbortSignal): Promise<unknown> => provider.search("encyclopedia", signal);
+  const failure = await withinSeconds(searchSeconds, new AbortController().signal, search).then(
+    () => undefined,
+    messageOf,
+  );
+  const setting = Object.entries(providerNeeds).find(([needy]) => needy === name)?.[1];
+  return { name, narrow: provider.narrow ?? false, setting, failure };
+}
+
+function verdict(probes: readonly Probe[]): Check {
+  const serving = probes.filter(({ failure }) => !failure);
+  const detail = probes.map(({ name, failure }) => `${name}: ${failure ?? "answers."}`).join(" ");
+  const warning = (remedy: string): Check => ({ name: "search", state: "warn", detail, remedy });
+  if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${setOne}`);
+  if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${setOne}`);
+  if (!serving.some(({ setting }) => setting)) return warning(`DuckDuckGo may block a long run. ${setOne}`);
+  return { name: "search", state: "ok", detail };
+}
+
+function brokenSetting({ name, setting, failure }: Probe): Check[] {
+  if (!setting || !failure) return [];
+  return [{ name: `search: ${name}`, state: "warn", detail: failure, remedy: `Mend or unset ${setting}.` }];
+}
+
+function checkCaptions(env: Environment): Check {
+  const path = which(env, "yt-dlp");
+  if (path) return { name: "youtube", state: "ok", detail: path };
+  const detail = "Without yt-dlp, YouTube often withholds captions.";
+  return { name: "youtube", state: "warn", detail, remedy: "Install yt-dlp: pipx install yt-dlp" };
+}

@@ -1,0 +1,130 @@
+import type { Response } from "undici";
+import { z } from "zod";
+import { GaiaError } from "../../../../core/contract/errors.js";
+import type { LeakGuard } from "../leak-guard.js";
+import { decodeUrl } from "../leak-text.js";
+import { readBody, type Send, withinSeconds } from "../transport.js";
+
+const mostMegabytes = 50;
+const mostSeconds = 60;
+const mostRedirects = 10;
+
+export const pageSchema = z.object({
+  /** What the page's links are relative to. */
+  url: z.string(),
+  /** Every URL on the way to it, kept so that the leak guard can judge a cached page as it would a fresh one. */
+  route: z.array(z.string()),
+  name: z.string(),
+  mediaType: z.string(),
+  charset: z.string().optional(),
+  /** A file, which belongs in the task's folder too. */
+  download: z.boolean(),
+  /** What the model must know about this copy, such as its date. */
+  notice: z.string().optional(),
+});
+export type Page = z.infer<typeof pageSchema> & { bytes: Uint8Array };
+
+/** What one reading of a page works with. */
+export interface Visit {
+  send: Send;
+  guard: LeakGuard;
+  signal: AbortSignal;
+}
+
+export class HttpFailure extends GaiaError {
+  override name = "HttpFailure";
+  constructor(readonly status: number) {
+    const gone = status === 404 || status === 410;
+    const advice = gone ? "Search for the page, or give a date for an archived copy" : "Try another source";
+    super(`The site answered HTTP ${status}. ${advice}.`);
+  }
+}
+
+/** One GET, through its redirects, each of which passes both guards before it is requested. */
+export function fetchPage(url: string, { send, guard, signal: outer }: Visit): Promise<Page> {
+  return withinSeconds(mostSeconds, outer, async (signal) => {
+    const route: string[] = [];
+    const cookies: Cookies = new Map();
+    for (let target = new URL(url); route.length <= mostRedirects; ) {
+      guard.checkUrl(target.href);
+      route.push(target.href);
+      const response = await send(target, { signal, headers: headersFor(target, cookies) });
+      keepCookies(target, response, cookies);
+      const page = response.ok ? await pageOf(response, target, route) : undefined;
+      if (!page) await response.body?.cancel();
+      const next = page ? refreshTarget(page) : response.status < 400 && response.headers.get("location");
+      const onward = next && URL.canParse(next, target.href) ? new URL(next, target) : undefined;
+      if (page && (!onward || route.includes(onward.href))) return page;
+      if (!onward) throw new HttpFailure(response.status);
+      target = onward;
+    }
+    throw new GaiaError(`The page redirects more than ${mostRedirects} times. Try another source.`);
+  });
+}
+
+export async function fetchJson<T>(url: string, schema: z.ZodType<T>, visit: Visit): Promise<T> {
+  const { bytes } = await fetchPage(url, visit);
+  try {
+    return schema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+  } catch {
+    throw new GaiaError(`${new URL(url).host} did not reply in its documented form. Try again later.`);
+  }
+}
+
+/** A page that is our own text about `url`. */
+export function writtenPage(url: string, markdown: string): Page {
+  const bytes = Buffer.from(markdown);
+  return { url, route: [url], name: "page.md", mediaType: "text/markdown", charset: "utf-8", download: false, bytes };
+}
+
+export function isHtml({ mediaType }: Pick<Page, "mediaType">): boolean {
+  return mediaType === "text/html" || mediaType === "application/xhtml+xml";
+}
+
+async function pageOf(response: Response, url: URL, route: string[]): Promise<Page> {
+  const bytes = await readBody(response, mostMegabytes);
+  const contentType = response.headers.get("content-type") ?? "";
+  const mediaType = mediaTypeOf(contentType, bytes.toString("latin1", 0, 256));
+  const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
+  const name = fileName(response.headers.get("content-disposition") ?? "", url);
+  return { url: url.href, route, name, mediaType, charset, download: !isHtml({ mediaType }), bytes };
+}
+
+/** Servers send files as text/html, and pages with no type at all. */
+function mediaTypeOf(contentType: string, head: string): string {
+  if (head.startsWith("%PDF-")) return "application/pdf";
+  const mediaType = contentType
+    .replace(/[;,].*/, "")
+    .trim()
+    .toLowerCase();
+  if (isHtml({ mediaType }) && head.startsWith("PK\x03\x04")) return "application/octet-stream";
+  return mediaType || (/<!doctype html|<html/i.test(head) ? "text/html" : "application/octet-stream");
+}
+
+function fileName(disposition: string, url: URL): string {
+  const encoded = /filename\*\s*=\s*utf-8'[^']*'([^;]+)/i.exec(disposition)?.[1];
+  const plain = /filename\s*=\s*(?:"([^"]*)"|([^;]+))/i.exec(disposition);
+  return decodeUrl(encoded ?? plain?.[1] ?? plain?.[2] ?? url.pathname.split("/").pop() ?? "").trim();
+}
+
+/** Where a stub that only forwards its reader leads. Publishers answer DOIs so. */
+function refreshTarget(page: Page): string | undefined {
+  if (!isHtml(page) || page.bytes.length > 8192) return undefined;
+  const html = new TextDecoder().decode(page.bytes).replace(/<noscript.*?<\/noscript>/gis, "");
+  const tag = /<meta\b[^<>]*http-equiv\s*=\s*["']?refresh[^<>]*>/i.exec(html)?.[0] ?? "";
+  return /content\s*=\s*["']\s*[0-5]\s*;\s*url\s*=\s*["']?([^"'>]+)/i.exec(tag)?.[1]?.replaceAll("&amp;", "&");
+}
+
+/** Values by origin and name. They last for one chain of redirects: many sites set one and bounce the reader back. */
+type Cookies = Map<string, Map<string, string>>;
+
+function keepCookies(url: URL, response: Response, cookies: Cookies): void {
+  const jar = cookies.get(url.origin) ?? new Map<string, string>();
+  for (const line of response.headers.getSetCookie()) jar.set(line.replace(/=.*/, ""), line.replace(/;.*/, ""));
+  cookies.set(url.origin, jar);
+}
+
+function headersFor(url: URL, cookies: Cookies): Record<string, string> {
+  const cookie = [...(cookies.get(url.origin)?.values() ?? [])].join("; ");
+  return { accept: "text/html,application/xhtml+xml,*/*;q=0.8", ...(cookie && { cookie }) };
+}

@@ -1,0 +1,67 @@
+import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
+import type { Image, ToolContext } from "../../../../core/contract/tool.js";
+import type { Environment } from "../../../../core/settings/environment.js";
+import type { WebSettings } from "../../../../core/settings/web.js";
+import { openReader } from "../../files/reader.js";
+import type { WebCache } from "../cache.js";
+import { leakGuard } from "../leak-guard.js";
+import { downloadName, judgeFile, judgeText, saveDownload } from "./download.js";
+import { isHtml, type Page, pageSchema } from "./fetch.js";
+import { keyOf, type PageRequest } from "./request.js";
+import { pageSource } from "./source.js";
+
+/** A whole page that the leak guard has passed. */
+export interface Reading {
+  /** What the model must know before the text: where it came from, and where the file is. */
+  remarks: string[];
+  markdown: string;
+  images?: Image[];
+}
+
+export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<Reading>;
+
+export function webReader(env: Environment, settings: WebSettings, cache: WebCache, vision: boolean): ReadWeb {
+  const source = pageSource(env, settings);
+  // A replay sends no download to a hosted parser either.
+  const reader = openReader(cache.mode === "replay" ? { ...env, CHUNKR_API_KEY: undefined } : env, { vision });
+
+  async function obtain(request: PageRequest, context: ToolContext): Promise<Page> {
+    const load = () => source(request, context).then(({ bytes, ...meta }) => ({ meta, bytes }));
+    const { meta, bytes } = await cache.through({ key: keyOf(request), schema: pageSchema, load }, context);
+    return { ...meta, bytes };
+  }
+
+  async function convert(page: Page, context: ToolContext): Promise<Omit<Reading, "remarks">> {
+    if (!page.download) return reader.convert(isHtml(page) ? { ...page, name: "page.html" } : page, context);
+    return reader.convert({ ...page, name: await downloadName(page) }, context).catch((error: unknown) => {
+      context.signal.throwIfAborted();
+      if (!(error instanceof GaiaError)) throw error;
+      return { markdown: `It could not be read as text. ${messageOf(error)}` };
+    });
+  }
+
+  return async (request, context) => {
+    const guard = leakGuard(settings.leakGuard, context);
+    guard.checkUrl(request.url);
+    const page = await obtain(request, context);
+    for (const url of page.route) guard.checkUrl(url);
+
+    const judge = (text: string): void => guard.checkPage(page.url, text, [request.url]);
+    if (page.download && settings.leakGuard) {
+      judge(page.name);
+      await judgeFile(page.bytes, judge);
+    }
+    const content = await convert(page, context);
+    await judgeText(content.markdown, judge);
+
+    // Only now, so that a leak never reaches the folder.
+    const saved = page.download && (await saveDownload(page, context.workspace));
+    const moved = !page.notice && page.route.length > 1 && page.url !== request.url;
+    const remarks = [
+      moved && `Redirected to ${page.url.slice(0, 200)}`,
+      page.notice,
+      saved && `Saved as ${saved} in the task's folder.`,
+    ];
+    return { ...content, remarks: remarks.filter((remark) => typeof remark === "string") };
+  };
+}

@@ -1,0 +1,105 @@
+import { unescape as percentDecode } from "node:querystring";
+import { z } from "zod";
+import { GaiaError } from "../../../../core/contract/errors.js";
+import { fetchJson, fetchPage, type Page, type Visit, writtenPage } from "./fetch.js";
+
+/** The API gives 500 revisions a request. */
+const mostBatches = 4;
+
+const wikimediaHost = /(^|\.)(wikipedia|wiktionary|wikiquote|wikisource|wikibooks|wikivoyage|wikinews|wikimedia)\.org$/;
+
+export interface Article {
+  /** The wiki's origin. */
+  site: string;
+  title: string;
+}
+
+const revisionSchema = z.object({
+  revid: z.number(),
+  timestamp: z.string(),
+  user: z.string().default("(hidden)"),
+  size: z.number().optional(),
+  minor: z.boolean().default(false),
+  comment: z.string().default(""),
+  tags: z.array(z.string()).default([]),
+});
+type Revision = z.infer<typeof revisionSchema>;
+
+const replySchema = z.object({
+  continue: z.object({ rvcontinue: z.string() }).optional(),
+  query: z.object({
+    pages: z.tuple([z.object({ missing: z.boolean().default(false), revisions: z.array(revisionSchema).default([]) })]),
+  }),
+});
+
+/** The article that a URL shows, if it is on a Wikimedia wiki or on `standIn`. */
+export function articleOf(url: URL, standIn?: string): Article | undefined {
+  if (!wikimediaHost.test(url.hostname) && !(standIn && url.origin === new URL(standIn).origin)) return undefined;
+  const path = /^\/wiki\/(.+)/.exec(url.pathname)?.[1];
+  const title = url.searchParams.get("title") ?? (path && percentDecode(path));
+  const host = url.hostname.replace(".m.", ".").replace(/^(www\.)?wikipedia/, "en.wikipedia");
+  return title ? { site: standIn ?? `https://${host}`, title } : undefined;
+}
+
+/** The revision that stood at the end of `day`. Undefined when no such article exists today. */
+export async function articleOn(article: Article, day: string, visit: Visit): Promise<Page | undefined> {
+  const [found] = (await revisions(article, day, { rvlimit: "1" }, visit)).query.pages;
+  if (found.missing) return undefined;
+  const [revision] = found.revisions;
+  if (!revision) throw new GaiaError(`The article did not exist yet on ${day}. Use history=true to see its edits.`);
+  const page = await fetchPage(`${article.site}/w/index.php?oldid=${revision.revid}`, visit);
+  const notice = `Revision ${revision.revid} of ${revision.timestamp}, the last one up to ${day}. Templates are today's.`;
+  return { ...page, notice };
+}
+
+/** The article's edits up to `day`, newest first. */
+export async function historyOf(article: Article, day: string | undefined, visit: Visit): Promise<Page> {
+  const edits: Revision[] = [];
+  let more: { rvcontinue: string } | undefined;
+  for (let batch = 0; batch === 0 || (more && batch < mostBatches); batch++) {
+    const reply = await revisions(article, day, { rvlimit: "500", ...more }, visit);
+    if (reply.query.pages[0].missing) throw new GaiaError("Wikipedia has no article of that title. Search for it.");
+    edits.push(...reply.query.pages[0].revisions);
+    more = reply.continue;
+  }
+  const until = day ? ` up to ${day}` : "";
+  const extent = more
+    ? `The latest ${edits.length} edits${until}. For older ones, call again with date=${edits.at(-1)?.timestamp.slice(0, 10)}.`
+    : `All ${edits.length} edits${until}, newest first.`;
+  const lines = [
+    `# History of ${article.title.replaceAll("_", " ")}`,
+    `${extent} To read one: ${article.site}/w/index.php?oldid=ID`,
+    "",
+    "| # | Time (UTC) | ID | Editor | Bytes | Summary |",
+    "|---|---|---|---|---|---|",
+    ...edits.map(row),
+  ];
+  return writtenPage(`${article.site}/wiki/${encodeURIComponent(article.title)}`, lines.join("\n"));
+}
+
+function row({ timestamp, revid, user, size, minor, comment, tags }: Revision, position: number): string {
+  const summary = [minor && "(minor)", comment, tags.length > 0 && `(tags: ${tags.join(", ")})`].filter(Boolean);
+  const cells = [position + 1, timestamp, revid, user, size ?? "", summary.join(" ")];
+  return `| ${cells.map((cell) => String(cell).replaceAll("|", "\\|").replace(/\s+/g, " ")).join(" | ")} |`;
+}
+
+function revisions(
+  { site, title }: Article,
+  day: string | undefined,
+  extra: Record<string, string>,
+  visit: Visit,
+): Promise<z.infer<typeof replySchema>> {
+  const parameters = new URLSearchParams({
+    action: "query",
+    prop: "revisions",
+    format: "json",
+    formatversion: "2",
+    redirects: "1",
+    titles: title,
+    rvprop: "ids|timestamp|user|size|flags|comment|tags",
+    rvdir: "older",
+    ...(day && { rvstart: `${day}T23:59:59Z` }),
+    ...extra,
+  });
+  return fetchJson(`${site}/w/api.php?${parameters}`, replySchema, visit);
+}

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import type { KeyedService } from "../../../../core/settings/web.js";
+import type { Send } from "../transport.js";
+import { ask, jsonRequest, looseText, mostResults, type Provider, readJson } from "./provider.js";
+
+const searchSchema = z.object({
+  data: z.object({ web: z.array(z.object({ title: looseText, url: looseText, description: looseText })).nullish() }),
+});
+
+const scrapeSchema = z.object({
+  data: z.object({
+    markdown: z.string(),
+    metadata: z.object({ url: z.url().nullish(), statusCode: z.number().nullish() }).nullish(),
+  }),
+});
+
+export function firecrawl({ url, key }: KeyedService, send: Send): Provider {
+  return {
+    pace: { requests: 2, seconds: 1 },
+    async search(query, signal) {
+      const request = jsonRequest({ query, limit: mostResults }, { authorization: `Bearer ${key}` }, signal);
+      const { data } = readJson(await ask(send, `${url}/v2/search`, request), searchSchema, "FIRECRAWL_API_KEY");
+      return (data.web ?? []).map(({ description, ...result }) => ({ ...result, snippet: description }));
+    },
+  };
+}
+
+/** A page as Firecrawl's browser saw it. `url` is where its redirects ended, and `status` is the site's own. */
+export async function scrape(
+  { url, key }: KeyedService,
+  send: Send,
+  page: string,
+  signal: AbortSignal,
+): Promise<{ url: string; status: number; markdown: string }> {
+  const request = jsonRequest({ url: page, formats: ["markdown"] }, { authorization: `Bearer ${key}` }, signal);
+  const { data } = readJson(await ask(send, `${url}/v2/scrape`, request), scrapeSchema, "FIRECRAWL_API_KEY");
+  return { url: data.metadata?.url ?? page, status: data.metadata?.statusCode ?? 200, markdown: data.markdown };
+}

@@ -1,0 +1,64 @@
+import { writeFile } from "node:fs/promises";
+import { join, parse } from "node:path";
+import { codeOf, FatalError } from "../../core/contract/errors.js";
+import type { Attachment } from "../../core/contract/solver.js";
+import type { Workspace } from "../../core/contract/tool.js";
+import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
+
+export interface OpenWorkspace extends Workspace {
+  /** The attachments' names in the folder, in the order given. */
+  names: string[];
+  close(): Promise<void>;
+}
+
+export async function openWorkspace(files: readonly Attachment[]): Promise<OpenWorkspace> {
+  const folder = await makeScratchFolder("task").catch(explain);
+  const kept = new Map<object, Promise<unknown>>();
+  const closers: (() => Promise<void>)[] = [];
+  const workspace: OpenWorkspace = {
+    folder,
+    names: [],
+    keep<T>(key: object, create: () => Promise<T>, close?: (value: T) => Promise<void> | void): Promise<T> {
+      const known = kept.get(key);
+      if (known) return known as Promise<T>;
+      const value = create();
+      kept.set(key, value);
+      value.catch(() => kept.delete(key));
+      if (close) closers.push(() => value.then(close));
+      return value;
+    },
+    async close(): Promise<void> {
+      await Promise.allSettled(closers.map((close) => close()));
+      await removeFolder(folder);
+    },
+  };
+  try {
+    for (const file of files) {
+      const name = freeName(file.name, workspace.names);
+      await writeFile(join(folder, name), file.bytes);
+      workspace.names.push(name);
+    }
+  } catch (error) {
+    await workspace.close();
+    explain(error);
+  }
+  return workspace;
+}
+
+/** A full disk would meet later tasks too. */
+function explain(error: unknown): never {
+  const code = codeOf(error) ?? "";
+  if (!["ENOSPC", "EDQUOT", "EFBIG"].includes(code)) throw error;
+  throw new FatalError(`The executor has no room for a task's files (${code}). Free some space, or set TMPDIR.`);
+}
+
+/** A caller chooses the name, so only its last part is used, short enough for any file system. */
+function freeName(given: string, taken: readonly string[]): string {
+  const last = (given.split(/[/\\]/).pop() ?? "").replace(/\p{Cc}/gu, "");
+  const { name, ext } = parse(/^\.*$/.test(last) ? "attachment" : last);
+  const stem = Buffer.from(name).subarray(0, 200).toString();
+  const ending = ext.slice(0, 12);
+  let candidate = stem + ending;
+  for (let copy = 2; taken.includes(candidate); copy++) candidate = `${stem}-${copy}${ending}`;
+  return candidate;
+}

@@ -1,0 +1,69 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { codeOf, FatalError, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { abortable } from "../../core/process/waiting.js";
+import type { Output } from "../tools/python/output.js";
+import type { Invocation } from "./command.js";
+import { killTree, MARK_NAME } from "./tree.js";
+
+export interface Job extends Invocation {
+  cwd: string;
+  mark: string;
+  /** An open file. Node's own pipes are sockets, on which opening `/dev/stdin` fails. */
+  stdin: number;
+  stdout: Output;
+  stderr: Output;
+  signal: AbortSignal;
+  onSpawn(pid: number | undefined): void;
+}
+
+/** How long a process that could not be found may hold the output open. */
+const DRAIN_MS = 2000;
+
+/** Runs a command to its end, and leaves none of its processes. It gives how it failed, or null if it did not. */
+export async function runJob(job: Job): Promise<string | null> {
+  job.signal.throwIfAborted();
+  const child = await start(job);
+  child.stdout?.setEncoding("utf8").on("data", (text: string) => job.stdout.add(text));
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => job.stderr.add(text));
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  try {
+    await abortable(once(child, "exit"), job.signal);
+  } finally {
+    killTree({ mark: job.mark, leader: child.pid });
+    // The service stops waiting soon after the limit, and the trace should still get what was printed.
+    await abortable(closed, AbortSignal.timeout(job.signal.aborted ? 50 : DRAIN_MS)).catch(() => {});
+    for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+  }
+  if (child.signalCode) return `was ended by ${child.signalCode}`;
+  return child.exitCode === 0 ? null : `exited with status ${child.exitCode}`;
+}
+
+async function start({ program, args, env, cwd, mark, stdin, onSpawn }: Job): Promise<ReturnType<typeof spawn>> {
+  try {
+    const child = spawn(program, args, {
+      cwd,
+      env: { ...env, [MARK_NAME]: mark },
+      stdio: [stdin, "pipe", "pipe"],
+      detached: process.platform !== "win32",
+    });
+    onSpawn(child.pid);
+    await once(child, "spawn");
+    return child;
+  } catch (error) {
+    throw startFailure(program, error);
+  }
+}
+
+function startFailure(program: string, error: unknown): GaiaError {
+  const code = codeOf(error);
+  const remedy = "Leave {prompt} out of the command, and it gets the prompt on stdin.";
+  if (code === "E2BIG" || code === "ENAMETOOLONG")
+    return new GaiaError(`The prompt is too long for a command line. ${remedy}`);
+  if (code === "ERR_INVALID_ARG_VALUE")
+    return new GaiaError(`The prompt holds a NUL character, which a command line cannot. ${remedy}`);
+  if (code === "ENOENT")
+    return new FatalError(`Cannot start ${program}: it or the interpreter on its #! line is gone.`);
+  const Failure = code === "EACCES" ? FatalError : GaiaError;
+  return new Failure(`Cannot start ${program}: ${code ?? messageOf(error)}`);
+}

@@ -1,0 +1,50 @@
+import { describe, expect, it } from "vitest";
+import { codeOf } from "../../../src/core/contract/errors.js";
+import { streamingFetch, textFetch } from "../../../src/core/net/loopback.js";
+import { until } from "../../support/cli.js";
+import { deadUrl, serve } from "../../support/http.js";
+
+describe.each([
+  ["streamingFetch", streamingFetch({})],
+  ["textFetch", textFetch({})],
+])("%s on loopback", (_, fetch) => {
+  it("carries headers and any text both ways, over one connection", async () => {
+    const server = await serve(({ body, headers }, response) =>
+      response.writeHead(418, { "x-seen": headers["x-sent"] }).end(body),
+    );
+    for (const sent of ["é😀".repeat(100_000), "short"]) {
+      const response = await fetch(`${server.url}/`, {
+        method: "POST",
+        headers: { "x-sent": "yes" },
+        body: JSON.stringify(sent),
+      });
+      expect([response.status, response.headers.get("x-seen"), await response.json()]).toEqual([418, "yes", sent]);
+    }
+    expect(server.requests[0].socket === server.requests[1].socket).toBe(true);
+  });
+
+  it("follows a redirect, and takes a reply that may have no body", async () => {
+    const server = await serve(({ url }, response) =>
+      response.writeHead(url === "/old" ? 307 : 204, { location: "/new" }).end(),
+    );
+    for (const path of ["/old", "/new"])
+      expect((await fetch(server.url + path, { method: "POST", body: "x" })).status).toBe(204);
+  });
+
+  it.each(["/head", "/body"])(
+    "fails with the signal's reason, and hangs up, while it waits for the %s",
+    async (path) => {
+      const server = await serve((_, response) => void (path === "/body" && response.write("begun")));
+      const [stop, reason] = [new AbortController(), new Error("Enough.")];
+      const reading = fetch(server.url + path, stop).then((response) => response.text());
+      const { socket } = await until(() => server.requests[0]);
+      setTimeout(() => stop.abort(reason), 50);
+      await expect(reading).rejects.toBe(reason);
+      await until(() => socket.destroyed);
+    },
+  );
+
+  it("names the system's code when nobody listens", async () => {
+    expect(await fetch(`${await deadUrl()}/`).catch(codeOf)).toBe("ECONNREFUSED");
+  });
+});
