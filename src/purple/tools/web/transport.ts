@@ -8,8 +8,9 @@ import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal 
 export interface WebRequest {
   signal: AbortSignal;
   headers?: Record<string, string>;
-  /** With a body, the request is a POST. */
-  body?: string | URLSearchParams;
+  /** By default POST with a body, and GET without. */
+  method?: "GET" | "HEAD" | "POST";
+  body?: string | URLSearchParams | Uint8Array;
 }
 
 /** Sends one request and follows no redirect, so that no key and no check is carried to another host. */
@@ -28,7 +29,7 @@ export function openTransport({ allowHosts, proxy, contact }: WebSettings): Tran
   const userAgent = `Mozilla/5.0 (compatible; gaia-agentbeats/${packageVersion()}${contact ? `; ${contact}` : ""})`;
   const dispatchers = new Map<string, Dispatcher>();
 
-  async function send(url: URL, { signal, headers, body }: WebRequest, isGuarded: boolean): Promise<Response> {
+  async function send(url: URL, { signal, method, headers, body }: WebRequest, isGuarded: boolean): Promise<Response> {
     const refusal = isGuarded && urlRefusal(url, allowHosts);
     if (refusal) throw new RefusedAddress(refusal);
     const via = proxyFor(url, proxy);
@@ -40,7 +41,7 @@ export function openTransport({ allowHosts, proxy, contact }: WebSettings): Tran
     const dispatcher = dispatchers.get(route) ?? (via ? proxyAgent(undici, via) : direct());
     dispatchers.set(route, dispatcher);
     return undici.fetch(`${url.origin}${url.pathname}${url.search}`, {
-      method: body === undefined ? "GET" : "POST",
+      method: method ?? (body === undefined ? "GET" : "POST"),
       headers: { "user-agent": userAgent, "accept-language": "en", ...basicAuthorization(url), ...headers },
       redirect: "manual",
       body,

@@ -1,5 +1,5 @@
-import type { Image } from "../../../../core/contract/tool.js";
-import type { Picture } from "../media/image.js";
+import type { Picture, Region } from "../media/region.js";
+import type { PageArea } from "../pdf/render.js";
 import type { Parsed, Source } from "../source.js";
 import { parse } from "./parse.js";
 
@@ -8,10 +8,10 @@ export const jobs = {
   parse: (source: Source, enough: number): Promise<Parsed> => parse(source, enough),
   member: async (source: Source, path: string): Promise<Source> =>
     (await import("../archives/zip.js")).extractMember(source, path),
-  image: async (source: Source, side: number, zoom: number): Promise<Picture> =>
-    (await import("../media/image.js")).fitImage(source, side, zoom),
-  pdfPage: async (source: Source, page: number, side: number): Promise<Image> =>
-    (await import("../pdf/pdf.js")).renderPdfPage(source, page, side),
+  image: async (source: Source, side: number, zoom: number, region?: Region): Promise<Picture> =>
+    (await import("../media/image.js")).fitImage(source, side, zoom, region),
+  pdfPage: async (source: Source, page: number, side: number, area?: PageArea): Promise<Picture> =>
+    (await import("../pdf/render.js")).renderPdfPage(source, page, side, area),
 };
 
 export type Jobs = typeof jobs;

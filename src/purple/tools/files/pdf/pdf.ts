@@ -1,18 +1,14 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import type { Canvas } from "@napi-rs/canvas";
 import { getDocument, OPS, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { GaiaError } from "../../../../core/contract/errors.js";
-import type { Image } from "../../../../core/contract/tool.js";
 import { encrypted, type Parsed, type Source, scanMark } from "../source.js";
-import { counted } from "../table.js";
 import { layOut } from "./layout.js";
 
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
 /** A scan may carry a stamp or a page number as real text. */
 const fewCharacters = 40;
 
-async function withPdf<T>({ bytes, name }: Source, use: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
+export async function withPdf<T>({ bytes, name }: Source, use: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
   const loading = getDocument({
     data: new Uint8Array(bytes),
     standardFontDataUrl: `${library}/standard_fonts/`,
@@ -80,23 +76,4 @@ async function annotations(page: PDFPageProxy): Promise<string[]> {
     return contentsObj?.str && subtype !== "Link" ? `Comment: ${contentsObj.str}` : "";
   });
   return [...new Set(lines)];
-}
-
-export function renderPdfPage(source: Source, number: number, side: number): Promise<Image> {
-  return withPdf(source, async (pdf) => {
-    if (number > pdf.numPages) {
-      throw new GaiaError(`There is no page ${number}: ${source.name} has ${counted(pdf.numPages, "page")}.`);
-    }
-    const page = await pdf.getPage(number);
-    const { width, height } = page.getViewport({ scale: 1 });
-    const viewport = page.getViewport({ scale: side / Math.max(width, height) });
-    // pdf.js must draw on a canvas from its own copy of the canvas library.
-    const factory = pdf.canvasFactory as { create(width: number, height: number): { canvas: Canvas } };
-    const { canvas } = factory.create(
-      Math.max(Math.floor(viewport.width), 1),
-      Math.max(Math.floor(viewport.height), 1),
-    );
-    await page.render({ canvas, viewport } as Parameters<PDFPageProxy["render"]>[0]).promise;
-    return { mediaType: "image/jpeg", bytes: await canvas.encode("jpeg", 90) };
-  });
 }

@@ -12,7 +12,7 @@ const fewPages = 4;
 const copyText = "Copy all the text of this page exactly, with tables in markdown. Describe any picture in a sentence.";
 
 function pageSight(senses: MediaReaders, source: Source, page: number, question: string, signal: AbortSignal): Sight {
-  return { question, draw: async (side) => [await senses.pool("pdfPage", [source, page, side], signal)] };
+  return { question, draw: async (side) => [(await senses.pool("pdfPage", [source, page, side], signal)).image] };
 }
 
 export async function lookAtPage(
