@@ -117,9 +117,10 @@ export class BrowserSession {
     return { url: page.url(), title, notes, outline: outline(tree, enrol) };
   }
 
-  async html(): Promise<{ url: string; html: string }> {
-    const { url } = await this.look();
-    return { url, html: await (await (await this.#liveTabs()).front()).content() };
+  /** `read` may wait for the page, so the guards look at it afterwards. */
+  async html(read = (page: Page): Promise<string> => page.content()): Promise<{ url: string; html: string }> {
+    const html = await read(await (await this.#liveTabs()).front());
+    return { url: (await this.look()).url, html };
   }
 
   /** `part` counts slices of the page from the top, from 1. */
