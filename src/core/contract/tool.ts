@@ -50,11 +50,15 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   /** A thrown error's message goes back to the model as the result. */
   run(input: z.output<Input>, context: ToolContext): Promise<string | ToolResult> | string | ToolResult;
+  /** What a tiny model is shown instead. Its calls are still parsed by `input`, so the fields must be a subset. */
+  short?: { description?: string; input?: z.ZodObject };
   example?: WorkedExample | WorkedExample[];
   /** Text for the first message, such as what memory holds on this question. */
   brief?(context: ToolContext): Promise<string | null>;
   /** Calls depend on the ones before (a session, a browser): they run in order, and the same call twice is no loop. */
   stateful?: boolean;
+  /** What it does with the task's files. Within a step, a call that writes them keeps its order with all that use them. */
+  files?: "reads" | "writes";
 }
 
 /** Infers `run`'s argument from the schema. */
