@@ -76,6 +76,9 @@ function eventView(event: TraceEvent, most: number): string | null {
       const mentions = event.mentions.map((name) => ` @${name}`).join("");
       return block(`${who}Thread ${event.thread}, ${event.action}${mentions}`, event.text);
     }
+    case "context":
+    case "image":
+      return null;
     case "note":
       return event.kind.startsWith("cache_") ? null : block(`${who}Note (${event.kind})`, cut(event.text, most));
   }

@@ -22,6 +22,10 @@ export type Tokens = z.infer<typeof tokensSchema>;
 export const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
+/** A message in the form of OpenAI's chat completions, with whatever fields the endpoint was sent. */
+const chatMessageSchema = z.looseObject({ role: z.string(), content: z.unknown().optional() });
+export type ChatMessage = z.infer<typeof chatMessageSchema>;
+
 export const noteKinds = [
   "leak",
   "search_blocked",
@@ -47,6 +51,8 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     thinking: z.string().optional(),
     calls: z.array(toolCallSchema),
     tokens: tokensSchema,
+    /** Set for a call that is no step of the loop, such as `summary` or `vision`. */
+    purpose: z.string().optional(),
   }),
   z.object({
     ...common,
@@ -56,6 +62,26 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     call: toolCallSchema,
     output: z.string(),
     failed: z.boolean(),
+  }),
+  /**
+   * A conversation with a model as it now stands: the first `kept` messages that it had, then `messages`. `tools` is
+   * absent while it stays the same. A model emits it whole, and `compactContexts` reduces it to the change.
+   */
+  z.object({
+    ...common,
+    type: z.literal("context"),
+    conversation: count.optional(),
+    kept: count.optional(),
+    messages: z.array(chatMessageSchema),
+    tools: z.array(z.record(z.string(), z.unknown())).optional(),
+  }),
+  /** An image that later `context` events refer to. A run folder keeps `data`, which is base64, as a file. */
+  z.object({
+    ...common,
+    type: z.literal("image"),
+    hash: z.string().regex(/^[\da-f]{64}$/),
+    mediaType: z.string(),
+    data: z.string().optional(),
   }),
   /** Something done on a team's thread, by `member`. */
   z.object({
@@ -69,6 +95,8 @@ export const traceEventSchema = z.discriminatedUnion("type", [
   z.object({ ...common, type: z.literal("note"), kind: z.enum(noteKinds), text: z.string() }),
 ]);
 export type TraceEvent = z.infer<typeof traceEventSchema>;
+
+export type EventOf<Type extends TraceEvent["type"]> = Extract<TraceEvent, { type: Type }>;
 
 export type Emit = (event: TraceEvent) => void;
 

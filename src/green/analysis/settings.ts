@@ -15,10 +15,30 @@ export function settingsOf(runs: readonly StoredRun[], { isPublic = false } = {}
   const tables = runs.map((run) => new Map(Object.entries(valuesOf(run))));
   const names = new Set(tables.flatMap((table) => [...table.keys()]));
   const shown = (value: Values[string]): string | null =>
-    value === null || value === undefined ? null : isPublic ? withoutFolders(String(value)) : String(value);
+    value === null || value === undefined ? null : isPublic ? publicText(String(value)) : String(value);
   return [...names]
     .map((name) => ({ name, values: tables.map((table) => shown(table.get(name))) }))
     .filter(({ values }) => values.some((value) => value !== null));
+}
+
+/** A URL can name a private host or an account, and a path its owner, anywhere in a value such as a command. */
+export function publicText(value: string): string {
+  const hidden = value.replace(/\b[a-z][a-z\d+.-]*:\/\/[^\s'"]+/gi, (url) => `[${hostKind(url)}]`);
+  if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])[^']*$/i.test(hidden) && !/\s[-/{]/.test(hidden)) return withoutFolders(hidden);
+  return withoutFolders(hidden.replace(QUOTED_FOLDERS, "").replace(FOLDERS, ""));
+}
+
+const PATH_START = String.raw`(?:~\w*|\.\.?|[a-z]:)?[/\\]`;
+const QUOTED_FOLDERS = new RegExp(String.raw`(?<=(?:^|\s)'(?:[\w-]+=)?)${PATH_START}(?:[^']*[/\\](?=[^']))?`, "gi");
+const FOLDERS = new RegExp(String.raw`(?<=^|[\s'"=:,;]|\s-\w)${PATH_START}(?:[^\s'":,;]*[/\\](?=[^\s'":,;]))?`, "gi");
+
+const PUBLIC_HOST =
+  /^(api\.(openai|anthropic|deepseek|groq|cerebras|mistral|together|fireworks|x)\.(com|ai|xyz)|openrouter\.ai|generativelanguage\.googleapis\.com|router\.huggingface\.co)$/;
+
+function hostKind(url: string): string {
+  const host = URL.canParse(url) ? new URL(url).hostname : "";
+  if (PUBLIC_HOST.test(host)) return host;
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(host) ? "local address" : "private address";
 }
 
 export function differs({ values }: Setting): boolean {

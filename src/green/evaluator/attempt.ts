@@ -3,7 +3,7 @@ import { DeadlineError, FatalError, messageOf } from "../../core/contract/errors
 import { leakMarksFor } from "../../core/contract/leak-marks.js";
 import { costOf, type Prices } from "../../core/contract/prices.js";
 import type { Attempt, Solver } from "../../core/contract/solver.js";
-import { stamped, type TraceEvent } from "../../core/contract/trace.js";
+import { type Emit, stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { type Usage, usageOf } from "../../core/contract/usage.js";
 import { type Redact, redactDeep } from "../../core/settings/secrets.js";
 import type { AttemptRow, RunSettings } from "../store/records.js";
@@ -19,7 +19,6 @@ export interface Trial {
 
 export interface Finished {
   row: AttemptRow;
-  trace: TraceEvent[];
   /** The error would meet every later task too. */
   fatal: boolean;
 }
@@ -34,10 +33,14 @@ export async function runAttempt(
   task: BenchmarkTask,
   repeatIndex: number,
   signal: AbortSignal,
+  store: Emit,
 ): Promise<Finished> {
   const { timeout, max_steps } = trial.settings;
   const trace: TraceEvent[] = [];
-  const emit = stamped((event) => trace.length < MOST_EVENTS && trace.push(event));
+  const emit = stamped((event) => {
+    if (trace.length < MOST_EVENTS) trace.push(event);
+    store(redactDeep(event, trial.redact));
+  });
   const clock = new Clock();
   let open: OpenTask | undefined;
   let attempt: Attempt | undefined;
@@ -57,7 +60,7 @@ export async function runAttempt(
       started_at: clock.startedAt.toISOString(),
       elapsed_time: Math.round(clock.seconds * 1000) / 1000,
     };
-    return { row: redactDeep(row, trial.redact), trace: redactDeep(trace, trial.redact), fatal };
+    return { row: redactDeep(row, trial.redact), fatal };
   };
 
   try {

@@ -40,8 +40,8 @@ export async function runSchedule(trial: Trial, writer: RunWriter, schedule: Sch
   let stop = overBudget(spent, schedule.maxCost);
   const scope = new Scope(schedule.signal);
 
-  function store({ row, trace, fatal }: Finished): void {
-    writer.record(row, trace);
+  function store({ row, fatal }: Finished): void {
+    writer.record(row);
     spent += row.usage?.cost ?? 0;
     schedule.onTally(counted(tally, row), row);
     if (fatal && schedule.stopOnFatal) stop ??= { cause: "fatal", message: row.error ?? "" };
@@ -53,7 +53,9 @@ export async function runSchedule(trial: Trial, writer: RunWriter, schedule: Sch
       const next = pending.next();
       if (next.done) return;
       try {
-        store(await runAttempt(trial, ...next.value, scope.signal));
+        const [task, repeat_index] = next.value;
+        const trace = writer.openTrace({ task_id: task.id, repeat_index });
+        store(await runAttempt(trial, task, repeat_index, scope.signal, trace));
       } catch (error) {
         // What cannot be stored would be paid for and lost, so the other attempts stop too.
         if (!scope.signal.aborted) stop = { cause: "storage", message: messageOf(error) };

@@ -4,6 +4,7 @@ import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import { runName } from "../analysis/wording.js";
 import { createRun } from "../store/folder.js";
+import { withImageData } from "../store/images.js";
 import type { AttemptRow, RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import type { Predictions } from "./predictions.js";
@@ -75,7 +76,7 @@ export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: Sto
   const writer = await createRun(dir, run.environment, run.tasks);
   try {
     for (const row of run.superseded) writer.record(row, []);
-    for (const row of run.rows) writer.record(row, readTrace(run, row));
+    for (const row of run.rows) writer.record(row, withImageData(run.dir, readTrace(run, row)));
     return { run: writer.current(), result: await writer.finish() };
   } finally {
     await writer.release();

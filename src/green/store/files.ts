@@ -1,32 +1,48 @@
-import { closeSync, mkdirSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { codeOf, GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { isRunFolder } from "./reader.js";
+
+type Content = string | Uint8Array | Iterable<string>;
 
 const BATCH_CHARS = 1 << 16;
 
 /** Writes a file whole or not at all. Given pieces, it never holds more than a few of them in memory. */
-export function writeWhole(path: string, content: string | Iterable<string>): void {
-  const pieces = typeof content === "string" ? [content] : content;
+export function writeWhole(path: string, content: Content): void {
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-    if (existing && !existing.isFile()) writePieces(path, pieces);
-    else replace(existing ? realpathSync(path) : path, pieces);
+    if (existing && !existing.isFile()) writeContent(path, content);
+    else replace(existing ? realpathSync(path) : path, content);
   } catch (error) {
     throw writeFailure(path, error);
   }
 }
 
-function replace(path: string, pieces: Iterable<string>): void {
+function replace(path: string, content: Content): void {
   const draft = `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
   try {
-    writePieces(draft, pieces);
+    writeContent(draft, content);
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });
   }
+}
+
+function writeContent(path: string, content: Content): void {
+  if (typeof content === "string" || content instanceof Uint8Array) writeFileSync(path, content);
+  else writePieces(path, content);
 }
 
 function writePieces(path: string, pieces: Iterable<string>): void {
@@ -64,8 +80,20 @@ export function writeFailure(path: string, error: unknown, sequel = ""): unknown
 }
 
 /** For a file that a person names: a slip of the tab key must not replace what hours of running produced. */
-export function writeExport(path: string, content: string | Iterable<string>): void {
-  const isRecord = ["environment.json", "tasks.jsonl", "matrix.jsonl", "run.log"].includes(basename(path));
-  if (isRecord && isRunFolder(dirname(path))) throw new UsageError(`${path} is part of a run. Choose another --out.`);
+export function writeExport(path: string, content: Content): void {
+  refuseRunFile(path);
   writeWhole(path, content);
+}
+
+/** All that a run writes but its report. Some systems ignore the case of names. */
+const RUN_ENTRY =
+  /^(environment\.json|(tasks|matrix|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
+
+export function refuseRunFile(path: string): void {
+  const real = existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
+  for (let entry = real; entry !== dirname(entry); entry = dirname(entry)) {
+    if (RUN_ENTRY.test(basename(entry)) && isRunFolder(dirname(entry))) {
+      throw new UsageError(`${path} is part of a run. Choose another --out.`);
+    }
+  }
 }

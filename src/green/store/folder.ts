@@ -14,13 +14,14 @@ import {
 import { join, resolve } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
 import type { EvalResult } from "../../core/contract/result.js";
-import type { TraceEvent } from "../../core/contract/trace.js";
+import type { Emit, TraceEvent } from "../../core/contract/trace.js";
 import { summarize } from "../analysis/summary.js";
 import { matrixCsv } from "./csv.js";
 import { writeFailure, writeWhole } from "./files.js";
 import { LOCK_PREFIX, lockFolder } from "./lock.js";
 import { isRunFolder, readRun, readRunFiles } from "./reader.js";
 import {
+  type AttemptId,
   type AttemptRow,
   assembleRun,
   attemptKey,
@@ -28,7 +29,8 @@ import {
   type StoredRun,
   type TaskRecord,
 } from "./records.js";
-import { tracePath, writeTrace } from "./traces.js";
+import { TraceFile } from "./trace-file.js";
+import { tracePath } from "./traces.js";
 
 export { readRun } from "./reader.js";
 export type { StoredRun } from "./records.js";
@@ -37,8 +39,13 @@ export interface RunWriter {
   /** An absolute path. */
   readonly dir: string;
   current(): StoredRun;
-  /** Outlives `kill -9` once it returns. A full disk throws a GaiaError and leaves the run resumable. */
-  record(row: AttemptRow, trace: readonly TraceEvent[]): void;
+  /** Stores an attempt's events as they come. The trace of an attempt that never gets a row is kept too. */
+  openTrace(attempt: AttemptId): Emit;
+  /**
+   * Outlives `kill -9` once it returns. A full disk throws a GaiaError and leaves the run resumable.
+   * `trace` is stored unless the attempt has an open one.
+   */
+  record(row: AttemptRow, trace?: readonly TraceEvent[]): void;
   /** Writes summary.json, matrix.csv and report.html, and unlocks the folder even when that fails. */
   finish(): Promise<EvalResult>;
   /** Only unlocks. It may be called twice, and after `finish`. */
@@ -48,8 +55,6 @@ export interface RunWriter {
 const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
 const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", ...DERIVED_FILES];
 const FLUSH_MS = 1_000;
-/** Traces of this size in all stay in memory, which spares a short run their reading when it ends. */
-const KEPT_CHARS = 2e6;
 
 /** A path for a new run. Names sort by time, and hold no colon, which Windows and `docker -v` refuse. */
 export function newRunFolder(runsDir: string): string {
@@ -106,7 +111,9 @@ export function refuseUsedFolder(dir: string): void {
 /** In a folder that also holds the user's own files, only the run's files are hidden from git. */
 function ignoreInGit(dir: string): void {
   const shared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
-  const patterns = shared ? [...RUN_FILES, "run.log", "traces/", `${LOCK_PREFIX}*`].map((name) => `/${name}`) : ["*"];
+  const patterns = shared
+    ? [...RUN_FILES, "run.log", "traces/", "images/", `${LOCK_PREFIX}*`].map((name) => `/${name}`)
+    : ["*"];
   const lines = [...(shared ? [""] : []), "# A run holds gated questions and answers.", ...patterns];
   appendFileSync(join(dir, ".gitignore"), `${lines.join("\n")}\n`);
 }
@@ -126,8 +133,7 @@ class FolderWriter implements RunWriter {
   readonly dir: string;
   private readonly written: AttemptRow[];
   private readonly tries = new Map<string, number>();
-  private readonly recentTraces = new Map<AttemptRow, TraceEvent[]>();
-  private tracedChars = 0;
+  private readonly openTraces = new Map<string, TraceFile>();
   private matrix: number | undefined;
   private flushedAt = 0;
   private hasChanged = false;
@@ -144,20 +150,29 @@ class FolderWriter implements RunWriter {
   }
 
   current(): StoredRun {
-    return { ...assembleRun(this.opened, this.written), recentTraces: this.recentTraces };
+    return assembleRun(this.opened, this.written);
   }
 
-  record(row: AttemptRow, trace: readonly TraceEvent[]): void {
+  openTrace(attempt: AttemptId): Emit {
+    const key = attemptKey(attempt);
+    this.closeTrace(key);
+    const file = new TraceFile(this.dir, tracePath(this.dir, attempt, this.tries.get(key) ?? 0));
+    this.openTraces.set(key, file);
+    return (event) => file.append(event);
+  }
+
+  record(row: AttemptRow, trace: readonly TraceEvent[] = []): void {
     if (this.matrix === undefined) throw new Error(`The run in ${this.dir} is closed.`);
     try {
       this.dropDerivedFiles();
-      this.tracedChars += writeTrace(tracePath(this.dir, row, this.tries.get(attemptKey(row)) ?? 0), trace);
+      if (!this.openTraces.has(attemptKey(row))) trace.forEach(this.openTrace(row));
+      const failure = this.closeTrace(attemptKey(row));
+      if (failure) throw failure;
       this.append(this.matrix, Buffer.from(`${JSON.stringify(row)}\n`));
     } catch (error) {
       throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
     }
     this.written.push(row);
-    if (this.tracedChars < KEPT_CHARS) this.recentTraces.set(row, [...trace]);
     this.count(row);
   }
 
@@ -177,6 +192,7 @@ class FolderWriter implements RunWriter {
 
   async release(): Promise<void> {
     if (this.matrix === undefined) return;
+    for (const key of this.openTraces.keys()) this.closeTrace(key);
     closeSync(this.matrix);
     this.matrix = undefined;
     this.unlock();
@@ -187,6 +203,12 @@ class FolderWriter implements RunWriter {
     if (this.hasChanged) return;
     for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });
     this.hasChanged = true;
+  }
+
+  private closeTrace(key: string): unknown {
+    const file = this.openTraces.get(key);
+    this.openTraces.delete(key);
+    return file?.close();
   }
 
   private count(row: AttemptRow): void {

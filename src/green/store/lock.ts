@@ -11,7 +11,13 @@ export const LOCK_PREFIX = ".lock-";
 const HEARTBEAT_MS = 5_000;
 const STALE_MS = 30_000;
 
-const holderSchema = z.object({ pid: z.number(), host: z.string(), pids: z.string(), born: z.string() });
+const holderSchema = z.object({
+  pid: z.number(),
+  host: z.string(),
+  pids: z.string(),
+  born: z.string(),
+  since: z.number().default(0),
+});
 type Holder = z.infer<typeof holderSchema>;
 
 /**
@@ -43,13 +49,27 @@ function keepFresh(path: string): () => void {
 function findRival(dir: string, own: string): Holder | undefined {
   for (const name of readdirSync(dir).filter((entry) => entry.startsWith(LOCK_PREFIX) && entry !== own)) {
     const path = join(dir, name);
-    const holder = orElse(() => holderSchema.parse(JSON.parse(readFileSync(path, "utf8"))), undefined);
+    const holder = readHolder(path);
     // A claimant that is still writing its file has yet to look, and will find ours.
     if (!holder) continue;
     if (isHeld(holder, path)) return holder;
     rmSync(path, { force: true });
   }
   return undefined;
+}
+
+/** When a process that is still alive took the folder, in milliseconds. It changes nothing. */
+export function lockedSince(dir: string): number | undefined {
+  const locks = orElse(() => readdirSync(dir), []).filter((name) => name.startsWith(LOCK_PREFIX));
+  for (const path of locks.map((name) => join(dir, name))) {
+    const holder = readHolder(path);
+    if (holder && isHeld(holder, path)) return holder.since;
+  }
+  return undefined;
+}
+
+function readHolder(path: string): Holder | undefined {
+  return orElse(() => holderSchema.parse(JSON.parse(readFileSync(path, "utf8"))), undefined);
 }
 
 function isHeld(holder: Holder, path: string): boolean {
@@ -65,7 +85,7 @@ function isLocal(holder: Holder): boolean {
 
 function thisProcess(): Holder {
   const pids = orElse(() => readlinkSync("/proc/self/ns/pid"), "");
-  return { pid: process.pid, host: hostname(), pids, born: birthOf(process.pid) };
+  return { pid: process.pid, host: hostname(), pids, born: birthOf(process.pid), since: Date.now() };
 }
 
 /** On Linux, tells a process from a later one with its id, and from its own corpse that no parent has collected. */

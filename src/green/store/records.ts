@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { agentProfileSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
-import type { TraceEvent } from "../../core/contract/trace.js";
 import { usageSchema } from "../../core/contract/usage.js";
 
 /** The version of the run folder. Raise it only together with a migration: stored runs must keep opening. */
@@ -92,13 +91,13 @@ export interface StoredRun {
   rows: AttemptRow[];
   /** Earlier rows that a retry replaced. They count as spent, never as scored. */
   superseded: AttemptRow[];
-  /** Traces that are still in memory from their writing. Only `readTrace` looks here. */
-  recentTraces?: ReadonlyMap<AttemptRow, TraceEvent[]>;
   /** Set when `dir` is another harness's file, which records no settings. */
   source?: "atomic-agent";
 }
 
-export function attemptKey(row: Pick<AttemptRow, "task_id" | "repeat_index">): string {
+export type AttemptId = Pick<AttemptRow, "task_id" | "repeat_index">;
+
+export function attemptKey(row: AttemptId): string {
   return `${row.repeat_index}:${row.task_id}`;
 }
 

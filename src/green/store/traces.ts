@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
 import { parseJson } from "./reader.js";
-import type { AttemptRow, StoredRun } from "./records.js";
+import { type AttemptId, attemptKey, type StoredRun } from "./records.js";
 
 /** A task id as one harmless folder name on every system. */
 export function escapeTaskId(id: string): string {
@@ -14,42 +14,39 @@ export function escapeTaskId(id: string): string {
 }
 
 /** A retry gets a file of its own, so the trace of the error stays. */
-export function tracePath(dir: string, row: AttemptRow, retry: number): string {
-  return join(dir, "traces", escapeTaskId(row.task_id), `${row.repeat_index}${retry ? `.retry${retry}` : ""}.ndjson`);
+export function tracePath(dir: string, { task_id, repeat_index }: AttemptId, retry: number): string {
+  return join(dir, "traces", escapeTaskId(task_id), `${repeat_index}${retry ? `.retry${retry}` : ""}.ndjson`);
 }
 
-/** Gives the number of characters written. */
-export function writeTrace(path: string, trace: readonly TraceEvent[]): number {
-  const text = trace.map((event) => `${JSON.stringify(event)}\n`).join("");
-  if (text) {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
-  } else if (existsSync(path)) {
-    // A process that died between a trace and its row has left a file that is not this attempt's.
-    rmSync(path);
-  }
-  return text.length;
+/** The file of one of `run.rows`, or of an attempt that has no row yet. */
+export function currentTracePath(run: StoredRun, attempt: AttemptId): string {
+  const earlier = run.superseded.filter((old) => attemptKey(old) === attemptKey(attempt));
+  return tracePath(run.dir, attempt, earlier.length);
 }
 
-/** The events of one of `run.rows`. A trace never decides a score, so a missing file or a bad line is passed over. */
-export function readTrace(run: StoredRun, row: AttemptRow): TraceEvent[] {
-  const recent = run.recentTraces?.get(row);
-  if (recent) return recent;
-  const earlier = run.superseded.filter((old) => old.task_id === row.task_id && old.repeat_index === row.repeat_index);
+/** A trace never decides a score, so a missing file or a bad line is passed over. */
+export function readTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
+  return parseTrace(bytesOrNothing(currentTracePath(run, attempt)));
+}
+
+/** Line by line, since one character outside Latin-1 would double the size of the whole text in memory. */
+export function parseTrace(bytes: Buffer): TraceEvent[] {
   const events: TraceEvent[] = [];
-  for (const line of textOrNothing(tracePath(run.dir, row, earlier.length)).split("\n")) {
-    const event = line && traceEventSchema.safeParse(parseJson(line)).data;
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
+    const event = traceEventSchema.safeParse(parseJson(bytes.toString("utf8", start, end))).data;
     if (event) events.push(event);
+    start = end;
   }
   return events;
 }
 
-function textOrNothing(path: string): string {
+function bytesOrNothing(path: string): Buffer {
   try {
     // Many agents report no trace, and a thrown error costs more than the look.
-    return existsSync(path) ? readFileSync(path, "utf8") : "";
+    return existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
   } catch {
-    return "";
+    return Buffer.alloc(0);
   }
 }
 
