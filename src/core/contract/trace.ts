@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { factsSchema } from "./profile.js";
 
 const count = z.number().int().nonnegative();
 
@@ -14,6 +15,10 @@ export const tokensSchema = z.object({
   prompt: count.nullable(),
   cached: count.nullable(),
   completion: count.nullable(),
+  /** The part of `completion` that was thinking. */
+  reasoning: count.optional(),
+  /** The part of `prompt` that was written to the cache. */
+  cache_write: count.optional(),
   /** US dollars. */
   cost: z.number().nonnegative().nullable(),
 });
@@ -36,6 +41,7 @@ export const noteKinds = [
   "retry",
   "vote",
   "cut",
+  "adapted",
   "info",
 ] as const;
 
@@ -53,6 +59,8 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     tokens: tokensSchema,
     /** Set for a call that is no step of the loop, such as `summary` or `vision`. */
     purpose: z.string().optional(),
+    /** The model's name, where it may differ from the agent's own. */
+    model: z.string().optional(),
   }),
   z.object({
     ...common,
@@ -92,7 +100,14 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     text: z.string(),
     mentions: z.array(z.string()),
   }),
-  z.object({ ...common, type: z.literal("note"), kind: z.enum(noteKinds), text: z.string() }),
+  z.object({
+    ...common,
+    type: z.literal("note"),
+    kind: z.enum(noteKinds),
+    text: z.string(),
+    /** With `adapted`: the API and sampling that are really sent, after the endpoint refused something. */
+    sent: factsSchema.optional(),
+  }),
 ]);
 export type TraceEvent = z.infer<typeof traceEventSchema>;
 
