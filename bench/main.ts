@@ -7,6 +7,7 @@ import { numberOption } from "../dist/cli/flags.js";
 import { messageOf } from "../dist/core/contract/errors.js";
 import { ranges } from "../dist/core/contract/request.js";
 import { packagePath } from "../dist/core/process/package.js";
+import { readHost } from "../dist/core/settings/host.js";
 import { describeHost } from "../dist/green/store/provenance.js";
 import { cache } from "./cache.js";
 import { memory } from "./memory.js";
@@ -28,7 +29,7 @@ const rows: Record<string, Row> = { ...scripted, memory, documents, cache, smola
 
 async function main(names: string[], flags: Omit<Options, "folder">): Promise<void> {
   if (process.platform !== "linux") throw new Error("Memory and CPU time are read from /proc, so this needs Linux.");
-  const { machine } = await describeHost();
+  const { machine } = await describeHost(readHost(process.env));
   const hardware = `${machine.cores} cores of ${machine.cpu}, ${machine.memory_gb} GB, ${machine.os}, Node ${machine.node}`;
   const load = loadavg()[0]?.toFixed(1);
   const folder = mkdtempSync(join(tmpdir(), "gaia-bench-"));

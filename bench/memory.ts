@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../dist/core/a2a/client.js";
 import { exchange } from "../dist/core/a2a/exchange.js";
 import { packagePath } from "../dist/core/process/package.js";
+import { readHost } from "../dist/core/settings/host.js";
 import { type Started, start, treeMegabytes } from "./measure.js";
 import { gaia } from "./ours.js";
 import { type Finding, type Row, times } from "./row.js";
@@ -68,7 +69,7 @@ async function evaluateShard(green: string, agent: string, shard: number, { conc
     config: { level: 1, concurrency, shard_index: shard, num_shards: ROUNDS },
   };
   const { text } = await exchange(
-    await connect(green, { env: {}, signal }),
+    await connect(green, { host: readHost({}), signal }),
     { text: JSON.stringify(request) },
     { signal },
   );

@@ -7,6 +7,7 @@ import type { ModelInfo } from "../dist/core/contract/profile.js";
 import type { ToolCall } from "../dist/core/contract/trace.js";
 import { listen } from "../dist/core/net/listen.js";
 import { packagePath } from "../dist/core/process/package.js";
+import { readGreenSettings, readPurpleSettings } from "../dist/core/settings/settings.js";
 import { type LoadedBenchmark, loadBenchmark } from "../dist/green/benchmarks/load.js";
 import { readRun } from "../dist/green/store/folder.js";
 import { runCalls, specOf } from "../dist/purple/agent/calls.js";
@@ -58,10 +59,10 @@ export const smolagents: Row = async (options) => {
     split: "validation",
     level: 1,
     scorer: scorers.official,
-    env: {},
+    settings: readGreenSettings({}),
   });
-  const env = { PATH: process.env.PATH, ...benchmark.agentSettings };
-  const toolbox = await openToolbox({ env, model }, options.tools.split(","), {});
+  const settings = readPurpleSettings({ PATH: process.env.PATH, ...benchmark.agentSettings });
+  const toolbox = await openToolbox({ settings, model }, options.tools.split(","), {});
   try {
     const tasks = benchmark.tasks.filter(({ id }) => rows.some(({ task_id }) => task_id === id));
     await benchmark.prepare(tasks);

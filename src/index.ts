@@ -49,13 +49,14 @@ export async function serveSolver(
   solver: SimpleSolver,
   options: ServeOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
-  const [{ servePurple }, { loadEnvironment, withoutHubToken }, { createLog }] = await Promise.all([
+  const [{ servePurple }, { loadEnvironment }, { readServiceSettings }, { createLog }] = await Promise.all([
     import("./purple/service/service.js"),
     import("./core/settings/environment.js"),
+    import("./core/settings/settings.js"),
     import("./core/process/log.js"),
   ]);
-  const { name = "Custom agent", description = "Answers questions.", profile, ...door } = options;
-  const env = withoutHubToken(loadEnvironment());
+  const { name = "Custom agent", description = "Answers questions.", profile, ...address } = options;
+  const settings = readServiceSettings(loadEnvironment());
   const solve = async (question: Question, solveOptions: SolveOptions): Promise<Attempt> => {
     const given = await solver(question, solveOptions);
     const attempt = typeof given === "string" ? { reply: given } : given;
@@ -64,9 +65,9 @@ export async function serveSolver(
     return { endedBy: null, usage: null, ...attempt };
   };
   return servePurple(solve, {
-    ...door,
-    env,
-    log: createLog("purple", env),
+    ...address,
+    settings,
+    log: createLog("purple", settings),
     card: { name, description },
     profile: profile && (async () => profile),
   });

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { ToolContext } from "../../dist/core/contract/tool.js";
+import { type PurpleSettings, readPurpleSettings } from "../../dist/core/settings/settings.js";
 import { openReader } from "../../dist/purple/tools/files/reader.js";
 import { openWorkspace } from "../../dist/purple/tools/workspace.js";
 
@@ -13,7 +14,7 @@ export interface Timing {
 }
 
 /** No keys, so that nothing leaves the machine. */
-const settings = (): Record<string, string | undefined> => ({ PATH: process.env.PATH });
+const settings = (): PurpleSettings => readPurpleSettings({ PATH: process.env.PATH });
 
 async function contextFor(paths: string[]): Promise<ToolContext> {
   const files = paths.map((path) => ({ name: basename(path), mediaType: "", bytes: readFileSync(path) }));

@@ -11,13 +11,13 @@ import { servePurple } from "../purple/service/service.js";
 
 const open: { close(): Promise<void> }[] = [];
 
-async function obey({ type, env }: PurpleOrder): Promise<string> {
-  const executorConfig = await readExecutorConfig(env);
+async function obey({ type, settings }: PurpleOrder): Promise<string> {
+  const executorConfig = await readExecutorConfig(settings);
   if (type === "check") return "";
-  const executor = await createExecutor(env, executorConfig);
+  const executor = await createExecutor(executorConfig);
   open.push(executor);
   const profile = async (): Promise<typeof executor.profile> => executor.profile;
-  const service = await servePurple(executor.solver, { env, log: createLog("purple", env), profile });
+  const service = await servePurple(executor.solver, { settings, log: createLog("purple", settings), profile });
   open.unshift(service);
   return service.url;
 }

@@ -1,12 +1,14 @@
 import { UsageError } from "../core/contract/errors.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
-import { flagFor, settingsOf, withExecutorOptions } from "../core/settings/executor-flags.js";
+import { flagFor, variablesOf, withFlags } from "../core/settings/flags.js";
 import { modelSettings } from "../core/settings/model.js";
+import { settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
+import { type PurpleSettings, readPurpleSettings } from "../core/settings/settings.js";
 import type { RunEnvironment } from "../green/store/records.js";
 import { localSource } from "../launch/model.js";
 import type { LaunchOptions } from "../launch/options.js";
-import { settingsToStore, withStoredSettings } from "../launch/stored-settings.js";
+import { withStoredSettings } from "../launch/stored-settings.js";
 
 type Agent = RunEnvironment["agent"];
 
@@ -37,7 +39,7 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
     );
   }
   const whom = isNamed ? {} : targetOf(agent);
-  const carried = flags.fresh ? {} : carriedSettings(agent, withExecutorOptions(env, flags), flags);
+  const carried = flags.fresh ? {} : carriedSettings(agent, withFlags(env, flags), flags);
   const { timeout, max_steps: maxSteps, concurrency, max_cost } = settings;
   const options: LaunchOptions = {
     dataset: settings.dataset,
@@ -52,9 +54,9 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
     ...flags,
     env: overlay(carried, env),
   };
-  const now = withExecutorOptions(overlay(carried, env), flags);
+  const now = withFlags(overlay(carried, env), flags);
   const isOurs = agent.kind === "executor" && flags.agent === undefined && flags.queue === undefined;
-  if (isOurs && !isNamed) refuseOtherProvider(agent, now);
+  if (isOurs && !isNamed) refuseOtherProvider(agent, readPurpleSettings(now, flags));
 
   const kept = [
     ...Object.entries(whom).map(([name, url]) => `--${name} ${url}`),
@@ -85,8 +87,8 @@ function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): E
     ...(isOtherModel ? ofTheModel : []),
     // A model that runs on this machine and an endpoint rule each other out.
     /^(builtin$|hf:)/.test(today.OPENAI_MODEL ?? "") && "OPENAI_BASE_URL",
-    today.OPENAI_BASE_URL && localSource(was, false) && "OPENAI_MODEL",
-    ...Object.keys(settingsOf(flags)),
+    today.OPENAI_BASE_URL && localSource(readPurpleSettings(was), false) && "OPENAI_MODEL",
+    ...Object.keys(variablesOf(flags)),
   ];
   const isKept = (name: string): boolean =>
     today[name] === undefined && !dropped.includes(name) && (!isElsewhere || name === "GAIA_CONFIG");
@@ -94,13 +96,13 @@ function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): E
 }
 
 /** The old run's flags may have overridden this very environment, so only a flag moves a run to a paid provider. */
-function refuseOtherProvider(agent: Agent, now: Environment): void {
+function refuseOtherProvider(agent: Agent, now: PurpleSettings): void {
   const stored = agent.settings.OPENAI_BASE_URL;
   const was = stored ? new URL(stored).hostname : keyedHosts[agent.profile?.model?.server ?? ""];
   const { baseUrl } = modelSettings(now);
   const remedy = "Say which with --base-url or --model, or take the environment's with --fresh.";
   if (localSource(now, true) || baseUrl === undefined) {
-    if (!was || (now.OPENAI_MODEL && localSource(now, false))) return;
+    if (!was || (now.model && localSource(now, false))) return;
     throw new UsageError(`The old run used ${was}, and no key for it is set. Set one, or name another --model.`);
   }
   const host = new URL(baseUrl).hostname;

@@ -1,12 +1,22 @@
 import { type Command, Option } from "commander";
 import { ranges } from "../core/contract/request.js";
-import { executorFlags } from "../core/settings/executor-flags.js";
+import { type FlagName, flagRows } from "../core/settings/flags.js";
+import type { PurpleSettings } from "../core/settings/settings.js";
+import { table } from "../core/settings/table/index.js";
+import type { Row } from "../core/settings/table/row.js";
 import { flag, numberOption } from "./flags.js";
+
+export function settingOption(name: FlagName): Option {
+  const row: Row = table[name];
+  const takesValue = row.flag?.includes(" ");
+  return new Option(table[name].flag, row.default && takesValue ? `${row.help} (default: ${row.default})` : row.help);
+}
 
 /** The flags of every command that starts our executor. */
 export function addExecutorFlags(command: Command): Command {
-  command.optionsGroup("Our executor:");
-  for (const { flag, help } of Object.values(executorFlags)) command.addOption(new Option(flag, help));
+  for (const [name, { owner }] of flagRows) {
+    command.optionsGroup(owner === "purple" ? "Our executor:" : "Both agents:").addOption(settingOption(name));
+  }
   return command;
 }
 
@@ -49,10 +59,11 @@ export interface CapFlags {
   maxCost?: number;
 }
 
-export function capSettings({ timeout, maxSteps, maxCost }: CapFlags): Record<string, string | undefined> {
+export function withCaps(settings: PurpleSettings, { timeout, maxSteps, maxCost }: CapFlags): PurpleSettings {
   return {
-    GAIA_TASK_MAX_SECONDS: timeout?.toString(),
-    GAIA_TASK_MAX_STEPS: maxSteps?.toString(),
-    GAIA_TASK_MAX_COST: maxCost?.toString(),
+    ...settings,
+    taskMaxSeconds: timeout ?? settings.taskMaxSeconds,
+    taskMaxSteps: maxSteps ?? settings.taskMaxSteps,
+    taskMaxCost: maxCost ?? settings.taskMaxCost,
   };
 }

@@ -5,6 +5,8 @@ import type { OnProgress } from "../core/contract/progress.js";
 import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
 import { overlay } from "../core/settings/environment.js";
+import { recordedVariables, settingsToStore } from "../core/settings/recorded.js";
+import { readPurpleSettings, withAuthToken } from "../core/settings/settings.js";
 import { googleKeysAdvice } from "../core/settings/web.js";
 import type { LoadedBenchmark } from "../green/benchmarks/load.js";
 import { type Candidate, remoteCandidate } from "../green/evaluator/agent.js";
@@ -12,7 +14,6 @@ import type { Cleanup } from "./cleanup.js";
 import { provideModel } from "./model.js";
 import type { Plan } from "./plan.js";
 import type { PurpleProcess } from "./purple-process.js";
-import { settingsToStore } from "./stored-settings.js";
 
 export interface LaunchContext {
   plan: Plan;
@@ -31,24 +32,30 @@ export interface Reached {
 /** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
 export async function startExecutor(purple: PurpleProcess, stage: LaunchContext): Promise<Reached> {
   const { plan, benchmark, cleanup, signal, onProgress } = stage;
-  if (plan.env.GAIA_STRATEGY?.toLowerCase() === "vote") refuseVoteOnShop(benchmark);
-  if (benchmark.name === "shop" && plan.env.GAIA_WEB_CACHE) {
+  const site = benchmark.agentSettings;
+  const allowed = { GAIA_ALLOW_HOSTS: [plan.env.GAIA_ALLOW_HOSTS, site.GAIA_ALLOW_HOSTS].filter(Boolean).join(",") };
+  const settings = readPurpleSettings(overlay(plan.env, site, allowed), plan.flags);
+  if (settings.strategy === "vote") refuseVoteOnShop(benchmark);
+  if (benchmark.name === "shop" && settings.webCache) {
     throw new UsageError(
       "The shop cannot be run with --web-cache: the agent would read a cart that has since changed.",
     );
   }
-  await purple.check(plan.env);
-  const advice = googleKeysAdvice(plan.env);
+  await purple.check(settings);
+  const advice = googleKeysAdvice(settings);
   if (advice) onProgress({ type: "notice", text: advice });
-  const model = cleanup.add(await provideModel(plan.env, { orBuiltin: true, signal, onProgress }));
+  const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress }));
 
   const token = randomBytes(24).toString("hex");
-  const site = benchmark.agentSettings;
-  const allowed = [plan.env.GAIA_ALLOW_HOSTS, site.GAIA_ALLOW_HOSTS].filter(Boolean).join(",");
-  const own = { GAIA_ALLOW_HOSTS: allowed, GAIA_AUTH_TOKEN: token, GAIA_MAX_TASKS: "2048" };
-  const url = await purple.serve(overlay(model.env, site, own));
-  const remote = await remoteCandidate(url, { env: plan.env, token, signal });
-  const record = { ...remote.record, kind: "executor" as const, url: null, settings: settingsToStore(plan.env) };
+  const url = await purple.serve({ ...withAuthToken(model.settings, token), maxTasks: 2048 });
+  const remote = await remoteCandidate(url, { host: plan.settings.host, token, signal });
+  const record = {
+    ...remote.record,
+    kind: "executor" as const,
+    url: null,
+    settings: settingsToStore(plan.env),
+    recorded: recordedVariables,
+  };
   return { candidate: { ...remote, solver: whileAlive(purple, remote.solver), record }, url };
 }
 
@@ -68,7 +75,7 @@ export async function reachAgent(
   url: string,
   { plan, benchmark, signal, onProgress }: LaunchContext,
 ): Promise<Reached> {
-  const candidate = await remoteCandidate(url, { env: plan.env, token: plan.env.GAIA_AGENT_TOKEN, signal });
+  const candidate = await remoteCandidate(url, { host: plan.settings.host, token: plan.settings.agentToken, signal });
   if (candidate.record.profile?.strategy === "vote") refuseVoteOnShop(benchmark);
   tellSiteSettings(benchmark, onProgress);
   return { candidate: { ...candidate, record: { ...candidate.record, settings: evaluatorSettings(plan) } }, url };

@@ -4,7 +4,7 @@ import { exchange } from "../core/a2a/exchange.js";
 import { GaiaError } from "../core/contract/errors.js";
 import { createLog } from "../core/process/log.js";
 import { Scope } from "../core/process/waiting.js";
-import { overlay } from "../core/settings/environment.js";
+import { withAuthToken } from "../core/settings/settings.js";
 import {
   type EvaluationOptions,
   evaluate,
@@ -50,17 +50,17 @@ async function overA2A(
   watcher: Watcher,
 ): Promise<Outcome> {
   const token = randomBytes(24).toString("hex");
-  const env = overlay(house.env, { GAIA_AUTH_TOKEN: token });
+  const settings = withAuthToken(house.settings, token);
   let outcome: Promise<Outcome> | undefined;
   const watched: Evaluator = (asked, green) => {
     const onTally: Watcher["onTally"] = (...news) => void [green, watcher].map((each) => each.onTally?.(...news));
     outcome = evaluator(asked, { signal: watcher.signal, onTally });
     return outcome;
   };
-  const green = await serveGreen(watched, { env, log: createLog("green", env, house.runLog) });
+  const green = await serveGreen(watched, { settings, log: createLog("green", settings, house.runLog) });
   const call = new Scope();
   try {
-    const connection = await connect(green.url, { env, token, signal: call.signal });
+    const connection = await connect(green.url, { host: settings.host, token, signal: call.signal });
     // A result too large for a stream's event, or a cut connection, must not cost the run.
     const said = await exchange(connection, { text: JSON.stringify(request) }, call).catch((error: unknown) => {
       if (!outcome) throw error;

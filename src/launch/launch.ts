@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { loadEnvironment, overlay } from "../core/settings/environment.js";
-import { priceSetting } from "../core/settings/executor.js";
 import { loadConfigModule } from "../core/settings/module.js";
 import type { EvaluationOptions, Outcome } from "../green/evaluator/evaluation.js";
 import { RunLog } from "../green/evaluator/run-log.js";
@@ -36,16 +35,16 @@ async function houseFor(
 ): Promise<EvaluationOptions> {
   const folder = resumed ?? resolve(options.out ?? newRunFolder("runs"));
   if (typeof folder === "string") refuseUsedFolder(folder);
-  const { env, dataset, maxCost } = plan;
-  const { scorer, prices } = await loadConfigModule(env.GAIA_CONFIG);
+  const { settings, dataset, maxCost } = plan;
+  const { scorer, prices } = await loadConfigModule(settings.config);
   const { label, rerun, retryErrors } = options;
   const runLog = new RunLog();
   return {
-    env,
+    settings,
     dataset,
     maxCost,
     scorer,
-    prices: priceSetting(env) ?? prices,
+    prices: settings.prices ?? prices,
     runLog,
     folder,
     label,

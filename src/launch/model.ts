@@ -1,11 +1,11 @@
 import type { OnProgress } from "../core/contract/progress.js";
-import { type Environment, overlay } from "../core/settings/environment.js";
 import { modelSettings } from "../core/settings/model.js";
+import type { PurpleSettings } from "../core/settings/settings.js";
 import { isLocalModel, startLocalModel } from "./local-model/start.js";
 
 export interface ModelAccess {
   /** With the endpoint of the model that was started, if one was. */
-  env: Environment;
+  settings: PurpleSettings;
   close(): Promise<void>;
 }
 
@@ -14,20 +14,20 @@ export const SMALL_MODEL_NOTICE =
   "For a real GAIA score, set HF_TOKEN for the dataset, and OPENAI_API_KEY or --base-url for a strong model.";
 
 /** What is to run on this machine, if anything. With `orBuiltin`, the built-in model stands in when nothing is set. */
-export function localSource(env: Environment, orBuiltin: boolean): string | undefined {
-  const { baseUrl, model } = modelSettings(env);
-  if (env.OPENAI_BASE_URL) return undefined;
+export function localSource(settings: PurpleSettings, orBuiltin: boolean): string | undefined {
+  const { baseUrl, model } = modelSettings(settings);
+  if (settings.baseUrl) return undefined;
   if (model !== undefined) return isLocalModel(model) ? model : undefined;
   return orBuiltin && baseUrl === undefined ? "builtin" : undefined;
 }
 
 /** Starts a model on this machine where the settings ask for one. The executor then reaches it like any other. */
 export async function provideModel(
-  env: Environment,
+  settings: PurpleSettings,
   options: { orBuiltin: boolean; signal: AbortSignal; onProgress: OnProgress },
 ): Promise<ModelAccess> {
-  const source = localSource(env, options.orBuiltin);
-  if (source === undefined) return { env, close: async () => {} };
-  const { baseUrl, model, close } = await startLocalModel(source, { env, ...options });
-  return { env: overlay(env, { OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model }), close };
+  const source = localSource(settings, options.orBuiltin);
+  if (source === undefined) return { settings, close: async () => {} };
+  const { baseUrl, model, close } = await startLocalModel(source, { settings, ...options });
+  return { settings: { ...settings, baseUrl, model }, close };
 }

@@ -1,7 +1,7 @@
 import type { Split } from "../core/contract/benchmark.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import type { Environment } from "../core/settings/environment.js";
-import type { ExecutorOptions } from "../core/settings/executor-flags.js";
+import type { ExecutorOptions } from "../core/settings/flags.js";
 import type { Tally } from "../green/evaluator/schedule.js";
 import type { AttemptRow, RunEnvironment } from "../green/store/records.js";
 

@@ -1,20 +1,25 @@
 import { UsageError } from "../core/contract/errors.js";
 import { type EvalConfig, parseEvalConfig } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
-import { flagFor, settingsOf, withExecutorOptions } from "../core/settings/executor-flags.js";
+import { type ExecutorOptions, flagFor, flagRows, variablesOf, withFlags } from "../core/settings/flags.js";
+import { settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
-import { parseUrl } from "../core/settings/values.js";
+import { type GreenSettings, readGreenSettings } from "../core/settings/settings.js";
+import { parseUrl, parseValue, redisUrl } from "../core/settings/values.js";
 import { datasetOf } from "../green/benchmarks/load.js";
 import { refusal } from "../green/evaluator/same-run.js";
 import type { StoredRun } from "../green/store/folder.js";
 import type { LaunchOptions } from "./options.js";
-import { settingsToStore, withStoredSettings } from "./stored-settings.js";
+import { changedVariables, withStoredSettings } from "./stored-settings.js";
 
 export type Target = { kind: "executor" } | { kind: "remote" | "queue"; url: string };
 
 /** A launch with its flags, environment and any earlier run folded together. */
 export interface Plan {
+  /** Unparsed, as a run records them. Our executor's settings are parsed from these once the benchmark has added its own. */
   env: Environment;
+  flags: ExecutorOptions;
+  settings: GreenSettings;
   dataset: string;
   config: EvalConfig;
   target: Target;
@@ -22,12 +27,12 @@ export interface Plan {
 }
 
 /** The evaluator uses these too, so they may stand beside `--agent` and `--queue`. */
-const sharedSettings = ["GAIA_CONFIG", "GAIA_PRICES"];
+const sharedSettings = flagRows.flatMap(([, { owner, variable }]) => (owner === "purple" ? [] : [variable]));
 
 export function planNewRun(options: LaunchOptions, env: Environment): Plan {
   if (options.retryErrors) throw new UsageError("--retry-errors needs --resume DIR.");
   return {
-    env: withExecutorOptions(env, options),
+    ...withSettings(env, options),
     dataset: datasetOf(options.dataset ?? "gaia"),
     config: parseEvalConfig(configOf(options)).config,
     target: targetOf(options) ?? { kind: "executor" },
@@ -44,11 +49,12 @@ export function planResume(options: LaunchOptions, env: Environment, { dir, envi
     throw new UsageError("--out cannot go with --resume: a run goes on in its own folder.");
   const stored: Target = agent.kind === "executor" ? { kind: "executor" } : { kind: agent.kind, url: agent.url ?? "" };
   const target = targetOf(options) ?? stored;
-  const { GAIA_PRICES: _, ...given } = settingsToStore(settingsOf(options));
+  const { GAIA_PRICES: _, ...given } = settingsToStore(variablesOf(options));
   const changes = Object.entries(given).flatMap(([name, value]) => {
     const was = agent.settings[name] ?? (name === "OPENAI_MODEL" ? agent.profile?.model?.name : undefined);
     return value === was ? [] : [`${flagFor(name)} was ${was ?? "not set"} and is now ${value}`];
   });
+  if (agent.kind === "executor") changes.push(...changedVariables(env, agent));
   if (nameOf(target) !== nameOf(stored)) changes.push(`its agent was ${nameOf(stored)} and is now ${nameOf(target)}`);
   if (options.label !== undefined && options.label !== environment.label)
     changes.push(`its label is ${environment.label ?? "not set"}`);
@@ -58,12 +64,16 @@ export function planResume(options: LaunchOptions, env: Environment, { dir, envi
   const scorer = settings.scorer === "custom" ? undefined : settings.scorer;
   const repeated = Object.entries(configOf(options)).filter(([, value]) => value !== undefined);
   return {
-    env: withExecutorOptions(withStoredSettings(env, agent), options),
+    ...withSettings(withStoredSettings(env, agent), options),
     dataset: datasetOf(options.dataset ?? settings.dataset),
     config: parseEvalConfig({ ...settings, scorer, ...Object.fromEntries(repeated) }).config,
     target,
     maxCost: options.maxCost ?? settings.max_cost ?? undefined,
   };
+}
+
+function withSettings(env: Environment, flags: ExecutorOptions): Pick<Plan, "env" | "flags" | "settings"> {
+  return { env: withFlags(env, flags), flags, settings: readGreenSettings(env, flags) };
 }
 
 function configOf({
@@ -83,7 +93,7 @@ function targetOf(options: LaunchOptions): Target | undefined {
   const { agent, queue } = options;
   if (agent !== undefined && queue !== undefined) throw new UsageError("Give --agent or --queue, not both.");
   if (agent === undefined && queue === undefined) return undefined;
-  const stray = Object.keys(settingsOf(options)).find((name) => !sharedSettings.includes(name));
+  const stray = Object.keys(variablesOf(options)).find((name) => !sharedSettings.includes(name));
   if (stray) {
     const [flag, other] = agent === undefined ? ["--queue", "gaia worker"] : ["--agent", "that agent"];
     throw new UsageError(
@@ -91,9 +101,7 @@ function targetOf(options: LaunchOptions): Target | undefined {
     );
   }
   if (agent !== undefined) return { kind: "remote", url: parseUrl("--agent", agent) };
-  if (!/^rediss?:\/\//.test(queue ?? "") || !URL.canParse(queue ?? ""))
-    throw new UsageError("--queue must be a URL that starts with redis:// or rediss://.");
-  return { kind: "queue", url: queue ?? "" };
+  return { kind: "queue", url: parseValue("--queue", redisUrl, queue ?? "") };
 }
 
 function nameOf(target: Target): string {

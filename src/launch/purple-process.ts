@@ -5,13 +5,14 @@ import { packagePath } from "../core/process/package.js";
 import { sweepScratch } from "../core/process/scratch.js";
 import { abortable } from "../core/process/waiting.js";
 import { type Environment, withoutHubToken } from "../core/settings/environment.js";
+import type { PurpleSettings } from "../core/settings/settings.js";
 import type { PurpleNews, PurpleOrder } from "./purple-protocol.js";
 
 export interface PurpleProcess {
   /** Throws what is wrong with the executor's settings, without starting anything. */
-  check(env: Environment): Promise<void>;
+  check(settings: PurpleSettings): Promise<void>;
   /** Starts the executor, and gives its URL. */
-  serve(env: Environment): Promise<string>;
+  serve(settings: PurpleSettings): Promise<string>;
   /** Resolves when the process has ended, with its signal or exit status. */
   ended: Promise<string>;
   close(): Promise<void>;
@@ -20,6 +21,7 @@ export interface PurpleProcess {
 /** Our purple in a process of its own, which never gets the Hub token or the gold, and exits when this one is gone. */
 export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal): PurpleProcess {
   const child = fork(packagePath("dist/cli/purple-child.js"), {
+    // For a --config module that reads variables of its own. Our settings arrive typed, as a message.
     env: { ...withoutHubToken(env), GAIA_ENV_FILE: "" },
     execArgv: [],
     stdio: ["ignore", "pipe", "pipe", "ipc"],
@@ -37,9 +39,9 @@ export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal):
       .on("error", (error) => resolve(error.message)),
   );
 
-  async function order(type: PurpleOrder["type"], settings: Environment): Promise<string> {
+  async function order(type: PurpleOrder["type"], settings: PurpleSettings): Promise<string> {
     const answered = new Promise<PurpleNews>((resolve) => child.once("message", resolve));
-    child.send({ type, env: withoutHubToken(settings) } satisfies PurpleOrder, () => {});
+    child.send({ type, settings } satisfies PurpleOrder, () => {});
     const news = await abortable(Promise.race([answered, ended]), signal);
     if (typeof news === "string")
       throw new GaiaError(`The executor's process ended while starting. ${lastWords}`.trim());

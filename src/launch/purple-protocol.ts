@@ -1,6 +1,6 @@
-import type { Environment } from "../core/settings/environment.js";
+import type { PurpleSettings } from "../core/settings/settings.js";
 
 /** From the launcher to the purple's process. The settings go this way, and so stay out of the process table. */
-export type PurpleOrder = { type: "check" | "serve"; env: Environment };
+export type PurpleOrder = { type: "check" | "serve"; settings: PurpleSettings };
 
 export type PurpleNews = { type: "done"; url: string } | { type: "failed"; message: string; usage: boolean };

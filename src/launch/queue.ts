@@ -5,7 +5,6 @@ import type { Presence } from "../core/queue/messages.js";
 import { type Crew, slotsOf } from "../core/queue/presence.js";
 import { commonProfile, describeAgent, portable } from "../core/queue/profile.js";
 import { connectRedis } from "../core/queue/redis.js";
-import { queueSettings } from "../core/settings/queue.js";
 import { publicUrl } from "../core/settings/secrets.js";
 import type { Candidate } from "../green/evaluator/agent.js";
 import type { LaunchContext } from "./candidate.js";
@@ -16,7 +15,7 @@ const OPEN_TASKS = 256;
 /** The workers behind a Redis URL, as one agent. It waits for the first of them, to learn what the run records. */
 export async function queueCandidate(given: string, stage: LaunchContext): Promise<Candidate> {
   const { plan, cleanup, signal, onProgress } = stage;
-  const { url: fromEnv, lease } = queueSettings(plan.env);
+  const { queueUrl: fromEnv, queueLease: lease } = plan.settings;
   const shown = publicUrl(given);
   // The environment can hold the password, which a run does not store and a command line would show.
   const url = fromEnv && given === shown && publicUrl(fromEnv) === shown ? fromEnv : given;

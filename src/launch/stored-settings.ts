@@ -1,31 +1,26 @@
 import { type Environment, overlay } from "../core/settings/environment.js";
-import { executorFlags } from "../core/settings/executor-flags.js";
-import { publicUrl } from "../core/settings/secrets.js";
+import { recordedVariables, requiredVariables, settingsToStore } from "../core/settings/recorded.js";
 import type { RunEnvironment } from "../green/store/records.js";
 
-/** The settings that decide what the executor does, and that are no secret. */
-const recorded = [
-  ...Object.values(executorFlags).map(({ setting }) => setting),
-  "GAIA_MAX_TOKENS",
-  "GAIA_CONTEXT_WINDOW",
-  "GAIA_MODEL_VISION",
-  "GAIA_LEAK_GUARD",
-  "GAIA_VOTE_TEMPERATURE",
-  "GAIA_PLANNER_BASE_URL",
-];
+type Agent = RunEnvironment["agent"];
 
-/** What a run records, so that it can start the same executor again. The built-in model goes by its resolved name. */
-export function settingsToStore(env: Environment): Record<string, string> {
-  const entries = recorded.flatMap((name) => {
-    const value = env[name];
-    if (value === undefined || (name === "OPENAI_MODEL" && value === "builtin")) return [];
-    return [[name, name.endsWith("_BASE_URL") ? publicUrl(value) : value]];
-  });
-  return Object.fromEntries(entries);
+/** A run that does not list what it recorded is older than the required variables, so it says nothing of them. */
+function recordedBy({ recorded }: Agent): string[] {
+  return recorded ?? recordedVariables.filter((name) => !requiredVariables.includes(name));
+}
+
+/** A sentence for each variable that a resume requires to be unchanged, and that now has another value. */
+export function changedVariables(env: Environment, agent: Agent): string[] {
+  const today = settingsToStore(env);
+  return recordedBy(agent)
+    .filter((name) => requiredVariables.includes(name) && today[name] && today[name] !== agent.settings[name])
+    .map((name) => `${name} was ${agent.settings[name] ?? "not set"} and is now ${today[name]}`);
 }
 
 /** Today's environment, with a run's own settings in place of today's. Keys are always today's. */
-export function withStoredSettings(env: Environment, { settings, profile }: RunEnvironment["agent"]): Environment {
+export function withStoredSettings(env: Environment, agent: Agent): Environment {
+  const { settings, profile } = agent;
+  const recorded = recordedBy(agent);
   const today = settingsToStore(env);
   // A base URL that is unchanged keeps the parts that were not stored.
   const stays = (name: string): boolean =>

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
 import JSON5 from "json5";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, it } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { parseEvalConfig, parseEvalRequest } from "../../src/core/contract/request.js";
 import { packagePath } from "../../src/core/process/package.js";
+import { rows } from "../../src/core/settings/table/index.js";
 import { readScenario } from "../../src/launch/scenario/file.js";
 import { requestOf } from "../../src/launch/scenario/settings.js";
 import { green, purple } from "../support/agents.js";
@@ -15,13 +15,7 @@ import { projectFile } from "./support.js";
 
 const manifestOf = (colour) => JSON5.parse(projectFile(`.scenario/${colour}-manifest.json5`));
 const { services } = parseYaml(projectFile("docker-compose.yml"), { merge: true });
-const source = readdirSync(packagePath("src"), { recursive: true })
-  .filter((path) => path.endsWith(".ts"))
-  .map((path) => projectFile(`src/${path}`))
-  .join("\n");
-/** The names of a side model's settings are put together from its prefix. */
-const isRead = (name) =>
-  source.includes(name.replace(/^(GAIA_(VISION|TRANSCRIPTION))_(API_KEY|BASE_URL|MODEL)$/, "$1"));
+const isRead = (name) => rows.some(([, { variable }]) => variable === name);
 
 describe.each(images)("the $agent's files", ({ agent, colour }) => {
   const [build, final] = stagesOf(agent);
@@ -72,7 +66,7 @@ describe("the platform's files", () => {
     const passed = Object.values(services).flatMap(({ environment = {} }) => Object.keys(environment));
     const interpolated = projectFile("docker-compose.yml").match(/(?<=\$\{)\w+/g);
     const staysOnHost =
-      /^HF_|_DIR$|^GAIA_(MODEL_|EMBEDDING_|\w+_URL$)|^GAIA_(CHROMIUM|CONFIG|ENV_FILE|(SHARED_)?MEMORY|PYTHON|SANDBOX|SITE_PORT|SYSTEM_PROMPT|WEB_CACHE|WEB_REPLAY)$/;
+      /^HF_|^SEARCH_ENGINE_ID$|_DIR$|^GAIA_(MODEL_|EMBEDDING_|\w+_URL$)|^GAIA_(CHROMIUM|CONFIG|ENV_FILE|(SHARED_)?MEMORY|PYTHON|SANDBOX|SITE_PORT|SYSTEM_PROMPT|WEB_CACHE|WEB_REPLAY)$/;
     const names = projectFile(".env.example").match(/(?<=^#? ?)[A-Z_]+(?==)/gm);
     expect(names.filter((name) => ![...passed, ...interpolated].includes(name) && !staysOnHost.test(name))).toEqual([]);
   });

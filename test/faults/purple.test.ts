@@ -10,9 +10,10 @@ import { until } from "../support/cli.js";
 import { indexIn, rightAnswer, taskId } from "../support/dataset.js";
 import { serve } from "../support/http.js";
 import { calls, scriptedModel } from "../support/model.js";
+import { purpleOf } from "../support/settings.js";
 import { arena, notLinux, pausingModel, seeded } from "./support.js";
 
-const noSandbox = "reason" in (await findSandbox({ PATH: process.env.PATH }));
+const noSandbox = "reason" in (await findSandbox(purpleOf({ PATH: process.env.PATH })));
 const ownPurple = (run) => run.processes().find(({ command }) => command.includes("purple-child")).pid;
 
 /** One address for whichever service `target` names, so that a restart takes no start-up time. */

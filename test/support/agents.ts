@@ -9,6 +9,7 @@ import { createExecutor } from "../../src/purple/service/executor.js";
 import { readExecutorConfig } from "../../src/purple/service/executor-config.js";
 import { servePurple } from "../../src/purple/service/service.js";
 import { tempFolder } from "./files.js";
+import { greenOf, purpleOf } from "./settings.js";
 
 const nowhere = { write() {} };
 
@@ -23,9 +24,8 @@ export async function executor(settings, config = {}) {
     GAIA_TOOLS: ["python_calculator", "read_file", ...(config.tools ?? []).map(({ name }) => name)].join(),
     ...settings,
   };
-  const executorConfig = await readExecutorConfig({ ...env, GAIA_TOOLS: undefined });
-  executorConfig.settings.tools = env.GAIA_TOOLS?.split(",");
-  const made = closedAfter(await createExecutor(env, { ...executorConfig, config }));
+  const executorConfig = await readExecutorConfig(purpleOf({ ...env, GAIA_TOOLS: undefined }));
+  const made = closedAfter(await createExecutor({ ...executorConfig, settings: purpleOf(env), config }));
   const ask = async (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) => {
     const events = [];
     const attempt = await made.solver(
@@ -43,14 +43,19 @@ export async function purple(solve, { env = {}, ...options } = {}) {
     const given = await solve(question, solveOptions);
     return typeof given === "string" ? { reply: given, endedBy: null, usage: null } : given;
   };
-  return closedAfter(await servePurple(solver, { env, log: createLog("purple", env, nowhere), ...options }));
+  const settings = purpleOf(env);
+  return closedAfter(await servePurple(solver, { settings, log: createLog("purple", settings, nowhere), ...options }));
 }
 
 /** A served green on a dataset. */
 export async function green(dataset, env = {}) {
   const runsDir = tempFolder();
-  const evaluator = openHouse({ env, dataset, runsDir, logSink: nowhere });
-  return { ...closedAfter(await serveGreen(evaluator, { env, log: createLog("green", env, nowhere) })), runsDir };
+  const settings = greenOf(env);
+  const evaluator = openHouse({ settings, dataset, runsDir, logSink: nowhere });
+  return {
+    ...closedAfter(await serveGreen(evaluator, { settings, log: createLog("green", settings, nowhere) })),
+    runsDir,
+  };
 }
 
 /** A user's message as A2A 0.3 spells it. */

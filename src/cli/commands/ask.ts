@@ -7,7 +7,8 @@ import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { Attachment } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
+import { readPurpleSettings } from "../../core/settings/settings.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import { Cleanup } from "../../launch/cleanup.js";
 import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
@@ -25,7 +26,7 @@ interface AskFlags extends ExecutorOptions {
   json?: boolean;
 }
 
-const MOST_FILE_MB = 512;
+const MAX_FILE_MB = 512;
 
 export function register(program: Command): void {
   const command = program
@@ -43,13 +44,15 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
   const files = await Promise.all((flags.file ?? []).map(attach));
   // One person's questions share one memory, and are no benchmark: a page that quotes one is worth reading.
   const personal = { GAIA_SHARED_MEMORY: "1", GAIA_LEAK_GUARD: "off" };
-  const given = withExecutorOptions(overlay(personal, loadAgentEnvironment()), flags);
+  const given = readPurpleSettings(overlay(personal, loadAgentEnvironment()), flags);
   const executorConfig = await readExecutorConfig(given);
   const signal = stopSignal();
   const cleanup = new Cleanup();
   try {
-    const { env } = cleanup.add(await provideModel(given, { orBuiltin: true, signal, onProgress: showProgress() }));
-    const { solver } = cleanup.add(await createExecutor(env, executorConfig));
+    const { settings } = cleanup.add(
+      await provideModel(given, { orBuiltin: true, signal, onProgress: showProgress() }),
+    );
+    const { solver } = cleanup.add(await createExecutor({ ...executorConfig, settings }));
     const limits = { timeout: flags.timeout, maxSteps: flags.maxSteps };
     const { reply, endedBy, usage } = await solver({ text, files, limits }, { signal, emit: showStep });
     if (localSource(given, true) === "builtin") say(SMALL_MODEL_NOTICE);
@@ -65,7 +68,7 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
 
 async function attach(path: string): Promise<Attachment> {
   try {
-    if ((await stat(path)).size > MOST_FILE_MB * 1e6) throw new Error(`it is over the limit of ${MOST_FILE_MB} MB.`);
+    if ((await stat(path)).size > MAX_FILE_MB * 1e6) throw new Error(`it is over the limit of ${MAX_FILE_MB} MB.`);
     return { name: basename(path), mediaType: lookup(path) || "application/octet-stream", bytes: await readFile(path) };
   } catch (error) {
     throw new UsageError(`Cannot attach ${path}: ${messageOf(error)}`);

@@ -2,9 +2,11 @@ import type { Command } from "commander";
 import type { Check } from "../../core/contract/check.js";
 import { messageOf } from "../../core/contract/errors.js";
 import { connectModel } from "../../core/model/connect.js";
-import { type Environment, loadEnvironment } from "../../core/settings/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
+import { loadEnvironment } from "../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
+import { readHost } from "../../core/settings/host.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import { type PurpleSettings, readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { checkDataset } from "../../green/benchmarks/gaia/index.js";
 import { checkLocalModel } from "../../launch/local-model/start.js";
 import { localSource } from "../../launch/model.js";
@@ -27,33 +29,33 @@ export function register(program: Command): void {
 }
 
 async function run(flags: ExecutorOptions & { json?: boolean }): Promise<void> {
-  const env = withExecutorOptions(loadEnvironment(), flags);
-  const areas: Record<string, (env: Environment) => Promise<Check[]>> = {
-    dataset: checkDataset,
-    model: checkModelAndFiles,
-    search: checkSearch,
-    sandbox: checkSandbox,
-    browser: checkBrowser,
-  };
-  const found = await Promise.all(Object.entries(areas).map(([name, check]) => check(env).catch(failure(name))));
-  const checks = redactDeep(found.flat(), redactor(env));
+  const env = loadEnvironment();
+  const green = async (): Promise<Check[]> => checkDataset(readGreenSettings(env, flags));
+  const purple = async (): Promise<Check[]> => checkExecutor(readPurpleSettings(env, flags));
+  const found = await Promise.all([green().catch(failure("dataset")), purple().catch(failure("settings"))]);
+  const checks = redactDeep(found.flat(), redactor(readHost(env)));
   if (flags.json) printJson(checks);
   else print(checks.map(lineOf).join("\n"));
   if (checks.some(({ state }) => state === "fail")) process.exitCode = 1;
 }
 
+async function checkExecutor(settings: PurpleSettings): Promise<Check[]> {
+  const areas = { model: checkModelAndFiles, search: checkSearch, sandbox: checkSandbox, browser: checkBrowser };
+  return (await Promise.all(Object.entries(areas).map(([name, check]) => check(settings).catch(failure(name))))).flat();
+}
+
 /** What the readers need depends on whether the model can see. */
-async function checkModelAndFiles(env: Environment): Promise<Check[]> {
+async function checkModelAndFiles(settings: PurpleSettings): Promise<Check[]> {
   let vision = false;
   const checkEndpoint = async (): Promise<Check[]> => {
-    await readExecutorConfig(env);
-    if (localSource(env, true) !== undefined) return checkLocalModel(env);
-    const model = await connectModel(env);
+    await readExecutorConfig(settings);
+    if (localSource(settings, true) !== undefined) return checkLocalModel(settings);
+    const model = await connectModel(settings);
     vision = model.info.vision;
     return [await checkModel(model)];
   };
   const model = await checkEndpoint().catch(failure("model"));
-  return [...model, ...(await checkDocuments(env, { vision }).catch(failure("documents")))];
+  return [...model, ...(await checkDocuments(settings, { vision }).catch(failure("documents")))];
 }
 
 function failure(name: string): (error: unknown) => Check[] {

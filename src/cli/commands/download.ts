@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Split } from "../../core/contract/benchmark.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
+import { readGreenSettings } from "../../core/settings/settings.js";
 import { flag, type LevelFlag } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
 import { stopSignal } from "../signals.js";
@@ -26,7 +27,7 @@ async function download({ split = "validation", level = "all", json }: Flags): P
   const signal = stopSignal();
   try {
     const options = { split, level: level === "all" ? null : level, onProgress: showProgress(), signal };
-    const done = await downloadGaia({ ...options, env: loadEnvironment() });
+    const done = await downloadGaia({ ...options, settings: readGreenSettings(loadEnvironment()) });
     if (json) return printJson(done);
     print(`GAIA ${split}, ${level === "all" ? "all levels" : `level ${level}`}, revision ${done.revision.slice(0, 7)}`);
     print(`Tasks: ${done.tasks}. Attachments: ${done.attachments}. Folder: ${done.folder}`);

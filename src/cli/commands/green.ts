@@ -2,11 +2,19 @@ import type { Command } from "commander";
 import type { ListenOptions } from "../../core/a2a/server.js";
 import { createLog } from "../../core/process/log.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
+import { readGreenSettings } from "../../core/settings/settings.js";
 import { datasetOf } from "../../green/benchmarks/load.js";
 import { openHouse } from "../../green/evaluator/open-house.js";
 import { serveGreen } from "../../green/evaluator/service.js";
 import { flag } from "../flags.js";
+import { settingOption } from "../run-flags.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";
+
+interface GreenFlags extends ListenOptions {
+  dataset?: string;
+  runsDir?: string;
+  maxOutage?: string;
+}
 
 export function register(program: Command): void {
   program
@@ -17,24 +25,21 @@ export function register(program: Command): void {
     .addOption(flag.cardUrl())
     .addOption(flag.dataset())
     .option("--runs-dir <dir>", "where each evaluation gets its run folder (default: runs)")
+    .addOption(settingOption("maxOutage"))
     .action(run);
 }
 
-async function run({
-  dataset,
-  runsDir,
-  ...door
-}: ListenOptions & { dataset?: string; runsDir?: string }): Promise<void> {
+async function run({ dataset, runsDir, maxOutage, ...address }: GreenFlags): Promise<void> {
   const signal = stopSignal();
-  const env = loadEnvironment();
-  const log = createLog("green", env);
+  const settings = readGreenSettings(loadEnvironment(), { maxOutage });
+  const log = createLog("green", settings);
   const evaluator = openHouse({
-    env,
-    dataset: datasetOf(dataset ?? env.GAIA_DATASET ?? "gaia"),
-    runsDir: runsDir ?? env.GAIA_RUNS_DIR ?? "runs",
+    settings,
+    dataset: datasetOf(dataset ?? settings.servedDataset ?? "gaia"),
+    runsDir: runsDir ?? settings.runsDir,
     logSink: process.stderr,
   });
-  const service = await serveGreen(evaluator, { ...door, env, log });
+  const service = await serveGreen(evaluator, { ...address, settings, log });
   log.info(`The evaluator is listening at ${service.url}`);
   await serveUntilStopped(signal, service);
 }

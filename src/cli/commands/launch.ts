@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { loadEnvironment } from "../../core/settings/environment.js";
-import { withExecutorOptions } from "../../core/settings/executor-flags.js";
+import { readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
 import { localSource, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import type { LaunchOptions } from "../../launch/options.js";
@@ -31,7 +31,7 @@ export function register(program: Command): void {
 async function run({ json, ...options }: LaunchOptions & { json?: boolean }): Promise<void> {
   const env = loadEnvironment();
   const unnamed = options.dataset === undefined && options.split !== "test" && options.resume === undefined;
-  const fallsBack = unnamed && !(await gaiaIsAvailable(env, "validation"));
+  const fallsBack = unnamed && !(await gaiaIsAvailable(readGreenSettings(env, options), "validation"));
   if (fallsBack) say(FALLBACK_NOTICE);
 
   await runLive({ ...options, env, ...(fallsBack && { dataset: "practice" }) }, ({ result, run }) => {
@@ -39,8 +39,7 @@ async function run({ json, ...options }: LaunchOptions & { json?: boolean }): Pr
     else print(resultView(result, run));
     if (json) say([result.notice, `Run folder: ${run.dir}`].filter(Boolean).join("\n"));
     if (result.rerun && result.complete) say(`\nFor what it fixed: gaia rerun ${shownPath(run.dir)} --verdict`);
-    const isBuiltin = localSource(withExecutorOptions(env, options), true) === "builtin";
-    if (isBuiltin && run.environment.agent.kind === "executor" && options.resume === undefined)
-      say(`\n${SMALL_MODEL_NOTICE}`);
+    const isOurs = run.environment.agent.kind === "executor" && options.resume === undefined;
+    if (isOurs && localSource(readPurpleSettings(env, options), true) === "builtin") say(`\n${SMALL_MODEL_NOTICE}`);
   });
 }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { GaiaError } from "../../core/contract/errors.js";
 import { loadAgentEnvironment } from "../../core/settings/environment.js";
+import { readPurpleSettings } from "../../core/settings/settings.js";
 import { startLocalModel } from "../../launch/local-model/start.js";
 import { flag } from "../flags.js";
 import { print, printJson, showProgress } from "../output.js";
@@ -18,7 +19,7 @@ export function register(program: Command): void {
 
 async function serveModel(source: string, { port, json }: { port: number; json?: boolean }): Promise<void> {
   const signal = stopSignal();
-  const options = { env: loadAgentEnvironment(), onProgress: showProgress(), signal, port };
+  const options = { settings: readPurpleSettings(loadAgentEnvironment()), onProgress: showProgress(), signal, port };
   const served = await startLocalModel(source, options).catch((error: unknown) => {
     if (!signal.aborted) throw error;
   });

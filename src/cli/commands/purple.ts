@@ -3,8 +3,9 @@ import type { ListenOptions } from "../../core/a2a/server.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import { ranges } from "../../core/contract/request.js";
 import { createLog } from "../../core/process/log.js";
-import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
+import { loadAgentEnvironment } from "../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
+import { readPurpleSettings } from "../../core/settings/settings.js";
 import { Cleanup } from "../../launch/cleanup.js";
 import { provideModel } from "../../launch/model.js";
 import { readExecutorConfig } from "../../purple/service/executor-config.js";
@@ -12,7 +13,7 @@ import { lazyExecutor } from "../../purple/service/lazy-executor.js";
 import { servePurple } from "../../purple/service/service.js";
 import { flag, numberOption } from "../flags.js";
 import { showProgress } from "../output.js";
-import { addCapFlags, addExecutorFlags, type CapFlags, capSettings } from "../run-flags.js";
+import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../run-flags.js";
 import { stopped, stopSignal } from "../signals.js";
 
 interface PurpleFlags extends ListenOptions, ExecutorOptions, CapFlags {
@@ -40,16 +41,18 @@ export function register(program: Command): void {
 
 async function run(flags: PurpleFlags): Promise<void> {
   const signal = stopSignal();
-  const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), capSettings(flags));
+  const given = withCaps(readPurpleSettings(loadAgentEnvironment(), flags), flags);
   const log = createLog("purple", given);
   const executorConfig = await readExecutorConfig(given);
   const cleanup = new Cleanup();
   try {
-    const { env } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
-    const { solver, profile } = cleanup.add(lazyExecutor(env, executorConfig));
+    const { settings } = cleanup.add(
+      await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }),
+    );
+    const { solver, profile } = cleanup.add(lazyExecutor({ ...executorConfig, settings }));
     const { host, port, cardUrl, blockingTimeout, tracesDir } = flags;
     const service = cleanup.add(
-      await servePurple(solver, { host, port, cardUrl, blockingTimeout, tracesDir, env, log, profile }),
+      await servePurple(solver, { host, port, cardUrl, blockingTimeout, tracesDir, settings, log, profile }),
     );
     log.info(`The executor is listening at ${service.url}`);
     const ready = profile().then(

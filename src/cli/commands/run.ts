@@ -5,6 +5,7 @@ import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { evalResultSchema } from "../../core/contract/result.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { publicUrl } from "../../core/settings/secrets.js";
+import { readGreenSettings } from "../../core/settings/settings.js";
 import { writeExport, writeFailure } from "../../green/store/files.js";
 import { readScenario, type Scenario } from "../../launch/scenario/file.js";
 import { type RunningScenario, startScenario } from "../../launch/scenario/scenario.js";
@@ -38,8 +39,10 @@ async function run(path: string, flags: RunFlags): Promise<void> {
   const scenario = readScenario(path);
   if (scenario.ignored.length > 0) say(`Ignoring in ${path}: ${scenario.ignored.join(", ")}.`);
   if (!flags.serveOnly) checkWritable(flags.out);
+  const env = loadEnvironment();
   const running = await startScenario(scenario, {
-    env: loadEnvironment(),
+    env,
+    settings: readGreenSettings(env),
     signal,
     cardTimeout: flags.cardTimeout,
     onProgress: showProgress(),

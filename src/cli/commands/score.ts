@@ -7,6 +7,7 @@ import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { parseEvalConfig } from "../../core/contract/request.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { loadConfigModule } from "../../core/settings/module.js";
+import { readGreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../../green/analysis/summary.js";
 import { plural, someOf } from "../../green/analysis/wording.js";
 import { selectTasks } from "../../green/evaluator/selection.js";
@@ -107,13 +108,13 @@ async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<St
   const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
   const { level, split, task_ids } = config;
   const { loadGaia } = await import("../../green/benchmarks/gaia/index.js");
-  const source = { dataset, split, level, env: loadEnvironment(), onProgress: showProgress() };
+  const source = { dataset, split, level, settings: readGreenSettings(loadEnvironment()), onProgress: showProgress() };
   const benchmark = await loadGaia({ ...source, scorer: scorer.matches });
   await benchmark.close();
   const { name, revision, tasks } = benchmark;
   return {
     environment: importedEnvironment(
-      { ...(await describeHost()), dataset: { name, revision, tasks_in_level: tasks.length } },
+      { ...(await describeHost(source.settings.host)), dataset: { name, revision, tasks_in_level: tasks.length } },
       {
         dataset: name === "local" ? resolve(dataset) : name,
         split: benchmark.split,

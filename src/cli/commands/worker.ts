@@ -5,16 +5,17 @@ import { ranges } from "../../core/contract/request.js";
 import { createLog } from "../../core/process/log.js";
 import { abortable } from "../../core/process/waiting.js";
 import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
-import { type ExecutorOptions, withExecutorOptions } from "../../core/settings/executor-flags.js";
-import { queueSettings } from "../../core/settings/queue.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { publicUrl, redactor } from "../../core/settings/secrets.js";
+import { readPurpleSettings } from "../../core/settings/settings.js";
+import { parseValue, redisUrl } from "../../core/settings/values.js";
 import { Cleanup } from "../../launch/cleanup.js";
 import { provideModel } from "../../launch/model.js";
 import { readExecutorConfig } from "../../purple/service/executor-config.js";
 import { lazyExecutor } from "../../purple/service/lazy-executor.js";
 import { numberOption } from "../flags.js";
 import { showProgress } from "../output.js";
-import { addCapFlags, addExecutorFlags, type CapFlags, capSettings } from "../run-flags.js";
+import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../run-flags.js";
 import { stopped, stopSignal } from "../signals.js";
 
 interface WorkerFlags extends ExecutorOptions, CapFlags {
@@ -35,10 +36,9 @@ export function register(program: Command): void {
 
 async function run(flags: WorkerFlags): Promise<void> {
   const signal = stopSignal();
-  const given = overlay(withExecutorOptions(loadAgentEnvironment(), flags), capSettings(flags), {
-    GAIA_QUEUE: flags.queue,
-  });
-  const { url, lease } = queueSettings(given);
+  const named = { GAIA_QUEUE: flags.queue && parseValue("--queue", redisUrl, flags.queue) };
+  const given = withCaps(readPurpleSettings(overlay(loadAgentEnvironment(), named), flags), flags);
+  const { queueUrl: url, queueLease: lease } = given;
   if (!url) throw new UsageError("Name the queue with --queue redis://HOST:PORT, or with GAIA_QUEUE.");
   const log = createLog("worker", given);
   const executorConfig = await readExecutorConfig(given);
@@ -48,13 +48,22 @@ async function run(flags: WorkerFlags): Promise<void> {
   try {
     const redis = await connectRedis(url, signal, (text) => log.warn(text));
     cleanup.add({ close: async () => redis.disconnect() });
-    const { env } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
-    const executor = cleanup.add(lazyExecutor(env, executorConfig));
+    const { settings } = cleanup.add(
+      await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }),
+    );
+    const executor = cleanup.add(lazyExecutor({ ...executorConfig, settings }));
     // No job is taken before the endpoint has answered.
     const profile = await abortable(executor.profile(), signal);
     const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? 4;
     const worker = cleanup.add(
-      new QueueWorker(redis, { solver: executor.solver, profile, concurrency, lease, log, redact: redactor(env) }),
+      new QueueWorker(redis, {
+        solver: executor.solver,
+        profile,
+        concurrency,
+        lease,
+        log,
+        redact: redactor(settings.host),
+      }),
     );
     log.info({ agent: profile, concurrency }, `Worker ${worker.id} is taking tasks from ${publicUrl(url)}`);
     await abortable(stopped(signal), worker.leaving);

@@ -5,6 +5,7 @@ import { ranges } from "../../core/contract/request.js";
 import { createLog } from "../../core/process/log.js";
 import { packageVersion } from "../../core/process/package.js";
 import { loadAgentEnvironment } from "../../core/settings/environment.js";
+import { readServiceSettings } from "../../core/settings/settings.js";
 import { servePurple } from "../../purple/service/service.js";
 import { readCommand } from "../../purple/wrap/command.js";
 import { type WrapOptions, wrapCommand } from "../../purple/wrap/solver.js";
@@ -53,16 +54,25 @@ export function register(program: Command): void {
 
 async function run(words: string[], flags: WrapFlags): Promise<void> {
   const signal = stopSignal();
-  const command = readCommand(words, flags.env ?? [], loadAgentEnvironment());
-  const env = command.guarded;
-  const log = createLog("wrap", env);
+  const env = loadAgentEnvironment();
+  const command = readCommand(words, flags.env ?? [], env);
+  const settings = { ...readServiceSettings(env), host: command.host };
+  const log = createLog("wrap", settings);
   const { solver, profile, close } = await wrapCommand(command, flags);
   try {
     const { host, port, cardUrl } = flags;
     // Our bare version would read as the agent's own.
     const version = `wrapped-by-gaia-${packageVersion()}`;
     const card = { name: flags.name || basename(command.program), description: DESCRIPTION, version };
-    const service = await servePurple(solver, { host, port, cardUrl, env, log, card, profile: async () => profile });
+    const service = await servePurple(solver, {
+      host,
+      port,
+      cardUrl,
+      settings,
+      log,
+      card,
+      profile: async () => profile,
+    });
     log.info({ agent: profile.facts }, `${card.name} is listening at ${service.url}`);
     await serveUntilStopped(signal, service);
   } finally {

@@ -3,7 +3,7 @@ import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportF
 import { GaiaError, messageOf, TransientError } from "../contract/errors.js";
 import type { AgentProfile } from "../contract/profile.js";
 import { abortable, backoff, sleep } from "../process/waiting.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 import { isOurs, profileOn } from "./card.js";
 import { agentFetch } from "./transport.js";
@@ -18,7 +18,7 @@ export interface Connection {
 }
 
 export interface ConnectOptions {
-  env: Environment;
+  host: Host;
   signal: AbortSignal;
   token?: string | undefined;
   /** Seconds for which an agent that is still starting is waited for. */
@@ -28,10 +28,10 @@ export interface ConnectOptions {
 const legacyCompat = { enabled: true };
 
 /** Reads an agent's card, and gives a client for whichever of A2A 1.0 and 0.3 it speaks. */
-export async function connect(url: string, { env, signal, token, patience = 2 }: ConnectOptions): Promise<Connection> {
+export async function connect(url: string, { host, signal, token, patience = 2 }: ConnectOptions): Promise<Connection> {
   // Without the slash, the card is looked for above the last part of the path.
   const base = `${publicUrl(url).replace(/\/(\.well-known\/agent(-card)?\.json)?$/, "")}/`;
-  const fetchImpl = agentFetch(base, env, token);
+  const fetchImpl = agentFetch(base, host, token);
   const cardResolver = new DefaultAgentCardResolver({ fetchImpl, legacyCompat });
   const factory = new ClientFactory({
     cardResolver,

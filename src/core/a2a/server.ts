@@ -44,7 +44,7 @@ const legacyCompat = { enabled: true };
 
 /** Serves an agent over JSON-RPC, to callers of A2A 0.3 and 1.0. */
 export async function serveAgent(options: AgentOptions): Promise<Service> {
-  const token = options.env.GAIA_AUTH_TOKEN;
+  const token = options.settings.authToken;
   const tasks = new Tasks(options);
   const requestHandler = new RequestHandler(agentCard(options.card, "http://localhost/", false), tasks);
 

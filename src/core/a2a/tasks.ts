@@ -3,9 +3,8 @@ import { GaiaError, messageOf } from "../contract/errors.js";
 import type { Attachment } from "../contract/solver.js";
 import type { Log } from "../process/log.js";
 import { Scope } from "../process/waiting.js";
-import type { Environment } from "../settings/environment.js";
 import { type Redact, redactor } from "../settings/secrets.js";
-import { numberSetting } from "../settings/values.js";
+import type { ServiceSettings } from "../settings/settings.js";
 import { type Caller, callerOf } from "./caller.js";
 import { Abandoned, type Metadata } from "./metadata.js";
 import { filesIn, textIn } from "./parts.js";
@@ -23,7 +22,7 @@ export interface Incoming {
 }
 
 export interface TaskRules {
-  env: Environment;
+  settings: ServiceSettings;
   log: Log;
   /** It ends the task through the updater. If it throws, the task fails. */
   handle(incoming: Incoming, task: TaskUpdater): Promise<void>;
@@ -49,8 +48,8 @@ export class Tasks implements AgentExecutor {
   readonly #heartbeat: number;
 
   constructor(private readonly rules: TaskRules) {
-    this.#redact = redactor(rules.env);
-    this.#heartbeat = numberSetting(rules.env, "GAIA_HEARTBEAT", { min: 0.01, max: 3600 }) ?? 20;
+    this.#redact = redactor(rules.settings.host);
+    this.#heartbeat = rules.settings.heartbeat;
   }
 
   get count(): number {

@@ -1,7 +1,7 @@
 import { codeOf, FatalError, GaiaError, messageOf, TransientError } from "../contract/errors.js";
 import type { Fetch } from "../net/http.js";
 import { streamingFetch } from "../net/loopback.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 
 /** An agent that floods is cut off here, over one response or one stream. */
@@ -12,8 +12,8 @@ const CARD_WAIT_MS = 30_000;
  * The fetch under the A2A client. The SDK folds HTTP statuses into message text, so they are sorted here into what
  * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
  */
-export function agentFetch(agentUrl: string, env: Environment, token: string | undefined): Fetch {
-  const fetch = streamingFetch(env);
+export function agentFetch(agentUrl: string, host: Host, token: string | undefined): Fetch {
+  const fetch = streamingFetch(host);
   const agent = `The agent at ${publicUrl(agentUrl)}`;
   return async (input, init) => {
     const headers = new Headers(init?.headers);

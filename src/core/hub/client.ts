@@ -1,8 +1,8 @@
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import type { OnProgress } from "../contract/progress.js";
 import type { Fetch } from "../net/http.js";
-import type { Environment } from "../settings/environment.js";
-import { type HubSettings, hubSettings } from "../settings/hub.js";
+import type { Host } from "../settings/host.js";
+import type { HubSettings } from "../settings/hub.js";
 import { HubError } from "./errors.js";
 
 export interface HubOptions {
@@ -30,13 +30,13 @@ export interface Snapshot extends Repo {
 }
 
 /** Asks nothing of the network yet. */
-export function openHub(env: Environment, options: HubOptions = {}): Hub {
+export function openHub(settings: HubSettings, host: Host, options: HubOptions = {}): Hub {
   let patient: Promise<Fetch> | undefined;
   const fetch: Fetch = async (input, init) => {
-    patient ??= import("../net/http.js").then(({ patientFetch }) => patientFetch(env));
+    patient ??= import("../net/http.js").then(({ patientFetch }) => patientFetch(host));
     return (await patient)(input, init);
   };
-  return { ...hubSettings(env), ...options, fetch };
+  return { ...settings, ...options, fetch };
 }
 
 export interface HubRequest {

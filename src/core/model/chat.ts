@@ -2,7 +2,7 @@ import { FatalError, GaiaError } from "../contract/errors.js";
 import { costOf, type Prices } from "../contract/prices.js";
 import type { ModelInfo } from "../contract/profile.js";
 import { backoff, sleep } from "../process/waiting.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import type { ModelSettings } from "../settings/model.js";
 import { publicUrl, type Redact, redactor } from "../settings/secrets.js";
 import { FaultClient } from "./fault-client.js";
@@ -24,11 +24,11 @@ export class ChatModel implements Model {
   constructor(
     readonly info: ModelInfo,
     private readonly settings: ModelSettings & { baseUrl: string },
-    env: Environment,
+    host: Host,
     private readonly prices?: Prices,
   ) {
-    this.#client = new FaultClient(settings, env);
-    this.#redact = redactor(env);
+    this.#client = new FaultClient(settings, host);
+    this.#redact = redactor(host);
     this.#quirks = { sampling: info.sampling, toolChoice: true, responsesApi: false };
   }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { patientFetch } from "../net/http.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import type { EmbeddingSettings } from "../settings/memory.js";
 import { publicUrl, redactor } from "../settings/secrets.js";
 import { oneLine } from "../text/terminal-text.js";
@@ -17,8 +17,8 @@ const replySchema = z.object({
 });
 
 /** An OpenAI-compatible `/embeddings`. After a failure it fails at once for a while, so that no task waits twice. */
-export function embedder({ baseUrl, model, apiKey }: EmbeddingSettings, env: Environment): Embed {
-  const fetch = patientFetch(env);
+export function embedder({ baseUrl, model, apiKey }: EmbeddingSettings, host: Host): Embed {
+  const fetch = patientFetch(host);
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
   let failure: { error: GaiaError; until: number } | undefined;
 
@@ -32,7 +32,7 @@ export function embedder({ baseUrl, model, apiKey }: EmbeddingSettings, env: Env
       return await vectorsOf(await fetch(`${baseUrl}/embeddings`, request), texts.length);
     } catch (cause) {
       signal.throwIfAborted();
-      const said = oneLine(redactor(env)(codeOf(cause) ?? messageOf(cause)), 200);
+      const said = oneLine(redactor(host)(codeOf(cause) ?? messageOf(cause)), 200);
       const error = new GaiaError(`The embedding endpoint ${publicUrl(baseUrl)} failed: ${said}`);
       failure = { error, until: Date.now() + restSeconds * 1000 };
       throw error;

@@ -2,14 +2,14 @@ import OpenAI, { APIError } from "openai";
 import { codeOf, messageOf } from "../contract/errors.js";
 import { textFetch } from "../net/loopback.js";
 import { Scope } from "../process/waiting.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import { clientOptions, type Endpoint } from "./client.js";
 import { EndpointFault, faultIn } from "./faults.js";
 
 /** The OpenAI client, with every way of failing turned into an EndpointFault. */
 export class FaultClient extends OpenAI {
-  constructor(endpoint: Endpoint, env: Environment) {
-    super({ ...clientOptions(endpoint, env), fetch: textFetch(env) });
+  constructor(endpoint: Endpoint, host: Host) {
+    super({ ...clientOptions(endpoint, host), fetch: textFetch(host) });
   }
 
   async send(path: string, body: object, signal: AbortSignal): Promise<unknown> {

@@ -3,7 +3,7 @@ import { codeOf, FatalError, GaiaError } from "../contract/errors.js";
 import type { Facts, ModelInfo } from "../contract/profile.js";
 import { textFetch } from "../net/loopback.js";
 import { sleep } from "../process/waiting.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import type { ModelSettings } from "../settings/model.js";
 import { publicUrl } from "../settings/secrets.js";
 
@@ -38,12 +38,9 @@ const hosted = new Map([
 const LOADING_SECONDS = 600;
 
 /** Learns what serves the endpoint, and its window and slots, without spending a completion. */
-export async function probeEndpoint(
-  settings: ModelSettings & { baseUrl: string },
-  env: Environment,
-): Promise<ModelInfo> {
+export async function probeEndpoint(settings: ModelSettings & { baseUrl: string }, host: Host): Promise<ModelInfo> {
   const { baseUrl } = settings;
-  const get = getter(settings, env);
+  const get = getter(settings, host);
   const root = baseUrl.replace(/\/v1$/, "");
   const known = hosted.get(new URL(baseUrl).hostname);
   const props = known ? undefined : await get(`${root}/props`, propsSchema);
@@ -95,8 +92,8 @@ function defaultModel(models: Listed[], path: string | undefined): string {
 }
 
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
-function getter({ baseUrl, apiKey }: ModelSettings & { baseUrl: string }, env: Environment): Get {
-  const fetch = textFetch(env);
+function getter({ baseUrl, apiKey }: ModelSettings & { baseUrl: string }, host: Host): Get {
+  const fetch = textFetch(host);
   const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
   const once = async (url: string): Promise<string | undefined> => {
     try {

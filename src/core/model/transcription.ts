@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { GaiaError, messageOf } from "../contract/errors.js";
 import type { SideModel } from "../settings/documents.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import { publicUrl, redactor } from "../settings/secrets.js";
 import { openClient } from "./client.js";
 
@@ -11,8 +11,8 @@ export type Transcriber = (audio: Uint8Array, extension: string, signal: AbortSi
 const replySchema = z.union([z.object({ text: z.string() }).transform(({ text }) => text), z.string()]);
 const waitMilliseconds = 600_000;
 
-export function openTranscriber(side: SideModel, env: Environment): Transcriber {
-  const client = openClient(side, env, 2);
+export function openTranscriber(side: SideModel, host: Host): Transcriber {
+  const client = openClient(side, host, 2);
   return async (audio, extension, signal) => {
     const form = new FormData();
     form.set("model", side.model);
@@ -28,7 +28,7 @@ export function openTranscriber(side: SideModel, env: Environment): Transcriber 
       return text.trim();
     } catch (error) {
       signal.throwIfAborted();
-      const cause = redactor(env)(messageOf(error)).slice(0, 300);
+      const cause = redactor(host)(messageOf(error)).slice(0, 300);
       throw new GaiaError(`Transcription by ${side.model} at ${publicUrl(side.baseUrl)} failed: ${cause}`);
     }
   };

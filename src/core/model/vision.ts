@@ -1,7 +1,7 @@
 import { GaiaError, messageOf } from "../contract/errors.js";
 import type { Image, ToolContext } from "../contract/tool.js";
 import type { SideModel } from "../settings/documents.js";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import { publicUrl, redactor } from "../settings/secrets.js";
 import { openClient } from "./client.js";
 
@@ -10,8 +10,8 @@ export type Vision = (images: Image[], question: string, context: ToolContext) =
 const waitMilliseconds = 180_000;
 
 /** A model that looks at images on behalf of a main model that cannot. */
-export function openVision(side: SideModel, env: Environment): Vision {
-  const client = openClient(side, env, 2);
+export function openVision(side: SideModel, host: Host): Vision {
+  const client = openClient(side, host, 2);
   return async (images, question, { signal, emit }) => {
     const parts = images.map(({ mediaType, bytes }) => ({
       type: "image_url" as const,
@@ -29,7 +29,7 @@ export function openVision(side: SideModel, env: Environment): Vision {
       return answer;
     } catch (error) {
       signal.throwIfAborted();
-      const cause = redactor(env)(messageOf(error)).slice(0, 300);
+      const cause = redactor(host)(messageOf(error)).slice(0, 300);
       throw new GaiaError(`The vision model ${side.model} at ${publicUrl(side.baseUrl)} failed: ${cause}`);
     }
   };

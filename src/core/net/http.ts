@@ -1,4 +1,4 @@
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 
 export type Fetch = typeof globalThis.fetch;
 
@@ -6,21 +6,21 @@ export type Fetch = typeof globalThis.fetch;
  * A fetch for services that the operator named: it honours the proxy variables except for loopback, and it waits as
  * long as the caller's signal allows. Node's own gives up after 300 s of silence, which slow models and agents reach.
  */
-export function patientFetch(env: Environment): Fetch {
+export function patientFetch(host: Host): Fetch {
   let loaded: Promise<Fetch> | undefined;
   return async (input, init) => {
-    loaded ??= loadFetch(env);
+    loaded ??= loadFetch(host);
     return (await loaded)(input, init);
   };
 }
 
-async function loadFetch(env: Environment): Promise<Fetch> {
+async function loadFetch(host: Host): Promise<Fetch> {
   const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const httpProxy = env.HTTP_PROXY ?? env.http_proxy ?? "";
+  const { http = "", https = "", bypass } = host.proxy;
   const dispatcher = new EnvHttpProxyAgent({
-    httpProxy,
-    httpsProxy: env.HTTPS_PROXY ?? env.https_proxy ?? httpProxy,
-    noProxy: `${env.NO_PROXY ?? env.no_proxy ?? ""},localhost,127.0.0.1,[::1]`,
+    httpProxy: http,
+    httpsProxy: https,
+    noProxy: [...bypass, "localhost", "127.0.0.1", "[::1]"].join(),
     headersTimeout: 0,
     bodyTimeout: 0,
   });

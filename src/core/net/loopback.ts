@@ -1,6 +1,6 @@
 import { Agent, type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 import { type Fetch, patientFetch } from "./http.js";
 
 type Respond = (incoming: IncomingMessage, head: ResponseInit) => Response | Promise<Response>;
@@ -9,13 +9,13 @@ type Respond = (incoming: IncomingMessage, head: ResponseInit) => Response | Pro
 const agent = new Agent({ keepAlive: true, timeout: 4000 });
 
 /** `patientFetch`, for replies that are read as they come. */
-export function streamingFetch(env: Environment): Fetch {
-  return fetchWith(env, (incoming, head) => new Response(streamOf(incoming), head));
+export function streamingFetch(host: Host): Fetch {
+  return fetchWith(host, (incoming, head) => new Response(streamOf(incoming), head));
 }
 
 /** `patientFetch`, for replies that are read only with `text()` or `json()`. */
-export function textFetch(env: Environment): Fetch {
-  return fetchWith(env, async (incoming, head) => {
+export function textFetch(host: Host): Fetch {
+  return fetchWith(host, async (incoming, head) => {
     const body = await text(incoming);
     return Object.assign(new Response(null, head), { text: async () => body, json: async () => JSON.parse(body) });
   });
@@ -25,8 +25,8 @@ export function textFetch(env: Environment): Fetch {
  * Both agents and a local model talk over loopback, where fetch's own work is most of a call's cost. Such calls go
  * by Node's plain client. Whatever needs more of fetch, such as a proxy, a form or a redirect, gets fetch.
  */
-function fetchWith(env: Environment, respond: Respond): Fetch {
-  const fetch = patientFetch(env);
+function fetchWith(host: Host, respond: Respond): Fetch {
+  const fetch = patientFetch(host);
   return async (input, init = {}) => {
     const url = String(input);
     const isPlain = /^http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?\//.test(url);

@@ -1,7 +1,6 @@
 import { type Logger, pino } from "pino";
-import type { Environment } from "../settings/environment.js";
 import { redactor } from "../settings/secrets.js";
-import { choiceSetting } from "../settings/values.js";
+import type { ServiceSettings } from "../settings/settings.js";
 
 export type Log = Logger;
 
@@ -10,8 +9,11 @@ export interface LogSink {
 }
 
 /** JSON lines, with every key of the environment taken out. */
-export function createLog(name: string, env: Environment, sink: LogSink = process.stderr): Log {
-  const level = choiceSetting(env, "GAIA_LOG_LEVEL", ["debug", "info", "warn", "error", "silent"]) ?? "info";
-  const redact = redactor(env);
+export function createLog(
+  name: string,
+  { logLevel: level, host }: ServiceSettings,
+  sink: LogSink = process.stderr,
+): Log {
+  const redact = redactor(host);
   return pino({ name, level, base: {} }, { write: (line) => sink.write(redact(line)) });
 }

@@ -1,10 +1,10 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve, sep } from "node:path";
-import type { Environment } from "../settings/environment.js";
+import type { Host } from "../settings/host.js";
 
 /** The full path of the first of these programs that is on the PATH. A name with a slash is taken as a path. */
-export function which(env: Environment, ...names: string[]): string | undefined {
-  const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
+export function which({ variables }: Pick<Host, "variables">, ...names: string[]): string | undefined {
+  const folders = (variables.PATH ?? "").split(delimiter).filter(Boolean);
   const endings = process.platform === "win32" ? [".exe", ".cmd", ""] : [""];
   const isPath = (name: string): boolean => name.includes("/") || name.includes(sep);
   return names

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { which } from "../process/which.js";
-import type { Environment } from "./environment.js";
+import type { Host } from "./host.js";
+import type { PurpleSettings } from "./settings.js";
 
 /** The program to start, or why there is none and how to get one. */
 export type BrowserSettings = { chromium: string } | { off: string; remedy: string };
@@ -9,10 +10,9 @@ const programs = ["chromium", "chromium-browser", "google-chrome", "google-chrom
 const macApps = ["Chromium", "Google Chrome", "Microsoft Edge"];
 const windowsApps = ["Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe"];
 
-export function browserSettings(env: Environment): BrowserSettings {
-  const given = env.GAIA_CHROMIUM?.trim();
+export function browserSettings({ chromium: given, host }: PurpleSettings): BrowserSettings {
   if (given?.toLowerCase() === "off") return { off: "GAIA_CHROMIUM is off.", remedy: "Unset it to use a browser." };
-  const chromium = given ? which(env, given) : which(env, ...programs, ...installedApps(env));
+  const chromium = given ? which(host, given) : which(host, ...programs, ...installedApps(host));
   if (chromium) return { chromium };
   if (given) {
     return {
@@ -24,9 +24,11 @@ export function browserSettings(env: Environment): BrowserSettings {
 }
 
 /** On macOS and Windows, a browser is not on the PATH. */
-function installedApps(env: Environment): string[] {
+function installedApps({ variables }: Host): string[] {
   if (process.platform === "darwin") return macApps.map((app) => `/Applications/${app}.app/Contents/MacOS/${app}`);
   if (process.platform !== "win32") return [];
-  const roots = [env.PROGRAMFILES, env["PROGRAMFILES(X86)"], env.LOCALAPPDATA].filter((root) => root !== undefined);
+  const roots = [variables.PROGRAMFILES, variables["PROGRAMFILES(X86)"], variables.LOCALAPPDATA].filter(
+    (root) => root !== undefined,
+  );
   return windowsApps.flatMap((app) => roots.map((root) => join(root, app)));
 }

@@ -3,7 +3,7 @@ import { parse } from "dotenv";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { decodeText } from "../text/decode.js";
 
-/** Settings by their names in `.env.example`, beside the system's own variables. No value is empty. */
+/** Unparsed variables, none of them empty. Only code that starts a process handles these: see `settings.ts`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** The process's environment over the `.env` file of the current folder. */
@@ -41,15 +41,4 @@ export function withoutHubToken(env: Environment): Environment {
 export function loadAgentEnvironment(): Environment {
   for (const name of hubTokens) delete process.env[name];
   return withoutHubToken(loadEnvironment());
-}
-
-const systemNames = /^(PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|COMSPEC|PATHEXT|USERPROFILE)$/i;
-const networkNames = /^((HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE)$/i;
-
-/** What a child process may see: no keys. With `network`, it also gets the proxy and certificate variables. */
-export function childEnvironment(env: Environment, { network = false } = {}): Record<string, string> {
-  const allowed = (name: string): boolean => systemNames.test(name) || (network && networkNames.test(name));
-  return Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) => (allowed(name) && value ? [[name, value]] : [])),
-  );
 }

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { codeOf, GaiaError, messageOf, UsageError } from "../contract/errors.js";
 import { decodeText } from "../text/decode.js";
-import type { Environment } from "./environment.js";
-import { numberSetting, switchSetting, urlSetting } from "./values.js";
+import { absolutePath } from "./host.js";
+import type { GreenSettings, SharedSettings } from "./settings.js";
+import { table } from "./table/index.js";
+import { parseValue } from "./values.js";
 
 export interface HubSettings {
   endpoint: string;
@@ -17,33 +18,29 @@ export interface HubSettings {
   downloadTimeout: number;
 }
 
-export function hubSettings(env: Environment): HubSettings {
-  const endpoint = urlSetting(env, "HF_ENDPOINT") ?? "https://huggingface.co";
-  const { username, password } = new URL(endpoint);
+const MAX_WAIT_SECONDS = 3600;
+
+export function hubSettings(settings: SharedSettings): HubSettings {
+  const { username, password } = new URL(settings.hubEndpoint);
   if (username || password) throw new UsageError("HF_ENDPOINT must not hold a user or password. Use HF_TOKEN.");
-  const seconds = (name: string, usual: number): number =>
-    Math.min(numberSetting(env, name, { min: 0.001 }) ?? usual, 3600);
   return {
-    endpoint,
-    cache: expandHome(env, env.HF_HUB_CACHE ?? env.HUGGINGFACE_HUB_CACHE ?? join(hubHome(env), "hub")),
-    offline: switchSetting(env, "HF_HUB_OFFLINE") ?? false,
-    lookupTimeout: seconds("HF_HUB_ETAG_TIMEOUT", 10),
-    downloadTimeout: seconds("HF_HUB_DOWNLOAD_TIMEOUT", 30),
+    endpoint: settings.hubEndpoint,
+    cache: settings.hubCache ?? join(hubHome(settings), "hub"),
+    offline: settings.hubOffline,
+    lookupTimeout: Math.min(settings.hubLookupTimeout, MAX_WAIT_SECONDS),
+    downloadTimeout: Math.min(settings.hubDownloadTimeout, MAX_WAIT_SECONDS),
   };
 }
 
-/** Only the green may call this: the token opens the gold answers. */
-export function hubToken(env: Environment): string | undefined {
-  const token = (env.HF_TOKEN ?? env.HUGGING_FACE_HUB_TOKEN ?? readTokenFile(env))?.trim();
-  // An HTTP client's complaint about a bad header would quote the token.
-  if (token && !/^[\x21-\x7e]+$/.test(token)) {
-    throw new UsageError("The Hugging Face token holds a space or a stray character. Copy it into HF_TOKEN again.");
-  }
-  return token || undefined;
+/** The token opens the gold answers, so only the green's settings lead to it. */
+export function hubToken(settings: GreenSettings): string | undefined {
+  if (settings.hubToken) return settings.hubToken;
+  const file = settings.hubTokenPath ?? join(hubHome(settings), "token");
+  const stored = readTokenFile(file)?.trim();
+  return stored ? parseValue(`The Hugging Face token in ${file}`, table.hubToken.type, stored) : undefined;
 }
 
-function readTokenFile(env: Environment): string | undefined {
-  const file = expandHome(env, env.HF_TOKEN_PATH ?? join(hubHome(env), "token"));
+function readTokenFile(file: string): string | undefined {
   try {
     return decodeText(readFileSync(file));
   } catch (error) {
@@ -52,11 +49,6 @@ function readTokenFile(env: Environment): string | undefined {
   }
 }
 
-function hubHome(env: Environment): string {
-  return env.HF_HOME ?? join(env.XDG_CACHE_HOME ?? "~/.cache", "huggingface");
-}
-
-/** No shell expands the `~` of a `.env` file. */
-function expandHome(env: Environment, path: string): string {
-  return resolve(path.replace(/^~(?=$|[\\/])/, () => env.HOME ?? env.USERPROFILE ?? homedir()));
+function hubHome({ hubHome, host }: SharedSettings): string {
+  return hubHome ?? absolutePath(join(host.variables.XDG_CACHE_HOME ?? "~/.cache", "huggingface"), host.home);
 }

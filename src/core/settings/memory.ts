@@ -1,8 +1,5 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { UsageError } from "../contract/errors.js";
-import type { Environment } from "./environment.js";
-import { switchSetting, urlSetting } from "./values.js";
+import type { PurpleSettings } from "./settings.js";
 
 export interface EmbeddingSettings {
   baseUrl: string;
@@ -18,19 +15,14 @@ export interface MemorySettings {
 }
 
 /** Undefined when memory was not asked for. */
-export function memorySettings(env: Environment): MemorySettings | undefined {
-  if (env.GAIA_MEMORY === undefined) return undefined;
-  return {
-    folder: resolve(env.GAIA_MEMORY.replace(/^~(?=\/|$)/, env.HOME ?? homedir())),
-    shared: switchSetting(env, "GAIA_SHARED_MEMORY") ?? false,
-    embedding: embeddingSettings(env),
-  };
+export function memorySettings(settings: PurpleSettings): MemorySettings | undefined {
+  if (settings.memory === undefined) return undefined;
+  return { folder: settings.memory, shared: settings.sharedMemory, embedding: embeddingSettings(settings) };
 }
 
-function embeddingSettings(env: Environment): EmbeddingSettings | undefined {
-  const baseUrl = urlSetting(env, "GAIA_EMBEDDING_BASE_URL")?.replace(/\/embeddings$/, "");
-  const model = env.GAIA_EMBEDDING_MODEL?.trim();
-  if (baseUrl) return { baseUrl, model, apiKey: env.GAIA_EMBEDDING_API_KEY?.trim() };
+function embeddingSettings(settings: PurpleSettings): EmbeddingSettings | undefined {
+  const { embeddingBaseUrl, embeddingModel: model, embeddingKey: apiKey } = settings;
+  if (embeddingBaseUrl) return { baseUrl: embeddingBaseUrl.replace(/\/embeddings$/, ""), model, apiKey };
   if (model)
     throw new UsageError("GAIA_EMBEDDING_MODEL needs GAIA_EMBEDDING_BASE_URL, such as https://api.openai.com/v1.");
   return undefined;

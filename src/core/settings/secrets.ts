@@ -1,15 +1,24 @@
 import type { Environment } from "./environment.js";
+import { headers } from "./values.js";
 
 export type Redact = (text: string) => string;
 
-/** Replaces the value of every key, token and password in the environment. Servers do echo them in errors. */
-export function redactor(env: Environment): Redact {
-  const secrets = Object.entries(env)
-    .flatMap(([name, value = ""]) => (/(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) ? [value] : passwordIn(value)))
-    // A placeholder such as `none` or `ollama` is no secret, and replacing it would damage answers.
-    .filter((secret) => secret.length >= 8 && !/^[a-z]{1,12}$/i.test(secret))
-    .sort((a, b) => b.length - a.length);
-  return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+/** The value of every key, token and password among these variables. */
+export function secretsIn(env: Environment): string[] {
+  const named = Object.entries(env).flatMap(([name, value = ""]) =>
+    /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) ? [value] : passwordIn(value),
+  );
+  const sent = Object.values(headers.safeParse(env.GAIA_EXTRA_HEADERS).data ?? {});
+  // A placeholder such as `none` or `ollama` is no secret, and replacing it would damage answers.
+  return [...named, ...sent.map((value) => value.replace(/^(Bearer|Basic) /i, ""))].filter(
+    (secret) => secret.length >= 8 && !/^[a-z]{1,12}$/i.test(secret),
+  );
+}
+
+/** Replaces each secret. Servers do echo them in errors. */
+export function redactor({ secrets }: { secrets: readonly string[] }): Redact {
+  const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
+  return (text) => longestFirst.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
 
 function passwordIn(value: string): string[] {

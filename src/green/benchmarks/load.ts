@@ -2,8 +2,7 @@ import { resolve } from "node:path";
 import type { Benchmark, Level, Scorer, Split } from "../../core/contract/benchmark.js";
 import { UsageError } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { numberSetting } from "../../core/settings/values.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
 import { loadGaia } from "./gaia/index.js";
 import { isShopDataset, loadShop } from "./shop/index.js";
 
@@ -13,7 +12,7 @@ export interface BenchmarkOptions {
   split: Split;
   level: Level | null;
   scorer: Scorer;
-  env: Environment;
+  settings: GreenSettings;
   onProgress?: OnProgress;
   signal?: AbortSignal;
 }
@@ -27,8 +26,8 @@ export interface LoadedBenchmark extends Benchmark {
 const USUAL_SITE_PORT = 9003;
 
 export async function loadBenchmark(options: BenchmarkOptions): Promise<LoadedBenchmark> {
-  const { dataset, level, env } = options;
-  const port = numberSetting(env, "GAIA_SITE_PORT", { min: 0, max: 65_535, whole: true });
+  const { dataset, level, settings } = options;
+  const port = settings.sitePort;
   const onSitePort = <T>(serve: (port: number) => Promise<T>): Promise<T> =>
     port === undefined ? serve(USUAL_SITE_PORT).catch(() => serve(0)) : serve(port);
 

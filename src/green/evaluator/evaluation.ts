@@ -6,8 +6,8 @@ import type { OnProgress } from "../../core/contract/progress.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import { createLog } from "../../core/process/log.js";
-import type { Environment } from "../../core/settings/environment.js";
 import { redactor } from "../../core/settings/secrets.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../analysis/summary.js";
 import { type LoadedBenchmark, loadBenchmark } from "../benchmarks/load.js";
 import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
@@ -21,7 +21,7 @@ import { selectTasks } from "./selection.js";
 
 /** What the operator decides. A request never names any of it. */
 export interface EvaluationOptions {
-  env: Environment;
+  settings: GreenSettings;
   /** `gaia`, `practice`, `shop` or an absolute path. */
   dataset: string;
   /** Replaces the scorer that the request names. */
@@ -61,13 +61,13 @@ export async function openSelection(
   house: EvaluationOptions,
   { signal, onProgress }: Watcher,
 ): Promise<Selection> {
-  const { dataset, env, scorer = scorers[config.scorer] } = house;
+  const { dataset, settings, scorer = scorers[config.scorer] } = house;
   const benchmark = await loadBenchmark({
     dataset,
     split: config.split,
     level: config.level,
     scorer,
-    env,
+    settings,
     onProgress,
     signal,
   });
@@ -95,7 +95,7 @@ export async function evaluate(
   const writer = typeof house.folder === "string" ? await createRun(house.folder, environment, records) : house.folder;
   try {
     house.runLog.keepIn(writer.dir);
-    const log = createLog("green", house.env, house.runLog);
+    const log = createLog("green", house.settings, house.runLog);
     const { settings } = environment;
     log.info({ settings, tasks: records.length }, "evaluation started");
     const trial = {
@@ -103,7 +103,7 @@ export async function evaluate(
       solver: candidate.solver,
       settings,
       prices: house.prices,
-      redact: redactor(house.env),
+      redact: redactor(house.settings.host),
     };
     let stop = await runSchedule(trial, writer, {
       tasks: selection.tasks,
@@ -152,7 +152,7 @@ async function describeRun(
       max_cost: house.maxCost ?? null,
     },
     dataset: { name: benchmark.name, revision: benchmark.revision, tasks_in_level: benchmark.tasks.length },
-    ...(await describeHost()),
+    ...(await describeHost(house.settings.host)),
     agent: candidate.record,
     rerun: house.rerun ?? null,
   };

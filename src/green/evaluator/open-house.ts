@@ -1,7 +1,5 @@
 import { createLog, type LogSink } from "../../core/process/log.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { priceSetting } from "../../core/settings/executor.js";
-import { urlSetting } from "../../core/settings/values.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
 import { newRunFolder } from "../store/folder.js";
 import { remoteCandidate } from "./agent.js";
 import { type EvaluationOptions, evaluate, openSelection } from "./evaluation.js";
@@ -9,7 +7,7 @@ import { RunLog } from "./run-log.js";
 import type { Evaluator } from "./service.js";
 
 export interface OpenHouse {
-  env: Environment;
+  settings: GreenSettings;
   dataset: string;
   runsDir: string;
   /** Gets a copy of each run's log. */
@@ -20,12 +18,11 @@ export interface OpenHouse {
 const AGENT_PATIENCE = 10;
 
 /** The evaluator of a served green: it takes any agent that a request names, and gives each request a run folder. */
-export function openHouse({ env, dataset, runsDir, logSink }: OpenHouse): Evaluator {
-  const prices = priceSetting(env);
-  const trusted = urlSetting(env, "GAIA_AGENT_URL");
+export function openHouse({ settings, dataset, runsDir, logSink }: OpenHouse): Evaluator {
+  const { prices, agentUrl: trusted, agentToken, host } = settings;
   return async ({ agentUrl, config }, watcher) => {
     const house: EvaluationOptions = {
-      env,
+      settings,
       dataset,
       prices,
       runLog: new RunLog(logSink),
@@ -35,11 +32,14 @@ export function openHouse({ env, dataset, runsDir, logSink }: OpenHouse): Evalua
     try {
       const { agentSettings } = selection.benchmark;
       if (Object.keys(agentSettings).length > 0)
-        createLog("green", env, logSink).info(agentSettings, "An agent needs these settings to reach this run's site.");
+        createLog("green", settings, logSink).info(
+          agentSettings,
+          "An agent needs these settings to reach this run's site.",
+        );
       // A request can name any URL, so the token goes only to the agent that the operator named.
-      const token = trusted && new URL(trusted).origin === new URL(agentUrl).origin ? env.GAIA_AGENT_TOKEN : undefined;
+      const token = trusted && new URL(trusted).origin === new URL(agentUrl).origin ? agentToken : undefined;
       const candidate = await remoteCandidate(agentUrl, {
-        env,
+        host,
         token,
         signal: watcher.signal,
         patience: AGENT_PATIENCE,

@@ -5,14 +5,13 @@ import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { type EvalRequest, parseEvalRequest } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import type { Log } from "../../core/process/log.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { numberSetting } from "../../core/settings/values.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
 import { percentText, scopeText } from "../analysis/wording.js";
 import type { Outcome, Watcher } from "./evaluation.js";
 import type { Tally } from "./schedule.js";
 
 export interface GreenOptions extends ListenOptions {
-  env: Environment;
+  settings: GreenSettings;
   log: Log;
 }
 
@@ -44,7 +43,7 @@ export function serveGreen(evaluator: Evaluator, options: GreenOptions): Promise
     }
   }
 
-  const mostTasks = numberSetting(options.env, "GAIA_MAX_EVALUATIONS", { min: 1, whole: true }) ?? 32;
+  const mostTasks = options.settings.maxEvaluations;
   return serveAgent({ ...options, card: readCardFile("green"), handle, mostTasks, abandonAfter: 10 });
 }
 

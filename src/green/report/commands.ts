@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from "node:path";
 import type { Facts } from "../../core/contract/profile.js";
-import { executorFlags } from "../../core/settings/executor-flags.js";
+import { flagRows } from "../../core/settings/flags.js";
 import { runName } from "../analysis/wording.js";
 import { tokenFor } from "../evaluator/selection.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
@@ -45,10 +45,7 @@ function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { 
   const setup: ReturnType<typeof executorSetup> = { variables: [], flags: [] };
   const wasBuiltin = kind === "executor" && profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
   for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
-    const [flag, takesValue] =
-      Object.values(executorFlags)
-        .find(({ setting }) => setting === name)
-        ?.flag.split(" ") ?? [];
+    const [flag, takesValue] = flagRows.find(([, row]) => row.variable === name)?.[1].flag.split(" ") ?? [];
     if (flag && takesValue) setup.flags.push([flag, portable(value)]);
     else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${quoted(portable(value))}`);
   }

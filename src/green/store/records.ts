@@ -44,6 +44,8 @@ export const environmentSchema = z.object({
     url: z.string().nullable(),
     /** For `executor`: the settings that start it again, by their names in `.env.example`. Never a key. */
     settings: z.record(z.string(), z.string()),
+    /** Every variable that would be in `settings` had it been set. Older runs recorded fewer, and do not list them. */
+    recorded: z.array(z.string()).optional(),
     card: z.object({ name: z.string(), version: z.string(), description: z.string() }).nullable(),
     profile: agentProfileSchema.nullable(),
   }),

@@ -1,8 +1,7 @@
 import { fork } from "node:child_process";
 import type { OnProgress } from "../../core/contract/progress.js";
 import { packagePath } from "../../core/process/package.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { modelProcessEnvironment } from "../../core/settings/local-model.js";
+import { childEnvironment, type Host } from "../../core/settings/host.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import type { Failed, Order, Ready, Report } from "./protocol.js";
 
@@ -14,9 +13,9 @@ export interface ModelProcess {
 }
 
 /** The parent's side of the model's process. That process ends by itself when its channel to the parent closes. */
-export function forkModel(order: Order, env: Environment, onProgress: OnProgress): ModelProcess {
+export function forkModel(order: Order, host: Host, onProgress: OnProgress): ModelProcess {
   const child = fork(packagePath("dist/launch/local-model/main.js"), [JSON.stringify(order)], {
-    env: modelProcessEnvironment(env),
+    env: childEnvironment(host, "network", "gpu"),
     execArgv: [],
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });

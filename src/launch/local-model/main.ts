@@ -1,10 +1,12 @@
-/** The model's process, which launch/local-model.ts starts. */
+/** The model's process, which child.ts starts. */
+
 import type { RequestListener } from "node:http";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import { HubError, openHub } from "../../core/hub/index.js";
 import { listen } from "../../core/net/listen.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
+import { readHost } from "../../core/settings/host.js";
 import type { Failed, Order, Report } from "./protocol.js";
 
 function report(message: Report): void {
@@ -38,7 +40,7 @@ function failure(error: unknown, loading: boolean): Failed {
   return { type: "failed", message, blame: refused || loading ? "model" : "machine" };
 }
 
-async function serve({ source, settings, port }: Order): Promise<Report> {
+async function serve({ source, settings, port, ...order }: Order): Promise<Report> {
   let handle = whileLoading;
   let loading = false;
   try {
@@ -49,7 +51,7 @@ async function serve({ source, settings, port }: Order): Promise<Report> {
 
     const { obtainModel } = await import("./obtain.js");
     const onProgress = thinnedProgress();
-    const hub = { ...openHub(loadEnvironment("")), onProgress };
+    const hub = { ...openHub(order.hub, readHost(loadEnvironment(""))), onProgress };
     const file = await obtainModel(hub, source);
 
     onProgress({ type: "notice", text: `Loading the model ${file.name}.` });

@@ -1,4 +1,5 @@
 import type { Progress } from "../../core/contract/progress.js";
+import type { HubSettings } from "../../core/settings/hub.js";
 import type { LocalModelSettings } from "../../core/settings/local-model.js";
 import type { Source } from "./source.js";
 
@@ -6,6 +7,7 @@ import type { Source } from "./source.js";
 export interface Order {
   source: Source;
   settings: LocalModelSettings;
+  hub: HubSettings;
   port: number;
 }
 

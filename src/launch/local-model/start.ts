@@ -2,14 +2,15 @@ import { createRequire } from "node:module";
 import type { Check } from "../../core/contract/check.js";
 import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
-import type { Environment } from "../../core/settings/environment.js";
+import { hubSettings } from "../../core/settings/hub.js";
 import { localModelSettings } from "../../core/settings/local-model.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
 import { forkModel } from "./child.js";
 import type { Failed, Order } from "./protocol.js";
 import { builtinModels, labelOf, type ModelFile, parseSource, type Source } from "./source.js";
 
 export interface LocalModelOptions {
-  env: Environment;
+  settings: PurpleSettings;
   onProgress: OnProgress;
   /** Stops the download, conversion or loading. A model that has loaded runs until it is closed. */
   signal: AbortSignal;
@@ -40,12 +41,13 @@ export function isLocalModel(model: string): boolean {
 
 /** Serves a model on loopback from a process of its own, which never outlives this one. Resolves once it has loaded. */
 export async function startLocalModel(source: string, options: LocalModelOptions): Promise<LocalModel> {
-  const settings = localModelSettings(options.env);
-  const sources = await cachedFirst(parseSource(source), options.env);
+  const settings = localModelSettings(options.settings);
+  const hub = hubSettings(options.settings);
+  const sources = await cachedFirst(parseSource(source), options.settings);
   if (!hasEngine()) throw new GaiaError(`${noEngine} ${installEngine}`);
 
   for (const [at, candidate] of sources.entries()) {
-    const started = await start({ source: candidate, settings, port: options.port ?? 0 }, options);
+    const started = await start({ source: candidate, settings, hub, port: options.port ?? 0 }, options);
     if (!("blame" in started)) return started;
     if (started.blame === "usage") throw new UsageError(started.message);
     const next = started.blame === "model" ? sources[at + 1] : undefined;
@@ -55,9 +57,9 @@ export async function startLocalModel(source: string, options: LocalModelOptions
   throw new UsageError(`"${source}" names no model.`);
 }
 
-async function start(order: Order, { env, onProgress, signal }: LocalModelOptions): Promise<LocalModel | Failed> {
+async function start(order: Order, { settings, onProgress, signal }: LocalModelOptions): Promise<LocalModel | Failed> {
   signal.throwIfAborted();
-  const { outcome, ended, close } = forkModel(order, env, onProgress);
+  const { outcome, ended, close } = forkModel(order, settings.host, onProgress);
   signal.addEventListener("abort", close);
   const result = await outcome;
   signal.removeEventListener("abort", close);
@@ -68,14 +70,18 @@ async function start(order: Order, { env, onProgress, signal }: LocalModelOption
 }
 
 /** A model that is here is used without asking the Hub for a better one, so that runs stay comparable. */
-async function cachedFirst(sources: Source[], env: Environment): Promise<Source[]> {
-  const cached = await cachedFiles(sources, env);
+async function cachedFirst(sources: Source[], settings: PurpleSettings): Promise<Source[]> {
+  const cached = await cachedFiles(sources, settings);
   return [...sources.filter((_, at) => cached[at]), ...sources.filter((_, at) => !cached[at])];
 }
 
-async function cachedFiles(sources: Source[], env: Environment): Promise<(ModelFile | undefined)[]> {
+async function cachedFiles(sources: Source[], settings: PurpleSettings): Promise<(ModelFile | undefined)[]> {
   const [{ openHub }, { cachedModel }] = await Promise.all([import("../../core/hub/index.js"), import("./cached.js")]);
-  return Promise.all(sources.map((source) => (source.kind === "hub" ? cachedModel(openHub(env), source) : undefined)));
+  return Promise.all(
+    sources.map((source) =>
+      source.kind === "hub" ? cachedModel(openHub(hubSettings(settings), settings.host), source) : undefined,
+    ),
+  );
 }
 
 function hasEngine(): boolean {
@@ -87,10 +93,10 @@ function hasEngine(): boolean {
 }
 
 /** For `gaia doctor`. Downloads and loads nothing. */
-export async function checkLocalModel(env: Environment): Promise<Check[]> {
+export async function checkLocalModel(settings: PurpleSettings): Promise<Check[]> {
   if (!hasEngine()) return [{ name: "model engine", state: "warn", detail: noEngine, remedy: installEngine }];
   const engine: Check = { name: "model engine", state: "ok", detail: "node-llama-cpp is installed." };
-  const cached = (await cachedFiles(builtinModels, env)).find(Boolean);
+  const cached = (await cachedFiles(builtinModels, settings)).find(Boolean);
   if (cached) return [engine, { name: "built-in model", state: "ok", detail: `${cached.name} is in ${cached.path}.` }];
   const detail = "Not downloaded yet. Its first use fetches 2.5 to 3.4 GB.";
   return [engine, { name: "built-in model", state: "warn", detail, remedy: "Run `gaia model` to fetch it now." }];

@@ -6,7 +6,7 @@ import { GaiaError } from "../../core/contract/errors.js";
 import { packagePath } from "../../core/process/package.js";
 import { sleep } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
-import { publicUrl, redactor } from "../../core/settings/secrets.js";
+import { publicUrl, redactor, secretsIn } from "../../core/settings/secrets.js";
 import { portOf } from "../../core/settings/web.js";
 import type { ScenarioAgent } from "./file.js";
 
@@ -28,7 +28,7 @@ export function startAgent(agent: ScenarioAgent, env: Environment, onLine?: (lin
     // A kill of this process's group must leave the keeper to clean up.
     detached: true,
   });
-  const redact = redactor(env);
+  const redact = redactor({ secrets: secretsIn(env) });
   const last: string[] = [];
   for (const input of [keeper.stdout, keeper.stderr].filter((stream) => stream !== null)) {
     createInterface({ input }).on("line", (line) => {

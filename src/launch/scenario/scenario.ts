@@ -39,10 +39,10 @@ export async function startScenario(scenario: Scenario, options: ScenarioOptions
   };
   try {
     await startCommands(scenario, options, scope, cleanup);
-    const { env, cardTimeout } = options;
+    const { settings, cardTimeout } = options;
     const reach = ({ endpoint, command }: ScenarioAgent): Promise<Connection> => {
-      const token = command.length > 0 ? env.GAIA_AUTH_TOKEN : env.GAIA_AGENT_TOKEN;
-      return connect(endpoint, { env, token, signal: scope.signal, patience: cardTimeout });
+      const token = command.length > 0 ? settings.authToken : settings.agentToken;
+      return connect(endpoint, { host: settings.host, token, signal: scope.signal, patience: cardTimeout });
     };
     // A participant that runs elsewhere may be within the green's reach alone, as on a container network.
     const [green] = await Promise.all([reach(scenario.green), ...scenario.participants.filter(hasCommand).map(reach)]);

@@ -1,6 +1,7 @@
 import type { OnProgress } from "../../core/contract/progress.js";
 import { parseEvalRequest } from "../../core/contract/request.js";
 import { type Environment, overlay, withoutHubToken } from "../../core/settings/environment.js";
+import { type GreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
 import type { Cleanup } from "../cleanup.js";
 import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
@@ -8,7 +9,9 @@ import { runsOurs } from "./command.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 
 export interface Surroundings {
+  /** For the commands, which parse it themselves. */
   env: Environment;
+  settings: GreenSettings;
   signal: AbortSignal;
   onProgress: OnProgress;
 }
@@ -22,18 +25,21 @@ export function requestOf({ participants, config }: Scenario): string {
 }
 
 /** The green's environment. For our own green, this also checks the request, before anything is started. */
-export async function greenSettings(scenario: Scenario, { env, onProgress }: Surroundings): Promise<Environment> {
+export async function greenSettings(
+  scenario: Scenario,
+  { env, settings, onProgress }: Surroundings,
+): Promise<Environment> {
   const { command } = scenario.green;
   if (!runsOurs(command, "green") || scenario.participants.length === 0) return env;
   const { agentUrl, config, ignored } = parseEvalRequest(requestOf(scenario));
   if (ignored.length > 0) onProgress({ type: "notice", text: `Ignoring in [config]: ${ignored.join(", ")}.` });
 
-  const unnamed = runsOurs(command, "green", "--dataset") && !env.GAIA_DATASET && config.split === "validation";
-  const fallsBack = unnamed && !(await gaiaIsAvailable(env, config.split));
+  const unnamed = runsOurs(command, "green", "--dataset") && !settings.servedDataset && config.split === "validation";
+  const fallsBack = unnamed && !(await gaiaIsAvailable(settings, config.split));
   if (fallsBack) onProgress({ type: "notice", text: FALLBACK_NOTICE });
   // An agent that is started here guards its door with the same GAIA_AUTH_TOKEN.
   const isStarted = scenario.participants.some((agent) => agent.endpoint === agentUrl && agent.command.length > 0);
-  const door = isStarted ? { GAIA_AGENT_URL: agentUrl, GAIA_AGENT_TOKEN: env.GAIA_AUTH_TOKEN } : {};
+  const door = isStarted ? { GAIA_AGENT_URL: agentUrl, GAIA_AGENT_TOKEN: settings.authToken } : {};
   return overlay(env, door, fallsBack ? { GAIA_DATASET: "practice" } : {});
 }
 
@@ -49,7 +55,9 @@ export async function participantSettings(
   const plain = withoutHubToken(env);
   const needsModel = ({ command }: ScenarioAgent): boolean => runsOurs(command, "purple", "--model", "--base-url");
   if (!participants.some(needsModel)) return () => plain;
-  if (localSource(plain, true) === "builtin") onProgress({ type: "notice", text: SMALL_MODEL_NOTICE });
-  const model = cleanup.add(await provideModel(plain, { orBuiltin: true, signal, onProgress }));
-  return (agent) => (needsModel(agent) ? model.env : plain);
+  const given = readPurpleSettings(plain);
+  if (localSource(given, true) === "builtin") onProgress({ type: "notice", text: SMALL_MODEL_NOTICE });
+  const model = cleanup.add(await provideModel(given, { orBuiltin: true, signal, onProgress }));
+  const withModel = overlay(plain, { OPENAI_BASE_URL: model.settings.baseUrl, OPENAI_MODEL: model.settings.model });
+  return (agent) => (needsModel(agent) ? withModel : plain);
 }

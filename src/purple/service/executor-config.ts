@@ -2,13 +2,12 @@ import { readFile } from "node:fs/promises";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { Prices } from "../../core/contract/prices.js";
 import { documentSettings } from "../../core/settings/documents.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { type ExecutorSettings, executorSettings, priceSetting } from "../../core/settings/executor.js";
 import { memorySettings } from "../../core/settings/memory.js";
 import { modelSettings } from "../../core/settings/model.js";
 import { type GaiaConfig, loadConfigModule } from "../../core/settings/module.js";
 import { sandboxSettings } from "../../core/settings/sandbox.js";
-import { strategySettings } from "../../core/settings/strategies.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
+import { plannerSettings } from "../../core/settings/strategies.js";
 import { webSettings } from "../../core/settings/web.js";
 import { decodeText } from "../../core/text/decode.js";
 import { systemPrompt } from "../agent/prompt.js";
@@ -16,22 +15,22 @@ import { checkToolNames } from "../tools/toolbox.js";
 
 /** All that the user has said about the executor. */
 export interface ExecutorConfig {
-  settings: ExecutorSettings;
+  settings: PurpleSettings;
   config: GaiaConfig;
   prompt: string;
   prices: Prices | undefined;
 }
 
 /** Reads and checks the executor's settings and files without starting anything, so that a mistake costs no wait. */
-export async function readExecutorConfig(env: Environment): Promise<ExecutorConfig> {
-  for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings, strategySettings])
-    read(env);
-  const settings = executorSettings(env);
-  const config = await loadConfigModule(settings.configFile);
+export async function readExecutorConfig(settings: PurpleSettings): Promise<ExecutorConfig> {
+  // These throw where settings that are each valid do not fit together.
+  for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings, plannerSettings])
+    read(settings);
+  const config = await loadConfigModule(settings.config);
   checkToolNames(settings.tools, config);
   const configured = typeof config.prompt === "function" ? config.prompt(systemPrompt) : config.prompt;
-  const prompt = settings.systemPromptFile ? await readPrompt(settings.systemPromptFile) : (configured ?? systemPrompt);
-  return { settings, config, prompt, prices: priceSetting(env) ?? config.prices };
+  const prompt = settings.systemPrompt ? await readPrompt(settings.systemPrompt) : (configured ?? systemPrompt);
+  return { settings, config, prompt, prices: settings.prices ?? config.prices };
 }
 
 async function readPrompt(path: string): Promise<string> {

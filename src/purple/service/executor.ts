@@ -6,9 +6,8 @@ import type { Limits, Solver } from "../../core/contract/solver.js";
 import { stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { connectModel } from "../../core/model/connect.js";
-import type { Environment } from "../../core/settings/environment.js";
-import type { ExecutorSettings } from "../../core/settings/executor.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
 import type { Allowance } from "../agent/budget.js";
 import { specOf } from "../agent/calls.js";
 import { systemPrompt } from "../agent/prompt.js";
@@ -26,15 +25,15 @@ export interface Executor {
 }
 
 /** Puts the model, the tools and the strategy together. It spends no completion. */
-export async function createExecutor(env: Environment, executorConfig: ExecutorConfig): Promise<Executor> {
+export async function createExecutor(executorConfig: ExecutorConfig): Promise<Executor> {
   const { settings, config, prompt, prices } = executorConfig;
-  const model = await connectModel(env, prices);
-  const toolbox = await openToolbox({ env, model: model.info }, settings.tools, config);
+  const model = await connectModel(settings, prices);
+  const toolbox = await openToolbox({ settings, model: model.info }, settings.tools, config);
   const { tools } = toolbox;
-  const reader = openReader(env, model.info);
+  const reader = openReader(settings, model.info);
   const agent: Agent = { model, tools, prompt, preview: (name, context) => reader.preview(name, context) };
   try {
-    const strategy = await (await strategies[settings.strategy]())(agent, env);
+    const strategy = await (await strategies[settings.strategy]())(agent, settings);
     const profile: AgentProfile = {
       strategy: settings.strategy,
       model: model.info,
@@ -44,11 +43,11 @@ export async function createExecutor(env: Environment, executorConfig: ExecutorC
         .update(JSON.stringify([prompt, tools.map(specOf)]))
         .digest("hex")
         .slice(0, 16),
-      facts: { ...toolbox.facts, ...strategy.facts, ...capFacts(settings.caps) },
+      facts: { ...toolbox.facts, ...strategy.facts, ...capFacts(capsOf(settings)) },
     };
     return {
-      solver: solverOf(strategy, executorConfig, env),
-      profile: redactDeep(profile, redactor(env)),
+      solver: solverOf(strategy, executorConfig),
+      profile: redactDeep(profile, redactor(settings.host)),
       close: toolbox.close,
     };
   } catch (error) {
@@ -58,8 +57,8 @@ export async function createExecutor(env: Environment, executorConfig: ExecutorC
 }
 
 /** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
-function solverOf(strategy: Strategy, { settings, prompt }: ExecutorConfig, env: Environment): Solver {
-  const redact = redactor(env);
+function solverOf(strategy: Strategy, { settings, prompt }: ExecutorConfig): Solver {
+  const redact = redactor(settings.host);
   return async (asked, options) => {
     // Our own prompt already states the format, once, in the cached prefix.
     const question = prompt.includes(systemPrompt) ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
@@ -68,7 +67,7 @@ function solverOf(strategy: Strategy, { settings, prompt }: ExecutorConfig, env:
       events.push(event);
       options.emit(redactDeep(event, redact));
     });
-    const allowance = allowanceOf(asked.limits, settings.caps);
+    const allowance = allowanceOf(asked.limits, capsOf(settings));
     const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
     return {
       reply: formatAnswer(redact(extractAnswer(reply)), requestedForm(asked.text)),
@@ -78,7 +77,14 @@ function solverOf(strategy: Strategy, { settings, prompt }: ExecutorConfig, env:
   };
 }
 
-function allowanceOf(limits: Limits, caps: ExecutorSettings["caps"]): Allowance {
+/** The operator's caps on one task. A caller can lower them, never raise them. */
+type Caps = Record<"seconds" | "steps" | "cost", number | undefined>;
+
+function capsOf({ taskMaxSeconds: seconds, taskMaxSteps: steps, taskMaxCost: cost }: PurpleSettings): Caps {
+  return { seconds, steps, cost };
+}
+
+function allowanceOf(limits: Limits, caps: Caps): Allowance {
   return {
     seconds: Math.min(limits.timeout ?? caps.seconds ?? 900, caps.seconds ?? Infinity),
     steps: Math.min(limits.maxSteps ?? caps.steps ?? 40, caps.steps ?? Infinity),
@@ -86,7 +92,7 @@ function allowanceOf(limits: Limits, caps: ExecutorSettings["caps"]): Allowance 
   };
 }
 
-function capFacts(caps: ExecutorSettings["caps"]): Facts {
+function capFacts(caps: Caps): Facts {
   return Object.fromEntries(
     Object.entries(caps).flatMap(([name, cap]) => (cap === undefined ? [] : [[`task_max_${name}`, cap]])),
   );

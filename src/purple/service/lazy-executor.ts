@@ -1,7 +1,6 @@
 import type { AgentProfile } from "../../core/contract/profile.js";
 import type { Solver } from "../../core/contract/solver.js";
 import { abortable } from "../../core/process/waiting.js";
-import type { Environment } from "../../core/settings/environment.js";
 import { createExecutor, type Executor } from "./executor.js";
 import type { ExecutorConfig } from "./executor-config.js";
 
@@ -12,10 +11,10 @@ export interface LazyExecutor {
 }
 
 /** An executor for a service, which must listen before its model's endpoint is up: each task tries again to reach it. */
-export function lazyExecutor(env: Environment, executorConfig: ExecutorConfig): LazyExecutor {
+export function lazyExecutor(executorConfig: ExecutorConfig): LazyExecutor {
   let made: Promise<Executor> | undefined;
   const executor = (): Promise<Executor> => {
-    made ??= createExecutor(env, executorConfig).catch((error: unknown) => {
+    made ??= createExecutor(executorConfig).catch((error: unknown) => {
       made = undefined;
       throw error;
     });

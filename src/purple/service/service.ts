@@ -11,12 +11,11 @@ import type { Question, Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import type { Log } from "../../core/process/log.js";
 import { abortable, Scope } from "../../core/process/waiting.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { numberSetting } from "../../core/settings/values.js";
+import type { ServiceSettings } from "../../core/settings/settings.js";
 import { Conversations } from "./conversations.js";
 
 export interface PurpleOptions extends ListenOptions {
-  env: Environment;
+  settings: ServiceSettings;
   log: Log;
   profile?: () => Promise<AgentProfile>;
   /** Replaces these fields of the card file, for an agent that is not our executor. */
@@ -31,7 +30,7 @@ const DEFAULT_TIMEOUT = 900;
 
 /** Puts any Solver on A2A. */
 export async function servePurple(solver: Solver, options: PurpleOptions): Promise<Service> {
-  const { env, log, tracesDir } = options;
+  const { settings, log, tracesDir } = options;
   const card = { ...readCardFile("purple"), ...options.card };
   const conversations = new Conversations();
   if (tracesDir) await mkdir(tracesDir, { recursive: true });
@@ -61,7 +60,7 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
     }
   }
 
-  const mostTasks = numberSetting(env, "GAIA_MAX_TASKS", { min: 1, whole: true }) ?? 128;
+  const mostTasks = settings.maxTasks;
   return serveAgent({ ...options, card, handle, mostTasks, abandonAfter: 3, repliesByMessage: true });
 }
 

@@ -1,9 +1,8 @@
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
 import { connectModel } from "../../core/model/connect.js";
 import type { Model } from "../../core/model/model.js";
-import type { Environment } from "../../core/settings/environment.js";
-import { priceSetting } from "../../core/settings/executor.js";
 import { loadConfigModule } from "../../core/settings/module.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
 
 /** What one voter or team member does in one run of the loop. */
 export interface Logbook {
@@ -34,6 +33,6 @@ export function clip(text: string, maxChars: number): string {
 }
 
 /** A model beside the agent's own, at the same prices, so that no call is missing from an attempt's cost. */
-export async function connectSecondModel(env: Environment): Promise<Model> {
-  return connectModel(env, priceSetting(env) ?? (await loadConfigModule(env.GAIA_CONFIG)).prices);
+export async function connectSecondModel(settings: PurpleSettings): Promise<Model> {
+  return connectModel(settings, settings.prices ?? (await loadConfigModule(settings.config)).prices);
 }

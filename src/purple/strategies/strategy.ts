@@ -1,7 +1,7 @@
 import type { Facts } from "../../core/contract/profile.js";
 import type { Question } from "../../core/contract/solver.js";
 import type { Emit } from "../../core/contract/trace.js";
-import type { Environment } from "../../core/settings/environment.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
 import type { Allowance } from "../agent/budget.js";
 import type { Ending } from "../agent/loop.js";
 import type { Agent } from "../agent/session.js";
@@ -21,4 +21,4 @@ export interface Strategy {
   facts?: Facts;
 }
 
-export type StrategyMaker = (agent: Agent, env: Environment) => Strategy | Promise<Strategy>;
+export type StrategyMaker = (agent: Agent, settings: PurpleSettings) => Strategy | Promise<Strategy>;

@@ -18,8 +18,8 @@ interface Vote extends ArguedBallot {
 }
 
 /** Independent attempts at one question. The commonest answer wins, and one more call breaks a tie. */
-export const vote: StrategyMaker = async (agent, env) => {
-  const { draw, facts } = await prepareVoters(agent.model, env);
+export const vote: StrategyMaker = async (agent, settings) => {
+  const { draw, facts } = await prepareVoters(agent.model, settings);
   return { facts, solve: (job) => new Election(agent, draw(), job).hold() };
 };
 

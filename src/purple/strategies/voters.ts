@@ -2,9 +2,7 @@ import { randomInt } from "node:crypto";
 import { messageOf } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Model, ModelReply } from "../../core/model/model.js";
-import { type Environment, overlay } from "../../core/settings/environment.js";
-import { modelSettings } from "../../core/settings/model.js";
-import { strategySettings } from "../../core/settings/strategies.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
 import { connectSecondModel } from "./member.js";
 
 export interface Voters {
@@ -18,15 +16,12 @@ const VARIED_TEMPERATURE = 0.7;
 const takesSeeds = ["llama-server", "gaia-model", "vllm", "ollama"];
 
 /** The first voter samples as a solo attempt does. The others differ by seed and, unless the user chose it, temperature. */
-export async function prepareVoters(model: Model, env: Environment): Promise<Voters> {
-  const { votes, voteTemperature } = strategySettings(env);
+export async function prepareVoters(model: Model, settings: PurpleSettings): Promise<Voters> {
+  const { votes, voteTemperature } = settings;
   const { sampling, server } = model.info;
-  const ourChoice = sampling.temperature !== undefined && modelSettings(env).sampling.temperature === undefined;
+  const ourChoice = sampling.temperature !== undefined && settings.temperature === undefined;
   const temperature = voteTemperature ?? (ourChoice ? VARIED_TEMPERATURE : undefined);
-  const varied =
-    temperature === undefined
-      ? model
-      : await connectSecondModel(overlay(env, { GAIA_TEMPERATURE: String(temperature) }));
+  const varied = temperature === undefined ? model : await connectSecondModel({ ...settings, temperature });
   const models = Array.from({ length: votes }, (_, index) => (index === 0 ? model : varied));
   const given = typeof sampling.seed === "number" ? sampling.seed : undefined;
   const seeds = given !== undefined ? `from ${given}` : takesSeeds.includes(server) ? "random" : "none";

@@ -1,10 +1,10 @@
 import type { Facts, ModelInfo } from "../../core/contract/profile.js";
 import type { Tool } from "../../core/contract/tool.js";
-import type { Environment } from "../../core/settings/environment.js";
+import type { PurpleSettings } from "../../core/settings/settings.js";
 
 /** What a tool is made from, once, when the executor starts. */
 export interface Toolkit {
-  env: Environment;
+  settings: PurpleSettings;
   model: ModelInfo;
 }
 

@@ -3,8 +3,9 @@ import { resolve } from "node:path";
 import { UsageError } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
 import { which } from "../../core/process/which.js";
-import { childEnvironment, type Environment, withoutHubToken } from "../../core/settings/environment.js";
-import { type Redact, redactor } from "../../core/settings/secrets.js";
+import { type Environment, withoutHubToken } from "../../core/settings/environment.js";
+import { childEnvironment, type Host, readHost } from "../../core/settings/host.js";
+import { type Redact, redactor, secretsIn } from "../../core/settings/secrets.js";
 import { keysIn, namedKeyAt, namesKey } from "./keys.js";
 
 /** A command line with its whole environment. */
@@ -17,8 +18,8 @@ export interface Invocation {
 /** What the operator typed, checked. Its placeholders are still in it. */
 export interface WrappedCommand extends Invocation {
   readsStdin: boolean;
-  /** The service's environment with the command's keys added, for `redactor` and `createLog`. */
-  guarded: Environment;
+  /** With the command's keys among its secrets. */
+  host: Host;
   /** For the card, so without keys. */
   facts: Facts;
 }
@@ -29,10 +30,10 @@ export type Placeholders = Record<"prompt" | "file" | "state" | "max_steps", str
 export function readCommand(words: readonly string[], given: readonly string[], env: Environment): WrappedCommand {
   const [name = "", ...args] = words;
   const variables = Object.fromEntries(given.map((text) => variableOf(text, env)));
-  const guarded = { ...env, ...keysIn(variables, words) };
-  const redact = redactor(guarded);
-  const childEnv = { ...childEnvironment(env, { network: true }), ...variables };
-  const program = which(childEnv, name);
+  const host = readHost({ ...env, ...keysIn(variables, words) });
+  const redact = redactor(host);
+  const childEnv = { ...childEnvironment(host, "network"), ...variables };
+  const program = which({ variables: childEnv }, name);
   if (!program) {
     const hint = /\s/.test(name)
       ? "No shell reads the command, so give its words apart."
@@ -44,7 +45,7 @@ export function readCommand(words: readonly string[], given: readonly string[], 
     args: args.map(anchored),
     env: childEnv,
     readsStdin: ![...args, ...Object.values(variables)].some((text) => text.includes("{prompt}")),
-    guarded,
+    host,
     facts: { command: shownCommand(words, redact), ...variableFacts(given, redact) },
   };
 }
@@ -70,7 +71,7 @@ function variableOf(text: string, env: Environment): [string, string] {
     throw new UsageError(`--env ${name} is refused: with a Hub token, an agent could download GAIA's answers.`);
   const value = given ?? env[name];
   if (value === undefined) {
-    const shown = redactor(keysIn({}, [name]))(name);
+    const shown = redactor({ secrets: secretsIn(keysIn({}, [name])) })(name);
     throw new UsageError(`--env ${shown}: no such variable is set here or in .env. Set it, or write NAME=VALUE.`);
   }
   return [name, value];

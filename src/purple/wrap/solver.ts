@@ -6,7 +6,7 @@ import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import type { Attempt, Question, SolveOptions, Solver } from "../../core/contract/solver.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
 import { Scope } from "../../core/process/waiting.js";
-import { childEnvironment } from "../../core/settings/environment.js";
+import { childEnvironment } from "../../core/settings/host.js";
 import { redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
 import { Output } from "../tools/python/output.js";
@@ -42,7 +42,7 @@ const ERROR_CHARS = 1000;
 /** A command-line agent as a Solver. */
 export async function wrapCommand(command: WrappedCommand, options: WrapOptions): Promise<WrappedAgent> {
   const { stateTemplate, model, concurrency } = options;
-  const reaper = await startReaper(childEnvironment(command.guarded));
+  const reaper = await startReaper(childEnvironment(command.host));
   const setup: Setup = { command, reaper, template: undefined };
   const facts: Facts = { sandbox: "none", leak_guard: false, ...command.facts };
   if (model) facts.model = model;
@@ -102,11 +102,11 @@ async function solve(
 /** It emits no `prompt` event: a trace with one and no tool calls would be diagnosed as an unread attachment. */
 async function attemptOf(
   job: Omit<Job, "stdout" | "stderr">,
-  { guarded }: WrappedCommand,
+  { host }: WrappedCommand,
   { emit }: SolveOptions,
 ): Promise<Attempt> {
   const [stdout, stderr] = [new Output(), new Output()];
-  const textOf = (output: Output): string => redactor(guarded)(terminalText(output.text(REPLY_CHARS)));
+  const textOf = (output: Output): string => redactor(host)(terminalText(output.text(REPLY_CHARS)));
   const endOf = (output: Output, chars: number): string => textOf(output).trim().slice(-chars).toWellFormed();
   const trace = (name: string, output: Output): void => {
     if (output.length > 0) emit({ type: "note", kind: "info", text: `${name}:\n${endOf(output, TRACED_CHARS)}` });

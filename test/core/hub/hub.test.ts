@@ -12,6 +12,7 @@ import {
 import { hubSettings, hubToken } from "../../../src/core/settings/hub.js";
 import { tempFolder } from "../../support/files.js";
 import { deadUrl, serve } from "../../support/http.js";
+import { greenOf, hostOf } from "../../support/settings.js";
 import { fakeHub, sha256 } from "./fake-hub.js";
 
 const repo = { type: "model", name: "acme/tiny" };
@@ -19,7 +20,11 @@ const weights = Buffer.from(Array.from({ length: 50_000 }, (_, at) => at % 251))
 
 async function setUp({ tokens, env, ...options } = {}) {
   const server = await fakeHub({ "a b#.json": "{}", empty: "", "weights.bin": weights }, { tokens });
-  const hub = openHub({ HF_ENDPOINT: server.url, HF_HOME: tempFolder(), ...env }, options);
+  const hub = openHub(
+    hubSettings(greenOf({ HF_ENDPOINT: server.url, HF_HOME: tempFolder(), ...env })),
+    hostOf({}),
+    options,
+  );
   const snapshot = await latestSnapshot(hub, repo);
   const files = await listFiles(hub, snapshot);
   const fetchFile = (name = "weights.bin", from = hub) =>
@@ -122,7 +127,9 @@ describe("looking a repository up", () => {
     ["not a Hub's", async () => (await serve((_, response) => response.end("<html>Sign in"))).url],
     ["HF_HUB_OFFLINE", deadUrl, { HF_HUB_OFFLINE: "1" }],
   ])("fails with %j", async (cause, endpoint, env = {}) => {
-    await expect(latestSnapshot(openHub({ HF_ENDPOINT: await endpoint(), ...env }), repo)).rejects.toThrow(cause);
+    await expect(
+      latestSnapshot(openHub(hubSettings(greenOf({ HF_ENDPOINT: await endpoint(), ...env })), hostOf({})), repo),
+    ).rejects.toThrow(cause);
   });
 });
 
@@ -130,18 +137,18 @@ describe("the Hub's settings", () => {
   it("find the cache where the Python tools do", () => {
     const HOME = tempFolder();
     const envs = [{}, { XDG_CACHE_HOME: "~/x" }, { HF_HOME: "~/h" }, { HF_HOME: "~/h", HF_HUB_CACHE: "~/c" }];
-    expect(envs.map((env) => hubSettings({ HOME, ...env }).cache)).toEqual(
+    expect(envs.map((env) => hubSettings(greenOf({ HOME, ...env })).cache)).toEqual(
       [".cache/huggingface/hub", "x/huggingface/hub", "h/hub", "c"].map((path) => join(HOME, path)),
     );
   });
 
   it("take the token from the two variables, then from the file", () => {
     const HOME = tempFolder();
-    expect(hubToken({ HOME })).toBeUndefined();
+    expect(hubToken(greenOf({ HOME }))).toBeUndefined();
     mkdirSync(join(HOME, ".cache/huggingface"), { recursive: true });
     writeFileSync(join(HOME, ".cache/huggingface/token"), "\ufeffstored\r\n");
     const envs = [{ HF_TOKEN: "new", HUGGING_FACE_HUB_TOKEN: "old" }, { HUGGING_FACE_HUB_TOKEN: "old" }, {}];
-    expect(envs.map((env) => hubToken({ HOME, ...env }))).toEqual(["new", "old", "stored"]);
-    expect(() => hubToken({ HF_TOKEN: "two\nlines" })).toThrow("stray character");
+    expect(envs.map((env) => hubToken(greenOf({ HOME, ...env })))).toEqual(["new", "old", "stored"]);
+    expect(() => hubToken(greenOf({ HF_TOKEN: "two\nlines" }))).toThrow("stray character");
   });
 });

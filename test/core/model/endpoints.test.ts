@@ -4,6 +4,7 @@ import { modelSettings } from "../../../src/core/settings/model.js";
 import { executor } from "../../support/agents.js";
 import { deadUrl } from "../../support/http.js";
 import { calls, completion, httpError, scriptedModel } from "../../support/model.js";
+import { purpleOf } from "../../support/settings.js";
 
 const sum = (expression = "1+1") => calls(["python_calculator", { expression }]);
 const done = "<answer>2</answer>";
@@ -255,11 +256,15 @@ describe("hosted models", () => {
 
   it("follow from the keys, and each key goes only to its own service", () => {
     const [openai, router] = [{ OPENAI_API_KEY: "a" }, { OPENROUTER_API_KEY: "b" }];
-    expect(modelSettings(openai)).toMatchObject({ baseUrl: "https://api.openai.com/v1", model: "gpt-4o", apiKey: "a" });
-    expect(modelSettings({ ...openai, ...router, OPENAI_MODEL: "x/y" })).toMatchObject({
+    expect(modelSettings(purpleOf(openai))).toMatchObject({
+      baseUrl: "https://api.openai.com/v1",
+      model: "gpt-4o",
+      apiKey: "a",
+    });
+    expect(modelSettings(purpleOf({ ...openai, ...router, OPENAI_MODEL: "x/y" }))).toMatchObject({
       baseUrl: "https://openrouter.ai/api/v1",
       apiKey: "b",
     });
-    expect(modelSettings({ ...router, OPENAI_BASE_URL: "http://127.0.0.1:1" }).apiKey).toBeUndefined();
+    expect(modelSettings(purpleOf({ ...router, OPENAI_BASE_URL: "http://127.0.0.1:1" })).apiKey).toBeUndefined();
   });
 });

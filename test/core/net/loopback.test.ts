@@ -3,10 +3,11 @@ import { codeOf } from "../../../src/core/contract/errors.js";
 import { streamingFetch, textFetch } from "../../../src/core/net/loopback.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
+import { hostOf } from "../../support/settings.js";
 
 describe.each([
-  ["streamingFetch", streamingFetch({})],
-  ["textFetch", textFetch({})],
+  ["streamingFetch", streamingFetch(hostOf({}))],
+  ["textFetch", textFetch(hostOf({}))],
 ])("%s on loopback", (_, fetch) => {
   it("carries headers and any text both ways, over one connection", async () => {
     const server = await serve(({ body, headers }, response) =>

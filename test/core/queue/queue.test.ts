@@ -11,6 +11,7 @@ import { Cleanup } from "../../../src/launch/cleanup.js";
 import { queueCandidate } from "../../../src/launch/queue.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
+import { purpleOf } from "../../support/settings.js";
 import { gate, redisProgram, redisServer } from "./support.js";
 
 const never = new Scope().signal;
@@ -25,7 +26,7 @@ function profileOf(name) {
 async function worker(url, solve, { model = "m", concurrency = 1, lease = 15 } = {}) {
   const redis = await connectRedis(url, never, () => {});
   const solver = async (...given) => ({ reply: await solve(...given), endedBy: "answer", usage: null });
-  const log = createLog("worker", { GAIA_LOG_LEVEL: "silent" });
+  const log = createLog("worker", purpleOf({ GAIA_LOG_LEVEL: "silent" }));
   const made = new QueueWorker(redis, {
     solver,
     profile: profileOf(model),

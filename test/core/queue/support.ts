@@ -6,8 +6,9 @@ import { which } from "../../../src/core/process/which.js";
 import { until } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";
 import { deadUrl } from "../../support/http.js";
+import { hostOf } from "../../support/settings.js";
 
-export const redisProgram = which(process.env, "redis-server", "valkey-server");
+export const redisProgram = which(hostOf(process.env), "redis-server", "valkey-server");
 
 /** A real server on a free loopback port, which keeps nothing across a restart. */
 export async function redisServer({ password } = {}) {

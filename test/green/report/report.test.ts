@@ -7,9 +7,10 @@ import { which } from "../../../src/core/process/which.js";
 import { writeReport } from "../../../src/green/report/index.js";
 import { gaia } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";
+import { hostOf } from "../../support/settings.js";
 import { failure, pairedRows, row, runOf, step, storeRun, task } from "../store/fixtures.js";
 
-const executablePath = which(process.env, "chromium", "chromium-browser", "google-chrome");
+const executablePath = which(hostOf(process.env), "chromium", "chromium-browser", "google-chrome");
 const markup = '</script><!--<script><img src=x onerror="window.broken=1">"\'&amp;';
 
 function sampleRun(options) {

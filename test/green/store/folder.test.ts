@@ -14,11 +14,12 @@ import { createRun, newRunFolder, readRun, reopenRun } from "../../../src/green/
 import { describeCheckout } from "../../../src/green/store/provenance.js";
 import { escapeTaskId, readTrace } from "../../../src/green/store/traces.js";
 import { tempFolder } from "../../support/files.js";
+import { hostOf } from "../../support/settings.js";
 import { environment, failure, row, step, storeRun, task } from "./fixtures.js";
 
 const tasks = ["a", "b", "c"].map((id) => task(id));
 const note = (text) => [{ type: "note", kind: "info", text }];
-const git = which(process.env, "git");
+const git = which(hostOf(process.env), "git");
 
 /** Arguments for a Node process that reopens the run and then does `body`. */
 function inChild(dir, body) {
@@ -221,8 +222,14 @@ it.skipIf(!git)("provenance is our own checkout's commit, never that of a projec
   run("init", "-q");
   run("add", "file");
   run("-c", "user.name=t", "-c", "user.email=t@example.org", "-c", "commit.gpgsign=false", "commit", "-qm", "one");
-  expect(await describeCheckout(project)).toEqual({ commit: run("rev-parse", "HEAD"), dirty: false });
+  expect(await describeCheckout(project, hostOf(process.env))).toEqual({
+    commit: run("rev-parse", "HEAD"),
+    dirty: false,
+  });
   writeFileSync(join(project, "file"), "22");
-  expect((await describeCheckout(project)).dirty).toBe(true);
-  expect(await describeCheckout(join(project, "node_modules/us"))).toEqual({ commit: null, dirty: null });
+  expect((await describeCheckout(project, hostOf(process.env))).dirty).toBe(true);
+  expect(await describeCheckout(join(project, "node_modules/us"), hostOf(process.env))).toEqual({
+    commit: null,
+    dirty: null,
+  });
 });

@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
 import { ReplyText } from "../../../src/launch/local-model/serve/reply-text.js";
 import { startLocalModel } from "../../../src/launch/local-model/start.js";
+import { purpleOf } from "../../support/settings.js";
 import { modelEnv, noEngine, started, tinyLlama, writeModel } from "./support.js";
 
 const user = (content) => [{ role: "user", content }];
@@ -29,7 +30,11 @@ describe.skipIf(noEngine)("the endpoint, on a tiny random model", () => {
 
   beforeAll(async () => {
     const folder = mkdtempSync(join(tmpdir(), "gaia-test-"));
-    const options = { env: modelEnv({}, folder), onProgress: () => {}, signal: new AbortController().signal };
+    const options = {
+      settings: purpleOf(modelEnv({}, folder)),
+      onProgress: () => {},
+      signal: new AbortController().signal,
+    };
     const model = await startLocalModel(writeModel(tinyLlama(), join(folder, "tiny")), options);
     baseUrl = model.baseUrl;
     client = new OpenAI({ baseURL: baseUrl, apiKey: "none", maxRetries: 0 });

@@ -1,13 +1,14 @@
 import { readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { modelProcessEnvironment } from "../../../src/core/settings/local-model.js";
+import { childEnvironment } from "../../../src/core/settings/host.js";
 import { buildsAmong, chooseBuild } from "../../../src/launch/local-model/builds.js";
 import { builtinModels } from "../../../src/launch/local-model/source.js";
 import { checkLocalModel, isLocalModel } from "../../../src/launch/local-model/start.js";
 import { gaia, startGaia, until } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";
 import { deadUrl, serve } from "../../support/http.js";
+import { hostOf, purpleOf } from "../../support/settings.js";
 import { converted, modelEnv, noEngine, serveHub, started, tinyGguf, tinyLlama, writeModel } from "./support.js";
 
 const [first, second] = builtinModels.map(({ repo }) => repo);
@@ -30,10 +31,10 @@ it("chooses a whole build of a GGUF repository", () => {
   expect(["F16", "Q6_K"].map(parts)).toEqual([undefined, undefined]);
 });
 
-it("gives the model's process the Hub's and the network's settings, and no secret", () => {
-  const kept = { PATH: "/bin", HF_ENDPOINT: "e", HF_HUB_ETAG_TIMEOUT: "1", https_proxy: "p", NODE_EXTRA_CA_CERTS: "c" };
+it("gives the model's process the network's settings, and no secret", () => {
+  const kept = { PATH: "/bin", https_proxy: "p", NODE_EXTRA_CA_CERTS: "c" };
   const secret = { HF_TOKEN: "t", HF_TOKEN_PATH: "t", OPENAI_API_KEY: "k", GAIA_AUTH_TOKEN: "t" };
-  expect(modelProcessEnvironment({ ...kept, ...secret })).toEqual(kept);
+  expect(childEnvironment(hostOf({ ...kept, ...secret }), "network", "gpu")).toEqual(kept);
 });
 
 it.each([
@@ -49,13 +50,16 @@ describe.skipIf(noEngine)("starting a model", () => {
     const hub = await serveHub({ [first]: { "m-Q4_K_M.gguf": await tinyGguf(), "m-Q8_0.gguf": "other" } });
     const env = modelEnv({ HF_ENDPOINT: hub.url, HF_TOKEN: "hf_secret", HF_HOME: tempFolder() });
     writeFileSync(join(env.HF_HOME, "token"), "hf_secret");
-    expect((await checkLocalModel(env)).map(({ state }) => state)).toEqual(["ok", "warn"]);
+    expect((await checkLocalModel(purpleOf(env))).map(({ state }) => state)).toEqual(["ok", "warn"]);
 
     const { model, said } = await started("builtin", env);
     expect(model).toBe(`${first}:Q4_K_M`);
     expect(said[0]).toContain(`${first} (1 MB) from ${new URL(hub.url).host} to ${env.HF_HUB_CACHE}`);
     expect(hub.requests.filter(({ headers, url }) => headers.authorization || url.includes("Q8_0"))).toEqual([]);
-    expect((await checkLocalModel(env))[1]).toMatchObject({ state: "ok", detail: expect.stringContaining(model) });
+    expect((await checkLocalModel(purpleOf(env)))[1]).toMatchObject({
+      state: "ok",
+      detail: expect.stringContaining(model),
+    });
   });
 
   it("converts the second when the first is refused, and then needs neither the Hub nor the download", async () => {

@@ -6,6 +6,7 @@ import { convertOnce } from "../../../src/launch/local-model/convert/convert.js"
 import { startLocalModel } from "../../../src/launch/local-model/start.js";
 import { tempFolder } from "../../support/files.js";
 import { serve } from "../../support/http.js";
+import { purpleOf } from "../../support/settings.js";
 
 /** node-llama-cpp is optional, and has no build for some machines. */
 export const noEngine = await import("node-llama-cpp")
@@ -137,7 +138,7 @@ export function modelEnv(settings = {}, cache = tempFolder()) {
 /** Starts a model for one test. `said` collects its notices. */
 export async function started(source, env, { said = [], signal = new AbortController().signal } = {}) {
   const onProgress = (progress) => progress.type === "notice" && said.push(progress.text);
-  const model = await startLocalModel(source, { env, onProgress, signal });
+  const model = await startLocalModel(source, { settings: purpleOf(env), onProgress, signal });
   onTestFinished(() => model.close());
   return { ...model, said };
 }

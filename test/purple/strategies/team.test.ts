@@ -1,10 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { FatalError } from "../../../src/core/contract/errors.js";
-import { strategySettings } from "../../../src/core/settings/strategies.js";
+import { plannerSettings } from "../../../src/core/settings/strategies.js";
 import { executor } from "../../support/agents.js";
 import { until } from "../../support/cli.js";
 import { calls, httpError, questionIn, scriptedModel } from "../../support/model.js";
+import { purpleOf } from "../../support/settings.js";
 import { answerOf, hanging, llama, notes, says } from "./support.js";
 
 const memberOf = (body) => /You are (\w+) in a team/.exec(body.messages[0].content)[1];
@@ -202,6 +203,6 @@ describe("the planner's model", () => {
   });
 
   it("is refused where it would need a second local server", () => {
-    expect(() => strategySettings({ GAIA_PLANNER_MODEL: "builtin" })).toThrow(/GAIA_PLANNER_BASE_URL/);
+    expect(() => plannerSettings(purpleOf({ GAIA_PLANNER_MODEL: "builtin" }))).toThrow(/GAIA_PLANNER_BASE_URL/);
   });
 });

@@ -5,8 +5,8 @@ import { messageOf, UsageError } from "../../../core/contract/errors.js";
 import type { OnProgress } from "../../../core/contract/progress.js";
 import { type Hub, openHub } from "../../../core/hub/index.js";
 import { packagePath } from "../../../core/process/package.js";
-import type { Environment } from "../../../core/settings/environment.js";
-import { hubToken } from "../../../core/settings/hub.js";
+import { hubSettings, hubToken } from "../../../core/settings/hub.js";
+import type { GreenSettings } from "../../../core/settings/settings.js";
 import { attachmentsOf, prepareAttachments } from "./attachments.js";
 import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
 import { localSource } from "./local-source.js";
@@ -16,7 +16,7 @@ import type { Source } from "./source.js";
 interface DownloadOptions {
   split: Split;
   level: Level | null;
-  env: Environment;
+  settings: GreenSettings;
   onProgress?: OnProgress;
   signal?: AbortSignal;
 }
@@ -67,14 +67,17 @@ export async function downloadGaia(options: DownloadOptions): Promise<Downloaded
 }
 
 /** Whether the split is cached or a token is set. It does not ask the Hub. */
-export async function gaiaIsAvailable(env: Environment, split: Split): Promise<boolean> {
-  return hubToken(env) !== undefined || (await findCached(openHub(env), split, null)) !== undefined;
+export async function gaiaIsAvailable(settings: GreenSettings, split: Split): Promise<boolean> {
+  return (
+    hubToken(settings) !== undefined ||
+    (await findCached(openHub(hubSettings(settings), settings.host), split, null)) !== undefined
+  );
 }
 
-export async function checkDataset(env: Environment): Promise<Check[]> {
+export async function checkDataset(settings: GreenSettings): Promise<Check[]> {
   const name = "dataset";
   try {
-    const hub = hubFor({ env });
+    const hub = hubFor({ settings });
     const cached = await findCached(hub, "validation", null);
     const copy = cached && `GAIA's validation split is cached, at revision ${cached.snapshot.revision.slice(0, 7)}`;
     if (hub.token && !hub.offline) return [await checkToken(hub, copy)];
@@ -110,8 +113,8 @@ async function sourceFor(options: GaiaOptions): Promise<Source> {
   return { ...(await localSource(packagePath("practice"), split, level)), name: "practice" };
 }
 
-function hubFor({ env, onProgress, signal }: Pick<DownloadOptions, "env" | "onProgress" | "signal">): Hub {
-  return openHub(env, { token: hubToken(env), onProgress, signal });
+function hubFor({ settings, onProgress, signal }: Pick<DownloadOptions, "settings" | "onProgress" | "signal">): Hub {
+  return openHub(hubSettings(settings), settings.host, { token: hubToken(settings), onProgress, signal });
 }
 
 function tasksOf(source: Source, level: Level | null): BenchmarkTask[] {

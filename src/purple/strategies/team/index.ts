@@ -1,8 +1,8 @@
 import { FatalError } from "../../../core/contract/errors.js";
 import type { Model } from "../../../core/model/model.js";
 import { Scope } from "../../../core/process/waiting.js";
-import type { Environment } from "../../../core/settings/environment.js";
-import { plannerNeedsEndpoint, strategySettings } from "../../../core/settings/strategies.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
+import { plannerNeedsEndpoint, plannerSettings } from "../../../core/settings/strategies.js";
 import { Budget } from "../../agent/budget.js";
 import type { Ending } from "../../agent/loop.js";
 import type { Agent } from "../../agent/session.js";
@@ -14,8 +14,8 @@ import { Room } from "./room.js";
 import { rosterFor } from "./roster.js";
 
 /** A planner, a critic, workers and an answer finder, who talk on threads and share one budget and one workspace. */
-export const team: StrategyMaker = async (agent, env) => {
-  const planner = await plannerModel(agent.model, env);
+export const team: StrategyMaker = async (agent, settings) => {
+  const planner = await plannerModel(agent.model, settings);
   return {
     facts: { planner_model: planner.info.name, team: rosterFor(agent, planner, true).compact ? "compact" : "full" },
     solve: (job) => solveTogether(agent, planner, job),
@@ -46,15 +46,15 @@ async function solveTogether(agent: Agent, planner: Model, job: Job): Promise<En
   }
 }
 
-async function plannerModel(workers: Model, env: Environment): Promise<Model> {
-  const { plannerEnv } = strategySettings(env);
-  if (!plannerEnv) return workers;
+async function plannerModel(workers: Model, settings: PurpleSettings): Promise<Model> {
+  const own = plannerSettings(settings);
+  if (!own) return workers;
   // That server answers with its one model whatever name is asked for, and the run would record the wrong one.
-  if (workers.info.server === "gaia-model" && !env.GAIA_PLANNER_BASE_URL) throw plannerNeedsEndpoint();
+  if (workers.info.server === "gaia-model" && !settings.plannerBaseUrl) throw plannerNeedsEndpoint();
   const blame = (error: unknown): never => {
     if (!(error instanceof FatalError)) throw error;
     throw new FatalError(`The planner's model (see the GAIA_PLANNER_* settings) failed. ${error.message}`);
   };
-  const model = await connectSecondModel(plannerEnv).catch(blame);
+  const model = await connectSecondModel(own).catch(blame);
   return { info: model.info, reply: (request) => model.reply(request).catch(blame) };
 }

@@ -1,15 +1,15 @@
 import type { Check } from "../../../core/contract/check.js";
 import { browserSettings } from "../../../core/settings/browser.js";
-import type { Environment } from "../../../core/settings/environment.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { leaseChromium, plainMessage } from "./chromium.js";
 
 const name = "browser";
 
 /** Starts Chromium and reads a page in it, without the network. */
-export async function checkBrowser(env: Environment): Promise<Check[]> {
-  const settings = browserSettings(env);
+export async function checkBrowser(given: PurpleSettings): Promise<Check[]> {
+  const settings = browserSettings(given);
   if ("off" in settings) return [{ name, state: "warn", detail: settings.off, remedy: settings.remedy }];
-  const lease = leaseChromium(settings.chromium, env);
+  const lease = leaseChromium(settings.chromium, given.host);
   try {
     const { browser, sandboxed } = await lease.get();
     const page = await browser.newPage();

@@ -1,7 +1,7 @@
 import type { Browser } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
-import { childEnvironment, type Environment } from "../../../core/settings/environment.js";
+import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 
 export interface Chromium {
@@ -41,13 +41,13 @@ interface Shared {
 
 const byProgram = new Map<string, Shared>();
 
-export function leaseChromium(program: string, env: Environment): ChromiumLease {
+export function leaseChromium(program: string, host: Host): ChromiumLease {
   const shared: Shared = byProgram.get(program) ?? { leases: new Set() };
   byProgram.set(program, shared);
   const lease: ChromiumLease = {
     async get(): Promise<Chromium> {
       if (!shared.leases.has(lease)) throw new GaiaError("The browser has been closed.");
-      shared.running ??= startShared(shared, program, env);
+      shared.running ??= startShared(shared, program, host);
       return shared.running;
     },
     async release(): Promise<void> {
@@ -62,8 +62,8 @@ export function leaseChromium(program: string, env: Environment): ChromiumLease 
   return lease;
 }
 
-function startShared(shared: Shared, program: string, env: Environment): Promise<Chromium> {
-  const running = start(program, env);
+function startShared(shared: Shared, program: string, host: Host): Promise<Chromium> {
+  const running = start(program, host);
   const forget = (): void => {
     if (shared.running === running) shared.running = undefined;
   };
@@ -72,14 +72,14 @@ function startShared(shared: Shared, program: string, env: Environment): Promise
 }
 
 /** Playwright drives Chromium over a pipe, and Chromium exits when that closes: it cannot outlive this process. */
-async function start(program: string, env: Environment): Promise<Chromium> {
+async function start(program: string, host: Host): Promise<Chromium> {
   const { chromium } = await import("playwright-core");
   const folder = await makeScratchFolder("chromium");
   const launch = async (sandboxed: boolean): Promise<Chromium> => {
     const browser = await chromium.launch({
       executablePath: program,
       args: switches,
-      env: { ...childEnvironment(env), XDG_CONFIG_HOME: folder, XDG_CACHE_HOME: folder },
+      env: { ...childEnvironment(host), XDG_CONFIG_HOME: folder, XDG_CACHE_HOME: folder },
       chromiumSandbox: sandboxed,
       handleSIGINT: false,
       handleSIGTERM: false,

@@ -38,11 +38,11 @@ interface Browsing {
   last?: Input;
 }
 
-export const browser: ToolMaker = ({ env, model }) => {
-  const settings = browserSettings(env);
+export const browser: ToolMaker = ({ settings: given, model }) => {
+  const settings = browserSettings(given);
   if ("off" in settings) return { off: `${settings.off} ${settings.remedy}` };
-  const web = webSettings(env);
-  const lease = leaseChromium(settings.chromium, env);
+  const web = webSettings(given);
+  const lease = leaseChromium(settings.chromium, given.host);
 
   async function run(call: Input, context: ToolContext): Promise<string | ToolResult> {
     const { BrowserSession } = await import("./session.js");

@@ -2,19 +2,19 @@ import type { Check } from "../../../core/contract/check.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
 import type { SideModel } from "../../../core/settings/documents.js";
-import type { Environment } from "../../../core/settings/environment.js";
 import { publicUrl } from "../../../core/settings/secrets.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { type MediaReaders, openSenses } from "./media-readers.js";
 import { lastLine, runProgram } from "./program.js";
 
 /** For `gaia doctor`. It runs the local parts, and only reports the settings of paid ones. */
 export async function checkDocuments(
-  env: Environment,
+  settings: PurpleSettings,
   model: { vision: boolean } = { vision: false },
 ): Promise<Check[]> {
   let senses: MediaReaders;
   try {
-    senses = openSenses(env, model.vision);
+    senses = openSenses(settings, model.vision);
   } catch (error) {
     return [{ name: "documents", state: "fail", detail: messageOf(error), remedy: "Correct that setting." }];
   }
@@ -57,7 +57,7 @@ async function trouble(
   args: string[],
   expected: RegExp,
 ): Promise<string | undefined> {
-  const path = which(senses.env, name);
+  const path = which(senses.host, name);
   if (!path) return `${name} is not installed`;
   try {
     const { output, log } = await runProgram(senses, path, args, patience());

@@ -25,12 +25,12 @@ export function isForChunkr(source: Source, contentExtension: string): boolean {
 
 /** Has the hosted service parse a document. The upload is set to expire in an hour. */
 export async function askChunkr(
-  { env, settings }: MediaReaders,
+  { host, settings }: MediaReaders,
   source: Source,
   context: ToolContext,
 ): Promise<string> {
   const { baseUrl, apiKey = "" } = settings.chunkr ?? {};
-  const fetch = (await import("../../../core/net/http.js")).patientFetch(env);
+  const fetch = (await import("../../../core/net/http.js")).patientFetch(host);
   const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
   const deadline = AbortSignal.timeout(waitSeconds * 1000);
   const signal = AbortSignal.any([context.signal, deadline]);
@@ -61,7 +61,7 @@ export async function askChunkr(
   } catch (error) {
     context.signal.throwIfAborted();
     const cause = deadline.aborted ? `it took more than ${waitSeconds} s` : (codeOf(error) ?? messageOf(error));
-    throw new GaiaError(`Chunkr could not read ${source.name}: ${redactor(env)(cause).slice(0, 300)}`);
+    throw new GaiaError(`Chunkr could not read ${source.name}: ${redactor(host)(cause).slice(0, 300)}`);
   }
 }
 

@@ -2,7 +2,8 @@ import type { Image } from "../../../core/contract/tool.js";
 import type { Transcriber } from "../../../core/model/transcription.js";
 import type { Vision } from "../../../core/model/vision.js";
 import { type DocumentSettings, documentSettings } from "../../../core/settings/documents.js";
-import type { Environment } from "../../../core/settings/environment.js";
+import type { Host } from "../../../core/settings/host.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { openPool, type Pool } from "./parser/pool.js";
 
 /** What a file comes to, for the model. */
@@ -16,7 +17,7 @@ export interface Reading {
 
 /** The means of reading that the settings give. */
 export interface MediaReaders {
-  env: Environment;
+  host: Host;
   settings: DocumentSettings;
   pool: Pool;
   /** The main model has vision. */
@@ -25,23 +26,24 @@ export interface MediaReaders {
   transcriber: Transcriber | undefined;
 }
 
-const pools = new WeakMap<Environment, Pool>();
+const pools = new WeakMap<Host, Pool>();
 
-export function openSenses(env: Environment, sees: boolean): MediaReaders {
-  const settings = documentSettings(env);
-  const pool = pools.get(env) ?? openPool(env, settings.parsing);
-  pools.set(env, pool);
+export function openSenses(given: PurpleSettings, sees: boolean): MediaReaders {
+  const { host } = given;
+  const settings = documentSettings(given);
+  const pool = pools.get(host) ?? openPool(host, settings.parsing);
+  pools.set(host, pool);
   const { vision, transcription } = settings;
   return {
-    env,
+    host,
     settings,
     pool,
     sees,
-    vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision, env)),
+    vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision, host)),
     transcriber:
       transcription &&
       onFirstUse(async () =>
-        (await import("../../../core/model/transcription.js")).openTranscriber(transcription, env),
+        (await import("../../../core/model/transcription.js")).openTranscriber(transcription, host),
       ),
   };
 }

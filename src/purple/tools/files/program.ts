@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { basename } from "node:path";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
-import { childEnvironment } from "../../../core/settings/environment.js";
+import { childEnvironment } from "../../../core/settings/host.js";
 import { megabyte } from "./limits.js";
 import type { MediaReaders } from "./media-readers.js";
 
@@ -14,18 +14,18 @@ export interface Ran {
 
 /** Runs ffmpeg or tesseract as a parser is run: without keys, and under the caps on time and, on Linux, memory. */
 export function runProgram(
-  { env, settings }: MediaReaders,
+  { host, settings }: MediaReaders,
   path: string,
   args: string[],
   signal: AbortSignal,
   input?: Uint8Array,
 ): Promise<Ran> {
   const { seconds, megabytes } = settings.parsing;
-  const prlimit = which(env, "prlimit");
+  const prlimit = which(host, "prlimit");
   const capped = prlimit ? [`--data=${megabytes * megabyte}`, "--", path, ...args] : args;
   const options = {
     // Tesseract's threads spin against each other on a busy machine.
-    env: { ...childEnvironment(env), OMP_THREAD_LIMIT: "1", TESSDATA_PREFIX: env.TESSDATA_PREFIX },
+    env: { ...childEnvironment(host, "ocr"), OMP_THREAD_LIMIT: "1" },
     encoding: "buffer",
     maxBuffer: 32 * megabyte,
     timeout: Math.ceil(seconds * 1000),

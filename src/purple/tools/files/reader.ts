@@ -1,5 +1,5 @@
 import type { Image, ToolContext, ToolResult } from "../../../core/contract/tool.js";
-import type { Environment } from "../../../core/settings/environment.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { paginate, type View } from "../paging/paging.js";
 import { convert } from "./convert.js";
 import { detect } from "./detect.js";
@@ -23,9 +23,9 @@ export interface Reader {
   preview(name: string, context: ToolContext): Promise<ToolResult | null>;
 }
 
-/** It is cheap: readers with the same `env` share their parsing processes, which start on first use. */
-export function openReader(env: Environment, model: { vision: boolean }): Reader {
-  const senses = openSenses(env, model.vision);
+/** It is cheap: readers with the same settings share their parsing processes, which start on first use. */
+export function openReader(settings: PurpleSettings, model: { vision: boolean }): Reader {
+  const senses = openSenses(settings, model.vision);
   return {
     read: (path, view, context) => read(senses, path, view, context),
     convert: (source, context) => convert(senses, source, {}, context),

@@ -4,8 +4,8 @@ import { attachedFile } from "../../agent/prompt.js";
 import type { ToolMaker } from "../kit.js";
 import { openReader } from "./reader.js";
 
-export const readFile: ToolMaker = ({ env, model }) => {
-  const reader = openReader(env, model);
+export const readFile: ToolMaker = ({ settings, model }) => {
+  const reader = openReader(settings, model);
   const tool = defineTool({
     name: "read_file",
     description: "Read a task file: document, sheet, zip, image, audio or video.",

@@ -7,8 +7,8 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { patientFetch } from "../../../core/net/http.js";
 import { packageVersion } from "../../../core/process/package.js";
-import { childEnvironment, type Environment } from "../../../core/settings/environment.js";
-import { type Redact, redactor } from "../../../core/settings/secrets.js";
+import { childEnvironment, type Host } from "../../../core/settings/host.js";
+import { type Redact, redactor, secretsIn } from "../../../core/settings/secrets.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import type { McpServer } from "./tool.js";
 import type { McpClient } from "./tools.js";
@@ -25,10 +25,10 @@ export class McpConnection implements McpClient {
   constructor(
     readonly name: string,
     private readonly server: McpServer,
-    private readonly env: Environment,
+    private readonly host: Host,
   ) {
     this.timeout = server.timeout ?? 120;
-    this.redact = redactor({ ...env, ...server.env, ...credentials(server) });
+    this.redact = redactor({ secrets: [...host.secrets, ...secretsIn({ ...server.env, ...credentials(server) })] });
   }
 
   open(): Promise<Client> {
@@ -90,11 +90,11 @@ export class McpConnection implements McpClient {
   #transport(): Transport {
     const { command = "", args, cwd, url, headers, type } = this.server;
     if (url) {
-      const options = { requestInit: { headers }, fetch: patientFetch(this.env) };
+      const options = { requestInit: { headers }, fetch: patientFetch(this.host) };
       return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
     }
     if (cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`cwd ${cwd} is not a folder`);
-    const env = { ...childEnvironment(this.env, { network: true }), ...this.server.env };
+    const env = { ...childEnvironment(this.host, "network"), ...this.server.env };
     const transport = new StdioClientTransport({ command, args, cwd, env, stderr: "pipe" });
     transport.stderr?.on("data", (chunk: Buffer) => {
       this.#stderr = (this.#stderr + chunk.toString()).slice(-4000);
@@ -115,7 +115,7 @@ export class McpConnection implements McpClient {
 }
 
 /** The secrets in a server's URL and headers, under names that `redactor` takes for keys. */
-function credentials({ url, headers = {} }: McpServer): Environment {
+function credentials({ url, headers = {} }: McpServer): Record<string, string | undefined> {
   const named = [...Object.entries(headers), ...(url ? new URL(url).searchParams : [])];
   const secrets = named.filter(([name]) => /auth|key|token|secret|cookie|password/i.test(name));
   const keys = secrets.map(([, value], at) => [`MCP_${at}_KEY`, value.replace(/^(Bearer|Basic)\s+/i, "")]);

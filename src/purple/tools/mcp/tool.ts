@@ -34,11 +34,11 @@ export interface McpConnections {
 }
 
 /** Connects to every server, or to none: a run without the tools that were asked for would mislead. */
-export async function connectMcpServers(servers: McpServers, { env, model }: Toolkit): Promise<McpConnections> {
+export async function connectMcpServers(servers: McpServers, { settings, model }: Toolkit): Promise<McpConnections> {
   const wanted = Object.entries(servers).filter(([, server]) => !server.disabled);
   if (wanted.length === 0) return { tools: [], close: async () => {} };
   const { McpConnection } = await import("./connection.js");
-  const connections = wanted.map(([name, server]) => new McpConnection(name, server, env));
+  const connections = wanted.map(([name, server]) => new McpConnection(name, server, settings.host));
   const close = async (): Promise<void> => {
     await Promise.allSettled(connections.map((connection) => connection.close()));
   };

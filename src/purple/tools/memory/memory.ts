@@ -5,7 +5,7 @@ import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import { embedder } from "../../../core/model/embeddings.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
-import type { Environment } from "../../../core/settings/environment.js";
+import type { Host } from "../../../core/settings/host.js";
 import type { MemorySettings } from "../../../core/settings/memory.js";
 import { redactor } from "../../../core/settings/secrets.js";
 import { type Entry, forgetEntry, idOf, readEntries, saveEntry } from "./entries.js";
@@ -23,10 +23,10 @@ const recalled = 8;
 const briefed = { notes: 3, chars: 3000 };
 
 /** Fails when the folder cannot be used, so that a run stops before it spends anything. */
-export async function openMemory(settings: MemorySettings, env: Environment): Promise<Memory> {
+export async function openMemory(settings: MemorySettings, host: Host): Promise<Memory> {
   await checkFolder(settings);
-  const embed = settings.embedding && embedder(settings.embedding, env);
-  const redact = redactor(env);
+  const embed = settings.embedding && embedder(settings.embedding, host);
+  const redact = redactor(host);
 
   async function find(store: string, entries: Entry[], query: string, { signal }: ToolContext): Promise<Found> {
     return query.trim() === "" ? { entries } : search(entries, query, { store, embed, signal });

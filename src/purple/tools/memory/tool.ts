@@ -5,11 +5,14 @@ import { memorySettings } from "../../../core/settings/memory.js";
 import type { Toolkit, ToolMaker } from "../kit.js";
 import type { Memory } from "./memory.js";
 
-export const memory: ToolMaker = async ({ env }) => {
-  const settings = memorySettings(env);
+export const memory: ToolMaker = async ({ settings: given }) => {
+  const settings = memorySettings(given);
   if (!settings) return { off: "" };
   const { openMemory } = await import("./memory.js");
-  return { tool: memoryTool(await openMemory(settings, env)), facts: { memory: true, shared_memory: settings.shared } };
+  return {
+    tool: memoryTool(await openMemory(settings, given.host)),
+    facts: { memory: true, shared_memory: settings.shared },
+  };
 };
 
 /** The profile and the notes that bear on the question. An executor that has the tool uses its `brief` instead. */

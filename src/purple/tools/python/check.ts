@@ -1,13 +1,13 @@
 import type { Check } from "../../../core/contract/check.js";
-import type { Environment } from "../../../core/settings/environment.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { Sandbox } from "./launcher.js";
 import { findSandbox } from "./probe.js";
 
 const needed = ["pandas", "numpy", "openpyxl"];
 
 /** The lines of `gaia doctor` on the `python` tool. */
-export async function checkSandbox(env: Environment): Promise<Check[]> {
-  const found = await findSandbox(env);
+export async function checkSandbox(given: PurpleSettings): Promise<Check[]> {
+  const found = await findSandbox(given);
   if ("reason" in found) {
     return [
       { name: "sandbox", state: "warn", detail: `The python tool is off. ${found.reason}`, remedy: found.remedy },

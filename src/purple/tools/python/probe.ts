@@ -5,8 +5,9 @@ import { z } from "zod";
 import { messageOf } from "../../../core/contract/errors.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
 import { which } from "../../../core/process/which.js";
-import type { Environment } from "../../../core/settings/environment.js";
-import { backendNames, type SandboxSettings, sandboxSettings } from "../../../core/settings/sandbox.js";
+import { type SandboxSettings, sandboxSettings } from "../../../core/settings/sandbox.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
+import { backendNames } from "../../../core/settings/table/python.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { launcherArguments, type Sandbox } from "./launcher.js";
 
@@ -32,18 +33,20 @@ const getBackend =
   "Install bubblewrap, or use Linux 5.13 or newer with Landlock on. GAIA_SANDBOX=none runs the model's code unconfined.";
 
 /** Finds Python, and the first backend under which code fails to reach a file, a port and its parent's environment. */
-export async function findSandbox(env: Environment): Promise<Sandbox | NoSandbox> {
-  const settings = sandboxSettings(env);
+export async function findSandbox(given: PurpleSettings): Promise<Sandbox | NoSandbox> {
+  const settings = sandboxSettings(given);
   if (process.platform === "win32") return { reason: "Windows has no sandbox.", remedy: "Run under WSL 2 or Docker." };
   const named = settings.python;
-  const python = named ? which(env, named, join(named, "bin", "python")) : which(env, "python3", "python");
+  const python = named
+    ? which(given.host, named, join(named, "bin", "python"))
+    : which(given.host, "python3", "python");
   if (!python) {
     return {
       reason: named ? `GAIA_PYTHON is not a program: ${named}` : "No python3 is on the PATH.",
       remedy: getPython,
     };
   }
-  const bwrap = which(env, "bwrap") ?? null;
+  const bwrap = which(given.host, "bwrap") ?? null;
   try {
     const { backend, refusals, ...found } = await selfTest(python, bwrap, settings);
     if (backend) return { ...found, backend, bwrap, settings };

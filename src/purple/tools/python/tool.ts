@@ -6,8 +6,8 @@ import type { Sandbox } from "./launcher.js";
 import { findSandbox } from "./probe.js";
 import type { Session } from "./session.js";
 
-export const python: ToolMaker = async ({ env }) => {
-  const found = await findSandbox(env);
+export const python: ToolMaker = async ({ settings }) => {
+  const found = await findSandbox(settings);
   if ("reason" in found) return { off: `${found.reason} ${found.remedy}`, facts: { sandbox: "off" } };
   return { tool: pythonTool(found), facts: { sandbox: found.backend } };
 };

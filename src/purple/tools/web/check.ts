@@ -1,7 +1,8 @@
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
-import type { Environment } from "../../../core/settings/environment.js";
+import type { Host } from "../../../core/settings/host.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { googleKeysAdvice, providerNeeds, type WebSettings, webSettings } from "../../../core/settings/web.js";
 import { openWebCache } from "./cache.js";
 import { searchSeconds } from "./search/chain.js";
@@ -12,10 +13,10 @@ import { withinSeconds } from "./transport.js";
 const setOne = `Set one of ${Object.values(providerNeeds).join(", ")}.`;
 
 /** For `gaia doctor`. It sends one query to each provider of the chain, and none under replay. */
-export async function checkSearch(env: Environment): Promise<Check[]> {
+export async function checkSearch(given: PurpleSettings): Promise<Check[]> {
   let settings: WebSettings;
   try {
-    settings = webSettings(env);
+    settings = webSettings(given);
     if (settings.cache?.replay) await openWebCache(settings.cache);
   } catch (error) {
     return [{ name: "search", state: "fail", detail: "A web setting is wrong.", remedy: messageOf(error) }];
@@ -24,8 +25,8 @@ export async function checkSearch(env: Environment): Promise<Check[]> {
     return [{ name: "search", state: "ok", detail: `Replayed from ${settings.cache.folder}.` }];
 
   const probes = await Promise.all([...providersOf(settings)].map(([name, provider]) => probe(name, provider)));
-  const checks = [verdict(probes), ...probes.flatMap(brokenSetting), checkCaptions(env)];
-  const advice = googleKeysAdvice(env);
+  const checks = [verdict(probes), ...probes.flatMap(brokenSetting), checkCaptions(given.host)];
+  const advice = googleKeysAdvice(given);
   if (advice) checks.push({ name: "google search", state: "warn", detail: "Its keys are set.", remedy: advice });
   return checks;
 }
@@ -63,8 +64,8 @@ function brokenSetting({ name, setting, failure }: Probe): Check[] {
   return [{ name: `search: ${name}`, state: "warn", detail: failure, remedy: `Mend or unset ${setting}.` }];
 }
 
-function checkCaptions(env: Environment): Check {
-  const path = which(env, "yt-dlp");
+function checkCaptions(host: Host): Check {
+  const path = which(host, "yt-dlp");
   if (path) return { name: "youtube", state: "ok", detail: path };
   const detail = "Without yt-dlp, YouTube often withholds captions.";
   return { name: "youtube", state: "warn", detail, remedy: "Install yt-dlp: pipx install yt-dlp" };

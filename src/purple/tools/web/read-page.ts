@@ -10,10 +10,10 @@ import { keyOf, type PageRequest, pageRequest } from "./pages/request.js";
 /** How many pages a task keeps whole, so that turning or searching one does not fetch it again. */
 const keptPages = 8;
 
-export const readPage: ToolMaker = async ({ env, model }) => {
-  const settings = webSettings(env);
+export const readPage: ToolMaker = async ({ settings: given, model }) => {
+  const settings = webSettings(given);
   const cache = await openWebCache(settings.cache);
-  const read = webReader(env, settings, cache, model.vision);
+  const read = webReader(given, settings, cache, model.vision);
 
   async function readAndKeep(request: PageRequest, goesOn: boolean, context: ToolContext): Promise<Reading> {
     const kept = await context.workspace.keep(read, async () => new Map<string, Reading>());

@@ -41,8 +41,8 @@ const example: WorkedExample[] = [
   },
 ];
 
-export const webSearch: ToolMaker = async ({ env }) => {
-  const settings = webSettings(env);
+export const webSearch: ToolMaker = async ({ settings: given }) => {
+  const settings = webSettings(given);
   const cache = await openWebCache(settings.cache);
   const search = searchChain(providersOf(settings));
 

@@ -6,6 +6,7 @@ import { fakeHub } from "../../../core/hub/fake-hub.js";
 import { gaia } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { deadUrl } from "../../../support/http.js";
+import { greenOf } from "../../../support/settings.js";
 
 const rows = ["1", "1", "2"].map((Level, at) => ({
   task_id: `0000000${at}-invented`,
@@ -41,7 +42,14 @@ async function setUp(form = "metadata.parquet") {
 }
 
 const load = (env, options) =>
-  loadGaia({ dataset: "gaia", split: "validation", level: 1, scorer: official, env, ...options });
+  loadGaia({
+    dataset: "gaia",
+    split: "validation",
+    level: 1,
+    scorer: official,
+    ...options,
+    settings: greenOf(options?.env ?? env),
+  });
 
 describe("GAIA from the Hub", () => {
   it.each(Object.keys(forms))("reads %s, and fetches only the selection's files", async (form) => {
@@ -64,13 +72,13 @@ describe("GAIA from the Hub", () => {
   it("needs neither network nor token after `gaia download`, and its folder works as a path", async () => {
     const { env } = await setUp();
     const offline = { HF_HOME: env.HF_HOME, HF_ENDPOINT: await deadUrl() };
-    expect(await gaiaIsAvailable(offline, "validation")).toBe(false);
+    expect(await gaiaIsAvailable(greenOf(offline), "validation")).toBe(false);
     const { stdout } = await gaia(["download", "--level", "1", "--json"], { env: { ...env, HF_HUB_OFFLINE: "0" } });
     expect(JSON.parse(stdout)).toMatchObject({ level: 1, tasks: 2, attachments: 2 });
-    expect([await gaiaIsAvailable(offline, "validation"), await gaiaIsAvailable(offline, "test")]).toEqual([
-      true,
-      false,
-    ]);
+    expect([
+      await gaiaIsAvailable(greenOf(offline), "validation"),
+      await gaiaIsAvailable(greenOf(offline), "test"),
+    ]).toEqual([true, false]);
     for (const dataset of ["gaia", JSON.parse(stdout).folder]) {
       const benchmark = await load(offline, { dataset });
       await benchmark.prepare(benchmark.tasks);
@@ -80,10 +88,10 @@ describe("GAIA from the Hub", () => {
 
   it("stays at the cached revision until a download, which fetches no unchanged file", async () => {
     const { server, env } = await setUp();
-    await downloadGaia({ split: "validation", level: null, env });
+    await downloadGaia({ split: "validation", level: null, settings: greenOf(env) });
     server.state.revision = "b".repeat(40);
     expect((await load(env)).revision).toBe("a".repeat(40));
-    await downloadGaia({ split: "validation", level: null, env });
+    await downloadGaia({ split: "validation", level: null, settings: greenOf(env) });
     expect((await load(env)).revision).toBe("b".repeat(40));
     expect(server.downloads()).toHaveLength(4);
   });
@@ -115,8 +123,8 @@ describe("GAIA from the Hub", () => {
     [undefined, "warn"],
   ])("gives the doctor's verdict on the token %s as %s, and caches nothing", async (HF_TOKEN, state) => {
     const { env } = await setUp();
-    const [check] = await checkDataset({ ...env, HF_TOKEN });
+    const [check] = await checkDataset(greenOf({ ...env, HF_TOKEN }));
     expect([check.state, check.remedy === undefined]).toEqual([state, state === "ok"]);
-    expect(await gaiaIsAvailable({ HF_HOME: env.HF_HOME }, "validation")).toBe(false);
+    expect(await gaiaIsAvailable(greenOf({ HF_HOME: env.HF_HOME }), "validation")).toBe(false);
   });
 });

@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { official } from "../../../../src/core/answers/scorers.js";
 import { loadGaia } from "../../../../src/green/benchmarks/gaia/index.js";
 import { tempFolder } from "../../../support/files.js";
+import { greenOf } from "../../../support/settings.js";
 
 const id = "5e1f0c3a-7b2d-4c6e-9a80-123456789abc";
 const row = { task_id: id, Question: "Café?\n a b\n c d", Level: 1, "Final answer": "17", file_name: "" };
@@ -19,7 +20,8 @@ function folderOf(files) {
   return folder;
 }
 
-const load = (dataset) => loadGaia({ dataset, split: "validation", level: null, scorer: official, env: {} });
+const load = (dataset) =>
+  loadGaia({ dataset, split: "validation", level: null, scorer: official, settings: greenOf({}) });
 const loadText = (content) => load(folderOf({ "metadata.jsonl": content }));
 
 async function prepared(folder) {

@@ -6,8 +6,9 @@ import { official } from "../../../../src/core/answers/scorers.js";
 import { packagePath } from "../../../../src/core/process/package.js";
 import { loadGaia } from "../../../../src/green/benchmarks/gaia/index.js";
 import { tempFolder } from "../../../support/files.js";
+import { greenOf } from "../../../support/settings.js";
 
-const load = (split) => loadGaia({ dataset: "practice", split, level: null, scorer: official, env: {} });
+const load = (split) => loadGaia({ dataset: "practice", split, level: null, scorer: official, settings: greenOf({}) });
 
 describe("the practice set", () => {
   it("has at least 30 tasks over three levels, each of which accepts its answer and hides its id", async () => {

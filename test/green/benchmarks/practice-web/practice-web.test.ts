@@ -8,6 +8,7 @@ import { servePracticeWeb } from "../../../../src/green/benchmarks/practice-web/
 import { leakInText } from "../../../../src/purple/tools/web/leak-guard.js";
 import { readPage } from "../../../../src/purple/tools/web/read-page.js";
 import { webSearch } from "../../../../src/purple/tools/web/web-search.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
 
 const tasks = [...levelTwo(), ...levelThree()];
@@ -85,7 +86,7 @@ describe("the practice web", () => {
     const web = await start();
     const task = tasks.find(({ key }) => key === "web-deepest-wreck");
     const id = new RegExp(`Task (\\S+)\\. Question: ${task.question.slice(0, 40)}`).exec(files.get(dump))[1];
-    const kit = { env: { SEARXNG_URL: web.url, GAIA_SEARCH_PROVIDERS: "searxng" }, model: modelInfo };
+    const kit = { settings: purpleOf({ SEARXNG_URL: web.url, GAIA_SEARCH_PROVIDERS: "searxng" }), model: modelInfo };
     const context = await toolContext({ question: { text: task.question, leakMarks: leakMarksFor(id) } });
     const [search, reader] = [(await webSearch(kit)).tool, (await readPage(kit)).tool];
     const read = async (name) => (await reader.run({ url: `${web.url}/${name}` }, context)).text;

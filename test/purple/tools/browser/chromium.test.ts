@@ -11,6 +11,7 @@ import { pageRenderer } from "../../../../src/purple/tools/browser/render.js";
 import { browser } from "../../../../src/purple/tools/browser/tool.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo } from "../../../support/tools.js";
 import { browse, chromium, machine, site } from "./support.js";
 
@@ -35,15 +36,19 @@ function hasEnded(pid) {
 describe("without a usable Chromium", () => {
   it("the tool is off, the renderer is absent and the check says what to do", async () => {
     const env = { GAIA_CHROMIUM: join(tempFolder(), "nothing") };
-    expect(await browser({ env, model: modelInfo })).toEqual({ off: expect.stringContaining("not a program") });
-    expect(pageRenderer(env)).toBeUndefined();
-    expect(pageRenderer({ ...machine, GAIA_CHROMIUM: "off" })).toBeUndefined();
-    expect(await checkBrowser(env)).toMatchObject([{ state: "warn", remedy: expect.stringContaining("path") }]);
+    expect(await browser({ settings: purpleOf(env), model: modelInfo })).toEqual({
+      off: expect.stringContaining("not a program"),
+    });
+    expect(pageRenderer(purpleOf(env))).toBeUndefined();
+    expect(pageRenderer(purpleOf({ ...machine, GAIA_CHROMIUM: "off" }))).toBeUndefined();
+    expect(await checkBrowser(purpleOf(env))).toMatchObject([
+      { state: "warn", remedy: expect.stringContaining("path") },
+    ]);
   });
 
   it.skipIf(process.platform === "win32")("the check reports why the program did not start", async () => {
     const { program } = recorder('echo "error while loading shared libraries: libnss3.so" >&2; exit 127');
-    const checks = await checkBrowser({ ...machine, GAIA_CHROMIUM: program });
+    const checks = await checkBrowser(purpleOf({ ...machine, GAIA_CHROMIUM: program }));
     expect(checks).toMatchObject([{ state: "warn", detail: expect.stringContaining("did not start") }]);
   });
 });
@@ -66,7 +71,7 @@ describe.skipIf(!chromium || process.platform === "win32")("the Chromium process
 
   it("is gone after the check, which reports its version", async () => {
     const { program, pids } = recorder();
-    const [check] = await checkBrowser({ ...machine, GAIA_CHROMIUM: program });
+    const [check] = await checkBrowser(purpleOf({ ...machine, GAIA_CHROMIUM: program }));
     expect(check.detail).toMatch(/^Chromium \d+\./);
     expect(pids().every(hasEnded)).toBe(true);
   });
@@ -74,7 +79,7 @@ describe.skipIf(!chromium || process.platform === "win32")("the Chromium process
   it("ends when its parent is killed", async ({ onTestFinished }) => {
     const { program, pids } = recorder();
     const script = `const { leaseChromium } = await import("${pathToFileURL(packagePath("dist/purple/tools/browser/chromium.js"))}");
-      await (await leaseChromium(process.argv[1], process.env).get()).browser.newPage();
+      await (await leaseChromium(process.argv[1], { variables: process.env }).get()).browser.newPage();
       console.log("up");`;
     const parent = spawn(process.execPath, ["--input-type=module", "-e", script, program]);
     onTestFinished(() => parent.kill("SIGKILL"));

@@ -10,6 +10,7 @@ import { checkReachable, startGuardProxy } from "../../../../src/purple/tools/br
 import { pageRenderer } from "../../../../src/purple/tools/browser/render.js";
 import { until } from "../../../support/cli.js";
 import { serve } from "../../../support/http.js";
+import { purpleOf } from "../../../support/settings.js";
 import { browse, chromium, machine, redirectTo, shareChromium, site } from "./support.js";
 
 shareChromium();
@@ -35,9 +36,9 @@ describe.skipIf(!chromium)("the address guard in the browser", () => {
     }
     await open(web.url);
     await expect(call("click", { ref: "In" })).rejects.toThrow("GAIA_ALLOW_HOSTS");
-    await expect(pageRenderer({ ...machine, GAIA_ALLOW_HOSTS: web.url })(`${web.url}/hop`, context)).rejects.toThrow(
-      "GAIA_ALLOW_HOSTS",
-    );
+    await expect(
+      pageRenderer(purpleOf({ ...machine, GAIA_ALLOW_HOSTS: web.url }))(`${web.url}/hop`, context),
+    ).rejects.toThrow("GAIA_ALLOW_HOSTS");
     expect(hidden.connections).toBe(0);
   });
 
@@ -133,7 +134,7 @@ describe.skipIf(!chromium)("the leak guard in the browser", () => {
 
 describe("the browser's proxy", () => {
   async function proxyWith(env) {
-    const proxy = await startGuardProxy(webSettings(env));
+    const proxy = await startGuardProxy(webSettings(purpleOf(env)));
     onTestFinished(() => proxy.close());
     return proxy;
   }
@@ -170,8 +171,8 @@ describe("the browser's proxy", () => {
   });
 
   it("lets a public URL pass, except under replay", () => {
-    expect(() => checkReachable("https://live.example/", webSettings({}))).not.toThrow();
-    const replay = webSettings({ GAIA_WEB_CACHE: "unused", GAIA_WEB_REPLAY: "1" });
+    expect(() => checkReachable("https://live.example/", webSettings(purpleOf({})))).not.toThrow();
+    const replay = webSettings(purpleOf({ GAIA_WEB_CACHE: "unused", GAIA_WEB_REPLAY: "1" }));
     expect(() => checkReachable("https://live.example/", replay)).toThrow("read_page");
   });
 });

@@ -3,21 +3,25 @@ import { browserSettings } from "../../../../src/core/settings/browser.js";
 import { leaseChromium } from "../../../../src/purple/tools/browser/chromium.js";
 import { browser } from "../../../../src/purple/tools/browser/tool.js";
 import { serve } from "../../../support/http.js";
+import { hostOf, purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
 
 export const machine = { PATH: process.env.PATH, HOME: process.env.HOME, GAIA_CHROMIUM: process.env.GAIA_CHROMIUM };
-export const { chromium } = browserSettings(machine);
+export const { chromium } = browserSettings(purpleOf(machine));
 
 /** Keeps one Chromium for all the tests of a file. */
 export function shareChromium() {
-  const lease = chromium && leaseChromium(chromium, machine);
+  const lease = chromium && leaseChromium(chromium, hostOf(machine));
   afterAll(() => lease?.release());
 }
 
 /** The browser tool in an attempt of its own, allowed to reach the given servers. */
 export async function browse(allowed, { env = {}, vision = false, ...options } = {}) {
   const GAIA_ALLOW_HOSTS = allowed.map((server) => server.url ?? server).join(",");
-  const offer = await browser({ env: { ...machine, GAIA_ALLOW_HOSTS, ...env }, model: { ...modelInfo, vision } });
+  const offer = await browser({
+    settings: purpleOf({ ...machine, GAIA_ALLOW_HOSTS, ...env }),
+    model: { ...modelInfo, vision },
+  });
   onTestFinished(() => offer.close());
   const context = await toolContext(options);
   const call = (action, rest = {}) => offer.tool.run(offer.tool.input.parse({ action, ...rest }), context);

@@ -5,6 +5,7 @@ import { loadShop } from "../../../../src/green/benchmarks/shop/index.js";
 import { pageRenderer } from "../../../../src/purple/tools/browser/render.js";
 import { until } from "../../../support/cli.js";
 import { deadUrl } from "../../../support/http.js";
+import { purpleOf } from "../../../support/settings.js";
 import { toolContext } from "../../../support/tools.js";
 import { browse, chromium, machine, redirectTo, refOf, shareChromium, site } from "./support.js";
 
@@ -152,7 +153,7 @@ describe.skipIf(!chromium)("the browser tool", () => {
       "/app": '<p id="p"></p><script>fetch("/data").then((r) => r.text()).then((t) => p.append(t))</script>',
       "/data": "Depth: 41 m",
     });
-    const render = pageRenderer({ ...machine, GAIA_ALLOW_HOSTS: web.url });
+    const render = pageRenderer(purpleOf({ ...machine, GAIA_ALLOW_HOSTS: web.url }));
     expect(await render(web.url, await toolContext())).toEqual({
       url: `${web.url}/app`,
       html: expect.stringContaining('<p id="p">Depth: 41 m</p>'),

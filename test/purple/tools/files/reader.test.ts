@@ -10,6 +10,7 @@ import { checkDocuments } from "../../../../src/purple/tools/files/check.js";
 import { readFile } from "../../../../src/purple/tools/files/tool.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo } from "../../../support/tools.js";
 import { fixture, lacks, task, textOf } from "./support.js";
 
@@ -34,7 +35,7 @@ function declaring(size, content) {
 }
 
 it("offers read_file with a small schema and an example that is true", async () => {
-  const { tool } = await readFile({ env: {}, model: modelInfo });
+  const { tool } = await readFile({ settings: purpleOf({}), model: modelInfo });
   const { context } = await task({ "notes.txt": tool.example[0].result });
   const input = tool.input.parse({ ...tool.example[0].input, page: "1", look: "What is it?" });
   expect(await tool.run(input, context)).toEqual({ text: tool.example[0].result });
@@ -180,8 +181,8 @@ it.skipIf(notLinux)("starts no process for text, and one without keys for the re
 
 it.skipIf(notLinux).each(["ends", "is killed"])("leaves no process behind when its parent %s", async (how) => {
   const script = `import { openReader } from "${pathToFileURL(packagePath("dist/purple/tools/files/reader.js"))}";
-    const convert = (html) => openReader(env, {}).convert({ name: "a.html", bytes: Buffer.from(html) }, { signal });
-    const [env, signal] = [{}, new AbortController().signal];
+    const convert = (html) => openReader(settings, {}).convert({ name: "a.html", bytes: Buffer.from(html) }, { signal });
+    const [settings, signal] = [${JSON.stringify(purpleOf({}))}, new AbortController().signal];
     console.log((await convert("<p>done")).markdown);
     if (${how === "is killed"}) await convert("<p>x</p>".repeat(2e6));`;
   const parent = spawn(process.execPath, ["--input-type=module", "-e", script]);
@@ -194,7 +195,7 @@ it.skipIf(notLinux).each(["ends", "is killed"])("leaves no process behind when i
 });
 
 it("tells doctor what is missing and how to mend it", async () => {
-  const checks = await checkDocuments({});
+  const checks = await checkDocuments(purpleOf({}));
   expect(checks.map(({ name, state }) => `${name} ${state}`)).toEqual([
     "documents ok",
     "images warn",
@@ -202,7 +203,5 @@ it("tells doctor what is missing and how to mend it", async () => {
     "video warn",
   ]);
   expect(checks.map(({ remedy }) => remedy).join()).toMatch(/tesseract.*GAIA_TRANSCRIPTION_BASE_URL.*ffmpeg/);
-  expect(await checkDocuments({ GAIA_PARSE_TIMEOUT: "soon" })).toMatchObject([
-    { state: "fail", detail: expect.stringContaining("GAIA_PARSE_TIMEOUT") },
-  ]);
+  expect(() => purpleOf({ GAIA_PARSE_TIMEOUT: "soon" })).toThrow("GAIA_PARSE_TIMEOUT");
 });

@@ -2,6 +2,7 @@ import { createCanvas, loadImage } from "@napi-rs/canvas";
 import { describe, expect, it } from "vitest";
 import { documentSettings } from "../../../../src/core/settings/documents.js";
 import { serve } from "../../../support/http.js";
+import { purpleOf } from "../../../support/settings.js";
 import { chatReply, fixture, formOf, lacks, task, textOf, withPrograms } from "./support.js";
 
 const key = "sk-dummy-0123456789";
@@ -15,7 +16,7 @@ async function sizeOf({ bytes }) {
 describe("settings", () => {
   it("uses OpenAI for both when only its key is set", () => {
     const openai = { baseUrl: "https://api.openai.com/v1", apiKey: key };
-    expect(documentSettings({ OPENAI_API_KEY: key })).toMatchObject({
+    expect(documentSettings(purpleOf({ OPENAI_API_KEY: key }))).toMatchObject({
       vision: openai,
       transcription: { ...openai, model: "whisper-1" },
     });
@@ -23,8 +24,8 @@ describe("settings", () => {
 
   it("keeps the key from OpenAI when it is for another endpoint", () => {
     const env = { OPENAI_API_KEY: key, OPENAI_BASE_URL: "http://127.0.0.1:8080/v1" };
-    expect(documentSettings(env)).toMatchObject({ vision: undefined, transcription: undefined });
-    expect(documentSettings({ ...env, GAIA_VISION_MODEL: "eyes" }).vision).toEqual({
+    expect(documentSettings(purpleOf(env))).toMatchObject({ vision: undefined, transcription: undefined });
+    expect(documentSettings(purpleOf({ ...env, GAIA_VISION_MODEL: "eyes" })).vision).toEqual({
       baseUrl: env.OPENAI_BASE_URL,
       apiKey: key,
       model: "eyes",
@@ -32,7 +33,7 @@ describe("settings", () => {
   });
 
   it("refuses a key that has no endpoint of its own", () => {
-    expect(() => documentSettings({ GAIA_VISION_API_KEY: key })).toThrow("needs GAIA_VISION_BASE_URL");
+    expect(() => documentSettings(purpleOf({ GAIA_VISION_API_KEY: key }))).toThrow("needs GAIA_VISION_BASE_URL");
   });
 });
 

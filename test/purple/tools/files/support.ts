@@ -1,13 +1,17 @@
 import { readFileSync } from "node:fs";
 import { which } from "../../../../src/core/process/which.js";
 import { openReader } from "../../../../src/purple/tools/files/reader.js";
+import { hostOf, purpleOf } from "../../../support/settings.js";
 import { toolContext } from "../../../support/tools.js";
 
 /** One object each, so that the tests of a file share their parsing processes. */
 export const withPrograms = { PATH: process.env.PATH };
 export const withoutPrograms = {};
 
-export const lacks = (program) => !which(withPrograms, program);
+const parsed = new WeakMap();
+const settingsOf = (env) => parsed.get(env) ?? parsed.set(env, purpleOf(env)).get(env);
+
+export const lacks = (program) => !which(hostOf(withPrograms), program);
 
 export const fixture = (name) => readFileSync(new URL(`../../../fixtures/documents/${name}`, import.meta.url));
 
@@ -15,7 +19,7 @@ export const fixture = (name) => readFileSync(new URL(`../../../fixtures/documen
 export async function task(files, { env = withoutPrograms, vision = false, ...options } = {}) {
   const contents = Array.isArray(files) ? Object.fromEntries(files.map((name) => [name, fixture(name)])) : files;
   const context = await toolContext({ files: contents, ...options });
-  const reader = openReader(env, { vision });
+  const reader = openReader(settingsOf(env), { vision });
   const read = (path, view = {}) => reader.read(path, view, context);
   return { reader, context, read, text: async (path, view) => (await read(path, view)).text };
 }

@@ -11,6 +11,7 @@ import { inputFrom } from "../../../../src/purple/tools/mcp/input.js";
 import { connectMcpServers, mcpServersSchema, mcpTools } from "../../../../src/purple/tools/mcp/tool.js";
 import { until } from "../../../support/cli.js";
 import { deadUrl, serve } from "../../../support/http.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
 import { makeServer } from "./server.mjs";
 
@@ -18,7 +19,10 @@ const secret = "dummy-token-0123456789";
 const stdio = { command: process.execPath, args: [packagePath("test/purple/tools/mcp/server.mjs")] };
 
 async function connect(servers, { env = {}, vision = false } = {}) {
-  const connected = await connectMcpServers(mcpServersSchema.parse(servers), { env, model: { ...modelInfo, vision } });
+  const connected = await connectMcpServers(mcpServersSchema.parse(servers), {
+    settings: purpleOf(env),
+    model: { ...modelInfo, vision },
+  });
   onTestFinished(connected.close);
   const tool = (name) => connected.tools.find((candidate) => candidate.name === name);
   const call = async (name, input = {}, signal = undefined) =>

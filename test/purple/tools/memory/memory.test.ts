@@ -9,6 +9,7 @@ import { readEntries } from "../../../../src/purple/tools/memory/entries.js";
 import { memory, memoryBriefing } from "../../../../src/purple/tools/memory/tool.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo } from "../../../support/tools.js";
 import { startMemory } from "./support.js";
 
@@ -16,7 +17,7 @@ const fileOf = (env) => join(env.GAIA_MEMORY, "shared", "entries.jsonl");
 
 describe("the memory tool", () => {
   it("is not offered unless asked for", async () => {
-    expect(await memory({ env: {}, model: modelInfo })).toEqual({ off: "" });
+    expect(await memory({ settings: purpleOf({}), model: modelInfo })).toEqual({ off: "" });
   });
 
   it("recalls after a restart what was saved, best match first", async () => {
@@ -68,7 +69,7 @@ describe("the memory tool", () => {
     expect(briefing.match(/Ferry note/g)).toHaveLength(3);
     expect(briefing).not.toContain("boiler");
     expect(briefing.length).toBeLessThanOrEqual(3000);
-    expect(await memoryBriefing({ env, model: modelInfo }, context)).toContain("[filler 11]");
+    expect(await memoryBriefing({ settings: purpleOf(env), model: modelInfo }, context)).toContain("[filler 11]");
   });
 });
 

@@ -157,7 +157,8 @@ sum(concurrent.futures.ThreadPoolExecutor(2).map(int, open("out/b.txt").read().s
       const [tag, folder] = [randomUUID(), tempFolder()];
       const module = (path) => JSON.stringify(pathToFileURL(packagePath(`dist/purple/tools/${path}`)));
       const script = `
-        const { tool } = await (await import(${module("python/tool.js")})).python({ env: process.env });
+        const { readPurpleSettings } = await import(${module("../../core/settings/settings.js")});
+        const { tool } = await (await import(${module("python/tool.js")})).python({ settings: readPurpleSettings(process.env) });
         const workspace = await (await import(${module("workspace.js")})).openWorkspace([]);
         await tool.run({ code: process.env.CODE }, { workspace, maxChars: 999, signal: new AbortController().signal });`;
       const env = { ...baseEnv, GAIA_SANDBOX: backend, TMPDIR: folder, CODE: `${daemon(tag)}time.sleep(100)` };

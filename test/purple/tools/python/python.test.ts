@@ -6,6 +6,7 @@ import { checkSandbox } from "../../../../src/purple/tools/python/check.js";
 import { Output } from "../../../../src/purple/tools/python/output.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
+import { purpleOf } from "../../../support/settings.js";
 import { toolContext } from "../../../support/tools.js";
 import { available, baseEnv, offerWith, processesWith, realPython, startPython } from "./support.js";
 
@@ -118,14 +119,14 @@ describe.skipIf(!realPython || process.platform !== "linux")("the self-test", ()
     const { run, offer } = await startPython({ GAIA_SANDBOX: "none", OPENAI_API_KEY: "dummy" });
     expect(offer.facts).toEqual({ sandbox: "none" });
     expect(await run("import os; 'OPENAI_API_KEY' in os.environ")).toBe("False");
-    const checks = await checkSandbox({ ...baseEnv, GAIA_SANDBOX: "none" });
+    const checks = await checkSandbox(purpleOf({ ...baseEnv, GAIA_SANDBOX: "none" }));
     expect(checks).toMatchObject([{ name: "sandbox", state: "warn" }, { detail: expect.stringContaining(realPython) }]);
   });
 });
 
 describe.skipIf(process.platform === "win32")("without a usable Python", () => {
   it("the tool is off, and doctor says what to install", async () => {
-    const [check] = await checkSandbox({ PATH: tempFolder() });
+    const [check] = await checkSandbox(purpleOf({ PATH: tempFolder() }));
     expect(check).toMatchObject({ state: "warn", remedy: expect.stringContaining("Install Python") });
     expect((await offerWith({ GAIA_PYTHON: "/no/such/python" })).off).toContain("GAIA_PYTHON is not a program");
     expect((await offerWith({ GAIA_PYTHON: "false" })).off).toContain("failed the self-test");

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { python } from "../../../../src/purple/tools/python/tool.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
 
 const ask = (code) => spawnSync("python3", ["-c", code], { encoding: "utf8" }).stdout?.trim();
@@ -22,7 +23,7 @@ export const available = {
 };
 
 export function offerWith(env) {
-  return python({ env: { ...baseEnv, ...env }, model: modelInfo });
+  return python({ settings: purpleOf({ ...baseEnv, ...env }), model: modelInfo });
 }
 
 /** `run(code)` in a new task's folder. */

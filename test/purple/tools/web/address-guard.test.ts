@@ -8,9 +8,10 @@ import {
   proxyFor,
   urlRefusal,
 } from "../../../../src/purple/tools/web/address-guard.js";
+import { purpleOf } from "../../../support/settings.js";
 
 // Nothing in this file opens a socket or asks a real resolver.
-const allowing = (hosts) => webSettings({ GAIA_ALLOW_HOSTS: hosts }).allowHosts;
+const allowing = (hosts) => webSettings(purpleOf({ GAIA_ALLOW_HOSTS: hosts })).allowHosts;
 const resolvingTo =
   (...addresses) =>
   async () =>
@@ -76,7 +77,9 @@ describe("the address to connect to", () => {
 });
 
 it("uses the proxy except for loopback and what NO_PROXY names", () => {
-  const { proxy } = webSettings({ https_proxy: "proxy.example:3128", NO_PROXY: ".corp.example, b.example:8443" });
+  const { proxy } = webSettings(
+    purpleOf({ https_proxy: "proxy.example:3128", NO_PROXY: ".corp.example, b.example:8443" }),
+  );
   const via = (url) => proxyFor(new URL(url), proxy);
   for (const url of ["https://a.example", "https://b.example", "https://notcorp.example"]) {
     expect(via(url)).toBe("http://proxy.example:3128");

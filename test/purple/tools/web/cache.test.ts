@@ -4,6 +4,7 @@ import { expect, it, vi } from "vitest";
 import { checkSearch } from "../../../../src/purple/tools/web/check.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
+import { purpleOf } from "../../../support/settings.js";
 import {
   file,
   question,
@@ -79,7 +80,7 @@ it("replays pages, downloads, dated, rendered and failed pages and videos withou
   expect(readdirSync(reader.context.workspace.folder)).toEqual(["data.csv"]);
   await expect(reader.call({ url: "https://new.test/" })).rejects.toThrow(/replays a stored web/);
   await expect(searcher.call({ query: "new" })).rejects.toThrow(/replays a stored web/);
-  expect(await checkSearch(replay)).toMatchObject([{ state: "ok" }]);
+  expect(await checkSearch(purpleOf(replay))).toMatchObject([{ state: "ok" }]);
   expect([server.requests, lookups, render.mock.calls]).toEqual([[], [], []]);
   expect([reader.notes("cache_hit").length, reader.notes("cache_miss").length]).toEqual([6, 1]);
 });

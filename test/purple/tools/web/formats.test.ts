@@ -2,6 +2,7 @@ import { utils, write } from "@e965/xlsx";
 import { createCanvas } from "@napi-rs/canvas";
 import { expect, it } from "vitest";
 import { pageRenderer } from "../../../../src/purple/tools/browser/render.js";
+import { purpleOf } from "../../../support/settings.js";
 import { file, question, reading, site, useLoopbackNames } from "./stand-ins.js";
 
 useLoopbackNames();
@@ -49,7 +50,7 @@ it("shows an image to a model that has vision", async () => {
 });
 
 const system = { PATH: process.env.PATH };
-it.skipIf(!pageRenderer(system))("reads what a page's scripts write, in Chromium", async () => {
+it.skipIf(!pageRenderer(purpleOf(system)))("reads what a page's scripts write, in Chromium", async () => {
   const page = '<div id="root"></div><script>root.innerHTML = "<h1>Berths: " + 6 * 7 + "</h1>"</script>';
   expect((await readOne(page, { env: system })).text).toContain("# Berths: 42");
 });

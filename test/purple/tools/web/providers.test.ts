@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { webSettings } from "../../../../src/core/settings/web.js";
 import { providersOf } from "../../../../src/purple/tools/web/search/providers.js";
+import { purpleOf } from "../../../support/settings.js";
 import { file, redirect, sending, site, useLoopbackNames } from "./stand-ins.js";
 
 useLoopbackNames();
@@ -16,7 +17,7 @@ async function search(name, routes, more = {}) {
   for (const service of ["SERPER", "BRAVE", "TAVILY", "FIRECRAWL", "DUCKDUCKGO", "WIKIPEDIA"]) {
     Object.assign(env, { [`GAIA_${service}_URL`]: server.url, [`${service}_API_KEY`]: key });
   }
-  const provider = providersOf(webSettings(env)).get(name);
+  const provider = providersOf(webSettings(purpleOf(env))).get(name);
   const outcome = await provider.search("tides & moon", new AbortController().signal).catch((error) => error);
   return { outcome, request: server.requests.at(-1), server };
 }

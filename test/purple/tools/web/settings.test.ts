@@ -1,15 +1,22 @@
 import { expect, it } from "vitest";
 import { UsageError } from "../../../../src/core/contract/errors.js";
 import { googleKeysAdvice, webSettings } from "../../../../src/core/settings/web.js";
+import { purpleOf } from "../../../support/settings.js";
 
 it("puts the providers that are set up before those that need no key", () => {
   const free = ["duckduckgo", "duckduckgo-html", "wikipedia"];
-  expect(webSettings({}).chain).toEqual(free);
-  expect(webSettings({ TAVILY_API_KEY: "t", SERPER_API_KEY: "s" }).chain).toEqual(["serper", "tavily", ...free]);
+  expect(webSettings(purpleOf({})).chain).toEqual(free);
+  expect(webSettings(purpleOf({ TAVILY_API_KEY: "t", SERPER_API_KEY: "s" })).chain).toEqual([
+    "serper",
+    "tavily",
+    ...free,
+  ]);
 });
 
 it("takes an explicit chain as it is, and allows the search service's own origin", () => {
-  const settings = webSettings({ GAIA_SEARCH_PROVIDERS: "SearXNG", SEARXNG_URL: "http://localhost:8080/search" });
+  const settings = webSettings(
+    purpleOf({ GAIA_SEARCH_PROVIDERS: "SearXNG", SEARXNG_URL: "http://localhost:8080/search" }),
+  );
   expect(settings).toMatchObject({ chain: ["searxng"], searxngUrl: "http://localhost:8080", leakGuard: true });
   expect(settings.allowHosts).toEqual([{ host: "localhost", port: 8080 }]);
 });
@@ -24,12 +31,12 @@ it.each([
   [{ SEARXNG_URL: "localhost:8080" }, /SEARXNG_URL must be a URL/],
   [{ SERPER_API_KEY: "“secret”" }, /^SERPER_API_KEY must be one line of ASCII. Paste it again.$/],
 ])("names what is wrong with %o", (env, message) => {
-  expect(() => webSettings(env)).toThrow(message);
-  expect(() => webSettings(env)).toThrow(UsageError);
+  expect(() => webSettings(purpleOf(env))).toThrow(message);
+  expect(() => webSettings(purpleOf(env))).toThrow(UsageError);
 });
 
 it("points the owner of Google's search keys to Serper, and leaves a Gemini key alone", () => {
-  expect(googleKeysAdvice({ GOOGLE_API_KEY: "k", SEARCH_ENGINE_ID: "e" })).toMatch(/SERPER_API_KEY/);
-  expect(googleKeysAdvice({ GOOGLE_API_KEY: "k" })).toBeUndefined();
-  expect(googleKeysAdvice({ SEARCH_ENGINE_ID: "e", SERPER_API_KEY: "s" })).toBeUndefined();
+  expect(googleKeysAdvice(purpleOf({ GOOGLE_API_KEY: "k", SEARCH_ENGINE_ID: "e" }))).toMatch(/SERPER_API_KEY/);
+  expect(googleKeysAdvice(purpleOf({ GOOGLE_API_KEY: "k" }))).toBeUndefined();
+  expect(googleKeysAdvice(purpleOf({ SEARCH_ENGINE_ID: "e", SERPER_API_KEY: "s" }))).toBeUndefined();
 });

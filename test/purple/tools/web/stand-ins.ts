@@ -4,6 +4,7 @@ import { afterEach, beforeEach, expect, vi } from "vitest";
 import { readPage } from "../../../../src/purple/tools/web/read-page.js";
 import { webSearch } from "../../../../src/purple/tools/web/web-search.js";
 import { serve } from "../../../support/http.js";
+import { purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
 
 /**
@@ -49,7 +50,10 @@ export const redirect = (location) => sending(302, "", { location });
 export const file = (type, bytes, headers) => sending(200, bytes, { "content-type": type, ...headers });
 
 async function caller(maker, env, options) {
-  const { tool, facts } = await maker({ env, model: { ...modelInfo, vision: options?.vision ?? false } });
+  const { tool, facts } = await maker({
+    settings: purpleOf(env),
+    model: { ...modelInfo, vision: options?.vision ?? false },
+  });
   const context = await toolContext(options);
   const result = async (input) => tool.run(tool.input.parse(input), context);
   const call = (input) => result(input).then((given) => given.text ?? given);

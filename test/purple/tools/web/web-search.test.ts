@@ -3,6 +3,7 @@ import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
 import { checkSearch } from "../../../../src/purple/tools/web/check.js";
 import { searchChain } from "../../../../src/purple/tools/web/search/chain.js";
 import { until } from "../../../support/cli.js";
+import { purpleOf } from "../../../support/settings.js";
 import { question, searching, searxngAt, sending, site, taskId, useLoopbackNames } from "./stand-ins.js";
 
 useLoopbackNames();
@@ -114,7 +115,7 @@ describe("the doctor's check", () => {
   it("names a key that is refused, while the chain as a whole works", async () => {
     const [refusing, good] = [await site({ "/search": sending(403) }), await finding([hit(1)])];
     const serper = { GAIA_SEARCH_PROVIDERS: "serper,searxng", SERPER_API_KEY: "k", GAIA_SERPER_URL: refusing.url };
-    expect(await checkSearch({ ...searxngAt(good), ...serper })).toMatchObject([
+    expect(await checkSearch(purpleOf({ ...searxngAt(good), ...serper }))).toMatchObject([
       { name: "search", state: "ok" },
       { name: "search: serper", state: "warn", remedy: "Mend or unset SERPER_API_KEY." },
       { name: "youtube", state: "warn" },
@@ -122,12 +123,12 @@ describe("the doctor's check", () => {
   });
 
   it("warns when only Wikipedia answers, and passes on the advice about Google's keys", async () => {
-    const checks = await checkSearch({ ...(await blockedThenWikipedia([])), SEARCH_ENGINE_ID: "e" });
+    const checks = await checkSearch(purpleOf({ ...(await blockedThenWikipedia([])), SEARCH_ENGINE_ID: "e" }));
     expect(checks[0]).toMatchObject({ state: "warn", remedy: expect.stringMatching(/^Only Wikipedia/) });
     expect(checks.at(-1).remedy).toMatch(/Custom Search API.*SERPER_API_KEY/);
   });
 
   it("fails on a wrong setting", async () => {
-    expect(await checkSearch({ GAIA_SEARCH_PROVIDERS: "bing" })).toMatchObject([{ state: "fail" }]);
+    expect(await checkSearch(purpleOf({ GAIA_SEARCH_PROVIDERS: "brave" }))).toMatchObject([{ state: "fail" }]);
   });
 });

@@ -28,7 +28,7 @@ export async function readAudio(
   const goesAsItIs =
     /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= senses.settings.transcriptionBytes;
   const text =
-    goesAsItIs && !which(senses.env, "ffmpeg")
+    goesAsItIs && !which(senses.host, "ffmpeg")
       ? await transcribe(source.bytes, extension, signal)
       : await withRecording(senses, source, signal, (recording) => transcript(senses, recording, signal));
   return `Transcript of ${source.name}:\n${text || "(no speech found)"}`;

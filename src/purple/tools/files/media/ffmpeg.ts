@@ -37,7 +37,7 @@ export async function withRecording<T>(
   signal: AbortSignal,
   use: (recording: Recording) => Promise<T>,
 ): Promise<T> {
-  const program = which(senses.env, "ffmpeg");
+  const program = which(senses.host, "ffmpeg");
   if (!program) throw new GaiaError(`${source.name} cannot be read without ffmpeg, which is not installed.`);
   const folder = await makeScratchFolder("media");
   const input = join(folder, "input");

@@ -18,8 +18,8 @@ const ocrZoom = 2;
 export const blind =
   "This model has no vision, no vision model is set (GAIA_VISION_MODEL) and tesseract is not installed";
 
-export function canPutInWords({ vision, env }: MediaReaders): boolean {
-  return vision !== undefined || which(env, "tesseract") !== undefined;
+export function canPutInWords({ vision, host }: MediaReaders): boolean {
+  return vision !== undefined || which(host, "tesseract") !== undefined;
 }
 
 /** To the model itself when it has vision, else in words. */
@@ -30,7 +30,7 @@ export async function show(senses: MediaReaders, sight: Sight, context: ToolCont
 
 /** Through the vision model, else by OCR. */
 export async function putInWords(senses: MediaReaders, sight: Sight, context: ToolContext): Promise<string> {
-  const tesseract = which(senses.env, "tesseract");
+  const tesseract = which(senses.host, "tesseract");
   let failure = "";
   if (senses.vision) {
     const images = await sight.draw(senses.settings.imageSide, 1);

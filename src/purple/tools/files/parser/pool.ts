@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { packagePath } from "../../../../core/process/package.js";
 import type { ParsingLimits } from "../../../../core/settings/documents.js";
-import { childEnvironment, type Environment } from "../../../../core/settings/environment.js";
+import { childEnvironment, type Host } from "../../../../core/settings/host.js";
 import { megabyte } from "../limits.js";
 import { UnreadableError } from "../source.js";
 import type { Jobs, Outcome, Request } from "./jobs.js";
@@ -19,7 +19,7 @@ export type Pool = <Job extends keyof Jobs>(
 const idleMilliseconds = 60_000;
 
 /** Processes start when needed, are reused, never keep their parent alive, and end with it. */
-export function openPool(env: Environment, limits: ParsingLimits): Pool {
+export function openPool(host: Host, limits: ParsingLimits): Pool {
   const inTurn = pLimit(Math.min(Math.max(availableParallelism(), 2), 4));
   const idle = new Map<ChildProcess, NodeJS.Timeout>();
 
@@ -29,7 +29,7 @@ export function openPool(env: Environment, limits: ParsingLimits): Pool {
       idle.delete(child);
       if (child.connected) return child;
     }
-    return start(env, limits);
+    return start(host, limits);
   }
 
   function keep(child: ChildProcess): void {
@@ -52,13 +52,13 @@ export function openPool(env: Environment, limits: ParsingLimits): Pool {
   return (job, args, signal) => inTurn(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
 }
 
-function start(env: Environment, { megabytes }: ParsingLimits): ChildProcess {
+function start(host: Host, { megabytes }: ParsingLimits): ChildProcess {
   const child = fork(
     packagePath("dist/purple/tools/files/parser/worker.js"),
     [process.pid, megabytes * megabyte].map(String),
     {
       cwd: tmpdir(),
-      env: childEnvironment(env),
+      env: childEnvironment(host),
       // Below the cap, so that garbage is collected before the cap is reached.
       execArgv: [`--max-old-space-size=${Math.floor(megabytes * 0.75)}`],
       serialization: "advanced",

@@ -1,6 +1,6 @@
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { Image, ToolContext } from "../../../../core/contract/tool.js";
-import type { Environment } from "../../../../core/settings/environment.js";
+import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { openReader } from "../../files/reader.js";
 import type { WebCache } from "../cache.js";
@@ -20,10 +20,10 @@ export interface Reading {
 
 export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<Reading>;
 
-export function webReader(env: Environment, settings: WebSettings, cache: WebCache, vision: boolean): ReadWeb {
-  const source = pageSource(env, settings);
+export function webReader(given: PurpleSettings, settings: WebSettings, cache: WebCache, vision: boolean): ReadWeb {
+  const source = pageSource(given, settings);
   // A replay sends no download to a hosted parser either.
-  const reader = openReader(cache.mode === "replay" ? { ...env, CHUNKR_API_KEY: undefined } : env, { vision });
+  const reader = openReader(cache.mode === "replay" ? { ...given, chunkrKey: undefined } : given, { vision });
 
   async function obtain(request: PageRequest, context: ToolContext): Promise<Page> {
     const load = () => source(request, context).then(({ bytes, ...meta }) => ({ meta, bytes }));

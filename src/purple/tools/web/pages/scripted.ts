@@ -1,6 +1,6 @@
 import { messageOf } from "../../../../core/contract/errors.js";
 import type { ToolContext } from "../../../../core/contract/tool.js";
-import type { Environment } from "../../../../core/settings/environment.js";
+import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { pageRenderer } from "../../browser/render.js";
 import { urlRefusal } from "../address-guard.js";
@@ -21,8 +21,8 @@ type Renderer = (url: string, context: ToolContext) => Promise<Page | undefined>
 export type LivePage = (url: string, visit: Visit, context: ToolContext) => Promise<Page>;
 
 /** Fetches a page plainly, and only when that gives a shell or a wall against robots, in the browser or Firecrawl. */
-export function livePages(env: Environment, settings: WebSettings, trusted: Send): LivePage {
-  const renderers = [inBrowser(env), inFirecrawl(settings, trusted)];
+export function livePages(given: PurpleSettings, settings: WebSettings, trusted: Send): LivePage {
+  const renderers = [inBrowser(given), inFirecrawl(settings, trusted)];
 
   async function rendered(url: string, context: ToolContext, toBeat: number): Promise<Page | undefined> {
     for (const render of renderers) {
@@ -60,8 +60,8 @@ export function livePages(env: Environment, settings: WebSettings, trusted: Send
   };
 }
 
-function inBrowser(env: Environment): Renderer {
-  const render = pageRenderer(env);
+function inBrowser(given: PurpleSettings): Renderer {
+  const render = pageRenderer(given);
   return async (url, context) => {
     const page = await render?.(url, context);
     return page && { ...writtenPage(page.url, page.html), name: "page.html", mediaType: "text/html" };

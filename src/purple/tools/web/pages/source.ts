@@ -1,5 +1,5 @@
 import type { ToolContext } from "../../../../core/contract/tool.js";
-import type { Environment } from "../../../../core/settings/environment.js";
+import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { RefusedAddress, urlRefusal } from "../address-guard.js";
 import { leakGuard } from "../leak-guard.js";
@@ -14,9 +14,9 @@ import { videoIdOf, videoPage } from "./youtube.js";
 export type PageSource = (request: PageRequest, context: ToolContext) => Promise<Page>;
 
 /** Chooses where a request's bytes come from. All of reading's use of the network is behind this. */
-export function pageSource(env: Environment, settings: WebSettings): PageSource {
+export function pageSource(given: PurpleSettings, settings: WebSettings): PageSource {
   const transport = openTransport(settings);
-  const live = livePages(env, settings, transport.trusted);
+  const live = livePages(given, settings, transport.trusted);
 
   return async ({ url, day: asked, history }, context) => {
     const refusal = urlRefusal(url, settings.allowHosts);
@@ -31,7 +31,8 @@ export function pageSource(env: Environment, settings: WebSettings): PageSource 
     if (history)
       return { ...(await live(url, visit, context)), notice: "Only Wikipedia lists edits. This is today's page." };
     const video = videoIdOf(parsed);
-    if (video) return videoPage(`${settings.youtubeUrl ?? "https://www.youtube.com"}/watch?v=${video}`, env, visit);
+    if (video)
+      return videoPage(`${settings.youtubeUrl ?? "https://www.youtube.com"}/watch?v=${video}`, given.host, visit);
     if (!day || namesItsVersion(parsed)) return live(url, visit, context);
 
     const revision = article && (await articleOn(article, day, visit).catch(unlessSiteFailed));

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { z } from "zod";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import { which } from "../../../../core/process/which.js";
-import { childEnvironment, type Environment } from "../../../../core/settings/environment.js";
+import { childEnvironment, type Host } from "../../../../core/settings/host.js";
 import { bestTrack, type Track, transcriptOf } from "./captions.js";
 import { fetchPage, type Page, type Visit, writtenPage } from "./fetch.js";
 
@@ -24,9 +24,9 @@ export function videoIdOf(url: URL): string | undefined {
 }
 
 /** A video's title, description and captions: through yt-dlp where it is installed, else from the watch page. */
-export async function videoPage(watchUrl: string, env: Environment, visit: Visit): Promise<Page> {
-  const program = which(env, "yt-dlp");
-  const viaProgram = program && (await askYtDlp(program, watchUrl, env, visit.signal).catch(() => undefined));
+export async function videoPage(watchUrl: string, host: Host, visit: Visit): Promise<Page> {
+  const program = which(host, "yt-dlp");
+  const viaProgram = program && (await askYtDlp(program, watchUrl, host, visit.signal).catch(() => undefined));
   const video = viaProgram || (await readWatchPage(watchUrl, visit));
   const track = bestTrack(video.tracks);
   const captions = track
@@ -60,9 +60,9 @@ const ytDlpSchema = z.object({
   automatic_captions: formatsByLanguage.nullish(),
 });
 
-async function askYtDlp(program: string, url: string, env: Environment, signal: AbortSignal): Promise<Video> {
+async function askYtDlp(program: string, url: string, host: Host, signal: AbortSignal): Promise<Video> {
   const flags = ["--ignore-config", "--no-playlist", "--ignore-no-formats-error", "--dump-single-json"];
-  const options = { env: childEnvironment(env, { network: true }), signal, timeout: 60_000, maxBuffer: 64 << 20 };
+  const options = { env: childEnvironment(host, "network"), signal, timeout: 60_000, maxBuffer: 64 << 20 };
   const { stdout } = await promisify(execFile)(program, [...flags, "--", url], options);
   const info = ytDlpSchema.parse(JSON.parse(stdout));
   const tracksOf = (languages: typeof info.subtitles, automatic: boolean): Track[] =>

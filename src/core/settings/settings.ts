@@ -1,0 +1,60 @@
+import type { z } from "zod";
+import { UsageError } from "../contract/errors.js";
+import { type Environment, withoutHubToken } from "./environment.js";
+import { type ExecutorOptions, flagFor, variablesOf, withFlags } from "./flags.js";
+import { absolutePath, type Host, homeOf, readHost } from "./host.js";
+import { rows, type SettingName, type Table } from "./table/index.js";
+import type { Owner, Row } from "./table/row.js";
+import { parseValue } from "./values.js";
+
+type ValueOf<R extends Row> = z.output<R["type"]> | (R extends { default: string } ? never : undefined);
+
+/** Plain data, so that it can be sent to another process as it is. */
+type SettingsOf<O extends Owner> = { host: Host } & {
+  [Name in SettingName as Table[Name]["owner"] extends O ? Name : never]: ValueOf<Table[Name]>;
+};
+
+export type ServiceSettings = SettingsOf<"all">;
+export type SharedSettings = SettingsOf<"all" | "both">;
+export type GreenSettings = SettingsOf<"all" | "both" | "green">;
+export type PurpleSettings = SettingsOf<"all" | "both" | "purple">;
+
+export function readServiceSettings(env: Environment): ServiceSettings {
+  return parse(["all"], withoutHubToken(env), {});
+}
+
+export function readGreenSettings(env: Environment, flags: ExecutorOptions = {}): GreenSettings {
+  return parse(["all", "both", "green"], env, flags);
+}
+
+export function readPurpleSettings(env: Environment, flags: ExecutorOptions = {}): PurpleSettings {
+  return parse(["all", "both", "purple"], withoutHubToken(env), flags);
+}
+
+/** A process parses only its own rows, so that a mistake in the other agent's settings does not stop it. */
+function parse<O extends Owner>(owners: O[], below: Environment, flags: ExecutorOptions): SettingsOf<O> {
+  const env = withFlags(below, flags);
+  const flagged = variablesOf(flags);
+  const problems: string[] = [];
+  const own = rows.filter(([, { owner }]) => owners.some((each) => each === owner));
+  const values = own.map(([name, row]) => {
+    const variable = [row.variable, ...(row.aliases ?? [])].find((each) => env[each]) ?? row.variable;
+    const given = env[variable] ?? row.default;
+    if (given === undefined) return [name, undefined];
+    try {
+      const value = parseValue(flagged[variable] ? flagFor(variable) : variable, row.type, given);
+      return [name, row.path ? absolutePath(String(value), homeOf(env)) : value];
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      problems.push(error.message);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new UsageError(problems.join("\n"));
+  return { ...Object.fromEntries(values), host: readHost(env) };
+}
+
+/** For a service that is started for one run, with a token that only its starter knows. */
+export function withAuthToken<T extends ServiceSettings>(settings: T, authToken: string): T {
+  return { ...settings, authToken, host: { ...settings.host, secrets: [...settings.host.secrets, authToken] } };
+}

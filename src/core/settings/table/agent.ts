@@ -1,0 +1,118 @@
+import { ranges } from "../../contract/request.js";
+import { choice, headerValue, list, number, onOff, text, url } from "../values.js";
+import { ownedBy } from "./row.js";
+
+export const agentRows = {
+  ...ownedBy("purple", {
+    strategy: {
+      variable: "GAIA_STRATEGY",
+      flag: "--strategy <name>",
+      type: choice(["solo", "vote", "team"]),
+      default: "solo",
+      help: "solo, vote or team",
+      recorded: "restore",
+    },
+    votes: {
+      variable: "GAIA_VOTES",
+      flag: "--votes <n>",
+      type: number({ min: 1, max: 25, whole: true }),
+      default: "3",
+      help: "attempts in a vote",
+      recorded: "restore",
+    },
+    voteTemperature: {
+      variable: "GAIA_VOTE_TEMPERATURE",
+      type: number({ min: 0, max: 2 }),
+      help: "the temperature of every voter but the first",
+      recorded: "restore",
+    },
+    plannerModel: {
+      variable: "GAIA_PLANNER_MODEL",
+      flag: "--planner-model <name>",
+      type: text,
+      help: "another model for the team's planner",
+      recorded: "restore",
+    },
+    plannerBaseUrl: {
+      variable: "GAIA_PLANNER_BASE_URL",
+      type: url,
+      help: "another endpoint for the planner",
+      recorded: "restore",
+    },
+    plannerKey: { variable: "GAIA_PLANNER_API_KEY", type: headerValue, help: "the planner's key", secret: true },
+    tools: {
+      variable: "GAIA_TOOLS",
+      flag: "--tools <names>",
+      type: list.transform((names) => names.filter((name) => name !== "none")),
+      example: "web_search,read_page,read_file,python",
+      help: "offer only these tools, or none",
+      recorded: "restore",
+    },
+    systemPrompt: {
+      variable: "GAIA_SYSTEM_PROMPT",
+      flag: "--system-prompt <file>",
+      type: text,
+      help: "a file that replaces the system prompt",
+      path: true,
+      recorded: "restore",
+    },
+    taskMaxSeconds: {
+      variable: "GAIA_TASK_MAX_SECONDS",
+      type: number(ranges.timeout),
+      help: "a cap on one task's time, whatever its caller asks for",
+    },
+    taskMaxSteps: {
+      variable: "GAIA_TASK_MAX_STEPS",
+      type: number(ranges.maxSteps),
+      help: "a cap on one task's model calls",
+    },
+    taskMaxCost: {
+      variable: "GAIA_TASK_MAX_COST",
+      type: number({ min: 0 }),
+      help: "dollars that one task may spend before it must answer",
+    },
+  }),
+  ...ownedBy("both", {
+    config: {
+      variable: "GAIA_CONFIG",
+      flag: "--config <file>",
+      type: text,
+      example: "gaia.config.mjs",
+      help: "a JavaScript module with prompt, tools, model, mcpServers, scorer or prices",
+      path: true,
+      recorded: "restore",
+    },
+  }),
+};
+
+export const memoryRows = ownedBy("purple", {
+  memory: {
+    variable: "GAIA_MEMORY",
+    flag: "--memory <dir>",
+    type: text,
+    help: "a folder for the agent's memory",
+    path: true,
+    recorded: "restore",
+  },
+  sharedMemory: {
+    variable: "GAIA_SHARED_MEMORY",
+    flag: "--shared-memory",
+    type: onOff,
+    default: "off",
+    help: "one memory for all conversations",
+    recorded: "restore",
+  },
+  embeddingBaseUrl: {
+    variable: "GAIA_EMBEDDING_BASE_URL",
+    type: url,
+    help: "an embedding endpoint, for recall by meaning",
+    recorded: "require",
+  },
+  embeddingModel: { variable: "GAIA_EMBEDDING_MODEL", type: text, help: "the embedding model", recorded: "require" },
+  embeddingKey: {
+    variable: "GAIA_EMBEDDING_API_KEY",
+    type: headerValue,
+    help: "the embedding endpoint's key",
+    secret: true,
+  },
+});

@@ -1,0 +1,70 @@
+import { headerValue, number, text, url } from "../values.js";
+import { ownedBy } from "./row.js";
+
+export const fileRows = ownedBy("purple", {
+  visionModel: {
+    variable: "GAIA_VISION_MODEL",
+    type: text,
+    help: "describes images to a model that cannot see",
+    recorded: "require",
+  },
+  visionBaseUrl: {
+    variable: "GAIA_VISION_BASE_URL",
+    type: url,
+    help: "its endpoint, if not the main model's",
+    recorded: "require",
+  },
+  visionKey: { variable: "GAIA_VISION_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
+  transcriptionModel: {
+    variable: "GAIA_TRANSCRIPTION_MODEL",
+    type: text,
+    help: "turns speech into text",
+    recorded: "require",
+  },
+  transcriptionBaseUrl: {
+    variable: "GAIA_TRANSCRIPTION_BASE_URL",
+    type: url,
+    help: "its endpoint, if not the main model's",
+    recorded: "require",
+  },
+  transcriptionKey: {
+    variable: "GAIA_TRANSCRIPTION_API_KEY",
+    type: headerValue,
+    help: "that endpoint's key",
+    secret: true,
+  },
+  transcriptionMaxMb: {
+    variable: "GAIA_TRANSCRIPTION_MAX_MB",
+    type: number({ min: 0.05, max: 1000 }),
+    default: "24",
+    help: "the most that it takes in one request",
+  },
+  imageSide: {
+    variable: "GAIA_IMAGE_SIDE",
+    type: number({ min: 64, max: 8000, whole: true }),
+    default: "1568",
+    help: "the longest side, in pixels, of an image that goes to a model",
+    recorded: "require",
+  },
+  parseTimeout: {
+    variable: "GAIA_PARSE_TIMEOUT",
+    type: number({ min: 0.001, max: 3600 }),
+    default: "60",
+    help: "seconds to parse one file",
+    recorded: "require",
+  },
+  parseMemory: {
+    variable: "GAIA_PARSE_MEMORY",
+    type: number({ min: 128, max: 65_536, whole: true }),
+    default: "1024",
+    help: "megabytes to parse one file",
+    recorded: "require",
+  },
+  chunkrKey: {
+    variable: "CHUNKR_API_KEY",
+    type: headerValue,
+    help: "with this key, documents that cannot be read here are uploaded to Chunkr",
+    secret: true,
+  },
+  chunkrUrl: { variable: "CHUNKR_BASE_URL", type: url, default: "https://api.chunkr.ai", help: "Chunkr's address" },
+});
