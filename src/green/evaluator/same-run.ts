@@ -1,29 +1,86 @@
+import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../core/contract/errors.js";
+import type { AgentProfile } from "../../core/contract/profile.js";
 import type { RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
 
-/** One score must come from one agent on one set of tasks, so a resume under any other is refused. */
-export function refuseChangedRun(stored: StoredRun, now: RunEnvironment, tasks: TaskRecord[]): void {
-  const identity = ({ settings, dataset, agent }: RunEnvironment): unknown => {
-    const { max_cost: _, ...fixed } = settings;
-    // The reason why a tool is off may be worded anew. Which tools are on is in `tools`.
-    const profile = agent.profile && { ...agent.profile, tools_off: {} };
-    const card = agent.card && { name: agent.card.name, version: agent.card.version };
-    return JSON.parse(
-      JSON.stringify({ ...fixed, dataset_revision: dataset.revision, agent: { url: agent.url, ...card, ...profile } }),
-    );
-  };
-  const changes = differences(identity(stored.environment), identity(now), "");
-  if (!isDeepStrictEqual(stored.tasks, tasks)) changes.push("the dataset's tasks have changed");
-  if (changes.length > 0) throw refusal(stored.dir, changes);
+type Setup = Pick<RunEnvironment, "product" | "agent">;
+
+/** Facts that a profile has only when a setting asks for them, so a new one is a changed setting. */
+const OPT_IN_FACT = /^(task_max_|memory$)/;
+/** Facts that follow from our own code and defaults. */
+const DERIVED_FACTS = ["team", "vote_seeds", "vote_temperature"];
+
+/**
+ * One score must come from one agent on one set of tasks, so a resume under any other is refused. The exception is a
+ * new version of our own agent, which the user cannot undo: then it gives what that version does differently.
+ */
+export function refuseChangedRun(stored: StoredRun, now: RunEnvironment, tasks: TaskRecord[]): string[] | undefined {
+  const was: Setup = stored.environment;
+  const agentChanges = differences(agentIdentity(was), agentIdentity(now));
+  const upgraded = was.product.version !== now.product.version && [was, now].every(shipsWithUs);
+  const refused = [
+    ...differences(runIdentity(stored.environment), runIdentity(now)),
+    ...(upgraded ? [...changedChoices(was, now), ...editedFiles(stored.environment)] : agentChanges),
+    ...(isDeepStrictEqual(stored.tasks, tasks) ? [] : ["the dataset's tasks have changed"]),
+  ];
+  if (refused.length > 0) throw refusal(stored.dir, refused);
+  return upgraded ? agentChanges : undefined;
 }
 
 export function refusal(dir: string, changes: string[]): UsageError {
   return new UsageError(`Cannot resume ${dir}: ${changes.join("; ")}. Undo that, or start a new run.`);
 }
 
-function differences(was: unknown, is: unknown, path: string): string[] {
-  if (isDeepStrictEqual(was, is)) return [];
+function runIdentity({ settings: { max_cost: _, ...fixed }, dataset }: RunEnvironment): object {
+  return { ...fixed, dataset_revision: dataset.revision };
+}
+
+function agentIdentity({ agent: { url, card, profile } }: Setup): object {
+  // The reason why a tool is off may be worded anew. Which tools are on is in `tools`.
+  return { agent: { url, name: card?.name, version: card?.version, ...profile, tools_off: undefined } };
+}
+
+/** Our services put the package's version on their cards. Workers have no card. */
+function shipsWithUs({ agent, product }: Setup): boolean {
+  return agent.kind !== "remote" || agent.card?.version === product.version;
+}
+
+/** What differs among the things that the user chose. A new version may change defaults and add tools and facts. */
+function changedChoices(was: Setup, now: Setup): string[] {
+  const old = was.agent.profile;
+  const isChosen = (fact: string): boolean =>
+    OPT_IN_FACT.test(fact) || (fact in (old?.facts ?? {}) && !DERIVED_FACTS.includes(fact));
+  const choicesIn = (profile: AgentProfile | null): object => ({
+    strategy: profile?.strategy,
+    model: {
+      name: profile?.model?.name,
+      // A launch starts our executor with the sampling that the run stored. Any other agent is started by hand.
+      sampling: was.agent.kind !== "executor" && picked(profile?.model?.sampling, isUserSampling),
+    },
+    tools: old?.tools.filter((name) => profile?.tools.includes(name)),
+    facts: picked(profile?.facts, isChosen),
+  });
+  return differences(choicesIn(old), choicesIn(now.agent.profile), "agent");
+}
+
+function isUserSampling(field: string): boolean {
+  return ["temperature", "top_p", "top_k", "seed"].includes(field);
+}
+
+/** `prompt_hash` covers our tool schemas too, so across versions it cannot tell whether the user's prompt is the same. */
+function editedFiles({ agent, started_at }: RunEnvironment): string[] {
+  return [agent.settings.GAIA_SYSTEM_PROMPT, agent.settings.GAIA_CONFIG]
+    .filter((path) => path && (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.parse(started_at))
+    .map((path) => `${path} was modified after the run began at ${started_at}`);
+}
+
+function picked(values: object | undefined, keeps: (name: string) => boolean): object {
+  return Object.fromEntries(Object.entries(values ?? {}).filter(([name]) => keeps(name)));
+}
+
+function differences(was: unknown, is: unknown, path = ""): string[] {
+  if (isDeepStrictEqual(was ?? null, is ?? null)) return [];
   if (!isRecord(was) || !isRecord(is))
     return [`${path} was ${JSON.stringify(was ?? null)} and is now ${JSON.stringify(is ?? null)}`];
   const keys = new Set([...Object.keys(was), ...Object.keys(is)]);
