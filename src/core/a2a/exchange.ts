@@ -6,7 +6,7 @@ import { backoff, Scope, sleep } from "../process/waiting.js";
 import type { Connection } from "./client.js";
 import type { Metadata } from "./metadata.js";
 import { filePart, message, textPart } from "./parts.js";
-import { type OnUpdate, type Outcome, TaskView } from "./task-view.js";
+import { type OnUpdate, type TaskOutcome, TaskView } from "./task-view.js";
 
 export interface Outgoing {
   text: string;
@@ -15,8 +15,8 @@ export interface Outgoing {
 }
 
 /** Other servers echo the request in a stream's first event, and the client refuses events over 4 MiB. */
-const MOST_STREAMED_BYTES = 2_000_000;
-const MOST_POLL_FAILURES = 6;
+const MAX_STREAMED_BYTES = 2_000_000;
+const MAX_POLL_FAILURES = 6;
 
 /**
  * Sends one message in a new conversation and follows it to its end. A stream that breaks, as behind a proxy that
@@ -26,7 +26,7 @@ export async function exchange(
   connection: Connection,
   outgoing: Outgoing,
   listener: { signal: AbortSignal; onUpdate?: OnUpdate },
-): Promise<Outcome> {
+): Promise<TaskOutcome> {
   const task = new TaskView(listener.onUpdate);
   try {
     await send(connection, outgoing, task, listener.signal);
@@ -36,9 +36,9 @@ export async function exchange(
     await cancel(connection, task);
     listener.signal.throwIfAborted();
     if (error instanceof GaiaError) throw error;
-    const said = messageOf(error).slice(0, 300);
-    if (/too large/i.test(said)) throw new GaiaError(`The agent refused the request as too large: ${said}`);
-    throw new GaiaError(`The agent's reply is an error, or not A2A: ${said}`);
+    const cause = messageOf(error).slice(0, 300);
+    if (/too large/i.test(cause)) throw new GaiaError(`The agent refused the request as too large: ${cause}`);
+    throw new GaiaError(`The agent's reply is an error, or not A2A: ${cause}`);
   }
 }
 
@@ -49,8 +49,7 @@ async function send(
   signal: AbortSignal,
 ): Promise<void> {
   const { text, files = [], metadata } = outgoing;
-  const streaming =
-    streams && (ours || files.reduce((size, { bytes }) => size + bytes.length, 0) < MOST_STREAMED_BYTES);
+  const streaming = streams && (ours || files.reduce((size, { bytes }) => size + bytes.length, 0) < MAX_STREAMED_BYTES);
   const request = {
     tenant: "",
     metadata: undefined,
@@ -90,7 +89,7 @@ async function poll({ client }: Connection, task: TaskView, signal: AbortSignal)
       failures = 0;
     } catch (error) {
       if (/not found/i.test(messageOf(error))) throw new TransientError("The agent lost the task. Was it restarted?");
-      if (!(error instanceof TransientError) || ++failures > MOST_POLL_FAILURES) throw error;
+      if (!(error instanceof TransientError) || ++failures > MAX_POLL_FAILURES) throw error;
     } finally {
       call.end();
     }

@@ -17,20 +17,21 @@ export class RequestHandler extends DefaultRequestHandler {
   constructor(
     card: AgentCard,
     private readonly tasks: Tasks,
+    private readonly store = new BoundedTaskStore(),
   ) {
-    super(card, new BoundedTaskStore(), tasks);
+    super(card, store, tasks);
   }
 
   override sendMessage(request: SendMessageRequest, context: ServerCallContext): Promise<Message | Task> {
     callerOf(context).style = request.configuration?.returnImmediately ? "polling" : "blocking";
-    return super.sendMessage(withoutParts(request, context), context);
+    return super.sendMessage(this.#withoutParts(request, context), context);
   }
 
   override sendMessageStream(
     request: SendMessageRequest,
     context: ServerCallContext,
   ): AsyncGenerator<StreamResponse, void, undefined> {
-    return super.sendMessageStream(withoutParts(request, context), context);
+    return super.sendMessageStream(this.#withoutParts(request, context), context);
   }
 
   override getTask(request: GetTaskRequest, context: ServerCallContext): Promise<Task> {
@@ -45,11 +46,16 @@ export class RequestHandler extends DefaultRequestHandler {
     this.tasks.attend(request.id, callerOf(context));
     return super.resubscribe(request, context);
   }
-}
 
-/** Each message starts a task of its own: no task here ever waits for input. */
-function withoutParts(request: SendMessageRequest, context: ServerCallContext): SendMessageRequest {
-  const { message } = request;
-  callerOf(context).message = message && { ...message, metadata: { ...request.metadata, ...message.metadata } };
-  return { ...request, message: message && { ...message, parts: [], taskId: "", referenceTaskIds: [] } };
+  /**
+   * Each message starts a task of its own: no task here ever waits for input. The id of an unknown task stays in the
+   * message, so that the SDK refuses it with TaskNotFound.
+   */
+  #withoutParts(request: SendMessageRequest, context: ServerCallContext): SendMessageRequest {
+    const { message } = request;
+    if (!message) return request;
+    callerOf(context).message = { ...message, metadata: { ...request.metadata, ...message.metadata } };
+    const taskId = this.store.has(message.taskId) ? "" : message.taskId;
+    return { ...request, message: { ...message, parts: [], taskId, referenceTaskIds: [] } };
+  }
 }

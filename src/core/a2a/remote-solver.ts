@@ -18,11 +18,11 @@ export function remoteSolver(connection: Connection): Solver {
       seen = Math.max(seen, report.from + report.trace.length);
     };
     const outgoing = { text: question.text, files: question.files, metadata: askFor(question) };
-    const { state, text, statusText, metadata } = await exchange(connection, outgoing, { signal, onUpdate });
+    const { state, reply, statusText, metadata } = await exchange(connection, outgoing, { signal, onUpdate });
     const report = reportIn(metadata);
     // Agents that keep a conversation open end each turn by asking for input.
     if (state === "completed" || state === "input-required") {
-      return { reply: text || statusText, endedBy: report?.ended_by ?? null, usage: report?.usage ?? null };
+      return { reply, endedBy: report?.ended_by ?? null, usage: report?.usage ?? null };
     }
     if (report?.failure) throw new failures[report.failure](statusText);
     throw new GaiaError(`The agent's task ended as ${state}${statusText ? `: ${statusText}` : "."}`);

@@ -27,6 +27,10 @@ export class BoundedTaskStore implements TaskStore {
     this.#finished.set(task.id, JSON.stringify(kept));
   }
 
+  has(id: string): boolean {
+    return this.#running.has(id) || this.#finished.has(id);
+  }
+
   async load(id: string): Promise<Task | undefined> {
     const running = this.#running.get(id);
     if (running) return { ...running, artifacts: [...running.artifacts] };

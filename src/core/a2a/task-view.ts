@@ -1,28 +1,32 @@
 import { type Artifact, type Message, type Part, Role, type StreamResponse, type Task, TaskState } from "@a2a-js/sdk";
 import type { Metadata } from "./metadata.js";
-import { textIn, textPart } from "./parts.js";
+import { textIn } from "./parts.js";
+import { replyOf, replyText } from "./reply.js";
 import { isUnfinished } from "./task-store.js";
 
-export interface Outcome {
+export interface TaskOutcome {
   /** As A2A 0.3 spells it: `completed`, `failed`, `rejected`, `canceled`, `input-required`. A Message is `completed`. */
   state: string;
   /** The artifacts' text, or the Message's. */
   text: string;
   statusText: string;
+  /** What is scored, wherever in the task the agent put it. */
+  reply: string;
   /** What the platform makes result rows of: each data part, and each text part that parses as JSON. */
   data: unknown[];
   metadata: Metadata | undefined;
 }
 
-/** Each piece of news: the status text, if any, the metadata, and whether it is the last. */
+/** Called for each update, with its status text (often empty), its metadata, and whether it is the last. */
 export type OnUpdate = (text: string, metadata: Metadata | undefined, ended: boolean) => void;
 
 /** What a caller knows of its task, from stream events and polls alike. */
 export class TaskView {
   id = "";
   #status: Task["status"];
-  #artifacts = new Map<string, Part[]>();
-  #history: Message[] = [];
+  #artifacts = new Map<string, Artifact>();
+  /** The last text of a message from the agent, in its history or in any status. */
+  #lastText = "";
   #message: Message | undefined;
   #metadata: Metadata | undefined;
 
@@ -32,18 +36,19 @@ export class TaskView {
     return this.#message !== undefined || (this.#status !== undefined && !isUnfinished({ status: this.#status }));
   }
 
-  outcome(): Outcome {
-    const parts = this.#message?.parts ?? [...this.#artifacts.values()].flatMap(joinedChunks);
-    const spoken = this.#status?.message ?? this.#history.findLast(({ role }) => role === Role.ROLE_AGENT);
+  outcome(): TaskOutcome {
+    const outputs = this.#message ? [this.#message] : [...this.#artifacts.values()];
     const state = this.#message
       ? TaskState.TASK_STATE_COMPLETED
       : (this.#status?.state ?? TaskState.TASK_STATE_UNSPECIFIED);
-    const texts = parts.filter(({ content }) => content?.$case === "text");
+    const text = replyText(outputs);
+    const finalStatus = this.#status?.message ? replyText([this.#status.message]) : "";
     return {
       state: TaskState[state].replace("TASK_STATE_", "").replace("_", "-").toLowerCase(),
-      text: textIn(texts.length > 0 ? texts : parts),
-      statusText: textIn(spoken?.parts ?? []),
-      data: (this.#message?.parts ?? [...this.#artifacts.values()].flat()).flatMap(rowsIn),
+      text,
+      statusText: finalStatus || this.#lastText,
+      reply: replyOf(text, finalStatus) || this.#lastText,
+      data: outputs.flatMap(({ parts }) => parts).flatMap(rowsIn),
       metadata: this.#metadata,
     };
   }
@@ -55,40 +60,44 @@ export class TaskView {
       return;
     }
     this.id = payload.value.taskId;
-    if (payload.$case === "statusUpdate") this.#hear(payload.value.status, payload.value.metadata);
-    else if (payload.value.artifact) this.#keep(payload.value.artifact, payload.value.append);
+    if (payload.$case === "statusUpdate") this.#update(payload.value.status, payload.value.metadata);
+    else if (payload.value.artifact) this.#storeArtifact(payload.value.artifact, payload.value.append);
   }
 
   take(result: Task | Message): void {
     if ("messageId" in result) {
       this.#message = result;
-      this.#hear(undefined, result.metadata);
+      this.#update(undefined, result.metadata);
       return;
     }
     this.id = result.id;
-    this.#history = result.history;
-    for (const artifact of result.artifacts) this.#keep(artifact, false);
-    this.#hear(result.status, result.metadata);
+    for (const message of result.history) if (message.role === Role.ROLE_AGENT) this.#remember(message);
+    for (const artifact of result.artifacts) this.#storeArtifact(artifact, false);
+    this.#update(result.status, result.metadata);
   }
 
-  #hear(status: Task["status"], metadata: Metadata | undefined): void {
+  #update(status: Task["status"], metadata: Metadata | undefined): void {
     this.#status = status ?? this.#status;
     this.#metadata = metadata;
+    if (status?.message?.role === Role.ROLE_AGENT) this.#remember(status.message);
     this.onUpdate?.(textIn(status?.message?.parts ?? []), metadata, this.ended);
   }
 
-  #keep({ artifactId, parts }: Artifact, append: boolean): void {
-    const earlier = append ? this.#artifacts.get(artifactId) : undefined;
-    if (earlier) for (const part of parts) earlier.push(part);
-    else this.#artifacts.set(artifactId, [...parts]);
+  #remember(message: Message): void {
+    this.#lastText = replyText([message]) || this.#lastText;
+  }
+
+  #storeArtifact(artifact: Artifact, append: boolean): void {
+    const earlier = this.#artifacts.get(artifact.artifactId);
+    if (earlier && append) for (const part of artifact.parts) earlier.parts.push(part);
+    // Some agents end a stream with an empty artifact, which must not replace the full one.
+    else if (!earlier || artifact.parts.some(hasContent))
+      this.#artifacts.set(artifact.artifactId, { ...artifact, parts: [...artifact.parts] });
   }
 }
 
-/** The text parts of one artifact are pieces of one text, and an agent that streams may cut them inside a word. */
-function joinedChunks(parts: Part[]): Part[] {
-  const texts = parts.flatMap(({ content }) => (content?.$case === "text" ? [content.value] : []));
-  const others = parts.filter(({ content }) => content?.$case !== "text");
-  return texts.length > 0 ? [textPart(texts.join("")), ...others] : others;
+function hasContent({ content }: Part): boolean {
+  return content !== undefined && content.value !== "";
 }
 
 function rowsIn({ content }: Part): unknown[] {
