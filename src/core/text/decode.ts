@@ -1,9 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { createRequire } from "node:module";
 
+// Both libraries load on first use, since nearly all text is UTF-8. Node 20's own decoder gets windows-1252 wrong.
 const require = createRequire(import.meta.url);
+const iconv = (): typeof import("iconv-lite") => require("iconv-lite");
+const detector = (): typeof import("jschardet") => require("jschardet");
 
-const byteOrderMarks: [string, string][] = [
+export interface Decoded {
+  text: string;
+  /** The encoding, if nothing stated it and the bytes are not plain UTF-8. */
+  guessed?: string;
+}
+
+const BYTE_ORDER_MARKS: [string, string][] = [
   ["efbbbf", "utf-8"],
   ["fffe0000", "utf-32le"],
   ["0000feff", "utf-32be"],
@@ -11,54 +20,55 @@ const byteOrderMarks: [string, string][] = [
   ["feff", "utf-16be"],
 ];
 
-/**
- * Text as people save it. A byte order mark decides first, then the charset that a server `declared`, then valid
- * UTF-8, then a guess. Node's own decoder gets windows-1252 wrong on Node 20, hence iconv-lite.
- */
-export function decodeText(bytes: Uint8Array, declared?: string): string {
+/** Left to itself, the detector prefers DOS and mainframe code pages for short texts. */
+const CANDIDATES = `utf-8 utf-16-le utf-16-be utf-32-le utf-32-be windows-1250 windows-1251 windows-1252 windows-1253
+  windows-1254 windows-1255 windows-1256 windows-1257 iso-8859-2 iso-8859-5 iso-8859-6 iso-8859-7 koi8-r cp874 cp932
+  euc-jis-2004 gb18030 big5hkscs cp949`.split(/\s+/);
+const DEFAULT_ENCODING = "windows-1252";
+/** A smaller lead over the default is noise: it would turn the £ of a price list into Ł. */
+const MIN_LEAD = 0.015;
+
+/** Text as people save it. A byte order mark decides first, then a `declared` encoding, then valid UTF-8, then a guess. */
+export function decode(bytes: Uint8Array, declared?: string): Decoded {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   const head = buffer.toString("hex", 0, 4);
-  const stated = byteOrderMarks.find(([mark]) => head.startsWith(mark))?.[1] ?? declared ?? unmarkedUtf16(buffer);
-  if ((stated === undefined || /^utf-?8$/i.test(stated)) && isUtf8(buffer)) return new TextDecoder().decode(buffer);
-
-  const iconv: typeof import("iconv-lite") = require("iconv-lite");
-  const usable = (name: string | undefined): string | undefined =>
-    name && iconv.encodingExists(name) ? name.replace(/^(iso-8859-1|latin1|us-ascii)$/i, "windows-1252") : undefined;
-  return iconv.decode(buffer, usable(stated) ?? (isUtf8(buffer) ? "utf-8" : usable(guess(buffer))) ?? "windows-1252");
+  const marked = BYTE_ORDER_MARKS.find(([mark]) => head.startsWith(mark))?.[1];
+  const stated = marked ?? (declared && isKnownEncoding(declared) ? declared : undefined);
+  if (stated) return { text: decodeAs(buffer, stated) };
+  // UTF-16 without a mark can be valid UTF-8, but is full of zeros.
+  const hasZeros = buffer.subarray(0, 512).includes(0);
+  if (!hasZeros && isUtf8(buffer)) return { text: buffer.toString() };
+  const guessed = guess(hasZeros ? buffer : nonAsciiLines(buffer)) ?? (isUtf8(buffer) ? "utf-8" : DEFAULT_ENCODING);
+  return { text: decodeAs(buffer, guessed), guessed };
 }
 
-function unmarkedUtf16(buffer: Buffer): string | undefined {
-  const head = buffer.subarray(0, 512);
-  if (head.length < 4 || !head.includes(0)) return undefined;
-  const zeros = (parity: number): number => head.filter((byte, at) => byte === 0 && at % 2 === parity).length;
-  const [even, odd] = [zeros(0), zeros(1)];
-  if (even === 0 && odd > head.length / 4) return "utf-16le";
-  if (odd === 0 && even > head.length / 4) return "utf-16be";
-  return undefined;
+export function decodeText(bytes: Uint8Array, declared?: string): string {
+  return decode(bytes, declared).text;
 }
 
-const multibyte = ["Shift_JIS", "EUC-KR", "GB18030", "Big5", "EUC-JP"];
-
-/** A few accents among ASCII are too little for a statistical guess, and are nearly always windows-1252. */
-function guess(buffer: Buffer): string | undefined {
-  const chardet: typeof import("chardet") = require("chardet");
-  const sample = buffer.subarray(0, 1 << 16);
-  const matches = chardet.analyse(sample);
-  const [best] = matches;
-  const western = matches.find((match) => /^(ISO-8859-1|windows-1252)$/.test(match.name))?.confidence ?? 0;
-  if (!/[\x80-\xff]{3}/.test(sample.toString("latin1"))) {
-    return best && best.confidence >= Math.max(western + 15, 30) ? best.name : undefined;
-  }
-  const candidates =
-    best && best.confidence < 50 ? multibyte.filter((name) => matches.some((match) => match.name === name)) : [];
-  return candidates.find((name) => readsAs(sample, name)) ?? best?.name;
+export function isKnownEncoding(name: string): boolean {
+  return isUtf8Name(name) || iconv().encodingExists(name);
 }
 
-/** chardet gives a short East Asian text no more confidence than noise, but in its own encoding it uses only common characters. */
-function readsAs(sample: Buffer, encoding: string): boolean {
-  const iconv: typeof import("iconv-lite") = require("iconv-lite");
-  const text = iconv.decode(sample, encoding);
-  const script =
-    encoding === "EUC-KR" ? /^[\0-\x7f\p{sc=Hangul}]*$/u : /^[\0-\x7f\u3000-\u30ff\u4e00-\u9fff\uff01-\uff5e]*$/u;
-  return script.test(text);
+function isUtf8Name(name: string): boolean {
+  return /^utf[-_]?8([-_]sig)?$/i.test(name);
+}
+
+function decodeAs(buffer: Buffer, encoding: string): string {
+  if (isUtf8Name(encoding)) return new TextDecoder().decode(buffer);
+  // As in browsers, these names mean their superset.
+  return iconv().decode(buffer, encoding.replace(/^(iso-8859-1|latin-?1|(us-)?ascii)$/i, DEFAULT_ENCODING));
+}
+
+function guess(sample: Buffer): string | undefined {
+  const ranked = detector().detectAll(sample, { detectEncodings: CANDIDATES, minimumThreshold: 0 });
+  const [best] = ranked;
+  const usual = ranked.find(({ encoding }) => encoding?.toLowerCase() === DEFAULT_ENCODING);
+  return usual && best && best.confidence - usual.confidence < MIN_LEAD ? undefined : best?.encoding?.toLowerCase();
+}
+
+/** With the first line. The other lines read alike in every candidate, and would drown the evidence. */
+function nonAsciiLines(buffer: Buffer): Buffer {
+  const lines = buffer.toString("latin1").split("\n");
+  return Buffer.from(lines.filter((line, index) => index === 0 || /[\x80-\xff]/.test(line)).join("\n"), "latin1");
 }

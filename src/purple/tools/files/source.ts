@@ -7,6 +7,8 @@ export interface Source {
   mediaType?: string;
   charset?: string;
   url?: string;
+  /** What the model says the text is in. */
+  encoding?: string;
 }
 
 export interface Parsed {

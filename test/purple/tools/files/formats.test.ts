@@ -122,8 +122,12 @@ it.each([
   ["commas", 'Name, Fee\n"Zoë, M.", "1,5"', "utf8"],
   ["bars", "Name | Fee\nZoë, M. | 1,5", "utf8"],
 ])("reads a table separated by %s", async (separator, content, encoding) => {
+  const guessed = { "windows-1252": "windows-1252", "utf-16be": "utf-16-be" }[encoding];
+  const note = guessed
+    ? `[The encoding was guessed: ${guessed}. If letters look wrong, give read_file another encoding.]\n\n`
+    : "";
   expect(await textOf("T.CSV", iconv.encode(content, encoding))).toBe(
-    `1 row below the first, separated by ${separator}.\n\n| Name | Fee |\n|---|---|\n| Zoë, M. | 1,5 |`,
+    `${note}1 row below the first, separated by ${separator}.\n\n| Name | Fee |\n|---|---|\n| Zoë, M. | 1,5 |`,
   );
 });
 

@@ -1,63 +1,74 @@
-import { posix } from "node:path";
-import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import { detect } from "../detect.js";
-import { checkFileSize, megabyte, sizeText } from "../limits.js";
-import type { Source } from "../source.js";
-import { counted } from "../table.js";
-import { type Archive, escapes, openArchive } from "./archive.js";
+import { isUtf8 } from "node:buffer";
+import { crc32, inflateRawSync } from "node:zlib";
+import yauzl from "yauzl";
+import { GaiaError } from "../../../../core/contract/errors.js";
+import { asBuffer, encrypted, type Source } from "../source.js";
+import { type Archive, checkMemberCount, createArchive } from "./archive.js";
 
-/** Past these, members are only listed, and read when they are asked for. */
-const shownBytes = 4 * megabyte;
-const shownMembers = 200;
+export async function openZip({ bytes, name }: Source): Promise<Archive> {
+  const buffer = asBuffer(bytes);
+  const zip = await openDirectory(buffer);
+  checkMemberCount(name, zip.entryCount);
+  return createArchive(
+    name,
+    new Map(await listEntries(zip)),
+    (entry) => entry.uncompressedSize,
+    (entry, path) => unpack(buffer, entry, path),
+  );
+}
 
-/** The listing, then the text of each member that has some, so that one `find` searches them all. */
-export async function zipToMarkdown(archive: Archive, parse: (member: Source) => Promise<string>): Promise<string> {
-  const members = [...archive.sizes].filter(([member]) => !/^__MACOSX\/|(^|\/)\.DS_Store$/.test(member));
-  const listing: string[] = [];
-  const texts: string[] = [];
-  let room = shownBytes;
-  for (const [member, size] of members) {
-    let note = escapes(member) ? "; refused: its path leads out of the archive" : "; not shown below";
-    if (!escapes(member) && size <= room && texts.length < shownMembers) {
-      const text = await memberText(archive, member, parse).catch((error: unknown) => `[${messageOf(error)}]`);
-      if (text !== null) {
-        room -= Math.max(size, text.length);
-        texts.push(`# ${archive.name}/${member}\n\n${text.trimEnd()}`);
-        note = "";
-      }
+/** Every member that can be unpacked, whatever its path. Throws a `RangeError` past `maxBytes`, as zlib does. */
+export async function unzipAll(bytes: Uint8Array, maxBytes: number): Promise<Buffer[]> {
+  const buffer = asBuffer(bytes);
+  const entries = await listEntries(await openDirectory(buffer));
+  if (entries.reduce((sum, [, entry]) => sum + entry.uncompressedSize, 0) > maxBytes)
+    throw new RangeError("Too large.");
+  return entries.flatMap(([member, entry]) => {
+    try {
+      return [unpack(buffer, entry, member)];
+    } catch {
+      return [];
     }
-    listing.push(`- ${member} (${sizeText(size)}${note})`);
-  }
-  const title = `A zip archive of ${counted(members.length, "file")}. One file's path is "${archive.name}/" and its name.`;
-  return [title, listing.join("\n"), ...texts].join("\n\n");
+  });
 }
 
-async function memberText(
-  archive: Archive,
-  member: string,
-  parse: (member: Source) => Promise<string>,
-): Promise<string | null> {
-  const source = { name: `${archive.name}/${member}`, bytes: await archive.read(member) };
-  const { format } = await detect(source);
-  return ["image", "audio", "video", "gzip", "unknown"].includes(format) ? null : parse(source);
+function openDirectory(buffer: Buffer): Promise<yauzl.ZipFile> {
+  return new Promise((resolve, reject) => {
+    const options = { lazyEntries: true, decodeStrings: false };
+    yauzl.fromBuffer(buffer, options, (error, opened) => (error ? reject(error) : resolve(opened)));
+  });
 }
 
-/** The member at this path, which may lead through archives within the archive. */
-export async function extractMember(source: Source, path: string): Promise<Source> {
-  if ((await detect(source)).format !== "zip")
-    throw new GaiaError(`${source.name} is not an archive, so it has no ${path}.`);
-  const archive = await openArchive(source);
-  const names = [...archive.sizes.keys()];
-  const folded = (name: string): string => posix.basename(name).normalize().toLowerCase();
-  const alike = names.filter((name) => folded(name) === folded(path));
-  const exact = names.find((name) => name === path) ?? names.find((name) => path.startsWith(`${name}/`));
-  const member = exact ?? (alike.length === 1 ? alike[0] : undefined);
-  if (member === undefined) {
-    const more = names.length > 40 ? ", …" : "";
-    throw new GaiaError(`${source.name} has no member "${path}". Its members: ${names.slice(0, 40).join(", ")}${more}`);
+function listEntries(zip: yauzl.ZipFile): Promise<[string, yauzl.Entry][]> {
+  const entries: [string, yauzl.Entry][] = [];
+  return new Promise((resolve, reject) => {
+    zip.on("error", reject).on("end", () => resolve(entries));
+    zip.on("entry", (entry: yauzl.Entry) => {
+      // macOS writes UTF-8 names without the flag that says so.
+      const flags = entry.generalPurposeBitFlag | (isUtf8(entry.fileNameRaw) ? 0x800 : 0);
+      const member = yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false);
+      if (!member.endsWith("/")) entries.push([member.replace(/^(\.\/)+/, ""), entry]);
+      zip.readEntry();
+    });
+    zip.readEntry();
+  });
+}
+
+/** A member gets no more room than it declared, so the limit on the declared total holds for a lying archive too. */
+function unpack(buffer: Buffer, entry: yauzl.Entry, name: string): Buffer {
+  if (entry.isEncrypted()) throw encrypted(name);
+  const header = entry.relativeOffsetOfLocalHeader;
+  const start = header + 30 + buffer.readUInt16LE(header + 26) + buffer.readUInt16LE(header + 28);
+  const packed = buffer.subarray(start, start + entry.compressedSize);
+  const method = entry.compressionMethod;
+  if (method !== 0 && method !== 8)
+    throw new GaiaError(`${name} is packed by method ${method}. Only deflate is read; Python can open it.`);
+  const room = Math.max(entry.uncompressedSize, 64);
+  try {
+    const bytes = method === 0 ? packed : inflateRawSync(packed, { maxOutputLength: room, chunkSize: room });
+    if (bytes.length === entry.uncompressedSize && crc32(bytes) === entry.crc32) return bytes;
+  } catch {
+    // Reported below, as any other damage is.
   }
-  const name = `${source.name}/${member}`;
-  checkFileSize(name, archive.sizes.get(member) ?? 0);
-  const inner = { name, bytes: await archive.read(member) };
-  return exact && exact !== path ? extractMember(inner, path.slice(member.length + 1)) : inner;
+  throw new GaiaError(`${name} is corrupt: it does not match the size and checksum that the archive states.`);
 }

@@ -1,7 +1,8 @@
 import mammoth from "mammoth";
-import { type Archive, partText, partXml, relationsOf } from "../archives/archive.js";
+import type { Archive } from "../archives/archive.js";
 import { htmlToMarkdown } from "../html/html.js";
-import { descendants, textOf } from "../markup.js";
+import { descendants, textOf } from "../xml.js";
+import { partText, partXml, relationsOf } from "./package.js";
 import { chartMarkdown } from "./pptx.js";
 
 const styleMap = ["p[style-name='Title'] => h1:fresh", "comment-reference => sup"];

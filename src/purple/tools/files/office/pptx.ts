@@ -1,6 +1,7 @@
-import { type Archive, partXml, type Relation, relationsOf, targetOf, targetOfType } from "../archives/archive.js";
-import { children, descendants, type Element, first, type Root, textOf } from "../markup.js";
+import type { Archive } from "../archives/archive.js";
 import { counted, markdownTable } from "../table.js";
+import { children, descendants, type Element, first, textOf } from "../xml.js";
+import { partXml, type Relation, relationsOf, targetOf, targetOfType } from "./package.js";
 
 interface Slide {
   archive: Archive;
@@ -102,7 +103,7 @@ function lineText(line: Element, slide: Slide): string {
 }
 
 /** The numbers that a chart was last drawn from: a row for each point of each series. */
-export function chartMarkdown(chart: Root): string {
+export function chartMarkdown(chart: Element): string {
   const points = (series: Element, ...names: string[]): Map<string | undefined, string> =>
     new Map(
       descendants(children(series, ...names)[0], "pt")

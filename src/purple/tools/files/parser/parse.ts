@@ -3,21 +3,16 @@ import { codeOf, GaiaError } from "../../../../core/contract/errors.js";
 import { detect } from "../detect.js";
 import { limits, sizeText } from "../limits.js";
 import { encrypted, type Parsed, type Source, UnreadableError } from "../source.js";
-import { misnamedNote, plainText } from "../text.js";
+import { readText } from "../text.js";
 
 /** Any document as markdown. A reader may stop early once it has `enough` characters. Each loads on first use. */
 export async function parse(source: Source, enough = Infinity, nested = false): Promise<Parsed> {
   const { format, extension } = await detect(source);
   switch (format) {
     case "text":
-      return { markdown: misnamedNote(source) + plainText(source) };
     case "csv":
-      return { markdown: (await import("../sheets/csv.js")).csvToMarkdown(plainText(source)) };
     case "html":
-      return {
-        markdown:
-          misnamedNote(source) + (await import("../html/html.js")).htmlToMarkdown(plainText(source), source.url),
-      };
+      return parseText(source, format);
     case "pdf":
       return (await import("../pdf/pdf.js")).pdfToMarkdown(source, enough);
     case "compound":
@@ -31,9 +26,16 @@ export async function parse(source: Source, enough = Infinity, nested = false): 
   throw new UnreadableError(`${source.name} (${sizeText(source.bytes.length)}) is ${kind}.`);
 }
 
+async function parseText(source: Source, format: "text" | "csv" | "html"): Promise<Parsed> {
+  const { text, note } = readText(source);
+  if (format === "text") return { markdown: note + text };
+  if (format === "csv") return { markdown: note + (await import("../sheets/csv.js")).csvToMarkdown(text) };
+  return { markdown: note + (await import("../html/html.js")).htmlToMarkdown(text, source.url) };
+}
+
 async function parseZipped(source: Source, nested: boolean): Promise<string> {
-  const { openArchive, partText, relationsOf, targetOfType } = await import("../archives/archive.js");
-  const archive = await openArchive(source);
+  const { partText, relationsOf, targetOfType } = await import("../office/package.js");
+  const archive = await (await import("../archives/zip.js")).openZip(source);
   const main = targetOfType(await relationsOf(archive, ""), "officeDocument") ?? "";
   if (main.endsWith(".bin")) return (await import("../sheets/xls.js")).binaryWorkbookToMarkdown(source);
   if (main.startsWith("xl/")) return (await import("../sheets/xlsx.js")).xlsxToMarkdown(archive, main);
@@ -45,13 +47,21 @@ async function parseZipped(source: Source, nested: boolean): Promise<string> {
   }
   // An archive can hold itself, so one within another is opened only when it is asked for.
   if (nested) return "[An archive. Read it by its path.]";
-  const { zipToMarkdown } = await import("../archives/zip.js");
-  return zipToMarkdown(archive, async (member) => (await parse(member, Infinity, true)).markdown);
+  const { zipToMarkdown } = await import("../archives/listing.js");
+  return zipToMarkdown(
+    archive,
+    async (member) => (await parse({ ...member, encoding: source.encoding }, Infinity, true)).markdown,
+  );
 }
 
-function gunzipped({ bytes, name, url }: Source): Source {
+function gunzipped({ bytes, name, url, encoding }: Source): Source {
   try {
-    return { bytes: gunzipSync(bytes, { maxOutputLength: limits.fileBytes }), name: name.replace(/\.gz$/i, ""), url };
+    return {
+      bytes: gunzipSync(bytes, { maxOutputLength: limits.fileBytes }),
+      name: name.replace(/\.gz$/i, ""),
+      url,
+      encoding,
+    };
   } catch (error) {
     if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") throw error;
     throw new GaiaError(`${name} unpacks to more than the limit of ${sizeText(limits.fileBytes)}.`);

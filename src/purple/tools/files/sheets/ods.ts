@@ -1,5 +1,6 @@
-import { type Archive, partText } from "../archives/archive.js";
-import { children, descendants, type Element, first, isElement, type Node, parseXml, textOf } from "../markup.js";
+import type { Archive } from "../archives/archive.js";
+import { partText } from "../office/package.js";
+import { children, descendants, type Element, first, isElement, type Node, parseXml, textOf } from "../xml.js";
 import { withDate, withNumber } from "./cell-format.js";
 import { fillName } from "./colours.js";
 import { addNote, addToCell, columnName, columnRange, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";

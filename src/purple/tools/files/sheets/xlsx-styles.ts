@@ -1,4 +1,4 @@
-import { children, descendants, type Element, first, type Root } from "../markup.js";
+import { children, descendants, type Element, first } from "../xml.js";
 import { builtInCode, type NumberFormat, numberFormat } from "./cell-format.js";
 import { fillName, tinted } from "./colours.js";
 
@@ -18,7 +18,7 @@ const standardPalette = `000000 FFFFFF FF0000 00FF00 0000FF FFFF00 FF00FF 00FFFF
 const themeOrder = "lt1 dk1 lt2 dk2 accent1 accent2 accent3 accent4 accent5 accent6 hlink folHlink".split(" ");
 
 /** The styles that cells refer to by position. */
-export function cellStyles(styles: Root, theme: Root, date1904: boolean): CellStyle[] {
+export function cellStyles(styles: Element, theme: Element, date1904: boolean): CellStyle[] {
   const colourOf = colourReader(styles, theme);
   const fills = children(first(styles, "fills")).map((fill) => fillName(colourOf(fillColour(fill))));
   const codes = new Map(
@@ -38,7 +38,7 @@ function fillColour(fill: Element): Element | undefined {
   return (pattern.attribs.patternType ?? "none") === "none" ? undefined : first(pattern, "fgColor");
 }
 
-function colourReader(styles: Root, theme: Root): (colour: Element | undefined) => string | undefined {
+function colourReader(styles: Element, theme: Element): (colour: Element | undefined) => string | undefined {
   const own = descendants(first(styles, "indexedColors"), "rgbColor").map(({ attribs }) => attribs.rgb);
   const scheme = themeOrder.map((name) => {
     const attribs = children(first(first(theme, "clrScheme"), name))[0]?.attribs;

@@ -1,13 +1,6 @@
-import {
-  type Archive,
-  partText,
-  partXml,
-  type Relation,
-  relationsOf,
-  targetOf,
-  targetOfType,
-} from "../archives/archive.js";
-import { descendants, first, parseXml, type Root, textOf } from "../markup.js";
+import type { Archive } from "../archives/archive.js";
+import { partText, partXml, type Relation, relationsOf, targetOf, targetOfType } from "../office/package.js";
+import { descendants, type Element, first, parseXml, textOf } from "../xml.js";
 import { numberFormat } from "./cell-format.js";
 import { addNote, addToCell, columnOf, columnRange, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
 import { type CellStyle, cellStyles } from "./xlsx-styles.js";
@@ -62,7 +55,7 @@ async function readSheet(book: Book, part: string, sheet: Sheet): Promise<void> 
   const from = Math.max(xml.indexOf("sheetData"), 0);
   const to = Math.max(xml.lastIndexOf("sheetData"), 0);
   readCells(book, xml.slice(from, to), sheet);
-  const rest = parseXml(xml.slice(0, from) + xml.slice(to));
+  const rest = parseXml(`${xml.slice(0, from)}sheetData/>${xml.slice(xml.indexOf(">", to) + 1)}`);
   readLayout(book, rest, sheet);
   await readAttached(book.archive, await relationsOf(book.archive, part), rest, sheet);
 }
@@ -125,7 +118,7 @@ function unescaped(text: string): string {
   return plain.replace(/_x([0-9A-F]{4})_/g, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
-function readLayout(book: Book, xml: Root, sheet: Sheet): void {
+function readLayout(book: Book, xml: Element, sheet: Sheet): void {
   for (const { attribs } of descendants(xml, "mergeCell")) addNote(sheet, "Merged", attribs.ref ?? "");
   for (const { attribs } of descendants(xml, "conditionalFormatting")) {
     if (attribs.sqref) addNote(sheet, "Conditional formatting, not shown", attribs.sqref);
@@ -138,7 +131,7 @@ function readLayout(book: Book, xml: Root, sheet: Sheet): void {
   }
 }
 
-async function readAttached(archive: Archive, relations: Relation[], xml: Root, sheet: Sheet): Promise<void> {
+async function readAttached(archive: Archive, relations: Relation[], xml: Element, sheet: Sheet): Promise<void> {
   const remark = (address = "A1", text: string): void =>
     addToCell(sheet, Number(/\d+/.exec(address)?.[0]), columnOf(address), "", text);
   for (const { attribs } of descendants(xml, "hyperlink")) {

@@ -53,13 +53,7 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
     return [gunzipSync(bytes, { maxOutputLength: limit, finishFlush: constants.Z_SYNC_FLUSH })];
   }
   if (head.startsWith("PK\x03\x04")) {
-    let size = 0;
-    const filter = ({ originalSize }: { originalSize: number }): boolean => {
-      size += originalSize;
-      if (size > limit) throw new RangeError("Too large.");
-      return true;
-    };
-    return Object.values((await import("fflate")).unzipSync(bytes, { filter }));
+    return (await import("../../files/archives/zip.js")).unzipAll(bytes, limit);
   }
   if (!head.startsWith("PAR1")) return undefined;
   const { parquetMetadata, parquetReadObjects } = await import("hyparquet");

@@ -1,0 +1,26 @@
+import { posix } from "node:path";
+import { GaiaError } from "../../../../core/contract/errors.js";
+import { detect } from "../detect.js";
+import { checkFileSize } from "../limits.js";
+import type { Source } from "../source.js";
+import { openZip } from "./zip.js";
+
+/** The member at this path, which may lead through archives within the archive. */
+export async function extractMember(source: Source, path: string): Promise<Source> {
+  if ((await detect(source)).format !== "zip")
+    throw new GaiaError(`${source.name} is not an archive, so it has no ${path}.`);
+  const archive = await openZip(source);
+  const names = [...archive.sizes.keys()];
+  const folded = (name: string): string => posix.basename(name).normalize().toLowerCase();
+  const alike = names.filter((name) => folded(name) === folded(path));
+  const exact = names.find((name) => name === path) ?? names.find((name) => path.startsWith(`${name}/`));
+  const member = exact ?? (alike.length === 1 ? alike[0] : undefined);
+  if (member === undefined) {
+    const more = names.length > 40 ? ", …" : "";
+    throw new GaiaError(`${source.name} has no member "${path}". Its members: ${names.slice(0, 40).join(", ")}${more}`);
+  }
+  const name = `${source.name}/${member}`;
+  checkFileSize(name, archive.sizes.get(member) ?? 0);
+  const inner = { name, bytes: await archive.read(member) };
+  return exact && exact !== path ? extractMember(inner, path.slice(member.length + 1)) : inner;
+}
