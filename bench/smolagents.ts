@@ -8,7 +8,7 @@ import type { ToolCall } from "../dist/core/contract/trace.js";
 import { listen } from "../dist/core/net/listen.js";
 import { packagePath } from "../dist/core/process/package.js";
 import { readGreenSettings, readPurpleSettings } from "../dist/core/settings/settings.js";
-import { type LoadedBenchmark, loadBenchmark } from "../dist/green/benchmarks/load.js";
+import { type LoadedBenchmark, loadBenchmark } from "../dist/green/benchmarks/index.js";
 import { readRun } from "../dist/green/store/folder.js";
 import { runCalls, specOf } from "../dist/purple/agent/calls.js";
 import { maxCharsFor } from "../dist/purple/agent/history.js";
@@ -117,7 +117,10 @@ async function attempt(kind: string, task: BenchmarkTask, contest: Contest): Pro
       cwd,
     });
     const { reply, error, promptTokens, seconds } = JSON.parse(stdout.trim().split("\n").at(-1) ?? "");
-    const right = reply !== null && (await open.judge({ reply, endedBy: null, usage: null })).correct === true;
+    const right =
+      reply !== null &&
+      (await open.judge({ reply, endedBy: null, usage: null }, { signal: AbortSignal.timeout(60_000) })).correct ===
+        true;
     const spent = { right: Number(right), promptTokens, seconds };
     console.error(
       `${kind} ${task.id.slice(0, 8)}: ${describe(spent)}; ${JSON.stringify(reply ?? error).slice(0, 120)}`,

@@ -3,11 +3,15 @@ import type { Level } from "../core/contract/benchmark.js";
 import { UsageError } from "../core/contract/errors.js";
 import { parseLevel } from "../core/contract/level.js";
 import { parseNumber, parseUrl, type Range } from "../core/settings/values.js";
+import { benchmarks } from "../green/benchmarks/index.js";
 
 /** The flags that several commands share, so that each has one name and one meaning. */
 export const flag = {
   dataset: (): Option =>
-    new Option("--dataset <name|path>", "gaia, practice, shop, or a path to tasks in GAIA's format"),
+    new Option(
+      "--dataset <name|path>",
+      `${benchmarks.map(({ name }) => name).join(", ")}, or a path to tasks in GAIA's format`,
+    ),
   split: (): Option =>
     choiceOption("--split <split>", "which part of the dataset (default: validation)", ["validation", "test"]),
   level: (): Option => new Option("--level <level>", "1, 2, 3 or all").argParser((text) => parseLevel(text) ?? "all"),

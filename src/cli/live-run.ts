@@ -1,7 +1,7 @@
 import type { SingleBar } from "cli-progress";
 import { oneLine } from "../core/text/terminal-text.js";
 import { plural, secondsText, shortId, verdictOf } from "../green/analysis/wording.js";
-import type { Outcome } from "../green/evaluator/evaluation.js";
+import type { Evaluation } from "../green/evaluator/evaluation.js";
 import type { Tally } from "../green/evaluator/schedule.js";
 import type { AttemptRow } from "../green/store/records.js";
 import { launch } from "../launch/launch.js";
@@ -10,16 +10,22 @@ import { say, showProgress } from "./output.js";
 import { stopSignal } from "./signals.js";
 import { shownPath } from "./views/result.js";
 
-/** Launches with progress on stderr, lets `show` print the outcome, says how to go on, and sets the exit status. */
-export async function runLive(options: LaunchOptions & LaunchExtras, show: (outcome: Outcome) => void): Promise<void> {
+/** Launches with progress on stderr, lets `show` print the evaluation, says how to go on, and sets the exit status. */
+export async function runLive(
+  options: LaunchOptions & LaunchExtras,
+  show: (evaluation: Evaluation) => void,
+): Promise<void> {
   const signal = stopSignal();
   const progress = process.stderr.isTTY ? await progressBar() : progressLines();
   try {
-    const outcome = await launch({ ...options, signal, onProgress: showProgress(), onTally: progress.update }).finally(
-      progress.stop,
-    );
-    show(outcome);
-    process.exitCode = conclude(outcome);
+    const evaluation = await launch({
+      ...options,
+      signal,
+      onProgress: showProgress(),
+      onTally: progress.update,
+    }).finally(progress.stop);
+    show(evaluation);
+    process.exitCode = conclude(evaluation);
   } catch (error) {
     if (!signal.aborted) throw error;
     say("Interrupted before the first task.");
@@ -27,7 +33,7 @@ export async function runLive(options: LaunchOptions & LaunchExtras, show: (outc
   }
 }
 
-function conclude({ run, stop }: Outcome): number {
+function conclude({ run, stop }: Evaluation): number {
   const resume = `gaia launch --resume ${shownPath(run.dir)}`;
   const allFailed = run.rows.length > 0 && run.rows.every(({ status }) => status === "error");
   if (stop?.cause === "fatal" || (allFailed && !stop)) {

@@ -1,4 +1,5 @@
 import { UsageError } from "../core/contract/errors.js";
+import type { OnProgress } from "../core/contract/progress.js";
 import { type EvalConfig, parseEvalConfig } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
 import { type ExecutorOptions, flagFor, flagRows, variablesOf, withFlags } from "../core/settings/flags.js";
@@ -6,9 +7,10 @@ import { settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
 import { type GreenSettings, readGreenSettings } from "../core/settings/settings.js";
 import { parseUrl, parseValue, redisUrl } from "../core/settings/values.js";
-import { datasetOf } from "../green/benchmarks/load.js";
+import { datasetOf, type LoadedBenchmark } from "../green/benchmarks/index.js";
 import { refusal } from "../green/evaluator/same-run.js";
-import type { StoredRun } from "../green/store/folder.js";
+import { latestSetup, type StoredRun } from "../green/store/records.js";
+import type { Cleanup } from "./cleanup.js";
 import type { LaunchOptions } from "./options.js";
 import { changedVariables, withStoredSettings } from "./stored-settings.js";
 
@@ -24,6 +26,15 @@ export interface Plan {
   config: EvalConfig;
   target: Target;
   maxCost: number | undefined;
+}
+
+/** What starting or reaching the agent needs. */
+export interface LaunchContext {
+  plan: Plan;
+  benchmark: LoadedBenchmark;
+  cleanup: Cleanup;
+  signal: AbortSignal;
+  onProgress: OnProgress;
 }
 
 /** The evaluator uses these too, so they may stand beside `--agent` and `--queue`. */
@@ -42,7 +53,8 @@ export function planNewRun(options: LaunchOptions, env: Environment): Plan {
 
 /** The run's own settings. A flag may repeat one, and only `--max-cost` and `--prices` may change. */
 export function planResume(options: LaunchOptions, env: Environment, { dir, environment }: StoredRun): Plan {
-  const { settings, agent } = environment;
+  const { settings } = environment;
+  const { agent } = latestSetup(environment);
   if (agent.kind === "predictions")
     throw new UsageError(`${dir} was scored from a file, so there is nothing to resume.`);
   if (options.out !== undefined)

@@ -2,19 +2,19 @@ import { ranges } from "../core/contract/request.js";
 import { sleep } from "../core/process/waiting.js";
 import { Dispatcher } from "../core/queue/dispatcher.js";
 import type { Presence } from "../core/queue/messages.js";
-import { type Crew, slotsOf } from "../core/queue/presence.js";
+import { slotsOf, type WorkerList } from "../core/queue/presence.js";
 import { commonProfile, describeAgent, portable } from "../core/queue/profile.js";
 import { connectRedis } from "../core/queue/redis.js";
 import { publicUrl } from "../core/settings/secrets.js";
-import type { Candidate } from "../green/evaluator/agent.js";
-import type { LaunchContext } from "./candidate.js";
+import type { Participant } from "../green/evaluator/participant.js";
+import type { LaunchContext } from "./plan.js";
 
 /** Tasks that are open at once. They wait in this process, and leave room for workers that join later. */
 const OPEN_TASKS = 256;
 
 /** The workers behind a Redis URL, as one agent. It waits for the first of them, to learn what the run records. */
-export async function queueCandidate(given: string, stage: LaunchContext): Promise<Candidate> {
-  const { plan, cleanup, signal, onProgress } = stage;
+export async function queueParticipant(given: string, context: LaunchContext): Promise<Participant> {
+  const { plan, cleanup, signal, onProgress } = context;
   const { queueUrl: fromEnv, queueLease: lease } = plan.settings;
   const shown = publicUrl(given);
   // The environment can hold the password, which a run does not store and a command line would show.
@@ -23,16 +23,16 @@ export async function queueCandidate(given: string, stage: LaunchContext): Promi
   const redis = await connectRedis(url, signal, say);
   cleanup.add({ close: async () => redis.disconnect() });
 
-  const watch = new CrewWatch(shown, say);
+  const watch = new WorkerWatch(shown, say);
   const { solver } = cleanup.add(
-    new Dispatcher(redis, { lease, onCrew: (crew) => watch.see(crew), onNotice: (text) => watch.sayOnce(text) }),
+    new Dispatcher(redis, { lease, onWorkers: (list) => watch.see(list), onNotice: (text) => watch.sayOnce(text) }),
   );
   while (watch.workers.length === 0) await sleep(50, signal);
   const profile = commonProfile(watch.workers.map((worker) => worker.profile));
   return {
     solver,
     record: { kind: "queue", url: shown, settings: {}, card: null, profile },
-    capacity: capacityFor(slotsOf(watch.workers), stage),
+    capacity: capacityFor(slotsOf(watch.workers), context),
   };
 }
 
@@ -47,7 +47,7 @@ function capacityFor(slots: number, { plan, onProgress }: LaunchContext): number
 }
 
 /** Tells the person at the launcher who is working for them. */
-class CrewWatch {
+class WorkerWatch {
   workers: Presence[] = [];
   readonly #said = new Set<string>();
   /** Every kind of agent that has been on the queue during this run, with its description. */
@@ -59,7 +59,7 @@ class CrewWatch {
     private readonly say: (text: string) => void,
   ) {}
 
-  see({ workers, strangers }: Crew): void {
+  see({ workers, incompatible }: WorkerList): void {
     this.workers = workers;
     const headcount =
       workers.length === 0
@@ -67,7 +67,7 @@ class CrewWatch {
         : `Workers on the queue: ${workers.length}, for ${slotsOf(workers)} at once.`;
     if (headcount !== this.#headcount) this.say(headcount);
     this.#headcount = headcount;
-    for (const id of strangers)
+    for (const id of incompatible)
       this.sayOnce(`Worker ${id} has another version of gaia-agentbeats, and cannot be used.`);
 
     for (const { id, profile } of workers) {

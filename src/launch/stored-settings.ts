@@ -19,7 +19,7 @@ export function changedVariables(env: Environment, agent: Agent): string[] {
 
 /** Today's environment, with a run's own settings in place of today's. Keys are always today's. */
 export function withStoredSettings(env: Environment, agent: Agent): Environment {
-  const { settings, profile } = agent;
+  const { settings } = agent;
   const recorded = recordedBy(agent);
   const today = settingsToStore(env);
   // A base URL that is unchanged keeps the parts that were not stored.
@@ -27,7 +27,17 @@ export function withStoredSettings(env: Environment, agent: Agent): Environment 
     !recorded.includes(name) ||
     (today[name] !== undefined && today[name] === settings[name]) ||
     (name === "GAIA_PRICES" && !settings[name]);
-  const wasBuiltin = profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
   const kept = Object.fromEntries(Object.entries(env).filter(([name]) => stays(name)));
-  return overlay(wasBuiltin ? { OPENAI_MODEL: "builtin" } : {}, settings, kept);
+  return overlay({ OPENAI_MODEL: unnamedModel(agent) }, settings, kept);
+}
+
+/**
+ * The model of a run that named none. A default changes from release to release, so it is asked for by name. A server
+ * with one model is not: it would answer to any name, and a change of its model would go unnoticed.
+ */
+function unnamedModel({ kind, settings, profile }: Agent): string | undefined {
+  if (kind !== "executor" || !profile?.model) return undefined;
+  const { name, server } = profile.model;
+  if (server === "gaia-model" && !settings.OPENAI_BASE_URL) return "builtin";
+  return /^(openai\/)?gpt-[\w.-]+$/.test(name) && !["llama-server", "gaia-model"].includes(server) ? name : undefined;
 }

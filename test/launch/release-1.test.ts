@@ -1,9 +1,10 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../src/core/process/package.js";
+import { packagePath, packageVersion } from "../../src/core/process/package.js";
 import { compareRuns } from "../../src/green/analysis/comparison.js";
 import { summarize } from "../../src/green/analysis/summary.js";
+import { warningsOf } from "../../src/green/analysis/wording.js";
 import { buildSubmission } from "../../src/green/interchange/submission.js";
 import { readRun } from "../../src/green/store/reader.js";
 import { launch } from "../../src/launch/launch.js";
@@ -64,6 +65,17 @@ describe("a run of release 0.1.0", () => {
     expect(model.bodies.map((body) => [body.model, body.temperature])).toEqual(Array(2).fill(["gpt-4o", 0.5]));
     const { pairs } = compareRuns([readRun(fixture("finished")), readRun(dir)]);
     expect(pairs[0]).toMatchObject({ both: 3, only_a: 0, only_b: 1 });
+  });
+
+  it("says that a newer agent does the rest, once, and holds later resumes to that agent", async () => {
+    const { dir, notices, resume } = await unfinished();
+    const { result } = await resume();
+    expect(notices.join()).toMatch(/began with version 0.1.0 of the agent, and version .* does the rest/);
+    expect(warningsOf(result).join()).toContain(`mixes 0.1.0, ${packageVersion()}`);
+    await resume();
+    const { product, upgrades } = readRun(dir).environment;
+    expect([product.version, upgrades]).toMatchObject(["0.1.0", [{ attempts_before: 2 }]]);
+    await expect(resume({ env: { GAIA_VISION_MODEL: "other" } })).rejects.toThrow(/GAIA_VISION_MODEL was not set/);
   });
 
   it("still refuses a changed setting, and a prompt that was edited since", async () => {

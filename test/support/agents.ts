@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createLog } from "../../src/core/process/log.js";
-import { openHouse } from "../../src/green/evaluator/open-house.js";
+import { requestEvaluator } from "../../src/green/evaluator/requests.js";
 import { serveGreen } from "../../src/green/evaluator/service.js";
 import { createExecutor } from "../../src/purple/service/executor.js";
 import { readExecutorConfig } from "../../src/purple/service/executor-config.js";
@@ -51,7 +51,7 @@ export async function purple(solve, { env = {}, ...options } = {}) {
 export async function green(dataset, env = {}) {
   const runsDir = tempFolder();
   const settings = greenOf(env);
-  const evaluator = openHouse({ settings, dataset, runsDir, logSink: nowhere });
+  const evaluator = requestEvaluator({ settings, dataset, runsDir, logSink: nowhere });
   return {
     ...closedAfter(await serveGreen(evaluator, { settings, log: createLog("green", settings, nowhere) })),
     runsDir,

@@ -3,8 +3,8 @@ import type { ListenOptions } from "../../core/a2a/server.js";
 import { createLog } from "../../core/process/log.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
-import { datasetOf } from "../../green/benchmarks/load.js";
-import { openHouse } from "../../green/evaluator/open-house.js";
+import { datasetOf } from "../../green/benchmarks/index.js";
+import { requestEvaluator } from "../../green/evaluator/requests.js";
 import { serveGreen } from "../../green/evaluator/service.js";
 import { flag } from "../flags.js";
 import { settingOption } from "../run-flags.js";
@@ -33,7 +33,7 @@ async function run({ dataset, runsDir, maxOutage, ...address }: GreenFlags): Pro
   const signal = stopSignal();
   const settings = readGreenSettings(loadEnvironment(), { maxOutage });
   const log = createLog("green", settings);
-  const evaluator = openHouse({
+  const evaluator = requestEvaluator({
     settings,
     dataset: datasetOf(dataset ?? settings.servedDataset ?? "gaia"),
     runsDir: runsDir ?? settings.runsDir,

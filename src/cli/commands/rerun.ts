@@ -5,7 +5,7 @@ import { loadEnvironment } from "../../core/settings/environment.js";
 import { causes } from "../../green/analysis/diagnosis.js";
 import { chooseTasks, narrowed, originOf, parseOnly, verdictOfRerun } from "../../green/analysis/rerun.js";
 import { summarize } from "../../green/analysis/summary.js";
-import { tokenFor } from "../../green/evaluator/selection.js";
+import { tokenFor } from "../../green/benchmarks/selection.js";
 import { readNamedRun } from "../../green/interchange/sources.js";
 import type { StoredRun } from "../../green/store/records.js";
 import { flag } from "../flags.js";

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Command } from "commander";
 import { type ScorerName, scorers } from "../../core/answers/scorers.js";
 import type { Split } from "../../core/contract/benchmark.js";
@@ -10,9 +9,12 @@ import { loadConfigModule } from "../../core/settings/module.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../../green/analysis/summary.js";
 import { plural, someOf } from "../../green/analysis/wording.js";
-import { selectTasks } from "../../green/evaluator/selection.js";
+import { datasetOf, definitionFor, whyNotRescorable } from "../../green/benchmarks/index.js";
+import { selectTasks } from "../../green/benchmarks/selection.js";
+import { taskRecord } from "../../green/evaluator/describe-run.js";
+import { saveRunAs } from "../../green/evaluator/finish.js";
 import { importedEnvironment } from "../../green/interchange/imported.js";
-import { type NamedScorer, rescore, saveRunAs, scorePredictions } from "../../green/interchange/scoring.js";
+import { type NamedScorer, rescore, scorePredictions } from "../../green/interchange/scoring.js";
 import { isFile, runFolderAt } from "../../green/interchange/sources.js";
 import { PLACEHOLDER_ID } from "../../green/interchange/submission.js";
 import { refuseUsedFolder } from "../../green/store/folder.js";
@@ -101,33 +103,28 @@ async function scoreFile(path: string, scorer: NamedScorer, options: Options): P
 }
 
 async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<StoredRun, "environment" | "tasks">> {
-  const { dataset = "gaia" } = options;
-  if (dataset.toLowerCase() === "shop") {
-    throw new UsageError("Shop tasks are judged by the shop's state, so a file of answers cannot be scored.");
-  }
+  const dataset = datasetOf(options.dataset ?? "gaia");
+  const definition = await definitionFor(dataset);
+  const reason = whyNotRescorable(definition.name);
+  if (reason) throw new UsageError(`A file of answers cannot be scored: ${reason}.`);
   const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
   const { level, split, task_ids } = config;
-  const { loadGaia } = await import("../../green/benchmarks/gaia/index.js");
   const source = { dataset, split, level, settings: readGreenSettings(loadEnvironment()), onProgress: showProgress() };
-  const benchmark = await loadGaia({ ...source, scorer: scorer.matches });
+  const benchmark = await definition.load({ ...source, scorer: scorer.matches });
   await benchmark.close();
   const { name, revision, tasks } = benchmark;
   return {
     environment: importedEnvironment(
       { ...(await describeHost(source.settings.host)), dataset: { name, revision, tasks_in_level: tasks.length } },
       {
-        dataset: name === "local" ? resolve(dataset) : name,
+        dataset,
         split: benchmark.split,
         level,
         task_ids,
         scorer: scorer.name,
       },
     ),
-    tasks: selectTasks(tasks, config).map(({ id, fileName, ...rest }) => ({
-      task_id: id,
-      ...rest,
-      file_name: fileName,
-    })),
+    tasks: selectTasks(tasks, config).map(taskRecord),
   };
 }
 

@@ -24,17 +24,20 @@ export interface Verdict {
 /** One attempt's copy of a task. */
 export interface OpenTask {
   question: { text: string; files: Attachment[] };
-  judge(attempt: Attempt): Verdict | Promise<Verdict>;
+  /** It may wait, as for a model's opinion, outside the task's time. The signal aborts when the run stops. */
+  judge(attempt: Attempt, options: { signal: AbortSignal }): Verdict | Promise<Verdict>;
   close(): Promise<void>;
 }
 
 export interface Benchmark {
-  /** Public, so never a path: `gaia`, `practice`, `shop`, or `local` for a user's own files. */
+  /** Public, so never a path: the name of its definition, or `local` for a user's own files. */
   name: string;
   revision: string | null;
   split: Split;
   /** Every task of the level that was asked for, in the dataset's order. */
   tasks: BenchmarkTask[];
+  /** The variables with which our executor reaches a site that this benchmark serves. */
+  agentSettings?: Record<string, string>;
   /** Fetches and checks what these tasks need, so that nothing is found missing once a clock runs. */
   prepare(tasks: BenchmarkTask[]): Promise<void>;
   open(task: BenchmarkTask): Promise<OpenTask>;

@@ -44,6 +44,8 @@ export const evalResultSchema = z.object({
   rerun: z.object({ only: z.string(), confirm: z.boolean() }).nullable(),
   /** Says that a score on the practice set is no GAIA score. */
   notice: z.string().nullable(),
+  /** Such as `0.1.0, 0.2.0`, where a resume went on under another version of our agent. */
+  mixed_versions: z.string().nullable().default(null),
   complete: z.boolean(),
   /** Selected attempts that have not ended. They count in `max_score` and have no row. */
   unfinished: count,

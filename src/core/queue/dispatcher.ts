@@ -5,7 +5,7 @@ import type { Attempt, Question, SolveOptions, Solver } from "../contract/solver
 import { abortable, sleep } from "../process/waiting.js";
 import type { News } from "./messages.js";
 import { Outbox } from "./outbox.js";
-import { type Crew, readCrew, slotsOf } from "./presence.js";
+import { listWorkers, slotsOf, type WorkerList } from "./presence.js";
 import { BEAT_MS } from "./redis.js";
 
 /** Every sending is a new job, so a worker that was given up on cannot be heard any more. */
@@ -29,16 +29,16 @@ interface Task extends SolveOptions {
 
 export interface DispatcherOptions {
   lease: number;
-  onCrew(crew: Crew): void;
+  onWorkers(list: WorkerList): void;
   onNotice(text: string): void;
 }
 
 const POLL_MS = 50;
 /** A task that takes this many workers with it is likely the cause. */
-const MOST_DEATHS = 3;
+const MAX_DEATHS = 3;
 /** A worker that is silent for this long may be dead, so its task must not time out before that is known. */
 const SUSPECT_MS = 2500;
-const MOST_FILE_BYTES = 100e6;
+const MAX_FILE_BYTES = 100e6;
 
 /** The queue as a Solver. Tasks wait here, and Redis holds only as many as keep the present workers busy. */
 export class Dispatcher {
@@ -69,8 +69,8 @@ export class Dispatcher {
   }
 
   async #solve(question: Question, options: SolveOptions): Promise<Attempt> {
-    if (question.files.reduce((sum, { bytes }) => sum + bytes.length, 0) > MOST_FILE_BYTES) {
-      throw new GaiaError(`The task's files are over the queue's limit of ${MOST_FILE_BYTES / 1e6} MB.`);
+    if (question.files.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_FILE_BYTES) {
+      throw new GaiaError(`The task's files are over the queue's limit of ${MAX_FILE_BYTES / 1e6} MB.`);
     }
     const task: Task = { ...options, question, timed: false, deaths: 0, resolve() {}, reject() {} };
     const outcome = new Promise<Attempt>((resolve, reject) => Object.assign(task, { resolve, reject }));
@@ -101,18 +101,18 @@ export class Dispatcher {
     await this.#outbox.beat();
     const sent = [...this.#tasks].flatMap((task) => (task.job?.stored ? [{ task, job: task.job }] : []));
     const held = await Promise.all(sent.map(({ job }) => this.#outbox.holds(job.id)));
-    const crew = await readCrew(this.redis);
-    const died = sent.map(({ job }) => !takePulse(job, crew));
+    const list = await listWorkers(this.redis);
+    const died = sent.map(({ job }) => !takePulse(job, list));
     // A job also vanishes when it is done, and a worker when it leaves in good order, so their last news comes first.
     await this.#readNews();
     for (const [index, { task, job }] of sent.entries()) {
       if (task.job !== job) continue;
-      if (died[index]) this.#bereave(task, `Worker ${job.worker} stopped answering.`);
+      if (died[index]) this.#workerDied(task, `Worker ${job.worker} stopped answering.`);
       else if (!held[index]) this.#sendAgain(task, "The job was lost from Redis.");
     }
     // One spare job for each worker, so that none idles between two tasks.
-    this.#room = slotsOf(crew.workers) + crew.workers.length;
-    if (!this.#closed) this.options.onCrew(crew);
+    this.#room = slotsOf(list.workers) + list.workers.length;
+    if (!this.#closed) this.options.onWorkers(list);
   }
 
   async #readNews(): Promise<void> {
@@ -152,10 +152,10 @@ export class Dispatcher {
     }
   }
 
-  #bereave(task: Task, why: string): void {
-    if (++task.deaths < MOST_DEATHS) this.#sendAgain(task, why);
+  #workerDied(task: Task, why: string): void {
+    if (++task.deaths < MAX_DEATHS) this.#sendAgain(task, why);
     else {
-      task.reject(new GaiaError(`${MOST_DEATHS} workers died while on this task.`));
+      task.reject(new GaiaError(`${MAX_DEATHS} workers died while on this task.`));
       this.#end(task);
     }
   }
@@ -190,7 +190,7 @@ export class Dispatcher {
 }
 
 /** False when the job's worker is gone. */
-function takePulse(job: Job, { workers }: Crew): boolean {
+function takePulse(job: Job, { workers }: WorkerList): boolean {
   const worker = workers.find(({ id }) => id === job.worker);
   if (worker && worker.beat !== job.pulse?.beat) job.pulse = { beat: worker.beat, at: performance.now() };
   return job.worker === undefined || worker !== undefined;

@@ -1,10 +1,10 @@
 import type { Redis } from "ioredis";
 import { keys, type Presence, parseJson, presenceSchema } from "./messages.js";
 
-export interface Crew {
+export interface WorkerList {
   workers: Presence[];
   /** The ids of live workers that speak another version of the format. */
-  strangers: string[];
+  incompatible: string[];
 }
 
 /** Says for `lease` seconds that this worker is alive. */
@@ -17,17 +17,17 @@ export async function withdraw(redis: Redis, id: string): Promise<void> {
   await Promise.all([redis.del(keys.worker(id)), redis.srem(keys.workers, id)]);
 }
 
-export async function readCrew(redis: Redis): Promise<Crew> {
+export async function listWorkers(redis: Redis): Promise<WorkerList> {
   const ids = (await redis.smembers(keys.workers)).sort();
   const texts = ids.length > 0 ? await redis.mget(ids.map(keys.worker)) : [];
-  const crew: Crew = { workers: [], strangers: [] };
+  const list: WorkerList = { workers: [], incompatible: [] };
   for (const [index, id] of ids.entries()) {
     const presence = parseJson(presenceSchema, texts[index]);
-    if (presence) crew.workers.push(presence);
-    else if (texts[index]) crew.strangers.push(id);
+    if (presence) list.workers.push(presence);
+    else if (texts[index]) list.incompatible.push(id);
     else await redis.srem(keys.workers, id);
   }
-  return crew;
+  return list;
 }
 
 export function slotsOf(workers: readonly Presence[]): number {

@@ -1,5 +1,6 @@
 import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../../core/contract/result.js";
 import { addUsage, type Usage } from "../../core/contract/usage.js";
+import { traitsOf } from "../benchmarks/index.js";
 import {
   type AttemptRow,
   isFailuresOnly,
@@ -9,9 +10,6 @@ import {
   type TaskRecord,
 } from "../store/records.js";
 import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
-
-export const PRACTICE_NOTICE =
-  "This is the practice set, not GAIA. Its tasks are invented, and its score is not a GAIA score.";
 
 type Rates = Pick<EvalResult, "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "majority_vote">;
 const noRates: Rates = { accuracy: null, pass_rate: null, accuracy_ci95: null, pass_at_k: null, majority_vote: null };
@@ -38,7 +36,10 @@ export function summarize(run: StoredRun): EvalResult {
     model: modelName(environment),
     label: environment.label,
     rerun: rerun && { only: rerun.only, confirm: rerun.confirm },
-    notice: dataset.name === "practice" ? PRACTICE_NOTICE : null,
+    notice: traitsOf(dataset.name).notice ?? null,
+    mixed_versions:
+      environment.upgrades?.reduce((all, { product }) => `${all}, ${product.version}`, environment.product.version) ??
+      null,
     complete: unfinished === 0,
     unfinished,
     ...scoreOf(tasks, scored, settings.repeat),

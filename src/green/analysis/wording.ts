@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { EvalResult } from "../../core/contract/result.js";
 import type { Usage } from "../../core/contract/usage.js";
+import { traitsOf } from "../benchmarks/index.js";
 import type { AttemptRow, StoredRun } from "../store/records.js";
 
 // The terminal, the report and the write-up all say these things, and must say them alike.
@@ -65,9 +66,8 @@ export function shortId(id: string): string {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(id) ? id.slice(0, 8) : id;
 }
 
-/** No annotator wrote the steps of our own task sets. */
 export function stepsTitle({ environment: { dataset } }: StoredRun): string {
-  return dataset.name === "practice" || dataset.name === "shop" ? "Worked solution" : "Annotators' steps";
+  return traitsOf(dataset.name).stepsTitle;
 }
 
 export function scopeText(result: EvalResult): string {
@@ -94,6 +94,8 @@ export function warningsOf(result: EvalResult): string[] {
   const selected = result.unfinished + result.task_results.length;
   return [
     result.notice,
+    result.mixed_versions &&
+      `The run was resumed by another version of the agent, so it mixes ${result.mixed_versions}.`,
     !result.complete && `Incomplete: ${countText(result.unfinished)} of ${plural(selected, "attempt")} did not end.`,
     result.scorer !== "official" && `Scored with the ${result.scorer} scorer, not GAIA's official one.`,
     result.strategy === "wrap" && "The agent is a wrapped command: it was not confined and had no leak guard.",

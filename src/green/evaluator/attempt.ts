@@ -5,11 +5,12 @@ import { costOf, type Prices } from "../../core/contract/prices.js";
 import type { Attempt, Solver } from "../../core/contract/solver.js";
 import { type Emit, stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { type Usage, usageOf } from "../../core/contract/usage.js";
+import { abortable } from "../../core/process/waiting.js";
 import { type Redact, redactDeep } from "../../core/settings/secrets.js";
 import type { AttemptRow, RunSettings } from "../store/records.js";
 import { Clock, deliver } from "./deliver.js";
 
-export interface Trial {
+export interface AttemptContext {
   benchmark: Benchmark;
   solver: Solver;
   settings: Pick<RunSettings, "timeout" | "max_steps">;
@@ -24,26 +25,27 @@ export interface Finished {
 }
 
 /** Bounds on what is stored of an agent that floods. It is scored on all that it said. */
-const MOST_CHARS = 100_000;
-const MOST_EVENTS = 10_000;
+const MAX_CHARS = 100_000;
+const MAX_EVENTS = 10_000;
 
 /** One attempt at one task. Any failure becomes its row; it rejects only when the run is stopped under it. */
 export async function runAttempt(
-  trial: Trial,
+  context: AttemptContext,
   task: BenchmarkTask,
   repeatIndex: number,
   signal: AbortSignal,
   store: Emit,
 ): Promise<Finished> {
-  const { timeout, max_steps } = trial.settings;
+  const { timeout, max_steps } = context.settings;
   const trace: TraceEvent[] = [];
   const emit = stamped((event) => {
-    if (trace.length < MOST_EVENTS) trace.push(event);
-    store(redactDeep(event, trial.redact));
+    if (trace.length < MAX_EVENTS) trace.push(event);
+    store(redactDeep(event, context.redact));
   });
   const clock = new Clock();
   let open: OpenTask | undefined;
   let attempt: Attempt | undefined;
+  let seconds: number | undefined;
 
   const finished = (
     outcome: Pick<AttemptRow, "is_correct" | "status" | "predicted_answer" | "error">,
@@ -54,24 +56,25 @@ export async function runAttempt(
       repeat_index: repeatIndex,
       level: task.level,
       ...outcome,
-      reply: attempt?.reply.slice(-MOST_CHARS) ?? null,
+      reply: attempt?.reply.slice(-MAX_CHARS) ?? null,
       ended_by: attempt?.endedBy ?? null,
-      usage: priced(attempt?.usage ?? usageOf(trace), trial.prices),
+      usage: priced(attempt?.usage ?? usageOf(trace), context.prices),
       started_at: clock.startedAt.toISOString(),
-      elapsed_time: Math.round(clock.seconds * 1000) / 1000,
+      elapsed_time: Math.round((seconds ?? clock.seconds) * 1000) / 1000,
     };
-    return { row: redactDeep(row, trial.redact), fatal };
+    return { row: redactDeep(row, context.redact), fatal };
   };
 
   try {
-    open = await trial.benchmark.open(task);
+    open = await context.benchmark.open(task);
     const question = { ...open.question, limits: { maxSteps: max_steps }, leakMarks: leakMarksFor(task.id) };
-    attempt = await deliver(trial.solver, question, { timeout, clock, signal, emit });
-    const { correct, predicted } = await open.judge(attempt);
+    attempt = await deliver(context.solver, question, { timeout, clock, signal, emit });
+    seconds = clock.seconds;
+    const { correct, predicted } = await abortable(Promise.resolve(open.judge(attempt, { signal })), signal);
     return finished({
       is_correct: correct,
       status: "answered",
-      predicted_answer: predicted.slice(-MOST_CHARS),
+      predicted_answer: predicted.slice(-MAX_CHARS),
       error: null,
     });
   } catch (error) {

@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../core/contract/errors.js";
 import type { AgentProfile } from "../../core/contract/profile.js";
-import type { RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
-
-type Setup = Pick<RunEnvironment, "product" | "agent">;
+import type { OnProgress } from "../../core/contract/progress.js";
+import type { RunWriter } from "../store/folder.js";
+import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
 
 /** Facts that a profile has only when a setting asks for them, so a new one is a changed setting. */
 const OPT_IN_FACT = /^(task_max_|memory$)/;
@@ -13,10 +13,11 @@ const DERIVED_FACTS = ["team", "vote_seeds", "vote_temperature"];
 
 /**
  * One score must come from one agent on one set of tasks, so a resume under any other is refused. The exception is a
- * new version of our own agent, which the user cannot undo: then it gives what that version does differently.
+ * new version of our own agent, which the user cannot undo: the run goes on, and says so.
  */
-export function refuseChangedRun(stored: StoredRun, now: RunEnvironment, tasks: TaskRecord[]): string[] | undefined {
-  const was: Setup = stored.environment;
+export function continueRun(writer: RunWriter, now: RunEnvironment, tasks: TaskRecord[], tell?: OnProgress): RunWriter {
+  const stored = writer.current();
+  const was = latestSetup(stored.environment);
   const agentChanges = differences(agentIdentity(was), agentIdentity(now));
   const upgraded = was.product.version !== now.product.version && [was, now].every(shipsWithUs);
   const refused = [
@@ -25,7 +26,14 @@ export function refuseChangedRun(stored: StoredRun, now: RunEnvironment, tasks: 
     ...(isDeepStrictEqual(stored.tasks, tasks) ? [] : ["the dataset's tasks have changed"]),
   ];
   if (refused.length > 0) throw refusal(stored.dir, refused);
-  return upgraded ? agentChanges : undefined;
+  const left = tasks.length * now.settings.repeat - stored.rows.length;
+  if (!upgraded || (left === 0 && !stored.rows.some(({ status }) => status === "error"))) return writer;
+  const { started_at: at, product, agent } = now;
+  writer.recordUpgrade({ at, attempts_before: stored.rows.length, product, agent, changes: agentChanges });
+  const versions = `This run began with version ${was.product.version} of the agent, and version ${product.version} does the rest`;
+  const changes = agentChanges.map((change) => `\n  ${change}`).join("");
+  tell?.({ type: "notice", text: `${versions}, so its score mixes the two.${changes}` });
+  return writer;
 }
 
 export function refusal(dir: string, changes: string[]): UsageError {

@@ -3,7 +3,7 @@ import { messageOf } from "../../core/contract/errors.js";
 import { Scope } from "../../core/process/waiting.js";
 import type { RunWriter } from "../store/folder.js";
 import { type AttemptRow, attemptKey } from "../store/records.js";
-import { type Finished, runAttempt, type Trial } from "./attempt.js";
+import { type AttemptContext, type Finished, runAttempt } from "./attempt.js";
 
 /** Why a run ended before its last task. */
 export interface Stop {
@@ -30,7 +30,11 @@ export interface Schedule {
 }
 
 /** Runs each attempt that the folder lacks, some at a time, and stores it as it ends. */
-export async function runSchedule(trial: Trial, writer: RunWriter, schedule: Schedule): Promise<Stop | undefined> {
+export async function runSchedule(
+  context: AttemptContext,
+  writer: RunWriter,
+  schedule: Schedule,
+): Promise<Stop | undefined> {
   const run = writer.current();
   const { repeat, concurrency } = run.environment.settings;
   const kept = run.rows.filter((row) => !(schedule.retryErrors && row.status === "error"));
@@ -55,7 +59,7 @@ export async function runSchedule(trial: Trial, writer: RunWriter, schedule: Sch
       try {
         const [task, repeat_index] = next.value;
         const trace = writer.openTrace({ task_id: task.id, repeat_index });
-        store(await runAttempt(trial, task, repeat_index, scope.signal, trace));
+        store(await runAttempt(context, task, repeat_index, scope.signal, trace));
       } catch (error) {
         // What cannot be stored would be paid for and lost, so the other attempts stop too.
         if (!scope.signal.aborted) stop = { cause: "storage", message: messageOf(error) };

@@ -7,7 +7,8 @@ import type { EvalResult } from "../../core/contract/result.js";
 import type { Log } from "../../core/process/log.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import { percentText, scopeText } from "../analysis/wording.js";
-import type { Outcome, Watcher } from "./evaluation.js";
+import type { Evaluation } from "./evaluation.js";
+import type { Watcher } from "./options.js";
 import type { Tally } from "./schedule.js";
 
 export interface GreenOptions extends ListenOptions {
@@ -15,7 +16,7 @@ export interface GreenOptions extends ListenOptions {
   log: Log;
 }
 
-export type Evaluator = (request: EvalRequest, watcher: Watcher) => Promise<Outcome>;
+export type Evaluator = (request: EvalRequest, watcher: Watcher) => Promise<Evaluation>;
 
 /** Callers keep every status message, so a fast run sends only some. */
 const PROGRESS_EVERY_MS = 500;

@@ -1,12 +1,9 @@
 import { extractAnswer } from "../../core/answers/extract.js";
 import type { Scorer } from "../../core/contract/benchmark.js";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
-import type { EvalResult } from "../../core/contract/result.js";
 import { runName } from "../analysis/wording.js";
-import { createRun } from "../store/folder.js";
-import { withImageData } from "../store/images.js";
+import { whyNotRescorable } from "../benchmarks/index.js";
 import type { AttemptRow, RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
-import { readTrace } from "../store/traces.js";
 import type { Predictions } from "./predictions.js";
 
 export interface NamedScorer {
@@ -16,11 +13,8 @@ export interface NamedScorer {
 
 /** The run with its replies extracted and judged again. Nothing on disk changes. */
 export function rescore(run: StoredRun, scorer: NamedScorer): StoredRun {
-  if (run.environment.dataset.name === "shop") {
-    throw new GaiaError(
-      `${runName(run)} cannot be scored again: a shop task is judged by the shop's state, which is gone.`,
-    );
-  }
+  const reason = whyNotRescorable(run.environment.dataset.name);
+  if (reason) throw new GaiaError(`${runName(run)} cannot be scored again: ${reason}.`);
   const golds = new Map(run.tasks.map((task) => [task.task_id, task.gold]));
   const rows = run.rows.map((row) => {
     if (row.status !== "answered") return row;
@@ -69,16 +63,4 @@ export function scorePredictions(
     };
   });
   return rescore({ dir: "", environment, tasks, rows, superseded: [] }, scorer);
-}
-
-/** Stores a run, with the traces of its rows, as a new folder. */
-export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: StoredRun; result: EvalResult }> {
-  const writer = await createRun(dir, run.environment, run.tasks);
-  try {
-    for (const row of run.superseded) writer.record(row, []);
-    for (const row of run.rows) writer.record(row, withImageData(run.dir, readTrace(run, row)));
-    return { run: writer.current(), result: await writer.finish() };
-  } finally {
-    await writer.release();
-  }
 }

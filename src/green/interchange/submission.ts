@@ -2,6 +2,7 @@ import type { Level } from "../../core/contract/benchmark.js";
 import { GaiaError } from "../../core/contract/errors.js";
 import { summarize } from "../analysis/summary.js";
 import { plural, runName, someOf } from "../analysis/wording.js";
+import { traitsOf } from "../benchmarks/index.js";
 import type { AttemptRow, StoredRun } from "../store/records.js";
 
 export const PLACEHOLDER_ID = "0-0-0-0-0";
@@ -36,7 +37,7 @@ export function buildSubmission(runs: readonly StoredRun[]): Submission {
 
 function checkRun(run: StoredRun): void {
   const { split, dataset, unfinished } = summarize(run);
-  if (split !== "test" || dataset === "practice" || dataset === "shop") {
+  if (split !== "test" || !traitsOf(dataset).submittable) {
     throw new GaiaError(
       `${runName(run)} ran on the ${dataset} ${split} split, and the leaderboard takes only GAIA's test split. ` +
         "Make a run with --split test --level all.",

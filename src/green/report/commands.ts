@@ -2,7 +2,7 @@ import { isAbsolute, relative } from "node:path";
 import type { Facts } from "../../core/contract/profile.js";
 import { flagRows } from "../../core/settings/flags.js";
 import { runName } from "../analysis/wording.js";
-import { tokenFor } from "../evaluator/selection.js";
+import { tokenFor } from "../benchmarks/selection.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
 
 type Flag = [name: string, value: string | number | null];

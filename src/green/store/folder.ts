@@ -13,10 +13,7 @@ import {
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
-import type { EvalResult } from "../../core/contract/result.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
-import { summarize } from "../analysis/summary.js";
-import { matrixCsv } from "./csv.js";
 import { writeFailure, writeWhole } from "./files.js";
 import { LOCK_PREFIX, lockFolder } from "./lock.js";
 import { isRunFolder, readRun, readRunFiles } from "./reader.js";
@@ -28,6 +25,7 @@ import {
   type RunEnvironment,
   type StoredRun,
   type TaskRecord,
+  type Upgrade,
 } from "./records.js";
 import { TraceFile } from "./trace-file.js";
 import { tracePath } from "./traces.js";
@@ -46,9 +44,8 @@ export interface RunWriter {
    * `trace` is stored unless the attempt has an open one.
    */
   record(row: AttemptRow, trace?: readonly TraceEvent[]): void;
-  /** Writes summary.json, matrix.csv and report.html, and unlocks the folder even when that fails. */
-  finish(): Promise<EvalResult>;
-  /** Only unlocks. It may be called twice, and after `finish`. */
+  recordUpgrade(upgrade: Upgrade): void;
+  /** Unlocks the folder. It may be called twice. */
   release(): Promise<void>;
 }
 
@@ -122,11 +119,15 @@ function writeHead(dir: string, environment: RunEnvironment, tasks: TaskRecord[]
   const lines = tasks.map((task) => `${JSON.stringify(task)}\n`);
   writeWhole(join(dir, "tasks.jsonl"), lines);
   try {
-    writeWhole(join(dir, "environment.json"), `${JSON.stringify(environment, null, 2)}\n`);
+    writeEnvironment(dir, environment);
   } catch (error) {
     rmSync(join(dir, "tasks.jsonl"));
     throw error;
   }
+}
+
+function writeEnvironment(dir: string, environment: RunEnvironment): void {
+  writeWhole(join(dir, "environment.json"), `${JSON.stringify(environment, null, 2)}\n`);
 }
 
 class FolderWriter implements RunWriter {
@@ -176,18 +177,10 @@ class FolderWriter implements RunWriter {
     this.count(row);
   }
 
-  async finish(): Promise<EvalResult> {
-    try {
-      const run = this.current();
-      const result = summarize(run);
-      writeWhole(join(this.dir, "summary.json"), `${JSON.stringify(result, null, 2)}\n`);
-      writeWhole(join(this.dir, "matrix.csv"), matrixCsv(run));
-      const { writeReport } = await import("../report/index.js");
-      writeReport(join(this.dir, "report.html"), [run]);
-      return result;
-    } finally {
-      await this.release();
-    }
+  recordUpgrade(upgrade: Upgrade): void {
+    const { environment } = this.opened;
+    environment.upgrades = [...(environment.upgrades ?? []), upgrade];
+    writeEnvironment(this.dir, environment);
   }
 
   async release(): Promise<void> {

@@ -4,7 +4,6 @@ import { arch, availableParallelism, cpus, release, totalmem, type } from "node:
 import { promisify } from "node:util";
 import { packagePath, packageVersion } from "../../core/process/package.js";
 import { childEnvironment, type Host } from "../../core/settings/host.js";
-import { round } from "../analysis/statistics.js";
 import type { RunEnvironment } from "./records.js";
 
 type Checkout = Pick<RunEnvironment["product"], "commit" | "dirty">;
@@ -15,7 +14,7 @@ export async function describeHost(host: Host): Promise<Pick<RunEnvironment, "pr
     machine: {
       cpu: cpus()[0]?.model.trim() || arch(),
       cores: availableParallelism(),
-      memory_gb: round(totalmem() / 2 ** 30, 1),
+      memory_gb: Number((totalmem() / 2 ** 30).toFixed(1)),
       os: `${type()} ${release()} ${arch()}`,
       node: process.versions.node,
     },

@@ -10,7 +10,7 @@ const level = z.literal([1, 2, 3]);
 
 /** The evaluation's settings as used, with every default filled in. */
 export const runSettingsSchema = z.object({
-  /** `gaia`, `practice`, `shop` or an absolute path. */
+  /** A benchmark's name, or an absolute path. */
   dataset: z.string(),
   split: z.enum(["validation", "test"]),
   level: level.nullable(),
@@ -28,6 +28,32 @@ export const runSettingsSchema = z.object({
 });
 export type RunSettings = z.infer<typeof runSettingsSchema>;
 
+const productSchema = z.object({ version: z.string(), commit: z.string().nullable(), dirty: z.boolean().nullable() });
+
+const agentSchema = z.object({
+  /** Our executor started by the launcher, an agent at a URL, a queue's workers, or a predictions file. */
+  kind: z.enum(["executor", "remote", "queue", "predictions"]),
+  /** Without credentials. Null for `executor`, whose port changes, and for `predictions`. */
+  url: z.string().nullable(),
+  /** For `executor`: the settings that start it again, by their names in `.env.example`. Never a key. */
+  settings: z.record(z.string(), z.string()),
+  /** Every variable that would be in `settings` had it been set. Older runs recorded fewer, and do not list them. */
+  recorded: z.array(z.string()).optional(),
+  card: z.object({ name: z.string(), version: z.string(), description: z.string() }).nullable(),
+  profile: agentProfileSchema.nullable(),
+});
+
+/** A resume by another version of our agent than the one before. */
+const upgradeSchema = z.object({
+  at: z.string(),
+  attempts_before: z.number(),
+  product: productSchema,
+  agent: agentSchema,
+  /** A sentence for each difference between the two profiles. */
+  changes: z.array(z.string()),
+});
+export type Upgrade = z.infer<typeof upgradeSchema>;
+
 /** `environment.json`. */
 export const environmentSchema = z.object({
   format_version: z.literal(RUN_FORMAT_VERSION),
@@ -35,24 +61,21 @@ export const environmentSchema = z.object({
   label: z.string().nullable(),
   settings: runSettingsSchema,
   dataset: z.object({ name: z.string(), revision: z.string().nullable(), tasks_in_level: z.number() }),
-  product: z.object({ version: z.string(), commit: z.string().nullable(), dirty: z.boolean().nullable() }),
+  product: productSchema,
   machine: z.object({ cpu: z.string(), cores: z.number(), memory_gb: z.number(), os: z.string(), node: z.string() }),
-  agent: z.object({
-    /** Our executor started by the launcher, an agent at a URL, a queue's workers, or a predictions file. */
-    kind: z.enum(["executor", "remote", "queue", "predictions"]),
-    /** Without credentials. Null for `executor`, whose port changes, and for `predictions`. */
-    url: z.string().nullable(),
-    /** For `executor`: the settings that start it again, by their names in `.env.example`. Never a key. */
-    settings: z.record(z.string(), z.string()),
-    /** Every variable that would be in `settings` had it been set. Older runs recorded fewer, and do not list them. */
-    recorded: z.array(z.string()).optional(),
-    card: z.object({ name: z.string(), version: z.string(), description: z.string() }).nullable(),
-    profile: agentProfileSchema.nullable(),
-  }),
+  agent: agentSchema,
   /** Set by `gaia rerun`. Such a run has no overall accuracy unless `confirm` is true. */
   rerun: z.object({ of: z.string(), only: z.string(), confirm: z.boolean() }).nullable(),
+  upgrades: z.array(upgradeSchema).optional(),
 });
 export type RunEnvironment = z.infer<typeof environmentSchema>;
+
+export type Setup = Pick<RunEnvironment, "product" | "agent">;
+
+/** What made the run's latest attempts. */
+export function latestSetup(environment: RunEnvironment): Setup {
+  return environment.upgrades?.at(-1) ?? environment;
+}
 
 /** A line of `tasks.jsonl`. */
 export const taskRecordSchema = z.object({

@@ -8,7 +8,7 @@ import { connectRedis } from "../../../src/core/queue/redis.js";
 import { QueueWorker } from "../../../src/core/queue/worker.js";
 import { Clock, deliver } from "../../../src/green/evaluator/deliver.js";
 import { Cleanup } from "../../../src/launch/cleanup.js";
-import { queueCandidate } from "../../../src/launch/queue.js";
+import { queueParticipant } from "../../../src/launch/queue.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
 import { purpleOf } from "../../support/settings.js";
@@ -48,7 +48,7 @@ async function launcher(url, { notices = [], plan } = {}) {
   const cleanup = new Cleanup();
   onTestFinished(() => cleanup.close());
   const onProgress = ({ text }) => notices.push(text);
-  const candidate = await queueCandidate(url, {
+  const participant = await queueParticipant(url, {
     plan: { env: {}, config: {}, ...plan },
     cleanup,
     signal: never,
@@ -57,10 +57,10 @@ async function launcher(url, { notices = [], plan } = {}) {
   const ask = async (text, { timeout = 60, signal = never, files = [] } = {}) => {
     const events = [];
     const delivery = { timeout, signal, clock: new Clock(), emit: (event) => events.push(event) };
-    return { ...(await deliver(candidate.solver, { text, files, limits: {} }, delivery)), events };
+    return { ...(await deliver(participant.solver, { text, files, limits: {} }, delivery)), events };
   };
   const said = (pattern) => until(() => notices.find((text) => pattern.test(text)));
-  return { ...candidate, ask, said, close: () => cleanup.close() };
+  return { ...participant, ask, said, close: () => cleanup.close() };
 }
 
 /** A solver that works until it is stopped. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { usageOf } from "../../../src/core/contract/usage.js";
+import { finishRun } from "../../../src/green/evaluator/finish.js";
 import { createRun, readRun } from "../../../src/green/store/folder.js";
 import { assembleRun } from "../../../src/green/store/records.js";
 import { tempFolder } from "../../support/files.js";
@@ -105,7 +106,7 @@ export async function storeRun(rows, { tasks = tasksFor(rows), traces = {}, dir,
     const trace = traces[each.task_id] ?? [];
     writer.record(trace.length > 0 ? { ...each, usage: usageOf(trace) } : each, trace);
   }
-  await writer.finish();
+  await finishRun(writer);
   return readRun(writer.dir);
 }
 

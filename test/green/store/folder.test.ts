@@ -10,6 +10,7 @@ import { GaiaError } from "../../../src/core/contract/errors.js";
 import { evalResultSchema } from "../../../src/core/contract/result.js";
 import { packagePath } from "../../../src/core/process/package.js";
 import { which } from "../../../src/core/process/which.js";
+import { finishRun } from "../../../src/green/evaluator/finish.js";
 import { createRun, newRunFolder, readRun, reopenRun } from "../../../src/green/store/folder.js";
 import { describeCheckout } from "../../../src/green/store/provenance.js";
 import { escapeTaskId, readTrace } from "../../../src/green/store/traces.js";
@@ -46,7 +47,7 @@ describe("a run folder", () => {
     const second = await reopenRun(first.dir);
     second.record(row("a", true), note("second"));
     expect(second.current()).toMatchObject(readRun(first.dir));
-    expect(await second.finish()).toMatchObject({ score: 1, retried_errors: 1, errors: 0 });
+    expect(await finishRun(second)).toMatchObject({ score: 1, retried_errors: 1, errors: 0 });
     const run = readRun(first.dir);
     expect(readTrace(run, run.rows[0])).toEqual(note("second"));
     expect(readFileSync(join(run.dir, "traces/a/0.ndjson"), "utf8")).toContain("first");

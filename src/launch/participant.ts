@@ -1,46 +1,41 @@
 import { randomBytes } from "node:crypto";
 import { FatalError, UsageError } from "../core/contract/errors.js";
 import type { AgentProfile } from "../core/contract/profile.js";
-import type { OnProgress } from "../core/contract/progress.js";
 import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
 import { overlay } from "../core/settings/environment.js";
 import { recordedVariables, settingsToStore } from "../core/settings/recorded.js";
 import { readPurpleSettings, withAuthToken } from "../core/settings/settings.js";
 import { googleKeysAdvice } from "../core/settings/web.js";
-import type { LoadedBenchmark } from "../green/benchmarks/load.js";
-import { type Candidate, remoteCandidate } from "../green/evaluator/agent.js";
-import type { Cleanup } from "./cleanup.js";
+import type { LoadedBenchmark } from "../green/benchmarks/index.js";
+import { type Participant, remoteParticipant } from "../green/evaluator/participant.js";
 import { provideModel } from "./model.js";
-import type { Plan } from "./plan.js";
+import type { LaunchContext, Plan } from "./plan.js";
 import type { PurpleProcess } from "./purple-process.js";
 
-export interface LaunchContext {
-  plan: Plan;
-  benchmark: LoadedBenchmark;
-  cleanup: Cleanup;
-  signal: AbortSignal;
-  onProgress: OnProgress;
-}
+const VOTE_CONFLICT = "--strategy vote: the voters would all change the same state";
 
-export interface Reached {
-  candidate: Candidate;
-  /** What the EvalRequest names. */
-  url: string;
+/** Starts or connects to whoever a launch evaluates. */
+export async function reachParticipant(
+  target: PurpleProcess | { kind: "remote" | "queue"; url: string },
+  context: LaunchContext,
+): Promise<Participant> {
+  const participant = !("url" in target)
+    ? await startExecutor(target, context)
+    : await (target.kind === "remote" ? reachAgent : reachQueue)(target.url, context);
+  for (const text of warningsAbout(participant.record.profile, context.plan))
+    context.onProgress({ type: "notice", text });
+  return participant;
 }
 
 /** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
-export async function startExecutor(purple: PurpleProcess, stage: LaunchContext): Promise<Reached> {
-  const { plan, benchmark, cleanup, signal, onProgress } = stage;
-  const site = benchmark.agentSettings;
+async function startExecutor(purple: PurpleProcess, context: LaunchContext): Promise<Participant> {
+  const { plan, benchmark, cleanup, signal, onProgress } = context;
+  const site = benchmark.agentSettings ?? {};
   const allowed = { GAIA_ALLOW_HOSTS: [plan.env.GAIA_ALLOW_HOSTS, site.GAIA_ALLOW_HOSTS].filter(Boolean).join(",") };
   const settings = readPurpleSettings(overlay(plan.env, site, allowed), plan.flags);
-  if (settings.strategy === "vote") refuseVoteOnShop(benchmark);
-  if (benchmark.name === "shop" && settings.webCache) {
-    throw new UsageError(
-      "The shop cannot be run with --web-cache: the agent would read a cart that has since changed.",
-    );
-  }
+  if (settings.strategy === "vote") refuseIfStateful(benchmark, VOTE_CONFLICT);
+  if (settings.webCache) refuseIfStateful(benchmark, "--web-cache: the agent would read pages that have since changed");
   await purple.check(settings);
   const advice = googleKeysAdvice(settings);
   if (advice) onProgress({ type: "notice", text: advice });
@@ -48,7 +43,7 @@ export async function startExecutor(purple: PurpleProcess, stage: LaunchContext)
 
   const token = randomBytes(24).toString("hex");
   const url = await purple.serve({ ...withAuthToken(model.settings, token), maxTasks: 2048 });
-  const remote = await remoteCandidate(url, { host: plan.settings.host, token, signal });
+  const remote = await remoteParticipant(url, { host: plan.settings.host, token, signal });
   const record = {
     ...remote.record,
     kind: "executor" as const,
@@ -56,7 +51,7 @@ export async function startExecutor(purple: PurpleProcess, stage: LaunchContext)
     settings: settingsToStore(plan.env),
     recorded: recordedVariables,
   };
-  return { candidate: { ...remote, solver: whileAlive(purple, remote.solver), record }, url };
+  return { ...remote, solver: whileAlive(purple, remote.solver), record };
 }
 
 /** Nothing restarts our purple, so once its process is gone, sending a task again is waste. */
@@ -71,44 +66,37 @@ function whileAlive(purple: PurpleProcess, solver: Solver): Solver {
   };
 }
 
-export async function reachAgent(
-  url: string,
-  { plan, benchmark, signal, onProgress }: LaunchContext,
-): Promise<Reached> {
-  const candidate = await remoteCandidate(url, { host: plan.settings.host, token: plan.settings.agentToken, signal });
-  if (candidate.record.profile?.strategy === "vote") refuseVoteOnShop(benchmark);
-  tellSiteSettings(benchmark, onProgress);
-  return { candidate: { ...candidate, record: { ...candidate.record, settings: evaluatorSettings(plan) } }, url };
+async function reachAgent(url: string, context: LaunchContext): Promise<Participant> {
+  const { plan, benchmark, signal } = context;
+  const remote = await remoteParticipant(url, { host: plan.settings.host, token: plan.settings.agentToken, signal });
+  if (remote.record.profile?.strategy === "vote") refuseIfStateful(benchmark, VOTE_CONFLICT);
+  tellSiteSettings(context);
+  return withEvaluatorSettings(remote, plan);
 }
 
-export async function reachQueue(url: string, stage: LaunchContext): Promise<Reached> {
-  if (stage.benchmark.name === "shop") {
-    throw new UsageError(
-      "The shop cannot run on --queue: it is served on this machine's loopback, where workers cannot reach it.",
-    );
-  }
-  tellSiteSettings(stage.benchmark, stage.onProgress);
-  const { queueCandidate } = await import("./queue.js");
-  const candidate = await queueCandidate(url, stage);
-  return {
-    candidate: { ...candidate, record: { ...candidate.record, settings: evaluatorSettings(stage.plan) } },
-    url: "http://queue.invalid",
-  };
+async function reachQueue(url: string, context: LaunchContext): Promise<Participant> {
+  refuseIfStateful(
+    context.benchmark,
+    "--queue: it is served on this machine's loopback, where workers cannot reach it",
+  );
+  tellSiteSettings(context);
+  const { queueParticipant } = await import("./queue.js");
+  return withEvaluatorSettings(await queueParticipant(url, context), context.plan);
 }
 
 /** A resume needs the same scorer and prices. */
-function evaluatorSettings({ env }: Plan): Record<string, string> {
-  return settingsToStore({ GAIA_CONFIG: env.GAIA_CONFIG, GAIA_PRICES: env.GAIA_PRICES });
+function withEvaluatorSettings(participant: Participant, { env }: Plan): Participant {
+  const settings = settingsToStore({ GAIA_CONFIG: env.GAIA_CONFIG, GAIA_PRICES: env.GAIA_PRICES });
+  return { ...participant, record: { ...participant.record, settings } };
 }
 
-function refuseVoteOnShop(benchmark: LoadedBenchmark): void {
-  if (benchmark.name === "shop")
-    throw new UsageError("The shop cannot be run with --strategy vote: the voters would all fill one cart.");
+function refuseIfStateful({ name, traits }: LoadedBenchmark, conflict: string): void {
+  if (traits.stateful) throw new UsageError(`The ${name} cannot be run with ${conflict}.`);
 }
 
-function tellSiteSettings({ agentSettings }: LoadedBenchmark, onProgress: OnProgress): void {
+function tellSiteSettings({ benchmark: { agentSettings }, onProgress }: LaunchContext): void {
+  if (!agentSettings) return;
   const settings = Object.entries(agentSettings).map(([name, value]) => `${name}=${value}`);
-  if (settings.length === 0) return;
   onProgress({
     type: "notice",
     text: `This run serves a site of its own on loopback. Our executor reaches it with:\n  ${settings.join(" ")}`,
@@ -116,7 +104,7 @@ function tellSiteSettings({ agentSettings }: LoadedBenchmark, onProgress: OnProg
 }
 
 /** What a person should know about this agent before hours are spent on it. */
-export function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[] {
+function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[] {
   const model = profile?.model;
   const warnings = [
     model?.server === "ollama" &&

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { UsageError } from "../../../src/core/contract/errors.js";
 import { parseEvalConfig } from "../../../src/core/contract/request.js";
-import { selectTasks, tokenFor } from "../../../src/green/evaluator/selection.js";
+import { selectTasks, tokenFor } from "../../../src/green/benchmarks/selection.js";
 
 const select = (ids, config) =>
   selectTasks(

@@ -6,15 +6,14 @@ import { publicUrl } from "../../core/settings/secrets.js";
 import type { RunEnvironment } from "../store/records.js";
 
 /** Whoever is evaluated, and what a run records of them. */
-export interface Candidate {
+export interface Participant {
   solver: Solver;
   record: RunEnvironment["agent"];
   /** How many tasks to send at once, unless the request says. */
   capacity: number | null;
-  close?(): Promise<void>;
 }
 
-export async function remoteCandidate(url: string, options: ConnectOptions): Promise<Candidate> {
+export async function remoteParticipant(url: string, options: ConnectOptions): Promise<Participant> {
   const connection = await connect(url, options);
   const { card, profile } = connection;
   return {

@@ -1,0 +1,46 @@
+import type { Benchmark, Level, Scorer, Split } from "../../core/contract/benchmark.js";
+import type { OnProgress } from "../../core/contract/progress.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
+
+/** What other code asks about a benchmark, in place of its name. */
+export interface BenchmarkTraits {
+  /** Each attempt changes a site of its own on this machine, which rules out voting, a web cache and workers. */
+  stateful: boolean;
+  /** A verdict follows from the reply, the gold and a scorer alone, so stored replies can be scored again. */
+  rescorable: boolean;
+  /** Its test split may be GAIA's, which the leaderboard takes. */
+  submittable: boolean;
+  /** The heading of a task's `steps`. */
+  stepsTitle: string;
+  /** What every result must say beside its score. */
+  notice?: string;
+}
+
+export interface BenchmarkOptions {
+  /** A benchmark's name, or an absolute path. */
+  dataset: string;
+  split: Split;
+  level: Level | null;
+  scorer: Scorer;
+  settings: GreenSettings;
+  onProgress?: OnProgress;
+  signal?: AbortSignal;
+}
+
+/** Every command reads the definitions, so each imports its own code only when it is asked to load. */
+export interface BenchmarkDefinition {
+  /** For `--dataset`, and in results. */
+  name: string;
+  traits: BenchmarkTraits;
+  /** Whether a path given as `--dataset` holds this benchmark's tasks. */
+  recognizes?(path: string): Promise<boolean>;
+  load(options: BenchmarkOptions): Promise<Benchmark>;
+}
+
+/** The same from run to run where it is free, so that a served agent's settings and a web cache stay valid. */
+const USUAL_SITE_PORT = 9003;
+
+/** Starts a benchmark's own site. */
+export function onSitePort<T>({ sitePort }: GreenSettings, serve: (port: number) => Promise<T>): Promise<T> {
+  return sitePort === undefined ? serve(USUAL_SITE_PORT).catch(() => serve(0)) : serve(sitePort);
+}

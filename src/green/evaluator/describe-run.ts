@@ -1,0 +1,40 @@
+import type { BenchmarkTask } from "../../core/contract/benchmark.js";
+import { type EvalConfig, ranges } from "../../core/contract/request.js";
+import type { LoadedBenchmark } from "../benchmarks/index.js";
+import { describeHost } from "../store/provenance.js";
+import { RUN_FORMAT_VERSION, type RunEnvironment, type TaskRecord } from "../store/records.js";
+import type { EvaluationOptions } from "./options.js";
+import type { Participant } from "./participant.js";
+
+const DEFAULT_CONCURRENCY = 4;
+
+/** What `environment.json` says of a run that starts now. */
+export async function describeRun(
+  config: EvalConfig,
+  benchmark: LoadedBenchmark,
+  { capacity, record }: Participant,
+  options: EvaluationOptions,
+): Promise<RunEnvironment> {
+  return {
+    format_version: RUN_FORMAT_VERSION,
+    started_at: new Date().toISOString(),
+    label: options.label ?? null,
+    settings: {
+      dataset: options.dataset,
+      ...config,
+      split: benchmark.split,
+      num_instances: config.num_instances ?? null,
+      concurrency: config.concurrency ?? Math.min(Math.ceil(capacity || DEFAULT_CONCURRENCY), ranges.concurrency.max),
+      scorer: options.scorer ? "custom" : config.scorer,
+      max_cost: options.maxCost ?? null,
+    },
+    dataset: { name: benchmark.name, revision: benchmark.revision, tasks_in_level: benchmark.tasks.length },
+    ...(await describeHost(options.settings.host)),
+    agent: record,
+    rerun: options.rerun ?? null,
+  };
+}
+
+export function taskRecord({ id, level, question, gold, fileName, steps }: BenchmarkTask): TaskRecord {
+  return { task_id: id, level, question, gold, file_name: fileName, steps };
+}
