@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { planRerun } from "../../../src/cli/rerun-plan.js";
-import { withFlags } from "../../../src/core/settings/flags.js";
 import { modelSettings } from "../../../src/core/settings/model.js";
 import { localSource } from "../../../src/launch/model.js";
 import { purpleOf } from "../../support/settings.js";
@@ -30,8 +29,8 @@ const key = { OPENAI_API_KEY: "invented" };
 /** The model that a launch with this plan would use. Nothing is started. */
 function modelOf(run, flags, env) {
   const { options } = planRerun(flags, env, run);
-  const now = withFlags(options.env, options);
-  const { baseUrl, model, window } = modelSettings(purpleOf(now));
+  const now = purpleOf(options.env, options);
+  const { baseUrl, model, window } = modelSettings(now);
   return localSource(now, true) ?? [baseUrl, model, window].filter(Boolean).join(" ");
 }
 

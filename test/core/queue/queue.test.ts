@@ -11,7 +11,7 @@ import { Cleanup } from "../../../src/launch/cleanup.js";
 import { queueParticipant } from "../../../src/launch/queue.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
-import { purpleOf } from "../../support/settings.js";
+import { greenOf, purpleOf } from "../../support/settings.js";
 import { gate, redisProgram, redisServer } from "./support.js";
 
 const never = new Scope().signal;
@@ -49,7 +49,7 @@ async function launcher(url, { notices = [], plan } = {}) {
   onTestFinished(() => cleanup.close());
   const onProgress = ({ text }) => notices.push(text);
   const participant = await queueParticipant(url, {
-    plan: { env: {}, config: {}, ...plan },
+    plan: { settings: greenOf({}), config: {}, ...plan },
     cleanup,
     signal: never,
     onProgress,
@@ -228,6 +228,6 @@ describe.skipIf(!redisProgram)("the queue", () => {
     await expect(launcher(bare)).rejects.toThrow(/needs a password/);
     await expect(launcher(url.replace("1234", "0000"))).rejects.toThrow(/refused the password/);
     await worker(url, echo);
-    expect((await launcher(bare, { plan: { env: { GAIA_QUEUE: url } } })).record.url).toBe(bare);
+    expect((await launcher(bare, { plan: { settings: greenOf({ GAIA_QUEUE: url }) } })).record.url).toBe(bare);
   });
 });

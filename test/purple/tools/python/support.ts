@@ -22,7 +22,7 @@ export const available = {
   landlock: linux && Number(ask("import ctypes; print(ctypes.CDLL(None).syscall(444, 0, 0, 1))")) > 0,
 };
 
-export function offerWith(env) {
+export async function offerWith(env) {
   return python({ settings: purpleOf({ ...baseEnv, ...env }), model: modelInfo });
 }
 
