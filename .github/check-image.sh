@@ -17,15 +17,16 @@ inside test ! -e /app/node_modules/node-llama-cpp
 inside node -e 'require("/app/node_modules/@napi-rs/canvas").createCanvas(1, 1)'
 
 if [ "$agent" = executor ]; then
-  inside /opt/venv/bin/python -c 'import Bio, bs4, chess, docx, matplotlib, openpyxl, pandas, pptx, pypdf, scipy, sympy'
-  for program in chromium tesseract yt-dlp bwrap; do inside "$program" --version; done
-  inside ffmpeg -version
-  # With no capabilities, one of the sandbox's backends must still pass its self-test.
-  inside node --input-type=module -e '
-    const { checkSandbox } = await import("/app/dist/sandbox/check.js");
-    const checks = await checkSandbox(process.env);
-    console.log(checks);
-    process.exit(checks.every(({ state }) => state === "ok") ? 0 : 1);'
+  # Amber keeps only these of an image's variables.
+  # shellcheck disable=SC2016
+  as_on_amber() { inside sh -c 'exec env -i PATH="$PATH" HOME="$HOME" "$@"' sh "$@"; }
+  as_on_amber python3 -c 'import Bio, bs4, chess, docx, lxml, matplotlib, openpyxl, pandas, PIL, pptx, requests, scipy, sympy, yt_dlp_ejs'
+  for program in chromium tesseract yt-dlp bwrap; do as_on_amber "$program" --version; done
+  as_on_amber ffmpeg -version
+  # With no capabilities, one of the sandbox's backends must still pass its self-test. Doctor's other checks may fail.
+  offline=(HF_HUB_OFFLINE=1 GAIA_SEARCH_PROVIDERS=searxng SEARXNG_URL=http://127.0.0.1:9009)
+  { as_on_amber "${offline[@]}" node /app/bin/gaia.js doctor --json || true; } |
+    jq --exit-status '[.[] | select(.name == "sandbox" or .name == "python") | .state] == ["ok", "ok"]'
 else
   inside touch /data/runs/written /data/cache/written
 fi
