@@ -1,19 +1,23 @@
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import type { OnProgress } from "../contract/progress.js";
-import type { Fetch } from "../net/http.js";
+import { type Fetch, patientFetch } from "../net/http.js";
+import { backoff, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import type { HubSettings } from "../settings/hub.js";
-import { HubError } from "./errors.js";
+import { HubBusyError, HubError } from "./errors.js";
 
 export interface HubOptions {
   /** Nothing here finds a token by itself. */
   token?: string;
   onProgress?: OnProgress;
   signal?: AbortSignal;
+  /** The first wait after a failure. Later ones are longer. */
+  retryDelayMs?: number;
 }
 
 export interface Hub extends HubSettings, HubOptions {
   fetch: Fetch;
+  retryDelayMs: number;
 }
 
 export interface Repo {
@@ -29,14 +33,13 @@ export interface Snapshot extends Repo {
   latest?: boolean;
 }
 
+const MAX_BUSY_RETRIES = 5;
+/** The Hub counts requests in windows of five minutes. */
+const MAX_RETRY_AFTER_SECONDS = 300;
+
 /** Asks nothing of the network yet. */
 export function openHub(settings: HubSettings, host: Host, options: HubOptions = {}): Hub {
-  let patient: Promise<Fetch> | undefined;
-  const fetch: Fetch = async (input, init) => {
-    patient ??= import("../net/http.js").then(({ patientFetch }) => patientFetch(host));
-    return (await patient)(input, init);
-  };
-  return { ...settings, ...options, fetch };
+  return { retryDelayMs: 500, ...settings, ...options, fetch: patientFetch(host) };
 }
 
 export interface HubRequest {
@@ -58,10 +61,10 @@ export async function get(hub: Hub, { url, what, timeout, headers = {} }: HubReq
   });
   if (response.ok) return response;
   await response.body?.cancel();
-  throw statusError(hub, what, response.status);
+  throw statusError(hub, what, response);
 }
 
-function statusError(hub: Hub, what: string, status: number): HubError {
+function statusError(hub: Hub, what: string, { status, headers }: Response): HubError {
   const { host } = new URL(hub.endpoint);
   if (status === 401 && hub.token === undefined) {
     return new HubError("no-token", `${host} does not give ${what} without a token: it is gated, private or misspelt.`);
@@ -71,7 +74,37 @@ function statusError(hub: Hub, what: string, status: number): HubError {
   }
   if (status === 403 || status === 451) return new HubError("refused", `${host} refused ${what} (HTTP ${status}).`);
   if (status === 404 || status === 410) return new HubError("missing", `${host} does not have ${what}.`);
-  return new HubError("network", `${host} answered HTTP ${status} for ${what}. Try again later.`);
+  const message = `${host} answered HTTP ${status} for ${what}. Try again later.`;
+  if (status === 429 || status === 503) return new HubBusyError(message, retryAfter(headers));
+  return new HubError("network", message);
+}
+
+/** In seconds. The Hub itself gives the time until its limit resets as `RateLimit: "api";r=0;t=SECONDS`. */
+function retryAfter(headers: Headers): number | undefined {
+  const value = headers.get("retry-after") ?? /\br=0; ?t=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] ?? "";
+  const seconds = /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
+  return Number.isNaN(seconds) ? undefined : Math.max(seconds, 0);
+}
+
+/** Repeats a request while the Hub is busy, after the time that it asks for. */
+export async function retryWhileBusy<T>(hub: Hub, request: () => Promise<T>): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof HubBusyError) || failures > MAX_BUSY_RETRIES) throw error;
+      await waitWhileBusy(hub, error, failures);
+    }
+  }
+}
+
+/** Throws the error if the Hub asks for too long a wait. */
+export async function waitWhileBusy(hub: Hub, error: HubBusyError, failures: number): Promise<void> {
+  const seconds = error.retryAfter ?? backoff(failures, hub.retryDelayMs, 30_000) / 1000;
+  if (seconds > MAX_RETRY_AFTER_SECONDS) throw error;
+  const text = `${new URL(hub.endpoint).host} is busy. Trying again in ${Math.ceil(seconds)} s.`;
+  hub.onProgress?.({ type: "notice", text });
+  await sleep(seconds * 1000, hub.signal);
 }
 
 /** Names the cause of a failed exchange. The caller's own abort is thrown as it is. */

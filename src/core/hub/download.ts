@@ -5,12 +5,11 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
-import { explain, get, type Hub, type Snapshot } from "./client.js";
-import { HubError } from "./errors.js";
+import { explain, get, type Hub, type Snapshot, waitWhileBusy } from "./client.js";
+import { HubBusyError, HubError } from "./errors.js";
 import { fileUrl, type HubFile } from "./lookup.js";
 
-/** How many tries in a row may bring no new byte. */
-const fruitlessTries = 3;
+const MAX_TRIES_WITHOUT_PROGRESS = 3;
 
 interface Download {
   hub: Hub;
@@ -84,8 +83,10 @@ async function fill(download: Download, handle: FileHandle): Promise<void> {
       const { size } = await handle.stat();
       failures = size > furthest ? 0 : failures + 1;
       furthest = Math.max(furthest, size);
-      if (!(failure instanceof HubError && failure.fault === "network") || failures >= fruitlessTries) throw failure;
-      await sleep(500 * failures ** 2, undefined, { signal: hub.signal });
+      const isPassing = failure instanceof HubError && failure.fault === "network";
+      if (!isPassing || failures >= MAX_TRIES_WITHOUT_PROGRESS) throw failure;
+      if (failure instanceof HubBusyError) await waitWhileBusy(hub, failure, failures);
+      else await sleep(hub.retryDelayMs * failures ** 2, undefined, { signal: hub.signal });
     }
   }
 }

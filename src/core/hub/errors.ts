@@ -20,3 +20,14 @@ export class HubError extends GaiaError {
     this.fault = fault;
   }
 }
+
+/** HTTP 429 or 503: the same request may succeed later. */
+export class HubBusyError extends HubError {
+  constructor(
+    message: string,
+    /** Seconds, where the Hub says. */
+    readonly retryAfter: number | undefined,
+  ) {
+    super("network", message);
+  }
+}

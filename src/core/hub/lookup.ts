@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Fetch } from "../net/http.js";
-import { explain, get, type Hub, type Repo, type Snapshot } from "./client.js";
+import { explain, get, type Hub, type Repo, retryWhileBusy, type Snapshot } from "./client.js";
 import { HubError } from "./errors.js";
 
 export interface HubFile {
@@ -63,7 +63,9 @@ async function lookUp<T>(hub: Hub, repo: Repo, ask: (fetch: Fetch) => Promise<T>
   if (!/^\w[\w.-]*(\/\w[\w.-]*)?$/.test(what)) throw new HubError("missing", `"${what}" is not a repository's name.`);
   try {
     return await ask((url) =>
-      get(hub, { url: String(url), what, timeout: AbortSignal.timeout(Math.ceil(hub.lookupTimeout * 1000)) }),
+      retryWhileBusy(hub, () =>
+        get(hub, { url: String(url), what, timeout: AbortSignal.timeout(Math.ceil(hub.lookupTimeout * 1000)) }),
+      ),
     );
   } catch (error) {
     const garbled = error instanceof SyntaxError || error instanceof z.ZodError;

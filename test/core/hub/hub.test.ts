@@ -10,6 +10,7 @@ import {
   openHub,
 } from "../../../src/core/hub/index.js";
 import { hubSettings, hubToken } from "../../../src/core/settings/hub.js";
+import { until } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";
 import { deadUrl, serve } from "../../support/http.js";
 import { greenOf, hostOf } from "../../support/settings.js";
@@ -20,11 +21,10 @@ const weights = Buffer.from(Array.from({ length: 50_000 }, (_, at) => at % 251))
 
 async function setUp({ tokens, env, ...options } = {}) {
   const server = await fakeHub({ "a b#.json": "{}", empty: "", "weights.bin": weights }, { tokens });
-  const hub = openHub(
-    hubSettings(greenOf({ HF_ENDPOINT: server.url, HF_HOME: tempFolder(), ...env })),
-    hostOf({}),
-    options,
-  );
+  const hub = openHub(hubSettings(greenOf({ HF_ENDPOINT: server.url, HF_HOME: tempFolder(), ...env })), hostOf({}), {
+    retryDelayMs: 1,
+    ...options,
+  });
   const snapshot = await latestSnapshot(hub, repo);
   const files = await listFiles(hub, snapshot);
   const fetchFile = (name = "weights.bin", from = hub) =>
@@ -150,5 +150,54 @@ describe("the Hub's settings", () => {
     const envs = [{ HF_TOKEN: "new", HUGGING_FACE_HUB_TOKEN: "old" }, { HUGGING_FACE_HUB_TOKEN: "old" }, {}];
     expect(envs.map((env) => hubToken(greenOf({ HOME, ...env })))).toEqual(["new", "old", "stored"]);
     expect(() => hubToken(greenOf({ HF_TOKEN: "two\nlines" }))).toThrow("stray character");
+  });
+});
+
+describe("a busy Hub", () => {
+  /** A Hub that gives these `[status, headers]` first. */
+  async function busyHub(refusals, options = {}) {
+    const server = await serve((_, response) =>
+      refusals.length > 0 ? response.writeHead(...refusals.shift()).end() : { sha: "a".repeat(40) },
+    );
+    const notices = [];
+    const settings = hubSettings(greenOf({ HF_ENDPOINT: server.url, HF_HOME: tempFolder() }));
+    const onProgress = ({ text }) => notices.push(text);
+    return { ...server, notices, hub: openHub(settings, hostOf({}), { retryDelayMs: 1, onProgress, ...options }) };
+  }
+
+  it("is asked again after 429 and 503", async () => {
+    const { hub, requests } = await busyHub([[429, { "retry-after": "0" }], [503], [429]]);
+    expect((await latestSnapshot(hub, repo)).revision).toBe("a".repeat(40));
+    expect(requests).toHaveLength(4);
+  });
+
+  it.each([
+    [{ "retry-after": "42" }, /in 42 s/],
+    [{ ratelimit: '"api";r=0;t=55' }, /in 55 s/],
+    [{ "retry-after": new Date(Date.now() + 250_000).toUTCString() }, /in \d{3} s/],
+  ])("is given the time that it asks for with %j, until the caller stops", async (headers, notice) => {
+    const stop = new AbortController();
+    const { hub, notices } = await busyHub([[429, headers]], { signal: stop.signal });
+    const asked = latestSnapshot(hub, repo);
+    expect(await until(() => notices[0])).toMatch(notice);
+    stop.abort(new Error("Enough."));
+    await expect(asked).rejects.toThrow("Enough.");
+  });
+
+  it.each([
+    [Array(9).fill([503]), 6],
+    [[[429, { "retry-after": "3600" }]], 1],
+    [[[500]], 1],
+  ])("is given up on when waiting will not help", async (refusals, asked) => {
+    const { hub, requests } = await busyHub(refusals);
+    await expect(latestSnapshot(hub, repo)).rejects.toMatchObject({ fault: "network" });
+    expect(requests).toHaveLength(asked);
+  });
+
+  it("is asked again for a download", async () => {
+    const { server, fetchFile } = await setUp();
+    let refusals = 2;
+    server.state.intercept = (_, response) => refusals-- > 0 && response.writeHead(429).end();
+    expect(readFileSync(await fetchFile())).toEqual(weights);
   });
 });
