@@ -2,6 +2,7 @@ import type { AgentCard } from "@a2a-js/sdk";
 import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { GaiaError, messageOf, TransientError } from "../contract/errors.js";
 import type { AgentProfile } from "../contract/profile.js";
+import type { Fetch } from "../net/http.js";
 import { abortable, backoff, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
@@ -32,7 +33,7 @@ export async function connect(url: string, { host, signal, token, patience = 2 }
   // Without the slash, the card is looked for above the last part of the path.
   const base = `${publicUrl(url).replace(/\/(\.well-known\/agent(-card)?\.json)?$/, "")}/`;
   const fetchImpl = agentFetch(base, host, token);
-  const cardResolver = new DefaultAgentCardResolver({ fetchImpl, legacyCompat });
+  const cardResolver = new DefaultAgentCardResolver({ fetchImpl: cardFetch(fetchImpl), legacyCompat });
   const factory = new ClientFactory({
     cardResolver,
     transports: [new JsonRpcTransportFactory({ fetchImpl, legacyCompat })],
@@ -59,6 +60,21 @@ export async function connect(url: string, { host, signal, token, patience = 2 }
       else throw new GaiaError(`There is no usable A2A agent card at ${base}: ${messageOf(error).slice(0, 300)}`);
     }
   }
+}
+
+/** Takes no cached card, whose profile may be an earlier agent's. Agents from before A2A 0.3 serve only `agent.json`. */
+function cardFetch(fetch: Fetch): Fetch {
+  return async (input, init) => {
+    const headers = new Headers(init?.headers);
+    headers.set("cache-control", "no-cache");
+    const response = await fetch(input, { ...init, headers });
+    if (response.status !== 404 && response.status !== 405) return response;
+    await response.body?.cancel();
+    const older = await fetch(String(input).replace(/agent-card\.json$/, "agent.json"), { ...init, headers });
+    if (older.ok) return older;
+    await older.body?.cancel();
+    return response;
+  };
 }
 
 /** A card that names loopback or 0.0.0.0 describes the agent's own machine, so the URL that served it is used. */

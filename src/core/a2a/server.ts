@@ -8,7 +8,7 @@ import express, {
 } from "express";
 import type { AgentProfile } from "../contract/profile.js";
 import { listen } from "../net/listen.js";
-import { refuseBrowsers, refuseWithoutToken } from "../net/listen-options.js";
+import { refuseBrowsers, refuseWithoutToken } from "../net/request-guards.js";
 import { abortable, sleep } from "../process/waiting.js";
 import { Caller } from "./caller.js";
 import { agentCard, type CardContent } from "./card.js";
@@ -37,9 +37,10 @@ export interface AgentOptions extends ListenOptions, TaskRules {
   mostTasks: number;
 }
 
-const MOST_BODY_MB = 64;
+const MAX_BODY_MB = 64;
 /** The platform waits 30 s for a card, so the card does not wait long for the model's endpoint. */
 const PROFILE_WAIT_MS = 3000;
+const CARD_MAX_AGE_SECONDS = 60;
 const legacyCompat = { enabled: true };
 
 /** Serves an agent over JSON-RPC, to callers of A2A 0.3 and 1.0. */
@@ -60,14 +61,12 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
       token !== undefined,
       profile,
     );
-    agentCardHandler({ agentCardProvider: async () => card, legacyCompat, cache: { maxAge: 0 } })(
-      request,
-      response,
-      next,
-    );
+    // A card whose profile is not ready will soon change.
+    const cache = { maxAge: options.profile && !profile ? 1 : CARD_MAX_AGE_SECONDS };
+    agentCardHandler({ agentCardProvider: async () => card, legacyCompat, cache })(request, response, next);
   });
   app.use(guard((request) => refuseWithoutToken(request, token)));
-  app.use(express.json({ limit: `${MOST_BODY_MB}mb` }));
+  app.use(express.json({ limit: `${MAX_BODY_MB}mb` }));
   app.use(guard((request) => refuseOverload(request, tasks.count, options.mostTasks)));
   app.use(jsonRpcHandler({ requestHandler, legacyCompat, userBuilder: async (request) => callerFor(request.res) }));
   app.use(
@@ -114,13 +113,13 @@ interface Refusal {
   code?: number;
 }
 
-function refuseOverload(request: Request, running: number, most: number): Refusal | undefined {
-  if (running < most || !/^(message\/(send|stream)|Send(Streaming)?Message)$/.test(request.body?.method))
+function refuseOverload(request: Request, running: number, limit: number): Refusal | undefined {
+  if (running < limit || !/^(message\/(send|stream)|Send(Streaming)?Message)$/.test(request.body?.method))
     return undefined;
   return {
     status: 429,
     code: -32000,
-    message: `This agent is at its limit of ${most} tasks at once. Try again shortly.`,
+    message: `This agent is at its limit of ${limit} tasks at once. Try again shortly.`,
   };
 }
 
@@ -139,7 +138,7 @@ function refuse(request: Request, response: Response, { status, message, code = 
 }
 
 const bodyErrors: ErrorRequestHandler = (error, request, response, _next) => {
-  const tooLarge = { status: 413, message: `The request is too large: the limit is ${MOST_BODY_MB} MB.` };
+  const tooLarge = { status: 413, message: `The request is too large: the limit is ${MAX_BODY_MB} MB.` };
   refuse(
     request,
     response,

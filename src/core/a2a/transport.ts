@@ -5,7 +5,7 @@ import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 
 /** An agent that floods is cut off here, over one response or one stream. */
-const MOST_RESPONSE_BYTES = 128_000_000;
+const MAX_RESPONSE_BYTES = 128_000_000;
 const CARD_WAIT_MS = 30_000;
 
 /**
@@ -54,9 +54,9 @@ function bounded(response: Response, agent: string): Response {
       });
       if (done) return controller.close();
       size += value.byteLength;
-      if (size <= MOST_RESPONSE_BYTES) return controller.enqueue(value);
+      if (size <= MAX_RESPONSE_BYTES) return controller.enqueue(value);
       await reader.cancel();
-      throw new GaiaError(`${agent} sent more than ${MOST_RESPONSE_BYTES / 1e6} MB.`);
+      throw new GaiaError(`${agent} sent more than ${MAX_RESPONSE_BYTES / 1e6} MB.`);
     },
     cancel: () => reader.cancel().catch(() => {}),
   });

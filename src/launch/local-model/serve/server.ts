@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import express, { type Express, type NextFunction, type Request, type Response } from "express";
 import { messageOf } from "../../../core/contract/errors.js";
-import { refuseBrowsers } from "../../../core/net/listen-options.js";
+import { refuseBrowsers } from "../../../core/net/request-guards.js";
 import { packageVersion } from "../../../core/process/package.js";
 import type { Engine } from "./engine.js";
 import type { Completion } from "./generate.js";
