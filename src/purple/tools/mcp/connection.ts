@@ -7,16 +7,21 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { patientFetch } from "../../../core/net/http.js";
 import { packageVersion } from "../../../core/process/package.js";
+import { abortable } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../../core/settings/secrets.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import type { McpServer } from "./tool.js";
 import type { McpClient } from "./tools.js";
 
-/** One configured server. If it exits or forgets the session during a run, the next call connects again. */
+const END_SESSION_MS = 2000;
+
+/** A connection to one server, opened at first use. If the server exits or forgets the session, the next call connects again. */
 export class McpConnection implements McpClient {
   readonly timeout: number;
   readonly redact: Redact;
+  readonly shared: boolean;
+  readonly #copies = new Set<McpConnection>();
   #ready: Promise<Client> | undefined;
   #client: Client | undefined;
   #closed = false;
@@ -26,13 +31,23 @@ export class McpConnection implements McpClient {
     readonly name: string,
     private readonly server: McpServer,
     private readonly host: Host,
+    private readonly onClose?: () => void,
   ) {
     this.timeout = server.timeout ?? 120;
+    this.shared = server.shared ?? false;
     this.redact = redactor({ secrets: [...host.secrets, ...secretsIn({ ...server.env, ...credentials(server) })] });
   }
 
-  open(): Promise<Client> {
-    if (this.#closed) return Promise.reject(new GaiaError(`MCP server "${this.name}" is closed.`));
+  /** Another connection to the same server. It is closed with this one at the latest. */
+  copy(): McpConnection {
+    this.#refuseIfClosed();
+    const copy: McpConnection = new McpConnection(this.name, this.server, this.host, () => this.#copies.delete(copy));
+    this.#copies.add(copy);
+    return copy;
+  }
+
+  async open(): Promise<Client> {
+    this.#refuseIfClosed();
     this.#ready ??= this.#connect().catch((error: unknown) => {
       this.#ready = undefined;
       throw this.#failure("could not be reached", error);
@@ -59,9 +74,22 @@ export class McpConnection implements McpClient {
     }
   };
 
+  /** Ends the server's process, or its session: a server on HTTP would otherwise keep each task's state. */
+  async disconnect(): Promise<void> {
+    const transport = this.#client?.transport;
+    if (transport instanceof StreamableHTTPClientTransport)
+      await abortable(transport.terminateSession(), AbortSignal.timeout(END_SESSION_MS)).catch(() => {});
+    await this.#client?.close();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#client?.close();
+    await Promise.allSettled([this.disconnect(), ...[...this.#copies].map((copy) => copy.close())]);
+    this.onClose?.();
+  }
+
+  #refuseIfClosed(): void {
+    if (this.#closed) throw new GaiaError(`MCP server "${this.name}" is closed.`);
   }
 
   async #connect(): Promise<Client> {
@@ -109,8 +137,8 @@ export class McpConnection implements McpClient {
         ? `the command ${this.server.command} was not found`
         : `${messageOf(error)}${code ? ` (${code})` : ""}`;
     const wrote = this.#stderr.trim() ? ` It wrote: ${oneLine(this.redact(this.#stderr).slice(-600), 600)}` : "";
-    const said = oneLine(this.redact(cause), 300);
-    return new GaiaError(`MCP server "${this.name}" ${what}: ${said}. Check its entry in mcpServers.${wrote}`);
+    const shown = oneLine(this.redact(cause), 300);
+    return new GaiaError(`MCP server "${this.name}" ${what}: ${shown}. Check its entry in mcpServers.${wrote}`);
   }
 }
 

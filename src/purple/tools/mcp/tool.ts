@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { Tool } from "../../../core/contract/tool.js";
+import type { Tool, Workspace } from "../../../core/contract/tool.js";
 import type { Toolkit } from "../kit.js";
+import type { McpConnection } from "./connection.js";
 import { mcpTools } from "./tools.js";
 
 export { type McpToolOptions, mcpTools } from "./tools.js";
@@ -19,6 +20,8 @@ const serverSchema = z
     /** Only `sse` has an effect: it chooses the older HTTP transport. */
     type: z.string().optional(),
     disabled: z.boolean().optional(),
+    /** All tasks use one connection. Otherwise each task has its own, so that none sees another's state. */
+    shared: z.boolean().optional(),
     /** Seconds. */
     timeout: z.number().positive().max(86_400).optional(),
   })
@@ -37,8 +40,8 @@ export interface McpConnections {
 export async function connectMcpServers(servers: McpServers, { settings, model }: Toolkit): Promise<McpConnections> {
   const wanted = Object.entries(servers).filter(([, server]) => !server.disabled);
   if (wanted.length === 0) return { tools: [], close: async () => {} };
-  const { McpConnection } = await import("./connection.js");
-  const connections = wanted.map(([name, server]) => new McpConnection(name, server, settings.host));
+  const library = await import("./connection.js");
+  const connections = wanted.map(([name, server]) => new library.McpConnection(name, server, settings.host));
   const close = async (): Promise<void> => {
     await Promise.allSettled(connections.map((connection) => connection.close()));
   };
@@ -48,12 +51,23 @@ export async function connectMcpServers(servers: McpServers, { settings, model }
     const tools: Tool[] = [];
     // In turn, so that two names that collide are told apart in the same way at every start.
     for (const connection of connections) {
-      const { name: prefix, timeout, redact } = connection;
-      tools.push(...(await mcpTools(connection, { prefix, timeout, redact, taken, vision: model.vision })));
+      const { name: prefix, timeout, redact, shared } = connection;
+      const clientFor = shared ? undefined : (workspace: Workspace) => ownConnection(connection, workspace);
+      tools.push(...(await mcpTools(connection, { prefix, timeout, redact, taken, clientFor, vision: model.vision })));
     }
+    await Promise.all(connections.filter(({ shared }) => !shared).map((connection) => connection.disconnect()));
     return { tools, close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/** An attempt's own connection to the server, which ends with the attempt. */
+function ownConnection(connection: McpConnection, workspace: Workspace): Promise<McpConnection> {
+  return workspace.keep(
+    connection,
+    async () => connection.copy(),
+    (own) => own.close(),
+  );
 }

@@ -1,7 +1,8 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { Image, Tool, ToolResult } from "../../../core/contract/tool.js";
+import type { Image, Tool, ToolResult, Workspace } from "../../../core/contract/tool.js";
+import { abortable } from "../../../core/process/waiting.js";
 import type { Redact } from "../../../core/settings/secrets.js";
 import { inputFrom } from "./input.js";
 
@@ -17,11 +18,13 @@ export interface McpToolOptions {
   redact?: Redact;
   /** Names in use. The new ones are added. */
   taken?: Set<string>;
+  /** The client for one attempt's calls. Unset, all calls go to the client that listed the tools. */
+  clientFor?(workspace: Workspace): Promise<McpClient>;
 }
 
-const day = 86_400;
-const maxTools = 128;
-const maxNameLength = 64;
+const DAY_SECONDS = 86_400;
+const MAX_TOOLS = 128;
+const MAX_NAME_CHARS = 64;
 
 /** The tools of a connected MCP client. A result that the server marks as an error is thrown. */
 export async function mcpTools(client: McpClient, options: McpToolOptions = {}): Promise<Tool[]> {
@@ -31,27 +34,32 @@ export async function mcpTools(client: McpClient, options: McpToolOptions = {}):
     description: listed.description ?? listed.title ?? listed.name,
     input: inputFrom(listed.inputSchema),
     stateful: listed.annotations?.readOnlyHint !== true,
-    run: (input, { signal }) => call(client, { name: listed.name, arguments: input }, signal, options),
+    async run(input, { workspace, signal }): Promise<ToolResult> {
+      const callee = (await options.clientFor?.(workspace)) ?? client;
+      return call(callee, { name: listed.name, arguments: input }, signal, options);
+    },
   }));
 }
 
 async function listAll(client: McpClient, server = "MCP"): Promise<ListedTool[]> {
   const tools: ListedTool[] = [];
   let cursor: string | undefined;
-  for (let pages = 0; pages <= maxTools && tools.length <= maxTools; pages++) {
+  for (let pages = 0; pages <= MAX_TOOLS && tools.length <= MAX_TOOLS; pages++) {
     const page = await client.listTools({ cursor });
     tools.push(...page.tools);
     cursor = page.nextCursor;
-    if (!cursor && tools.length <= maxTools) return tools;
+    if (!cursor && tools.length <= MAX_TOOLS) return tools;
   }
-  throw new GaiaError(`MCP server "${server}" lists more than ${maxTools} tools, which is more than a model can take.`);
+  throw new GaiaError(
+    `MCP server "${server}" lists more than ${MAX_TOOLS} tools, which is more than a model can take.`,
+  );
 }
 
 /** Model endpoints take only letters, digits, `_` and `-`, and some want a letter or `_` first. */
 function freeName(wanted: string, taken: Set<string>): string {
   const base = wanted.replace(/[^\w-]/g, "_").replace(/^(?![a-z_])/i, "_");
-  let name = base.slice(0, maxNameLength);
-  for (let copy = 2; taken.has(name); copy++) name = `${base.slice(0, maxNameLength - 4)}_${copy}`;
+  let name = base.slice(0, MAX_NAME_CHARS);
+  for (let copy = 2; taken.has(name); copy++) name = `${base.slice(0, MAX_NAME_CHARS - 4)}_${copy}`;
   taken.add(name);
   return name;
 }
@@ -60,7 +68,7 @@ async function call(
   client: McpClient,
   request: Parameters<McpClient["callTool"]>[0],
   signal: AbortSignal,
-  { vision = false, timeout = day, redact = (text) => text }: McpToolOptions,
+  { vision = false, timeout = DAY_SECONDS, redact = (text) => text }: McpToolOptions,
 ): Promise<ToolResult> {
   signal.throwIfAborted();
   // The SDK would tell the server to cancel a finished call too, if it were given the task's own signal.
@@ -69,7 +77,7 @@ async function call(
   signal.addEventListener("abort", abort);
   try {
     const options = { signal: own.signal, timeout: timeout * 1000 };
-    const reply = (await client.callTool(request, undefined, options)) as CallToolResult;
+    const reply = (await abortable(client.callTool(request, undefined, options), signal)) as CallToolResult;
     const result = resultOf(reply, vision);
     if (reply.isError) throw new Error(result.text);
     return { ...result, text: redact(result.text) };

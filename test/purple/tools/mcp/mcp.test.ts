@@ -25,9 +25,14 @@ async function connect(servers, { env = {}, vision = false } = {}) {
   });
   onTestFinished(connected.close);
   const tool = (name) => connected.tools.find((candidate) => candidate.name === name);
-  const call = async (name, input = {}, signal = undefined) =>
-    tool(name).run(tool(name).input.parse(input), await toolContext({ signal }));
-  return { ...connected, tool, call, about: async () => JSON.parse((await call("s__about")).text) };
+  /** A task's calls. */
+  const task = async () => {
+    const context = await toolContext();
+    const call = async (name, input = {}, signal = context.signal) =>
+      tool(name).run(tool(name).input.parse(input), { ...context, signal });
+    return { call, about: async () => JSON.parse((await call("s__about")).text), end: context.workspace.close };
+  };
+  return { ...connected, tool, task, ...(await task()) };
 }
 
 async function httpServer() {
@@ -40,6 +45,7 @@ async function httpServer() {
       new StreamableHTTPServerTransport({
         sessionIdGenerator: randomUUID,
         onsessioninitialized: (made) => sessions.set(made, transport),
+        onsessionclosed: (ended) => sessions.delete(ended),
       });
     if (!id) await makeServer().connect(transport);
     await transport.handleRequest(request, response, request.json);
@@ -76,6 +82,16 @@ describe("a server on stdio", () => {
     expect(await call("s__add", { a: 4 })).toEqual({ text: "4" });
   });
 
+  it("has a process for each task, which ends with the task", async () => {
+    const { task } = await connect({ s: stdio });
+    const [first, second] = [await task(), await task()];
+    const [one, other] = await Promise.all([first.about(), second.about()]);
+    expect(one.pid).not.toBe(other.pid);
+    await first.end();
+    await until(() => !isAlive(one.pid));
+    expect((await second.about()).pid).toBe(other.pid);
+  });
+
   it("that cannot start is named, with the cause and without its key", async () => {
     await expect(connect({ gone: { command: "no-such-mcp-server" } })).rejects.toThrow(/"gone".*was not found/);
     await expect(connect({ s: { ...stdio, cwd: "/no/such/folder" } })).rejects.toThrow("is not a folder");
@@ -85,6 +101,21 @@ describe("a server on stdio", () => {
 });
 
 describe("a server on HTTP", () => {
+  it.each([
+    [undefined, [0, 1, 2, 1]],
+    [true, [1, 1, 1, 1]],
+  ])("with shared: %s, has %j sessions as two tasks begin and one ends", async (shared, expected) => {
+    const { url, sessions } = await httpServer();
+    const { task } = await connect({ s: { url, shared } });
+    const [first, second] = [await task(), await task()];
+    const counts = [sessions.size];
+    for (const step of [() => Promise.all([first.about(), first.about()]), second.about, first.end]) {
+      await step();
+      counts.push(sessions.size);
+    }
+    expect(counts).toEqual(expected);
+  });
+
   it("gets the headers, and is connected again when it forgets the session", async () => {
     const server = await httpServer();
     const { call } = await connect({ s: { url: server.url, headers: { Authorization: `Bearer ${secret}` } } });
