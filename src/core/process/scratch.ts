@@ -1,38 +1,61 @@
-import { rmSync } from "node:fs";
-import { chmod, mkdtemp, readdir, realpath, rm, rmdir } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { createHash, randomUUID } from "node:crypto";
+import { readFileSync, readlinkSync, rmSync } from "node:fs";
+import { chmod, lstat, mkdtemp, readdir, realpath, rename, rm, rmdir, utimes } from "node:fs/promises";
+import { hostname, tmpdir } from "node:os";
+import { join, sep } from "node:path";
 import { codeOf } from "../contract/errors.js";
+
+const TOUCH_INTERVAL_MS = 60_000;
+const ABANDONED_AFTER_MS = 86_400_000;
 
 let root: Promise<string> | undefined;
 
-/** A new private folder, removed when the process exits at the latest. */
-export async function makeScratchFolder(prefix: string): Promise<string> {
+/** The folder that holds all of this process's scratch folders. It is removed when the process exits. */
+export function scratchRoot(): Promise<string> {
   root ??= makeRoot().catch((error: unknown) => {
     root = undefined;
     throw error;
   });
-  return mkdtemp(join(await root, `${prefix}-`));
+  return root;
 }
 
-/** Removes a folder even when a model's code has made parts of it read-only. */
+/** A new private folder, removed when the process exits at the latest. */
+export async function makeScratchFolder(prefix: string): Promise<string> {
+  return mkdtemp(join(await scratchRoot(), `${prefix}-`));
+}
+
+/**
+ * Removes a folder, even one that a model's code has made read-only or deeper than a path can be long. It never
+ * rejects: a clean-up must not cost a task its answer, and what is left goes with the scratch root.
+ */
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   // Most tasks leave their folder empty, and then one call does.
   await rmdir(folder)
     .catch(remove)
-    .catch(() => makeWritable(folder).then(remove));
+    .catch(() => flatten(folder).then(remove))
+    .catch(() => {});
 }
 
-async function makeWritable(folder: string): Promise<void> {
-  await chmod(folder, 0o700);
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
+/** Makes every folder inside `top` writable, and moves it directly under `top`. Names are bytes: any may occur. */
+async function flatten(top: string): Promise<void> {
+  await chmod(top, 0o700);
+  const pending = [top];
+  for (const folder of pending) {
+    for (const name of await readdir(folder, { encoding: "buffer" })) {
+      const path = Buffer.concat([Buffer.from(folder + sep), name]);
+      if (!(await lstat(path)).isDirectory()) continue;
+      const moved = join(top, randomUUID());
+      await chmod(path, 0o700);
+      await rename(path, moved);
+      pending.push(moved);
+    }
   }
 }
 
 async function makeRoot(): Promise<string> {
-  const folder = await mkdtemp(join(await realpath(tmpdir()), `gaia-scratch-${process.pid}-`));
+  const folder = await mkdtemp(join(await realpath(tmpdir()), `gaia-scratch-n${pidNamespace()}-${process.pid}-`));
+  setInterval(() => utimes(folder, new Date(), new Date()).catch(() => {}), TOUCH_INTERVAL_MS).unref();
   process.once("exit", () => {
     try {
       rmSync(folder, { recursive: true, force: true });
@@ -44,13 +67,31 @@ async function makeRoot(): Promise<string> {
   return folder;
 }
 
-/** A process that was killed could not remove its folder, and the folder may hold gated files. */
-export async function sweepScratch(): Promise<void> {
-  const parent = tmpdir();
+/**
+ * Removes the scratch roots of processes that were killed, since they may hold gated files. A pid means nothing
+ * outside its namespace, so another container's or machine's root goes only when its owner has stopped touching it.
+ */
+export async function sweepScratch(parent: string = tmpdir()): Promise<void> {
+  const ownNamespace = pidNamespace();
   for (const name of await readdir(parent).catch(() => [])) {
-    const pid = /^gaia-scratch-(\d+)-/.exec(name)?.[1];
-    if (pid && !isAlive(Number(pid))) await rm(join(parent, name), { recursive: true, force: true }).catch(() => {});
+    const [, namespace, pid] = /^gaia-scratch-(?:n(\w+)-)?(\d+)-/.exec(name) ?? [];
+    const stats = pid ? await lstat(join(parent, name)).catch(() => undefined) : undefined;
+    if (!stats?.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) continue;
+    const isAbandoned =
+      namespace === ownNamespace ? !isAlive(Number(pid)) : Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS;
+    if (isAbandoned) await removeFolder(join(parent, name));
   }
+}
+
+/** Equal for processes that see each other's pids. */
+function pidNamespace(): string {
+  let identity: string;
+  try {
+    identity = readFileSync("/proc/sys/kernel/random/boot_id", "utf8") + readlinkSync("/proc/self/ns/pid");
+  } catch {
+    identity = hostname();
+  }
+  return createHash("sha256").update(identity).digest("hex").slice(0, 8);
 }
 
 export function isAlive(pid: number): boolean {

@@ -1,9 +1,10 @@
-import { fork } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { createConnection } from "node:net";
 import { delimiter, dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { GaiaError } from "../../core/contract/errors.js";
-import { packagePath } from "../../core/process/package.js";
+import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { getReaper } from "../../core/process/reaper.js";
 import { sleep } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
 import { publicUrl, redactor, secretsIn } from "../../core/settings/secrets.js";
@@ -17,39 +18,52 @@ export interface AgentProcess {
 }
 
 const LAST_LINES = 8;
+const GRACE_MS = 6000;
 
 /** Starts an agent's command in the current folder. It ends, with its children, when this process does. */
-export function startAgent(agent: ScenarioAgent, env: Environment, onLine?: (line: string) => void): AgentProcess {
-  const keeper = fork(packagePath("dist/launch/scenario/keeper.js"), agent.command, {
-    // `node` in a cmd is the one that runs this.
-    env: { ...env, PATH: [dirname(process.execPath), env.PATH].filter(Boolean).join(delimiter) },
-    execArgv: [],
-    stdio: ["ignore", "pipe", "pipe", "ipc"],
-    // A kill of this process's group must leave the keeper to clean up.
-    detached: true,
+export async function startAgent(
+  agent: ScenarioAgent,
+  env: Environment,
+  onLine?: (line: string) => void,
+): Promise<AgentProcess> {
+  const [reaper, marker] = [await getReaper(), randomUUID()];
+  const [program = "", ...args] = agent.command;
+  // `node` in a cmd is the one that runs this.
+  const PATH = [dirname(process.execPath), env.PATH].filter(Boolean).join(delimiter);
+  const child = spawn(program, args, {
+    env: { ...env, PATH, AGENT_PROCESS_TREE: marker },
+    stdio: ["ignore", "pipe", "pipe"],
+    detached: process.platform !== "win32",
   });
+  if (child.pid) reaper.watch({ marker, leader: child.pid, graceMs: GRACE_MS });
+
   const redact = redactor({ secrets: secretsIn(env) });
   const last: string[] = [];
-  for (const input of [keeper.stdout, keeper.stderr].filter((stream) => stream !== null)) {
+  for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on("line", (line) => {
       const clean = redact(line);
       if (onLine) onLine(clean);
       else if (last.push(`  ${clean.slice(0, 300)}`) > LAST_LINES) last.shift();
     });
   }
-  const exited = new Promise<void>((resolve) => keeper.once("exit", () => resolve()).on("error", () => resolve()));
-  const told = new Promise<unknown>((resolve) => keeper.once("message", resolve));
   return {
-    died: Promise.race([told, exited]).then(async (how) => {
-      // Its last lines come down other pipes than the news.
+    died: howItEnded(child).then(async (how) => {
+      // Its last lines may still be in the pipes.
       await sleep(100);
-      return new GaiaError([`The cmd of ${agent.name} ${how ?? "was stopped"}.`, ...last].join("\n"));
+      return new GaiaError([`The cmd of ${agent.name} ${how}.`, ...last].join("\n"));
     }),
-    async close(): Promise<void> {
-      if (keeper.connected) keeper.disconnect();
-      await exited;
-    },
+    close: () => reaper.end(marker),
   };
+}
+
+function howItEnded(child: ChildProcess): Promise<string> {
+  return new Promise((resolve) => {
+    child.on("exit", (status, signal) => resolve(signal ? `was ended by ${signal}` : `exited with status ${status}`));
+    child.on("error", (error) => {
+      const missing = `there is no program "${child.spawnfile}" (a cmd is not run by a shell)`;
+      resolve(`could not start: ${codeOf(error) === "ENOENT" ? missing : messageOf(error)}`);
+    });
+  });
 }
 
 /** Whatever listens there already would answer for the new process, and be evaluated in its place. */

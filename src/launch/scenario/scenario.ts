@@ -68,12 +68,12 @@ async function startCommands(
   await Promise.all([scenario.green, ...scenario.participants].filter(hasCommand).map(refuseTakenEndpoint));
   const forParticipant = await participantSettings(scenario, options, cleanup);
 
-  const start = (agent: ScenarioAgent, env: Environment): void => {
-    const { died } = cleanup.add(startAgent(agent, env, onLog && ((line) => onLog(agent.name, line))));
+  const start = async (agent: ScenarioAgent, env: Environment): Promise<void> => {
+    const { died } = cleanup.add(await startAgent(agent, env, onLog && ((line) => onLog(agent.name, line))));
     void died.then((error) => scope.abort(error));
   };
-  for (const agent of scenario.participants.filter(hasCommand)) start(agent, forParticipant(agent));
-  if (hasCommand(scenario.green)) start(scenario.green, forGreen);
+  for (const agent of scenario.participants.filter(hasCommand)) await start(agent, forParticipant(agent));
+  if (hasCommand(scenario.green)) await start(scenario.green, forGreen);
 }
 
 async function assess(

@@ -1,20 +1,19 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { codeOf, FatalError, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { getReaper, type Reaper } from "../../core/process/reaper.js";
 import { abortable } from "../../core/process/waiting.js";
 import type { Output } from "../tools/python/output.js";
 import type { Invocation } from "./command.js";
-import { killTree, MARK_NAME } from "./tree.js";
 
 export interface Job extends Invocation {
   cwd: string;
-  mark: string;
   /** An open file. Node's own pipes are sockets, on which opening `/dev/stdin` fails. */
   stdin: number;
   stdout: Output;
   stderr: Output;
   signal: AbortSignal;
-  onSpawn(pid: number | undefined): void;
 }
 
 /** How long a process that could not be found may hold the output open. */
@@ -22,15 +21,16 @@ const DRAIN_MS = 2000;
 
 /** Runs a command to its end, and leaves none of its processes. It gives how it failed, or null if it did not. */
 export async function runJob(job: Job): Promise<string | null> {
+  const [reaper, marker] = [await getReaper(), randomUUID()];
   job.signal.throwIfAborted();
-  const child = await start(job);
+  const child = await start(job, reaper, marker);
   child.stdout?.setEncoding("utf8").on("data", (text: string) => job.stdout.add(text));
   child.stderr?.setEncoding("utf8").on("data", (text: string) => job.stderr.add(text));
   const closed = new Promise((resolve) => child.once("close", resolve));
   try {
     await abortable(once(child, "exit"), job.signal);
   } finally {
-    killTree({ mark: job.mark, leader: child.pid });
+    await reaper.end(marker);
     // The service stops waiting soon after the limit, and the trace should still get what was printed.
     await abortable(closed, AbortSignal.timeout(job.signal.aborted ? 50 : DRAIN_MS)).catch(() => {});
     for (const stream of [child.stdout, child.stderr]) stream?.destroy();
@@ -39,15 +39,15 @@ export async function runJob(job: Job): Promise<string | null> {
   return child.exitCode === 0 ? null : `exited with status ${child.exitCode}`;
 }
 
-async function start({ program, args, env, cwd, mark, stdin, onSpawn }: Job): Promise<ReturnType<typeof spawn>> {
+async function start({ program, args, env, cwd, stdin }: Job, reaper: Reaper, marker: string): Promise<ChildProcess> {
   try {
     const child = spawn(program, args, {
       cwd,
-      env: { ...env, [MARK_NAME]: mark },
+      env: { ...env, GAIA_WRAP_TASK: marker },
       stdio: [stdin, "pipe", "pipe"],
       detached: process.platform !== "win32",
     });
-    onSpawn(child.pid);
+    if (child.pid) reaper.watch({ marker, leader: child.pid });
     await once(child, "spawn");
     return child;
   } catch (error) {

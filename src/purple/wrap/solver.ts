@@ -1,19 +1,17 @@
-import { randomUUID } from "node:crypto";
 import { mkdir, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DeadlineError, GaiaError } from "../../core/contract/errors.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import type { Attempt, Question, SolveOptions, Solver } from "../../core/contract/solver.js";
+import { getReaper } from "../../core/process/reaper.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
 import { Scope } from "../../core/process/waiting.js";
-import { childEnvironment } from "../../core/settings/host.js";
 import { redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
 import { Output } from "../tools/python/output.js";
 import { openWorkspace } from "../tools/workspace.js";
 import { filledIn, type WrappedCommand } from "./command.js";
 import { type Job, runJob } from "./process.js";
-import { type Reaper, startReaper } from "./reaper.js";
 import { copyFolder, freezeTemplate } from "./template.js";
 
 export interface WrapOptions {
@@ -31,7 +29,6 @@ export interface WrappedAgent {
 
 interface Setup {
   command: WrappedCommand;
-  reaper: Reaper;
   template: string | undefined;
 }
 
@@ -42,44 +39,35 @@ const ERROR_CHARS = 1000;
 /** A command-line agent as a Solver. */
 export async function wrapCommand(command: WrappedCommand, options: WrapOptions): Promise<WrappedAgent> {
   const { stateTemplate, model, concurrency } = options;
-  const reaper = await startReaper(childEnvironment(command.host));
-  const setup: Setup = { command, reaper, template: undefined };
+  // Started now, so that no task's clock pays for it.
+  await getReaper();
+  const setup: Setup = { command, template: undefined };
   const facts: Facts = { sandbox: "none", leak_guard: false, ...command.facts };
   if (model) facts.model = model;
   if (concurrency) facts.slots = concurrency;
-  try {
-    if (stateTemplate !== undefined) {
-      const folder = await makeScratchFolder("template");
-      reaper.watch({ mark: randomUUID(), folders: [folder] });
-      setup.template = join(folder, "state");
-      facts.state_template = await freezeTemplate(stateTemplate, setup.template);
-    }
-  } catch (error) {
-    await reaper.close();
-    throw error;
+  if (stateTemplate !== undefined) {
+    setup.template = await makeScratchFolder("template");
+    facts.state_template = await freezeTemplate(stateTemplate, setup.template);
   }
   return {
     solver: (question, solveOptions) => solve(setup, question, solveOptions),
     profile: { strategy: "wrap", model: null, tools: [], tools_off: {}, prompt_hash: null, facts },
-    close: reaper.close,
+    async close(): Promise<void> {
+      if (setup.template) await removeFolder(setup.template);
+    },
   };
 }
 
-async function solve(
-  { command, reaper, template }: Setup,
-  question: Question,
-  options: SolveOptions,
-): Promise<Attempt> {
+async function solve({ command, template }: Setup, question: Question, options: SolveOptions): Promise<Attempt> {
   const { timeout = 900, maxSteps = 40 } = question.limits;
   const scope = new Scope(options.signal);
   scope.abortAfter(timeout, new DeadlineError("The command was killed at the time limit."));
-  const [mark, folders] = [randomUUID(), [] as string[]];
+  const folders: string[] = [];
   try {
     const { folder: cwd, names } = await openWorkspace(question.files);
     folders.push(cwd);
     const own = await makeScratchFolder("wrap");
     folders.push(own);
-    reaper.watch({ mark, folders });
 
     const [state, input] = [join(own, "state"), join(own, "prompt.txt")];
     await (template ? copyFolder(template, state) : mkdir(state));
@@ -88,14 +76,11 @@ async function solve(
     const invocation = filledIn(command, { prompt, file: files[0] ?? "", state, max_steps: String(maxSteps) });
     await writeFile(input, command.readsStdin ? prompt : "");
     const stdin = await open(input);
-    const onSpawn = (leader: number | undefined): void => reaper.watch({ mark, leader, folders });
-    const job = { ...invocation, cwd, mark, stdin: stdin.fd, signal: scope.signal, onSpawn };
+    const job = { ...invocation, cwd, stdin: stdin.fd, signal: scope.signal };
     return await attemptOf(job, command, options).finally(() => stdin.close());
   } finally {
     scope.end();
-    reaper.watch({ mark, folders });
-    await Promise.allSettled(folders.map(removeFolder));
-    reaper.forget(mark);
+    await Promise.all(folders.map(removeFolder));
   }
 }
 
@@ -114,8 +99,8 @@ async function attemptOf(
   try {
     const failure = await runJob({ ...job, stdout, stderr });
     if (failure === null) return { reply: textOf(stdout), endedBy: null, usage: null };
-    const lastWords = endOf(stderr, ERROR_CHARS) || endOf(stdout, ERROR_CHARS);
-    throw new GaiaError(`The command ${failure}${lastWords ? `: ${lastWords}` : "."}`);
+    const lastOutput = endOf(stderr, ERROR_CHARS) || endOf(stdout, ERROR_CHARS);
+    throw new GaiaError(`The command ${failure}${lastOutput ? `: ${lastOutput}` : "."}`);
   } catch (error) {
     trace("stdout", stdout);
     throw error;

@@ -121,7 +121,7 @@ describe.skipIf(!isPosix)("the process tree", () => {
     const pids = await pidsIn(file);
     wrap.child.kill("SIGKILL");
     await Promise.all([asked, allEnded(pids)]);
-    await until(() => readdirSync(scratch, { recursive: true }).length === 1);
+    await until(() => readdirSync(scratch).length === 0);
   });
 });
 

@@ -1,5 +1,8 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { getReaper } from "../../../core/process/reaper.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
@@ -75,10 +78,16 @@ function startShared(shared: Shared, program: string, host: Host): Promise<Chrom
 async function start(program: string, host: Host): Promise<Chromium> {
   const { chromium } = await import("playwright-core");
   const folder = await makeScratchFolder("chromium");
+  // After a `kill -9`, the reaper waits for Chromium's exit and then removes the folder.
+  const [reaper, marker] = [await getReaper(), randomUUID()];
+  reaper.watch({ marker, graceMs: 5000 });
+  const cleanUp = (): Promise<void> => reaper.end(marker).then(() => removeFolder(folder));
   const launch = async (sandboxed: boolean): Promise<Chromium> => {
-    const browser = await chromium.launch({
+    // No page uses this context. Only with it does Playwright let the caller say where the profile goes.
+    const context = await chromium.launchPersistentContext(join(folder, "profile"), {
       executablePath: program,
-      args: switches,
+      args: [...switches, `--gaia-process-tree=${marker}`],
+      artifactsDir: join(folder, "artifacts"),
       env: { ...childEnvironment(host), XDG_CONFIG_HOME: folder, XDG_CACHE_HOME: folder },
       chromiumSandbox: sandboxed,
       handleSIGINT: false,
@@ -86,7 +95,10 @@ async function start(program: string, host: Host): Promise<Chromium> {
       handleSIGHUP: false,
       timeout: 60_000,
     });
-    browser.once("disconnected", () => void removeFolder(folder).catch(() => {}));
+    const browser = context.browser();
+    if (!browser) throw new Error("Playwright gave no browser.");
+    browser.once("disconnected", () => void cleanUp());
+    await context.pages()[0]?.close();
     return { browser, sandboxed };
   };
   try {
@@ -96,7 +108,7 @@ async function start(program: string, host: Host): Promise<Chromium> {
       /\bsandbox(ing)? |usable sandbox|namespace/i.test(messageOf(error)) ? launch(false) : Promise.reject(error),
     );
   } catch (error) {
-    await removeFolder(folder);
+    await cleanUp();
     const cause = /\[err\] (.*error.*)/i.exec(messageOf(error))?.[1] ?? plainMessage(error);
     throw new GaiaError(`${program} did not start: ${oneLine(cause, 300)}`);
   }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
@@ -76,16 +76,24 @@ describe.skipIf(!chromium || process.platform === "win32")("the Chromium process
     expect(pids().every(hasEnded)).toBe(true);
   });
 
-  it("ends when its parent is killed", async ({ onTestFinished }) => {
+  it("ends, and leaves no temporary folder, when its parent is killed", async ({ onTestFinished }) => {
+    const TMPDIR = tempFolder();
     const { program, pids } = recorder();
     const script = `const { leaseChromium } = await import("${pathToFileURL(packagePath("dist/purple/tools/browser/chromium.js"))}");
       await (await leaseChromium(process.argv[1], { variables: process.env }).get()).browser.newPage();
       console.log("up");`;
-    const parent = spawn(process.execPath, ["--input-type=module", "-e", script, program]);
+    const parent = spawn(process.execPath, ["--input-type=module", "-e", script, program], {
+      env: { ...process.env, TMPDIR },
+    });
     onTestFinished(() => parent.kill("SIGKILL"));
     await once(parent.stdout, "data");
     expect(hasEnded(pids().at(-1))).toBe(false);
+    expect(readdirSync(TMPDIR)).not.toEqual([]);
     parent.kill("SIGKILL");
     await until(() => pids().every(hasEnded));
+    await until(
+      () => readdirSync(TMPDIR).length === 0,
+      () => `an empty folder, not ${readdirSync(TMPDIR)}`,
+    );
   });
 });

@@ -1,35 +1,48 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { sleep } from "./waiting.js";
 
-/** Every process of a task inherits this variable, which gives away one that has left its group and lost its parent. */
-export const MARK_NAME = "GAIA_WRAP_TASK";
-
-export interface Tree {
-  /** The value of `MARK_NAME`. */
-  mark: string;
+/** A command's process, and all that it has started. */
+export interface ProcessTree {
+  /** A unique text in its environment or arguments. It reveals a process that has left its group and lost its parent. */
+  marker: string;
   /** The command's own process, which leads a session. */
   leader?: number | undefined;
+  /** How long it may take to end by itself, after its leader's group has got SIGTERM. */
+  graceMs?: number;
 }
 
-interface Process {
+interface ProcessEntry {
   pid: number;
   parent: number;
   /** Its session where the system says, else its process group. */
   leader: number;
-  environment: string;
+  /** Its arguments and environment. */
+  text: string;
 }
 
-const MOST_ROUNDS = 20;
+const MAX_ROUNDS = 20;
+const POLL_MS = 50;
 
-/** Kills the leader's session, whatever carries the mark, and all their descendants. */
-export function killTree(tree: Tree): void {
+/** Gives the tree its grace period, and kills what is left. */
+export async function endTree(tree: ProcessTree): Promise<void> {
+  if (tree.graceMs && process.platform !== "win32") {
+    if (tree.leader) send(-tree.leader, "SIGTERM");
+    const deadline = performance.now() + tree.graceMs;
+    while (performance.now() < deadline && membersOf(tree).length > 0) await sleep(POLL_MS);
+  }
+  killTree(tree);
+}
+
+/** Kills the leader's session, whatever carries the marker, and all their descendants. */
+function killTree(tree: ProcessTree): void {
   if (process.platform === "win32") {
     if (tree.leader) spawnSync("taskkill", ["/pid", String(tree.leader), "/t", "/f"]);
     return;
   }
   // They are stopped first: a parent that died would hide its children, and one that ran could make more.
   const stopped = new Set<number>();
-  for (let round = 0; round < MOST_ROUNDS; round++) {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     const fresh = membersOf(tree).filter((pid) => !stopped.has(pid));
     if (fresh.length === 0) break;
     for (const pid of fresh) {
@@ -41,9 +54,9 @@ export function killTree(tree: Tree): void {
   for (const pid of stopped) send(pid, "SIGKILL");
 }
 
-function membersOf({ mark, leader }: Tree): number[] {
+function membersOf({ marker, leader }: ProcessTree): number[] {
   const all = existsSync("/proc/self/stat") ? listedInProc() : listedByPs();
-  const members = all.filter((each) => each.leader === leader || each.environment.includes(`${MARK_NAME}=${mark}`));
+  const members = all.filter((each) => each.leader === leader || each.text.includes(marker));
   const pids = new Set(members.map(({ pid }) => pid));
   // A set's loop also visits what is added on the way.
   for (const pid of pids) {
@@ -52,24 +65,26 @@ function membersOf({ mark, leader }: Tree): number[] {
   return [...pids];
 }
 
-function listedInProc(): Process[] {
+function listedInProc(): ProcessEntry[] {
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
-    .map((pid) => {
+    .flatMap((pid) => {
       const stat = textOrNothing(`/proc/${pid}/stat`);
-      const [, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      const environment = textOrNothing(`/proc/${pid}/environ`);
-      return { pid: Number(pid), parent: Number(parent), leader: Number(session), environment };
+      const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      // A zombie has ended, and stays listed where nothing collects it.
+      if (state === "Z") return [];
+      const text = textOrNothing(`/proc/${pid}/cmdline`) + textOrNothing(`/proc/${pid}/environ`);
+      return { pid: Number(pid), parent: Number(parent), leader: Number(session), text };
     });
 }
 
-function listedByPs(): Process[] {
+function listedByPs(): ProcessEntry[] {
   const { stdout } = spawnSync("/bin/ps", ["axeww", "-o", "pid=,ppid=,pgid=,command="], { maxBuffer: 2 ** 28 });
   return [...String(stdout).matchAll(/^ *(\d+) +(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, group, rest = ""]) => ({
     pid: Number(pid),
     parent: Number(parent),
     leader: Number(group),
-    environment: rest,
+    text: rest,
   }));
 }
 
