@@ -113,7 +113,7 @@ def probe(plan: dict) -> None:
 def serve(plan: dict) -> None:
     import watchdog
 
-    leader = start(plan, plan["backends"][0], ["session.py"], output=1)
+    leader = start(plan, plan["backends"][0], ["session.py", *plan["offered"]], output=1)
     sys.stderr.write(watchdog.watch(leader, plan))
 
 

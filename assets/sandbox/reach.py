@@ -20,6 +20,10 @@ SYSTEM = [
         for homebrew in ("/usr/local", "/opt/homebrew", "/home/linuxbrew/.linuxbrew")
         for name in ("Cellar", "opt", "lib")
     ),
+    # Debian's and Fedora's builds of requests refuse https URLs without these.
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
     "/usr/share",
     "/usr/include",
     "/nix/store",

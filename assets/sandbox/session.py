@@ -1,6 +1,6 @@
 """Runs confined. Executes the model's code like notebook cells, for src/purple/tools/python/session.ts.
 
-Each line on descriptor 3 is a request: {"code", "seconds", "marker"}. The marker ends that request's output,
+Each line on descriptor 3 is a request: {"code", "seconds", "advice", "marker"}. The marker ends that request's output,
 followed by 1 if the code failed and by 0 if not.
 Nothing here is a defence, since the code can change all of it. The alarm only saves the variables from the kill.
 """
@@ -17,6 +17,12 @@ import sys
 import textwrap
 import traceback
 import types
+
+import gaia_figures
+import gaia_web
+
+# What the executor does for the code, such as "request" and "read_file".
+OFFERED = sys.argv[1:]
 
 
 class TimeUp(BaseException):
@@ -48,10 +54,10 @@ def execute(code: str, name: str, variables: dict) -> None:
         value = eval(compile(ast.Expression(last.value), name, "eval", dont_inherit=True), variables)
         if value is not None:
             variables["_"] = value
-            print(repr(value))
+            gaia_figures.display(value)
 
 
-def explain(error: BaseException, seconds: float) -> str:
+def explain(error: BaseException, seconds: float, advice: str) -> str:
     """The model's own lines and the error. Frames inside libraries cost tokens and tell it little."""
     if isinstance(error, SystemExit):
         return "" if error.code in (None, 0) else f"SystemExit: {error.code}\n"
@@ -61,9 +67,7 @@ def explain(error: BaseException, seconds: float) -> str:
     ]
     lines = [f"{frame.filename}, line {frame.lineno}: {frame.line}\n" for frame in frames[-4:]]
     if isinstance(error, TimeUp):
-        return "".join(
-            [*lines, f"Stopped after {seconds:g} s. Variables are kept. Use a faster method or smaller steps.\n"]
-        )
+        return "".join([*lines, f"Stopped after {seconds:g} s. Variables are kept. {advice}\n"])
     return "".join([*lines, *traceback.format_exception_only(type(error), error), hint(error)])
 
 
@@ -74,7 +78,10 @@ def hint(error: BaseException) -> str:
         return "That needs more memory than is allowed. Variables are kept. Work in smaller pieces.\n"
     if isinstance(error, EOFError) and "reading a line" in str(error):
         return "There is no input to read. Put the values in the code.\n"
-    if isinstance(error, OSError) and type(error).__name__ in ("URLError", "ConnectionError", "gaierror"):
+    if "request" in OFFERED and isinstance(error, OSError):
+        if error.errno in (errno.EPERM, errno.EACCES, errno.EROFS) or type(error).__name__ == "gaierror":
+            return "Code can use only the current folder, and the web only through urllib.request or requests.\n"
+    elif isinstance(error, OSError) and type(error).__name__ in ("URLError", "ConnectionError", "gaierror"):
         return "Code cannot use the network. Use another tool for the web.\n"
     if isinstance(error, OSError) and error.errno in (errno.EPERM, errno.EACCES, errno.EROFS):
         return "Code can use only the current folder, and no network.\n"
@@ -86,14 +93,15 @@ def hint(error: BaseException) -> str:
 def answer(request: dict, name: str, variables: dict) -> str:
     try:
         signal.signal(signal.SIGALRM, time_up)
-        signal.setitimer(signal.ITIMER_REAL, request["seconds"])
+        # It repeats, since leaving a `with` block can wait for a whole pool of threads.
+        signal.setitimer(signal.ITIMER_REAL, request["seconds"], 1)
         try:
             execute(request["code"], name, variables)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except BaseException as error:
         try:
-            return explain(error, request["seconds"])
+            return explain(error, request["seconds"], request["advice"])
         except Exception:
             return f"{type(error).__name__}\n"
     return ""
@@ -114,6 +122,8 @@ def prepare() -> dict:
     variables = vars(sys.modules["__main__"])
     # Small models forget these imports, and do not recover from the NameError.
     variables.update({name: __import__(name) for name in ("csv", "json", "math", "re")})
+    gaia_figures.install()
+    variables.update(gaia_web.install(OFFERED), display=gaia_figures.display)
     return variables
 
 

@@ -1,6 +1,7 @@
 """Enforces the limits that span processes, and ends the session's process group.
 
 The agent holds this process's standard input open. When it closes that or dies, even by SIGKILL, the group is killed.
+It writes 1 there when a call begins, and 0 when the call has ended.
 RLIMIT_NPROC would not do: it does not bind root, and for others it counts all of the user's threads.
 """
 
@@ -9,9 +10,16 @@ from __future__ import annotations
 import os
 import select
 import signal
+import time
+
+import usage
 
 HAS_PROC = os.path.exists("/proc/self/statm")
 INTERVAL = 0.05 if HAS_PROC else 0.5
+# Between calls, while none of the code's processes is running.
+IDLE_INTERVAL = 0.25 if HAS_PROC else 10
+# Everything is measured this often in any case: the agent writes files too, and others may free disk space.
+FULL_CHECK_SECONDS = 10
 
 
 def watch(leader: int, plan: dict) -> str:
@@ -19,12 +27,29 @@ def watch(leader: int, plan: dict) -> str:
     for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(stop, signal.default_int_handler)
     free = free_space(plan["folder"])
+    in_call, ran, clocks, next_full_check = True, True, {leader: None}, 0.0
     try:
-        while not select.select([0], [], [], INTERVAL)[0]:
+        while True:
+            if select.select([0], [], [], INTERVAL if in_call or ran else IDLE_INTERVAL)[0]:
+                news = os.read(0, 4096)
+                if not news:
+                    break
+                in_call = news.endswith(b"1")
+                continue
             ended, status = os.waitpid(leader, os.WNOHANG)
-            reason = describe(status) if ended else excess(leader, plan, free)
-            if reason:
-                return reason
+            if ended:
+                return describe(status)
+            # Processes that have not run cannot have forked, grown or written, so /proc need not be read.
+            now = usage.cpu_clocks(clocks) if HAS_PROC else clocks
+            ran, full = now != clocks, time.monotonic() >= next_full_check
+            if ran or full or not HAS_PROC:
+                sizes = resident_sizes(leader)
+                clocks = {pid: now.get(pid) for pid in (leader, *sizes)}
+                reason = excess(sizes, plan, full or free - free_space(plan["folder"]) > plan["limits"]["disk"])
+                if reason:
+                    return reason
+            if full:
+                next_full_check = time.monotonic() + FULL_CHECK_SECONDS
     except KeyboardInterrupt:
         pass
     finally:
@@ -54,17 +79,15 @@ def describe(status: int) -> str:
     return f"exited with status {os.WEXITSTATUS(status)}"
 
 
-def excess(leader: int, plan: dict, free_at_start: int) -> str | None:
+def excess(sizes: dict[int, int], plan: dict, count_files: bool) -> str | None:
     limits = plan["limits"]
-    sizes = resident_sizes(leader)
     if len(sizes) > limits["processes"]:
         return f"was stopped for running more than {limits['processes']} processes"
     # Each cheap measure overcounts (pages shared after a fork, other programs' files), so an exact one confirms it.
     if sum(sizes.values()) > limits["memory"] and sum(map(own_share, sizes.items())) > limits["memory"]:
         return f"was stopped for using more than {limits['memory'] >> 20} MB of memory"
-    if free_at_start - free_space(plan["folder"]) > limits["disk"]:
-        if disk_use(plan["folder"]) + disk_use(plan["temp"]) > 2 * limits["disk"]:
-            return f"was stopped for keeping more than {2 * limits['disk'] >> 20} MB of files"
+    if count_files and usage.disk_bytes([plan["folder"], plan["temp"]], sizes) > 2 * limits["disk"]:
+        return f"was stopped for keeping more than {2 * limits['disk'] >> 20} MB of files"
     return None
 
 
@@ -97,14 +120,3 @@ def own_share(process: tuple[int, int]) -> int:
 def free_space(folder: str) -> int:
     disk = os.statvfs(os.path.dirname(folder))
     return disk.f_bfree * disk.f_frsize
-
-
-def disk_use(folder: str) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            try:
-                total += os.lstat(os.path.join(parent, name)).st_blocks * 512
-            except OSError:
-                continue
-    return total

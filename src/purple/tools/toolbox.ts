@@ -4,7 +4,7 @@ import type { Facts } from "../../core/contract/profile.js";
 import type { Tool } from "../../core/contract/tool.js";
 import type { GaiaConfig } from "../../core/settings/module.js";
 import { builtInTools } from "./index.js";
-import type { Toolkit, ToolOffer } from "./kit.js";
+import type { Toolkit, ToolOffer, WorkingTool } from "./kit.js";
 
 export interface Toolbox {
   tools: Tool[];
@@ -43,13 +43,19 @@ export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, co
     isWanted(name),
   );
   return {
-    tools: [...new Map(all.map((tool) => [tool.name, tool])).values()],
+    tools: withCodeAccess([...new Map(all.map((tool) => [tool.name, tool])).values()], working),
     off: Object.fromEntries(
       offers.flatMap(([name, offer]) => ("off" in offer && offer.off ? [[name, offer.off]] : [])),
     ),
     facts: Object.assign({}, ...offers.map(([, offer]) => offer.facts)),
     close,
   };
+}
+
+function withCodeAccess(tools: Tool[], builtIn: WorkingTool[]): Tool[] {
+  const kept = builtIn.filter(({ tool }) => tools.includes(tool));
+  const access = { tools, request: kept.find(({ request }) => request)?.request };
+  return tools.map((tool) => kept.find((offer) => offer.tool === tool)?.withAccess?.(access) ?? tool);
 }
 
 async function connectMcp(kit: Toolkit, config: GaiaConfig): Promise<{ tools: Tool[]; close?(): Promise<void> }> {

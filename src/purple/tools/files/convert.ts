@@ -5,15 +5,14 @@ import { type Detected, detect } from "./detect.js";
 import { checkFileSize, megabyte } from "./limits.js";
 import { readAudio } from "./media/audio.js";
 import { readImage } from "./media/sight.js";
-import { readVideo } from "./media/video.js";
+import { readVideo, type VideoOptions } from "./media/video.js";
 import type { MediaReaders, Reading } from "./media-readers.js";
 import { parse } from "./parser/parse.js";
 import { lookAtPage, readScans } from "./pdf/scans.js";
 import { type Source, UnreadableError } from "./source.js";
 
-export interface ConvertOptions {
-  /** A question about an image or a video, or about `page` of a PDF as an image. */
-  look?: string;
+export interface ConvertOptions extends VideoOptions {
+  /** The page of a PDF that `look` and `region` are about. */
   page?: number;
   /** A reader may stop once it has this many characters. */
   enough?: number;
@@ -51,12 +50,12 @@ async function convertLocally(
   wish: ConvertOptions,
   context: ToolContext,
 ): Promise<Reading> {
-  const { look, page = 1, enough = Infinity } = wish;
+  const { look, region, time, page = 1, enough = Infinity } = wish;
   if (source.bytes.length <= (inPlaceBytes[format] ?? 0)) return parse(source);
-  if (format === "image") return readImage(senses, source, look, context);
-  if (format === "video") return readVideo(senses, source, look, context);
-  if (format === "audio") return { markdown: await readAudio(senses, source, extension, context.signal) };
-  if (format === "pdf" && look) return lookAtPage(senses, source, page, look, context);
+  if (format === "image") return readImage(senses, source, wish, context);
+  if (format === "video") return readVideo(senses, source, wish, context);
+  if (format === "audio") return { markdown: await readAudio(senses, source, extension, time, context) };
+  if (format === "pdf" && (look || region)) return lookAtPage(senses, source, page, wish, context);
   const start = await senses.pool("parse", [source, enough], context.signal);
   if (start.partial && !start.scans?.pages.length) return start;
   // How a scanned page is read depends on how many there are, so all must be known.

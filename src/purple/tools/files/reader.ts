@@ -1,8 +1,9 @@
 import type { Image, ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { paginate, type View } from "../paging/paging.js";
-import { convert } from "./convert.js";
+import { type ConvertOptions, convert } from "./convert.js";
 import { detect } from "./detect.js";
+import { focusOf } from "./media/focus.js";
 import { type MediaReaders, openSenses, type Reading } from "./media-readers.js";
 import { type Source, scanMark } from "./source.js";
 import { locate, type TaskFile } from "./task-files.js";
@@ -12,13 +13,21 @@ export type { Source };
 export interface FileView extends View {
   /** A question about an image or a video, or about a PDF's own page `page` as an image. */
   look?: string;
+  /** `x0,y0,x1,y1`: the part of that picture to enlarge. */
+  region?: string;
+  /** `1:23` or `1:20-1:30`, in a video or a sound file. */
+  time?: string;
 }
 
 export interface Reader {
   /** `path` is relative to the task's folder, and may go on into an archive. */
   read(path: string, view: FileView, context: ToolContext): Promise<ToolResult>;
   /** All of something downloaded. */
-  convert(source: Source, context: ToolContext): Promise<{ markdown: string; images?: Image[] }>;
+  convert(
+    source: Source,
+    context: ToolContext,
+    options?: ConvertOptions,
+  ): Promise<{ markdown: string; images?: Image[] }>;
   /** The whole file when it fits in `context.maxChars`, else null. It never throws. */
   preview(name: string, context: ToolContext): Promise<ToolResult | null>;
 }
@@ -28,7 +37,7 @@ export function openReader(settings: PurpleSettings, model: { vision: boolean })
   const senses = openSenses(settings, model.vision);
   return {
     read: (path, view, context) => read(senses, path, view, context),
-    convert: (source, context) => convert(senses, source, {}, context),
+    convert: (source, context, options = {}) => convert(senses, source, options, context),
     preview: (name, context) => preview(senses, name, context).catch(() => null),
   };
 }
@@ -39,8 +48,9 @@ async function read(senses: MediaReaders, path: string, view: FileView, context:
   const page = Math.max(Math.floor(view.page || 1), 1);
   const find = view.find?.trim();
   // Small models fill in every field, so a search outranks a look, and a look at something without pictures is a read.
-  const seen = view.look?.trim() && !find ? await look(senses, file, view.look, page, context) : undefined;
-  if (seen) return resultOf(paginate(seen.markdown, { maxChars }), seen.images);
+  const isFocused = [view.look, view.region, view.time].some((field) => field?.trim());
+  const seen = isFocused && !find ? await look(senses, file, view, page, context) : undefined;
+  if (seen) return resultOf(paginate(seen.markdown, { maxChars, page: view.time?.trim() ? page : 1 }), seen.images);
   const { markdown, partial, images } = await load(senses, file, page === 1 && !find, context);
   return resultOf(paginate(markdown, { page, find, maxChars, partial }), page === 1 ? images : undefined);
 }
@@ -57,18 +67,19 @@ function resultOf(text: string, images: Image[] | undefined): ToolResult {
 async function look(
   senses: MediaReaders,
   file: TaskFile,
-  question: string,
+  view: FileView,
   page: number,
   context: ToolContext,
 ): Promise<Reading | undefined> {
   const source = await sourceOf(senses, file, context);
   const { format } = await detect(source);
-  if (format !== "pdf" && format !== "image" && format !== "video") return undefined;
-  if (format === "pdf" && !senses.sees && !senses.vision) {
+  const focus = focusOf(format, view);
+  if (!focus) return undefined;
+  if (format === "pdf" && !focus.region && !senses.sees && !senses.vision) {
     // OCR is worse than a page's own text, so it is only for a scan that is still unread.
     if (!(await load(senses, file, false, context)).markdown.includes(scanMark(page))) return undefined;
   }
-  return convert(senses, source, { look: question, page }, context);
+  return convert(senses, source, { ...focus, page }, context);
 }
 
 async function sourceOf(senses: MediaReaders, file: TaskFile, { signal }: ToolContext): Promise<Source> {

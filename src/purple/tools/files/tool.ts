@@ -4,17 +4,27 @@ import { attachedFile } from "../../agent/prompt.js";
 import type { ToolMaker } from "../kit.js";
 import { openReader } from "./reader.js";
 
+const shortInput = z.object({
+  path: z.string(),
+  page: z.coerce.number().optional(),
+  find: z.string().optional().describe("Words to search for"),
+  look: z.string().optional().describe("Question about an image, or about PDF page `page` as an image"),
+});
+
 export const readFile: ToolMaker = ({ settings, model }) => {
   const reader = openReader(settings, model);
   const tool = defineTool({
     name: "read_file",
-    description: "Read a task file: document, sheet, zip, image, audio or video.",
-    input: z.object({
-      path: z.string(),
-      page: z.coerce.number().optional(),
-      find: z.string().optional().describe("Words to search for"),
-      look: z.string().optional().describe("Question about an image, or about PDF page `page` as an image"),
+    description: "Read a task file: document, sheet, zip, image, audio or video. Zoom in to read small details.",
+    input: shortInput.extend({
+      region: z
+        .preprocess((given) => (Array.isArray(given) ? given.join() : given), z.string())
+        .optional()
+        .describe("x0,y0,x1,y1 in the original's pixels: zoom into an image, a video's frame or PDF page `page`"),
+      time: z.string().optional().describe("1:23 for a video's frame, or 1:20-1:30 for frames and speech"),
     }),
+    short: { description: "Read a task file: document, sheet, zip, image, audio or video.", input: shortInput },
+    files: "reads",
     run: ({ path, ...view }, context) => reader.read(path, view, context),
     example: [
       {

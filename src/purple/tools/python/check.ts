@@ -3,7 +3,16 @@ import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { Sandbox } from "./launcher.js";
 import { findSandbox } from "./probe.js";
 
-const needed = ["pandas", "numpy", "openpyxl"];
+/** What most tasks need: each module, with the package that installs it. */
+const NEEDED = {
+  pandas: "pandas",
+  numpy: "numpy",
+  openpyxl: "openpyxl",
+  requests: "requests",
+  lxml: "lxml",
+  matplotlib: "matplotlib",
+  PIL: "pillow",
+};
 
 /** The lines of `gaia doctor` on the `python` tool. */
 export async function checkSandbox(given: PurpleSettings): Promise<Check[]> {
@@ -28,8 +37,8 @@ function backendCheck({ backend }: Sandbox): Check {
 
 function librariesCheck({ python, version, libraries }: Sandbox): Check {
   const detail = `${version} at ${python}, with ${libraries.join(", ") || "the standard library only"}`;
-  const missing = needed.filter((name) => !libraries.includes(name));
+  const missing = Object.entries(NEEDED).flatMap(([module, name]) => (libraries.includes(module) ? [] : [name]));
   if (missing.length === 0) return { name: "python", state: "ok", detail };
-  const remedy = `Install ${missing.join(", ")} there, or run: python3 -m venv .venv && .venv/bin/pip install ${needed.join(" ")}, and set GAIA_PYTHON=.venv`;
+  const remedy = `Install ${missing.join(", ")} there, or run: python3 -m venv .venv && .venv/bin/pip install ${Object.values(NEEDED).join(" ")}, and set GAIA_PYTHON=.venv`;
   return { name: "python", state: "warn", detail, remedy };
 }

@@ -7,6 +7,8 @@ export interface Plan extends Pick<SandboxSettings, "backends" | "limits" | "hid
   /** The two folders that the code may write to. */
   folder: string;
   temp: string;
+  /** For a session: the names of the requests that the executor serves. */
+  offered?: string[];
   /** For a probe: a file that the code must fail to open, and the modules to look for. */
   canary?: string;
   libraries?: string[];
@@ -21,6 +23,8 @@ export interface Sandbox {
   libraries: string[];
   bwrap: string | null;
   settings: SandboxSettings;
+  /** How long code that ignores its time limit may go on. Tests shorten it. */
+  graceSeconds?: number;
 }
 
 export function launcherArguments(mode: "probe" | "serve", plan: Plan): string[] {

@@ -1,4 +1,4 @@
-const keptAtEachEnd = 200_000;
+const CHARS_KEPT_AT_EACH_END = 200_000;
 
 /** A call's output. Only its start and its end are held, however much is printed. */
 export class Output {
@@ -7,9 +7,9 @@ export class Output {
   length = 0;
 
   add(text: string): void {
-    const room = keptAtEachEnd - this.#head.length;
+    const room = CHARS_KEPT_AT_EACH_END - this.#head.length;
     this.#head += text.slice(0, room);
-    this.#tail = (this.#tail + text.slice(room)).slice(-keptAtEachEnd);
+    this.#tail = (this.#tail + text.slice(room)).slice(-CHARS_KEPT_AT_EACH_END);
     this.length += text.length;
   }
 
@@ -18,7 +18,7 @@ export class Output {
     const held = this.#head + this.#tail;
     if (this.length <= maxChars && held.length === this.length) return held;
     const gap = `\n[… cut from ${this.length} characters. Print less, or a slice at a time …]\n`;
-    const half = Math.max(0, Math.min(Math.floor((maxChars - gap.length) / 2), keptAtEachEnd));
+    const half = Math.max(0, Math.min(Math.floor((maxChars - gap.length) / 2), CHARS_KEPT_AT_EACH_END));
     return (held.slice(0, half) + gap + held.slice(held.length - half)).toWellFormed();
   }
 }

@@ -17,7 +17,8 @@ export interface NoSandbox {
 }
 
 /** The modules that the model is told of when they are installed. Each costs tokens in every request. */
-const libraries = "pandas numpy scipy sympy openpyxl PIL matplotlib networkx bs4 pypdf docx pptx Bio chess".split(" ");
+const LIBRARIES =
+  "pandas numpy scipy sympy openpyxl PIL matplotlib networkx requests lxml bs4 pypdf docx pptx Bio chess".split(" ");
 
 const findingsSchema = z.object({
   python: z.string(),
@@ -28,8 +29,8 @@ const findingsSchema = z.object({
 });
 type Findings = z.infer<typeof findingsSchema>;
 
-const getPython = "Install Python 3.8 or newer, or set GAIA_PYTHON to one.";
-const getBackend =
+const PYTHON_REMEDY = "Install Python 3.8 or newer, or set GAIA_PYTHON to one.";
+const BACKEND_REMEDY =
   "Install bubblewrap, or use Linux 5.13 or newer with Landlock on. GAIA_SANDBOX=none runs the model's code unconfined.";
 
 /** Finds Python, and the first backend under which code fails to reach a file, a port and its parent's environment. */
@@ -43,17 +44,17 @@ export async function findSandbox(given: PurpleSettings): Promise<Sandbox | NoSa
   if (!python) {
     return {
       reason: named ? `GAIA_PYTHON is not a program: ${named}` : "No python3 is on the PATH.",
-      remedy: getPython,
+      remedy: PYTHON_REMEDY,
     };
   }
   const bwrap = which(given.host, "bwrap") ?? null;
   try {
     const { backend, refusals, ...found } = await selfTest(python, bwrap, settings);
     if (backend) return { ...found, backend, bwrap, settings };
-    const remedy = settings.backends.length > 1 ? getBackend : `Try GAIA_SANDBOX=auto. ${getBackend}`;
+    const remedy = settings.backends.length > 1 ? BACKEND_REMEDY : `Try GAIA_SANDBOX=auto. ${BACKEND_REMEDY}`;
     return { reason: `No sandbox holds (${oneLine(refusals.join("; "), 400)}).`, remedy };
   } catch (error) {
-    return { reason: `${python} failed the self-test: ${oneLine(messageOf(error), 200)}`, remedy: getPython };
+    return { reason: `${python} failed the self-test: ${oneLine(messageOf(error), 200)}`, remedy: PYTHON_REMEDY };
   }
 }
 
@@ -63,7 +64,7 @@ async function selfTest(python: string, bwrap: string | null, settings: SandboxS
     const [folder, temp, canary] = [join(scratch, "folder"), join(scratch, "temp"), join(scratch, "canary")];
     await Promise.all([mkdir(folder), mkdir(temp), writeFile(canary, "canary")]);
     const { backends, limits, hidden, env } = settings;
-    const plan = { backends, limits, hidden, bwrap, folder, temp, canary, libraries };
+    const plan = { backends, limits, hidden, bwrap, folder, temp, canary, libraries: LIBRARIES };
     return await new Promise((resolve, reject) => {
       execFile(python, launcherArguments("probe", plan), { env, timeout: 60_000 }, (error, stdout, stderr) => {
         const findings = error ? undefined : parseFindings(lastLine(stdout));

@@ -1,44 +1,63 @@
 import pLimit from "p-limit";
 import { GaiaError } from "../../../core/contract/errors.js";
-import type { ToolResult } from "../../../core/contract/tool.js";
+import type { ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
-import { Interpreter } from "./interpreter.js";
+import { Scope } from "../../../core/process/waiting.js";
+import type { CodeAccess } from "../kit.js";
+import type { Handlers } from "./channel.js";
+import { Figures, type ViewFile } from "./figures.js";
+import { type CodeFunction, codeFunctions } from "./functions.js";
+import { Interpreter, SLOW_CODE_ADVICE } from "./interpreter.js";
 import type { Sandbox } from "./launcher.js";
 
 export interface Session {
-  /** What the code printed, within `maxChars`. An error in the code is part of that; only an abort rejects. */
-  run(code: string, maxChars: number, signal: AbortSignal): Promise<ToolResult>;
+  /** What the code printed and showed. An error in the code is part of that; only an abort rejects. */
+  run(code: string, context: ToolContext): Promise<ToolResult>;
   close(): Promise<void>;
 }
 
+export interface SessionOptions {
+  sandbox: Sandbox;
+  access: CodeAccess;
+  view: ViewFile;
+}
+
 /** One task's Python. An interpreter that ends is replaced at the next call, and the model is told once. */
-export async function openSession(sandbox: Sandbox, folder: string): Promise<Session> {
+export async function openSession({ sandbox, access, view }: SessionOptions, first: ToolContext): Promise<Session> {
   const temp = await makeScratchFolder("python");
   const inTurn = pLimit(1);
+  const figures = new Figures();
+  // A background thread asks between calls too, and then the last call's context serves.
+  let latest = first;
+  const handlers = handlersOf(codeFunctions(access, figures), () => latest);
   let current: Interpreter | undefined;
   let closed = false;
 
-  async function run(code: string, maxChars: number, signal: AbortSignal): Promise<ToolResult> {
-    const before = current?.fate ? `Before this call: ${loss(current.fate)}\n` : "";
+  async function run(code: string, context: ToolContext): Promise<ToolResult> {
+    const { maxChars, signal, workspace } = context;
+    const before = current?.stopReason ? `Before this call: ${lossNotice(current)}\n` : "";
     if (before) await current?.stop();
     signal.throwIfAborted();
     if (closed) throw new GaiaError("The task is over, so its Python has ended.");
-    const interpreter = current && !before ? current : new Interpreter(sandbox, folder, temp);
+    latest = context;
+    const interpreter = current && !before ? current : new Interpreter(sandbox, workspace.folder, temp, handlers);
     current = interpreter;
     const { output, failed } = await interpreter.run(code, signal);
     signal.throwIfAborted();
-    const after = interpreter.fate ? `\n${loss(interpreter.fate)}` : "";
-    if (after) {
+    const lost = interpreter.stopReason ? lossNotice(interpreter) : "";
+    if (lost) {
       await interpreter.stop();
       current = undefined;
     }
-    const printed = output.text(maxChars - before.length - after.length).trimEnd();
-    const said = printed === "" ? after.trimStart() || "No output. Use print() to see a value." : printed + after;
-    return { text: before + said, failed };
+    const { text: shown, images } = await figures.take(view, { ...context, maxChars: maxChars >> 1 });
+    const after = [shown, lost].filter(Boolean).join("\n");
+    const printed = output.text(maxChars - before.length - (after ? after.length + 1 : 0)).trimEnd();
+    const text = [printed, after].filter(Boolean).join("\n") || "No output. Use print() to see a value.";
+    return { text: before + text, failed, ...(images.length > 0 && { images }) };
   }
 
   return {
-    run: (code, maxChars, signal) => inTurn(run, code, maxChars, signal),
+    run: (code, context) => inTurn(run, code, context),
     async close(): Promise<void> {
       closed = true;
       await current?.stop();
@@ -47,6 +66,25 @@ export async function openSession(sandbox: Sandbox, folder: string): Promise<Ses
   };
 }
 
-function loss(fate: string): string {
-  return `Python ${fate}. Its variables and imports are lost; files are kept.`;
+/** A request is aborted when its task is, and when the interpreter that made it ends. */
+function handlersOf(functions: Record<string, CodeFunction>, contextNow: () => ToolContext): Handlers {
+  const handlerOf =
+    (run: CodeFunction): Handlers[string] =>
+    async (input, ended) => {
+      const context = contextNow();
+      const scope = new Scope(context.signal);
+      const abort = (): void => scope.abort(ended.reason);
+      ended.addEventListener("abort", abort);
+      try {
+        return await run(input, { ...context, signal: scope.signal });
+      } finally {
+        ended.removeEventListener("abort", abort);
+        scope.end();
+      }
+    };
+  return Object.fromEntries(Object.entries(functions).map(([name, run]) => [name, handlerOf(run)]));
+}
+
+function lossNotice({ stopReason, overran }: Interpreter): string {
+  return `Python ${stopReason}. Its variables and imports are lost; files are kept.${overran ? ` ${SLOW_CODE_ADVICE}` : ""}`;
 }

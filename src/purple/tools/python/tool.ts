@@ -1,23 +1,58 @@
 import { z } from "zod";
 import { defineTool, type Tool, type ToolResult } from "../../../core/contract/tool.js";
 import { attachedFile } from "../../agent/prompt.js";
-import type { ToolMaker } from "../kit.js";
+import { openReader } from "../files/reader.js";
+import type { CodeAccess, Toolkit, ToolMaker } from "../kit.js";
+import type { ViewFile } from "./figures.js";
+import { callableTools, WEB_LIMITS } from "./functions.js";
 import type { Sandbox } from "./launcher.js";
 import { findSandbox } from "./probe.js";
 import type { Session } from "./session.js";
 
-export const python: ToolMaker = async ({ settings }) => {
-  const found = await findSandbox(settings);
+/** A tiny model is not told of these, since it is not told of the web either. */
+const WEB_LIBRARIES = ["requests", "lxml"];
+
+export const python: ToolMaker = async (kit) => {
+  const found = await findSandbox(kit.settings);
   if ("reason" in found) return { off: `${found.reason} ${found.remedy}`, facts: { sandbox: "off" } };
-  return { tool: pythonTool(found), facts: { sandbox: found.backend } };
+  const withAccess = (access: CodeAccess): Tool => pythonTool(found, access, kit);
+  return { tool: withAccess({ tools: [] }), withAccess, facts: { sandbox: found.backend } };
 };
 
-function pythonTool(sandbox: Sandbox): Tool {
-  const libraries = sandbox.libraries.length > 0 ? `Has ${sandbox.libraries.join(", ")}.` : "Standard library only.";
-  const network = sandbox.backend === "none" ? "" : " No network.";
+function fullDescription(sandbox: Sandbox, access: CodeAccess): string {
+  const functions = callableTools(access).map(({ name, input }) => `${name}(${Object.keys(input.shape)[0]})`);
+  const clients = sandbox.libraries.includes("requests") ? "urllib.request and requests" : "urllib.request";
+  const web = `The web works through ${clients} (GET, HEAD, POST; ${WEB_LIMITS.requests} requests and ${WEB_LIMITS.megabytes} MB a task), in threads too.`;
+  return [
+    "Run Python in the folder of the task's files, as in a notebook: variables persist, and the last value is shown.",
+    `A call may take ${sandbox.settings.seconds} s.`,
+    access.request ? web : sandbox.backend !== "none" && "No network.",
+    functions.length > 0 &&
+      `These functions take their tool's inputs and return all its text as one string, not a page: ${functions.join(", ")}.`,
+    access.request && "Loop over many pages here, and print only what you need.",
+    "plt.show(), or a PIL image as the last value, shows you the picture.",
+    librariesSentence(sandbox.libraries),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function shortDescription({ backend, libraries }: Sandbox): string {
+  const installed = librariesSentence(libraries.filter((name) => !WEB_LIBRARIES.includes(name)));
+  return `Run Python in the folder of the task's files. Variables persist.${backend === "none" ? "" : " No network."} ${installed}`;
+}
+
+function librariesSentence(libraries: string[]): string {
+  return libraries.length > 0 ? `Has ${libraries.join(", ")}.` : "Standard library only.";
+}
+
+export function pythonTool(sandbox: Sandbox, access: CodeAccess, { settings, model }: Toolkit): Tool {
+  const view: ViewFile = (path, context) => openReader(settings, model).read(path, {}, context);
   return defineTool({
     name: "python",
-    description: `Run Python in the folder of the task's files. Variables persist.${network} ${libraries}`,
+    description: fullDescription(sandbox, access),
+    short: { description: shortDescription(sandbox) },
+    files: "writes",
     input: z.object({ code: z.string() }),
     stateful: true,
     example: [
@@ -36,10 +71,11 @@ function pythonTool(sandbox: Sandbox): Tool {
         answer: "Birch",
       },
     ],
-    async run({ code }, { workspace, maxChars, signal }): Promise<ToolResult> {
-      const open = async (): Promise<Session> => (await import("./session.js")).openSession(sandbox, workspace.folder);
-      const session = await workspace.keep(sandbox, open, (opened) => opened.close());
-      return session.run(withoutFence(code), maxChars, signal);
+    async run({ code }, context): Promise<ToolResult> {
+      const open = async (): Promise<Session> =>
+        (await import("./session.js")).openSession({ sandbox, access, view }, context);
+      const session = await context.workspace.keep(sandbox, open, (opened) => opened.close());
+      return session.run(withoutFence(code), context);
     },
   });
 }

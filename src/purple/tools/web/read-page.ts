@@ -4,11 +4,20 @@ import { webSettings } from "../../../core/settings/web.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { openWebCache } from "./cache.js";
+import { codeRequester } from "./code/open.js";
 import { type Reading, webReader } from "./pages/reading.js";
 import { keyOf, type PageRequest, pageRequest } from "./pages/request.js";
 
 /** How many pages a task keeps whole, so that turning or searching one does not fetch it again. */
 const keptPages = 8;
+
+const shortInput = z.object({
+  url: z.string(),
+  page: z.coerce.number().optional(),
+  find: z.string().optional().describe("Words to search for"),
+  date: z.string().optional().describe("YYYY-MM-DD, for a past version"),
+  history: z.boolean().optional().describe("List Wikipedia edits"),
+});
 
 export const readPage: ToolMaker = async ({ settings: given, model }) => {
   const settings = webSettings(given);
@@ -27,14 +36,11 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
 
   const tool = defineTool({
     name: "read_page",
-    description: "Read a URL: web page, PDF, sheet, image or YouTube video.",
-    input: z.object({
-      url: z.string(),
-      page: z.coerce.number().optional(),
-      find: z.string().optional().describe("Words to search for"),
-      date: z.string().optional().describe("YYYY-MM-DD, for a past version"),
-      history: z.boolean().optional().describe("List Wikipedia edits"),
+    description: "Read a URL: web page, PDF, sheet, image or YouTube video. It is also saved in the task's folder.",
+    input: shortInput.extend({
+      video: z.boolean().optional().describe("Download the page's video, to see its frames with read_file"),
     }),
+    short: { description: "Read a URL: web page, PDF, sheet, image or YouTube video.", input: shortInput },
     example: {
       question: "According to https://example.org/ferry, how many minutes does the crossing take?",
       input: { url: "https://example.org/ferry" },
@@ -50,5 +56,6 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
       return { text, images: page > 1 ? undefined : images };
     },
   });
-  return { tool, facts: { leak_guard: settings.leakGuard, web_cache: cache.mode } };
+  const request = codeRequester(given, settings, cache);
+  return { tool, request, facts: { leak_guard: settings.leakGuard, web_cache: cache.mode } };
 };

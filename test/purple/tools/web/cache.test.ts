@@ -69,7 +69,7 @@ it("replays pages, downloads, dated, rendered and failed pages and videos withou
   ];
   const readAll = ({ call }) => Promise.all(inputs.map((input) => outcome(call(input))));
   const recorded = await readAll(await reading(env));
-  const expected = ["Plain", "data.csv", "Rendered", "HTTP 404", "Archived", "Film"];
+  const expected = ["Plain", "Saved as data-", "Rendered", "HTTP 404", "Archived", "Film"];
   expect(recorded).toEqual(expected.map((word) => expect.stringContaining(word)));
 
   server.requests.length = 0;

@@ -28,7 +28,7 @@ function pdfOf(text) {
 
 it("reads a PDF, even one that the server calls HTML", async () => {
   const { text } = await readOne(file("text/html", pdfOf("The harbour is twelve metres deep at the outer quay.")));
-  expect(text).toMatch(/Saved as get\.pdf.*twelve metres deep/s);
+  expect(text).toMatch(/Saved as get-\w{8}\.pdf.*twelve metres deep/s);
 });
 
 it("withholds a PDF that holds the question", async () => {
@@ -40,12 +40,12 @@ it("reads a sheet", async () => {
   const book = utils.book_new(utils.json_to_sheet([{ port: "Varnholm", depth: 12 }]));
   const type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
   const { text } = await readOne(file(type, write(book, { type: "buffer", bookType: "xlsx" })));
-  expect(text).toMatch(/Saved as get\.xlsx.*Varnholm.*12/s);
+  expect(text).toMatch(/Saved as get-\w{8}\.xlsx.*Varnholm.*12/s);
 });
 
 it("shows an image to a model that has vision", async () => {
   const { text, images } = await readOne(file("image/png", createCanvas(8, 8).toBuffer("image/png")), { vision: true });
-  expect(text).toContain("Saved as get.png");
+  expect(text).toMatch(/Saved as get-\w{8}\.png/);
   expect(images).toHaveLength(1);
 });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
@@ -29,9 +29,11 @@ describe("reading", () => {
     const page = '<h1>Tides</h1><p>See <a href="next">the next page</a>.</p>';
     const { read, server, files } = await open({ "/old": redirect("/new/here"), "/new/here": page });
     const text = await read("/old");
-    expect(text).toContain(`[Redirected to ${server.url}/new/here]\n# Tides`);
+    expect(text).toContain(
+      `[Redirected to ${server.url}/new/here]\n[Saved as ${files()[0]} in the task's folder.]\n# Tides`,
+    );
     expect(text).toContain(`[the next page](${server.url}/new/next)`);
-    expect(files()).toEqual([]);
+    expect(files()).toEqual([expect.stringMatching(/^here-\w{8}\.html$/)]);
   });
 
   it("turns and searches a page without fetching it again, but reads it afresh from the top", async () => {
@@ -124,7 +126,7 @@ describe("downloads", () => {
   it("are read, and saved once without replacing the task's own files", async () => {
     const routes = { "/depths.csv": file("text/csv", csv) };
     const { read, files, context } = await open(routes, { files: { "depths.csv": "mine" } });
-    expect(await read("/depths.csv")).toMatch(/Saved as depths-2\.csv.*Varnholm/s);
+    expect(await read("/depths.csv")).toMatch(/Saved as depths-\w{8}\.csv.*Varnholm/s);
     await read("/depths.csv");
     const contents = files().map((name) => readFileSync(join(context.workspace.folder, name), "utf8"));
     expect(contents).toEqual([csv, "mine"]);
@@ -138,15 +140,18 @@ describe("downloads", () => {
       "/2301.00001": file("text/csv", "c"),
     });
     for (const path of ["/a", "/b", "/2301.00001"]) await read(path);
-    expect(files()).toEqual(["2301.00001.csv", "my_list.csv", "måne.csv"]);
+    expect(files().map((name) => name.replace(/-\w{8}/, ""))).toEqual(["2301.00001.csv", "my_list.csv", "måne.csv"]);
   });
 
   it("are never written through a link in the folder", async () => {
     const outside = join(tempFolder(), "kept.txt");
     writeFileSync(outside, "kept");
     const { read, context } = await open({ "/a.csv": file("text/csv", csv) });
-    symlinkSync(outside, join(context.workspace.folder, "a.csv"));
-    expect(await read("/a.csv")).toContain("a-2.csv");
+    const saved = join(context.workspace.folder, /Saved as (\S+)/.exec(await read("/a.csv"))[1]);
+    rmSync(saved);
+    symlinkSync(outside, saved);
+    expect(await read("/a.csv")).toContain("Saved as");
+    expect(readFileSync(saved, "utf8")).toBe(csv);
     expect(readFileSync(outside, "utf8")).toBe("kept");
   });
 
@@ -154,7 +159,7 @@ describe("downloads", () => {
     const { read } = await open({
       "/model.dat": file("application/octet-stream", Buffer.from([0, 0, 1, 255, 0, 2, 7])),
     });
-    expect(await read("/model.dat")).toContain("Saved as model.dat");
+    expect(await read("/model.dat")).toMatch(/Saved as model-\w{8}\.dat/);
   });
 });
 

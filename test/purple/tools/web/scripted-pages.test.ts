@@ -28,7 +28,7 @@ it("renders a shell in the browser, and leaves a page with text of its own alone
 it("turns to Firecrawl when the browser fails", async () => {
   pageRenderer.mockReturnValue(() => Promise.reject(new Error("It crashed.")));
   const { read, server, url, notes } = await open(shell, { markdown: "# Scraped" });
-  expect(await read()).toBe("# Scraped");
+  expect(await read()).toMatch(/^\[Saved as .*\]\n# Scraped$/);
   expect(server.requests.at(-1).json).toEqual({ url, formats: ["markdown"] });
   expect(notes("info")).toEqual([expect.stringContaining("It crashed.")]);
 });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { videoIdOf } from "../../../../src/purple/tools/web/pages/youtube.js";
+import { videoIdOf } from "../../../../src/purple/tools/web/video/youtube.js";
 import { tempFolder } from "../../../support/files.js";
 import { file, reading, site, useLoopbackNames } from "./stand-ins.js";
 
@@ -45,7 +45,8 @@ it("knows a video in each form of link", () => {
 
 it("gives title, description and English captions from the watch page", async () => {
   const server = await site({ "/watch": watch, "/timedtext": () => cues });
-  expect(await (await reading({ GAIA_YOUTUBE_URL: server.url })).call({ url })).toBe(
+  const text = await (await reading({ GAIA_YOUTUBE_URL: server.url })).call({ url });
+  expect(text.replace(/^\[Saved as .*\n/, "")).toBe(
     "# Seals at dusk\n\nChannel: Harbour\nLength: 90 seconds\n\nFilmed on {the}; skerry.\n\n" +
       "## Captions (en, automatic)\n\n[1:05] Three seals",
   );

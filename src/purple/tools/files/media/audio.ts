@@ -1,16 +1,25 @@
 import { open } from "node:fs/promises";
 import { GaiaError } from "../../../../core/contract/errors.js";
+import type { ToolContext } from "../../../../core/contract/tool.js";
 import type { Transcriber } from "../../../../core/model/transcription.js";
 import { which } from "../../../../core/process/which.js";
 import { limits } from "../limits.js";
 import type { MediaReaders } from "../media-readers.js";
 import type { Source } from "../source.js";
-import { type Recording, sampleRate, withRecording } from "./ffmpeg.js";
+import { type Recording, SAMPLE_RATE, withRecording } from "./ffmpeg.js";
+import { checkWithin, formatTime, type TimeSpan } from "./time.js";
 
-const bytesPerSecond = sampleRate * 2;
+const BYTES_PER_SECOND = SAMPLE_RATE * 2;
 /** Some models limit a request's length as well as its size. */
-const longestPart = 600;
-const wavHeaderBytes = 44;
+const MAX_PART_SECONDS = 600;
+const WAV_HEADER_BYTES = 44;
+
+const SECONDS_AFTER_A_MOMENT = 30;
+
+interface Part {
+  second: number;
+  heard: Awaited<ReturnType<Transcriber>>;
+}
 
 function transcriberOf({ transcriber }: MediaReaders): Transcriber {
   if (transcriber) return transcriber;
@@ -19,51 +28,71 @@ function transcriberOf({ transcriber }: MediaReaders): Transcriber {
 
 /** Without ffmpeg, a file of a usual format that is within the endpoint's limit goes as it is. */
 export async function readAudio(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
   extension: string,
-  signal: AbortSignal,
+  time: TimeSpan | undefined,
+  context: ToolContext,
 ): Promise<string> {
-  const transcribe = transcriberOf(senses);
+  const { signal } = context;
+  const transcribe = transcriberOf(readers);
   const goesAsItIs =
-    /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= senses.settings.transcriptionBytes;
-  const text =
-    goesAsItIs && !which(senses.host, "ffmpeg")
-      ? await transcribe(source.bytes, extension, signal)
-      : await withRecording(senses, source, signal, (recording) => transcript(senses, recording, signal));
-  return `Transcript of ${source.name}:\n${text || "(no speech found)"}`;
+    /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= readers.settings.transcriptionBytes;
+  if (goesAsItIs && !time && !which(readers.host, "ffmpeg")) {
+    return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard: await transcribe(source.bytes, extension, signal) }])}`;
+  }
+  return withRecording(readers, source, signal, async (recording) => {
+    if (time) checkWithin(time, recording.seconds, source.name);
+    const span = time && { start: time.start, end: time.end ?? time.start + SECONDS_AFTER_A_MOMENT };
+    const part = span ? ` from ${formatTime(span.start)} to ${formatTime(span.end)}` : "";
+    return `Transcript of ${source.name}${part}:\n${await transcript(readers, recording, span, context)}`;
+  });
 }
 
 /** The sound goes as WAV, which every endpoint takes, in as many parts as the endpoint's limit needs. */
-export async function transcript(senses: MediaReaders, recording: Recording, signal: AbortSignal): Promise<string> {
-  const transcribe = transcriberOf(senses);
-  if (recording.seconds > limits.audioSeconds) {
+export async function transcript(
+  readers: MediaReaders,
+  recording: Recording,
+  time: TimeSpan | undefined,
+  { signal }: ToolContext,
+): Promise<string> {
+  const transcribe = transcriberOf(readers);
+  const start = time?.start ?? 0;
+  const seconds = (time?.end ?? recording.seconds) - start;
+  if (seconds > limits.audioSeconds) {
+    const limit = formatTime(limits.audioSeconds);
     throw new GaiaError(
-      `The sound lasts ${clock(recording.seconds)}, over the limit of ${clock(limits.audioSeconds)}.`,
+      `The sound lasts ${formatTime(seconds)}, over the limit of ${limit}. Ask for a part with time.`,
     );
   }
-  const room = Math.min(senses.settings.transcriptionBytes - wavHeaderBytes, longestPart * bytesPerSecond);
-  const parts: { second: number; text: string }[] = [];
-  const file = await open(await recording.samples());
+  const room = Math.min(readers.settings.transcriptionBytes - WAV_HEADER_BYTES, MAX_PART_SECONDS * BYTES_PER_SECOND);
+  const parts: Part[] = [];
+  const file = await open(await recording.samples(time));
   try {
     const { size } = await file.stat();
     // Endpoints refuse less than a tenth of a second.
-    for (let at = 0; size - at > bytesPerSecond / 10; ) {
+    for (let at = 0; size - at > BYTES_PER_SECOND / 10; ) {
       const { buffer } = await file.read(Buffer.alloc(Math.min(Math.floor(room / 2) * 2, size - at)), { position: at });
       const samples = at + buffer.length < size ? buffer.subarray(0, quietPlace(buffer)) : buffer;
-      parts.push({ second: at / bytesPerSecond, text: await transcribe(wav(samples), "wav", signal) });
+      parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", signal) });
       at += samples.length;
     }
   } finally {
     await file.close();
   }
-  return parts.map(({ second, text }) => (parts.length > 1 ? `[${clock(second)}] ${text}` : text)).join("\n");
+  return linesOf(parts);
+}
+
+/** Each line has its time where the endpoint gives times. Otherwise each of several parts has. */
+function linesOf(parts: Part[]): string {
+  const lines = parts.map(({ second, heard }) => (parts.length > 1 ? `[${formatTime(second)}] ${heard}` : heard));
+  return lines.join("\n") || "(no speech found)";
 }
 
 /** The middle of the quietest moment near the end, so that no word is cut in two. */
 function quietPlace(samples: Buffer): number {
-  const moment = bytesPerSecond / 10;
-  const earliest = Math.max(samples.length / 2, samples.length - 20 * bytesPerSecond);
+  const moment = BYTES_PER_SECOND / 10;
+  const earliest = Math.max(samples.length / 2, samples.length - 20 * BYTES_PER_SECOND);
   let best = { at: samples.length, loudness: Infinity };
   for (let start = samples.length - moment; start >= earliest; start -= moment / 2) {
     let loudness = 0;
@@ -74,25 +103,18 @@ function quietPlace(samples: Buffer): number {
 }
 
 function wav(samples: Buffer): Buffer {
-  const header = Buffer.alloc(wavHeaderBytes);
+  const header = Buffer.alloc(WAV_HEADER_BYTES);
   header.write("RIFF", 0);
-  header.writeUInt32LE(wavHeaderBytes - 8 + samples.length, 4);
+  header.writeUInt32LE(WAV_HEADER_BYTES - 8 + samples.length, 4);
   header.write("WAVEfmt ", 8);
   header.writeUInt32LE(16, 16); // the size of the format chunk
   header.writeUInt16LE(1, 20); // PCM
   header.writeUInt16LE(1, 22); // channels
-  header.writeUInt32LE(sampleRate, 24);
-  header.writeUInt32LE(bytesPerSecond, 28);
+  header.writeUInt32LE(SAMPLE_RATE, 24);
+  header.writeUInt32LE(BYTES_PER_SECOND, 28);
   header.writeUInt16LE(2, 32); // bytes a sample
   header.writeUInt16LE(16, 34); // bits a sample
   header.write("data", 36);
   header.writeUInt32LE(samples.length, 40);
   return Buffer.concat([header, samples]);
-}
-
-export function clock(seconds: number): string {
-  const whole = Math.floor(seconds);
-  const two = (part: number): string => String(part).padStart(2, "0");
-  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
-  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }

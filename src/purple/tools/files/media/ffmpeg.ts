@@ -1,15 +1,15 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import type { Image } from "../../../../core/contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../../../../core/process/scratch.js";
 import { which } from "../../../../core/process/which.js";
 import { limits } from "../limits.js";
 import type { MediaReaders } from "../media-readers.js";
 import { lastLine, type Ran, runProgram } from "../program.js";
 import type { Source } from "../source.js";
+import type { TimeSpan } from "./time.js";
 
-export const sampleRate = 16_000;
+export const SAMPLE_RATE = 16_000;
 
 /** Audio or video, opened with ffmpeg. */
 export interface Recording {
@@ -17,37 +17,63 @@ export interface Recording {
   seconds: number;
   hasSound: boolean;
   hasPicture: boolean;
-  /** Undefined past the last frame. */
-  frame(second: number, side: number): Promise<Image | undefined>;
+  /** The picture that is on screen at that time, as a JPEG of full size. */
+  frame(second: number): Promise<Uint8Array | undefined>;
   /** The path of a file of the sound, as mono 16-bit samples. */
-  samples(): Promise<string>;
+  samples(time?: TimeSpan): Promise<string>;
 }
 
 /** Playlist formats are left out: they make ffmpeg open other files. */
-const onlyThisFile = [
+const ONLY_THIS_FILE = [
   "-protocol_whitelist",
   "file",
   "-format_whitelist",
   "mov,mp3,wav,ogg,flac,aac,aiff,amr,asf,avi,matroska,mpeg,mpegts,flv",
 ];
 
+const QUIET_FLAGS = words("-hide_banner -nostdin -nostats -threads 2");
+/** A plain seek gives the next frame, which in a slide show is the wrong one. `fps` repeats the one before instead. */
+const FRAME_FILTER = "fps=50:start_time=0,scale='iw*if(gt(sar,0),sar,1)':ih,setsar=1";
+const FRAME_FLAGS = words(`-an -frames:v 1 -filter_threads 1 -vf ${FRAME_FILTER} -threads 1 -q:v 2 -f mjpeg pipe:1`);
+/** Nothing is on screen at a video's very end. */
+const END_MARGIN_SECONDS = 0.05;
+
+function words(text: string): string[] {
+  return text.split(" ");
+}
+
+function findFfmpeg({ host }: MediaReaders, name: string): string {
+  const program = which(host, "ffmpeg");
+  if (!program) throw new GaiaError(`${name} cannot be read without ffmpeg, which is not installed.`);
+  return program;
+}
+
+/** Joins a picture and a sound that a site sent apart, into a file in `folder`. Gives its path. */
+export async function mergeStreams(
+  readers: MediaReaders,
+  paths: string[],
+  folder: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const merged = join(folder, "video.mkv");
+  const inputs = paths.flatMap((path) => [...ONLY_THIS_FILE, "-i", path]);
+  const args = [...QUIET_FLAGS, ...inputs, "-c", "copy", merged];
+  const { succeeded, log } = await runProgram(readers, findFfmpeg(readers, "It"), args, signal);
+  if (!succeeded) throw new GaiaError(`Its picture and sound could not be joined: ${lastLine(log)}`);
+  return merged;
+}
+
 export async function withRecording<T>(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
   signal: AbortSignal,
   use: (recording: Recording) => Promise<T>,
 ): Promise<T> {
-  const program = which(senses.host, "ffmpeg");
-  if (!program) throw new GaiaError(`${source.name} cannot be read without ffmpeg, which is not installed.`);
+  const program = findFfmpeg(readers, source.name);
   const folder = await makeScratchFolder("media");
   const input = join(folder, "input");
   const ffmpeg = (before: string[], after: string[]): Promise<Ran> =>
-    runProgram(
-      senses,
-      program,
-      ["-hide_banner", "-nostdin", "-nostats", "-threads", "2", ...onlyThisFile, ...before, "-i", input, ...after],
-      signal,
-    );
+    runProgram(readers, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", input, ...after], signal);
   const corrupt = (log: string): GaiaError =>
     new GaiaError(`${source.name} is corrupt or cut short: ${lastLine(log).replace(`${input}: `, "")}`);
   try {
@@ -58,41 +84,16 @@ export async function withRecording<T>(
     if (!about.hasSound && !about.hasPicture) throw corrupt(log);
     return await use({
       ...about,
-      async frame(second, side) {
-        const scale = `scale='min(${side},iw)':'min(${side},ih)':force_original_aspect_ratio=decrease`;
-        const picture = [
-          "-frames:v",
-          "1",
-          "-filter_threads",
-          "1",
-          "-vf",
-          scale,
-          "-threads",
-          "1",
-          "-q:v",
-          "3",
-          "-f",
-          "mjpeg",
-          "pipe:1",
-        ];
-        const { output } = await ffmpeg(["-ss", second.toFixed(3)], picture);
-        return output.length > 0 ? { mediaType: "image/jpeg", bytes: output } : undefined;
+      async frame(second) {
+        const at = about.seconds > 0 ? Math.max(Math.min(second, about.seconds - END_MARGIN_SECONDS), 0) : second;
+        const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS);
+        return output.length > 0 ? output : undefined;
       },
-      async samples() {
+      async samples({ start, end = start + limits.audioSeconds } = { start: 0 }) {
         const path = join(folder, "samples");
-        const sound = [
-          "-vn",
-          "-ac",
-          "1",
-          "-ar",
-          String(sampleRate),
-          "-t",
-          String(limits.audioSeconds),
-          "-f",
-          "s16le",
-          path,
-        ];
-        const { succeeded, log } = await ffmpeg(["-loglevel", "fatal"], sound);
+        const sound = [...words(`-vn -ac 1 -ar ${SAMPLE_RATE} -t ${end - start} -f s16le`), path];
+        const seek = start > 0 ? ["-ss", start.toFixed(3)] : [];
+        const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", ...seek], sound);
         if (!succeeded) throw corrupt(log);
         return path;
       },

@@ -66,8 +66,9 @@ export function regionText({ x, y, width, height }: Region): string {
 }
 
 /** Tells the model which part of the original it sees, so that it can work out the next region. */
-export function framing({ shown, ...original }: Picture, region: Region | undefined): string {
-  if (region) return `This is its region ${regionText(clip(region, original))}, shown at ${pixels(shown)}.`;
-  if (shown.width >= original.width) return "";
+export function framing({ shown, ...original }: Picture, region: Region | undefined, isSeen: boolean): string {
+  if (region)
+    return `This is its region ${regionText(clip(region, original))}${isSeen ? `, shown at ${pixels(shown)}` : ""}.`;
+  if (!isSeen || shown.width >= original.width) return "";
   return `It is shown at ${pixels(shown)}. To see detail, use read_file with region="x0,y0,x1,y1", in the original's pixels.`;
 }

@@ -4,16 +4,28 @@ import { which } from "../../../../core/process/which.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
 import { lastLine, runProgram } from "../program.js";
 import type { Source } from "../source.js";
+import { framing, type Picture, pixels, type Region } from "./region.js";
+import type { TimeSpan } from "./time.js";
+
+/** What the model asked to see. */
+export interface Focus {
+  /** A question about the picture. */
+  look?: string;
+  region?: Region;
+  time?: TimeSpan;
+}
 
 /** Something to look at. It is drawn only once it is known who looks, since OCR wants more pixels than a model. */
 export interface Sight {
   draw(side: number, zoom: number): Promise<Image[]>;
   /** For the vision model. */
   question: string;
+  /** When each picture was taken, for a video's frames. */
+  labels?: string[];
 }
 
-const ocrSide = 3000;
-const ocrZoom = 2;
+const OCR_SIDE = 3000;
+const OCR_ZOOM = 2;
 
 export const blind =
   "This model has no vision, no vision model is set (GAIA_VISION_MODEL) and tesseract is not installed";
@@ -23,19 +35,19 @@ export function canPutInWords({ vision, host }: MediaReaders): boolean {
 }
 
 /** To the model itself when it has vision, else in words. */
-export async function show(senses: MediaReaders, sight: Sight, context: ToolContext): Promise<Reading> {
-  if (senses.sees) return { markdown: "", images: await sight.draw(senses.settings.imageSide, 1) };
-  return { markdown: await putInWords(senses, sight, context) };
+export async function show(readers: MediaReaders, sight: Sight, context: ToolContext): Promise<Reading> {
+  if (readers.sees) return { markdown: "", images: await sight.draw(readers.settings.imageSide, 1) };
+  return { markdown: await putInWords(readers, sight, context) };
 }
 
 /** Through the vision model, else by OCR. */
-export async function putInWords(senses: MediaReaders, sight: Sight, context: ToolContext): Promise<string> {
-  const tesseract = which(senses.host, "tesseract");
+export async function putInWords(readers: MediaReaders, sight: Sight, context: ToolContext): Promise<string> {
+  const tesseract = which(readers.host, "tesseract");
   let failure = "";
-  if (senses.vision) {
-    const images = await sight.draw(senses.settings.imageSide, 1);
+  if (readers.vision) {
+    const images = await sight.draw(readers.settings.imageSide, 1);
     try {
-      return `[As a vision model reads it.]\n${await senses.vision(images, sight.question, context)}`;
+      return `[As a vision model reads it.]\n${await readers.vision(images, sight.question, context)}`;
     } catch (error) {
       if (!tesseract || context.signal.aborted) throw error;
       failure = `${messageOf(error)} `;
@@ -43,17 +55,18 @@ export async function putInWords(senses: MediaReaders, sight: Sight, context: To
   }
   if (!tesseract) throw new GaiaError(`${blind}, so pictures cannot be read.`);
   const texts: string[] = [];
-  for (const image of await sight.draw(ocrSide, ocrZoom))
-    texts.push(await recognise(senses, tesseract, image, context.signal));
-  const text = texts.length > 1 ? texts.map((one, at) => `Picture ${at + 1}: ${one}`).join("\n") : texts[0];
+  for (const image of await sight.draw(OCR_SIDE, OCR_ZOOM))
+    texts.push(await recognise(readers, tesseract, image, context.signal));
+  const lead = (at: number): string => (sight.labels ? `At ${sight.labels[at]}, picture` : "Picture");
+  const text = texts.length > 1 ? texts.map((one, at) => `${lead(at)} ${at + 1}: ${one}`).join("\n") : texts[0];
   return `[${failure}This is only OCR: it may misread text, and it sees no shapes, colours or objects.]\n${text}`;
 }
 
-async function recognise(senses: MediaReaders, tesseract: string, image: Image, signal: AbortSignal): Promise<string> {
+async function recognise(readers: MediaReaders, tesseract: string, image: Image, signal: AbortSignal): Promise<string> {
   // Mode 4 keeps a table's rows together. Mode 11 finds scattered words where that finds none.
   for (const mode of ["4", "11"]) {
     const { succeeded, output, log } = await runProgram(
-      senses,
+      readers,
       tesseract,
       ["stdin", "stdout", "--psm", mode],
       signal,
@@ -79,19 +92,34 @@ export function describing(what: string, look: string | undefined, { question }:
 }
 
 export async function readImage(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
-  look: string | undefined,
+  { look, region }: Focus,
   context: ToolContext,
 ): Promise<Reading> {
-  let size = "";
+  const draw: DrawPicture = (side, zoom) => readers.pool("image", [source, side, zoom, region], context.signal);
+  const shown = await showPicture(readers, draw, describing("an image", look, context), region, context);
+  const asks = !readers.sees && readers.vision && !look;
+  const hint = asks ? '\n[To ask about a detail, use read_file with look="your question".]' : "";
+  return { ...shown, markdown: `${source.name} is an image of ${shown.markdown}${hint}` };
+}
+
+export type DrawPicture = (side: number, zoom: number) => Promise<Picture>;
+
+/** The text begins with the original's size, as the end of a sentence. */
+export async function showPicture(
+  readers: MediaReaders,
+  drawPicture: DrawPicture,
+  question: string,
+  region: Region | undefined,
+  context: ToolContext,
+): Promise<Reading> {
+  let about = "";
   const draw = async (side: number, zoom: number): Promise<Image[]> => {
-    const { image, width, height } = await senses.pool("image", [source, side, zoom], context.signal);
-    size = `${width}×${height} pixels`;
-    return [image];
+    const picture = await drawPicture(side, zoom);
+    about = `${pixels(picture)}. ${framing(picture, region, readers.sees)}`.trimEnd();
+    return [picture.image];
   };
-  const { markdown, images } = await show(senses, { draw, question: describing("an image", look, context) }, context);
-  const hint =
-    !images && senses.vision && !look ? '\n[To ask about a detail, use read_file with look="your question".]' : "";
-  return { markdown: `${source.name} is an image of ${size}.\n${markdown}${hint}`.trimEnd(), images };
+  const { markdown, images } = await show(readers, { draw, question }, context);
+  return { markdown: `${about}\n${markdown}`.trimEnd(), images };
 }

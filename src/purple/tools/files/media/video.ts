@@ -1,60 +1,97 @@
-import { messageOf } from "../../../../core/contract/errors.js";
+import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { Image, ToolContext } from "../../../../core/contract/tool.js";
 import { limits } from "../limits.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
 import type { Source } from "../source.js";
-import { clock, transcript } from "./audio.js";
+import { transcript } from "./audio.js";
 import { type Recording, withRecording } from "./ffmpeg.js";
-import { describing, show } from "./sight.js";
+import { framing, type Picture, pixels } from "./region.js";
+import { describing, type Focus, show } from "./sight.js";
+import { checkWithin, formatTime, type TimeSpan } from "./time.js";
+
+export interface VideoOptions extends Focus {
+  /** Its captions are known, so a transcript would cost time and money for nothing. */
+  hasCaptions?: boolean;
+}
 
 /** Several frames must fit in one message. */
-const frameSide = 1024;
+const FRAME_SIDE = 1024;
+const MAX_FRAMES_OF_A_SPAN = 12;
+const SHORT_STEPS = [0.1, 0.25, 0.5];
 
-/** Frames at even intervals, and the transcript. When one of the two cannot be had, the other is still given. */
+/** Frames and the transcript, of all of it or of `time`. When one of the two cannot be had, the other is still given. */
 export function readVideo(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
-  look: string | undefined,
+  options: VideoOptions,
   context: ToolContext,
 ): Promise<Reading> {
   const explain = (error: unknown): string => {
     context.signal.throwIfAborted();
     return `[${messageOf(error)}]`;
   };
-  return withRecording(senses, source, context.signal, async (recording) => {
-    const seen: Reading = recording.hasPicture
-      ? await frames(senses, recording, look, context).catch((error: unknown) => ({ markdown: explain(error) }))
-      : { markdown: "It has no picture." };
-    const heard = recording.hasSound
-      ? `Transcript:\n${(await transcript(senses, recording, context.signal).catch(explain)) || "(no speech found)"}`
-      : "It has no sound.";
-    return {
-      markdown: `${source.name} is a video of ${clock(recording.seconds)}.\n\n${seen.markdown}\n\n${heard}`,
-      images: seen.images,
-    };
+  return withRecording(readers, source, context.signal, async (recording) => {
+    const { time, region, hasCaptions } = options;
+    if (time) checkWithin(time, recording.seconds, source.name);
+    const frames = (): Promise<Reading> => readFrames(readers, recording, options, context);
+    const seen: Reading = !recording.hasPicture
+      ? { markdown: "It has no picture." }
+      : await (time || region ? frames() : frames().catch((error: unknown) => ({ markdown: explain(error) })));
+    const speech = async (): Promise<string> =>
+      `Transcript:\n${await transcript(readers, recording, time, context).catch(explain)}`;
+    const onlyLooks = region !== undefined || (time !== undefined && (!time.end || !readers.transcriber));
+    const heard = hasCaptions || onlyLooks ? "" : recording.hasSound ? await speech() : "It has no sound.";
+    const parts = [`${source.name} is a video of ${formatTime(recording.seconds)}.`, seen.markdown, heard];
+    return { markdown: parts.filter(Boolean).join("\n\n"), images: seen.images };
   });
 }
 
-async function frames(
-  senses: MediaReaders,
+/** Even steps over the whole, or round ones over a span. */
+export function frameTimes(seconds: number, time: TimeSpan | undefined): number[] {
+  if (!time) {
+    const count = Math.min(Math.max(Math.round(seconds), 1), limits.videoFrames);
+    return Array.from({ length: count }, (_, index) => Math.round(((index + 0.5) * seconds * 10) / count) / 10);
+  }
+  const length = Math.max(Math.min(time.end ?? time.start, seconds || Infinity) - time.start, 0);
+  const smallest = length / (MAX_FRAMES_OF_A_SPAN - 1);
+  const step = SHORT_STEPS.find((short) => short >= smallest) ?? Math.ceil(smallest);
+  return Array.from(
+    { length: Math.ceil(length / step - 1e-6) + 1 },
+    (_, at) => time.start + Math.min(at * step, length),
+  );
+}
+
+async function readFrames(
+  readers: MediaReaders,
   recording: Recording,
-  look: string | undefined,
+  { look, region, time }: Focus,
   context: ToolContext,
 ): Promise<Reading> {
-  const count = Math.min(Math.max(Math.round(recording.seconds), 1), limits.videoFrames);
-  const taken: { second: number; image: Image }[] = [];
-  for (let index = 0; index < count; index++) {
-    const second = ((index + 0.5) * recording.seconds) / count;
-    const image = await recording.frame(second, Math.min(senses.settings.imageSide, frameSide));
-    if (image) taken.push({ second, image });
+  const frames: { second: number; bytes: Uint8Array }[] = [];
+  for (const second of frameTimes(recording.seconds, time)) {
+    const bytes = await recording.frame(second);
+    if (bytes) frames.push({ second, bytes });
   }
-  if (taken.length === 0) return { markdown: "[No frame of it could be decoded.]" };
-  const times = taken.map(({ second }) => `${second.toFixed(1)} s`).join(", ");
-  const question = describing(`a video, as its frames at ${times}`, look, context);
-  const { markdown, images } = await show(
-    senses,
-    { draw: async () => taken.map(({ image }) => image), question },
-    context,
-  );
-  return { markdown: `Frames at ${times}.\n${markdown}`.trimEnd(), images };
+  if (frames.length === 0) throw new GaiaError("No frame of it could be decoded.");
+  const inSeconds = !time && recording.seconds < 60;
+  const labels = frames.map(({ second }) => (inSeconds ? `${second.toFixed(1)} s` : formatTime(second, 2)));
+  const pictures: Picture[] = [];
+  const draw = async (side: number, zoom: number): Promise<Image[]> => {
+    const longest = frames.length > 1 && zoom === 1 ? Math.min(side, FRAME_SIDE) : side;
+    pictures.length = 0;
+    for (const { bytes } of frames) {
+      pictures.push(await readers.pool("image", [{ name: "A frame", bytes }, longest, zoom, region], context.signal));
+    }
+    return pictures.map(({ image }) => image);
+  };
+  const question = describing(`a video, as its frames at ${labels.join(", ")}`, look, context);
+  const { markdown, images } = await show(readers, { draw, question, labels }, context);
+  const [first] = pictures;
+  const lines = [
+    first && `Its picture has ${pixels(first)}. ${framing(first, region, images !== undefined)}`.trimEnd(),
+    !time && 'For other frames, use read_file with time="1:23" or time="1:20-1:30".',
+    `${labels.length > 1 ? "Frames" : "The frame"} at ${labels.join(", ")}.`,
+    markdown,
+  ];
+  return { markdown: lines.filter(Boolean).join("\n"), images };
 }

@@ -3,7 +3,17 @@ import { messageOf } from "../../../../core/contract/errors.js";
 import type { ToolContext } from "../../../../core/contract/tool.js";
 import { askChunkr } from "../chunkr.js";
 import { limits } from "../limits.js";
-import { blind, canPutInWords, describing, putInWords, type Sight, show } from "../media/sight.js";
+import {
+  blind,
+  canPutInWords,
+  type DrawPicture,
+  describing,
+  type Focus,
+  putInWords,
+  type Sight,
+  show,
+  showPicture,
+} from "../media/sight.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
 import { type Parsed, type Source, scanMark } from "../source.js";
 
@@ -19,12 +29,13 @@ export async function lookAtPage(
   senses: MediaReaders,
   source: Source,
   page: number,
-  look: string,
+  { look, region }: Focus,
   context: ToolContext,
 ): Promise<Reading> {
-  const sight = pageSight(senses, source, page, describing("a page of a document", look, context), context.signal);
-  const { markdown, images } = await show(senses, sight, context);
-  return { markdown: `PDF page ${page} of ${source.name}, as an image.\n${markdown}`.trimEnd(), images };
+  const area = { pageSide: senses.settings.imageSide, region };
+  const draw: DrawPicture = (side) => senses.pool("pdfPage", [source, page, side, area], context.signal);
+  const shown = await showPicture(senses, draw, describing("a page of a document", look, context), region, context);
+  return { ...shown, markdown: `PDF page ${page} of ${source.name}, as an image of ${shown.markdown}` };
 }
 
 /** Fills in the pages of a PDF that are only pictures. */

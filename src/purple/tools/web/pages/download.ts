@@ -1,10 +1,6 @@
-import { createHash } from "node:crypto";
-import { writeFile } from "node:fs/promises";
-import { join, parse } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { constants, gunzipSync } from "node:zlib";
-import { codeOf, GaiaError } from "../../../../core/contract/errors.js";
-import type { Workspace } from "../../../../core/contract/tool.js";
+import { GaiaError } from "../../../../core/contract/errors.js";
 import { decodeText } from "../../../../core/text/decode.js";
 import type { Page } from "./fetch.js";
 
@@ -65,17 +61,6 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
   return [Buffer.from(JSON.stringify(rows, (_, value: unknown) => (typeof value === "bigint" ? 0 : value)))];
 }
 
-const savedKey = {};
-
-/** Puts a file into the task's folder, once, and gives its name there. It never replaces what is there. */
-export async function saveDownload(page: Page, workspace: Workspace): Promise<string> {
-  const saved = await workspace.keep(savedKey, async () => new Map<string, Promise<string>>());
-  const digest = createHash("sha256").update(page.bytes).digest("hex");
-  const name = saved.get(digest) ?? writeUnderFreeName(workspace.folder, await downloadName(page), page.bytes);
-  saved.set(digest, name);
-  return name;
-}
-
 /** The site chooses the name, so only harmless characters of its last part are kept. */
 export async function downloadName({ name, mediaType }: Page): Promise<string> {
   const last = name.split(/[/\\]/).pop() ?? "";
@@ -84,18 +69,4 @@ export async function downloadName({ name, mediaType }: Page): Promise<string> {
   // The ending of `2301.00001` or `get.php` says nothing of what the file is.
   if (/\.(?!php|aspx?|jsp|cgi)[a-z][a-z\d]{0,7}$/i.test(short)) return short;
   return `${short}.${(await import("mime-types")).extension(mediaType) || "bin"}`;
-}
-
-async function writeUnderFreeName(folder: string, wanted: string, bytes: Uint8Array): Promise<string> {
-  const { name: stem, ext } = parse(wanted);
-  for (let copy = 1; ; copy++) {
-    const name = copy === 1 ? wanted : `${stem}-${copy}${ext}`;
-    try {
-      // `wx` also refuses a link that the model's code left under that name.
-      await writeFile(join(folder, name), bytes, { flag: "wx" });
-      return name;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
-  }
 }

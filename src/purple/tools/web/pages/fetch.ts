@@ -5,8 +5,8 @@ import type { LeakGuard } from "../leak-guard.js";
 import { decodeUrl } from "../leak-text.js";
 import { readBody, type Send, withinSeconds } from "../transport.js";
 
-const mostMegabytes = 50;
-const mostSeconds = 60;
+export const MAX_PAGE_MEGABYTES = 50;
+export const MAX_PAGE_SECONDS = 60;
 const mostRedirects = 10;
 
 export const pageSchema = z.object({
@@ -21,6 +21,8 @@ export const pageSchema = z.object({
   download: z.boolean(),
   /** What the model must know about this copy, such as its date. */
   notice: z.string().optional(),
+  /** For a downloaded video: what its page says of it. */
+  video: z.object({ markdown: z.string(), hasCaptions: z.boolean() }).optional(),
 });
 export type Page = z.infer<typeof pageSchema> & { bytes: Uint8Array };
 
@@ -42,7 +44,7 @@ export class HttpFailure extends GaiaError {
 
 /** One GET, through its redirects, each of which passes both guards before it is requested. */
 export function fetchPage(url: string, { send, guard, signal: outer }: Visit): Promise<Page> {
-  return withinSeconds(mostSeconds, outer, async (signal) => {
+  return withinSeconds(MAX_PAGE_SECONDS, outer, async (signal) => {
     const route: string[] = [];
     const cookies: Cookies = new Map();
     for (let target = new URL(url); route.length <= mostRedirects; ) {
@@ -82,7 +84,7 @@ export function isHtml({ mediaType }: Pick<Page, "mediaType">): boolean {
 }
 
 async function pageOf(response: Response, url: URL, route: string[]): Promise<Page> {
-  const bytes = await readBody(response, mostMegabytes);
+  const bytes = await readBody(response, MAX_PAGE_MEGABYTES);
   const contentType = response.headers.get("content-type") ?? "";
   const mediaType = mediaTypeOf(contentType, bytes.toString("latin1", 0, 256));
   const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];

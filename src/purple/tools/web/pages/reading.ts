@@ -5,9 +5,10 @@ import type { WebSettings } from "../../../../core/settings/web.js";
 import { openReader } from "../../files/reader.js";
 import type { WebCache } from "../cache.js";
 import { leakGuard } from "../leak-guard.js";
-import { downloadName, judgeFile, judgeText, saveDownload } from "./download.js";
+import { judgeFile, judgeText } from "./download.js";
 import { isHtml, type Page, pageSchema } from "./fetch.js";
 import { keyOf, type PageRequest } from "./request.js";
+import { savedName, savePage } from "./save.js";
 import { pageSource } from "./source.js";
 
 /** A whole page that the leak guard has passed. */
@@ -31,13 +32,17 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     return { ...meta, bytes };
   }
 
-  async function convert(page: Page, context: ToolContext): Promise<Omit<Reading, "remarks">> {
+  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Omit<Reading, "remarks">> {
     if (!page.download) return reader.convert(isHtml(page) ? { ...page, name: "page.html" } : page, context);
-    return reader.convert({ ...page, name: await downloadName(page) }, context).catch((error: unknown) => {
-      context.signal.throwIfAborted();
-      if (!(error instanceof GaiaError)) throw error;
-      return { markdown: `It could not be read as text. ${messageOf(error)}` };
-    });
+    const file = { ...page, name: await savedName(page, request) };
+    const content = await reader
+      .convert(file, context, { hasCaptions: page.video?.hasCaptions })
+      .catch((error: unknown) => {
+        context.signal.throwIfAborted();
+        if (!(error instanceof GaiaError)) throw error;
+        return { markdown: `It could not be read as text. ${messageOf(error)}` };
+      });
+    return page.video ? { ...content, markdown: `${content.markdown}\n\n${page.video.markdown}` } : content;
   }
 
   return async (request, context) => {
@@ -47,21 +52,18 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     for (const url of page.route) guard.checkUrl(url);
 
     const judge = (text: string): void => guard.checkPage(page.url, text, [request.url]);
-    if (page.download && settings.leakGuard) {
+    // Code can open the saved file, so what a reader leaves out of it is judged too.
+    if (settings.leakGuard) {
       judge(page.name);
       await judgeFile(page.bytes, judge);
     }
-    const content = await convert(page, context);
+    const content = await convert(page, request, context);
     await judgeText(content.markdown, judge);
 
     // Only now, so that a leak never reaches the folder.
-    const saved = page.download && (await saveDownload(page, context.workspace));
+    const saved = await savePage(context.workspace.folder, await savedName(page, request), page.bytes);
     const moved = !page.notice && page.route.length > 1 && page.url !== request.url;
-    const remarks = [
-      moved && `Redirected to ${page.url.slice(0, 200)}`,
-      page.notice,
-      saved && `Saved as ${saved} in the task's folder.`,
-    ];
+    const remarks = [moved && `Redirected to ${page.url.slice(0, 200)}`, page.notice, saved];
     return { ...content, remarks: remarks.filter((remark) => typeof remark === "string") };
   };
 }

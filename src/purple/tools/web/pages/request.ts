@@ -6,20 +6,22 @@ export interface PageRequest {
   /** YYYY-MM-DD: the page as it was at the end of that day, UTC. */
   day?: string;
   history: boolean;
+  /** The page's video itself is wanted. */
+  video?: boolean;
 }
 
 const longestUrl = 8192;
 const fileName = /^[^/:]+\.(pdf|xlsx?|docx?|pptx?|csv|txt|jsonl?|png|jpe?g|mp[34]|wav|zip|html?|xml)$/i;
 const months = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-export function pageRequest(input: { url: string; date?: string; history?: boolean }): PageRequest {
+export function pageRequest(input: { url: string; date?: string; history?: boolean; video?: boolean }): PageRequest {
   const url = parseUrl(input.url);
   const day = parseDay(input.date ?? "");
-  return { url, day, history: input.history ?? false };
+  return { url, day, history: input.history ?? false, video: input.video };
 }
 
-export function keyOf({ url, day, history }: PageRequest): string {
-  return `${history ? "history" : "page"} ${url}${day ? ` on ${day}` : ""}`;
+export function keyOf({ url, day, history, video }: PageRequest): string {
+  return `${history ? "history" : video ? "video" : "page"} ${url}${day ? ` on ${day}` : ""}`;
 }
 
 /** Takes a URL as models write it: in brackets or quotes, as a markdown link, or without its scheme. */

@@ -4,12 +4,12 @@ import type { WebSettings } from "../../../../core/settings/web.js";
 import { RefusedAddress, urlRefusal } from "../address-guard.js";
 import { leakGuard } from "../leak-guard.js";
 import { openTransport } from "../transport.js";
+import { videoSource } from "../video/source.js";
 import { HttpFailure, type Page, type Visit } from "./fetch.js";
 import type { PageRequest } from "./request.js";
 import { livePages } from "./scripted.js";
 import { archivedOn } from "./wayback.js";
 import { articleOf, articleOn, historyOf } from "./wikipedia.js";
-import { videoIdOf, videoPage } from "./youtube.js";
 
 export type PageSource = (request: PageRequest, context: ToolContext) => Promise<Page>;
 
@@ -17,8 +17,10 @@ export type PageSource = (request: PageRequest, context: ToolContext) => Promise
 export function pageSource(given: PurpleSettings, settings: WebSettings): PageSource {
   const transport = openTransport(settings);
   const live = livePages(given, settings, transport.trusted);
+  const videoOf = videoSource(given, settings);
 
-  return async ({ url, day: asked, history }, context) => {
+  return async (request, context) => {
+    const { url, day: asked, history } = request;
     const refusal = urlRefusal(url, settings.allowHosts);
     if (refusal) throw new RefusedAddress(refusal);
     const guard = leakGuard(settings.leakGuard, context);
@@ -30,9 +32,8 @@ export function pageSource(given: PurpleSettings, settings: WebSettings): PageSo
     if (article && (history || parsed.searchParams.get("action") === "history")) return historyOf(article, day, visit);
     if (history)
       return { ...(await live(url, visit, context)), notice: "Only Wikipedia lists edits. This is today's page." };
-    const video = videoIdOf(parsed);
-    if (video)
-      return videoPage(`${settings.youtubeUrl ?? "https://www.youtube.com"}/watch?v=${video}`, given.host, visit);
+    const video = videoOf(request, visit);
+    if (video) return video;
     if (!day || namesItsVersion(parsed)) return live(url, visit, context);
 
     const revision = article && (await articleOn(article, day, visit).catch(unlessSiteFailed));

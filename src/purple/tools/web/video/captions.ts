@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { fetchPage, type Visit } from "./fetch.js";
+import { fetchPage, type Visit } from "../pages/fetch.js";
 
 export interface Track {
   language: string;

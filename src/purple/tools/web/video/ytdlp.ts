@@ -1,0 +1,188 @@
+import { execFile } from "node:child_process";
+import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { extname, join } from "node:path";
+import { z } from "zod";
+import { GaiaError } from "../../../../core/contract/errors.js";
+import { makeScratchFolder, removeFolder } from "../../../../core/process/scratch.js";
+import { Scope } from "../../../../core/process/waiting.js";
+import { childEnvironment, type Host } from "../../../../core/settings/host.js";
+import type { WebSettings } from "../../../../core/settings/web.js";
+import { startGuardProxy } from "../../browser/proxy.js";
+import { megabyte } from "../../files/limits.js";
+import { mergeStreams } from "../../files/media/ffmpeg.js";
+import type { MediaReaders } from "../../files/media-readers.js";
+import type { Visit } from "../pages/fetch.js";
+import type { Track } from "./captions.js";
+
+export interface Video {
+  title: string;
+  description: string;
+  channel?: string | null;
+  published?: string | null;
+  seconds?: number | null;
+  tracks: Track[];
+  /** Absent where yt-dlp did not describe the video. */
+  download?(): Promise<{ bytes: Uint8Array; extension: string }>;
+}
+
+export interface YtDlp {
+  program: string;
+  web: WebSettings;
+  readers: MediaReaders;
+  maxMegabytes: number;
+}
+
+const DESCRIBE_SECONDS = 60;
+const DOWNLOAD_SECONDS = 300;
+const SIZE_CHECK_MILLISECONDS = 200;
+/** yt-dlp fetches these itself, through the proxy. For any other it would start a program that goes around the guard. */
+const OWN_PROTOCOLS = "[protocol~='^(https?|m3u8(_native)?|http_dash_segments)$']";
+
+const tracksSchema = z.record(z.string(), z.array(z.object({ ext: z.string(), url: z.string().optional() }))).nullish();
+const infoSchema = z.looseObject({
+  title: z.string(),
+  description: z.string().nullish(),
+  channel: z.string().nullish(),
+  upload_date: z.string().nullish(),
+  duration: z.number().nullish(),
+  is_live: z.boolean().nullish(),
+  webpage_url: z.string().nullish(),
+  formats: z.array(z.looseObject({ url: z.string().optional() })).nullish(),
+  subtitles: tracksSchema,
+  automatic_captions: tracksSchema,
+});
+type Info = z.infer<typeof infoSchema>;
+/** A page with several videos is a playlist to yt-dlp. */
+const replySchema = z.union([
+  z.object({ entries: z.tuple([infoSchema]) }).transform((it) => it.entries[0]),
+  infoSchema,
+]);
+
+export async function describeVideo(ytDlp: YtDlp, url: string, { guard, signal }: Visit): Promise<Video> {
+  const flags = ["--no-playlist", "--playlist-items", "1", "--ignore-no-formats-error", "--dump-single-json"];
+  const printed = await inScratchFolder((folder) =>
+    run(ytDlp, folder, [...flags, "--", url], url, new Scope(signal), DESCRIBE_SECONDS),
+  );
+  const info = replySchema.safeParse(JSON.parse(printed.trim() || "null")).data;
+  if (!info) throw new GaiaError("yt-dlp found no video there.");
+  for (const address of [info.webpage_url, ...(info.formats ?? []).map((format) => format.url)]) {
+    if (address) guard.checkUrl(address);
+  }
+  return {
+    title: info.title,
+    description: info.description ?? "",
+    channel: info.channel,
+    published: info.upload_date?.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3"),
+    seconds: info.duration,
+    tracks: [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)],
+    download: () => inScratchFolder((folder) => download(ytDlp, folder, info, url, signal)),
+  };
+}
+
+function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
+  return Object.entries(languages ?? {}).flatMap(([language, formats]) => {
+    const url = (formats.find(({ ext }) => ext === "json3") ?? formats.find(({ ext }) => ext === "vtt"))?.url;
+    // `tlang` marks a machine's translation of another track.
+    return url && !url.includes("tlang=") ? [{ language, automatic, url }] : [];
+  });
+}
+
+/** The sharpest form up to 720p that fits the cap. Sites often state no size, so the files are watched as they grow. */
+async function download(
+  ytDlp: YtDlp,
+  folder: string,
+  info: Info,
+  url: string,
+  signal: AbortSignal,
+): Promise<{ bytes: Uint8Array; extension: string }> {
+  if (info.is_live) throw new GaiaError("It is a live stream, which cannot be downloaded.");
+  const { maxMegabytes } = ytDlp;
+  const tooLarge = new GaiaError(`The video is larger than the limit of ${maxMegabytes} MB.`);
+  const streams = join(folder, "streams");
+  await Promise.all([mkdir(streams), writeFile(join(folder, "info.json"), JSON.stringify(info))]);
+  const flags = [
+    "--load-info-json",
+    "info.json",
+    "--output",
+    "streams/video.%(ext)s",
+    "--abort-on-unavailable-fragments",
+  ];
+  const isTooLarge = async (): Promise<boolean> => (await folderBytes(streams)) > maxMegabytes * megabyte;
+
+  const scope = new Scope(signal);
+  const watch = setInterval(async () => (await isTooLarge()) && scope.abort(tooLarge), SIZE_CHECK_MILLISECONDS);
+  await run(ytDlp, folder, [...flags, ...formatFlags(maxMegabytes)], url, scope, DOWNLOAD_SECONDS).finally(() =>
+    clearInterval(watch),
+  );
+  if (await isTooLarge()) throw tooLarge;
+
+  const [first, ...others] = (await readdir(streams)).map((name) => join(streams, name));
+  if (!first) throw new GaiaError("yt-dlp downloaded nothing.");
+  const whole = others.length > 0 ? await mergeStreams(ytDlp.readers, [first, ...others], folder, signal) : first;
+  return { bytes: await readFile(whole), extension: extname(whole) };
+}
+
+function formatFlags(maxMegabytes: number): string[] {
+  const within = (share: number): string => {
+    const bytes = Math.floor(maxMegabytes * megabyte * share);
+    return `${OWN_PROTOCOLS}[filesize<?${bytes}][filesize_approx<?${bytes}]`;
+  };
+  const choices = [`bv${within(0.7)}+ba${within(0.3)}`, `b${within(1)}`, `bv*${within(1)}`, `w*${OWN_PROTOCOLS}`];
+  return ["--format", choices.join("/"), "--format-sort", "lang,res:720,vcodec:h264,abr~64", "--downloader", "native"];
+}
+
+async function folderBytes(folder: string): Promise<number> {
+  const names = await readdir(folder).catch(() => []);
+  const sizes = await Promise.all(names.map((name) => stat(join(folder, name)).catch(() => ({ size: 0 }))));
+  return sizes.reduce((total, { size }) => total + size, 0);
+}
+
+/** Never the task's folder, where the model's code could leave a link, a plugin or a configuration file. */
+async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await makeScratchFolder("video");
+  return work(folder).finally(() => removeFolder(folder));
+}
+
+/** Each of its connections meets the address guard in a proxy. It is kept from ffmpeg, which would make its own. */
+async function run(
+  { program, web, readers }: YtDlp,
+  folder: string,
+  args: string[],
+  url: string,
+  scope: Scope,
+  seconds: number,
+): Promise<string> {
+  const { signal } = scope.abortAfter(seconds, new GaiaError(`yt-dlp took more than the limit of ${seconds} s.`));
+  const proxy = await startGuardProxy(web);
+  const flags = [
+    ...["--ignore-config", "--no-cache-dir", "--no-progress", "--retries", "2", "--proxy", proxy.url],
+    ...["--ffmpeg-location", join(folder, "no-ffmpeg"), "--js-runtimes", `node:${process.execPath}`],
+  ];
+  const env = withoutProxies(readers.host);
+  try {
+    return await new Promise((resolve, reject) => {
+      const options = { cwd: folder, env, signal, killSignal: "SIGKILL", maxBuffer: 64 * megabyte } as const;
+      execFile(program, [...flags, ...args], options, (error, output, log) => {
+        if (!error) resolve(output);
+        else reject(signal.aborted ? signal.reason : (proxy.failureFor(url) ?? failureIn(log)));
+      });
+    });
+  } finally {
+    scope.end();
+    await proxy.close();
+  }
+}
+
+/** The guard's proxy goes on through the user's, and NO_PROXY must not lead around it. */
+function withoutProxies(host: Host): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(childEnvironment(host, "network")).filter(([name]) => !/_proxy$/i.test(name)),
+  );
+}
+
+function failureIn(log: string): GaiaError {
+  const line = log.trim().split("\n").at(-1) ?? "";
+  if (line.includes("no such option"))
+    return new GaiaError("The installed yt-dlp is too old. The user can upgrade it.");
+  return new GaiaError(`yt-dlp failed: ${line.replace(/^ERROR: /, "").slice(0, 300) || "it gave no reason."}`);
+}
