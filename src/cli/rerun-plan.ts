@@ -2,7 +2,7 @@ import { UsageError } from "../core/contract/errors.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
 import { flagFor, variablesOf, withFlags } from "../core/settings/flags.js";
 import { modelSettings } from "../core/settings/model.js";
-import { settingsToStore } from "../core/settings/recorded.js";
+import { evaluatorVariables, settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
 import { type PurpleSettings, readPurpleSettings } from "../core/settings/settings.js";
 import type { RunEnvironment } from "../green/store/records.js";
@@ -91,7 +91,9 @@ function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): E
     ...Object.keys(variablesOf(flags)),
   ];
   const isKept = (name: string): boolean =>
-    today[name] === undefined && !dropped.includes(name) && (!isElsewhere || name === "GAIA_CONFIG");
+    today[name] === undefined &&
+    !dropped.includes(name) &&
+    (!isElsewhere || (evaluatorVariables.includes(name) && !ofTheModel.includes(name)));
   return Object.fromEntries(Object.entries(was).filter(([name]) => isKept(name)));
 }
 

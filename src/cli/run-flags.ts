@@ -12,9 +12,15 @@ export function settingOption(name: FlagName): Option {
   return new Option(table[name].flag, row.default && takesValue ? `${row.help} (default: ${row.default})` : row.help);
 }
 
+/** The flags of every command that loads and scores tasks. */
+export function addEvaluatorFlags(command: Command): Command {
+  for (const [name, { owner }] of flagRows) if (owner === "green") command.addOption(settingOption(name));
+  return command;
+}
+
 /** The flags of every command that starts our executor. */
 export function addExecutorFlags(command: Command): Command {
-  for (const [name, { owner }] of flagRows) {
+  for (const [name, { owner }] of flagRows.filter(([, row]) => row.owner !== "green")) {
     command.optionsGroup(owner === "purple" ? "Our executor:" : "Both agents:").addOption(settingOption(name));
   }
   return command;
@@ -28,7 +34,7 @@ export function addLimitFlags(command: Command): Command {
 
 /** The flags of every command that makes a run: how, whom and where. */
 export function addRunFlags(command: Command): Command {
-  addLimitFlags(command.optionsGroup("How:"))
+  addLimitFlags(addEvaluatorFlags(command.optionsGroup("How:")))
     .addOption(
       numberOption("--concurrency <n>", "tasks at once (default: the endpoint's slots, else 4)", ranges.concurrency),
     )

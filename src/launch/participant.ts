@@ -4,7 +4,7 @@ import type { AgentProfile } from "../core/contract/profile.js";
 import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
 import { overlay } from "../core/settings/environment.js";
-import { recordedVariables, settingsToStore } from "../core/settings/recorded.js";
+import { evaluatorVariables, recordedVariables, settingsToStore } from "../core/settings/recorded.js";
 import { readPurpleSettings, withAuthToken } from "../core/settings/settings.js";
 import { googleKeysAdvice } from "../core/settings/web.js";
 import type { LoadedBenchmark } from "../green/benchmarks/index.js";
@@ -84,9 +84,9 @@ async function reachQueue(url: string, context: LaunchContext): Promise<Particip
   return withEvaluatorSettings(await queueParticipant(url, context), context.plan);
 }
 
-/** A resume needs the same scorer and prices. */
+/** A resume needs the same columns, scorer and prices. */
 function withEvaluatorSettings(participant: Participant, { env }: Plan): Participant {
-  const settings = settingsToStore({ GAIA_CONFIG: env.GAIA_CONFIG, GAIA_PRICES: env.GAIA_PRICES });
+  const settings = settingsToStore(Object.fromEntries(evaluatorVariables.map((name) => [name, env[name]])));
   return { ...participant, record: { ...participant.record, settings } };
 }
 

@@ -2,22 +2,22 @@ import type { Command } from "commander";
 import type { ListenOptions } from "../../core/a2a/server.js";
 import { createLog } from "../../core/process/log.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
 import { datasetOf } from "../../green/benchmarks/index.js";
 import { requestEvaluator } from "../../green/evaluator/requests.js";
 import { serveGreen } from "../../green/evaluator/service.js";
 import { flag } from "../flags.js";
-import { settingOption } from "../run-flags.js";
+import { addEvaluatorFlags, settingOption } from "../run-flags.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";
 
-interface GreenFlags extends ListenOptions {
+interface GreenFlags extends ListenOptions, ExecutorOptions {
   dataset?: string;
   runsDir?: string;
-  maxOutage?: string;
 }
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("green")
     .description("serve the evaluator")
     .addOption(flag.host())
@@ -25,13 +25,13 @@ export function register(program: Command): void {
     .addOption(flag.cardUrl())
     .addOption(flag.dataset())
     .option("--runs-dir <dir>", "where each evaluation gets its run folder (default: runs)")
-    .addOption(settingOption("maxOutage"))
-    .action(run);
+    .addOption(settingOption("maxOutage"));
+  addEvaluatorFlags(command).action(run);
 }
 
-async function run({ dataset, runsDir, maxOutage, ...address }: GreenFlags): Promise<void> {
+async function run({ dataset, runsDir, host, port, cardUrl, ...flags }: GreenFlags): Promise<void> {
   const signal = stopSignal();
-  const settings = readGreenSettings(loadEnvironment(), { maxOutage });
+  const settings = readGreenSettings(loadEnvironment(), flags);
   const log = createLog("green", settings);
   const evaluator = requestEvaluator({
     settings,
@@ -39,7 +39,7 @@ async function run({ dataset, runsDir, maxOutage, ...address }: GreenFlags): Pro
     runsDir: runsDir ?? settings.runsDir,
     logSink: process.stderr,
   });
-  const service = await serveGreen(evaluator, { ...address, settings, log });
+  const service = await serveGreen(evaluator, { host, port, cardUrl, settings, log });
   log.info(`The evaluator is listening at ${service.url}`);
   await serveUntilStopped(signal, service);
 }

@@ -5,6 +5,7 @@ import type { Split } from "../../core/contract/benchmark.js";
 import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { parseEvalConfig } from "../../core/contract/request.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { loadConfigModule } from "../../core/settings/module.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../../green/analysis/summary.js";
@@ -23,9 +24,10 @@ import { readRun } from "../../green/store/reader.js";
 import type { StoredRun, TaskRecord } from "../../green/store/records.js";
 import { flag, type LevelFlag } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
+import { addEvaluatorFlags } from "../run-flags.js";
 import { resultView } from "../views/result.js";
 
-interface Options {
+interface Options extends ExecutorOptions {
   dataset?: string;
   split?: Split;
   level?: LevelFlag;
@@ -38,7 +40,7 @@ interface Options {
 }
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("score")
     .description("score a predictions file, or a stored run again")
     .argument("<file|run>", "task_id and model_answer as JSONL, JSON or CSV; or a run folder, which stays as it is")
@@ -50,8 +52,8 @@ export function register(program: Command): void {
     .option("--config <file>", "a JavaScript module that exports a scorer")
     .option("--out <dir>", "store the result as a new run folder")
     .addOption(flag.label())
-    .addOption(flag.json())
-    .action(score);
+    .addOption(flag.json());
+  addEvaluatorFlags(command).action(score);
 }
 
 async function score(path: string, options: Options): Promise<void> {
@@ -109,7 +111,13 @@ async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<St
   if (reason) throw new UsageError(`A file of answers cannot be scored: ${reason}.`);
   const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
   const { level, split, task_ids } = config;
-  const source = { dataset, split, level, settings: readGreenSettings(loadEnvironment()), onProgress: showProgress() };
+  const source = {
+    dataset,
+    split,
+    level,
+    settings: readGreenSettings(loadEnvironment(), options),
+    onProgress: showProgress(),
+  };
   const benchmark = await definition.load({ ...source, scorer: scorer.matches });
   await benchmark.close();
   const { name, revision, tasks } = benchmark;

@@ -8,6 +8,11 @@ export const recordedVariables = rows.flatMap(([, { variable, recorded }]) => (r
 /** Those among them that a resume refuses to see changed. */
 export const requiredVariables = rows.flatMap(([, row]) => (row.recorded === "require" ? [row.variable] : []));
 
+/** Those that the evaluator reads, which hold whatever the agent is. */
+export const evaluatorVariables = rows.flatMap(([, row]) =>
+  row.recorded && row.owner !== "purple" ? [row.variable] : [],
+);
+
 /** What a run records, so that it can start the same executor again. The built-in model goes by its resolved name. */
 export function settingsToStore(env: Environment): Record<string, string> {
   const entries = recordedVariables.flatMap((name) => {

@@ -17,7 +17,7 @@ export async function loadBenchmark(options: BenchmarkOptions): Promise<LoadedBe
   return { ...(await load(options)), traits };
 }
 
-/** A path that no benchmark recognizes holds the user's own tasks, in GAIA's format. */
+/** A path that no benchmark recognizes holds the user's own questions and answers, as GAIA does. */
 export async function definitionFor(dataset: string): Promise<BenchmarkDefinition> {
   const found = named(dataset);
   if (found) return found;
@@ -40,6 +40,7 @@ export function whyNotRescorable(name: string): string | undefined {
 
 /** A name in any letter case, or else an absolute path, so that a run resumes from any folder. */
 export function datasetOf(given: string): string {
+  if (/^hf:/i.test(given)) return `hf:${given.slice(3)}`;
   return named(given.toLowerCase())?.name ?? resolve(given);
 }
 

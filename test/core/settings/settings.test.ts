@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { parse } from "dotenv";
 import { describe, expect, it } from "vitest";
 import { generatedFiles } from "../../../scripts/settings-files.js";
-import { addExecutorFlags } from "../../../src/cli/run-flags.js";
+import { addEvaluatorFlags, addExecutorFlags } from "../../../src/cli/run-flags.js";
 import { patientFetch } from "../../../src/core/net/http.js";
 import { packagePath } from "../../../src/core/process/package.js";
 import { flagRows } from "../../../src/core/settings/flags.js";
@@ -28,7 +28,7 @@ describe("the table", () => {
   });
 
   it("gives each flag under its row's name, with the row's help", () => {
-    const { options } = addExecutorFlags(new Command());
+    const { options } = addExecutorFlags(addEvaluatorFlags(new Command()));
     expect(options.map((option) => [option.attributeName(), option.description])).toEqual(
       flagRows.map(([name, { help }]) => [name, expect.stringContaining(help)]),
     );

@@ -1,4 +1,5 @@
 import { agentRows, memoryRows } from "./agent.js";
+import { evaluationRows } from "./evaluation.js";
 import { fileRows } from "./files.js";
 import { hubRows } from "./hub.js";
 import { localModelRows, modelRows } from "./model.js";
@@ -10,6 +11,7 @@ import { webRows } from "./web.js";
 /** Every setting. After a change, `npm run settings` writes `.env.example` and `docs/settings.md` again. */
 export const table = {
   ...hubRows,
+  ...evaluationRows,
   ...modelRows,
   ...localModelRows,
   ...agentRows,
@@ -28,6 +30,7 @@ export const rows = Object.entries(table) as [SettingName, Row][];
 /** The headings of the generated files. */
 export const sections: Record<string, Rows> = {
   "GAIA and the Hugging Face Hub": hubRows,
+  "Your own tasks": evaluationRows,
   "The model": modelRows,
   "The built-in model": localModelRows,
   "The agent": agentRows,

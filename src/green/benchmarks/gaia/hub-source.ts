@@ -14,7 +14,7 @@ import {
   type Repo,
   type Snapshot,
 } from "../../../core/hub/index.js";
-import { metadataNames, readMetadata } from "./metadata.js";
+import { metadataNames, readTasks } from "./metadata.js";
 import type { Source } from "./source.js";
 
 const gaia: Repo = { type: "dataset", name: "gaia-benchmark/GAIA" };
@@ -45,7 +45,7 @@ export async function hubSource(hub: Hub, split: Split, level: Level | null, lat
     revision: snapshot.revision,
     split,
     folder: dirname(stored.metadata),
-    tasks: await readMetadata(stored.metadata),
+    tasks: await readTasks([stored.metadata]),
     attachment: async (fileName) => {
       const path = `2023/${split}/${fileName}`;
       return (await cachedFile(hub, snapshot, path)) ?? withRemedy(hub, () => fetchAttachment(path));

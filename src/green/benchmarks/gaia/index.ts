@@ -8,6 +8,7 @@ import { packagePath } from "../../../core/process/package.js";
 import { hubSettings, hubToken } from "../../../core/settings/hub.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";
 import { attachmentsOf, prepareAttachments } from "./attachments.js";
+import { hubDataset } from "./hub-dataset.js";
 import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
 import { localSource } from "./local-source.js";
 import { promptFor } from "./prompt.js";
@@ -22,7 +23,7 @@ interface DownloadOptions {
 }
 
 export interface GaiaOptions extends DownloadOptions {
-  /** `gaia`, `practice`, or a path. */
+  /** `gaia`, `practice`, `hf:OWNER/REPO` or a path. */
   dataset: string;
   scorer: Scorer;
 }
@@ -108,7 +109,9 @@ async function checkToken(hub: Hub, copy: string | undefined): Promise<Check> {
 async function sourceFor(options: GaiaOptions): Promise<Source> {
   const { dataset, split, level } = options;
   if (dataset.toLowerCase() === "gaia") return hubSource(hubFor(options), split, level, false);
-  if (dataset.toLowerCase() !== "practice") return localSource(dataset, split, level);
+  const reading = { columns: options.settings.columns, onProgress: options.onProgress };
+  if (dataset.startsWith("hf:")) return hubDataset(hubFor(options), dataset, split, reading);
+  if (dataset.toLowerCase() !== "practice") return localSource(dataset, split, level, reading);
   if (split !== "validation") throw new UsageError(`The practice set has no ${split} split. Use --split validation.`);
   return { ...(await localSource(packagePath("practice"), split, level)), name: "practice" };
 }

@@ -1,21 +1,24 @@
-import { createHash } from "node:crypto";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Level, Split } from "../../../core/contract/benchmark.js";
 import { GaiaError, UsageError } from "../../../core/contract/errors.js";
-import { metadataNames, readMetadata } from "./metadata.js";
+import { metadataNames, type ReadOptions, readTasks, revisionOf } from "./metadata.js";
 import type { Source } from "./source.js";
 
-/** `path` is a copy of the repository, a split's folder, or one metadata file. */
-export async function localSource(path: string, split: Split, level: Level | null): Promise<Source> {
+/** `path` is a copy of the repository, a split's folder, or one file of tasks. */
+export async function localSource(
+  path: string,
+  split: Split,
+  level: Level | null,
+  options?: ReadOptions,
+): Promise<Source> {
   const metadata = await findMetadata(resolve(path), split, level);
   const folder = dirname(metadata);
-  const tasks = await readMetadata(metadata);
+  const tasks = await readTasks([metadata], options);
   const folderName = basename(folder).toLowerCase();
   return {
     name: "local",
-    // Of the tasks and not the bytes, so that a copy with other line endings is the same dataset.
-    revision: createHash("sha256").update(JSON.stringify(tasks)).digest("hex").slice(0, 40),
+    revision: revisionOf(tasks),
     split: folderName === "test" || folderName === "validation" ? folderName : split,
     folder,
     tasks,
@@ -31,7 +34,9 @@ async function findMetadata(path: string, split: Split, level: Level | null): Pr
   const found = await stat(path).catch(() => undefined);
   if (found?.isFile()) return path;
   if (!found) {
-    throw new UsageError(`There is no dataset at ${path}. --dataset takes gaia, practice, shop, a folder or a file.`);
+    throw new UsageError(
+      `There is no dataset at ${path}. --dataset takes gaia, practice, shop, hf:OWNER/REPO, a folder or a file.`,
+    );
   }
   for (const folders of [["2023", split], [split], []]) {
     for (const name of metadataNames(level)) {

@@ -3,66 +3,57 @@ import type { BenchmarkTask, Level } from "../../../core/contract/benchmark.js";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { parseLevel } from "../../../core/contract/level.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
+import { type Columns, plainName } from "./columns.js";
 
-/** Exporters turn `"17"` into a number, and parquet's integers arrive as BigInt. */
-function column(name: string): z.ZodType<string> {
-  const error = ({ input }: { input?: unknown }): string =>
-    input === undefined || input === null ? `"${name}" is missing` : `"${name}" must be text or a number`;
-  return z.union([z.string(), z.number(), z.bigint()], { error }).transform(String);
+export interface Row {
+  /** Such as `line 7`, for messages. */
+  place: string;
+  value: unknown;
 }
 
-function filled(name: string): z.ZodType<string> {
-  return column(name).refine((text) => text.trim() !== "", `"${name}" is empty`);
-}
+const stepsSchema = z.preprocess(withPlainKeys, z.object({ steps: z.string() }));
 
-/** The keys are GAIA's column names, as `withPlainKeys` spells them. */
-const rowSchema = z.object(
-  {
-    taskid: filled("task_id"),
-    question: filled("Question"),
-    level: filled("Level"),
-    finalanswer: column("Final answer").nullish(),
-    filename: column("file_name").nullish(),
-    filepath: column("file_path").nullish(),
-    annotatormetadata: z
-      .preprocess(withPlainKeys, z.object({ steps: z.string() }))
-      .nullish()
-      .catch(null),
-  },
-  { error: "a task must be a JSON object" },
-);
-
-/** `where` names the file and line, for messages. */
-export function parseRow(value: unknown, where: string): BenchmarkTask {
-  const parsed = rowSchema.safeParse(withPlainKeys(value));
-  if (!parsed.success) throw new GaiaError(`${where}: ${parsed.error.issues.map((each) => each.message).join("; ")}.`);
-  const row = parsed.data;
-  const gold = row.finalanswer ?? "";
+/** `where` names the file and line. A task without an id is named after its `position`, which counts from 0. */
+export function parseRow(value: unknown, columns: Columns, position: number, where: string): BenchmarkTask {
+  const row = z.record(z.string(), z.unknown()).safeParse(withPlainKeys(value)).data;
+  if (!row) throw new GaiaError(`${where}: a task must be a JSON object.`);
+  // Exporters turn `"17"` into a number, and parquet's integers arrive as BigInt.
+  const cell = (name: string | undefined): string | undefined => {
+    const found = name === undefined ? undefined : row[plainName(name)];
+    if (found === undefined || found === null) return undefined;
+    if (typeof found === "object") throw new GaiaError(`${where}: "${name}" must be text or a number.`);
+    return String(found);
+  };
+  const question = cell(columns.question);
+  if (!question?.trim())
+    throw new GaiaError(`${where}: "${columns.question}" is ${question === undefined ? "missing" : "empty"}.`);
+  const gold = cell(columns.answer) ?? "";
+  const fileName = cell(columns.file)?.trim() || cell("file_path")?.trim().split(/[\\/]/).at(-1);
   return {
-    id: row.taskid.trim(),
-    level: levelOf(row.level, where),
-    question: row.question.replace(/\r\n/g, "\n"),
+    id: cell(columns.id)?.trim() || `task-${position}`,
+    level: levelOf(cell(columns.level)?.trim() || "1", columns, where),
+    question: question.replace(/\r\n/g, "\n"),
     gold: ["", "?"].includes(gold.trim()) ? null : gold,
-    fileName: attachmentName(row.filename?.trim() || row.filepath?.trim().split(/[\\/]/).at(-1), where),
-    steps: row.annotatormetadata?.steps || null,
+    fileName: attachmentName(fileName, where),
+    steps: stepsSchema.safeParse(row.annotatormetadata).data?.steps || null,
   };
 }
 
-/** `Final answer`, `final_answer` and `FinalAnswer` are one column. */
 function withPlainKeys(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  const plain = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, "");
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [plain(key), inner]));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [plainName(key), inner]));
 }
 
-function levelOf(text: string, where: string): Level {
+function levelOf(text: string, columns: Columns, where: string): Level {
   try {
     const level = parseLevel(text);
     if (level) return level;
   } catch {
     // A row gets a message of its own, since `all` is no choice there.
   }
-  throw new GaiaError(`${where}: "Level" must be 1, 2 or 3, not "${oneLine(text, 12)}".`);
+  throw new GaiaError(
+    `${where}: "${columns.level}" must be 1, 2 or 3, not "${oneLine(text, 12)}". To ignore that column, add --columns level=none.`,
+  );
 }
 
 function attachmentName(given: string | undefined, where: string): string | null {

@@ -1,0 +1,31 @@
+import { text, valueType } from "../values.js";
+import { ownedBy } from "./row.js";
+
+export const taskFields = ["question", "answer", "id", "level", "file"] as const;
+export type TaskField = (typeof taskFields)[number];
+
+/** The column that the user named for each field. `none` leaves a field without one. */
+export type ColumnChoices = Partial<Record<TaskField, string>>;
+
+const columnChoices = valueType(
+  (given): ColumnChoices | undefined => {
+    const pairs = given.split(/,(?=[^,=]*=)/).map((pair) => {
+      const [, field = "", column = ""] = /^([^=]*)=(.*)$/s.exec(pair) ?? [];
+      return [taskFields.find((name) => name === field.trim().toLowerCase()), text.parse(column)];
+    });
+    return pairs.every(([field, column]) => field && column) ? Object.fromEntries(pairs) : undefined;
+  },
+  (given) =>
+    `takes FIELD=COLUMN pairs, such as question=Query,answer=Gold, not "${given}". The fields are ${taskFields.join(", ")}.`,
+);
+
+export const evaluationRows = ownedBy("green", {
+  columns: {
+    variable: "GAIA_COLUMNS",
+    flag: "--columns <field=column,…>",
+    type: columnChoices,
+    example: "question=Query,answer=Gold",
+    help: "which of your dataset's columns hold the question, answer, id, level and file",
+    recorded: "restore",
+  },
+});
