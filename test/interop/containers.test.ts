@@ -24,7 +24,7 @@ function container(agent) {
   const amber = ["setpriv", "--no-new-privs", "sh", "-c", 'exec env -i PATH="$PATH" HOME="$HOME" "$@"', "sh"];
   return (env, ...words) => {
     const variables = Object.entries(env).map((pair) => pair.join("="));
-    return ["run", "--cap-drop", "ALL", name, "--", ...amber, ...variables, ...words];
+    return ["run", "--isolation", "chroot", "--cap-drop", "ALL", name, "--", ...amber, ...variables, ...words];
   };
 }
 

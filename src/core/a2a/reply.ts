@@ -12,11 +12,26 @@ interface Output {
 /** A2A has no field for these. ADK sets `adk_thought` and `adk_type`; others use another prefix, or none. */
 const THOUGHT_FLAG = /(^|[_.:/])(thought|thinking|reasoning)$/i;
 const TYPE_KEY = /(^|[_.:/])(type|kind)$/i;
-const INTERNAL_TYPE = /^(thought|thinking|reasoning|(function|tool)[_-](call|response|result))$/i;
+const THOUGHT_TYPE = /^(thought|thinking|reasoning)$/i;
+const TOOL_TYPE = /^(function|tool)[_-](call|response|result)$/i;
 
-/** The text of artifacts or messages, without the agent's thoughts and tool calls. Data counts only without text. */
+/**
+ * The text of artifacts or messages, without the agent's thoughts and tool calls. What it said before its last tool
+ * call is left out too, unless only that marks an answer.
+ */
 export function replyText(outputs: readonly Output[]): string {
-  const visible = outputs.filter(isVisible).map(({ parts }) => parts.filter(isVisible));
+  const spoken = outputs.filter((output) => !isThought(output)).map(({ parts }) => parts);
+  const lastCall = spoken.findLastIndex((parts) => parts.some(isToolCall));
+  const whole = textOf(spoken);
+  const parts = spoken[lastCall];
+  if (!parts) return whole;
+  const last = textOf([parts.slice(parts.findLastIndex(isToolCall)), ...spoken.slice(lastCall + 1)]);
+  return last === "" || (hasMarkedAnswer(whole) && !hasMarkedAnswer(last)) ? whole : last;
+}
+
+/** Data counts only where there is no text. */
+function textOf(outputs: readonly (readonly Part[])[]): string {
+  const visible = outputs.map((parts) => parts.filter((part) => !isThought(part) && !isToolCall(part)));
   // The text parts of one output are pieces of one text, which an agent that streams may cut inside a word.
   const texts = visible.map((parts) => parts.map((part) => (isText(part) ? textIn([part]) : "")).join(""));
   return texts.filter((text) => text.trim()).join("\n") || textIn(visible.flat().filter((part) => !isText(part)));
@@ -33,10 +48,17 @@ function isText({ content }: Part): boolean {
   return content?.$case === "text";
 }
 
-function isVisible({ metadata }: { metadata: Metadata | undefined }): boolean {
-  return !Object.entries(metadata ?? {}).some(([key, value]) =>
-    typeof value === "string"
-      ? TYPE_KEY.test(key) && INTERNAL_TYPE.test(value)
-      : value === true && THOUGHT_FLAG.test(key),
+function isThought({ metadata }: Output | Part): boolean {
+  const isFlagged = Object.entries(metadata ?? {}).some(([key, value]) => value === true && THOUGHT_FLAG.test(key));
+  return isFlagged || hasType(metadata, THOUGHT_TYPE);
+}
+
+function isToolCall({ metadata }: Part): boolean {
+  return hasType(metadata, TOOL_TYPE);
+}
+
+function hasType(metadata: Metadata | undefined, type: RegExp): boolean {
+  return Object.entries(metadata ?? {}).some(
+    ([key, value]) => TYPE_KEY.test(key) && typeof value === "string" && type.test(value),
   );
 }
