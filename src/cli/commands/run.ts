@@ -79,12 +79,12 @@ async function serve({ green, participants }: Scenario, running: RunningScenario
 }
 
 async function assess(running: RunningScenario, { out, json }: RunFlags): Promise<void> {
-  const { file, said } = await running.assess();
+  const { file, summary } = await running.assess();
   const isComplete = file.status === "completed";
   if (json) printJson(file);
-  else if (isComplete) print(said);
+  else if (isComplete) print(summary);
   writeExport(out, `${JSON.stringify(file, null, 2)}\n`);
-  if (!isComplete) throw new GaiaError(`The assessment ended as ${file.status}. ${said}`.trim());
+  if (!isComplete) throw new GaiaError(`The assessment ended as ${file.status}. ${summary}`.trim());
   say(`Results: ${out}`);
   if (file.results.length > 0 && file.results.every(hasOnlyErrors)) {
     throw new GaiaError("Every task ended in an error. The causes are in the run folder, and --show-logs shows them.");

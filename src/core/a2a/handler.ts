@@ -35,7 +35,7 @@ export class RequestHandler extends DefaultRequestHandler {
   }
 
   override getTask(request: GetTaskRequest, context: ServerCallContext): Promise<Task> {
-    this.tasks.attend(request.id);
+    this.tasks.keepAlive(request.id);
     return super.getTask(request, context);
   }
 
@@ -43,7 +43,7 @@ export class RequestHandler extends DefaultRequestHandler {
     request: SubscribeToTaskRequest,
     context: ServerCallContext,
   ): AsyncGenerator<StreamResponse, void, undefined> {
-    this.tasks.attend(request.id, callerOf(context));
+    this.tasks.keepAlive(request.id, callerOf(context));
     return super.resubscribe(request, context);
   }
 

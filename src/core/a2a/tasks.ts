@@ -37,7 +37,7 @@ interface Running {
   updater: TaskUpdater;
   done: Promise<void>;
   /** The last caller to show interest, unless that was a poll. */
-  attendant?: Caller | undefined;
+  listener?: Caller | undefined;
   abandon?: NodeJS.Timeout;
 }
 
@@ -78,7 +78,7 @@ export class Tasks implements AgentExecutor {
     const running: Running = { scope, updater, done };
     this.#running.set(taskId, running);
     if (blocking) caller.onGone(() => scope.abort(new Abandoned()));
-    else this.attend(taskId, caller);
+    else this.keepAlive(taskId, caller);
 
     await done;
     clearInterval(heartbeat);
@@ -87,14 +87,14 @@ export class Tasks implements AgentExecutor {
   }
 
   /** Someone still wants this task. A `listener` stays connected to it, and is missed when it drops. */
-  attend(taskId: string, listener?: Caller): void {
+  keepAlive(taskId: string, listener?: Caller): void {
     const running = this.#running.get(taskId);
     if (!running) return;
     clearTimeout(running.abandon);
-    running.attendant = listener;
+    running.listener = listener;
     listener?.onGone(() => {
       // A proxy may drop its side of a broken stream long after the caller has come back another way.
-      if (running.attendant !== listener || !this.#running.has(taskId)) return;
+      if (running.listener !== listener || !this.#running.has(taskId)) return;
       running.abandon = setTimeout(() => running.scope.abort(new Abandoned()), this.rules.abandonAfter * 1000);
     });
   }

@@ -3,18 +3,18 @@ import type { OnProgress } from "../../core/contract/progress.js";
 import { packagePath } from "../../core/process/package.js";
 import { childEnvironment, type Host } from "../../core/settings/host.js";
 import { oneLine } from "../../core/text/terminal-text.js";
-import type { Failed, Order, Ready, Report } from "./protocol.js";
+import type { ModelConfig, ModelFailed, ModelMessage, ModelReady } from "./protocol.js";
 
 export interface ModelProcess {
-  outcome: Promise<Ready | Failed>;
+  started: Promise<ModelReady | ModelFailed>;
   /** Says how the process ended, once it has. */
   ended: Promise<string>;
   close(): Promise<void>;
 }
 
 /** The parent's side of the model's process. That process ends by itself when its channel to the parent closes. */
-export function forkModel(order: Order, host: Host, onProgress: OnProgress): ModelProcess {
-  const child = fork(packagePath("dist/launch/local-model/main.js"), [JSON.stringify(order)], {
+export function forkModel(config: ModelConfig, host: Host, onProgress: OnProgress): ModelProcess {
+  const child = fork(packagePath("dist/launch/local-model/main.js"), [JSON.stringify(config)], {
     env: childEnvironment(host, "network", "gpu"),
     execArgv: [],
     stdio: ["ignore", "ignore", "pipe", "ipc"],
@@ -31,17 +31,17 @@ export function forkModel(order: Order, host: Host, onProgress: OnProgress): Mod
       resolve(`The model's process ended (${signal ?? `status ${status}`}). ${cause}`.trim());
     });
   });
-  const outcome = new Promise<Ready | Failed>((resolve) => {
-    child.on("message", (report: Report) => {
+  const started = new Promise<ModelReady | ModelFailed>((resolve) => {
+    child.on("message", (report: ModelMessage) => {
       if (report.type === "ready" || report.type === "failed") resolve(report);
       else onProgress(report);
     });
     // llama.cpp aborts on some files that it cannot load.
-    void ended.then((message) => resolve({ type: "failed", message, blame: "model" }));
+    void ended.then((message) => resolve({ type: "failed", message, cause: "model" }));
   });
   const close = async (): Promise<void> => {
     child.kill("SIGKILL");
     await ended;
   };
-  return { outcome, ended, close };
+  return { started, ended, close };
 }

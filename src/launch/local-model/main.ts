@@ -7,9 +7,9 @@ import { HubError, openHub } from "../../core/hub/index.js";
 import { listen } from "../../core/net/listen.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { readHost } from "../../core/settings/host.js";
-import type { Failed, Order, Report } from "./protocol.js";
+import type { ModelConfig, ModelFailed, ModelMessage } from "./protocol.js";
 
-function report(message: Report): void {
+function report(message: ModelMessage): void {
   process.send?.(message, () => {});
 }
 
@@ -19,7 +19,7 @@ function die(): void {
 }
 
 /** A download reports every few kilobytes, which is more than the channel needs to carry. */
-function thinnedProgress(): OnProgress {
+function throttledProgress(): OnProgress {
   let last = 0;
   return (progress) => {
     if (progress.type === "bytes" && progress.done < progress.total && performance.now() - last < 100) return;
@@ -33,14 +33,14 @@ const whileLoading: RequestListener = (_, response) => {
   response.end(JSON.stringify({ error: { code: 503, message: "Loading model", type: "unavailable_error" } }));
 };
 
-function failure(error: unknown, loading: boolean): Failed {
+function failure(error: unknown, loading: boolean): ModelFailed {
   const message = messageOf(error);
-  if (error instanceof UsageError) return { type: "failed", message, blame: "usage" };
+  if (error instanceof UsageError) return { type: "failed", message, cause: "usage" };
   const refused = error instanceof HubError && error.fault !== "network" && error.fault !== "offline";
-  return { type: "failed", message, blame: refused || loading ? "model" : "machine" };
+  return { type: "failed", message, cause: refused || loading ? "model" : "machine" };
 }
 
-async function serve({ source, settings, port, ...order }: Order): Promise<Report> {
+async function serve({ source, settings, port, ...config }: ModelConfig): Promise<ModelMessage> {
   let handle = whileLoading;
   let loading = false;
   try {
@@ -50,8 +50,8 @@ async function serve({ source, settings, port, ...order }: Order): Promise<Repor
     const llama = await startLlama(settings);
 
     const { obtainModel } = await import("./obtain.js");
-    const onProgress = thinnedProgress();
-    const hub = { ...openHub(order.hub, readHost(loadEnvironment(""))), onProgress };
+    const onProgress = throttledProgress();
+    const hub = { ...openHub(config.hub, readHost(loadEnvironment(""))), onProgress };
     const file = await obtainModel(hub, source);
 
     onProgress({ type: "notice", text: `Loading the model ${file.name}.` });

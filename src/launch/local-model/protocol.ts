@@ -4,14 +4,14 @@ import type { LocalModelSettings } from "../../core/settings/local-model.js";
 import type { Source } from "./source.js";
 
 /** What the model's process is to do. It is that process's one argument, as JSON. */
-export interface Order {
+export interface ModelConfig {
   source: Source;
   settings: LocalModelSettings;
   hub: HubSettings;
   port: number;
 }
 
-export interface Ready {
+export interface ModelReady {
   type: "ready";
   /** Ends in `/v1`. */
   baseUrl: string;
@@ -19,12 +19,12 @@ export interface Ready {
   window: number;
 }
 
-export interface Failed {
+export interface ModelFailed {
   type: "failed";
   message: string;
   /** Only after `model` is another model worth trying. */
-  blame: "usage" | "model" | "machine";
+  cause: "usage" | "model" | "machine";
 }
 
 /** What the model's process sends to its parent. */
-export type Report = Progress | Ready | Failed;
+export type ModelMessage = Progress | ModelReady | ModelFailed;

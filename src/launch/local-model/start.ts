@@ -6,7 +6,7 @@ import { hubSettings } from "../../core/settings/hub.js";
 import { localModelSettings } from "../../core/settings/local-model.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 import { forkModel } from "./child.js";
-import type { Failed, Order } from "./protocol.js";
+import type { ModelConfig, ModelFailed } from "./protocol.js";
 import { builtinModels, labelOf, type ModelFile, parseSource, type Source } from "./source.js";
 
 export interface LocalModelOptions {
@@ -30,9 +30,10 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
-const noEngine = "Local models need node-llama-cpp, which is not installed.";
-const installEngine = "Run `npm install --include=optional`, or set OPENAI_API_KEY or OPENAI_BASE_URL.";
-const otherModels = "To do without the built-in model, set OPENAI_API_KEY or OPENAI_BASE_URL, or give a .gguf file.";
+const NO_ENGINE = "Local models need node-llama-cpp, which is not installed.";
+const INSTALL_ENGINE_HINT = "Run `npm install --include=optional`, or set OPENAI_API_KEY or OPENAI_BASE_URL.";
+const OTHER_MODELS_HINT =
+  "To do without the built-in model, set OPENAI_API_KEY or OPENAI_BASE_URL, or give a .gguf file.";
 
 /** Whether a `--model` with no `--base-url` runs on this machine. */
 export function isLocalModel(model: string): boolean {
@@ -44,24 +45,27 @@ export async function startLocalModel(source: string, options: LocalModelOptions
   const settings = localModelSettings(options.settings);
   const hub = hubSettings(options.settings);
   const sources = await cachedFirst(parseSource(source), options.settings);
-  if (!hasEngine()) throw new GaiaError(`${noEngine} ${installEngine}`);
+  if (!hasEngine()) throw new GaiaError(`${NO_ENGINE} ${INSTALL_ENGINE_HINT}`);
 
   for (const [at, candidate] of sources.entries()) {
     const started = await start({ source: candidate, settings, hub, port: options.port ?? 0 }, options);
-    if (!("blame" in started)) return started;
-    if (started.blame === "usage") throw new UsageError(started.message);
-    const next = started.blame === "model" ? sources[at + 1] : undefined;
-    if (!next) throw new GaiaError(sources.length > 1 ? `${started.message}\n${otherModels}` : started.message);
+    if (!("cause" in started)) return started;
+    if (started.cause === "usage") throw new UsageError(started.message);
+    const next = started.cause === "model" ? sources[at + 1] : undefined;
+    if (!next) throw new GaiaError(sources.length > 1 ? `${started.message}\n${OTHER_MODELS_HINT}` : started.message);
     options.onProgress({ type: "notice", text: `${started.message} Using ${labelOf(next)} instead.` });
   }
   throw new UsageError(`"${source}" names no model.`);
 }
 
-async function start(order: Order, { settings, onProgress, signal }: LocalModelOptions): Promise<LocalModel | Failed> {
+async function start(
+  config: ModelConfig,
+  { settings, onProgress, signal }: LocalModelOptions,
+): Promise<LocalModel | ModelFailed> {
   signal.throwIfAborted();
-  const { outcome, ended, close } = forkModel(order, settings.host, onProgress);
+  const { started, ended, close } = forkModel(config, settings.host, onProgress);
   signal.addEventListener("abort", close);
-  const result = await outcome;
+  const result = await started;
   signal.removeEventListener("abort", close);
   if (result.type === "failed" || signal.aborted) await close();
   signal.throwIfAborted();
@@ -94,7 +98,7 @@ function hasEngine(): boolean {
 
 /** For `gaia doctor`. Downloads and loads nothing. */
 export async function checkLocalModel(settings: PurpleSettings): Promise<Check[]> {
-  if (!hasEngine()) return [{ name: "model engine", state: "warn", detail: noEngine, remedy: installEngine }];
+  if (!hasEngine()) return [{ name: "model engine", state: "warn", detail: NO_ENGINE, remedy: INSTALL_ENGINE_HINT }];
   const engine: Check = { name: "model engine", state: "ok", detail: "node-llama-cpp is installed." };
   const cached = (await cachedFiles(builtinModels, settings)).find(Boolean);
   if (cached) return [engine, { name: "built-in model", state: "ok", detail: `${cached.name} is in ${cached.path}.` }];

@@ -5,9 +5,9 @@ import type { Environment } from "../../core/settings/environment.js";
 import { Cleanup } from "../cleanup.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 import { refuseTakenEndpoint, startAgent } from "./process.js";
-import { greenSettings, participantSettings, requestOf, type Surroundings } from "./settings.js";
+import { greenEnvironment, participantEnvironment, requestOf, type ScenarioContext } from "./settings.js";
 
-export interface ScenarioOptions extends Surroundings {
+export interface ScenarioOptions extends ScenarioContext {
   /** Seconds for which each agent's card is waited for. */
   cardTimeout: number;
   /** Gets each line that a command prints. Without it, the last lines of one that dies are in the error. */
@@ -24,8 +24,8 @@ export interface ResultsFile {
 export interface RunningScenario {
   /** Aborts when the caller stops, and when a command dies, with the cause as its reason. */
   signal: AbortSignal;
-  /** Sends the request, and gives the results with the green's last words. */
-  assess(): Promise<{ file: ResultsFile; said: string }>;
+  /** Sends the request, and gives the results with the green's final message. */
+  assess(): Promise<{ file: ResultsFile; summary: string }>;
   close(): Promise<void>;
 }
 
@@ -64,9 +64,9 @@ async function startCommands(
   cleanup: Cleanup,
 ): Promise<void> {
   const { onLog } = options;
-  const forGreen = await greenSettings(scenario, options);
+  const forGreen = await greenEnvironment(scenario, options);
   await Promise.all([scenario.green, ...scenario.participants].filter(hasCommand).map(refuseTakenEndpoint));
-  const forParticipant = await participantSettings(scenario, options, cleanup);
+  const forParticipant = await participantEnvironment(scenario, options, cleanup);
 
   const start = async (agent: ScenarioAgent, env: Environment): Promise<void> => {
     const { died } = cleanup.add(await startAgent(agent, env, onLog && ((line) => onLog(agent.name, line))));
@@ -79,7 +79,7 @@ async function startCommands(
 async function assess(
   scenario: Scenario,
   green: Connection,
-  { signal, onProgress }: Surroundings,
+  { signal, onProgress }: ScenarioContext,
 ): ReturnType<RunningScenario["assess"]> {
   let shown = "";
   const onUpdate = (text: string, _: unknown, ended: boolean): void => {
@@ -92,6 +92,6 @@ async function assess(
   const isComplete = state === "completed";
   return {
     file: { status: state, participants: Object.fromEntries(ids), results: isComplete ? data : [] },
-    said: isComplete ? text || statusText : statusText,
+    summary: isComplete ? text || statusText : statusText,
   };
 }

@@ -8,7 +8,7 @@ import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
 import { runsOurs } from "./command.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 
-export interface Surroundings {
+export interface ScenarioContext {
   /** For the commands, which parse it themselves. */
   env: Environment;
   settings: GreenSettings;
@@ -25,9 +25,9 @@ export function requestOf({ participants, config }: Scenario): string {
 }
 
 /** The green's environment. For our own green, this also checks the request, before anything is started. */
-export async function greenSettings(
+export async function greenEnvironment(
   scenario: Scenario,
-  { env, settings, onProgress }: Surroundings,
+  { env, settings, onProgress }: ScenarioContext,
 ): Promise<Environment> {
   const { command } = scenario.green;
   if (!runsOurs(command, "green") || scenario.participants.length === 0) return env;
@@ -37,19 +37,19 @@ export async function greenSettings(
   const unnamed = runsOurs(command, "green", "--dataset") && !settings.servedDataset && config.split === "validation";
   const fallsBack = unnamed && !(await gaiaIsAvailable(settings, config.split));
   if (fallsBack) onProgress({ type: "notice", text: FALLBACK_NOTICE });
-  // An agent that is started here guards its door with the same GAIA_AUTH_TOKEN.
+  // An agent that is started here requires the same GAIA_AUTH_TOKEN.
   const isStarted = scenario.participants.some((agent) => agent.endpoint === agentUrl && agent.command.length > 0);
-  const door = isStarted ? { GAIA_AGENT_URL: agentUrl, GAIA_AGENT_TOKEN: settings.authToken } : {};
-  return overlay(env, door, fallsBack ? { GAIA_DATASET: "practice" } : {});
+  const auth = isStarted ? { GAIA_AGENT_URL: agentUrl, GAIA_AGENT_TOKEN: settings.authToken } : {};
+  return overlay(env, auth, fallsBack ? { GAIA_DATASET: "practice" } : {});
 }
 
 /**
  * Gives each participant's environment. A model that our executor needs on this machine is started here, so that its
  * download shows, and does not count against the wait for the cards.
  */
-export async function participantSettings(
+export async function participantEnvironment(
   { participants }: Scenario,
-  { env, signal, onProgress }: Surroundings,
+  { env, signal, onProgress }: ScenarioContext,
   cleanup: Cleanup,
 ): Promise<(agent: ScenarioAgent) => Environment> {
   const plain = withoutHubToken(env);

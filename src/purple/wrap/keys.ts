@@ -1,8 +1,8 @@
 import type { Environment } from "../../core/settings/environment.js";
 
-const keyName = /(KEYS?|TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH(ORIZATION)?|[_-]PAT)([_-]|$)/i;
+const KEY_NAME = /(KEYS?|TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH(ORIZATION)?|[_-]PAT)([_-]|$)/i;
 
-const keyShapes = [
+const KEY_SHAPES = [
   /(?<![\w-])(?:(?:sk|pk|rk|gsk|hf|gh[pousr]|github_pat|xai|tvly|pplx|xox[abp])[-_]|AIza|AKIA|eyJ)[\w.-]{12,}/g,
   /(?<![\w/-])(?=[a-z]*\d)[a-z\d]{32,}(?![\w/-])/gi,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{12,}/g,
@@ -12,7 +12,7 @@ const keyShapes = [
 
 /** Whether a variable or a flag of this name holds a key. */
 export function namesKey(name: string): boolean {
-  return keyName.test(name);
+  return KEY_NAME.test(name);
 }
 
 /**
@@ -22,7 +22,7 @@ export function namesKey(name: string): boolean {
 export function keysIn(variables: Record<string, string>, words: readonly string[]): Environment {
   const named = Object.entries(variables).flatMap(([name, value]) => (namesKey(name) ? [value] : []));
   const shaped = [...Object.values(variables), ...words].flatMap((text) =>
-    keyShapes.flatMap((shape) => text.match(shape) ?? []),
+    KEY_SHAPES.flatMap((shape) => text.match(shape) ?? []),
   );
   const keys = [...named.filter(canBeKey), ...words.flatMap((_, at) => namedKeyAt(words, at) ?? []), ...shaped];
   return Object.fromEntries(keys.map((key, at) => [`WRAPPED_${at}_KEY`, key]));

@@ -40,8 +40,8 @@ const configFile = z
   }));
 type Config = z.infer<typeof configFile>;
 
-const mostlyQ8 = 7;
-const valuesPerPiece = 1 << 21;
+const FILE_TYPE_Q8_0 = 7;
+const VALUES_PER_CHUNK = 1 << 21;
 
 const layerNames = {
   input_layernorm: "attn_norm",
@@ -60,7 +60,7 @@ export async function describeLlama(folder: string): Promise<{ config: Config; m
   const config = await readJson(folder, "config.json", configFile);
   const metadata = {
     "general.architecture": typed.text("llama"),
-    "general.file_type": typed.count(mostlyQ8),
+    "general.file_type": typed.count(FILE_TYPE_Q8_0),
     "general.quantization_version": typed.count(2),
     "llama.vocab_size": typed.count(config.vocab_size),
     "llama.context_length": typed.count(config.max_position_embeddings),
@@ -101,7 +101,7 @@ function tensorNames(config: Config): string[][] {
 /** Each piece holds whole heads. Small pieces keep memory flat and let the process notice that its parent is gone. */
 async function* rowsOf(tensor: StoredTensor, headSize: number): AsyncIterable<Float32Array> {
   const [rows = 1, columns = 1] = tensor.shape;
-  const step = headSize * Math.ceil(valuesPerPiece / columns / headSize);
+  const step = headSize * Math.ceil(VALUES_PER_CHUNK / columns / headSize);
   for (let row = 0; row < rows; row += step) {
     const values = await readValues(tensor, row * columns, Math.min(step, rows - row) * columns);
     yield /\.[qk]_proj\./.test(tensor.name) ? interleaveHeads(values, columns, headSize) : values;

@@ -16,7 +16,7 @@ const entries = z.record(
   z.string(),
   z.object({ dtype: z.string(), shape: z.array(z.int().min(1)), data_offsets: z.tuple([z.int(), z.int()]) }),
 );
-const largestHeader = 100e6;
+const MAX_HEADER_BYTES = 100e6;
 
 export function isWeightsFile(name: string): boolean {
   return /^model(-\d+-of-\d+)?\.safetensors$/.test(name);
@@ -26,7 +26,7 @@ export async function listTensors(file: string): Promise<StoredTensor[]> {
   try {
     const { size } = await stat(file);
     const length = Number(new DataView(await readBytes(file, 0, 8)).getBigUint64(0, true));
-    if (length > Math.min(size, largestHeader)) throw new Error("it is not a safetensors file");
+    if (length > Math.min(size, MAX_HEADER_BYTES)) throw new Error("it is not a safetensors file");
     const { __metadata__, ...header } = JSON.parse(Buffer.from(await readBytes(file, 8, length)).toString());
     return Object.entries(entries.parse(header)).map(([name, { dtype, shape, data_offsets }]) => {
       if (!Object.hasOwn(bytesPerValue, dtype)) throw new Error(`${name} is ${dtype}, not F32, F16 or BF16`);

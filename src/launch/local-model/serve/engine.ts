@@ -7,8 +7,8 @@ import type { LocalModelSettings } from "../../../core/settings/local-model.js";
 import type { ModelFile } from "../source.js";
 import { type Completion, generate, type Listener, type Slot } from "./generate.js";
 import { badSchema, grammarFor } from "./grammar.js";
-import { restoreOpening } from "./opening.js";
-import { openingLength, prompterFor } from "./prompt.js";
+import { restorePrefix } from "./prefix-cache.js";
+import { prefixLength, prompterFor } from "./prompt.js";
 import { type ChatRequest, RequestError } from "./request.js";
 
 export interface Engine extends ModelFile {
@@ -21,10 +21,10 @@ export interface Engine extends ModelFile {
   accept(request: ChatRequest): Promise<(listener: Listener) => Promise<Completion>>;
 }
 
-const defaultWindow = { min: 4096, max: 16_384 };
+const DEFAULT_WINDOW = { min: 4096, max: 16_384 };
 
 /** No text has more characters to a token over a whole window, so a longer one is refused without tokenising it. */
-const mostCharactersPerToken = 64;
+const MAX_CHARS_PER_TOKEN = 64;
 
 export async function startLlama(settings: LocalModelSettings): Promise<Llama> {
   try {
@@ -51,7 +51,7 @@ export async function loadEngine(
     const sequence = (await loadContext(llama, file.path, settings.window)).getSequence();
     // A saved state lacks the checkpoints that recurrent and sliding-window models need.
     const keeps = settings.keepOpening && !sequence.needsCheckpoints;
-    const store = keeps ? await restoreOpening(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
+    const store = keeps ? await restorePrefix(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
     return engineOf(file, { sequence, store });
   } catch (error) {
     throw new GaiaError(`Cannot load ${file.path}: ${logged[0] ?? messageOf(error)}`);
@@ -61,11 +61,11 @@ export async function loadEngine(
 }
 
 async function loadContext(llama: Llama, modelPath: string, window: number | undefined): Promise<LlamaContext> {
-  const fitContext = { contextSize: window ?? defaultWindow.max };
+  const fitContext = { contextSize: window ?? DEFAULT_WINDOW.max };
   const model = await llama.loadModel({ modelPath, gpuLayers: { fitContext } });
   const fit = (size: number): number => Math.min(size, model.trainContextSize);
   return model.createContext({
-    contextSize: window ? fit(window) : { min: fit(defaultWindow.min), max: fit(defaultWindow.max) },
+    contextSize: window ? fit(window) : { min: fit(DEFAULT_WINDOW.min), max: fit(DEFAULT_WINDOW.max) },
     threads: llama.maxThreads,
     // On a CPU, flash attention reads the short turns of an agent at half the speed.
     ...(model.gpuLayers === 0 && { flashAttention: false }),
@@ -89,11 +89,11 @@ function engineOf(file: ModelFile, slot: Slot): Engine {
 
   const accept: Engine["accept"] = async (request) => {
     const characters = request.messages.reduce((sum, { content }) => sum + content.length, 0);
-    if (characters > window * mostCharactersPerToken) throw overflow(Math.ceil(characters / 4), window);
+    if (characters > window * MAX_CHARS_PER_TOKEN) throw overflow(Math.ceil(characters / 4), window);
     const prompt = prompter(request.messages, request.chat_template_kwargs);
     if (prompt.length >= window) throw overflow(prompt.length, window);
     const grammar = request.response_format ? await bind(request.response_format) : undefined;
-    const job = { request, prompt, opening: openingLength(prompter, request, prompt), grammar };
+    const job = { request, prompt, prefix: prefixLength(prompter, request, prompt), grammar };
     return (listener) => inTurn(() => generate(slot, job, listener));
   };
 

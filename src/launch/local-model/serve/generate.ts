@@ -1,19 +1,19 @@
 import { randomInt } from "node:crypto";
 import type { LlamaContextSequence, LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
-import type { OpeningStore } from "./opening.js";
+import type { PrefixCache } from "./prefix-cache.js";
 import { ReplyText } from "./reply-text.js";
 import type { ChatRequest } from "./request.js";
 
 export interface Slot {
   sequence: LlamaContextSequence;
-  store: OpeningStore | undefined;
+  store: PrefixCache | undefined;
 }
 
 export interface Job {
   request: ChatRequest;
   prompt: Token[];
   /** How many of the prompt's tokens come before the last message's text. */
-  opening: number;
+  prefix: number;
   grammar: LlamaGrammarEvaluationState | undefined;
 }
 
@@ -72,7 +72,7 @@ export async function generate(slot: Slot, job: Job, listener: Listener): Promis
 }
 
 /** Keeps what the prompt shares with the last one, and reads all but the last batch of the rest. */
-async function readPrompt({ sequence, store }: Slot, { prompt, opening }: Job, signal: AbortSignal): Promise<number> {
+async function readPrompt({ sequence, store }: Slot, { prompt, prefix }: Job, signal: AbortSignal): Promise<number> {
   // The last token is always read, because the first token of the reply comes from it.
   await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
   const cached = sequence.nextTokenIndex;
@@ -83,8 +83,8 @@ async function readPrompt({ sequence, store }: Slot, { prompt, opening }: Job, s
     await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(from, Math.min(from + batchSize, end)));
     signal.throwIfAborted();
   };
-  if (store?.wants(opening, cached)) {
-    while (sequence.nextTokenIndex < opening) await readBatch(opening);
+  if (store?.wants(prefix, cached)) {
+    while (sequence.nextTokenIndex < prefix) await readBatch(prefix);
     await store.save();
   }
   while (prompt.length - sequence.nextTokenIndex > batchSize) await readBatch(prompt.length);

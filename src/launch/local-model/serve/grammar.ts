@@ -38,8 +38,8 @@ value ::= string | number | boolean | null | array | object
 `;
 
 /** llama.cpp spells each repetition out, and refuses a grammar with thousands. */
-const longestRepetition = 500;
-const mostRules = 2000;
+const MAX_REPETITION = 500;
+const MAX_RULES = 2000;
 
 /**
  * A GBNF grammar for the JSON that fits a schema, spelled as `JSON.stringify` does: one line, no spaces, properties in
@@ -52,7 +52,7 @@ export function grammarFor(root: unknown): string {
     if (schema === undefined || schema === true) return "value";
     const known = names.get(schema);
     if (known) return known;
-    if (names.size >= mostRules) throw badSchema(`it has more than ${mostRules} parts`);
+    if (names.size >= MAX_RULES) throw badSchema(`it has more than ${MAX_RULES} parts`);
     const name = `part${names.size}`;
     names.set(schema, name);
     const parsed = parseSchema(schema);
@@ -124,7 +124,7 @@ function list(item: string, min = 0, max = Infinity): string {
 
 function times(min = 0, max = Infinity): string {
   if (min > max) throw badSchema("a minimum is above its maximum");
-  return `{${Math.min(min, longestRepetition)},${max > longestRepetition ? "" : max}}`;
+  return `{${Math.min(min, MAX_REPETITION)},${max > MAX_REPETITION ? "" : max}}`;
 }
 
 /** GBNF quotes and escapes as JSON does. */

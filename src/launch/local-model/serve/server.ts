@@ -7,7 +7,7 @@ import type { Engine } from "./engine.js";
 import type { Completion } from "./generate.js";
 import { parseChatRequest, RequestError } from "./request.js";
 
-const largestBody = "16mb";
+const MAX_BODY_SIZE = "16mb";
 
 /** The part of llama-server's HTTP interface that an agent needs. */
 export function modelApp(engine: Engine): Express {
@@ -24,7 +24,7 @@ export function modelApp(engine: Engine): Express {
   app.get("/props", (_, response) => response.json(props(engine)));
   app.post(
     ["/chat/completions", "/v1/chat/completions"],
-    express.json({ limit: largestBody, type: () => true }),
+    express.json({ limit: MAX_BODY_SIZE, type: () => true }),
     (request, response) => chat(engine, request.body, response),
   );
   app.use(({ method, path }) => {

@@ -3,8 +3,8 @@ import { z } from "zod";
 type Schema = Record<string, unknown>;
 
 /** No pattern, format or length: llama-server refuses a whole request over one. The MCP server still checks them. */
-const keptKeywords = ["type", "description", "enum", "const", "default", "required"];
-const maxReferenceDepth = 3;
+const KEPT_KEYWORDS = ["type", "description", "enum", "const", "default", "required"];
+const MAX_REFERENCE_DEPTH = 3;
 
 const scalars: Record<string, z.ZodType> = {
   string: z.string(),
@@ -34,7 +34,7 @@ function typeOf({ type }: Schema): z.ZodType {
 function simplify(value: unknown, root: Schema, depth: number): Schema {
   const { $ref, allOf, ...schema } = asSchema(value);
   const inner = (part: unknown): Schema => simplify(part, root, depth);
-  const simple: Schema = Object.fromEntries(Object.entries(schema).filter(([key]) => keptKeywords.includes(key)));
+  const simple: Schema = Object.fromEntries(Object.entries(schema).filter(([key]) => KEPT_KEYWORDS.includes(key)));
   const choices = schema.anyOf ?? schema.oneOf;
   if (Array.isArray(choices)) simple.anyOf = choices.map(inner);
   // OpenAI refuses an array without `items`.
@@ -45,7 +45,8 @@ function simplify(value: unknown, root: Schema, depth: number): Schema {
     simple.properties = Object.fromEntries(properties);
   }
   const bases = Array.isArray(allOf) ? allOf.map(inner) : [];
-  if (typeof $ref === "string" && depth < maxReferenceDepth) bases.push(simplify(lookUp($ref, root), root, depth + 1));
+  if (typeof $ref === "string" && depth < MAX_REFERENCE_DEPTH)
+    bases.push(simplify(lookUp($ref, root), root, depth + 1));
   return bases.reduce((merged, base) => merge(base, merged), simple);
 }
 
