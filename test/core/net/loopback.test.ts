@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { codeOf } from "../../../src/core/contract/errors.js";
 import { streamingFetch, textFetch } from "../../../src/core/net/loopback.js";
+import { sleep } from "../../../src/core/process/waiting.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
 import { hostOf } from "../../support/settings.js";
@@ -20,6 +21,8 @@ describe.each([
         body: JSON.stringify(sent),
       });
       expect([response.status, response.headers.get("x-seen"), await response.json()]).toEqual([418, "yes", sent]);
+      // undici frees a connection one turn of the event loop after its reply.
+      await sleep(5);
     }
     expect(server.requests[0].socket === server.requests[1].socket).toBe(true);
   });
