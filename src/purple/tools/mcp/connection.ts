@@ -11,7 +11,7 @@ import { abortable } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../../core/settings/secrets.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import type { McpServer } from "./tool.js";
+import type { McpServer } from "./config.js";
 import type { McpClient } from "./tools.js";
 
 const END_SESSION_MS = 2000;
