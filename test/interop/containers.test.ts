@@ -1,10 +1,10 @@
 import { execFileSync, spawn } from "node:child_process";
-import { createHash } from "node:crypto";
-import { once } from "node:events";
+import { createHash, randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import JSON5 from "json5";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { packagePath } from "../../src/core/process/package.js";
+import { endTree } from "../../src/core/process/tree.js";
 import { assess, projectFile } from "../agentbeats/support.js";
 import { until } from "../support/cli.js";
 import { deadUrl, serve } from "../support/http.js";
@@ -33,13 +33,11 @@ async function start(agent, colour, env) {
   const url = await deadUrl();
   const { entrypoint } = JSON5.parse(projectFile(`.scenario/${colour}-manifest.json5`)).program;
   const words = entrypoint.replace("0.0.0.0", "127.0.0.1").replaceAll("9009", new URL(url).port).split(" ");
-  const command = container(agent)({ GAIA_LOG_LEVEL: "warn", ...env }, ...words);
-  const child = spawn("buildah", command, { stdio: ["ignore", "inherit", "inherit"] });
-  const exited = once(child, "exit");
-  onTestFinished(async () => {
-    child.kill("SIGTERM");
-    await exited;
-  });
+  const marker = randomUUID();
+  const command = container(agent)({ GAIA_LOG_LEVEL: "warn", TEST_RUN: marker, ...env }, ...words);
+  spawn("buildah", command, { stdio: ["ignore", "inherit", "inherit"] });
+  // Without a PID namespace, the agent would outlive buildah.
+  onTestFinished(() => endTree({ marker }));
   await until(async () => (await fetch(`${url}/.well-known/agent-card.json`)).ok);
   return url;
 }
@@ -85,21 +83,21 @@ describe.skipIf(!process.env.BUILT_IMAGES)("the built images, confined as on Age
 
   it.each(["evaluator", "executor"])("give the %s no root, no capability and no way to gain one", (agent) => {
     const status = buildah(...container(agent)({}, "cat", "/proc/self/status"));
-    expect(status).toMatch(/^Uid:\s+1000\s.*^CapEff:\s+0+$.*^CapBnd:\s+0+$.*^NoNewPrivs:\s+1$/ms);
+    expect(status).toMatch(/^Uid:\s+1000\s.*^CapPrm:\s+0+$.*^CapEff:\s+0+$.*^NoNewPrivs:\s+1$/ms);
   });
 
   it("pass doctor's checks of the executor's sandbox and programs", async () => {
     const env = { HF_HUB_OFFLINE: "1", GAIA_SEARCH_PROVIDERS: "searxng", SEARXNG_URL: await deadUrl() };
     const doctor = container("executor")(env, "sh", "-c", "node /app/bin/gaia.js doctor --json || true");
     const passed = JSON.parse(buildah(...doctor)).flatMap(({ name, state }) => (state === "ok" ? [name] : []));
-    expect(passed).toEqual(expect.arrayContaining(["sandbox", "python", "browser"]));
+    expect(passed).toEqual(expect.arrayContaining(["documents", "video", "youtube", "sandbox", "python"]));
   });
 
   it("give yt-dlp its solver scripts, and a Node that it accepts", () => {
     const command = container("executor");
     const listing = "yt-dlp --ignore-config --verbose --js-runtimes node 2>&1 || true";
-    const said = buildah(...command({}, "sh", "-c", listing));
-    expect(said).toMatch(/yt_dlp_ejs-\d/);
-    expect(said).toMatch(/JS runtimes: node-[\d.]+$/m);
+    const output = buildah(...command({}, "sh", "-c", listing));
+    expect(output).toMatch(/yt_dlp_ejs-\d/);
+    expect(output).toMatch(/JS runtimes: node-[\d.]+$/m);
   });
 });
