@@ -2,7 +2,6 @@ import { gzipSync } from "node:zlib";
 import { strToU8, unzipSync, zipSync } from "fflate";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
-import { layOut } from "../../../../src/purple/tools/files/pdf/layout.js";
 import { numberFormat } from "../../../../src/purple/tools/files/sheets/cell-format.js";
 import { fixture, task, textOf } from "./support.js";
 
@@ -91,18 +90,6 @@ it("keeps a PDF's table rows, with empty and wrapped cells in place", async () =
   expect(await textOf("libreoffice.pdf")).toContain(
     "| Keeper | Watch | Hours |\n|---|---|---|\n| Ines | Night | 8 |\n| Otto |  | 6 |",
   );
-});
-
-it("keeps close rows of a PDF's table apart when they were drawn one after another", () => {
-  const rows = [
-    [700, "Name", "Year", "Late"],
-    [680, "Email", "Code", "X1"],
-    [668, "", "Colour", "White"],
-  ];
-  const items = rows.flatMap(([y, ...cells]) =>
-    cells.map((str, at) => ({ str, width: 40, transform: [10, 0, 0, 10, at * 100, y] })),
-  );
-  expect(layOut(items)).toContain("| Email | Code | X1 |\n|  | Colour | White |");
 });
 
 it("gives a long PDF's first page early, and the same page once it is all parsed", async () => {

@@ -1,98 +1,73 @@
-import { linesOf, linesToMarkdown, type Run } from "./lines.js";
+import { markdownTable } from "../table.js";
+import { inReadingOrder, isMostlyRightToLeft } from "./bidi.js";
+import { withCells } from "./cells.js";
+import { blocksOf } from "./columns.js";
+import { type Box, boxAround, median, pairs, turned, widthOf } from "./geometry.js";
+import { type Line, type Rules, type Run, runsOf, spacingOf } from "./lines.js";
+import { rowsOf } from "./rows.js";
+import { gridOf, tableAt } from "./tables.js";
+import type { Word } from "./words.js";
 
-export interface TextItem {
-  str: string;
-  transform: number[];
-  width: number;
-}
+/** More rules than any table has. They are a map or a chart, and would only cost time. */
+const MAX_RULES = 6000;
+/** In ems. */
+const PARAGRAPH_SPACING = 1.7;
 
 /** A page's text in reading order: top to bottom, a column of prose at a time, with tables as rows. */
-export function layOut(items: TextItem[]): string {
-  const byAngle = new Map<number, Run[]>();
-  for (const [order, item] of items.entries()) {
-    if (item.str.trim() === "") continue;
-    const [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0] = item.transform;
-    // Text in each direction is laid out on its own, as if the page were turned to suit it.
-    const angle = (Math.round((Math.atan2(b, a) * 12) / Math.PI) * Math.PI) / 12 || 0;
-    const left = x * Math.cos(angle) + y * Math.sin(angle);
-    const baseline = x * Math.sin(angle) - y * Math.cos(angle);
-    const runs = byAngle.get(angle) ?? [];
-    // Word's bullets are private characters of a symbol font.
-    const text = item.str.replace(/[\uf0b7\uf0a7]/g, "•");
-    runs.push({ text, left, right: left + item.width, baseline, size: Math.hypot(c, d) || 1, order });
-    byAngle.set(angle, runs);
-  }
-  const groups = [...byAngle.values()].sort((one, other) => other.length - one.length);
-  return groups
-    .flatMap((runs) => blocksOf(linesOf(runs)))
-    .map(linesToMarkdown)
+export function layOut(words: Word[], ruled: Box[]): string {
+  // Text in each direction is laid out on its own, as if the page were turned to suit it.
+  const angles = [...new Set(words.map(({ angle }) => angle))];
+  return angles
+    .map((angle) => ({ angle, group: words.filter((word) => word.angle === angle) }))
+    .sort((one, other) => other.group.length - one.group.length)
+    .flatMap(({ angle, group }) => {
+      const rules = rulesAt(angle, ruled.length > MAX_RULES ? [] : ruled);
+      return blocksOf(runsOf(group), rules).map((lines) => blockToMarkdown(withCells(lines, rules), rules));
+    })
     .join("\n\n");
 }
 
-function isProse({ text }: Run): boolean {
-  return text.length >= 24;
+function rulesAt(angle: number, ruled: Box[]): Rules {
+  const rules = ruled.map(({ left, bottom, right, top }) => {
+    const box = boxAround([turned(left, bottom, angle), turned(right, top, angle)]);
+    return { left: box.left, right: box.right, top: box.bottom, bottom: box.top };
+  });
+  return {
+    horizontal: rules.filter((rule) => widthOf(rule) > rule.bottom - rule.top),
+    vertical: rules.filter((rule) => widthOf(rule) <= rule.bottom - rule.top),
+  };
 }
 
-/** Splits lines into blocks to read one after another. A line that crosses a gutter ends a stretch of columns. */
-function blocksOf(lines: Run[][]): Run[][][] {
-  for (const gutter of gutters(lines.flat())) {
-    const stretches = stretchesOf(lines, gutter);
-    if (!stretches.some((stretch) => isColumns(stretch, gutter))) continue;
-    const blocks: Run[][][] = [];
-    let across: Run[][] = [];
-    for (const stretch of stretches) {
-      if (!isColumns(stretch, gutter)) {
-        across.push(...stretch);
-        continue;
-      }
-      const [left, right] = sides(stretch, gutter);
-      blocks.push(across, ...blocksOf(linesOf(left)), ...blocksOf(linesOf(right)));
-      across = [];
+function blockToMarkdown(lines: Line[], rules: Rules): string {
+  const isRtl = isMostlyRightToLeft(lines.flatMap(({ runs }) => runs.map(({ text }) => text)).join(""));
+  const textOf = (run: Run | undefined): string => inReadingOrder(run?.text ?? "", isRtl);
+  const inOrder = (texts: string[]): string[] => (isRtl ? texts.toReversed() : texts);
+  const usualSpacing = median(pairs(lines).map(([above, line]) => spacingOf(above, line)));
+  const paragraphSpacing =
+    lines.length > 4 && usualSpacing < 2.6 ? Math.max(PARAGRAPH_SPACING, usualSpacing * 1.1) : PARAGRAPH_SPACING;
+  let markdown = "";
+  for (let at = 0; at < lines.length; ) {
+    const [line, above] = [lines[at] as Line, lines[at - 1]];
+    const table = tableAt(lines, at, rules);
+    const rows = table.length > 0 ? cellTexts(table, rules, textOf) : [];
+    if (rows.length > 0) markdown += `\n${markdownTable(rows.map(inOrder))}\n\n`;
+    else {
+      const startsParagraph = above && spacingOf(above, line) > paragraphSpacing;
+      markdown += `${startsParagraph ? "\n" : ""}${inOrder(line.runs.map(textOf)).join("   ")}\n`;
     }
-    return [...blocks, across].filter((block) => block.length > 0);
+    at += Math.max(table.length, 1);
   }
-  return [lines];
+  return markdown.replace(/\n{3,}/g, "\n\n").trim();
 }
 
-/** Just left of each place where several lines of prose start, other than the margin. */
-function gutters(runs: Run[]): number[] {
-  const prose = runs.filter(isProse);
-  const firstEnd = prose.reduce((least, run) => Math.min(least, run.right), Infinity);
-  const starts = new Map<number, number>();
-  for (const { left } of prose)
-    if (left > firstEnd) starts.set(Math.round(left), (starts.get(Math.round(left)) ?? 0) + 1);
-  return [...starts]
-    .filter(([, count]) => count >= 3)
-    .map(([left]) => left - 2)
-    .sort((a, b) => a - b);
-}
-
-function stretchesOf(lines: Run[][], gutter: number): Run[][][] {
-  const stretches: Run[][][] = [[]];
-  for (const line of lines) {
-    if (line.some(({ left, right }) => left < gutter && right > gutter)) stretches.push([line], []);
-    else stretches.at(-1)?.push(line);
-  }
-  return stretches;
-}
-
-function sides(lines: Run[][], gutter: number): [Run[], Run[]] {
-  const runs = lines.flat();
-  return [runs.filter(({ left }) => left < gutter), runs.filter(({ left }) => left >= gutter)];
-}
-
-/** A table of sentences looks like columns of prose, but it is drawn row by row, and its lines do not run on. */
-function isColumns(lines: Run[][], gutter: number): boolean {
-  const [left, right] = sides(lines, gutter);
-  const [leftProse, rightProse] = [left.filter(isProse), right.filter(isProse)];
-  if (leftProse.length < 3 || rightProse.length < 3) return false;
-  const drawn = lines
-    .flat()
-    .sort((a, b) => a.order - b.order)
-    .map((run) => run.left < gutter);
-  const crossings = drawn.filter((side, at) => at > 0 && side !== drawn[at - 1]).length;
-  if (crossings <= Math.max(2, lines.length / 8)) return true;
-  const runsOn = (prose: Run[], all: Run[]): boolean =>
-    prose.filter(({ text }) => /^\p{Ll}/u.test(text)).length > all.length * 0.6;
-  return runsOn(leftProse, left) && runsOn(rightProse, right);
+function cellTexts(table: Line[], rules: Rules, textOf: (run: Run | undefined) => string): string[][] {
+  const grid = gridOf(table, rules);
+  return rowsOf(grid, rules).map((row) =>
+    grid.columns.map((_, at) =>
+      row
+        .map(({ cells }) => textOf(cells[at]))
+        .filter(Boolean)
+        .join(" "),
+    ),
+  );
 }

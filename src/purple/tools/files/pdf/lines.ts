@@ -1,173 +1,125 @@
-import { markdownTable } from "../table.js";
+import { type Span, spanOf, splitWhere } from "./geometry.js";
+import { WORD_GAP, type Word } from "./words.js";
 
-/** A piece of text with no wide gap in it. Distances are in points, and `baseline` grows down the page. */
-export interface Run {
+/** Words that belong together on one line: a line of a column, or a cell. */
+export interface Run extends Span {
+  words: Word[];
+  /** From left to right, whatever the script. */
   text: string;
-  left: number;
-  right: number;
   baseline: number;
   size: number;
-  /** When it was drawn. */
-  order: number;
+  isBold: boolean;
+  /** When its first and last words were drawn. */
+  firstDrawn: number;
+  lastDrawn: number;
 }
 
-// Gaps, as parts of the font's size.
-const wordGap = 0.12;
-const cellGap = 0.75;
-const wrappedLineGap = 1.4;
-const paragraphGap = 1.7;
-const listMark = /^([•◦▪‣●○■]|\(?\w{1,2}[.)])$/;
-
-/** Lines from the top, each with its runs from the left. */
-export function linesOf(runs: Run[]): Run[][] {
-  const lines: { tallest: Run; runs: Run[] }[] = [];
-  for (const run of joinNeighbours(runs.toSorted((a, b) => a.order - b.order)).sort(
-    (a, b) => a.baseline - b.baseline,
-  )) {
-    const line = lines.at(-1);
-    if (line && isLevel(line.tallest, run)) {
-      line.runs.push(run);
-      if (run.size > line.tallest.size) line.tallest = run;
-    } else lines.push({ tallest: run, runs: [run] });
-  }
-  return lines.map((line) => joinNeighbours(line.runs.sort((a, b) => a.left - b.left)));
+/** Runs on one baseline, from the left. */
+export interface Line extends Span {
+  runs: Run[];
+  baseline: number;
+  size: number;
 }
 
-function isLevel(one: Run, other: Run): boolean {
-  return Math.abs(one.baseline - other.baseline) <= Math.max(one.size, other.size) * 0.5;
+/** A ruled line, in the coordinates of the text. */
+export interface Rule extends Span {
+  top: number;
+  bottom: number;
 }
 
-function joinNeighbours(runs: Run[]): Run[] {
-  const joined: Run[] = [];
-  for (const run of runs) {
-    const last = joined.at(-1);
-    const gap = last ? (run.left - last.right) / Math.max(last.size, run.size) : Infinity;
-    // Some writers make bold by drawing the same text twice.
-    if (last?.text === run.text && Math.abs(run.left - last.left) < 0.5 && isLevel(last, run)) continue;
-    if (last && isLevel(last, run) && gap > -0.8 && gap < (listMark.test(last.text) ? 2 : cellGap)) {
-      last.text += (gap > wordGap ? " " : "") + raisedOrNot(run, last);
-      last.right = Math.max(last.right, run.right);
-      if (run.size > last.size) Object.assign(last, { size: run.size, baseline: run.baseline });
-    } else joined.push({ ...run });
-  }
-  return joined;
+export interface Rules {
+  horizontal: Rule[];
+  vertical: Rule[];
 }
 
-function raisedOrNot(run: Run, before: Run): string {
-  const isRaised = run.size < before.size * 0.85 && before.baseline - run.baseline > before.size * 0.2;
-  return isRaised ? `<sup>${run.text}</sup>` : run.text;
+type Placed = Pick<Run, "left" | "right" | "baseline" | "size">;
+
+/** In ems. */
+export const CELL_GAP = 0.75;
+/** Chinese and Japanese have no spaces, though justification spreads them. */
+const UNSPACED = /^[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff60]{2}$/;
+
+export function runOf(words: Word[]): Run {
+  const main = words.reduce((one, other) => (other.size > one.size * 1.1 ? other : one));
+  return {
+    words,
+    text: words.map((word, at) => separator(words[at - 1], word) + raisedOrNot(word, main)).join(""),
+    ...spanOf(words),
+    baseline: main.baseline,
+    size: main.size,
+    isBold: words.every(({ isBold }) => isBold),
+    firstDrawn: words.reduce((least, { order }) => Math.min(least, order), Infinity),
+    lastDrawn: words.reduce((most, { order }) => Math.max(most, order), 0),
+  };
 }
 
-function gapAbove(lines: Run[][], index: number): number {
-  const [above, here] = [lines[index - 1]?.[0], lines[index]?.[0]];
-  return above && here ? (here.baseline - above.baseline) / Math.min(above.size, here.size) : 0;
+function separator(before: Word | undefined, word: Word): string {
+  if (!before) return "";
+  const gap = gapBetween(before, word);
+  if (gap < CELL_GAP && !word.followsSpace && UNSPACED.test(before.text.slice(-1) + word.text.charAt(0))) return "";
+  return gap > WORD_GAP || (word.followsSpace && word.order === before.order + 1 && gap > 0.03) ? " " : "";
 }
 
-export function linesToMarkdown(lines: Run[][]): string {
-  let markdown = "";
-  for (let at = 0; at < lines.length; ) {
-    const rows = tableAt(lines, at);
-    if (rows.length > 1) markdown += `\n${markdownTable(cellsOf(rows))}\n\n`;
-    else
-      markdown += `${gapAbove(lines, at) > paragraphGap ? "\n" : ""}${lines[at]?.map(({ text }) => text).join("   ")}\n`;
-    at += Math.max(rows.length, 1);
-  }
-  return markdown.replace(/\n{3,}/g, "\n\n").trim();
+function raisedOrNot(word: Word, main: Word): string {
+  const isRaised = word.size < main.size * 0.85 && main.baseline - word.baseline > main.size * 0.2;
+  return isRaised && word.left > main.left ? `<sup>${word.text}</sup>` : word.text;
 }
 
-/** The lines from here on that have several runs, with the lines of wrapped cells among them. */
-function tableAt(lines: Run[][], start: number): Run[][] {
-  const rows: Run[][] = [];
-  for (const [offset, line] of lines.slice(start).entries()) {
-    const gap = gapAbove(lines, start + offset);
-    const isClose = Math.min(gap, gapAbove(lines, start + offset + 1) || gap) < wrappedLineGap;
-    const isWrapped =
-      isClose &&
-      overlapping(
-        line[0],
-        rows.findLast((row) => row.length > 1),
-      ) === 1;
-    if ((offset > 0 && gap > 4) || (line.length < 2 && !isWrapped)) break;
-    rows.push(line);
-  }
-  return rows.filter((row) => row.length > 1).length > 1 ? rows : [];
+/** In ems. */
+export function gapBetween(left: Placed, right: Placed): number {
+  return (right.left - left.right) / Math.max(left.size, right.size);
 }
 
-function overlap(one: Run, other: Run): number {
-  return Math.min(one.right, other.right) - Math.max(one.left, other.left);
+/** From baseline to baseline, in ems. */
+export function spacingOf(above: Placed, below: Placed): number {
+  return (below.baseline - above.baseline) / Math.min(above.size, below.size);
 }
 
-function overlapping(run: Run | undefined, row: Run[] = []): number {
-  return row.filter((other) => run && overlap(run, other) > 0).length;
+export function isLevel(one: Placed, other: Placed): boolean {
+  const [small, large] = [Math.min(one.size, other.size), Math.max(one.size, other.size)];
+  // A drop cap or a watermark must not gather several lines into one.
+  return Math.abs(one.baseline - other.baseline) <= Math.min(large * 0.5, small * 0.8);
 }
 
-/** The fullest rows set the columns, so that an empty cell keeps its place. */
-function columnsOf(rows: Run[][]): Run[] {
-  const columns: Run[] = [];
-  for (const run of rows.toSorted((a, b) => b.length - a.length).flat()) {
-    const [column, ...more] = columns.filter((other) => overlap(run, other) > 0);
-    if (!column) columns.push({ ...run });
-    else if (more.length === 0)
-      Object.assign(column, { left: Math.min(column.left, run.left), right: Math.max(column.right, run.right) });
-  }
-  return withoutSplitColumns(
-    columns.sort((a, b) => a.left - b.left),
-    rows,
-  );
+/** Joins words that were drawn one after another with no wide gap, in either direction. */
+export function runsOf(words: Word[]): Run[] {
+  const isApart = (word: Word, last: Word): boolean => {
+    const gap = Math.max(gapBetween(last, word), gapBetween(word, last));
+    return !isLevel(last, word) || gap >= CELL_GAP || gap < -0.8;
+  };
+  return splitWhere(words, isApart).map((group) => runOf(withoutDoubles(group.sort((a, b) => a.left - b.left))));
 }
 
-/** A heading set left above numbers set right overlaps none of them, yet they are one column. */
-function withoutSplitColumns(columns: Run[], rows: Run[][]): Run[] {
-  const widest = rows.reduce((most, row) => Math.max(most, row.length), 0);
-  const isUsed = (column: Run, row: Run[]): boolean => overlapping(column, row) > 0;
-  const kept: Run[] = [];
-  let spare = columns.length - widest;
-  for (const column of columns) {
-    const last = kept.at(-1);
-    if (last && spare > 0 && !rows.some((row) => isUsed(last, row) && isUsed(column, row))) {
-      last.right = column.right;
-      spare--;
-    } else kept.push(column);
-  }
-  return kept;
+/** Some writers make bold, or a shadow, by drawing the same text twice. */
+function withoutDoubles<T extends Word | Run>(items: T[]): T[] {
+  return items.filter((item, at) => {
+    const isCopyOf = (other: T | undefined): boolean =>
+      !!other?.text.startsWith(item.text) && Math.abs(item.left - other.left) < item.size * 0.15;
+    const next = items[at + 1];
+    return !isCopyOf(items[at - 1]) && !(isCopyOf(next) && next?.text !== item.text);
+  });
 }
 
-function cellsOf(rows: Run[][]): string[][] {
-  const columns = columnsOf(rows);
-  const rowGap = Math.max(...rows.map((_, index) => gapAbove(rows, index)));
-  const table: string[][] = [];
-  let drawn: Run[] = [];
-  for (const [index, row] of rows.entries()) {
-    const cells = columns.map(() => "");
-    for (const run of row) {
-      const overlaps = columns.map((column) => overlap(run, column));
-      const at = overlaps.indexOf(Math.max(...overlaps));
-      cells[at] = `${cells[at]} ${run.text}`.trim();
-    }
-    const above = table.at(-1);
-    const isClose = gapAbove(rows, index) < Math.min(wrappedLineGap, rowGap * 0.87);
-    if (above && isClose && areDrawnTogether(drawn, row) && areOneRow(above, cells)) {
-      drawn.push(...row);
-      table[table.length - 1] = cells.map((text, at) => `${above[at]} ${text}`.trim());
-    } else {
-      drawn = [...row];
-      table.push(cells);
-    }
-  }
-  return table;
+/** From the top. */
+export function linesOf(runs: Run[]): Line[] {
+  const tallest = (group: Run[]): Run => group.reduce((one, other) => (other.size > one.size ? other : one));
+  const sorted = runs.toSorted((a, b) => a.baseline - b.baseline);
+  return splitWhere(sorted, (run, _, group) => !isLevel(tallest(group), run)).map((group) => {
+    const { baseline, size } = tallest(group);
+    return { runs: withoutDoubles(group.sort((a, b) => a.left - b.left)), baseline, size, ...spanOf(group) };
+  });
 }
 
-/** Tables are drawn a cell at a time, so a wrapped cell's next line comes before its row is done, or right after it. */
-function areDrawnTogether(above: Run[], below: Run[]): boolean {
-  const last = above.reduce((one, other) => (other.order > one.order ? other : one));
-  const next = below.reduce((one, other) => (other.order < one.order ? other : one));
-  return next.order < last.order || overlap(last, next) > 0;
+/** The vertical rules that cross a line's text. */
+export function rulesAcross({ baseline, size }: Placed, { vertical }: Rules): Rule[] {
+  const middle = baseline - size * 0.3;
+  return vertical.filter(({ top, bottom }) => top < middle && bottom > middle && bottom - top > size * 0.8);
 }
 
-/** Two close lines are one row with wrapped cells only if they leave room for each other, and no two numbers meet. */
-function areOneRow(above: string[], below: string[]): boolean {
-  const filled = (cells: string[]): number => cells.filter(Boolean).length;
-  const hasLetters = (text = ""): boolean => /\p{L}/u.test(text);
-  if (above.some((text, at) => text && below[at] && !hasLetters(text) && !hasLetters(below[at]))) return false;
-  return Math.min(filled(above), filled(below)) === 1 || !(above[0] && below[0]);
+export function hasLetters(text: string): boolean {
+  return /\p{L}/u.test(text.replace(/<sup>.*?<\/sup>/g, ""));
+}
+
+export function isNumber(text: string): boolean {
+  return /\p{Nd}/u.test(text) && !hasLetters(text);
 }

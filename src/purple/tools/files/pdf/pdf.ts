@@ -1,20 +1,25 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import { getDocument, OPS, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { getDocument, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { encrypted, type Parsed, type Source, scanMark } from "../source.js";
+import { readContent } from "./content.js";
 import { layOut } from "./layout.js";
+import { annotationNotes, attachmentNote, isScan, pictureNote } from "./notes.js";
 
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
-/** A scan may carry a stamp or a page number as real text. */
-const fewCharacters = 40;
 
-export async function withPdf<T>({ bytes, name }: Source, use: (pdf: PDFDocumentProxy) => Promise<T>): Promise<T> {
+export async function withPdf<T>(
+  { bytes, name }: Source,
+  use: (pdf: PDFDocumentProxy) => Promise<T>,
+  { withImages = true } = {},
+): Promise<T> {
   const loading = getDocument({
     data: new Uint8Array(bytes),
     standardFontDataUrl: `${library}/standard_fonts/`,
     cMapUrl: `${library}/cmaps/`,
     wasmUrl: `${library}/wasm/`,
     isEvalSupported: false,
+    maxImageSize: withImages ? -1 : 0,
     verbosity: 0,
   });
   try {
@@ -26,54 +31,57 @@ export async function withPdf<T>({ bytes, name }: Source, use: (pdf: PDFDocument
   }
 }
 
-/** It stops after the page that brings the text past `enough` characters. */
-export function pdfToMarkdown(source: Source, enough: number): Promise<Parsed> {
-  return withPdf(source, async (pdf) => {
-    const labels = await pdf.getPageLabels().catch(() => null);
-    const scans: number[] = [];
-    let markdown = "";
-    let number = 1;
-    for (; number <= pdf.numPages && markdown.length <= enough; number++) {
-      const label = labels?.[number - 1];
-      const printed = label && label !== String(number) ? ` (numbered ${label})` : "";
-      const text = await pageText(await pdf.getPage(number));
-      if (text.includes(scanMark(number))) scans.push(number);
-      markdown += `## PDF page ${number} of ${pdf.numPages}${printed}\n\n${text}\n\n`;
-    }
-    return { markdown: markdown.trimEnd(), partial: number <= pdf.numPages, scans: { pages: scans, of: pdf.numPages } };
-  });
+/** It stops after the page that brings the text past `enough` characters, or the time past `seconds`. */
+export function pdfToMarkdown(
+  source: Source,
+  enough: number,
+  seconds = Infinity,
+): Promise<Parsed & { unread?: string }> {
+  const deadline = performance.now() + seconds * 1000;
+  return withPdf(source, (pdf) => readPages(pdf, enough, deadline), { withImages: false });
+}
+
+async function readPages(
+  pdf: PDFDocumentProxy,
+  enough: number,
+  deadline: number,
+): Promise<Parsed & { unread?: string }> {
+  const labels = await pdf.getPageLabels().catch(() => null);
+  const scans = { pages: [] as number[], of: pdf.numPages };
+  const damaged: number[] = [];
+  let markdown = await attachmentNote(pdf);
+  let read = 0;
+  while (read < pdf.numPages && (read === 0 || (markdown.length <= enough && performance.now() < deadline))) {
+    const number = ++read;
+    const label = labels?.[number - 1];
+    const printed = label && label !== String(number) ? ` (numbered ${label})` : "";
+    const text = await pdf
+      .getPage(number)
+      .then(pageText)
+      .catch((error: unknown) => {
+        if (damaged.push(number) === pdf.numPages) throw error;
+        return "[This page is damaged and could not be read.]";
+      });
+    if (text.includes(scanMark(number))) scans.pages.push(number);
+    markdown += `## PDF page ${number} of ${pdf.numPages}${printed}\n\n${text}\n\n`;
+  }
+  const partial = read < pdf.numPages && markdown.length > enough;
+  const unread = damaged.length > 0 ? [`the damaged PDF pages ${damaged.slice(0, 20).join(", ")}`] : [];
+  if (read < pdf.numPages && !partial) {
+    const rest = `PDF pages ${read + 1} to ${pdf.numPages}`;
+    unread.push(`${rest}, for which there was no time. Read those in Python with pypdf`);
+    markdown += `[${rest} were not read within the time limit (GAIA_PARSE_TIMEOUT). Read them in Python with pypdf.]`;
+  }
+  return { markdown: markdown.trimEnd(), partial, scans, unread: unread.join(" and ") || undefined };
 }
 
 async function pageText(page: PDFPageProxy): Promise<string> {
-  const { items } = await page.getTextContent();
-  const text = layOut(items.filter((item) => "str" in item));
-  const isScan = text.length < fewCharacters && (await showsPicture(page, text === ""));
-  const parts = [text, isScan ? scanMark(page.pageNumber) : "", ...(await annotations(page))];
+  const content = await readContent(page);
+  const text = layOut(content.words, content.artwork.rules);
+  const parts = isScan(text, content)
+    ? [text.replace(/[^\P{Cc}\n]/gu, ""), scanMark(page.pageNumber)]
+    : [text, pictureNote(page.pageNumber, content)];
+  parts.push(annotationNotes(await page.getAnnotations(), content.words));
   page.cleanup();
   return parts.filter(Boolean).join("\n\n");
-}
-
-/** On a page with no text at all, drawn shapes may be letters. */
-async function showsPicture(page: PDFPageProxy, shapesCount: boolean): Promise<boolean> {
-  const { fnArray } = await page.getOperatorList();
-  const pictures = [OPS.paintImageXObject, OPS.paintImageMaskXObject, OPS.paintInlineImageXObject];
-  const shapes = fnArray.filter((operation) => operation === OPS.constructPath).length;
-  return fnArray.some((operation) => pictures.includes(operation)) || (shapesCount && shapes > 2);
-}
-
-interface Annotation {
-  fieldName?: string;
-  fieldValue?: unknown;
-  contentsObj?: { str: string };
-  subtype: string;
-}
-
-/** Filled-in forms and comments are not part of a page's text. */
-async function annotations(page: PDFPageProxy): Promise<string[]> {
-  const found: Annotation[] = await page.getAnnotations();
-  const lines = found.map(({ fieldName, fieldValue, contentsObj, subtype }) => {
-    if (fieldName && fieldValue) return `Form field ${fieldName}: ${fieldValue}`;
-    return contentsObj?.str && subtype !== "Link" ? `Comment: ${contentsObj.str}` : "";
-  });
-  return [...new Set(lines)];
 }

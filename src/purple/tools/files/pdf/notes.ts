@@ -1,0 +1,80 @@
+// What a PDF holds besides the text of its pages.
+import type { PDFDocumentProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { hasDrawing, hasPicture } from "./artwork.js";
+import { inReadingOrder } from "./bidi.js";
+import type { PageContent } from "./content.js";
+import { type Box, boxAround, overlap, turned, widthOf } from "./geometry.js";
+import { runsOf } from "./lines.js";
+import { pictureMark } from "./marks.js";
+import type { Word } from "./words.js";
+
+interface Annotation {
+  subtype: string;
+  rect: [number, number, number, number];
+  url?: string;
+  fieldName?: string;
+  fieldValue?: unknown;
+  contentsObj?: { str: string };
+  file?: { filename: string };
+}
+
+/** A scan may carry a stamp or a page number as real text. */
+const MAX_SCAN_CHARS = 40;
+const MAX_LINK_CHARS = 80;
+
+/** The page must be looked at to be read: it is a picture, its letters are drawn as shapes, or its font names no characters. */
+export function isScan(text: string, { artwork }: PageContent): boolean {
+  const unnamed = text.match(/[^\P{Cc}\n]|[\p{Co}\ufffd]/gu)?.length ?? 0;
+  if (unnamed > MAX_SCAN_CHARS && unnamed > text.length / 3) return true;
+  const { shapes, boxes, rules } = artwork;
+  return (
+    text.length < MAX_SCAN_CHARS && (hasPicture(artwork) || (!text && shapes.length + boxes.length + rules.length > 2))
+  );
+}
+
+export function pictureNote(page: number, { words, artwork }: PageContent): string {
+  const holdsText = (box: Box): boolean => words.some((word) => isWithin(word, box));
+  return hasPicture(artwork) || hasDrawing(artwork, holdsText) ? pictureMark(page) : "";
+}
+
+function isWithin(word: Word, { left, bottom, right, top }: Box): boolean {
+  const box = boxAround([turned(left, bottom, word.angle), turned(right, top, word.angle)]);
+  const middle = word.baseline - word.size * 0.3;
+  return middle > box.bottom && middle < box.top && overlap(word, box) > Math.min(widthOf(word), widthOf(box)) / 2;
+}
+
+/** Links, filled-in forms and comments, a line each. */
+export function annotationNotes(annotations: Annotation[], words: Word[]): string {
+  const notes = annotations.map(({ fieldName, fieldValue, contentsObj, subtype, file }) => {
+    if (fieldName && fieldValue) return `Form field ${fieldName}: ${fieldValue}`;
+    if (file) return attachedFiles([file.filename]);
+    return contentsObj?.str && subtype !== "Link" ? `Comment: ${contentsObj.str}` : "";
+  });
+  return [...new Set([...linkNotes(annotations, words), ...notes])].filter(Boolean).join("\n");
+}
+
+function linkNotes(annotations: Annotation[], words: Word[]): string[] {
+  const linked = new Map<string, Set<Word>>();
+  for (const { url, rect } of annotations) {
+    if (!url) continue;
+    const box = boxAround([rect.slice(0, 2), rect.slice(2)] as [number, number][]);
+    linked.set(url, new Set([...(linked.get(url) ?? []), ...words.filter((word) => isWithin(word, box))]));
+  }
+  return [...linked].flatMap(([url, under]) => {
+    const text = runsOf([...under])
+      .map((run) => inReadingOrder(run.text, false))
+      .join(" ");
+    if (text.includes(url.replace(/^(https?:\/\/|mailto:)|\/$/g, ""))) return [];
+    return `Link: ${text ? `[${text.slice(0, MAX_LINK_CHARS).replace(/[[\]]/g, "")}](${url})` : url}`;
+  });
+}
+
+export async function attachmentNote(pdf: PDFDocumentProxy): Promise<string> {
+  const files: Record<string, { filename: string }> | null = await pdf.getAttachments().catch(() => null);
+  const names = Object.values(files ?? {}).map(({ filename }) => filename);
+  return names.length > 0 ? `${attachedFiles(names)}\n\n` : "";
+}
+
+function attachedFiles(names: string[]): string {
+  return `[Attached to this PDF and not shown: ${names.slice(0, 20).join(", ")}. Python can extract attachments with pypdf.]`;
+}
