@@ -10,8 +10,9 @@ import { packagePath } from "../dist/core/process/package.js";
 import { readGreenSettings, readPurpleSettings } from "../dist/core/settings/settings.js";
 import { type LoadedBenchmark, loadBenchmark } from "../dist/green/benchmarks/index.js";
 import { readRun } from "../dist/green/store/folder.js";
-import { runCalls, specOf } from "../dist/purple/agent/calls.js";
-import { maxCharsFor } from "../dist/purple/agent/history.js";
+import { runCalls } from "../dist/purple/agent/calls.js";
+import { specsOf } from "../dist/purple/agent/tool-specs.js";
+import { maxCharsFor } from "../dist/purple/tools/cut.js";
 import { openToolbox, type Toolbox } from "../dist/purple/tools/toolbox.js";
 import { openWorkspace } from "../dist/purple/tools/workspace.js";
 import { measure } from "./measure.js";
@@ -98,7 +99,7 @@ async function attempt(kind: string, task: BenchmarkTask, contest: Contest): Pro
   });
   try {
     const cwd = mkdtempSync(join(contest.folder, `${kind}-`));
-    const tools = toolbox.tools.map(specOf);
+    const tools = specsOf(toolbox.tools, "short");
     const job = {
       kind,
       text: question.text,

@@ -7,6 +7,17 @@ import type { LaunchOptions } from "./launch/options.js";
 export { z } from "zod";
 export { extractAnswer } from "./core/answers/extract.js";
 export { GaiaError, UsageError } from "./core/contract/errors.js";
+export type {
+  CustomModel,
+  CustomReply,
+  Message,
+  Model,
+  ModelReply,
+  ModelRequest,
+  ToolSpec,
+} from "./core/contract/model.js";
+export { ContextOverflow } from "./core/contract/model.js";
+export type { ModelInfo } from "./core/contract/profile.js";
 export type { EvalResult } from "./core/contract/result.js";
 export type { Attachment, Attempt, Question, SolveOptions, Solver } from "./core/contract/solver.js";
 export { defineTool, type Tool, type ToolContext, type ToolResult } from "./core/contract/tool.js";

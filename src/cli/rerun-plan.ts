@@ -1,7 +1,7 @@
 import { UsageError } from "../core/contract/errors.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
 import { flagFor, variablesOf, withFlags } from "../core/settings/flags.js";
-import { modelSettings } from "../core/settings/model.js";
+import { modelSettings, PROVIDERS } from "../core/settings/model.js";
 import { evaluatorVariables, settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
 import { type PurpleSettings, readPurpleSettings } from "../core/settings/settings.js";
@@ -25,8 +25,6 @@ export interface RerunPlan {
 
 /** These describe one model, and would be false of another. */
 const ofTheModel = ["GAIA_CONTEXT_WINDOW", "GAIA_MODEL_VISION", "GAIA_TOOL_CALLS", "GAIA_PRICES"];
-/** The hosts that a key alone selects, by `ModelInfo.server`. */
-const keyedHosts: Record<string, string> = { openai: "api.openai.com", openrouter: "openrouter.ai" };
 
 /** Flag beats environment beats the old run. */
 export function planRerun(flags: RerunFlags, env: Environment, { agent, settings }: RunEnvironment): RerunPlan {
@@ -99,8 +97,12 @@ function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): E
 
 /** The old run's flags may have overridden this very environment, so only a flag moves a run to a paid provider. */
 function refuseOtherProvider(agent: Agent, now: PurpleSettings): void {
-  const stored = agent.settings.OPENAI_BASE_URL;
-  const was = stored ? new URL(stored).hostname : keyedHosts[agent.profile?.model?.server ?? ""];
+  const server = agent.profile?.model?.server;
+  if (server === "config") return;
+  const keyed = Object.entries(PROVIDERS).find(([name]) => name === server)?.[1].url;
+  const stored =
+    agent.settings.OPENAI_BASE_URL ?? (now.anthropicBaseUrl && server === "other" ? now.anthropicBaseUrl : keyed);
+  const was = stored && new URL(stored).hostname;
   const { baseUrl } = modelSettings(now);
   const remedy = "Say which with --base-url or --model, or take the environment's with --fresh.";
   if (localSource(now, true) || baseUrl === undefined) {

@@ -1,5 +1,6 @@
 import type { OnProgress } from "../core/contract/progress.js";
 import { modelSettings } from "../core/settings/model.js";
+import { loadConfigModule } from "../core/settings/module.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { isLocalModel, startLocalModel } from "./local-model/start.js";
 
@@ -21,13 +22,19 @@ export function localSource(settings: PurpleSettings, orBuiltin: boolean): strin
   return orBuiltin && baseUrl === undefined ? "builtin" : undefined;
 }
 
+/** As `localSource`, but nothing runs here when `--config` supplies the model. */
+export async function modelToStart(settings: PurpleSettings, orBuiltin: boolean): Promise<string | undefined> {
+  const source = localSource(settings, orBuiltin);
+  return source === undefined || (await loadConfigModule(settings.config)).model ? undefined : source;
+}
+
 /** Starts a model on this machine where the settings ask for one. The executor then reaches it like any other. */
 export async function provideModel(
   settings: PurpleSettings,
   options: { orBuiltin: boolean; signal: AbortSignal; onProgress: OnProgress },
 ): Promise<ModelAccess> {
-  const source = localSource(settings, options.orBuiltin);
+  const source = await modelToStart(settings, options.orBuiltin);
   if (source === undefined) return { settings, close: async () => {} };
   const { baseUrl, model, close } = await startLocalModel(source, { settings, ...options });
-  return { settings: { ...settings, baseUrl, model }, close };
+  return { settings: { ...settings, baseUrl, model, api: undefined }, close };
 }

@@ -11,7 +11,7 @@ import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { readPurpleSettings } from "../../core/settings/settings.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import { Cleanup } from "../../launch/cleanup.js";
-import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
+import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import { createExecutor } from "../../purple/service/executor.js";
 import { readExecutorConfig } from "../../purple/service/executor-config.js";
 import { flag } from "../flags.js";
@@ -55,7 +55,7 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
     const { solver } = cleanup.add(await createExecutor({ ...executorConfig, settings }));
     const limits = { timeout: flags.timeout, maxSteps: flags.maxSteps };
     const { reply, endedBy, usage } = await solver({ text, files, limits }, { signal, emit: showStep });
-    if (localSource(given, true) === "builtin") say(SMALL_MODEL_NOTICE);
+    if ((await modelToStart(given, true)) === "builtin") say(SMALL_MODEL_NOTICE);
     if (flags.json) printJson({ answer: extractAnswer(reply), ended_by: endedBy, usage });
     else print(extractAnswer(reply));
   } catch (error) {

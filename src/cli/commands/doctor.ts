@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Check } from "../../core/contract/check.js";
 import { messageOf } from "../../core/contract/errors.js";
-import { connectModel } from "../../core/model/connect.js";
+import { shutdownWarning } from "../../core/contract/profile.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { readHost } from "../../core/settings/host.js";
@@ -9,8 +9,9 @@ import { redactDeep, redactor } from "../../core/settings/secrets.js";
 import { type PurpleSettings, readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { checkDataset } from "../../green/benchmarks/gaia/index.js";
 import { checkLocalModel } from "../../launch/local-model/start.js";
-import { localSource } from "../../launch/model.js";
+import { modelToStart } from "../../launch/model.js";
 import { checkModel } from "../../purple/agent/check.js";
+import { openModel } from "../../purple/service/executor.js";
 import { readExecutorConfig } from "../../purple/service/executor-config.js";
 import { checkBrowser } from "../../purple/tools/browser/check.js";
 import { checkDocuments } from "../../purple/tools/files/check.js";
@@ -48,11 +49,15 @@ async function checkExecutor(settings: PurpleSettings): Promise<Check[]> {
 async function checkModelAndFiles(settings: PurpleSettings): Promise<Check[]> {
   let vision = false;
   const checkEndpoint = async (): Promise<Check[]> => {
-    await readExecutorConfig(settings);
-    if (localSource(settings, true) !== undefined) return checkLocalModel(settings);
-    const model = await connectModel(settings);
+    const executorConfig = await readExecutorConfig(settings);
+    if ((await modelToStart(settings, true)) !== undefined) return checkLocalModel(settings);
+    const model = await openModel(executorConfig);
     vision = model.info.vision;
-    return [await checkModel(model)];
+    const shutdown = shutdownWarning(model.info);
+    return [
+      await checkModel(model),
+      ...(shutdown ? [{ name: "model", state: "warn" as const, detail: shutdown }] : []),
+    ];
   };
   const model = await checkEndpoint().catch(failure("model"));
   return [...model, ...(await checkDocuments(settings, { vision }).catch(failure("documents")))];

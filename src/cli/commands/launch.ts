@@ -39,7 +39,8 @@ async function run({ json, ...options }: LaunchOptions & { json?: boolean }): Pr
     else print(resultView(result, run));
     if (json) say([result.notice, `Run folder: ${run.dir}`].filter(Boolean).join("\n"));
     if (result.rerun && result.complete) say(`\nFor what it fixed: gaia rerun ${shownPath(run.dir)} --verdict`);
-    const isOurs = run.environment.agent.kind === "executor" && options.resume === undefined;
+    const { kind, profile } = run.environment.agent;
+    const isOurs = kind === "executor" && options.resume === undefined && profile?.model?.server !== "config";
     if (isOurs && localSource(readPurpleSettings(env, options), true) === "builtin") say(`\n${SMALL_MODEL_NOTICE}`);
   });
 }

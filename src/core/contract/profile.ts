@@ -8,19 +8,31 @@ export type Facts = z.infer<typeof factsSchema>;
 export const modelInfoSchema = z.object({
   /** As resolved: never `builtin`. */
   name: z.string(),
-  /** `llama-server`, `gaia-model`, `openai`, `openrouter`, `ollama`, `vllm` or `other`. */
+  /** A provider such as `openai`, a server such as `llama-server` or `litellm`, or `other`. */
   server: z.string(),
+  /** The wire format that it starts with: `chat`, `responses` or `anthropic`. */
+  api: z.string().optional(),
   build: z.string().nullable(),
   /** Tokens. */
   window: z.number(),
+  /** Neither the user, the endpoint nor the catalogue gave the window. */
+  window_guessed: z.boolean().optional(),
   /** How many requests the endpoint serves at once, where it says. */
   slots: z.number().nullable(),
   vision: z.boolean(),
   tool_calls: z.enum(["native", "schema"]),
   /** The sampling fields that are sent. Empty means the provider's defaults. */
   sampling: factsSchema,
+  /** The day on which the endpoint says that it will stop serving the model. */
+  shutdown_date: z.string().optional(),
 });
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
+
+export function shutdownWarning({ name, shutdown_date }: ModelInfo): string | undefined {
+  return (
+    shutdown_date && `The endpoint gives ${shutdown_date} as the shutdown date of ${name}. Choose a newer --model.`
+  );
+}
 
 /** What an agent says of itself on its card. A run records it, so it must never hold a key. */
 export const agentProfileSchema = z.object({

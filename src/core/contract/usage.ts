@@ -17,6 +17,10 @@ export const usageSchema = z.object({
   leaks: amount,
   web_cache_hits: amount,
   web_cache_misses: amount,
+  /** The part of `completion_tokens` that was thinking. */
+  reasoning_tokens: amount,
+  /** The part of `prompt_tokens` that was written to the cache. */
+  cache_write_tokens: amount,
 });
 export type Usage = z.infer<typeof usageSchema>;
 
@@ -40,9 +44,17 @@ export function usageOf(trace: readonly TraceEvent[]): Usage {
 
 function usageOfEvent(event: TraceEvent): Partial<Usage> | null {
   if (event.type === "model") {
-    const { prompt, cached, completion, cost } = event.tokens;
+    const { prompt, cached, completion, cost, reasoning, cache_write } = event.tokens;
     const tokens = { prompt_tokens: prompt, cached_tokens: cached, completion_tokens: completion, cost };
-    return { steps: 1, tool_calls: 0, tool_errors: 0, leaks: 0, ...tokens };
+    const parts = { reasoning_tokens: reasoning, cache_write_tokens: cache_write };
+    return {
+      steps: Number(!event.purpose),
+      tool_calls: 0,
+      tool_errors: 0,
+      leaks: 0,
+      ...tokens,
+      ...parts,
+    };
   }
   if (event.type === "tool") return { tool_calls: 1, tool_errors: Number(event.failed) };
   if (event.type !== "note") return null;

@@ -41,13 +41,23 @@ export function faultIn(body: unknown, status: number, headers?: Headers): Endpo
   const said = [error?.message, error?.metadata?.raw].filter(Boolean).join(": ");
   const message = (said || (typeof body === "string" ? body : JSON.stringify(body ?? ""))).slice(0, 500);
   const realStatus = status >= 300 ? status : /^[45]\d\d$/.test(error?.code ?? "") ? Number(error?.code) : 502;
-  const window = error?.n_ctx ?? (Number(/maximum context length is (\d+)/i.exec(message)?.[1]) || undefined);
-  const code = `${error?.code ?? ""} ${error?.type ?? ""}`;
-  return new EndpointFault(message, realStatus, { code, param: error?.param, window, retryAfter: retryAfter(headers) });
+  return new EndpointFault(message, realStatus, {
+    code: `${error?.code ?? ""} ${error?.type ?? ""}`,
+    param: error?.param,
+    window: error?.n_ctx ?? statedWindow(message),
+    retryAfter: retryAfter(headers, message),
+  });
 }
 
-function retryAfter(headers: Headers | undefined): number | undefined {
-  const value = headers?.get("retry-after");
+function statedWindow(message: string): number | undefined {
+  const pattern =
+    /(?:maximum (?:context|prompt) length (?:is|of)|context length of only|tokens allowed|tokens >) \(?(\d{4,})/i;
+  return Number(pattern.exec(message)?.[1]) || undefined;
+}
+
+/** Seconds, from the header or else from the message, where Gemini and Groq give it. */
+function retryAfter(headers: Headers | undefined, message: string): number | undefined {
+  const value = headers?.get("retry-after") ?? /(?:retry|try again) in (\d+(?:\.\d+)?) ?s/i.exec(message)?.[1];
   if (!value) return undefined;
   const seconds = Number.isNaN(Number(value)) ? (Date.parse(value) - Date.now()) / 1000 : Number(value);
   return seconds >= 0 ? seconds : undefined;
@@ -57,6 +67,8 @@ export type FaultKind =
   | "overflow"
   /** llama-server's slots share one pool, and together they filled it. */
   | "crowded"
+  /** The model wrote a call that the server could not parse. Another sample usually passes. */
+  | "generation"
   | "key"
   | "credit"
   | "model"
@@ -65,17 +77,28 @@ export type FaultKind =
   | "passing"
   | "refused";
 
-const overflow =
-  /exceed_context_size|context_length_exceeded|maximum context length|exceeds the (available )?context|context window|prompt is too long|no user query found|input token count.*exceeds/i;
+const OVERFLOW = [
+  /exceed_context_size|context[_ ]length[_ ]exceeded|request_too_large|no user query found/,
+  /context[_ ](length|window|limit|overflow)|(available|maximum|max) context/,
+  /(prompt|input|request|messages?|conversation|payload|entity)( is| are| was)? too (long|large|big)/,
+  /maximum (prompt|input|sequence|model) length|max_(model_len|seq_len)|range of input length|reduce the length/,
+  /(input|prompt) (token count|tokens|length).{0,60}(exceed|must be|too)|too many (input )?tokens|model token limit/,
+];
 
 export function kindOf({ message, status, detail }: EndpointFault): FaultKind {
   const said = `${detail.code} ${message}`;
   if (status === undefined) return /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH/.test(said) ? "unreachable" : "passing";
-  if (overflow.test(said)) return "overflow";
   if (/context size has been exceeded/i.test(said)) return "crowded";
-  if (status === 402 || /insufficient_quota/.test(said)) return "credit";
+  // A rate limit can speak of too many tokens as well.
+  if (status === 413 || (status !== 429 && OVERFLOW.some((wording) => wording.test(said.toLowerCase()))))
+    return "overflow";
+  if (/tool_use_failed|output_parse_failed|json_validate_failed|malformed_function_call/i.test(said))
+    return "generation";
+  if (/(failed to|error) pars\w+ (the )?(tool|function) call|tool call validation failed/i.test(said))
+    return "generation";
+  if (status === 402 || /insufficient_quota|credit balance is too low/.test(said)) return "credit";
   if (status === 401 || (status < 500 && /api[ _]key/i.test(said) && status !== 429)) return "key";
   if (status === 404 || /model_not_found|not a valid model|enable-auto-tool-choice/i.test(said)) return "model";
-  if (status === 429 || status === 503) return "busy";
+  if (status === 429 || status === 503 || status === 529) return "busy";
   return status >= 500 || status === 408 || status === 409 ? "passing" : "refused";
 }

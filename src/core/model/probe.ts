@@ -1,74 +1,91 @@
-import { z } from "zod";
 import { codeOf, FatalError, GaiaError } from "../contract/errors.js";
+import { isSelfHosted } from "../contract/model.js";
+import type { Prices } from "../contract/prices.js";
 import type { Facts, ModelInfo } from "../contract/profile.js";
 import { textFetch } from "../net/loopback.js";
 import { sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
-import type { ModelSettings } from "../settings/model.js";
+import { DEFAULT_MODELS, type Endpoint, type ModelSettings, providerAt } from "../settings/model.js";
 import { publicUrl } from "../settings/secrets.js";
+import { type CatalogEntry, lookUpModel } from "./catalog.js";
+import { samplingFor } from "./quirks.js";
+import { strictJson } from "./repair/json.js";
+import {
+  type Described,
+  describeListed,
+  describeServer,
+  type Get,
+  type Listed,
+  type LlamaProps,
+  listSchema,
+  llamaPropsSchema,
+} from "./servers.js";
 
-const loose = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
-const size = loose(z.number().positive());
+export interface Probed {
+  info: ModelInfo;
+  isClaude: boolean;
+  prices: Prices | undefined;
+  catalog: CatalogEntry | undefined;
+}
 
-const propsSchema = z.object({
-  default_generation_settings: z.object({ n_ctx: size }),
-  total_slots: size,
-  build_info: loose(z.string()),
-  model_path: loose(z.string()),
-  modalities: loose(z.object({ vision: z.boolean() })),
-  chat_template_caps: loose(z.object({ supports_tools: z.boolean() })),
-});
-const listedSchema = z.object({
-  id: z.string(),
-  owned_by: loose(z.string()),
-  max_model_len: size,
-  context_length: size,
-  architecture: loose(z.object({ input_modalities: z.array(z.string()) })),
-});
-const modelsSchema = z.object({ data: z.array(listedSchema) });
-const ollamaSchema = z.object({ models: z.array(z.object({ name: z.string(), context_length: size })) });
-
-type Listed = z.infer<typeof listedSchema>;
-type Get = <T>(url: string, schema: z.ZodType<T>) => Promise<T | undefined>;
-
-const hosted = new Map([
-  ["api.openai.com", "openai"],
-  ["openrouter.ai", "openrouter"],
-]);
 const LOADING_SECONDS = 600;
+const SEES_BY_NAME = /(^|[/.])(gpt-(4o|4\.1|[5-9])|o[34]$|o4-|gemini-|claude-)/;
+/** Anthropic's format requires a limit. This leaves room for long thinking. */
+const MAX_OUTPUT_TOKENS = 32_000;
 
-/** Learns what serves the endpoint, and its window and slots, without spending a completion. */
-export async function probeEndpoint(settings: ModelSettings & { baseUrl: string }, host: Host): Promise<ModelInfo> {
-  const { baseUrl } = settings;
-  const get = getter(settings, host);
-  const root = baseUrl.replace(/\/v1$/, "");
-  const known = hosted.get(new URL(baseUrl).hostname);
-  const props = known ? undefined : await get(`${root}/props`, propsSchema);
-  const models = (await get(`${baseUrl}/models`, modelsSchema))?.data ?? [];
-  const ollama = known || props ? undefined : await get(`${root}/api/ps`, ollamaSchema);
-
-  const name = settings.model ?? defaultModel(models, props?.model_path);
-  const listed = models.find(({ id }) => id === name);
-  const llama = props && (props.build_info?.startsWith("gaia-model") ? "gaia-model" : "llama-server");
-  const server = known ?? llama ?? (ollama ? "ollama" : listed?.max_model_len ? "vllm" : "other");
-  const ollamaWindow = ollama && (ollama.models.find((model) => model.name.startsWith(name))?.context_length ?? 4096);
-  const stated = props?.default_generation_settings.n_ctx ?? listed?.max_model_len ?? listed?.context_length;
-  const window = settings.window ?? stated ?? ollamaWindow ?? (baseUrl.startsWith("https:") ? 128_000 : 32_768);
+/** Learns what serves the endpoint, and the model's window, slots and prices, without spending a completion. */
+export async function probeEndpoint(settings: ModelSettings & Endpoint, host: Host): Promise<Probed> {
+  const { name, props, ...found } = await describe(settings, getter(settings, host));
+  const { server = "other", realName = name } = found;
+  const isOwn = isSelfHosted(server) || /^(ollama|hosted_vllm|lm_studio|llamafile)/.test(realName);
+  const catalog = isOwn ? undefined : await lookUpModel(realName, settings.baseUrl);
+  const known = settings.window ?? found.window ?? catalog?.window;
+  const window = known ?? found.likelyWindow ?? (settings.baseUrl.startsWith("https:") ? 128_000 : 32_768);
   const tool_calls = settings.toolCalls ?? (props?.chat_template_caps?.supports_tools === false ? "schema" : "native");
-  const seesByName = /(^|\/)(gpt-(4o|4\.1|[5-9])|o[34]$|o4-|gemini-|claude-)/.test(name);
-  return {
+  const max_tokens = Math.min(found.maxOutput ?? Infinity, MAX_OUTPUT_TOKENS, Math.floor(window / 4));
+  const sampling = {
+    ...(settings.api === "anthropic" && { max_tokens }),
+    ...(props && llamaSampling(window, tool_calls)),
+    ...settings.sampling,
+  };
+  const info: ModelInfo = {
     name,
     server,
+    api: settings.api,
     build: props?.build_info ?? null,
     window,
+    ...(known === undefined && { window_guessed: true }),
     slots: props?.total_slots ?? null,
-    vision:
-      settings.vision ??
-      props?.modalities?.vision ??
-      listed?.architecture?.input_modalities.includes("image") ??
-      seesByName,
+    vision: settings.vision ?? found.vision ?? SEES_BY_NAME.test(realName),
     tool_calls,
-    sampling: { ...(props ? llamaSampling(window, tool_calls) : {}), ...settings.sampling },
+    sampling: samplingFor(settings.api, sampling),
+    ...(found.shutdownDate && { shutdown_date: found.shutdownDate }),
+  };
+  return { info, isClaude: !isOwn && /claude/i.test(realName), prices: isOwn ? undefined : found.prices, catalog };
+}
+
+async function describe(
+  { baseUrl, model }: ModelSettings & Endpoint,
+  get: Get,
+): Promise<Described & { name: string; props?: LlamaProps | undefined }> {
+  const root = baseUrl.replace(/\/v1$/, "");
+  const provider = providerAt(baseUrl);
+  const props = provider ? undefined : await get(`${root}/props`, llamaPropsSchema);
+  // Anthropic lists 20 models a page.
+  const models =
+    (await get(`${baseUrl}/models${provider === "anthropic" ? "?limit=1000" : ""}`, listSchema))?.data ?? [];
+  const name = model ?? defaultModel(models, props?.model_path);
+  const listed = models.find(({ id }) => id === name || id === `models/${name}`);
+  const own = props ? describeLlama(props) : provider ? { server: provider } : await describeServer(get, root, name);
+  const stated = Object.entries(own).filter(([, value]) => value !== undefined);
+  return { name, props, ...(listed && describeListed(listed)), ...Object.fromEntries(stated) };
+}
+
+function describeLlama({ build_info, default_generation_settings, modalities }: LlamaProps): Described {
+  return {
+    server: build_info?.startsWith("gaia-model") ? "gaia-model" : "llama-server",
+    window: default_generation_settings.n_ctx,
+    vision: modalities?.vision,
   };
 }
 
@@ -84,24 +101,29 @@ function llamaSampling(window: number, toolCalls: ModelInfo["tool_calls"]): Fact
 
 function defaultModel(models: Listed[], path: string | undefined): string {
   const ids = models.map(({ id }) => id);
-  if (ids.length <= 1 || ids.includes("gpt-4o"))
-    return (ids.length === 1 ? ids[0] : path?.split(/[/\\]/).pop()) ?? "gpt-4o";
+  if (ids.length <= 1) return ids[0] ?? path?.split(/[/\\]/).pop() ?? DEFAULT_MODELS.chat;
+  const usual = [DEFAULT_MODELS.chat, DEFAULT_MODELS.formerChat].find((name) => ids.includes(name));
+  if (usual) return usual;
   throw new GaiaError(
     `The endpoint has several models. Choose one with --model or OPENAI_MODEL: ${ids.slice(0, 12).join(", ")}`,
   );
 }
 
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
-function getter({ baseUrl, apiKey }: ModelSettings & { baseUrl: string }, host: Host): Get {
+function getter({ baseUrl, apiKey, api, query, ...endpoint }: ModelSettings & Endpoint, host: Host): Get {
   const fetch = textFetch(host);
-  const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
-  const once = async (url: string): Promise<string | undefined> => {
+  const key = api === "anthropic" ? { "x-api-key": apiKey } : { authorization: `Bearer ${apiKey}` };
+  const version = api === "anthropic" && { "anthropic-version": "2023-06-01" };
+  const headers = { ...(apiKey && key), ...version, ...endpoint.headers } as Record<string, string>;
+  const once = async (route: string): Promise<string | undefined> => {
+    const url = new URL(route);
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
     try {
-      return await (await fetch(url, { headers, signal: AbortSignal.timeout(5000) })).text();
+      return await (await fetch(url.href, { headers, signal: AbortSignal.timeout(5000) })).text();
     } catch (error) {
       const code = codeOf(error);
       if (!code || /RESET|SOCKET|EPIPE/.test(code)) return undefined;
-      const remedy = "Start the server, or mend --base-url (OPENAI_BASE_URL).";
+      const remedy = "Start the server, or correct --base-url (OPENAI_BASE_URL).";
       throw new FatalError(`Cannot reach the model's endpoint at ${publicUrl(baseUrl)} (${code}). ${remedy}`);
     }
   };
@@ -111,10 +133,6 @@ function getter({ baseUrl, apiKey }: ModelSettings & { baseUrl: string }, host: 
       await sleep(500);
       body = await once(url);
     }
-    try {
-      return schema.parse(JSON.parse(body ?? ""));
-    } catch {
-      return undefined;
-    }
+    return schema.safeParse(strictJson(body ?? "")).data;
   };
 }

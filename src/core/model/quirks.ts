@@ -1,39 +1,178 @@
+import { FatalError } from "../contract/errors.js";
+import type { Message, ModelRequest } from "../contract/model.js";
 import type { Facts } from "../contract/profile.js";
-import type { EndpointFault } from "./faults.js";
+import type { Api } from "../settings/model.js";
+import type { Feature } from "./adapters/adapter.js";
+import { adapters } from "./adapters/index.js";
+import { type EndpointFault, kindOf } from "./faults.js";
 
-/** What an endpoint's refusals have taught. It is learned once, and holds for all later requests. */
+/** How requests are sent. Refusals only ever take something away or switch the format once, so adapting ends. */
 export interface Quirks {
-  /** The sampling fields that are sent. */
+  api: Api;
   sampling: Facts;
-  toolChoice: boolean;
-  /** OpenAI's newest models reason with tools only on `/v1/responses`. */
-  responsesApi: boolean;
+  without: readonly Feature[];
 }
 
-/** Quirks under which the refused request can pass, and a sentence for the trace. Undefined when there are none. */
-export function adapt(fault: EndpointFault, quirks: Quirks): { quirks: Quirks; note: string } | undefined {
+export interface Refusal {
+  fault: EndpointFault;
+  quirks: Quirks;
+  request: ModelRequest;
+  /** The request's JSON. */
+  sent: string;
+  /** The user chose the format. */
+  isApiFixed: boolean;
+}
+
+/** Another way to send a refused request. New quirks hold for later requests too; new messages only for this one. */
+export interface Adaptation {
+  note: string;
+  quirks?: Quirks;
+  messages?: Message[];
+}
+
+type Rule = (refusal: Refusal, names: (pattern: string) => boolean) => Adaptation | false | undefined;
+
+export function samplingFor(api: Api, sampling: Facts): Facts {
+  return Object.fromEntries(Object.entries(sampling).filter(([field]) => adapters[api].sampling.includes(field)));
+}
+
+/** Undefined when nothing is left to try. */
+export function adapt(refusal: Refusal): Adaptation | undefined {
+  const { fault } = refusal;
+  const kind = kindOf(fault);
   const said = `${fault.detail.param ?? ""} ${fault.message}`;
-  const names = (field: string): boolean => new RegExp(`\\b${field}\\b`).test(said);
-  const resampled = (sampling: Facts, note: string): ReturnType<typeof adapt> => ({
-    quirks: { ...quirks, sampling },
-    note,
-  });
-  const { max_tokens, ...rest } = quirks.sampling;
-  const effort = quirks.sampling.reasoning_effort;
-
-  if (/tools/i.test(said) && (names("reasoning_effort") || said.includes("/v1/responses")) && !quirks.responsesApi) {
-    if (effort !== undefined) return { quirks: { ...quirks, responsesApi: true }, note: "Using /v1/responses." };
-    const note = "This model takes tools here only without reasoning. Set --reasoning-effort to let it reason.";
-    return resampled({ ...quirks.sampling, reasoning_effort: "none" }, note);
+  const names = (pattern: string): boolean => new RegExp(`\\b(${pattern})\\b`, "i").test(said);
+  // OpenRouter says 404 where no provider takes a field, and llama-server says 500.
+  const isNamedRefusal = kind === "model" || (fault.status === 500 && names("support(ed)?|unsupported"));
+  const rules = kind === "refused" ? [...namedRules, ...guesses] : isNamedRefusal ? namedRules : [];
+  for (const rule of rules) {
+    const adaptation = rule(refusal, names);
+    if (adaptation) return adaptation;
   }
-  if (max_tokens !== undefined && names("max_completion_tokens")) {
-    return resampled({ ...rest, max_completion_tokens: max_tokens }, "Sending max_tokens as max_completion_tokens.");
-  }
-  if (quirks.toolChoice && names("tool_choice")) {
-    return { quirks: { ...quirks, toolChoice: false }, note: "The endpoint refuses tool_choice." };
-  }
-  const refused = Object.keys(quirks.sampling).find(names);
-  if (refused === undefined) return undefined;
-  const others = Object.fromEntries(Object.entries(quirks.sampling).filter(([field]) => field !== refused));
-  return resampled(others, `The endpoint refuses ${refused}, so its own default is used.`);
+  return undefined;
 }
+
+function drop({ quirks }: Refusal, feature: Feature, note: string): Adaptation | false {
+  return !quirks.without.includes(feature) && { note, quirks: { ...quirks, without: [...quirks.without, feature] } };
+}
+
+function resample({ quirks }: Refusal, field: string, instead: Facts, note: string): Adaptation {
+  const { [field]: _, ...others } = quirks.sampling;
+  return { note, quirks: { ...quirks, sampling: { ...others, ...instead } } };
+}
+
+const toResponses: Rule = ({ fault, quirks, isApiFixed }, names) => {
+  const pointsThere = /\/responses\b|responses (api|endpoint)/i.test(fault.message);
+  if (quirks.api !== "chat" || !(pointsThere || (names("tools") && names("reasoning_effort")))) return undefined;
+  if (isApiFixed) {
+    throw new FatalError(
+      "This model needs the Responses API for this request. Use --api responses, or leave --api out.",
+    );
+  }
+  return {
+    note: "The endpoint points to its Responses API, which is now used.",
+    quirks: { ...quirks, api: "responses", sampling: samplingFor("responses", quirks.sampling) },
+  };
+};
+
+const renameTokenLimit: Rule = (refusal, names) => {
+  const { max_tokens } = refusal.quirks.sampling;
+  if (refusal.quirks.api !== "chat" || max_tokens === undefined || !names("max_completion_tokens")) return undefined;
+  const note = "The endpoint takes max_tokens as max_completion_tokens.";
+  return resample(refusal, "max_tokens", { max_completion_tokens: max_tokens }, note);
+};
+
+/** Anthropic's format requires the limit, so it can only be lowered. */
+const lowerTokenLimit: Rule = (refusal, names) => {
+  const { api, sampling } = refusal.quirks;
+  const allowed = Number(/\d > (\d+)|at most (\d+)/.exec(refusal.fault.message)?.slice(1).find(Boolean));
+  if (api !== "anthropic" || !names("max_tokens") || !(allowed < Number(sampling.max_tokens))) return undefined;
+  return resample(
+    refusal,
+    "max_tokens",
+    { max_tokens: allowed },
+    `The model writes at most ${allowed} tokens a reply.`,
+  );
+};
+
+/** What a refusal calls a field, where a format has another name for it. */
+const WIRE_NAMES: Record<string, string> = {
+  reasoning_effort: "reasoning[_. ]?effort|thinking\\.type|output_config\\.effort",
+  max_tokens: "max_tokens|max_output_tokens",
+};
+
+const dropSampling: Rule = (refusal, names) => {
+  const { api, sampling } = refusal.quirks;
+  const optional = Object.keys(sampling).filter((field) => api !== "anthropic" || field !== "max_tokens");
+  const named = optional.filter((field) => names(WIRE_NAMES[field] ?? field));
+  // Where a field is refused because the model reasons, the field goes and the reasoning stays.
+  const [field] = named;
+  return field !== undefined && resample(refusal, field, {}, `The endpoint refuses ${field}, so its default is used.`);
+};
+
+const dropSignedThinking: Rule = ({ request: { messages } }, names) =>
+  names("signature|redacted_thinking|thinking.{0,2} blocks?|encrypted.content") &&
+  messages.some((message) => message.role === "assistant" && message.raw) && {
+    note: "The endpoint refuses the model's earlier thinking, so it is left out.",
+    messages: messages.map((message) => (message.role === "assistant" ? { ...message, raw: undefined } : message)),
+  };
+
+/** A request without tools is there to have the images described, so it must fail instead. */
+const dropImages: Rule = ({ request: { messages, tools } }, names) =>
+  tools.length > 0 &&
+  names("images?|image_url|multi-?modal") &&
+  !names("exceeds?|too (many|large)") &&
+  messages.some(hasImages) && {
+    note: "The endpoint refuses the images, so they are left out. If this model has no vision, set GAIA_MODEL_VISION=off.",
+    messages: messages.map((message) =>
+      hasImages(message)
+        ? { ...message, text: `${message.text}\n[The image could not be shown to you.]`, images: undefined }
+        : message,
+    ),
+  };
+
+function hasImages(message: Message): boolean {
+  return "images" in message && Boolean(message.images?.length);
+}
+
+/** Leaves a feature out when the request used it (`sent`) and the refusal names it (`named`). */
+function featureRule(feature: Feature, sent: string, named: string, note: string): Rule {
+  return (refusal, names) => names(named) && refusal.sent.includes(sent) && drop(refusal, feature, note);
+}
+
+const namedRules: Rule[] = [
+  toResponses,
+  renameTokenLimit,
+  lowerTokenLimit,
+  featureRule("tool_choice", '"tool_choice":', "tool.choice", "The endpoint refuses tool_choice."),
+  featureRule("adaptive_thinking", '"adaptive"', "adaptive|effort", "The model thinks by a budget of tokens."),
+  dropSampling,
+  featureRule("seed", '"seed":', "seed", "The endpoint refuses seed."),
+  dropSignedThinking,
+  featureRule("encrypted_reasoning", '"include":', "include|encrypted.content", "The model keeps no reasoning."),
+  featureRule("cache_control", '"cache_control":', "cache_control", "The endpoint refuses the cache_control field."),
+  featureRule("cache_marks", '"cache_control":', "cache_control", "The endpoint refuses cache marks."),
+  dropImages,
+];
+
+const STANDARD_FIELDS = ["role", "content", "tool_calls"];
+
+function hasUnusualFields(message: Message): boolean {
+  if (message.role !== "assistant" || !message.raw) return false;
+  const { format, data } = message.raw;
+  return format !== "chat" || Object.keys(data ?? {}).some((field) => !STANDARD_FIELDS.includes(field));
+}
+
+/** Tried whatever the wording, where the request has something that strict endpoints are known to refuse. */
+const guesses: Rule[] = [
+  (refusal) =>
+    refusal.quirks.api !== "anthropic" &&
+    refusal.request.messages.some((message) => message.role === "tool" && hasImages(message)) &&
+    drop(refusal, "user_after_tool", "The endpoint takes no user turn straight after a tool result."),
+  (refusal, names) =>
+    names(
+      "unknown|unrecognized|unexpected|unsupported|extra|additional|not (permitted|allowed|supported)|reasoning\\w*",
+    ) &&
+    refusal.request.messages.some(hasUnusualFields) &&
+    drop(refusal, "reply_fields", "The endpoint refuses fields of its own replies, so they are not sent back."),
+];

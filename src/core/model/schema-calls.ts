@@ -1,8 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { extractAnswer } from "../answers/extract.js";
+import type { Message, Model, ModelReply, ToolSpec, UserMessage } from "../contract/model.js";
 import type { WorkedExample } from "../contract/tool.js";
-import { type Message, type Model, type ModelReply, type ToolSpec, textOf } from "./model.js";
+import { strictJson } from "./repair/json.js";
+import { newCallId } from "./repair/repair.js";
+import { findTextCalls } from "./repair/text-calls.js";
 
 /** Answering is written as one more tool. Given two forms of reply, a small model always takes the commoner one. */
 const ANSWER = "answer";
@@ -15,8 +17,7 @@ const boundSchema = z.union([
   z.object({ answer: answerText }),
 ]);
 
-/** Characters. */
-const LONG_RESULT = 400;
+const LONG_RESULT_CHARS = 400;
 
 /** Shows that a reply needs no tool, so that an ordinary question is not searched for. */
 const plainExample: WorkedExample = { question: "What is the capital of Portugal?", answer: "Lisbon" };
@@ -30,6 +31,8 @@ export function withSchemaCalls(model: Model): Model {
     info: model.info,
     async reply(request): Promise<ModelReply> {
       const { tools, answerNow } = request;
+      // Such a request is no step of an agent: it has a form of its own, or asks for plain text.
+      if (request.schema || (tools.length === 0 && request.messages[0]?.role !== "system")) return model.reply(request);
       const reminder = reminderOf(request.messages);
       const messages = request.messages.flatMap((message) => rewritten(message, tools, reminder));
       const schema = replySchema(answerNow ? [] : tools);
@@ -40,27 +43,31 @@ export function withSchemaCalls(model: Model): Model {
 
 function rewritten(message: Message, tools: readonly ToolSpec[], reminder: string): Message[] {
   if (message.role === "system") {
-    return [{ role: "system", content: `${message.content}\n\n${manual(tools)}` }, ...exampleTurns(tools)];
+    return [{ role: "system", text: `${message.text}\n\n${manual(tools)}` }, ...exampleTurns(tools)];
   }
   if (message.role === "tool") {
-    const distracts = message.content.length > LONG_RESULT || message.content.startsWith("Error:");
-    return [toolResponse(message.content, distracts ? reminder : "")];
+    const distracts = message.text.length > LONG_RESULT_CHARS || message.text.startsWith("Error:");
+    return [{ ...toolResponse(message.text, distracts ? reminder : ""), images: message.images }];
   }
   if (message.role === "user") return [message];
-  const content = message.bound ?? JSON.stringify({ tool: ANSWER, input: extractAnswer(String(message.content)) });
-  return [{ role: "assistant", content }];
+  if (message.raw?.format === "schema") return [said(message.text)];
+  return [said(JSON.stringify({ tool: ANSWER, input: extractAnswer(message.text) }))];
+}
+
+function said(text: string): Message {
+  return { role: "assistant", text, calls: [] };
 }
 
 /** After an error or a long result, a small model has lost the question, and answers with whatever it read last. */
 function reminderOf(messages: readonly Message[]): string {
   const firstResult = messages.findIndex(({ role }) => role === "tool");
   const asked = messages.slice(0, firstResult).findLast(({ role }) => role === "user");
-  const question = textOf(asked).split("\n\n").at(-1) ?? "";
-  return question.length < LONG_RESULT ? `\n${question}` : "";
+  const question = asked?.text.split("\n\n").at(-1) ?? "";
+  return question.length < LONG_RESULT_CHARS ? `\n${question}` : "";
 }
 
-function toolResponse(result: string, after = ""): Message {
-  return { role: "user", content: `<tool_response>\n${result}\n</tool_response>${after}` };
+function toolResponse(result: string, after = ""): UserMessage {
+  return { role: "user", text: `<tool_response>\n${result}\n</tool_response>${after}` };
 }
 
 /** Many templates refuse two user turns in a row. */
@@ -72,10 +79,8 @@ function alternating(messages: Message[]): Message[] {
       merged.push(message);
       continue;
     }
-    const parts = [last.content, message.content].flatMap((content) =>
-      typeof content === "string" ? [{ type: "text" as const, text: content }] : content,
-    );
-    merged[merged.length - 1] = { role: "user", content: parts };
+    const images = [...(last.images ?? []), ...(message.images ?? [])];
+    merged[merged.length - 1] = { role: "user", text: `${last.text}\n${message.text}`, images };
   }
   return merged;
 }
@@ -109,12 +114,9 @@ function exampleTurns(tools: readonly ToolSpec[]): Message[] {
 function turnsOf({ question, input, result = "", next, answer }: WorkedExample, tool?: string): Message[] {
   const calls = [...(input ? [{ tool, input, result }] : []), ...(next ? [next] : [])];
   return [
-    { role: "user", content: question },
-    ...calls.flatMap(({ result, ...call }): Message[] => [
-      { role: "assistant", content: JSON.stringify(call) },
-      toolResponse(result),
-    ]),
-    { role: "assistant", content: JSON.stringify({ tool: ANSWER, input: answer }) },
+    { role: "user", text: question },
+    ...calls.flatMap(({ result, ...call }): Message[] => [said(JSON.stringify(call)), toolResponse(result)]),
+    said(JSON.stringify({ tool: ANSWER, input: answer })),
   ];
 }
 
@@ -130,27 +132,16 @@ function replySchema(tools: readonly ToolSpec[]): Record<string, unknown> {
   return calls.length === 0 ? answer : { oneOf: [...calls, answer] };
 }
 
-/** The reply as a model with native calls would have given it. `bound` keeps its own bytes, for the prompt cache. */
+/** The reply as a model with native calls would have given it. Its message keeps its own bytes, for the prompt cache. */
 function unbound(reply: ModelReply): ModelReply {
-  const parsed = boundSchema.safeParse(jsonIn(reply.text)).data;
-  const message = { role: "assistant" as const, content: reply.text, bound: reply.text };
-  if (!parsed) return { ...reply, message, text: reply.text.startsWith("{") ? "" : reply.text };
+  const { text } = reply;
+  const parsed = boundSchema.safeParse(strictJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).data;
+  const message = { role: "assistant" as const, text, calls: [], raw: { format: "schema", data: null } };
+  if (!parsed) return { ...reply, message, text: text.startsWith("{") || findTextCalls(text, []) ? "" : text };
   if ("answer" in parsed) {
     const answer = extractAnswer(parsed.answer);
     return { ...reply, message, text: answer && `<answer>${answer}</answer>` };
   }
-  const call = {
-    id: `call_${randomBytes(6).toString("hex")}`,
-    name: parsed.tool,
-    arguments: JSON.stringify(parsed.input),
-  };
+  const call = { id: newCallId(), name: parsed.tool, arguments: JSON.stringify(parsed.input) };
   return { ...reply, message, text: "", calls: [call] };
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
-  } catch {
-    return undefined;
-  }
 }

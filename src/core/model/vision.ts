@@ -1,36 +1,35 @@
 import { GaiaError, messageOf } from "../contract/errors.js";
+import type { Model } from "../contract/model.js";
 import type { Image, ToolContext } from "../contract/tool.js";
-import type { SideModel } from "../settings/documents.js";
+import { Scope } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
-import { publicUrl, redactor } from "../settings/secrets.js";
-import { openClient } from "./client.js";
+import type { SideModel } from "../settings/side-models.js";
+import { connectModel } from "./connect.js";
 
 export type Vision = (images: Image[], question: string, context: ToolContext) => Promise<string>;
 
-const waitMilliseconds = 180_000;
+const TIMEOUT_SECONDS = 180;
 
 /** A model that looks at images on behalf of a main model that cannot. */
-export function openVision(side: SideModel, host: Host): Vision {
-  const client = openClient(side, host, 2);
+export function openVision({ model: name, settings }: SideModel, host: Host): Vision {
+  const keyName = settings.visionBaseUrl && "GAIA_VISION_API_KEY";
+  let model: Model | undefined;
   return async (images, question, { signal, emit }) => {
-    const parts = images.map(({ mediaType, bytes }) => ({
-      type: "image_url" as const,
-      image_url: { url: `data:${mediaType};base64,${Buffer.from(bytes).toString("base64")}` },
-    }));
+    const scope = new Scope(signal).abortAfter(TIMEOUT_SECONDS, new Error(`no answer in ${TIMEOUT_SECONDS} s`));
+    const started = performance.now();
     try {
-      const { choices, usage } = await client.chat.completions.create(
-        { model: side.model, messages: [{ role: "user", content: [...parts, { type: "text", text: question }] }] },
-        { signal, timeout: waitMilliseconds },
-      );
-      const used = usage ? `, for ${usage.prompt_tokens} prompt and ${usage.completion_tokens} completion tokens` : "";
-      emit({ type: "note", kind: "info", text: `The vision model ${side.model} was asked${used}.` });
-      const answer = choices?.[0]?.message?.content?.trim();
-      if (!answer) throw new Error("its reply was empty");
-      return answer;
+      model ??= await connectModel({ ...settings, host }, { prices: settings.prices, keyName });
+      const messages = [{ role: "user" as const, text: question, images }];
+      const { text, tokens } = await model.reply({ messages, tools: [], signal: scope.signal, emit });
+      const seconds = (performance.now() - started) / 1000;
+      emit({ type: "model", purpose: "vision", model: name, step: 0, seconds, text, calls: [], tokens });
+      if (!text) throw new Error("its reply was empty");
+      return text;
     } catch (error) {
       signal.throwIfAborted();
-      const cause = redactor(host)(messageOf(error)).slice(0, 300);
-      throw new GaiaError(`The vision model ${side.model} at ${publicUrl(side.baseUrl)} failed: ${cause}`);
+      throw new GaiaError(`The vision model ${name} failed: ${messageOf(error)}`);
+    } finally {
+      scope.end();
     }
   };
 }

@@ -1,45 +1,142 @@
 import type { Facts } from "../contract/profile.js";
 import type { PurpleSettings } from "./settings.js";
 
-export interface ModelSettings {
-  /** Undefined when neither an endpoint nor a key is set. */
-  baseUrl: string | undefined;
+export const DEFAULT_MODELS = {
+  chat: "gpt-6-luna",
+  transcription: "gpt-transcribe",
+  /** Chosen only at an endpoint that lists several models, and not today's default. */
+  formerChat: "gpt-4o",
+} as const;
+
+export type Api = NonNullable<PurpleSettings["api"]>;
+
+export interface Endpoint {
+  /** Without a query or the route of a format. */
+  baseUrl: string;
   apiKey: string | undefined;
   /** The variable that the key comes from, for messages. */
   keyName: string;
+  headers: Record<string, string>;
+  query: Record<string, string>;
+}
+
+export interface ModelSettings extends Omit<Endpoint, "baseUrl"> {
+  /** Undefined when neither an endpoint nor a key is set. */
+  baseUrl: string | undefined;
   model: string | undefined;
+  api: Api;
+  /** The user chose the format, so no refusal changes it. */
+  isApiFixed: boolean;
   /** Only what the user set, by the names that endpoints use. */
   sampling: Facts;
+  extraBody: Record<string, unknown>;
   toolCalls: "native" | "schema" | undefined;
   window: number | undefined;
   vision: boolean | undefined;
 }
 
-const OPENAI = "https://api.openai.com/v1";
-const OPENROUTER = "https://openrouter.ai/api/v1";
+/** The services that a key alone selects, by the name that a run records as its server. */
+export const PROVIDERS = {
+  openai: { url: "https://api.openai.com/v1", key: "openaiKey", keyName: "OPENAI_API_KEY" },
+  openrouter: { url: "https://openrouter.ai/api/v1", key: "openrouterKey", keyName: "OPENROUTER_API_KEY" },
+  anthropic: { url: "https://api.anthropic.com/v1", key: "anthropicKey", keyName: "ANTHROPIC_API_KEY" },
+  gemini: {
+    url: "https://generativelanguage.googleapis.com/v1beta/openai",
+    key: "geminiKey",
+    keyName: "GEMINI_API_KEY",
+  },
+} as const;
+type Provider = keyof typeof PROVIDERS;
+
+const ROUTES: Record<string, Api> = { "/responses": "responses", "/messages": "anthropic" };
+
+export function providerAt(url: string): Provider | "azure" | undefined {
+  const { hostname, pathname } = new URL(url);
+  if (/\.(openai|cognitiveservices)\.azure\.(com|us|cn)$/.test(hostname) || pathname.includes("/openai/deployments/"))
+    return "azure";
+  return (Object.keys(PROVIDERS) as Provider[]).find((name) => new URL(PROVIDERS[name].url).hostname === hostname);
+}
+
+/** The provider that a model's name or `--api` asks for. */
+export function namedProvider({ model = "", api }: Pick<PurpleSettings, "model" | "api">): Provider | undefined {
+  if (api === "anthropic" || model.startsWith("claude-")) return "anthropic";
+  return model.startsWith("gemini-") ? "gemini" : undefined;
+}
 
 export function modelSettings(settings: PurpleSettings): ModelSettings {
-  const baseUrl = settings.baseUrl ?? impliedEndpoint(settings);
-  const host = baseUrl && new URL(baseUrl).hostname;
-  const isRouter = host === "openrouter.ai" && settings.openrouterKey !== undefined;
-  const usual = host === "api.openai.com" ? "gpt-4o" : host === "openrouter.ai" ? "openai/gpt-4o" : undefined;
+  const implied = settings.baseUrl ? undefined : impliedProvider(settings);
+  const given = settings.baseUrl ?? (implied && urlOf(implied, settings));
+  const address = given === undefined ? undefined : parseAddress(given);
+  const provider = implied ?? (given === undefined ? undefined : providerAt(given));
+  const chosenApi = settings.api ?? address?.api;
+  const owner = implied ?? keyOwner({ ...settings, api: chosenApi }, provider);
+  const apiKey = settings[PROVIDERS[owner].key];
+  const takesResponses = provider === "openai" || (provider === "azure" && !address?.deployment);
+  const api =
+    chosenApi ?? ([provider, owner].includes("anthropic") ? "anthropic" : takesResponses ? "responses" : "chat");
+  const isAzure = provider === "azure" || address?.query["api-version"] !== undefined;
+  const usualModel = { openai: DEFAULT_MODELS.chat, openrouter: `openai/${DEFAULT_MODELS.chat}` }[String(provider)];
   return {
-    // People paste the address of the server, or of the route itself.
-    baseUrl: baseUrl?.replace(/\/chat\/completions$/, "").replace(/^(https?:\/\/[^/]+)$/, "$1/v1"),
-    apiKey: isRouter ? settings.openrouterKey : settings.openaiKey,
-    keyName: isRouter ? "OPENROUTER_API_KEY" : "OPENAI_API_KEY",
-    model: settings.model ?? usual,
+    baseUrl: address?.baseUrl,
+    apiKey,
+    keyName: PROVIDERS[owner].keyName,
+    headers: {
+      ...(apiKey && isAzure && { "api-key": apiKey }),
+      // Other servers of Anthropic's format look for the key where they do for OpenAI's.
+      ...(apiKey && api === "anthropic" && provider !== "anthropic" && { authorization: `Bearer ${apiKey}` }),
+      ...Object.fromEntries(new Headers(settings.extraHeaders)),
+    },
+    query: address?.query ?? {},
+    model: settings.model ?? address?.deployment ?? usualModel,
+    api,
+    isApiFixed: settings.api !== undefined,
     sampling: samplingOf(settings),
+    extraBody: settings.extraBody ?? {},
     toolCalls: settings.toolCalls,
     window: settings.contextWindow,
     vision: settings.modelVision,
   };
 }
 
-/** With both keys set, a name such as `qwen/qwen3-32b` can only be OpenRouter's. */
-function impliedEndpoint({ openrouterKey, openaiKey, model }: PurpleSettings): string | undefined {
-  if (openrouterKey && (!openaiKey || model?.includes("/"))) return OPENROUTER;
-  return openaiKey ? OPENAI : undefined;
+function impliedProvider(settings: PurpleSettings): Provider | undefined {
+  const { openrouterKey, openaiKey, model } = settings;
+  const named = namedProvider(settings);
+  const isSetUp = named && (settings[PROVIDERS[named].key] || (named === "anthropic" && settings.anthropicBaseUrl));
+  // With both keys set, a name such as `qwen/qwen3-32b` can only be OpenRouter's.
+  if (!isSetUp && openrouterKey && (!openaiKey || model?.includes("/"))) return "openrouter";
+  return named ?? (openaiKey ? "openai" : undefined);
+}
+
+function urlOf(provider: Provider, { anthropicBaseUrl }: PurpleSettings): string {
+  if (provider !== "anthropic" || !anthropicBaseUrl) return PROVIDERS[provider].url;
+  // Anthropic's own clients take this variable without `/v1`.
+  return anthropicBaseUrl.replace(/(\/v1(\/messages)?)?(?=\?|$)/, "/v1");
+}
+
+/** Whose key goes to an address that the user gave. Another provider's key does only where that provider is named. */
+function keyOwner(settings: PurpleSettings, at: Provider | "azure" | undefined): Provider {
+  const has = (provider: Provider): boolean => settings[PROVIDERS[provider].key] !== undefined;
+  if (at === "azure") return "openai";
+  if (at) return has(at) || !has("openai") ? at : "openai";
+  const named = namedProvider(settings);
+  return named && has(named) && (settings.api === "anthropic" || !has("openai")) ? named : "openai";
+}
+
+/** People paste the address of the server, or of the route itself. */
+function parseAddress(given: string): Pick<Endpoint, "baseUrl" | "query"> & { api?: Api; deployment?: string } {
+  const url = new URL(given);
+  const query = Object.fromEntries(url.searchParams);
+  const [, path = "", route = ""] =
+    /^(.*?)(\/chat\/completions|\/audio\/transcriptions|\/responses|\/messages)?\/*$/.exec(url.pathname) ?? [];
+  const provider = providerAt(given);
+  const azure = "api-version" in query ? "/openai" : "/openai/v1";
+  const isBareAzure = provider === "azure" && (path === "" || path === "/openai");
+  url.pathname = isBareAzure
+    ? azure
+    : path || (provider && provider !== "azure" ? new URL(PROVIDERS[provider].url).pathname : "/v1");
+  url.search = "";
+  url.hash = "";
+  return { baseUrl: url.href, query, api: ROUTES[route], deployment: /\/openai\/deployments\/([^/]+)/.exec(path)?.[1] };
 }
 
 function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort }: PurpleSettings): Facts {

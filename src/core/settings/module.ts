@@ -3,7 +3,9 @@ import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { Scorer } from "../contract/benchmark.js";
 import { FatalError, messageOf, UsageError } from "../contract/errors.js";
+import type { CustomModel } from "../contract/model.js";
 import { pricesSchema } from "../contract/prices.js";
+import { modelInfoSchema } from "../contract/profile.js";
 import type { Tool } from "../contract/tool.js";
 
 const callable = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === "function", "expected a function");
@@ -15,7 +17,16 @@ const toolSchema = z.looseObject({
   run: callable<Tool["run"]>(),
 });
 
+/** Checked, and then kept as it is, so that its `this` survives. */
+const modelShape = z.object({ info: modelInfoSchema.partial().strict().optional(), reply: callable() });
+const modelSchema = z.custom<CustomModel>().superRefine((model, context) => {
+  for (const { path, message } of modelShape.safeParse(model).error?.issues ?? [])
+    context.addIssue({ code: "custom", path, message });
+});
+
 const moduleSchema = z.strictObject({
+  /** In place of any endpoint. */
+  model: modelSchema.optional(),
   /** The system prompt, or a function from ours to it. */
   prompt: z.union([z.string(), callable<(ours: string) => string>()]).optional(),
   tools: z.array(toolSchema).optional(),

@@ -4,7 +4,7 @@ import { type Environment, overlay, withoutHubToken } from "../../core/settings/
 import { type GreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
 import type { Cleanup } from "../cleanup.js";
-import { localSource, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
+import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
 import { runsOurs } from "./command.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 
@@ -56,7 +56,7 @@ export async function participantEnvironment(
   const needsModel = ({ command }: ScenarioAgent): boolean => runsOurs(command, "purple", "--model", "--base-url");
   if (!participants.some(needsModel)) return () => plain;
   const given = readPurpleSettings(plain);
-  if (localSource(given, true) === "builtin") onProgress({ type: "notice", text: SMALL_MODEL_NOTICE });
+  if ((await modelToStart(given, true)) === "builtin") onProgress({ type: "notice", text: SMALL_MODEL_NOTICE });
   const model = cleanup.add(await provideModel(given, { orBuiltin: true, signal, onProgress }));
   const withModel = overlay(plain, { OPENAI_BASE_URL: model.settings.baseUrl, OPENAI_MODEL: model.settings.model });
   return (agent) => (needsModel(agent) ? withModel : plain);

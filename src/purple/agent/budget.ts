@@ -32,7 +32,7 @@ export class Budget {
       new DeadlineError("The model gave no answer before the time limit."),
     );
     const work = new Scope(whole.signal).abortAfter(
-      seconds - Math.min(seconds / 4, 90),
+      seconds - reservedSeconds(seconds),
       new DeadlineError("Out of time."),
     );
     this.#scopes = [whole, work];
@@ -44,9 +44,21 @@ export class Budget {
   /** The limit that leaves room only for the last call, if one does. */
   reached(): EndedBy | undefined {
     if (this.#steps >= this.allowance.steps - 1) return "steps";
-    if (this.workSignal.aborted || this.secondsLeft() < 2 * this.#slowestCall) return "deadline";
+    if (this.workSignal.aborted || this.secondsLeft() < this.#timeForCalls(2)) return "deadline";
     if (this.allowance.cost !== undefined && this.#cost > 0 && this.#cost >= this.allowance.cost) return "cost";
     return undefined;
+  }
+
+  /** Only a few steps are left before a limit. */
+  isLow(): boolean {
+    const { steps, seconds, cost } = this.allowance;
+    const fewSteps = steps - this.#steps <= Math.min(Math.max(steps / 10, 3), steps / 2);
+    const littleTime = this.secondsLeft() < Math.max(reservedSeconds(seconds) + seconds / 8, 3 * this.#slowestCall);
+    return fewSteps || littleTime || (cost !== undefined && this.#cost > cost * 0.85);
+  }
+
+  remaining(): { steps: number; seconds: number } {
+    return { steps: this.allowance.steps - this.#steps, seconds: this.secondsLeft() };
   }
 
   secondsLeft(): number {
@@ -64,10 +76,24 @@ export class Budget {
     }
     // An old slow call, such as the first on a cold cache, says ever less about the next.
     this.#slowestCall = Math.max(seconds, this.#slowestCall / 2);
-    this.#cost += cost ?? 0;
+    this.charge(cost ?? 0);
+  }
+
+  charge(dollars: number): void {
+    this.#cost += dollars;
   }
 
   end(): void {
     for (const scope of this.#scopes) scope.end();
   }
+
+  /** At most half of the whole, so that one slow reply cannot end a task that has most of its time. */
+  #timeForCalls(calls: number): number {
+    return Math.min(calls * this.#slowestCall, this.allowance.seconds / 2);
+  }
+}
+
+/** For the last call. */
+function reservedSeconds(seconds: number): number {
+  return Math.min(seconds / 4, 90);
 }

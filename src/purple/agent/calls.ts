@@ -2,40 +2,44 @@ import { z } from "zod";
 import { messageOf } from "../../core/contract/errors.js";
 import type { Tool, ToolContext, ToolResult } from "../../core/contract/tool.js";
 import type { ToolCall } from "../../core/contract/trace.js";
-import type { ToolSpec } from "../../core/model/model.js";
+import { lenientJson } from "../../core/model/repair/json.js";
 import { abortable } from "../../core/process/waiting.js";
-import { cutMiddle } from "./history.js";
+import { cutMiddle } from "../tools/cut.js";
 
 export interface CallResult extends ToolResult {
   id: string;
 }
 
 /** More calls than this in one step is a model that is stuck, not one that is thorough. */
-const MOST_CALLS = 16;
+export const MAX_CALLS = 16;
 
-/** Runs one step's calls at once, but a stateful tool's in order. It never rejects: a failure is a result. */
+/** Runs one step's calls at once, except those that depend on earlier ones. It never rejects: a failure is a result. */
 export function runCalls(
   calls: ToolCall[],
   tools: readonly Tool[],
   step: number,
   context: ToolContext,
 ): Promise<CallResult[]> {
-  const lastOf = new Map<Tool | undefined, Promise<unknown>>();
-  const results = calls.map((call, index) => {
+  const started: { tool: Tool | undefined; result: Promise<CallResult> }[] = [];
+  for (const [index, call] of calls.entries()) {
     const tool = tools.find(({ name }) => name === call.name);
     const work = async (): Promise<string | ToolResult> => {
       context.signal.throwIfAborted();
-      if (index >= MOST_CALLS) throw new Error(`Not run: at most ${MOST_CALLS} calls in one step.`);
+      if (index >= MAX_CALLS) throw new Error(`Not run: at most ${MAX_CALLS} calls in one step.`);
       if (!tool)
         throw new Error(`There is no tool "${call.name}". The tools are: ${tools.map(({ name }) => name).join(", ")}.`);
       return tool.run(inputOf(call, tool), context);
     };
-    const turn = (tool?.stateful && lastOf.get(tool)) || Promise.resolve();
-    const result = turn.then(() => traced(call, step, context, work));
-    lastOf.set(tool, result);
-    return result;
-  });
-  return Promise.all(results);
+    const before = started.slice(0, MAX_CALLS).filter((earlier) => mustWait(tool, earlier.tool));
+    const result = Promise.all(before.map(({ result }) => result)).then(() => traced(call, step, context, work));
+    started.push({ tool, result });
+  }
+  return Promise.all(started.map(({ result }) => result));
+}
+
+function mustWait(tool: Tool | undefined, earlier: Tool | undefined): boolean {
+  if (tool?.stateful && tool === earlier) return true;
+  return Boolean(tool?.files && earlier?.files) && [tool?.files, earlier?.files].includes("writes");
 }
 
 async function traced(
@@ -49,7 +53,7 @@ async function traced(
     asResult,
     (error: unknown): ToolResult => ({ text: `Error: ${messageOf(error)}`, failed: true }),
   );
-  const text = cutMiddle(result.text, context.maxChars) || "(no output)";
+  const text = cutMiddle(result.text, context.maxChars).toWellFormed() || "(no output)";
   const seconds = (performance.now() - started) / 1000;
   context.emit({ type: "tool", step, seconds, call, output: text, failed: failed === true });
   return { ...result, id: call.id, text };
@@ -79,46 +83,31 @@ function inputOf(call: ToolCall, tool: Tool): z.output<Tool["input"]> {
   );
 }
 
-/** Models write null for a field that they mean to leave out, and quote or unquote numbers at will. */
+/** Models write null for a field that they mean to leave out, and quote or unquote values at will. */
 function loosened(given: unknown, error: z.ZodError): unknown {
   const fields = z.record(z.string(), z.unknown()).safeParse(given).data;
   if (!fields) return given;
-  for (const { path } of error.issues) {
-    const [name, value] = [String(path[0]), fields[String(path[0])]];
-    if (value === null || value === "") delete fields[name];
-    else if (typeof value === "number") fields[name] = String(value);
-    else if (typeof value === "string" && /^(-?\d+(\.\d+)?|true|false)$/i.test(value)) {
-      fields[name] = /\d/.test(value) ? Number(value) : value.toLowerCase() === "true";
-    }
+  for (const issue of error.issues) {
+    const [name = ""] = issue.path.map(String);
+    const value = fields[name];
+    const expected = issue.code === "invalid_type" ? issue.expected : undefined;
+    if (issue.path.length > 1 && Array.isArray(value)) {
+      const at = Number(issue.path[1]);
+      value[at] = converted(value[at], issue.path.length === 2 ? expected : undefined);
+    } else if (value === null || value === "") delete fields[name];
+    else if (value !== undefined) fields[name] = converted(value, expected);
   }
   return fields;
 }
 
-const specs = new WeakMap<Tool, ToolSpec>();
-
-/** Bounds and patterns are checked here but not sent: they cost tokens, and break llama-server's grammar. */
-const unsent = [
-  "pattern",
-  "format",
-  "minLength",
-  "maxLength",
-  "minimum",
-  "maximum",
-  "exclusiveMinimum",
-  "exclusiveMaximum",
-];
-
-export function specOf(tool: Tool): ToolSpec {
-  const known = specs.get(tool);
-  if (known) return known;
-  const { $schema: _, ...parameters } = z.toJSONSchema(tool.input, {
-    io: "input",
-    unrepresentable: "any",
-    override: ({ jsonSchema }) => {
-      for (const keyword of unsent) delete jsonSchema[keyword];
-    },
-  });
-  const spec = { name: tool.name, description: tool.description, parameters, example: tool.example };
-  specs.set(tool, spec);
-  return spec;
+function converted(value: unknown, expected: string | undefined): unknown {
+  if (typeof value !== "string") {
+    if (expected === "array") return [value];
+    return typeof value === "object" ? value : String(value);
+  }
+  const text = value.trim();
+  if (/^(\[.*\]|\{.*\})$/s.test(text)) return lenientJson(text) ?? value;
+  if (expected === "array") return [value];
+  if (/^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(text)) return Number(text);
+  return /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : value;
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Check } from "../../core/contract/check.js";
 import { messageOf } from "../../core/contract/errors.js";
+import type { Model } from "../../core/contract/model.js";
 import { defineTool } from "../../core/contract/tool.js";
-import type { Model } from "../../core/model/model.js";
-import { specOf } from "./calls.js";
+import { specsOf } from "./tool-specs.js";
 
 const SMALL_WINDOW = 16_384;
 
@@ -23,10 +23,10 @@ export async function checkModel(model: Model): Promise<Check> {
   try {
     const { calls } = await model.reply({
       messages: [
-        { role: "system", content: "Use the tool." },
-        { role: "user", content: 'Look up the key "blue".' },
+        { role: "system", text: "Use the tool." },
+        { role: "user", text: 'Look up the key "blue".' },
       ],
-      tools: [specOf(probeTool)],
+      tools: specsOf([probeTool]),
       signal: AbortSignal.timeout(120_000),
       emit: () => {},
     });

@@ -1,117 +1,127 @@
+import { estimateTokens, type Message, type ModelReply, type ToolSpec } from "../../core/contract/model.js";
 import type { Image } from "../../core/contract/tool.js";
-import { estimateTokens, type Message, type ModelReply, type Part, textOf } from "../../core/model/model.js";
+import { cutMiddle } from "../tools/cut.js";
 
-const BLANK = "[Removed to save room. Call the tool again if you need it.]";
+/** One reply of the model, and all that was said to it before its next. */
+export interface Step {
+  number: number;
+  messages: Message[];
+  /** The reply is the model's notes, which outlast the results that they sum up. */
+  isNotes: boolean;
+  /** Its long results are in files already. */
+  isArchived: boolean;
+}
 
-/** Shares of the window. Blanking breaks the prompt cache, so it waits long and then frees much at once. */
+/** The share of the window at which old results leave. That breaks the prompt cache, so it waits long. */
 const FULL = 0.8;
-const AFTER_BLANKING = 0.5;
+/** No tokenizer is this many times more frugal than our estimate, so such a count is not of the whole prompt. */
+const MAX_OVERESTIMATE = 5;
 
 /** The messages of one attempt. They only grow, so that prompt caches hit, until the window fills. */
 export class History {
-  readonly messages: Message[];
-  /** Where the model's own work begins, after the system prompt, earlier turns and the question. */
-  #start: number;
-  /** What the endpoint counted beyond our estimate: tool schemas, the template, a denser tokenizer. */
-  #correction = 0;
+  #opening: Message[];
+  #steps: Step[] = [];
+  readonly #toolTokens: number;
+  /** Our own estimate of the prompt, kept as messages come and go. */
+  #estimate = 0;
+  /** The endpoint's latest count of the prompt, and our estimate of that same prompt. */
+  #counted = { tokens: 1, estimate: 1 };
+  /** Learned from an overflow. */
+  #realWindow = Infinity;
 
   constructor(
     opening: Message[],
-    private window: number,
+    tools: readonly ToolSpec[],
+    private readonly model: { window: number },
   ) {
-    this.messages = opening;
-    this.#start = opening.length;
+    this.#opening = opening;
+    this.#toolTokens = Math.ceil(JSON.stringify(tools.map(({ example: _, ...sent }) => sent)).length / 3);
+    this.#estimate = this.#toolTokens + estimateTokens(opening);
   }
 
-  /** The most that one tool result may hold: an eighth of the window, and no more than a model reads with care. */
-  get maxChars(): number {
-    return maxCharsFor(this.window);
+  get messages(): Message[] {
+    return [...this.#opening, ...this.#steps.flatMap(({ messages }) => messages)];
   }
 
-  addReply({ message, tokens }: ModelReply): void {
-    if (tokens.prompt) this.#correction = Math.max(0, tokens.prompt - estimateTokens(this.messages));
-    this.messages.push(message);
+  get steps(): readonly Step[] {
+    return this.#steps;
+  }
+
+  get window(): number {
+    return Math.min(this.model.window, this.#realWindow);
+  }
+
+  /** The endpoint's own count, and an estimate only for what has changed since. */
+  get tokens(): number {
+    const { tokens, estimate } = this.#counted;
+    const change = this.#estimate - estimate;
+    // A count far over the estimate holds a fixed part, such as a template, that new text does not repeat.
+    return tokens + change * Math.min(tokens / estimate, change > 0 ? 1.5 : Infinity);
+  }
+
+  get isFull(): boolean {
+    return this.tokens > this.window * FULL;
+  }
+
+  /** How many of the endpoint's tokens an estimated one is. */
+  get tokenRatio(): number {
+    return this.tokens / this.#estimate;
+  }
+
+  /** After the endpoint refused the prompt as too long. */
+  shrinkWindow(stated: number | undefined): void {
+    this.#realWindow = Math.min(this.window, stated ?? Math.max(this.tokens, 2048));
+  }
+
+  addReply({ message, tokens: { prompt } }: ModelReply, number: number, isNotes = false): void {
+    if (prompt && prompt * MAX_OVERESTIMATE >= this.#estimate)
+      this.#counted = { tokens: prompt, estimate: this.#estimate };
+    this.#steps.push({ number, messages: [], isNotes, isArchived: false });
+    this.#append(message);
   }
 
   addResults(results: { id: string; text: string; images?: Image[] }[]): void {
-    this.messages.push(...results.map(({ id, text }): Message => ({ role: "tool", tool_call_id: id, content: text })));
-    // Tool messages cannot hold images.
-    const images = results.flatMap((result) => result.images ?? []);
-    if (images.length > 0) this.messages.push(userMessage("The images from the tool results above:", images));
+    for (const { id, text, images } of results) this.#append({ role: "tool", callId: id, text, images });
   }
 
   /** Speaks to the model at the end of the last result. A user turn of its own would make Qwen's template drop the cache. */
   remark(text: string): void {
-    const last = this.messages.at(-1);
-    if (last?.role === "tool" || (last?.role === "user" && typeof last.content === "string")) {
-      this.messages.splice(-1, 1, { ...last, content: `${last.content}\n\n${text}` });
-    } else this.messages.push({ role: "user", content: text });
+    const messages = this.#steps.at(-1)?.messages ?? this.#opening;
+    const last = messages.at(-1);
+    const joined = last?.role === "tool" || last?.role === "user" ? last : undefined;
+    if (joined) this.#estimate -= estimateTokens(messages.splice(-1));
+    this.#append(joined ? { ...joined, text: `${joined.text}\n\n${text}` } : { role: "user", text });
   }
 
-  get isFull(): boolean {
-    return this.#tokens() > this.window * FULL;
+  /** Puts shorter steps in place of the present ones. `remark` joins the question. */
+  rewrite(steps: readonly Step[], remark?: string): void {
+    const stale = (message: Message): Message =>
+      message.role === "assistant" && !message.stale ? { ...message, stale: true } : message;
+    this.#steps = steps.map((step) => ({ ...step, messages: step.messages.map(stale) }));
+    const question = this.#opening.at(-1);
+    if (remark && question)
+      this.#opening = this.#opening.with(-1, { ...question, text: `${question.text}\n\n${remark}` });
+    this.#estimate = this.#toolTokens + estimateTokens(this.messages);
   }
 
-  /** Blanks the oldest results, never those of the latest step, and says how many. */
-  blankOldResults(target = this.window * AFTER_BLANKING): number {
-    const latest = this.messages.findLastIndex(({ role }) => role === "assistant");
-    let blanked = 0;
-    for (let index = this.#start; index < latest && this.#tokens() > target; index++) {
-      const message = this.messages[index];
-      if (!message || message.role === "assistant" || JSON.stringify(message.content).length < 4 * BLANK.length)
-        continue;
-      this.messages[index] = { ...message, content: BLANK };
-      blanked++;
-    }
-    return blanked;
-  }
-
-  /** After the endpoint refused the prompt as too long. False when there was nothing left to blank. */
-  makeRoom(realWindow: number | undefined): boolean {
-    const size = this.#tokens();
-    this.window = Math.min(this.window, realWindow ?? Math.max(size, 2048));
-    return this.blankOldResults(Math.min(size, this.window) * AFTER_BLANKING) > 0;
-  }
-
-  /** The last resort: one message with the question and the end of the work, at most half as long as before. */
+  /** The last resort: one message with the question, the notes and the end of the work, at most half as long as before. */
   collapse(): void {
     const room = Math.floor((Math.min(estimateTokens(this.messages), this.window) * 3) / 2);
-    const [system] = this.messages;
-    const question = cutMiddle(textOf(this.messages[this.#start - 1]), Math.max(room / 2, 2000));
-    const work = this.messages
-      .slice(this.#start)
-      .map(textOf)
-      .filter((text) => text && text !== BLANK)
+    const question = cutMiddle(this.#opening.at(-1)?.text ?? "", Math.max(room / 2, 2000));
+    const notes = cutMiddle(this.#steps.findLast(({ isNotes }) => isNotes)?.messages[0]?.text ?? "", room / 4);
+    const work = this.#steps
+      .filter(({ isNotes }) => !isNotes)
+      .flatMap(({ messages }) => messages.flatMap(({ text }) => text || []))
       .join("\n");
-    const notes = work && `\n\nYour findings so far:\n${work.slice(-Math.ceil(room / 2)).toWellFormed()}`;
-    this.messages.splice(0, Infinity, ...(system ? [system] : []), { role: "user", content: question + notes });
-    this.#start = this.messages.length;
+    const latest = work.slice(-Math.max(Math.ceil(room / 2) - notes.length, 1)).toWellFormed();
+    const findings = [notes, latest].filter(Boolean).join("\n");
+    const text = findings ? `${question}\n\nYour findings so far:\n${findings}` : question;
+    this.#opening = [...this.#opening.slice(0, 1), { role: "user", text }];
+    this.rewrite([]);
   }
 
-  #tokens(): number {
-    return estimateTokens(this.messages) + this.#correction;
+  #append(message: Message): void {
+    (this.#steps.at(-1)?.messages ?? this.#opening).push(message);
+    this.#estimate += estimateTokens([message]);
   }
-}
-
-export function maxCharsFor(window: number): number {
-  return Math.min(Math.floor(window / 8) * 3, 24_000);
-}
-
-export function userMessage(text: string, images: readonly Image[]): Message {
-  if (images.length === 0) return { role: "user", content: text };
-  const parts = images.map(({ mediaType, bytes }): Part => {
-    return {
-      type: "image_url",
-      image_url: { url: `data:${mediaType};base64,${Buffer.from(bytes).toString("base64")}` },
-    };
-  });
-  return { role: "user", content: [{ type: "text", text }, ...parts] };
-}
-
-/** Keeps both ends, where a result has its heading and its conclusion. */
-export function cutMiddle(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text;
-  const gap = `\n[… cut from ${text.length} characters. Ask for less at a time to see the rest …]\n`;
-  const room = Math.max(maxChars - gap.length, 4);
-  return (text.slice(0, Math.floor(room * 0.75)) + gap + text.slice(-Math.floor(room * 0.25))).toWellFormed();
 }

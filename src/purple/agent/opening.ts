@@ -1,7 +1,7 @@
+import type { Message } from "../../core/contract/model.js";
 import type { Tool, ToolContext, ToolResult } from "../../core/contract/tool.js";
-import type { Message } from "../../core/model/model.js";
-import { cutMiddle, userMessage } from "./history.js";
-import { attachedFile } from "./prompt.js";
+import { attachedFile } from "../tools/attached-file.js";
+import { cutMiddle } from "../tools/cut.js";
 
 export interface Opener {
   prompt: string;
@@ -15,6 +15,7 @@ export async function openingMessages(
   agent: Opener,
   fileNames: readonly string[],
   context: ToolContext,
+  situation: string | undefined,
 ): Promise<Message[]> {
   const { question, maxChars } = context;
   const share = { ...context, maxChars: Math.floor(maxChars / Math.max(fileNames.length, 1)) };
@@ -24,15 +25,15 @@ export async function openingMessages(
   const briefs = await Promise.all(agent.tools.map((tool) => tool.brief?.(context).catch(() => null)));
 
   const attached = files.map(({ name, content }) => attachedFile(name, content?.text));
-  const text = [...briefs.filter(Boolean), ...attached, question.text].join("\n\n");
+  const text = [situation, ...briefs, ...attached, question.text].filter(Boolean).join("\n\n");
   context.emit({ type: "prompt", text, inlined: files.filter(({ content }) => content).map(({ name }) => name) });
 
   const turns = question.history ?? [];
   const turnChars = Math.max(Math.floor(maxChars / turns.length), 200);
   const earlier = turns.flatMap((turn): Message[] => [
-    { role: "user", content: cutMiddle(turn.question, turnChars) },
-    { role: "assistant", content: cutMiddle(turn.reply, turnChars) },
+    { role: "user", text: cutMiddle(turn.question, turnChars) },
+    { role: "assistant", text: cutMiddle(turn.reply, turnChars), calls: [] },
   ]);
   const images = files.flatMap(({ content }) => content?.images ?? []);
-  return [{ role: "system", content: agent.prompt }, ...earlier, userMessage(text, images)];
+  return [{ role: "system", text: agent.prompt }, ...earlier, { role: "user", text, images }];
 }

@@ -1,17 +1,26 @@
 import { hasMarkedAnswer } from "../../core/answers/marked.js";
 import { FatalError, GaiaError, messageOf } from "../../core/contract/errors.js";
+import {
+  ContextOverflow,
+  type Model,
+  type ModelReply,
+  RequestRefused,
+  type ToolSpec,
+} from "../../core/contract/model.js";
 import type { EndedBy, Question } from "../../core/contract/solver.js";
 import type { ToolContext } from "../../core/contract/tool.js";
 import type { Emit } from "../../core/contract/trace.js";
-import { ContextOverflow, type Model, type ModelReply } from "../../core/model/model.js";
+import { findTextCalls } from "../../core/model/repair/text-calls.js";
+import { maxCharsFor } from "../tools/cut.js";
 import type { OpenWorkspace } from "../tools/workspace.js";
 import type { Budget } from "./budget.js";
-import { runCalls, specOf } from "./calls.js";
-import { History, maxCharsFor } from "./history.js";
-import type { Ending } from "./loop.js";
+import { runCalls } from "./calls.js";
+import { compact, hasOldResults, needsCompaction } from "./compaction.js";
+import { History } from "./history.js";
 import { type Opener, openingMessages } from "./opening.js";
-import { emptyReplyPrompt, lastCallPrompt, repeatedCallPrompt } from "./prompt.js";
+import * as prompts from "./prompt.js";
 import { Repetition } from "./repetition.js";
+import { specsOf } from "./tool-specs.js";
 
 export interface Agent extends Opener {
   model: Model;
@@ -24,31 +33,48 @@ export interface Assignment {
   emit: Emit;
 }
 
+export interface Ending {
+  reply: string;
+  endedBy: EndedBy;
+}
+
+/** `isNotes`: the model was asked to write down its findings, so its text is no answer. */
+export type StepReply = ModelReply & { isNotes: boolean };
+
 /** Each further try at the last call halves the prompt. */
 const LAST_CALL_TRIES = 3;
 
 /** The state of one run of the loop, and the moves that the loop can make. */
 export class Session {
   readonly #repetition: Repetition;
+  /** No remark helps a model that is bound by a schema, and it can write no notes. */
+  readonly #isTiny: boolean;
   #step = 0;
+  #wasWarned = false;
+  /** The latest reply, where it was prose. It serves as the answer if nothing better comes. */
+  #prose: string | undefined;
 
   private constructor(
     private readonly agent: Agent,
     private readonly assignment: Assignment,
+    private readonly specs: ToolSpec[],
     private readonly history: History,
   ) {
-    // A model that is bound by a schema is a small one, and no warning gets it out of a rut.
-    this.#repetition = new Repetition(agent.tools, agent.model.info.tool_calls === "schema" ? 1 : 2);
+    this.#isTiny = agent.model.info.tool_calls === "schema";
+    this.#repetition = new Repetition(agent.tools, this.#isTiny ? 1 : 2);
   }
 
   static async open(agent: Agent, assignment: Assignment): Promise<Session> {
-    const { window } = agent.model.info;
-    const opening = await openingMessages(
-      agent,
-      assignment.workspace.names,
-      toolContext(assignment, maxCharsFor(window)),
-    );
-    return new Session(agent, assignment, new History(opening, window));
+    const { info } = agent.model;
+    const specs = specsOf(agent.tools, prompts.formFor(info));
+    const situation = info.tool_calls === "schema" ? undefined : prompts.situation(assignment.budget.remaining());
+    const context = toolContext(assignment, maxCharsFor(info.window));
+    const opening = await openingMessages(agent, assignment.workspace.names, context, situation);
+    return new Session(agent, assignment, specs, new History(opening, specs, info));
+  }
+
+  get wasAskedForAnswer(): boolean {
+    return this.#prose !== undefined;
   }
 
   limitReached(): EndedBy | undefined {
@@ -56,85 +82,125 @@ export class Session {
   }
 
   /** One step of the model, or the reason why only the last call is left. */
-  async ask(): Promise<ModelReply | { limit: EndedBy }> {
+  async ask(): Promise<StepReply | { limit: EndedBy }> {
     const { budget } = this.assignment;
-    this.#step = budget.takeStep();
-    const blanked = this.history.isFull ? this.history.blankOldResults() : 0;
-    if (blanked > 0) this.#note("compaction", `Blanked ${blanked} old results.`);
-    for (;;) {
+    const isFull = needsCompaction(this.history);
+    const isNotes = isFull && !this.#isTiny && !budget.isLow();
+    if (isNotes) this.history.remark(prompts.NOTES_PROMPT);
+    else if (isFull) await this.#compact();
+    this.#warnOfBudget();
+    if (!isNotes) this.#step = budget.takeStep();
+    for (let refusals = 0; ; ) {
       try {
-        return await this.#call(false, budget.workSignal);
+        return { ...(await this.#call(isNotes ? "notes" : "step", budget.workSignal)), isNotes };
       } catch (error) {
         budget.signal.throwIfAborted();
         if (budget.workSignal.aborted) return { limit: "deadline" };
         if (error instanceof FatalError || !(error instanceof GaiaError)) throw error;
         this.#note(error instanceof ContextOverflow ? "compaction" : "retry", error.message);
-        if (!(error instanceof ContextOverflow)) return { limit: "fault" };
-        if (!this.history.makeRoom(error.window)) return { limit: "context" };
+        // Overflows are worded in endless ways, so one refusal of a long history is taken for one.
+        const mayBeTooLong = error instanceof RequestRefused && refusals++ === 0 && hasOldResults(this.history);
+        if (!(error instanceof ContextOverflow || mayBeTooLong)) return { limit: "fault" };
+        this.history.shrinkWindow(error instanceof ContextOverflow ? error.window : undefined);
+        if (!(await this.#compact())) return { limit: "context" };
       }
     }
   }
 
-  async runCalls(reply: ModelReply): Promise<void> {
-    this.history.addReply(reply);
-    const results = await runCalls(
-      reply.calls,
-      this.agent.tools,
-      this.#step,
-      toolContext(this.assignment, this.history.maxChars),
-    );
+  async runCalls(reply: StepReply): Promise<void> {
+    this.#prose = undefined;
+    this.history.addReply(reply, this.#step, reply.isNotes && reply.text !== "");
+    const context = toolContext(this.assignment, maxCharsFor(this.history.window));
+    const results = await runCalls(reply.calls, this.agent.tools, this.#step, context);
     this.history.addResults(results);
     if (this.#repetition.see(reply.calls, results) && !this.#repetition.isStuck)
-      this.history.remark(repeatedCallPrompt);
+      this.history.remark(prompts.REPEATED_CALL_PROMPT);
+    if (reply.isNotes) await this.#compact();
+  }
+
+  async keepNotes(reply: ModelReply): Promise<void> {
+    if (reply.text) this.history.addReply(reply, this.#step, true);
+    this.history.remark(prompts.AFTER_NOTES_PROMPT);
+    await this.#compact();
   }
 
   /** After an empty reply, which stays out of history because some endpoints refuse to be sent one. */
   nudge(): void {
     this.#repetition.see([], []);
-    this.history.remark(emptyReplyPrompt);
+    this.history.remark(prompts.NUDGE_PROMPT);
   }
 
-  /** Asks for the best answer so far. `said` is a reply that came without one, and serves if nothing better comes. */
-  async lastCall(endedBy: EndedBy, said?: ModelReply): Promise<Ending> {
+  /** After prose, which may be an answer in a sentence or only say what the model means to do next. */
+  askForAnswer(reply: ModelReply): void {
+    this.#prose = reply.text;
+    this.history.addReply(reply, this.#step);
+    this.history.remark(prompts.NUDGE_PROMPT);
+  }
+
+  /** Asks for the best answer so far. */
+  async lastCall(endedBy: EndedBy): Promise<Ending> {
     const { budget } = this.assignment;
-    if (said) this.history.addReply(said);
     this.#note("last_call", endedBy);
     let failure: unknown;
     for (let tries = 0; tries < LAST_CALL_TRIES && !budget.signal.aborted; tries++) {
       // What was too long, or made the endpoint fail, or made the model go on calling, is likely in the history.
       if (tries > 0 || endedBy === "context" || endedBy === "fault") this.history.collapse();
-      this.history.remark(lastCallPrompt(endedBy));
+      this.history.remark(prompts.lastCallPrompt(endedBy));
       this.#step = budget.takeStep();
       try {
-        const { text, calls } = await this.#call(true, budget.signal, tries > 0);
-        if (text && (calls.length === 0 || hasMarkedAnswer(text))) return { reply: text, endedBy };
-        if (tries > 0) return { reply: text || (said?.text ?? ""), endedBy };
+        const reply = this.#answerIn(await this.#call(tries > 0 ? "toolless" : "answer", budget.signal));
+        if (reply || tries > 0) return { reply: reply || (this.#prose ?? ""), endedBy };
       } catch (error) {
         failure = error;
         if (!(error instanceof ContextOverflow)) break;
         this.#note("compaction", messageOf(error));
       }
     }
-    if (said) return { reply: said.text, endedBy };
+    if (this.#prose && !(failure instanceof FatalError)) return { reply: this.#prose, endedBy };
     throw failure ?? budget.signal.reason;
   }
 
-  async #call(answerNow: boolean, signal: AbortSignal, withoutTools = false): Promise<ModelReply> {
+  /** A call is no answer, in whatever form it comes. */
+  #answerIn({ text, calls }: ModelReply): string {
+    const names = this.specs.map(({ name }) => name);
+    const written = findTextCalls(text, names);
+    const prose = written?.prose ?? text;
+    return (calls.length === 0 && !written) || hasMarkedAnswer(prose) ? prose : "";
+  }
+
+  async #call(kind: "step" | "notes" | "answer" | "toolless", signal: AbortSignal): Promise<ModelReply> {
     const { budget, emit } = this.assignment;
+    const { model } = this.agent;
     const started = performance.now();
-    const tools = withoutTools ? [] : this.agent.tools.map(specOf);
-    const reply = await this.agent.model.reply({
-      messages: [...this.history.messages],
+    const tools = kind === "toolless" ? [] : this.specs;
+    const reply = await model.reply({
+      messages: this.history.messages,
       tools,
-      answerNow,
+      answerNow: kind !== "step",
       signal,
       emit,
     });
     const seconds = (performance.now() - started) / 1000;
     budget.spend(seconds, reply.tokens.cost);
     const { text, thinking, calls, tokens } = reply;
-    emit({ type: "model", step: this.#step, seconds, text, thinking: thinking || undefined, calls, tokens });
+    const purpose = kind === "notes" && calls.length === 0 ? "summary" : undefined;
+    // Notes cost no step, unless the model went on working instead.
+    if (kind === "notes" && !purpose) this.#step = budget.takeStep();
+    emit({ type: "model", step: this.#step, seconds, text, thinking: thinking || undefined, calls, tokens, purpose });
     return reply;
+  }
+
+  async #compact(): Promise<boolean> {
+    const done = await compact(this.history, this.assignment.workspace.folder);
+    if (done) this.#note("compaction", done);
+    return done !== undefined;
+  }
+
+  #warnOfBudget(): void {
+    const { budget } = this.assignment;
+    if (this.#isTiny || this.#wasWarned || this.#step === 0 || !budget.isLow()) return;
+    this.#wasWarned = true;
+    this.history.remark(prompts.littleLeftPrompt(budget.remaining()));
   }
 
   #note(kind: "compaction" | "retry" | "last_call", text: string): void {
@@ -142,6 +208,11 @@ export class Session {
   }
 }
 
+/** A tool's own calls to a model, such as vision, count against the task's money. */
 function toolContext({ question, workspace, budget, emit }: Assignment, maxChars: number): ToolContext {
-  return { question, workspace, maxChars, signal: budget.workSignal, emit };
+  const counting: Emit = (event) => {
+    if (event.type === "model") budget.charge(event.tokens.cost ?? 0);
+    emit(event);
+  };
+  return { question, workspace, maxChars, signal: budget.workSignal, emit: counting };
 }

@@ -7,17 +7,17 @@ import { modelSettings } from "../../core/settings/model.js";
 import { type GaiaConfig, loadConfigModule } from "../../core/settings/module.js";
 import { sandboxSettings } from "../../core/settings/sandbox.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import { plannerSettings } from "../../core/settings/strategies.js";
+import { plannerSettings } from "../../core/settings/side-models.js";
 import { webSettings } from "../../core/settings/web.js";
 import { decodeText } from "../../core/text/decode.js";
-import { systemPrompt } from "../agent/prompt.js";
 import { checkToolNames } from "../tools/toolbox.js";
 
 /** All that the user has said about the executor. */
 export interface ExecutorConfig {
   settings: PurpleSettings;
   config: GaiaConfig;
-  prompt: string;
+  /** The system prompt, given ours for the model. */
+  prompt(ours: string): string;
   prices: Prices | undefined;
 }
 
@@ -28,8 +28,8 @@ export async function readExecutorConfig(settings: PurpleSettings): Promise<Exec
     read(settings);
   const config = await loadConfigModule(settings.config);
   checkToolNames(settings.tools, config);
-  const configured = typeof config.prompt === "function" ? config.prompt(systemPrompt) : config.prompt;
-  const prompt = settings.systemPrompt ? await readPrompt(settings.systemPrompt) : (configured ?? systemPrompt);
+  const given = settings.systemPrompt ? await readPrompt(settings.systemPrompt) : config.prompt;
+  const prompt = typeof given === "function" ? given : (ours: string): string => given ?? ours;
   return { settings, config, prompt, prices: settings.prices ?? config.prices };
 }
 

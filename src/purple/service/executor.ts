@@ -1,17 +1,20 @@
 import { createHash } from "node:crypto";
 import { extractAnswer } from "../../core/answers/extract.js";
 import { formatAnswer, requestedForm, withoutFormatRequest } from "../../core/answers/format.js";
+import type { Model } from "../../core/contract/model.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import type { Limits, Solver } from "../../core/contract/solver.js";
 import { stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { connectModel } from "../../core/model/connect.js";
+import { adoptModel } from "../../core/model/custom-model.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
+import { sideModel } from "../../core/settings/side-models.js";
 import type { Allowance } from "../agent/budget.js";
-import { specOf } from "../agent/calls.js";
-import { systemPrompt } from "../agent/prompt.js";
+import { formFor, systemPromptFor } from "../agent/prompt.js";
 import type { Agent } from "../agent/session.js";
+import { specsOf } from "../agent/tool-specs.js";
 import { strategies } from "../strategies/index.js";
 import type { Strategy } from "../strategies/strategy.js";
 import { openReader } from "../tools/files/reader.js";
@@ -26,8 +29,10 @@ export interface Executor {
 
 /** Puts the model, the tools and the strategy together. It spends no completion. */
 export async function createExecutor(executorConfig: ExecutorConfig): Promise<Executor> {
-  const { settings, config, prompt, prices } = executorConfig;
-  const model = await connectModel(settings, prices);
+  const { settings, config } = executorConfig;
+  const model = await openModel(executorConfig);
+  const ourPrompt = systemPromptFor(model.info);
+  const prompt = executorConfig.prompt(ourPrompt);
   const toolbox = await openToolbox({ settings, model: model.info }, settings.tools, config);
   const { tools } = toolbox;
   const reader = openReader(settings, model.info);
@@ -40,13 +45,13 @@ export async function createExecutor(executorConfig: ExecutorConfig): Promise<Ex
       tools: tools.map(({ name }) => name),
       tools_off: toolbox.off,
       prompt_hash: createHash("sha256")
-        .update(JSON.stringify([prompt, tools.map(specOf)]))
+        .update(JSON.stringify([prompt, specsOf(tools, formFor(model.info))]))
         .digest("hex")
         .slice(0, 16),
-      facts: { ...toolbox.facts, ...strategy.facts, ...capFacts(capsOf(settings)) },
+      facts: { ...toolbox.facts, ...sideModelFacts(settings), ...strategy.facts, ...capFacts(capsOf(settings)) },
     };
     return {
-      solver: solverOf(strategy, executorConfig),
+      solver: solverOf(strategy, settings, prompt.includes(ourPrompt)),
       profile: redactDeep(profile, redactor(settings.host)),
       close: toolbox.close,
     };
@@ -56,12 +61,23 @@ export async function createExecutor(executorConfig: ExecutorConfig): Promise<Ex
   }
 }
 
+export async function openModel({ settings, config, prices }: ExecutorConfig): Promise<Model> {
+  return config.model ? adoptModel(config.model, prices) : connectModel(settings, { prices });
+}
+
+function sideModelFacts(settings: PurpleSettings): Facts {
+  return {
+    vision_model: sideModel(settings, "vision")?.model ?? "none",
+    transcription_model: sideModel(settings, "transcription")?.model ?? "none",
+  };
+}
+
 /** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
-function solverOf(strategy: Strategy, { settings, prompt }: ExecutorConfig): Solver {
+function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: boolean): Solver {
   const redact = redactor(settings.host);
   return async (asked, options) => {
     // Our own prompt already states the format, once, in the cached prefix.
-    const question = prompt.includes(systemPrompt) ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
+    const question = statesFormat ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
     const events: TraceEvent[] = [];
     const emit = stamped((event) => {
       events.push(event);

@@ -1,6 +1,7 @@
+import type { Model } from "../../core/contract/model.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
 import { connectModel } from "../../core/model/connect.js";
-import type { Model } from "../../core/model/model.js";
+import { modelSettings } from "../../core/settings/model.js";
 import { loadConfigModule } from "../../core/settings/module.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 
@@ -32,7 +33,10 @@ export function clip(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
 }
 
-/** A model beside the agent's own, at the same prices, so that no call is missing from an attempt's cost. */
-export async function connectSecondModel(settings: PurpleSettings): Promise<Model> {
-  return connectModel(settings, settings.prices ?? (await loadConfigModule(settings.config)).prices);
+/** Another model than the agent's own, at its own price. The user's prices stand in where it has no known one. */
+export async function connectOtherModel(main: PurpleSettings, own: PurpleSettings): Promise<Model> {
+  const given = main.prices ?? (await loadConfigModule(main.config)).prices;
+  const isSameModel = modelSettings(main).model === modelSettings(own).model && !main.plannerBaseUrl;
+  const keyName = own.openaiKey === main.openaiKey ? undefined : "GAIA_PLANNER_API_KEY";
+  return connectModel(own, isSameModel ? { prices: given } : { fallbackPrices: given, keyName });
 }

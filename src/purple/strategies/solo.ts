@@ -1,6 +1,6 @@
 import { Budget } from "../agent/budget.js";
-import { type Ending, runLoop } from "../agent/loop.js";
-import type { Agent } from "../agent/session.js";
+import { runLoop } from "../agent/loop.js";
+import type { Agent, Ending } from "../agent/session.js";
 import { openWorkspace } from "../tools/workspace.js";
 import type { Job, StrategyMaker } from "./strategy.js";
 

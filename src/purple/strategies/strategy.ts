@@ -3,8 +3,7 @@ import type { Question } from "../../core/contract/solver.js";
 import type { Emit } from "../../core/contract/trace.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 import type { Allowance } from "../agent/budget.js";
-import type { Ending } from "../agent/loop.js";
-import type { Agent } from "../agent/session.js";
+import type { Agent, Ending } from "../agent/session.js";
 
 export interface Job {
   question: Question;

@@ -1,11 +1,10 @@
 import pLimit from "p-limit";
 import { extractAnswer } from "../../core/answers/extract.js";
 import { DeadlineError, FatalError, messageOf } from "../../core/contract/errors.js";
+import type { Model } from "../../core/contract/model.js";
 import type { EndedBy } from "../../core/contract/solver.js";
-import type { Model } from "../../core/model/model.js";
 import { Scope } from "../../core/process/waiting.js";
-import type { Ending } from "../agent/loop.js";
-import type { Agent } from "../agent/session.js";
+import type { Agent, Ending } from "../agent/session.js";
 import { type ArguedBallot, judge } from "./judge.js";
 import { openLogbook } from "./member.js";
 import { solveAlone } from "./solo.js";

@@ -1,9 +1,8 @@
 import { randomInt } from "node:crypto";
-import { messageOf } from "../../core/contract/errors.js";
+import type { Model } from "../../core/contract/model.js";
 import type { Facts } from "../../core/contract/profile.js";
-import type { Model, ModelReply } from "../../core/model/model.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import { connectSecondModel } from "./member.js";
+import { connectOtherModel } from "./member.js";
 
 export interface Voters {
   /** One model for each voter of one task. */
@@ -21,7 +20,7 @@ export async function prepareVoters(model: Model, settings: PurpleSettings): Pro
   const { sampling, server } = model.info;
   const ourChoice = sampling.temperature !== undefined && settings.temperature === undefined;
   const temperature = voteTemperature ?? (ourChoice ? VARIED_TEMPERATURE : undefined);
-  const varied = temperature === undefined ? model : await connectSecondModel({ ...settings, temperature });
+  const varied = temperature === undefined ? model : await connectOtherModel(settings, { ...settings, temperature });
   const models = Array.from({ length: votes }, (_, index) => (index === 0 ? model : varied));
   const given = typeof sampling.seed === "number" ? sampling.seed : undefined;
   const seeds = given !== undefined ? `from ${given}` : takesSeeds.includes(server) ? "random" : "none";
@@ -36,16 +35,5 @@ export async function prepareVoters(model: Model, settings: PurpleSettings): Pro
 }
 
 function seeded(model: Model, seed: number): Model {
-  let refused = false;
-  return {
-    info: model.info,
-    async reply(request): Promise<ModelReply> {
-      if (refused) return model.reply(request);
-      return model.reply({ ...request, seed }).catch((error: unknown) => {
-        refused = /\bseed\b/.test(messageOf(error));
-        if (!refused) throw error;
-        return model.reply(request);
-      });
-    },
-  };
+  return { info: model.info, reply: (request) => model.reply({ ...request, seed }) };
 }

@@ -38,12 +38,12 @@ describe("the agent of a rerun", () => {
   it.each([
     ["stays on the old endpoint although a key is set", served, {}, key, `${LOCAL} m 8192`],
     ["stays on the built-in model although a key is set", builtin, {}, key, "builtin"],
-    ["stays with the provider of its key", keyed, {}, key, "https://api.openai.com/v1 gpt-4o"],
+    ["stays with the provider of its key", keyed, {}, key, "https://api.openai.com/v1 gpt-6-luna"],
     ["takes another model without the old one's window", served, { model: "n" }, {}, `${LOCAL} n`],
     ["takes a model from the environment", served, {}, { OPENAI_MODEL: "n" }, `${LOCAL} n`],
     ["leaves the endpoint for a model on this machine", served, { model: "builtin" }, {}, "builtin"],
     ["leaves the built-in model for an endpoint", builtin, { baseUrl: LOCAL }, {}, LOCAL],
-    ["is the environment's alone with --fresh", served, { fresh: true }, key, "https://api.openai.com/v1 gpt-4o"],
+    ["is the environment's alone with --fresh", served, { fresh: true }, key, "https://api.openai.com/v1 gpt-6-luna"],
   ])("%s", (_, run, flags, env, expected) => {
     expect(modelOf(run, flags, env)).toBe(expected);
   });

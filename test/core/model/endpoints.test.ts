@@ -80,11 +80,13 @@ describe("any endpoint", () => {
     await expect(executor({ OPENAI_BASE_URL: url })).rejects.toThrow(`Cannot reach the model's endpoint at ${url}/v1`);
   });
 
-  it("gives its own cost, or else the user's prices do", async () => {
+  it("gives its own cost, unless the user gives prices", async () => {
     const usage = { prompt_tokens: 1000, completion_tokens: 100, prompt_tokens_details: { cached_tokens: 400 } };
     const env = { GAIA_PRICES: "2,10,1" };
     expect((await run([completion(done, { usage })], { env })).usage.cost).toBeCloseTo(0.0026, 9);
-    expect((await run([completion(done, { usage: { ...usage, cost: 0.5 } })], { env })).usage.cost).toBe(0.5);
+    const billed = completion(done, { usage: { ...usage, cost: 0.5 } });
+    expect((await run([billed])).usage.cost).toBe(0.5);
+    expect((await run([billed], { env })).usage.cost).toBeCloseTo(0.0026, 9);
     expect((await run([completion(done, { usage: null })])).usage).toMatchObject({ cost: null, prompt_tokens: null });
   });
 });
@@ -224,8 +226,12 @@ describe("hosted models", () => {
     "Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead.",
   );
 
-  it("that refuse tools while reasoning are asked not to reason", async () => {
-    expect((await run([noReasoning, done])).bodies[1].reasoning_effort).toBe("none");
+  it("that refuse tools while reasoning are never asked not to reason", async () => {
+    const answer = { output: [{ type: "message", content: [{ type: "output_text", text: done }] }] };
+    const { bodies, events } = await run([noReasoning, answer]);
+    expect(JSON.stringify(bodies)).not.toContain("effort");
+    expect(events.find(({ kind }) => kind === "adapted").sent).toEqual({ api: "responses" });
+    await expect(run([noReasoning], { env: { GAIA_API: "chat" } })).rejects.toThrow("Use --api responses");
   });
 
   it("reason with tools through /v1/responses when an effort is set", async () => {
@@ -258,7 +264,7 @@ describe("hosted models", () => {
     const [openai, router] = [{ OPENAI_API_KEY: "a" }, { OPENROUTER_API_KEY: "b" }];
     expect(modelSettings(purpleOf(openai))).toMatchObject({
       baseUrl: "https://api.openai.com/v1",
-      model: "gpt-4o",
+      model: "gpt-6-luna",
       apiKey: "a",
     });
     expect(modelSettings(purpleOf({ ...openai, ...router, OPENAI_MODEL: "x/y" }))).toMatchObject({

@@ -157,16 +157,3 @@ describe("a last call gets an answer", () => {
     await expect(run(silence, { limits: { timeout: 0.5 } })).rejects.toThrow(DeadlineError);
   });
 });
-
-describe("the window", () => {
-  it("gives a result an eighth, and blanks old ones in batches without a model call", async () => {
-    const flood = tool("flood", ({ n }) => `${n} ${"word ".repeat(50_000)}`);
-    const script = [...Array.from({ length: 16 }, (_, n) => calls(["flood", { n }])), done];
-    const { bodies, events } = await run(script, { tools: [flood], env: { GAIA_CONTEXT_WINDOW: "8000" } });
-    expect(resultsIn(bodies[1])[0].length).toBeLessThanOrEqual(3000);
-    expect(resultsIn(bodies[1])[0]).toContain("cut from 250002 characters");
-    expect(Math.max(...bodies.map((body) => JSON.stringify(body.messages).length / 3))).toBeLessThan(8000);
-    expect(events.filter(({ kind }) => kind === "compaction").length).toBeLessThanOrEqual(4);
-    expect(resultsIn(bodies[16]).at(-1)).toMatch(/^15 word/);
-  });
-});

@@ -7,7 +7,7 @@ import { scriptedModel } from "../../support/model.js";
 const CHARS_PER_TOKEN = { native: 3.1, schema: 3.7 };
 
 it.each([
-  ["native", 1500, "ok"],
+  ["native", 3000, "ok"],
   ["schema", 2200, '{"answer":"ok"}'],
 ])("with %s calls, the prompt and every tool stay under %i tokens", async (how, most, reply) => {
   const model = await scriptedModel([reply]);

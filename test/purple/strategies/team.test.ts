@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { FatalError } from "../../../src/core/contract/errors.js";
-import { plannerSettings } from "../../../src/core/settings/strategies.js";
+import { plannerSettings } from "../../../src/core/settings/side-models.js";
 import { executor } from "../../support/agents.js";
 import { until } from "../../support/cli.js";
 import { calls, httpError, questionIn, scriptedModel } from "../../support/model.js";

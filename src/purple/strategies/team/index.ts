@@ -1,13 +1,12 @@
 import { FatalError } from "../../../core/contract/errors.js";
-import type { Model } from "../../../core/model/model.js";
+import type { Model } from "../../../core/contract/model.js";
 import { Scope } from "../../../core/process/waiting.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { plannerNeedsEndpoint, plannerSettings } from "../../../core/settings/strategies.js";
+import { plannerNeedsEndpoint, plannerSettings } from "../../../core/settings/side-models.js";
 import { Budget } from "../../agent/budget.js";
-import type { Ending } from "../../agent/loop.js";
-import type { Agent } from "../../agent/session.js";
+import type { Agent, Ending } from "../../agent/session.js";
 import { openWorkspace } from "../../tools/workspace.js";
-import { connectSecondModel } from "../member.js";
+import { connectOtherModel } from "../member.js";
 import type { Job, StrategyMaker } from "../strategy.js";
 import { Meeting } from "./meeting.js";
 import { Room } from "./room.js";
@@ -55,6 +54,6 @@ async function plannerModel(workers: Model, settings: PurpleSettings): Promise<M
     if (!(error instanceof FatalError)) throw error;
     throw new FatalError(`The planner's model (see the GAIA_PLANNER_* settings) failed. ${error.message}`);
   };
-  const model = await connectSecondModel(own).catch(blame);
+  const model = await connectOtherModel(settings, own).catch(blame);
   return { info: model.info, reply: (request) => model.reply(request).catch(blame) };
 }

@@ -1,6 +1,5 @@
 import type { EndedBy } from "../../../core/contract/solver.js";
-import type { Ending } from "../../agent/loop.js";
-import type { Assignment } from "../../agent/session.js";
+import type { Assignment, Ending } from "../../agent/session.js";
 import { clip } from "../member.js";
 import { type Ballot, describeTally, sameAnswer, tally } from "../tally.js";
 import type { Room, Stage } from "./room.js";

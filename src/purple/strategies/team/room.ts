@@ -1,8 +1,8 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { FatalError, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Tool } from "../../../core/contract/tool.js";
-import { maxCharsFor } from "../../agent/history.js";
 import type { Assignment } from "../../agent/session.js";
+import { maxCharsFor } from "../../tools/cut.js";
 import { mcpTools } from "../../tools/mcp/tools.js";
 import { clip, openLogbook } from "../member.js";
 import { Board } from "./board.js";

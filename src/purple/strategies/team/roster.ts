@@ -1,5 +1,5 @@
+import type { Model } from "../../../core/contract/model.js";
 import type { Tool } from "../../../core/contract/tool.js";
-import type { Model } from "../../../core/model/model.js";
 import type { Agent } from "../../agent/session.js";
 
 export const PLANNER = "planner";

@@ -1,8 +1,8 @@
 import { extractAnswer } from "../../../core/answers/extract.js";
 import { GaiaError } from "../../../core/contract/errors.js";
+import type { Model } from "../../../core/contract/model.js";
 import type { Question } from "../../../core/contract/solver.js";
 import type { Tool } from "../../../core/contract/tool.js";
-import type { Model } from "../../../core/model/model.js";
 import type { Budget } from "../../agent/budget.js";
 import { runLoop } from "../../agent/loop.js";
 import type { Agent, Assignment } from "../../agent/session.js";

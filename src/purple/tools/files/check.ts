@@ -1,9 +1,9 @@
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
-import type { SideModel } from "../../../core/settings/documents.js";
 import { publicUrl } from "../../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
+import type { SideModel } from "../../../core/settings/side-models.js";
 import { type MediaReaders, openSenses } from "./media-readers.js";
 import { lastLine, runProgram } from "./program.js";
 

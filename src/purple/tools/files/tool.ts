@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool } from "../../../core/contract/tool.js";
-import { attachedFile } from "../../agent/prompt.js";
+import { attachedFile } from "../attached-file.js";
 import type { ToolMaker } from "../kit.js";
 import { openReader } from "./reader.js";
 

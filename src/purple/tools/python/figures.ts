@@ -1,6 +1,6 @@
 import { messageOf } from "../../../core/contract/errors.js";
 import type { Image, ToolContext, ToolResult } from "../../../core/contract/tool.js";
-import { cutMiddle } from "../../agent/history.js";
+import { cutMiddle } from "../cut.js";
 
 /** Reads a file of the task's folder as `read_file` does: as an image for a model with vision, else in words. */
 export type ViewFile = (path: string, context: ToolContext) => Promise<ToolResult>;

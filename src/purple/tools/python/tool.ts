@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool, type Tool, type ToolResult } from "../../../core/contract/tool.js";
-import { attachedFile } from "../../agent/prompt.js";
+import { attachedFile } from "../attached-file.js";
 import { openReader } from "../files/reader.js";
 import type { CodeAccess, Toolkit, ToolMaker } from "../kit.js";
 import type { ViewFile } from "./figures.js";

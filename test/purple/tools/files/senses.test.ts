@@ -18,14 +18,14 @@ describe("settings", () => {
     const openai = { baseUrl: "https://api.openai.com/v1", apiKey: key };
     expect(documentSettings(purpleOf({ OPENAI_API_KEY: key }))).toMatchObject({
       vision: openai,
-      transcription: { ...openai, model: "whisper-1" },
+      transcription: { ...openai, model: "gpt-transcribe" },
     });
   });
 
   it("keeps the key from OpenAI when it is for another endpoint", () => {
     const env = { OPENAI_API_KEY: key, OPENAI_BASE_URL: "http://127.0.0.1:8080/v1" };
     expect(documentSettings(purpleOf(env))).toMatchObject({ vision: undefined, transcription: undefined });
-    expect(documentSettings(purpleOf({ ...env, GAIA_VISION_MODEL: "eyes" })).vision).toEqual({
+    expect(documentSettings(purpleOf({ ...env, GAIA_VISION_MODEL: "eyes" })).vision).toMatchObject({
       baseUrl: env.OPENAI_BASE_URL,
       apiKey: key,
       model: "eyes",
@@ -61,24 +61,25 @@ describe("images", () => {
     expect(await read("sign.webp")).toEqual({ text: expect.stringContaining("A sign.") });
     await read("sign.webp");
     await read("sign.webp", { look: "Which city?" });
-    const contents = server.requests.map(({ json }) => json.messages[0].content);
-    expect(contents.map(([, { text }]) => /Which \w+/.exec(text)[0])).toEqual(["Which platform", "Which city"]);
-    expect(contents[0][0].image_url.url).toMatch(/^data:image\/png;base64,/);
-    expect(server.requests[0]).toMatchObject({ url: "/v1/chat/completions", json: { model: "eyes" } });
-    expect(JSON.stringify(server.requests[0].headers)).not.toContain(key);
+    const asked = server.requests.filter(({ method }) => method === "POST");
+    const contents = asked.map(({ json }) => json.messages[0].content);
+    expect(contents.map(([{ text }]) => /Which \w+/.exec(text)[0])).toEqual(["Which platform", "Which city"]);
+    expect(contents[0][1].image_url.url).toMatch(/^data:image\/png;base64,/);
+    expect(asked[0]).toMatchObject({ url: "/v1/chat/completions", json: { model: "eyes" } });
+    expect(JSON.stringify(server.requests.map(({ headers }) => headers))).not.toContain(key);
   });
 
   it("reports a vision model's refusal without its key", async () => {
     const env = { GAIA_VISION_BASE_URL: (await serve(refuse)).url, GAIA_VISION_API_KEY: key };
     await expect(textOf("sign.png", undefined, { env })).rejects.toThrow(
-      /vision model .* failed: 401 Bad key Bearer \[redacted\]/,
+      /vision model .* failed: .*401: Bad key Bearer \[redacted\].*GAIA_VISION_API_KEY/,
     );
   });
 
   it.skipIf(lacks("tesseract"))("falls back to OCR, and says that it is only OCR", async () => {
     expect(await textOf("transparent.png", undefined, { env: withPrograms })).toMatch(/only OCR.*\nPlatform 47/);
     const env = { ...withPrograms, GAIA_VISION_BASE_URL: (await serve(refuse)).url };
-    expect(await textOf("sign.jpg", undefined, { env })).toMatch(/failed: 401.*only OCR.*\nPlatform 47/);
+    expect(await textOf("sign.jpg", undefined, { env })).toMatch(/failed: .*401.*only OCR.*\nPlatform 47/);
   });
 
   it("says what is missing when nothing can see", async () => {
@@ -126,7 +127,7 @@ describe("speech", () => {
       { url: "/v1/audio/transcriptions", headers: { authorization: "Bearer its-own-key" } },
     ]);
     const form = await formOf(server.requests[0]);
-    expect([form.get("model"), form.get("file").name]).toEqual(["whisper-1", `audio.${extension}`]);
+    expect([form.get("model"), form.get("file").name]).toEqual(["gpt-transcribe", `audio.${extension}`]);
     expect(Buffer.from(await form.get("file").arrayBuffer()).equals(fixture(`speech.${extension}`))).toBe(true);
   });
 

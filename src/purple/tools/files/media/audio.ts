@@ -39,7 +39,7 @@ export async function readAudio(
   const goesAsItIs =
     /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= readers.settings.transcriptionBytes;
   if (goesAsItIs && !time && !which(readers.host, "ffmpeg")) {
-    return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard: await transcribe(source.bytes, extension, signal) }])}`;
+    return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard: await transcribe(source.bytes, extension, signal, context.emit) }])}`;
   }
   return withRecording(readers, source, signal, async (recording) => {
     if (time) checkWithin(time, recording.seconds, source.name);
@@ -54,7 +54,7 @@ export async function transcript(
   readers: MediaReaders,
   recording: Recording,
   time: TimeSpan | undefined,
-  { signal }: ToolContext,
+  { signal, emit }: ToolContext,
 ): Promise<string> {
   const transcribe = transcriberOf(readers);
   const start = time?.start ?? 0;
@@ -74,7 +74,7 @@ export async function transcript(
     for (let at = 0; size - at > BYTES_PER_SECOND / 10; ) {
       const { buffer } = await file.read(Buffer.alloc(Math.min(Math.floor(room / 2) * 2, size - at)), { position: at });
       const samples = at + buffer.length < size ? buffer.subarray(0, quietPlace(buffer)) : buffer;
-      parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", signal) });
+      parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", signal, emit) });
       at += samples.length;
     }
   } finally {
@@ -85,7 +85,9 @@ export async function transcript(
 
 /** Each line has its time where the endpoint gives times. Otherwise each of several parts has. */
 function linesOf(parts: Part[]): string {
-  const lines = parts.map(({ second, heard }) => (parts.length > 1 ? `[${formatTime(second)}] ${heard}` : heard));
+  const lines = parts.map(({ second, heard }) =>
+    parts.length > 1 ? `[${formatTime(second)}] ${heard.text}` : heard.text,
+  );
   return lines.join("\n") || "(no speech found)";
 }
 

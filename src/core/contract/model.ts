@@ -1,0 +1,134 @@
+import { GaiaError } from "./errors.js";
+import type { ModelInfo } from "./profile.js";
+import type { Image, WorkedExample } from "./tool.js";
+import type { Emit, Tokens, ToolCall } from "./trace.js";
+
+export interface AssistantMessage {
+  role: "assistant";
+  text: string;
+  /** Their arguments are always a JSON object: invalid JSON in history makes some servers fail every later request. */
+  calls: ToolCall[];
+  /** The reply in its own wire format. Endpoints demand their fields back, such as encrypted reasoning. */
+  raw?: { format: string; data: unknown };
+  /** `text` or `calls` no longer match `raw`. */
+  repaired?: boolean;
+  /** The history before it has changed, so a signature over that history would be refused. */
+  stale?: boolean;
+}
+
+export interface UserMessage {
+  role: "user";
+  text: string;
+  images?: Image[] | undefined;
+}
+
+export interface ToolMessage {
+  role: "tool";
+  callId: string;
+  text: string;
+  images?: Image[] | undefined;
+}
+
+/** Never changed once made, so that what is computed from one can be kept. */
+export type Message = { role: "system"; text: string } | UserMessage | AssistantMessage | ToolMessage;
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: Record<string, unknown>;
+  example?: WorkedExample | WorkedExample[] | undefined;
+}
+
+export interface ModelRequest {
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  /** Asks for text and no call. The tools stay in the prompt, so that its cache still hits. */
+  answerNow?: boolean;
+  /** Binds the reply to a JSON Schema. */
+  schema?: Record<string, unknown>;
+  /** Overrides the configured seed. */
+  seed?: number;
+  /** Turns thinking off for one request, on servers whose chat template can. */
+  skipThinking?: boolean;
+  signal: AbortSignal;
+  emit: Emit;
+}
+
+export interface ModelReply {
+  /** What goes into history. */
+  message: AssistantMessage;
+  /** Without thinking or tool-call markup. */
+  text: string;
+  thinking: string;
+  /** With their arguments as the model wrote them, or as repaired. */
+  calls: ToolCall[];
+  tokens: Tokens;
+  /** The reply stopped at a token limit, or the endpoint failed in the middle of it. */
+  cut?: "length" | "error" | undefined;
+}
+
+export interface Model {
+  info: ModelInfo;
+  reply(request: ModelRequest): Promise<ModelReply>;
+}
+
+/** A model of the user's own, from `--config`. It does its own retries. */
+export interface CustomModel {
+  info?: Partial<ModelInfo>;
+  reply(request: ModelRequest): string | CustomReply | Promise<string | CustomReply>;
+}
+
+export interface CustomReply extends Partial<Pick<ModelReply, "text" | "thinking" | "cut">> {
+  /** `arguments` are an object or its JSON. */
+  calls?: { id?: string; name: string; arguments?: unknown }[];
+  tokens?: Partial<Tokens>;
+  /** Comes back in later requests, as `raw.data` of this reply's message. */
+  raw?: unknown;
+}
+
+/** The prompt does not fit. `window` is the real size in tokens, where the endpoint names it. */
+export class ContextOverflow extends GaiaError {
+  override name = "ContextOverflow";
+
+  constructor(
+    message: string,
+    readonly window?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The endpoint works, but will not take this request, for a reason that we do not recognise. */
+export class RequestRefused extends GaiaError {
+  override name = "RequestRefused";
+}
+
+export const NO_TOKENS: Tokens = { prompt: null, cached: null, completion: null, cost: null };
+
+/** A reply as an adapter reads it, before any repair. */
+export function replyOf(
+  { text, calls, ...rest }: Omit<ModelReply, "message">,
+  raw?: AssistantMessage["raw"],
+): ModelReply {
+  return { ...rest, text, calls, message: { role: "assistant", text, calls, ...(raw && { raw }) } };
+}
+
+const IMAGE_TOKENS = 1200;
+
+/** A rough count. It errs high, since tables and code pack few characters a token. */
+export function estimateTokens(messages: readonly Message[]): number {
+  let bytes = 0;
+  let images = 0;
+  for (const message of messages) {
+    bytes += Buffer.byteLength(message.text) + 40;
+    if (message.role === "assistant") bytes += Buffer.byteLength(JSON.stringify(message.calls));
+    else if (message.role !== "system") images += message.images?.length ?? 0;
+  }
+  return Math.ceil(bytes / 3) + images * IMAGE_TOKENS;
+}
+
+/** Servers of the user's own. They charge nothing, and their window is what was loaded, whatever the model allows. */
+export function isSelfHosted(server: string): boolean {
+  return ["llama-server", "gaia-model", "ollama", "vllm", "lm-studio"].includes(server);
+}

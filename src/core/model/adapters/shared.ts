@@ -1,0 +1,69 @@
+import { z } from "zod";
+import type { Message, ModelRequest } from "../../contract/model.js";
+import type { Image } from "../../contract/tool.js";
+import type { Body, WireOptions } from "./adapter.js";
+
+export const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
+
+export const count = z.number().int().nonnegative().nullable().catch(null);
+export const dollars = z.number().nonnegative().nullable().catch(null);
+export const optionalText = z.string().nullish().catch(undefined);
+
+const encoded = new WeakMap<Image, string>();
+
+export function base64Of(image: Image): string {
+  const known = encoded.get(image) ?? Buffer.from(image.bytes).toString("base64");
+  encoded.set(image, known);
+  return known;
+}
+
+export function dataUrlOf(image: Image): string {
+  return `data:${image.mediaType};base64,${base64Of(image)}`;
+}
+
+/** For formats whose tool results hold only text: a step's images follow its results, as a user turn. */
+export function withImagesAfterResults(messages: readonly Message[], needsReplyBetween = false): Message[] {
+  const moved: Message[] = [];
+  let images: Image[] = [];
+  for (const [index, message] of messages.entries()) {
+    moved.push(message);
+    if (message.role !== "tool") continue;
+    images.push(...(message.images ?? []));
+    if (images.length === 0 || messages[index + 1]?.role === "tool") continue;
+    if (needsReplyBetween) moved.push({ role: "assistant", text: "I need to see the images.", calls: [] });
+    moved.push({ role: "user", text: "The images from the tool results above:", images });
+    images = [];
+  }
+  return moved;
+}
+
+/**
+ * The positions to mark for the cache: the system prompt, which tasks share, and the ends of this request and the one
+ * before. The endpoint looks back only 20 blocks from a mark, which one step of many calls exceeds.
+ */
+export function cachePositions(roles: readonly unknown[]): Set<number> {
+  let previous = roles.lastIndexOf("assistant");
+  while (roles[previous] === "assistant") previous--;
+  return new Set([roles.indexOf("system"), previous, roles.length - 1]);
+}
+
+/** Cache marks for Claude behind a gateway. LiteLLM reads them on messages, which also works where Claude runs on Bedrock. */
+export function markedForGateway(items: Body[], roles: unknown[], { isClaude, server, without }: WireOptions): Body[] {
+  if (!isClaude || server !== "litellm" || without.includes("cache_marks")) return items;
+  const positions = cachePositions(roles);
+  return items.map((item, index) => (positions.has(index) ? { ...item, ...CACHE_MARK } : item));
+}
+
+export function asksGatewayToCache({ isClaude, without }: WireOptions): boolean {
+  return isClaude && !without.includes("cache_control");
+}
+
+/** A change of `tool_choice` empties Claude's cache of the messages, so there the prompt alone asks for no call. */
+export function forbidsCalls({ tools, answerNow }: ModelRequest, { isClaude, without }: WireOptions): boolean {
+  return tools.length > 0 && answerNow === true && !isClaude && !without.includes("tool_choice");
+}
+
+/** Arguments should be a string of JSON, but some servers give the object. */
+export function argumentsText(given: unknown): string {
+  return typeof given === "string" ? given : JSON.stringify(given ?? {});
+}

@@ -1,0 +1,51 @@
+import { jsonrepair } from "jsonrepair";
+
+export function strictJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Also takes single quotes, bare keys, trailing commas and Python's constants. */
+export function lenientJson(text: string): unknown {
+  try {
+    return strictJson(text) ?? JSON.parse(jsonrepair(text));
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Where the bracket at `start` is closed, counting from past it. Undefined when it never is, as in a cut reply. */
+export function endOfBrackets(text: string, start: number): number | undefined {
+  let depth = 0;
+  let quote = "";
+  for (let at = start; at < text.length; at++) {
+    const char = text.charAt(at);
+    if (quote && char === "\\") at++;
+    else if (quote) quote = char === quote ? "" : quote;
+    else if (char === '"' || char === "'") quote = char;
+    else if ("{[(".includes(char)) depth++;
+    else if ("}])".includes(char) && --depth === 0) return at + 1;
+  }
+  return undefined;
+}
+
+/** The complete objects and lists with which a text begins, one after the other. */
+export function leadingValues(text: string): { values: unknown[]; rest: string } {
+  const values: unknown[] = [];
+  let rest = text.trimStart();
+  while (/^[{[]/.test(rest)) {
+    const end = endOfBrackets(rest, 0);
+    const value = end === undefined ? undefined : lenientJson(rest.slice(0, end));
+    if (value === undefined) break;
+    values.push(value);
+    rest = rest.slice(end).replace(/^[\s,;]+/, "");
+  }
+  return { values, rest };
+}

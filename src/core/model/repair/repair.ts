@@ -1,0 +1,85 @@
+import { randomInt } from "node:crypto";
+import type { Model, ModelReply, ModelRequest } from "../../contract/model.js";
+import type { Tokens, ToolCall } from "../../contract/trace.js";
+import { argumentsAt, repairedArguments } from "./arguments.js";
+import { isRecord, strictJson } from "./json.js";
+import { findTextCalls } from "./text-calls.js";
+import { splitThinking } from "./thinking.js";
+
+/** Makes each reply what its model meant: thinking apart from text, calls out of the text, usable ids and arguments. */
+export function withRepairs(model: Model): Model {
+  const ask = async (request: ModelRequest): Promise<ModelReply> => repair(await model.reply(request), request);
+  const canSkipThinking = model.info.api === "chat" && ["llama-server", "vllm"].includes(model.info.server);
+  return {
+    info: model.info,
+    async reply(request): Promise<ModelReply> {
+      const first = await ask(request);
+      if (!canSkipThinking || !first.thinking || first.text || first.calls.length > 0) return first;
+      request.emit({
+        type: "note",
+        kind: "retry",
+        text: "The reply was thinking only. Asking again without thinking.",
+      });
+      const second = await ask({ ...request, skipThinking: true });
+      return { ...second, thinking: first.thinking, tokens: withEarlierOutput(second.tokens, first.tokens) };
+    },
+  };
+}
+
+/** The prompt is counted once, since history goes by its size. */
+function withEarlierOutput(tokens: Tokens, earlier: Tokens): Tokens {
+  const sum = (field: "completion" | "cost"): number | null => {
+    const last = tokens[field];
+    return last === null ? null : last + (earlier[field] ?? 0);
+  };
+  return { ...tokens, completion: sum("completion"), cost: sum("cost") };
+}
+
+function repair(reply: ModelReply, { tools, messages }: ModelRequest): ModelReply {
+  const names = tools.map(({ name }) => name);
+  const split = splitThinking(reply.text);
+  const thinking = `${reply.thinking}${split.thinking}`.trim();
+  const inText = names.length > 0 ? findTextCalls(split.text, names) : undefined;
+  // A call in the thinking counts only when the model went on to say nothing: otherwise it was just a thought.
+  const stranded = names.length > 0 && !split.text && !reply.cut ? findTextCalls(thinking, names) : inText;
+  const written = (stranded?.calls ?? []).map(({ name, arguments: given }) => ({
+    id: "",
+    name,
+    arguments: typeof given === "string" ? given : JSON.stringify(given),
+  }));
+  const found = (reply.calls.length > 0 ? reply.calls : written).flatMap((call) =>
+    repairCall(call, names, reply.cut !== undefined),
+  );
+  const taken = found.length > 0 ? messages.flatMap((message) => (message.role === "tool" ? message.callId : [])) : [];
+  const calls = withUniqueIds(found, new Set(taken));
+
+  const safe = calls.map((call) => (isRecord(strictJson(call.arguments)) ? call : { ...call, arguments: "{}" }));
+  const kept = inText ? inText.prose : reply.text;
+  const repaired = kept !== reply.text || JSON.stringify(safe) !== JSON.stringify(reply.calls);
+  // Prose before a call that cannot be read is no answer either.
+  const text = inText ? (calls.length > 0 ? inText.prose : "") : split.text;
+  return { ...reply, text, thinking, calls, message: { ...reply.message, text: kept, calls: safe, repaired } };
+}
+
+/** A server's parser can leave a prefix, markup or the arguments in the name. */
+function repairCall(call: ToolCall, tools: readonly string[], isCut: boolean): ToolCall[] {
+  const [, name = "unnamed", rest = ""] = tools.includes(call.name)
+    ? [call.name, call.name]
+    : (/^\s*(?:<tool_call>\s*|<function=)?(?:\w+[.:](?=[a-z]))?([\w-]{1,64})>?([\s\S]*)$/i.exec(call.name) ?? []);
+  const inName = /^\s*(\{\s*\})?\s*$/.test(call.arguments) ? argumentsAt(rest) : undefined;
+  const all = inName ? [JSON.stringify(inName)] : repairedArguments(call.arguments, isCut);
+  return all.map((json) => ({ id: call.id, name, arguments: json }));
+}
+
+function withUniqueIds(calls: ToolCall[], taken: Set<string>): ToolCall[] {
+  return calls.map((call) => {
+    const id = call.id && !taken.has(call.id) ? call.id : newCallId();
+    taken.add(id);
+    return { ...call, id };
+  });
+}
+
+/** Nine letters or digits, the only form that Mistral takes. */
+export function newCallId(): string {
+  return randomInt(36 ** 8, 36 ** 9).toString(36);
+}

@@ -1,0 +1,88 @@
+import { UsageError } from "../contract/errors.js";
+import { DEFAULT_MODELS, modelSettings, namedProvider, PROVIDERS, providerAt } from "./model.js";
+import type { PurpleSettings } from "./settings.js";
+
+/** A model that looks or listens for the main one. */
+export interface SideModel {
+  baseUrl: string;
+  apiKey: string | undefined;
+  model: string;
+  /** The settings that reach it. */
+  settings: PurpleSettings;
+}
+
+interface Choice {
+  model: string | undefined;
+  baseUrl?: string | undefined;
+  key?: string | undefined;
+}
+
+/**
+ * The settings that reach another model than the main one. It shares the main endpoint unless it has an address of its
+ * own or its name selects a provider. Keys, headers and extra fields go only to the endpoint that they were set for.
+ */
+export function otherModelSettings(main: PurpleSettings, { model, baseUrl, key }: Choice): PurpleSettings {
+  const { baseUrl: mainUrl, model: mainModel } = modelSettings(main);
+  const url = baseUrl ?? (isFoundByName(main, model) ? undefined : (main.baseUrl ?? mainUrl));
+  const plain = { ...main, model, baseUrl: url, api: undefined };
+  const otherUrl = modelSettings(plain).baseUrl;
+  const isSameServer = mainUrl && otherUrl && new URL(mainUrl).origin === new URL(otherUrl).origin;
+  const noKeys = { openrouterKey: undefined, anthropicKey: undefined, geminiKey: undefined };
+  return {
+    ...plain,
+    ...(isSameServer ? { api: main.api } : { extraHeaders: undefined, extraBody: undefined }),
+    ...((key || (baseUrl && !isSameServer)) && { ...noKeys, openaiKey: key, baseUrl: url ?? otherUrl }),
+    // These describe the main model, and may be false of another.
+    ...((model !== mainModel || !isSameServer) && {
+      contextWindow: undefined,
+      toolCalls: undefined,
+      modelVision: undefined,
+      prices: undefined,
+    }),
+  };
+}
+
+function isFoundByName(main: PurpleSettings, model: string | undefined): boolean {
+  const [ours, theirs] = [namedProvider(main), namedProvider({ model, api: undefined })];
+  if (!main.baseUrl) return ours !== undefined || theirs !== undefined;
+  // An endpoint with a key is a gateway, which may serve any name. One without is a server of the user's own.
+  return theirs !== undefined && theirs !== ours && !main.openaiKey && main[PROVIDERS[theirs].key] !== undefined;
+}
+
+/** Without a model or an address of its own, there is one only where OpenAI serves it. */
+export function sideModel(main: PurpleSettings, use: "vision" | "transcription"): SideModel | undefined {
+  const prefix = `GAIA_${use.toUpperCase()}`;
+  const [named, baseUrl, key] = [main[`${use}Model`], main[`${use}BaseUrl`], main[`${use}Key`]];
+  if (key && !baseUrl) {
+    throw new UsageError(`${prefix}_API_KEY needs ${prefix}_BASE_URL, such as https://api.openai.com/v1, beside it.`);
+  }
+  const model = named ?? (use === "vision" ? DEFAULT_MODELS.chat : DEFAULT_MODELS.transcription);
+  // With an address of its own it gets only its own key, even on the main model's server.
+  const from = baseUrl ? { ...main, openaiKey: undefined, openrouterKey: undefined } : main;
+  const settings: PurpleSettings = {
+    ...otherModelSettings(from, { model, baseUrl, key }),
+    ...{ temperature: undefined, topP: undefined, topK: undefined, seed: undefined },
+    ...{ maxTokens: undefined, reasoningEffort: undefined, toolCalls: "native" },
+  };
+  const { baseUrl: url, apiKey } = modelSettings(settings);
+  if (!url || (!named && !baseUrl && providerAt(url) !== "openai")) return undefined;
+  return { baseUrl: url, apiKey, model, settings };
+}
+
+/** Undefined where the planner shares the workers' model. */
+export function plannerSettings(settings: PurpleSettings): PurpleSettings | undefined {
+  const { plannerModel: model, plannerKey: key, plannerBaseUrl: baseUrl } = settings;
+  if (!model && !baseUrl) return undefined;
+  if (!baseUrl && runsHere(model)) throw plannerNeedsEndpoint();
+  return otherModelSettings(settings, { model, baseUrl, key });
+}
+
+export function plannerNeedsEndpoint(): UsageError {
+  return new UsageError(
+    "A second model on this machine needs a server of its own. Start the planner's with `gaia model`, and set GAIA_PLANNER_BASE_URL in place of --planner-model.",
+  );
+}
+
+function runsHere(model = ""): boolean {
+  return /^(builtin$|hf:)/.test(model);
+}
