@@ -1,5 +1,6 @@
 import type { SingleBar } from "cli-progress";
-import { oneLine } from "../core/text/terminal-text.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import { oneLine, terminalText } from "../core/text/terminal-text.js";
 import { plural, secondsText, shortId, verdictOf } from "../green/analysis/wording.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
 import type { Tally } from "../green/evaluator/schedule.js";
@@ -17,11 +18,13 @@ export async function runLive(
 ): Promise<void> {
   const signal = stopSignal();
   const progress = process.stderr.isTTY ? await progressBar() : progressLines();
+  const setUp = showProgress();
+  const onProgress: OnProgress = (news) => (news.type === "notice" ? progress.say(news.text) : setUp(news));
   try {
     const evaluation = await launch({
       ...options,
       signal,
-      onProgress: showProgress(),
+      onProgress,
       onTally: progress.update,
     }).finally(progress.stop);
     show(evaluation);
@@ -35,11 +38,16 @@ export async function runLive(
 
 function conclude({ run, stop }: Evaluation): number {
   const resume = `gaia launch --resume ${shownPath(run.dir)}`;
-  const allFailed = run.rows.length > 0 && run.rows.every(({ status }) => status === "error");
-  if (stop?.cause === "fatal" || (allFailed && !stop)) {
-    say(`gaia: ${stop ? "The run stopped." : "Every task ended in an error."} ${stop?.message ?? run.rows[0]?.error}`);
+  const noneAnswered = run.rows.every(({ status }) => status === "error");
+  if (stop?.cause === "fatal" || stop?.cause === "streak" || stop?.cause === "outage") {
+    say(`gaia: The run stopped. ${stop.message}`);
+    say(`The tasks that this cost are not scored. Once it is mended: ${resume}`);
+    return noneAnswered && stop.cause !== "outage" ? 1 : 3;
+  }
+  if (!stop && noneAnswered && run.rows.length > 0) {
+    say(`gaia: Every task ended in an error. ${run.rows[0]?.error}`);
     say(`Once that is mended: ${resume} --retry-errors`);
-    return allFailed ? 1 : 3;
+    return 1;
   }
   if (!stop) return 0;
   say(stop.message);
@@ -50,6 +58,7 @@ function conclude({ run, stop }: Evaluation): number {
 
 interface RunProgress {
   update(tally: Tally, row?: AttemptRow): void;
+  say(text: string): void;
   stop(): void;
 }
 
@@ -59,7 +68,7 @@ function lineOf({ done, total }: Tally, row?: AttemptRow): string {
 }
 
 function progressLines(): RunProgress {
-  return { update: (tally, row) => say(lineOf(tally, row)), stop: () => {} };
+  return { update: (tally, row) => say(lineOf(tally, row)), say, stop: () => {} };
 }
 
 async function progressBar(): Promise<RunProgress> {
@@ -76,6 +85,7 @@ async function progressBar(): Promise<RunProgress> {
       bar.update(tally.done, tally);
       bars.log(`${lineOf(tally, row)}\n`);
     },
+    say: (text) => (bar ? bars.log(`${terminalText(text)}\n`) : say(text)),
     stop: () => bar && bars.stop(),
   };
 }

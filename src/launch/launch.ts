@@ -58,6 +58,6 @@ async function evaluationOptions(
     label,
     rerun,
     retryErrors,
-    stopOnFatal: true,
+    trustsAgent: true,
   };
 }

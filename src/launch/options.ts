@@ -34,7 +34,7 @@ export interface LaunchOptions extends ExecutorOptions {
 
   /** Stops the run. What has finished is kept. */
   signal?: AbortSignal;
-  /** Notices and downloads, before the first task. */
+  /** Notices, such as of an outage, and downloads. */
   onProgress?: OnProgress;
   /** Called before the first attempt, and then with each one as it ends. */
   onTally?(tally: Tally, row?: AttemptRow): void;

@@ -1,4 +1,6 @@
+import { GaiaError } from "../core/contract/errors.js";
 import { ranges } from "../core/contract/request.js";
+import { TaskClock } from "../core/process/task-clock.js";
 import { sleep } from "../core/process/waiting.js";
 import { Dispatcher } from "../core/queue/dispatcher.js";
 import type { Presence } from "../core/queue/messages.js";
@@ -11,11 +13,12 @@ import type { LaunchContext } from "./plan.js";
 
 /** Tasks that are open at once. They wait in this process, and leave room for workers that join later. */
 const OPEN_TASKS = 256;
+const FIRST_LOOK_SECONDS = 2;
 
 /** The workers behind a Redis URL, as one agent. It waits for the first of them, to learn what the run records. */
 export async function queueParticipant(given: string, context: LaunchContext): Promise<Participant> {
   const { plan, cleanup, signal, onProgress } = context;
-  const { queueUrl: fromEnv, queueLease: lease } = plan.settings;
+  const { queueUrl: fromEnv, queueLease: lease, maxOutage } = plan.settings;
   const shown = publicUrl(given);
   // The environment can hold the password, which a run does not store and a command line would show.
   const url = fromEnv && given === shown && publicUrl(fromEnv) === shown ? fromEnv : given;
@@ -27,7 +30,12 @@ export async function queueParticipant(given: string, context: LaunchContext): P
   const { solver } = cleanup.add(
     new Dispatcher(redis, { lease, onWorkers: (list) => watch.see(list), onNotice: (text) => watch.sayOnce(text) }),
   );
-  while (watch.workers.length === 0) await sleep(50, signal);
+  const clock = new TaskClock();
+  while (watch.workers.length === 0) {
+    if (clock.seconds > Math.max(maxOutage, FIRST_LOOK_SECONDS))
+      throw new GaiaError(`No worker joined the queue within --max-outage (${maxOutage} s). Start one, and try again.`);
+    await sleep(50, signal);
+  }
   const profile = commonProfile(watch.workers.map((worker) => worker.profile));
   return {
     solver,

@@ -14,6 +14,13 @@ export interface Outgoing {
   metadata?: Metadata;
 }
 
+export interface Listener {
+  signal: AbortSignal;
+  onUpdate?: OnUpdate;
+  /** Called with the reason when polls start to fail, and without when one succeeds again. */
+  onContact?(reason?: string): void;
+}
+
 /** Other servers echo the request in a stream's first event, and the client refuses events over 4 MiB. */
 const MAX_STREAMED_BYTES = 2_000_000;
 const MAX_POLL_FAILURES = 6;
@@ -22,15 +29,11 @@ const MAX_POLL_FAILURES = 6;
  * Sends one message in a new conversation and follows it to its end. A stream that breaks, as behind a proxy that
  * cuts silent connections, goes on by polling, so the work is not done twice. An abort cancels the task.
  */
-export async function exchange(
-  connection: Connection,
-  outgoing: Outgoing,
-  listener: { signal: AbortSignal; onUpdate?: OnUpdate },
-): Promise<TaskOutcome> {
+export async function exchange(connection: Connection, outgoing: Outgoing, listener: Listener): Promise<TaskOutcome> {
   const task = new TaskView(listener.onUpdate);
   try {
     await send(connection, outgoing, task, listener.signal);
-    await poll(connection, task, listener.signal);
+    await poll(connection, task, listener);
     return task.outcome();
   } catch (error) {
     await cancel(connection, task);
@@ -78,7 +81,7 @@ async function send(
   }
 }
 
-async function poll({ client }: Connection, task: TaskView, signal: AbortSignal): Promise<void> {
+async function poll({ client }: Connection, task: TaskView, { signal, onContact }: Listener): Promise<void> {
   const started = performance.now();
   for (let failures = 0; !task.ended; ) {
     const pause = failures > 0 ? backoff(failures, 200, 5000) : Math.min(50 + (performance.now() - started) / 10, 5000);
@@ -86,19 +89,37 @@ async function poll({ client }: Connection, task: TaskView, signal: AbortSignal)
     const call = new Scope(signal).abortAfter(60, new TransientError("The agent does not answer a poll."));
     try {
       task.take(await client.getTask({ tenant: "", id: task.id, historyLength: 1 }, call));
+      if (failures > 0) onContact?.();
       failures = 0;
     } catch (error) {
       if (/not found/i.test(messageOf(error))) throw new TransientError("The agent lost the task. Was it restarted?");
       if (!(error instanceof TransientError) || ++failures > MAX_POLL_FAILURES) throw error;
+      if (failures === 1) onContact?.(error.message);
     } finally {
       call.end();
     }
   }
 }
 
-/** Many agents refuse to cancel, and a hung one does not answer, so this waits only briefly. */
+/** Many agents refuse to cancel, and a hung one does not answer, so this waits only briefly. Ours tells what it had used. */
 async function cancel({ client }: Connection, task: TaskView): Promise<void> {
   if (!task.id || task.ended) return;
   const request = { tenant: "", id: task.id, metadata: undefined };
-  await client.cancelTask(request, { signal: AbortSignal.timeout(1000) }).catch(() => {});
+  await client
+    .cancelTask(request, { signal: AbortSignal.timeout(1000) })
+    .then((last) => task.take(last))
+    .catch(() => {});
+}
+
+/** Whether the agent answers a call at all. It is asked for a task that does not exist, which costs it nothing. */
+export async function answersCalls({ client }: Connection, signal: AbortSignal): Promise<boolean> {
+  const call = new Scope(signal).abortAfter(10, new TransientError("The agent does not answer."));
+  try {
+    await client.getTask({ tenant: "", id: randomUUID(), historyLength: 0 }, call);
+    return true;
+  } catch (error) {
+    return !(error instanceof TransientError || call.signal.aborted);
+  } finally {
+    call.end();
+  }
 }

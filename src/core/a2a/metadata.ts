@@ -1,7 +1,14 @@
 import { z } from "zod";
-import { DeadlineError, FatalError, GaiaError } from "../contract/errors.js";
+import { DeadlineError, FatalError, GaiaError, OutageError, SpoiledError } from "../contract/errors.js";
 import { ranges } from "../contract/request.js";
-import { type Attempt, endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
+import {
+  type Attempt,
+  endedBySchema,
+  leakMarksSchema,
+  type Question,
+  type Wait,
+  waitSchema,
+} from "../contract/solver.js";
 import { type Emit, stamped, type TraceEvent, traceEventSchema } from "../contract/trace.js";
 import { fitTrace } from "../contract/trace-size.js";
 import { usageSchema } from "../contract/usage.js";
@@ -16,16 +23,27 @@ const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =
 const askedSchema = z.object({
   timeout: lenient(z.number().positive().max(ranges.timeout.max)),
   max_steps: lenient(z.int().positive()),
+  max_wait: lenient(z.number().nonnegative()),
   leak_marks: lenient(leakMarksSchema),
 });
 
 export function askFor({ limits, leakMarks }: Question): Metadata {
-  return { [EXTENSION]: { timeout: limits.timeout, max_steps: limits.maxSteps, leak_marks: leakMarks } };
+  return {
+    [EXTENSION]: {
+      timeout: limits.timeout,
+      max_steps: limits.maxSteps,
+      max_wait: limits.maxWait,
+      leak_marks: leakMarks,
+    },
+  };
 }
 
 export function askedIn(metadata: Metadata | undefined): Pick<Question, "limits" | "leakMarks"> {
   const asked = askedSchema.safeParse(metadata?.[EXTENSION]).data;
-  return { limits: { timeout: asked?.timeout, maxSteps: asked?.max_steps }, leakMarks: asked?.leak_marks };
+  return {
+    limits: { timeout: asked?.timeout, maxSteps: asked?.max_steps, maxWait: asked?.max_wait },
+    leakMarks: asked?.leak_marks,
+  };
 }
 
 /** Whatever is malformed counts as absent: a purple's report never decides a score. */
@@ -35,7 +53,8 @@ const reportSchema = z.object({
   trace: z.array(lenient(traceEventSchema)).catch([]),
   usage: usageSchema.nullable().catch(null),
   ended_by: endedBySchema.nullable().catch(null),
-  failure: lenient(z.enum(["timeout", "fatal", "abandoned"])),
+  failure: lenient(z.enum(["timeout", "fatal", "abandoned", "outage", "spoiled"])),
+  wait: lenient(waitSchema),
 });
 export type Report = z.infer<typeof reportSchema>;
 
@@ -59,6 +78,8 @@ export function reportFor(trace: readonly TraceEvent[], outcome: Attempt | { err
 
 function failureOf(error: unknown): Report["failure"] {
   if (error instanceof Abandoned) return "abandoned";
+  if (error instanceof OutageError) return "outage";
+  if (error instanceof SpoiledError) return "spoiled";
   return error instanceof DeadlineError ? "timeout" : error instanceof FatalError ? "fatal" : undefined;
 }
 
@@ -66,19 +87,29 @@ function failureOf(error: unknown): Report["failure"] {
 export class TraceRelay {
   readonly events: TraceEvent[] = [];
   #sent = 0;
+  #wait: Wait | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly send: (metadata: Metadata) => void) {}
 
   readonly emit: Emit = stamped((event) => {
     this.events.push(event);
-    this.#timer ??= setTimeout(() => {
-      const trace = fitTrace(this.events.slice(this.#sent));
-      this.send({ [EXTENSION]: { from: this.#sent, trace } });
-      this.#sent = this.events.length;
-      this.#timer = undefined;
-    }, 500);
+    this.#timer ??= setTimeout(() => this.#flush(), 500);
   });
+
+  /** The evaluator's clock must stop and start with ours, so this is passed on at once. */
+  readonly onWait = (wait: Wait): void => {
+    this.#wait = wait;
+    this.#flush();
+  };
+
+  #flush(): void {
+    clearTimeout(this.#timer);
+    const trace = fitTrace(this.events.slice(this.#sent));
+    this.send({ [EXTENSION]: { from: this.#sent, trace, wait: this.#wait } });
+    this.#sent = this.events.length;
+    this.#timer = undefined;
+  }
 
   /** The timer stays set, so that nothing is sent from here on. */
   end(): TraceEvent[] {

@@ -1,24 +1,44 @@
-import { DeadlineError, FatalError, GaiaError, TransientError } from "../contract/errors.js";
-import type { Solver } from "../contract/solver.js";
+import { isDeepStrictEqual } from "node:util";
+import { DeadlineError, FatalError, GaiaError, OutageError, SpoiledError, TransientError } from "../contract/errors.js";
+import type { Solver, Wait } from "../contract/solver.js";
 import type { Connection } from "./client.js";
 import { exchange } from "./exchange.js";
 import { askFor, type Metadata, reportIn } from "./metadata.js";
 
-const failures = { timeout: DeadlineError, fatal: FatalError, abandoned: TransientError };
+const failures = {
+  timeout: DeadlineError,
+  fatal: FatalError,
+  abandoned: TransientError,
+  outage: OutageError,
+  spoiled: SpoiledError,
+};
 
 /** Any A2A agent as a Solver. */
 export function remoteSolver(connection: Connection): Solver {
-  return async (question, { signal, emit }) => {
+  return async (question, { signal, emit, onWait }) => {
     let seen = 0;
+    let wait: Wait = { seconds: 0, cause: null };
+    // The clock stands while the agent cannot be reached. If it turns out to have worked on, that time counts after all.
+    const onContact = (reason?: string): void =>
+      onWait?.(reason ? { ...wait, cause: { kind: "outage", reason } } : wait);
     const onUpdate = (_: string, metadata: Metadata | undefined): void => {
       const report = reportIn(metadata);
+      // Every later batch and poll repeats the latest report of waiting.
+      if (report?.wait && !isDeepStrictEqual(report.wait, wait)) {
+        wait = report.wait;
+        onWait?.(wait);
+      }
       // After a gap, as between polls, the final report fills it in order.
       if (!report || report.from > seen) return;
       for (const event of report.trace.slice(seen - report.from)) if (event) emit(event);
       seen = Math.max(seen, report.from + report.trace.length);
     };
     const outgoing = { text: question.text, files: question.files, metadata: askFor(question) };
-    const { state, reply, statusText, metadata } = await exchange(connection, outgoing, { signal, onUpdate });
+    const { state, reply, statusText, metadata } = await exchange(connection, outgoing, {
+      signal,
+      onUpdate,
+      onContact,
+    });
     const report = reportIn(metadata);
     // Agents that keep a conversation open end each turn by asking for input.
     if (state === "completed" || state === "input-required") {

@@ -18,6 +18,8 @@ export interface UpdaterOptions {
 export class TaskUpdater {
   #opened = false;
   #ended = false;
+  /** Gives the metadata for a task that is cancelled. */
+  lastReport: (() => Metadata) | undefined;
 
   constructor(private readonly options: UpdaterOptions) {}
 
@@ -47,7 +49,7 @@ export class TaskUpdater {
   }
 
   cancel(): void {
-    this.#status(TaskState.TASK_STATE_CANCELED);
+    this.#status(TaskState.TASK_STATE_CANCELED, undefined, this.lastReport?.());
   }
 
   #complete(name: string, parts: Part[], metadata?: Metadata): void {

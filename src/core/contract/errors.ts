@@ -26,6 +26,16 @@ export class FatalError extends GaiaError {
   override name = "FatalError";
 }
 
+/** The model's endpoint stayed down for as long as the evaluator would wait. */
+export class OutageError extends FatalError {
+  override name = "OutageError";
+}
+
+/** The endpoint's trouble cost an attempt its fair chance, so it is run again and not scored. */
+export class SpoiledError extends GaiaError {
+  override name = "SpoiledError";
+}
+
 /** A task ran out of time. It is a time-out, not an error, so it is never run again. */
 export class DeadlineError extends GaiaError {
   override name = "DeadlineError";

@@ -66,12 +66,20 @@ export const evalResultSchema = z.object({
   empty_answers: count,
   /** Attempts that ended in an error and were run again. */
   retried_errors: count,
+  /** Attempts that were not scored but run again, since an endpoint's trouble, a lost request or a suspension spoiled them. */
+  trouble_repeats: count.default(0),
+  /** Seconds, summed over attempts, that were spent waiting for the endpoint and did not count against a task. */
+  waited_time: seconds.default(0),
+  /** Tasks that failed in an attempt in which search was blocked; likewise the two that follow. */
+  failed_with_search_blocked: count.default(0),
+  failed_with_browser_timeout: count.default(0),
+  failed_with_token_limit: count.default(0),
   /** Tasks on which the leak guard withheld something. Null when the agent does not say. */
   tasks_with_leaks: count.nullable(),
   /** The wall time during which attempts ran. */
   time_used: seconds,
   avg_time: seconds,
-  /** All that was spent, retried attempts included. */
+  /** All that was spent, retried and unscored attempts included. */
   usage: usageSchema,
   by_level: z.array(z.object({ level, score: count.nullable(), max_score: count.nullable() })),
   task_results: z.array(taskResultSchema),

@@ -12,7 +12,19 @@ export interface Limits {
   /** Seconds from now. */
   timeout?: number;
   maxSteps?: number;
+  /** Seconds for which an outage may be waited out, off the clock. An evaluator that sets it also repeats a spoiled attempt. */
+  maxWait?: number;
 }
+
+const waitCauseSchema = z.object({
+  kind: z.enum(["outage", "rate_limit"]),
+  reason: z.string().transform((text) => text.slice(0, 1000)),
+});
+export type WaitCause = z.infer<typeof waitCauseSchema>;
+
+/** For how many seconds an attempt has waited for its endpoint so far, and why it does now, if it does. */
+export const waitSchema = z.object({ seconds: z.number().nonnegative(), cause: waitCauseSchema.nullable() });
+export type Wait = z.infer<typeof waitSchema>;
 
 /** An earlier exchange of the same conversation. */
 export interface Turn {
@@ -51,6 +63,10 @@ export interface SolveOptions {
   emit: Emit;
   /** A solver with `defersClock` calls this when the work really starts, and again if it starts over. */
   onStart?: () => void;
+  /** Called whenever the attempt starts or stops waiting. */
+  onWait?: (wait: Wait) => void;
+  /** Called by a solver that lost its work and starts over by itself. */
+  onRepeat?: (reason: string) => void;
 }
 
 /** Anything that can answer a question. It rejects when it has no reply, and stops its work when the signal aborts. */

@@ -34,6 +34,8 @@ export type ChatMessage = z.infer<typeof chatMessageSchema>;
 export const noteKinds = [
   "leak",
   "search_blocked",
+  "browser_timeout",
+  "token_limit",
   "cache_hit",
   "cache_miss",
   "compaction",

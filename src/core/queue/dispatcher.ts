@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import { DeadlineError, GaiaError, messageOf } from "../contract/errors.js";
-import type { Attempt, Question, SolveOptions, Solver } from "../contract/solver.js";
+import { DeadlineError, GaiaError, messageOf, OutageError, SpoiledError } from "../contract/errors.js";
+import type { Attempt, Question, SolveOptions, Solver, Wait } from "../contract/solver.js";
 import { abortable, sleep } from "../process/waiting.js";
 import type { News } from "./messages.js";
 import { Outbox } from "./outbox.js";
@@ -15,6 +15,9 @@ interface Job {
   worker?: string;
   /** The worker's latest beat, and when it was first seen. */
   pulse?: { beat: number; at: number };
+  wait?: Wait;
+  /** Since when its worker's endpoint has been down. */
+  downAt?: number | undefined;
 }
 
 interface Task extends SolveOptions {
@@ -25,6 +28,8 @@ interface Task extends SolveOptions {
   /** The evaluator's clock has been started. */
   timed: boolean;
   deaths: number;
+  /** What the evaluator was last told to be wrong with the whole queue. */
+  outage?: string | undefined;
 }
 
 export interface DispatcherOptions {
@@ -33,18 +38,27 @@ export interface DispatcherOptions {
   onNotice(text: string): void;
 }
 
+const NO_WAIT: Wait = { seconds: 0, cause: null };
 const POLL_MS = 50;
 /** A task that takes this many workers with it is likely the cause. */
 const MAX_DEATHS = 3;
 /** A worker that is silent for this long may be dead, so its task must not time out before that is known. */
 const SUSPECT_MS = 2500;
+/** A task waits this long for its worker's endpoint before it moves to a worker whose endpoint is up. */
+const MOVE_AFTER_MS = 5000;
 const MAX_FILE_BYTES = 100e6;
 
 /** The queue as a Solver. Tasks wait here, and Redis holds only as many as keep the present workers busy. */
 export class Dispatcher {
   readonly #tasks = new Set<Task>();
   readonly #outbox: Outbox;
-  readonly #holding = setInterval(() => this.#holdClocks(), POLL_MS);
+  readonly #holding = setInterval(() => {
+    this.#holdClocks();
+    this.#tellOutage();
+  }, POLL_MS);
+  /** The workers whose endpoint was down at their last word. */
+  readonly #downWorkers = new Set<string>();
+  #hasWorkers = true;
   #room = 0;
   #closed = false;
 
@@ -109,7 +123,13 @@ export class Dispatcher {
       if (task.job !== job) continue;
       if (died[index]) this.#workerDied(task, `Worker ${job.worker} stopped answering.`);
       else if (!held[index]) this.#sendAgain(task, "The job was lost from Redis.");
+      else if (
+        performance.now() - (job.downAt ?? Infinity) > MOVE_AFTER_MS &&
+        list.workers.some(({ id }) => !this.#downWorkers.has(id))
+      )
+        this.#sendAgain(task, `The endpoint of worker ${job.worker} is down.`);
     }
+    this.#hasWorkers = list.workers.length > 0;
     // One spare job for each worker, so that none idles between two tasks.
     this.#room = slotsOf(list.workers) + list.workers.length;
     if (!this.#closed) this.options.onWorkers(list);
@@ -125,7 +145,8 @@ export class Dispatcher {
   #hear(task: Task, news: News): void {
     if (news.type === "event") task.emit(news.event);
     else if (news.type === "answered") task.resolve(news.attempt);
-    else if (news.type === "failed") task.reject(new (news.timeout ? DeadlineError : GaiaError)(news.message));
+    else if (news.type === "failed") task.reject(errorOf(news));
+    else if (news.type === "wait") this.#hearWait(task, news.wait);
     else if (news.type === "returned") this.#sendAgain(task, news.message);
     else if (task.job) {
       task.job.worker = news.worker;
@@ -134,6 +155,15 @@ export class Dispatcher {
       task.onStart?.();
     }
     if (news.type === "answered" || news.type === "failed") this.#end(task);
+  }
+
+  #hearWait({ job, onWait }: Task, wait: Wait): void {
+    if (!job?.worker) return;
+    const isDown = wait.cause?.kind === "outage";
+    job.wait = wait;
+    job.downAt = isDown ? (job.downAt ?? performance.now()) : undefined;
+    this.#downWorkers[isDown ? "add" : "delete"](job.worker);
+    onWait?.(wait);
   }
 
   #sendWaiting(): void {
@@ -161,6 +191,8 @@ export class Dispatcher {
   }
 
   #sendAgain(task: Task, why: string): void {
+    if (task.job?.worker) task.onRepeat?.(why);
+    if (task.job?.wait) task.onWait?.(NO_WAIT);
     this.#recall(task);
     task.emit({ type: "note", kind: "retry", text: `${why} The task starts over.` });
     this.options.onNotice(`${why} Unfinished tasks go back on the queue.`);
@@ -187,6 +219,22 @@ export class Dispatcher {
     const since = performance.now() - SUSPECT_MS;
     for (const task of this.#tasks) if (task.timed && (task.job?.pulse?.at ?? -Infinity) < since) task.onStart?.();
   }
+
+  #tellOutage(): void {
+    const noWorker = this.#hasWorkers ? undefined : "No worker is on the queue.";
+    const reason = this.redis.status === "ready" ? noWorker : "Redis cannot be reached.";
+    for (const task of this.#tasks) {
+      if (task.outage === reason) continue;
+      task.outage = reason;
+      const wait = task.job?.wait ?? NO_WAIT;
+      task.onWait?.(reason ? { ...wait, cause: { kind: "outage", reason } } : wait);
+    }
+  }
+}
+
+function errorOf({ message, timeout, trouble }: Extract<News, { type: "failed" }>): GaiaError {
+  if (trouble) return trouble === "outage" ? new OutageError(message) : new SpoiledError(message);
+  return timeout ? new DeadlineError(message) : new GaiaError(message);
 }
 
 /** False when the job's worker is gone. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { agentProfileSchema } from "../contract/profile.js";
-import { endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
+import { endedBySchema, leakMarksSchema, type Question, waitSchema } from "../contract/solver.js";
 import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
 
@@ -32,7 +32,11 @@ const questionSchema = z.object({
       bytes: z.string().transform((base64): Uint8Array => Buffer.from(base64, "base64")),
     }),
   ),
-  limits: z.object({ timeout: z.number().positive().optional(), maxSteps: z.int().positive().optional() }),
+  limits: z.object({
+    timeout: z.number().positive().optional(),
+    maxSteps: z.int().positive().optional(),
+    maxWait: z.number().nonnegative().optional(),
+  }),
   leakMarks: leakMarksSchema.optional(),
 });
 
@@ -53,7 +57,13 @@ export const newsSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("started"), worker: z.string() }),
   z.object({ type: z.literal("event"), event: traceEventSchema }),
   z.object({ type: z.literal("answered"), attempt: attemptSchema }),
-  z.object({ type: z.literal("failed"), message: z.string(), timeout: z.boolean() }),
+  z.object({
+    type: z.literal("failed"),
+    message: z.string(),
+    timeout: z.boolean(),
+    trouble: z.enum(["outage", "spoiled"]).optional(),
+  }),
+  z.object({ type: z.literal("wait"), wait: waitSchema }),
   /** The worker is leaving, through no fault of the task. */
   z.object({ type: z.literal("returned"), message: z.string() }),
 ]);

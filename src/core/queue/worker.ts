@@ -2,12 +2,13 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
-import { DeadlineError, FatalError, GaiaError, messageOf } from "../contract/errors.js";
+import { DeadlineError, FatalError, GaiaError, messageOf, OutageError, SpoiledError } from "../contract/errors.js";
 import type { AgentProfile } from "../contract/profile.js";
 import type { Question, Solver } from "../contract/solver.js";
 import { type Emit, stamped } from "../contract/trace.js";
 import { fitTrace } from "../contract/trace-size.js";
 import type { Log } from "../process/log.js";
+import { taskScope } from "../process/task-scope.js";
 import { Scope } from "../process/waiting.js";
 import type { Redact } from "../settings/secrets.js";
 import { envelopeSchema, jobSchema, keys, type News, PREFIX, QUEUE_FORMAT, QUEUE_NAME } from "./messages.js";
@@ -30,7 +31,7 @@ interface Ticket {
 }
 
 /** An endpoint that only fails or hangs would turn every task that this worker takes into an error. */
-const MOST_MUTE_TASKS = 3;
+const MAX_MUTE_TASKS = 3;
 /** For news that a dead launcher never reads. */
 const NEWS_SECONDS = 300;
 
@@ -104,13 +105,14 @@ export class QueueWorker {
       this.#muteTasks = 0;
       return news;
     } catch (error) {
-      if (!signal.aborted) this.#weigh(error, modelSpoke);
+      const trouble = error instanceof OutageError ? "outage" : error instanceof SpoiledError ? "spoiled" : undefined;
+      if (!signal.aborted && !trouble) this.#leaveIfAtFault(error, modelSpoke);
       const { redact } = this.options;
       if (this.leaving.aborted) {
         return { type: "returned", message: redact(`Worker ${this.id} left: ${messageOf(this.leaving.reason)}`) };
       }
       if (signal.aborted) return undefined;
-      return { type: "failed", message: redact(messageOf(error)), timeout: error instanceof DeadlineError };
+      return { type: "failed", message: redact(messageOf(error)), timeout: error instanceof DeadlineError, trouble };
     }
   }
 
@@ -118,15 +120,24 @@ export class QueueWorker {
     const { solver, profile } = this.options;
     await this.#tell(ticket, { type: "started", worker: this.id });
     emit({ type: "note", kind: "info", text: `Worker ${this.id} runs ${describeAgent(profile)}.` });
-    return { type: "answered", attempt: await solver(question, { signal, emit }) };
+    const scope = taskScope(signal, question.limits, (wait) => void this.#tell(ticket, { type: "wait", wait }));
+    try {
+      const attempt = await solver(question, { signal: scope.signal, emit });
+      scope.signal.throwIfAborted();
+      return { type: "answered", attempt };
+    } catch (error) {
+      throw scope.signal.reason ?? error;
+    } finally {
+      scope.end();
+    }
   }
 
   /** Leaves if the failure is this worker's own, not the task's. */
-  #weigh(error: unknown, modelSpoke: boolean): void {
+  #leaveIfAtFault(error: unknown, modelSpoke: boolean): void {
     this.#muteTasks = modelSpoke ? 0 : this.#muteTasks + 1;
     if (error instanceof FatalError) this.#leave(error);
-    else if (this.#muteTasks >= MOST_MUTE_TASKS) {
-      const what = `The model gave no reply on ${MOST_MUTE_TASKS} tasks in a row, so check its endpoint and --timeout.`;
+    else if (this.#muteTasks >= MAX_MUTE_TASKS) {
+      const what = `The model gave no reply on ${MAX_MUTE_TASKS} tasks in a row, so check its endpoint and --timeout.`;
       this.#leave(new GaiaError(`${what} ${messageOf(error)}`));
     }
   }

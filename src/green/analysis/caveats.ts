@@ -21,6 +21,8 @@ function ownCaveats(run: StoredRun): string[] {
     run.source && officialVerdicts(run),
     result.errors > 0 && `${plural(result.errors, "attempt")} ended in an error or a time-out, counted as wrong.`,
     result.retried_errors > 0 && `${plural(result.retried_errors, "attempt")} ran again after an error.`,
+    result.trouble_repeats > 0 &&
+      `${plural(result.trouble_repeats, "attempt")} went unscored and ran again, after trouble.`,
     result.tasks_with_leaks && `The leak guard withheld pages on ${plural(result.tasks_with_leaks, "task")}.`,
     agent.kind === "remote" && !agent.profile && "The agent does not report its model, prompt or tools.",
     product.dirty && "The harness had uncommitted changes.",
@@ -45,6 +47,7 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
   const all = new Set(runs.flatMap((run) => run.tasks.map((task) => task.task_id)));
   const changed = changedTasks(runs, ids);
   return [
+    ...unequalObstacles(runs),
     varies((run) => run.environment.settings.scorer) &&
       "The runs were scored by different scorers. Add --scorer official to score them alike.",
     all.size > ids.length &&
@@ -55,6 +58,21 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
     varies(({ environment }) => `${environment.settings.concurrency} ${environment.machine.cpu}`, measured) &&
       "The runs differ in concurrency or hardware, so their times do not compare like for like.",
   ].filter((caveat) => typeof caveat === "string");
+}
+
+/** A run that met more of these may score lower for that alone. */
+function unequalObstacles(runs: readonly StoredRun[]): string[] {
+  const results = runs.map(summarize);
+  const obstacles = [
+    ["search was blocked", results.map((result) => result.failed_with_search_blocked)],
+    ["the browser timed out", results.map((result) => result.failed_with_browser_timeout)],
+  ] as const;
+  return obstacles
+    .filter(([, counts]) => new Set(counts).size > 1)
+    .map(([what, counts]) => {
+      const each = counts.map((count, at) => `${count} in ${sideLetter(at)}`).join(", ");
+      return `The runs differ in the failed tasks on which ${what} (${each}), which may explain a gap.`;
+    });
 }
 
 function changedTasks(runs: readonly StoredRun[], ids: readonly string[]): string[] {

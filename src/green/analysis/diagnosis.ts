@@ -1,15 +1,21 @@
 import type { TraceEvent } from "../../core/contract/trace.js";
-import type { AttemptRow, StoredRun, TaskRecord } from "../store/records.js";
+import { type AttemptRow, type Obstacle, obstacleIn, type StoredRun, type TaskRecord } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
-import { isEmptyAnswer } from "./summary.js";
+import { hasFailed, isEmptyAnswer } from "./summary.js";
 
 /** In the order that they are tried. */
 export const causes = [
   "timeout",
   "error",
+  "token-limit",
+  "endpoint-fault",
   "empty",
   "out-of-steps",
+  "out-of-context",
+  "out-of-budget",
+  "repetition",
   "search-blocked",
+  "browser-timeout",
   "attachment-unread",
   "gold-in-reply",
   "gold-in-tool-result",
@@ -20,7 +26,13 @@ export type Cause = (typeof causes)[number];
 export const causeLabels: Record<Cause, string> = {
   timeout: "Time-out",
   error: "Error",
+  "token-limit": "Token limit",
+  "endpoint-fault": "Endpoint fault",
   empty: "Empty answer",
+  "out-of-context": "Out of context",
+  "out-of-budget": "Out of budget",
+  repetition: "Repetition",
+  "browser-timeout": "Browser time-out",
   "out-of-steps": "Out of steps",
   "search-blocked": "Search blocked",
   "attachment-unread": "Attachment unread",
@@ -48,11 +60,6 @@ export function diagnoseRun(run: StoredRun): Diagnosis[] {
   });
 }
 
-/** Without gold, only an attempt that gave no answer is known to have failed. */
-export function hasFailed(row: AttemptRow): boolean {
-  return row.is_correct === null ? row.status !== "answered" || isEmptyAnswer(row) : !row.is_correct;
-}
-
 export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly TraceEvent[]): Diagnosis | null {
   if (!hasFailed(row)) return null;
   const step = goldSighting(task, trace)?.step;
@@ -61,14 +68,21 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
     error: () => row.status === "error",
     empty: () => isEmptyAnswer(row),
     "out-of-steps": () => row.ended_by === "steps",
-    "search-blocked": () => step === undefined && trace.some((e) => e.type === "note" && e.kind === "search_blocked"),
+    "out-of-context": () => row.ended_by === "context",
+    "out-of-budget": () => row.ended_by === "cost",
+    repetition: () => row.ended_by === "repetition",
+    "endpoint-fault": () => row.ended_by === "fault",
+    // A cut reply that the agent went on from is not what ended the attempt.
+    "token-limit": () => met("token_limit", trace.slice(trace.findLastIndex(({ type }) => type === "tool") + 1)),
+    "search-blocked": () => step === undefined && met("search_blocked", trace),
+    "browser-timeout": () => step === undefined && met("browser_timeout", trace),
     "attachment-unread": () => step === undefined && isAttachmentUnread(task, trace),
     "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? ""].some(goldFinder(task)),
     "gold-in-tool-result": () => step !== undefined,
     "plain-wrong": () => true,
   };
   const cause = causes.find((candidate) => applies[candidate]()) ?? "plain-wrong";
-  const detail = explain(cause, row, step);
+  const detail = explain(cause, step);
   return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
 }
 
@@ -88,6 +102,12 @@ const explanations: Record<Cause, string> = {
   error: "The attempt ended in an error.",
   empty: "The reply held no answer.",
   "out-of-steps": "The agent used all its steps and had to answer.",
+  "out-of-context": "The conversation no longer fitted the model's window, and the agent had to answer.",
+  "out-of-budget": "The agent reached its cost limit and had to answer.",
+  repetition: "The agent kept repeating itself and had to answer.",
+  "endpoint-fault": "The model's endpoint refused or failed a request, and the agent had to answer.",
+  "token-limit": "The model's reply was cut at the token limit. Raise GAIA_MAX_TOKENS.",
+  "browser-timeout": "The browser timed out on a page.",
   "search-blocked": "A web search was blocked.",
   "attachment-unread": "The attachment was not in the prompt, and no tool call opened it.",
   "gold-in-reply": "The gold is in the reply, but not as the answer.",
@@ -95,15 +115,13 @@ const explanations: Record<Cause, string> = {
   "plain-wrong": "The answer is wrong, and nothing recorded says why.",
 };
 
-function explain(cause: Cause, row: AttemptRow, step: number | undefined): string {
-  const forced = row.ended_by === "repetition" || row.ended_by === "context" || row.ended_by === "cost";
-  return [
-    forced && cause === "plain-wrong" ? "The answer is wrong." : explanations[cause],
-    forced && `The agent had to answer at its ${row.ended_by} limit.`,
-    step !== undefined && `The gold was in a tool result at step ${step}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+function explain(cause: Cause, step: number | undefined): string {
+  const sighting = step === undefined ? "" : `The gold was in a tool result at step ${step}.`;
+  return `${explanations[cause]} ${sighting}`.trim();
+}
+
+function met(obstacle: Obstacle, events: readonly TraceEvent[]): boolean {
+  return events.some((event) => obstacleIn(event).includes(obstacle));
 }
 
 /** Only a trace with a prompt can show this: an agent that reports no steps may well have read the file. */

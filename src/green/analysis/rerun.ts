@@ -3,10 +3,10 @@ import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { isRunFolder, readRun } from "../store/reader.js";
 import { isFailuresOnly, type StoredRun } from "../store/records.js";
 import { caveatsOf } from "./caveats.js";
-import { type Cause, causes, diagnoseRun, hasFailed } from "./diagnosis.js";
+import { type Cause, causes, diagnoseRun } from "./diagnosis.js";
 import { conclusionOf, type Pairing, pairRuns, sharedTaskIds } from "./pairing.js";
 import { differs, type Setting, settingsOf } from "./settings.js";
-import { scoredTasks } from "./summary.js";
+import { hasFailed, scoredTasks } from "./summary.js";
 
 /** `wrong` is any failure, whatever its cause. */
 export type Only = readonly (Cause | "wrong")[];
@@ -122,5 +122,6 @@ export function narrowed(run: StoredRun, ids: ReadonlySet<string>): StoredRun {
     tasks: run.tasks.filter(kept),
     rows: run.rows.filter(kept),
     superseded: run.superseded.filter(kept),
+    unscored: run.unscored?.filter(kept),
   };
 }

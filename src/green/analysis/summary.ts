@@ -4,22 +4,26 @@ import { traitsOf } from "../benchmarks/index.js";
 import {
   type AttemptRow,
   isFailuresOnly,
+  type Obstacle,
+  obstacleIn,
   type RunEnvironment,
   rowsByTask,
   type StoredRun,
   type TaskRecord,
+  type UnscoredAttempt,
 } from "../store/records.js";
+import { readTrace } from "../store/traces.js";
 import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
 
 type Rates = Pick<EvalResult, "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "majority_vote">;
 const noRates: Rates = { accuracy: null, pass_rate: null, accuracy_ci95: null, pass_at_k: null, majority_vote: null };
 
 export function summarize(run: StoredRun): EvalResult {
-  const { environment, tasks, rows, superseded } = run;
+  const { environment, tasks, rows, superseded, unscored = [] } = run;
   const { settings, dataset, agent, rerun } = environment;
   const unfinished = Math.max(0, tasks.length * settings.repeat - rows.length);
   const scored = scoredTasks(run);
-  const spent = [...superseded, ...rows];
+  const spent = [...superseded, ...unscored, ...rows];
   return {
     format_version: RESULT_FORMAT_VERSION,
     dataset: dataset.name,
@@ -48,6 +52,9 @@ export function summarize(run: StoredRun): EvalResult {
     timeouts: rows.filter((row) => row.status === "timeout").length,
     empty_answers: rows.filter(isEmptyAnswer).length,
     retried_errors: superseded.filter((row) => row.status === "error").length,
+    trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted").length,
+    waited_time: round(sum(spent.map((row) => row.waited_time ?? 0)), 3),
+    ...obstacleCounts(run),
     tasks_with_leaks: tasksWithLeaks(spent),
     time_used: round(busySeconds(spent), 3),
     avg_time: round(mean(rows.map((row) => row.elapsed_time)), 3),
@@ -136,14 +143,38 @@ function ballotOf(answer: string): string {
   return /[,;\d]/.test(text) ? text.replaceAll(";", ",") : text.replace(/[!-/:-@[-`{-~]/g, "");
 }
 
-function tasksWithLeaks(rows: AttemptRow[]): number | null {
+/** Without gold, only an attempt that gave no answer is known to have failed. */
+export function hasFailed(row: AttemptRow): boolean {
+  return row.is_correct === null ? row.status !== "answered" || isEmptyAnswer(row) : !row.is_correct;
+}
+
+function obstacleCounts(run: StoredRun): Pick<EvalResult, `failed_with_${Obstacle}`> {
+  // A row of release 0.1.0 does not list them.
+  const failed = run.rows
+    .filter(hasFailed)
+    .map((row) => ({ id: row.task_id, met: row.obstacles ?? readTrace(run, row).flatMap(obstacleIn) }));
+  const tasksWith = (obstacle: Obstacle): number =>
+    new Set(failed.filter(({ met }) => met.includes(obstacle)).map(({ id }) => id)).size;
+  return {
+    failed_with_search_blocked: tasksWith("search_blocked"),
+    failed_with_browser_timeout: tasksWith("browser_timeout"),
+    failed_with_token_limit: tasksWith("token_limit"),
+  };
+}
+
+type Spent = Omit<UnscoredAttempt, "cause">;
+
+function tasksWithLeaks(rows: Spent[]): number | null {
   const told = rows.filter((row) => typeof row.usage?.leaks === "number");
   return told.length === 0 ? null : new Set(told.filter((row) => row.usage?.leaks).map((row) => row.task_id)).size;
 }
 
 /** The length of the union of the attempts' spans, so neither concurrency nor a pause before a resume distorts it. */
-function busySeconds(rows: AttemptRow[]): number {
-  const spans = rows.map((row) => ({ start: Date.parse(row.started_at) || 0, length: row.elapsed_time * 1000 }));
+function busySeconds(rows: Spent[]): number {
+  const spans = rows.map((row) => ({
+    start: Date.parse(row.started_at) || 0,
+    length: (row.elapsed_time + (row.waited_time ?? 0)) * 1000,
+  }));
   let total = 0;
   let covered = -Infinity;
   for (const { start, length } of spans.sort((a, b) => a.start - b.start)) {
@@ -153,7 +184,7 @@ function busySeconds(rows: AttemptRow[]): number {
   return total / 1000;
 }
 
-function totalUsage(rows: AttemptRow[]): Usage {
+function totalUsage(rows: Spent[]): Usage {
   const usage = addUsage(rows.map((row) => row.usage));
   return { ...usage, cost: usage.cost === null ? null : round(usage.cost, 8) };
 }

@@ -127,9 +127,16 @@ export function incidentFacts(result: EvalResult): Fact[] {
   const counts: [string, number | null][] = [
     ["Empty answers", result.empty_answers],
     ["Retried errors", result.retried_errors],
-    ["Tasks that met a leak", result.tasks_with_leaks],
+    ["Repeats for trouble", result.trouble_repeats],
+    ["Failed with search blocked", result.failed_with_search_blocked],
+    ["Failed with a browser time-out", result.failed_with_browser_timeout],
+    ["Failed with a reply cut at the token limit", result.failed_with_token_limit],
+    ["Tasks with a page withheld", result.tasks_with_leaks],
   ];
-  return counts.flatMap(([name, count]): Fact[] => (count ? [[name, countText(count)]] : []));
+  const facts = counts.flatMap(([name, count]): Fact[] => (count ? [[name, countText(count)]] : []));
+  return result.waited_time < 1
+    ? facts
+    : [...facts, ["Endpoint waits", `${secondsText(result.waited_time)} over all tasks`]];
 }
 
 export function repeatFacts(result: EvalResult): Fact[] {

@@ -1,71 +1,65 @@
-import { DeadlineError, FatalError, TransientError } from "../../core/contract/errors.js";
-import type { Attempt, Question, Solver } from "../../core/contract/solver.js";
-import type { Emit } from "../../core/contract/trace.js";
-import { abortable, backoff, Scope, sleep } from "../../core/process/waiting.js";
+import { DeadlineError } from "../../core/contract/errors.js";
+import type { Attempt, Question, SolveOptions, Solver, Wait } from "../../core/contract/solver.js";
+import { TaskClock } from "../../core/process/task-clock.js";
+import { abortable, Scope } from "../../core/process/waiting.js";
 
-/** Sends in all, over about 10 s. A busy agent is waited for until the deadline instead. */
-const MOST_SENDS = 7;
 /** How long a solver that was told to stop gets to cancel its work, before the next task takes its place. */
 const CANCEL_WAIT_MS = 1500;
 
-/** A task's clock. It runs from when the task is sent, or for a queue, from when a worker starts. */
-export class Clock {
-  startedAt = new Date();
-  #start = performance.now();
-
-  restart(): void {
-    this.startedAt = new Date();
-    this.#start = performance.now();
-  }
-
-  get seconds(): number {
-    return (performance.now() - this.#start) / 1000;
-  }
-}
-
-export interface Delivery {
+export interface DeliveryTerms extends Omit<SolveOptions, "onStart"> {
   timeout: number;
-  clock: Clock;
-  signal: AbortSignal;
-  emit: Emit;
+  /** The most waiting that the agent can have taken off its time. */
+  maxCredit: number;
 }
 
-/** Gets one reply within one deadline. Only a fault that brought no reply is sent again, never an answer. */
-export async function deliver(
-  solver: Solver,
-  question: Question,
-  { timeout, clock, signal, emit }: Delivery,
-): Promise<Attempt> {
-  const scope = new Scope(signal);
-  const onStart = (): void => {
-    clock.restart();
-    scope.abortAfter(timeout, new DeadlineError(`No answer within the limit of ${timeout} s.`));
-  };
-  if (!solver.defersClock) onStart();
-  // The agent is told a little less, so that an answer at its limit still arrives within ours.
-  const told = timeout - Math.min(timeout / 10, 0.3 + timeout / 100);
-  let solving: Promise<Attempt> | undefined;
-  try {
-    for (let [sends, faults] = [1, 0]; ; sends++) {
-      const left = solver.defersClock ? told : Math.max(told - clock.seconds, 0.01);
-      solving = solver(
-        { ...question, limits: { ...question.limits, timeout: left } },
-        { signal: scope.signal, emit, onStart },
-      );
-      try {
-        return await abortable(solving, scope.signal);
-      } catch (error) {
-        if (!(error instanceof TransientError) || scope.signal.aborted) throw error;
-        const pause = backoff(sends, 200, 4000);
-        const noTime = !solver.defersClock && clock.seconds + pause / 1000 >= told;
-        if (error.kind !== "busy") faults++;
-        if (faults >= MOST_SENDS || noTime) throw error.kind === "unreachable" ? new FatalError(error.message) : error;
-        emit({ type: "note", kind: "retry", text: error.message });
-        await sleep(pause, scope.signal);
-      }
+/** One sending of a question, under one deadline. */
+export class Delivery {
+  /** When the question was sent, or for a queue, when a worker started. */
+  startedAt = new Date();
+  clock = new TaskClock();
+  #deadline: Scope | undefined;
+  #creditEnd: NodeJS.Timeout | undefined;
+
+  constructor(private readonly terms: DeliveryTerms) {}
+
+  async send(solver: Solver, question: Question): Promise<Attempt> {
+    const { timeout, signal, emit, onRepeat } = this.terms;
+    const scope = new Scope(signal);
+    const onStart = (): void => this.#start(scope);
+    if (!solver.defersClock) onStart();
+    // The agent is told a little less, so that an answer at its limit still arrives within ours.
+    const limits = { ...question.limits, timeout: timeout - Math.min(timeout / 10, 0.3 + timeout / 100) };
+    const onWait = (wait: Wait): void => void (scope.signal.aborted || this.#follow(wait));
+    const solving = solver({ ...question, limits }, { signal: scope.signal, emit, onStart, onWait, onRepeat });
+    try {
+      return await abortable(solving, scope.signal);
+    } finally {
+      const wasStopped = scope.signal.aborted;
+      scope.end();
+      this.#deadline?.end();
+      clearTimeout(this.#creditEnd);
+      if (wasStopped) await abortable(solving, AbortSignal.timeout(CANCEL_WAIT_MS)).catch(() => {});
     }
-  } finally {
-    scope.end();
-    if (solving && scope.signal.aborted) await abortable(solving, AbortSignal.timeout(CANCEL_WAIT_MS)).catch(() => {});
+  }
+
+  #start(scope: Scope): void {
+    const { timeout } = this.terms;
+    this.startedAt = new Date();
+    this.clock = new TaskClock();
+    this.#deadline?.end();
+    const deadline = new Scope(undefined, { clock: this.clock });
+    deadline.abortAfter(timeout, new DeadlineError(`No answer within the limit of ${timeout} s.`));
+    deadline.signal.addEventListener("abort", () => scope.abort(deadline.signal.reason));
+    this.#deadline = deadline;
+  }
+
+  #follow({ seconds, cause }: Wait): void {
+    const { maxCredit, onWait } = this.terms;
+    const wait = seconds < maxCredit ? { seconds, cause } : { seconds: maxCredit, cause: null };
+    this.clock.follow(wait);
+    onWait?.(wait);
+    clearTimeout(this.#creditEnd);
+    if (wait.cause)
+      this.#creditEnd = setTimeout(() => this.#follow({ seconds: maxCredit, cause }), (maxCredit - seconds) * 1000);
   }
 }

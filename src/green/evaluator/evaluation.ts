@@ -1,5 +1,4 @@
 import { scorers } from "../../core/answers/scorers.js";
-import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { messageOf } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
@@ -14,7 +13,7 @@ import { describeRun, taskRecord } from "./describe-run.js";
 import { finishRun } from "./finish.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
 import { continueRun } from "./same-run.js";
-import { runSchedule, type Stop } from "./schedule.js";
+import { Schedule, type ScheduleOptions, type Stop } from "./schedule.js";
 
 export interface Evaluation {
   result: EvalResult;
@@ -43,8 +42,8 @@ export async function runEvaluation(
         ? await createRun(folder, environment, tasks.map(taskRecord))
         : continueRun(folder, environment, tasks.map(taskRecord), watcher.onProgress);
     const { solver } = participant;
-    const context = { benchmark, solver, settings: environment.settings, prices, redact: redactor(settings.host) };
-    return await runTasks(tasks, context, writer, options, watcher);
+    const context = { benchmark, solver, settings: environment.settings, prices, secrets: settings.host.secrets };
+    return await runTasks({ tasks, isUp: participant.isUp }, context, writer, options, watcher);
   } finally {
     await writer?.release();
     await benchmark.close();
@@ -52,7 +51,7 @@ export async function runEvaluation(
 }
 
 async function runTasks(
-  tasks: BenchmarkTask[],
+  { tasks, isUp }: Pick<ScheduleOptions, "tasks" | "isUp">,
   context: AttemptContext,
   writer: RunWriter,
   options: EvaluationOptions,
@@ -61,18 +60,28 @@ async function runTasks(
   options.runLog.keepIn(writer.dir);
   const log = createLog("green", options.settings, options.runLog);
   log.info({ settings: context.settings, tasks: tasks.length }, "evaluation started");
-  let stop = await runSchedule(context, writer, {
+  const redact = redactor(context);
+  const schedule = new Schedule(context, writer, {
     tasks,
+    isUp,
+    maxOutage: options.settings.maxOutage,
     maxCost: options.maxCost ?? null,
     retryErrors: options.retryErrors ?? false,
-    stopOnFatal: options.stopOnFatal ?? false,
+    trustsAgent: options.trustsAgent ?? false,
     signal: watcher.signal,
     onTally(tally, row) {
       if (row)
         log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
       watcher.onTally?.(tally, row);
     },
+    onOutage(text, reason) {
+      log.warn(text);
+      watcher.onProgress?.({ type: "notice", text: redact(text) });
+      watcher.onOutage?.(reason !== undefined);
+    },
+    onUnscored: (row, cause) => log.warn({ task: row.task_id, cause, error: row.error }, "attempt not scored"),
   });
+  let stop = await schedule.run();
   const run = writer.current();
   const result = await finishRun(writer).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };

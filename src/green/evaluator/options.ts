@@ -26,8 +26,8 @@ export interface EvaluationOptions {
   rerun?: RunEnvironment["rerun"] | undefined;
   maxCost?: number | undefined;
   retryErrors?: boolean | undefined;
-  /** Only where someone can mend the cause and resume. */
-  stopOnFatal?: boolean;
+  /** The operator chose the agent, so its reports of trouble are believed. */
+  trustsAgent?: boolean;
 }
 
 /** Whoever waits for an evaluation. */
@@ -35,4 +35,6 @@ export interface Watcher {
   signal: AbortSignal;
   onProgress?: OnProgress;
   onTally?(tally: Tally, row?: AttemptRow): void;
+  /** The run starts or stops waiting. `onProgress` gets the reason, which is not public. */
+  onOutage?(isWaiting: boolean): void;
 }

@@ -1,4 +1,5 @@
 import { type ConnectOptions, connect } from "../../core/a2a/client.js";
+import { answersCalls } from "../../core/a2a/exchange.js";
 import { remoteSolver } from "../../core/a2a/remote-solver.js";
 import { tasksAtOnce } from "../../core/contract/profile.js";
 import type { Solver } from "../../core/contract/solver.js";
@@ -11,6 +12,8 @@ export interface Participant {
   record: RunEnvironment["agent"];
   /** How many tasks to send at once, unless the request says. */
   capacity: number | null;
+  /** For an agent that can go away and come back. */
+  isUp?: ((signal: AbortSignal) => Promise<boolean>) | undefined;
 }
 
 export async function remoteParticipant(url: string, options: ConnectOptions): Promise<Participant> {
@@ -20,5 +23,6 @@ export async function remoteParticipant(url: string, options: ConnectOptions): P
     solver: remoteSolver(connection),
     record: { kind: "remote", url: publicUrl(url), settings: {}, card, profile },
     capacity: tasksAtOnce(profile),
+    isUp: (signal) => answersCalls(connection, signal),
   };
 }

@@ -1,13 +1,17 @@
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { messageOf } from "../../core/contract/errors.js";
 import { Scope } from "../../core/process/waiting.js";
+import { secondsText } from "../analysis/wording.js";
 import type { RunWriter } from "../store/folder.js";
-import { type AttemptRow, attemptKey } from "../store/records.js";
-import { type AttemptContext, type Finished, runAttempt } from "./attempt.js";
+import { type AttemptRow, attemptKey, type UnscoredCause } from "../store/records.js";
+import type { AttemptContext } from "./attempt.js";
+import { ErrorStreak } from "./error-streak.js";
+import { type OutageListener, OutageWatch } from "./outage.js";
+import { Repeater, type RepeatOptions, type TaskEnd } from "./repeats.js";
 
 /** Why a run ended before its last task. */
 export interface Stop {
-  cause: "interrupted" | "cost" | "fatal" | "storage";
+  cause: "interrupted" | "cost" | "fatal" | "streak" | "outage" | "storage";
   message: string;
 }
 
@@ -18,74 +22,160 @@ export interface Tally {
   errors: number;
 }
 
-export interface Schedule {
+export interface ScheduleOptions extends Pick<RepeatOptions, "signal" | "maxOutage" | "trustsAgent" | "isUp"> {
   tasks: readonly BenchmarkTask[];
   maxCost: number | null;
   retryErrors: boolean;
-  /** Send no more tasks after an error that they would all meet. */
-  stopOnFatal: boolean;
-  signal: AbortSignal;
   /** Called once before the first attempt, without a row. */
   onTally(tally: Tally, row?: AttemptRow): void;
+  onOutage: OutageListener["onNews"];
+  onUnscored: RepeatOptions["onUnscored"];
 }
 
 /** Runs each attempt that the folder lacks, some at a time, and stores it as it ends. */
-export async function runSchedule(
-  context: AttemptContext,
-  writer: RunWriter,
-  schedule: Schedule,
-): Promise<Stop | undefined> {
-  const run = writer.current();
-  const { repeat, concurrency } = run.environment.settings;
-  const kept = run.rows.filter((row) => !(schedule.retryErrors && row.status === "error"));
-  const pending = missingAttempts(schedule.tasks, repeat, new Set(kept.map(attemptKey)));
-  const tally = kept.reduce(counted, { done: 0, total: schedule.tasks.length * repeat, correct: 0, errors: 0 });
-  let spent = [...run.rows, ...run.superseded].reduce((sum, row) => sum + (row.usage?.cost ?? 0), 0);
-  let stop = overBudget(spent, schedule.maxCost);
-  const scope = new Scope(schedule.signal);
+export class Schedule {
+  readonly #pending: [BenchmarkTask, number][];
+  readonly #tally: Tally;
+  readonly #streak: ErrorStreak;
+  readonly #scope: Scope;
+  #next = 0;
+  #spent: number;
+  #stop: Stop | undefined;
 
-  function store({ row, fatal }: Finished): void {
-    writer.record(row);
-    spent += row.usage?.cost ?? 0;
-    schedule.onTally(counted(tally, row), row);
-    if (fatal && schedule.stopOnFatal) stop ??= { cause: "fatal", message: row.error ?? "" };
-    stop ??= overBudget(spent, schedule.maxCost, row);
+  constructor(
+    private readonly context: AttemptContext,
+    private readonly writer: RunWriter,
+    private readonly options: ScheduleOptions,
+  ) {
+    const { rows, superseded, unscored = [], environment } = writer.current();
+    const { repeat } = environment.settings;
+    const kept = rows.filter((row) => !(options.retryErrors && row.status === "error"));
+    const suspects = new Set(unscored.filter(({ cause }) => cause === "streak").map(attemptKey));
+    this.#pending = missingAttempts(options.tasks, repeat, new Set(kept.map(attemptKey)), suspects);
+    this.#tally = kept.reduce(counted, { done: 0, total: options.tasks.length * repeat, correct: 0, errors: 0 });
+    this.#streak = new ErrorStreak(suspects);
+    this.#spent = [...rows, ...superseded, ...unscored].reduce((sum, row) => sum + (row.usage?.cost ?? 0), 0);
+    this.#stop = overBudget(this.#spent, options.maxCost);
+    this.#scope = new Scope(options.signal);
   }
 
-  async function work(): Promise<void> {
-    while (!stop && !scope.signal.aborted) {
-      const next = pending.next();
-      if (next.done) return;
-      try {
-        const [task, repeat_index] = next.value;
-        const trace = writer.openTrace({ task_id: task.id, repeat_index });
-        store(await runAttempt(context, task, repeat_index, scope.signal, trace));
-      } catch (error) {
-        // What cannot be stored would be paid for and lost, so the other attempts stop too.
-        if (!scope.signal.aborted) stop = { cause: "storage", message: messageOf(error) };
-        scope.abort();
-      }
+  async run(): Promise<Stop | undefined> {
+    const { options, writer } = this;
+    const outage = new OutageWatch(options.maxOutage, {
+      onNews: options.onOutage,
+      onTooLong: (why) => this.#giveUp(why),
+    });
+    const repeater = new Repeater(this.context, {
+      ...options,
+      signal: this.#scope.signal,
+      outage,
+      openTrace: (attempt) => writer.openTrace(attempt),
+      onUnscored: (row, cause) => {
+        this.#spent += row.usage?.cost ?? 0;
+        this.#guard(() => this.#setAside(row, cause));
+      },
+    });
+    options.onTally(this.#tally);
+    const { concurrency } = writer.current().environment.settings;
+    await Promise.all(Array.from({ length: concurrency }, () => this.#work(repeater)));
+    outage.close();
+    this.#scope.end();
+    this.#guard(() => this.#settleHeldErrors());
+    if (this.#tally.done === this.#tally.total) return undefined;
+    if (options.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
+    // The attempts that were under way at the stop have been paid for since.
+    return (this.#stop?.cause === "cost" && overBudget(this.#spent, options.maxCost)) || this.#stop;
+  }
+
+  async #work(repeater: Repeater): Promise<void> {
+    while (!this.#stop && !this.#scope.signal.aborted) {
+      const next = this.#pending[this.#next++];
+      if (!next) return;
+      await repeater.run(...next).then(
+        (end) => this.#guard(() => this.#take(end)),
+        (error: unknown) => this.#failStorage(error),
+      );
     }
   }
 
-  schedule.onTally(tally);
-  await Promise.all(Array.from({ length: concurrency }, work));
-  scope.end();
-  if (tally.done === tally.total) return undefined;
-  if (schedule.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
-  // The attempts that were under way at the stop have been paid for since.
-  return (stop?.cause === "cost" && overBudget(spent, schedule.maxCost)) || stop;
+  #take({ row, decision }: TaskEnd): void {
+    this.#spent += row.usage?.cost ?? 0;
+    if (decision === "outage") this.#giveUp(row.error ?? "");
+    if (decision === "fatal") this.#stop ??= { cause: "fatal", message: row.error ?? "" };
+    if (decision !== "counts") {
+      if (decision !== "interrupted" || row.usage) this.#setAside(row, decision);
+      return;
+    }
+    // Once the run stops for a fault, an answer that was still under way does not clear the errors of suspicion.
+    for (const ready of this.#blamed() && row.status !== "error" ? [row] : this.#streak.add(row)) this.#store(ready);
+    // A run in which every task has failed has nothing left to save, and keeps its rows.
+    const isWorthStopping = this.#next < this.#pending.length || this.#tally.done > this.#tally.errors;
+    if (this.#streak.isLong && isWorthStopping) this.#stop ??= { cause: "streak", message: this.#streak.message };
+    this.#stop ??= overBudget(this.#spent, this.options.maxCost, row);
+  }
+
+  /** The fault that stopped the run, if it may have caused the errors that are held back. */
+  #blamed(): UnscoredCause | undefined {
+    const cause = this.#stop?.cause;
+    return cause === "fatal" || cause === "streak" || cause === "outage" ? cause : undefined;
+  }
+
+  #settleHeldErrors(): void {
+    const cause = this.#blamed();
+    for (const row of this.#streak.take()) {
+      if (cause) this.#setAside(row, cause);
+      else this.#store(row);
+    }
+  }
+
+  #store(row: AttemptRow): void {
+    this.writer.record(row);
+    this.options.onTally(counted(this.#tally, row), row);
+  }
+
+  #setAside(row: AttemptRow, cause: UnscoredCause): void {
+    this.writer.recordUnscored({ ...row, cause });
+    this.options.onUnscored(row, cause);
+  }
+
+  #giveUp(reason: string): void {
+    const waited = secondsText(this.options.maxOutage);
+    this.#stop ??= { cause: "outage", message: `The outage outlasted --max-outage (${waited}). ${reason}` };
+    this.#scope.abort();
+  }
+
+  #guard(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.#failStorage(error);
+    }
+  }
+
+  /** What cannot be stored would be paid for and lost, so the other attempts stop too. */
+  #failStorage(error: unknown): void {
+    if (!this.#scope.signal.aborted) this.#stop = { cause: "storage", message: messageOf(error) };
+    this.#scope.abort();
+  }
 }
 
 /** Every task's first attempt comes before any second one, so that a run that is stopped early covers the most tasks. */
-function* missingAttempts(
+function missingAttempts(
   tasks: readonly BenchmarkTask[],
   repeat: number,
   have: Set<string>,
-): Generator<[BenchmarkTask, number]> {
-  for (let index = 0; index < repeat; index++) {
-    for (const task of tasks) if (!have.has(attemptKey({ task_id: task.id, repeat_index: index }))) yield [task, index];
-  }
+  last: Set<string>,
+): [BenchmarkTask, number][] {
+  const keyOf = ([{ id }, index]: [BenchmarkTask, number]): string => attemptKey({ task_id: id, repeat_index: index });
+  const missing = Array.from({ length: repeat }, (_, index) =>
+    tasks.map((task): [BenchmarkTask, number] => [task, index]),
+  )
+    .flat()
+    .filter((attempt) => !have.has(keyOf(attempt)));
+  return [
+    ...missing.filter((attempt) => !last.has(keyOf(attempt))),
+    ...missing.filter((attempt) => last.has(keyOf(attempt))),
+  ];
 }
 
 function counted(tally: Tally, row: AttemptRow): Tally {

@@ -9,7 +9,7 @@ import type { GreenSettings } from "../../core/settings/settings.js";
 import { percentText, scopeText } from "../analysis/wording.js";
 import type { Evaluation } from "./evaluation.js";
 import type { Watcher } from "./options.js";
-import type { Tally } from "./schedule.js";
+import type { Stop, Tally } from "./schedule.js";
 
 export interface GreenOptions extends ListenOptions {
   settings: GreenSettings;
@@ -21,6 +21,16 @@ export type Evaluator = (request: EvalRequest, watcher: Watcher) => Promise<Eval
 /** Callers keep every status message, so a fast run sends only some. */
 const PROGRESS_EVERY_MS = 500;
 
+/** An agent's own words may quote a question, so they stay in the log. */
+const publicCauses: Record<Stop["cause"], string> = {
+  interrupted: "It was interrupted.",
+  cost: "It reached its cost limit.",
+  fatal: "The agent has a fault that every task would meet, such as a wrong key or no credit. See the evaluator's log.",
+  streak: "Many tasks in a row failed alike. See the evaluator's log.",
+  outage: "The agent or its model's endpoint was down for longer than --max-outage.",
+  storage: "Its run folder cannot be written. See the evaluator's log.",
+};
+
 /** Puts an evaluator on A2A. All that it says is public, so it speaks in counts alone. */
 export function serveGreen(evaluator: Evaluator, options: GreenOptions): Promise<Service> {
   async function handle({ text, signal }: Incoming, task: TaskUpdater): Promise<void> {
@@ -30,12 +40,17 @@ export function serveGreen(evaluator: Evaluator, options: GreenOptions): Promise
       toldAt = Date.now();
       task.working({ text: `${done} of ${total} done: ${correct} correct, ${errors} errors.` });
     };
+    const onOutage = (isWaiting: boolean): void =>
+      task.working({
+        text: isWaiting ? "Waiting: the agent or its model's endpoint is down." : "The evaluation goes on.",
+      });
     try {
       const request = parseEvalRequest(text);
       if (request.ignored.length > 0)
         options.log.warn({ keys: request.ignored.slice(0, 50) }, "Ignoring unknown config keys.");
-      const { result, stop } = await evaluator(request, { signal, onTally });
-      if (!result.complete) throw new GaiaError(`The evaluation stopped early. ${stop?.message ?? ""}`);
+      const { result, stop } = await evaluator(request, { signal, onTally, onOutage });
+      if (!result.complete)
+        throw new GaiaError(`The evaluation stopped early. ${stop ? publicCauses[stop.cause] : ""}`);
       task.result(proseOf(result), result);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;

@@ -8,6 +8,7 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  readFileSync,
   rmSync,
   truncateSync,
 } from "node:fs";
@@ -25,7 +26,9 @@ import {
   type RunEnvironment,
   type StoredRun,
   type TaskRecord,
+  type UnscoredAttempt,
   type Upgrade,
+  unscoredSchema,
 } from "./records.js";
 import { TraceFile } from "./trace-file.js";
 import { tracePath } from "./traces.js";
@@ -44,13 +47,14 @@ export interface RunWriter {
    * `trace` is stored unless the attempt has an open one.
    */
   record(row: AttemptRow, trace?: readonly TraceEvent[]): void;
+  recordUnscored(attempt: UnscoredAttempt): void;
   recordUpgrade(upgrade: Upgrade): void;
   /** Unlocks the folder. It may be called twice. */
   release(): Promise<void>;
 }
 
 const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
-const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", ...DERIVED_FILES];
+const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", "unscored.jsonl", ...DERIVED_FILES];
 const FLUSH_MS = 1_000;
 
 /** A path for a new run. Names sort by time, and hold no colon, which Windows and `docker -v` refuse. */
@@ -69,7 +73,7 @@ export async function createRun(dir: string, environment: RunEnvironment, tasks:
     refuseUsedFolder(dir);
     ignoreInGit(dir);
     writeHead(dir, environment, tasks);
-    return new FolderWriter(assembleRun({ dir: resolve(dir), environment, tasks }, []), 0, unlock);
+    return new FolderWriter(assembleRun({ dir: resolve(dir), environment, tasks, unscored: [] }, []), 0, unlock);
   });
 }
 
@@ -81,6 +85,8 @@ export async function reopenRun(dir: string): Promise<RunWriter> {
     const matrix = join(dir, "matrix.jsonl");
     if (existsSync(matrix)) truncateSync(matrix, soundBytes);
     if (unterminated) appendFileSync(matrix, "\n");
+    const unscored = join(dir, "unscored.jsonl");
+    if (existsSync(unscored)) truncateSync(unscored, readFileSync(unscored).lastIndexOf("\n") + 1);
     return new FolderWriter(run, soundBytes + Number(unterminated), unlock);
   });
 }
@@ -171,10 +177,21 @@ class FolderWriter implements RunWriter {
       if (failure) throw failure;
       this.append(this.matrix, Buffer.from(`${JSON.stringify(row)}\n`));
     } catch (error) {
-      throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
+      throw this.failure(error);
     }
     this.written.push(row);
     this.count(row);
+  }
+
+  recordUnscored(attempt: UnscoredAttempt): void {
+    const kept = unscoredSchema.parse(attempt);
+    try {
+      this.dropDerivedFiles();
+      appendFileSync(join(this.dir, "unscored.jsonl"), `${JSON.stringify(kept)}\n`);
+    } catch (error) {
+      throw this.failure(error);
+    }
+    this.opened.unscored?.push(kept);
   }
 
   recordUpgrade(upgrade: Upgrade): void {
@@ -196,6 +213,10 @@ class FolderWriter implements RunWriter {
     if (this.hasChanged) return;
     for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });
     this.hasChanged = true;
+  }
+
+  private failure(error: unknown): unknown {
+    return writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
   }
 
   private closeTrace(key: string): unknown {

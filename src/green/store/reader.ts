@@ -12,6 +12,8 @@ import {
   type RunEnvironment,
   type StoredRun,
   taskRecordSchema,
+  type UnscoredAttempt,
+  unscoredSchema,
 } from "./records.js";
 
 const NEWLINE = 0x0a;
@@ -37,10 +39,17 @@ export function readRunFiles(dir: string): { run: StoredRun; soundBytes: number;
   const selected = (row: AttemptRow): boolean => ids.has(row.task_id) && row.repeat_index < environment.settings.repeat;
   const rows = parseLines(path, sound, attemptRowSchema.refine(selected, "this attempt is not one of the run's"));
   return {
-    run: assembleRun({ dir: resolve(dir), environment, tasks }, rows),
+    run: assembleRun({ dir: resolve(dir), environment, tasks, unscored: readUnscored(dir) }, rows),
     soundBytes: sound.length,
     unterminated: sound.length > 0 && sound.at(-1) !== NEWLINE,
   };
+}
+
+/** These never decide a score, so a bad line is passed over. */
+function readUnscored(dir: string): UnscoredAttempt[] {
+  const path = join(dir, "unscored.jsonl");
+  const lines = existsSync(path) ? readBytes(path).toString().split("\n") : [];
+  return lines.flatMap((line) => unscoredSchema.safeParse(parseJson(line)).data ?? []);
 }
 
 function readEnvironment(dir: string): RunEnvironment {

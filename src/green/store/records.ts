@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { agentProfileSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
 import { usageSchema } from "../../core/contract/usage.js";
 
 /** The version of the run folder. Raise it only together with a migration: stored runs must keep opening. */
@@ -88,6 +89,14 @@ export const taskRecordSchema = z.object({
 });
 export type TaskRecord = z.infer<typeof taskRecordSchema>;
 
+/** What can cost a task through no fault of the agent, and yet is no ground for running it again. Each is a note's kind. */
+const obstacleSchema = z.enum(["search_blocked", "browser_timeout", "token_limit"]);
+export type Obstacle = z.infer<typeof obstacleSchema>;
+
+export function obstacleIn(event: TraceEvent): Obstacle[] {
+  return event.type === "note" ? obstacleSchema.options.filter((kind) => kind === event.kind) : [];
+}
+
 /** A line of `matrix.jsonl`: one finished attempt. */
 export const attemptRowSchema = z.object({
   task_id: z.string(),
@@ -104,8 +113,26 @@ export const attemptRowSchema = z.object({
   started_at: z.string(),
   /** Seconds. */
   elapsed_time: z.number(),
+  /** Seconds spent waiting for the endpoint, which `elapsed_time` leaves out. */
+  waited_time: z.number().optional(),
+  obstacles: z.array(obstacleSchema).optional(),
 });
 export type AttemptRow = z.infer<typeof attemptRowSchema>;
+
+/** A line of `unscored.jsonl`: an attempt that was paid for and does not count. It has no verdict, so nothing can go by one. */
+export const unscoredSchema = attemptRowSchema
+  .pick({
+    task_id: true,
+    repeat_index: true,
+    error: true,
+    usage: true,
+    started_at: true,
+    elapsed_time: true,
+    waited_time: true,
+  })
+  .extend({ cause: z.enum(["endpoint", "lost", "suspended", "outage", "fatal", "streak", "interrupted"]) });
+export type UnscoredAttempt = z.infer<typeof unscoredSchema>;
+export type UnscoredCause = UnscoredAttempt["cause"];
 
 /** A run folder, read. Traces stay on disk until `readTrace` asks for one. */
 export interface StoredRun {
@@ -116,6 +143,7 @@ export interface StoredRun {
   rows: AttemptRow[];
   /** Earlier rows that a retry replaced. They count as spent, never as scored. */
   superseded: AttemptRow[];
+  unscored?: UnscoredAttempt[];
   /** Set when `dir` is another harness's file, which records no settings. */
   source?: "atomic-agent";
 }
@@ -135,7 +163,7 @@ export function rowsByTask(run: StoredRun): Map<string, AttemptRow[]> {
 
 /** Builds a run from the rows in the order that they were written. */
 export function assembleRun(
-  head: Pick<StoredRun, "dir" | "environment" | "tasks">,
+  head: Pick<StoredRun, "dir" | "environment" | "tasks" | "unscored">,
   written: readonly AttemptRow[],
 ): StoredRun {
   const last = new Map(written.map((row) => [attemptKey(row), row]));

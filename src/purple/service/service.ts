@@ -10,7 +10,8 @@ import type { AgentProfile } from "../../core/contract/profile.js";
 import type { Question, Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import type { Log } from "../../core/process/log.js";
-import { abortable, Scope } from "../../core/process/waiting.js";
+import { taskScope } from "../../core/process/task-scope.js";
+import { abortable } from "../../core/process/waiting.js";
 import type { ServiceSettings } from "../../core/settings/settings.js";
 import { Conversations } from "./conversations.js";
 
@@ -40,9 +41,10 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
     if (incoming.files.length === 0 && !incoming.text.trim()) return task.reject("The message holds no question.");
     const question = questionOf(incoming, conversations, options);
     const trace = new TraceRelay((metadata) => task.working({ metadata }));
+    task.lastReport = () => reportFor(trace.end(), { error: undefined });
     const timeout = question.limits.timeout ?? DEFAULT_TIMEOUT;
     // A solver ends itself at its limit. This is for one that does not.
-    const scope = new Scope(incoming.signal).abortAfter(
+    const scope = taskScope(incoming.signal, question.limits, trace.onWait).abortAfter(
       timeout + 0.2,
       new DeadlineError("No answer within the time limit."),
     );

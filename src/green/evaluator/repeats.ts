@@ -1,0 +1,163 @@
+import type { BenchmarkTask } from "../../core/contract/benchmark.js";
+import { FatalError, OutageError, SpoiledError, TransientError } from "../../core/contract/errors.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import { suspendedSeconds } from "../../core/process/suspension.js";
+import { backoff, sleep } from "../../core/process/waiting.js";
+import type { RunWriter } from "../store/folder.js";
+import type { AttemptRow, UnscoredCause } from "../store/records.js";
+import { type AttemptContext, type AttemptEnd, runAttempt } from "./attempt.js";
+import type { OutageWatch } from "./outage.js";
+import type { Participant } from "./participant.js";
+
+export interface RepeatOptions {
+  signal: AbortSignal;
+  maxOutage: number;
+  /** False on a served green, where anyone's agent may be the one that claims trouble. */
+  trustsAgent: boolean;
+  isUp: Participant["isUp"];
+  outage: OutageWatch;
+  openTrace: RunWriter["openTrace"];
+  onUnscored(row: AttemptRow, cause: UnscoredCause): void;
+}
+
+/** What an attempt comes to: it counts, it is run again, or the run stops without it. */
+type Decision = "counts" | "again" | Extract<UnscoredCause, "interrupted" | "outage" | "fatal">;
+
+export interface TaskEnd {
+  row: AttemptRow;
+  decision: Exclude<Decision, "again">;
+}
+
+/** What has happened to one task so far. */
+interface History {
+  repeats: number;
+  suspensions: number;
+  /** Sends in a row that failed before any work began. */
+  failedSends: number;
+  refusals: number;
+  /** How many attempts had ended when a busy agent first refused it. */
+  endedAtRefusal?: number;
+}
+
+const MAX_REPEATS = 3;
+const MAX_SUSPENSIONS = 10;
+/** Over about 10 s. */
+const MAX_SENDS = 7;
+const SENDS_BEFORE_CHECK = 4;
+/** Connections and tools' time limits do not outlast a longer suspension. */
+const SPOILING_SUSPENSION_SECONDS = 10;
+/** Bounds one attempt's waiting under rate limits, which can go on without an outage. */
+const RATE_LIMIT_CREDIT_SECONDS = 3600;
+
+/** Runs attempts until one counts. An attempt is run again only for what happened to it, never for its verdict. */
+export class Repeater {
+  #atWork = 0;
+  #ended = 0;
+  #wasReached = false;
+
+  constructor(
+    private readonly context: AttemptContext,
+    private readonly options: RepeatOptions,
+  ) {}
+
+  async run(task: BenchmarkTask, repeatIndex: number): Promise<TaskEnd> {
+    const history: History = { repeats: 0, suspensions: 0, failedSends: 0, refusals: 0 };
+    for (;;) {
+      const before = suspendedSeconds();
+      const end = await this.#attempt(task, repeatIndex, history);
+      const decision = await this.#decide(end, suspendedSeconds() - before, history);
+      if (decision !== "again") return { row: end.row, decision };
+      if (this.options.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
+    }
+  }
+
+  async #attempt(task: BenchmarkTask, repeatIndex: number, history: History): Promise<AttemptEnd> {
+    const { signal, maxOutage, trustsAgent, outage, onUnscored } = this.options;
+    const isBelieved = trustsAgent || history.repeats < MAX_REPEATS;
+    const credit = maxOutage + (trustsAgent ? RATE_LIMIT_CREDIT_SECONDS : this.context.settings.timeout);
+    const store = this.options.openTrace({ task_id: task.id, repeat_index: repeatIndex });
+    const emit = (event: TraceEvent): void => {
+      store(event);
+      if (event.type === "model") outage.progress();
+    };
+    let isOpen = true;
+    this.#atWork++;
+    const end = await runAttempt(this.context, task, repeatIndex, {
+      signal,
+      emit,
+      maxWait: isBelieved ? maxOutage : undefined,
+      maxCredit: isBelieved ? credit : 0,
+      onWait: ({ cause }) => outage.set(history, isOpen && cause?.kind === "outage" ? cause.reason : undefined),
+      onRepeat: (row) => onUnscored(row, "lost"),
+    });
+    this.#atWork--;
+    isOpen = false;
+    outage.set(history, undefined);
+    if (!(end.error instanceof TransientError && end.error.kind === "unreachable")) this.#wasReached = true;
+    if (!(end.error instanceof TransientError || end.error instanceof FatalError || signal.aborted)) {
+      this.#ended++;
+      outage.progress();
+    }
+    return end;
+  }
+
+  async #decide({ row, error }: AttemptEnd, suspended: number, history: History): Promise<Decision> {
+    const { timeout } = this.context.settings;
+    const again = (cause: UnscoredCause): Decision => {
+      this.options.onUnscored(row, cause);
+      return "again";
+    };
+    if (error && this.options.signal.aborted) return "interrupted";
+    if (suspended >= Math.min(timeout, SPOILING_SUSPENSION_SECONDS) && history.suspensions++ < MAX_SUSPENSIONS)
+      return again("suspended");
+    if (error instanceof FatalError) return error instanceof OutageError ? "outage" : "fatal";
+    if (error instanceof TransientError) return this.#afterFailedSend(row, error, history);
+    // A served green never scores more time than the limit on the agent's word. It gives a new attempt instead.
+    const overran = !this.options.trustsAgent && row.waited_time && row.elapsed_time + row.waited_time > timeout;
+    return (error instanceof SpoiledError || overran) && history.repeats++ < MAX_REPEATS ? again("endpoint") : "counts";
+  }
+
+  async #afterFailedSend(row: AttemptRow, error: TransientError, history: History): Promise<Decision> {
+    if (error.kind === "busy") return this.#afterRefusal(error, history);
+    const hadBegun = error.kind === "broken" && (row.usage !== null || row.elapsed_time + (row.waited_time ?? 0) > 1);
+    history.failedSends = hadBegun ? 1 : history.failedSends + 1;
+    const isDoubted = this.#wasReached && (error.kind === "unreachable" || history.failedSends >= SENDS_BEFORE_CHECK);
+    const isFirst = history.failedSends === 1;
+    const wasDown = isDoubted && (await this.#waitUntilUp(error.message, history));
+    if (wasDown) history.failedSends = 0;
+    // A task that brings its agent down each time must end too.
+    if ((hadBegun || (wasDown && error.kind === "broken")) && history.repeats++ >= MAX_REPEATS) return "counts";
+    if (history.failedSends >= MAX_SENDS) return error.kind === "unreachable" ? "fatal" : "counts";
+    if (isFirst && error.kind === "broken") this.options.onUnscored(row, "lost");
+    if (!wasDown) await this.#pause(history.failedSends);
+    return "again";
+  }
+
+  /** An agent at its limit is waited for. It is down if it takes no task at all, and at fault if it refuses only this. */
+  async #afterRefusal(error: TransientError, history: History): Promise<Decision> {
+    history.endedAtRefusal ??= this.#ended;
+    const isIdle = this.#atWork === 0;
+    if (isIdle && this.#ended > history.endedAtRefusal && ++history.failedSends >= MAX_SENDS) return "counts";
+    if (isIdle) this.options.outage.set(history, error.message);
+    await this.#pause(++history.refusals);
+    this.options.outage.set(history, undefined);
+    return "again";
+  }
+
+  /** False if the agent was up all along. */
+  async #waitUntilUp(reason: string, history: History): Promise<boolean> {
+    const { isUp, outage, signal } = this.options;
+    let checks = 0;
+    while (isUp && !signal.aborted && !(await isUp(signal))) {
+      outage.set(history, reason);
+      await this.#pause(Math.min(++checks, 4));
+    }
+    outage.set(history, undefined);
+    if (checks > 0 && !signal.aborted) outage.progress();
+    return checks > 0;
+  }
+
+  #pause(failures: number): Promise<void> {
+    return sleep(backoff(failures, 200, 4000), this.options.signal).catch(() => {});
+  }
+}
