@@ -51,7 +51,7 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
     settings: settingsToStore(plan.env),
     recorded: recordedVariables,
   };
-  return { ...remote, solver: whileAlive(purple, remote.solver), record };
+  return { ...remote, solver: whileAlive(purple, remote.solver), record, isUp: undefined };
 }
 
 /** Nothing restarts our purple, so once its process is gone, sending a task again is waste. */

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Environment } from "./environment.js";
-import { secretsIn } from "./secrets.js";
+import { usedSecrets } from "./secrets.js";
 
 export interface ProxySettings {
   http?: string;
@@ -35,7 +35,7 @@ export function readHost(env: Environment): Host {
     home: homeOf(env),
     variables: matching(env, [systemNames, placeNames, ...Object.values(purposes)]),
     proxy: proxySettings(env),
-    secrets: secretsIn(env),
+    secrets: usedSecrets(env),
   };
 }
 

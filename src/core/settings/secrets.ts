@@ -1,12 +1,16 @@
+import { unescape as percentDecode } from "node:querystring";
 import type { Environment } from "./environment.js";
+import { rows } from "./table/index.js";
 import { headers } from "./values.js";
 
 export type Redact = (text: string) => string;
 
-/** The value of every key, token and password among these variables. */
+const SECRET_NAME = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i;
+
+/** The value of every key, token and password among variables that are handed to some program. */
 export function secretsIn(env: Environment): string[] {
   const named = Object.entries(env).flatMap(([name, value = ""]) =>
-    /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) ? [value] : passwordIn(value),
+    SECRET_NAME.test(name) ? [value.trim()] : secretsInUrl(value),
   );
   const sent = Object.values(headers.safeParse(env.GAIA_EXTRA_HEADERS).data ?? {});
   // A placeholder such as `none` or `ollama` is no secret, and replacing it would damage answers.
@@ -15,14 +19,35 @@ export function secretsIn(env: Environment): string[] {
   );
 }
 
+/** The secrets in our own settings. Those of other variables, which a --config module may use, count if they are tokens. */
+export function usedSecrets(env: Environment): string[] {
+  const ours = new Set(rows.flatMap(([, { variable, aliases = [] }]) => [variable, ...aliases]));
+  const used = Object.entries(env).filter(([name]) => ours.has(name) || /^(https?|all)_proxy$/i.test(name));
+  const tokens = secretsIn(env).filter((secret) => secret.length >= 16 && looksRandom(secret));
+  return [...new Set([...secretsIn(Object.fromEntries(used)), ...tokens])];
+}
+
+/** For an answer that leaves the process. A secret such as `12345678` may well be the right answer, so it stays. */
+export function answerRedactor({ secrets }: { secrets: readonly string[] }): Redact {
+  return redactor({ secrets: secrets.filter(looksRandom) });
+}
+
+function looksRandom(secret: string): boolean {
+  return /[a-z]/i.test(secret) && !/\s/.test(secret) && (/\d/.test(secret) || secret.length >= 20);
+}
+
 /** Replaces each secret. Servers do echo them in errors. */
 export function redactor({ secrets }: { secrets: readonly string[] }): Redact {
   const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
 
-function passwordIn(value: string): string[] {
-  return /^\w+:\/\/[^/@:]*:([^/@]+)@/.exec(value)?.slice(1) ?? [];
+function secretsInUrl(value: string): string[] {
+  const password = /^\w+:\/\/[^/@:]*:([^/@]+)@/.exec(value)?.slice(1) ?? [];
+  const keys = /^\w+:\/\//.test(value)
+    ? (value.match(/(?<=[?&][\w-]{0,20}(?:key|token|secret|sig)=)[^&#\s]+/gi) ?? [])
+    : [];
+  return [...password, ...keys].flatMap((secret) => [secret, percentDecode(secret)]);
 }
 
 /** Applies `redact` to every string inside a JSON value. */

@@ -121,7 +121,8 @@ export class Repeater {
     if (error.kind === "busy") return this.#afterRefusal(error, history);
     const hadBegun = error.kind === "broken" && (row.usage !== null || row.elapsed_time + (row.waited_time ?? 0) > 1);
     history.failedSends = hadBegun ? 1 : history.failedSends + 1;
-    const isDoubted = this.#wasReached && (error.kind === "unreachable" || history.failedSends >= SENDS_BEFORE_CHECK);
+    const isDoubted =
+      this.#wasReached && (hadBegun || error.kind === "unreachable" || history.failedSends >= SENDS_BEFORE_CHECK);
     const isFirst = history.failedSends === 1;
     const wasDown = isDoubted && (await this.#waitUntilUp(error.message, history));
     if (wasDown) history.failedSends = 0;

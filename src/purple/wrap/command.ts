@@ -30,7 +30,8 @@ export type Placeholders = Record<"prompt" | "file" | "state" | "max_steps", str
 export function readCommand(words: readonly string[], given: readonly string[], env: Environment): WrappedCommand {
   const [name = "", ...args] = words;
   const variables = Object.fromEntries(given.map((text) => variableOf(text, env)));
-  const host = readHost({ ...env, ...keysIn(variables, words) });
+  const own = readHost(env);
+  const host = { ...own, secrets: [...own.secrets, ...secretsIn(keysIn(variables, words))] };
   const redact = redactor(host);
   const childEnv = { ...childEnvironment(host, "network"), ...variables };
   const program = which({ variables: childEnv }, name);

@@ -6,7 +6,7 @@ import type { Attempt, Question, SolveOptions, Solver } from "../../core/contrac
 import { getReaper } from "../../core/process/reaper.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
 import { Scope } from "../../core/process/waiting.js";
-import { redactor } from "../../core/settings/secrets.js";
+import { answerRedactor, redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
 import { Output } from "../tools/python/output.js";
 import { openWorkspace } from "../tools/workspace.js";
@@ -98,7 +98,8 @@ async function attemptOf(
   };
   try {
     const failure = await runJob({ ...job, stdout, stderr });
-    if (failure === null) return { reply: textOf(stdout), endedBy: null, usage: null };
+    if (failure === null)
+      return { reply: answerRedactor(host)(terminalText(stdout.text(REPLY_CHARS))), endedBy: null, usage: null };
     const lastOutput = endOf(stderr, ERROR_CHARS) || endOf(stdout, ERROR_CHARS);
     throw new GaiaError(`The command ${failure}${lastOutput ? `: ${lastOutput}` : "."}`);
   } catch (error) {

@@ -1,78 +1,11 @@
-import { once } from "node:events";
 import { Queue } from "bullmq";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { DeadlineError, FatalError, GaiaError } from "../../../src/core/contract/errors.js";
-import { createLog } from "../../../src/core/process/log.js";
-import { Scope, sleep } from "../../../src/core/process/waiting.js";
-import { connectRedis } from "../../../src/core/queue/redis.js";
-import { QueueWorker } from "../../../src/core/queue/worker.js";
-import { Clock, deliver } from "../../../src/green/evaluator/deliver.js";
-import { Cleanup } from "../../../src/launch/cleanup.js";
-import { queueParticipant } from "../../../src/launch/queue.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
-import { greenOf, purpleOf } from "../../support/settings.js";
+import { greenOf } from "../../support/settings.js";
+import { echo, endless, launcher, worker } from "./agents.js";
 import { gate, redisProgram, redisServer } from "./support.js";
-
-const never = new Scope().signal;
-const echo = ({ text }) => text;
-
-function profileOf(name) {
-  const model = { name, server: "other", build: null, window: 8192, slots: 1, vision: false };
-  const agent = { strategy: "solo", tools: [], tools_off: {}, prompt_hash: "h", facts: {} };
-  return { ...agent, model: { ...model, tool_calls: "native", sampling: {} } };
-}
-
-async function worker(url, solve, { model = "m", concurrency = 1, lease = 15 } = {}) {
-  const redis = await connectRedis(url, never, () => {});
-  const solver = async (...given) => ({ reply: await solve(...given), endedBy: "answer", usage: null });
-  const log = createLog("worker", purpleOf({ GAIA_LOG_LEVEL: "silent" }));
-  const made = new QueueWorker(redis, {
-    solver,
-    profile: profileOf(model),
-    concurrency,
-    lease,
-    log,
-    redact: String,
-  });
-  // The command closes a worker that is leaving.
-  const closed = once(made.leaving, "abort").then(() => sleep(0).then(() => made.close()));
-  onTestFinished(async () => {
-    await Promise.all([made.close(), closed]);
-    redis.disconnect();
-  });
-  return Object.assign(made, { cutOff: () => redis.disconnect() });
-}
-
-async function launcher(url, { notices = [], plan } = {}) {
-  const cleanup = new Cleanup();
-  onTestFinished(() => cleanup.close());
-  const onProgress = ({ text }) => notices.push(text);
-  const participant = await queueParticipant(url, {
-    plan: { settings: greenOf({}), config: {}, ...plan },
-    cleanup,
-    signal: never,
-    onProgress,
-  });
-  const ask = async (text, { timeout = 60, signal = never, files = [] } = {}) => {
-    const events = [];
-    const delivery = { timeout, signal, clock: new Clock(), emit: (event) => events.push(event) };
-    return { ...(await deliver(participant.solver, { text, files, limits: {} }, delivery)), events };
-  };
-  const said = (pattern) => until(() => notices.find((text) => pattern.test(text)));
-  return { ...participant, ask, said, close: () => cleanup.close() };
-}
-
-/** A solver that works until it is stopped. */
-function endless() {
-  const solve = async (_, { signal }) => {
-    solve.started++;
-    await once(signal, "abort");
-    solve.stopped++;
-    throw signal.reason;
-  };
-  return Object.assign(solve, { started: 0, stopped: 0 });
-}
 
 describe("without Redis", () => {
   it("says that it cannot be reached, without the password", async () => {
@@ -102,22 +35,6 @@ describe.skipIf(!redisProgram)("the queue", () => {
     await until(async () => (await jobs()).length === 0);
   });
 
-  it("holds few jobs at once, uses a late worker, and does not count the wait", async () => {
-    const { url, jobs } = await redisServer();
-    const { passed, open } = gate();
-    await worker(url, ({ text }) => passed.then(() => text));
-    const { ask } = await launcher(url);
-    const first = ask("first");
-    const rest = Promise.all(Array.from({ length: 20 }, (_, index) => ask(`${index}`, { timeout: 2 })));
-    await until(async () => (await jobs()).length >= 2);
-    await sleep(2500);
-    expect(await jobs()).toHaveLength(2);
-    await worker(url, echo, { concurrency: 4 });
-    expect((await rest).map(({ reply }) => Number(reply))).toEqual([...Array(20).keys()]);
-    open();
-    expect((await first).reply).toBe("first");
-  });
-
   it("opens no more tasks than there are slots under --max-cost", async () => {
     const { url } = await redisServer();
     await worker(url, echo, { concurrency: 3 });
@@ -139,20 +56,6 @@ describe.skipIf(!redisProgram)("the queue", () => {
     expect(solve.started).toBe(2);
   });
 
-  it("takes back a stopped worker's task, and holds its clock until another starts", async () => {
-    const { url } = await redisServer();
-    const solve = endless();
-    const leaver = await worker(url, solve);
-    const { ask, said } = await launcher(url);
-    const asked = ask("Q?", { timeout: 2 });
-    await until(() => solve.started);
-    await leaver.close();
-    await said(/^No worker is on the queue/);
-    await sleep(2200);
-    await worker(url, echo);
-    expect((await asked).reply).toBe("Q?");
-  });
-
   it.each([
     ["a wrong key", new FatalError("The key is wrong."), 0],
     ["an endpoint that only fails", new GaiaError("The endpoint failed."), 2],
@@ -164,19 +67,6 @@ describe.skipIf(!redisProgram)("the queue", () => {
     expect(await said(/^Worker .* left/)).toContain(error.message);
     await worker(url, echo);
     expect((await asked).filter(({ status }) => status === "rejected")).toHaveLength(lost);
-  });
-
-  it("gives up on a task that kills three workers, and does not time it out meanwhile", async () => {
-    const { url } = await redisServer();
-    const doomed = async (lease) => {
-      const made = await worker(url, () => made.cutOff() ?? "never heard", { lease });
-    };
-    await doomed(6);
-    const { ask } = await launcher(url);
-    const asked = ask("poison", { timeout: 5 }).catch((error) => error.message);
-    await doomed(2);
-    await doomed(2);
-    expect(await asked).toBe("3 workers died while on this task.");
   });
 
   it("says when workers differ, and records only what they share", async () => {

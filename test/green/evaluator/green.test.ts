@@ -28,6 +28,8 @@ async function legacyAgent(answer) {
       ...modes,
     };
     if (request.method === "GET") return { ...card, url: agent.url };
+    if (request.json.method !== "message/send")
+      return { jsonrpc: "2.0", id: request.json.id, error: { code: -32001, message: "Task not found" } };
     const text = await answer(request.json.params.message.parts[0].text, response);
     const result = { kind: "message", role: "agent", messageId: "1", parts: [{ kind: "text", text }] };
     return typeof text === "string" ? { jsonrpc: "2.0", id: request.json.id, result } : undefined;
@@ -45,7 +47,7 @@ describe("the green", () => {
         indexIn(text)
       ]();
     });
-    const { state, artifact, result, dir } = await evaluate(await green(dataset(4)), agent.url, { timeout: 4 });
+    const { state, artifact, result, dir } = await evaluate(await green(dataset(4)), agent.url, { timeout: 2 });
     expect([state, artifact.name, artifact.parts.map(({ kind }) => kind)]).toEqual([
       "completed",
       "Result",
@@ -98,7 +100,7 @@ describe("the green", () => {
     const agent = await legacyAgent((_, response) => faults.shift()?.(response) ?? "wrong");
     const { result } = await evaluate(await green(dataset(1)), agent.url);
     expect(result).toMatchObject({ score: 0, errors: 0 });
-    expect(agent.requests.filter(({ json }) => json)).toHaveLength(4);
+    expect(agent.requests.filter(({ json }) => json?.method === "message/send")).toHaveLength(4);
   });
 
   it("runs as many tasks at once as asked, and starts each clock when its task is sent", async () => {
@@ -113,7 +115,7 @@ describe("the green", () => {
     });
     await evaluate(await green(dataset(9)), agent.url, { concurrency: 3, timeout: 100, max_steps: 7 });
     expect(most).toBe(3);
-    expect(limits).toEqual(Array(9).fill({ maxSteps: 7, timeout: expect.closeTo(98.7, 0) }));
+    expect(limits).toEqual(Array(9).fill({ maxSteps: 7, maxWait: 600, timeout: expect.closeTo(98.7, 0) }));
   });
 
   it("waits for a purple that is at its limit", async () => {

@@ -35,11 +35,11 @@ describe.skipIf(notLinux)("the launcher's own purple", () => {
     await until(() => model.held.size === 3);
     process.kill(ownPurple(run), "SIGKILL");
     const { status, stderr } = await running.ended;
-    expect([status, run.rows().length]).toEqual([3, model.holdFrom + 3]);
-    expect(stderr).toMatch(/executor's process ended \(SIGKILL\).*\n.*--resume .* --retry-errors/);
+    expect([status, run.rows().length]).toEqual([3, model.holdFrom]);
+    expect(stderr).toMatch(/executor's process ended \(SIGKILL\).*\n.*--resume /);
     await run.expectNothingLeft();
     model.holdFrom = Infinity;
-    await run.expectResumeToFinish(run.dir, "--retry-errors");
+    await run.expectResumeToFinish();
   });
 
   it("gives time-outs when it hangs, and is ended with the run", async () => {

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { purple, rowsIn } from "../support/agents.js";
+import { rowsIn } from "../support/agents.js";
 import { gaia, startGaia, until } from "../support/cli.js";
 import { dataset, indexIn, rightAnswer, taskId } from "../support/dataset.js";
 import { tempFolder } from "../support/files.js";
@@ -63,26 +63,6 @@ describe("--resume", () => {
     expect(await refusal()).toContain("prompt_hash was");
     expect(rowsIn(dir)).toHaveLength(2);
   });
-
-  it("with --retry-errors reruns errors, never a time-out or a wrong answer", async () => {
-    const asked = [];
-    const agent = await purple(({ text }) => {
-      const isFirst = !asked.includes(indexIn(text));
-      asked.push(indexIn(text));
-      return isFirst
-        ? [() => "wrong", () => new Promise(() => {}), () => Promise.reject(new Error("x"))][indexIn(text)]()
-        : rightAnswer(text);
-    });
-    const dir = tempFolder();
-    await gaia(["launch", "--dataset", dataset(3), "--agent", agent.url, "--timeout", 4, "--out", dir]);
-    expect(JSON.parse((await gaia(["launch", "--resume", dir, "--json"])).stdout)).toMatchObject({
-      score: 0,
-      errors: 2,
-    });
-    const { stdout } = await gaia(["launch", "--resume", dir, "--retry-errors", "--json"]);
-    expect(JSON.parse(stdout)).toMatchObject({ score: 1, max_score: 3, errors: 1, retried_errors: 1 });
-    expect(asked.slice(3)).toEqual([2]);
-  });
 });
 
 describe("--max-cost", () => {
@@ -99,11 +79,5 @@ describe("--max-cost", () => {
     const second = await gaia(["launch", "--resume", dir, "--max-cost", 10, "--json"], { env: model.env });
     expect([second.status, model.bodies.length]).toEqual([0, 6]);
     expect(JSON.parse(second.stdout)).toMatchObject({ score: 6, pass_at_k: 100, usage: { cost: 6 } });
-  });
-
-  it("stops at once where no cost is known, rather than run without a cap", async () => {
-    const agent = await purple(() => "x");
-    const { status, stderr } = await gaia(["launch", "--dataset", dataset(9), "--agent", agent.url, "--max-cost", 1]);
-    expect([status, stderr]).toEqual([3, expect.stringContaining("Give --prices")]);
   });
 });

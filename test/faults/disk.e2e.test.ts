@@ -37,6 +37,6 @@ describe.skipIf(notLinux)("a disk that fills", () => {
     const { status, stderr } = await launchWithin(400, run);
     expect([status, stderr]).toEqual([3, expect.stringMatching(/no room.*TMPDIR.*\n.*--resume/)]);
     await run.expectNothingLeft();
-    await run.expectResumeToFinish(run.dir, "--retry-errors");
+    await run.expectResumeToFinish();
   });
 });
