@@ -1,6 +1,6 @@
 import { GaiaError } from "../../../core/contract/errors.js";
 import { findPassages } from "./find.js";
-import { splitPages } from "./pages.js";
+import { mainEnd, type Page, splitPages } from "./pages.js";
 
 export interface View {
   /** From 1. With `find`, it is a page of the matches. */
@@ -12,10 +12,12 @@ export interface PageView extends View {
   maxChars: number;
   /** The markdown is only the start of a document, so the number of pages is not known. */
   partial?: boolean;
+  /** What the document holds and the markdown lacks, such as "pages 21-40, which are scans". */
+  unread?: string;
 }
 
 /** Room for the line that says how to get the rest. */
-const footerChars = 120;
+const FOOTER_CHARS = 120;
 
 /** One page, or the matches in context. It is never longer than `maxChars`. A page past the end is an error. */
 export function paginate(markdown: string, view: PageView): string {
@@ -25,38 +27,49 @@ export function paginate(markdown: string, view: PageView): string {
 }
 
 function pageSize(maxChars: number): number {
-  return Math.max(maxChars - footerChars, Math.ceil(maxChars / 2), 2);
+  return Math.max(maxChars - FOOTER_CHARS, Math.ceil(maxChars / 2), 2);
 }
 
 function pageNumber(view: View): number {
   return Math.max(1, Math.floor(view.page || 1));
 }
 
+/** None for a text that is given whole. With no limit, that includes its later part. */
+function pagesOf(markdown: string, maxChars: number): Page[] {
+  const isWhole = maxChars === Infinity || (markdown.length <= maxChars && mainEnd(markdown) === markdown.length);
+  return isWhole ? [] : splitPages(markdown, pageSize(maxChars));
+}
+
 function textPage(markdown: string, view: PageView): string {
   const number = pageNumber(view);
-  const pages = markdown.length <= view.maxChars ? [] : splitPages(markdown, pageSize(view.maxChars));
+  const pages = pagesOf(markdown, view.maxChars);
   if (pages.length === 0 && number === 1) return markdown;
   const page = pages[number - 1];
   if (!page) throw new GaiaError(`There is no page ${number}: the text ends at page=${pages.length || 1}.`);
   const text = (page.lead + markdown.slice(page.start, page.end)).trimEnd();
   const place = view.partial ? `Page ${number}` : `Page ${number} of ${pages.length}`;
   if (number === pages.length) return `${text}\n\n[${place}. The end.]`;
+  if (page.end === mainEnd(markdown)) {
+    return `${text}\n\n[${place}. End of the main text. Left out: menus, links, comments. For those use page=${number + 1}, or find.]`;
+  }
   return `${text}\n\n[${place}. For more, call again with page=${number + 1}, or with find="words" to search it all.]`;
 }
 
 function matchesPage(markdown: string, phrase: string, view: PageView): string {
-  const size = pageSize(view.maxChars);
-  const pages = markdown.length <= view.maxChars ? [] : splitPages(markdown, size);
+  const unread = view.unread ?? (view.partial ? "all but its start" : undefined);
+  const caveat = unread ? `[Only part of the text was searched. Not searched: ${unread}.]\n` : "";
+  const size = pageSize(view.maxChars - caveat.length);
+  const pages = pagesOf(markdown, view.maxChars);
   const pageAt = (offset: number): number => pages.findIndex((page) => offset < page.end) + 1 || 1;
   const found = findPassages(markdown, phrase, pageAt);
   if (found === null) {
-    return `No match for "${phrase.slice(0, 80)}". Try one shorter word, or leave out find to read the text.`;
+    return `${caveat}No match for "${phrase.slice(0, 80)}". Try one shorter word, or leave out find to read the text.`;
   }
   const parts = splitPages(found, size);
   // Models often keep the page that they were on when they start to search.
   const number = pageNumber(view) <= parts.length ? pageNumber(view) : 1;
   const part = parts[number - 1];
-  const text = part ? (part.lead + found.slice(part.start, part.end)).trimEnd() : found;
+  const text = caveat + (part ? (part.lead + found.slice(part.start, part.end)).trimEnd() : found);
   if (number < parts.length) {
     return `${text}\n\n[Matches, part ${number} of ${parts.length}. For more, call again with the same find and page=${number + 1}.]`;
   }

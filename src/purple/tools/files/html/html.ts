@@ -1,167 +1,87 @@
-import { DomUtils, parseDocument } from "htmlparser2";
-import { children, descendants, type Element, first, isElement, type Node, textOf } from "../markup.js";
-import { removeClutter } from "./clutter.js";
-import { tableMarkdown } from "./table.js";
+import { LATER_PART } from "../../paging/pages.js";
+import { ancestors, type ChildNode, descendants, type Element, isTag, oneLine, parseHtml, textOf } from "./dom.js";
+import { isNavbox } from "./furniture.js";
+import { absolute } from "./links.js";
+import { findMainContent } from "./main-content.js";
+import { type RenderOptions, toMarkdown } from "./markdown.js";
+import { isMissingFrom, pageMetadata } from "./metadata.js";
+import { pageStyles } from "./styles.js";
+import { type Doubt, doubtAbout, pageCode } from "./unfilled.js";
+import { keepVisible } from "./visible.js";
 
-interface Scope {
-  baseUrl: string | undefined;
-  depth: number;
+export interface WebPageText {
+  markdown: string;
+  doubt?: Doubt;
 }
 
-const blocks = new Set(
-  `address article aside body center details dd div dl dt fieldset figcaption figure footer form header main nav p
-  section summary caption tr td th li legend`.split(/\s+/),
-);
-/** Deeper than this, an element gives only its text, so that no page can exhaust the stack. */
-const deepest = 400;
-/** Stands for a space that must outlive the collapsing of white space: an indent, or one in code. */
-const hardSpace = "\uFDD0";
+const MAX_NAMED_NAVBOXES = 8;
+/** With less prose than this, a page's own description is worth showing. */
+const DESCRIBED_CHARS = 200;
 
-/** A page as markdown, without navigation and scripts, with its title, absolute links, superscripts and tables. */
-export function htmlToMarkdown(html: string, baseUrl?: string): string {
-  const root = parseDocument(html, { recognizeSelfClosing: true });
-  const title = textOf(
-    descendants(root, "title").find(({ parent }) => !parent || !isElement(parent) || parent.name !== "svg"),
-  );
-  const base = absolute(first(root, "base")?.attribs.href ?? "", baseUrl) ?? baseUrl;
-  removeClutter(root);
-  const body = tidy(renderAll(root.children, { baseUrl: base, depth: 0 })).replaceAll(hardSpace, " ");
-  const heading = `# ${oneLine(title)}`;
-  return title.trim() && body.split("\n", 1)[0] !== heading ? `${heading}\n\n${body}`.trim() : body;
+/** A document as markdown, all of it in its own order, with its title, absolute links, superscripts and tables. */
+export function htmlToMarkdown(html: string, url?: string): string {
+  const document = parseHtml(html);
+  const { title, options } = pageContext(descendants(document), url);
+  keepVisible(document, options.styleOf);
+  return titled(title, "", toMarkdown(document.children, options));
 }
 
-function tidy(text: string): string {
-  return text
-    .replace(/ {2,}/g, " ")
-    .replace(/ ?\n ?/g, "\n")
-    .replace(/\n{3,}/g, "\n\n")
-    .trim();
+/** A web page as markdown: its main content first, then its menus, side bars and footers as a later part. */
+export function webPageToMarkdown(html: string, url?: string): WebPageText {
+  const document = parseHtml(html);
+  const elements = descendants(document);
+  const { title, options } = pageContext(elements, url);
+  const { byline, description, articleBody } = pageMetadata(elements, options.baseUrl);
+  const code = pageCode(elements, html);
+  keepVisible(document, options.styleOf);
+  const layout = findMainContent(document);
+  const shown = toMarkdown(document.children, { ...options, skipped: new Set(layout.later) });
+  const later = laterMarkdown(layout.later, options);
+  const body = [
+    layout.proseChars < DESCRIBED_CHARS && description && `Description: ${description}`,
+    shown,
+    articleBody && isMissingFrom(shown + later, articleBody) && htmlToMarkdown(articleBody, options.baseUrl),
+  ];
+  const main = body.filter(Boolean).join("\n\n");
+  const doubt = doubtAbout(code, layout, title);
+  if (!main || !later) return { markdown: titled(title, byline, main || later), doubt };
+  return { markdown: `${titled(title, byline, main)}${navboxNote(layout.later)}\n\n${LATER_PART}\n\n${later}`, doubt };
 }
 
-function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
+function pageContext(elements: Element[], url: string | undefined): { title: string; options: RenderOptions } {
+  const named = (wanted: string): Element[] => elements.filter(({ name }) => name === wanted);
+  const title = oneLine(textOf(named("title").find(({ namespace }) => !namespace?.endsWith("svg"))));
+  const baseUrl = absolute(named("base")[0]?.attribs.href, url) ?? url;
+  const sheets = named("style").filter((sheet) => ancestors(sheet)[0]?.name !== "noscript");
+  return { title, options: { baseUrl, pageUrl: url, styleOf: pageStyles(sheets) } };
 }
 
-function renderAll(nodes: Node[], scope: Scope): string {
-  const inner = { ...scope, depth: scope.depth + 1 };
-  return nodes.map((node) => render(node, inner)).join("");
+function titled(title: string, byline: string, body: string): string {
+  const heading = title && `# ${title}`;
+  const rest = heading && body.split("\n", 1)[0] === heading ? body.slice(heading.length).replace(/^\n+/, "") : body;
+  return [heading, byline, rest].filter(Boolean).join("\n\n");
 }
 
-function render(node: Node, scope: Scope): string {
-  if (!isElement(node))
-    return node.type === "text" ? node.data.replace(/\s+/g, " ").replace(/[\u00ad\u200b]/g, "") : "";
-  if (scope.depth > deepest) return oneLine(flatText(node));
-  const content = (element: Element = node): string => renderAll(element.children, scope);
-  if (/^h[1-6]$/.test(node.name)) return block(wrap(oneLine(content()), `${"#".repeat(Number(node.name[1]))} `, ""));
-  switch (node.name) {
-    case "br":
-      return "\n";
-    case "hr":
-      return block("---");
-    case "b":
-    case "strong":
-      return wrap(content(), "**");
-    case "i":
-    case "em":
-      return wrap(content(), "*");
-    case "s":
-    case "del":
-    case "strike":
-      return wrap(content(), "~~");
-    case "code":
-      return wrap(content(), "`");
-    case "sup":
-      return /^\s*\[/.test(textOf(node)) ? oneLine(textOf(node)) : wrap(content(), "<sup>", "</sup>");
-    case "sub":
-      return wrap(content(), "<sub>", "</sub>");
-    case "a":
-      return link(content(), absolute(node.attribs.href, scope.baseUrl));
-    case "img":
-      return image(node, scope);
-    case "iframe":
-    case "video":
-    case "audio":
-      return embedded(node, scope);
-    case "math":
-      return ` $${oneLine(node.attribs.alttext ?? textOf(first(node, "annotation") ?? node))}$ `;
-    case "pre":
-      return block(
-        `\`\`\`\n${preformatted(node)
-          .replace(/^\n|\s+$/g, "")
-          .replaceAll(" ", hardSpace)}\n\`\`\``,
-      );
-    case "blockquote":
-      return block(tidy(content()).replace(/^/gm, "> "));
-    case "ul":
-    case "ol":
-      return list(node, scope);
-    case "table":
-      return block(tableMarkdown(node, (cell) => tidy(content(cell))) ?? content());
-    default:
-      return blocks.has(node.name) ? block(content()) : content();
+/** Sites repeat a menu for small screens. */
+function laterMarkdown(nodes: ChildNode[], options: RenderOptions): string {
+  const runs: ChildNode[][] = [];
+  for (const node of nodes) {
+    const run = runs.at(-1);
+    if (run && run.at(-1) === node.prev) run.push(node);
+    else runs.push([node]);
   }
+  return [...new Set(runs.map((run) => toMarkdown(run, options)))].filter(Boolean).join("\n\n");
 }
 
-function flatText(element: Element): string {
-  return DomUtils.filter((node) => node.type === "text", element)
-    .map(textOf)
-    .join(" ");
-}
-
-function block(text: string): string {
-  return `\n\n${text}\n\n`;
-}
-
-/** The marks go inside the white space, and never around nothing or around several paragraphs. */
-function wrap(text: string, open: string, close: string = open): string {
-  const core = text.trim();
-  return core === "" || core.includes("\n\n") ? text : text.replace(core, () => open + core + close);
-}
-
-/** Only addresses that a reader can follow: no script, data or place in the same page. */
-function absolute(href: string | undefined, baseUrl: string | undefined): string | undefined {
-  const given = href?.trim();
-  if (!given || given.startsWith("#")) return undefined;
-  if (!URL.canParse(given, baseUrl)) return /^[a-z][\w+.-]*:/i.test(given) ? undefined : given;
-  const url = new URL(given, baseUrl);
-  return /^(https?|ftp|mailto):$/.test(url.protocol) ? url.href : undefined;
-}
-
-function link(text: string, url: string | undefined): string {
-  if (url === undefined || text.trim().startsWith("![")) return text;
-  if (/^#+ /.test(text.trim()) || text.trim().includes("\n")) return `${text.trimEnd()} (${url})\n\n`;
-  return text.trim() === url ? text : wrap(text, "[", `](${url})`);
-}
-
-/** An icon or a formula is worth its label, such as a flag's country, but not its address. */
-function image({ attribs }: Element, scope: Scope): string {
-  const alt = oneLine(attribs.alt ?? "");
-  const url = absolute(attribs["data-src"] ?? attribs.src, scope.baseUrl);
-  const isFormula = attribs.class?.includes("math");
-  if (url === undefined || isFormula || Number.parseInt(attribs.width ?? "", 10) <= 40) return alt && ` ${alt} `;
-  return `![${alt}](${url})`;
-}
-
-function embedded(element: Element, scope: Scope): string {
-  const url = absolute(element.attribs.src ?? first(element, "source")?.attribs.src, scope.baseUrl);
-  const isTracker = /^[01](px)?$/.test(element.attribs.width ?? "");
-  return url && !isTracker ? block(`[${oneLine(element.attribs.title ?? element.name)}](${url})`) : "";
-}
-
-function preformatted(node: Node): string {
-  if (!isElement(node)) return textOf(node);
-  return node.name === "br" ? "\n" : node.children.map(preformatted).join("");
-}
-
-function list(element: Element, scope: Scope): string {
-  let number = Number.parseInt(element.attribs.start ?? "", 10) || 1;
-  const items = element.children.flatMap((item) => {
-    const text = tidy(render(item, { ...scope, depth: scope.depth + 1 })).replace(/\n\n(?!\|)/g, "\n");
-    if (text === "") return [];
-    if (!isElement(item) || item.name !== "li") return [text.replace(/^/gm, hardSpace.repeat(2))];
-    number = Number.parseInt(item.attribs.value ?? "", 10) || number;
-    const mark = element.name === "ol" ? `${number++}. ` : "- ";
-    return [mark + text.replaceAll("\n", `\n${hardSpace.repeat(mark.length)}`)];
-  });
-  return children(element).length === 0 ? textOf(element) : block(items.join("\n"));
+/** Wikipedia's navigation boxes hold rosters and successions, which a model would not look for among menus. */
+function navboxNote(later: ChildNode[]): string {
+  const titles = later
+    .filter(isTag)
+    .flatMap((element) => [element, ...descendants(element)])
+    .filter(isNavbox)
+    .map((box) => oneLine(textOf(descendants(box, "th")[0]?.children.at(-1))).slice(0, 80));
+  if (titles.length === 0) return "";
+  const names = [...new Set(titles)].filter(Boolean);
+  const listed = names.slice(0, MAX_NAMED_NAVBOXES).join("; ") + (names.length > MAX_NAMED_NAVBOXES ? "; …" : "");
+  return `\n\n[Navigation boxes are left out here and follow with the menus: ${listed}]`;
 }

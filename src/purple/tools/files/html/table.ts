@@ -1,58 +1,117 @@
-import { children, descendants, type Element, isElement } from "../markup.js";
 import { markdownTable } from "../table.js";
+import { cellColours } from "./cell-colours.js";
+import { ancestors, children, descendants, type Element, textOf } from "./dom.js";
+import { labelOf } from "./links.js";
+import type { StyleOf } from "./styles.js";
 
-const widestSpan = 100;
+const MAX_COLSPAN = 100;
 /** A longer text that spans columns is a note, and is given once. */
-const longestRepeated = 60;
+const MAX_REPEATED_CHARS = 60;
+const MAX_HEAD_ROWS = 5;
+
+/** The cell that covers each place. A spanning cell stands in several. */
+type Grid = (Element | undefined)[][];
 
 /** A table of data, with a spanning cell repeated in each place that it covers. Null for a table that is only layout. */
-export function tableMarkdown(table: Element, render: (cell: Element) => string): string | null {
-  const rows = rowsOf(table).map((row) => children(row, "td", "th"));
-  if (isLayout(table, rows)) return null;
-  const grid: string[][] = rows.map(() => []);
-  for (const [top, cells] of rows.entries()) {
+export function tableMarkdown(table: Element, render: (cell: Element) => string, styleOf: StyleOf): string | null {
+  if (isLayout(table)) return null;
+  const rows = sectionsOf(table).flat();
+  const grid = sectionsOf(table).flatMap(gridOf);
+  const headRows = countHeadRows(rows);
+  const colours = cellColours(rows.slice(headRows), styleOf);
+  const texts = new Map<Element | undefined, string>();
+  for (const cell of rows.flatMap(cellsOf)) {
+    const text = render(cell).replace(/\n+/g, "\n") || cell.attribs["data-marker"] || labelOf(cell);
+    texts.set(cell, colours.has(cell) ? `${text} ${colours.get(cell)}`.trim() : text);
+  }
+  const lines = grid.map((row, at) => {
+    const line = rowTexts(row, texts, at < headRows);
+    const colour = rows[at] && colours.get(rows[at]);
+    return colour && line.some(Boolean) ? line.with(-1, `${line.at(-1)} ${colour}`.trim()) : line;
+  });
+  const titleRows = Math.max(
+    grid.slice(0, headRows).findIndex((row) => new Set(row).size > 1),
+    0,
+  );
+  const titles = lines
+    .slice(0, titleRows)
+    .flatMap(([text]) => (text ? [`**${text.replace(/\*\*|\n/g, " ").trim()}**\n`] : []));
+  const all = [mergedHead(lines.slice(titleRows, headRows)), ...lines.slice(headRows)];
+  const markdown = titles.join("") + markdownTable(all.filter((row) => row.some(Boolean)));
+  return [...children(table, "caption").map(render), markdown].join("\n\n");
+}
+
+/** The rows of each section, in the order shown. */
+function sectionsOf(table: Element): Element[][] {
+  return ["thead", "tbody", "tfoot"].flatMap((name) => children(table, name)).map((part) => children(part, "tr"));
+}
+
+function cellsOf(row: Element): Element[] {
+  return children(row, "td", "th");
+}
+
+/** A rowspan ends with its section. */
+function gridOf(rows: Element[]): Grid {
+  const grid: Grid = rows.map(() => []);
+  for (const [top, row] of rows.entries()) {
     let left = 0;
-    for (const cell of cells) {
-      while (grid[top]?.[left] !== undefined) left++;
-      const text = render(cell).replace(/\n+/g, "\n");
-      const width = span(cell.attribs.colspan, widestSpan);
+    for (const cell of cellsOf(row)) {
+      while (grid[top]?.[left]) left++;
+      const width = span(cell.attribs.colspan, MAX_COLSPAN);
       const height = cell.attribs.rowspan === "0" ? rows.length : span(cell.attribs.rowspan, rows.length);
-      const once = text.length > longestRepeated || (cells.length === 1 && left === 0);
-      for (const row of grid.slice(top, top + height)) {
-        for (let offset = 0; offset < width; offset++) row[left + offset] = offset > 0 && once ? "" : text;
+      for (const covered of grid.slice(top, top + height)) {
+        for (let offset = 0; offset < width; offset++) covered[left + offset] = cell;
       }
       left += width;
     }
   }
-  const filled = grid.map((row) => Array.from(row, (text) => text ?? "")).filter((row) => row.some(Boolean));
-  return [...children(table, "caption").map(render), markdownTable(filled)].join("\n\n");
+  return grid;
 }
 
-function rowsOf(parent: Element): Element[] {
-  return children(parent).flatMap((child) =>
-    child.name === "tr" ? [child] : child.name === "table" ? [] : rowsOf(child),
-  );
+function span(text: string | undefined, limit: number): number {
+  return Math.min(Math.max(Number.parseInt(text ?? "", 10) || 1, 1), limit);
 }
 
-function span(text: string | undefined, most: number): number {
-  return Math.min(Math.max(Number.parseInt(text ?? "", 10) || 1, 1), most);
+function rowTexts(row: Grid[number], texts: Map<Element | undefined, string>, isHead: boolean): string[] {
+  return Array.from(row, (cell, at) => {
+    const text = texts.get(cell) ?? "";
+    if (at === 0 || row[at - 1] !== cell) return text;
+    const isLong = isHead ? textOf(cell).trim().length > MAX_REPEATED_CHARS * 2 : text.length > MAX_REPEATED_CHARS;
+    return isLong || (row[0] === cell && row.at(-1) === cell) ? "" : text;
+  });
 }
 
-function isLayout(table: Element, rows: Element[][]): boolean {
-  if (table.attribs.role === "presentation" || rows.every((cells) => cells.length < 2) || isInDataCell(table))
-    return true;
-  return !hasHeads(rows.flat()) && descendants(table, "table", "h1", "h2", "h3", "pre").length > 0;
+/** The leading rows that name columns. One that spans the table under them starts a group of the body instead. */
+function countHeadRows(rows: Element[]): number {
+  const isHeading = (cell: Element): boolean => cell.name === "th" || !textOf(cell).trim();
+  const isHead = (row: Element): boolean =>
+    ancestors(row)[0]?.name === "thead" || (cellsOf(row).every(isHeading) && children(row, "th").length > 0);
+  const firstNames = rows.findIndex((row) => cellsOf(row).length > 1);
+  const startsGroup = (row: Element, at: number): boolean =>
+    at > firstNames && cellsOf(row).length === 1 && cellsOf(row)[0]?.attribs.colspan !== undefined;
+  const count = rows.findIndex((row, at) => !isHead(row) || startsGroup(row, at));
+  if (count <= 0 || count > MAX_HEAD_ROWS) return 0;
+  return count > firstNames ? count : 1;
 }
 
-function hasHeads(cells: Element[]): boolean {
-  return cells.some(({ name }) => name === "th");
+/** Markdown has one head row, so each column gets all of its names: `Peak position / NOR`. */
+function mergedHead(rows: string[][]): string[] {
+  const width = Math.max(0, ...rows.map((row) => row.length));
+  return Array.from({ length: width }, (_, at) => [...new Set(rows.map((row) => row[at]))].filter(Boolean).join(" / "));
 }
 
-/** Markdown has no table within a table, so the inner one becomes lines of the outer one's cell. */
-function isInDataCell(table: Element): boolean {
-  let outer = table.parent;
-  while (outer && isElement(outer) && outer.name !== "table") outer = outer.parent;
-  if (!outer || !isElement(outer) || outer.attribs.role === "presentation") return false;
-  const rows = rowsOf(outer).map((row) => children(row, "td", "th"));
-  return hasHeads(rows.flat()) && rows.some((cells) => cells.length > 1);
+function isLayout(table: Element): boolean {
+  const outer = ancestors(table).find(({ name }) => name === "table");
+  // Markdown has no table within a table, so the inner one becomes lines of the outer one's cell.
+  if (!hasColumns(table) || (outer && hasColumns(outer) && hasHeadings(outer))) return true;
+  return !hasHeadings(table) && descendants(table, "table", "h1", "h2", "h3", "pre").length > 0;
+}
+
+function hasColumns(table: Element): boolean {
+  const rows = sectionsOf(table).flat();
+  return table.attribs.role !== "presentation" && rows.some((row) => cellsOf(row).length > 1);
+}
+
+function hasHeadings(table: Element): boolean {
+  return sectionsOf(table).some((rows) => rows.some((row) => children(row, "th").length > 0));
 }

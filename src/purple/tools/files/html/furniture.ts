@@ -1,0 +1,137 @@
+import { ancestors, children, descendants, type Element, nameSet, oneLine, type ParentNode, textOf } from "./dom.js";
+import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf } from "./sizes.js";
+
+type Test = (element: Element) => boolean;
+
+const MENU_ROLES = nameSet("navigation banner search menu menubar dialog alertdialog toolbar");
+const MENU_NAMES = nameSet(`nav navbar navigation menu menubar mainmenu mainnav submenu topnav topbar breadcrumb
+  breadcrumbs skip share sharing sharedaddy shariff social portlet`);
+/** Never a page's content. */
+const FRAME_NAMES = nameSet("footer masthead navbox sidebar modal popup newsletter login related relatedposts");
+/** Beside an article these are extras. On a page without one they may be all there is. */
+const EXTRA_NAMES = nameSet(`aside recommended recommendations subscribe promo advert advertisement ads signup respond
+  comments commentlist disqus authorbox`);
+/** Extras only where they are made of links. */
+const LINK_LIST_NAMES = nameSet("teaser teasers widget tags tagcloud categories");
+const PAGINATION_NAMES = nameSet("pagination pager paging pagenav paginator pagenavi");
+const CONTENTS_NAMES = nameSet("toc toctree tableofcontents");
+const TABLE_PARTS = nameSet("thead tbody tfoot tr td th caption");
+
+const CONSENT = /consent|gdpr|cookie.?(banner|notice|bar|law|hint|message|popup)/i;
+const SHARE_LINK = /^mailto:\s?\?|\/(sharer|share|shareArticle|intent\/tweet|pin\/create|add_to)\b.*https?(:|%3A)/i;
+const NEXT_TEXT =
+  /^[\s\p{P}\p{S}]*(next|older|more results|weiter|nächste|suivante?|siguiente|次|下一)( ?(page|posts|entries|results|chapter|seite|へ|页))?[\s\p{P}\p{S}]*$/iu;
+
+const MAX_PAGINATION_CHARS = 300;
+const MAX_CONTENTS_CHARS = 2500;
+const MAX_SHOWN_OPTIONS = 12;
+const MAX_NOTICE_CHARS = 300;
+const MAX_FRAME_PROSE_CHARS = 1000;
+
+export function isMainLandmark({ name, attribs }: Element): boolean {
+  return name === "main" || attribs.role === "main";
+}
+
+export function isNavbox({ attribs }: Element): boolean {
+  return /(^|\s)navbox(\s|$)/.test(attribs.class ?? "");
+}
+
+export function findMenus(body: ParentNode, sizeOf: SizeOf): Element[] {
+  const isContent = contentTest(body, sizeOf);
+  return outermost(body, (element) => isMenu(element, sizeOf) && !isContent(element));
+}
+
+/** Side bars, footers, teasers and comments. */
+export function findAsides(body: ParentNode, sizeOf: SizeOf): Element[] {
+  const isContent = contentTest(body, sizeOf);
+  const asides = outermost(body, (element) => (isFrame(element) || isExtra(element, sizeOf)) && !isContent(element));
+  return measure(body, asides)(body).substance >= MIN_ARTICLE_CHARS ? asides : asides.filter(isFrame);
+}
+
+/** The way to the next page, and the table of contents. A reader needs them wherever they stand. */
+export function findWayfinders(body: ParentNode, sizeOf: SizeOf): Element[] {
+  return outermost(body, (element) => {
+    const { name, attribs } = element;
+    const { all, linked } = sizeOf(element);
+    const label = `${attribs["aria-label"]} ${attribs.role}`;
+    if (name === "a") return /\bnext\b/i.test(`${attribs.rel} ${label}`) || NEXT_TEXT.test(oneLine(textOf(element)));
+    if (isNamed(element, PAGINATION_NAMES) || /pagina|pages/i.test(label)) return all <= MAX_PAGINATION_CHARS;
+    const heading = name === "nav" ? textOf(descendants(element, "h2", "h3", "h4")[0]) : "";
+    const isContents = /contents|doc-toc|chapters/i.test(`${label} ${attribs.id} ${heading}`);
+    return (isContents || isNamed(element, CONTENTS_NAMES)) && all <= MAX_CONTENTS_CHARS && linked > all / 2;
+  });
+}
+
+/** A wrapper may be named after the side bar beside its content, and a `<nav>` may be left open around all of it. */
+function contentTest(body: ParentNode, sizeOf: SizeOf): Test {
+  const elements = descendants(body);
+  const landmarks = elements.filter((element) => isMainLandmark(element) || element.attribs.itemprop === "articleBody");
+  const holders = new Set(landmarks.flatMap((element) => [element, ...ancestors(element)]));
+  const titled = new Set(elements.filter(({ name }) => name === "h1").flatMap(ancestors));
+  return (element) => {
+    const size = sizeOf(element);
+    if (holders.has(element) || (titled.has(element) && size.substance >= MIN_ARTICLE_CHARS)) return true;
+    const isOutside = landmarks.length > 0 && !ancestors(element).some(isMainLandmark);
+    const isFooter = element.name === "footer" || /footer/i.test(`${element.attribs.class} ${element.attribs.id}`);
+    if ((isOutside || isFooter || element.name === "noscript") && prose(size) < MAX_FRAME_PROSE_CHARS) return false;
+    return prose(size) > Math.max(prose(sizeOf(body)) / 2, size.linked);
+  };
+}
+
+function outermost(root: ParentNode, test: Test): Element[] {
+  return children(root).flatMap((element) => {
+    if (element.name === "pre") return [];
+    return !TABLE_PARTS.has(element.name) && test(element) ? [element] : outermost(element, test);
+  });
+}
+
+const knownWords = new WeakMap<Element, string[]>();
+
+/** Whether a word of the element's class or id is one of `names`. Tags, states and section ids name other things. */
+function isNamed(element: Element, names: ReadonlySet<string>): boolean {
+  const { name, attribs } = element;
+  if ((!attribs.class && !attribs.id) || /^(h\d|span|a|p|body|html|article|table)$/.test(name)) return false;
+  const words =
+    knownWords.get(element) ??
+    `${attribs.class ?? ""} ${name === "section" ? "" : (attribs.id ?? "")}`
+      .replace(/(^|\s)(tag|category|has|with|no|is|elementor)[-_]\S*/g, " ")
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .split(/[^a-z]+/);
+  knownWords.set(element, words);
+  return words.some((word) => names.has(word));
+}
+
+function isMenu(element: Element, sizeOf: SizeOf): boolean {
+  const { name, attribs } = element;
+  if (isNavbox(element)) return false;
+  if (name === "nav" || name === "dialog" || MENU_ROLES.has(attribs.role ?? "")) return true;
+  if (name === "noscript") return sizeOf(element).all < MAX_NOTICE_CHARS && /javascript/i.test(textOf(element));
+  if (name === "select") return descendants(element, "option").length > MAX_SHOWN_OPTIONS;
+  if (name === "header") return isSiteHeader(element);
+  if (name === "a") return SHARE_LINK.test(attribs.href ?? "") || /\b(jump|skip)-link\b/.test(attribs.class ?? "");
+  if (name === "div" && CONSENT.test(`${attribs.class} ${attribs.id}`)) return true;
+  // A restaurant's menu is prose.
+  return isNamed(element, MENU_NAMES) && sizeOf(element).linked * 2 >= prose(sizeOf(element));
+}
+
+/** An article's own header holds its title, author and date. */
+function isSiteHeader(header: Element): boolean {
+  if (ancestors(header).some(({ name }) => ["main", "article", "section"].includes(name))) return false;
+  return descendants(header, "h1", "h2", "time", "p").length === 0 && descendants(header, "a").length > 0;
+}
+
+function isFrame(element: Element): boolean {
+  const { name, attribs } = element;
+  if (isNavbox(element) || attribs.role === "contentinfo" || attribs.role === "complementary") return true;
+  if (name !== "aside" && name !== "footer" && !isNamed(element, FRAME_NAMES)) return false;
+  if (/related|newsletter/i.test(`${attribs.class} ${attribs.id}`)) return true;
+  // Within an article these are its fact boxes, footnotes and byline.
+  const isInArticle = ancestors(element).some((outer) => /^(article|blockquote|figure)$/.test(outer.name));
+  return !isInArticle && !/infobox|footnote/.test(attribs.class ?? "");
+}
+
+function isExtra(element: Element, sizeOf: SizeOf): boolean {
+  const { all, linked } = sizeOf(element);
+  return isNamed(element, EXTRA_NAMES) || (isNamed(element, LINK_LIST_NAMES) && linked > all / 4);
+}

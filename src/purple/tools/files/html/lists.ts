@@ -1,0 +1,70 @@
+import { type ChildNode, children, type Element, isTag } from "./dom.js";
+import type { StyleOf } from "./styles.js";
+import { block, HARD_SPACE, unindented } from "./text.js";
+
+const TYPE_OF_STYLE: Record<string, string> = {
+  decimal: "1",
+  "lower-alpha": "a",
+  "lower-latin": "a",
+  "upper-alpha": "A",
+  "upper-latin": "A",
+  "lower-roman": "i",
+  "upper-roman": "I",
+};
+const ROMAN_DIGITS = {
+  m: 1000,
+  cm: 900,
+  d: 500,
+  cd: 400,
+  c: 100,
+  xc: 90,
+  l: 50,
+  xl: 40,
+  x: 10,
+  ix: 9,
+  v: 5,
+  iv: 4,
+  i: 1,
+};
+
+/** A list with its numbers or letters as a browser shows them. An empty item still takes its number. */
+export function listMarkdown(list: Element, render: (node: ChildNode) => string, styleOf: StyleOf): string {
+  const step = "reversed" in list.attribs ? -1 : 1;
+  let next = integer(list.attribs.start) ?? (step < 0 ? children(list, "li").length : 1);
+  const items = list.children.flatMap((item) => {
+    const text = unindented(render(item)).replace(/\n\n(?!\|)/g, "\n");
+    if (!isTag(item) || item.name !== "li") return text ? [text.replace(/^/gm, HARD_SPACE.repeat(2))] : [];
+    const number = integer(item.attribs.value) ?? next;
+    next = number + step;
+    const type = typeOf(item, styleOf) ?? typeOf(list, styleOf) ?? (list.name === "ol" ? "1" : undefined);
+    const mark = type ? `${numeral(number, type)}. ` : "- ";
+    return text ? [mark + text.replaceAll("\n", `\n${HARD_SPACE.repeat(mark.length)}`)] : [];
+  });
+  return block(items.join("\n"));
+}
+
+function integer(text: string | undefined): number | undefined {
+  const value = Number.parseInt(text ?? "", 10);
+  return Number.isNaN(value) ? undefined : value;
+}
+
+function typeOf(element: Element, styleOf: StyleOf): string | undefined {
+  const words = styleOf(element)["list-style"]?.split(" ") ?? [];
+  const styled = Object.entries(TYPE_OF_STYLE).find(([style]) => words.includes(style))?.[1];
+  return styled ?? /^[1aAiI]$/.exec(element.attribs.type ?? "")?.[0];
+}
+
+function numeral(number: number, type: string): string {
+  if (type === "1" || number < 1 || number > 3999) return String(number);
+  const lower = type.toLowerCase() === "a" ? letters(number) : roman(number);
+  return type === type.toLowerCase() ? lower : lower.toUpperCase();
+}
+
+function letters(number: number): string {
+  return number === 0 ? "" : letters(Math.floor((number - 1) / 26)) + String.fromCharCode(97 + ((number - 1) % 26));
+}
+
+function roman(number: number): string {
+  const digit = Object.entries(ROMAN_DIGITS).find(([, value]) => value <= number);
+  return digit ? digit[0] + roman(number - digit[1]) : "";
+}

@@ -1,0 +1,249 @@
+import {
+  ancestors,
+  type ChildNode,
+  descendants,
+  type Element,
+  isTag,
+  isText,
+  nameSet,
+  oneLine,
+  parseHtml,
+  textOf,
+} from "./dom.js";
+import { absolute, embedded, image, link, svgText } from "./links.js";
+import { listMarkdown } from "./lists.js";
+import { colourName, declarations, type Style, type StyleOf } from "./styles.js";
+import { tableMarkdown } from "./table.js";
+import { block, finished, HARD_SPACE, INDENT, tidy, unindented, wrap } from "./text.js";
+import { keepVisible } from "./visible.js";
+
+export interface RenderOptions {
+  baseUrl: string | undefined;
+  /** A link to it leads nowhere new. */
+  pageUrl: string | undefined;
+  styleOf: StyleOf;
+  /** Nodes that are written elsewhere. */
+  skipped?: ReadonlySet<ChildNode>;
+}
+
+interface Scope extends RenderOptions {
+  /** The inherited value of CSS's `white-space`. */
+  whiteSpace?: string;
+}
+
+const BLOCKS = nameSet(`address article aside body center details dialog dd div dl dt fieldset figcaption figure footer
+  form header hgroup main nav p section summary caption tr td th li legend`);
+/** Elements that only change how part of a word or number looks. */
+const FORMATTING = nameSet("b strong i em u s del ins mark font sup sub small big code wbr br");
+const MARKS: Record<string, [open: string, close?: string]> = {
+  b: ["**"],
+  strong: ["**"],
+  i: ["*"],
+  em: ["*"],
+  s: ["~~"],
+  del: ["~~"],
+  strike: ["~~"],
+  code: ["`"],
+  q: ["“", "”"],
+  rt: ["(", ")"],
+  u: ["<u>", "</u>"],
+  ins: ["<ins>", "</ins>"],
+  mark: ["<mark>", "</mark>"],
+  sub: ["<sub>", "</sub>"],
+  sup: ["<sup>", "</sup>"],
+};
+const MAX_INDENTED_LINE_CHARS = 200;
+
+export function toMarkdown(nodes: ChildNode[], options: RenderOptions): string {
+  return finished(renderAll(nodes, options));
+}
+
+function renderAll(nodes: ChildNode[], scope: Scope, separator = ""): string {
+  const parts: string[] = [];
+  let previous: ChildNode | undefined;
+  for (const node of nodes) {
+    const text = render(node, scope);
+    if (text === "") continue;
+    if (previous) parts.push(wouldGlue(previous, parts.at(-1) ?? "", node, text) ? " " : separator);
+    parts.push(text);
+    previous = node;
+  }
+  return parts.join("");
+}
+
+/** Two elements that meet at a digit or a capital are two values, which a linked style sheet sets apart. */
+function wouldGlue(left: ChildNode, leftText: string, right: ChildNode, rightText: string): boolean {
+  if (
+    !isTag(left) ||
+    !isTag(right) ||
+    !/^(\d[\p{L}\d]|\p{L}\d|\p{Ll}\p{Lu})$/u.test(`${leftText.at(-1)}${rightText[0]}`)
+  )
+    return false;
+  // Word processors split a number into spans of different language or font.
+  const isRun = ({ name, attribs }: Element): boolean =>
+    FORMATTING.has(name) || "lang" in attribs || /font-family|mso-|letter-spacing/.test(attribs.style ?? "");
+  return !isRun(left) && !isRun(right);
+}
+
+function render(node: ChildNode, outer: Scope): string {
+  if (outer.skipped?.has(node)) return isTag(node) && BLOCKS.has(node.name) ? "\n\n" : " ";
+  if (isText(node)) return textMarkdown(node.data, outer.whiteSpace);
+  if (!isTag(node)) return "";
+  const style = outer.styleOf(node);
+  const scope = style["white-space"] ? { ...outer, whiteSpace: style["white-space"] } : outer;
+  const special = specialMarkdown(node, scope);
+  if (special !== undefined) return special;
+  const content = renderAll(node.children, scope, /flex|grid|table-row/.test(style.display ?? "") ? " " : "");
+  return laidOut(node, style, marked(node, style, withDate(node, content), scope));
+}
+
+function textMarkdown(data: string, whiteSpace = ""): string {
+  const text = data.replace(/[\u00ad\u200b\ufeff\uFDD0\uFDD1]/g, "");
+  if (/^(pre|break-spaces)/.test(whiteSpace)) {
+    return text.replace(/[^\S\n]/g, whiteSpace === "pre-line" ? " " : INDENT);
+  }
+  return text.replace(/\s{2,}|[^\S ]/g, (run) => {
+    const width = run.replace(/[\u2003\u3000]/g, "\u00a0\u00a0").replace(/[ \t\r\n\f]/g, "").length;
+    return width > 1 ? INDENT.repeat(width) : " ";
+  });
+}
+
+/** For the elements whose content is not simply their children's. */
+function specialMarkdown(element: Element, scope: Scope): string | undefined {
+  const { name, attribs } = element;
+  const content = (parent: Element = element): string => renderAll(parent.children, scope);
+  switch (name) {
+    case "br":
+      return "\n";
+    case "hr":
+      return block("---");
+    case "img":
+      return repeatsLazyImage(element, scope) ? "" : image(element, scope.baseUrl);
+    case "svg":
+      return svgText(element);
+    case "canvas":
+      return block(`[A canvas drawing is left out. A screenshot in the browser shows it.] ${content()}`);
+    case "iframe":
+      return attribs.srcdoc ? block(innerDocument(attribs.srcdoc, scope)) : embedded(element, scope.baseUrl);
+    case "noframes":
+      return block(innerDocument(textOf(element), scope));
+    case "frame":
+    case "embed":
+    case "video":
+    case "audio":
+      return embedded(element, scope.baseUrl);
+    case "object":
+      return embedded(element, scope.baseUrl) || content();
+    case "input":
+      return inputText(element);
+    case "select":
+      return ` [options: ${descendants(element, "option").map(optionText).join("; ")}] `;
+    case "math":
+      return ` $${oneLine(attribs.alttext ?? textOf(descendants(element, "annotation")[0] ?? element))}$ `;
+    case "pre":
+      return block(
+        `\`\`\`\n${preformatted(element).trimEnd().replaceAll(" ", HARD_SPACE)}\n\`\`\`${linksIn(element, scope)}`,
+      );
+    case "blockquote":
+      return block(tidy(content()).replace(/^(?=.|\n)/gm, "> "));
+    case "ul":
+    case "ol":
+    case "menu":
+      return listMarkdown(element, (item) => render(item, scope), scope.styleOf);
+    case "table":
+      return block(tableMarkdown(element, (cell) => unindented(render(cell, scope)), scope.styleOf) ?? content());
+    default:
+      return undefined;
+  }
+}
+
+function marked(element: Element, style: Style, content: string, scope: Scope): string {
+  const { name } = element;
+  if (/^h[1-6]$/.test(name)) return block(wrap(oneLine(unindented(content)), `${"#".repeat(Number(name[1]))} `, ""));
+  if (name === "a" || name === "area") return link(element, content, targetOf(element, scope));
+  if (name === "sup" && /^\s*\[/.test(textOf(element))) return oneLine(textOf(element));
+  const decoration = style["text-decoration"] ?? "";
+  const styled = decoration.includes("line-through") ? "s" : decoration.includes("underline") ? "u" : "";
+  const marks = Object.hasOwn(MARKS, name) ? MARKS[name] : MARKS[styled];
+  if (marks) return wrap(content, ...marks);
+  return name === "span" && style.background ? coloured(element, style, content) : content;
+}
+
+function targetOf({ attribs }: Element, { baseUrl, pageUrl }: Scope): string | undefined {
+  const url = absolute(attribs.href, baseUrl);
+  return url?.replace(/#(?![/!]).*/, "") === pageUrl ? undefined : url;
+}
+
+/** A blank or nearly blank patch of colour is a legend's key. Text on a bright one is highlighted. */
+function coloured({ attribs }: Element, style: Style, content: string): string {
+  const colour = colourName(style.background);
+  if (!colour) return content;
+  if (!/[\p{L}\p{N}]/u.test(content)) return attribs.style || content ? `${content} [fill ${colour}] ` : content;
+  return attribs.style && !/gr[ae]y|black|#(F.){3}/.test(colour) ? wrap(content, "", ` [fill ${colour}]`) : content;
+}
+
+function laidOut({ name, attribs }: Element, { display = "", float }: Style, content: string): string {
+  const text = attribs.style ? indented(content, declarations(attribs.style)) : content;
+  if (BLOCKS.has(name)) return block(text);
+  if (!float && /^(block|flex|grid|list-item|table|table-row)$/.test(display)) return text.trim() && `\n${text}\n`;
+  return name === "button" || name === "textarea" || /^(inline-|table-cell)/.test(display) ? ` ${text} ` : text;
+}
+
+/** Verse is often indented by a margin. */
+function indented(content: string, style: Style): string {
+  const margin = style["padding-left"] ?? style["margin-left"] ?? style["margin-inline-start"] ?? style["text-indent"];
+  const [, size = "0", unit = ""] = /^([\d.]+)(r?em|px|pt)$/.exec(margin ?? "") ?? [];
+  const ems = Number(size) / (unit.endsWith("em") ? 1 : 16);
+  if (!(ems >= 1) || content.split("\n").some((line) => line.length > MAX_INDENTED_LINE_CHARS)) return content;
+  return content.replace(/^ *(?=[^\s|#>`-])/gm, INDENT.repeat(Math.min(Math.round(ems * 2), 12)));
+}
+
+/** "3 years ago" and "Apr 15" have their full date in an attribute. */
+function withDate({ name, attribs }: Element, content: string): string {
+  const tooltip = /^(span|abbr|a|time)$/.test(name) && /\d.*\b(19|20)\d\d\b|\b(19|20)\d\d-\d/.test(attribs.title ?? "");
+  const isRelative = tooltip && (name !== "a" || /\bago\b/.test(content)) && content.length < 40;
+  const isMicrodata = /^date/.test(attribs.itemprop ?? "");
+  const date = attribs.datetime ?? (isMicrodata ? attribs.content : isRelative ? attribs.title : undefined);
+  const year = /\d{4}/.exec(date ?? "")?.[0];
+  if (!date || !year || date.length > 60) return content;
+  const day = /\d{4}-\d\d-0?(\d+)/.exec(date)?.[1];
+  const isShown = content.includes(year) && (!day || new RegExp(`(?<!\\d)0?${day}(?!\\d)`).test(content));
+  return isShown ? content : `${content} (${oneLine(date)})`;
+}
+
+/** A page that loads an image late often has it again in a `<noscript>` beside it. */
+function repeatsLazyImage(element: Element, { baseUrl }: Scope): boolean {
+  const [outer] = ancestors(element);
+  if (outer?.name !== "noscript" || !outer.parent) return false;
+  const addressOf = (img: Element): string | undefined => /\]\(.*/.exec(image(img, baseUrl))?.[0];
+  const beside = [outer.prev, outer.prev?.prev, outer.next, outer.next?.next];
+  return beside.some((node) => node && isTag(node) && node.name === "img" && addressOf(node) === addressOf(element));
+}
+
+function innerDocument(html: string, scope: Scope): string {
+  const document = parseHtml(html);
+  keepVisible(document, scope.styleOf);
+  return renderAll(document.children, scope);
+}
+
+function inputText({ attribs }: Element): string {
+  const type = attribs.type?.toLowerCase() ?? "text";
+  if (type === "checkbox" || type === "radio") return "checked" in attribs ? " ☒ " : " ☐ ";
+  return attribs.value && type !== "hidden" && type !== "password" ? ` ${oneLine(attribs.value)} ` : "";
+}
+
+function optionText(option: Element): string {
+  return oneLine(textOf(option)) + ("selected" in option.attribs ? " (selected)" : "");
+}
+
+function preformatted(node: ChildNode): string {
+  if (!isTag(node)) return textOf(node);
+  const text = node.name === "br" ? "\n" : node.children.map(preformatted).join("");
+  return node.name === "div" && !text.endsWith("\n") ? `${text}\n` : text;
+}
+
+/** A code block cannot hold links, and a server's listing of files is one. */
+function linksIn(pre: Element, scope: Scope): string {
+  const links = descendants(pre, "a").filter((element) => targetOf(element, scope));
+  return `\n${[...new Set(links.map((element) => render(element, scope)))].join(" ")}`;
+}

@@ -1,0 +1,72 @@
+import { ancestors, children, descendants, type Element, oneLine, textOf } from "./dom.js";
+import type { Layout } from "./main-content.js";
+
+/** Why a page's HTML may not be what a visitor sees: scripts fill it, or it is a wall against robots. */
+export type Doubt = "shell" | "wall";
+
+/** With scripts and less prose than this, a page is taken for a shell. */
+const SHELL_CHARS = 170;
+/** With less prose than this, one more sign is enough. */
+const THIN_CHARS = 1000;
+const MAX_WALL_LINKS = 8;
+
+const WALL_WORDS =
+  /just a moment|checking (if|your)|(you are|you're|are you) (not )?(a )?(human|robot|bot)|not a (ro)?bot|access (is |has been )?(denied|blocked|restricted)|403 forbidden|too many requests|(unusual|suspicious|automated) (traffic|activity|requests|access)|security check|(been|was|request) (blocked|rejected)|verify(ing)? (that )?you|press (&|and) hold|captcha|kein roboter|zugriff verweigert|pas un robot|accès refusé|eres (un )?(humano|robot)|acceso denegado|не робот|人机验证|安全验证|ロボットでは/i;
+/** The makers of walls name themselves in their markup, whatever language the visitor gets. */
+const WALL_MARKUP =
+  /cf[-_]chl|challenge-(form|running|stage)|cf-turnstile|captcha-delivery|px-captcha|_Incapsula_Resource|awswaf|anubis|ddos-guard|sec-cpt|[gh]-(re)?captcha/i;
+const SCRIPT_WORDS = /(enable|turn on|requires?|needs?|activate) javascript|javascript (is )?(required|disabled)/i;
+const PLACEHOLDER = /^\W*(loading|please wait|fetching|lädt|wird geladen|chargement|cargando)\b.{0,40}$|\{\{.+\}\}/i;
+const MOUNT_ID = /^_*(app|root|next|nuxt|gatsby|main|content|results?|application)([-_]\w+)?$/i;
+
+/** Signs that are gone once the page is reduced to what it shows. */
+export interface PageCode {
+  /** The text of the scripts that a browser would run. Undefined when there are none. */
+  scripts: string | undefined;
+  /** It leads almost nowhere, and has a challenge's markup or is a stop on the way that wants something done. */
+  isGate: boolean;
+}
+
+export function pageCode(elements: Element[], html: string): PageCode {
+  const scripts = elements.filter(
+    (element) =>
+      element.name === "script" &&
+      /^$|script|module/i.test(element.attribs.type ?? "") &&
+      (element.attribs.src || textOf(element).trim()),
+  );
+  const isInterstitial = elements.some(
+    ({ name, attribs }) =>
+      name === "meta" && (/refresh/i.test(attribs["http-equiv"] ?? "") || /noindex/i.test(attribs.content ?? "")),
+  );
+  const code = scripts.length > 0 ? scripts.map(textOf).join("\n") : undefined;
+  const count = (...names: string[]): number => elements.filter(({ name }) => names.includes(name)).length;
+  const wantsAction = code !== undefined || count("form", "iframe") > 0;
+  const sendsOn = /document\.cookie\s*=|location\.reload|\.submit\(\)/.test(code ?? "");
+  const isGate = count("a") <= MAX_WALL_LINKS && (WALL_MARKUP.test(html) || sendsOn || (isInterstitial && wantsAction));
+  return { scripts: code, isGate };
+}
+
+export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: string): Doubt | undefined {
+  if (proseChars >= THIN_CHARS) return undefined;
+  const elements = descendants(main);
+  const text = oneLine(textOf(main));
+  const hasFewLinks = descendants(main, "a").length <= MAX_WALL_LINKS;
+  if (code.isGate || (hasFewLinks && WALL_WORDS.test(`${title} ${text}`))) return "wall";
+  if (code.scripts === undefined) return undefined;
+  const isListing = text.length - proseChars > THIN_CHARS;
+  if ((proseChars < SHELL_CHARS && !isListing) || SCRIPT_WORDS.test(text)) return "shell";
+  return elements.some((element) => awaitsContent(element, code.scripts ?? "")) ? "shell" : undefined;
+}
+
+function awaitsContent(element: Element, scripts: string): boolean {
+  const { name, attribs } = element;
+  if (children(element).length > 0) return name === "table" && descendants(element, "td").length === 0;
+  const text = textOf(element).trim();
+  if (text) return PLACEHOLDER.test(text) && !ancestors(element).some((outer) => /^(pre|code)$/.test(outer.name));
+  if (!/^(div|main|section|article|ul|ol|tbody|p|span)$|-/.test(name)) return false;
+  if (name === "main" || name === "tbody" || /-(root|app)$/.test(name) || attribs["aria-busy"] === "true") return true;
+  const id = attribs.id ?? "";
+  return (
+    MOUNT_ID.test(id) || (id !== "" && [`"${id}"`, `'${id}'`, `#${id}`, `${id}.`].some((use) => scripts.includes(use)))
+  );
+}
