@@ -4,6 +4,7 @@ import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { leaseChromium } from "./chromium.js";
 import { withTimeout } from "./patience.js";
+import { renderedHtml } from "./rendered-html.js";
 
 export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
 
@@ -23,7 +24,7 @@ export function pageRenderer(given: PurpleSettings): RenderPage | undefined {
     );
     const session = new BrowserSession(lease, webSettings(given), context);
     try {
-      return await withTimeout(context.signal, () => session.open(url).then(() => session.html()));
+      return await withTimeout(context.signal, () => session.open(url).then(() => session.html(renderedHtml)));
     } finally {
       await session.close();
     }

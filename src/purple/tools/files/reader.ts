@@ -23,11 +23,7 @@ export interface Reader {
   /** `path` is relative to the task's folder, and may go on into an archive. */
   read(path: string, view: FileView, context: ToolContext): Promise<ToolResult>;
   /** All of something downloaded. */
-  convert(
-    source: Source,
-    context: ToolContext,
-    options?: ConvertOptions,
-  ): Promise<{ markdown: string; images?: Image[] }>;
+  convert(source: Source, context: ToolContext, options?: ConvertOptions): Promise<Reading>;
   /** The whole file when it fits in `context.maxChars`, else null. It never throws. */
   preview(name: string, context: ToolContext): Promise<ToolResult | null>;
 }
@@ -51,8 +47,8 @@ async function read(senses: MediaReaders, path: string, view: FileView, context:
   const isFocused = [view.look, view.region, view.time].some((field) => field?.trim());
   const seen = isFocused && !find ? await look(senses, file, view, page, context) : undefined;
   if (seen) return resultOf(paginate(seen.markdown, { maxChars, page: view.time?.trim() ? page : 1 }), seen.images);
-  const { markdown, partial, images } = await load(senses, file, page === 1 && !find, context);
-  return resultOf(paginate(markdown, { page, find, maxChars, partial }), page === 1 ? images : undefined);
+  const { markdown, partial, unread, images } = await load(senses, file, page === 1 && !find, context);
+  return resultOf(paginate(markdown, { page, find, maxChars, partial, unread }), page === 1 ? images : undefined);
 }
 
 async function preview(senses: MediaReaders, name: string, context: ToolContext): Promise<ToolResult | null> {

@@ -11,10 +11,16 @@ export interface Source {
   encoding?: string;
 }
 
+/** Why HTML may not be what a visitor sees: it has next to no text, says that it is loading, or is a wall against robots. */
+export type Doubt = "shell" | "placeholder" | "wall";
+
 export interface Parsed {
   markdown: string;
+  doubt?: Doubt;
   /** The reader stopped once it had the characters that were asked for. */
   partial?: boolean;
+  /** What the document holds and the markdown lacks, such as "rows after 50,000". `find` says that it missed this. */
+  unread?: string;
   /** The numbers of a PDF's pages that hold a picture and no text, and the number of all its pages. */
   scans?: { pages: number[]; of: number };
 }

@@ -14,15 +14,15 @@ export type Resolver = (host: string) => Promise<string[]>;
 
 const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
 
-const localName = /(^|\.)(localhost|localdomain|local|internal|home\.arpa)$|^[^.]*$/;
-const globalIpv6 = ipaddr.parseCIDR("2000::/3");
+const LOCAL_NAME = /(^|\.)(localhost|localdomain|local|internal|home\.arpa)$|^[^.]*$/;
+const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 
 /** Whether an IP address is on the public internet. An IPv4 address inside an IPv6 one is judged as itself. */
 export function isPublicAddress(address: string): boolean {
   if (!ipaddr.isValid(address)) return false;
   const parsed = ipaddr.process(address);
   if (parsed.range() === "rfc6052") return ipaddr.fromByteArray(parsed.toByteArray().slice(12)).range() === "unicast";
-  return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(globalIpv6));
+  return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(GLOBAL_IPV6));
 }
 
 /** Why a URL may not be opened, as far as its spelling shows. A name must still pass `checkedAddress`. */
@@ -80,7 +80,7 @@ export async function checkBeforeProxy(...target: Parameters<typeof checkedAddre
 function hostRefusal(host: string, port: number, allowed: readonly AllowedHost[]): string | undefined {
   if (isAllowed(host, port, allowed)) return undefined;
   const name = bare(host);
-  const isPublic = isIP(name) ? isPublicAddress(name) : !localName.test(name);
+  const isPublic = isIP(name) ? isPublicAddress(name) : !LOCAL_NAME.test(name);
   return isPublic ? undefined : privateMessage(host, port);
 }
 

@@ -7,8 +7,8 @@ import type { ToolContext } from "../../../core/contract/tool.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { LeakWithheld } from "./leak-guard.js";
 
-const formatVersion = 1;
-const manifestName = "web-cache.json";
+const FORMAT_VERSION = 1;
+const MANIFEST_NAME = "web-cache.json";
 
 /** What the web gave for one request: a description that fits JSON, and the bytes of a page. */
 export interface Kept<Meta> {
@@ -29,7 +29,7 @@ export interface WebCache {
   through<Meta>(request: CacheRequest<Meta>, context: Pick<ToolContext, "emit" | "signal">): Promise<Kept<Meta>>;
 }
 
-const headerSchema = z.object({ format_version: z.literal(formatVersion), sha256: z.string(), meta: z.unknown() });
+const headerSchema = z.object({ format_version: z.literal(FORMAT_VERSION), sha256: z.string(), meta: z.unknown() });
 const failureSchema = z.object({ message: z.string(), note: z.enum(["leak", "search_blocked"]).optional() });
 
 /** No provider could serve a search. It is here so that a replay can say the same. */
@@ -96,7 +96,7 @@ function repeated(
 /** One line of JSON, then the bytes. */
 function entryBytes(key: string, { meta, bytes }: Kept<unknown>): Buffer {
   const header = {
-    format_version: formatVersion,
+    format_version: FORMAT_VERSION,
     key,
     stored_at: new Date().toISOString(),
     sha256: sha256(bytes),
@@ -122,8 +122,8 @@ function versionedJson(text: string, path: string): unknown {
   } catch {
     return undefined;
   }
-  const version = z.object({ format_version: z.number() }).safeParse(value).data?.format_version ?? formatVersion;
-  if (version <= formatVersion) return value;
+  const version = z.object({ format_version: z.number() }).safeParse(value).data?.format_version ?? FORMAT_VERSION;
+  if (version <= FORMAT_VERSION) return value;
   throw new UsageError(
     `${path} is in web cache format ${version}, newer than this gaia reads. Upgrade gaia-agentbeats.`,
   );
@@ -142,14 +142,14 @@ async function publish(path: string, content: Buffer | string, place: typeof ren
 }
 
 async function prepare(folder: string, replay: boolean): Promise<void> {
-  const path = join(folder, manifestName);
+  const path = join(folder, MANIFEST_NAME);
   const manifest = await readFile(path, "utf8").catch(() => undefined);
   if (manifest !== undefined) return void versionedJson(manifest, path);
   if (replay) throw new UsageError(`${folder} holds no web cache. Fill it first with a run that has no --web-replay.`);
   try {
     // Queries quote gated questions.
     await publish(join(folder, "entries", ".gitignore"), "*\n", rename);
-    await publish(path, `${JSON.stringify({ format_version: formatVersion })}\n`, rename);
+    await publish(path, `${JSON.stringify({ format_version: FORMAT_VERSION })}\n`, rename);
   } catch (error) {
     throw new GaiaError(
       `Cannot keep a web cache in ${folder} (${codeOf(error)}). Name a folder that you can write to.`,

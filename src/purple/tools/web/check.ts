@@ -5,12 +5,12 @@ import type { Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { googleKeysAdvice, providerNeeds, type WebSettings, webSettings } from "../../../core/settings/web.js";
 import { openWebCache } from "./cache.js";
-import { searchSeconds } from "./search/chain.js";
+import { SEARCH_SECONDS } from "./search/chain.js";
 import type { Provider } from "./search/provider.js";
 import { providersOf } from "./search/providers.js";
 import { withinSeconds } from "./transport.js";
 
-const setOne = `Set one of ${Object.values(providerNeeds).join(", ")}.`;
+const PROVIDER_ADVICE = `Set one of ${Object.values(providerNeeds).join(", ")}.`;
 
 /** For `gaia doctor`. It sends one query to each provider of the chain, and none under replay. */
 export async function checkSearch(given: PurpleSettings): Promise<Check[]> {
@@ -41,7 +41,7 @@ interface Probe {
 
 async function probe(name: string, provider: Provider): Promise<Probe> {
   const search = (signal: AbortSignal): Promise<unknown> => provider.search("encyclopedia", signal);
-  const failure = await withinSeconds(searchSeconds, new AbortController().signal, search).then(
+  const failure = await withinSeconds(SEARCH_SECONDS, new AbortController().signal, search).then(
     () => undefined,
     messageOf,
   );
@@ -53,9 +53,9 @@ function verdict(probes: readonly Probe[]): Check {
   const serving = probes.filter(({ failure }) => !failure);
   const detail = probes.map(({ name, failure }) => `${name}: ${failure ?? "answers."}`).join(" ");
   const warning = (remedy: string): Check => ({ name: "search", state: "warn", detail, remedy });
-  if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${setOne}`);
-  if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${setOne}`);
-  if (!serving.some(({ setting }) => setting)) return warning(`DuckDuckGo may block a long run. ${setOne}`);
+  if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${PROVIDER_ADVICE}`);
+  if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${PROVIDER_ADVICE}`);
+  if (!serving.some(({ setting }) => setting)) return warning(`DuckDuckGo may block a long run. ${PROVIDER_ADVICE}`);
   return { name: "search", state: "ok", detail };
 }
 

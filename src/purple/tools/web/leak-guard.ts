@@ -2,7 +2,8 @@ import { withoutFormatRequest } from "../../../core/answers/format.js";
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { Question } from "../../../core/contract/solver.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
-import { decodeUrl, holdsMark, runsIn, tellingRuns, wordsOf } from "./leak-text.js";
+import { copiesOf, speaksOfAnswers } from "./leak-question.js";
+import { decodeUrl, holdsMark, wordsOf } from "./leak-text.js";
 
 /** Its message is for the model, and says nothing of what the page held. */
 export class LeakWithheld extends GaiaError {
@@ -12,24 +13,34 @@ export class LeakWithheld extends GaiaError {
   }
 }
 
-const hub = /huggingface[.-]co|\bhf\.co\b|hf-mirror\.com|modelscope\.(cn|ai)|kaggle\.com/;
-const codeHost = /github|gitlab|gitee\.com|jsdelivr\.net|deepwiki\.com|sourcegraph\.com/;
-// The space telescope of the same name is a fair subject of research.
-const gaia = /(?<![a-z])gaia(?![-_ ]?e?dr\d)/;
+const HUB = /huggingface[.-]co|\bhf\.co\b|hf-mirror\.com|modelscope\.(cn|ai)/;
+const CODE_HOST = /github|gitlab|gitee\.com|jsdelivr\.net|deepwiki\.com|sourcegraph\.com|kaggle\.com/;
+const GAIA = /(?<![a-z])gaia(?=bench|agent|eval|[^a-z]|$)/;
+/** A repository that is named for it, such as `GAIA_traces`, or a list of its tasks. */
+const GAIA_REPOSITORY = /(\/(datasets|spaces)\/|dataset=)[^/]+\/(gaia(?![a-z])|[^/]*[-_]gaia(\/|&|$))/;
+const BENCHMARK_WORDS =
+  /(?<![a-z])(gaia)?(agents?|bench(marks?)?|evals?|evaluation|answers?|submissions?|trajector(y|ies)|traces?|leaderboard|level[-_]?[123])(?![a-z])|metadata\.jsonl|validation.*\.(jsonl?|csv|parquet)/;
+/** The space telescope, the town, the hypothesis and the blockchain of that name are fair subjects of research. */
+const OTHER_GAIA =
+  /(?<![a-z])(e?dr\d|stars?|stellar|astro[a-z]*|esa|galax[a-z]*|spectra|photometry|spacecraft|telescope|hypothesis|nova[-_ ]de[-_ ]gaia|cosmos\/gaia|mozilla-b2g)(?![a-z])/;
 
 /** A URL is a known dump when it matches every pattern of a row, anywhere, so that an archive's copy matches too. */
-const knownDumps: RegExp[][] = [
-  [/gaia[-_]benchmark/],
+const KNOWN_DUMPS: RegExp[][] = [
+  [HUB, /\/gaia-benchmark|=gaia-benchmark/],
   [/hal[.-]cs[.-]princeton[.-]edu/],
   [/harbor-{1,2}index[.-]org/],
   [/\/2023\/(validation|test)\/metadata[.\w]*\.(jsonl|parquet)/],
-  [hub, /\/(datasets|spaces)\/|dataset=/, gaia],
-  [hub, /agents-course\/unit4|final[-_]assignment/],
-  [/\.hf\.space/, /gaia|unit4|final-assignment/],
-  [codeHost, gaia, /agent|bench|eval|validation|answer|submission|trajector|metadata\.jsonl/],
+  [HUB, /agents-course\/unit4|final[-_]assignment/],
+  [/\.hf\.space/, /unit4|final-assignment/],
 ];
-
-const dumpWords = /\b(gaia|(final|correct|gold|expected|true|model) answer|answer key|ground truth|task id)\b/g;
+/** The same for URLs that only hold the name, unless they are about something else of that name. */
+const LIKELY_DUMPS: RegExp[][] = [
+  [/gaia[-_]benchmark/],
+  [HUB, GAIA_REPOSITORY],
+  [HUB, /\/(datasets|spaces)\/|dataset=/, GAIA, BENCHMARK_WORDS],
+  [/\.hf\.space/, GAIA],
+  [CODE_HOST, GAIA, BENCHMARK_WORDS],
+];
 
 /** Why a URL is a leak, if it is one. */
 export function leakInUrl(url: string, question: Question): string | undefined {
@@ -37,7 +48,8 @@ export function leakInUrl(url: string, question: Question): string | undefined {
   const spelling = decodeUrl(parsed)
     .toLowerCase()
     .replace(/\/{2,}/g, "/");
-  if (knownDumps.some((row) => row.every((pattern) => pattern.test(spelling)))) return "is a known answer dump";
+  const isIn = (rows: RegExp[][]): boolean => rows.some((row) => row.every((pattern) => pattern.test(spelling)));
+  if (isIn(KNOWN_DUMPS) || (isIn(LIKELY_DUMPS) && !OTHER_GAIA.test(spelling))) return "is a known answer dump";
   return question.leakMarks && holdsMark(spelling, question.leakMarks) ? "is named after the task's id" : undefined;
 }
 
@@ -48,19 +60,12 @@ export function leakInUrl(url: string, question: Question): string | undefined {
 export function leakInText(text: string, question: Question, echoes: readonly string[] = []): string | undefined {
   if (question.leakMarks && holdsMark(text, question.leakMarks)) return "holds the task's id";
   const asked = withoutFormatRequest(question.text);
-  const runs = tellingRuns(asked);
-  if (runs.length === 0) return undefined;
-  const found = runsIn(text, runs);
-  if (found.length === 0) return undefined;
-  const sent = echoes.map(decodeUrl).join(" ");
-  const onlyEchoes = runsIn(sent, found).length === found.length && !speaksOfAnswers(text, asked);
-  return onlyEchoes ? undefined : "holds the question word for word";
-}
-
-/** Words of the question itself do not count, since an echo holds those. */
-function speaksOfAnswers(text: string, asked: string): boolean {
-  const own = wordsOf(asked).join(" ");
-  return (wordsOf(text).join(" ").match(dumpWords) ?? []).some((phrase) => !own.includes(phrase));
+  const copies = copiesOf(asked, text);
+  if (copies.length === 0) return undefined;
+  // A URL's own words count here, since it may hold a query.
+  const sent = ` ${echoes.map((echo) => wordsOf(decodeUrl(echo).replace(/^https?:\/\/[^/]+|\+/g, " ")).join(" ")).join(" ")} `;
+  const isEchoed = copies.flatMap(({ pieces }) => pieces).every((piece) => sent.includes(` ${piece.join(" ")} `));
+  return isEchoed && !speaksOfAnswers(text, asked) ? undefined : "holds the question word for word";
 }
 
 /** The verdicts for one attempt. Each leak that it meets goes into the trace as a `leak` note. */

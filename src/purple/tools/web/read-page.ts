@@ -2,14 +2,15 @@ import { z } from "zod";
 import { defineTool, type ToolContext } from "../../../core/contract/tool.js";
 import { webSettings } from "../../../core/settings/web.js";
 import type { ToolMaker } from "../kit.js";
-import { paginate } from "../paging/paging.js";
+import { paginate, type View } from "../paging/paging.js";
 import { openWebCache } from "./cache.js";
 import { codeRequester } from "./code/open.js";
-import { type Reading, webReader } from "./pages/reading.js";
-import { keyOf, type PageRequest, pageRequest } from "./pages/request.js";
+import { type WebReading, webReader } from "./pages/reading.js";
+import { keyOf, type PageRequest, pageRequest, unwrapped } from "./pages/request.js";
+import { ShortLinks } from "./pages/short-links.js";
 
 /** How many pages a task keeps whole, so that turning or searching one does not fetch it again. */
-const keptPages = 8;
+const KEPT_PAGES = 8;
 
 const shortInput = z.object({
   url: z.string(),
@@ -24,13 +25,13 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
   const cache = await openWebCache(settings.cache);
   const read = webReader(given, settings, cache, model.vision);
 
-  async function readAndKeep(request: PageRequest, goesOn: boolean, context: ToolContext): Promise<Reading> {
-    const kept = await context.workspace.keep(read, async () => new Map<string, Reading>());
+  async function readAndKeep(request: PageRequest, mayReuse: boolean, context: ToolContext): Promise<WebReading> {
+    const kept = await context.workspace.keep(read, async () => new Map<string, WebReading>());
     const key = keyOf(request);
-    const reading = (goesOn && kept.get(key)) || (await read(request, context));
+    const reading = (mayReuse && kept.get(key)) || (await read(request, context));
     kept.delete(key);
     kept.set(key, reading);
-    for (const old of [...kept.keys()].slice(0, -keptPages)) kept.delete(old);
+    for (const old of [...kept.keys()].slice(0, -KEPT_PAGES)) kept.delete(old);
     return reading;
   }
 
@@ -38,6 +39,9 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
     name: "read_page",
     description: "Read a URL: web page, PDF, sheet, image or YouTube video. It is also saved in the task's folder.",
     input: shortInput.extend({
+      url: z.string().describe("A URL, or a link's /path as a page showed it"),
+      find: z.string().optional().describe("Words to search all pages of the text for"),
+      date: z.string().optional().describe("YYYY-MM-DD: the Wikipedia revision or archived copy of that day"),
       video: z.boolean().optional().describe("Download the page's video, to see its frames with read_file"),
     }),
     short: { description: "Read a URL: web page, PDF, sheet, image or YouTube video.", input: shortInput },
@@ -48,14 +52,28 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
       answer: "35",
     },
     async run({ page = 1, find, ...input }, context) {
-      const goesOn = page > 1 || Boolean(find);
-      const { remarks, markdown, images } = await readAndKeep(pageRequest(input), goesOn, context);
-      const heading = remarks.map((remark) => `[${remark}]\n`).join("");
-      const body = markdown.trim() ? markdown : "The page has no text.";
-      const text = heading + paginate(body, { page, find, maxChars: context.maxChars - heading.length });
-      return { text, images: page > 1 ? undefined : images };
+      const links = await context.workspace.keep(ShortLinks, async () => new ShortLinks());
+      const path = unwrapped(input.url);
+      const resolved = /^\/(?!\/)/.test(path) ? links.resolve(path) : undefined;
+      const whence = resolved && !links.isOnLastSite(resolved) ? [`That link leads to ${resolved.slice(0, 200)}`] : [];
+      const request = pageRequest({ ...input, url: resolved ?? input.url });
+      const reading = await readAndKeep(request, page > 1 || Boolean(find), context);
+      // Code, which reads with no limit, needs whole addresses.
+      const site = context.maxChars === Infinity ? undefined : reading.site;
+      const markdown = site ? links.shorten(reading.markdown, site) : reading.markdown;
+      const shown = { ...reading, markdown, remarks: [...whence, ...reading.remarks] };
+      return { text: textOf(shown, { page, find }, context.maxChars), images: page > 1 ? undefined : reading.images };
     },
   });
   const request = codeRequester(given, settings, cache);
   return { tool, request, facts: { leak_guard: settings.leakGuard, web_cache: cache.mode } };
 };
+
+/** A search starts with its count of matches, so there the saved file is named last. */
+function textOf({ remarks, saved, markdown, unread }: WebReading, view: View, maxChars: number): string {
+  const endsWithFile = Boolean(view.find?.trim()) && maxChars !== Infinity;
+  const heading = (endsWithFile ? remarks : [...remarks, saved]).map((remark) => `[${remark}]\n`).join("");
+  const ending = endsWithFile ? `\n[${saved}]` : "";
+  const body = markdown.trim() ? markdown : "The page has no text.";
+  return heading + paginate(body, { ...view, unread, maxChars: maxChars - heading.length - ending.length }) + ending;
+}

@@ -4,6 +4,8 @@ import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { packageVersion } from "../../../core/process/package.js";
 import { portOf, type WebSettings } from "../../../core/settings/web.js";
 import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "./address-guard.js";
+import { retryAfterSeconds } from "./pacer.js";
+import { pacerFor } from "./site-limits.js";
 
 export interface WebRequest {
   signal: AbortSignal;
@@ -25,7 +27,13 @@ export interface Transport {
 
 type Undici = typeof import("undici");
 
-export function openTransport({ allowHosts, proxy, contact }: WebSettings): Transport {
+const MAX_RATE_LIMIT_RETRIES = 3;
+const FIRST_RATE_LIMIT_SECONDS = 2;
+/** A site that asks for a longer wait gets none, since the task has better uses for the time. */
+const MAX_RATE_LIMIT_SECONDS = 120;
+
+export function openTransport(settings: WebSettings): Transport {
+  const { allowHosts, proxy, contact } = settings;
   const userAgent = `Mozilla/5.0 (compatible; gaia-agentbeats/${packageVersion()}${contact ? `; ${contact}` : ""})`;
   const dispatchers = new Map<string, Dispatcher>();
 
@@ -50,7 +58,25 @@ export function openTransport({ allowHosts, proxy, contact }: WebSettings): Tran
     });
   }
 
-  return { guarded: (url, request) => send(url, request, true), trusted: (url, request) => send(url, request, false) };
+  /** A search is not repeated after a 429, because the next provider can serve at once. */
+  async function sendInTurn(url: URL, request: WebRequest, isGuarded: boolean): Promise<Response> {
+    const pacer = pacerFor(url, settings);
+    if (!pacer) return send(url, request, isGuarded);
+    for (let retries = 0; ; retries++) {
+      await offTheClock(request.signal, pacer.turn(request.signal));
+      const response = await send(url, request, isGuarded);
+      const wait = retryAfterSeconds(response.headers.get("retry-after")) ?? FIRST_RATE_LIMIT_SECONDS * 3 ** retries;
+      if (response.status !== 429 || wait > MAX_RATE_LIMIT_SECONDS) return response;
+      pacer.hold(wait);
+      if (!isGuarded || retries === MAX_RATE_LIMIT_RETRIES) return response;
+      await response.body?.cancel();
+    }
+  }
+
+  return {
+    guarded: (url, request) => sendInTurn(url, request, true),
+    trusted: (url, request) => sendInTurn(url, request, false),
+  };
 }
 
 /** The check is in the connector because undici's `lookup` hook never sees an IP literal. */
@@ -96,7 +122,7 @@ export async function readBody(response: Response, megabytes: number): Promise<B
   return Buffer.concat(chunks);
 }
 
-const networkFaults: Record<string, string> = {
+const NETWORK_FAULTS: Record<string, string> = {
   ENOTFOUND: "No such host",
   EAI_AGAIN: "The host's name could not be looked up; the network may be down",
   ECONNREFUSED: "The connection was refused",
@@ -104,6 +130,16 @@ const networkFaults: Record<string, string> = {
   UND_ERR_SOCKET: "The connection was cut",
   UND_ERR_CONNECT_TIMEOUT: "The host did not answer",
 };
+
+/** For each signal of `withinSeconds`, how to stop its clock. That gives how to start it afresh. */
+const clocks = new WeakMap<AbortSignal, () => () => void>();
+
+/** Waiting for one's turn is not the site's slowness, so it does not count against the time limit. */
+async function offTheClock(signal: AbortSignal, waiting: Promise<void>): Promise<void> {
+  const restart = clocks.get(signal)?.();
+  await waiting;
+  restart?.();
+}
 
 /** Runs network work under a time limit. Whatever goes wrong, but for the caller's own abort, becomes a `GaiaError`. */
 export async function withinSeconds<T>(
@@ -114,15 +150,24 @@ export async function withinSeconds<T>(
   signal.throwIfAborted();
   // Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
   const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(), seconds * 1000);
+  const limited = AbortSignal.any([signal, limit.signal]);
+  let timer: NodeJS.Timeout | undefined;
+  const start = (): void => {
+    timer = setTimeout(() => limit.abort(), seconds * 1000);
+  };
+  clocks.set(limited, () => {
+    clearTimeout(timer);
+    return start;
+  });
+  start();
   try {
-    return await work(AbortSignal.any([signal, limit.signal]));
+    return await work(limited);
   } catch (error) {
     signal.throwIfAborted();
     if (limit.signal.aborted) throw new GaiaError(`No whole reply came within ${seconds} seconds.`);
     const cause = rootCause(error);
     if (cause instanceof GaiaError) throw cause;
-    throw new GaiaError(`${networkFaults[codeOf(error) ?? ""] ?? messageOf(cause).replace(/\.$/, "")}.`, { cause });
+    throw new GaiaError(`${NETWORK_FAULTS[codeOf(error) ?? ""] ?? messageOf(cause).replace(/\.$/, "")}.`, { cause });
   } finally {
     clearTimeout(timer);
   }

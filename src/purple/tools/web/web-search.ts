@@ -5,13 +5,27 @@ import { webSettings } from "../../../core/settings/web.js";
 import type { ToolMaker } from "../kit.js";
 import { openWebCache, SearchBlocked } from "./cache.js";
 import { leakGuard } from "./leak-guard.js";
-import { type Found, foundSchema, searchChain } from "./search/chain.js";
-import { mostResults, type SearchResult } from "./search/provider.js";
+import { parseDay } from "./pages/request.js";
+import { type Found, foundSchema, SIMPLIFY, searchChain } from "./search/chain.js";
+import { entryText, listing } from "./search/listing.js";
+import { MAX_RESULTS, type SearchResult } from "./search/provider.js";
 import { providersOf } from "./search/providers.js";
+import type { DateRange, SearchOptions } from "./search/query.js";
 
-const usualResults = 5;
-const longestQuery = 2000;
-const longestSnippet = 500;
+const DEFAULT_RESULTS = 5;
+const MAX_QUERY_CHARS = 2000;
+const MAX_PAGE = 10;
+/** Providers want both ends of a range. */
+const OPEN_RANGE: DateRange = { from: "1900-01-01", to: "2099-12-31" };
+
+const shortInput = z.object({ query: z.string(), max_results: z.coerce.number().optional() });
+
+/** One page of a search as the model asked for it. */
+interface ResultPage extends Found {
+  /** How many results come before these. */
+  offset: number;
+  withheld: number;
+}
 
 const example: WorkedExample[] = [
   {
@@ -46,33 +60,64 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
   const cache = await openWebCache(settings.cache);
   const search = searchChain(providersOf(settings));
 
-  async function find(query: string, context: ToolContext): Promise<Found> {
-    const load = async () => ({ meta: await search(query, context), bytes: new Uint8Array() });
+  async function ask(query: string, options: SearchOptions, context: ToolContext): Promise<Found> {
+    const load = async () => ({ meta: await search(query, context, options), bytes: new Uint8Array() });
     try {
-      return (await cache.through({ key: `search ${query}`, schema: foundSchema, load }, context)).meta;
+      return (await cache.through({ key: keyOf(query, options), schema: foundSchema, load }, context)).meta;
     } catch (error) {
       if (error instanceof SearchBlocked) context.emit({ type: "note", kind: "search_blocked", text: error.message });
       throw error;
     }
   }
 
+  /** A provider's page may fill several of the model's. The task keeps those it has, so that none is paid for twice. */
+  async function resultPage(
+    query: string,
+    { page = 1, range }: SearchOptions,
+    size: number,
+    context: ToolContext,
+  ): Promise<ResultPage> {
+    const kept = await context.workspace.keep(search, async () => new Map<string, Found>());
+    const guard = leakGuard(settings.leakGuard, context);
+    const seen = new Set<string>();
+    for (let own = 1, wanted = page, offset = 0; ; own++) {
+      const key = keyOf(query, { page: own, range });
+      const found = (page > 1 && kept.get(key)) || (await ask(query, { page: own, range }, context));
+      kept.set(key, found);
+      const fresh = found.results.filter((result) =>
+        result.box ? page === 1 : !seen.has(result.url) && isWithin(result, found, range),
+      );
+      const honest = fresh.filter(({ url, title, snippet }) => !guard.withholds(url, `${title}\n${snippet}`));
+      const hits = honest.filter(({ box }) => !box);
+      const start = (wanted - 1) * size;
+      if (start < hits.length || wanted === 1 || hits.length === 0) {
+        const results = [...honest.filter(({ box }) => box), ...hits.slice(start, start + size)];
+        return { ...found, results, offset: offset + start, withheld: fresh.length - honest.length };
+      }
+      for (const { url } of fresh) seen.add(url);
+      wanted -= Math.ceil(hits.length / size);
+      offset += hits.length;
+    }
+  }
+
   const tool = defineTool({
     name: "web_search",
-    description: "Search the web. Gives titles, URLs and snippets.",
-    input: z.object({ query: z.string(), max_results: z.coerce.number().optional() }),
+    description: "Search the web. Gives titles, URLs, dates and snippets, and any answer box or infobox.",
+    input: shortInput.extend({
+      page: z.coerce.number().optional().describe("2 for the next results"),
+      date_from: z.string().optional().describe("Published on or after YYYY-MM-DD"),
+      date_to: z.string().optional().describe("Published on or before"),
+    }),
+    short: { description: "Search the web. Gives titles, URLs and snippets.", input: shortInput },
     example,
-    async run({ query, max_results }, context) {
-      const { results, provider, degraded } = await find(cleanQuery(query), context);
-      const guard = leakGuard(settings.leakGuard, context);
-      const honest = results.filter(({ url, title, snippet }) => !guard.withholds(url, `${title}\n${snippet}`));
-      const withheld = results.length - honest.length;
-      const remarks = [
-        degraded && `Web search is blocked just now, so these results are from ${provider} alone.`,
-        withheld > 0 && `Withheld as possible copies of the benchmark's answers: ${withheld} of the results.`,
-        honest.length === 0 && `No ${withheld > 0 ? "other " : ""}results. Try fewer or other words.`,
-      ].filter((remark) => remark !== false);
-      const wanted = max_results && max_results >= 1 ? Math.min(max_results, mostResults) : usualResults;
-      return fitting(remarks, honest.slice(0, wanted).map(entry), context.maxChars);
+    async run({ query, max_results, date_from, date_to, ...input }, context) {
+      const page = Math.max(Math.floor(input.page || 1), 1);
+      if (page > MAX_PAGE) throw new GaiaError(`A search has at most ${MAX_PAGE} pages. Try other words.`);
+      const size = max_results && max_results >= 1 ? Math.min(Math.floor(max_results), MAX_RESULTS) : DEFAULT_RESULTS;
+      const found = await resultPage(cleanQuery(query), { page, range: rangeOf(date_from, date_to) }, size, context);
+      const first = found.offset + 1 - found.results.filter(({ box }) => box).length;
+      const entries = found.results.map((result, at) => entryText(result, first + at));
+      return listing(remarksOn(found, page), entries, context.maxChars);
     },
   });
   return { tool, facts: { search: settings.chain.join(","), leak_guard: settings.leakGuard, web_cache: cache.mode } };
@@ -81,18 +126,38 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
 function cleanQuery(text: string): string {
   const query = text.toWellFormed().replace(/\s+/g, " ").trim();
   if (!query) throw new GaiaError("The query is empty. Give a few keywords.");
-  if (query.length > longestQuery) throw new GaiaError("The query is too long. Give a few keywords.");
+  if (query.length > MAX_QUERY_CHARS) throw new GaiaError("The query is too long. Give a few keywords.");
   return query;
 }
 
-function entry({ title, url, snippet }: SearchResult, position: number): string {
-  const cut = (text: string): string =>
-    text.length > longestSnippet ? `${text.slice(0, longestSnippet).toWellFormed()}…` : text;
-  return `${position + 1}. ${cut(title)}\n${url}\n${cut(snippet)}`.trim();
+function rangeOf(first = "", last = ""): DateRange | undefined {
+  const [from, to] = [parseDay(first, "start"), parseDay(last)];
+  if (from && to && from > to) throw new GaiaError(`date_from (${from}) is after date_to (${to}).`);
+  return from || to ? { from: from ?? OPEN_RANGE.from, to: to ?? OPEN_RANGE.to } : undefined;
 }
 
-/** Whole entries only, since half a URL is worse than none. */
-function fitting(remarks: readonly string[], entries: string[], maxChars: number): string {
-  const text = [...remarks, ...entries].join("\n\n");
-  return text.length <= maxChars || entries.length <= 1 ? text : fitting(remarks, entries.slice(0, -1), maxChars);
+/** A plain search has the key that caches of every release hold. */
+function keyOf(query: string, { page = 1, range }: SearchOptions): string {
+  const options = [page > 1 && `page ${page}`, range && `${range.from} to ${range.to}`].filter(Boolean);
+  return `search${options.length > 0 ? `(${options.join(", ")})` : ""} ${query}`;
+}
+
+/** Where the provider took no range, the results' own dates are all there is to go by. */
+function isWithin({ date = "" }: SearchResult, { ignoredDates }: Found, range: DateRange | undefined): boolean {
+  return !ignoredDates || !range || !/^\d{4}-\d\d-\d\d$/.test(date) || (range.from <= date && date <= range.to);
+}
+
+function remarksOn(
+  { provider, degraded, refusal, ignoredDates, withheld, results }: ResultPage,
+  page: number,
+): string[] {
+  const cause = refusal ? "The query was refused" : "Web search is blocked just now";
+  return [
+    degraded && `${cause}, so these results are from ${provider} alone.`,
+    refusal && (degraded || results.length === 0) && `${refusal} ${SIMPLIFY}`,
+    ignoredDates && `${provider} cannot search by date, so a result without a date may be outside the range.`,
+    withheld > 0 && `Withheld as possible copies of the benchmark's answers: ${withheld} of the results.`,
+    results.length === 0 &&
+      `No ${withheld > 0 ? "other " : page > 1 ? "further " : ""}results. Try fewer or other words.`,
+  ].filter((remark) => typeof remark === "string");
 }

@@ -79,14 +79,14 @@ describe.each(services)("$name", ({ name, path, reply, empty, sent, spent }) => 
     expect((await search(name, { [path]: "<h1>Sign in to the guest network</h1>" })).outcome.message).toMatch(/form/);
   });
 
-  it("rests as long as a 429 asks", async () => {
+  it("is skipped as long as a 429 asks", async () => {
     const { outcome } = await search(name, { [path]: sending(429, "", { "retry-after": "17" }) });
-    expect(outcome).toMatchObject({ restSeconds: 17, message: "Too many requests (HTTP 429)." });
+    expect(outcome).toMatchObject({ skipSeconds: 17, message: "Too many requests (HTTP 429)." });
   });
 
   it.each(spent)("takes HTTP %i for an account without credit", async (status) => {
     const { outcome } = await search(name, { [path]: sending(status, '{"message":"Not enough credits"}') });
-    expect(outcome).toMatchObject({ restSeconds: 600, message: expect.stringContaining("out of credit") });
+    expect(outcome).toMatchObject({ skipSeconds: 600, message: expect.stringContaining("out of credit") });
   });
 
   it("never repeats a key that the service echoes, nor carries one through a redirect", async () => {
@@ -137,7 +137,7 @@ describe("duck-duck-scrape", () => {
     ["a missing token", { "/": "<p>No token here</p>" }],
     ["a script that it does not know", { "/": home, "/d.js": script("somethingNew()") }],
   ])("takes %s for a block", async (_, routes) => {
-    expect((await search("duckduckgo", routes)).outcome).toMatchObject({ name: "Refusal", restSeconds: 60 });
+    expect((await search("duckduckgo", routes)).outcome).toMatchObject({ name: "Refusal", skipSeconds: 60 });
   });
 });
 
@@ -156,7 +156,7 @@ describe("DuckDuckGo's HTML endpoint", () => {
 
   it.each([200, 202])("takes a challenge with status %i for a block", async (status) => {
     const { outcome } = await search("duckduckgo-html", { "/html/": sending(status, '<form id="challenge-form">') });
-    expect(outcome).toMatchObject({ name: "Refusal", restSeconds: 60 });
+    expect(outcome).toMatchObject({ name: "Refusal", skipSeconds: 60 });
   });
 
   it("believes a page that says that it found nothing", async () => {
@@ -175,6 +175,6 @@ describe("Wikipedia", () => {
 
   it("takes an error with status 200 for a refusal of that query alone", async () => {
     const { outcome } = await search("wikipedia", { "/w/api.php": () => ({ error: { code: "request_too_long" } }) });
-    expect(outcome).toMatchObject({ name: "Refusal", restSeconds: 0 });
+    expect(outcome).toMatchObject({ name: "Refusal", skipSeconds: 0 });
   });
 });

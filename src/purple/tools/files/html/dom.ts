@@ -70,6 +70,10 @@ export function descendants(parent: ParentNode, ...names: string[]): Element[] {
   return found;
 }
 
+export function withClass(parent: ParentNode, ...names: string[]): Element[] {
+  return descendants(parent).filter(({ attribs }) => attribs.class?.split(/\s+/).some((name) => names.includes(name)));
+}
+
 /** The nearest first. */
 export function ancestors(node: ChildNode): Element[] {
   const found: Element[] = [];

@@ -1,4 +1,5 @@
 import { LATER_PART } from "../../paging/pages.js";
+import type { Parsed } from "../source.js";
 import { ancestors, type ChildNode, descendants, type Element, isTag, oneLine, parseHtml, textOf } from "./dom.js";
 import { isNavbox } from "./furniture.js";
 import { absolute } from "./links.js";
@@ -6,13 +7,8 @@ import { findMainContent } from "./main-content.js";
 import { type RenderOptions, toMarkdown } from "./markdown.js";
 import { isMissingFrom, pageMetadata } from "./metadata.js";
 import { pageStyles } from "./styles.js";
-import { type Doubt, doubtAbout, pageCode } from "./unfilled.js";
+import { doubtAbout, pageCode } from "./unfilled.js";
 import { keepVisible } from "./visible.js";
-
-export interface WebPageText {
-  markdown: string;
-  doubt?: Doubt;
-}
 
 const MAX_NAMED_NAVBOXES = 8;
 /** With less prose than this, a page's own description is worth showing. */
@@ -27,7 +23,7 @@ export function htmlToMarkdown(html: string, url?: string): string {
 }
 
 /** A web page as markdown: its main content first, then its menus, side bars and footers as a later part. */
-export function webPageToMarkdown(html: string, url?: string): WebPageText {
+export function webPageToMarkdown(html: string, url?: string): Parsed {
   const document = parseHtml(html);
   const elements = descendants(document);
   const { title, options } = pageContext(elements, url);

@@ -27,11 +27,13 @@ export function absolute(href: string | undefined, baseUrl: string | undefined):
 /** `text` is the link's content as markdown. */
 export function link(element: Element, text: string, url: string | undefined): string {
   const core = text.trim();
-  if (url === undefined || [core, `${core}/`, `mailto:${core}`].includes(url) || (core.startsWith("![") && core.endsWith(`](${url})`))) return text;
+  if (url === undefined || url === `mailto:${core}` || (core.startsWith("![") && core.endsWith(`](${url})`)))
+    return text;
   // A thumbnail's own address is of no use beside the full picture's.
   const thumbnail = /^(!\[[^\]]*\])\(\S+\)$/.exec(core);
   if (thumbnail && /^[^?]+\.(jpe?g|png|gif|webp)(\?|$)/i.test(url) && !url.includes("/wiki/"))
     return ` ${thumbnail[1]}(${url}) `;
+  if (core === url || `${core}/` === url) return wrap(text, "<", ">");
   if (core === "") return ` [${labelOf(element) || "link"}](${url}) `;
   if (!/^#+ |\n|^- /.test(core)) return wrap(text, "[", `](${url})`);
   return block(linkedCard(tidy(text), url));

@@ -91,11 +91,12 @@ function around(main: ParentNode, body: ParentNode, sizeOf: SizeOf): ChildNode[]
     const siblings = inner.parent.children;
     const at = siblings.indexOf(inner as ChildNode);
     const titleAt = hasTitle ? -1 : siblings.slice(0, at).findLastIndex(holdsTitle);
-    const isNear = sizeOf(inner).all < sizeOf(main).all * NEAR_GROWTH || (isTag(inner.parent) && inner.parent.name === "article");
+    const isNear =
+      sizeOf(inner).all < sizeOf(main).all * NEAR_GROWTH || (isTag(inner.parent) && inner.parent.name === "article");
     for (const [place, node] of siblings.entries()) {
       const { all, linked, substance } = sizeOf(node);
       const isHead = titleAt >= 0 && place >= titleAt && place < at && linked < MAX_BYLINE_LINKED_CHARS;
-      const isText = (isNear || !hasTitle && place < at) && substance > all * (place < at ? 0.5 : 0.7);
+      const isText = (isNear || (!hasTitle && place < at)) && substance > all * (place < at ? 0.5 : 0.7);
       if (place !== at && !isHead && !isText) nodes.push(node);
     }
     hasTitle ||= titleAt >= 0;

@@ -1,8 +1,6 @@
+import type { Doubt } from "../source.js";
 import { ancestors, children, descendants, type Element, oneLine, textOf } from "./dom.js";
 import type { Layout } from "./main-content.js";
-
-/** Why a page's HTML may not be what a visitor sees: scripts fill it, or it is a wall against robots. */
-export type Doubt = "shell" | "wall";
 
 /** With scripts and less prose than this, a page is taken for a shell. */
 const SHELL_CHARS = 170;
@@ -53,16 +51,21 @@ export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: 
   const hasFewLinks = descendants(main, "a").length <= MAX_WALL_LINKS;
   if (code.isGate || (hasFewLinks && WALL_WORDS.test(`${title} ${text}`))) return "wall";
   if (code.scripts === undefined) return undefined;
+  if (elements.some(isPlaceholder)) return "placeholder";
   const isListing = text.length - proseChars > THIN_CHARS;
   if ((proseChars < SHELL_CHARS && !isListing) || SCRIPT_WORDS.test(text)) return "shell";
   return elements.some((element) => awaitsContent(element, code.scripts ?? "")) ? "shell" : undefined;
 }
 
+function isPlaceholder(element: Element): boolean {
+  if (children(element).length > 0 || !PLACEHOLDER.test(textOf(element).trim())) return false;
+  return ![element, ...ancestors(element)].some(({ name }) => /^(pre|code|h\d|a)$/.test(name));
+}
+
 function awaitsContent(element: Element, scripts: string): boolean {
   const { name, attribs } = element;
   if (children(element).length > 0) return name === "table" && descendants(element, "td").length === 0;
-  const text = textOf(element).trim();
-  if (text) return PLACEHOLDER.test(text) && !ancestors(element).some((outer) => /^(pre|code)$/.test(outer.name));
+  if (textOf(element).trim()) return false;
   if (!/^(div|main|section|article|ul|ol|tbody|p|span)$|-/.test(name)) return false;
   if (name === "main" || name === "tbody" || /-(root|app)$/.test(name) || attribs["aria-busy"] === "true") return true;
   const id = attribs.id ?? "";

@@ -12,7 +12,7 @@ export async function parse(source: Source, enough = Infinity, nested = false): 
     case "text":
     case "csv":
     case "html":
-      return parseText(source, format);
+      return parseText(source, format, nested);
     case "pdf":
       return (await import("../pdf/pdf.js")).pdfToMarkdown(source, enough);
     case "compound":
@@ -26,11 +26,14 @@ export async function parse(source: Source, enough = Infinity, nested = false): 
   throw new UnreadableError(`${source.name} (${sizeText(source.bytes.length)}) is ${kind}.`);
 }
 
-async function parseText(source: Source, format: "text" | "csv" | "html"): Promise<Parsed> {
+async function parseText(source: Source, format: "text" | "csv" | "html", nested: boolean): Promise<Parsed> {
   const { text, note } = readText(source);
   if (format === "text") return { markdown: note + text };
   if (format === "csv") return { markdown: note + (await import("../sheets/csv.js")).csvToMarkdown(text) };
-  return { markdown: note + (await import("../html/html.js")).htmlToMarkdown(text, source.url) };
+  const { htmlToMarkdown, webPageToMarkdown } = await import("../html/html.js");
+  // Within an archive's listing, a later part would cut off the files that follow.
+  const page = nested ? { markdown: htmlToMarkdown(text, source.url) } : webPageToMarkdown(text, source.url);
+  return { ...page, markdown: note + page.markdown };
 }
 
 async function parseZipped(source: Source, nested: boolean): Promise<string> {

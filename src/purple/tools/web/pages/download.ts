@@ -1,20 +1,20 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { constants, gunzipSync } from "node:zlib";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { decodeText } from "../../../../core/text/decode.js";
 import type { Page } from "./fetch.js";
 
-const mostUnpackedBytes = 200 << 20;
-const deepestNesting = 3;
-const sliceChars = 1 << 20;
+const MAX_UNPACKED_BYTES = 200 << 20;
+const MAX_NESTING = 3;
+const SLICE_CHARS = 1 << 20;
 /** Longer than any id or telling run of a question, so that none is lost between two slices. */
-const overlapChars = 1 << 13;
+const OVERLAP_CHARS = 1 << 13;
 
 /** Gives `judge` a long text in slices, and lets other tasks run between them. */
 export async function judgeText(text: string, judge: (text: string) => void): Promise<void> {
-  for (let start = 0; start === 0 || start < text.length; start += sliceChars) {
-    judge(text.slice(start, start + sliceChars + overlapChars));
-    await breathe();
+  for (let start = 0; start === 0 || start < text.length; start += SLICE_CHARS) {
+    judge(text.slice(start, start + SLICE_CHARS + OVERLAP_CHARS));
+    await yieldToOthers();
   }
 }
 
@@ -25,7 +25,7 @@ export async function judgeText(text: string, judge: (text: string) => void): Pr
 export async function judgeFile(
   bytes: Uint8Array,
   judge: (text: string) => void,
-  budget = { bytes: mostUnpackedBytes },
+  budget = { bytes: MAX_UNPACKED_BYTES },
   depth = 0,
 ): Promise<void> {
   const head = Buffer.from(bytes.subarray(0, 12)).toString("latin1");
@@ -35,12 +35,12 @@ export async function judgeFile(
   });
   if (!members) return judgeText(decodeText(bytes), judge);
   budget.bytes -= members.reduce((sum, member) => sum + member.length, 0);
-  if (budget.bytes <= 0 || depth > deepestNesting) throw tooPacked();
+  if (budget.bytes <= 0 || depth > MAX_NESTING) throw tooPacked();
   for (const member of members) await judgeFile(member, judge, budget, depth + 1);
 }
 
 function tooPacked(): GaiaError {
-  return new GaiaError(`The file unpacks to more than the limit of ${mostUnpackedBytes >> 20} MB, or nests too deep.`);
+  return new GaiaError(`The file unpacks to more than the limit of ${MAX_UNPACKED_BYTES >> 20} MB, or nests too deep.`);
 }
 
 /** Throws a `RangeError` past `limit` bytes, as zlib does. */

@@ -7,7 +7,9 @@ import { readBody, type Send, withinSeconds } from "../transport.js";
 
 export const MAX_PAGE_MEGABYTES = 50;
 export const MAX_PAGE_SECONDS = 60;
-const mostRedirects = 10;
+const MAX_REDIRECTS = 10;
+const MAX_ERROR_MEGABYTES = 1;
+const MAX_ERROR_CHARS = 1500;
 
 export const pageSchema = z.object({
   /** What the page's links are relative to. */
@@ -21,6 +23,10 @@ export const pageSchema = z.object({
   download: z.boolean(),
   /** What the model must know about this copy, such as its date. */
   notice: z.string().optional(),
+  /** What the source holds and this copy lacks. */
+  unread: z.string().optional(),
+  /** Set when a browser ran the page's scripts: whether they added to it. */
+  scripts: z.enum(["filled", "idle"]).optional(),
   /** For a downloaded video: what its page says of it. */
   video: z.object({ markdown: z.string(), hasCaptions: z.boolean() }).optional(),
 });
@@ -35,11 +41,34 @@ export interface Visit {
 
 export class HttpFailure extends GaiaError {
   override name = "HttpFailure";
-  constructor(readonly status: number) {
+  /** `said` is the site's own explanation. One that is no web page comes from an API. */
+  constructor(
+    readonly status: number,
+    said = "",
+    readonly isFromApi = false,
+  ) {
     const gone = status === 404 || status === 410;
     const advice = gone ? "Search for the page, or give a date for an archived copy" : "Try another source";
-    super(`The site answered HTTP ${status}. ${advice}.`);
+    super(`The site answered HTTP ${status}.${isFromApi ? "" : ` ${advice}.`}${said && ` It said: ${said}`}`);
   }
+}
+
+/** An API says in its body what was wrong with the request. Of an error page, only a bad request's is worth reading. */
+async function failureOf(response: Response, url: URL, guard: LeakGuard): Promise<HttpFailure> {
+  const { status, headers } = response;
+  const body = (await readBody(response, MAX_ERROR_MEGABYTES).catch(() => Buffer.alloc(0))).toString();
+  const isPage =
+    /^\s*<(!doctype html|html)/i.test(body) ||
+    (/html/.test(headers.get("content-type") ?? "") && !/^\s*[{[]/.test(body));
+  if (body.includes("\0") || (isPage && status !== 400 && status !== 422)) return new HttpFailure(status);
+  const text = (
+    isPage ? (await import("../../files/html/html.js")).htmlToMarkdown(body.slice(0, 50_000)) : body
+  ).trim();
+  guard.checkPage(url.href, text);
+  const wait = status === 429 && headers.has("retry-after") ? ` (Retry-After: ${headers.get("retry-after")})` : "";
+  const said = text.length > MAX_ERROR_CHARS ? `${text.slice(0, MAX_ERROR_CHARS).toWellFormed()}… (cut short)` : text;
+  const isData = /json|xml/.test(headers.get("content-type") ?? "") || /^[{[]/.test(text);
+  return new HttpFailure(status, said && said + wait, !isPage && isData && text !== "");
 }
 
 /** One GET, through its redirects, each of which passes both guards before it is requested. */
@@ -47,29 +76,33 @@ export function fetchPage(url: string, { send, guard, signal: outer }: Visit): P
   return withinSeconds(MAX_PAGE_SECONDS, outer, async (signal) => {
     const route: string[] = [];
     const cookies: Cookies = new Map();
-    for (let target = new URL(url); route.length <= mostRedirects; ) {
+    for (let target = new URL(url); route.length <= MAX_REDIRECTS; ) {
       guard.checkUrl(target.href);
       route.push(target.href);
       const response = await send(target, { signal, headers: headersFor(target, cookies) });
       keepCookies(target, response, cookies);
+      if (response.status >= 400) throw await failureOf(response, target, guard);
       const page = response.ok ? await pageOf(response, target, route) : undefined;
       if (!page) await response.body?.cancel();
-      const next = page ? refreshTarget(page) : response.status < 400 && response.headers.get("location");
+      const next = page ? refreshTarget(page) : response.headers.get("location");
       const onward = next && URL.canParse(next, target.href) ? new URL(next, target) : undefined;
       if (page && (!onward || route.includes(onward.href))) return page;
       if (!onward) throw new HttpFailure(response.status);
       target = onward;
     }
-    throw new GaiaError(`The page redirects more than ${mostRedirects} times. Try another source.`);
+    throw new GaiaError(`The page redirects more than ${MAX_REDIRECTS} times. Try another source.`);
   });
 }
 
 export async function fetchJson<T>(url: string, schema: z.ZodType<T>, visit: Visit): Promise<T> {
   const { bytes } = await fetchPage(url, visit);
+  const text = new TextDecoder().decode(bytes);
   try {
-    return schema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+    return schema.parse(JSON.parse(text));
   } catch {
-    throw new GaiaError(`${new URL(url).host} did not reply in its documented form. Try again later.`);
+    // MediaWiki reports an error with status 200.
+    const said = /^\s*\{\s*"error/.test(text) ? `It said: ${text.slice(0, MAX_ERROR_CHARS)}` : "Try again later.";
+    throw new GaiaError(`${new URL(url).host} did not reply in its documented form. ${said}`);
   }
 }
 

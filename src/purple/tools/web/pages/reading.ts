@@ -2,6 +2,7 @@ import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { Image, ToolContext } from "../../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
+import type { Reading } from "../../files/media-readers.js";
 import { openReader } from "../../files/reader.js";
 import type { WebCache } from "../cache.js";
 import { leakGuard } from "../leak-guard.js";
@@ -9,22 +10,40 @@ import { judgeFile, judgeText } from "./download.js";
 import { isHtml, type Page, pageSchema } from "./fetch.js";
 import { keyOf, type PageRequest } from "./request.js";
 import { savedName, savePage } from "./save.js";
+import { doubtRemark } from "./scripted.js";
+import { archivedLinks } from "./short-links.js";
 import { pageSource } from "./source.js";
+import { archivePrefix } from "./wayback.js";
 
 /** A whole page that the leak guard has passed. */
-export interface Reading {
-  /** What the model must know before the text: where it came from, and where the file is. */
+export interface WebReading {
+  /** What the model must know before the text: where it came from, and what may be missing. */
   remarks: string[];
+  /** The remark that names the saved file. */
+  saved: string;
   markdown: string;
   images?: Image[];
+  unread?: string;
+  /** For a web page, a URL on the site whose links may be shown short. */
+  site?: string;
 }
 
-export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<Reading>;
+export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<WebReading>;
 
 export function webReader(given: PurpleSettings, settings: WebSettings, cache: WebCache, vision: boolean): ReadWeb {
-  const source = pageSource(given, settings);
   // A replay sends no download to a hosted parser either.
   const reader = openReader(cache.mode === "replay" ? { ...given, chunkrKey: undefined } : given, { vision });
+
+  const source = pageSource(given, settings, pageText);
+  /** A page is parsed to tell whether it needs a browser, and not again to be read. */
+  const parsed = new WeakMap<Uint8Array, Promise<Reading>>();
+
+  function pageText(page: Page, context: ToolContext): Promise<Reading> {
+    const text =
+      parsed.get(page.bytes) ?? reader.convert(isHtml(page) ? { ...page, name: "page.html" } : page, context);
+    parsed.set(page.bytes, text);
+    return text;
+  }
 
   async function obtain(request: PageRequest, context: ToolContext): Promise<Page> {
     const load = () => source(request, context).then(({ bytes, ...meta }) => ({ meta, bytes }));
@@ -32,15 +51,16 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     return { ...meta, bytes };
   }
 
-  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Omit<Reading, "remarks">> {
-    if (!page.download) return reader.convert(isHtml(page) ? { ...page, name: "page.html" } : page, context);
+  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Reading> {
+    if (!page.download) return pageText(page, context);
     const file = { ...page, name: await savedName(page, request) };
     const content = await reader
       .convert(file, context, { hasCaptions: page.video?.hasCaptions })
       .catch((error: unknown) => {
         context.signal.throwIfAborted();
         if (!(error instanceof GaiaError)) throw error;
-        return { markdown: `It could not be read as text. ${messageOf(error)}` };
+        const markdown = `It could not be read as text. ${messageOf(error)}`;
+        return { markdown, unread: `all of it. ${markdown.replace(/\.$/, "")}` };
       });
     return page.video ? { ...content, markdown: `${content.markdown}\n\n${page.video.markdown}` } : content;
   }
@@ -63,7 +83,15 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     // Only now, so that a leak never reaches the folder.
     const saved = await savePage(context.workspace.folder, await savedName(page, request), page.bytes);
     const moved = !page.notice && page.route.length > 1 && page.url !== request.url;
-    const remarks = [moved && `Redirected to ${page.url.slice(0, 200)}`, page.notice, saved];
-    return { ...content, remarks: remarks.filter((remark) => typeof remark === "string") };
+    const remarks = [moved && `Redirected to ${page.url.slice(0, 200)}`, page.notice, doubtRemark(page, content.doubt)];
+    const archive = archivePrefix(page);
+    return {
+      remarks: remarks.filter((remark) => typeof remark === "string"),
+      saved,
+      markdown: archive ? archivedLinks(content.markdown, archive) : content.markdown,
+      images: content.images,
+      unread: content.unread ?? page.unread,
+      site: page.download ? undefined : (archive ?? page.url),
+    };
   };
 }

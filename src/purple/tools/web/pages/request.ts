@@ -10,9 +10,9 @@ export interface PageRequest {
   video?: boolean;
 }
 
-const longestUrl = 8192;
-const fileName = /^[^/:]+\.(pdf|xlsx?|docx?|pptx?|csv|txt|jsonl?|png|jpe?g|mp[34]|wav|zip|html?|xml)$/i;
-const months = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MAX_URL_CHARS = 8192;
+const FILE_NAME = /^[^/:]+\.(pdf|xlsx?|docx?|pptx?|csv|txt|jsonl?|png|jpe?g|mp[34]|wav|zip|html?|xml)$/i;
+const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 export function pageRequest(input: { url: string; date?: string; history?: boolean; video?: boolean }): PageRequest {
   const url = parseUrl(input.url);
@@ -24,14 +24,20 @@ export function keyOf({ url, day, history, video }: PageRequest): string {
   return `${history ? "history" : video ? "video" : "page"} ${url}${day ? ` on ${day}` : ""}`;
 }
 
-/** Takes a URL as models write it: in brackets or quotes, as a markdown link, or without its scheme. */
-function parseUrl(given: string): string {
-  if (given.length > longestUrl) throw new GaiaError(`The URL is longer than the limit of ${longestUrl} characters.`);
-  const text = given
+/** Models write a URL in brackets or quotes, or as a markdown link. */
+export function unwrapped(url: string): string {
+  return url
     .trim()
-    .replace(/^\[[^\]]*\]\((.*)\)$/, "$1")
+    .replace(/^!?\[[^\]]*\]\((.*)\)$/, "$1")
     .replace(/^[<"'`](.*)[>"'`]$/, "$1");
-  if (fileName.test(text)) throw new GaiaError("That is a file's name, not a URL. Read task files with read_file.");
+}
+
+/** Takes a URL without its scheme too. */
+function parseUrl(given: string): string {
+  if (given.length > MAX_URL_CHARS)
+    throw new GaiaError(`The URL is longer than the limit of ${MAX_URL_CHARS} characters.`);
+  const text = unwrapped(given);
+  if (FILE_NAME.test(text)) throw new GaiaError("That is a file's name, not a URL. Read task files with read_file.");
   const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(text);
   const scheme = /^[^/]+:\d+(\/|$)/.test(text) ? "http" : "https";
   const full = hasScheme ? text : `${scheme}://${text.replace(/^\/\//, "")}`;
@@ -44,14 +50,15 @@ function parseUrl(given: string): string {
   return url.href;
 }
 
-/** A year or a month means its last day. */
-export function parseDay(given: string): string | undefined {
+/** A year or a month means its last day, or its first at the start of a range. */
+export function parseDay(given: string, side: "start" | "end" = "end"): string | undefined {
   const text = given.trim().toLowerCase();
   if (/^(|now|today|current|latest|none|null|n\/a)$/.test(text)) return undefined;
-  const [year = Number.NaN, month = 12, day] = numericDate(text) ?? spelledDate(text) ?? [];
+  const [year = Number.NaN, month = side === "start" ? 1 : 12, day = side === "start" ? 1 : undefined] =
+    numericDate(text) ?? spelledDate(text) ?? [];
   const lastDay = new Date(Date.UTC(year, month, 0)).getUTCDate();
   if (!(year >= 1000 && month >= 1 && month <= 12 && (day ?? 1) >= 1 && (day ?? 1) <= lastDay)) {
-    throw new GaiaError("Write the date as YYYY-MM-DD, or leave it out for today's page.");
+    throw new GaiaError("Write the date as YYYY-MM-DD, or leave it out.");
   }
   return new Date(Date.UTC(year, month - 1, day ?? lastDay)).toISOString().slice(0, 10);
 }
@@ -69,5 +76,5 @@ function spelledDate(text: string): DateParts | undefined {
   const match = /^(?:(\d\d?)(?:st|nd|rd|th)? )?([a-z]{3})[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,? (\d{4})$/.exec(text);
   if (!match) return undefined;
   const day = match[1] ?? match[3];
-  return [Number(match[4]), months.indexOf(match[2] ?? "") + 1, day ? Number(day) : undefined];
+  return [Number(match[4]), MONTHS.indexOf(match[2] ?? "") + 1, day ? Number(day) : undefined];
 }

@@ -3,61 +3,100 @@ import type { ToolContext } from "../../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { pageRenderer } from "../../browser/render.js";
+import type { Doubt, Parsed } from "../../files/source.js";
+import { mainEnd } from "../../paging/pages.js";
 import { urlRefusal } from "../address-guard.js";
 import { LeakWithheld } from "../leak-guard.js";
 import { scrape } from "../search/firecrawl.js";
+import { pacerFor } from "../site-limits.js";
 import { type Send, withinSeconds } from "../transport.js";
-import { fetchPage, HttpFailure, isHtml, type Page, type Visit, writtenPage } from "./fetch.js";
+import { fetchPage, HttpFailure, isHtml, MAX_PAGE_SECONDS, type Page, type Visit, writtenPage } from "./fetch.js";
 
-/** A page with scripts and fewer visible characters than this is taken for a shell that they fill. */
-const shellChars = 200;
-const wallChars = 1000;
-const wallWords =
-  /(enable|turn on|requires?|needs?) javascript|just a moment|checking your browser|you are (a )?human|access denied|forbidden|too many requests/i;
+/** The browser reports no status, so after a refusal only a page of some substance counts as getting through. */
+const MIN_ADMITTED_CHARS = 200;
+const WALL_STATUSES = [403, 429, 503];
 
 /** Gives the page after its scripts ran, or nothing where it cannot. */
 type Renderer = (url: string, context: ToolContext) => Promise<Page | undefined>;
 
+export type PageText = (page: Page, context: ToolContext) => Promise<Pick<Parsed, "markdown" | "doubt">>;
 export type LivePage = (url: string, visit: Visit, context: ToolContext) => Promise<Page>;
 
+interface Candidate {
+  page: Page;
+  /** The length of its main content. */
+  chars: number;
+  doubt: Doubt | undefined;
+}
+
 /** Fetches a page plainly, and only when that gives a shell or a wall against robots, in the browser or Firecrawl. */
-export function livePages(given: PurpleSettings, settings: WebSettings, trusted: Send): LivePage {
+export function livePages(given: PurpleSettings, settings: WebSettings, trusted: Send, textOf: PageText): LivePage {
   const renderers = [inBrowser(given), inFirecrawl(settings, trusted)];
 
-  async function rendered(url: string, context: ToolContext, toBeat: number): Promise<Page | undefined> {
+  async function judged(page: Page, context: ToolContext): Promise<Candidate> {
+    const { markdown, doubt } = await textOf(page, context);
+    return { page, chars: mainEnd(markdown), doubt };
+  }
+
+  /** The first rendering that `isGood`, or else the last that could be had. */
+  async function rendered(
+    url: string,
+    context: ToolContext,
+    isGood: (candidate: Candidate) => boolean,
+  ): Promise<Candidate | undefined> {
+    let candidate: Candidate | undefined;
     for (const render of renderers) {
-      const page = await render(url, context).catch((error: unknown) => {
+      try {
+        const page = await render(url, context);
+        if (page) candidate = await judged(page, context);
+      } catch (error) {
         context.signal.throwIfAborted();
         if (error instanceof LeakWithheld) throw error;
         context.emit({ type: "note", kind: "info", text: `Could not render ${url}: ${messageOf(error)}` });
-      });
-      const text = page ? visibleText(page) : "";
-      if (page && text.length > toBeat && !isWall(text)) return page;
+      }
+      if (candidate && isGood(candidate)) break;
     }
-    return undefined;
+    return candidate;
+  }
+
+  async function pastRefusal(url: string, refusal: HttpFailure, context: ToolContext): Promise<Page> {
+    // A paced site's 429 was already waited for, and an API that explains itself is no wall.
+    const isFinal = refusal.isFromApi || (refusal.status === 429 && pacerFor(new URL(url), settings));
+    if (!WALL_STATUSES.includes(refusal.status) || isFinal) throw refusal;
+    const isAdmitted = ({ chars, doubt }: Candidate): boolean => chars > MIN_ADMITTED_CHARS && doubt !== "wall";
+    const candidate = await rendered(url, context, isAdmitted);
+    if (!candidate || !isAdmitted(candidate)) throw refusal;
+    return { ...candidate.page, scripts: "filled" };
   }
 
   return async (url, visit, context) => {
-    const plain = await fetchPage(url, visit).catch((error: unknown) => {
-      if (error instanceof HttpFailure && [403, 429, 503].includes(error.status)) return error;
+    const fetched = await fetchPage(url, visit).catch((error: unknown) => {
+      if (error instanceof HttpFailure) return error;
       throw error;
     });
-    if (plain instanceof HttpFailure) {
-      // The browser reports no status, so only a page of some substance counts as getting through.
-      const page = await rendered(url, context, shellChars);
-      if (page) return page;
-      throw plain;
-    }
-    if (!isHtml(plain) || !Buffer.from(plain.bytes).includes("<script")) return plain;
-    const text = visibleText(plain);
-    if (text.length >= shellChars && !isWall(text)) return plain;
-    const page = await rendered(plain.url, context, isWall(text) ? 0 : text.length);
-    if (page) return { ...page, route: [...plain.route, ...page.route] };
-    return {
-      ...plain,
-      notice: "This page may need scripts that could not be run. If text is missing, look elsewhere.",
-    };
+    if (fetched instanceof HttpFailure) return pastRefusal(url, fetched, context);
+    const plain = isHtml(fetched) ? await judged(fetched, context) : undefined;
+    if (!plain?.doubt) return fetched;
+    const isPassed = ({ doubt }: Candidate): boolean => doubt === undefined || doubt === "shell";
+    const isBetter = (candidate: Candidate): boolean =>
+      candidate.chars > plain.chars || (!isPassed(plain) && isPassed(candidate));
+    const candidate = await rendered(fetched.url, context, (next) => isBetter(next) && isPassed(next));
+    if (!candidate) return fetched;
+    if (!isBetter(candidate)) return { ...fetched, scripts: "idle" };
+    return { ...candidate.page, route: [...fetched.route, ...candidate.page.route], scripts: "filled" };
   };
+}
+
+/** What to tell the model of a page that may not be what a visitor sees. */
+export function doubtRemark({ scripts, notice }: Page, doubt: Doubt | undefined): string | undefined {
+  // A cache of an earlier release has the remark in the page's notice.
+  if (!doubt || notice?.includes("may need")) return undefined;
+  if (doubt === "wall") {
+    return "This page may need a check that could not be passed: it looks like a wall against robots. If so, give a date for an archived copy, or look elsewhere.";
+  }
+  if (!scripts) return "This page may need scripts that could not be run. If text is missing, look elsewhere.";
+  if (doubt === "shell" && scripts === "filled") return undefined;
+  return "This page may need a click, a login or more time: it has little text even after its scripts ran. If text is missing, use the browser or look elsewhere.";
 }
 
 function inBrowser(given: PurpleSettings): Renderer {
@@ -72,21 +111,7 @@ function inFirecrawl({ firecrawl }: WebSettings, send: Send): Renderer {
   return async (url, { signal }) => {
     // An allowed private page is neither within its reach nor its business.
     if (!firecrawl || urlRefusal(url, [])) return undefined;
-    const page = await withinSeconds(60, signal, (limited) => scrape(firecrawl, send, url, limited));
+    const page = await withinSeconds(MAX_PAGE_SECONDS, signal, (limited) => scrape(firecrawl, send, url, limited));
     return page.status < 400 ? writtenPage(page.url, page.markdown) : undefined;
   };
-}
-
-function isWall(text: string): boolean {
-  return text.length < wallChars && wallWords.test(text);
-}
-
-/** Rough, since it only has to tell a page from an empty shell. */
-function visibleText({ bytes }: Page): string {
-  return new TextDecoder()
-    .decode(bytes)
-    .replace(/<(script|style|svg|template)\b.*?(?:<\/\1>|$)|<!--.*?(?:-->|$)/gis, " ")
-    .replace(/<[^<>]*>/g, " ")
-    .replace(/\s+/g, " ")
-    .trim();
 }

@@ -1,12 +1,11 @@
 import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
+import { WIKIMEDIA_HOST } from "../site-limits.js";
 import { fetchJson, fetchPage, type Page, type Visit, writtenPage } from "./fetch.js";
 
 /** The API gives 500 revisions a request. */
-const mostBatches = 4;
-
-const wikimediaHost = /(^|\.)(wikipedia|wiktionary|wikiquote|wikisource|wikibooks|wikivoyage|wikinews|wikimedia)\.org$/;
+const MAX_BATCHES = 4;
 
 export interface Article {
   /** The wiki's origin. */
@@ -34,7 +33,7 @@ const replySchema = z.object({
 
 /** The article that a URL shows, if it is on a Wikimedia wiki or on `standIn`. */
 export function articleOf(url: URL, standIn?: string): Article | undefined {
-  if (!wikimediaHost.test(url.hostname) && !(standIn && url.origin === new URL(standIn).origin)) return undefined;
+  if (!WIKIMEDIA_HOST.test(url.hostname) && !(standIn && url.origin === new URL(standIn).origin)) return undefined;
   const path = /^\/wiki\/(.+)/.exec(url.pathname)?.[1];
   const title = url.searchParams.get("title") ?? (path && percentDecode(path));
   const host = url.hostname.replace(".m.", ".").replace(/^(www\.)?wikipedia/, "en.wikipedia");
@@ -56,7 +55,7 @@ export async function articleOn(article: Article, day: string, visit: Visit): Pr
 export async function historyOf(article: Article, day: string | undefined, visit: Visit): Promise<Page> {
   const edits: Revision[] = [];
   let more: { rvcontinue: string } | undefined;
-  for (let batch = 0; batch === 0 || (more && batch < mostBatches); batch++) {
+  for (let batch = 0; batch === 0 || (more && batch < MAX_BATCHES); batch++) {
     const reply = await revisions(article, day, { rvlimit: "500", ...more }, visit);
     if (reply.query.pages[0].missing) throw new GaiaError("Wikipedia has no article of that title. Search for it.");
     edits.push(...reply.query.pages[0].revisions);
@@ -74,7 +73,8 @@ export async function historyOf(article: Article, day: string | undefined, visit
     "|---|---|---|---|---|---|",
     ...edits.map(row),
   ];
-  return writtenPage(`${article.site}/wiki/${encodeURIComponent(article.title)}`, lines.join("\n"));
+  const page = writtenPage(`${article.site}/wiki/${encodeURIComponent(article.title)}`, lines.join("\n"));
+  return more ? { ...page, unread: `edits before the latest ${edits.length}` } : page;
 }
 
 function row({ timestamp, revid, user, size, minor, comment, tags }: Revision, position: number): string {

@@ -1,25 +1,66 @@
 import { z } from "zod";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
-import { ask, looseText, mostResults, type Provider, Refusal, readJson, rests, withoutMarkup } from "./provider.js";
+import {
+  ask,
+  boxResult,
+  looseText,
+  MAX_RESULTS,
+  type Provider,
+  Refusal,
+  readJson,
+  SKIP_SECONDS,
+  withoutMarkup,
+} from "./provider.js";
+import { parametersOf } from "./query.js";
+
+const hitSchema = z.object({ title: looseText, url: looseText, description: looseText });
+const resultSchema = hitSchema.extend({
+  age: looseText,
+  page_age: looseText,
+  extra_snippets: z.array(z.string()).catch([]),
+});
+const infoboxSchema = hitSchema.extend({ long_desc: looseText, attributes: z.array(z.array(looseText)).catch([]) });
 
 const replySchema = z.object({
-  web: z.object({ results: z.array(z.object({ title: looseText, url: looseText, description: looseText })) }).nullish(),
+  web: z.object({ results: z.array(resultSchema) }).nullish(),
+  infobox: z
+    .object({ results: z.array(infoboxSchema) })
+    .optional()
+    .catch(undefined),
 });
 
 export function brave({ url, key }: KeyedService, send: Send): Provider {
   return {
     // The smallest plan allows one request a second.
     pace: { requests: 1, seconds: 1.1 },
-    async search(query, signal) {
-      const parameters = new URLSearchParams({ q: query, count: String(mostResults) });
+    async search(query, signal, { page = 1, range } = {}) {
+      const parameters = parametersOf({
+        q: query,
+        count: MAX_RESULTS,
+        offset: page - 1,
+        freshness: range && `${range.from}to${range.to}`,
+      });
       const headers = { accept: "application/json", "x-subscription-token": key };
       const reply = await ask(send, `${url}/res/v1/web/search?${parameters}`, { headers, signal });
       if (reply.status === 422 && reply.text.includes("SUBSCRIPTION_TOKEN_INVALID")) {
-        throw new Refusal("It refused BRAVE_API_KEY (HTTP 422).", rests.account);
+        throw new Refusal("It refused BRAVE_API_KEY (HTTP 422).", SKIP_SECONDS.account);
       }
-      const results = readJson(reply, replySchema, "BRAVE_API_KEY").web?.results ?? [];
-      return withoutMarkup(results.map(({ description, ...result }) => ({ ...result, snippet: description })));
+      const { web, infobox } = readJson(reply, replySchema, "BRAVE_API_KEY");
+      const boxes = (infobox?.results ?? []).flatMap((box) =>
+        boxResult("Infobox", box.title, box.url, [
+          box.description,
+          box.long_desc,
+          ...box.attributes.map((pair) => pair.join(": ")),
+        ]),
+      );
+      const results = (web?.results ?? []).map((result) => ({
+        title: result.title,
+        url: result.url,
+        snippet: [result.description, ...result.extra_snippets].join(" … "),
+        date: result.page_age.slice(0, 10) || result.age || undefined,
+      }));
+      return withoutMarkup([...boxes, ...results]);
     },
   };
 }

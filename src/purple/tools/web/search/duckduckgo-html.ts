@@ -1,22 +1,32 @@
 import type { Send } from "../transport.js";
-import { ask, type Provider, Refusal, refusalOf, rests } from "./provider.js";
+import { ask, MAX_RESULTS, type Provider, Refusal, refusalOf, SKIP_SECONDS } from "./provider.js";
+import { parametersOf } from "./query.js";
 
 export function duckduckgoHtml(url: string, send: Send): Provider {
   return {
     pace: { requests: 1, seconds: 2 },
-    async search(query, signal) {
-      const reply = await ask(send, `${url}/html/`, { body: new URLSearchParams({ q: query }), signal });
+    async search(query, signal, { page = 1, range } = {}) {
+      const offset = (page - 1) * MAX_RESULTS;
+      const body = parametersOf({
+        q: query,
+        s: offset,
+        dc: offset > 0 && offset + 1,
+        df: range && `${range.from}..${range.to}`,
+      });
+      const reply = await ask(send, `${url}/html/`, { body, signal });
       if (reply.status >= 300) throw refusalOf(reply);
-      const { document } = (await import("linkedom")).parseHTML(reply.text);
-      const results = [...document.querySelectorAll(".web-result")].flatMap((result) => {
-        const link = result.querySelector("a.result__a");
-        const target = targetOf(link?.getAttribute("href") ?? "");
-        const snippet = result.querySelector(".result__snippet")?.textContent ?? "";
-        return target ? [{ title: link?.textContent ?? "", url: target, snippet }] : [];
+      const { parseHtml, textOf, withClass } = await import("../../files/html/dom.js");
+      const document = parseHtml(reply.text);
+      const results = withClass(document, "web-result").flatMap((result) => {
+        const [link] = withClass(result, "result__a");
+        const target = targetOf(link?.attribs.href ?? "");
+        const snippet = textOf(withClass(result, "result__snippet")[0]);
+        const date = /\d{4}-\d\d-\d\d(?=T\d\d:)/.exec(textOf(withClass(result, "result__extras__url")[0]))?.[0];
+        return target ? [{ title: textOf(link), url: target, snippet, date }] : [];
       });
       // A challenge comes with status 200 or 202, so only a page that says that it found nothing is believed.
-      if (results.length > 0 || document.querySelector(".no-results, .result--no-result")) return results;
-      throw new Refusal("It sent a challenge in place of results.", rests.block);
+      if (results.length > 0 || withClass(document, "no-results", "result--no-result").length > 0) return results;
+      throw new Refusal("It sent a challenge in place of results.", SKIP_SECONDS.block);
     },
   };
 }

@@ -1,16 +1,16 @@
 import { messageOf } from "../../../../core/contract/errors.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { proxyFor } from "../address-guard.js";
-import { type Provider, Refusal, rests, withoutMarkup } from "./provider.js";
+import { MAX_RESULTS, type Provider, Refusal, SKIP_SECONDS, withoutMarkup } from "./provider.js";
 
 /** DuckDuckGo through duck-duck-scrape, which has an HTTP client of its own (needle). */
 export function duckduckgo({ duckduckgoUrl, proxy }: WebSettings): Provider {
   return {
     pace: { requests: 1, seconds: 2 },
-    async search(query, signal) {
+    async search(query, signal, { page = 1, range } = {}) {
       // needle cannot tunnel https through a proxy, and going around the user's proxy is not ours to decide.
       if (proxyFor(new URL(duckduckgoUrl ?? "https://duckduckgo.com"), proxy)) {
-        throw new Refusal("It cannot work through a proxy.", rests.account);
+        throw new Refusal("It cannot work through a proxy.", SKIP_SECONDS.account);
       }
       const { search } = await import("duck-duck-scrape");
       // Options of our own replace the browser headers that the library sends by default.
@@ -21,7 +21,8 @@ export function duckduckgo({ duckduckgoUrl, proxy }: WebSettings): Provider {
         use_proxy_from_env_var: false,
         uri_modifier: (uri: string): string => uri.replace(/^https:\/\/[^/]+/, (origin) => duckduckgoUrl ?? origin),
       };
-      const found = await search(query, undefined, options).catch((error: unknown) => {
+      const wanted = { offset: (page - 1) * MAX_RESULTS, ...(range && { time: `${range.from}..${range.to}` }) };
+      const found = await search(query, wanted, options).catch((error: unknown) => {
         throw refusalFor(error);
       });
       return withoutMarkup(
@@ -34,10 +35,11 @@ export function duckduckgo({ duckduckgoUrl, proxy }: WebSettings): Provider {
 /** The library's own messages quote the query, and a changed page gives a bare TypeError. */
 function refusalFor(error: unknown): unknown {
   const message = messageOf(error);
-  if (message.startsWith("Failed to get the VQD")) return new Refusal("It is blocked or out of reach.", rests.block);
-  if (message.includes("anomaly")) return new Refusal("It blocked the request as a robot's.", rests.block);
+  if (message.startsWith("Failed to get the VQD"))
+    return new Refusal("It is blocked or out of reach.", SKIP_SECONDS.block);
+  if (message.includes("anomaly")) return new Refusal("It blocked the request as a robot's.", SKIP_SECONDS.block);
   if (error instanceof TypeError || error instanceof SyntaxError) {
-    return new Refusal("Its reply held no list of results.", rests.block);
+    return new Refusal("Its reply held no list of results.", SKIP_SECONDS.block);
   }
   return error;
 }

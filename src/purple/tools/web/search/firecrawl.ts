@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
-import { ask, jsonRequest, looseText, mostResults, type Provider, readJson } from "./provider.js";
+import { ask, jsonRequest, looseText, MAX_RESULTS, type Provider, readJson } from "./provider.js";
+import { googleRange } from "./query.js";
 
 const searchSchema = z.object({
   data: z.object({ web: z.array(z.object({ title: looseText, url: looseText, description: looseText })).nullish() }),
@@ -17,10 +18,14 @@ const scrapeSchema = z.object({
 export function firecrawl({ url, key }: KeyedService, send: Send): Provider {
   return {
     pace: { requests: 2, seconds: 1 },
-    async search(query, signal) {
-      const request = jsonRequest({ query, limit: mostResults }, { authorization: `Bearer ${key}` }, signal);
+    async search(query, signal, { page = 1, range } = {}) {
+      // It has no pages, so a further one is the end of a longer list.
+      const body = { query, limit: page * MAX_RESULTS, tbs: googleRange(range) };
+      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, signal);
       const { data } = readJson(await ask(send, `${url}/v2/search`, request), searchSchema, "FIRECRAWL_API_KEY");
-      return (data.web ?? []).map(({ description, ...result }) => ({ ...result, snippet: description }));
+      return (data.web ?? [])
+        .slice((page - 1) * MAX_RESULTS)
+        .map(({ description, ...result }) => ({ ...result, snippet: description }));
     },
   };
 }

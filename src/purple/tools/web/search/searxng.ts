@@ -1,26 +1,63 @@
 import { z } from "zod";
 import type { Send } from "../transport.js";
-import { ask, looseText, type Provider, Refusal, readJson, rests } from "./provider.js";
+import { ask, boxResult, looseText, type Provider, Refusal, readJson, SKIP_SECONDS } from "./provider.js";
+import { parametersOf } from "./query.js";
+
+/** Older servers give an answer as a bare string. */
+const answerSchema = z.union([
+  z.string().transform((answer) => ({ answer, url: "" })),
+  z.object({ answer: looseText, url: looseText }),
+]);
+const infoboxSchema = z.object({
+  infobox: looseText,
+  id: looseText,
+  content: looseText,
+  attributes: z.array(z.object({ label: looseText, value: z.union([z.string(), z.number()]).catch("") })).catch([]),
+});
 
 const replySchema = z.object({
-  results: z.array(z.object({ title: looseText, url: looseText, content: looseText })),
+  results: z.array(
+    z.object({ title: looseText, url: looseText, content: looseText, publishedDate: looseText.catch("") }),
+  ),
+  answers: z.array(answerSchema).catch([]),
+  infoboxes: z.array(infoboxSchema).catch([]),
   unresponsive_engines: z.array(z.unknown()).default([]),
 });
 
 export function searxng(url: string, send: Send): Provider {
   return {
     pace: { requests: 10, seconds: 1 },
-    async search(query, signal) {
-      const reply = await ask(send, `${url}/search?${new URLSearchParams({ q: query, format: "json" })}`, { signal });
+    ignoresDates: true,
+    async search(query, signal, { page = 1 } = {}) {
+      const parameters = parametersOf({ q: query, format: "json", pageno: page > 1 && page });
+      const reply = await ask(send, `${url}/search?${parameters}`, { signal });
       if (reply.status === 403) {
-        throw new Refusal("It refused JSON (HTTP 403). Add json to search.formats in its settings.yml.", rests.block);
+        throw new Refusal(
+          "It refused JSON (HTTP 403). Add json to search.formats in its settings.yml.",
+          SKIP_SECONDS.block,
+        );
       }
-      const { results, unresponsive_engines } = readJson(reply, replySchema);
-      // SearXNG rests its own engines, and the next query may well find another one awake.
-      if (results.length === 0 && unresponsive_engines.length > 0) {
-        throw new Refusal("It found nothing, and some of its engines did not answer.", rests.query);
+      const { results, answers, infoboxes, unresponsive_engines } = readJson(reply, replySchema);
+      const boxes = [
+        ...answers.flatMap(({ answer, url }) => boxResult("Answer box", "", url, [answer])),
+        ...infoboxes.flatMap(({ infobox, id, content, attributes }) =>
+          boxResult("Infobox", infobox, id, [
+            content,
+            ...attributes.map(({ label, value }) => (value === "" ? "" : `${label}: ${value}`)),
+          ]),
+        ),
+      ];
+      // SearXNG suspends its own engines, and another one may well answer the next query.
+      if (results.length + boxes.length === 0 && unresponsive_engines.length > 0) {
+        throw new Refusal("It found nothing, and some of its engines did not answer.", SKIP_SECONDS.query);
       }
-      return results.map(({ content, ...result }) => ({ ...result, snippet: content }));
+      const hits = results.map(({ title, url, content, publishedDate }) => ({
+        title,
+        url,
+        snippet: content,
+        date: publishedDate.slice(0, 10) || undefined,
+      }));
+      return [...boxes, ...hits];
     },
   };
 }

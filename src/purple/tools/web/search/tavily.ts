@@ -1,19 +1,31 @@
 import { z } from "zod";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
-import { ask, jsonRequest, looseText, mostResults, outOfCredit, type Provider, readJson } from "./provider.js";
+import { ask, jsonRequest, looseText, MAX_RESULTS, outOfCredit, type Provider, readJson } from "./provider.js";
 
-const replySchema = z.object({ results: z.array(z.object({ title: looseText, url: looseText, content: looseText })) });
+const MAX_LIST = 20;
+
+const replySchema = z.object({
+  results: z.array(z.object({ title: looseText, url: looseText, content: looseText, published_date: looseText })),
+});
 
 export function tavily({ url, key }: KeyedService, send: Send): Provider {
   return {
     pace: { requests: 5, seconds: 3 },
-    async search(query, signal) {
-      const request = jsonRequest({ query, max_results: mostResults }, { authorization: `Bearer ${key}` }, signal);
+    async search(query, signal, { page = 1, range } = {}) {
+      // It has no pages, so a further one is the end of a longer list.
+      if (page * MAX_RESULTS > MAX_LIST) return [];
+      const body = { query, max_results: page * MAX_RESULTS, start_date: range?.from, end_date: range?.to };
+      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, signal);
       const reply = await ask(send, `${url}/search`, request);
       if (reply.status === 432 || reply.status === 433) throw outOfCredit(reply.status);
       const { results } = readJson(reply, replySchema, "TAVILY_API_KEY");
-      return results.map(({ content, ...result }) => ({ ...result, snippet: content }));
+      return results.slice((page - 1) * MAX_RESULTS).map(({ title, url, content, published_date }) => ({
+        title,
+        url,
+        snippet: content,
+        date: published_date || undefined,
+      }));
     },
   };
 }
