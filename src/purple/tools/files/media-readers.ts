@@ -5,12 +5,10 @@ import { type DocumentSettings, documentSettings } from "../../../core/settings/
 import type { Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { openPool, type Pool } from "./parser/pool.js";
-import type { Doubt } from "./source.js";
 
 /** What a file comes to, for the model. */
 export interface Reading {
   markdown: string;
-  doubt?: Doubt;
   /** Only for a model with vision. */
   images?: Image[];
   /** The markdown is only the start of the document. */

@@ -1,13 +1,14 @@
 import { expect, it } from "vitest";
-import { htmlToMarkdown } from "../../../../src/purple/tools/files/html/html.js";
+import { htmlToMarkdown, webPageToMarkdown } from "../../../../src/purple/tools/files/html/html.js";
 
-it("keeps the title and content, and drops navigation and scripts", () => {
+it("keeps the title and content, drops scripts, and puts navigation last", () => {
   const html = `<html><head><title>Tides &amp; times</title><style>p{}</style></head><body>
     <header><a href="/">Logo</a></header><nav><a href="/">Home</a></nav><script>track("<p>x</p>")</script>
     <h2>High <em>water</em><span class="mw-editsection">[edit]</span></h2><p>At   noon.<p>Or later.
     <footer>Last edited in May.</footer></body></html>`;
-  expect(htmlToMarkdown(html)).toBe(
-    "# Tides & times\n\n## High *water*\n\nAt noon.\n\nOr later.\n\nLast edited in May.",
+  expect(webPageToMarkdown(html).markdown).toBe(
+    "# Tides & times\n\n## High *water*\n\nAt noon.\n\nOr later.\n\nLast edited in May." +
+      "\n\n## [Menus, side bars and footers]\n\n[Logo](/)\n\n[Home](/)",
   );
 });
 
@@ -31,9 +32,8 @@ it("repeats a spanning cell in each place that it covers", () => {
   expect(htmlToMarkdown(html).split("\n")).toEqual([
     "Medals",
     "",
-    "| Year | Won | Won |",
+    "| Year | Won / Gold | Won / Silver |",
     "|---|---|---|",
-    "| Year | Gold | Silver |",
     "| 1996 | 1 | a\\|b<br>c |",
     "| 1996 | | 4 |",
   ]);
@@ -51,7 +51,7 @@ it("keeps the nesting and numbers of lists, and the spaces of code", () => {
 });
 
 it("keeps a page whose content is all inside what is usually clutter", () => {
-  expect(htmlToMarkdown("<nav><p>The whole story is here.")).toBe("The whole story is here.");
+  expect(webPageToMarkdown("<nav><p>The whole story is here.").markdown).toBe("The whole story is here.");
 });
 
 it("copes with thousands of unclosed tags and with absurd spans", () => {

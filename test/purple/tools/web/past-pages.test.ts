@@ -69,13 +69,15 @@ describe("Wikipedia", () => {
 });
 
 describe("the Wayback Machine", () => {
-  it("gives its nearest copy, with that copy's true date and the site's own links", async () => {
+  it("gives its nearest copy, with that copy's true date and links that stay in the archive", async () => {
     const { call, server } = await open(0, {
       "/web/20190301000000id_/https://harbour.test/fees": redirect("/web/20190304101010id_/https://harbour.test/fees"),
       "/web/20190304101010id_/https://harbour.test/fees": '<p>Old fees, <a href="/map">map</a></p>',
     });
     const text = await call({ url: "https://harbour.test/fees", date: "2019-02-20" });
-    expect(text).toMatch(/copy of 2019-03-04, its nearest to 2019-02-20.*\(https:\/\/harbour.test\/map\)/s);
+    expect(text).toMatch(
+      /copy of 2019-03-04, its nearest to 2019-02-20.*\(\/web\/20190304101010\/https:\/\/harbour.test\/map\)/s,
+    );
     expect(server.requests[0].query).toEqual({ url: "https://harbour.test/fees", timestamp: "20190220" });
   });
 

@@ -32,7 +32,7 @@ describe("reading", () => {
     expect(text).toContain(
       `[Redirected to ${server.url}/new/here]\n[Saved as ${files()[0]} in the task's folder.]\n# Tides`,
     );
-    expect(text).toContain(`[the next page](${server.url}/new/next)`);
+    expect(text).toContain("[the next page](/new/next)");
     expect(files()).toEqual([expect.stringMatching(/^here-\w{8}\.html$/)]);
   });
 

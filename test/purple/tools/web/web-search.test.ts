@@ -33,8 +33,10 @@ describe("web_search", () => {
 
   it("drops whole results to fit a small window, and those that repeat or are no web pages", async () => {
     const server = await finding([{ url: "javascript:void(0)" }, hit(0), ...twelve]);
-    const { call } = await searching(searxngAt(server), { maxChars: 100 });
-    expect(await call({ query: "x" })).toMatch(/^1\. Title 0\n.*\n.*\n\n2\. Title 1\n.*\nSnippet 1$/);
+    const { call } = await searching(searxngAt(server), { maxChars: 140 });
+    expect(await call({ query: "x" })).toMatch(
+      /^1\. Title 0\n.*\n.*\n\n2\. Title 1\n.*\nSnippet 1\n\n\[3 more do not fit.*max_results=2/,
+    );
   });
 
   it("refuses an empty or endless query without asking anyone", async () => {
@@ -46,7 +48,7 @@ describe("web_search", () => {
     expect(await call({ query: "x" })).toMatch(/^No results/);
   });
 
-  it("lets the next provider serve while a refusing one rests", async () => {
+  it("lets the next provider serve while a refusing one is skipped", async () => {
     const [spent, good] = [await site({ "/search": sending(432) }), await finding([hit(1)])];
     const tavily = { GAIA_SEARCH_PROVIDERS: "tavily,searxng", TAVILY_API_KEY: "k", GAIA_TAVILY_URL: spent.url };
     const { call, notes } = await searching({ ...searxngAt(good), ...tavily });

@@ -27,10 +27,7 @@ export interface PageCode {
 
 export function pageCode(elements: Element[], html: string): PageCode {
   const scripts = elements.filter(
-    (element) =>
-      element.name === "script" &&
-      /^$|script|module/i.test(element.attribs.type ?? "") &&
-      (element.attribs.src || textOf(element).trim()),
+    ({ name, attribs }) => name === "script" && /^$|script|module/i.test(attribs.type ?? ""),
   );
   const isInterstitial = elements.some(
     ({ name, attribs }) =>

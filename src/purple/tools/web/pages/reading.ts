@@ -2,8 +2,10 @@ import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { Image, ToolContext } from "../../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import type { Reading } from "../../files/media-readers.js";
+import { detect } from "../../files/detect.js";
+import { openSenses, type Reading } from "../../files/media-readers.js";
 import { openReader } from "../../files/reader.js";
+import type { Parsed } from "../../files/source.js";
 import type { WebCache } from "../cache.js";
 import { leakGuard } from "../leak-guard.js";
 import { judgeFile, judgeText } from "./download.js";
@@ -28,19 +30,26 @@ export interface WebReading {
   site?: string;
 }
 
+type Content = Reading & Pick<Parsed, "doubt">;
+
 export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<WebReading>;
 
 export function webReader(given: PurpleSettings, settings: WebSettings, cache: WebCache, vision: boolean): ReadWeb {
   // A replay sends no download to a hosted parser either.
   const reader = openReader(cache.mode === "replay" ? { ...given, chunkrKey: undefined } : given, { vision });
 
+  const { pool } = openSenses(given, vision);
   const source = pageSource(given, settings, pageText);
   /** A page is parsed to tell whether it needs a browser, and not again to be read. */
-  const parsed = new WeakMap<Uint8Array, Promise<Reading>>();
+  const parsed = new WeakMap<Uint8Array, Promise<Content>>();
 
-  function pageText(page: Page, context: ToolContext): Promise<Reading> {
-    const text =
-      parsed.get(page.bytes) ?? reader.convert(isHtml(page) ? { ...page, name: "page.html" } : page, context);
+  async function parse(page: Page, context: ToolContext): Promise<Content> {
+    const isPage = (await detect(page)).format === "html";
+    return isPage ? pool("parse", [page, Infinity], context.signal) : reader.convert(page, context);
+  }
+
+  function pageText(page: Page, context: ToolContext): Promise<Content> {
+    const text = parsed.get(page.bytes) ?? parse(isHtml(page) ? { ...page, name: "page.html" } : page, context);
     parsed.set(page.bytes, text);
     return text;
   }
@@ -51,7 +60,7 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     return { ...meta, bytes };
   }
 
-  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Reading> {
+  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Content> {
     if (!page.download) return pageText(page, context);
     const file = { ...page, name: await savedName(page, request) };
     const content = await reader

@@ -24,8 +24,8 @@ export type LivePage = (url: string, visit: Visit, context: ToolContext) => Prom
 
 interface Candidate {
   page: Page;
-  /** The length of its main content. */
-  chars: number;
+  /** Its main content. */
+  text: string;
   doubt: Doubt | undefined;
 }
 
@@ -35,7 +35,7 @@ export function livePages(given: PurpleSettings, settings: WebSettings, trusted:
 
   async function judged(page: Page, context: ToolContext): Promise<Candidate> {
     const { markdown, doubt } = await textOf(page, context);
-    return { page, chars: mainEnd(markdown), doubt };
+    return { page, text: markdown.slice(0, mainEnd(markdown)), doubt };
   }
 
   /** The first rendering that `isGood`, or else the last that could be had. */
@@ -63,7 +63,7 @@ export function livePages(given: PurpleSettings, settings: WebSettings, trusted:
     // A paced site's 429 was already waited for, and an API that explains itself is no wall.
     const isFinal = refusal.isFromApi || (refusal.status === 429 && pacerFor(new URL(url), settings));
     if (!WALL_STATUSES.includes(refusal.status) || isFinal) throw refusal;
-    const isAdmitted = ({ chars, doubt }: Candidate): boolean => chars > MIN_ADMITTED_CHARS && doubt !== "wall";
+    const isAdmitted = ({ text, doubt }: Candidate): boolean => text.length > MIN_ADMITTED_CHARS && doubt !== "wall";
     const candidate = await rendered(url, context, isAdmitted);
     if (!candidate || !isAdmitted(candidate)) throw refusal;
     return { ...candidate.page, scripts: "filled" };
@@ -79,12 +79,19 @@ export function livePages(given: PurpleSettings, settings: WebSettings, trusted:
     if (!plain?.doubt) return fetched;
     const isPassed = ({ doubt }: Candidate): boolean => doubt === undefined || doubt === "shell";
     const isBetter = (candidate: Candidate): boolean =>
-      candidate.chars > plain.chars || (!isPassed(plain) && isPassed(candidate));
+      addsText(candidate.text, plain.text) || (!isPassed(plain) && isPassed(candidate));
     const candidate = await rendered(fetched.url, context, (next) => isBetter(next) && isPassed(next));
     if (!candidate) return fetched;
     if (!isBetter(candidate)) return { ...fetched, scripts: "idle" };
     return { ...candidate.page, route: [...fetched.route, ...candidate.page.route], scripts: "filled" };
   };
+}
+
+/** A rendering that lost most of the plain page, as an error screen does, adds nothing. */
+function addsText(rendered: string, plain: string): boolean {
+  const known = new Set(plain.split(/\s+/));
+  const keepsEnough = plain.length < MIN_ADMITTED_CHARS || rendered.length > plain.length / 2;
+  return keepsEnough && rendered.split(/\s+/).some((word) => !known.has(word));
 }
 
 /** What to tell the model of a page that may not be what a visitor sees. */
