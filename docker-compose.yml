@@ -95,6 +95,7 @@ services:
       GAIA_AGENT_TOKEN: ${GAIA_AUTH_TOKEN:-}
       GAIA_AGENT_URL: http://purple:9002
       GAIA_AUTH_TOKEN:
+      GAIA_COLUMNS:
       GAIA_DATASET:
       GAIA_HEARTBEAT:
       GAIA_LOG_LEVEL:
