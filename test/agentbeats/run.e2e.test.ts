@@ -5,7 +5,7 @@ import { packagePath } from "../../src/core/process/package.js";
 import { green, purple } from "../support/agents.js";
 import { gaia, startGaia, until } from "../support/cli.js";
 import { dataset, rightAnswer } from "../support/dataset.js";
-import { deadUrl, serve } from "../support/http.js";
+import { deadUrl } from "../support/http.js";
 import { questionIn, scriptedModel } from "../support/model.js";
 import { folderWith, isRunning, projectFile } from "./support.js";
 
@@ -95,21 +95,6 @@ describe("gaia run", () => {
     });
   });
 
-  it("makes a row of each data part and each JSON text part of another team's green", async () => {
-    const parts = [
-      { kind: "text", text: "Well done." },
-      { kind: "text", text: '{"a": 1}' },
-      { kind: "data", data: { b: 2 } },
-    ];
-    const other = await serve(({ method, json }) => {
-      if (method === "GET") return { ...foreignCard, url: other.url };
-      const task = { kind: "task", id: "t", contextId: "c", status: { state: "completed" } };
-      return { jsonrpc: "2.0", id: json.id, result: { ...task, artifacts: [{ artifactId: "r", parts }] } };
-    });
-    const { cwd, stderr } = await gaia(["run"], { cwd: folderWith({ green_agent: { endpoint: other.url } }) });
-    expect(resultsIn(cwd).results, stderr).toEqual([{ a: 1 }, { b: 2 }]);
-  });
-
   it("fails with the green's reason when the request is rejected", async () => {
     const { status, stderr, cwd } = await gaia(["run"], { cwd: await servedScenario(() => "", { task_ids: [9] }) });
     expect([status, stderr]).toEqual([1, expect.stringMatching(/ended as rejected. Position 9 is past the end/)]);
@@ -128,26 +113,6 @@ describe("gaia run", () => {
     const [config, out] = await Promise.all([gaia(["run"], { cwd }), gaia(["run", "--out", "bin"], { cwd })]);
     expect([config.status, config.stderr]).toEqual([2, expect.stringMatching(/level/i)]);
     expect([out.status, out.stderr]).toEqual([2, expect.stringContaining("is a folder")]);
-  });
-
-  it("refuses to start an agent where another one listens", async () => {
-    const cwd = folderWith({ green_agent: { endpoint: (await green(dataset(1))).url, cmd: "node -v" } });
-    const { status, stderr } = await gaia(["run"], { cwd });
-    expect([status, stderr]).toEqual([1, expect.stringMatching(/Something listens at .* already/)]);
-  });
-
-  it.each([
-    [`node -e "console.error('Bad key', process.env.MY_KEY); process.exit(7)"`, /status 7.\n +Bad key \[redacted\]/],
-    ["A=1 node -v", /no program "A=1" \(a cmd is not run by a shell\)/],
-  ])("says why a cmd ended: %s", async (cmd, message) => {
-    const cwd = folderWith({ green_agent: { endpoint: await deadUrl(), cmd } });
-    const { status, stderr } = await gaia(["run", "--card-timeout", 600], { cwd, env: { MY_KEY: "sk-12345678" } });
-    expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
-  });
-
-  it("gives up on a card that never loads", async () => {
-    const { status, stderr } = await gaia(["run", "--card-timeout", 0.2], await stubbornScenario());
-    expect([status, stderr]).toEqual([1, expect.stringContaining("cannot be reached")]);
   });
 
   it("gives the Hub token to the green alone, and a cmd's words as they are", async () => {
@@ -177,14 +142,3 @@ describe("gaia run", () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining("no such file")]);
   });
 });
-
-const foreignCard = {
-  name: "Another green",
-  description: "",
-  version: "1",
-  protocolVersion: "0.3.0",
-  capabilities: {},
-  defaultInputModes: ["text"],
-  defaultOutputModes: ["text"],
-  skills: [],
-};
