@@ -5,6 +5,7 @@ const e2e = "test/**/*.e2e.test.ts";
 
 export default defineConfig({
   test: {
+    globalSetup: "test/support/bundle.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // One more than the cores, since tests also wait on sockets and other programs.

@@ -4,6 +4,7 @@ import { oneLine, terminalText } from "../core/text/terminal-text.js";
 import { plural, secondsText, shortId, verdictOf } from "../green/analysis/wording.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
 import type { Tally } from "../green/evaluator/schedule.js";
+import { shellWord } from "../green/report/commands.js";
 import type { AttemptRow } from "../green/store/records.js";
 import { launch } from "../launch/launch.js";
 import type { LaunchExtras, LaunchOptions } from "../launch/options.js";
@@ -25,6 +26,7 @@ export async function runLive(
       ...options,
       signal,
       onProgress,
+      onStart: (dir) => progress.say(`Watch it live: gaia view ${shellWord(shownPath(dir))}`),
       onTally: progress.update,
     }).finally(progress.stop);
     show(evaluation);

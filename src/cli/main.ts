@@ -14,6 +14,7 @@ const commands = [
   "purple",
   "run",
   "score",
+  "view",
   "show",
   "report",
   "submit",

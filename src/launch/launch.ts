@@ -32,7 +32,7 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
         ...evaluation,
         reachAgent: (benchmark) => reachParticipant(target, { plan, benchmark, cleanup, signal, onProgress }),
       },
-      { signal, onProgress, onTally: options.onTally },
+      { signal, onProgress, onStart: options.onStart, onTally: options.onTally },
     );
   } finally {
     await cleanup.close();

@@ -37,6 +37,7 @@ export interface LaunchOptions extends ExecutorOptions {
   /** Notices, such as of an outage, and downloads. */
   onProgress?: OnProgress;
   /** Called before the first attempt, and then with each one as it ends. */
+  onStart?(dir: string): void;
   onTally?(tally: Tally, row?: AttemptRow): void;
   /** Replaces the process's environment and `.env`. */
   env?: Environment;

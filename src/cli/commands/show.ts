@@ -1,15 +1,19 @@
 import type { Command } from "commander";
 import { UsageError } from "../../core/contract/errors.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import { readActivity } from "../../green/analysis/activity.js";
 import { diagnose, diagnoseRun } from "../../green/analysis/diagnosis.js";
 import { summarize } from "../../green/analysis/summary.js";
 import { toolStatistics } from "../../green/analysis/tool-statistics.js";
-import { someOf, stepsTitle } from "../../green/analysis/wording.js";
+import { shortId, someOf, stepsTitle } from "../../green/analysis/wording.js";
 import { readNamedRun } from "../../green/interchange/sources.js";
+import { readOpinions } from "../../green/store/opinions.js";
+import { readProgress } from "../../green/store/progress.js";
 import type { StoredRun, TaskRecord } from "../../green/store/records.js";
-import { readTrace, readTraces } from "../../green/store/traces.js";
+import { currentTracePath, readTrace, readTraces } from "../../green/store/traces.js";
 import { flag } from "../flags.js";
 import { print, printJson } from "../output.js";
-import { paragraphs } from "../views/layout.js";
+import { columns, paragraphs } from "../views/layout.js";
 import { resultView } from "../views/result.js";
 import { taskView, toolsView } from "../views/trace.js";
 
@@ -35,20 +39,31 @@ function showRun(path: string, { json }: Options): void {
   const run = readNamedRun(path);
   const [result, tools] = [summarize(run), toolStatistics(readTraces(run))];
   if (json) printJson({ result, diagnoses: diagnoseRun(run), tools });
-  else print(paragraphs(resultView(result, run), toolsView(tools)));
+  else print(paragraphs(resultView(result, run), toolsView(tools), runningView(run)));
+}
+
+function runningView(run: StoredRun): string | false {
+  const rows = readProgress(run)
+    .open.filter(({ running }) => running)
+    .map((attempt) => [oneLine(shortId(attempt.task_id), 40), readActivity(currentTracePath(run, attempt)).latest]);
+  return rows.length > 0 && columns([["Running", "Latest step"], ...rows]);
 }
 
 function showTask(path: string, given: string, { json, full }: Options): void {
   const run = readNamedRun(path);
   const task = findTask(run, given);
+  const opinions = readOpinions(run);
   const attempts = run.rows
     .filter((row) => row.task_id === task.task_id)
     .map((row) => {
       const trace = readTrace(run, row);
-      return { row, diagnosis: diagnose(task, row, trace), trace };
+      return { row, diagnosis: diagnose(task, row, trace), opinion: opinions.get(row), trace };
     });
-  if (json) printJson({ task, attempts });
-  else print(taskView(task, attempts, { full, stepsTitle: stepsTitle(run) }));
+  const unfinished = readProgress(run)
+    .open.filter(({ task_id }) => task_id === task.task_id)
+    .map((attempt) => ({ ...attempt, trace: readTrace(run, attempt) }));
+  if (json) printJson({ task, attempts, unfinished });
+  else print(taskView(task, [...attempts, ...unfinished], { full, stepsTitle: stepsTitle(run) }));
 }
 
 function findTask({ tasks }: StoredRun, given: string): TaskRecord {

@@ -1,7 +1,10 @@
-import type { TraceEvent } from "../../core/contract/trace.js";
+import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
 import { type AttemptRow, type Obstacle, obstacleIn, type StoredRun, type TaskRecord } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
+import { goldFinder } from "./gold.js";
+import { lastWords } from "./last-words.js";
 import { hasFailed, isEmptyAnswer } from "./summary.js";
+import { isWrongForm } from "./wrong-form.js";
 
 /** In the order that they are tried. */
 export const causes = [
@@ -10,6 +13,8 @@ export const causes = [
   "token-limit",
   "endpoint-fault",
   "empty",
+  "wrong-form",
+  "error-as-answer",
   "out-of-steps",
   "out-of-context",
   "out-of-budget",
@@ -19,6 +24,7 @@ export const causes = [
   "attachment-unread",
   "gold-in-reply",
   "gold-in-tool-result",
+  "no-tool",
   "plain-wrong",
 ] as const;
 export type Cause = (typeof causes)[number];
@@ -38,8 +44,13 @@ export const causeLabels: Record<Cause, string> = {
   "attachment-unread": "Attachment unread",
   "gold-in-reply": "Gold in the reply",
   "gold-in-tool-result": "Gold in a tool result",
+  "wrong-form": "Right value, wrong form",
+  "error-as-answer": "Error given as answer",
+  "no-tool": "No tool used",
   "plain-wrong": "Plain wrong",
 };
+
+const MIN_ERROR_WORDS = 2;
 
 /** A hint at why an attempt failed. It never changes a score, and holds no gated text. */
 export interface Diagnosis {
@@ -77,8 +88,11 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
     "search-blocked": () => step === undefined && met("search_blocked", trace),
     "browser-timeout": () => step === undefined && met("browser_timeout", trace),
     "attachment-unread": () => step === undefined && isAttachmentUnread(task, trace),
-    "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? ""].some(goldFinder(task)),
+    "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? "", lastWords(row, trace)].some(goldFinder(task)),
     "gold-in-tool-result": () => step !== undefined,
+    "wrong-form": () => task.gold !== null && isWrongForm(row.predicted_answer ?? "", task.gold),
+    "error-as-answer": () => isErrorAsAnswer(row, trace),
+    "no-tool": () => usedNoTool(trace),
     "plain-wrong": () => true,
   };
   const cause = causes.find((candidate) => applies[candidate]()) ?? "plain-wrong";
@@ -87,10 +101,7 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
 }
 
 /** The first tool result that held the gold. */
-export function goldSighting(
-  task: TaskRecord,
-  trace: readonly TraceEvent[],
-): (TraceEvent & { type: "tool" }) | undefined {
+function goldSighting(task: TaskRecord, trace: readonly TraceEvent[]): EventOf<"tool"> | undefined {
   const holdsGold = goldFinder(task);
   const tools = trace.filter((event) => event.type === "tool");
   // A search page repeats its query, so a result proves nothing when the agent put the gold in the call.
@@ -112,6 +123,9 @@ const explanations: Record<Cause, string> = {
   "attachment-unread": "The attachment was not in the prompt, and no tool call opened it.",
   "gold-in-reply": "The gold is in the reply, but not as the answer.",
   "gold-in-tool-result": "",
+  "wrong-form": "The answer has the gold's value, but another unit, scale, rounding, order or spelling.",
+  "error-as-answer": "The answer repeats a tool's error.",
+  "no-tool": "The agent answered without calling a tool.",
   "plain-wrong": "The answer is wrong, and nothing recorded says why.",
 };
 
@@ -137,30 +151,23 @@ function isAttachmentUnread({ file_name }: TaskRecord, trace: readonly TraceEven
   });
 }
 
-/** A gold of one or two characters stands by chance in any long text. */
-const SHORT_GOLD = 2;
-const SHORT_TEXT = 200;
-
-/** Looks for the gold as whole words or a whole number. A gold that the question itself holds is evidence of nothing. */
-function goldFinder({ gold, question }: TaskRecord): (text: string) => boolean {
-  const wanted = plain(gold ?? "").trim();
-  if (!wanted || holdsWhole(plain(question), wanted)) return () => false;
-  return (text) => (wanted.length > SHORT_GOLD || text.length <= SHORT_TEXT) && holdsWhole(plain(text), wanted);
+/** Such an error is worded by the tool, so it is no coincidence that the answer repeats it. */
+function isErrorAsAnswer({ predicted_answer }: AttemptRow, trace: readonly TraceEvent[]): boolean {
+  const bare = (text: string): string =>
+    text
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, " ")
+      .trim();
+  const answer = bare(predicted_answer ?? "");
+  if (!/error|exception|traceback/.test(answer) && answer.split(" ").length < MIN_ERROR_WORDS) return false;
+  return trace.some((event) => {
+    if (event.type !== "tool" || !event.failed || bare(event.call.arguments).includes(answer)) return false;
+    const error = bare(event.output);
+    return error.includes(answer) || (error.split(" ").length >= MIN_ERROR_WORDS && answer.includes(error));
+  });
 }
 
-function plain(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/(?<=\d),(?=\d{3}(?!\d))/g, "")
-    .replace(/\s+/g, " ")
-    .replace(/ ?[,;] ?/g, ",");
-}
-
-function holdsWhole(text: string, wanted: string): boolean {
-  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + 1)) {
-    const before = text.slice(Math.max(0, at - 2), at);
-    const after = text.slice(at + wanted.length, at + wanted.length + 8).replace(/^\.0+(?!\d)/, "");
-    if (!/([\p{L}\p{N}]|\d\.)$/u.test(before) && !/^([\p{L}\p{N}]|\.\d)/u.test(after)) return true;
-  }
-  return false;
+/** An agent that reports no steps may well have used tools. */
+function usedNoTool(trace: readonly TraceEvent[]): boolean {
+  return trace.some(({ type }) => type === "model") && !trace.some(({ type }) => type === "tool");
 }

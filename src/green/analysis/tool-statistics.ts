@@ -7,21 +7,27 @@ export interface ToolStatistics {
   seconds: number;
 }
 
-/** Takes traces one at a time, so that a long run's never sit in memory together. The most used tool comes first. */
+/** Takes traces one at a time, so that a long run's never sit in memory together. */
 export function toolStatistics(traces: Iterable<readonly TraceEvent[]>): ToolStatistics[] {
-  const tools = new Map<string, ToolStatistics>();
+  const calls: ToolStatistics[] = [];
   for (const trace of traces) {
     for (const event of trace) {
       if (event.type !== "tool") continue;
-      const { name } = event.call;
-      const { calls, failures, seconds } = tools.get(name) ?? { calls: 0, failures: 0, seconds: 0 };
-      tools.set(name, {
-        name,
-        calls: calls + 1,
-        failures: failures + Number(event.failed),
-        seconds: seconds + event.seconds,
-      });
+      calls.push({ name: event.call.name, calls: 1, failures: Number(event.failed), seconds: event.seconds });
     }
+  }
+  return addToolStatistics(calls);
+}
+
+/** One entry for each name. The most used tool comes first. */
+export function addToolStatistics(parts: readonly ToolStatistics[]): ToolStatistics[] {
+  const tools = new Map<string, ToolStatistics>();
+  for (const { name, calls, failures, seconds } of parts) {
+    const total = tools.get(name) ?? { name, calls: 0, failures: 0, seconds: 0 };
+    total.calls += calls;
+    total.failures += failures;
+    total.seconds += seconds;
+    tools.set(name, total);
   }
   return [...tools.values()].sort((a, b) => b.calls - a.calls);
 }

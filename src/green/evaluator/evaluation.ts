@@ -60,6 +60,7 @@ async function runTasks(
   options.runLog.keepIn(writer.dir);
   const log = createLog("green", options.settings, options.runLog);
   log.info({ settings: context.settings, tasks: tasks.length }, "evaluation started");
+  watcher.onStart?.(writer.dir);
   const redact = redactor(context);
   const schedule = new Schedule(context, writer, {
     tasks,

@@ -34,6 +34,8 @@ export interface EvaluationOptions {
 export interface Watcher {
   signal: AbortSignal;
   onProgress?: OnProgress;
+  /** The run has its folder, and its first attempt is about to start. */
+  onStart?(dir: string): void;
   onTally?(tally: Tally, row?: AttemptRow): void;
   /** The run starts or stops waiting. `onProgress` gets the reason, which is not public. */
   onOutage?(isWaiting: boolean): void;

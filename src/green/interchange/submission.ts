@@ -1,9 +1,11 @@
 import type { Level } from "../../core/contract/benchmark.js";
 import { GaiaError } from "../../core/contract/errors.js";
+import { lastWords } from "../analysis/last-words.js";
 import { summarize } from "../analysis/summary.js";
 import { plural, runName, someOf } from "../analysis/wording.js";
 import { traitsOf } from "../benchmarks/index.js";
 import type { AttemptRow, StoredRun } from "../store/records.js";
+import { readTrace } from "../store/traces.js";
 
 export const PLACEHOLDER_ID = "0-0-0-0-0";
 
@@ -21,7 +23,11 @@ export interface Submission {
 /** The leaderboard's file for one run, or for several that make up the split. With repeats, the first one counts. */
 export function buildSubmission(runs: readonly StoredRun[]): Submission {
   for (const run of runs) checkRun(run);
-  const rows = runs.flatMap((run) => run.rows.filter((row) => row.repeat_index === 0));
+  const rows = runs.flatMap((run) =>
+    run.rows
+      .filter((row) => row.repeat_index === 0)
+      .map((row) => ({ ...row, reply: lastWords(row, readTrace(run, row)) })),
+  );
   const hasPlaceholder = rows.some((row) => row.task_id === PLACEHOLDER_ID);
   checkDuplicates(rows);
   checkCounts(rows, hasPlaceholder);

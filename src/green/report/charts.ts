@@ -1,116 +1,145 @@
-import { causeLabels, causes } from "../analysis/diagnosis.js";
-import { countText, secondsText, shareText } from "../analysis/wording.js";
-import { type AttemptRow, isTimed } from "../store/records.js";
-import { type Analysis, attachmentType } from "./analysis.js";
-import { type Content, card, type Html, html, table } from "./html.js";
+import { causeLabels } from "../analysis/diagnosis.js";
+import { countText, plural, secondsText, shareText, shortId } from "../analysis/wording.js";
+import { opinionCauses } from "../store/opinions.js";
+import { isTimed } from "../store/records.js";
+import { type Analysis, type AttemptInfo, allAttempts, attachmentType, unreadTraces } from "./analysis.js";
+import { type Content, card, filterButton, groupBy, type Html, html, table, taskLink } from "./html.js";
+
+type Fill = "correct" | "wrong" | "unscored" | "unfinished";
 
 interface Bar {
   label: string;
   /** Counts by the class that colours them. */
-  parts: Partial<Record<"correct" | "wrong" | "unscored", number>>;
+  parts: Partial<Record<Fill, number>>;
   value: string;
-  /** The value as a share, for a run that has an accuracy. */
-  share?: string;
-  /** The filter of the task table that a click sets. */
-  filter?: { name: string; value: string };
+  /** The filters of the task table that a click sets. */
+  filter: Record<string, string>;
+  below?: Content;
 }
 
-const legend = html`<span class="key">Right</span> <span class="key">Not right</span>`;
-const MOST_TOOLS = 20;
-const timeEdges = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600];
-const MOST_TIME_BARS = 7;
+export interface ChartOptions {
+  isPublic: boolean;
+  /** Beside other runs, a bar filters for its own run. */
+  isOneOfSeveral: boolean;
+}
 
-/** With `linked`, a bar filters the task table. */
-export function charts(analysis: Analysis, linked: boolean): Content {
-  if (analysis.run.rows.length === 0) return null;
+const MAX_TOOLS = 20;
+const MAX_TIME_BARS = 7;
+const MAX_ADVICE = 2;
+const timeEdges = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600];
+
+export function charts(analysis: Analysis, { isPublic, isOneOfSeveral }: ChartOptions): Content {
+  const attempts = allAttempts(analysis);
+  if (attempts.length === 0) return null;
+  const scope: Bar["filter"] = isOneOfSeveral ? { run: analysis.side } : {};
+  const withShares = analysis.result.accuracy !== null;
   const chart = (title: string, list: Bar[], note: Content): Content =>
-    list.length > 0 && card(title, bars(list, linked, analysis.result.accuracy !== null), note);
-  const counted = analysis.result.score === null ? "Number of attempts" : legend;
+    list.length > 0 && card(title, bars(list, scope), note);
+  const unread = unreadTraces(analysis);
+  const causeNote = unread > 0 ? `Still reading ${plural(unread, "trace")}…` : "Hints. They never change a score.";
+  const models = [...groupBy(attempts, ({ opinion }) => opinion?.model).keys()].join(", ");
+  const opinionNote = `The opinion of ${models}, which read each trace beside the gold. It may be wrong, and changes no score.`;
+  const files = byAttachment(attempts, withShares);
   return html`<div class="cards">
-    ${chart("By level", byLevel(analysis.run.rows), counted)}
-    ${chart("Failures by cause", byCause(analysis), "Causes are hints, and never change a score.")}
-    ${chart("By attachment type", byAttachment(analysis), counted)}
-    ${isTimed(analysis.run) && chart("By time", byTime(analysis.run.rows), counted)}
-    ${toolCard(analysis)}
+    ${chart("By level", byLevel(attempts, withShares), legend(analysis))}
+    ${chart("Failures by cause", byCause(attempts), causeNote)}
+    ${files.some(({ filter }) => filter.file !== "none") && chart("By attachment type", files, null)}
+    ${isTimed(analysis.run) && chart("By time", byTime(attempts, withShares), null)}
+    ${chart("Why it failed, in a model's opinion", byOpinion(attempts, isPublic), opinionNote)}
+    ${toolCard(analysis, scope)}
   </div>`;
 }
 
-function bars(list: Bar[], linked: boolean, withShares: boolean): Html {
-  const longest = Math.max(1, ...list.map(totalOf));
-  const items = list.map(({ label, parts, value, share, filter }) => {
-    const fills = Object.entries(parts).map(
-      ([kind, count]) =>
-        count > 0 && html`<i class="${kind}" style="width:${((100 * count) / longest).toFixed(2)}%"></i>`,
-    );
-    const body = html`<span>${label}</span><span class="track" aria-hidden="true">${fills}</span><span class="value">${(withShares && share) || value}</span>`;
-    if (!filter || !linked) return html`<li><div class="bar">${body}</div></li>`;
-    return html`<li><button type="button" class="bar" data-filter="${filter.name}" data-value="${filter.value}" title="Show these tasks">${body}</button></li>`;
+function legend({ result }: Analysis): Content {
+  const key = (fill: Fill, text: string): Html => html`<span class="key ${fill}">${text}</span>`;
+  const ended = result.score === null ? key("unscored", "Ended") : [key("correct", "Right"), key("wrong", "Not right")];
+  return [ended, !result.complete && key("unfinished", "Not finished")];
+}
+
+function bars(list: Bar[], scope: Bar["filter"]): Html {
+  const maxTotal = Math.max(1, ...list.map(totalOf));
+  const items = list.map(({ label, parts, value, filter, below }) => {
+    const body = html`<span>${label}</span>${track(parts, maxTotal)}<span class="value">${value}</span>`;
+    return html`<li>${filterButton("bar", { ...scope, ...filter }, label, body)}${below}</li>`;
   });
   return html`<ul class="bars">${items}</ul>`;
 }
 
+export function track(parts: Bar["parts"], total: number): Html {
+  const fills = Object.entries(parts).map(
+    ([fill, count]) => count > 0 && html`<i class="${fill}" style="width:${((100 * count) / total).toFixed(2)}%"></i>`,
+  );
+  return html`<span class="track" aria-hidden="true">${fills}</span>`;
+}
+
 function totalOf({ parts }: Bar): number {
-  return (parts.correct ?? 0) + (parts.wrong ?? 0) + (parts.unscored ?? 0);
+  return Object.values(parts).reduce((total, count) => total + count, 0);
 }
 
-function outcomeBar(label: string, rows: AttemptRow[]): Bar {
-  const count = (verdict: boolean | null): number => rows.filter((row) => row.is_correct === verdict).length;
-  const [correct, wrong, unscored] = [count(true), count(false), count(null)];
-  const [parts, scored] = [{ correct, wrong, unscored }, correct + wrong];
-  if (scored === 0) return { label, parts, value: countText(unscored) };
-  return { label, parts, value: `${correct}/${scored}`, share: shareText(correct, scored) };
+export function fillsOf(attempts: AttemptInfo[]): Record<Fill, number> {
+  const count = (verdict: boolean | null | undefined): number =>
+    attempts.filter(({ row }) => row?.is_correct === verdict).length;
+  return { correct: count(true), wrong: count(false), unscored: count(null), unfinished: count(undefined) };
 }
 
-function groupRows<Key>(rows: AttemptRow[], keyOf: (row: AttemptRow) => Key): Map<Key, AttemptRow[]> {
-  const groups = new Map<Key, AttemptRow[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(row);
-  }
-  return groups;
+function resultBar(label: string, filter: Bar["filter"], attempts: AttemptInfo[], withShares: boolean): Bar {
+  const parts = fillsOf(attempts);
+  const scored = attempts.filter(({ task, row }) => (row ? row.is_correct : task.gold) !== null).length;
+  const share = withShares ? shareText(parts.correct, scored) : `${parts.correct}/${scored}`;
+  return { label, filter, parts, value: scored === 0 ? countText(attempts.length) : share };
 }
 
-function byLevel(rows: AttemptRow[]): Bar[] {
-  return [...groupRows(rows, (row) => row.level)]
+function byLevel(attempts: AttemptInfo[], withShares: boolean): Bar[] {
+  return [...groupBy(attempts, ({ task }) => task.level)]
     .sort(([a], [b]) => a - b)
-    .map(([level, group]) => ({
-      ...outcomeBar(`Level ${level}`, group),
-      filter: { name: "level", value: String(level) },
-    }));
+    .map(([level, group]) => resultBar(`Level ${level}`, { level: String(level) }, group, withShares));
 }
 
-function byAttachment({ run, tasks }: Analysis): Bar[] {
-  return [...groupRows(run.rows, (row) => attachmentType(tasks.get(row.task_id)?.file_name ?? null))]
-    .map(([value, group]) => ({ ...outcomeBar(value, group), filter: { name: "file", value } }))
+function byAttachment(attempts: AttemptInfo[], withShares: boolean): Bar[] {
+  return [...groupBy(attempts, ({ task }) => attachmentType(task))]
+    .map(([file, group]) => resultBar(file, { file }, group, withShares))
     .sort((a, b) => totalOf(b) - totalOf(a));
 }
 
-function byCause({ diagnoses }: Analysis): Bar[] {
-  const found = [...diagnoses.values()];
-  return causes
-    .map((cause) => ({ cause, wrong: found.filter((diagnosis) => diagnosis.cause === cause).length }))
-    .filter(({ wrong }) => wrong > 0)
-    .sort((a, b) => b.wrong - a.wrong)
-    .map(({ cause, wrong }) => ({
-      label: causeLabels[cause],
-      parts: { wrong },
-      value: countText(wrong),
-      filter: { name: "cause", value: cause },
-    }));
+function failureBar(label: string, filter: Bar["filter"], { length }: AttemptInfo[]): Bar {
+  return { label, filter, parts: { wrong: length }, value: countText(length) };
+}
+
+function byCause(attempts: AttemptInfo[]): Bar[] {
+  return [...groupBy(attempts, ({ digest }) => digest?.diagnosis?.cause)]
+    .map(([cause, group]) => failureBar(causeLabels[cause], { cause }, group))
+    .sort((a, b) => totalOf(b) - totalOf(a));
+}
+
+/** Advice may quote the question, so a public report has only the counts. */
+function byOpinion(attempts: AttemptInfo[], isPublic: boolean): Bar[] {
+  const advice = ({ task, repeat, opinion }: AttemptInfo): Html =>
+    html`<p class="advice">${taskLink(task.task_id, repeat, shortId(task.task_id))} ${opinion?.advice}</p>`;
+  return [...groupBy(attempts, ({ opinion }) => opinion?.cause)]
+    .map(([opinion, group]) => ({
+      ...failureBar(opinionCauses[opinion][0], { opinion }, group),
+      below:
+        !isPublic &&
+        [...new Map(group.map((each) => [each.opinion?.advice, each])).values()].slice(0, MAX_ADVICE).map(advice),
+    }))
+    .sort((a, b) => totalOf(b) - totalOf(a));
 }
 
 /** The slow end is the one of interest, so the quickest attempts share the first bar. */
-function byTime(rows: AttemptRow[]): Bar[] {
-  const bins = groupRows(rows, (row) => timeEdges.findLastIndex((edge) => edge <= row.elapsed_time) + 1);
+function byTime(attempts: AttemptInfo[], withShares: boolean): Bar[] {
+  const bins = groupBy(attempts, ({ row }) => row && timeEdges.findLastIndex((edge) => edge <= row.elapsed_time) + 1);
+  if (bins.size === 0) return [];
   const last = Math.max(...bins.keys());
-  const first = Math.max(Math.min(...bins.keys()), last - MOST_TIME_BARS + 1);
-  return Array.from({ length: last - first + 1 }, (_, at) => {
+  const first = Math.max(Math.min(...bins.keys()), last - MAX_TIME_BARS + 1);
+  const ended = Array.from({ length: last - first + 1 }, (_, at) => {
     const bin = first + at;
-    const groups = [...bins].filter(([other]) => Math.max(first, other) === bin).map(([, group]) => group);
-    const isOpenBelow = at === 0 && bin < timeEdges.length;
-    return outcomeBar(timeLabel(isOpenBelow ? undefined : timeEdges[bin - 1], timeEdges[bin]), groups.flat());
+    const group = [...bins].filter(([other]) => Math.max(first, other) === bin).flatMap(([, each]) => each);
+    const [from, to] = [at === 0 && bin < timeEdges.length ? undefined : timeEdges[bin - 1], timeEdges[bin]];
+    return resultBar(timeLabel(from, to), { time: `${from ?? 0}-${to ?? ""}` }, group, withShares);
   });
+  const unfinished = attempts.filter(({ row }) => !row).length;
+  const rest = { label: "not finished", filter: { result: "unfinished" }, parts: { unfinished } };
+  return [...ended, { ...rest, value: countText(unfinished) }].filter((bar) => totalOf(bar) > 0);
 }
 
 function timeLabel(from: number | undefined, to: number | undefined): string {
@@ -119,17 +148,13 @@ function timeLabel(from: number | undefined, to: number | undefined): string {
   return `${from === undefined ? "under" : `${from / size} to`} ${to / size} ${unit}`;
 }
 
-function toolCard({ tools }: Analysis): Content {
+function toolCard({ tools }: Analysis, scope: Bar["filter"]): Content {
   if (tools.length === 0) return null;
-  const rows = tools
-    .slice(0, MOST_TOOLS)
-    .map(({ name, calls, failures, seconds }) => [
-      html`<code>${name.slice(0, 64)}</code>`,
-      countText(calls),
-      countText(failures),
-      secondsText(seconds),
-      secondsText(seconds / calls),
-    ]);
-  const more = tools.length > MOST_TOOLS ? `The ${MOST_TOOLS} most used of ${tools.length}.` : undefined;
-  return card("Tools", table("Tools", ["Tool", "Calls", "Failures", "Time", "Per call"], rows, 1), more);
+  const rows = tools.slice(0, MAX_TOOLS).map(({ name, calls, failures, seconds }) => {
+    const tool = name.slice(0, 64);
+    const button = filterButton("link", { ...scope, tool }, tool, html`<code>${tool}</code>`);
+    return [button, countText(calls), countText(failures), secondsText(seconds), secondsText(seconds / calls)];
+  });
+  const more = tools.length > MAX_TOOLS ? `The ${MAX_TOOLS} most used of ${tools.length}.` : undefined;
+  return card("Tools", table("Tools", ["Tool", "Calls", "Failed", "Time", "Per call"], rows, 1), more);
 }

@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import type { Facts } from "../../core/contract/profile.js";
 import { flagRows } from "../../core/settings/flags.js";
+import { publicText } from "../analysis/settings.js";
 import { runName } from "../analysis/wording.js";
 import { tokenFor } from "../benchmarks/selection.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
@@ -13,7 +14,7 @@ export function commandsFor(runs: readonly StoredRun[], folders: readonly string
   const sides = runs.map((run, at) => (run.source ? "path/to/matrix.jsonl" : (folders[at] ?? "")));
   const scorers = new Set(runs.map((run) => run.environment.settings.scorer));
   const rescored = runs.some((run) => run.source) && scorers.size === 1 && !scorers.has("atomic-agent");
-  const scorer = rescored ? ` --scorer ${quoted([...scorers].join())}` : "";
+  const scorer = rescored ? ` --scorer ${shellWord([...scorers].join())}` : "";
   return [...steps, `gaia compare ${[...new Set(sides)].join(" ")}${scorer} --markdown`].join("\n\n");
 }
 
@@ -31,7 +32,10 @@ function stepsFor(run: StoredRun, folder: string): string {
     return `${title}\n${command(["gaia score path/to/predictions.jsonl"], [...selection(run), scorer, config, ...where])}`;
   }
   const { variables, flags } = executorSetup(agent);
-  const whom: Flag = [agent.kind === "queue" ? "--queue" : "--agent", agent.kind === "executor" ? null : agent.url];
+  const whom: Flag = [
+    agent.kind === "queue" ? "--queue" : "--agent",
+    agent.kind === "executor" ? null : agent.url && portable(agent.url),
+  ];
   const launch = command(
     [...variables, "gaia launch"],
     [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
@@ -47,7 +51,7 @@ function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { 
   for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
     const [flag, takesValue] = flagRows.find(([, row]) => row.variable === name)?.[1].flag.split(" ") ?? [];
     if (flag && takesValue) setup.flags.push([flag, portable(value)]);
-    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${quoted(portable(value))}`);
+    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${shellWord(portable(value))}`);
   }
   return setup;
 }
@@ -76,7 +80,7 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   if (agent.kind === "queue") return "# First start the workers: gaia worker --queue URL";
   if (agent.kind !== "remote") return null;
   if (agent.profile?.strategy !== "wrap")
-    return comment(`First serve ${agent.card?.name ?? "the agent"} at ${agent.url}`);
+    return comment(`First serve ${agent.card?.name ?? "the agent"} at ${portable(agent.url ?? "")}`);
   const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
   return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile.facts)}`);
 }
@@ -84,34 +88,38 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
 function wrapArguments(facts: Facts): string {
   const flags = Object.entries(facts).flatMap(([name, value]) => {
     const isWithheld = value === "[passed through]" || value === "[redacted]";
-    if (name.startsWith("env.")) return `--env ${quoted(name.slice("env.".length) + (isWithheld ? "" : `=${value}`))}`;
-    if (name === "model") return `--model ${quoted(String(value))}`;
+    if (name.startsWith("env."))
+      return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(String(value))}`))}`;
+    if (name === "model") return `--model ${shellWord(publicText(String(value)))}`;
     // The record holds a hash of the template, not its place.
     return name === "state_template" ? "--state-template path/to/template" : [];
   });
-  return [...flags, "--", facts.command ?? "COMMAND"].join(" ");
+  return [...flags, "--", publicText(String(facts.command ?? "COMMAND"))].join(" ");
 }
 
-/** A path under the current folder reads the same on any machine once it is relative. */
+/** The write-up is published, so a private address or a path outside the current folder is left out. */
 function portable(value: string): string {
+  const shown = publicText(value);
+  if (URL.canParse(value) && shown.startsWith("[")) return shown === "[private address]" ? "URL" : value;
   const near = isAbsolute(value) ? relative(process.cwd(), value) : "..";
-  return near.startsWith("..") ? value : `./${near}`;
+  if (!near.startsWith("..")) return `./${near}`;
+  return isAbsolute(value) ? `path/to/${shown}` : value;
 }
 
-const LINE_CHARS = 100;
+const MAX_LINE_CHARS = 100;
 
 function command(start: string[], flags: Flag[]): string {
-  const words = flags.flatMap(([name, value]) => (value === null ? [] : [`${name} ${quoted(String(value))}`]));
+  const words = flags.flatMap(([name, value]) => (value === null ? [] : [`${name} ${shellWord(String(value))}`]));
   const lines: string[] = [];
   for (const word of [...start, ...words]) {
     const last = lines.at(-1);
-    if (last !== undefined && last.length + word.length < LINE_CHARS) lines[lines.length - 1] = `${last} ${word}`;
+    if (last !== undefined && last.length + word.length < MAX_LINE_CHARS) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);
   }
   return lines.join(" \\\n  ");
 }
 
-function quoted(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

@@ -15,24 +15,28 @@ import {
 import { isTimed } from "../store/records.js";
 import type { Analysis } from "./analysis.js";
 import { type Html, html, warnings } from "./html.js";
+import { progressFacts, progressScore } from "./progress.js";
 
-export function headline({ result, run }: Analysis): Html {
+export function headline(analysis: Analysis): Html {
+  const { result, run, isRunning } = analysis;
   const times: Fact[] = [
     ["Average time", secondsText(result.avg_time)],
     ["Time in all", secondsText(result.time_used)],
   ];
   const facts: Fact[] = [
-    ...repeatFacts(result),
+    ...(isRunning ? progressFacts(analysis) : repeatFacts(result)),
     ["Errors", `${countText(result.errors)}${result.timeouts ? ` (${result.timeouts} timed out)` : ""}`],
     ...incidentFacts(result),
     ...(isTimed(run) ? times : []),
-    ...usageFacts(result.usage).sort(([, a], [, b]) => Number(isLong(a)) - Number(isLong(b))),
+    ...usageFacts(isRunning ? { ...result.usage, cost: null } : result.usage).sort(
+      ([, a], [, b]) => Number(isLong(a)) - Number(isLong(b)),
+    ),
   ];
   const items = facts.map(
     ([name, value]) => html`<div class="${isLong(value) ? "wide" : "narrow"}"><dt>${name}</dt><dd>${value}</dd></div>`,
   );
-  return html`${warnings(warningsOf(result))}
-    <div class="card hero"><div>${score(result)}</div><dl class="facts">${items}</dl></div>`;
+  return html`${warnings(warningsOf(isRunning ? { ...result, complete: true } : result))}
+    <div class="card hero"><div>${isRunning ? progressScore(analysis) : score(result)}</div><dl class="facts">${items}</dl></div>`;
 }
 
 function isLong(value: string): boolean {

@@ -40,3 +40,25 @@ export function card(title: string, body: Content, note?: Content): Html {
 export function warnings(texts: readonly string[]): Content {
   return texts.length > 0 && html`<ul class="warnings">${texts.map((text) => html`<li>${text}</li>`)}</ul>`;
 }
+
+/** Sets the task table's filters. `label` names the filter where no menu shows it. */
+export function filterButton(kind: string, filter: Record<string, string>, label: string, body: Content): Html {
+  return html`<button type="button" class="${kind}" data-filter="${String(new URLSearchParams(filter))}" data-label="${label}" title="Show these tasks">${body}</button>`;
+}
+
+/** Opens a task on one of its attempts. */
+export function taskLink(id: string, repeat: number, body: Content): Html {
+  return html`<button type="button" class="link id" data-task="${id}" data-repeat="${repeat}">${body}</button>`;
+}
+
+/** Items whose key is undefined are left out. */
+export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key | undefined): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(item);
+  }
+  return groups;
+}

@@ -1,111 +1,104 @@
-import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { packagePath, packageVersion } from "../../core/process/package.js";
-import { compareRuns, solePair, whyIncomparable } from "../analysis/comparison.js";
-import { settingsOf } from "../analysis/settings.js";
-import { scopeText } from "../analysis/wording.js";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { spanFinder } from "../analysis/gold.js";
+import { sum } from "../analysis/statistics.js";
+import { countText } from "../analysis/wording.js";
 import { writeExport } from "../store/files.js";
+import { imagePath } from "../store/images.js";
 import type { StoredRun } from "../store/records.js";
-import { type Analysis, analyse } from "./analysis.js";
-import { charts } from "./charts.js";
-import { headline } from "./headline.js";
-import { type Html, html, table, warnings } from "./html.js";
+import { type Analysis, allAttempts, analyse, withoutInventedTools } from "./analysis.js";
+import type { TaskData, TurnData } from "./data.js";
+import { documentEnd } from "./document.js";
+import { runPage } from "./page.js";
 import { taskData } from "./task-data.js";
-import { taskLines, taskTable } from "./task-table.js";
-import { settingRow, sideBadge, versus } from "./versus.js";
+import { taskLines } from "./task-lines.js";
 
 export interface ReportOptions {
   /** Leaves out questions, answers, errors and traces. */
   isPublic?: boolean;
+  /** The room for tool results, in characters, and for images, in bytes. */
+  limits?: typeof LIMITS;
 }
+
+const LIMITS = { results: 20e6, images: 10e6 };
+const MIN_RESULT_CHARS = 200;
+/** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
+const MAX_PLAIN_CHARS = 16_384;
 
 /** Writes one HTML file that needs no network. It goes out in pieces, so a long run never sits in memory. */
-export function writeReport(path: string, runs: readonly StoredRun[], { isPublic = false }: ReportOptions = {}): void {
-  writeExport(path, page(runs, isPublic));
+export function writeReport(path: string, runs: readonly StoredRun[], options: ReportOptions = {}): void {
+  writeExport(path, reportPieces(runs, options));
 }
 
-function* page(runs: readonly StoredRun[], isPublic: boolean): Generator<string> {
-  const analyses = runs.map((run, at) => analyse(run, at, isPublic));
-  const obstacle = whyIncomparable(runs);
-  const comparison = obstacle ? undefined : compareRuns(runs, { isPublic });
-  const lines = taskLines(analyses);
-  const script = bundledScript();
-  const solo = analyses.length === 1 ? analyses[0] : undefined;
-  const summary = solo
-    ? [headline(solo), charts(solo, true)]
-    : comparison
-      ? versus(comparison)
-      : warnings([`These runs have no paired test. ${obstacle}`]);
-
-  yield opening(analyses, script).markup;
-  yield html`<section id="summary" aria-labelledby="summary-title"><h2 id="summary-title" class="unseen">Summary</h2>${summary}</section>
-    <section id="tasks"><h2>Tasks</h2>`.markup;
-  for (const piece of taskTable(analyses, lines, { isPublic, pair: comparison && solePair(comparison) })) {
-    yield piece.markup;
+function* reportPieces(runs: readonly StoredRun[], { isPublic, limits = LIMITS }: ReportOptions): Generator<string> {
+  // A file does not update, so it shows a running run as unfinished.
+  const analyses = runs.map((run, at) => ({ ...analyse(run, at), isRunning: false }));
+  if (isPublic) yield runPage(analyses.map(withoutInventedTools), { kind: "report", isPublic }).markup;
+  else {
+    const maxChars = resultLimit(analyses, limits.results);
+    const notice = `Tool results take over ${limits.results / 1e6} MB, so this file shortens each to ${countText(maxChars)} characters, and searches only those. To read and search them whole, run: gaia view RUN`;
+    yield runPage(analyses, { kind: "report", notices: Number.isFinite(maxChars) ? [notice] : [] }).markup;
+    const images = new Set<string>();
+    for (const [index, { task }] of taskLines(analyses).entries()) {
+      const data = taskData(analyses, task);
+      shortenResults(data, maxChars);
+      for (const name of turnsOf(data).flatMap((turn) => turn.images ?? [])) images.add(name);
+      yield taskBlock(index, JSON.stringify(data));
+    }
+    yield* imageBlocks(runs, images, limits.images);
   }
-  yield html`</section>${!solo && analyses.map(ownSection)}${settings(analyses, isPublic)}</main>${footer(isPublic)}`
-    .markup;
-  if (!isPublic) {
-    yield asset("dialog.html");
-    for (const [index, line] of lines.entries()) yield taskData(analyses, line, index);
+  yield documentEnd().markup;
+}
+
+/** The length to which the longest results must be cut so that all fit. Infinity when they fit whole. */
+function resultLimit(analyses: Analysis[], room: number): number {
+  const sizes = analyses.flatMap(allAttempts).flatMap(({ digest }) => digest?.resultChars ?? []);
+  if (sum(sizes) <= room) return Infinity;
+  let left = room;
+  for (const [at, size] of sizes.sort((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - at));
+    if (size > share) return Math.max(share, MIN_RESULT_CHARS);
+    left -= size;
   }
-  yield `<script type="module">${script}</script>\n</body>\n</html>\n`;
+  return Infinity;
 }
 
-function asset(name: string): string {
-  // A browser hashes a script after turning CRLF into LF.
-  return readFileSync(packagePath(`assets/report/${name}`), "utf8").replaceAll("\r\n", "\n");
+function turnsOf({ runs }: TaskData): TurnData[] {
+  return runs.flatMap(({ attempts }) => attempts.flatMap(({ turns }) => turns));
 }
 
-/** The modules become one, in the order that they depend on each other. Each import must be on a line of its own. */
-function bundledScript(): string {
-  const modules = ["dom.js", "data.js", "trace.js", "dialog.js", "table.js"].map(asset);
-  return modules.join("\n").replace(/^import .*\n|^export /gm, "");
+/** The passage that holds the gold is kept. */
+function shortenResults(data: TaskData, maxChars: number): void {
+  const findGold = spanFinder(data.task.gold ?? "");
+  const shortened = (text: string, holdsGold = false): string => {
+    if (text.length <= maxChars) return text;
+    const [start = 0, end = 0] = (holdsGold && findGold(text)[0]) || [];
+    const passage = end > maxChars ? `\n[…]\n${text.slice(Math.max(0, start - 100), end + 100)}` : "";
+    return `${text.slice(0, maxChars)}${passage}\n[Shortened from ${countText(text.length)} characters. gaia view shows it whole.]`.toWellFormed();
+  };
+  for (const turn of turnsOf(data)) {
+    // A side request often holds a whole page.
+    if (turn.kind === "side" && turn.text) turn.text = shortened(turn.text);
+    for (const call of turn.calls ?? []) call.output &&= shortened(call.output, call.holdsGold);
+  }
 }
 
-function opening(analyses: Analysis[], script: string): Html {
-  const title = analyses.map((analysis) => analysis.name).join(" vs ");
-  const digest = createHash("sha256").update(script).digest("base64");
-  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${digest}'; base-uri 'none'; form-action 'none'`;
-  const scopes = [...new Set(analyses.map(analyses.length === 1 ? description : ({ result }) => scopeText(result)))];
-  return html`<!doctype html>
-    <html lang="en"><head><meta charset="utf-8">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy" content="${policy}">
-    <title>${title} · GAIA report</title>
-    <style>${{ markup: ["page.css", "charts.css", "tasks.css", "trace.css"].map(asset).join("") }}</style>
-    </head><body>
-    <header class="top">
-      <div><p class="eyebrow">GAIA report</p><h1>${title}</h1><p class="muted">${scopes.join(" / ")}</p></div>
-      <nav aria-label="Sections"><a href="#summary">Summary</a><a href="#tasks">Tasks</a><a href="#settings">Settings</a></nav>
-    </header><main>`;
+/** The browser skips such a block until `browser/sources.ts` asks for it. */
+function taskBlock(index: number, json: string): string {
+  if (json.length > MAX_PLAIN_CHARS) {
+    return `<script type="application/gzip" id="task-${index}">${gzipSync(json, { level: 3 }).toString("base64")}</script>\n`;
+  }
+  return `<script type="application/json" id="task-${index}">${json.replaceAll("<", "\\u003c")}</script>\n`;
 }
 
-function description({ result, run }: Analysis): string {
-  const started = run.environment.started_at.replace(/^(.{10})T(\d\d:\d\d).*Z$/, "$1 $2 UTC");
-  return [result.model, scopeText(result), started].filter(Boolean).join(" · ");
-}
-
-function ownSection(analysis: Analysis): Html {
-  return html`<section><h2>${sideBadge(analysis.side)} ${analysis.name}</h2>
-    <p class="muted">On all its own tasks · ${description(analysis)}</p>
-    ${headline(analysis)}${charts(analysis, false)}</section>`;
-}
-
-function settings(analyses: Analysis[], isPublic: boolean): Html {
-  const runs = analyses.map((analysis) => analysis.run);
-  const rows = settingsOf(runs, { isPublic }).map(settingRow);
-  const head = ["Setting", ...analyses.map(({ side, name }) => html`${sideBadge(side)} ${name}`)];
-  const body =
-    analyses.length > 1
-      ? table("Settings", head, rows)
-      : html`<dl class="settings">${rows.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
-  return html`<section id="settings"><h2>Settings</h2><div class="card">${body}</div></section>`;
-}
-
-function footer(isPublic: boolean): Html {
-  const terms = isPublic
-    ? "This report holds no question, answer or trace."
-    : html`This file holds questions, answers and traces. GAIA's may not be shared: publish the output of <code>gaia report --public</code> instead.`;
-  return html`<footer>${terms} Written by gaia-agentbeats ${packageVersion()}.</footer>`;
+/** Where an image finds no room, its place in the trace says so. */
+function* imageBlocks(runs: readonly StoredRun[], names: Set<string>, room: number): Generator<string> {
+  let left = room;
+  for (const name of names) {
+    const path = runs.map(({ dir }) => imagePath(dir, name)).find(existsSync);
+    if (!path || statSync(path).size > left) continue;
+    const bytes = readFileSync(path);
+    left -= bytes.length;
+    yield `<script type="text/plain" id="image-${name}">${bytes.toString("base64")}</script>\n`;
+  }
 }

@@ -1,46 +1,65 @@
-import { gzipSync } from "node:zlib";
-import { causeLabels, goldSighting } from "../analysis/diagnosis.js";
-import { type Fact, secondsText, stepsTitle, usageFacts, verdictOf } from "../analysis/wording.js";
-import { type AttemptRow, isTimed } from "../store/records.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import { causeLabels, type Diagnosis, diagnose } from "../analysis/diagnosis.js";
+import { goldFinder } from "../analysis/gold.js";
+import { timelineOf } from "../analysis/timeline.js";
+import { type Fact, secondsText, stepsTitle, usageFacts } from "../analysis/wording.js";
+import { type Opinion, opinionCauses } from "../store/opinions.js";
+import { isTimed, type TaskRecord } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
-import type { Analysis } from "./analysis.js";
-import type { TaskLine } from "./task-table.js";
+import type { Analysis, AttemptInfo } from "./analysis.js";
+import type { AttemptData, TaskData, TurnData } from "./data.js";
+import { turnData } from "./turns.js";
 
-/** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
-const PLAIN_CHARS = 16_384;
-
-/** A task's gated text and traces, in a block that the browser skips until `assets/report/data.js` asks for it. */
-export function taskData(analyses: Analysis[], { task, attempts }: TaskLine, index: number): string {
-  const runs = analyses.map((analysis, at) => ({
+/** A task's gated text with every run's traces of it. */
+export function taskData(analyses: Analysis[], task: TaskRecord): TaskData {
+  const runs = analyses.map((analysis) => ({
     side: analysis.side,
     name: analysis.name,
-    attempts: (attempts[at] ?? []).map((row) => attemptData(analysis, row)),
+    attempts: (analysis.attempts.get(task.task_id) ?? [])
+      .filter(({ state }) => state !== "pending")
+      .map((attempt) => attemptData(analysis, attempt)),
   }));
-  const owner = analyses.find(({ tasks }) => tasks.has(task.task_id));
-  const json = JSON.stringify({ task, stepsTitle: owner && stepsTitle(owner.run), runs });
-  if (json.length > PLAIN_CHARS) {
-    return `<script type="application/gzip" id="task-${index}">${gzipSync(json, { level: 3 }).toString("base64")}</script>\n`;
-  }
-  return `<script type="application/json" id="task-${index}">${json.replaceAll("<", "\\u003c")}</script>\n`;
+  const owner = analyses.find(({ attempts }) => attempts.has(task.task_id));
+  return { task, stepsTitle: owner ? stepsTitle(owner.run) : "", runs };
 }
 
-function attemptData({ run, tasks, diagnoses }: Analysis, row: AttemptRow): object {
-  const diagnosis = diagnoses.get(row);
-  const [task, trace] = [tasks.get(row.task_id), readTrace(run, row)];
-  // Members number their steps apart, so a step does not name one event.
-  const sighting = task && typeof diagnosis?.step === "number" ? goldSighting(task, trace) : undefined;
-  const time: Fact[] = isTimed(run) ? [["Time", secondsText(row.elapsed_time)]] : [];
+function attemptData({ run }: Analysis, attempt: AttemptInfo): AttemptData {
+  const { task, repeat, state, row, digest, opinion, activity } = attempt;
+  const trace = readTrace(run, { task_id: task.task_id, repeat_index: repeat });
+  const diagnosis = digest ? digest.diagnosis : row && diagnose(task, row, trace);
+  const usage = row?.usage ?? activity?.usage;
+  const time: Fact[] = row && isTimed(run) ? [["Time", secondsText(row.elapsed_time)]] : [];
   return {
-    verdict: verdictOf(row),
-    answer: row.predicted_answer,
-    reply: row.reply,
-    error: row.error,
-    cause: diagnosis && {
-      label: causeLabels[diagnosis.cause],
-      detail: diagnosis.detail,
-      event: sighting && trace.indexOf(sighting),
-    },
-    facts: [...time, ...(row.usage ? usageFacts(row.usage) : [])],
-    trace,
+    repeat,
+    state,
+    answer: row?.predicted_answer,
+    error: row?.error,
+    cause: diagnosis ? causeData(diagnosis) : undefined,
+    opinion: opinion && opinionData(opinion),
+    facts: [...time, ...(usage ? usageFacts(usage) : [])].map(([name, value]) => `${name}: ${value}`).join(" · "),
+    turns: turnsOf(attempt, trace),
   };
+}
+
+function causeData({ cause, detail }: Diagnosis): AttemptData["cause"] {
+  return { label: causeLabels[cause], detail };
+}
+
+function opinionData({ cause, model, step, advice }: Opinion): AttemptData["opinion"] {
+  const source = `A model's opinion (${model})${step === null ? "" : `: it first went wrong at step ${step}`}`;
+  return { label: opinionCauses[cause][0], source, advice };
+}
+
+function turnsOf({ task, row, opinion }: AttemptInfo, trace: readonly TraceEvent[]): TurnData[] {
+  const holdsGold = goldFinder(task);
+  const turns = timelineOf(trace).map((entry) => turnData(entry, holdsGold));
+  const sighting = turns.find(({ calls }) => calls?.some((call) => call.holdsGold));
+  if (sighting) sighting.tags = [{ kind: "gold-seen", text: "The gold is in a result" }];
+  const blamed = turns.find(({ step, member = null }) => step === opinion?.step && member === opinion?.member);
+  if (blamed)
+    blamed.tags = [...(blamed.tags ?? []), { kind: "opinion", text: "First wrong step, in a model's opinion" }];
+  if (trace.length === 0) turns.push({ kind: "note", title: "No steps were recorded" });
+  const lastWords = turns.findLast(({ kind }) => kind === "step")?.text;
+  if (row?.reply && row.reply !== lastWords) turns.push({ kind: "reply", title: "Reply", text: row.reply });
+  return turns;
 }

@@ -1,79 +1,46 @@
-import { type Cause, causeLabels, causes } from "../analysis/diagnosis.js";
-import { type Outcome, outcomeLabels, outcomes, type Pairing } from "../analysis/pairing.js";
+import { causeLabels } from "../analysis/diagnosis.js";
 import { mean } from "../analysis/statistics.js";
 import { taskMean } from "../analysis/summary.js";
-import { countText, secondsText, shortId, type Verdict, verdictOf } from "../analysis/wording.js";
-import { type AttemptRow, isTimed, type TaskRecord } from "../store/records.js";
-import { type Analysis, attachmentType } from "./analysis.js";
+import { countText, secondsText, shortId } from "../analysis/wording.js";
+import { type AttemptRow, isTimed } from "../store/records.js";
+import type { Analysis, AttemptInfo } from "./analysis.js";
+import { stateLabels } from "./data.js";
 import { type Content, type Html, html } from "./html.js";
-import { sideBadge } from "./versus.js";
-
-/** A task with each run's attempts at it. */
-export interface TaskLine {
-  task: TaskRecord;
-  attempts: AttemptRow[][];
-  /** Whether the runs that finished it did differently. */
-  differs: boolean;
-}
+import { attemptTags, rowsOf, type TaskLine } from "./task-lines.js";
+import { changeLabels, sideBadge } from "./versus.js";
 
 interface Column {
+  /** Its class, and unless `key` is given, its name in the address. */
   kind: string;
+  key?: string;
+  isNumber?: boolean;
   head: Content;
   cell(line: TaskLine): Content;
   /** What to sort by, where the cell's text will not do. */
   order?(line: TaskLine): number;
 }
 
-const verdictLabels: Record<Verdict, string> = {
-  correct: "Right",
-  wrong: "Wrong",
-  timeout: "Time-out",
-  error: "Error",
-  unscored: "Unscored",
-};
-
-/** The tasks of all the runs, those on which they differ first. */
-export function taskLines(analyses: Analysis[]): TaskLine[] {
-  const tasks = new Map<string, TaskRecord>();
-  for (const task of analyses.flatMap(({ run }) => run.tasks))
-    if (!tasks.has(task.task_id)) tasks.set(task.task_id, task);
-  const lines = [...tasks.values()].map((task) => {
-    const attempts = analyses.map((analysis) => analysis.attempts.get(task.task_id) ?? []);
-    return { task, attempts, differs: new Set(attempts.filter((rows) => rows.length > 0).map(taskMean)).size > 1 };
-  });
-  return lines.sort((a, b) => Number(b.differs) - Number(a.differs));
-}
-
-export function* taskTable(
-  analyses: Analysis[],
-  lines: TaskLine[],
-  { isPublic, pair }: { isPublic: boolean; pair?: Pairing },
-): Generator<Html> {
+export function taskTable(analyses: Analysis[], lines: TaskLine[], isPublic: boolean): Html {
   const columns = columnsFor(analyses, isPublic);
-  const outcomeOf = new Map(
-    outcomes.flatMap((name) => (pair?.task_ids[name] ?? []).map((id): [string, Outcome] => [id, name])),
-  );
+  const classOf = ({ kind, isNumber }: Column): string => (isNumber ? `number ${kind}` : kind);
   const heads = columns.map(
-    ({ kind, head }) => html`<th scope="col" class="${kind}"><button type="button">${head}</button></th>`,
+    (column) =>
+      html`<th scope="col" class="${classOf(column)}" data-sort="${column.key ?? column.kind}"><button type="button">${column.head}</button></th>`,
   );
-  const idChars = lines.reduce((most, { task }) => Math.max(most, shortId(task.task_id).length), 6);
-  yield html`${controls(analyses, lines, isPublic, pair)}
-    <div class="card flush"><div class="scroll"><table id="task-table" style="--runs:${analyses.length};--task-width:${8 * Math.min(idChars, 20)}px"><thead><tr>${heads}</tr></thead><tbody>`;
-  for (const [index, line] of lines.entries()) {
-    const { task, attempts, differs } = line;
-    const results = [...new Set(attempts.flat().map(verdictOf)), differs && "differs", outcomeOf.get(task.task_id)];
+  const tagged = lines.map((line) => ({ line, tags: attemptTags(analyses, line) }));
+  const rows = tagged.map(({ line, tags }, index) => {
     const cells = columns.map(
-      ({ kind, cell, order }) =>
-        html`<td class="${kind}"${order && html` data-order="${order(line)}"`}>${cell(line)}</td>`,
+      (column) =>
+        html`<td class="${classOf(column)}"${column.order && html` data-order="${column.order(line)}"`}>${column.cell(line)}</td>`,
     );
-    yield html`<tr data-index="${index}" data-id="${task.task_id}" data-level="${task.level}" data-file="${attachmentType(task.file_name)}"
-      data-result="${results.filter(Boolean).join(" ")}" data-cause="${causesOf(analyses, attempts.flat()).join(" ")}">${cells}</tr>`;
-  }
-  yield html`</tbody></table></div><p id="no-match" class="note" hidden>No task matches.</p></div>`;
-}
-
-function causesOf(analyses: Analysis[], rows: AttemptRow[]): Cause[] {
-  return [...new Set(analyses.flatMap(({ diagnoses }) => rows.flatMap((row) => diagnoses.get(row)?.cause ?? [])))];
+    return html`<tr data-live="row ${line.task.task_id}" data-index="${index}" data-id="${line.task.task_id}" data-attempts="${JSON.stringify(tags)}">${cells}</tr>`;
+  });
+  const idChars = lines.reduce((max, { task }) => Math.max(max, shortId(task.task_id).length), 6);
+  const present = new Set(tagged.flatMap(({ tags }) => tags.flatMap((attempt) => attempt[3])));
+  return html`${controls(present, isPublic)}
+    <div class="card flush"><div class="scroll"><table id="task-table" style="--runs:${analyses.length};--task-width:${8 * Math.min(idChars, 20)}px">
+    <thead><tr data-live="head">${heads}</tr></thead><tbody>${rows}</tbody></table></div>
+    <p id="no-match" class="note" hidden>No task matches.</p></div>`;
 }
 
 function columnsFor(analyses: Analysis[], isPublic: boolean): Column[] {
@@ -98,12 +65,13 @@ function columnsFor(analyses: Analysis[], isPublic: boolean): Column[] {
 }
 
 function soloColumns(analysis: Analysis, isPublic: boolean): (Column | false)[] {
-  const rowsOf = (line: TaskLine): AttemptRow[] => line.attempts.flat();
+  const ended = (line: TaskLine): AttemptRow[] => rowsOf(line.attempts.flat());
   const average = (kind: string, head: string, value: (row: AttemptRow) => number, text: typeof countText): Column => ({
-    kind: `number ${kind}`,
+    kind,
+    isNumber: true,
     head,
-    cell: (line) => rowsOf(line).length > 0 && text(mean(rowsOf(line).map(value))),
-    order: (line) => mean(rowsOf(line).map(value)),
+    cell: (line) => ended(line).length > 0 && text(mean(ended(line).map(value))),
+    order: (line) => mean(ended(line).map(value)),
   });
   const { usage } = analysis.result;
   const tokens = (row: AttemptRow): number => (row.usage?.prompt_tokens ?? 0) + (row.usage?.completion_tokens ?? 0);
@@ -111,10 +79,10 @@ function soloColumns(analysis: Analysis, isPublic: boolean): (Column | false)[] 
     {
       kind: "answer",
       head: isPublic ? "Result" : "Answer",
-      cell: (line) => answers(rowsOf(line), isPublic),
-      order: (line) => taskMean(rowsOf(line)),
+      cell: (line) => answers(line.attempts.flat(), isPublic),
+      order: (line) => taskMean(ended(line)),
     },
-    { kind: "cause", head: "Cause", cell: (line) => causeTags(analysis, rowsOf(line)) },
+    { kind: "cause", head: "Cause", cell: (line) => causeTags(line.attempts.flat()) },
     usage.steps !== null && average("steps", "Steps", (row) => row.usage?.steps ?? 0, countText),
     usage.prompt_tokens !== null && average("tokens", "Tokens", tokens, countText),
     isTimed(analysis.run) && average("time", "Time", (row) => row.elapsed_time, secondsText),
@@ -122,68 +90,71 @@ function soloColumns(analysis: Analysis, isPublic: boolean): (Column | false)[] 
 }
 
 function sideColumn(analysis: Analysis, at: number, isPublic: boolean): Column {
-  const rowsOf = (line: TaskLine): AttemptRow[] => line.attempts[at] ?? [];
+  const cell = (line: TaskLine): Html => {
+    const [attempts = [], change] = [line.attempts[at], line.changes[at]];
+    const changed =
+      (change === "fixed" || change === "broken") && html`<span class="tag ${change}">${changeLabels[change]}</span>`;
+    return html`${sideBadge(analysis.side)}<div>${answers(attempts, isPublic)}<div class="tags">${changed}${causeTags(attempts)}</div></div>`;
+  };
   return {
     kind: "side",
+    key: analysis.side,
     head: html`${sideBadge(analysis.side)} ${clipped(analysis.name, 28)}`,
-    cell: (line) =>
-      html`${sideBadge(analysis.side)}<div>${answers(rowsOf(line), isPublic)}${causeTags(analysis, rowsOf(line))}</div>`,
-    order: (line) => taskMean(rowsOf(line)),
+    cell,
+    order: (line) => taskMean(rowsOf(line.attempts[at] ?? [])),
   };
 }
 
-function answers(rows: AttemptRow[], isPublic: boolean): Content {
-  if (rows.length === 0) return html`<span class="muted">Not run</span>`;
-  return rows.map((row) => {
-    const verdict = verdictOf(row);
-    const answer = isPublic ? "" : clipped(row.predicted_answer ?? "", 80);
-    const words = isPublic ? verdictLabels[verdict] : "no answer";
-    return html`<div class="attempt"><span class="mark ${verdict}" role="img" aria-label="${verdictLabels[verdict]}"></span>${answer || html`<span class="muted">${words}</span>`}</div>`;
+function answers(attempts: AttemptInfo[], isPublic: boolean): Content {
+  const started = attempts.filter(({ state }) => state !== "pending");
+  if (started.length === 0) return html`<span class="muted">${stateLabels.pending}</span>`;
+  return started.map(({ state, row, activity }) => {
+    const answer = isPublic ? "" : clipped(row?.predicted_answer ?? "", 80);
+    const progress = state === "running" ? clipped(activity?.latest ?? "", 48) : stateLabels[state];
+    const words = isPublic ? stateLabels[state] : row ? "no answer" : progress;
+    return html`<div class="attempt"><span class="mark ${state}" role="img" aria-label="${stateLabels[state]}"></span>${answer || html`<span class="muted">${words}</span>`}</div>`;
   });
 }
 
-function clipped(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+function clipped(text: string, maxChars: number): string {
+  return text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text;
 }
 
-function causeTags(analysis: Analysis, rows: AttemptRow[]): Content {
-  return causesOf([analysis], rows).map((cause) => html`<span class="tag">${causeLabels[cause]}</span>`);
-}
-
-function controls(analyses: Analysis[], lines: TaskLine[], isPublic: boolean, pair?: Pairing): Html {
-  const rows = lines.flatMap((line) => line.attempts.flat());
-  const [verdicts, found] = [new Set<string>(rows.map(verdictOf)), causesOf(analyses, rows)];
-  const results = [
-    ...(analyses.length > 1 ? [["differs", "Runs differ"]] : []),
-    ...(pair ? Object.entries(outcomeLabels(pair)) : []),
-    ...Object.entries(verdictLabels).filter(([verdict]) => verdicts.has(verdict)),
+function causeTags(attempts: AttemptInfo[]): Content {
+  const causes = new Set(attempts.flatMap(({ digest }) => digest?.diagnosis?.cause ?? []));
+  return [
+    [...causes].map((cause) => html`<span class="tag">${causeLabels[cause]}</span>`),
+    attempts.some(({ row }) => row?.usage?.leaks) && html`<span class="tag warn">Leak</span>`,
   ];
-  const distinct = (valueFor: (task: TaskRecord) => string): string[] =>
-    [...new Set(lines.map(({ task }) => valueFor(task)))].sort();
+}
+
+const resultLabels = {
+  ...changeLabels,
+  differs: "Runs differ",
+  ...stateLabels,
+  unfinished: "Not finished",
+  unstable: "Unstable across repeats",
+  leak: "Leak withheld",
+};
+
+/** `present` are the tags that some attempt has. A menu offers only those. */
+function controls(present: Set<string>, isPublic: boolean): Html {
+  const select = (name: string, label: string, labels: Record<string, string> | ((value: string) => string)): Html => {
+    const values = [...present].flatMap((tag) => (tag.startsWith(`${name}:`) ? [tag.slice(name.length + 1)] : []));
+    const options =
+      typeof labels === "function"
+        ? values.sort().map((value) => [value, labels(value)])
+        : Object.entries(labels).filter(([value]) => values.includes(value));
+    const choices = options.map(([value, text]) => html`<option value="${value}">${text}</option>`);
+    return html`<select name="${name}" data-live="${name}" aria-label="${label}"><option value="">Any ${label.toLowerCase()}</option>${choices}</select>`;
+  };
   const hint = isPublic ? "Search tasks" : "Search tasks and traces";
   return html`<form id="filters" class="filters" aria-label="Filter the tasks" autocomplete="off">
     <input type="search" name="search" aria-label="${hint}" placeholder="${hint}">
-    ${select("result", "Result", results)}
-    ${select(
-      "level",
-      "Level",
-      distinct((task) => String(task.level)).map((level) => [level, `Level ${level}`]),
-    )}
-    ${select(
-      "cause",
-      "Cause",
-      causes.filter((cause) => found.includes(cause)).map((cause) => [cause, causeLabels[cause]]),
-    )}
-    ${select(
-      "file",
-      "Attachment",
-      distinct((task) => attachmentType(task.file_name)).map((type) => [type, type]),
-    )}
-    <output id="count"></output>
+    ${select("result", "Result", resultLabels)}
+    ${select("level", "Level", (level) => `Level ${level}`)}
+    ${select("cause", "Cause", causeLabels)}
+    ${select("file", "Attachment", (type) => type)}
+    <span id="chips"></span><output id="count"></output>
   </form>`;
-}
-
-function select(name: string, label: string, options: string[][]): Html {
-  const choices = options.map(([value, text]) => html`<option value="${value}">${text}</option>`);
-  return html`<select name="${name}" aria-label="${label}"><option value="">Any ${label.toLowerCase()}</option>${choices}</select>`;
 }

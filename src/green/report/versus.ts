@@ -1,9 +1,17 @@
 import { type Comparison, type Pair, type Side, solePair } from "../analysis/comparison.js";
 import { sidesTable, timeSentence, unsharedLines } from "../analysis/comparison-wording.js";
-import { conclusionOf, outcomeLabels, outcomes, testText } from "../analysis/pairing.js";
+import { conclusionOf, testText } from "../analysis/pairing.js";
 import { intervalText, percentText, plural } from "../analysis/wording.js";
 import { axis, intervalPlot } from "./headline.js";
-import { type Content, card, type Html, html, table } from "./html.js";
+import { type Content, card, filterButton, type Html, html, table } from "./html.js";
+import type { Change } from "./task-lines.js";
+
+export const changeLabels: Record<Change, string> = {
+  fixed: "Fixed",
+  broken: "Broken",
+  both: "Still right",
+  neither: "Still wrong",
+};
 
 export function versus(comparison: Comparison): Html {
   const pair = solePair(comparison);
@@ -29,19 +37,27 @@ function sideLine({ side, label, accuracy, accuracy_ci95 }: Side): Html {
 }
 
 function pairBlock(pair: Pair): Html {
-  const labels = outcomeLabels(pair);
-  const tiles = outcomes.map(
-    (outcome) =>
-      html`<button type="button" data-filter="result" data-value="${outcome}" title="Show these tasks"><strong>${pair[outcome]}</strong> ${labels[outcome]}</button>`,
-  );
+  const tile = (change: Change, count: number, meaning: string): Html =>
+    filterButton(
+      change,
+      { result: change },
+      "",
+      html`<strong>${count}</strong> ${changeLabels[change]} <small>${meaning}</small>`,
+    );
+  const hasRepeats = pair.test !== "mcnemar";
+  const tiles = [
+    tile("fixed", pair.only_b, hasRepeats ? "right more often in B" : "wrong in A, right in B"),
+    tile("broken", pair.only_a, hasRepeats ? "right less often in B" : "right in A, wrong in B"),
+    tile("both", pair.both, hasRepeats ? "as often in both" : "in both runs"),
+    tile("neither", pair.neither, "in both runs"),
+  ];
   return html`<p class="conclusion">${conclusionOf(pair)}</p>
     <p class="muted">${testText(pair)}. ${timeSentence(pair)}</p>
     <div class="tiles">${tiles}</div>`;
 }
 
 function differences({ differences, runs }: Comparison): Content {
-  if (differences.length === 0)
-    return card("Settings that differ", html`<p>None: every recorded setting is the same.</p>`);
+  if (differences.length === 0) return html`<p class="note">Every recorded setting is the same.</p>`;
   const head = ["Setting", ...runs.map((run) => html`${sideBadge(run.side)} ${run.label}`)];
   return card("Settings that differ", table("Settings that differ", head, differences.map(settingRow)));
 }

@@ -87,7 +87,7 @@ export function writeExport(path: string, content: Content): void {
 
 /** All that a run writes but its report. Some systems ignore the case of names. */
 const RUN_ENTRY =
-  /^(environment\.json|(tasks|matrix|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
+  /^(environment\.json|(tasks|matrix|unscored|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
 
 export function refuseRunFile(path: string): void {
   const real = existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);

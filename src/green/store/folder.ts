@@ -115,7 +115,7 @@ export function refuseUsedFolder(dir: string): void {
 function ignoreInGit(dir: string): void {
   const shared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
   const patterns = shared
-    ? [...RUN_FILES, "run.log", "traces/", "images/", `${LOCK_PREFIX}*`].map((name) => `/${name}`)
+    ? [...RUN_FILES, "run.log", "diagnoses.jsonl", "traces/", "images/", `${LOCK_PREFIX}*`].map((name) => `/${name}`)
     : ["*"];
   const lines = [...(shared ? [""] : []), "# A run holds gated questions and answers.", ...patterns];
   appendFileSync(join(dir, ".gitignore"), `${lines.join("\n")}\n`);

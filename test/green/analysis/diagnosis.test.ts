@@ -9,6 +9,9 @@ const blocked = { type: "note", kind: "search_blocked", text: "captcha" };
 const sheet = { file_name: "1234.xlsx" };
 const wrong = row("a", false);
 const page = (text) => step(3, "read_page", { url: "https://example.org/" }, text);
+const answered = (predicted_answer) => row("a", false, { predicted_answer });
+const said = (text) => ({ ...step(1, "", {}, "", { text })[0], calls: [] });
+const broken = step(1, "read_file", { name: "a.csv" }, "Error: No such file: a.csv", { failed: true });
 
 it.each([
   ["timeout", "the time ran out", {}, failure("a", "timeout"), []],
@@ -29,6 +32,25 @@ it.each([
   ["plain-wrong", "a one-digit gold stands in a long page", { gold: "3" }, wrong, page("see 3 ".repeat(99))],
   ["plain-wrong", "the question names the gold", { question: "Oslo or Bergen?" }, wrong, page("Oslo")],
   ["plain-wrong", "a search repeats its query", {}, wrong, step(1, "web_search", { query: "Oslo" }, "Oslo")],
+  ["gold-in-reply", "only the model's last words hold it", {}, wrong, [said("Oslo, I think. <answer>Bergen</answer>")]],
+  ["no-tool", "the model answered at once", {}, wrong, [prompt(), said("<answer>Bergen</answer>")]],
+  ["error-as-answer", "the answer is a tool's error", {}, answered("No such file: a.csv"), broken],
+  ["plain-wrong", "the answer is one word of an error", {}, answered("file"), broken],
+  ...[
+    ["17", "17,000"],
+    ["0.25", "25%"],
+    ["3.14", "3.14159"],
+    ["42", "42 km"],
+    ["3", "three"],
+    ["b, a, c", "a; b and c"],
+    ["Malmo", "the Malmö"],
+  ].map(([gold, answer]) => ["wrong-form", `${answer} stands for ${gold}`, { gold }, answered(answer), []]),
+  ...[
+    ["17", "170"],
+    ["0", "5"],
+    ["1.5, 2", "15, 2"],
+    ["a, b", "a, c"],
+  ].map(([gold, answer]) => ["plain-wrong", `${answer} is not ${gold}`, { gold }, answered(answer), []]),
 ])("the cause is %s when %s", (cause, _, fields, attempt, trace) => {
   expect(diagnose(task("a", fields), attempt, trace).cause).toBe(cause);
 });

@@ -135,7 +135,7 @@ describe.skipIf(!executablePath)("in Chromium, the report", { timeout: 120_000 }
   it("shows two runs side by side, differences first", async () => {
     const page = await open(reportOf(pairedRows(2, 1, 1, 1).map((rows) => runOf(rows))));
     await shown(page).toEqual(["t2", "t3", "t0", "t1", "t4"]);
-    await page.getByRole("button", { name: "1 Only B" }).click();
+    await page.getByRole("button", { name: "1 Fixed" }).click();
     await shown(page).toEqual(["t3"]);
     await page.getByRole("button", { name: "t3" }).click();
     await eventually(() => page.locator(".verdict").allTextContents()).toEqual(["Wrong", "Right"]);

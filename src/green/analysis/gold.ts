@@ -1,0 +1,53 @@
+// The viewer's browser code uses this file too, so it imports nothing.
+
+/** Where a text stands in a longer one: its start and its end. */
+export type Span = [start: number, end: number];
+
+interface GoldTask {
+  gold: string | null;
+  question: string;
+}
+
+/** A gold of one or two characters stands by chance in any long text. */
+const SHORT_GOLD = 2;
+const SHORT_TEXT = 200;
+const MAX_GOLD_CHARS = 1_000;
+
+/** Looks for the gold as whole words or a whole number. A gold that the question itself holds is evidence of nothing. */
+export function goldFinder({ gold, question }: GoldTask): (text: string) => boolean {
+  const find = spanFinder(gold ?? "");
+  if (find(question).length > 0) return () => false;
+  const isShort = normalized(gold ?? "").length <= SHORT_GOLD;
+  return (text) => (!isShort || text.length <= SHORT_TEXT) && find(text).length > 0;
+}
+
+/** Finds a value whatever its case, spacing, list separators and thousands separators. */
+export function spanFinder(value: string): (text: string) => Span[] {
+  const wanted = normalized(value);
+  if (!wanted || wanted.length > MAX_GOLD_CHARS) return () => [];
+  const source = wanted
+    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
+    .replaceAll(",", "\\s*[,;]\\s*")
+    .replaceAll(" ", "\\s+")
+    .replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?");
+  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, "giu");
+  return (text) =>
+    [...text.matchAll(pattern)]
+      .map(({ index, 0: found }): Span => [index, index + found.length])
+      .filter((span) => standsAlone(text, span));
+}
+
+function normalized(text: string): string {
+  return text
+    .replace(/(?<=\d),(?=\d{3}(?!\d))/g, "")
+    .replace(/\s+/g, " ")
+    .replace(/ ?[,;] ?/g, ",")
+    .trim();
+}
+
+function standsAlone(text: string, [start, end]: Span): boolean {
+  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
+  if (/([\p{L}\p{N}]|\d\.)$/u.test(before) || /^([\p{L}\p{N}]|\.\d)/u.test(after)) return false;
+  const isThousands = (digit: number): boolean => digit >= 0 && /^\d,\d{3}(?!\d)/.test(text.slice(digit, digit + 6));
+  return !isThousands(start - 2) && !isThousands(end - 1);
+}

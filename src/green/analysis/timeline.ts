@@ -1,0 +1,135 @@
+import { IMAGE_REF, imageUrls, messageText, type Transcript, TranscriptReader } from "../../core/contract/context.js";
+import type { ChatMessage, EventOf, TraceEvent } from "../../core/contract/trace.js";
+
+/** Something that a model was sent, and that no tool result holds. */
+export interface Input {
+  type: "input";
+  /**
+   * `earlier` are the turns before the question, `message` a nudge or a tool's images, `rewritten` what replaced old
+   * messages, and `side` a request outside the loop.
+   */
+  kind: "system" | "tools" | "earlier" | "prompt" | "message" | "rewritten" | "side";
+  text: string;
+  images: EventOf<"image">[];
+  member?: string | undefined;
+  at?: number | undefined;
+}
+
+/** A model call with the results of the tools that it called. */
+export interface Step extends EventOf<"model"> {
+  results: EventOf<"tool">[];
+}
+
+/** A `tool` entry is a result that no recorded model call asked for. */
+export type TimelineEntry = Input | Step | EventOf<"tool" | "thread" | "note">;
+
+/** A trace in reading order: each thing that the model saw stands once, where the model first saw it. */
+export function timelineOf(trace: readonly TraceEvent[]): TimelineEntry[] {
+  const timeline = new Timeline();
+  for (const event of trace) timeline.add(event);
+  return timeline.entries;
+}
+
+class Timeline {
+  readonly entries: TimelineEntry[] = [];
+  readonly #reader = new TranscriptReader();
+  readonly #images = new Map<string, EventOf<"image">>();
+  /** The texts of messages that were sent before. */
+  readonly #sent = new Set<string>();
+  readonly #prompts = new Map<string | undefined, Input>();
+  readonly #steps = new Map<string | undefined, Step>();
+
+  add(event: TraceEvent): void {
+    const change = this.#reader.read(event);
+    const { member, at } = event;
+    if (event.type === "context") {
+      if (change) this.#addContext(event, change.before, change.after);
+    } else if (event.type === "image") this.#images.set(IMAGE_REF + event.hash, event);
+    else if (event.type === "prompt") {
+      const prompt: Input = { type: "input", kind: "prompt", text: event.text, images: [], member, at };
+      this.#prompts.set(member, prompt);
+      this.entries.push(prompt);
+    } else if (event.type === "model") {
+      const step = { ...event, results: [] };
+      if (!event.purpose) this.#steps.set(member, step);
+      this.entries.push(step);
+    } else if (event.type === "tool" && this.#steps.get(member)?.step === event.step) {
+      this.#steps.get(member)?.results.push(event);
+    } else if (event.type !== "note" || !event.kind.startsWith("cache_")) this.entries.push(event);
+  }
+
+  #addContext(event: EventOf<"context">, before: Transcript | undefined, { messages, tools }: Transcript): void {
+    const { member, at, kept = 0 } = event;
+    const input = (kind: Input["kind"], text: string, holders: ChatMessage[] = []): Input[] => {
+      const images = holders.flatMap(imageUrls).flatMap((url) => this.#images.get(url) ?? []);
+      return text || images.length > 0 ? [{ type: "input", kind, text, images, member, at }] : [];
+    };
+    const added = messages.slice(kept);
+    const ofRole = (role: string): ChatMessage[] => added.filter((message) => message.role === role);
+    const toolList = input("tools", event.tools ? tools.map(toolText).join("\n\n") : "");
+    const prompt = this.#prompts.get(member);
+    const asked = prompt ? added.findLastIndex((message) => holdsPrompt(message, prompt)) : -1;
+
+    if (prompt && asked >= 0) {
+      const question = added.slice(asked, asked + 1);
+      const earlier = added.slice(0, asked).filter(({ role }) => role !== "system");
+      const opening = [
+        ...input("system", textOf(ofRole("system"))),
+        ...toolList,
+        ...input("earlier", dialogue(earlier)),
+      ];
+      this.entries.splice(this.entries.lastIndexOf(prompt), 0, ...opening);
+      Object.assign(prompt, { ...input("prompt", textOf(question), question)[0], at: prompt.at });
+      this.#prompts.delete(member);
+    } else if (added.some(({ role }) => role !== "assistant") && (!before || isNewQuestion(kept, added, before))) {
+      this.entries.push(...input("side", dialogue(added), added));
+    } else {
+      const rewritten = new Set<string>();
+      const fresh: Input[] = [];
+      for (const [offset, message] of added.entries()) {
+        if (message.role === "assistant") continue;
+        const [old, text] = [before?.messages[kept + offset], messageText(message)];
+        if (old && this.#sent.has(text)) continue;
+        const extendsOld = old !== undefined && old.role === message.role && text.startsWith(messageText(old));
+        const rest = this.#withoutResults(extendsOld ? text.slice(messageText(old).length) : text, member);
+        if (old && !extendsOld) rewritten.add(rest);
+        else fresh.push(...input("message", rest, old ? [] : [message]));
+      }
+      this.entries.push(...toolList, ...input("rewritten", [...rewritten].join("\n\n").trim()), ...fresh);
+    }
+    for (const message of added) this.#sent.add(messageText(message));
+  }
+
+  #withoutResults(text: string, member: string | undefined): string {
+    const outputs = (this.#steps.get(member)?.results ?? []).map(({ output }) => output);
+    const unwrapped = text.replace(/^<tool_response>\n/, "");
+    const own = outputs.filter((output) => unwrapped.startsWith(output)).sort((a, b) => b.length - a.length)[0] ?? "";
+    return unwrapped
+      .slice(own.length)
+      .replace(/^\n<\/tool_response>/, "")
+      .trim();
+  }
+}
+
+function holdsPrompt(message: ChatMessage, prompt: Input): boolean {
+  return message.role === "user" && messageText(message).includes(prompt.text);
+}
+
+/** A helper such as a summariser asks again under the same system prompt. A loop that starts afresh had steps. */
+function isNewQuestion(kept: number, added: ChatMessage[], before: Transcript): boolean {
+  const hadWork = before.tools.length > 0 || before.messages.length > 3;
+  return kept <= 1 && added.length > 0 && !hadWork;
+}
+
+function textOf(messages: ChatMessage[]): string {
+  return messages.map(messageText).join("\n\n");
+}
+
+function dialogue(messages: ChatMessage[]): string {
+  return messages.map((message) => `${message.role}: ${messageText(message)}`).join("\n\n");
+}
+
+function toolText(tool: Record<string, unknown>): string {
+  const { name, description, parameters } = Object(tool.function ?? tool);
+  return `${name}: ${description ?? ""}\n${JSON.stringify(parameters ?? {})}`;
+}

@@ -1,0 +1,78 @@
+import { GaiaError } from "../../../core/contract/errors.js";
+import { countText, moneyText, percentText, plural, scopeText } from "../../analysis/wording.js";
+import { type Analysis, allAttempts } from "../analysis.js";
+import { fillsOf, track } from "../charts.js";
+import { documentEnd, documentStart } from "../document.js";
+import { type Content, type Html, html } from "../html.js";
+import { startText } from "../page.js";
+import { accuracySoFar, spendSoFar } from "../progress.js";
+import type { Catalog } from "./catalog.js";
+
+interface Listed {
+  name: string;
+  /** Or why the run cannot be read. */
+  analysis: Analysis | string;
+}
+
+/** The newest run comes first. */
+export function runListPage(catalog: Catalog): Html {
+  const startOf = ({ analysis }: Listed): string =>
+    typeof analysis === "string" ? "" : analysis.run.environment.started_at;
+  const runs = [...catalog.folders()]
+    .map(([name, dir]) => ({ name, analysis: analysisOf(catalog, dir) }))
+    .sort((a, b) => startOf(b).localeCompare(startOf(a)));
+  const empty = html`<p class="note">There is no run here yet. One that <code>gaia launch</code> starts appears by itself.</p>`;
+  const head = html`<tr><th><span class="unseen">Compare</span></th><th>Run</th><th>Model</th><th>State</th><th class="number">Accuracy</th><th class="number">Cost</th></tr>`;
+  return html`${documentStart("Runs · GAIA viewer", "runs")}
+    <header class="top" data-changing>
+      <div><p class="eyebrow">GAIA viewer</p><h1>Runs</h1><p class="muted" data-live="count">${plural(runs.length, "run")} in ${catalog.root}</p></div>
+      <button type="button" id="compare" class="primary" disabled>Tick runs to compare them</button>
+    </header>
+    <main><div class="card flush" data-live="runs">${runs.length === 0 ? empty : html`<table id="run-table"><thead>${head}</thead><tbody>${runs.map(runRow)}</tbody></table>`}</div></main>
+    ${documentEnd()}`;
+}
+
+function analysisOf(catalog: Catalog, dir: string): Analysis | string {
+  try {
+    return catalog.analyse(dir, 0, false);
+  } catch (error) {
+    if (error instanceof GaiaError) return error.message;
+    throw error;
+  }
+}
+
+function runRow({ name, analysis }: Listed): Html {
+  if (typeof analysis === "string") {
+    return html`<tr><td></td><td class="run">${name}</td><td colspan="4" class="muted damaged">${analysis}</td></tr>`;
+  }
+  const { result, run } = analysis;
+  const spent = spendSoFar(analysis);
+  const details = [result.label !== null && result.label !== name && name, startText(run.environment.started_at)];
+  return html`<tr>
+    <td><input type="checkbox" value="${name}" aria-label="Compare ${name}"></td>
+    <td class="run"><a href="run?${String(new URLSearchParams({ run: name }))}">${result.label ?? name}</a><p class="note">${details.filter(Boolean).join(" · ")}</p></td>
+    <td class="model">${result.model ?? run.environment.agent.card?.name ?? "not recorded"}<p class="note">${scopeText(result)}</p></td>
+    <td class="state">${stateCell(analysis)}</td>
+    <td class="number accuracy">${accuracyCell(analysis)}</td>
+    <td class="number cost">${spent !== null && moneyText(spent)}</td>
+  </tr>`;
+}
+
+function stateCell(analysis: Analysis): Html {
+  const attempts = allAttempts(analysis);
+  const { isRunning, result, run } = analysis;
+  const ended = `${countText(run.rows.length)} of ${countText(attempts.length)}`;
+  const state = result.complete ? "Finished" : `${isRunning ? "Running" : "Stopped"} · ${ended}`;
+  return html`<span class="${isRunning && "live"}">${state}</span>${track(fillsOf(attempts), attempts.length)}`;
+}
+
+function accuracyCell(analysis: Analysis): Content {
+  const { accuracy, score, max_score } = analysis.result;
+  const soFar = analysis.isRunning ? accuracySoFar(analysis) : null;
+  if (soFar !== null) return html`<strong class="muted">${percentText(soFar)}</strong><p class="note">so far</p>`;
+  const tally = score !== null && html`<p class="note">${countText(score)} of ${countText(max_score ?? 0)} right</p>`;
+  return [
+    accuracy === null ? html`<span class="muted">none</span>` : html`<strong>${percentText(accuracy)}</strong>`,
+    tally,
+  ];
+}

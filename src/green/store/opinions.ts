@@ -1,0 +1,72 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { writeFailure } from "./files.js";
+import { parseJson, readBytes } from "./reader.js";
+import { type AttemptRow, attemptKey, type StoredRun } from "./records.js";
+
+export const OPINION_FORMAT_VERSION = 1;
+
+/** The causes that a diagnosing model chooses from: a label, and what it means. */
+export const opinionCauses = {
+  "misread-question": ["Misread the question", "it answered something else, or missed a condition"],
+  "source-not-found": ["Source not found", "it never reached the right source, or relied on a wrong one"],
+  "misread-source": [
+    "Misread a source",
+    "the right page, file or image was shown, and it took the wrong thing from it",
+  ],
+  "tool-failure": ["Tool failure", "a tool failed, was blocked, or did not show what the source holds"],
+  reasoning: ["Reasoning or calculation", "it had the facts, and its logic, code or arithmetic was wrong"],
+  "gave-up": ["Guessed or gave up", "it answered without evidence, went in circles, or ran out of steps or time"],
+  "answer-format": ["Answer format", "it found the right value and gave it in the wrong form, unit or order"],
+  "doubtful-gold": ["Doubtful gold", "its answer looks right, and the gold is out of date or ambiguous"],
+} as const;
+export type OpinionCause = keyof typeof opinionCauses;
+export const opinionCauseSchema = z.enum(Object.keys(opinionCauses) as OpinionCause[]);
+
+/** A line of `diagnoses.jsonl`: a model's opinion on why an attempt failed. */
+const opinionSchema = z.object({
+  format_version: z.literal(OPINION_FORMAT_VERSION),
+  task_id: z.string(),
+  repeat_index: z.number(),
+  /** The attempt's own, which tells it from a later try. */
+  started_at: z.string(),
+  model: z.string(),
+  /** The first step that went wrong. Null when the trace has none to blame. */
+  step: z.number().nullable(),
+  member: z.string().nullable(),
+  cause: opinionCauseSchema,
+  advice: z.string(),
+  /** US dollars. */
+  cost: z.number().nullable(),
+});
+export type Opinion = z.infer<typeof opinionSchema>;
+
+/** An opinion never decides a score, so a bad line is passed over. */
+export function readOpinions(run: StoredRun): Map<AttemptRow, Opinion> {
+  const path = opinionsPath(run);
+  const lines = existsSync(path) ? readBytes(path).toString("utf8").split("\n") : [];
+  const keyOf = (of: AttemptRow | Opinion): string => `${of.started_at} ${attemptKey(of)}`;
+  const rows = new Map(run.rows.map((row) => [keyOf(row), row]));
+  const opinions = new Map<AttemptRow, Opinion>();
+  for (const opinion of lines.map((line) => opinionSchema.safeParse(parseJson(line)).data)) {
+    const row = opinion && rows.get(keyOf(opinion));
+    if (opinion && row) opinions.set(row, opinion);
+  }
+  return opinions;
+}
+
+/** Without an opinion, it only proves that one can be stored. */
+export function appendOpinion(run: StoredRun, opinion?: Opinion): void {
+  const path = opinionsPath(run);
+  try {
+    const isTorn = existsSync(path) && (readBytes(path).at(-1) ?? 0x0a) !== 0x0a;
+    appendFileSync(path, `${isTorn ? "\n" : ""}${opinion ? `${JSON.stringify(opinion)}\n` : ""}`);
+  } catch (error) {
+    throw writeFailure(path, error);
+  }
+}
+
+function opinionsPath(run: StoredRun): string {
+  return join(run.dir, "diagnoses.jsonl");
+}
