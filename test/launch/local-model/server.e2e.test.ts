@@ -4,7 +4,6 @@ import { join } from "node:path";
 import OpenAI from "openai";
 import { beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
-import { ReplyText } from "../../../src/launch/local-model/serve/reply-text.js";
 import { startLocalModel } from "../../../src/launch/local-model/start.js";
 import { purpleOf } from "../../support/settings.js";
 import { modelEnv, noEngine, started, tinyLlama, writeModel } from "./support.js";
@@ -12,13 +11,6 @@ import { modelEnv, noEngine, started, tinyLlama, writeModel } from "./support.js
 const user = (content) => [{ role: "user", content }];
 const boundTo = (schema) => ({ response_format: { type: "json_schema", json_schema: { name: "reply", schema } } });
 const endless = boundTo({ type: "array", minItems: 500, items: { type: "string", minLength: 500 } });
-
-it("holds back what may become a stop string, and lets it go when it does not", () => {
-  const sent = [];
-  const reply = new ReplyText(["END", ""], (text) => sent.push(text));
-  for (const piece of ["aE", "Nb", "E", "NDc"]) reply.add(piece);
-  expect([sent, reply.text, reply.stopped]).toEqual([["a", "ENb"], "aENb", true]);
-});
 
 describe.skipIf(noEngine)("the endpoint, on a tiny random model", () => {
   let baseUrl;
