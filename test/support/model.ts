@@ -3,6 +3,12 @@ import { serve } from "./http.js";
 
 let callCount = 0;
 
+/** A PNG of one pixel. */
+export const PIXEL = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
+  "base64",
+);
+
 /** An assistant message that calls tools: `calls(["name", {arguments}], …)`. Arguments given as a string go as they are. */
 export function calls(...list) {
   const tool_calls = list.map(([name, input]) => ({

@@ -9,8 +9,8 @@ import { oneLine } from "../text/terminal-text.js";
 /** One vector for each text, in order and all of one length. */
 export type Embed = (texts: string[], signal: AbortSignal) => Promise<number[][]>;
 
-const timeoutSeconds = 20;
-const restSeconds = 60;
+const TIMEOUT_SECONDS = 20;
+const PAUSE_SECONDS = 60;
 
 const replySchema = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.array(z.number()).min(1) })),
@@ -25,7 +25,10 @@ export function embedder({ baseUrl, model, apiKey }: EmbeddingSettings, host: Ho
   return async (texts, signal) => {
     if (failure && Date.now() < failure.until) throw failure.error;
     const overdue = new AbortController();
-    const timer = setTimeout(() => overdue.abort(new Error(`no answer in ${timeoutSeconds} s`)), timeoutSeconds * 1000);
+    const timer = setTimeout(
+      () => overdue.abort(new Error(`no answer in ${TIMEOUT_SECONDS} s`)),
+      TIMEOUT_SECONDS * 1000,
+    );
     try {
       const body = JSON.stringify({ model, input: texts, encoding_format: "float" });
       const request = { method: "POST", headers, body, signal: AbortSignal.any([signal, overdue.signal]) };
@@ -34,7 +37,7 @@ export function embedder({ baseUrl, model, apiKey }: EmbeddingSettings, host: Ho
       signal.throwIfAborted();
       const said = oneLine(redactor(host)(codeOf(cause) ?? messageOf(cause)), 200);
       const error = new GaiaError(`The embedding endpoint ${publicUrl(baseUrl)} failed: ${said}`);
-      failure = { error, until: Date.now() + restSeconds * 1000 };
+      failure = { error, until: Date.now() + PAUSE_SECONDS * 1000 };
       throw error;
     } finally {
       clearTimeout(timer);

@@ -28,7 +28,20 @@ export function readGreenSettings(env: Environment, flags: ExecutorOptions = {})
 }
 
 export function readPurpleSettings(env: Environment, flags: ExecutorOptions = {}): PurpleSettings {
-  return parse(["all", "both", "purple"], withoutHubToken(env), flags);
+  const settings: PurpleSettings = parse(["all", "both", "purple"], withoutHubToken(env), flags);
+  return withVoteModels(settings, withFlags(env, flags), flags);
+}
+
+/** The voters' names stand in for the strategy, the number of votes and the main model, where those are not given. */
+function withVoteModels(settings: PurpleSettings, given: Environment, flags: ExecutorOptions): PurpleSettings {
+  const { voteModels: names, strategy, votes, model } = settings;
+  const isOtherStrategy = given.GAIA_STRATEGY && strategy !== "vote";
+  if (isOtherStrategy && flags.voteModels) {
+    throw new UsageError(`--vote-models needs --strategy vote, but the strategy is ${strategy}.`);
+  }
+  if (!names?.length || isOtherStrategy) return { ...settings, voteModels: undefined };
+  const count = Math.max(given.GAIA_VOTES ? votes : 0, names.length);
+  return { ...settings, strategy: "vote", votes: count, model: model ?? names[0] };
 }
 
 /** A process parses only its own rows, so that a mistake in the other agent's settings does not stop it. */

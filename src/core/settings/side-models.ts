@@ -77,6 +77,16 @@ export function plannerSettings(settings: PurpleSettings): PurpleSettings | unde
   return otherModelSettings(settings, { model, baseUrl, key });
 }
 
+export function voterSettings(settings: PurpleSettings, model: string): PurpleSettings {
+  const own = otherModelSettings(settings, { model });
+  if (runsHere(model) || runsHere(settings.voteModels?.[0]) || !modelSettings(own).baseUrl) {
+    throw new UsageError(
+      `Nothing serves "${model}" of --vote-models. Set its provider's key, or give --base-url for a server that has every voter.`,
+    );
+  }
+  return own;
+}
+
 export function plannerNeedsEndpoint(): UsageError {
   return new UsageError(
     "A second model on this machine needs a server of its own. Start the planner's with `gaia model`, and set GAIA_PLANNER_BASE_URL in place of --planner-model.",

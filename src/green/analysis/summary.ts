@@ -1,3 +1,4 @@
+import { tally } from "../../core/answers/tally.js";
 import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../../core/contract/result.js";
 import { addUsage, type Usage } from "../../core/contract/usage.js";
 import { traitsOf } from "../benchmarks/index.js";
@@ -126,21 +127,11 @@ function ratesOf(tasks: AttemptRow[][], repeat: number): Rates {
 
 /** The vote must not see the verdicts. An attempt without an answer abstains, and a tie goes to the earliest. */
 function isMajorityRight(rows: AttemptRow[]): boolean {
-  const ballots = new Map<string, AttemptRow[]>();
-  for (const row of rows) {
-    if (row.status !== "answered" || isEmptyAnswer(row)) continue;
-    const key = ballotOf(row.predicted_answer ?? "");
-    ballots.set(key, [...(ballots.get(key) ?? []), row]);
-  }
-  const [winner] = [...ballots.values()].sort((a, b) => b.length - a.length);
-  return winner?.[0]?.is_correct === true;
-}
-
-function ballotOf(answer: string): string {
-  const text = answer.toLowerCase().replace(/\s/g, "");
-  const digits = /^\$?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?)%?$/.exec(text)?.[1];
-  if (digits) return String(Number(digits.replaceAll(",", "")));
-  return /[,;\d]/.test(text) ? text.replaceAll(";", ",") : text.replace(/[!-/:-@[-`{-~]/g, "");
+  const ballots = rows
+    .filter((row) => row.status === "answered" && !isEmptyAnswer(row))
+    .map((row) => ({ answer: row.predicted_answer ?? "", isRight: row.is_correct === true }));
+  const [winner] = tally(ballots);
+  return winner?.ballots.find(({ answer }) => answer === winner.answer)?.isRight === true;
 }
 
 /** Without gold, only an attempt that gave no answer is known to have failed. */

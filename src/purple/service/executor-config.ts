@@ -7,7 +7,7 @@ import { modelSettings } from "../../core/settings/model.js";
 import { type GaiaConfig, loadConfigModule } from "../../core/settings/module.js";
 import { sandboxSettings } from "../../core/settings/sandbox.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import { plannerSettings } from "../../core/settings/side-models.js";
+import { plannerSettings, voterSettings } from "../../core/settings/side-models.js";
 import { webSettings } from "../../core/settings/web.js";
 import { decodeText } from "../../core/text/decode.js";
 import { checkToolNames } from "../tools/toolbox.js";
@@ -26,6 +26,7 @@ export async function readExecutorConfig(settings: PurpleSettings): Promise<Exec
   // These throw where settings that are each valid do not fit together.
   for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings, plannerSettings])
     read(settings);
+  for (const name of settings.voteModels ?? []) voterSettings(settings, name);
   const config = await loadConfigModule(settings.config);
   checkToolNames(settings.tools, config);
   const given = settings.systemPrompt ? await readPrompt(settings.systemPrompt) : config.prompt;

@@ -13,12 +13,10 @@ import type { PurpleSettings } from "../../core/settings/settings.js";
 import { sideModel } from "../../core/settings/side-models.js";
 import type { Allowance } from "../agent/budget.js";
 import { formFor, systemPromptFor } from "../agent/prompt.js";
-import type { Agent } from "../agent/session.js";
 import { specsOf } from "../agent/tool-specs.js";
 import { strategies } from "../strategies/index.js";
 import type { Strategy } from "../strategies/strategy.js";
-import { openReader } from "../tools/files/reader.js";
-import { openToolbox } from "../tools/toolbox.js";
+import { agentMaker } from "./agent-maker.js";
 import type { ExecutorConfig } from "./executor-config.js";
 
 export interface Executor {
@@ -29,16 +27,13 @@ export interface Executor {
 
 /** Puts the model, the tools and the strategy together. It spends no completion. */
 export async function createExecutor(executorConfig: ExecutorConfig): Promise<Executor> {
-  const { settings, config } = executorConfig;
+  const { settings } = executorConfig;
   const model = await openModel(executorConfig);
-  const ourPrompt = systemPromptFor(model.info);
-  const prompt = executorConfig.prompt(ourPrompt);
-  const toolbox = await openToolbox({ settings, model: model.info }, settings.tools, config);
-  const { tools } = toolbox;
-  const reader = openReader(settings, model.info);
-  const agent: Agent = { model, tools, prompt, preview: (name, context) => reader.preview(name, context) };
+  const agents = agentMaker(executorConfig);
   try {
-    const strategy = await (await strategies[settings.strategy]())(agent, settings);
+    const [toolbox, agent] = await Promise.all([agents.toolboxFor(model.info), agents.agentFor(model)]);
+    const { tools, prompt } = agent;
+    const strategy = await (await strategies[settings.strategy]())(agent, settings, agents.agentFor);
     const profile: AgentProfile = {
       strategy: settings.strategy,
       model: model.info,
@@ -51,12 +46,12 @@ export async function createExecutor(executorConfig: ExecutorConfig): Promise<Ex
       facts: { ...toolbox.facts, ...sideModelFacts(settings), ...strategy.facts, ...capFacts(capsOf(settings)) },
     };
     return {
-      solver: solverOf(strategy, settings, prompt.includes(ourPrompt)),
+      solver: solverOf(strategy, settings, prompt.includes(systemPromptFor(model.info))),
       profile: redactDeep(profile, redactor(settings.host)),
-      close: toolbox.close,
+      close: agents.close,
     };
   } catch (error) {
-    await toolbox.close();
+    await agents.close();
     throw error;
   }
 }

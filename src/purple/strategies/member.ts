@@ -1,3 +1,4 @@
+import type { Group } from "../../core/answers/tally.js";
 import type { Model } from "../../core/contract/model.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
 import { connectModel } from "../../core/model/connect.js";
@@ -6,7 +7,7 @@ import { loadConfigModule } from "../../core/settings/module.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 
 /** What one voter or team member does in one run of the loop. */
-export interface Logbook {
+export interface MemberLog {
   /** Passes events on under the member's name. */
   emit: Emit;
   /** Its latest tool calls with their results, for someone who must weigh its answer. */
@@ -15,7 +16,7 @@ export interface Logbook {
 
 const CALLS_SHOWN = 3;
 
-export function openLogbook(member: string, emit: Emit, counts: (tool: string) => boolean = () => true): Logbook {
+export function openMemberLog(member: string, emit: Emit, counts: (tool: string) => boolean = () => true): MemberLog {
   const lines: string[] = [];
   return {
     emit(event: TraceEvent): void {
@@ -29,6 +30,17 @@ export function openLogbook(member: string, emit: Emit, counts: (tool: string) =
   };
 }
 
+export interface Ballot {
+  member: string;
+  answer: string;
+}
+
+export function describeTally(groups: readonly Group<Ballot>[]): string {
+  return groups
+    .map(({ answer, ballots }) => `"${answer}": ${ballots.map(({ member }) => member).join(", ")}`)
+    .join("; ");
+}
+
 export function clip(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
 }
@@ -36,7 +48,9 @@ export function clip(text: string, maxChars: number): string {
 /** Another model than the agent's own, at its own price. The user's prices stand in where it has no known one. */
 export async function connectOtherModel(main: PurpleSettings, own: PurpleSettings): Promise<Model> {
   const given = main.prices ?? (await loadConfigModule(main.config)).prices;
-  const isSameModel = modelSettings(main).model === modelSettings(own).model && !main.plannerBaseUrl;
+  const isSameModel =
+    modelSettings(main).model === modelSettings(own).model &&
+    modelSettings(main).baseUrl === modelSettings(own).baseUrl;
   const keyName = own.openaiKey === main.openaiKey ? undefined : "GAIA_PLANNER_API_KEY";
   return connectModel(own, isSameModel ? { prices: given } : { fallbackPrices: given, keyName });
 }

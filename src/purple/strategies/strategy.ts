@@ -1,3 +1,4 @@
+import type { Model } from "../../core/contract/model.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Question } from "../../core/contract/solver.js";
 import type { Emit } from "../../core/contract/trace.js";
@@ -20,4 +21,11 @@ export interface Strategy {
   facts?: Facts;
 }
 
-export type StrategyMaker = (agent: Agent, settings: PurpleSettings) => Strategy | Promise<Strategy>;
+/** The agent around another model, with the prompt and tools that suit it. */
+export type AgentFor = (model: Model) => Promise<Agent>;
+
+export type StrategyMaker = (
+  agent: Agent,
+  settings: PurpleSettings,
+  agentFor: AgentFor,
+) => Strategy | Promise<Strategy>;

@@ -1,68 +1,69 @@
 import pLimit from "p-limit";
 import { extractAnswer } from "../../core/answers/extract.js";
+import { type Group, tally } from "../../core/answers/tally.js";
 import { DeadlineError, FatalError, messageOf } from "../../core/contract/errors.js";
-import type { Model } from "../../core/contract/model.js";
 import type { EndedBy } from "../../core/contract/solver.js";
 import { Scope } from "../../core/process/waiting.js";
 import type { Agent, Ending } from "../agent/session.js";
-import { type ArguedBallot, judge } from "./judge.js";
-import { openLogbook } from "./member.js";
+import { type BallotWithEvidence, judge } from "./judge.js";
+import { describeTally, openMemberLog } from "./member.js";
 import { solveAlone } from "./solo.js";
 import type { Job, StrategyMaker } from "./strategy.js";
-import { describeTally, type Group, tally } from "./tally.js";
-import { prepareVoters } from "./voters.js";
+import { prepareVoters, type Voter } from "./voters.js";
 
-interface Vote extends ArguedBallot {
+interface Vote extends BallotWithEvidence {
   endedBy: EndedBy;
 }
 
 /** Independent attempts at one question. The commonest answer wins, and one more call breaks a tie. */
-export const vote: StrategyMaker = async (agent, settings) => {
-  const { draw, facts } = await prepareVoters(agent.model, settings);
-  return { facts, solve: (job) => new Election(agent, draw(), job).hold() };
+export const vote: StrategyMaker = async (agent, settings, agentFor) => {
+  const { draw, facts } = await prepareVoters(agent, settings, agentFor);
+  return { facts, solve: (job) => new VoteRun(agent, draw(), job).run() };
 };
 
-class Election {
+class VoteRun {
   /** By voter, so that the result does not depend on who ends first. Null is no vote; undefined is yet to come. */
   readonly #votes: (Vote | null | undefined)[];
   readonly #failures: unknown[] = [];
   readonly #started = performance.now();
   /** Aborts when no further vote can matter. */
-  readonly #polls: Scope;
+  readonly #voting: Scope;
   #quickest: number | undefined;
 
   constructor(
     private readonly agent: Agent,
-    private readonly models: Model[],
+    private readonly voters: Voter[],
     private readonly job: Job,
   ) {
-    this.#votes = models.map(() => undefined);
-    this.#polls = new Scope(job.signal);
+    this.#votes = voters.map(() => undefined);
+    this.#voting = new Scope(job.signal);
   }
 
-  async hold(): Promise<Ending> {
+  async run(): Promise<Ending> {
     const inTurn = pLimit(Math.ceil(this.agent.model.info.slots ?? Infinity));
-    await Promise.all(this.models.map((model, index) => inTurn(() => this.#poll(model, index))));
-    this.#polls.end();
+    await Promise.all(this.voters.map((voter, index) => inTurn(() => this.#collectVote(voter, index))));
+    this.#voting.end();
     this.job.signal.throwIfAborted();
+    // The votes of the others would pass for the whole vote, and later tasks would lose this voter too.
+    const fatal = this.#failures.find((error) => error instanceof FatalError);
+    if (fatal) throw fatal;
 
     const groups = this.#groups();
     const [leader] = groups;
     if (!leader) return this.#withoutVotes();
     const tied = groups.filter(({ ballots }) => ballots.length === leader.ballots.length);
     const { answer, ballots } = tied.length > 1 ? await this.#breakTie(leader, tied) : leader;
-    this.#note(`"${answer}" wins with ${ballots.length} of ${this.models.length}. ${describeTally(groups)}`);
+    this.#note(`"${answer}" wins with ${ballots.length} of ${this.voters.length}. ${describeTally(groups)}`);
     const endedBy = ballots.some(choseToAnswer) ? "answer" : (ballots[0]?.endedBy ?? "answer");
     return { reply: `<answer>${answer}</answer>`, endedBy };
   }
 
-  async #poll(model: Model, index: number): Promise<void> {
-    if (this.#polls.signal.aborted) return;
-    const member = `voter ${index + 1}`;
-    const cast = await this.#attempt(model, member).catch((error: unknown) => {
-      if (this.#polls.signal.aborted) return undefined;
+  async #collectVote({ name: member, agent }: Voter, index: number): Promise<void> {
+    if (this.#voting.signal.aborted) return;
+    const cast = await this.#attempt(agent, member).catch((error: unknown) => {
+      if (this.#voting.signal.aborted) return undefined;
       this.#failures.push(error);
-      if (error instanceof FatalError) this.#polls.abort(error);
+      if (error instanceof FatalError) this.#voting.abort(error);
       this.#note(`No vote: ${messageOf(error)}`, member);
       return undefined;
     });
@@ -70,30 +71,32 @@ class Election {
     if (cast) this.#note(cast.answer ? `Votes for "${cast.answer}".` : "No vote: the answer is empty.", member);
     const [first = 0, second = 0] = this.#groups().map(({ ballots }) => ballots.length);
     const open = this.#votes.filter((each) => each === undefined).length;
-    if (first > second + open) this.#polls.abort(new Error("The vote is decided."));
+    if (first > second + open) this.#voting.abort(new Error("The vote is decided."));
   }
 
   /** A voter may use all the time that is left, so that a slow task gets one whole attempt, not several cut ones. */
-  async #attempt(model: Model, member: string): Promise<Vote> {
+  async #attempt(agent: Agent, member: string): Promise<Vote> {
     const { allowance, question } = this.job;
     const before = this.#secondsLeft();
     const seconds = before - Math.min(allowance.seconds / 10, 30);
     if (seconds <= (this.#quickest ?? 0) / 2) throw new DeadlineError("Too little time is left for another attempt.");
-    const logbook = openLogbook(member, this.job.emit);
-    const cost = allowance.cost === undefined ? undefined : allowance.cost / this.models.length;
-    const { reply, endedBy } = await solveAlone(
-      { ...this.agent, model },
-      { question, allowance: { ...allowance, seconds, cost }, signal: this.#polls.signal, emit: logbook.emit },
-    );
+    const log = openMemberLog(member, this.job.emit);
+    const cost = allowance.cost === undefined ? undefined : allowance.cost / this.voters.length;
+    const { reply, endedBy } = await solveAlone(agent, {
+      question,
+      allowance: { ...allowance, seconds, cost },
+      signal: this.#voting.signal,
+      emit: log.emit,
+    });
     this.#quickest = Math.min(this.#quickest ?? Infinity, before - this.#secondsLeft());
-    return { member, answer: extractAnswer(reply), reply, endedBy, logbook };
+    return { member, answer: extractAnswer(reply), reply, endedBy, log };
   }
 
   /** Without a verdict, an answer that a voter chose to give beats one that a limit forced out of it. */
   async #breakTie(first: Group<Vote>, tied: Group<Vote>[]): Promise<Group<Vote>> {
     const { question, signal } = this.job;
     const scope = new Scope(signal).abortAfter(Math.max(this.#secondsLeft(), 0), new DeadlineError("Out of time."));
-    const { emit } = openLogbook("judge", this.job.emit);
+    const { emit } = openMemberLog("judge", this.job.emit);
     try {
       const chosen = await judge(this.agent.model, tied, { question, signal: scope.signal, emit });
       this.#note(chosen ? `Breaks the tie for "${chosen.answer}".` : "Names none of the tied answers.", "judge");
@@ -108,8 +111,7 @@ class Election {
   }
 
   #withoutVotes(): Ending {
-    const fatal = this.#failures.find((error) => error instanceof FatalError);
-    if (fatal || this.#failures.length === this.models.length) throw fatal ?? this.#failures[0];
+    if (this.#failures.length === this.voters.length) throw this.#failures[0];
     return { reply: "", endedBy: "repetition" };
   }
 

@@ -1,37 +1,69 @@
 import { randomInt } from "node:crypto";
-import type { Model } from "../../core/contract/model.js";
+import { isSelfHosted, type Model } from "../../core/contract/model.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
+import { voterSettings } from "../../core/settings/side-models.js";
+import type { Agent } from "../agent/session.js";
 import { connectOtherModel } from "./member.js";
+import type { AgentFor } from "./strategy.js";
+
+export interface Voter {
+  name: string;
+  agent: Agent;
+}
 
 export interface Voters {
-  /** One model for each voter of one task. */
-  draw(): Model[];
+  /** The voters of one task. */
+  draw(): Voter[];
   facts: Facts;
 }
 
 /** At the 0.2 that we choose for llama.cpp, voters mostly repeat one another, and a vote adds only cost. */
 const VARIED_TEMPERATURE = 0.7;
-const takesSeeds = ["llama-server", "gaia-model", "vllm", "ollama"];
 
-/** The first voter samples as a solo attempt does. The others differ by seed and, unless the user chose it, temperature. */
-export async function prepareVoters(model: Model, settings: PurpleSettings): Promise<Voters> {
-  const { votes, voteTemperature } = settings;
-  const { sampling, server } = model.info;
-  const ourChoice = sampling.temperature !== undefined && settings.temperature === undefined;
-  const temperature = voteTemperature ?? (ourChoice ? VARIED_TEMPERATURE : undefined);
-  const varied = temperature === undefined ? model : await connectOtherModel(settings, { ...settings, temperature });
-  const models = Array.from({ length: votes }, (_, index) => (index === 0 ? model : varied));
-  const given = typeof sampling.seed === "number" ? sampling.seed : undefined;
-  const seeds = given !== undefined ? `from ${given}` : takesSeeds.includes(server) ? "random" : "none";
+/** A model's first voter samples as a solo attempt does. Its others differ by seed and, unless the user chose it, temperature. */
+export async function prepareVoters(main: Agent, settings: PurpleSettings, agentFor: AgentFor): Promise<Voters> {
+  const { votes, voteModels, seed } = settings;
+  const mainName = main.model.info.name;
+  const names = Array.from({ length: votes }, (_, index) => voteModels?.[index % voteModels.length] ?? mainName);
+  const usual = new Map([[mainName, main]]);
+  const varied = new Map<string, Agent>();
+  const voters: Voter[] = [];
+  for (const [index, name] of names.entries()) {
+    const own = name === mainName ? settings : voterSettings(settings, name);
+    const first = usual.get(name) ?? (await agentFor(await connectOtherModel(settings, own)));
+    usual.set(name, first);
+    const isRepeat = names.indexOf(name) < index;
+    if (isRepeat && !varied.has(name))
+      varied.set(name, { ...first, model: await variedModel(first.model, settings, own) });
+    voters.push({ name: `voter ${index + 1}${voteModels ? ` (${name})` : ""}`, agent: varied.get(name) ?? first });
+  }
+  const takesSeed = ({ info }: Model): boolean => seed !== undefined || isSelfHosted(info.server);
+  const seeds = seed !== undefined ? `from ${seed}` : takesSeed(main.model) ? "random" : "none";
+  const temperature = (varied.get(mainName) ?? main).model.info.sampling.temperature ?? "default";
   return {
-    draw(): Model[] {
+    draw(): Voter[] {
       // Drawn anew for each task, so that the repeats of a run stay independent.
-      const first = given ?? randomInt(2 ** 30);
-      return seeds === "none" ? models : models.map((each, index) => seeded(each, first + index));
+      const first = seed ?? randomInt(2 ** 30);
+      return voters.map(({ name, agent }, index) => ({
+        name,
+        agent: takesSeed(agent.model) ? { ...agent, model: seeded(agent.model, first + index) } : agent,
+      }));
     },
-    facts: { votes, vote_seeds: seeds, vote_temperature: varied.info.sampling.temperature ?? "default" },
+    facts: {
+      votes,
+      vote_seeds: seeds,
+      vote_temperature: temperature,
+      ...(voteModels && { vote_models: names.join() }),
+    },
   };
+}
+
+async function variedModel(model: Model, main: PurpleSettings, own: PurpleSettings): Promise<Model> {
+  const isOurChoice = model.info.sampling.temperature !== undefined && own.temperature === undefined;
+  const temperature = own.voteTemperature ?? (isOurChoice ? VARIED_TEMPERATURE : undefined);
+  if (temperature === undefined || model.info.server === "config") return model;
+  return connectOtherModel(main, { ...own, temperature });
 }
 
 function seeded(model: Model, seed: number): Model {

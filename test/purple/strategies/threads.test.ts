@@ -1,16 +1,16 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { Board } from "../../../src/purple/strategies/team/board.js";
-import { Floor } from "../../../src/purple/strategies/team/floor.js";
+import { TurnScheduler } from "../../../src/purple/strategies/team/scheduler.js";
 import { connectToThreads } from "../../../src/purple/strategies/team/thread-server.js";
 
 /** Three MCP clients on one server. With `busy`, somebody is at work, so that waiting makes sense. */
 async function threads({ busy = true } = {}) {
   const events = [];
   const board = new Board(["ann", "bob", "cy"], (event) => events.push(event));
-  const floor = new Floor({ due: () => (busy ? ["cy"] : []), takeTurn: () => new Promise(() => {}) }, 3);
-  floor.settle();
+  const scheduler = new TurnScheduler({ due: () => (busy ? ["cy"] : []), takeTurn: () => new Promise(() => {}) }, 3);
+  scheduler.settle();
   const connect = async (name) => {
-    const client = await connectToThreads(name, { board, floor, directory: "ann, bob and cy" });
+    const client = await connectToThreads(name, { board, scheduler, directory: "ann, bob and cy" });
     onTestFinished(() => client.close());
     const call = async (tool, input = {}) => {
       const { content, isError } = await client.callTool({ name: tool, arguments: input });

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { FatalError } from "../../../src/core/contract/errors.js";
-import { tally } from "../../../src/purple/strategies/tally.js";
+import { readPurpleSettings } from "../../../src/core/settings/settings.js";
 import { executor } from "../../support/agents.js";
 import { until } from "../../support/cli.js";
-import { calls, httpError, questionIn, scriptedModel } from "../../support/model.js";
+import { calls, httpError, PIXEL, questionIn, scriptedModel } from "../../support/model.js";
 import { answerOf, hanging, llama, notes, says } from "./support.js";
 
 async function voters(script, { routes = llama(), config, ...settings } = {}) {
@@ -15,30 +15,6 @@ async function voters(script, { routes = llama(), config, ...settings } = {}) {
 }
 
 const refusal = httpError(400, { error: "no" });
-
-describe("groups", () => {
-  it.each([
-    [
-      ["1,000", "7", "1000"],
-      ["1000", "7"],
-    ],
-    [["St. Petersburg", "st petersburg", "St. Petersburg"], ["St. Petersburg"]],
-    [
-      ["a, b", "A;B", "b, a"],
-      ["A;B", "b, a"],
-    ],
-    [
-      ["3.5", "35"],
-      ["3.5", "35"],
-    ],
-    [
-      ["Infinity", "Paris", "infinity"],
-      ["Infinity", "Paris"],
-    ],
-  ])("%j are counted as %j", (answers, groups) => {
-    expect(tally(answers.map((answer) => ({ member: "", answer }))).map(({ answer }) => answer)).toEqual(groups);
-  });
-});
 
 describe("a vote", () => {
   it("gives the majority's answer, and adds up every voter's usage", async () => {
@@ -168,5 +144,50 @@ describe("sampling", () => {
       "seed" in body ? httpError(400, { error: "Unknown field: seed" })(body, response) : says("a");
     const { ask } = await voters(picky, { GAIA_SEED: "1" });
     expect(await ask()).toMatchObject({ reply: "a", endedBy: "answer" });
+  });
+});
+
+describe("--vote-models", () => {
+  const settings = { routes: {}, GAIA_STRATEGY: undefined, OPENAI_MODEL: undefined };
+
+  it("asks each model once, at its own price, and records who voted", async () => {
+    const answers = { "gpt-6-luna": "1", "gpt-6-astra": "2", "qwen-local": "2" };
+    const names = Object.keys(answers).join();
+    const { ask, profile, model } = await voters(({ model }) => says(answers[model]), {
+      ...settings,
+      GAIA_VOTE_MODELS: names,
+    });
+    const attempt = await ask();
+    expect([answerOf(attempt), model.bodies.map((body) => body.model).sort()]).toEqual(["2", names.split(",").sort()]);
+    expect(profile).toMatchObject({ strategy: "vote", facts: { votes: 3, vote_models: names } });
+    const costs = attempt.events
+      .filter(({ type }) => type === "model")
+      .map(({ member, tokens }) => [member, tokens.cost]);
+    expect(Object.fromEntries(costs)).toMatchObject({
+      "voter 2 (gpt-6-astra)": expect.closeTo(0.0015, 9),
+      "voter 3 (qwen-local)": null,
+    });
+  });
+
+  it("shows an image only to the voters that can see", async () => {
+    const { ask, model } = await voters(({ model }) => says(model), {
+      ...settings,
+      GAIA_VOTE_MODELS: "gpt-6-luna,blind",
+    });
+    await ask("What is it?", { files: [{ name: "a.png", mediaType: "image/png", bytes: PIXEL }] });
+    const sees = (name) => JSON.stringify(model.bodies.find((body) => body.model === name)).includes("image_url");
+    expect([sees("gpt-6-luna"), sees("blind")]).toEqual([true, false]);
+  });
+
+  it("stops when one voter's endpoint does not have its model", async () => {
+    const missing = httpError(404, { error: { code: "model_not_found", message: "no such model" } });
+    const script = (body, response) => (body.model === "typo" ? missing(body, response) : says(body.model));
+    const { ask } = await voters(script, { ...settings, GAIA_VOTE_MODELS: "a,b,typo" });
+    await expect(ask()).rejects.toThrow('cannot serve "typo"');
+  });
+
+  it("refuses what cannot work before anything starts", async () => {
+    await expect(executor({ GAIA_VOTE_MODELS: "builtin,a" })).rejects.toThrow('Nothing serves "builtin"');
+    expect(() => readPurpleSettings({}, { voteModels: "a,b", strategy: "team" })).toThrow("needs --strategy vote");
   });
 });

@@ -20,6 +20,13 @@ export const agentRows = {
       help: "attempts in a vote",
       recorded: "restore",
     },
+    voteModels: {
+      variable: "GAIA_VOTE_MODELS",
+      flag: "--vote-models <a,b,c>",
+      type: list,
+      help: "different models that vote, one attempt each; implies --strategy vote",
+      recorded: "restore",
+    },
     voteTemperature: {
       variable: "GAIA_VOTE_TEMPERATURE",
       type: number({ min: 0, max: 2 }),

@@ -8,9 +8,9 @@ import type { Agent, Ending } from "../../agent/session.js";
 import { openWorkspace } from "../../tools/workspace.js";
 import { connectOtherModel } from "../member.js";
 import type { Job, StrategyMaker } from "../strategy.js";
-import { Meeting } from "./meeting.js";
-import { Room } from "./room.js";
 import { rosterFor } from "./roster.js";
+import { Rounds } from "./rounds.js";
+import { Team } from "./team.js";
 
 /** A planner, a critic, workers and an answer finder, who talk on threads and share one budget and one workspace. */
 export const team: StrategyMaker = async (agent, settings) => {
@@ -32,15 +32,15 @@ async function solveTogether(agent: Agent, planner: Model, job: Job): Promise<En
   const budget = new Budget(allowance, scope.signal);
   const assignment = { question, workspace, budget, emit };
   const roster = rosterFor(agent, planner, question.files.length > 0);
-  const room = new Room(roster, assignment, (fatal) => scope.abort(fatal));
+  const members = new Team(roster, assignment, (fatal) => scope.abort(fatal));
   try {
-    const ending = await new Meeting(room, roster, assignment).hold();
+    const ending = await new Rounds(members, roster, assignment).run();
     scope.signal.throwIfAborted();
     return ending;
   } finally {
     budget.end();
     scope.end();
-    await room.close();
+    await members.close();
     await workspace.close();
   }
 }

@@ -24,43 +24,45 @@ export interface Roster {
   compact: boolean;
 }
 
-const trades = [
+const SPECIALTIES = [
   { name: "web", does: "searches and reads the web", tools: ["web_search", "read_page", "browser"] },
   { name: "documents", does: "reads files", tools: ["read_file"] },
   { name: "coder", does: "calculates, reasons and runs code", tools: ["python", "python_calculator"] },
 ];
 
-const duties: Record<string, string> = {
+const DUTIES: Record<string, string> = {
   [PLANNER]:
     'You have no tools for the question itself. Split it into jobs and follow their progress. Give jobs in your answer, as in "@web find X. @coder compute Y.": each @name sets that agent to work. When the reports settle the question, say so without any @name.',
   [CRITIC]:
     "Check claims against the evidence and the question's wording. Ask for evidence that is missing. Give your doubts before your answer.",
   [FINDER]: "Work out the final answer from the threads, in the form that the question asks for.",
 };
-const workerDuty = "Do the job that you are given. Put your source before your answer, and your finding inside it.";
+const WORKER_DUTY = "Do the job that you are given. Put your source before your answer, and your finding inside it.";
 
 export function isCompact({ info }: Model): boolean {
   return info.tool_calls === "schema" || info.window < 16_000;
 }
 
-/** A worker whose tools are all off is left out. Tools that belong to no trade go to every worker. */
+/** A worker whose tools are all off is left out. Tools that belong to no specialty go to every worker. */
 export function rosterFor(agent: Agent, planner: Model, hasFiles: boolean): Roster {
   const compact = isCompact(agent.model);
-  const common = agent.tools.filter(({ name }) => !trades.some(({ tools }) => tools.includes(name)));
-  const able = trades
-    .map((trade) => ({ ...trade, tools: agent.tools.filter(({ name }) => trade.tools.includes(name)) }))
+  const common = agent.tools.filter(({ name }) => !SPECIALTIES.some(({ tools }) => tools.includes(name)));
+  const workers = SPECIALTIES.map((specialty) => ({
+    ...specialty,
+    tools: agent.tools.filter(({ name }) => specialty.tools.includes(name)),
+  }))
     .filter(({ name, tools }) => name === "coder" || tools.length > 0)
     .filter(({ name }) => name !== "documents" || hasFiles || !compact);
-  const seats = [
-    ...able.map((trade) => ({ ...trade, tools: [...trade.tools, ...common], isWorker: true })),
+  const roles = [
+    ...workers.map((specialty) => ({ ...specialty, tools: [...specialty.tools, ...common], isWorker: true })),
     { name: CRITIC, does: "checks claims", tools: [], isWorker: false },
     { name: FINDER, does: "words the final answer", tools: [], isWorker: false },
     { name: PLANNER, does: "plans", tools: [], isWorker: false },
   ];
-  const members = seats.map(({ name, does, tools, isWorker }): Member => {
+  const members = roles.map(({ name, does, tools, isWorker }): Member => {
     const model = name === PLANNER ? planner : agent.model;
     const plain = compact || isCompact(model);
-    const role = `You are ${name} in a team:\n${directoryOf(seats)}\n${duties[name] ?? workerDuty} Your last reply is posted on the thread.`;
+    const role = `You are ${name} in a team:\n${directoryOf(roles)}\n${DUTIES[name] ?? WORKER_DUTY} Your last reply is posted on the thread.`;
     const prompt = plain ? agent.prompt : `${agent.prompt}\n\n${role}`;
     // An attachment's content is long, so only those who work on it get it.
     const preview = isWorker && name !== "web" ? agent.preview : undefined;
@@ -69,13 +71,13 @@ export function rosterFor(agent: Agent, planner: Model, hasFiles: boolean): Rost
       does,
       isWorker,
       agent: { model, prompt, tools, preview },
-      talks: plain ? () => false : talkOf(name),
+      talks: plain ? () => false : threadToolsOf(name),
     };
   });
   return { members, compact: compact || isCompact(planner) };
 }
 
-function talkOf(name: string): (tool: Tool["name"]) => boolean {
+function threadToolsOf(name: string): (tool: Tool["name"]) => boolean {
   return (tool) => name === PLANNER || ["send_message", "wait_for_agent_messages"].includes(tool);
 }
 

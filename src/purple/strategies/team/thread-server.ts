@@ -6,11 +6,11 @@ import { z } from "zod";
 import { packageVersion } from "../../../core/process/package.js";
 import { Scope } from "../../../core/process/waiting.js";
 import { type Board, lineOf, type Post } from "./board.js";
-import type { Floor } from "./floor.js";
+import type { TurnScheduler } from "./scheduler.js";
 
 export interface Threads {
   board: Board;
-  floor: Floor;
+  scheduler: TurnScheduler;
   /** One line for each member. */
   directory: string;
 }
@@ -27,7 +27,7 @@ export async function connectToThreads(member: string, threads: Threads): Promis
   return client;
 }
 
-function threadServer(me: string, { board, floor, directory }: Threads): McpServer {
+function threadServer(me: string, { board, scheduler, directory }: Threads): McpServer {
   const server = new McpServer({ name: "gaia-threads", version: packageVersion() });
 
   function offer<Shape extends z.ZodRawShape>(
@@ -39,16 +39,16 @@ function threadServer(me: string, { board, floor, directory }: Threads): McpServ
     const inputSchema: z.ZodObject = z.object(shape);
     server.registerTool(name, { description, inputSchema }, async (input, { signal }): Promise<CallToolResult> => {
       const said = await run(input as z.output<z.ZodObject<Shape>>, signal);
-      floor.stir();
+      scheduler.recheck();
       return { content: [{ type: "text", text: String(said ?? "Done.") }] };
     });
   }
 
-  /** Without `limit` there is no time-out, which would only cost a step: the floor ends a wait that is in vain. */
+  /** Without `limit` there is no time-out, which would only cost a step: the scheduler ends a wait that is in vain. */
   async function wait(look: () => Post[], limit: number | undefined, signal: AbortSignal): Promise<string> {
     const scope = new Scope(signal);
     if (limit !== undefined && limit > 0) scope.abortAfter(Math.min(limit, MOST_WAIT_SECONDS), "time");
-    const posts = await floor.wait(me, look, scope.signal).finally(() => scope.end());
+    const posts = await scheduler.wait(me, look, scope.signal).finally(() => scope.end());
     for (const post of posts) post.readBy.add(me);
     if (posts.length > 0) return posts.map(lineOf).join("\n");
     return scope.signal.aborted ? "No message yet." : "Everyone is waiting, so nothing will come. Act, or answer.";

@@ -21,7 +21,7 @@ export interface Report {
 }
 
 /** One run of the loop by one member. It starts afresh each time: all that a member remembers is on the threads. */
-export async function speak(agent: Agent, assignment: Assignment, { threads, cue }: Briefing): Promise<Report> {
+export async function runMember(agent: Agent, assignment: Assignment, { threads, cue }: Briefing): Promise<Report> {
   const { question } = assignment;
   const text = [threads ? `Your team's threads:\n${threads}\n\nQuestion: ${question.text}` : question.text, cue];
   const { reply } = await runLoop(

@@ -7,20 +7,20 @@ interface Waiter {
 }
 
 /** Who has something to do, and how to set them to it. `takeTurn` must never reject. */
-export interface Agenda {
+export interface Turns {
   /** In the order in which they should start. `quiet`: nobody is at work. */
   due(quiet: boolean): string[];
   takeTurn(member: string): Promise<void>;
 }
 
 /** Decides who works. A member outside its turn, or waiting inside it, makes no model call and holds no slot. */
-export class Floor {
+export class TurnScheduler {
   readonly #inTurn = new Set<string>();
   readonly #waiters = new Set<Waiter>();
   #onSettled: (() => void) | undefined;
 
   constructor(
-    private readonly agenda: Agenda,
+    private readonly turns: Turns,
     private readonly slots: number,
   ) {}
 
@@ -32,7 +32,7 @@ export class Floor {
   settle(): Promise<void> {
     return new Promise((resolve) => {
       this.#onSettled = resolve;
-      this.stir();
+      this.recheck();
     });
   }
 
@@ -49,12 +49,12 @@ export class Floor {
       this.#waiters.add(waiter);
       signal.addEventListener("abort", giveUp);
       if (signal.aborted) giveUp();
-      this.stir();
+      this.recheck();
     });
   }
 
   /** Call it after any change. The review is put off, so that all the calls of one step count together. */
-  stir(): void {
+  recheck(): void {
     setImmediate(() => this.#review());
   }
 
@@ -75,12 +75,12 @@ export class Floor {
 
   #startTurns(): void {
     while (this.#working() < this.slots) {
-      const member = this.agenda.due(this.#working() === 0).find((name) => !this.#inTurn.has(name));
+      const member = this.turns.due(this.#working() === 0).find((name) => !this.#inTurn.has(name));
       if (member === undefined) return;
       this.#inTurn.add(member);
-      void this.agenda.takeTurn(member).finally(() => {
+      void this.turns.takeTurn(member).finally(() => {
         this.#inTurn.delete(member);
-        this.stir();
+        this.recheck();
       });
     }
   }

@@ -1,15 +1,15 @@
+import { sameAnswer, tally } from "../../../core/answers/tally.js";
 import type { EndedBy } from "../../../core/contract/solver.js";
 import type { Assignment, Ending } from "../../agent/session.js";
-import { clip } from "../member.js";
-import { type Ballot, describeTally, sameAnswer, tally } from "../tally.js";
-import type { Room, Stage } from "./room.js";
+import { type Ballot, clip, describeTally } from "../member.js";
 import { CRITIC, directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
+import type { Phase, Team } from "./team.js";
 
-const plainJob = "Answer the question with your own tools.";
-const proposeCue = "Give the final answer to the question, from what the team found.";
+const PLAIN_JOB = "Answer the question with your own tools.";
+const PROPOSE_PROMPT = "Give the final answer to the question, from what the team found.";
 
 /** Rounds of planning, work, a proposal and a count, until the team agrees or must stop. */
-export class Meeting {
+export class Rounds {
   readonly #workers: Member[];
   /** The latest finding of each worker who took part. */
   readonly #findings = new Map<string, string>();
@@ -17,14 +17,14 @@ export class Meeting {
   #best: string | undefined;
 
   constructor(
-    private readonly room: Room,
+    private readonly team: Team,
     private readonly roster: Roster,
     private readonly assignment: Assignment,
   ) {
     this.#workers = roster.members.filter(({ isWorker }) => isWorker);
   }
 
-  async hold(): Promise<Ending> {
+  async run(): Promise<Ending> {
     const { budget } = this.assignment;
     for (let roundsLeft = this.roster.compact ? 2 : 3; ; ) {
       await this.#work();
@@ -37,13 +37,13 @@ export class Meeting {
   }
 
   async #work(): Promise<void> {
-    const stage = this.roster.compact ? this.#guidedStage() : this.#freeStage();
-    await this.room.commonThread();
-    this.#keepFindings(await this.room.hear(stage, [PLANNER]));
+    const phase = this.roster.compact ? this.#guidedPhase() : this.#freePhase();
+    await this.team.commonThread();
+    this.#keepFindings(await this.team.runPhase(phase, [PLANNER]));
     if (this.#findings.size > 0 || this.assignment.budget.reached()) return;
     // The planner set nobody to work, or nobody found anything.
-    await this.room.post(PLANNER, plainJob, this.#everyone());
-    this.#keepFindings(await this.room.hear({}));
+    await this.team.post(PLANNER, PLAIN_JOB, this.#everyone());
+    this.#keepFindings(await this.team.runPhase({}));
   }
 
   /** The workers who have something to work on. */
@@ -52,7 +52,7 @@ export class Meeting {
     return this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
   }
 
-  #freeStage(): Stage {
+  #freePhase(): Phase {
     return { audience: ({ isWorker }) => (isWorker ? [PLANNER] : []) };
   }
 
@@ -60,7 +60,7 @@ export class Meeting {
    * A small model cannot write a plan. Given a list, it tends to pick the first name or to guess the answer. So its pick
    * only adds `web` to the others, and its own words are not posted.
    */
-  #guidedStage(): Stage {
+  #guidedPhase(): Phase {
     const hasFiles = this.assignment.question.files.length > 0;
     const isLast = ({ name }: Member): number => Number(hasFiles && name === "web");
     const listed = this.#workers.toSorted((a, b) => isLast(a) - isLast(b));
@@ -68,7 +68,7 @@ export class Meeting {
     const names = this.#everyone();
     return {
       cues: { [PLANNER]: cue },
-      posts: { [PLANNER]: plainJob },
+      posts: { [PLANNER]: PLAIN_JOB },
       apart: this.#findings.size === 0,
       audience: ({ name }, report) =>
         name === PLANNER ? names.filter((worker) => worker !== "web" || /\bweb\b/i.test(report?.text ?? "")) : [],
@@ -83,7 +83,7 @@ export class Meeting {
   }
 
   async #propose(): Promise<string | undefined> {
-    return (await this.room.hear({ cues: { [FINDER]: proposeCue } }, [FINDER])).get(FINDER);
+    return (await this.team.runPhase({ cues: { [FINDER]: PROPOSE_PROMPT } }, [FINDER])).get(FINDER);
   }
 
   /** True when more than half of the critic and the workers who took part give the proposed answer. */
@@ -92,20 +92,20 @@ export class Meeting {
     const voters = [...this.#findings.keys(), CRITIC];
     const asked = voters.filter((name) => !convinced.some(([worker]) => worker === name));
     const cue = `The proposed answer is "${proposal}". If it is right, give it as your answer. If not, give the right one.`;
-    await this.room.post(FINDER, `I propose: ${proposal}`, asked);
-    const heard = await this.room.hear({ cues: Object.fromEntries(asked.map((name) => [name, cue])) });
-    this.#keepFindings(heard);
+    await this.team.post(FINDER, `I propose: ${proposal}`, asked);
+    const answers = await this.team.runPhase({ cues: Object.fromEntries(asked.map((name) => [name, cue])) });
+    this.#keepFindings(answers);
 
-    const ballots = [...new Map([...convinced, ...heard])]
+    const ballots = [...new Map([...convinced, ...answers])]
       .filter(([member]) => voters.includes(member))
       .map(([member, answer]): Ballot => ({ member, answer }));
-    const ayes = ballots.filter(({ answer }) => sameAnswer(answer, proposal)).length;
-    const agreed = ayes * 2 > ballots.length;
+    const inFavour = ballots.filter(({ answer }) => sameAnswer(answer, proposal)).length;
+    const agreed = inFavour * 2 > ballots.length;
     const groups = tally([{ member: FINDER, answer: proposal }, ...ballots]);
     this.#best = groups[0]?.answer;
-    const text = `${agreed ? "Consensus" : "No consensus"}: ${ayes} of ${ballots.length} for "${proposal}". ${describeTally(groups)}`;
+    const text = `${agreed ? "Consensus" : "No consensus"}: ${inFavour} of ${ballots.length} for "${proposal}". ${describeTally(groups)}`;
     this.assignment.emit({ type: "note", kind: "vote", text });
-    await this.room.closeCommonThread(clip([text, ...(agreed ? [] : this.room.lastReports(voters))].join("\n"), 3000));
+    await this.team.closeCommonThread(clip([text, ...(agreed ? [] : this.team.lastReports(voters))].join("\n"), 3000));
     return agreed;
   }
 
@@ -115,7 +115,7 @@ export class Meeting {
     const fallback = this.#best ?? tally(findings)[0]?.answer;
     try {
       this.assignment.budget.signal.throwIfAborted();
-      return ending((await this.room.lastWord(proposeCue)).answer || (fallback ?? ""), endedBy);
+      return ending((await this.team.finalTurn(PROPOSE_PROMPT)).answer || (fallback ?? ""), endedBy);
     } catch (error) {
       if (fallback === undefined) throw error;
       return ending(fallback, endedBy);

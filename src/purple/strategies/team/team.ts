@@ -4,15 +4,15 @@ import type { Tool } from "../../../core/contract/tool.js";
 import type { Assignment } from "../../agent/session.js";
 import { maxCharsFor } from "../../tools/cut.js";
 import { mcpTools } from "../../tools/mcp/tools.js";
-import { clip, openLogbook } from "../member.js";
+import { clip, openMemberLog } from "../member.js";
 import { Board } from "./board.js";
-import { Floor } from "./floor.js";
 import { directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
+import { TurnScheduler } from "./scheduler.js";
 import { connectToThreads } from "./thread-server.js";
-import { type Briefing, type Report, speak, withoutLastCall } from "./turn.js";
+import { type Briefing, type Report, runMember, withoutLastCall } from "./turn.js";
 
-/** One stage of the meeting. */
-export interface Stage {
+/** One phase of a round. */
+export interface Phase {
   /** Words that end the prompt of the named members. */
   cues?: Record<string, string>;
   /** What is posted for the named members, in place of their reports. */
@@ -24,14 +24,14 @@ export interface Stage {
 }
 
 /** The team at work on one question: its threads, its connections to them, and its members' turns. */
-export class Room {
+export class Team {
   readonly #board: Board;
-  readonly #floor: Floor;
+  readonly #scheduler: TurnScheduler;
   readonly #clients = new Map<string, Promise<Client>>();
-  /** Those whom the meeting itself calls on, without a mention. */
+  /** Those whom the phase itself starts, without a mention. */
   readonly #called = new Set<string>();
   readonly #said = new Map<string, string>();
-  #stage: Stage = {};
+  #phase: Phase = {};
   #answers = new Map<string, string>();
 
   constructor(
@@ -41,16 +41,16 @@ export class Room {
   ) {
     const names = roster.members.map(({ name }) => name);
     this.#board = new Board(names, assignment.emit);
-    const agenda = { due: (quiet: boolean) => this.#due(quiet), takeTurn: (name: string) => this.#takeTurn(name) };
-    this.#floor = new Floor(agenda, this.#member(FINDER).agent.model.info.slots ?? Infinity);
+    const turns = { due: (quiet: boolean) => this.#due(quiet), takeTurn: (name: string) => this.#takeTurn(name) };
+    this.#scheduler = new TurnScheduler(turns, this.#member(FINDER).agent.model.info.slots ?? Infinity);
   }
 
   /** Lets all who are called or mentioned speak until it is quiet. Gives the last answer of each who spoke. */
-  async hear(stage: Stage, called: string[] = []): Promise<Map<string, string>> {
-    this.#stage = stage;
+  async runPhase(phase: Phase, called: string[] = []): Promise<Map<string, string>> {
+    this.#phase = phase;
     this.#answers = new Map();
     for (const name of called) this.#called.add(name);
-    await this.#floor.settle();
+    await this.#scheduler.settle();
     return this.#answers;
   }
 
@@ -75,11 +75,11 @@ export class Room {
     return [...this.#said].flatMap(([name, text]) => (members.includes(name) ? [`${name}: ${clip(text, 500)}`] : []));
   }
 
-  /** The answer finder's turn outside the floor, which may spend what the budget keeps for the last call. */
-  lastWord(cue: string): Promise<Report> {
+  /** The answer finder's turn outside the scheduler, which may spend what the budget keeps for the last call. */
+  finalTurn(cue: string): Promise<Report> {
     const finder = this.#member(FINDER);
-    const { emit } = openLogbook(FINDER, this.assignment.emit);
-    return speak(finder.agent, { ...this.assignment, emit }, this.#briefing(finder, cue));
+    const { emit } = openMemberLog(FINDER, this.assignment.emit);
+    return runMember(finder.agent, { ...this.assignment, emit }, this.#briefing(finder, cue));
   }
 
   async close(): Promise<void> {
@@ -97,39 +97,39 @@ export class Room {
     const member = this.#member(name);
     const requests = this.#board.mentioning(name);
     this.#called.delete(name);
-    const briefing = this.#briefing(member, this.#stage.cues?.[name]);
-    const logbook = openLogbook(name, this.assignment.emit, (tool) =>
+    const briefing = this.#briefing(member, this.#phase.cues?.[name]);
+    const log = openMemberLog(name, this.assignment.emit, (tool) =>
       member.agent.tools.some((own) => own.name === tool),
     );
     const fail = (error: unknown): undefined => this.#fail(name, error);
-    const report = await this.#work(member, { ...this.assignment, emit: logbook.emit }, briefing).catch(fail);
+    const report = await this.#work(member, { ...this.assignment, emit: log.emit }, briefing).catch(fail);
     if (report?.answer) this.#answers.set(name, report.answer);
     if (report?.text) this.#said.set(name, report.text);
     if (this.assignment.budget.signal.aborted) return;
 
     // A report to an asker whose turn is over would wake it, and the two would thank each other for ever.
-    const askers = requests.map(({ from }) => from).filter((from) => this.#floor.isInTurn(from));
+    const askers = requests.map(({ from }) => from).filter((from) => this.#scheduler.isInTurn(from));
     const named = this.#board.members.filter((other) =>
       new RegExp(`(?<!\\w)@${other}\\b`, "i").test(report?.text ?? ""),
     );
-    const mentions = [...named, ...askers, ...(this.#stage.audience?.(member, report) ?? [])];
-    const room = maxCharsFor(member.agent.model.info.window);
-    const evidence = logbook.evidence(Math.min(room / 3, 2400));
-    const content = clip(report?.text || "I have no result.", room / 2) + (evidence && `\nEvidence: ${evidence}`);
-    await this.post(name, this.#stage.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
+    const mentions = [...named, ...askers, ...(this.#phase.audience?.(member, report) ?? [])];
+    const maxChars = maxCharsFor(member.agent.model.info.window);
+    const evidence = log.evidence(Math.min(maxChars / 3, 2400));
+    const content = clip(report?.text || "I have no result.", maxChars / 2) + (evidence && `\nEvidence: ${evidence}`);
+    await this.post(name, this.#phase.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
   }
 
   async #work(member: Member, assignment: Assignment, briefing: Briefing): Promise<Report> {
     const { agent, name, talks } = member;
     const threadTools: Tool[] = (await mcpTools(await this.#client(name))).filter((tool) => talks(tool.name));
     const model = withoutLastCall(agent.model, assignment.budget);
-    return speak({ ...agent, model, tools: [...agent.tools, ...threadTools] }, assignment, briefing);
+    return runMember({ ...agent, model, tools: [...agent.tools, ...threadTools] }, assignment, briefing);
   }
 
   #briefing({ name, agent, talks, isWorker }: Member, cue: string | undefined): Briefing {
     const lines = [this.#board.read(name, maxCharsFor(agent.model.info.window) * 2)];
     if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
-    else if (isWorker && this.#stage.apart) return { threads: "", cue };
+    else if (isWorker && this.#phase.apart) return { threads: "", cue };
     return { threads: lines.filter(Boolean).join("\n"), cue };
   }
 
@@ -147,7 +147,7 @@ export class Room {
   }
 
   #client(member: string): Promise<Client> {
-    const threads = { board: this.#board, floor: this.#floor, directory: directoryOf(this.roster.members) };
+    const threads = { board: this.#board, scheduler: this.#scheduler, directory: directoryOf(this.roster.members) };
     const client = this.#clients.get(member) ?? connectToThreads(member, threads);
     this.#clients.set(member, client);
     return client;
