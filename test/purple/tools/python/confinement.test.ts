@@ -127,6 +127,25 @@ sum(concurrent.futures.ThreadPoolExecutor(2).map(int, open("out/b.txt").read().s
       expect(await run("1 + 1")).toBe("2");
     });
 
+    it.each([
+      ["named files", "for n in range(5): open(f'f{n}', 'wb').write(bytes(900_000))"],
+      [
+        "deleted files that are still open",
+        "held = [tempfile.TemporaryFile() for _ in range(5)]\nfor f in held: f.write(bytes(900_000))",
+      ],
+    ])("%s count against the cap on all files", async (_, code) => {
+      const { run } = await start({ GAIA_PYTHON_MEMORY_MB: "128", GAIA_PYTHON_FILE_MB: "1" });
+      expect(await run(`import tempfile, time\n${code}\ntime.sleep(50)`)).toContain("more than 2 MB of files");
+    });
+
+    it("limits hold for work that wakes between calls", async () => {
+      const { run, context } = await start({ GAIA_PYTHON_MEMORY_MB: "256" });
+      const work =
+        "def work():\n  time.sleep(0.4)\n  for _ in range(70):\n    if os.fork() == 0: time.sleep(50); os._exit(0)";
+      await run(`import os, threading, time\n${work}\nthreading.Thread(target=work).start()`);
+      await until(() => processesWith(context.workspace.folder).length === 0);
+    });
+
     it("a crash says that the variables are lost, and the next call works", async () => {
       const { run } = await start();
       const crashed = await run("import ctypes; x = 1; print('before'); ctypes.string_at(0)");

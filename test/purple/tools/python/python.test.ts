@@ -1,13 +1,15 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { runCalls } from "../../../../src/purple/agent/calls.js";
 import { checkSandbox } from "../../../../src/purple/tools/python/check.js";
 import { Output } from "../../../../src/purple/tools/python/output.js";
+import { findSandbox } from "../../../../src/purple/tools/python/probe.js";
+import { pythonTool } from "../../../../src/purple/tools/python/tool.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";
-import { toolContext } from "../../../support/tools.js";
+import { modelInfo, toolContext } from "../../../support/tools.js";
 import { available, baseEnv, offerWith, processesWith, realPython, startPython } from "./support.js";
 
 const sandbox = available.bubblewrap || available.landlock ? "auto" : "none";
@@ -67,16 +69,30 @@ describe.skipIf(!realPython || process.platform === "win32")("the python tool", 
   });
 
   it("stops slow code and keeps the variables", async () => {
-    const { run } = await start({ GAIA_PYTHON_TIMEOUT: "1" });
+    const { run } = await start({ GAIA_PYTHON_TIMEOUT: "0.3" });
     const slow = "import time\nkept = 4\nwhile True:\n  try: time.sleep(1)\n  except Exception: pass";
-    expect(await run(slow)).toContain("Stopped after 1 s. Variables are kept.");
+    expect(await run(slow)).toMatch(/Stopped after 0.3 s. Variables are kept.*background.*threading.Thread/);
     expect(await run("kept")).toBe("4");
   });
 
+  it("lets a thread go on in the background, between calls", async () => {
+    const { run, context } = await start();
+    const work =
+      "def work():\n  while not os.path.exists('go'): time.sleep(0.01)\n  done.append(6 * 7); open('done', 'w')";
+    await run(`import os, threading, time\ndone = []\n${work}\nthreading.Thread(target=work).start()`);
+    writeFileSync(join(context.workspace.folder, "go"), "");
+    await until(() => existsSync(join(context.workspace.folder, "done")));
+    expect(await run("done")).toBe("[42]");
+  });
+
   it("kills code that does not stop when asked", async () => {
-    const { run } = await start({ GAIA_PYTHON_TIMEOUT: "0.5" });
+    const settings = purpleOf({ ...baseEnv, GAIA_SANDBOX: sandbox, GAIA_PYTHON_TIMEOUT: "0.5" });
+    const found = { ...(await findSandbox(settings)), graceSeconds: 0.1 };
+    const tool = pythonTool(found, { tools: [] }, { settings, model: modelInfo });
     const deaf = "import signal, time; signal.signal(signal.SIGALRM, signal.SIG_IGN); time.sleep(100)";
-    expect(await run(deaf)).toMatch(/killed after running for more than 0.5 s.*lost/);
+    expect((await tool.run({ code: deaf }, await toolContext())).text).toMatch(
+      /killed after running for more than 0.5 s.*lost.*background/,
+    );
   });
 
   it("keeps both ends of long output, and stops endless output", async () => {

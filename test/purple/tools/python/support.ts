@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { onTestFinished } from "vitest";
 import { python } from "../../../../src/purple/tools/python/tool.js";
+import { openToolbox } from "../../../../src/purple/tools/toolbox.js";
 import { purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
 
@@ -26,12 +28,41 @@ export async function offerWith(env) {
   return python({ settings: purpleOf({ ...baseEnv, ...env }), model: modelInfo });
 }
 
+/** Each offer costs a self-test, so tests with the same settings share one. */
+const offers = new Map();
+
 /** `run(code)` in a new task's folder. */
 export async function startPython(env, options = {}) {
-  const offer = await offerWith(env);
+  const key = JSON.stringify(env);
+  if (!offers.has(key)) offers.set(key, offerWith(env));
+  const offer = await offers.get(key);
   if (!offer.tool) throw new Error(offer.off);
   const context = await toolContext(options);
   return { offer, context, run: async (code) => (await offer.tool.run({ code }, context)).text };
+}
+
+/** A virtual environment with pandas, requests, matplotlib and yt-dlp. `.ci/python` makes one. */
+export const fullPython = process.env.GAIA_TEST_PYTHON;
+export const confined = available.bubblewrap || available.landlock;
+
+/** The executor's own tools, for one task. `run(code)` gives Python's text, and `call(name, input)` any tool's result. */
+export async function startTools(
+  env,
+  { tools = "web_search,read_page,read_file,python", vision = false, ...options } = {},
+) {
+  const settings = purpleOf({
+    ...baseEnv,
+    GAIA_SEARCH_PROVIDERS: "searxng",
+    SEARXNG_URL: "http://search.test",
+    ...env,
+  });
+  const toolbox = await openToolbox({ settings, model: { ...modelInfo, vision } }, tools.split(","), {});
+  onTestFinished(() => toolbox.close());
+  const context = await toolContext(options);
+  const tool = (name) => toolbox.tools.find((candidate) => candidate.name === name);
+  const call = async (name, input) => tool(name).run(tool(name).input.parse(input), context);
+  const notes = (kind) => context.events.filter((event) => event.kind === kind).map(({ text }) => text);
+  return { context, tool, call, notes, run: async (code) => (await call("python", { code })).text };
 }
 
 /** Live processes whose command line holds `text`. */

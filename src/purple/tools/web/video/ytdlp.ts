@@ -61,13 +61,11 @@ const replySchema = z.union([
 export async function describeVideo(ytDlp: YtDlp, url: string, { guard, signal }: Visit): Promise<Video> {
   const flags = ["--no-playlist", "--playlist-items", "1", "--ignore-no-formats-error", "--dump-single-json"];
   const printed = await inScratchFolder((folder) =>
-    run(ytDlp, folder, [...flags, "--", url], url, new Scope(signal), DESCRIBE_SECONDS),
+    run(ytDlp, folder, [...flags, "--", url], [url], new Scope(signal), DESCRIBE_SECONDS),
   );
   const info = replySchema.safeParse(JSON.parse(printed.trim() || "null")).data;
   if (!info) throw new GaiaError("yt-dlp found no video there.");
-  for (const address of [info.webpage_url, ...(info.formats ?? []).map((format) => format.url)]) {
-    if (address) guard.checkUrl(address);
-  }
+  for (const address of addressesIn(info)) guard.checkUrl(address);
   return {
     title: info.title,
     description: info.description ?? "",
@@ -77,6 +75,10 @@ export async function describeVideo(ytDlp: YtDlp, url: string, { guard, signal }
     tracks: [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)],
     download: () => inScratchFolder((folder) => download(ytDlp, folder, info, url, signal)),
   };
+}
+
+function addressesIn({ webpage_url, formats }: Info): string[] {
+  return [webpage_url, ...(formats ?? []).map(({ url }) => url)].filter((url) => typeof url === "string");
 }
 
 function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
@@ -111,7 +113,8 @@ async function download(
 
   const scope = new Scope(signal);
   const watch = setInterval(async () => (await isTooLarge()) && scope.abort(tooLarge), SIZE_CHECK_MILLISECONDS);
-  await run(ytDlp, folder, [...flags, ...formatFlags(maxMegabytes)], url, scope, DOWNLOAD_SECONDS).finally(() =>
+  const addresses = [url, ...addressesIn(info)];
+  await run(ytDlp, folder, [...flags, ...formatFlags(maxMegabytes)], addresses, scope, DOWNLOAD_SECONDS).finally(() =>
     clearInterval(watch),
   );
   if (await isTooLarge()) throw tooLarge;
@@ -148,7 +151,7 @@ async function run(
   { program, web, readers }: YtDlp,
   folder: string,
   args: string[],
-  url: string,
+  addresses: string[],
   scope: Scope,
   seconds: number,
 ): Promise<string> {
@@ -164,7 +167,7 @@ async function run(
       const options = { cwd: folder, env, signal, killSignal: "SIGKILL", maxBuffer: 64 * megabyte } as const;
       execFile(program, [...flags, ...args], options, (error, output, log) => {
         if (!error) resolve(output);
-        else reject(signal.aborted ? signal.reason : (proxy.failureFor(url) ?? failureIn(log)));
+        else reject(signal.aborted ? signal.reason : (addresses.map(proxy.failureFor).find(Boolean) ?? failureIn(log)));
       });
     });
   } finally {
