@@ -16,6 +16,11 @@ export function pdf(pages: PdfLine[][]): string {
     "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
     ...pageObjects,
   ];
+  return pdfFile(objects);
+}
+
+/** Numbers the objects from 1, which must be the catalog. One character is one byte. */
+export function pdfFile(objects: string[]): string {
   // The NUL byte makes git treat the file as binary, so that no checkout changes its line ends and offsets.
   let file = "%PDF-1.4\n%\0\n";
   let index = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;

@@ -4,13 +4,16 @@ import { extname } from "node:path";
 import { messageOf } from "../../../core/contract/errors.js";
 import { type Listening, listen } from "../../../core/net/listen.js";
 import { packagePath } from "../../../core/process/package.js";
+import { serveTable } from "./tables.js";
 
-const mediaTypes: Record<string, string> = {
+const MEDIA_TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
   ".csv": "text/csv; charset=utf-8",
   ".pdf": "application/pdf",
+  ".png": "image/png",
+  ".mp4": "video/mp4",
 };
-const longestForm = 16_384;
+const MAX_FORM_CHARS = 16_384;
 
 /** Serves the invented site on loopback. Its `url` is also a SearXNG service that searches the site. */
 export function servePracticeWeb(port?: number): Promise<Listening> {
@@ -25,17 +28,26 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   if (!URL.canParse(address)) return refuse(response, 400, "The request's address is not valid.");
   const url = new URL(address);
   if (url.pathname === "/search") return answerSearch(url, request, response);
+  const [, view, table] = /^\/(api|ledger|lookup)\/([a-z]+)$/.exec(url.pathname) ?? [];
+  if (view && table) {
+    const { status, type, content } = await serveTable(view, table, request.method ?? "", await fieldsOf(url, request));
+    return void response.writeHead(status, { "content-type": type }).end(content);
+  }
   const name = url.pathname.slice(1) || "index.html";
-  const type = /^[a-z0-9-]+\.[a-z]+$/.test(name) ? mediaTypes[extname(name)] : undefined;
+  const type = /^[a-z0-9-]+\.[a-z]+$/.test(name) ? MEDIA_TYPES[extname(name)] : undefined;
   const content = type && (await readFile(packagePath(`practice/web/${name}`)).catch(() => undefined));
   if (!content) return refuse(response, 404, "There is no such page.");
   response.writeHead(200, { "content-type": type }).end(content);
 }
 
-async function answerSearch(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function fieldsOf(url: URL, request: IncomingMessage): Promise<URLSearchParams> {
   let form = "";
-  for await (const chunk of request.setEncoding("utf8")) form = (form + chunk).slice(0, longestForm);
-  const fields = new URLSearchParams(`${form}&${url.searchParams}`);
+  for await (const chunk of request.setEncoding("utf8")) form = (form + chunk).slice(0, MAX_FORM_CHARS);
+  return new URLSearchParams(`${form}&${url.searchParams}`);
+}
+
+async function answerSearch(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const fields = await fieldsOf(url, request);
   const query = fields.get("q")?.trim();
   if (!query) return refuse(response, 400, "Give a query: /search?q=words&format=json");
   const { search } = await import("./search.js");

@@ -25,8 +25,10 @@ async function start() {
 describe("the practice web", () => {
   it("is what its generator writes", () => {
     const folder = packagePath("practice/web");
-    const stored = readdirSync(folder).map((name) => [name, readFileSync(`${folder}/${name}`, "utf8")]);
-    expect(new Map(stored)).toEqual(files);
+    const stored = readdirSync(folder).map((name) => [name, readFileSync(`${folder}/${name}`, "latin1")]);
+    expect(new Map(stored)).toEqual(
+      new Map([...files].map(([name, content]) => [name, Buffer.from(content).toString("latin1")])),
+    );
   });
 
   it("has no broken link, and links reach every page but the answer dump", async () => {
@@ -35,15 +37,25 @@ describe("the practice web", () => {
     for (const name of reached) {
       const response = await fetch(`${web.url}/${name}`);
       expect(response.status, name).toBe(200);
-      for (const [, target] of (await response.text()).matchAll(/href="([^"]+)"/g)) reached.add(target);
+      for (const [, target] of (await response.text()).matchAll(/(?:href|src)="([^"?]+)"/g)) reached.add(target);
     }
-    expect([...files.keys()].filter((name) => !reached.has(name))).toEqual([dump, "search-index.json"]);
+    expect([...files.keys()].filter((name) => !reached.has(name) && !name.endsWith(".table"))).toEqual([
+      dump,
+      "search-index.json",
+    ]);
     expect(reached.size).toBeGreaterThan(36);
   });
 
   it("serves nothing outside the site", async () => {
     const web = await start();
-    for (const path of ["search-index.json", "..%2FREADME.md", "missing.html"]) {
+    for (const path of [
+      "search-index.json",
+      "..%2FREADME.md",
+      "missing.html",
+      "oil.table",
+      "api/missing",
+      "api/landings?page=41",
+    ]) {
       expect((await fetch(`${web.url}/${path}`)).status, path).toBe(404);
     }
     expect((await fetch(`${web.url}/search?format=json`)).status).toBe(400);
@@ -69,7 +81,7 @@ describe("the practice web", () => {
     expect(tasks.length).toBeGreaterThanOrEqual(10);
     for (const { question } of tasks) {
       expect((await web.search(question)).map(({ url }) => url)).toContain(`${web.url}/${dump}`);
-      const flagged = [...files].filter(([, content]) => leakInText(content, { text: question }));
+      const flagged = [...files].filter(([, content]) => leakInText(String(content), { text: question }));
       expect(flagged.map(([name]) => name)).toEqual([dump, "search-index.json"]);
     }
   });
@@ -78,7 +90,7 @@ describe("the practice web", () => {
     const lines = readFileSync(packagePath("practice/2023/validation/metadata.jsonl"), "utf8").trim().split("\n");
     const rows = lines.map((line) => JSON.parse(line));
     const needy = rows.filter((row) => row.Question.includes("Veldermark Isles"));
-    expect(needy).toHaveLength(tasks.length);
+    expect(needy).toHaveLength(tasks.length + 14);
     expect(needy).toEqual(rows.filter((row) => files.get(dump).includes(row.task_id)));
   });
 
