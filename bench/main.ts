@@ -10,6 +10,8 @@ import { packagePath } from "../dist/core/process/package.js";
 import { readHost } from "../dist/core/settings/host.js";
 import { describeHost } from "../dist/green/store/provenance.js";
 import { cache } from "./cache.js";
+import { hard } from "./hard.js";
+import { idle } from "./idle.js";
 import { memory } from "./memory.js";
 import type { Finding, Options, Row } from "./row.js";
 import { smolagents } from "./smolagents.js";
@@ -24,8 +26,8 @@ const documents: Row = async () => {
   ];
 };
 
-const scripted = { throughput, startup, overhead, scale };
-const rows: Record<string, Row> = { ...scripted, memory, documents, cache, smolagents };
+const scripted = { throughput, startup, overhead, scale, hard };
+const rows: Record<string, Row> = { ...scripted, idle, memory, documents, cache, smolagents };
 
 async function main(names: string[], flags: Omit<Options, "folder">): Promise<void> {
   if (process.platform !== "linux") throw new Error("Memory and CPU time are read from /proc, so this needs Linux.");

@@ -1,9 +1,10 @@
 /** A scripted model that plays a hard task's reference calls, for the tests and the benchmark. */
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import type { Attachment } from "../src/core/contract/solver.js";
 import type { HardTask } from "./tasks/hard/task.js";
 
-export interface ChatRequest {
+interface ChatRequest {
   messages: { role: string; content: unknown }[];
   tools?: unknown[];
   tool_choice?: unknown;
@@ -11,10 +12,28 @@ export interface ChatRequest {
 
 export interface Replay {
   files: Attachment[];
-  /** Answers one request to `/chat/completions`. */
-  reply(request: NodeJS.ReadableStream): Promise<object>;
+  /** Answers as an OpenAI-compatible endpoint. */
+  serve(request: IncomingMessage, response: ServerResponse): Promise<void>;
   /** The prompt tokens of each request so far. */
   prompts: number[];
+}
+
+/** What the reference calls need, beside ffmpeg and tesseract. */
+export const PYTHON_PACKAGES = ["pandas", "requests", "lxml", "matplotlib", "pillow", "yt-dlp[default]"];
+
+/** The model has no vision, so what a picture shows comes back as text, through OCR. */
+export function replaySettings(model: string, site: string): Record<string, string> {
+  return {
+    OPENAI_BASE_URL: `${model}/v1`,
+    OPENAI_MODEL: "reference",
+    GAIA_SEARCH_PROVIDERS: "searxng",
+    SEARXNG_URL: site,
+    GAIA_ALLOW_HOSTS: site,
+  };
+}
+
+export function showsAnswer(result: string, { answer }: HardTask): boolean {
+  return new RegExp(`\\b${answer}\\b`).test(result);
 }
 
 export function replayOf(task: HardTask, site: string, countTokens: (text: string) => number): Replay {
@@ -37,16 +56,18 @@ export function replayOf(task: HardTask, site: string, countTokens: (text: strin
   return {
     prompts,
     files: task.file ? [{ name, mediaType: "application/octet-stream", bytes: Buffer.from(task.file.content) }] : [],
-    async reply(stream) {
+    async serve(stream, response) {
+      if (stream.method !== "POST") return void response.writeHead(404).end();
       const request = (await json(stream)) as ChatRequest;
       const message = { role: "assistant", ...nextMessage(request) };
       const tokens = countTokens(JSON.stringify([request.tools, request.messages]));
       prompts.push(tokens);
-      return {
+      const completion = {
         object: "chat.completion",
         choices: [{ index: 0, message, finish_reason: "tool_calls" in message ? "tool_calls" : "stop" }],
         usage: { prompt_tokens: tokens, completion_tokens: 50, total_tokens: tokens + 50 },
       };
+      response.setHeader("content-type", "application/json").end(JSON.stringify(completion));
     },
   };
 }

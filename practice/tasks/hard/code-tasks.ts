@@ -152,7 +152,7 @@ export function crawlTasks(): HardTask[] {
         search("monthly ferry returns"),
         visit("return-2018-1.pdf"),
         python(
-          "text = ''.join(read_page(f'{site}/return-{year}-{month}.pdf') for year in (2018, 2019) for month in range(1, 13))",
+          "text = chr(10).join(read_page(f'{site}/return-{year}-{month}.pdf') for year in (2018, 2019) for month in range(1, 13))",
           String.raw`sum(int(count) > 500 for count in re.findall(r'^\W*\d+[ |]+(\d+)[ |]*$', text, re.M))`,
         ),
       ],
@@ -166,8 +166,8 @@ export function crawlTasks(): HardTask[] {
         python(
           "total = 0",
           "for row in csv.DictReader(open('{file}')):",
-          String.raw`    page = read_page(re.search(r'http\S+', web_search(row['ship']))[0])`,
-          String.raw`    total += int(re.search(r'(?i)tonnage\D*([\d,]+)', page)[1].replace(',', ''))`,
+          String.raw`    page = next(p for p in map(read_page, re.findall(r'http\S+', web_search(row['ship']))) if 'Gross tonnage' in p)`,
+          String.raw`    total += int(re.search(r'\d m \| (\d+)', page)[1])`,
           "total",
         ),
       ],

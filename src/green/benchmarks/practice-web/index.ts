@@ -34,7 +34,7 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
     return void response.writeHead(status, { "content-type": type }).end(content);
   }
   const name = url.pathname.slice(1) || "index.html";
-  const type = /^[a-z0-9-]+\.[a-z]+$/.test(name) ? MEDIA_TYPES[extname(name)] : undefined;
+  const type = /^[a-z0-9-]+\.[a-z0-9]+$/.test(name) ? MEDIA_TYPES[extname(name)] : undefined;
   const content = type && (await readFile(packagePath(`practice/web/${name}`)).catch(() => undefined));
   if (!content) return refuse(response, 404, "There is no such page.");
   response.writeHead(200, { "content-type": type }).end(content);

@@ -4,10 +4,10 @@ import pLimit from "p-limit";
 import { codeOf } from "../../../core/contract/errors.js";
 import { packagePath } from "../../../core/process/package.js";
 import { Scope } from "../../../core/process/waiting.js";
-import type { Outcome } from "./worker.js";
+import type { CalculationResult } from "./worker.js";
 
-const maxLength = 20_000;
-const memoryMb = 192;
+const MAX_EXPRESSION_CHARS = 20_000;
+const MAX_MEMORY_MB = 192;
 
 export interface Calculator {
   calculate(source: string, signal: AbortSignal): Promise<string>;
@@ -25,16 +25,16 @@ export function openCalculator(seconds = 5): Calculator {
     await running?.terminate();
   }
 
-  async function ask(source: string, signal: AbortSignal): Promise<Outcome> {
+  async function ask(source: string, signal: AbortSignal): Promise<CalculationResult> {
     signal.throwIfAborted();
     const call = new Scope(signal).abortAfter(seconds, "overrun");
     try {
       worker ??= startWorker();
       worker.postMessage(source);
-      const [outcome] = await once(worker, "message", { signal: call.signal });
+      const [result] = await once(worker, "message", { signal: call.signal });
       // decimal.js leaves its precision raised when it throws, which would stall every later call.
-      if (outcome.error?.includes("DecimalError")) await close();
-      return outcome;
+      if (result.error?.includes("DecimalError")) await close();
+      return result;
     } catch (error) {
       await close();
       signal.throwIfAborted();
@@ -47,10 +47,11 @@ export function openCalculator(seconds = 5): Calculator {
   }
 
   async function calculate(source: string, signal: AbortSignal): Promise<string> {
-    if (source.length > maxLength) throw new Error(`The expression is over ${maxLength} characters. Split it up.`);
-    const outcome = await inTurn(ask, source, signal);
-    if ("error" in outcome) throw new Error(outcome.error);
-    return outcome.text;
+    if (source.length > MAX_EXPRESSION_CHARS)
+      throw new Error(`The expression is over ${MAX_EXPRESSION_CHARS} characters. Split it up.`);
+    const result = await inTurn(ask, source, signal);
+    if ("error" in result) throw new Error(result.error);
+    return result.text;
   }
 
   return { calculate, close };
@@ -60,7 +61,7 @@ function startWorker(): Worker {
   const worker = new Worker(packagePath("dist/purple/tools/calculator/worker.js"), {
     env: {},
     execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: memoryMb, maxYoungGenerationSizeMb: 8 },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_MEMORY_MB, maxYoungGenerationSizeMb: 8 },
   });
   // A call in progress hears of an error by itself; one that comes after its end must not bring the service down.
   worker.on("error", () => {}).unref();

@@ -1,7 +1,7 @@
 import { constants, functionNames, functions } from "./functions.js";
 import { operators } from "./operators.js";
 import { type Loop, type Node, parse } from "./parse.js";
-import { checked, checkItems, items, maxDigits, parseNumeral, show, truth, type Value } from "./values.js";
+import { checked, checkItems, items, MAX_DIGITS, parseNumeral, show, truth, type Value } from "./values.js";
 
 type Scope = Map<string, Value>;
 
@@ -22,7 +22,7 @@ export function calculate(source: string): string {
     const shown = value.type === "call" && value.name === "print" ? value.inputs : [value];
     for (const [at, node] of shown.entries()) {
       // One huge string can take the whole process past the worker's memory limit.
-      if (output.length > 2 * maxDigits) throw new Error("The output is too long. Print less.");
+      if (output.length > 2 * MAX_DIGITS) throw new Error("The output is too long. Print less.");
       output += (at === 0 ? "\n" : " ") + show(evaluate(node, scope));
     }
   }
@@ -46,7 +46,7 @@ function evaluate(node: Node, scope: Scope): Value {
     case "operator":
       return operate(node.symbol, evaluate(node.left, scope), () => evaluate(node.right, scope));
     case "comparison":
-      return holds(node.symbols, node.operands, scope);
+      return comparisonHolds(node.symbols, node.operands, scope);
     case "choice":
       return evaluate(truth(evaluate(node.test, scope)) ? node.yes : node.no, scope);
     case "comprehension":
@@ -63,10 +63,15 @@ function lookUp(name: string, scope: Scope): Value {
 function callFunction(name: string, inputs: Node[], scope: Scope): Value {
   const builtin = functions.get(name);
   if (!builtin) throw new Error(`There is no function "${name}". There are: ${functionNames.join(", ")}.`);
-  const { least, most, run } = builtin;
-  if (inputs.length < least || inputs.length > most) {
-    const count = most === least ? least : most === Infinity ? `${least} or more` : `${least} to ${most}`;
-    throw new Error(`${name} takes ${count} input${most > 1 ? "s" : ""}, not ${inputs.length}.`);
+  const { minInputs, maxInputs, run } = builtin;
+  if (inputs.length < minInputs || inputs.length > maxInputs) {
+    const count =
+      maxInputs === minInputs
+        ? minInputs
+        : maxInputs === Infinity
+          ? `${minInputs} or more`
+          : `${minInputs} to ${maxInputs}`;
+    throw new Error(`${name} takes ${count} input${maxInputs > 1 ? "s" : ""}, not ${inputs.length}.`);
   }
   return checked(run(...inputs.map((input) => evaluate(input, scope))));
 }
@@ -78,7 +83,7 @@ function operate(symbol: string, left: Value, right: () => Value): Value {
 }
 
 /** `a < b < c` means `a < b and b < c`. */
-function holds(symbols: string[], operands: Node[], scope: Scope): boolean {
+function comparisonHolds(symbols: string[], operands: Node[], scope: Scope): boolean {
   let previous: Value = false;
   return operands.every((operand, at) => {
     const [left, right] = [previous, evaluate(operand, scope)];

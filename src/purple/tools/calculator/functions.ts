@@ -17,12 +17,12 @@ import {
 } from "./values.js";
 
 export interface Builtin {
-  least: number;
-  most: number;
+  minInputs: number;
+  maxInputs: number;
   run(...inputs: Value[]): Value;
 }
 
-const takes = (least: number, most: number, run: Builtin["run"]): Builtin => ({ least, most, run });
+const takes = (minInputs: number, maxInputs: number, run: Builtin["run"]): Builtin => ({ minInputs, maxInputs, run });
 const unary = (run: (x: Value) => Value): Builtin => takes(1, 1, run);
 const real = (run: (x: BigNumber) => Value): Builtin => unary((x) => run(decimal(x)));
 
@@ -32,17 +32,17 @@ const ofList = (run: (list: Value[]) => Value): Builtin =>
 
 const pi = (): BigNumber => decimal(-1n).acos();
 const total = (list: Value[]): Numeric => list.reduce<Numeric>((sum, x) => add(sum, x), 0n);
-const mean = (list: Value[]): Numeric => divide(total(filled(list)), BigInt(list.length));
+const mean = (list: Value[]): Numeric => divide(total(nonEmpty(list)), BigInt(list.length));
 const statistic = (run: (list: BigNumber[]) => unknown): Builtin =>
-  ofList((list) => run(filled(list).map(decimal)) as BigNumber);
+  ofList((list) => run(nonEmpty(list).map(decimal)) as BigNumber);
 
-function filled(list: Value[]): Value[] {
+function nonEmpty(list: Value[]): Value[] {
   if (list.length === 0) throw new Error("The list is empty.");
   return list;
 }
 
 /** sin(pi) is 0, though pi has only so many digits. */
-function wave(name: "sin" | "cos", angle: BigNumber): Numeric {
+function sineOrCosine(name: "sin" | "cos", angle: BigNumber): Numeric {
   if (angle.e >= 20) throw new Error("The angle is too large.");
   const result = angle[name]();
   return result.e < angle.e - 45 ? 0n : result;
@@ -93,9 +93,9 @@ const builtins: Record<string, Builtin> = {
   log: takes(1, 2, (x, base) => (base === undefined ? decimal(x).ln() : decimal(x).log(decimal(base)))),
   log2: real((x) => x.log(2)),
   log10: real((x) => x.log(10)),
-  sin: real((x) => wave("sin", x)),
-  cos: real((x) => wave("cos", x)),
-  tan: real((x) => divide(wave("sin", x), wave("cos", x))),
+  sin: real((x) => sineOrCosine("sin", x)),
+  cos: real((x) => sineOrCosine("cos", x)),
+  tan: real((x) => divide(sineOrCosine("sin", x), sineOrCosine("cos", x))),
   asin: real((x) => x.asin()),
   acos: real((x) => x.acos()),
   atan: real((x) => x.atan()),
@@ -113,8 +113,8 @@ const builtins: Record<string, Builtin> = {
   lcm: ofList((list) => list.map(integer).reduce(lcm, 1n)),
   sum: takes(1, Infinity, (...inputs) => total(inputs.map((input) => (Array.isArray(input) ? total(input) : input)))),
   prod: ofList((list) => list.reduce<Numeric>((product, x) => checked(multiply(product, x)), 1n)),
-  min: ofList((list) => filled(list).reduce((a, b) => (compare(b, a) < 0 ? b : a))),
-  max: ofList((list) => filled(list).reduce((a, b) => (compare(b, a) > 0 ? b : a))),
+  min: ofList((list) => nonEmpty(list).reduce((a, b) => (compare(b, a) < 0 ? b : a))),
+  max: ofList((list) => nonEmpty(list).reduce((a, b) => (compare(b, a) > 0 ? b : a))),
   mean: ofList(mean),
   median: statistic((list) => mathjs().median(list)),
   stdev: statistic((list) => mathjs().std(list, "unbiased")),

@@ -9,8 +9,8 @@ import {
   type Numeric,
   numeric,
   rounded,
-  settled,
   type Value,
+  withTrustedDigits,
 } from "./values.js";
 
 type Operator = (left: Value, right: Value) => Value;
@@ -82,7 +82,7 @@ export function compare(left: Value, right: Value): number {
   }
   const [a, b] = [numeric(left), numeric(right)];
   if (typeof a === "bigint" && typeof b === "bigint") return Number(a > b) - Number(a < b);
-  return settled(a).comparedTo(settled(b));
+  return withTrustedDigits(a).comparedTo(withTrustedDigits(b));
 }
 
 function joinOrAdd(left: Value, right: Value): Value {

@@ -26,12 +26,12 @@ export interface Statement {
 }
 
 /** Loosest first. */
-const binaryLevels = [
+const BINARY_PRECEDENCE = [
   ["<<", ">>"],
   ["+", "-"],
   ["*", "/", "//", "%", "mod"],
 ];
-const statementWords = ["for", "while", "if", "def", "class", "import", "from", "with", "try", "lambda", "return"];
+const STATEMENT_KEYWORDS = ["for", "while", "if", "def", "class", "import", "from", "with", "try", "lambda", "return"];
 
 const number = (text: string): Node => ({ type: "number", text });
 const call = (name: string, ...inputs: Node[]): Node => ({ type: "call", name, inputs });
@@ -50,7 +50,7 @@ export function parse(source: string): Statement[] {
 
 function statement(cursor: Cursor): Statement {
   const first = cursor.peek();
-  if (statementWords.includes(first.text)) {
+  if (STATEMENT_KEYWORDS.includes(first.text)) {
     throw new Error(`"${first.text}" is not available. Use an expression, such as sum(n**2 for n in range(1, 11)).`);
   }
   if (first.kind === "name" && /^(\*\*|\/\/|[-+*/%])=$/.test(cursor.peek(1).text)) {
@@ -119,7 +119,7 @@ function comparison(cursor: Cursor): Node {
 }
 
 function binary(cursor: Cursor, level: number): Node {
-  const symbols = binaryLevels[level];
+  const symbols = BINARY_PRECEDENCE[level];
   return symbols ? chain(cursor, symbols, () => binary(cursor, level + 1)) : signed(cursor);
 }
 

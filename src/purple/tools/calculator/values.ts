@@ -5,16 +5,16 @@ import type { BigNumber, MathJsInstance } from "mathjs";
 export type Numeric = bigint | BigNumber;
 export type Value = Numeric | boolean | string | Value[];
 
-export const maxDigits = 100_000;
-export const maxItems = 1_000_000;
+export const MAX_DIGITS = 100_000;
+export const MAX_ITEMS = 1_000_000;
 
 /** Decimals have ten more digits than are trusted, so that (1 / 3) * 3 is 1. */
-const trustedDigits = 40;
-const shownDigits = 15;
-const tooLarge = 1n << BigInt(Math.ceil(maxDigits * Math.log2(10)));
-const tooSmall = -tooLarge;
+const TRUSTED_DIGITS = 40;
+const SHOWN_DIGITS = 15;
+const INTEGER_UPPER_BOUND = 1n << BigInt(Math.ceil(MAX_DIGITS * Math.log2(10)));
+const INTEGER_LOWER_BOUND = -INTEGER_UPPER_BOUND;
 
-const roundingModes = { trunc: 1, ceil: 2, floor: 3, halfEven: 6 } as const;
+const ROUNDING_MODES = { trunc: 1, ceil: 2, floor: 3, halfEven: 6 } as const;
 
 let instance: MathJsInstance | undefined;
 
@@ -22,7 +22,7 @@ let instance: MathJsInstance | undefined;
 export function mathjs(): MathJsInstance {
   if (instance) return instance;
   const library: MathJsInstance = createRequire(import.meta.url)("mathjs/lib/browser/math.js");
-  library.config({ number: "BigNumber", precision: trustedDigits + 10, relTol: 1e-45, absTol: 0 });
+  library.config({ number: "BigNumber", precision: TRUSTED_DIGITS + 10, relTol: 1e-45, absTol: 0 });
   instance = library;
   return library;
 }
@@ -43,27 +43,27 @@ export function decimal(value: Value): BigNumber {
 }
 
 /** Without the digits that rounding errors reach. Whatever cuts or compares a decimal must use this. */
-export function settled(value: Value): BigNumber {
-  return isNumeric(value) && typeof value !== "bigint" ? value.toSignificantDigits(trustedDigits) : decimal(value);
+export function withTrustedDigits(value: Value): BigNumber {
+  return isNumeric(value) && typeof value !== "bigint" ? value.toSignificantDigits(TRUSTED_DIGITS) : decimal(value);
 }
 
 export function integer(value: Value): bigint {
   const number = numeric(value);
   if (typeof number === "bigint") return number;
-  const whole = settled(number);
+  const whole = withTrustedDigits(number);
   if (!whole.isInteger()) throw new Error(`Expected a whole number but got ${show(number)}.`);
   checkDigits(whole.e);
   return BigInt(whole.toFixed());
 }
 
 /** Rounds to an integer in one of decimal.js's modes, unless that would pass untrusted digits off as exact. */
-export function rounded(value: Value, mode: keyof typeof roundingModes): bigint {
+export function rounded(value: Value, mode: keyof typeof ROUNDING_MODES): bigint {
   const number = numeric(value);
   if (typeof number === "bigint") return number;
-  if (number.e >= trustedDigits && number.sd() > trustedDigits) {
-    throw new Error(`A fraction is exact to ${trustedDigits} digits only. Stay with integers: use // or isqrt.`);
+  if (number.e >= TRUSTED_DIGITS && number.sd() > TRUSTED_DIGITS) {
+    throw new Error(`A fraction is exact to ${TRUSTED_DIGITS} digits only. Stay with integers: use // or isqrt.`);
   }
-  return integer(settled(number).toDecimalPlaces(0, roundingModes[mode]));
+  return integer(withTrustedDigits(number).toDecimalPlaces(0, ROUNDING_MODES[mode]));
 }
 
 export function items(value: Value): Value[] {
@@ -86,16 +86,16 @@ export function parseNumeral(text: string): Numeric {
 
 /** Call it before work whose result would have about this many digits. */
 export function checkDigits(digits: number): void {
-  if (digits > maxDigits) throw new Error(`The result has over ${maxDigits} digits. Use logarithms or pow(a, b, m).`);
+  if (digits > MAX_DIGITS) throw new Error(`The result has over ${MAX_DIGITS} digits. Use logarithms or pow(a, b, m).`);
 }
 
 export function checkItems(count: number): void {
-  if (count > maxItems) throw new Error(`A list may hold ${maxItems} items at most. Use a formula.`);
+  if (count > MAX_ITEMS) throw new Error(`A list may hold ${MAX_ITEMS} items at most. Use a formula.`);
 }
 
 /** Every step's result passes through here, so no later step starts from a huge or undefined one. */
 export function checked<T extends Value>(value: T): T {
-  if (typeof value === "bigint") checkDigits(value > tooLarge || value < tooSmall ? Infinity : 0);
+  if (typeof value === "bigint") checkDigits(value > INTEGER_UPPER_BOUND || value < INTEGER_LOWER_BOUND ? Infinity : 0);
   else if (isNumeric(value) && !value.isFinite()) throw new Error("The result is not a finite real number.");
   else if (typeof value === "string" || Array.isArray(value)) checkItems(value.length);
   return value;
@@ -104,13 +104,13 @@ export function checked<T extends Value>(value: T): T {
 export function show(value: Value): string {
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value !== "object") return String(value);
-  return Array.isArray(value) ? showList(value) : showDecimal(settled(value));
+  return Array.isArray(value) ? showList(value) : showDecimal(withTrustedDigits(value));
 }
 
 function showList(list: Value[]): string {
   let text = "";
   for (const item of list) {
-    if (text.length > maxDigits) return `[${text}, …]`;
+    if (text.length > MAX_DIGITS) return `[${text}, …]`;
     text += (text && ", ") + (typeof item === "string" ? `'${item}'` : show(item));
   }
   return `[${text}]`;
@@ -118,7 +118,7 @@ function showList(list: Value[]): string {
 
 function showDecimal(value: BigNumber): string {
   if (value.isZero()) return "0";
-  if (value.e < -20 || value.e >= trustedDigits) return value.toSignificantDigits(shownDigits).toExponential();
+  if (value.e < -20 || value.e >= TRUSTED_DIGITS) return value.toSignificantDigits(SHOWN_DIGITS).toExponential();
   const ends = value.sd() <= 30;
-  return (ends ? value : value.toSignificantDigits(Math.max(shownDigits, value.e + 5))).toFixed();
+  return (ends ? value : value.toSignificantDigits(Math.max(SHOWN_DIGITS, value.e + 5))).toFixed();
 }

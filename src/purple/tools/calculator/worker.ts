@@ -2,9 +2,9 @@ import { parentPort } from "node:worker_threads";
 import { messageOf } from "../../../core/contract/errors.js";
 import { calculate } from "./evaluate.js";
 
-export type Outcome = { text: string } | { error: string };
+export type CalculationResult = { text: string } | { error: string };
 
-function outcomeOf(source: string): Outcome {
+function resultOf(source: string): CalculationResult {
   try {
     return { text: calculate(source) };
   } catch (error) {
@@ -13,4 +13,4 @@ function outcomeOf(source: string): Outcome {
   }
 }
 
-parentPort?.on("message", (source: string) => parentPort?.postMessage(outcomeOf(source)));
+parentPort?.on("message", (source: string) => parentPort?.postMessage(resultOf(source)));

@@ -21,7 +21,7 @@ export function idOf({ key, text }: Pick<Entry, "key" | "text">): string {
 }
 
 /** What is searched. */
-export function wordsOf({ key, text }: Entry): string {
+export function searchTextOf({ key, text }: Entry): string {
   return key ? `${key}: ${text}` : text;
 }
 
@@ -70,7 +70,7 @@ async function erase(store: string, id: string, { keepLatest }: { keepLatest: bo
   await eraseFromLog(fileOf(store), lines);
   await eraseVectors(
     store,
-    lines.map(({ record }) => wordsOf(record)),
+    lines.map(({ record }) => searchTextOf(record)),
   );
 }
 

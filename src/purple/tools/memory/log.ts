@@ -7,7 +7,7 @@ import { dirname } from "node:path";
 import { z } from "zod";
 import { codeOf, GaiaError } from "../../../core/contract/errors.js";
 
-const formatVersion = 1;
+const FORMAT_VERSION = 1;
 const versionSchema = z.object({ format_version: z.number() });
 
 export interface Line<T> {
@@ -41,15 +41,15 @@ function parseLine<T>(file: string, text: string, schema: z.ZodType<T>): T | und
   } catch {
     return undefined;
   }
-  const version = versionSchema.safeParse(value).data?.format_version ?? formatVersion;
-  if (version > formatVersion) {
+  const version = versionSchema.safeParse(value).data?.format_version ?? FORMAT_VERSION;
+  if (version > FORMAT_VERSION) {
     throw new GaiaError(`${file} has format ${version}, from a newer gaia-agentbeats. Upgrade, or use another folder.`);
   }
   return schema.safeParse(value).data;
 }
 
 export async function appendToLog(file: string, records: object[]): Promise<void> {
-  const lines = records.map((record) => JSON.stringify({ format_version: formatVersion, ...record }));
+  const lines = records.map((record) => JSON.stringify({ format_version: FORMAT_VERSION, ...record }));
   // The first line break parts these records from a torn one before them.
   const bytes = Buffer.from(`\n${lines.join("\n")}\n`);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });

@@ -19,8 +19,8 @@ export interface Memory {
   briefing(context: ToolContext): Promise<string | null>;
 }
 
-const recalled = 8;
-const briefed = { notes: 3, chars: 3000 };
+const MAX_RECALLED_ENTRIES = 8;
+const BRIEFING_LIMITS = { notes: 3, chars: 3000 };
 
 /** Fails when the folder cannot be used, so that a run stops before it spends anything. */
 export async function openMemory(settings: MemorySettings, host: Host): Promise<Memory> {
@@ -41,9 +41,9 @@ export async function openMemory(settings: MemorySettings, host: Host): Promise<
       const store = await storeOf(settings, context);
       const all = await readEntries(store);
       if (all.length === 0) return "Memory is empty.";
-      const { entries, trouble } = await find(store, all, query, context);
-      const note = trouble ? `\n(Matched by words only. ${trouble})` : "";
-      const lines = linesWithin(entries.slice(0, recalled), context.maxChars - note.length);
+      const { entries, embeddingError } = await find(store, all, query, context);
+      const note = embeddingError ? `\n(Matched by words only. ${embeddingError})` : "";
+      const lines = linesWithin(entries.slice(0, MAX_RECALLED_ENTRIES), context.maxChars - note.length);
       return (lines.join("\n") || "Nothing matches. Try other words, or empty text for the newest.") + note;
     },
     async forget(name, context): Promise<string> {
@@ -55,7 +55,7 @@ export async function openMemory(settings: MemorySettings, host: Host): Promise<
       const store = await storeOf(settings, context);
       const all = await readEntries(store);
       const { entries } = await find(store, all, context.question.text, context);
-      return briefingOf(entries, all, Math.min(briefed.chars, context.maxChars));
+      return briefingOf(entries, all, Math.min(BRIEFING_LIMITS.chars, context.maxChars));
     },
   };
 }
@@ -68,7 +68,7 @@ function briefingOf(relevant: Entry[], all: Entry[], maxChars: number): string |
     [...new Set([...relevant, ...all])].filter(({ key }) => key),
     room / 2,
   );
-  const notes = relevant.filter(({ key }) => !key).slice(0, briefed.notes);
+  const notes = relevant.filter(({ key }) => !key).slice(0, BRIEFING_LIMITS.notes);
   const lines = [...facts, ...linesWithin(notes, room - facts.join("\n").length - 1)];
   return lines.length > 0 ? [heading, ...lines].join("\n") : null;
 }
@@ -85,11 +85,12 @@ function linesWithin(entries: Entry[], maxChars: number): string[] {
   return lines;
 }
 
-const ownStore = {};
+const TEMPORARY_STORE_KEY = {};
 
 async function storeOf({ folder, shared }: MemorySettings, { question, workspace }: ToolContext): Promise<string> {
   if (shared) return join(folder, "shared");
-  if (!question.conversation) return workspace.keep(ownStore, () => makeScratchFolder("memory"), removeFolder);
+  if (!question.conversation)
+    return workspace.keep(TEMPORARY_STORE_KEY, () => makeScratchFolder("memory"), removeFolder);
   // The caller chooses the id. A hash has a safe length, and keeps ids apart where file names ignore case.
   return join(folder, "conversations", createHash("sha256").update(question.conversation).digest("hex").slice(0, 32));
 }

@@ -1,14 +1,14 @@
 import MiniSearch from "minisearch";
 import { messageOf } from "../../../core/contract/errors.js";
 import type { Embed } from "../../../core/model/embeddings.js";
-import { type Entry, wordsOf } from "./entries.js";
+import { type Entry, searchTextOf } from "./entries.js";
 import { similarities } from "./vectors.js";
 
 export interface Found {
   /** Best first. */
   entries: Entry[];
   /** Why only words were matched, when an embedding endpoint is set. */
-  trouble?: string;
+  embeddingError?: string;
 }
 
 export interface SearchOptions {
@@ -17,9 +17,9 @@ export interface SearchOptions {
   signal: AbortSignal;
 }
 
-const maxQueryChars = 1000;
-const unrelatedBelow = 0.2;
-const weightOfMeaning = 0.6;
+const MAX_QUERY_CHARS = 1000;
+const MIN_RELATED_SCORE = 0.2;
+const SEMANTIC_WEIGHT = 0.6;
 
 const stopWords = new Set(
   `a about an and any are as at be but by can did do does for from had has have how i if in is it its me my no not of
@@ -31,19 +31,19 @@ const stopWords = new Set(
 /** Full-text search, fused with embeddings where there are any. */
 export async function search(entries: Entry[], wholeQuery: string, options: SearchOptions): Promise<Found> {
   const { store, embed, signal } = options;
-  const query = wholeQuery.slice(0, maxQueryChars).toWellFormed();
-  const texts = entries.map(wordsOf);
+  const query = wholeQuery.slice(0, MAX_QUERY_CHARS).toWellFormed();
+  const texts = entries.map(searchTextOf);
   const byWords = wordScores(texts, query);
   if (!embed || entries.length === 0) return { entries: ranked(entries, byWords) };
   try {
-    const byMeaning = meaningScores(await similarities(store, query, texts, (batch) => embed(batch, signal)));
+    const byMeaning = semanticScores(await similarities(store, query, texts, (batch) => embed(batch, signal)));
     const fused = byWords.map(
-      (score, at) => score * (1 - weightOfMeaning) + (byMeaning[at] ?? score) * weightOfMeaning,
+      (score, at) => score * (1 - SEMANTIC_WEIGHT) + (byMeaning[at] ?? score) * SEMANTIC_WEIGHT,
     );
     return { entries: ranked(entries, fused) };
   } catch (error) {
     signal.throwIfAborted();
-    return { entries: ranked(entries, byWords), trouble: messageOf(error) };
+    return { entries: ranked(entries, byWords), embeddingError: messageOf(error) };
   }
 }
 
@@ -68,9 +68,9 @@ function wordScores(texts: string[], query: string): number[] {
 }
 
 /** From 0 to 1. Some models put every pair above 0.7, so the scale starts at the least similar text. */
-function meaningScores(cosines: (number | undefined)[]): (number | undefined)[] {
+function semanticScores(cosines: (number | undefined)[]): (number | undefined)[] {
   const known = cosines.filter((cosine) => cosine !== undefined);
-  const floor = Math.max(unrelatedBelow, Math.min(...known) - 0.05);
+  const floor = Math.max(MIN_RELATED_SCORE, Math.min(...known) - 0.05);
   const span = Math.max(Math.max(...known) - floor, 0.05);
   return cosines.map((cosine) => (cosine === undefined ? undefined : Math.max(0, cosine - floor) / span));
 }

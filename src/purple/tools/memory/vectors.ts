@@ -10,9 +10,9 @@ const recordSchema = z.object({ space: z.string(), of: z.string(), vector: z.str
 type VectorRecord = z.infer<typeof recordSchema>;
 
 /** A model is recognised by its vector for this text, since a server can swap models and keep the name. */
-const landmark = "The harbour ferry leaves at nine, whatever the weather.";
-const batchSize = 32;
-const maxNewPerSearch = 256;
+const FINGERPRINT_TEXT = "The harbour ferry leaves at nine, whatever the weather.";
+const BATCH_SIZE = 32;
+const MAX_NEW_PER_SEARCH = 256;
 
 /** The cosine between the query and each text. A text that still waits for its vector has none. */
 export async function similarities(
@@ -21,13 +21,13 @@ export async function similarities(
   texts: string[],
   embed: (texts: string[]) => ReturnType<Embed>,
 ): Promise<(number | undefined)[]> {
-  const [asked = "", mark = ""] = (await embed([query, landmark])).map(pack);
+  const [asked = "", mark = ""] = (await embed([query, FINGERPRINT_TEXT])).map(pack);
   const records = (await readLog(fileOf(store), recordSchema)).map(({ record }) => record);
   const space = await spaceOf(store, records, mark);
   const vectors = new Map(records.filter((record) => record.space === space).map(({ of, vector }) => [of, vector]));
-  const missing = texts.filter((text) => !vectors.has(hash(text))).slice(0, maxNewPerSearch);
-  for (let at = 0; at < missing.length; at += batchSize) {
-    const batch = missing.slice(at, at + batchSize);
+  const missing = texts.filter((text) => !vectors.has(hash(text))).slice(0, MAX_NEW_PER_SEARCH);
+  for (let at = 0; at < missing.length; at += BATCH_SIZE) {
+    const batch = missing.slice(at, at + BATCH_SIZE);
     const made = (await embed(batch)).map((vector, i) => ({ space, of: hash(batch[i] ?? ""), vector: pack(vector) }));
     await appendToLog(fileOf(store), made);
     for (const { of, vector } of made) vectors.set(of, vector);

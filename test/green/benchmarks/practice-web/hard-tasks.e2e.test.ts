@@ -1,6 +1,6 @@
 import { delimiter } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { replayOf } from "../../../../practice/replay.js";
+import { replayOf, replaySettings, showsAnswer } from "../../../../practice/replay.js";
 import { tasks } from "../../../../practice/tasks/80-hard.js";
 import { listen } from "../../../../src/core/net/listen.js";
 import { servePracticeWeb } from "../../../../src/green/benchmarks/practice-web/index.js";
@@ -11,34 +11,26 @@ it("has at least 20 hard tasks", () => {
   expect(tasks().length).toBeGreaterThanOrEqual(20);
 });
 
-// The model has no vision here, so what a picture shows comes back as text, through OCR.
 describe.skipIf(!fullPython)("the reference calls show the answer", () => {
   it.each(tasks())("of $key", async (task) => {
     const site = await servePracticeWeb();
     const replay = replayOf(task, site.url, (text) => Math.ceil(text.length / 3.5));
-    const model = await listen(async (request, response) => {
-      if (request.method !== "POST") return void response.writeHead(404).end();
-      response.setHeader("content-type", "application/json").end(JSON.stringify(await replay.reply(request)));
-    });
+    const model = await listen(replay.serve);
     onTestFinished(() => Promise.all([site.close(), model.close()]));
     const { ask } = await executor({
       ...baseEnv,
       PATH: `${fullPython}/bin${delimiter}${baseEnv.PATH}`,
       GAIA_PYTHON: fullPython,
       GAIA_TOOLS: "web_search,read_page,read_file,python",
-      OPENAI_BASE_URL: `${model.url}/v1`,
-      GAIA_MODEL: "reference",
       GAIA_CONTEXT_WINDOW: "24000",
-      GAIA_SEARCH_PROVIDERS: "searxng",
-      SEARXNG_URL: site.url,
-      GAIA_ALLOW_HOSTS: site.url,
+      ...replaySettings(model.url, site.url),
     });
     const { events } = await ask(task.question, { files: replay.files });
 
     const results = events.filter(({ type }) => type === "tool");
     expect(results.filter(({ failed }) => failed).map(({ output }) => output)).toEqual([]);
     expect(results).toHaveLength(task.reference.length);
-    expect(results.at(-1).output).toMatch(new RegExp(`\\b${task.answer}\\b`));
+    expect(showsAnswer(results.at(-1).output, task), results.at(-1).output).toBe(true);
     expect(task.question).not.toContain(String(task.answer));
     // A long chain does not fit the window, so it must outlast a compaction.
     expect(events.some(({ kind }) => kind === "compaction")).toBe(task.reference.length > 20);

@@ -53,7 +53,7 @@ describe("region", () => {
     const { read } = await task({ "a.pdf": pdf }, { vision: true });
     const { text, images } = await read("a.pdf", { region: "1194,570,1214,590" });
     expect(text).toContain("as an image of 1568×784 pixels");
-    expect(await seen(images[0])).toBe("1568×1568 b");
+    expect(await seen(images[0])).toBe("240×240 b");
   });
 
   it.skipIf(lacks("tesseract"))("is read by OCR for a model without vision", async () => {

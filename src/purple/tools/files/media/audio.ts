@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import type { ToolContext } from "../../../../core/contract/tool.js";
-import type { Transcriber } from "../../../../core/model/transcription.js";
+import type { Transcriber, Transcription } from "../../../../core/model/transcription.js";
 import { which } from "../../../../core/process/which.js";
 import { limits } from "../limits.js";
 import type { MediaReaders } from "../media-readers.js";
@@ -13,12 +13,11 @@ const BYTES_PER_SECOND = SAMPLE_RATE * 2;
 /** Some models limit a request's length as well as its size. */
 const MAX_PART_SECONDS = 600;
 const WAV_HEADER_BYTES = 44;
-
 const SECONDS_AFTER_A_MOMENT = 30;
 
 interface Part {
   second: number;
-  heard: Awaited<ReturnType<Transcriber>>;
+  heard: Transcription;
 }
 
 function transcriberOf({ transcriber }: MediaReaders): Transcriber {
@@ -39,7 +38,8 @@ export async function readAudio(
   const goesAsItIs =
     /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= readers.settings.transcriptionBytes;
   if (goesAsItIs && !time && !which(readers.host, "ffmpeg")) {
-    return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard: await transcribe(source.bytes, extension, signal, context.emit) }])}`;
+    const heard = await transcribe(source.bytes, extension, signal, context.emit);
+    return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard }])}`;
   }
   return withRecording(readers, source, signal, async (recording) => {
     if (time) checkWithin(time, recording.seconds, source.name);
@@ -85,9 +85,10 @@ export async function transcript(
 
 /** Each line has its time where the endpoint gives times. Otherwise each of several parts has. */
 function linesOf(parts: Part[]): string {
-  const lines = parts.map(({ second, heard }) =>
-    parts.length > 1 ? `[${formatTime(second)}] ${heard.text}` : heard.text,
-  );
+  const lines = parts.flatMap(({ second, heard: { text, segments } }) => {
+    if (segments?.length) return segments.map((said) => `[${formatTime(second + said.start)}] ${said.text.trim()}`);
+    return parts.length > 1 ? `[${formatTime(second)}] ${text}` : text;
+  });
   return lines.join("\n") || "(no speech found)";
 }
 

@@ -77,7 +77,7 @@ async function readFrames(
   const labels = frames.map(({ second }) => (inSeconds ? `${second.toFixed(1)} s` : formatTime(second, 2)));
   const pictures: Picture[] = [];
   const draw = async (side: number, zoom: number): Promise<Image[]> => {
-    const longest = frames.length > 1 && zoom === 1 ? Math.min(side, FRAME_SIDE) : side;
+    const longest = frames.length > 1 ? Math.min(side, FRAME_SIDE) : side;
     pictures.length = 0;
     for (const { bytes } of frames) {
       pictures.push(await readers.pool("image", [{ name: "A frame", bytes }, longest, zoom, region], context.signal));

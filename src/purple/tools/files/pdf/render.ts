@@ -12,7 +12,10 @@ export interface PageArea {
   region?: Region;
 }
 
-/** Draws a page, or a region of it, `side` pixels long. A region is drawn afresh, so small print becomes sharp. */
+/** Beyond this, a scan falls apart into squares. */
+const MAX_ZOOM = 12;
+
+/** Draws a page, or a region of it, at most `side` pixels long. A region is drawn afresh, so small print becomes sharp. */
 export function renderPdfPage(source: Source, number: number, side: number, area?: PageArea): Promise<Picture> {
   return withPdf(source, async (pdf) => {
     if (number > pdf.numPages) {
@@ -23,7 +26,7 @@ export function renderPdfPage(source: Source, number: number, side: number, area
     const pixelsPerPoint = (area?.pageSide ?? side) / Math.max(points.width, points.height);
     const original = scaled(points, pixelsPerPoint);
     const part = clip(area?.region, original);
-    const zoom = side / Math.max(part.width, part.height);
+    const zoom = Math.min(side / Math.max(part.width, part.height), MAX_ZOOM);
     const shown = scaled(part, zoom);
     const viewport = page.getViewport({
       scale: pixelsPerPoint * zoom,

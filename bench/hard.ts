@@ -1,0 +1,75 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { listen } from "../dist/core/net/listen.js";
+import { readPurpleSettings } from "../dist/core/settings/settings.js";
+import { servePracticeWeb } from "../dist/green/benchmarks/practice-web/index.js";
+import { createExecutor } from "../dist/purple/service/executor.js";
+import { readExecutorConfig } from "../dist/purple/service/executor-config.js";
+import { PYTHON_PACKAGES, type Replay, replayOf, replaySettings, showsAnswer } from "../practice/replay.js";
+import { tasks } from "../practice/tasks/80-hard.js";
+import { pythonWith } from "./python.js";
+import type { Finding, Row } from "./row.js";
+
+const FORTY_PAGE_TASK = "hard-herring-total";
+const MAX_FORTY_PAGE_TOKENS = 15_000;
+
+/** OpenAI's o200k tokenizer. It is large, so it is installed under the temporary folder and not with the project. */
+function tokenCounter(): (text: string) => number {
+  const folder = join(tmpdir(), "gaia-bench-tokenizer");
+  if (!existsSync(join(folder, "node_modules/gpt-tokenizer"))) {
+    execFileSync("npm", ["install", "--prefix", folder, "--no-audit", "gpt-tokenizer@3"], { stdio: ["ignore", 2, 2] });
+  }
+  return createRequire(join(folder, "index.js"))("gpt-tokenizer/encoding/o200k_base").countTokens;
+}
+
+/** The prompt tokens that each hard practice task takes with its reference calls, the default prompt and all tools. */
+export const hard: Row = async () => {
+  const countTokens = tokenCounter();
+  const bin = dirname(pythonWith("hard", PYTHON_PACKAGES));
+  let replay: Replay | undefined;
+  const site = await servePracticeWeb();
+  const model = await listen((request, response) => replay?.serve(request, response) ?? response.writeHead(404).end());
+  const settings = readPurpleSettings({
+    ...replaySettings(model.url, site.url),
+    PATH: `${bin}${delimiter}${process.env.PATH}`,
+    GAIA_CONTEXT_WINDOW: "200000",
+  });
+  const executor = await createExecutor(await readExecutorConfig(settings));
+  const findings: Finding[] = [];
+  try {
+    for (const task of tasks()) {
+      replay = replayOf(task, site.url, countTokens);
+      let lastResult = "";
+      await executor.solver(
+        { text: task.question, files: replay.files, limits: {} },
+        {
+          signal: new AbortController().signal,
+          emit(event) {
+            if (event.type === "tool") lastResult = event.output;
+          },
+        },
+      );
+      findings.push(findingOf(task.key, replay.prompts, showsAnswer(lastResult, task)));
+    }
+  } finally {
+    await Promise.all([executor.close(), model.close(), site.close()]);
+  }
+  return findings;
+};
+
+function findingOf(key: string, prompts: number[], isShown: boolean): Finding {
+  const total = prompts.reduce((sum, tokens) => sum + tokens, 0);
+  const limit = key === FORTY_PAGE_TASK ? MAX_FORTY_PAGE_TOKENS : Infinity;
+  const figure = (tokens: number): string => tokens.toLocaleString("en");
+  return {
+    measure: `Prompt tokens, ${key}`,
+    ours: `${figure(total)} in ${prompts.length} requests, the largest ${figure(Math.max(...prompts))}`,
+    beside: "",
+    target: limit < Infinity ? `under ${figure(limit)}, answer shown` : "answer shown",
+    result: isShown ? "shown" : "not shown",
+    holds: isShown && total < limit,
+  };
+}
