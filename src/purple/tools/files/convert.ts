@@ -19,24 +19,24 @@ export interface ConvertOptions extends VideoOptions {
 }
 
 /** Text up to these sizes takes a few milliseconds, far less than starting a process. */
-const inPlaceBytes: Partial<Record<Detected["format"], number>> = { text: 2 * megabyte, csv: megabyte / 16 };
+const MAX_IN_PLACE_BYTES: Partial<Record<Detected["format"], number>> = { text: 2 * megabyte, csv: megabyte / 16 };
 
 /** Chooses who reads a file: this process, a parsing process, a model, a program or Chunkr. */
 export async function convert(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
-  wish: ConvertOptions,
+  options: ConvertOptions,
   context: ToolContext,
 ): Promise<Reading> {
   checkFileSize(source.name, source.bytes.length);
   const detected = await detect(source);
   try {
-    const reading = await convertLocally(senses, source, detected, wish, context);
+    const reading = await convertLocally(readers, source, detected, options, context);
     return reading.markdown.trim() ? reading : { markdown: `[${source.name} holds no text.]` };
   } catch (error) {
-    if (!(error instanceof UnreadableError && senses.settings.chunkr && isForChunkr(source, detected.extension)))
+    if (!(error instanceof UnreadableError && readers.settings.chunkr && isForChunkr(source, detected.extension)))
       throw error;
-    const markdown = await askChunkr(senses, source, context).catch((failure: unknown) => {
+    const markdown = await askChunkr(readers, source, context).catch((failure: unknown) => {
       throw new GaiaError(`${error.message} ${messageOf(failure)}`);
     });
     return { markdown };
@@ -44,21 +44,40 @@ export async function convert(
 }
 
 async function convertLocally(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
   { format, extension }: Detected,
-  wish: ConvertOptions,
+  options: ConvertOptions,
   context: ToolContext,
 ): Promise<Reading> {
-  const { look, region, time, page = 1, enough = Infinity } = wish;
-  if (source.bytes.length <= (inPlaceBytes[format] ?? 0)) return parse(source);
-  if (format === "image") return readImage(senses, source, wish, context);
-  if (format === "video") return readVideo(senses, source, wish, context);
-  if (format === "audio") return { markdown: await readAudio(senses, source, extension, time, context) };
-  if (format === "pdf" && (look || region)) return lookAtPage(senses, source, page, wish, context);
-  const start = await senses.pool("parse", [source, enough], context.signal);
+  const { look, region, time, page = 1, enough = Infinity } = options;
+  if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return parse(source);
+  if (format === "image" && extension === "tif") return readTiff(readers, source, options, context);
+  if (format === "image") return readImage(readers, source, options, context);
+  if (format === "video") return readVideo(readers, source, options, context);
+  if (format === "audio") return { markdown: await readAudio(readers, source, extension, time, context) };
+  if (format === "pdf" && (look || region)) return lookAtPage(readers, source, page, options, context);
+  const start = await readers.pool("parse", [source, enough], context.signal);
   if (start.partial && !start.scans?.pages.length) return start;
   // How a scanned page is read depends on how many there are, so all must be known.
-  const whole = start.partial ? await senses.pool("parse", [source, Infinity], context.signal) : start;
-  return readScans(senses, source, whole, context);
+  const whole = start.partial ? await readers.pool("parse", [source, Infinity], context.signal) : start;
+  return readScans(readers, source, whole, context);
+}
+
+async function readTiff(
+  readers: MediaReaders,
+  source: Source,
+  options: ConvertOptions,
+  context: ToolContext,
+): Promise<Reading> {
+  const { page = 1 } = options;
+  const { source: picture, pages } = await readers.pool("tiffPage", [source, page], context.signal);
+  const reading = await readImage(readers, picture, options, context);
+  if (pages === 1) return reading;
+  const next = page < pages ? ` For the next, use read_file with page=${page + 1}.` : "";
+  return {
+    ...reading,
+    markdown: `${reading.markdown}\n[This is page ${page} of ${pages}.${next}]`,
+    unread: "the other pages",
+  };
 }

@@ -1,58 +1,95 @@
+import { countControls, dataFormatOf, hasByteOrderMark, isNarrowText, isWideText } from "./formats/binary.js";
 import { asBuffer, extensionOf, type Source } from "./source.js";
 
 /** `zip` and `compound` are containers: Office files of today and of 1997 are told apart by what they hold. */
 export type Format =
-  "text" | "csv" | "html" | "pdf" | "zip" | "compound" | "gzip" | "image" | "audio" | "video" | "unknown";
+  | "text"
+  | "csv"
+  | "html"
+  | "email"
+  | "rtf"
+  | "pdf"
+  | "zip"
+  | "compound"
+  | "gzip"
+  | "tar"
+  | "parquet"
+  | "image"
+  | "audio"
+  | "video"
+  | "unknown";
 
 export interface Detected {
   format: Format;
   /** The usual extension of what the content is, where that is known. */
   extension: string;
+  /** Such as "a NumPy array (npy)", for a format that is known but not read. */
+  description?: string;
 }
 
-const containers: Record<string, Format> = { pdf: "pdf", cfb: "compound", gz: "gzip" };
-const imageExtensions = /^(a?png|jpg|webp|gif|bmp|avif|ico)$/;
+const HEAD_BYTES = 4100;
+const SIGNATURES: [RegExp, Format][] = [
+  [/^%PDF-/, "pdf"],
+  [/^\s*\{\\rtf/, "rtf"],
+  [/^.{257}ustar[\0 ]/s, "tar"],
+];
+const FORMATS: Record<string, Format> = {
+  pdf: "pdf",
+  cfb: "compound",
+  gz: "gzip",
+  "tar.gz": "gzip",
+  tar: "tar",
+  parquet: "parquet",
+};
+const IMAGE_EXTENSIONS = /^(a?png|jpg|webp|gif|bmp|avif|ico|tif)$/;
 
-/** By content first, and by name or declared type among the kinds of text. Only the first bytes are looked at. */
+/** By content first, and by name or declared type among the kinds of text. */
 export async function detect(source: Source): Promise<Detected> {
-  const head = asBuffer(source.bytes).subarray(0, 4100);
-  const start = head.toString("latin1");
+  const bytes = asBuffer(source.bytes);
+  const start = bytes.toString("latin1", 0, HEAD_BYTES);
   const named = extensionOf(source.name);
-  if (start.startsWith("%PDF-") || (named === "pdf" && start.includes("%PDF-")))
-    return { format: "pdf", extension: "pdf" };
   if (start.startsWith("PK\x03\x04") || start.startsWith("PK\x05\x06")) return { format: "zip", extension: "zip" };
-  const text = { format: kindOfText(source, start), extension: named };
-  if (/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff|\0\0\xfe\xff)/.test(start)) return text;
-  if (controls(head.subarray(0, 32)) === 0 && looksLikeText(head)) return text;
+  const signed =
+    named === "pdf" && start.includes("%PDF-") ? "pdf" : SIGNATURES.find(([signature]) => signature.test(start))?.[1];
+  if (signed) return { format: signed, extension: signed };
+  const description = dataFormatOf(start);
+  if (description) return { format: "unknown", extension: "", description };
 
+  const text = { format: kindOfText(source, start), extension: named };
+  // The signatures of some binary formats are also the first letters of words.
+  if (hasByteOrderMark(start) ? isWideText(bytes) : countControls(start.slice(0, 32)) === 0 && isNarrowText(bytes))
+    return text;
   const { fileTypeFromBuffer } = await import("file-type");
-  const found = await fileTypeFromBuffer(head).catch(() => undefined);
-  if (!found) return looksLikeText(head) ? text : { format: "unknown", extension: "" };
-  return { format: binaryFormat(found.ext, found.mime, named), extension: found.ext };
+  const found = await fileTypeFromBuffer(bytes.subarray(0, HEAD_BYTES)).catch(() => undefined);
+  if (found)
+    return {
+      format: binaryFormat(found.ext, found.mime, named),
+      extension: found.ext,
+      description: `a file of the type ${found.ext} (${found.mime})`,
+    };
+  return isNarrowText(bytes) || isWideText(bytes) ? text : { format: "unknown", extension: "" };
 }
 
 function binaryFormat(extension: string, mediaType: string, named: string): Format {
-  if (imageExtensions.test(extension)) return "image";
+  if (IMAGE_EXTENSIONS.test(extension)) return "image";
   if (mediaType.startsWith("audio/") || (extension === "mp4" && named === "m4a")) return "audio";
   if (mediaType.startsWith("video/")) return "video";
-  return containers[extension] ?? "unknown";
-}
-
-function controls(bytes: Uint8Array): number {
-  return bytes.filter((byte) => byte < 9 || (byte > 13 && byte < 32 && byte !== 27)).length;
-}
-
-/** UTF-16 without a byte order mark has a zero in every other byte. */
-function looksLikeText(head: Buffer): boolean {
-  const isWide = !head.includes("\0\0") && head.filter((byte) => byte === 0).length > head.length / 4;
-  return controls(isWide ? head.filter((byte) => byte !== 0) : head) <= Math.max(1, head.length / 100);
+  return FORMATS[extension] ?? "unknown";
 }
 
 function kindOfText({ name, mediaType = "" }: Source, start: string): Format {
   const named = extensionOf(name);
   if (/html/i.test(mediaType) || /^x?html?$/.test(named)) return "html";
-  const isPage = /^(\xef\xbb\xbf)?\s*<(!doctype html|html|table)\b/i.test(start);
-  if (isPage && !/^(txt|md|xml|php|vue|jsx|tsx)$/.test(named)) return "html";
+  const isSource = /^(txt|md|xml|php|vue|jsx|tsx)$/.test(named);
+  if (!isSource && /^(\xef\xbb\xbf)?\s*<(!doctype html|html|table)\b/i.test(start)) return "html";
+  if (/^(eml|mht(ml)?)$/.test(named) || /rfc822/i.test(mediaType) || (!isSource && looksLikeEmail(start)))
+    return "email";
   // Many programs export delimited text under the name .xls.
   return /^(csv|tsv|tab|xls)$/.test(named) || /csv|tab-separated/i.test(mediaType) ? "csv" : "text";
+}
+
+/** A mailbox of many messages starts with "From " and no colon, and stays text. */
+function looksLikeEmail(start: string): boolean {
+  const [headers = ""] = start.split(/\r?\n\r?\n/, 1);
+  return /^[\w-]+: /.test(headers) && /^MIME-Version: /im.test(headers) && /^(From|Content-Type): /im.test(headers);
 }

@@ -8,6 +8,7 @@ export const limits = {
   unpackedBytes: 500 * megabyte,
   archiveMembers: 10_000,
   sheetCells: 5_000_000,
+  parquetCells: 1_000_000,
   imagePixels: 100_000_000,
   audioSeconds: 2 * 60 * 60,
   scannedPages: 20,
@@ -17,6 +18,11 @@ export const limits = {
 export function checkFileSize(name: string, bytes: number): void {
   if (bytes <= limits.fileBytes) return;
   throw new GaiaError(`${name} is ${sizeText(bytes)}, over the limit of ${sizeText(limits.fileBytes)} for one file.`);
+}
+
+export function checkPixels(name: string, width: number, height: number): void {
+  if (width * height <= limits.imagePixels) return;
+  throw new GaiaError(`${name} has ${width}×${height} pixels, over the limit of ${limits.imagePixels / 1e6} million.`);
 }
 
 export function sizeText(bytes: number): string {

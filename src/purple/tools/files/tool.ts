@@ -15,13 +15,15 @@ export const readFile: ToolMaker = ({ settings, model }) => {
   const reader = openReader(settings, model);
   const tool = defineTool({
     name: "read_file",
-    description: "Read a task file: document, sheet, zip, image, audio or video. Zoom in to read small details.",
+    description:
+      "Read a task file: document, sheet, slides, email, archive, image, audio or video. A path may go on inside a file: data.zip/a.csv. Zoom in to read small details.",
     input: shortInput.extend({
       region: z
         .preprocess((given) => (Array.isArray(given) ? given.join() : given), z.string())
         .optional()
         .describe("x0,y0,x1,y1 in the original's pixels: zoom into an image, a video's frame or PDF page `page`"),
       time: z.string().optional().describe("1:23 for a video's frame, or 1:20-1:30 for frames and speech"),
+      encoding: z.string().optional().describe("Only if a text's letters came out wrong, e.g. windows-1250"),
     }),
     short: { description: "Read a task file: document, sheet, zip, image, audio or video.", input: shortInput },
     files: "reads",

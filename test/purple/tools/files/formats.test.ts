@@ -25,6 +25,12 @@ describe.each(["openpyxl.xlsx", "libreoffice.xlsx", "libreoffice.xls", "libreoff
   });
 });
 
+it("lists the fills of a slide's table below it", async () => {
+  expect(await textOf("libreoffice.pptx")).toContain(
+    "| Rope | 45 |\n\nFilled blue #4F81BD: row 1\nFilled light blue #D0D8E7: row 2",
+  );
+});
+
 it("reads a sheet with prefixed tags, inline strings and no addresses", async () => {
   const parts = unzipSync(fixture("openpyxl.xlsx"));
   parts["xl/worksheets/sheet3.xml"] = strToU8(`<x:worksheet xmlns:x="x"><x:sheetData><x:row hidden="1"><x:c/>

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { CFB } from "@e965/xlsx";
 import { zipSync } from "fflate";
 import { expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
@@ -39,7 +40,9 @@ it("offers read_file with a small schema and an example that is true", async () 
   const { context } = await task({ "notes.txt": tool.example[0].result });
   const input = tool.input.parse({ ...tool.example[0].input, page: "1", look: "What is it?" });
   expect(await tool.run(input, context)).toEqual({ text: tool.example[0].result });
-  expect(JSON.stringify([tool.description, z.toJSONSchema(tool.input).properties]).length).toBeLessThan(400);
+  const sizeOf = (form) => JSON.stringify([form.description, z.toJSONSchema(form.input).properties]).length;
+  expect(sizeOf(tool.short)).toBeLessThan(400);
+  expect(sizeOf(tool)).toBeLessThan(1000);
 });
 
 it("lists the files when the path is wrong, and forgives a near miss", async () => {
@@ -114,7 +117,11 @@ it.each(["libreoffice.xlsx", "libreoffice.xls", "python-docx.docx", "table.pdf",
 
 it("names a format that it does not read", async () => {
   await expect(textOf("a.bin", Buffer.from([1, 2, 3, 0, 0, 4, 5]))).rejects.toThrow("of an unknown binary format");
-  await expect(textOf("old.doc")).rejects.toThrow("old Office format");
+  const message = CFB.utils.cfb_new();
+  CFB.utils.cfb_add(message, "__properties_version1.0", Buffer.alloc(32));
+  await expect(textOf("a.msg", CFB.write(message, { type: "buffer" }))).rejects.toThrow(
+    /an Outlook message.*Python can open it/,
+  );
 });
 
 it("refuses a member that leads out of its archive, and still reads the others", async () => {

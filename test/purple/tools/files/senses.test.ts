@@ -177,12 +177,17 @@ describe("Chunkr", () => {
   }
   const success = { status: "Succeeded", output: { chunks: [{ content: "# One" }, { content: "Two" }] } };
 
-  it.each(["old.doc", "scan.pdf"])("reads %s, which the local readers cannot", async (name) => {
+  const damaged = fixture("old.doc").subarray(0, 600);
+
+  it.each([
+    ["damaged.doc", damaged],
+    ["scan.pdf", fixture("scan.pdf")],
+  ])("reads %s, which the local readers cannot", async (name, bytes) => {
     const { server, env } = await chunkr(success);
-    expect(await textOf(name, undefined, { env })).toBe("[As Chunkr reads it.]\n\n# One\n\nTwo");
+    expect(await textOf(name, bytes, { env })).toBe("[As Chunkr reads it.]\n\n# One\n\nTwo");
     const [created, polled] = server.requests;
     expect(created).toMatchObject({ url: "/tasks/parse", headers: { authorization: key }, json: { file_name: name } });
-    expect(created.json.file.split(";base64,")[1]).toBe(fixture(name).toString("base64"));
+    expect(created.json.file.split(";base64,")[1]).toBe(bytes.toString("base64"));
     expect(polled.url).toBe("/tasks/t1/parse?include_chunks=true");
   });
 
@@ -196,8 +201,8 @@ describe("Chunkr", () => {
 
   it("gives both causes when it fails too", async () => {
     const { env } = await chunkr({ status: "Failed", message: `No credit for ${key}` });
-    await expect(textOf("old.doc", undefined, { env })).rejects.toThrow(
-      /old Office format.*Chunkr .*No credit for \[redacted\]/,
+    await expect(textOf("damaged.doc", damaged, { env })).rejects.toThrow(
+      /damaged.doc .*corrupt.*Chunkr .*No credit for \[redacted\]/,
     );
   });
 });

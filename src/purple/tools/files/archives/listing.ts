@@ -1,7 +1,7 @@
 import { messageOf } from "../../../../core/contract/errors.js";
 import { detect } from "../detect.js";
 import { megabyte, sizeText } from "../limits.js";
-import type { Source } from "../source.js";
+import type { Parsed, Source } from "../source.js";
 import { counted } from "../table.js";
 import { type Archive, escapes } from "./archive.js";
 
@@ -9,9 +9,13 @@ import { type Archive, escapes } from "./archive.js";
 const MAX_SHOWN_BYTES = 4 * megabyte;
 const MAX_SHOWN_MEMBERS = 200;
 
-/** The listing, then the text of each member that has some, so that one `find` searches them all. */
-export async function zipToMarkdown(archive: Archive, parse: (member: Source) => Promise<string>): Promise<string> {
-  const members = [...archive.sizes].filter(([member]) => !/^__MACOSX\/|(^|\/)\.DS_Store$/.test(member));
+/** The listing, then the text of each member that has some, so that one `find` searches them all. `kind` is such as "A zip archive of". */
+export async function archiveToMarkdown(
+  archive: Archive,
+  kind: string,
+  parse: (member: Source) => Promise<string>,
+): Promise<Parsed> {
+  const members = [...archive.sizes].filter(([member]) => !/^__MACOSX\/|(^|\/)(\.DS_Store|\._[^/]*)$/.test(member));
   const listing: string[] = [];
   const texts: string[] = [];
   let room = MAX_SHOWN_BYTES;
@@ -27,8 +31,9 @@ export async function zipToMarkdown(archive: Archive, parse: (member: Source) =>
     }
     listing.push(`- ${member} (${sizeText(size)}${note})`);
   }
-  const title = `A zip archive of ${counted(members.length, "file")}. One file's path is "${archive.name}/" and its name.`;
-  return [title, listing.join("\n"), ...texts].join("\n\n");
+  const title = `${kind} ${counted(members.length, "file")}. One file's path is "${archive.name}/" and its name.`;
+  const markdown = [title, listing.join("\n"), ...texts].join("\n\n");
+  return texts.length < members.length ? { markdown, unread: 'the files marked "not shown below"' } : { markdown };
 }
 
 async function memberText(

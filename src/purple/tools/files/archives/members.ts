@@ -3,13 +3,14 @@ import { GaiaError } from "../../../../core/contract/errors.js";
 import { detect } from "../detect.js";
 import { checkFileSize } from "../limits.js";
 import type { Source } from "../source.js";
+import type { Archive } from "./archive.js";
+import { gunzipped, openTar } from "./tar.js";
 import { openZip } from "./zip.js";
 
 /** The member at this path, which may lead through archives within the archive. */
 export async function extractMember(source: Source, path: string): Promise<Source> {
-  if ((await detect(source)).format !== "zip")
-    throw new GaiaError(`${source.name} is not an archive, so it has no ${path}.`);
-  const archive = await openZip(source);
+  const archive = await membersOf(source);
+  if (!archive) throw new GaiaError(`${source.name} is not an archive, so it has no ${path}.`);
   const names = [...archive.sizes.keys()];
   const folded = (name: string): string => posix.basename(name).normalize().toLowerCase();
   const alike = names.filter((name) => folded(name) === folded(path));
@@ -23,4 +24,15 @@ export async function extractMember(source: Source, path: string): Promise<Sourc
   checkFileSize(name, archive.sizes.get(member) ?? 0);
   const inner = { name, bytes: await archive.read(member) };
   return exact && exact !== path ? extractMember(inner, path.slice(member.length + 1)) : inner;
+}
+
+async function membersOf(source: Source): Promise<Archive | undefined> {
+  const { format } = await detect(source);
+  if (format === "zip") return openZip(source);
+  if (format === "tar") return openTar(source);
+  if (format === "gzip") return membersOf({ ...gunzipped(source), name: source.name });
+  if (format === "email") return (await import("../formats/email.js")).emailMembers(source);
+  const kind = format === "compound" ? (await import("../office/compound.js")).openCompound(source).kind : format;
+  if (kind !== "doc" && kind !== "ppt" && kind !== "rtf") return undefined;
+  return (await import("../formats/document.js")).documentAssets(source, kind);
 }

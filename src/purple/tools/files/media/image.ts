@@ -1,7 +1,6 @@
 import { type Canvas, createCanvas, loadImage } from "@napi-rs/canvas";
-import { GaiaError } from "../../../../core/contract/errors.js";
 import type { Image } from "../../../../core/contract/tool.js";
-import { limits, megabyte } from "../limits.js";
+import { checkPixels, megabyte } from "../limits.js";
 import { asBuffer, type Source } from "../source.js";
 import { clip, enlargement, type Picture, type Region, scaled } from "./region.js";
 
@@ -42,9 +41,4 @@ async function encode(canvas: Canvas, wasJpeg: boolean): Promise<Image> {
   for (let quality = 70; jpeg.length > MAX_IMAGE_BYTES && quality > 0; quality -= 20)
     jpeg = await canvas.encode("jpeg", quality);
   return { mediaType: "image/jpeg", bytes: jpeg };
-}
-
-function checkPixels(name: string, width: number, height: number): void {
-  if (width * height <= limits.imagePixels) return;
-  throw new GaiaError(`${name} has ${width}×${height} pixels, over the limit of ${limits.imagePixels / 1e6} million.`);
 }

@@ -1,3 +1,4 @@
+import type { TiffPage } from "../formats/tiff.js";
 import type { Picture, Region } from "../media/region.js";
 import type { PageArea } from "../pdf/render.js";
 import type { Parsed, Source } from "../source.js";
@@ -10,6 +11,8 @@ export const jobs = {
     (await import("../archives/members.js")).extractMember(source, path),
   image: async (source: Source, side: number, zoom: number, region?: Region): Promise<Picture> =>
     (await import("../media/image.js")).fitImage(source, side, zoom, region),
+  tiffPage: async (source: Source, page: number): Promise<TiffPage> =>
+    (await import("../formats/tiff.js")).tiffPage(source, page),
   pdfPage: async (source: Source, page: number, side: number, area?: PageArea): Promise<Picture> =>
     (await import("../pdf/render.js")).renderPdfPage(source, page, side, area),
 };

@@ -1,13 +1,17 @@
-import { gunzipSync } from "node:zlib";
-import { codeOf, GaiaError } from "../../../../core/contract/errors.js";
+import type { Archive } from "../archives/archive.js";
+import { archiveToMarkdown } from "../archives/listing.js";
+import { gunzipped, openTar } from "../archives/tar.js";
 import { detect } from "../detect.js";
-import { limits, sizeText } from "../limits.js";
-import { encrypted, type Parsed, type Source, UnreadableError } from "../source.js";
+import { notRead } from "../formats/not-read.js";
+import type { Parsed, Source } from "../source.js";
 import { readText } from "../text.js";
+
+/** An archive can hold itself, so one within another is opened only when it is asked for. */
+const NESTED_ARCHIVE: Parsed = { markdown: "[An archive. Read it by its path.]" };
 
 /** Any document as markdown. A reader may stop early once it has `enough` characters. Each loads on first use. */
 export async function parse(source: Source, enough = Infinity, nested = false): Promise<Parsed> {
-  const { format, extension } = await detect(source);
+  const { format, description } = await detect(source);
   switch (format) {
     case "text":
     case "csv":
@@ -15,15 +19,23 @@ export async function parse(source: Source, enough = Infinity, nested = false): 
       return parseText(source, format, nested);
     case "pdf":
       return (await import("../pdf/pdf.js")).pdfToMarkdown(source, enough);
+    case "rtf":
+      return { markdown: (await import("../formats/legacy.js")).legacyToMarkdown(source, format) };
+    case "parquet":
+      return (await import("../formats/parquet.js")).parquetToMarkdown(source);
+    case "email":
+      return parseEmail(source, nested);
     case "compound":
-      return { markdown: (await import("../sheets/xls.js")).compoundToMarkdown(source) };
+      return { markdown: await (await import("./containers.js")).compoundDocument(source) };
     case "zip":
-      return { markdown: await parseZipped(source, nested) };
+      return parseZip(source, nested);
+    case "tar":
+      return nested ? NESTED_ARCHIVE : listMembers(await openTar(source), "A tar archive of", source);
     case "gzip":
-      if (!nested) return { markdown: (await parse(gunzipped(source), Infinity, true)).markdown };
+      return nested ? NESTED_ARCHIVE : parseGzip(source);
+    default:
+      throw notRead(source, description);
   }
-  const kind = extension ? `a ${extension} file, which is not read here` : "corrupt or of an unknown binary format";
-  throw new UnreadableError(`${source.name} (${sizeText(source.bytes.length)}) is ${kind}.`);
 }
 
 async function parseText(source: Source, format: "text" | "csv" | "html", nested: boolean): Promise<Parsed> {
@@ -36,37 +48,34 @@ async function parseText(source: Source, format: "text" | "csv" | "html", nested
   return { ...page, markdown: note + page.markdown };
 }
 
-async function parseZipped(source: Source, nested: boolean): Promise<string> {
-  const { partText, relationsOf, targetOfType } = await import("../office/package.js");
+async function parseZip(source: Source, nested: boolean): Promise<Parsed> {
   const archive = await (await import("../archives/zip.js")).openZip(source);
-  const main = targetOfType(await relationsOf(archive, ""), "officeDocument") ?? "";
-  if (main.endsWith(".bin")) return (await import("../sheets/xls.js")).binaryWorkbookToMarkdown(source);
-  if (main.startsWith("xl/")) return (await import("../sheets/xlsx.js")).xlsxToMarkdown(archive, main);
-  if (main.startsWith("word/")) return (await import("../office/docx.js")).docxToMarkdown(archive, main);
-  if (main.startsWith("ppt/")) return (await import("../office/pptx.js")).pptxToMarkdown(archive, main);
-  if ((await partText(archive, "mimetype")).includes("opendocument.spreadsheet")) {
-    if ((await partText(archive, "META-INF/manifest.xml")).includes("encryption-data")) throw encrypted(source.name);
-    return (await import("../sheets/ods.js")).odsToMarkdown(archive);
-  }
-  // An archive can hold itself, so one within another is opened only when it is asked for.
-  if (nested) return "[An archive. Read it by its path.]";
-  const { zipToMarkdown } = await import("../archives/listing.js");
-  return zipToMarkdown(
-    archive,
-    async (member) => (await parse({ ...member, encoding: source.encoding }, Infinity, true)).markdown,
-  );
+  const markdown = await (await import("./containers.js")).zippedDocument(source, archive);
+  if (markdown !== undefined) return { markdown };
+  return nested ? NESTED_ARCHIVE : listMembers(archive, "A zip archive of", source);
 }
 
-function gunzipped({ bytes, name, url, encoding }: Source): Source {
-  try {
-    return {
-      bytes: gunzipSync(bytes, { maxOutputLength: limits.fileBytes }),
-      name: name.replace(/\.gz$/i, ""),
-      url,
-      encoding,
-    };
-  } catch (error) {
-    if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") throw error;
-    throw new GaiaError(`${name} unpacks to more than the limit of ${sizeText(limits.fileBytes)}.`);
-  }
+async function parseGzip(source: Source): Promise<Parsed> {
+  const inner = gunzipped(source);
+  const { format } = await detect(inner);
+  // The paths of a tar file's members start with the name that is on disk.
+  return parse(format === "tar" ? { ...inner, name: source.name } : inner, Infinity, format === "gzip");
+}
+
+async function parseEmail(source: Source, nested: boolean): Promise<Parsed> {
+  const { markdown, attachments } = await (await import("../formats/email.js")).openEmail(source);
+  if (attachments.sizes.size === 0) return { markdown };
+  const paths = [...attachments.sizes.keys()].map((member) => `${source.name}/${member}`);
+  const listing = nested
+    ? { markdown: `Attached: ${paths.join(", ")}` }
+    : await listMembers(attachments, "Attached:", source);
+  return { ...listing, markdown: `${markdown}\n\n${listing.markdown}` };
+}
+
+function listMembers(archive: Archive, kind: string, { encoding }: Source): Promise<Parsed> {
+  return archiveToMarkdown(
+    archive,
+    kind,
+    async (member) => (await parse({ ...member, encoding }, Infinity, true)).markdown,
+  );
 }

@@ -1,7 +1,7 @@
 import Papa from "papaparse";
 import { counted, markdownTable } from "../table.js";
 
-const separators: Record<string, string> = { "\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars" };
+const SEPARATORS: Record<string, string> = { "\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars" };
 
 /** Values stay as they are written: whether 1.234 is a thousand, or 01/02 is in January, is left to the reader. */
 export function csvToMarkdown(whole: string): string {
@@ -15,7 +15,7 @@ export function csvToMarkdown(whole: string): string {
   const top = rows.findIndex((row) => row.length > width / 2);
   const titles = rows.slice(0, top).map((row) => `${row.join(`${delimiter} `)}\n\n`);
   const size = `${counted(rows.length - top - 1, "row")} below the first`;
-  const summary = `${size}, separated by ${separators[delimiter] ?? `"${delimiter}"`}.`;
+  const summary = `${size}, separated by ${SEPARATORS[delimiter] ?? `"${delimiter}"`}.`;
   return `${titles.join("")}${summary}\n\n${markdownTable(rows.slice(top))}`;
 }
 
@@ -42,7 +42,7 @@ function trimmed(row: string[]): string[] {
 /** The one that splits the most lines, and splits them most evenly. Commas lose a tie: they are also decimal marks. */
 function likeliestSeparator(text: string): string {
   const sample = text.slice(0, 1 << 16);
-  const scored = Object.keys(separators).map((delimiter) => {
+  const scored = Object.keys(SEPARATORS).map((delimiter) => {
     const { data } = Papa.parse<string[]>(sample, { delimiter, newline: "\n", skipEmptyLines: true, preview: 200 });
     const width = usualWidth(data);
     return { delimiter, score: width < 2 ? 0 : data.filter((row) => row.length === width).length };

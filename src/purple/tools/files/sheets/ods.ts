@@ -1,118 +1,149 @@
 import type { Archive } from "../archives/archive.js";
-import { partText } from "../office/package.js";
-import { children, descendants, type Element, first, isElement, type Node, parseXml, textOf } from "../xml.js";
-import { withDate, withNumber } from "./cell-format.js";
-import { fillName } from "./colours.js";
-import { addNote, addToCell, columnName, columnRange, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
+import { memberPath, partText } from "../office/package.js";
+import { joinSpans, type Look, type Span } from "../office/spans.js";
+import { child, children, descendants, type Element, isElement, type Node, parseXml, textOf } from "../xml.js";
+import { columnName, columnRange } from "./addresses.js";
+import { withDate, withNumber, withTime } from "./cell-format.js";
+import { type CellStyle, writeCell } from "./cell-style.js";
+import { type OdsStyles, readOdsStyles } from "./ods-styles.js";
+import { addLook, addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
 
-type Styles = Map<string | undefined, Element>;
-
-interface Reading {
+interface SheetState {
+  archive: Archive;
   sheet: Sheet;
-  styles: Styles;
+  styles: OdsStyles;
   /** A cell that names no style has its column's. */
   columnStyles: (string | undefined)[];
   row: number;
 }
 
 /** An empty cell that repeats more often than this fills the rest of its row or column, and is not listed. */
-const longestRun = 200;
-const lastColumn = 16_384;
+const MAX_EMPTY_RUN = 200;
+const MAX_COLUMNS = 16_384;
 // One row is parsed at a time: the tree of a whole large sheet would not fit in memory.
-const piece = /<table:table(?:-column)?\s[^>]*>|<table:table-row\b[^>]*?(?:\/>|>[\s\S]*?<\/table:table-row>)/g;
+const PIECE =
+  /<table:table(?:-column)?\s[^>]*>|<calcext:conditional-format\s[^>]*>|<table:shapes>[\s\S]*?<\/table:shapes>|<table:table-row\b[^>]*?(?:\/>|>[\s\S]*?<\/table:table-row>)/g;
 
 export async function odsToMarkdown(archive: Archive): Promise<string> {
   const content = await partText(archive, "content.xml");
   const heads = [await partText(archive, "styles.xml"), content.slice(0, content.indexOf("<office:body"))];
-  const styles: Styles = new Map(
-    heads.flatMap((xml) => descendants(parseXml(xml), "style")).map((style) => [style.attribs["style:name"], style]),
-  );
-  const readings: Reading[] = [];
-  for (const [xml] of content.matchAll(piece)) {
+  const styles = readOdsStyles(heads.map(parseXml));
+  const states: SheetState[] = [];
+  for (const [xml] of content.matchAll(PIECE)) {
     const element = children(parseXml(xml))[0];
-    const reading = readings.at(-1);
-    if (element?.name === "table") readings.push(startSheet(element, styles));
-    else if (reading && element?.name === "table-column") readColumn(element, reading);
-    else if (reading && element) readRow(element, reading);
+    const state = states.at(-1);
+    if (element?.name === "table") {
+      const sheet = newSheet(element.attribs["table:name"] ?? "", styles.isHidden(element.attribs["table:style-name"]));
+      states.push({ archive, sheet, styles, columnStyles: [], row: 1 });
+    } else if (state && element) readPiece(element, state);
   }
-  if (readings.length === 0) throw new Error("it has no sheet");
-  return workbookMarkdown(readings.map(({ sheet }) => sheet));
+  if (states.length === 0) throw new Error("it has no sheet");
+  return workbookMarkdown(states.map(({ sheet }) => sheet));
 }
 
-function startSheet({ attribs }: Element, styles: Styles): Reading {
-  const display = first(styles.get(attribs["table:style-name"]), "table-properties")?.attribs["table:display"];
-  return { sheet: newSheet(attribs["table:name"] ?? "", display === "false"), styles, columnStyles: [], row: 1 };
+function readPiece(element: Element, state: SheetState): void {
+  if (element.name === "table-row") readRow(element, state);
+  else if (element.name === "table-column") readColumn(element, state);
+  else if (element.name === "shapes") readDrawings(element, state, "");
+  else state.sheet.omitted.add("the colours of conditional formatting");
 }
 
 function count({ attribs }: Element, what: string): number {
   return Math.max(Number.parseInt(attribs[`table:number-${what}`] ?? "", 10) || 1, 1);
 }
 
-function fillOf(styles: Styles, name: string | undefined, depth = 0): string | undefined {
-  const style = styles.get(name);
-  if (!style || depth > 10) return undefined;
-  const colour = first(style, "table-cell-properties")?.attribs["fo:background-color"];
-  return colour ? fillName(colour) : fillOf(styles, style.attribs["style:parent-style-name"], depth + 1);
-}
-
-function readColumn(column: Element, { sheet, columnStyles }: Reading): void {
+function readColumn(column: Element, { sheet, columnStyles }: SheetState): void {
   const from = columnStyles.length;
-  const to = Math.min(from + count(column, "columns-repeated"), lastColumn);
+  const to = Math.min(from + count(column, "columns-repeated"), MAX_COLUMNS);
   while (columnStyles.length < to) columnStyles.push(column.attribs["table:default-cell-style-name"]);
   if (column.attribs["table:visibility"] === "collapse") addNote(sheet, "Hidden columns", columnRange(from, to - 1));
 }
 
-function readRow(row: Element, reading: Reading): void {
+function readRow(row: Element, state: SheetState): void {
   const height = count(row, "rows-repeated");
   if (row.attribs["table:visibility"]) {
-    addNote(reading.sheet, "Hidden rows", height > 1 ? `${reading.row}:${reading.row + height - 1}` : `${reading.row}`);
+    addNote(state.sheet, "Hidden rows", height > 1 ? `${state.row}:${state.row + height - 1}` : `${state.row}`);
   }
   let column = 0;
   for (const cell of children(row)) {
-    const width = Math.min(count(cell, "columns-repeated"), lastColumn - column);
-    if (cell.name === "table-cell") readCell(cell, reading, { column, width, height });
+    const width = Math.min(count(cell, "columns-repeated"), MAX_COLUMNS - column);
+    if (cell.name === "table-cell") readCell(cell, state, { column, width, height });
     column += width;
   }
-  reading.row += height;
+  state.row += height;
 }
 
 function readCell(
   cell: Element,
-  reading: Reading,
+  state: SheetState,
   { column, width, height }: { column: number; width: number; height: number },
 ): void {
-  const { sheet, styles, columnStyles, row } = reading;
+  const { sheet, styles, columnStyles, row } = state;
   const range = (columns: number, rows: number): string =>
     `${columnName(column)}${row}:${columnName(column + columns - 1)}${row + rows - 1}`;
   const [columns, rows] = [count(cell, "columns-spanned"), count(cell, "rows-spanned")];
   if (columns * rows > 1) addNote(sheet, "Merged", range(columns, rows));
-  const fillAt = (at: number): string | undefined =>
-    fillOf(styles, cell.attribs["table:style-name"] ?? columnStyles[at]);
-  const text = shown(cell);
-  if (text === "" && Math.max(width, height) > longestRun) {
-    if (fillAt(column)) addNote(sheet, `Filled ${fillAt(column)}`, range(width, height));
+  const styleAt = (at: number): CellStyle => styles.cell(cell.attribs["table:style-name"] ?? columnStyles[at]);
+  const text = shown(cell, styles);
+  if (text === "" && Math.max(width, height) > MAX_EMPTY_RUN) {
+    const { fill, borders } = styleAt(column);
+    if (fill) addNote(sheet, `Filled ${fill}`, range(width, height));
+    for (const title of borders)
+      addLook(sheet, title, { top: row, bottom: row + height - 1, left: column, right: column + width - 1 });
     return;
   }
-  for (let at = column; at < column + width; at++) {
-    const fill = fillAt(at);
-    for (let down = 0; down < height; down++) addToCell(sheet, row + down, at, text, fill);
+  for (let down = 0; down < height; down++) {
+    for (let at = column; at < column + width; at++) writeCell(sheet, row + down, at, text, styleAt(at));
   }
-  const comment = first(cell, "annotation");
-  if (comment) addToCell(sheet, row, column, "", `comment: ${paragraphs(comment)}`);
+  if (cell.attribs["table:formula"]) sheet.omitted.add("the formulas behind values");
+  const comment = child(cell, "annotation");
+  if (comment) addToCell(sheet, row, column, "", `comment: ${paragraphs(comment, styles)}`);
+  readDrawings(cell, state, ` (at ${columnName(column)}${row})`);
 }
 
-function shown(cell: Element): string {
-  const text = paragraphs(cell);
-  const { "office:value": number, "office:date-value": date } = cell.attribs;
-  if (date) return withDate(text || date, date.slice(0, 10));
+function readDrawings(parent: Element, { archive, sheet, styles }: SheetState, place: string): void {
+  for (const shape of children(parent).filter(({ name }) => name !== "p" && name !== "annotation")) {
+    const picture = descendants(shape, "image")[0]?.attribs["xlink:href"];
+    const text = descendants(shape, "p")
+      .map((line) => joinSpans(spansOf(line, {}, styles)))
+      .join(" ")
+      .trim();
+    if (child(shape, "object")) sheet.omitted.add("charts and embedded objects");
+    else if (picture) addNote(sheet, "Pictures", memberPath({ archive }, picture) + place);
+    else if (text) addNote(sheet, "Text boxes", `"${text}"${place}`);
+  }
+}
+
+function shown(cell: Element, styles: OdsStyles): string {
+  const text = paragraphs(cell, styles);
+  const {
+    "office:value": number,
+    "office:date-value": date,
+    "office:time-value": time,
+    "table:formula": formula,
+  } = cell.attribs;
+  if (date) return withDate(text || date, date.slice(0, 10), milliseconds(/T(\d+):(\d+):([\d.]+)/.exec(date)));
+  if (time?.startsWith("PT")) return withTime(text, milliseconds(/(\d+)H(\d+)M([\d.]+)S/.exec(time)));
+  if (formula && !number && !child(cell, "p") && !cell.attribs["office:value-type"])
+    return `${formula.replace(/^\w+:/, "")} [formula, never calculated]`;
   return number && !/^(TRUE|FALSE)$/.test(text) ? withNumber(text || number, Number(number)) : text;
 }
 
-function paragraphs(parent: Element): string {
-  return children(parent, "p").map(inlineText).join("\n");
+function milliseconds(match: RegExpExecArray | null): number {
+  const [, hours = 0, minutes = 0, seconds = 0] = match ?? [];
+  return Math.round(((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000);
 }
 
-function inlineText(node: Node): string {
-  if (!isElement(node)) return textOf(node);
-  return ["s", "tab", "line-break"].includes(node.name) ? " " : node.children.map(inlineText).join("");
+function paragraphs(parent: Element, styles: OdsStyles): string {
+  return children(parent, "p")
+    .map((line) => (line.children.some(isElement) ? joinSpans(spansOf(line, {}, styles)) : textOf(line)))
+    .join("\n");
+}
+
+function spansOf(node: Node, outer: Look, styles: OdsStyles): Span[] {
+  if (!isElement(node)) return [{ text: node, look: outer }];
+  if (["s", "tab", "line-break"].includes(node.name)) return [{ text: " ", look: outer }];
+  const { colour, strike, script } = node.name === "span" ? styles.look(node.attribs["text:style-name"]) : outer;
+  const look = { colour, strike, script, link: node.attribs["xlink:href"] ?? outer.link };
+  return node.children.flatMap((inner) => spansOf(inner, look, styles));
 }

@@ -1,6 +1,7 @@
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { limits } from "../limits.js";
 import { counted, tableHead, tableRow } from "../table.js";
+import { columnName, mergedRanges, type Range } from "./addresses.js";
 
 /** What every spreadsheet reader fills in. Rows count from 1 and columns from 0. */
 export interface Sheet {
@@ -11,14 +12,18 @@ export interface Sheet {
   cells: number;
   /** Lists to give above the table, by their titles, such as the ranges under "Merged". */
   notes: Map<string, string[]>;
+  /** The cells that have a look, such as "Bold" or "Border left". They are given below the table. */
+  looks: Map<string, Range[]>;
+  /** What the sheet has and its markdown lacks. */
+  omitted: Set<string>;
 }
 
 /** Up to this width, empty columns between used ones are kept, so that a drawn grid keeps its shape. */
-const gridWidth = 100;
-const longestNote = 200;
+const MAX_GRID_WIDTH = 100;
+const MAX_NOTE_ITEMS = 200;
 
 export function newSheet(name: string, hidden: boolean): Sheet {
-  return { name, hidden, rows: new Map(), cells: 0, notes: new Map() };
+  return { name, hidden, rows: new Map(), cells: 0, notes: new Map(), looks: new Map(), omitted: new Set() };
 }
 
 /** Adds to what the cell already holds. `remark`, such as a fill, goes in brackets. */
@@ -27,7 +32,7 @@ export function addToCell(sheet: Sheet, row: number, column: number, text: strin
   if (added === "") return;
   if (++sheet.cells > limits.sheetCells) {
     throw new GaiaError(
-      `The sheet "${sheet.name}" is over the limit of ${limits.sheetCells} cells. Read it with code.`,
+      `The sheet "${sheet.name}" is over the limit of ${limits.sheetCells} cells. Python can open it.`,
     );
   }
   let cells = sheet.rows.get(row);
@@ -44,19 +49,13 @@ export function addNote(sheet: Sheet, title: string, item: string): void {
   else sheet.notes.set(title, [item]);
 }
 
-export function columnName(column: number): string {
-  return (column >= 26 ? columnName(Math.floor(column / 26) - 1) : "") + String.fromCharCode(65 + (column % 26));
-}
-
-export function columnRange(from: number, to: number): string {
-  return from === to ? columnName(from) : `${columnName(from)}:${columnName(to)}`;
-}
-
-/** The column of an address such as `AB12`. */
-export function columnOf(address: string): number {
-  let column = 0;
-  for (let at = 0; address.charCodeAt(at) >= 65; at++) column = column * 26 + (address.charCodeAt(at) & 31);
-  return column - 1;
+export function addLook(sheet: Sheet, title: string, range: Range): void {
+  const ranges = sheet.looks.get(title);
+  const last = ranges?.at(-1);
+  if (last?.top === range.top && last.bottom === range.bottom && last.right + 1 === range.left)
+    last.right = range.right;
+  else if (ranges) ranges.push(range);
+  else sheet.looks.set(title, [range]);
 }
 
 export function workbookMarkdown(sheets: Sheet[]): string {
@@ -67,15 +66,24 @@ export function workbookMarkdown(sheets: Sheet[]): string {
 function sheetMarkdown(sheet: Sheet): string {
   const rows = [...sheet.rows].sort(([a], [b]) => a - b);
   const about = `${sheet.hidden ? "hidden, " : ""}${rows.length === 0 ? "empty" : counted(rows.length, "row")}`;
-  const notes = [...sheet.notes].map(([title, items]) => {
-    const more = items.length > longestNote ? ` and ${items.length - longestNote} more` : "";
-    return `${title}: ${items.slice(0, longestNote).join(", ")}${more}`;
-  });
-  const head = [`## Sheet: ${sheet.name} (${about})`, ...notes].join("\n");
-  if (rows.length === 0) return head;
+  const head = [
+    `## Sheet: ${sheet.name} (${about})`,
+    ...[...sheet.notes].map(([title, items]) => noteLine(title, items)),
+  ];
+  const foot = [...sheet.looks].map(([title, ranges]) => noteLine(title, mergedRanges(ranges))).sort();
+  if (sheet.omitted.size > 0) foot.push(`[Not shown: ${[...sheet.omitted].join("; ")}. Python can read them.]`);
+  return [head.join("\n"), rows.length > 0 && tableMarkdown(sheet, rows), foot.join("\n")].filter(Boolean).join("\n\n");
+}
+
+function noteLine(title: string, items: string[]): string {
+  const more = items.length > MAX_NOTE_ITEMS ? ` and ${items.length - MAX_NOTE_ITEMS} more, which Python can list` : "";
+  return `${title}: ${items.slice(0, MAX_NOTE_ITEMS).join(", ")}${more}`;
+}
+
+function tableMarkdown(sheet: Sheet, rows: [number, string[]][]): string {
   const columns = usedColumns(sheet);
   const lines = rows.map(([number, cells]) => tableRow([String(number), ...columns.map((at) => cells[at] ?? "")]));
-  return `${head}\n\n${tableHead(["Row", ...columns.map(columnName)])}\n${lines.join("\n")}`;
+  return `${tableHead(["Row", ...columns.map(columnName)])}\n${lines.join("\n")}`;
 }
 
 function usedColumns(sheet: Sheet): number[] {
@@ -86,5 +94,5 @@ function usedColumns(sheet: Sheet): number[] {
     });
   }
   const left = used.indexOf(true);
-  return [...used.keys()].filter((column) => used[column] || (column > left && used.length - left <= gridWidth));
+  return [...used.keys()].filter((column) => used[column] || (column > left && used.length - left <= MAX_GRID_WIDTH));
 }

@@ -1,21 +1,15 @@
-import { type CellObject, CFB, read, utils, type WorkSheet } from "@e965/xlsx";
+import { type CellObject, read, utils, type WorkSheet } from "@e965/xlsx";
 import { messageOf } from "../../../../core/contract/errors.js";
-import { asBuffer, encrypted, type Source, UnreadableError } from "../source.js";
+import { asBuffer, encrypted, type Source } from "../source.js";
+import { columnName } from "./addresses.js";
 import { builtInCode, type NumberFormat, numberFormat } from "./cell-format.js";
+import { cellStyle, writeCell } from "./cell-style.js";
 import { fillName } from "./colours.js";
 import { addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
+import { readLooks, type SheetLooks } from "./xls-looks.js";
 
-/** An Office file of 1997 to 2003, or a newer one with a password, which is wrapped in the same container. */
-export function compoundToMarkdown(source: Source): string {
-  const container = CFB.read(asBuffer(source.bytes), { type: "buffer" });
-  const has = (stream: string): boolean => CFB.find(container, `/${stream}`) !== null;
-  if (has("EncryptedPackage")) throw encrypted(source.name);
-  if (has("Workbook") || has("Book")) return binaryWorkbookToMarkdown(source);
-  throw new UnreadableError(`${source.name} is in an old Office format (such as doc or ppt) that is not read here.`);
-}
-
-/** xls and xlsb. */
-export function binaryWorkbookToMarkdown({ bytes, name }: Source): string {
+/** xls and xlsb. `stream` is an xls file's stream of records. */
+export function binaryWorkbookToMarkdown({ bytes, name }: Source, stream?: Buffer): string {
   try {
     const book = read(asBuffer(bytes), { cellStyles: true, sheetStubs: true, cellNF: true, dense: true });
     const formats = new Map<string, NumberFormat>();
@@ -25,9 +19,10 @@ export function binaryWorkbookToMarkdown({ bytes, name }: Source): string {
       formats.set(code, format);
       return format;
     };
+    const looks = stream ? readLooks(stream) : [];
     const sheets = book.SheetNames.map((title, index) => {
       const sheet = newSheet(title, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
-      return readSheet(book.Sheets[title] ?? {}, sheet, formatOf);
+      return readSheet(book.Sheets[title] ?? {}, sheet, formatOf, looks[index]);
     });
     return workbookMarkdown(sheets);
   } catch (error) {
@@ -35,13 +30,22 @@ export function binaryWorkbookToMarkdown({ bytes, name }: Source): string {
   }
 }
 
-function readSheet(data: WorkSheet, sheet: Sheet, formatOf: (code: string) => NumberFormat): Sheet {
+function readSheet(
+  data: WorkSheet,
+  sheet: Sheet,
+  formatOf: (code: string) => NumberFormat,
+  looks: SheetLooks | undefined,
+): Sheet {
   const rows: CellObject[][] = data["!data"] ?? [];
   rows.forEach((cells, row) => {
     cells.forEach((cell, column) => {
       const isNumber = cell.t === "n" && typeof cell.v === "number";
       const text = isNumber ? formatOf(String(cell.z ?? ""))(Number(cell.v)) : String(cell.w ?? cell.v ?? "");
-      addToCell(sheet, row + 1, column, text, cell.s?.patternType ? fillName(cell.s.fgColor?.rgb) : undefined);
+      const style =
+        looks?.styleAt(row, column) ?? cellStyle(cell.s?.patternType ? fillName(cell.s.fgColor?.rgb) : undefined);
+      writeCell(sheet, row + 1, column, text, style);
+      if (cell.f) sheet.omitted.add("the formulas behind values");
+      if (cell.l && !cell.l.Target.startsWith("#")) addToCell(sheet, row + 1, column, "", `link: ${cell.l.Target}`);
       for (const comment of cell.c ?? []) addToCell(sheet, row + 1, column, "", `comment: ${comment.t.trim()}`);
     });
   });
@@ -49,5 +53,10 @@ function readSheet(data: WorkSheet, sheet: Sheet, formatOf: (code: string) => Nu
   data["!rows"]?.forEach((row, index) => {
     if (row.hidden) addNote(sheet, "Hidden rows", String(index + 1));
   });
+  data["!cols"]?.forEach((column, index) => {
+    if (column.hidden) addNote(sheet, "Hidden columns", columnName(index));
+  });
+  for (const omitted of looks?.omitted ?? ["any font colours, strike-through, borders, pictures and charts"])
+    sheet.omitted.add(omitted);
   return sheet;
 }

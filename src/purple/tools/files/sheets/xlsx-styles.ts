@@ -1,35 +1,67 @@
-import { children, descendants, type Element, first } from "../xml.js";
+import type { Look } from "../office/spans.js";
+import { child, children, descendants, type Element, first } from "../xml.js";
 import { builtInCode, type NumberFormat, numberFormat } from "./cell-format.js";
-import { fillName, tinted } from "./colours.js";
+import { borderTitles, type CellStyle, cellStyle, SIDES } from "./cell-style.js";
+import { fillName, STANDARD_PALETTE, textColourName, tinted } from "./colours.js";
 
-export interface CellStyle {
-  show: NumberFormat;
-  fill: string | undefined;
+export interface Styles {
+  /** Cells refer to these by position. */
+  cells: (CellStyle & { show: NumberFormat })[];
+  /** Of a `font`, or of the `rPr` of a run within a cell. */
+  lookOf(font: Element | undefined): Look;
 }
 
-/** The colours that a file of any age may name by number. */
-const standardPalette = `000000 FFFFFF FF0000 00FF00 0000FF FFFF00 FF00FF 00FFFF 000000 FFFFFF FF0000 00FF00 0000FF
-  FFFF00 FF00FF 00FFFF 800000 008000 000080 808000 800080 008080 C0C0C0 808080 9999FF 993366 FFFFCC CCFFFF 660066 FF8080
-  0066CC CCCCFF 000080 FF00FF FFFF00 00FFFF 800080 800000 008080 0000FF 00CCFF CCFFFF CCFFCC FFFF99 99CCFF FF99CC CC99FF
-  FFCC99 3366FF 33CCCC 99CC00 FFCC00 FF9900 FF6600 666699 969696 003366 339966 003300 333300 993300 993366 333399
-  333333`.split(/\s+/);
+type ColourReader = (colour: Element | undefined) => string | undefined;
 
 /** Styles number the theme's colours in this order, which is not the theme's own. */
-const themeOrder = "lt1 dk1 lt2 dk2 accent1 accent2 accent3 accent4 accent5 accent6 hlink folHlink".split(" ");
+const THEME_ORDER = "lt1 dk1 lt2 dk2 accent1 accent2 accent3 accent4 accent5 accent6 hlink folHlink".split(" ");
 
-/** The styles that cells refer to by position. */
-export function cellStyles(styles: Element, theme: Element, date1904: boolean): CellStyle[] {
+export function readStyles(styles: Element, theme: Element, date1904: boolean): Styles {
   const colourOf = colourReader(styles, theme);
+  const lookOf = lookReader(colourOf, children(first(styles, "fonts"))[0]);
+  const fonts = children(first(styles, "fonts")).map(lookOf);
   const fills = children(first(styles, "fills")).map((fill) => fillName(colourOf(fillColour(fill))));
+  const borders = children(first(styles, "borders")).map((border) => bordersOf(border, colourOf));
   const codes = new Map(
     children(first(styles, "numFmts")).map(({ attribs }) => [attribs.numFmtId, attribs.formatCode]),
   );
   const formats = new Map<string, NumberFormat>();
-  return children(first(styles, "cellXfs")).map(({ attribs: { numFmtId = "0", fillId = "0" } }) => {
-    const show = formats.get(numFmtId) ?? numberFormat(codes.get(numFmtId) ?? builtInCode(Number(numFmtId)), date1904);
-    formats.set(numFmtId, show);
-    return { show, fill: fills[Number(fillId)] };
-  });
+  const cells = children(first(styles, "cellXfs")).map(
+    ({ attribs: { numFmtId = "0", fillId = 0, fontId = 0, borderId = 0 } }) => {
+      const show =
+        formats.get(numFmtId) ?? numberFormat(codes.get(numFmtId) ?? builtInCode(Number(numFmtId)), date1904);
+      formats.set(numFmtId, show);
+      return { show, ...cellStyle(fills[Number(fillId)], fonts[Number(fontId)], borders[Number(borderId)]) };
+    },
+  );
+  return { cells, lookOf };
+}
+
+function lookReader(colourOf: ColourReader, defaultFont: Element | undefined): Styles["lookOf"] {
+  const usualColour = textColourName(colourOf(child(defaultFont, "color")));
+  return (font) => {
+    const isOn = (name: string): boolean =>
+      children(font, name).some(({ attribs }) => !/^(0|false|none)$/.test(attribs.val ?? ""));
+    const colour = textColourName(colourOf(child(font, "color")));
+    const script = child(font, "vertAlign")?.attribs.val;
+    return {
+      bold: isOn("b"),
+      italic: isOn("i"),
+      underline: isOn("u"),
+      strike: isOn("strike"),
+      script: script === "superscript" ? "sup" : script === "subscript" ? "sub" : undefined,
+      colour: colour === usualColour ? undefined : colour,
+    };
+  };
+}
+
+function bordersOf(border: Element, colourOf: ColourReader): string[] {
+  return borderTitles(
+    SIDES.map((side) => {
+      const line = child(border, side);
+      return { style: line?.attribs.style, colour: colourOf(child(line, "color")) };
+    }),
+  );
 }
 
 function fillColour(fill: Element): Element | undefined {
@@ -38,15 +70,15 @@ function fillColour(fill: Element): Element | undefined {
   return (pattern.attribs.patternType ?? "none") === "none" ? undefined : first(pattern, "fgColor");
 }
 
-function colourReader(styles: Element, theme: Element): (colour: Element | undefined) => string | undefined {
+function colourReader(styles: Element, theme: Element): ColourReader {
   const own = descendants(first(styles, "indexedColors"), "rgbColor").map(({ attribs }) => attribs.rgb);
-  const scheme = themeOrder.map((name) => {
+  const scheme = THEME_ORDER.map((name) => {
     const attribs = children(first(first(theme, "clrScheme"), name))[0]?.attribs;
     return attribs?.lastClr ?? attribs?.val;
   });
   return (colour) => {
     const { rgb, theme: place, indexed, tint } = colour?.attribs ?? {};
-    const base = scheme[Number(place)] ?? rgb ?? own[Number(indexed)] ?? standardPalette[Number(indexed)];
+    const base = scheme[Number(place)] ?? rgb ?? own[Number(indexed)] ?? STANDARD_PALETTE[Number(indexed)];
     return base && Number(tint) ? tinted(base, Number(tint)) : base;
   };
 }

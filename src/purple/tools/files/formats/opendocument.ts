@@ -1,0 +1,87 @@
+import escapeXml from "escape-html";
+import type { Archive } from "../archives/archive.js";
+import { partText, partXml } from "../office/package.js";
+import { joinSpans } from "../office/spans.js";
+import { type OdsStyles, readOdsStyles } from "../sheets/ods-styles.js";
+import { counted, markdownTable } from "../table.js";
+import { child, children, descendants, type Element, first, parseXml, textOf } from "../xml.js";
+import { documentMarkdown } from "./document.js";
+import { repack } from "./repack.js";
+
+const NOT_SHOWN = "[Fills, borders and positions are not shown. Python can open the file.]";
+
+/** odt and odp. anydoc drops slide numbers, comments, charts and the look of text, so they go in as text first. */
+export async function openDocumentToMarkdown(archive: Archive, format: "odt" | "odp"): Promise<string> {
+  const [content, common] = [await partText(archive, "content.xml"), await partXml(archive, "styles.xml")];
+  const styles = readOdsStyles([common, parseXml(content.slice(0, content.indexOf("<office:body")))]);
+  const marked = withSlideNumbers(withComments(withLooks(await withCharts(content, archive), styles), format));
+  const text = documentMarkdown(await repack(archive, new Map([["content.xml", marked]])), format);
+  const title =
+    format === "odp" &&
+    `A presentation of ${counted(content.match(SLIDE)?.length ?? 0, "slide")}. Speaker notes follow ">".`;
+  const margins = format === "odt" ? marginsOf(common) : [];
+  return [title, trackedChanges(content), text, ...margins, NOT_SHOWN].filter(Boolean).join("\n\n");
+}
+
+const SLIDE = /<draw:page[\s>]/g;
+
+function linesOf(element: Element | undefined): string {
+  return descendants(element, "p", "h").map(textOf).join(" ").trim();
+}
+
+function textBox(text: string): string {
+  return `<draw:text-box><text:p>${escapeXml(text).replaceAll("\n", "<text:line-break/>")}</text:p></draw:text-box>`;
+}
+
+function withSlideNumbers(xml: string): string {
+  let number = 0;
+  return xml
+    .replaceAll("<text:page-number>&lt;number&gt;</text:page-number>", "")
+    .replace(SLIDE, (tag) => `<draw:page><draw:frame>${textBox(`# Slide ${++number}`)}</draw:frame></draw:page>${tag}`);
+}
+
+function withComments(xml: string, format: "odt" | "odp"): string {
+  return xml.replace(/<(office(?:ooo)?:annotation)[\s>][\s\S]*?<\/\1>/g, (annotation) => {
+    const comment = parseXml(annotation);
+    const author = textOf(first(comment, "creator"));
+    const text = `[comment${author && ` by ${author}`}: ${linesOf(comment)}]`;
+    return format === "odp" ? `<draw:frame>${textBox(text)}</draw:frame>` : escapeXml(text);
+  });
+}
+
+function withLooks(xml: string, styles: OdsStyles): string {
+  return xml.replace(
+    /(<text:span text:style-name="([^"]+)">)([^<]+)(?=<\/text:span>)/g,
+    (_, tag: string, name: string, text: string) => {
+      const { script, colour, highlight } = styles.look(name);
+      return tag + joinSpans([{ text, look: { script, colour, highlight } }]).replace(/[<>]/g, escapeXml);
+    },
+  );
+}
+
+async function withCharts(xml: string, archive: Archive): Promise<string> {
+  const object = /<draw:object\s[^>]*?xlink:href="(?:\.\/)?([^"]+?)\/?"[^>]*?(?:\/>|>[\s\S]*?<\/draw:object>)/g;
+  const charts = new Map<string | undefined, string>();
+  for (const [, folder] of xml.matchAll(object)) {
+    const chart = child(first(await partXml(archive, `${folder}/content.xml`), "chart"), "chart");
+    const rows = descendants(chart, "table-row").map((row) => children(row, "table-cell").map(linesOf));
+    const title = linesOf(child(chart, "title"));
+    if (chart) charts.set(folder, textBox(`Chart${title && `: ${title}`}\n${markdownTable(rows)}`));
+  }
+  return xml.replace(object, (whole, folder: string) => charts.get(folder) ?? whole);
+}
+
+function trackedChanges(xml: string): string {
+  const regions = descendants(
+    parseXml(/<text:tracked-changes[\s\S]*<\/text:tracked-changes>/.exec(xml)?.[0] ?? ""),
+    "changed-region",
+  );
+  const deleted = regions.map((region) => linesOf(child(region, "deletion"))).filter(Boolean);
+  const list = deleted.length > 0 ? ` Deleted: "${deleted.join('", "')}".` : "";
+  return regions.length > 0 ? `[It has ${counted(regions.length, "tracked change")}, shown as accepted.${list}]` : "";
+}
+
+function marginsOf(common: Element): Set<string> {
+  const margins = descendants(first(common, "master-styles"), "header", "footer").filter((margin) => linesOf(margin));
+  return new Set(margins.map((margin) => `Page ${margin.name}: ${linesOf(margin)}`));
+}

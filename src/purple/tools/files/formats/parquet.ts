@@ -1,0 +1,64 @@
+import { isUtf8 } from "node:buffer";
+import { parquetMetadata, parquetReadObjects, parquetSchema, type SchemaElement } from "hyparquet";
+import { compressors } from "hyparquet-compressors";
+import { limits } from "../limits.js";
+import { exactly, withTime } from "../sheets/cell-format.js";
+import { asBuffer, type Parsed, type Source } from "../source.js";
+import { counted, markdownTable } from "../table.js";
+
+/** A Date would lose what is finer than a millisecond. */
+const parsers = {
+  timestampFromMilliseconds: (count: bigint) => timestamp(count, 3),
+  timestampFromMicroseconds: (count: bigint) => timestamp(count, 6),
+  timestampFromNanoseconds: (count: bigint) => timestamp(count, 9),
+  dateFromDays: (days: number) => new Date(days * 86_400_000).toISOString().split("T")[0],
+};
+
+export async function parquetToMarkdown({ bytes }: Source): Promise<Parsed> {
+  const file = new Uint8Array(bytes).buffer;
+  const metadata = parquetMetadata(file);
+  const columns = parquetSchema(metadata).children.map(({ element }) => element);
+  const total = Number(metadata.num_rows);
+  const rowEnd = Math.min(total, Math.ceil(limits.parquetCells / Math.max(columns.length, 1)));
+  const rows = await parquetReadObjects({ file, metadata, compressors, parsers, rowEnd, utf8: false });
+  const table = markdownTable([
+    columns.map(({ name }) => name),
+    ...rows.map((row) => columns.map((column) => cellText(row[column.name], column))),
+  ]);
+  const title = `A Parquet table of ${counted(total, "row")} and ${counted(columns.length, "column")}.`;
+  if (rowEnd === total) return { markdown: `${title}\n\n${table}` };
+  return {
+    markdown: `${title} Only the first ${rowEnd} rows are shown; Python can read them all.\n\n${table}`,
+    unread: `rows after ${rowEnd}`,
+  };
+}
+
+function timestamp(count: bigint, digits: number): string {
+  const unit = 10n ** BigInt(digits);
+  const fraction = ((count % unit) + unit) % unit;
+  const whole = new Date(Number((count - fraction) / unit) * 1000).toISOString().slice(0, -5).replace("T", " ");
+  return whole + `.${String(fraction).padStart(digits, "0")}`.replace(/\.?0*$/, "");
+}
+
+function cellText(value: unknown, { type, logical_type: logical, converted_type: converted }: SchemaElement): string {
+  if (value === null || value === undefined) return "";
+  if (logical?.type === "TIME")
+    return withTime("", Math.round(Number(value) / { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 }[logical.unit]));
+  if (logical?.type === "TIMESTAMP" && logical.isAdjustedToUTC) return `${value} UTC`;
+  if (typeof value === "number" && type === "FLOAT") return shortestFloat(value);
+  if (typeof value === "number" && (converted ?? logical?.type) === "DECIMAL") return exactly(value);
+  const shown = plain(value);
+  return typeof shown === "object" ? JSON.stringify(shown, (_, inner: unknown) => plain(inner)) : String(shown);
+}
+
+/** As a 32-bit number, 0.1 is 0.10000000149011612. */
+function shortestFloat(value: number): string {
+  const candidates = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return String(candidates.find((candidate) => Math.fround(candidate) === value) ?? value);
+}
+
+function plain(value: unknown): unknown {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (!(value instanceof Uint8Array)) return value;
+  return isUtf8(value) && !value.includes(0) ? asBuffer(value).toString() : `[${counted(value.length, "byte")}]`;
+}

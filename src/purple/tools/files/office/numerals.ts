@@ -1,0 +1,98 @@
+const ROMAN: [number, string][] = [
+  [1000, "m"],
+  [900, "cm"],
+  [500, "d"],
+  [400, "cd"],
+  [100, "c"],
+  [90, "xc"],
+  [50, "l"],
+  [40, "xl"],
+  [10, "x"],
+  [9, "ix"],
+  [5, "v"],
+  [4, "iv"],
+  [1, "i"],
+];
+const SMALL_WORDS =
+  `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+  seventeen eighteen nineteen`.split(/\s+/);
+const TENS_WORDS = "  twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
+const IRREGULAR_ORDINALS: Record<string, string> = {
+  one: "first",
+  two: "second",
+  three: "third",
+  five: "fifth",
+  eight: "eighth",
+  nine: "ninth",
+  twelve: "twelfth",
+};
+const SUFFIXES: Record<string, string> = { one: "st", two: "nd", few: "rd" };
+
+type Numeral = (number: number) => string;
+
+function roman(number: number): string {
+  const step = ROMAN.find(([value]) => value <= number);
+  return step ? step[1] + roman(number - step[0]) : "";
+}
+
+/** After the last letter, Office doubles them: z, aa, bb. */
+function alphabet(letters: string): Numeral {
+  return (number) => letters.charAt((number - 1) % letters.length).repeat(Math.ceil(number / letters.length));
+}
+
+function cardinal(number: number): string {
+  if (number > 99) return String(number);
+  return (
+    SMALL_WORDS[number] ?? TENS_WORDS[Math.floor(number / 10)] + (number % 10 ? `-${SMALL_WORDS[number % 10]}` : "")
+  );
+}
+
+function ordinalWord(number: number): string {
+  return cardinal(number).replace(/\w+$/, (word) => IRREGULAR_ORDINALS[word] ?? `${word.replace(/y$/, "ie")}th`);
+}
+
+function chinese(number: number): string {
+  if (number > 99) return String(number);
+  const digit = (value: number): string => " 一二三四五六七八九".charAt(value).trim();
+  return (number >= 20 ? digit(Math.floor(number / 10)) : "") + (number >= 10 ? "十" : "") + digit(number % 10);
+}
+
+const upper =
+  (numeral: Numeral): Numeral =>
+  (number) =>
+    numeral(number).toUpperCase();
+const capitalised =
+  (numeral: Numeral): Numeral =>
+  (number) =>
+    numeral(number).replace(/^./, (letter) => letter.toUpperCase());
+const latin = alphabet("abcdefghijklmnopqrstuvwxyz");
+const russian = alphabet("абвгдежзиклмнопрстуфхцчшщыэюя");
+
+const NUMERALS: Record<string, Numeral> = {
+  lowerLetter: latin,
+  upperLetter: upper(latin),
+  lowerRoman: roman,
+  upperRoman: upper(roman),
+  russianLower: russian,
+  russianUpper: upper(russian),
+  decimalZero: (number) => String(number).padStart(2, "0"),
+  decimalEnclosedCircle: (number) => (number <= 20 ? String.fromCodePoint(0x245f + number) : String(number)),
+  ordinal: (number) => number + (SUFFIXES[new Intl.PluralRules("en", { type: "ordinal" }).select(number)] ?? "th"),
+  cardinalText: capitalised(cardinal),
+  ordinalText: capitalised(ordinalWord),
+  chineseCounting: chinese,
+  chineseCountingThousand: chinese,
+  japaneseCounting: chinese,
+  taiwaneseCountingThousand: chinese,
+  ideographTraditional: alphabet("甲乙丙丁戊己庚辛壬癸"),
+  ganada: alphabet("가나다라마바사아자차카타파하"),
+  chicago: alphabet("*†‡§"),
+};
+
+/** A list's number in one of Word's formats. An unknown format gives digits. */
+export function numeral(number: number, format: string | undefined): string {
+  if (format === "none") return "";
+  const write =
+    number >= 1 && number < 4000 && format && Object.hasOwn(NUMERALS, format) ? NUMERALS[format] : undefined;
+  return write ? write(number) : String(number);
+}

@@ -1,0 +1,83 @@
+import { fillName, textColourName } from "../../sheets/colours.js";
+import { child, children, descendants, type Element, first, textOf } from "../../xml.js";
+import { equationText } from "../equations.js";
+import { numeral } from "../numerals.js";
+import { type Part, targetOf } from "../package.js";
+import { joinSpans, type Span } from "../spans.js";
+import type { ColourReader } from "./colours.js";
+
+export interface Slide extends Part {
+  colourOf: ColourReader;
+  /** Text in this colour is not marked. */
+  usualColour?: string;
+}
+
+const MAX_LEVEL = 8;
+const NUMERALS: Record<string, string> = {
+  alphaLc: "lowerLetter",
+  alphaUc: "upperLetter",
+  romanLc: "lowerRoman",
+  romanUc: "upperRoman",
+};
+
+export function linesText(parent: Element | undefined, slide: Slide): string {
+  return descendants(parent, "p")
+    .map((line) => lineText(line, slide))
+    .join("\n")
+    .trim();
+}
+
+/** `bulleted` says whether the lines have bullets unless they say otherwise. */
+export function listText(lines: Element[], bulleted: boolean, slide: Slide): string {
+  const numbers: number[] = [];
+  const items = lines.flatMap((line) => {
+    const text = lineText(line, slide);
+    if (text === "") return [];
+    const level = Math.min(Math.abs(Number(first(line, "pPr")?.attribs.lvl)) || 0, MAX_LEVEL);
+    const numbering = first(line, "buAutoNum")?.attribs;
+    numbers.length = level + 1;
+    const number = numbering ? (numbers[level] || Number(numbering.startAt ?? 1) - 1) + 1 : 0;
+    numbers[level] = number;
+    const bullet = first(line, "buChar") || (bulleted && !first(line, "buNone")) ? "- " : "";
+    return ["  ".repeat(level) + (numbering ? `${numberLabel(number, numbering.type)} ` : bullet) + text];
+  });
+  return items.join("\n");
+}
+
+/** `scheme` is such as `alphaLcParenR`. */
+function numberLabel(number: number, scheme = ""): string {
+  const text = numeral(number, NUMERALS[scheme.slice(0, 7)]);
+  if (scheme.endsWith("ParenBoth")) return `(${text})`;
+  return text + (scheme.endsWith("ParenR") ? ")" : scheme.endsWith("Plain") ? "" : ".");
+}
+
+export function runColour(run: Element, colourOf: ColourReader): string | undefined {
+  const name = textColourName(colourOf(child(run, "rPr", "solidFill")));
+  // On slides, white is as plain a colour for text as black.
+  return name?.startsWith("white") ? undefined : name;
+}
+
+function lineText(line: Element, slide: Slide): string {
+  return joinSpans(children(line).map((run) => spanOf(run, slide))).trim();
+}
+
+function spanOf(run: Element, slide: Slide): Span {
+  if (run.name === "br") return { text: " ", look: {} };
+  const equation = first(run, "oMathPara") ?? first(run, "oMath");
+  if (equation) return { text: equationText(equation), look: {} };
+  const properties = child(run, "rPr");
+  const { baseline = "", strike = "noStrike" } = properties?.attribs ?? {};
+  const url = targetOf(slide.relations, child(properties, "hlinkClick")?.attribs);
+  const raised = Number.parseInt(baseline, 10);
+  const colour = runColour(run, slide.colourOf);
+  return {
+    text: descendants(run, "t").map(textOf).join(""),
+    look: {
+      link: url?.includes(":") ? url : undefined,
+      script: raised ? (raised > 0 ? "sup" : "sub") : undefined,
+      strike: strike !== "noStrike",
+      colour: url || colour === slide.usualColour ? undefined : colour,
+      highlight: fillName(slide.colourOf(child(properties, "highlight"))),
+    },
+  };
+}

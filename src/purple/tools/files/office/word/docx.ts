@@ -1,0 +1,128 @@
+import { textColourName } from "../../sheets/colours.js";
+import { attribute, child, children, descendants, type Element, first, textOf } from "../../xml.js";
+import { chartMarkdown } from "../chart.js";
+import { numeral } from "../numerals.js";
+import { memberPath, type Part, partText, partXml, relatedParts, targetOfType } from "../package.js";
+import { dominantColour } from "../spans.js";
+import { blocksMarkdown } from "./blocks.js";
+import { trackedChanges } from "./changes.js";
+import type { WordContext } from "./context.js";
+import { readNumbering } from "./numbering.js";
+import { readStyles, valueAt } from "./styles.js";
+
+type NoteKind = "footnote" | "endnote" | "comment";
+
+/** The numbers given so far to each kind of note, by their ids. They count in the order of reference. */
+type NoteLabels = Record<NoteKind, Map<string | undefined, string>>;
+
+const NOTE_KINDS: NoteKind[] = ["footnote", "endnote", "comment"];
+
+export async function docxToMarkdown(main: Part): Promise<string> {
+  const body = first(main.xml, "body");
+  if (!body) throw new Error("it has no body");
+  const styles = readStyles(await partText(main.archive, targetOfType(main.relations, "styles")));
+  const numbering = readNumbering(await partXml(main.archive, targetOfType(main.relations, "numbering")), styles);
+  const labels: NoteLabels = { footnote: new Map(), endnote: new Map(), comment: new Map() };
+  const usualColour = usualColourOf(body);
+  const contextOf = async (part: Part): Promise<WordContext> => ({
+    part,
+    embedded: await embeddedParts(part),
+    styles,
+    numbering,
+    usualColour,
+    refer: (reference) => `[^${labelOf(labels, reference.name.replace("Reference", "") as NoteKind, reference)}]`,
+    blocks: blocksMarkdown,
+    fields: [],
+  });
+
+  const texts = [blocksMarkdown(body, await contextOf(main))];
+  const sources = [body];
+  for (const kind of NOTE_KINDS) {
+    for (const part of await relatedParts(main, `${kind}s`)) {
+      texts.push(...notesMarkdown(kind, labels, body, await contextOf(part)));
+      sources.push(part.xml);
+    }
+  }
+  const margins = new Set<string>();
+  for (const kind of ["header", "footer"]) {
+    for (const part of await relatedParts(main, kind)) {
+      const text = blocksMarkdown(children(part.xml)[0], await contextOf(part));
+      if (text) margins.add(`Page ${kind}:${text.startsWith("|") ? "\n\n" : " "}${text}`);
+      sources.push(part.xml);
+    }
+  }
+  const changes = trackedChanges(sources);
+  const colourNote = usualColour && `[Most of the text is ${usualColour}.]`;
+  return [changes.note, colourNote, ...texts, ...margins, changes.list].filter(Boolean).join("\n\n");
+}
+
+function usualColourOf(body: Element): string | undefined {
+  return dominantColour(
+    descendants(body, "r").map((run) => ({
+      colour: textColourName(valueAt(run, "rPr", "color")),
+      length: textOf(child(run, "t")).length,
+    })),
+  );
+}
+
+function labelOf(labels: NoteLabels, kind: NoteKind, element: Element): string {
+  const id = attribute(element, "id");
+  const number = labels[kind].size + 1;
+  const label =
+    labels[kind].get(id) ??
+    (kind === "comment" ? `comment ${number}` : numeral(number, kind === "endnote" ? "lowerRoman" : "decimal"));
+  labels[kind].set(id, label);
+  return label;
+}
+
+function notesMarkdown(kind: NoteKind, labels: NoteLabels, body: Element, context: WordContext): string[] {
+  const notes = new Map(children(children(context.part.xml)[0], kind).map((note) => [attribute(note, "id"), note]));
+  // A reply to a comment need not be referred to in the text.
+  if (kind === "comment") for (const note of notes.values()) labelOf(labels, kind, note);
+  const subjects = kind === "comment" ? commentedTexts(body) : undefined;
+  return [...labels[kind]].map(([id, label]) => {
+    const subject = subjects?.get(id)?.trim();
+    const about = [attribute(notes.get(id), "author"), subject && `on "${subject}"`].filter(Boolean).join(", ");
+    return `[^${label}]: ${about && `(${about}) `}${blocksMarkdown(notes.get(id), context)}`;
+  });
+}
+
+const MAX_SUBJECT_CHARS = 100;
+
+/** The start of the text that each comment is about, by the comment's id. */
+function commentedTexts(body: Element): Map<string | undefined, string> {
+  const texts = new Map<string | undefined, string>();
+  const open = new Set<string | undefined>();
+  for (const element of descendants(body, "commentRangeStart", "commentRangeEnd", "t")) {
+    if (element.name === "commentRangeStart") open.add(attribute(element, "id"));
+    else if (element.name === "commentRangeEnd") open.delete(attribute(element, "id"));
+    else for (const id of open) texts.set(id, (texts.get(id) ?? "") + textOf(element));
+  }
+  return new Map(
+    [...texts].map(([id, text]) => [
+      id,
+      text.length > MAX_SUBJECT_CHARS ? `${text.slice(0, MAX_SUBJECT_CHARS)}…` : text,
+    ]),
+  );
+}
+
+async function embeddedParts(part: Part): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const { type, target } of part.relations) {
+    if (type === "chart" || type === "chartEx") texts.set(target, chartMarkdown(await partXml(part.archive, target)));
+    if (type === "aFChunk")
+      texts.set(target, `[An inserted document stands here. Read it at ${memberPath(part, target)}]`);
+    if (type !== "diagramData") continue;
+    const lines = descendants(await partXml(part.archive, target), "p").map((line) =>
+      descendants(line, "t").map(textOf).join(""),
+    );
+    texts.set(
+      target,
+      lines
+        .filter(Boolean)
+        .map((line) => `- ${line}`)
+        .join("\n"),
+    );
+  }
+  return texts;
+}

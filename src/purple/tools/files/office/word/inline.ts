@@ -1,0 +1,147 @@
+import { attribute, child, children, descendants, type Element, textOf } from "../../xml.js";
+import { equationText } from "../equations.js";
+import { memberPath, targetOf } from "../package.js";
+import { joinSpans, type Look, pictureMarkdown, type Span } from "../spans.js";
+import type { WordContext } from "./context.js";
+import { isOn, runLook, valueAt } from "./styles.js";
+import { symbolText } from "./symbols.js";
+
+const CHARACTERS: Record<string, string> = { tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" };
+
+/** A paragraph's text, with tracked changes accepted. `base` applies to all of it. */
+export function paragraphText(paragraph: Element, context: WordContext, base: Look = {}): string {
+  return joinSpans(spansOf(paragraph, context, base))
+    .replace(/[ \t]{2,}|\t/g, " ")
+    .replace(/ ?\n[ \n]*/g, "\n")
+    .trim();
+}
+
+function spansOf(parent: Element | undefined, context: WordContext, base: Look): Span[] {
+  return children(parent).flatMap((element): Span[] => {
+    switch (element.name) {
+      case "pPr":
+      case "del":
+      case "moveFrom":
+        return [];
+      case "r":
+        return runSpans(element, context, base);
+      case "hyperlink": {
+        const [url, anchor] = [targetOf(context.part.relations, element.attribs), attribute(element, "anchor")];
+        return spansOf(element, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
+      }
+      case "fldSimple":
+        return spansOf(element, context, { ...base, link: linkOf(attribute(element, "instr")) });
+      case "oMath":
+      case "oMathPara":
+        return [{ text: equationText(element), look: {} }];
+      case "sdt": {
+        const box = checkboxOf(element);
+        return box ? [{ text: box, look: {} }] : spansOf(child(element, "sdtContent"), context, base);
+      }
+      case "AlternateContent":
+        return spansOf(children(element)[0], context, base);
+      default:
+        return spansOf(element, context, base);
+    }
+  });
+}
+
+/** A content control's state outranks the glyph that it shows, which may be from any font. */
+function checkboxOf(control: Element): string | undefined {
+  const box = child(control, "sdtPr", "checkbox");
+  const shown = descendants(control, "t").map(textOf).join("").trim();
+  return box && [...shown].length <= 1 ? tick(isOn(child(box, "checked"))) : undefined;
+}
+
+function tick(checked: boolean): string {
+  return checked ? "☒" : "☐";
+}
+
+function linkOf(fieldCode: string | undefined): string | undefined {
+  return /^\s*HYPERLINK\s+"?([a-z][\w+.-]*:[^"\s]+)/i.exec(fieldCode ?? "")?.[1];
+}
+
+function runSpans(run: Element, context: WordContext, base: Look): Span[] {
+  const properties = child(run, "rPr");
+  const own = properties ? runLook(properties, context.styles) : {};
+  const link = base.link ?? context.fields.map(({ code }) => linkOf(code)).find(Boolean);
+  const colour = link || own.colour === context.usualColour ? undefined : (own.colour ?? base.colour);
+  const look = { ...own, ...base, link, colour };
+  const font = attribute(child(properties, "rFonts"), "ascii");
+  return children(run).flatMap((element): Span[] => {
+    if (element.name === "fldChar" || element.name === "instrText")
+      return [{ text: followField(element, context), look: {} }];
+    if (context.fields.some(({ inResult }) => !inResult)) return [];
+    if (element.name === "t") return [{ text: symbolText(textOf(element), font), look }];
+    if (element.name === "ruby") return spansOf(child(element, "rubyBase"), context, base);
+    return element.name === "rPr" ? [] : [{ text: objectText(element, context), look: { link } }];
+  });
+}
+
+/** Keeps track of the open fields, and gives the state of one that is a form's checkbox or drop-down list. */
+function followField(element: Element, { fields }: WordContext): string {
+  const field = fields.at(-1);
+  const step = attribute(element, "fldCharType");
+  if (step === "begin") fields.push({ code: "", inResult: false });
+  else if (step === "end") fields.pop();
+  else if (field && step === "separate") field.inResult = true;
+  else if (field) field.code += textOf(element);
+  const [box, list] = [child(element, "ffData", "checkBox"), child(element, "ffData", "ddList")];
+  if (box) return tick(isOn(child(box, "checked") ?? child(box, "default")));
+  const chosen = Number(valueAt(list, "result") ?? valueAt(list, "default") ?? 0);
+  return attribute(children(list, "listEntry")[chosen], "val") ?? "";
+}
+
+/** What a run holds besides text. */
+function objectText(element: Element, context: WordContext): string {
+  const target = (name?: string): string | undefined => targetOf(context.part.relations, element.attribs, name);
+  switch (element.name) {
+    case "sym":
+      return symbolText(
+        String.fromCharCode(Number.parseInt(attribute(element, "char") ?? "", 16) || 32),
+        attribute(element, "font"),
+      );
+    case "footnoteReference":
+    case "endnoteReference":
+    case "commentReference":
+      return context.refer(element);
+    case "AlternateContent":
+      return children(element).reduce((text, choice) => text || objectText(choice, context), "");
+    case "txbxContent":
+      return `\n${context.blocks(element, { ...context, fields: [] })}\n`;
+    case "inline":
+    case "anchor": {
+      const description = child(element, "docPr")?.attribs.descr;
+      const text = childrenText(element, context);
+      return text
+        ? text.replace(/^!\[\]/, () => pictureMarkdown(description, "").slice(0, -2))
+        : description
+          ? `[drawing: ${description}]`
+          : "";
+    }
+    case "blip":
+    case "imagedata": {
+      const picture = target("embed") ?? target("link") ?? target();
+      return picture ? pictureMarkdown(attribute(element, "title"), memberPath(context.part, picture)) : "";
+    }
+    case "OLEObject":
+      return `[embedded ${element.attribs.ProgID ?? "object"}: ${memberPath(context.part, target() ?? "")}]`;
+    case "chart":
+    case "relIds":
+      return `\n${context.embedded.get(target() ?? target("dm") ?? "") ?? ""}\n`;
+    case "control":
+      return `[form control ${attribute(element, "name") ?? ""}, whose state is not shown: ${memberPath(context.part, target() ?? "")}]`;
+    case "textpath":
+      return element.attribs.string ?? "";
+    default:
+      return Object.hasOwn(CHARACTERS, element.name)
+        ? (CHARACTERS[element.name] ?? "")
+        : childrenText(element, context);
+  }
+}
+
+function childrenText(element: Element, context: WordContext): string {
+  return children(element)
+    .map((inner) => objectText(inner, context))
+    .join("");
+}

@@ -1,0 +1,74 @@
+import { fillName, textColourName } from "../../sheets/colours.js";
+import { attribute, child, children, type Element, parseXml } from "../../xml.js";
+import type { Look } from "../spans.js";
+
+/** A style and those that it is based on, nearest first. */
+export type StyleChain = (id: string | undefined) => Element[];
+
+const MAX_STYLE_DEPTH = 20;
+
+/** The `w:val` of the element at this path. */
+export function valueAt(parent: Element | undefined, ...path: string[]): string | undefined {
+  return attribute(child(parent, ...path), "val");
+}
+
+/** A switch such as `<w:b/>` is on unless its value says otherwise. */
+export function isOn(toggle: Element | undefined): boolean {
+  return toggle !== undefined && !/^(0|false|off|none)$/.test(attribute(toggle, "val") ?? "");
+}
+
+export function readStyles(xml: string): StyleChain {
+  // These make up most of the part, and nothing in them is used.
+  const slim = xml.replace(/<w:(latentStyles|tblStylePr|tblPr)\b[^>]*(?<!\/)>[\s\S]*?<\/w:\1>/g, "");
+  const styles = new Map(
+    children(child(parseXml(slim), "styles"), "style").map((style) => [attribute(style, "styleId"), style]),
+  );
+  return (id) => {
+    const chain: Element[] = [];
+    for (
+      let style = id && styles.get(id);
+      style && chain.length < MAX_STYLE_DEPTH;
+      style = styles.get(valueAt(style, "basedOn") ?? "")
+    ) {
+      chain.push(style);
+    }
+    return chain;
+  };
+}
+
+/** From 1 to 6, or 0 for body text. */
+export function headingLevel(chain: Element[]): number {
+  for (const style of chain) {
+    const name = valueAt(style, "name") ?? "";
+    const outline = valueAt(style, "pPr", "outlineLvl");
+    const level = /^title$/i.test(name) ? 1 : Number(/^heading ?(\d)$/i.exec(name)?.[1] ?? Number(outline) + 1);
+    if (level) return level > 9 ? 0 : Math.min(level, 6);
+  }
+  return 0;
+}
+
+/** What a run's own properties and its character style say. A paragraph's style is the norm, so it is not marked. */
+export function runLook(properties: Element | undefined, styles: StyleChain): Look {
+  const chain = styles(valueAt(properties, "rStyle")).filter(
+    (style) => !/hyperlink/i.test(valueAt(style, "name") ?? ""),
+  );
+  const layers = [properties, ...chain.map((style) => child(style, "rPr"))];
+  const setting = (name: string): Element | undefined => layers.map((layer) => child(layer, name)).find(Boolean);
+  const script = attribute(setting("vertAlign"), "val");
+  const highlight = isOn(setting("highlight")) ? attribute(setting("highlight"), "val") : undefined;
+  return {
+    bold: isOn(setting("b")),
+    italic: isOn(setting("i")),
+    underline: isOn(setting("u")),
+    strike: isOn(setting("strike")) || isOn(setting("dstrike")),
+    hidden: isOn(setting("vanish")),
+    script: script === "superscript" ? "sup" : script === "subscript" ? "sub" : undefined,
+    colour: textColourName(attribute(setting("color"), "val")),
+    highlight:
+      highlight && highlight !== "white" ? highlight.replace(/[A-Z]/, " $&").toLowerCase() : shading(setting("shd")),
+  };
+}
+
+export function shading(shade: Element | undefined): string | undefined {
+  return fillName(attribute(shade, attribute(shade, "val") === "solid" ? "color" : "fill"));
+}

@@ -1,0 +1,51 @@
+import type { Look } from "../office/spans.js";
+import { textColourName, WHITE } from "./colours.js";
+import { addLook, addToCell, type Sheet } from "./sheet.js";
+
+export interface CellStyle {
+  fill: string | undefined;
+  font: Look;
+  /** Titles such as "Border left (thick)". */
+  borders: string[];
+  /** Titles such as "Bold", which count only for a cell with text. */
+  emphases: string[];
+}
+
+export interface BorderLine {
+  /** In Excel's words, such as `thin` or `mediumDashed`. */
+  style: string | undefined;
+  colour?: string;
+}
+
+export const SIDES = ["left", "right", "top", "bottom"];
+
+export function cellStyle(fill: string | undefined, font: Look = {}, borders: string[] = []): CellStyle {
+  const emphases = [font.bold && "Bold", font.italic && "Italic", font.underline && "Underlined"].filter(
+    (title) => typeof title === "string",
+  );
+  // White on a fill is only how that cell is made legible.
+  return { fill, font: fill && font.colour === WHITE ? { ...font, colour: undefined } : font, borders, emphases };
+}
+
+const PLAIN = cellStyle(undefined);
+
+/** `lines` are in the order of `SIDES`. */
+export function borderTitles(lines: BorderLine[]): string[] {
+  const kinds = lines.map(({ style = "none", colour }) => {
+    const hue = textColourName(colour)?.replace(/ #.*/, "");
+    if (style === "none" || hue === "white") return undefined;
+    const words = [/^(thin|hair)$/.test(style) ? "" : style, hue?.includes("gray") ? "" : hue].filter(Boolean);
+    return words.length > 0 ? ` (${words.join(", ")})` : "";
+  });
+  if (kinds.every((kind) => kind !== undefined && kind === kinds[0])) return [`Border on all sides${kinds[0]}`];
+  return kinds.flatMap((kind, side) => (kind === undefined ? [] : `Border ${SIDES[side]}${kind}`));
+}
+
+/** What changes a value's meaning stands beside it. Borders and emphasis are listed by range, which is far shorter. */
+export function writeCell(sheet: Sheet, row: number, column: number, text: string, style: CellStyle = PLAIN): void {
+  const { fill, font, borders, emphases } = style;
+  const struck = text && font.strike ? `~~${text}~~` : text;
+  addToCell(sheet, row, column, text && font.colour ? `${struck} [${font.colour} text]` : struck, fill);
+  for (const title of borders) addLook(sheet, title, { top: row, bottom: row, left: column, right: column });
+  if (text) for (const title of emphases) addLook(sheet, title, { top: row, bottom: row, left: column, right: column });
+}

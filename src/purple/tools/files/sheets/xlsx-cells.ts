@@ -1,0 +1,117 @@
+import { columnName, columnOf } from "./addresses.js";
+import { exactly, type NumberFormat } from "./cell-format.js";
+import { type CellStyle, cellStyle, writeCell } from "./cell-style.js";
+import { addNote, type Sheet } from "./sheet.js";
+import { type CellText, richText, runsText, unescaped } from "./xlsx-strings.js";
+import type { Styles } from "./xlsx-styles.js";
+
+export interface Book {
+  styles: Styles;
+  strings: CellText[];
+  richValues: Map<string, string>;
+  /** Whether a program has worked out the values of the formulas. */
+  calculation: "done" | "requested" | "unknown";
+}
+
+interface Scan {
+  book: Book;
+  sheet: Sheet;
+  row: number;
+  column: number;
+  /** A writer that cannot calculate stores 0 as a formula's value. */
+  doubtsZero: boolean;
+  /** A formula that was filled across a range is stored in its first cell only. */
+  sharedFormulas: Map<string | undefined, string>;
+}
+
+// Cells are scanned, not parsed into a tree: a large sheet has millions of elements.
+const ANY_ROW_OR_CELL = /<(?:\w+:)?(?:row\b([^>]*)>|c\b([^>]*?)(?:\/>|>([\s\S]*?)<\/(?:\w+:)?c>))/;
+/** Nearly every cell has this form, and one match takes it apart. */
+const USUAL_CELL =
+  /<c r="([A-Z]+)\d+"(?: s="(\d+)")?(?: t="(\w+)")?>(?:<v>([^<]+)<\/v>|<is><t>([^<]*)<\/t><\/is>)<\/c>/;
+const ROW_OR_CELL = new RegExp(`${USUAL_CELL.source}|${ANY_ROW_OR_CELL.source}`, "g");
+const VALUE = /<(?:\w+:)?v(?:\s[^>]*)?>([^<]*)/;
+const FORMULA = /<(?:\w+:)?f\b([^>]*)>([^<]*)/;
+const ZERO = /^0(\.0+)?$/;
+const FORMULA_WITH_RESULT = /(?:<\/(?:\w+:)?f|<(?:\w+:)?f\b[^>]*\/)>\s*<(?:\w+:)?v>(?!0(?:\.0+)?<)[^<]/;
+const ATTRIBUTE = {
+  place: /\br=["'](\w+)/,
+  style: /\bs=["'](\d+)/,
+  type: /\bt=["'](\w+)/,
+  richValue: /\bvm=["'](\d+)/,
+  sharedIndex: /\bsi=["'](\d+)/,
+  hidden: /\bhidden=["'][1t]/,
+};
+
+export function readCells(book: Book, xml: string, sheet: Sheet): void {
+  const doubtsZero =
+    book.calculation === "requested" || (book.calculation === "unknown" && !FORMULA_WITH_RESULT.test(xml));
+  const scan: Scan = { book, sheet, row: 0, column: -1, doubtsZero, sharedFormulas: new Map() };
+  for (const match of xml.matchAll(ROW_OR_CELL)) {
+    const {
+      1: usualPlace,
+      2: usualStyle,
+      3: usualType,
+      4: stored,
+      5: inline,
+      6: rowTag,
+      7: tag = "",
+      8: content = "",
+    } = match;
+    const place = usualPlace ?? ATTRIBUTE.place.exec(rowTag ?? tag)?.[1];
+    const style = book.styles.cells[Number((usualPlace ? usualStyle : ATTRIBUTE.style.exec(rowTag ?? tag)?.[1]) ?? 0)];
+    if (rowTag === undefined) {
+      scan.column = place ? columnOf(place) : scan.column + 1;
+      const usual = stored ? storedText(book, usualType, stored, style?.show) : inline && unescaped(inline);
+      write(scan, usual ?? cellText(scan, tag, content, style?.show), style);
+      continue;
+    }
+    scan.row = place ? Number(place) : scan.row + 1;
+    scan.column = -1;
+    if (ATTRIBUTE.hidden.test(rowTag)) addNote(sheet, "Hidden rows", String(scan.row));
+    if (style?.fill) addNote(sheet, `Rows filled ${style.fill}`, String(scan.row));
+  }
+}
+
+function write({ sheet, row, column }: Scan, text: CellText, style: CellStyle | undefined): void {
+  if (typeof text === "string") writeCell(sheet, row, column, text, style);
+  else {
+    const unmarked = cellStyle(style?.fill, { ...style?.font, colour: undefined, strike: false }, style?.borders);
+    writeCell(sheet, row, column, runsText(text, style?.font), unmarked);
+  }
+}
+
+function cellText(scan: Scan, tag: string, content: string, show: NumberFormat | undefined): CellText {
+  const { book } = scan;
+  const type = ATTRIBUTE.type.exec(tag)?.[1];
+  if (type === "inlineStr" && !VALUE.test(content)) return richText(content, book.styles);
+  const stored = VALUE.exec(content)?.[1];
+  const formula = formulaOf(scan, content);
+  const rich = book.richValues.get(
+    ATTRIBUTE.richValue.exec(tag)?.[1] ?? /DISPIMG\("(\w+)/.exec(formula ?? "")?.[1] ?? "none",
+  );
+  if (rich) return rich;
+  if (formula === undefined) return stored ? storedText(book, type, stored, show) : "";
+  if (stored && scan.doubtsZero && ZERO.test(stored))
+    return `${formula} [formula; its stored value 0 may be only a placeholder]`;
+  if (!stored && (type !== "str" || stored === undefined || scan.doubtsZero))
+    return `${formula} [formula, never calculated]`;
+  scan.sheet.omitted.add("the formulas behind values");
+  return stored ? storedText(book, type, stored, show) : "";
+}
+
+function formulaOf({ sharedFormulas, row, column }: Scan, content: string): string | undefined {
+  const [, tag, code] = FORMULA.exec(content) ?? [];
+  if (tag === undefined) return undefined;
+  const index = ATTRIBUTE.sharedIndex.exec(tag)?.[1];
+  if (!code?.trim()) return sharedFormulas.get(index) ?? "=";
+  const formula = `=${unescaped(code)}`;
+  if (index) sharedFormulas.set(index, `${formula} as filled from ${columnName(column)}${row}`);
+  return formula;
+}
+
+function storedText(book: Book, type: string | undefined, stored: string, show: NumberFormat = exactly): CellText {
+  if (type === "s") return book.strings[Number(stored)] ?? "";
+  if (type === "b") return /^[1t]/.test(stored) ? "TRUE" : "FALSE";
+  return (type ?? "n") === "n" ? show(Number(stored)) : unescaped(stored);
+}
