@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
@@ -36,6 +37,9 @@ const switches = [
   "--disable-auto-reload",
   "--disable-gpu",
 ];
+
+/** A PDF is downloaded, as other files are. Its viewer would show pictures of text that no guard has seen. */
+const preferences = { plugins: { always_open_pdf_externally: true } };
 
 interface Shared {
   leases: Set<ChromiumLease>;
@@ -102,6 +106,8 @@ async function start(program: string, host: Host): Promise<Chromium> {
     return { browser, sandboxed };
   };
   try {
+    await mkdir(join(folder, "profile", "Default"), { recursive: true });
+    await writeFile(join(folder, "profile", "Default", "Preferences"), JSON.stringify(preferences));
     // Chromium's sandbox cannot start as root, in most containers, or where user namespaces are restricted.
     if (process.getuid?.() === 0) return await launch(false);
     return await launch(true).catch((error: unknown) =>

@@ -1,3 +1,5 @@
+import type { Box } from "./page-scripts.js";
+
 /** A node of Playwright's `ariaSnapshotJSON`. */
 export interface AriaNode {
   role: string;
@@ -6,6 +8,9 @@ export interface AriaNode {
   children?: (AriaNode | string)[];
   ref?: string;
   url?: string;
+  /** Ours: where a link leads or an image lies, as the outline shows it. */
+  address?: string;
+  box?: Box;
   placeholder?: string;
   cursor?: string;
   level?: number;
@@ -35,13 +40,43 @@ const fields = new Set(["textbox", "searchbox", "spinbutton", "combobox", "slide
 const clickables = /^(link|button|checkbox|radio|switch|tab|option|treeitem|menuitem\w*)$/;
 const inline = /^(text|emphasis|strong|code|time|mark|insertion|deletion|cell|gridcell|columnheader|rowheader)$/;
 const states = ["checked", "selected", "pressed", "expanded", "disabled"] as const;
-const mostOptions = 40;
+const MAX_OPTIONS = 40;
 /** A card or list item up to this long reads best as one line. */
-const shortBlock = 300;
+const MAX_ONE_LINE_CHARS = 300;
+
+/** An image with no description is named only from this size, in pixels. */
+const MIN_IMAGE_SIDE = 100;
+/** Marks a place in the text while it is drawn. It is not a character, so no page has a use for it. */
+const MARK = "\uffff";
+
+export interface Outline {
+  text: string;
+  /** Where the part that is scrolled into view begins. */
+  viewStart: number;
+}
 
 /** A page's text with its controls in place, at a fraction of the size of the tree. */
-export function outline(nodes: AriaNode[], enrol: Enrol): string {
-  return draw({ role: "generic", children: nodes }, enrol).split("\n").map(flatten).filter(Boolean).join("\n");
+export function outline(nodes: AriaNode[], enrol: Enrol): Outline {
+  const root = { role: "generic", children: nodes };
+  markLastAboveView(root);
+  const marked = draw(root, enrol).split("\n").map(flatten).filter(Boolean).join("\n");
+  const viewStart = marked.lastIndexOf("\n", marked.indexOf(MARK)) + 1;
+  const text = marked.slice(0, viewStart) + marked.slice(viewStart).replace(/\uffff\s?/g, "");
+  return { text: text.trimEnd(), viewStart };
+}
+
+function markLastAboveView(root: AriaNode): void {
+  let last: { siblings: (AriaNode | string)[]; node: AriaNode; bottom: number } | undefined;
+  const visit = ({ children: siblings = [] }: AriaNode): void => {
+    for (const node of siblings) {
+      if (typeof node === "string") continue;
+      const bottom = node.box ? node.box.y + node.box.height : 0;
+      if (bottom < 0 && bottom > (last?.bottom ?? -Infinity)) last = { siblings, node, bottom };
+      if (bottom >= 0 && !isControl(node) && node.role !== "row") visit(node);
+    }
+  };
+  visit(root);
+  last?.siblings.splice(last.siblings.indexOf(last.node), 0, MARK);
 }
 
 /** Every word of the tree, with nothing in between. */
@@ -60,7 +95,7 @@ function draw(node: AriaNode | string, enrol: Enrol): string {
   switch (node.role) {
     case "img":
     case "image":
-      return node.name ? `image "${node.name}"` : content;
+      return drawImage(node) || content;
     case "superscript":
       return `^${content}`;
     case "subscript":
@@ -69,20 +104,27 @@ function draw(node: AriaNode | string, enrol: Enrol): string {
       return `\n${"#".repeat(Math.min(node.level ?? 2, 6))} ${flatten(content)}\n`;
     case "row": {
       // Old pages use a table for their whole layout.
-      const isLayout = parts.some((part) => part.includes("\n") && part.length > shortBlock);
+      const isLayout = parts.some((part) => part.includes("\n") && part.length > MAX_ONE_LINE_CHARS);
       return isLayout || parts.length === 0 ? `\n${content}\n` : `\n| ${parts.map(flatten).join(" | ")} |\n`;
     }
     case "paragraph":
       return `\n${flatten(content)}\n`;
     case "listitem":
     case "article":
-      return content && `\n- ${content.length <= shortBlock ? flatten(content) : content}\n`;
+      return content && `\n- ${content.length <= MAX_ONE_LINE_CHARS ? flatten(content) : content}\n`;
     case "dialog":
     case "alertdialog":
       return `\nDialog: ${content}\n`;
     default:
       return `\n${content}\n`;
   }
+}
+
+function drawImage({ name, address, box }: AriaNode): string {
+  const isLarge = !!box && Math.min(box.width, box.height) >= MIN_IMAGE_SIDE;
+
+  if (!name && !isLarge) return "";
+  return ["image", name && `"${name}"`, address && `(${address})`].filter(Boolean).join(" ");
 }
 
 function isControl(node: AriaNode): boolean {
@@ -110,7 +152,7 @@ function drawControl(node: AriaNode, enrol: Enrol): string {
   const role = isField || clickables.test(node.role) ? node.role : "button";
   const ref = enrol({ target: node.ref ?? "", role, name, url: node.url, options: options.map(textOf) });
   const flags = states.filter((state) => node[state]).map((state) => ` (${state})`);
-  const head = `${role} ${name ? `"${name}" ` : ""}[${ref}]${flags.join("")}`;
+  const head = `${role} ${name ? `"${name}" ` : ""}[${ref}]${node.address ? `(${node.address})` : ""}${flags.join("")}`;
   if (options.length) return `${head} ${drawOptions(options)}`;
   if (hasInner) return `${head} ${draw({ role: "text", children: node.children }, enrol)}`;
   if (isField) return content ? `${head} = "${content}"` : head;
@@ -123,8 +165,8 @@ function holdsControl(node: AriaNode | string): boolean {
 
 function drawOptions(options: AriaNode[]): string {
   const chosen = options.filter((option) => option.selected).map(textOf);
-  const more = options.length > mostOptions ? ` and ${options.length - mostOptions} more` : "";
-  return `= "${chosen.join(", ")}" (options: ${options.slice(0, mostOptions).map(textOf).join(" | ")}${more})`;
+  const more = options.length > MAX_OPTIONS ? ` and ${options.length - MAX_OPTIONS} more` : "";
+  return `= "${chosen.join(", ")}" (options: ${options.slice(0, MAX_OPTIONS).map(textOf).join(" | ")}${more})`;
 }
 
 function flatten(text: string): string {

@@ -28,7 +28,7 @@ export class Refs {
 
   /** The control that a ref means, or a name that only one has. Undefined for words that name no control. */
   find(given: string): Control | undefined {
-    const number = /^\W*(?:ref\W*)?e?(\d+)\W*$|\[(?:ref=)?e(\d+)\]/i.exec(given);
+    const number = /^\W*(?:ref\W*e?|e)(\d+)\W*$|\[(?:ref=)?e(\d+)\]/i.exec(given);
     if (number) {
       const ref = `e${number[1] ?? number[2]}`;
       const control = this.#current.get(ref);
@@ -38,7 +38,8 @@ export class Refs {
     const wanted = (/"(.+)"/.exec(given)?.[1] ?? given).trim().toLowerCase();
     const partial = [...this.#current].filter(([, { name }]) => name.toLowerCase().includes(wanted));
     const exact = partial.filter(([, { name }]) => name.toLowerCase() === wanted);
-    const matches = exact.length > 0 ? exact : partial;
+    // The "2" of a pager or a calendar is not a part of "2019" or "Cart (2)".
+    const matches = exact.length > 0 || !/\p{L}/u.test(wanted) ? exact : partial;
     if (matches.length <= 1) return matches[0]?.[1];
     const choices = matches.slice(0, 6).map(([ref, { role, name }]) => `${role} "${oneLine(name, 60)}" [${ref}]`);
     throw new GaiaError(`Several controls match. Give one's ref: ${choices.join(", ")}.`);

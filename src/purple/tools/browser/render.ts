@@ -3,8 +3,8 @@ import { browserSettings } from "../../../core/settings/browser.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { leaseChromium } from "./chromium.js";
-import { withTimeout } from "./patience.js";
 import { renderedHtml } from "./rendered-html.js";
+import { withTimeout } from "./timeout.js";
 
 export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
 

@@ -1,29 +1,34 @@
-import type { Locator, Page } from "playwright-core";
+import type { ElementHandle, Locator, Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { type LeakGuard, leakGuard } from "../web/leak-guard.js";
 import { type ChromiumLease, plainMessage } from "./chromium.js";
-import { type AriaNode, type Control, outline, textOf } from "./outline.js";
+import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText } from "./controls.js";
+import { type DownloadFolder, saveDownload } from "./downloads.js";
+import { type Control, type Outline, outline, textOf } from "./outline.js";
+import { type Direction, type ScrollState, scrollBy } from "./page-scripts.js";
 import { checkReachable, NotInReplay } from "./proxy.js";
 import { Refs } from "./refs.js";
-import { downloadAdvice, loadMs, Tabs, viewport } from "./tabs.js";
+import { bringIntoView, type Position, type Screenshot, takeScreenshot } from "./screenshot.js";
+import { readPage, rootOf } from "./snapshot.js";
+import { LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
 
 /** A page that has passed the leak guard. */
 export interface Snapshot {
   url: string;
   title: string;
+  /** What happened beside the page since the last snapshot. */
   notes: string[];
-  outline: string;
+  hints: string[];
+  outline: Outline;
+  scroll: ScrollState;
 }
 
-export interface Screenshot {
-  bytes: Uint8Array;
-  parts: number;
-}
+/** A control's ref or name, or a place on the latest screenshot. */
+export type Target = string | Position;
 
-const reachMs = 10_000;
-const shotHeight = 1400;
+const NO_PAGE = 'No page is open. Use action "open" with a url.';
 
 /** One attempt's browser. Nothing leaves it without passing `look`. */
 export class BrowserSession {
@@ -33,61 +38,101 @@ export class BrowserSession {
   #tabs?: Promise<Tabs>;
   /** The tab that the current refs belong to. */
   #shown?: Page;
+  #lastShot?: { url: string; shot: Screenshot };
   #closed = false;
 
+  /** Without `downloads`, a file is refused. */
   constructor(
     private readonly chromium: ChromiumLease,
     private readonly settings: WebSettings,
     private readonly context: Pick<ToolContext, "question" | "emit">,
+    private readonly downloads?: DownloadFolder,
   ) {
     this.#leaks = leakGuard(settings.leakGuard, context);
   }
 
-  async open(url: string): Promise<void> {
+  /** A path is on the site of the open page, as outlines show it. */
+  async open(address: string): Promise<void> {
+    const base = this.#shown?.url() ?? "";
+    const url = address.startsWith("/") && URL.canParse(address, base) ? new URL(address, base).href : address;
     this.#checkUrl(url);
     const tabs = await this.#liveTabs();
     const page = await tabs.front();
     const failure = await page.goto(url, { waitUntil: "domcontentloaded" }).then(() => "", plainMessage);
-    if (failure.startsWith("Download is starting")) throw new GaiaError(downloadAdvice(url));
+    const isFile = failure.startsWith("Download is starting");
+    if (isFile && !this.downloads) throw new GaiaError("That is a file, not a page.");
+    if (failure.startsWith("Timeout")) this.#noteTimeout(`Loading ${url.slice(0, 500)}`);
     if (failure.startsWith("Timeout") && page.url() === "about:blank") {
       await page.close();
-      throw new GaiaError(`The page did not load within ${loadMs / 1000} s.`);
+      throw new GaiaError(`The page did not load within ${LOAD_TIMEOUT_MS / 1000} s.`);
     }
     if (failure.startsWith("net::") && !failure.includes("ERR_ABORTED")) {
       // Chromium's error page arrives after the failure, and would interrupt the next navigation.
       await page.waitForURL(/^chrome-error:/, { timeout: 2000 }).catch(() => {});
     }
     await tabs.settle();
-    const leftAsItWas = failure && !/^Timeout|interrupted/.test(failure);
+    const leftAsItWas = failure && !isFile && !/^Timeout|interrupted/.test(failure);
     if (leftAsItWas) throw tabs.problemOf(page) ?? new GaiaError(`The page did not load (${failure}).`);
   }
 
-  async click(ref: string): Promise<void> {
-    await this.#act(ref, async (target, control) => {
-      if (control?.url?.match(/^(?!https?:|javascript:|blob:)[a-z][a-z+.-]*:/i)) this.#checkUrl(control.url);
-      // The real click also waits for the page that it leads to, which deserves longer.
-      await target.click({ trial: true, timeout: reachMs });
-      await target.click();
+  async click(target: Target): Promise<void> {
+    if (typeof target !== "string") return this.#actAt(target, (page, { x, y }) => page.mouse.click(x, y));
+    await this.#actOn(target, async (element, control) => {
+      if (control?.url?.match(/^(?!https?:|javascript:|blob:|data:)[a-z][a-z+.-]*:/i)) this.#checkUrl(control.url);
+      await click(element);
     });
   }
 
+  async hover(target: Target): Promise<void> {
+    if (typeof target !== "string") return this.#actAt(target, (page, { x, y }) => page.mouse.move(x, y));
+    await this.#actOn(target, (element) => element.hover({ timeout: CONTROL_TIMEOUT_MS }));
+  }
+
   /** Replaces a field's text. A final line break presses Enter. */
-  async type(ref: string, text: string): Promise<void> {
+  async type(target: Target, text: string): Promise<void> {
     const value = text.replace(/(\r?\n|\\n)$/, "");
     this.#typed.push(value);
-    await this.#act(ref, async (target, control) => {
-      if (control?.options.length) return choose(target, control, value);
-      if (/^(link|button)$/.test(control?.role ?? "")) throw new GaiaError(`${ref} takes no text. Click it instead.`);
-      await target.fill(value, { timeout: reachMs });
-      if (value !== text) await target.press("Enter");
+    if (typeof target !== "string") {
+      return this.#actAt(target, async ({ mouse, keyboard }, { x, y }) => {
+        await mouse.click(x, y);
+        await keyboard.press("ControlOrMeta+a");
+        await keyboard.type(value === text ? value : `${value}\n`);
+      });
+    }
+    await this.#actOn(target, async (element, control) => {
+      if (control?.options.length) return choose(element, control, value);
+      if (/^(link|button)$/.test(control?.role ?? ""))
+        throw new GaiaError(`${target} takes no text. Click it instead.`);
+      await replaceText(element, value);
+      if (value !== text) await element.page().keyboard.press("Enter");
     });
   }
 
   async select(ref: string, option: string): Promise<void> {
-    await this.#act(ref, async (target, control) => {
+    await this.#actOn(ref, async (element, control) => {
       if (!control?.options.length) throw new GaiaError(`${ref} is no drop-down list. Use click or type on it.`);
-      await choose(target, control, option);
+      await choose(element, control, option);
     });
+  }
+
+  /** Without a ref, the keys go to whatever has the focus. */
+  async press(keys: string, ref?: string): Promise<void> {
+    if (!ref) return this.#act((page) => pressKeys(page.keyboard, keys));
+    await this.#actOn(ref, (element) => element.focus().then(() => pressKeys(element.page().keyboard, keys)));
+  }
+
+  /** Scrolls the pane or frame that holds the target, or else the page. */
+  async scroll(direction: Direction, target?: Target): Promise<void> {
+    const tabs = await this.#liveTabs();
+    const move = async (element: Pick<ElementHandle, "evaluate">): Promise<void> => {
+      if (!(await element.evaluate(scrollBy, direction)).moved) tabs.note(`It scrolls no further (${direction}).`);
+    };
+    const moveAround = async (element: Locator): Promise<void> => move(await element.elementHandle());
+    if (!target) return this.#act((page) => moveAround(rootOf(page)));
+    if (typeof target === "string") return this.#actOn(target, moveAround);
+    await this.#actAt(target, async (page, { x, y }) =>
+      move(await page.evaluateHandle(`document.elementFromPoint(${x}, ${y})`)),
+    );
   }
 
   async back(): Promise<void> {
@@ -101,20 +146,25 @@ export class BrowserSession {
 
   async look(): Promise<Snapshot> {
     const tabs = await this.#liveTabs();
+    const notes = await tabs.takeNotes();
     const page = await tabs.front();
     const url = page.url();
     const enrol = this.#refs.startSnapshot(url);
-    const notes = tabs.takeNotes();
     this.#shown = page;
-    const { tree, title, mediaType } = await readPage(page);
+    const { tree, ...state } = await readPage(page).catch((error: unknown) => {
+      if (messageOf(error).includes("Timeout")) this.#noteTimeout(`Reading ${url.slice(0, 500)}`);
+      throw error;
+    });
     const problem = tabs.problemOf(page);
     if (problem) throw problem;
     if (url.startsWith("chrome-error:")) throw new GaiaError("The page did not load. Go back, or open another url.");
-    if (url === "about:blank" && tabs.count === 1)
-      throw new GaiaError('No page is open. Use action "open" with a url.');
-    this.#leaks.checkPage(page.url(), [title, ...notes, ...tree.map(textOf)].join("\n"), this.#typed);
-    if (mediaType === "application/pdf") throw new GaiaError(downloadAdvice(url));
-    return { url: page.url(), title, notes, outline: outline(tree, enrol) };
+    if (url === "about:blank" && tabs.count === 1 && notes.length === 0) throw new GaiaError(NO_PAGE);
+    this.#leaks.checkPage(
+      page.url(),
+      [state.title, ...notes, ...state.hints, ...tree.map(textOf)].join("\n"),
+      this.#typed,
+    );
+    return { ...state, url: page.url(), notes, outline: outline(tree, enrol) };
   }
 
   /** `read` may wait for the page, so the guards look at it afterwards. */
@@ -123,19 +173,14 @@ export class BrowserSession {
     return { url: (await this.look()).url, html };
   }
 
-  /** `part` counts slices of the page from the top, from 1. */
-  async screenshot(part: number): Promise<Screenshot> {
-    await this.look();
-    const page = this.#shown as Page;
-    const height = Math.max(Number(await page.evaluate("document.documentElement.scrollHeight")), viewport.height);
-    const parts = Math.ceil(height / shotHeight);
-    if (part > parts) throw new GaiaError(`The page ends at page=${parts}.`);
-    const y = (part - 1) * shotHeight;
-    const clip = { x: 0, y, width: viewport.width, height: Math.min(shotHeight, height - y) };
-    const bytes = await page.screenshot({ fullPage: true, clip });
+  async screenshot(part: number | undefined): Promise<Screenshot & { notes: string[] }> {
+    const { scroll, notes } = await this.look();
+    const tabs = await this.#liveTabs();
+    const shot = await takeScreenshot(this.#shown as Page, scroll, part, () => tabs.settle());
     // The page may have changed while it was being drawn.
-    await this.look();
-    return { bytes, parts };
+    const after = await this.look();
+    this.#lastShot = { url: after.url, shot };
+    return { ...shot, notes: [...notes, ...after.notes] };
   }
 
   /** Drops the tabs and their cookies. The next call starts afresh. */
@@ -161,26 +206,49 @@ export class BrowserSession {
     }
   }
 
-  async #act(ref: string, action: (target: Locator, control: Control | undefined) => Promise<void>): Promise<void> {
+  #noteTimeout(what: string): void {
+    this.context.emit({ type: "note", kind: "browser_timeout", text: `${what} ran into the browser's time limit.` });
+  }
+
+  async #act(action: (page: Page) => Promise<void>): Promise<void> {
     const tabs = await this.#liveTabs();
     const page = this.#shown;
-    if (!page || page.isClosed()) throw new GaiaError('No page is open. Use action "open" with a url.');
-    const control = this.#refs.find(ref);
-    // Scripts make things clickable that the accessibility tree shows as plain text.
-    const target = control ? page.getByRef(control.target) : page.getByText(ref, { exact: true }).visible();
-    // Left to itself, Playwright would wait for a missing element until its time is up.
-    if ((await target.count().catch(() => 0)) !== 1) {
-      throw new GaiaError(`${ref} is not on the page now. To see its refs, use action "open" with no url.`);
-    }
-    if (await target.isDisabled().catch(() => false)) throw new GaiaError(`${ref} is disabled.`);
-    await action(target, control).catch((error: unknown) => {
+    if (!page || page.isClosed()) throw new GaiaError(NO_PAGE);
+    await action(page).catch((error: unknown) => {
       if (error instanceof GaiaError) throw error;
-      const isCovered = messageOf(error).includes("intercepts pointer events");
-      throw new GaiaError(
-        isCovered ? `Something covers ${ref}. Close the dialog or banner first.` : plainMessage(error),
-      );
+      if (plainMessage(error).startsWith(`Timeout ${LOAD_TIMEOUT_MS}`)) this.#noteTimeout("An action");
+      throw new GaiaError(plainMessage(error));
     });
     await tabs.settle();
+  }
+
+  #actAt(position: Position, action: (page: Page, inWindow: Position) => Promise<void>): Promise<void> {
+    return this.#act(async (page) => {
+      const shot = this.#lastShot?.url === page.url() ? this.#lastShot.shot : undefined;
+      await action(page, await bringIntoView(page, position, shot));
+    });
+  }
+
+  #actOn(ref: string, action: (element: Locator, control: Control | undefined) => Promise<void>): Promise<void> {
+    return this.#act(async (page) => {
+      const control = this.#refs.find(ref);
+      // Scripts make things clickable that the accessibility tree shows as plain text.
+      const element = control ? page.getByRef(control.target) : page.getByText(ref, { exact: true }).visible();
+      // Left to itself, Playwright would wait for a missing element until its time is up.
+      const count = await element.count().catch(() => 0);
+      if (count > 1)
+        throw new GaiaError(`${count} places on the page say "${ref}". Give a ref, or x and y on a screenshot.`);
+      if (count === 0) {
+        throw new GaiaError(
+          `${ref} is not on the page now. To see its refs, such as e3, use action "open" with no url.`,
+        );
+      }
+      if (await element.isDisabled().catch(() => false)) throw new GaiaError(`${ref} is disabled.`);
+      await action(element, control).catch((error: unknown) => {
+        const isCovered = messageOf(error).includes("intercepts pointer events");
+        throw isCovered ? new GaiaError(`Something covers ${ref}. Close the dialog or banner first.`) : error;
+      });
+    });
   }
 
   /** After a crash of Chromium, the attempt goes on in a new context. */
@@ -189,7 +257,17 @@ export class BrowserSession {
     if (known?.isOpen && !this.#closed) return known;
     await known?.close();
     if (this.#closed) throw new GaiaError("The browser has been closed.");
-    this.#tabs = this.chromium.get().then(({ browser }) => Tabs.open(browser, this.settings, this.#leaks));
+    const { downloads, settings } = this;
+    this.#tabs = this.chromium
+      .get()
+      .then(({ browser }) =>
+        Tabs.open(
+          browser,
+          settings,
+          this.#leaks,
+          downloads && ((file) => saveDownload(file, downloads, this.#leaks, this.#typed)),
+        ),
+      );
     return this.#tabs;
   }
 }
@@ -202,33 +280,5 @@ async function hasEarlierPage(page: Page): Promise<boolean> {
     return (entries[currentIndex - 1]?.url ?? "about:blank") !== "about:blank";
   } finally {
     await devTools.detach().catch(() => {});
-  }
-}
-
-async function choose(target: Locator, { options }: Control, wanted: string): Promise<void> {
-  const word = wanted.trim().toLowerCase();
-  const partial = options.filter((option) => option.toLowerCase().includes(word));
-  const label = partial.length === 1 ? partial[0] : partial.find((option) => option.toLowerCase() === word);
-  if (label === undefined) {
-    const choices = (partial.length > 0 ? partial : options).slice(0, 40).join(" | ");
-    throw new GaiaError(`Put one of these options in text: ${choices}`);
-  }
-  await target.selectOption({ label }, { timeout: reachMs });
-}
-
-async function readPage(page: Page): Promise<{ tree: AriaNode[]; title: string; mediaType: unknown }> {
-  const read = async (): ReturnType<typeof readPage> => ({
-    tree: (await page.ariaSnapshotJSON({ mode: "ai" })) as AriaNode[],
-    title: await page.title(),
-    mediaType: await page.evaluate("document.contentType"),
-  });
-  try {
-    // A page can navigate between two of these calls.
-    return await read().catch((error: unknown) =>
-      /Timeout/.test(plainMessage(error)) ? Promise.reject(error) : read(),
-    );
-  } catch (error) {
-    await page.close().catch(() => {});
-    throw new GaiaError(`The page stopped responding and was closed (${plainMessage(error)}).`);
   }
 }

@@ -1,17 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Browser, BrowserContext, Page, Request } from "playwright-core";
+import type { Browser, BrowserContext, Download, Page, Request } from "playwright-core";
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { type LeakGuard, LeakWithheld } from "../web/leak-guard.js";
+import { IS_BUSY, WATCH_ACTIVITY } from "./page-scripts.js";
 import { type GuardProxy, startGuardProxy } from "./proxy.js";
 
-export const viewport = { width: 1280, height: 900 };
-export const loadMs = 30_000;
-const quietMs = 200;
+export const VIEWPORT = { width: 1280, height: 900 };
+export const LOAD_TIMEOUT_MS = 30_000;
+const QUIET_MS = 200;
 /** Pages that poll never go quiet. */
-const settleMs = 5000;
-const mostTabs = 6;
-const awaitedTypes = /^(document|script|xhr|fetch)$/;
+const NETWORK_WAIT_MS = 5000;
+/** Nor do pages with a ticker or a slide show. */
+const SCRIPT_WAIT_MS = 3000;
+const POLL_MS = 40;
+const MAX_TABS = 6;
+const MAX_NOTES = 6;
+const MAX_DOWNLOADS = 50;
+const AWAITED_REQUESTS = /^(document|script|xhr|fetch)$/;
+
+/** It never throws, and says what became of the file. */
+type SaveDownload = (download: Download) => Promise<string>;
 
 /** One isolated browser context, with both guards on all that it loads. */
 export class Tabs {
@@ -19,26 +28,35 @@ export class Tabs {
   #lastActivity = 0;
   /** Why a tab's current document must not be shown. */
   readonly #problems = new WeakMap<Page, Error>();
-  #notes: string[] = [];
+  readonly #notes: (string | Promise<string>)[] = [];
+  #downloads = 0;
+  /** Chromium abandons a navigation to a file a moment before it announces the download. */
+  #expectsDownload = false;
 
   private constructor(
     private readonly context: BrowserContext,
     private readonly proxy: GuardProxy,
     private readonly leaks: LeakGuard,
+    private readonly saveDownload?: SaveDownload,
   ) {}
 
-  static async open(browser: Browser, settings: WebSettings, leaks: LeakGuard): Promise<Tabs> {
+  static async open(
+    browser: Browser,
+    settings: WebSettings,
+    leaks: LeakGuard,
+    saveDownload?: SaveDownload,
+  ): Promise<Tabs> {
     const proxy = await startGuardProxy(settings);
     try {
       const context = await browser.newContext({
         // Without this rule, Chromium reaches loopback directly.
         proxy: { server: proxy.url, bypass: "<-loopback>" },
         serviceWorkers: "block",
-        acceptDownloads: false,
-        viewport,
+        acceptDownloads: saveDownload !== undefined,
+        viewport: VIEWPORT,
         locale: "en-US",
       });
-      const tabs = new Tabs(context, proxy, leaks);
+      const tabs = new Tabs(context, proxy, leaks, saveDownload);
       await tabs.#watch();
       return tabs;
     } catch (error) {
@@ -64,23 +82,37 @@ export class Tabs {
     return this.#problems.get(page);
   }
 
-  /** What happened beside the page since the last call: dialogs and downloads. */
-  takeNotes(): string[] {
-    return this.#notes.splice(0).slice(0, 3);
+  note(text: string): void {
+    this.#notes.push(text);
   }
 
-  /** Waits until what an action set off has loaded. */
+  /** What happened beside the page since the last call: dialogs, and downloads once they have ended. */
+  async takeNotes(): Promise<string[]> {
+    const notes = [...new Set(await Promise.all(this.#notes.splice(0)))];
+    const rest = notes.splice(MAX_NOTES).length;
+    return rest > 0 ? [...notes, `There were ${rest} more dialogs or downloads.`] : notes;
+  }
+
+  /** Waits until what an action set off has loaded, and the page has stopped changing. */
   async settle(): Promise<void> {
     const started = performance.now();
-    const busy = (): boolean => {
+    const isLoading = (): boolean => {
       const now = performance.now();
-      const limit = [...this.#loading].some((request) => this.#tabLoadedBy(request)) ? loadMs : settleMs;
-      const active = this.#loading.size > 0 || now - Math.max(started, this.#lastActivity) < quietMs;
-      return active && now - started < limit && this.isOpen;
+      const isNavigating = [...this.#loading].some((request) => this.#tabLoadedBy(request));
+      const active = this.#loading.size > 0 || now - Math.max(started, this.#lastActivity) < QUIET_MS;
+      return active && now - started < (isNavigating ? LOAD_TIMEOUT_MS : NETWORK_WAIT_MS);
     };
-    while (busy()) await sleep(25);
+    const isChanging = async (): Promise<boolean> => {
+      const page = this.context.pages().at(-1);
+      const hasDownload = this.#notes.some((note) => typeof note !== "string");
+      if (!page || hasDownload || performance.now() - started > SCRIPT_WAIT_MS) return false;
+      return this.#expectsDownload || isAboutToChange(page);
+    };
+    // A timer may have started a request while the page was being asked.
+    while (this.isOpen && (isLoading() || (await isChanging()) || isLoading())) await sleep(POLL_MS);
     // A request that hangs is waited for once.
     this.#loading.clear();
+    this.#expectsDownload = false;
   }
 
   async close(): Promise<void> {
@@ -89,7 +121,7 @@ export class Tabs {
 
   async #watch(): Promise<void> {
     const { context } = this;
-    context.setDefaultTimeout(loadMs);
+    context.setDefaultTimeout(LOAD_TIMEOUT_MS);
     context.on("page", (page) => this.#adopt(page));
     context.on("request", (request) => this.#started(request));
     context.on("requestfinished", (request) => this.#ended(request));
@@ -98,6 +130,7 @@ export class Tabs {
       this.#notes.push(`A dialog was accepted: "${dialog.message().slice(0, 200)}"`);
       dialog.accept().catch(() => {});
     });
+    await context.addInitScript(WATCH_ACTIVITY);
     await context.route("**", (route) => {
       const request = route.request();
       if (!this.leaks.withholds(request.url(), "")) return route.continue().catch(() => {});
@@ -108,20 +141,29 @@ export class Tabs {
 
   #adopt(page: Page): void {
     this.#lastActivity = performance.now();
-    if (this.count > mostTabs)
+    if (this.count > MAX_TABS)
       this.context
         .pages()[0]
         ?.close()
         .catch(() => {});
     page.on("crash", () => void page.close().catch(() => {}));
-    page.on("download", (download) => this.#notes.push(downloadAdvice(download.url())));
+    page.on("download", (download) => this.#notes.push(this.#receive(download)));
     page.on("websocket", (socket) => {
       if (this.leaks.withholds(socket.url(), "")) this.#blame(page, new LeakWithheld());
     });
   }
 
+  async #receive(download: Download): Promise<string> {
+    const page = download.page();
+    const refusal =
+      ++this.#downloads > MAX_DOWNLOADS ? `The limit is ${MAX_DOWNLOADS} files.` : this.problemOf(page)?.message;
+    if (this.saveDownload && !refusal) return this.saveDownload(download);
+    await download.cancel().catch(() => {});
+    return `A download was not saved. ${refusal ?? ""}`.trim();
+  }
+
   #started(request: Request): void {
-    if (awaitedTypes.test(request.resourceType())) this.#loading.add(request);
+    if (AWAITED_REQUESTS.test(request.resourceType())) this.#loading.add(request);
     if (!request.redirectedFrom()) {
       const tab = this.#tabLoadedBy(request);
       if (tab) this.#problems.delete(tab);
@@ -134,6 +176,7 @@ export class Tabs {
   #ended(request: Request): void {
     if (this.#loading.delete(request)) this.#lastActivity = performance.now();
     const failure = request.failure()?.errorText;
+    if (this.saveDownload && this.#tabLoadedBy(request)) this.#expectsDownload = !!failure?.includes("ERR_ABORTED");
     // A download, or a navigation that another replaces, is aborted and leaves the tab as it was.
     if (!failure || failure.includes("ERR_ABORTED")) return;
     const cause = this.proxy.failureFor(request.url()) ?? new GaiaError(`The page did not load (${failure}).`);
@@ -151,10 +194,12 @@ export class Tabs {
   }
 }
 
-/** read_page saves files and checks them for leaks, whatever their format, so the browser leaves them to it. */
-export function downloadAdvice(url: string): string {
-  if (!/^https?:/.test(url)) return "The page made a file, which the browser does not save.";
-  return `That is a file, not a page. To read or save it, call read_page with url=${url.slice(0, 500)}`;
+/** A page whose script never yields gives no answer, and waiting for it is left to whoever reads it next. */
+function isAboutToChange(page: Page): Promise<boolean> {
+  return Promise.race([
+    page.evaluate<boolean>(IS_BUSY).catch(() => false),
+    sleep(SCRIPT_WAIT_MS, false, { ref: false }),
+  ]);
 }
 
 /** A popup's first request comes before its frame exists, and Playwright throws for it. */

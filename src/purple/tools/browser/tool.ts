@@ -1,18 +1,20 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { z } from "zod";
-import { codeOf, GaiaError } from "../../../core/contract/errors.js";
+import { GaiaError } from "../../../core/contract/errors.js";
 import { defineTool, type ToolContext, type ToolResult, type WorkedExample } from "../../../core/contract/tool.js";
 import { browserSettings } from "../../../core/settings/browser.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
+import { openSenses } from "../files/media-readers.js";
+import type { Source } from "../files/source.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { leaseChromium } from "./chromium.js";
-import { withTimeout } from "./patience.js";
-import type { BrowserSession } from "./session.js";
+import { type DownloadFolder, writeNew } from "./downloads.js";
+import { DIRECTIONS, type Direction } from "./page-scripts.js";
+import type { BrowserSession, Target } from "./session.js";
+import { withTimeout } from "./timeout.js";
 
-const input = z.object({
+const shortInput = z.object({
   action: z.enum(["open", "click", "type", "select", "back", "screenshot"]),
   url: z.string().optional(),
   ref: z.string().optional(),
@@ -20,11 +22,27 @@ const input = z.object({
   page: z.number().optional(),
   find: z.string().optional(),
 });
-type Input = z.output<typeof input>;
 
-const description =
+const shortDescription =
   "Use a website's buttons and forms. open takes url; click takes a ref like e3; type and select take ref and text " +
   "(end with \\n for Enter).";
+
+const input = shortInput.extend({
+  action: z.enum(["open", "click", "type", "select", "press", "hover", "scroll", "back", "screenshot"]),
+  x: z.number().optional(),
+  y: z.number().optional(),
+});
+type Input = z.output<typeof input>;
+
+const description = `A real browser, for sites that need clicking, typing or scrolling. Returns an outline of the page, with refs like e3.
+- open: url (none shows the page again)
+- click, hover: ref, or x and y in pixels on the latest screenshot
+- type: ref and text, replacing the field's; end with \\n for Enter
+- select: ref and the option as text
+- press: keys as text, like "Escape" or "ArrowDown Enter"
+- scroll: text is down (default), up, top, bottom, left or right; a ref picks a pane
+- screenshot: for canvases, maps and layout; page picks a lower part
+Repeat a call with page or find to read on in a long outline, without acting again. Downloads are saved in the task's folder.`;
 
 const example: WorkedExample = {
   question: 'The open page shows: button "Show timetable" [e4]. When is the first ferry?',
@@ -44,21 +62,49 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
   const web = webSettings(given);
   const lease = leaseChromium(settings.chromium, given.host);
 
+  function downloadFolder({ workspace }: ToolContext): DownloadFolder {
+    const textOf = (file: Source): Promise<string> =>
+      openSenses(given, false)
+        .pool("parse", [file, Infinity], new AbortController().signal)
+        .then(
+          ({ markdown }) => markdown,
+          () => "",
+        );
+    return { path: workspace.folder, textOf: web.leakGuard ? textOf : undefined };
+  }
+
   async function run(call: Input, context: ToolContext): Promise<string | ToolResult> {
     const { BrowserSession } = await import("./session.js");
     const browsing = await context.workspace.keep<Browsing>(
       lease,
-      async () => ({ session: new BrowserSession(lease, web, context) }),
+      async () => ({ session: new BrowserSession(lease, web, context, downloadFolder(context)) }),
       ({ session }) => session.close(),
     );
     const work = (): Promise<string | ToolResult> =>
       call.action === "screenshot"
         ? screenshot(browsing.session, call, context, model.vision)
         : step(browsing, call, context.maxChars);
-    return withTimeout(context.signal, work, () => browsing.session.reset());
+    return withTimeout(context.signal, work, () => {
+      context.emit({
+        type: "note",
+        kind: "browser_timeout",
+        text: `${call.action} ran into the browser's time limit.`,
+      });
+      void browsing.session.reset();
+    });
   }
 
-  const tool = defineTool({ name: "browser", description, input, example, stateful: true, run });
+  const short = { description: shortDescription, input: shortInput };
+  const tool = defineTool({
+    name: "browser",
+    description,
+    input,
+    short,
+    example,
+    stateful: true,
+    files: "writes",
+    run,
+  });
   return { tool, close: lease.release };
 };
 
@@ -75,20 +121,44 @@ async function step(browsing: Browsing, call: Input, maxChars: number): Promise<
 function onlyReadsOn(call: Input, last: Input | undefined): boolean {
   if (!last || !(call.find || (call.page ?? 1) > 1)) return false;
   const same = (...keys: (keyof Input)[]): boolean => keys.every((key) => (call[key] || "") === (last[key] || ""));
-  return same("action", "url", "ref", "text") && !same("page", "find");
+  return same("action", "url", "ref", "text", "x", "y") && !same("page", "find");
 }
 
-async function act(session: BrowserSession, { action, url, ref, text }: Input): Promise<void> {
+async function act(session: BrowserSession, call: Input): Promise<void> {
+  const { action, url, text } = call;
+  const ref = call.ref?.trim() || undefined;
+  const target = ref ?? positionOf(call);
   if (action === "back") return session.back();
+  if (action === "press") return session.press(text ?? "", ref);
+  if (action === "scroll") return session.scroll(directionOf(text), target);
   if (action === "open") {
     if (url?.trim()) return session.open(fullUrl(url));
-    return ref?.trim() ? session.click(ref) : undefined;
+    return ref ? session.click(ref) : undefined;
   }
-  const target = ref?.trim() || (action === "click" ? text?.trim() : undefined);
-  if (!target) throw new GaiaError(`${action} needs a ref from the latest result, such as e3.`);
-  if (action === "click") return session.click(target);
+  const missing = new GaiaError(`${action} needs a ref from the latest result, such as e3.`);
+  if (action === "click" || action === "hover") {
+    const named = target ?? text?.trim();
+    if (!named) throw missing;
+    return session[action](named);
+  }
+  if (!target) throw missing;
   if (text === undefined) throw new GaiaError(`${action} needs text as well as ref.`);
-  return action === "type" ? session.type(target, text) : session.select(target, text);
+  if (action === "type") return session.type(target, text);
+  if (!ref) throw missing;
+  return session.select(ref, text);
+}
+
+/** Some models fill every field, with 0 for a number that they do not mean. */
+function positionOf({ x, y }: Input): Target | undefined {
+  if (!x && !y) return undefined;
+  if (x === undefined || y === undefined) throw new GaiaError("A position needs both x and y.");
+  return { x, y };
+}
+
+function directionOf(text: string | undefined): Direction {
+  const direction = DIRECTIONS.find((known) => known === (text?.trim().toLowerCase() || "down"));
+  if (!direction) throw new GaiaError(`For scroll, text is one of ${DIRECTIONS.join(", ")}.`);
+  return direction;
 }
 
 function fullUrl(given: string): string {
@@ -97,11 +167,17 @@ function fullUrl(given: string): string {
   return /^[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)/.test(url) ? `https://${url}` : url;
 }
 
-async function show(session: BrowserSession, { page, find }: Input, maxChars: number): Promise<string> {
-  const { url, title, notes, outline } = await session.look();
-  const lines = [`Page: ${oneLine(title, 120)} (${oneLine(url, 300)})`, ...notes];
+async function show(session: BrowserSession, { action, page, find }: Input, maxChars: number): Promise<string> {
+  const { url, title, notes, hints, outline } = await session.look();
+  if (url === "about:blank" && !outline.text && notes.length > 0) return notes.join("\n").slice(0, maxChars);
+  const lines = [`Page: ${oneLine(title, 120)} (${oneLine(url, 300)})`, ...notes, ...hints];
+  // Scrolling a long page must show what came into view, and not the page's start again.
+  const isLong = outline.text.length + lines.join("\n").length + 2 > maxChars;
+  const start = action === "scroll" && isLong && !find ? outline.viewStart : 0;
+  if (start > 0) lines.push('What lies above the view is left out. For all of it, use action "open" with no url.');
   const head = `${lines.join("\n").slice(0, maxChars / 2)}\n\n`;
-  return head + paginate(outline || "The page shows no text.", { page, find, maxChars: maxChars - head.length });
+  const text = outline.text.slice(start) || "The page shows no text.";
+  return head + paginate(text, { page, find, maxChars: maxChars - head.length });
 }
 
 async function screenshot(
@@ -111,23 +187,11 @@ async function screenshot(
   vision: boolean,
 ): Promise<ToolResult> {
   if (call.url?.trim() && !(call.page && call.page > 1)) await session.open(fullUrl(call.url));
-  const part = Math.max(1, Math.floor(call.page || 1));
-  const { bytes, parts } = await session.screenshot(part);
-  const name = await saveAsNew(context.workspace.folder, bytes);
+  const { bytes, width, height, part, parts, notes } = await session.screenshot(
+    call.page ? Math.max(1, Math.floor(call.page)) : undefined,
+  );
+  const name = await writeNew(context.workspace.folder, (copy) => `screenshot-${copy}.png`, bytes);
   const more = part < parts ? ` It is part ${part} of ${parts}; for the next, call again with page=${part + 1}.` : "";
-  const text = `Saved ${name} in the task's folder.${more}`;
+  const text = [`Saved ${name} (${width}×${height} pixels) in the task's folder.${more}`, ...notes].join("\n");
   return vision ? { text, images: [{ mediaType: "image/png", bytes }] } : { text };
-}
-
-/** Never writes over an attachment, or through a link that the model's code has left. */
-async function saveAsNew(folder: string, bytes: Uint8Array): Promise<string> {
-  for (let number = 1; ; number++) {
-    const name = `screenshot-${number}.png`;
-    try {
-      await writeFile(join(folder, name), bytes, { flag: "wx" });
-      return name;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
-  }
 }

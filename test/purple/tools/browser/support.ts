@@ -1,7 +1,10 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, onTestFinished } from "vitest";
 import { browserSettings } from "../../../../src/core/settings/browser.js";
 import { leaseChromium } from "../../../../src/purple/tools/browser/chromium.js";
 import { browser } from "../../../../src/purple/tools/browser/tool.js";
+import { tempFolder } from "../../../support/files.js";
 import { serve } from "../../../support/http.js";
 import { hostOf, purpleOf } from "../../../support/settings.js";
 import { modelInfo, toolContext } from "../../../support/tools.js";
@@ -43,4 +46,16 @@ export function refOf(snapshot, name) {
   const ref = snapshot.split(`"${name}" [`)[1]?.split("]")[0];
   if (!ref) throw new Error(`No control "${name}" in:\n${snapshot}`);
   return ref;
+}
+
+/** A stand-in for the program that records each start's pid and environment, then runs `rest`. */
+export function recorder(rest = `exec "${chromium}" "$@"`) {
+  const folder = tempFolder();
+  const [program, pids, env] = ["chromium", "pids", "env"].map((name) => join(folder, name));
+  writeFileSync(program, `#!/bin/sh\necho $$ >> "${pids}"\nenv > "${env}"\n${rest}\n`, { mode: 0o755 });
+  return {
+    program,
+    pids: () => (existsSync(pids) ? readFileSync(pids, "utf8").trim().split("\n").map(Number) : []),
+    env: () => readFileSync(env, "utf8"),
+  };
 }

@@ -19,8 +19,10 @@ describe.skipIf(!chromium)("the browser tool", () => {
     const { open, call } = await browse([shop.origin], { question: task.question });
 
     const home = await open(/http\S+/.exec(task.question.text)[0]);
-    expect(home).toMatch(/^- link "Steel Kettle" \[e\d+\] \$42.00 rated 4.5 of 5 · Kitchen button "Add Steel/m);
-    expect(home.length).toBeLessThan(2000);
+    expect(home).toMatch(
+      /^- link "Steel Kettle" \[e\d+\]\(\/\S+\) \$42.00 rated 4.5 of 5 · Kitchen button "Add Steel/m,
+    );
+    expect(home.length).toBeLessThan(2600);
     expect(await call("click", { ref: refOf(home, "Add Steel Kettle to cart") })).toContain("1 × Steel Kettle");
     const cart = await call("click", { ref: refOf(home, "Cart (7)") });
     await call("click", { ref: refOf(cart, "Remove Glass Kettle") });
@@ -55,7 +57,7 @@ describe.skipIf(!chromium)("the browser tool", () => {
     const web = await site({
       "/": '<a href="/next">Next</a>',
       "/next": `<button id="b">Fleeting</button><button disabled>Locked</button>
-        <script>fetch("/wait").then(() => { b.remove(); fetch("/removed"); })</script>`,
+        <img src="/wait" onerror="b.remove(); fetch('/removed')">`,
       "/wait": (_request, response) => waiting.push(response),
     });
     const waiting = [];
@@ -92,20 +94,6 @@ describe.skipIf(!chromium)("the browser tool", () => {
     await until(async () => (await call("open")).includes('"Save"'));
     expect(await call("click", { ref: "Save" })).toContain('A dialog was accepted: "Saved"');
     expect(await call("back")).toContain("Page: First");
-  });
-
-  it("leaves files to read_page", async () => {
-    const file = (type) => (_request, response) => response.setHeader("content-type", type).end("%PDF-1.4");
-    const web = await site({
-      "/": '<a href="/a.zip">Data</a>',
-      "/a.zip": file("application/zip"),
-      "/a.pdf": file("application/pdf"),
-    });
-    const { open, call } = await browse([web]);
-    await open(web.url);
-    expect(await call("click", { ref: "Data" })).toContain(`read_page with url=${web.url}/a.zip`);
-    await expect(open(`${web.url}/a.zip`)).rejects.toThrow("read_page");
-    await expect(open(`${web.url}/a.pdf`)).rejects.toThrow(`read_page with url=${web.url}/a.pdf`);
   });
 
   it("saves a screenshot beside the attachments, and shows it only to a model with vision", async () => {

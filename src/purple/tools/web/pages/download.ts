@@ -62,7 +62,7 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
 }
 
 /** The site chooses the name, so only harmless characters of its last part are kept. */
-export async function downloadName({ name, mediaType }: Page): Promise<string> {
+export async function downloadName({ name, mediaType }: Pick<Page, "name" | "mediaType">): Promise<string> {
   const last = name.split(/[/\\]/).pop() ?? "";
   const safe = last.replace(/[^\p{L}\p{N}._-]+/gu, "_").replace(/^[._-]+/, "") || "download";
   const short = [...safe].slice(-60).join("");

@@ -1,7 +1,7 @@
 import { GaiaError } from "../../../core/contract/errors.js";
 
 /** Longer than the limits of a call's own steps together. */
-const callMs = 120_000;
+const CALL_TIMEOUT_MS = 120_000;
 
 /**
  * Stops waiting when the signal aborts or the call has taken too long. Some of Playwright's calls have no limit of
@@ -17,7 +17,7 @@ export function withTimeout<T>(signal: AbortSignal, work: () => Promise<T>, give
     timer = setTimeout(() => {
       reject(new GaiaError("The page stopped responding and was closed."));
       giveUp();
-    }, callMs);
+    }, CALL_TIMEOUT_MS);
   });
   return Promise.race([work(), ended]).finally(() => {
     clearTimeout(timer);

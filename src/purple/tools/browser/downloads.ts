@@ -1,0 +1,66 @@
+import { readFile, stat, writeFile } from "node:fs/promises";
+import { join, parse } from "node:path";
+import type { Download } from "playwright-core";
+import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { checkFileSize, sizeText } from "../files/limits.js";
+import type { Source } from "../files/source.js";
+import type { LeakGuard } from "../web/leak-guard.js";
+import { downloadName, judgeFile, judgeText } from "../web/pages/download.js";
+
+/** Where an attempt's downloads go. */
+export interface DownloadFolder {
+  path: string;
+  /** A file's text, for the leak guard. Undefined when the guard is off. */
+  textOf?: (file: Source) => Promise<string>;
+}
+
+const DOWNLOAD_TIMEOUT_MS = 60_000;
+
+/** Saves a download that passes the leak guard, and says what became of it. */
+export async function saveDownload(
+  download: Download,
+  folder: DownloadFolder,
+  leaks: LeakGuard,
+  typed: string[],
+): Promise<string> {
+  const name = await downloadName({ name: download.suggestedFilename(), mediaType: "" });
+  const url = /^https?:/.test(download.url()) ? download.url() : download.page().url();
+  const timer = setTimeout(() => void download.cancel().catch(() => {}), DOWNLOAD_TIMEOUT_MS);
+  try {
+    leaks.checkUrl(url);
+    const failure = await download.failure();
+    if (failure) throw new GaiaError(`It broke off, or took over ${DOWNLOAD_TIMEOUT_MS / 1000} s (${failure}).`);
+    const path = await download.path();
+    checkFileSize(name, (await stat(path)).size);
+    const bytes = await readFile(path);
+    if (folder.textOf) {
+      const judge = (text: string): void => leaks.checkPage(url, text, typed);
+      judge(download.suggestedFilename());
+      await judgeFile(bytes, judge);
+      await judgeText(await folder.textOf({ name, bytes }), judge);
+    }
+    const { name: stem, ext } = parse(name);
+    const saved = await writeNew(folder.path, (copy) => (copy === 1 ? name : `${stem}-${copy}${ext}`), bytes);
+    return `Downloaded ${saved} (${sizeText(bytes.length)}) to the task's folder. Read it with read_file.`;
+  } catch (error) {
+    return `A download was not saved. ${messageOf(error)}`;
+  } finally {
+    clearTimeout(timer);
+    await download
+      .cancel()
+      .then(() => download.delete())
+      .catch(() => {});
+  }
+}
+
+/** Takes the first free name. It never writes over an attachment, or through a link that the model's code has left. */
+export async function writeNew(folder: string, nameOf: (copy: number) => string, bytes: Uint8Array): Promise<string> {
+  for (let copy = 1; ; copy++) {
+    try {
+      await writeFile(join(folder, nameOf(copy)), bytes, { flag: "wx" });
+      return nameOf(copy);
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+  }
+}
