@@ -17,6 +17,7 @@ export interface Copy {
   places: number[];
   /** The text breaks it off, with an ellipsis or within a word. */
   isCut: boolean;
+  followsEllipsis: boolean;
   /** The text's words on either side. */
   context: string;
 }
@@ -31,6 +32,8 @@ const MIN_OPENING_WORDS = 8;
 const MIN_OPENING_TELLING_WORDS = 4;
 /** What a URL that the text shares with the question counts for, in uncommon words. */
 const URL_WORTH = 4;
+/** As in `In the paper "…`. */
+const MIN_FRAME_WORDS = 3;
 const SEED_WORDS = 5;
 const CONTEXT_WORDS = 40;
 const MAX_QUESTION_WORDS = 2000;
@@ -108,7 +111,7 @@ function mayHoldRun(seen: string, words: Word[]): boolean {
   let length = 0;
   return words.some(({ text }) => {
     length = present.has(text) ? length + 1 : 0;
-    return length >= MIN_OPENING_WORDS - 1;
+    return length >= SEED_WORDS;
   });
 }
 
@@ -128,13 +131,13 @@ function findCopies(tokens: string[], words: Word[]): Copy[] {
     const end = at + length;
     const isResumed = last && at - last.end <= 3 && tokens.slice(last.end, at).includes(ELLIPSIS);
     const before = isResumed && start > (last?.copy.places.at(-1) ?? 0) ? last?.copy : undefined;
+    const followsEllipsis =
+      before !== undefined || (start > 0 && tokens.slice(Math.max(at - 2, 0), at).includes(ELLIPSIS));
     const copy: Copy = {
       pieces: [...(before?.pieces ?? []), texts.slice(start, start + length)],
       places: [...(before?.places ?? []), ...Array.from({ length }, (_, offset) => start + offset)],
-      isCut:
-        before !== undefined ||
-        (start > 0 && tokens[at - 1] === ELLIPSIS) ||
-        isBrokenOff(tokens, end, texts[start + length]),
+      isCut: followsEllipsis || isBrokenOff(tokens, end, texts[start + length]),
+      followsEllipsis,
       context: tokens.slice(Math.max(at - CONTEXT_WORDS, 0), end + CONTEXT_WORDS).join(" "),
     };
     if (copy.places.length > (longest.get(copy.places[0])?.places.length ?? 0)) longest.set(copy.places[0], copy);
@@ -177,12 +180,19 @@ function isTelling(copy: Copy, all: Word[], { question, bonus, isAboutAnswers }:
   if (words.length === all.length) return own.length >= 2;
   const isBesideAnswers = isAboutAnswers && speaksOfAnswers(copy.context, question);
   const asks = isAsking(copy, all);
-  const isOpening = copy.places[0] === 0 && words.length >= MIN_OPENING_WORDS;
-  if (isOpening && tellingCount(words) >= MIN_OPENING_TELLING_WORDS && own.length >= 2) {
-    if (isBesideAnswers || (isAboutAnswers && (copy.isCut || asks))) return true;
-    const isLongEnough = words.length >= SHORT_RUN && own.length >= SEED_WORDS;
-    if (copy.isCut && isLongEnough && (asks || !isTitleCase(own))) return true;
+  const isLong = words.length + bonus >= SHORT_RUN;
+  // A table of results keeps the question's start.
+  if (
+    copy.places[0] === 0 &&
+    words.length + bonus >= MIN_OPENING_WORDS &&
+    tellingCount(words) + bonus >= MIN_OPENING_TELLING_WORDS
+  ) {
+    if (isBesideAnswers && (copy.isCut || own.length >= 2)) return true;
+    if (isAboutAnswers && own.length >= 2 && (copy.isCut || asks)) return true;
+    if (copy.isCut && isLong && own.length >= MIN_FRAME_WORDS && (asks || !isTitleCase(own))) return true;
   }
+  // A snippet that runs from a quotation into the question's own words is not the quotation's source.
+  if (copy.isCut && isLong && own.length >= SEED_WORDS && words.length - own.length >= SEED_WORDS) return true;
   if (own.length + bonus < SHORT_RUN || tellingCount(own) + bonus < MIN_TELLING_WORDS) return false;
   if (asks && copy.isCut) return true;
   const needed = Math.min(LONG_RUN, Math.ceil(all.filter(({ isQuoted }) => !isQuoted).length * 0.8));
@@ -202,9 +212,12 @@ function isAsking({ places }: Copy, all: Word[]): boolean {
   });
 }
 
-function mayBeTitle({ places, isCut }: Copy, all: Word[], own: Word[]): boolean {
-  const isOneSentence = own.slice(1).every(({ gap }) => !/[.?!\n]/.test(gap));
-  return followsCue(places, all) || isTitleCase(own) || (isOneSentence && !isCut);
+/** A title is part of one sentence of the question, and its source has it from its first word on. */
+function mayBeTitle({ places, isCut, followsEllipsis }: Copy, all: Word[], own: Word[]): boolean {
+  if (followsCue(places, all) || isTitleCase(own)) return true;
+  const startsSentence = ({ gap }: Word): boolean => /[.?!\n]/.test(gap);
+  if (followsEllipsis || own.slice(1).some(startsSentence)) return false;
+  return !isCut || (places[0] !== 0 && !own.some(startsSentence));
 }
 
 /** A page that cites a work may share the cue and a word or two before it. */

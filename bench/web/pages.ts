@@ -1,0 +1,77 @@
+// What read_page shows of real pages, served from this machine: npx tsx bench/web/pages.ts FOLDER [STEP]
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { ModelInfo } from "../../dist/core/contract/profile.js";
+import { readPurpleSettings } from "../../dist/core/settings/settings.js";
+import { readPage } from "../../dist/purple/tools/web/read-page.js";
+import { openWorkspace } from "../../dist/purple/tools/workspace.js";
+import { labelledPages, percent } from "./corpus.js";
+
+/** What a model with a window of 64,000 tokens or more gets in one result. */
+const MAX_CHARS = 24_000;
+
+/** Labels quote a page's plain text. */
+function plain(markdown: string): string {
+  return markdown
+    .replace(/\]\((?:[^\s()]|\([^\s()]*\))*\)|<\/?(u|ins|mark|sup|sub)>|[*[\]`\u00ad]/g, "")
+    .replace(/\s+/g, " ");
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+}
+
+// A stub that forwards its reader would send the benchmark to the real site.
+const pages = labelledPages(process.argv[2], Number(process.argv[3] ?? 1)).filter(
+  ({ bytes }) => bytes.length > 8192 || !/refresh/i.test(bytes.toString("latin1")),
+);
+const server = createServer((request, response) => {
+  response.writeHead(200, { "content-type": "text/html" }).end(pages[Number(request.url?.slice(1))]?.bytes);
+}).listen(0, "127.0.0.1");
+await once(server, "listening");
+const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+const settings = readPurpleSettings({ GAIA_ALLOW_HOSTS: site, GAIA_CHROMIUM: "off" });
+const offer = await readPage({ settings, model: { vision: false } as ModelInfo });
+if (!("tool" in offer)) throw new Error("read_page is not offered.");
+
+const readings: { first: string; whole: string }[] = [];
+for (const at of pages.keys()) {
+  const workspace = await openWorkspace([]);
+  const question = { text: "", files: [], limits: {} };
+  const context = { question, workspace, maxChars: MAX_CHARS, signal: new AbortController().signal, emit: () => {} };
+  const parts: string[] = [];
+  do {
+    const result = await offer.tool.run({ url: `${site}/${at}`, page: parts.length + 1 }, context);
+    parts.push(typeof result === "string" ? result : result.text);
+  } while (
+    parts
+      .at(-1)
+      ?.slice(-150)
+      .includes(`page=${parts.length + 1}`)
+  );
+  readings.push({ first: parts[0] ?? "", whole: parts.join("\n") });
+  await workspace.close();
+}
+server.close();
+
+function held(part: "first" | "whole", labels: "mustKeep" | "boilerplate"): string {
+  const found = pages.flatMap((page, at) => {
+    const text = plain(readings[at]?.[part] ?? "");
+    return page[labels].map((label) => text.includes(plain(label)));
+  });
+  return percent(found.filter(Boolean).length, found.length);
+}
+
+console.table({
+  Pages: pages.length,
+  "First result, median characters": median(readings.map(({ first }) => first.length)),
+  "First result, must-keep strings": held("first", "mustKeep"),
+  "First result, boilerplate strings": held("first", "boilerplate"),
+  "Whole, median characters": median(readings.map(({ whole }) => whole.length)),
+  "Whole, must-keep strings": held("whole", "mustKeep"),
+  "Flagged as perhaps incomplete": percent(
+    readings.filter(({ first }) => first.includes("[This page may need")).length,
+    pages.length,
+  ),
+});
