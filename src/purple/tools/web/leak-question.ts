@@ -34,6 +34,7 @@ const MIN_OPENING_TELLING_WORDS = 4;
 const URL_WORTH = 4;
 /** As in `In the paper "…`. */
 const MIN_FRAME_WORDS = 3;
+const OPENING_CHARS = 70;
 const SEED_WORDS = 5;
 const CONTEXT_WORDS = 40;
 const MAX_QUESTION_WORDS = 2000;
@@ -67,6 +68,8 @@ export function copiesOf(question: string, text: string): Copy[] {
   const hosts = question.match(URL_PATTERN)?.map((url) => url.replace(/^\w+:\/\/(www\.)?|[/?#].*|\W+$/g, "")) ?? [];
   const bonus = hosts.some((host) => text.includes(host)) ? URL_WORTH : 0;
   if (words.length + bonus < SHORT_RUN || tellingCount(words) + bonus < MIN_TELLING_WORDS) return [];
+  if (bonus > 0 && holdsOpening(question, text))
+    return [{ pieces: [], places: [], isCut: true, followsEllipsis: false, context: "" }];
   if (!mayHoldRun(seen, words)) return [];
   // An ellipsis of the question's own is no sign of a cut.
   const hasEllipsis = /\.{3}|…/.test(question);
@@ -79,6 +82,13 @@ export function copiesOf(question: string, text: string): Copy[] {
 export function speaksOfAnswers(text: string, question: string): boolean {
   const own = wordsOf(question).join(" ");
   return (wordsOf(text).join(" ").match(ANSWER_WORDS) ?? []).some((phrase) => !own.includes(phrase));
+}
+
+/** A long URL can fill all that a table of results keeps of a question. */
+function holdsOpening(question: string, text: string): boolean {
+  const opening = question.trim().slice(0, OPENING_CHARS);
+  const at = /^[^/]+\shttps?:/.test(opening) ? text.indexOf(opening) : -1;
+  return at >= 0 && speaksOfAnswers(text.slice(Math.max(at - 300, 0), at + 500), question);
 }
 
 function questionWords(question: string): Word[] {

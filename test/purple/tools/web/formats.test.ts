@@ -1,8 +1,6 @@
 import { utils, write } from "@e965/xlsx";
 import { createCanvas } from "@napi-rs/canvas";
 import { expect, it } from "vitest";
-import { pageRenderer } from "../../../../src/purple/tools/browser/render.js";
-import { purpleOf } from "../../../support/settings.js";
 import { file, question, reading, site, useLoopbackNames } from "./stand-ins.js";
 
 useLoopbackNames();
@@ -47,10 +45,4 @@ it("shows an image to a model that has vision", async () => {
   const { text, images } = await readOne(file("image/png", createCanvas(8, 8).toBuffer("image/png")), { vision: true });
   expect(text).toMatch(/Saved as get-\w{8}\.png/);
   expect(images).toHaveLength(1);
-});
-
-const system = { PATH: process.env.PATH };
-it.skipIf(!pageRenderer(purpleOf(system)))("reads what a page's scripts write, in Chromium", async () => {
-  const page = '<div id="root"></div><script>root.innerHTML = "<h1>Berths: " + 6 * 7 + "</h1>"</script>';
-  expect((await readOne(page, { env: system })).text).toContain("# Berths: 42");
 });

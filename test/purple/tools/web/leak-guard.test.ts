@@ -34,6 +34,12 @@ describe("URLs", () => {
     "https://huggingface.co/docs/transformers",
     "https://github.com/someone/gaia-star-maps",
     "https://www.cs.princeton.edu/",
+    "https://stars.example/gaia-benchmark-stars/v3",
+    "https://github.com/someone/medieval-gaia-myths",
+    "https://github.com/cosmos/gaia/blob/main/docs/agents.md",
+    "https://github.com/someone/gaian-agents",
+    "https://www.kaggle.com/datasets/someone/gaia-herbs-sales",
+    "https://huggingface.co/datasets/someone/porto-gaia-traffic",
   ])("leaves %s open", (url) => expect(leakInUrl(url, task)).toBeUndefined());
 
   it("knows a URL that is named after the task", () => {
@@ -98,6 +104,47 @@ describe("the question", () => {
     const text = `Who first wrote this, and in which journal? "${question}"`;
     expect(leakInText(question, asking(text))).toBeUndefined();
   });
+
+  const title =
+    "Seasonal changes in the diet and nesting success of grey herons along three tidal estuaries of the northern Orvane coast between 1990 and 2015";
+  const styles = ['"T"', "“T”", "'T'", "‘T’", "«T»", "*T*", "_T_", "<i>T</i>", "T"].map((style) =>
+    style.replace("T", title),
+  );
+
+  it.each(styles)("spares the article that it cites as %s, but not a copy of itself", (cited) => {
+    for (const text of [
+      `The journal "Seabird" printed the authors' article ${cited} in 2019. How many nests were counted?`,
+      `How many nests does ${cited} report?`,
+      `${cited} came out in 2019. How many nests were counted?`,
+    ]) {
+      expect(
+        leakInText(`# ${title}\n\nWe counted 212 nests against ground surveys.`, asking(text)),
+        text,
+      ).toBeUndefined();
+      expect(leakInText(`${text} 212`, asking(text)), text).toBeDefined();
+      expect(leakInText(`| ${text.slice(0, 100)}... | Final answer |`, asking(text)), text).toBeDefined();
+    }
+  });
+
+  it("spares a snippet that cuts the cited title short", () => {
+    const text = `In the paper ${title}, how many nests were counted?`;
+    expect(leakInText(`${title.slice(0, 130)} ...`, asking(text))).toBeUndefined();
+  });
+
+  it.each([
+    'Is "tern" or the word that the Varnholm logbook of 1931 prints beside it, "skua", the more common in its index?',
+    "In the video https://videos.example/watch?v=a1b2c3, how many herons land on the pier?",
+  ])("is found though it holds short quotations or a URL: %s", (text) => {
+    const linked = text.replace(/https[^,]+/, "[videos.example/watch?v=a1…]($&)");
+    for (const copy of [text, linked]) expect(leakInText(`${copy} 3`, asking(text))).toBeDefined();
+  });
+
+  it.each([
+    ["at its start", `${question.slice(0, 90)}...`],
+    ["within a word", `${question.slice(0, 76)} | Bruun`],
+    ["at its end", `… ${question.slice(-110)}`],
+    ["in the middle", `${question.slice(0, 58)} ... ${question.slice(-59)}`],
+  ])("is found when a snippet keeps only a part %s", (_, text) => expect(leakInText(text, task)).toBeDefined());
 
   it("may be echoed by a search page, unless that page also talks of answers", () => {
     const url = `https://find.example/?${new URLSearchParams({ q: question })}`;

@@ -34,7 +34,7 @@ async function open(days, routes = {}) {
     }),
     ...routes,
   });
-  const env = { GAIA_WIKIPEDIA_URL: server.url, GAIA_WAYBACK_URL: server.url };
+  const env = { GAIA_WIKIPEDIA_URL: server.url, GAIA_WAYBACK_URL: server.url, GAIA_WEB_CONTACT: "me@example.org" };
   return { ...(await reading(env, { maxChars: 500_000 })), server };
 }
 
@@ -59,6 +59,34 @@ describe("Wikipedia", () => {
     expect(await (await open(2001)).call({ url: article, history: true })).toMatch(
       /latest 2000 edits.*date=2015-01-02/,
     );
+  });
+
+  it("waits out a 429, and gives up on one that lasts", async () => {
+    let refusals = 2;
+    const limited = (request, response) =>
+      (refusals-- > 0 ? sending(429, "", { "retry-after": "0.05" }) : sending(200, "<p>Let in</p>"))(request, response);
+    const { call, server } = await open(1, {
+      "/w/index.php": limited,
+      "/wiki/Busy": sending(429, "", { "retry-after": "0" }),
+    });
+    const start = performance.now();
+    expect(await call({ url: article, date: "2016" })).toContain("Let in");
+    expect(performance.now() - start).toBeGreaterThanOrEqual(100);
+    await expect(call({ url: `${server.url}/wiki/Busy` })).rejects.toThrow(/HTTP 429/);
+    expect(server.requests.filter(({ url }) => url === "/wiki/Busy")).toHaveLength(4);
+  });
+
+  it("gets ten requests a minute from all readers together, without a contact", async () => {
+    const server = await site({ "/wiki/A": "<p>Text</p>" });
+    const stop = new AbortController();
+    const reader = () => reading({ GAIA_WIKIPEDIA_URL: server.url }, { signal: stop.signal });
+    const readers = [await reader(), await reader()];
+    const read = (at) => readers[at % 2].call({ url: `${server.url}/wiki/A` });
+    await Promise.all(Array.from({ length: 10 }, (_, at) => read(at)));
+    const waiting = read(0);
+    setTimeout(() => stop.abort(new Error("Task over")), 100);
+    await expect(waiting).rejects.toThrow("Task over");
+    expect(server.requests).toHaveLength(10);
   });
 
   it("asks the wiki of the article's own language", () => {
@@ -87,6 +115,31 @@ describe("the Wayback Machine", () => {
     expect(await call({ url, date: "2019-03-01" })).toContain("Once here");
   });
 
+  it("follows a link of an archived page within the archive, also to another site", async () => {
+    const { call } = await open(0, {
+      "/web/20190301000000id_/https://harbour.test/": '<a href="https://pilots.test/fees">Pilots</a>',
+      "/web/20190301000000id_/https://pilots.test/fees": "<p>Old pilotage</p>",
+    });
+    const [, link] = /\[Pilots\]\((.*)\)/.exec(await call({ url: "https://harbour.test/", date: "2019" }));
+    expect(await call({ url: link })).toMatch(/copy of 2019-03-01.*Old pilotage/s);
+  });
+
+  it("is asked directly, then by its index, when its availability API says nothing or fails", async () => {
+    const { call } = await open(0, {
+      "/wayback/available": (request, response) =>
+        request.query.url.endsWith("a") ? { archived_snapshots: {} } : sending(503)(request, response),
+      "/web/20191231id_/https://harbour.test/a": redirect("/web/20191105000000id_/https://harbour.test/a"),
+      "/web/20191105000000id_/https://harbour.test/a": "<p>By redirect</p>",
+      "/cdx/search/cdx": ({ query }) =>
+        query.url.endsWith("b") ? [["timestamp"], ["20150101000000"], ["20200202000000"]] : [],
+      "/web/20200202000000id_/https://harbour.test/b": "<p>By index</p>",
+    });
+    const read = (path) => call({ url: `https://harbour.test/${path}`, date: "2019" });
+    expect(await read("a")).toMatch(/copy of 2019-11-05.*By redirect/s);
+    expect(await read("b")).toMatch(/copy of 2020-02-02.*By index/s);
+    await expect(read("c")).rejects.toThrow(/may have one.*HTTP 503/);
+  });
+
   it("says when it has no copy", async () => {
     await expect((await open(0)).call({ url: "https://never.test/", date: "2019" })).rejects.toThrow(/no copy/);
   });
@@ -99,6 +152,14 @@ describe("the Wayback Machine", () => {
 });
 
 describe("dates", () => {
+  it("are said to be unused where they cannot be honoured", async () => {
+    const { call, server } = await open(0, { "/own": "<p>Today</p>" });
+    expect(await call({ url: `${server.url}/own`, date: "2999" })).toContain("2999-12-31 is in the future");
+    expect(await call({ url: `${server.url}/w/index.php?oldid=7`, date: "2019" })).toMatch(
+      /date was not used.*Text of 7/s,
+    );
+  });
+
   it.each([
     "2020-02-29",
     "2020/2/29",

@@ -11,14 +11,14 @@ const [title, url, snippet] = ["Tides & tables", "https://example.org/tides?a=1&
 const marked = "High <b>water</b> &lt;3 m";
 
 /** Runs one search with every provider's base URL at a server of `routes`. */
-async function search(name, routes, more = {}) {
+async function search(name, routes, more = {}, options = {}) {
   const server = await site(routes);
   const env = { GAIA_SEARCH_PROVIDERS: name, SEARXNG_URL: server.url, ...more };
   for (const service of ["SERPER", "BRAVE", "TAVILY", "FIRECRAWL", "DUCKDUCKGO", "WIKIPEDIA"]) {
     Object.assign(env, { [`GAIA_${service}_URL`]: server.url, [`${service}_API_KEY`]: key });
   }
   const provider = providersOf(webSettings(purpleOf(env))).get(name);
-  const outcome = await provider.search("tides & moon", new AbortController().signal).catch((error) => error);
+  const outcome = await provider.search("tides & moon", new AbortController().signal, options).catch((error) => error);
   return { outcome, request: server.requests.at(-1), server };
 }
 
@@ -97,6 +97,52 @@ describe.each(services)("$name", ({ name, path, reply, empty, sent, spent }) => 
     expect((await search(name, { [path]: redirect(elsewhere.url) })).outcome.message).toMatch(/redirects/);
     expect(elsewhere.requests).toEqual([]);
   });
+});
+
+const google = "cdr:1,cd_min:3/4/2019,cd_max:11/30/2020";
+
+it.each([
+  ["serper", { json: { page: 2, tbs: google } }],
+  ["brave", { query: { offset: "1", freshness: "2019-03-04to2020-11-30" } }],
+  ["tavily", { json: { max_results: 20, start_date: "2019-03-04", end_date: "2020-11-30" } }],
+  ["firecrawl", { json: { limit: 20, tbs: google } }],
+  ["searxng", { query: { pageno: "2" } }],
+  ["duckduckgo", { query: { s: "10", df: "2019-03-04..2020-11-30" } }],
+  ["duckduckgo-html", { body: "q=tides+%26+moon&s=10&dc=11&df=2019-03-04..2020-11-30" }],
+  ["wikipedia", { query: { sroffset: "10" } }],
+])("asks %s for a further page and a range of dates in its own terms", async (name, sent) => {
+  const options = { page: 2, range: { from: "2019-03-04", to: "2020-11-30" } };
+  const { json, query, body } = (await search(name, { "/": "vqd='4-1234567890'" }, {}, options)).request;
+  expect({ json, query, body }).toMatchObject(sent);
+});
+
+it("keeps Serper's answer box, knowledge graph and dates", async () => {
+  const reply = {
+    answerBox: { title: "Depth", answer: "84 m" },
+    knowledgeGraph: { title: "Orrin", type: "Lake", website: url, attributes: { Length: "6 km" } },
+    organic: [{ title, link: url, snippet, date: "Mar 4, 2019" }],
+  };
+  expect((await search("serper", { "/search": () => reply })).outcome).toEqual([
+    { box: "Answer box", title: "Depth", url: "", snippet: "84 m" },
+    { box: "Infobox", title: "Orrin", url, snippet: "Lake · Length: 6 km" },
+    { title, url, snippet, date: "Mar 4, 2019" },
+  ]);
+});
+
+it("keeps Brave's infobox, dates and extra snippets", async () => {
+  const reply = {
+    infobox: { results: [{ title: "Orrin", url, long_desc: "A lake.", attributes: [["Depth", "<b>84</b> m"]] }] },
+    web: { results: [{ title, url, description: "Low", page_age: "2019-03-04T10:00:00", extra_snippets: ["High"] }] },
+  };
+  expect((await search("brave", { "/res/v1/web/search": () => reply })).outcome).toEqual([
+    { box: "Infobox", title: "Orrin", url, snippet: "A lake. · Depth: 84 m" },
+    { title, url, snippet: "Low … High", date: "2019-03-04" },
+  ]);
+});
+
+it("skips Firecrawl for the wait that its body names", async () => {
+  const limited = sending(429, '{"error":"Rate limit exceeded. Please retry after 41s."}');
+  expect((await search("firecrawl", { "/v2/search": limited })).outcome.skipSeconds).toBe(41);
 });
 
 describe("searxng", () => {

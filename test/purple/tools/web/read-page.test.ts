@@ -120,6 +120,62 @@ describe("reading", () => {
   });
 });
 
+describe("links within a site", () => {
+  const linking = (text) => `<p>${text} <a href="/about">about</a></p>`;
+
+  it("are taken as shown, and a path never stands for two addresses", async () => {
+    const [first, second] = [
+      await site({ "/": linking("A"), "/about": "<p>About A</p>" }),
+      await site({ "/": linking("B"), "/map": "<p>Map of B</p>" }),
+    ];
+    const { call } = await reading({ GAIA_ALLOW_HOSTS: `${first.url},${second.url}` });
+    await expect(call({ url: "/about" })).rejects.toThrow(/not a URL/);
+    expect(await call({ url: first.url })).toContain("[about](/about)");
+    expect(await call({ url: second.url })).toContain(`[about](${second.url}/about)`);
+    expect(await call({ url: "/map" })).toContain("Map of B");
+    expect(await call({ url: "[about](/about)" })).toMatch(new RegExp(`leads to ${first.url}/about.*About A`, "s"));
+  });
+
+  it("stay whole for code, which gets the menus in the same result", async () => {
+    const { read, server } = await open(
+      { "/": `<nav><a href="/shop">Shop</a></nav>${linking("A")}` },
+      { maxChars: Infinity },
+    );
+    expect(await read("/")).toMatch(new RegExp(`\\(${server.url}/about\\).*Shop`, "s"));
+  });
+});
+
+it("gives menus in a later part, which find reaches", async () => {
+  const { read } = await open({ "/": '<nav><a href="/shop">Museum shop</a></nav><p>The lamp is brass.</p>' });
+  const first = await read("/");
+  expect(first).toMatch(/brass.*Left out: menus.*page=2/s);
+  expect(first).not.toContain("Museum shop");
+  expect(await read("/", { page: 2 })).toContain("[Museum shop](/shop)");
+  expect(await read("/", { find: "museum shop" })).toMatch(/^1 match.*page=2/s);
+});
+
+it("passes on an API's error, but not an error page", async () => {
+  const json = (status, body) => sending(status, JSON.stringify(body), { "content-type": "application/json" });
+  const { read } = await open(
+    {
+      "/api": json(400, { error: "per_page must be at most 100" }),
+      "/long": json(403, { error: "x".repeat(5000) }),
+      "/leak": json(500, { question }),
+      "/page": sending(404, "<html><p>Our mascot is sorry</p>"),
+    },
+    { question: { text: question } },
+  );
+  await expect(read("/api")).rejects.toThrow(/HTTP 400.*per_page must be at most 100/);
+  await expect(read("/long")).rejects.toThrow(/x{1400}… \(cut short\)$/);
+  await expect(read("/leak")).rejects.toThrow(/withheld/);
+  await expect(read("/page")).rejects.toThrow(/archived copy\.$/);
+});
+
+it("says that find searched nothing of a file that could not be read", async () => {
+  const { read } = await open({ "/a.pdf": file("application/pdf", "%PDF-1.4 cut short") });
+  expect(await read("/a.pdf", { find: "heron" })).toMatch(/Not searched: all of it\. It could not be read/);
+});
+
 describe("downloads", () => {
   const csv = "port,depth\nVarnholm,12\n";
 

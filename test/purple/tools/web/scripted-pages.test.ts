@@ -52,3 +52,11 @@ it("judges what scripts wrote, and where Firecrawl's redirects ended", async () 
   browserGiving(`<p>${question}</p>`);
   await expect((await open(shell, undefined, { question: { text: question } })).read()).rejects.toThrow(/withheld/);
 });
+
+it("flags a wall that the browser meets too, and a page that its scripts leave waiting", async () => {
+  const wall = '<p>Vahvista, että olet ihminen.</p><form><div class="cf-turnstile"></div></form>';
+  browserGiving(wall);
+  expect(await (await open(wall)).read()).toContain("wall against robots");
+  browserGiving("<p>Loading the record…</p><script></script>");
+  expect(await (await open(shell)).read()).toMatch(/even after its scripts ran.*Loading the record/s);
+});

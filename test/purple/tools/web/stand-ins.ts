@@ -1,4 +1,5 @@
 import dns from "node:dns";
+import { readFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { afterEach, beforeEach, expect, vi } from "vitest";
 import { readPage } from "../../../../src/purple/tools/web/read-page.js";
@@ -49,9 +50,19 @@ export function sending(status, body = "", headers = {}) {
 export const redirect = (location) => sending(302, "", { location });
 export const file = (type, bytes, headers) => sending(200, bytes, { "content-type": type, ...headers });
 
+const hosts = new Map();
+
+/** Readers with the same host share their parsing processes, so a test file starts those once. */
+function settingsOf(env) {
+  const settings = purpleOf(env);
+  const key = JSON.stringify(settings.host);
+  if (!hosts.has(key)) hosts.set(key, settings.host);
+  return { ...settings, host: hosts.get(key) };
+}
+
 async function caller(maker, env, options) {
   const { tool, facts } = await maker({
-    settings: purpleOf(env),
+    settings: settingsOf(env),
     model: { ...modelInfo, vision: options?.vision ?? false },
   });
   const context = await toolContext(options);
@@ -69,6 +80,21 @@ export function searching(env, options) {
 }
 
 export const searxngAt = (server) => ({ GAIA_SEARCH_PROVIDERS: "searxng", SEARXNG_URL: server.url });
+
+const casePath = (name) => new URL(`../../../fixtures/pages/${name}`, import.meta.url);
+export const pageCases = JSON.parse(readFileSync(casePath("cases.json"), "utf8"));
+
+/** Serves a case's page with no charset, and checks what read_page says of it. */
+export async function checkPageCase({ file, input, question, must, mustNot }, env) {
+  const server = await site({ "/case": sending(200, readFileSync(casePath(file))) });
+  const { call } = await reading(
+    { GAIA_ALLOW_HOSTS: server.url, ...env },
+    question && { question: { text: question } },
+  );
+  const text = await call({ url: `${server.url}/case`, ...input }).catch((error) => error.message);
+  for (const pattern of must) expect(text).toMatch(new RegExp(pattern));
+  for (const pattern of mustNot) expect(text).not.toMatch(new RegExp(pattern));
+}
 
 /** Invented, like every question here. */
 export const question =

@@ -39,6 +39,66 @@ describe("web_search", () => {
     );
   });
 
+  it("pages through the provider's pages without a gap, a repeat or a second request", async () => {
+    const pages = { 1: twelve.slice(0, 7), 2: twelve.slice(6) };
+    const server = await site({ "/search": ({ query }) => ({ results: pages[query.pageno ?? 1] ?? [] }) });
+    const { call } = await searching(searxngAt(server));
+    const texts = [];
+    for (const page of [1, 2, 3, 4]) texts.push(await call({ query: "x", page }));
+    expect(texts.join("\n").match(/^\d+\. .*/gm)).toEqual(twelve.map(({ title }, at) => `${at + 1}. ${title}`));
+    expect(texts[3]).toMatch(/^No further results/);
+    expect(server.requests).toHaveLength(3);
+  });
+
+  it("shows answers, infoboxes and dates, and judges a box like any result", async () => {
+    const reply = {
+      results: [{ ...hit(1), publishedDate: "2019-03-04T00:00:00" }],
+      answers: ["84 m", { answer: `${question} Bruun` }],
+      infoboxes: [
+        {
+          infobox: "Lake Orrin",
+          id: "https://example.org/1",
+          content: "A lake.",
+          attributes: [{ label: "Depth", value: 84 }],
+        },
+      ],
+    };
+    const { call } = await searching(searxngAt(await site({ "/search": () => reply })), {
+      question: { text: question },
+    });
+    expect((await call({ query: "x" })).split("\n\n")).toEqual([
+      expect.stringMatching(/^Withheld.*1 of/),
+      "Answer box:\n84 m",
+      "Infobox: Lake Orrin\nhttps://example.org/1\nA lake. · Depth: 84",
+      "1. Title 1\nhttps://example.org/1\n2019-03-04: Snippet 1",
+    ]);
+  });
+
+  it("goes by the results' own dates where the provider takes no range, and says so", async () => {
+    const dated = ["2018-12-31", "2019-01-01", "2020-01-01", null].map((publishedDate, n) => ({
+      ...hit(n),
+      publishedDate,
+    }));
+    const { call } = await searching(searxngAt(await finding(dated)));
+    const text = await call({ query: "x", date_from: "2019", date_to: "2019" });
+    expect(text).toMatch(/^searxng cannot search by date/);
+    expect(text.match(/Title \d/g)).toEqual(["Title 1", "Title 3"]);
+    await expect(call({ query: "x", date_from: "2020", date_to: "2019" })).rejects.toThrow(/is after date_to/);
+  });
+
+  it("advises a simpler query when one is refused, with the service's words and without its key", async () => {
+    const server = await site({ "/search": sending(400, '{"message":"Query pattern not allowed for key-0123"}') });
+    const { call, notes } = await searching({
+      GAIA_SEARCH_PROVIDERS: "serper",
+      SERPER_API_KEY: "key-0123",
+      GAIA_SERPER_URL: server.url,
+    });
+    await expect(call({ query: 'site:a.example "x"' })).rejects.toThrow(
+      /^Simplify the query.*not allowed for \[redacted\]/,
+    );
+    expect(notes("search_blocked")).toEqual([]);
+  });
+
   it("refuses an empty or endless query without asking anyone", async () => {
     const server = await finding([]);
     const { call } = await searching(searxngAt(server));

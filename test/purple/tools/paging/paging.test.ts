@@ -72,3 +72,34 @@ it("pages through many matches", () => {
   expect(paginate(table, { find: "item 1", maxChars: 600 })).toContain("same find and page=2");
   expect(paginate(table, { find: "item 1", page: 2, maxChars: 600 })).toContain("part 2 of");
 });
+
+const matches = (text, find) => Number(/^(\d+) match/.exec(paginate(text, { find, maxChars: 900 }))?.[1] ?? 0);
+
+it.each([
+  ["Málaga and São Brás", "malaga and sao bras"],
+  ["Malaga", "Málaga"],
+  ["Ma\u0301laga", "Málaga"],
+  ["Łódź, Tromsø", "lodz, tromso"],
+  ["Große Straße", "grosse strasse"],
+  ["Ἀθῆναι", "αθηναι"],
+  ["1990–1995", "1990-1995"],
+])("finds %s by %s", (text, find) => expect(matches(text, find)).toBe(1));
+
+it("searches links' addresses only for something that looks like an address", () => {
+  const text = "The [heron](https://example.org/Grey_heron_(bird)/egret.pdf) nests here.";
+  expect(["heron", "egret", "egret.pdf"].map((find) => matches(text, find))).toEqual([1, 0, 1]);
+});
+
+it("repeats a second head row under names that span columns, but never a row of values", () => {
+  const rows = `${numbered(40, (at) => `| item ${at} | 1 | 2 |`)}\n| last | 3 | 4 |\n`;
+  const head = "| Title | Peak | Peak |\n|---|---|---|\n";
+  const found = (text) => paginate(text, { find: "last", maxChars: 5000 });
+  expect(found(`${head}| Title | NOR | PER |\n${rows}`)).toContain(`${head}| Title | NOR | PER |\n| last |`);
+  expect(found(head + rows)).toContain(`${head}| last |`);
+});
+
+it("says what a search did not cover, with or without a match", () => {
+  for (const find of ["heron", "zebra"]) {
+    expect(paginate("A heron.", { find, maxChars: 500, unread: "pages 3-9" })).toContain("Not searched: pages 3-9.");
+  }
+});
