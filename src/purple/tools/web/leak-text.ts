@@ -11,7 +11,7 @@ export const ELLIPSIS = "…";
 const TOKEN = new RegExp(`${WORD.source}|${ELLIPSIS}`, "gu");
 /** With its scheme, or as pages shorten one. */
 export const URL_PATTERN =
-  /(?:https?:\/\/|\bwww\.|(?<![\w.-])[a-z\d-]{1,40}(?:\.[a-z\d-]{1,40}){0,3}\.[a-z]{2,6}\/)[^\s<>"|\]]*/gi;
+  /(?:https?:\/\/|\bwww\.|(?<![\w.-])[a-z\d-]{1,40}(?:\.[a-z\d-]{1,40}){0,3}\.[a-z]{2,12}\/)[^\s<>"|\]]*/gi;
 
 /** Undoes percent-encoding, however many layers deep. Broken sequences stay as they are. */
 export function decodeUrl(url: string): string {

@@ -77,7 +77,7 @@ it("replays pages, downloads, dated, rendered and failed pages and videos withou
   render.mockClear();
   const [reader, searcher] = [await reading(replay), await searching(replay)];
   expect(await readAll(reader)).toEqual(recorded);
-  expect(readdirSync(reader.context.workspace.folder)).toEqual(["data.csv"]);
+  expect(readdirSync(reader.context.workspace.folder)).toContainEqual(expect.stringMatching(/^data-\w{8}\.csv$/));
   await expect(reader.call({ url: "https://new.test/" })).rejects.toThrow(/replays a stored web/);
   await expect(searcher.call({ query: "new" })).rejects.toThrow(/replays a stored web/);
   expect(await checkSearch(purpleOf(replay))).toMatchObject([{ state: "ok" }]);

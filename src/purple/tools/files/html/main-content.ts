@@ -112,6 +112,7 @@ function trailingLinks(parent: ParentNode, sizeOf: SizeOf): Element[] {
   if (!lastBlock || sizeOf(parent).substance < MIN_TRIMMED_CHARS) return [];
   const isLinkBox = (element: Element): boolean =>
     /^(div|section|footer|aside|form)$/.test(element.name) &&
+    !(element.attribs.class && element.attribs.class === lastBlock.attribs.class) &&
     sizeOf(element).linked > sizeOf(element).all / 3 &&
     !descendants(element, "a").some(({ attribs }) => FILE_LINK.test(attribs.href ?? ""));
   return [...trailingLinks(lastBlock, sizeOf), ...blocks.slice(last + 1).filter(isLinkBox)];
