@@ -17,11 +17,7 @@ export async function runLive(
   options: LaunchOptions & LaunchExtras,
   show: (evaluation: Evaluation) => void,
 ): Promise<void> {
-  const signal = stopSignal();
-  const progress = process.stderr.isTTY ? await progressBar() : progressLines();
-  const setUp = showProgress();
-  const onProgress: OnProgress = (news) => (news.type === "notice" ? progress.say(news.text) : setUp(news));
-  try {
+  await withProgress(async ({ signal, onProgress, progress }) => {
     const evaluation = await launch({
       ...options,
       signal,
@@ -30,7 +26,20 @@ export async function runLive(
       onTally: progress.update,
     }).finally(progress.stop);
     show(evaluation);
-    process.exitCode = conclude(evaluation);
+    return conclude(evaluation);
+  });
+}
+
+/** `work` gives the exit status. */
+export async function withProgress(
+  work: (live: { signal: AbortSignal; onProgress: OnProgress; progress: RunProgress }) => Promise<number>,
+): Promise<void> {
+  const signal = stopSignal();
+  const progress = process.stderr.isTTY ? await progressBar() : progressLines();
+  const setUp = showProgress();
+  const onProgress: OnProgress = (news) => (news.type === "notice" ? progress.say(news.text) : setUp(news));
+  try {
+    process.exitCode = await work({ signal, onProgress, progress });
   } catch (error) {
     if (!signal.aborted) throw error;
     say("Interrupted before the first task.");
@@ -55,22 +64,24 @@ function conclude({ run, stop }: Evaluation): number {
   say(stop.message);
   if (!stop.message.includes("--resume"))
     say(`What finished is kept. To go on: ${resume}${stop.cause === "cost" ? " --max-cost DOLLARS" : ""}`);
+  if (stop.cause === "estimate") return 0;
   return stop.cause === "interrupted" ? 130 : 3;
 }
 
-interface RunProgress {
-  update(tally: Tally, row?: AttemptRow): void;
+export interface RunProgress {
+  /** `cell` names the row's run, in a sweep. */
+  update(tally: Tally, row?: AttemptRow, cell?: string): void;
   say(text: string): void;
   stop(): void;
 }
 
-function lineOf({ done, total }: Tally, row?: AttemptRow): string {
+function lineOf({ done, total }: Tally, row?: AttemptRow, cell?: string): string {
   if (!row) return `Running ${plural(total - done, "task")}${done > 0 ? `; ${done} done before` : ""}.`;
-  return `[${done}/${total}] ${oneLine(shortId(row.task_id), 40)} ${verdictOf(row)} in ${secondsText(row.elapsed_time)}`;
+  return `[${done}/${total}] ${cell ? `${cell} ` : ""}${oneLine(shortId(row.task_id), 40)} ${verdictOf(row)} in ${secondsText(row.elapsed_time)}`;
 }
 
 function progressLines(): RunProgress {
-  return { update: (tally, row) => say(lineOf(tally, row)), say, stop: () => {} };
+  return { update: (tally, row, cell) => say(lineOf(tally, row, cell)), say, stop: () => {} };
 }
 
 async function progressBar(): Promise<RunProgress> {
@@ -82,10 +93,10 @@ async function progressBar(): Promise<RunProgress> {
   );
   let bar: SingleBar | undefined;
   return {
-    update(tally, row): void {
+    update(tally, row, cell): void {
       bar ??= bars.create(tally.total, tally.done);
       bar.update(tally.done, tally);
-      bars.log(`${lineOf(tally, row)}\n`);
+      bars.log(`${lineOf(tally, row, cell)}\n`);
     },
     say: (text) => (bar ? bars.log(`${terminalText(text)}\n`) : say(text)),
     stop: () => bar && bars.stop(),

@@ -7,6 +7,7 @@ import { say } from "./output.js";
 /** In the order of the help. Each is a file in `commands/`, and only the one that is run gets loaded. */
 const commands = [
   "launch",
+  "sweep",
   "ask",
   "doctor",
   "download",

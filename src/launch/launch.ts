@@ -30,7 +30,18 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
       plan.config,
       {
         ...evaluation,
-        reachAgent: (benchmark) => reachParticipant(target, { plan, benchmark, cleanup, signal, onProgress }),
+        async reachAgent(benchmark) {
+          const participant = await reachParticipant(target, {
+            plan,
+            benchmark,
+            cleanup,
+            signal,
+            onProgress,
+            startModel: options.startModel,
+          });
+          await options.onAgentReady?.();
+          return participant;
+        },
       },
       { signal, onProgress, onStart: options.onStart, onTally: options.onTally },
     );
@@ -41,7 +52,7 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
 
 async function evaluationOptions(
   { settings, dataset, maxCost }: Plan,
-  { out, label, rerun, retryErrors }: LaunchOptions & LaunchExtras,
+  { out, label, rerun, retryErrors, pacer }: LaunchOptions & LaunchExtras,
   resumed: RunWriter | undefined,
 ): Promise<Omit<EvaluationOptions, "reachAgent">> {
   const folder = resumed ?? resolve(out ?? newRunFolder("runs"));
@@ -58,6 +69,7 @@ async function evaluationOptions(
     label,
     rerun,
     retryErrors,
+    pacer,
     trustsAgent: true,
   };
 }

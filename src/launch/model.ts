@@ -4,6 +4,8 @@ import { loadConfigModule } from "../core/settings/module.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { isLocalModel, startLocalModel } from "./local-model/start.js";
 
+export type StartModel = typeof startLocalModel;
+
 export interface ModelAccess {
   /** With the endpoint of the model that was started, if one was. */
   settings: PurpleSettings;
@@ -31,10 +33,24 @@ export async function modelToStart(settings: PurpleSettings, orBuiltin: boolean)
 /** Starts a model on this machine where the settings ask for one. The executor then reaches it like any other. */
 export async function provideModel(
   settings: PurpleSettings,
-  options: { orBuiltin: boolean; signal: AbortSignal; onProgress: OnProgress },
+  options: { orBuiltin: boolean; signal: AbortSignal; onProgress: OnProgress; startModel?: StartModel },
 ): Promise<ModelAccess> {
   const source = await modelToStart(settings, options.orBuiltin);
   if (source === undefined) return { settings, close: async () => {} };
-  const { baseUrl, model, close } = await startLocalModel(source, { settings, ...options });
+  const { baseUrl, model, close } = await (options.startModel ?? startLocalModel)(source, { settings, ...options });
   return { settings: { ...settings, baseUrl, model, api: undefined }, close };
+}
+
+/** For several launches at once, which then load each model only once. */
+export function sharedLocalModels(): { start: StartModel; close(): Promise<void> } {
+  const started = new Map<string, ReturnType<StartModel>>();
+  return {
+    async start(source, options): ReturnType<StartModel> {
+      const model = started.get(source) ?? startLocalModel(source, options);
+      started.set(source, model);
+      return { ...(await model), close: async () => {} };
+    },
+    close: async () =>
+      void (await Promise.allSettled([...started.values()].map(async (model) => (await model).close()))),
+  };
 }

@@ -2,12 +2,14 @@ import type { Split } from "../core/contract/benchmark.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import type { Environment } from "../core/settings/environment.js";
 import type { ExecutorOptions } from "../core/settings/flags.js";
+import type { Pacer } from "../green/evaluator/pacer.js";
 import type { Tally } from "../green/evaluator/schedule.js";
 import type { AttemptRow, RunEnvironment } from "../green/store/records.js";
+import type { StartModel } from "./model.js";
 
 /** The flags of `gaia launch`, in camel case. */
 export interface LaunchOptions extends ExecutorOptions {
-  /** `gaia` (the default), `practice`, `shop` or a path. */
+  /** `gaia` (the default), `practice`, `shop`, `hf:OWNER/REPO` or a path. */
   dataset?: string;
   split?: Split;
   /** All levels by default. */
@@ -46,4 +48,8 @@ export interface LaunchOptions extends ExecutorOptions {
 /** What only our own commands set. */
 export interface LaunchExtras {
   rerun?: RunEnvironment["rerun"];
+  pacer?: Pacer;
+  /** Awaited once the tasks and the agent are known to be sound, before the run gets its folder. */
+  onAgentReady?(): Promise<void>;
+  startModel?: StartModel;
 }

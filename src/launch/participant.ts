@@ -30,7 +30,7 @@ export async function reachParticipant(
 
 /** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
 async function startExecutor(purple: PurpleProcess, context: LaunchContext): Promise<Participant> {
-  const { plan, benchmark, cleanup, signal, onProgress } = context;
+  const { plan, benchmark, cleanup, signal, onProgress, startModel } = context;
   const site = benchmark.agentSettings ?? {};
   const allowed = { GAIA_ALLOW_HOSTS: [plan.env.GAIA_ALLOW_HOSTS, site.GAIA_ALLOW_HOSTS].filter(Boolean).join(",") };
   const settings = readPurpleSettings(overlay(plan.env, site, allowed), plan.flags);
@@ -39,7 +39,7 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
   await purple.check(settings);
   const advice = googleKeysAdvice(settings);
   if (advice) onProgress({ type: "notice", text: advice });
-  const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress }));
+  const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress, startModel }));
 
   const token = randomBytes(24).toString("hex");
   const url = await purple.serve({ ...withAuthToken(model.settings, token), maxTasks: 2048 });

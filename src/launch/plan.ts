@@ -11,6 +11,7 @@ import { datasetOf, type LoadedBenchmark } from "../green/benchmarks/index.js";
 import { refusal } from "../green/evaluator/same-run.js";
 import { latestSetup, type StoredRun } from "../green/store/records.js";
 import type { Cleanup } from "./cleanup.js";
+import type { StartModel } from "./model.js";
 import type { LaunchOptions } from "./options.js";
 import { changedVariables, withStoredSettings } from "./stored-settings.js";
 
@@ -35,6 +36,7 @@ export interface LaunchContext {
   cleanup: Cleanup;
   signal: AbortSignal;
   onProgress: OnProgress;
+  startModel?: StartModel | undefined;
 }
 
 /** The evaluator uses these too, so they may stand beside `--agent` and `--queue`. */

@@ -55,3 +55,30 @@ export function signFlipP(differences: readonly number[]): number {
   }
   return Math.min(1, 2 * sum([...chances]));
 }
+
+/** Of a sample, so with n - 1. */
+export function standardDeviation(values: readonly number[]): number {
+  const centre = mean(values);
+  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / Math.max(values.length - 1, 1));
+}
+
+/** The t for which Student's distribution holds this `share` between -t and t. */
+export function studentQuantile(share: number, degrees: number): number {
+  let [low, high] = [0, Math.PI / 2];
+  for (let step = 0; step < 50; step++) {
+    const middle = (low + high) / 2;
+    [low, high] = studentShare(middle, degrees) < share ? [middle, high] : [low, middle];
+  }
+  return Math.sqrt(degrees) * Math.tan(low);
+}
+
+/** The finite series for whole degrees of freedom, where `angle` is atan(t / sqrt(degrees)). */
+function studentShare(angle: number, degrees: number): number {
+  const [sine, cosine, isOdd] = [Math.sin(angle), Math.cos(angle), degrees % 2 === 1];
+  let series = 0;
+  for (let power = Number(isOdd), term = cosine ** power; power <= degrees - 2; power += 2) {
+    series += term;
+    term *= (cosine ** 2 * (power + 1)) / (power + 2);
+  }
+  return isOdd ? (angle + sine * series) / (Math.PI / 2) : sine * series;
+}

@@ -12,8 +12,9 @@ import type { AttemptContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
 import { finishRun } from "./finish.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
+import type { Stop } from "./pacer.js";
 import { continueRun } from "./same-run.js";
-import { Schedule, type ScheduleOptions, type Stop } from "./schedule.js";
+import { Schedule, type ScheduleOptions } from "./schedule.js";
 
 export interface Evaluation {
   result: EvalResult;
@@ -69,6 +70,7 @@ async function runTasks(
     maxCost: options.maxCost ?? null,
     retryErrors: options.retryErrors ?? false,
     trustsAgent: options.trustsAgent ?? false,
+    pacer: options.pacer,
     signal: watcher.signal,
     onTally(tally, row) {
       if (row)
@@ -89,5 +91,6 @@ async function runTasks(
     return summarize(run);
   });
   log.info({ score: result.score, max_score: result.max_score, stop }, "evaluation ended");
+  await options.pacer?.end?.(stop);
   return { result, run, stop };
 }

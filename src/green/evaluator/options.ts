@@ -5,6 +5,7 @@ import type { GreenSettings } from "../../core/settings/settings.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import type { RunWriter } from "../store/folder.js";
 import type { AttemptRow, RunEnvironment } from "../store/records.js";
+import type { Pacer } from "./pacer.js";
 import type { Participant } from "./participant.js";
 import type { RunLog } from "./run-log.js";
 import type { Tally } from "./schedule.js";
@@ -26,6 +27,7 @@ export interface EvaluationOptions {
   rerun?: RunEnvironment["rerun"] | undefined;
   maxCost?: number | undefined;
   retryErrors?: boolean | undefined;
+  pacer?: Pacer | undefined;
   /** The operator chose the agent, so its reports of trouble are believed. */
   trustsAgent?: boolean;
 }

@@ -7,13 +7,8 @@ import { type AttemptRow, attemptKey, type UnscoredCause } from "../store/record
 import type { AttemptContext } from "./attempt.js";
 import { ErrorStreak } from "./error-streak.js";
 import { type OutageListener, OutageWatch } from "./outage.js";
+import type { Pacer, Stop } from "./pacer.js";
 import { Repeater, type RepeatOptions, type TaskEnd } from "./repeats.js";
-
-/** Why a run ended before its last task. */
-export interface Stop {
-  cause: "interrupted" | "cost" | "fatal" | "streak" | "outage" | "storage";
-  message: string;
-}
 
 export interface Tally {
   done: number;
@@ -26,6 +21,7 @@ export interface ScheduleOptions extends Pick<RepeatOptions, "signal" | "maxOuta
   tasks: readonly BenchmarkTask[];
   maxCost: number | null;
   retryErrors: boolean;
+  pacer?: Pacer | undefined;
   /** Called once before the first attempt, without a row. */
   onTally(tally: Tally, row?: AttemptRow): void;
   onOutage: OutageListener["onNews"];
@@ -34,13 +30,16 @@ export interface ScheduleOptions extends Pick<RepeatOptions, "signal" | "maxOuta
 
 /** Runs each attempt that the folder lacks, some at a time, and stores it as it ends. */
 export class Schedule {
-  readonly #pending: [BenchmarkTask, number][];
+  /** As the positions of `PendingWork`. */
+  #pending: number[];
   readonly #tally: Tally;
   readonly #streak: ErrorStreak;
   readonly #scope: Scope;
   #next = 0;
   #spent: number;
   #stop: Stop | undefined;
+  /** Kept apart, so that it hides no fault of the attempts that are still under way. */
+  #pacerStop: Stop | undefined;
 
   constructor(
     private readonly context: AttemptContext,
@@ -77,6 +76,8 @@ export class Schedule {
     });
     options.onTally(this.#tally);
     const { concurrency } = writer.current().environment.settings;
+    const work = { positions: this.#pending, concurrency, spent: () => this.#spent };
+    this.#pending = options.pacer?.begin(work) ?? this.#pending;
     await Promise.all(Array.from({ length: concurrency }, () => this.#work(repeater)));
     outage.close();
     this.#scope.end();
@@ -84,17 +85,25 @@ export class Schedule {
     if (this.#tally.done === this.#tally.total) return undefined;
     if (options.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
     // The attempts that were under way at the stop have been paid for since.
-    return (this.#stop?.cause === "cost" && overBudget(this.#spent, options.maxCost)) || this.#stop;
+    return (
+      (this.#stop?.cause === "cost" && overBudget(this.#spent, options.maxCost)) || (this.#stop ?? this.#pacerStop)
+    );
   }
 
   async #work(repeater: Repeater): Promise<void> {
+    const { pacer, tasks } = this.options;
     while (!this.#stop && !this.#scope.signal.aborted) {
-      const next = this.#pending[this.#next++];
-      if (!next) return;
-      await repeater.run(...next).then(
+      const position = this.#pending[this.#next++];
+      const task = position === undefined ? undefined : tasks[position % tasks.length];
+      if (position === undefined || !task) return;
+      const refusal = pacer && (await pacer.turn(position));
+      this.#pacerStop ??= refusal;
+      if (refusal) return;
+      await repeater.run(task, Math.floor(position / tasks.length)).then(
         (end) => this.#guard(() => this.#take(end)),
         (error: unknown) => this.#failStorage(error),
       );
+      pacer?.attemptEnded?.(this.#stop);
     }
   }
 
@@ -165,17 +174,13 @@ function missingAttempts(
   repeat: number,
   have: Set<string>,
   last: Set<string>,
-): [BenchmarkTask, number][] {
-  const keyOf = ([{ id }, index]: [BenchmarkTask, number]): string => attemptKey({ task_id: id, repeat_index: index });
-  const missing = Array.from({ length: repeat }, (_, index) =>
-    tasks.map((task): [BenchmarkTask, number] => [task, index]),
-  )
-    .flat()
-    .filter((attempt) => !have.has(keyOf(attempt)));
-  return [
-    ...missing.filter((attempt) => !last.has(keyOf(attempt))),
-    ...missing.filter((attempt) => last.has(keyOf(attempt))),
-  ];
+): number[] {
+  const keys = Array.from({ length: repeat }, (_, repeat_index) =>
+    tasks.map(({ id }) => attemptKey({ task_id: id, repeat_index })),
+  ).flat();
+  const missing = (isLast: boolean): number[] =>
+    keys.flatMap((key, position) => (!have.has(key) && last.has(key) === isLast ? [position] : []));
+  return [...missing(false), ...missing(true)];
 }
 
 function counted(tally: Tally, row: AttemptRow): Tally {

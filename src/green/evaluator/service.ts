@@ -9,7 +9,8 @@ import type { GreenSettings } from "../../core/settings/settings.js";
 import { percentText, scopeText } from "../analysis/wording.js";
 import type { Evaluation } from "./evaluation.js";
 import type { Watcher } from "./options.js";
-import type { Stop, Tally } from "./schedule.js";
+import type { Stop } from "./pacer.js";
+import type { Tally } from "./schedule.js";
 
 export interface GreenOptions extends ListenOptions {
   settings: GreenSettings;
@@ -25,6 +26,7 @@ const PROGRESS_EVERY_MS = 500;
 const publicCauses: Record<Stop["cause"], string> = {
   interrupted: "It was interrupted.",
   cost: "It reached its cost limit.",
+  estimate: "It ran only a sample.",
   fatal: "The agent has a fault that every task would meet, such as a wrong key or no credit. See the evaluator's log.",
   streak: "Many tasks in a row failed alike. See the evaluator's log.",
   outage: "The agent or its model's endpoint was down for longer than --max-outage.",

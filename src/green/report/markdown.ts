@@ -2,7 +2,9 @@ import { type Comparison, compareRuns, type Pair, type Side, solePair } from "..
 import { sidesTable, timeSentence, unsharedLines } from "../analysis/comparison-wording.js";
 import { conclusionOf, outcomeLabels, outcomes, testText } from "../analysis/pairing.js";
 import { differs, settingsOf } from "../analysis/settings.js";
-import { intervalText, percentText, plural, shareText } from "../analysis/wording.js";
+import type { SweepResult } from "../analysis/sweep/result.js";
+import { cellsTable, EFFECTS_NOTE, effectsTable, TRADEOFF_NOTE, textChart } from "../analysis/sweep/wording.js";
+import { intervalText, percentText, plural, scopeText, shareText } from "../analysis/wording.js";
 import type { StoredRun } from "../store/records.js";
 import { commandsFor } from "./commands.js";
 
@@ -31,6 +33,22 @@ export function writeUp(runs: readonly StoredRun[]): string {
     fenced("sh", commandsFor(runs, folders)),
     "## Caveats",
     caveats(comparison, runs),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** A sweep to publish, under the same rule. */
+export function sweepWriteUp(sweep: SweepResult): string {
+  const { cells, effects } = sweep;
+  const tableOf = ([head = [], ...rows]: string[][]): string => table(head, rows);
+  return [
+    `# A sweep of ${text(Object.keys(cells[0]?.values ?? {}).join(" and "))}`,
+    cells[0] && text(`On ${scopeText(cells[0].result)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
+    tableOf(cellsTable(sweep)),
+    ...(effects.length > 0 ? ["## Effects", tableOf(effectsTable(sweep)), EFFECTS_NOTE] : []),
+    ...(effects.length > 0 ? ["## Trade-offs", fenced("text", textChart(sweep)), text(TRADEOFF_NOTE)] : []),
+    sweep.caveats.length > 0 && `## Caveats\n\n${sweep.caveats.map((caveat) => `- ${text(caveat)}`).join("\n")}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,0 +1,55 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { GaiaError, messageOf } from "../../core/contract/errors.js";
+import { writeWhole } from "./files.js";
+import { readRun } from "./reader.js";
+import type { StoredRun } from "./records.js";
+
+export const SWEEP_FORMAT_VERSION = 1;
+const SWEEP_FILE = "sweep.json";
+
+/** `sweep.json`. Each cell is an ordinary run folder beside it, which holds that cell's settings. */
+const sweepSchema = z.object({
+  format_version: z.literal(SWEEP_FORMAT_VERSION, "it was written by a newer version of gaia-agentbeats"),
+  max_cost: z.number().nullable(),
+  /** `values` are names to show: never a whole path, and never a URL's password. */
+  factors: z.array(z.object({ flag: z.string(), values: z.array(z.string()) })),
+  /** `levels` has an index into each factor's values. */
+  cells: z.array(z.object({ folder: z.string().regex(/^\w[\w.-]*$/), levels: z.array(z.int().nonnegative()) })),
+});
+export type SweepRecord = z.infer<typeof sweepSchema>;
+
+export interface StoredSweep extends SweepRecord {
+  dir: string;
+  /** In the order of `cells`. */
+  runs: StoredRun[];
+}
+
+export function isSweepFolder(dir: string): boolean {
+  return existsSync(join(dir, SWEEP_FILE));
+}
+
+export function writeSweep(dir: string, record: SweepRecord): void {
+  writeWhole(join(dir, SWEEP_FILE), `${JSON.stringify(record, null, 2)}\n`);
+}
+
+export function readSweepRecord(dir: string): SweepRecord {
+  if (!isSweepFolder(dir)) throw new GaiaError(`${dir} holds no sweep: it has no ${SWEEP_FILE}.`);
+  try {
+    return sweepSchema.parse(JSON.parse(readFileSync(join(dir, SWEEP_FILE), "utf8")));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? error.issues[0]?.message : messageOf(error);
+    throw new GaiaError(`Cannot read ${join(dir, SWEEP_FILE)}: ${cause}.`);
+  }
+}
+
+export function readSweep(dir: string): StoredSweep {
+  const record = readSweepRecord(dir);
+  return { ...record, dir, runs: record.cells.map(({ folder }) => readRun(join(dir, folder))) };
+}
+
+/** Such as `model=a, system-prompt=p1.txt`. */
+export function cellName(factors: SweepRecord["factors"], levels: readonly number[]): string {
+  return factors.map(({ flag, values }, at) => `${flag}=${values[levels[at] ?? 0]}`).join(", ");
+}

@@ -1,0 +1,126 @@
+import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
+import type { OnProgress } from "../../core/contract/progress.js";
+import { Scope } from "../../core/process/waiting.js";
+import type { Environment } from "../../core/settings/environment.js";
+import type { Stop } from "../../green/evaluator/pacer.js";
+import type { Tally } from "../../green/evaluator/schedule.js";
+import { newRunFolder, refuseUsedFolder } from "../../green/store/folder.js";
+import type { AttemptRow } from "../../green/store/records.js";
+import {
+  cellName,
+  isSweepFolder,
+  readSweepRecord,
+  type StoredSweep,
+  SWEEP_FORMAT_VERSION,
+  type SweepRecord,
+  writeSweep,
+} from "../../green/store/sweep.js";
+import { launch } from "../launch.js";
+import { sharedLocalModels } from "../model.js";
+import type { LaunchOptions } from "../options.js";
+import { type Factor, gridOf } from "./grid.js";
+import { Turns } from "./turns.js";
+
+/** `out`, `resume` and `maxCost` are the whole sweep's. */
+export interface SweepOptions extends Omit<LaunchOptions, "onTally"> {
+  vary: Factor[];
+  env: Environment;
+  signal: AbortSignal;
+  onProgress: OnProgress;
+  onTally(cell: number, tally: Tally, row?: AttemptRow): void;
+}
+
+/** Launches every cell at once. None gets a folder before all have their tasks and agents, and they then take turns. */
+export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSweep; stop: Stop | undefined }> {
+  const dir = resolve(options.resume ?? options.out ?? newRunFolder("runs"));
+  const record = options.resume === undefined ? newRecord(dir, options) : resumedRecord(dir, options);
+  const turns = new Turns(record.cells.length, record.max_cost, () => {
+    writeSweep(dir, record);
+    options.onStart?.(dir);
+  });
+  const scope = new Scope(options.signal);
+  scope.signal.addEventListener("abort", () => turns.halt({ cause: "interrupted", message: "Interrupted." }));
+  const allReady = barrier(record.cells.length, scope.signal);
+  const models = sharedLocalModels();
+  const onProgress = withoutRepeats(options.onProgress);
+
+  const launches = record.cells.map(async (_, cell) => {
+    try {
+      const extras = { pacer: turns.pacerOf(cell), onAgentReady: allReady, startModel: models.start };
+      const watching = {
+        signal: scope.signal,
+        onProgress,
+        onStart: undefined,
+        onTally: options.onTally.bind(null, cell),
+      };
+      return (await launch({ ...cellOptions(options, dir, record, cell), ...extras, ...watching })).run;
+    } catch (error) {
+      scope.abort(blamed(error, cellName(record.factors, record.cells[cell]?.levels ?? [])));
+      turns.leave(cell, undefined);
+      throw scope.signal.reason;
+    }
+  });
+  await Promise.allSettled(launches);
+  scope.end();
+  await models.close();
+  return { sweep: { ...record, dir, runs: await Promise.all(launches) }, stop: turns.stop };
+}
+
+function newRecord(dir: string, { vary, maxCost }: SweepOptions): SweepRecord {
+  if (vary.length === 0) throw new UsageError("Say what to compare, as in --vary model=a,b.");
+  if (isSweepFolder(dir))
+    throw new GaiaError(`${dir} already holds a sweep. Continue it with --resume ${dir}, or choose another --out.`);
+  refuseUsedFolder(dir);
+  return { format_version: SWEEP_FORMAT_VERSION, max_cost: maxCost ?? null, ...gridOf(vary) };
+}
+
+function resumedRecord(dir: string, { vary, maxCost, out }: SweepOptions): SweepRecord {
+  if (out !== undefined) throw new UsageError("--out cannot go with --resume: a sweep goes on in its own folder.");
+  const record = readSweepRecord(dir);
+  if (vary.length > 0 && !isDeepStrictEqual(gridOf(vary).factors, record.factors))
+    throw new UsageError(`Cannot resume ${dir} with another --vary. Leave it out, or start a new sweep.`);
+  return { ...record, max_cost: maxCost ?? record.max_cost };
+}
+
+function cellOptions(options: SweepOptions, dir: string, record: SweepRecord, cell: number): LaunchOptions {
+  const { vary, label, env, out: _, onTally: __, ...shared } = options;
+  const { folder = "", levels = [] } = record.cells[cell] ?? {};
+  const name = [label, cellName(record.factors, levels)].filter(Boolean).join(": ");
+  return {
+    ...shared,
+    ...Object.assign({}, ...vary.map(({ values }, factor) => values[levels[factor] ?? 0]?.options)),
+    ...(options.resume === undefined ? { out: join(dir, folder), label: name } : { resume: join(dir, folder) }),
+    maxCost: record.max_cost ?? undefined,
+    // The first cell's site takes the port that agents elsewhere were told, and stays up until every cell has ended.
+    env: cell === 0 ? env : { ...env, GAIA_SITE_PORT: "0" },
+  };
+}
+
+/** Each call resolves once there have been `count` of them. */
+function barrier(count: number, signal: AbortSignal): () => Promise<void> {
+  const waiting: (() => void)[] = [];
+  return () =>
+    new Promise((pass, fail) => {
+      signal.throwIfAborted();
+      signal.addEventListener("abort", () => fail(signal.reason));
+      if (waiting.push(pass) === count) for (const each of waiting) each();
+    });
+}
+
+function withoutRepeats(onProgress: OnProgress): OnProgress {
+  const saidAt = new Map<string, number>();
+  return (news) => {
+    if (news.type === "notice") {
+      if (Date.now() - (saidAt.get(news.text) ?? 0) < 30_000) return;
+      saidAt.set(news.text, Date.now());
+    }
+    onProgress(news);
+  };
+}
+
+function blamed(error: unknown, cell: string): unknown {
+  if (!(error instanceof GaiaError)) return error;
+  return new (error instanceof UsageError ? UsageError : GaiaError)(`With ${cell}: ${messageOf(error)}`);
+}
