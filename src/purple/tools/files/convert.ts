@@ -8,7 +8,7 @@ import { readImage } from "./media/sight.js";
 import { readVideo, type VideoOptions } from "./media/video.js";
 import type { MediaReaders, Reading } from "./media-readers.js";
 import { parse } from "./parser/parse.js";
-import { lookAtPage, readScans } from "./pdf/scans.js";
+import { lookAtPage, readPdf } from "./pdf/scans.js";
 import { type Source, UnreadableError } from "./source.js";
 
 export interface ConvertOptions extends VideoOptions {
@@ -56,12 +56,10 @@ async function convertLocally(
   if (format === "image") return readImage(readers, source, options, context);
   if (format === "video") return readVideo(readers, source, options, context);
   if (format === "audio") return { markdown: await readAudio(readers, source, extension, time, context) };
-  if (format === "pdf" && (look || region)) return lookAtPage(readers, source, page, options, context);
-  const start = await readers.pool("parse", [source, enough], context.signal);
-  if (start.partial && !start.scans?.pages.length) return start;
-  // How a scanned page is read depends on how many there are, so all must be known.
-  const whole = start.partial ? await readers.pool("parse", [source, Infinity], context.signal) : start;
-  return readScans(readers, source, whole, context);
+  if (format !== "pdf") return readers.pool("parse", [source, enough], context.signal);
+  return look || region
+    ? lookAtPage(readers, source, page, options, context)
+    : readPdf(readers, source, enough, context);
 }
 
 async function readTiff(

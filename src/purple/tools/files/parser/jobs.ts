@@ -13,6 +13,8 @@ export const jobs = {
     (await import("../media/image.js")).fitImage(source, side, zoom, region),
   tiffPage: async (source: Source, page: number): Promise<TiffPage> =>
     (await import("../formats/tiff.js")).tiffPage(source, page),
+  pdf: async (source: Source, enough: number, seconds: number): Promise<Parsed> =>
+    (await import("../pdf/pdf.js")).pdfToMarkdown(source, enough, seconds),
   pdfPage: async (source: Source, page: number, side: number, area?: PageArea): Promise<Picture> =>
     (await import("../pdf/render.js")).renderPdfPage(source, page, side, area),
 };

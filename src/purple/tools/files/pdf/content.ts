@@ -196,13 +196,20 @@ function emOf({ isType3Font, bbox = [], fontMatrix = IDENTITY }: Font): number {
   return height > 2 || (height > 0 && height < 0.4) ? height : 1;
 }
 
-const unpainted = new Set([OPS.setGState, OPS.beginMarkedContent, OPS.beginMarkedContentProps, OPS.endMarkedContent]);
+const unpainted = new Set([
+  OPS.save,
+  OPS.setFillRGBColor,
+  OPS.setGState,
+  OPS.beginMarkedContent,
+  OPS.beginMarkedContentProps,
+  OPS.endMarkedContent,
+]);
 
 /** Images are left out of the list, since decoding them is slow. What remains is a transform that nothing uses. */
 function isRemovedImage(codes: number[], transformAt: number): boolean {
   let next = transformAt + 1;
-  while (unpainted.has(codes[next] ?? OPS.restore) || codes[next] === OPS.setFillRGBColor) next++;
-  return [OPS.restore, OPS.paintFormXObjectEnd, undefined].includes(codes[next]);
+  while (unpainted.has(codes[next] ?? OPS.restore)) next++;
+  return [OPS.restore, OPS.transform, OPS.paintFormXObjectEnd, undefined].includes(codes[next]);
 }
 
 /** An image fills the unit square. */

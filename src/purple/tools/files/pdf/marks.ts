@@ -1,4 +1,17 @@
+import { splitWhere } from "./geometry.js";
+
+const MAX_RANGES = 10;
+
 /** Stands after the text of a page that also shows something else. */
 export function pictureMark(page: number): string {
   return `[This page has a picture or drawing. To see it, use read_file with page=${page} and look="your question".]`;
+}
+
+/** Such as "pages 1, 4 to 9". */
+export function pageList(pages: number[]): string {
+  const ranges = splitWhere(pages, (page, last) => page !== last + 1).map((range) =>
+    range.length > 1 ? `${range[0]} to ${range.at(-1)}` : range[0],
+  );
+  const more = ranges.length > MAX_RANGES ? " and more" : "";
+  return `${pages.length > 1 ? "pages" : "page"} ${ranges.slice(0, MAX_RANGES).join(", ")}${more}`;
 }

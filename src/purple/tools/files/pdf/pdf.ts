@@ -4,6 +4,7 @@ import { getDocument, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dis
 import { encrypted, type Parsed, type Source, scanMark } from "../source.js";
 import { readContent } from "./content.js";
 import { layOut } from "./layout.js";
+import { pageList } from "./marks.js";
 import { annotationNotes, attachmentNote, isScan, pictureNote } from "./notes.js";
 
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
@@ -32,20 +33,12 @@ export async function withPdf<T>(
 }
 
 /** It stops after the page that brings the text past `enough` characters, or the time past `seconds`. */
-export function pdfToMarkdown(
-  source: Source,
-  enough: number,
-  seconds = Infinity,
-): Promise<Parsed & { unread?: string }> {
+export function pdfToMarkdown(source: Source, enough: number, seconds = Infinity): Promise<Parsed> {
   const deadline = performance.now() + seconds * 1000;
   return withPdf(source, (pdf) => readPages(pdf, enough, deadline), { withImages: false });
 }
 
-async function readPages(
-  pdf: PDFDocumentProxy,
-  enough: number,
-  deadline: number,
-): Promise<Parsed & { unread?: string }> {
+async function readPages(pdf: PDFDocumentProxy, enough: number, deadline: number): Promise<Parsed> {
   const labels = await pdf.getPageLabels().catch(() => null);
   const scans = { pages: [] as number[], of: pdf.numPages };
   const damaged: number[] = [];
@@ -66,7 +59,7 @@ async function readPages(
     markdown += `## PDF page ${number} of ${pdf.numPages}${printed}\n\n${text}\n\n`;
   }
   const partial = read < pdf.numPages && markdown.length > enough;
-  const unread = damaged.length > 0 ? [`the damaged PDF pages ${damaged.slice(0, 20).join(", ")}`] : [];
+  const unread = damaged.length > 0 ? [`the damaged PDF ${pageList(damaged)}`] : [];
   if (read < pdf.numPages && !partial) {
     const rest = `PDF pages ${read + 1} to ${pdf.numPages}`;
     unread.push(`${rest}, for which there was no time. Read those in Python with pypdf`);

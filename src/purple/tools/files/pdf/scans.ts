@@ -16,31 +16,54 @@ import {
 } from "../media/sight.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
 import { type Parsed, type Source, scanMark } from "../source.js";
+import { pageList } from "./marks.js";
 
 /** A model with vision gets a scan this short as images. In a PDF that is mostly text, only so many pictures are read. */
-const fewPages = 4;
-const copyText = "Copy all the text of this page exactly, with tables in markdown. Describe any picture in a sentence.";
+const FEW_PAGES = 4;
+/** The rest is for starting the process and finishing the page at hand, before the parse would be killed. */
+const SHARE_OF_TIME_LIMIT = 0.75;
+const COPY_PROMPT =
+  "Copy all the text of this page exactly, with tables in markdown. Describe any picture in a sentence.";
 
-function pageSight(senses: MediaReaders, source: Source, page: number, question: string, signal: AbortSignal): Sight {
-  return { question, draw: async (side) => [(await senses.pool("pdfPage", [source, page, side], signal)).image] };
+function pageSight(readers: MediaReaders, source: Source, page: number, question: string, signal: AbortSignal): Sight {
+  return { question, draw: async (side) => [(await readers.pool("pdfPage", [source, page, side], signal)).image] };
 }
 
 export async function lookAtPage(
-  senses: MediaReaders,
+  readers: MediaReaders,
   source: Source,
   page: number,
   { look, region }: Focus,
   context: ToolContext,
 ): Promise<Reading> {
-  const area = { pageSide: senses.settings.imageSide, region };
-  const draw: DrawPicture = (side) => senses.pool("pdfPage", [source, page, side, area], context.signal);
-  const shown = await showPicture(senses, draw, describing("a page of a document", look, context), region, context);
+  const area = { pageSide: readers.settings.imageSide, region };
+  const draw: DrawPicture = (side) => readers.pool("pdfPage", [source, page, side, area], context.signal);
+  const shown = await showPicture(readers, draw, describing("a page of a document", look, context), region, context);
   return { ...shown, markdown: `PDF page ${page} of ${source.name}, as an image of ${shown.markdown}` };
 }
 
-/** Fills in the pages of a PDF that are only pictures. */
-export async function readScans(
-  senses: MediaReaders,
+/** A PDF's text, with its scanned pages filled in where something can read them. */
+export async function readPdf(
+  readers: MediaReaders,
+  source: Source,
+  enough: number,
+  context: ToolContext,
+): Promise<Reading> {
+  const seconds = readers.settings.parsing.seconds * SHARE_OF_TIME_LIMIT;
+  const start = await readers.pool("pdf", [source, enough, seconds], context.signal);
+  if (!start.scans?.pages.length) return start;
+  // How a scanned page is read depends on how many there are, so all must be known.
+  const whole = start.partial ? await readers.pool("pdf", [source, Infinity, seconds], context.signal) : start;
+  const reading = await readScans(readers, source, whole, context);
+  // Only Chunkr's text has none of our headings, and it has read every page.
+  if (!reading.markdown.includes(`## PDF page 1 of ${whole.scans?.of}`)) return reading;
+  const left = whole.scans?.pages.filter((page) => reading.images || reading.markdown.includes(scanMark(page))) ?? [];
+  const scans = left.length > 0 && `the scanned PDF ${pageList(left)} (see one with page and look)`;
+  return { ...reading, unread: [scans, whole.unread].filter(Boolean).join(", and ") || undefined };
+}
+
+async function readScans(
+  readers: MediaReaders,
   source: Source,
   { markdown, scans }: Parsed,
   context: ToolContext,
@@ -48,13 +71,13 @@ export async function readScans(
   if (!scans?.pages.length) return { markdown };
   const { pages, of } = scans;
   const isScan = pages.length * 2 > of;
-  const sightOf = (page: number): Sight => pageSight(senses, source, page, copyText, context.signal);
+  const sightOf = (page: number): Sight => pageSight(readers, source, page, COPY_PROMPT, context.signal);
   const filled = (texts: string[]): string =>
     texts.reduce((text, words, at) => text.replace(scanMark(pages[at] ?? 0), () => words), markdown);
 
-  if (senses.sees && (!isScan || pages.length <= fewPages)) {
+  if (readers.sees && (!isScan || pages.length <= FEW_PAGES)) {
     if (markdown.length > context.maxChars / 2) return { markdown };
-    const shown = await Promise.all(pages.slice(0, fewPages).map((page) => show(senses, sightOf(page), context)));
+    const shown = await Promise.all(pages.slice(0, FEW_PAGES).map((page) => show(readers, sightOf(page), context)));
     return {
       markdown: filled(shown.map((_, at) => `[A scan: see image ${at + 1}.]`)),
       images: shown.flatMap(({ images = [] }) => images),
@@ -65,20 +88,20 @@ export async function readScans(
     return `[${messageOf(error)}]`;
   };
   let note = "";
-  if (isScan && senses.settings.chunkr && (!senses.vision || pages.length > limits.scannedPages)) {
+  if (isScan && readers.settings.chunkr && (!readers.vision || pages.length > limits.scannedPages)) {
     try {
-      return { markdown: await askChunkr(senses, source, context) };
+      return { markdown: await askChunkr(readers, source, context) };
     } catch (error) {
       note = `${explain(error)}\n\n`;
     }
   }
-  if (!canPutInWords(senses))
+  if (!canPutInWords(readers))
     return {
-      markdown: senses.sees ? note + markdown : `${note}[${blind}, so scanned pages cannot be read.]\n\n${markdown}`,
+      markdown: readers.sees ? note + markdown : `${note}[${blind}, so scanned pages cannot be read.]\n\n${markdown}`,
     };
   const read = (page: number): Promise<string> =>
-    putInWords(senses, sightOf(page), context).catch((error: unknown) => `${explain(error)}\n${scanMark(page)}`);
+    putInWords(readers, sightOf(page), context).catch((error: unknown) => `${explain(error)}\n${scanMark(page)}`);
   return {
-    markdown: note + filled(await pLimit(3).map(pages.slice(0, isScan ? limits.scannedPages : fewPages), read)),
+    markdown: note + filled(await pLimit(3).map(pages.slice(0, isScan ? limits.scannedPages : FEW_PAGES), read)),
   };
 }

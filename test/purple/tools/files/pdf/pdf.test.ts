@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { pdfToMarkdown } from "../../../../../src/purple/tools/files/pdf/pdf.js";
+import { lacks, task, withPrograms } from "../support.js";
 import { pdfOf, read, readFixture, readPage, rule, stream, text } from "./support.js";
 
 const sentence = text(50, 700, "Landings rose in the spring, as the harbour master had predicted.");
@@ -40,6 +42,18 @@ it("returns the pages that there was time for, and says which are missing", asyn
   expect(parsed).toMatchObject({ partial: false, unread: expect.stringContaining("PDF pages 2 to 3") });
 });
 
+it("says which scanned pages a search could not reach", async () => {
+  const scans = ["q 600 0 0 800 0 0 cm /I Do Q", "600 0 0 800 0 0 cm q /I Do Q"];
+  const { text: textOf } = await task({ "a.pdf": pdfOf([sentence, ...scans]) });
+  expect(await textOf("a.pdf", { find: "herring" })).toMatch(/Not searched: the scanned PDF pages 2 to 3 .*look/);
+});
+
+it.skipIf(lacks("tesseract"))("reads a picture beside text by OCR, for a model without vision", async () => {
+  const figure = readFileSync(new URL("../../../../fixtures/pdf/figure.pdf", import.meta.url));
+  const { text: textOf } = await task({ "a.pdf": figure }, { env: withPrograms });
+  expect(await textOf("a.pdf", { look: "How many?" })).toMatch(/Peak: 4,?310/);
+});
+
 it("reads the pages around a damaged one", async () => {
   const bytes = Buffer.from(
     pdfOf([sentence, sentence, sentence])
@@ -50,5 +64,5 @@ it("reads the pages around a damaged one", async () => {
   );
   const parsed = await pdfToMarkdown({ name: "a.pdf", bytes }, Infinity);
   expect(parsed.markdown).toMatch(/page 2 of 3\n\nLandings.*page 3 of 3\n\n\[This page is damaged/s);
-  expect(parsed.unread).toBe("the damaged PDF pages 3");
+  expect(parsed.unread).toBe("the damaged PDF page 3");
 });
