@@ -27,7 +27,7 @@ const documents: Row = async () => {
 };
 
 const scripted = { throughput, startup, overhead, scale, hard };
-const rows: Record<string, Row> = { ...scripted, idle, memory, documents, cache, smolagents };
+const rows: Record<string, Row> = { ...scripted, ratelimit, outage, idle, memory, documents, cache, smolagents };
 
 async function main(names: string[], flags: Omit<Options, "folder">): Promise<void> {
   if (process.platform !== "linux") throw new Error("Memory and CPU time are read from /proc, so this needs Linux.");

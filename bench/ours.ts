@@ -10,9 +10,12 @@ export function gaia(cwd: string, ...args: (string | number)[]): Command {
 }
 
 /** A plain `gaia launch`, with its default tools, its traces and its report. */
-export async function launchScripted({ dataset, baseUrl, concurrency, tasks }: Setting): Promise<Measured> {
+export async function launchScripted(
+  { dataset, baseUrl, concurrency, tasks }: Setting,
+  ...more: (string | number)[]
+): Promise<Measured> {
   const flags = ["--dataset", dataset, "--base-url", baseUrl, "--model", "scripted", "--concurrency", concurrency];
-  const measured = await measure(gaia(dataset, "launch", ...flags, "--json"));
+  const measured = await measure(gaia(dataset, "launch", ...flags, ...more, "--json"));
   expectAllRight("gaia", JSON.parse(measured.stdout).score, tasks);
   return measured;
 }

@@ -4,6 +4,9 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../dist/core/net/listen.js";
 
+/** Gives the HTTP error that a request gets, if it gets one. */
+export type Gate = () => { status: number; headers?: Record<string, string> } | undefined;
+
 /** Invented tasks, and the scripted model that solves them. */
 export interface Workload {
   tasks: number;
@@ -11,6 +14,7 @@ export interface Workload {
   calls: number;
   concurrency: number;
   secondsPerCall: number;
+  gate?: Gate;
 }
 
 export interface Setting extends Workload {
@@ -20,6 +24,7 @@ export interface Setting extends Workload {
 }
 
 interface Request {
+  tools?: unknown[];
   messages: { role: string; content: unknown }[];
 }
 
@@ -28,9 +33,13 @@ export async function onScript<T>(folder: string, load: Workload, side: (setting
   let served = 0;
   const server = await listen(async (request, response) => {
     if (request.method !== "POST") return void response.writeHead(404).end();
-    const reply = completion(nextMessage((await json(request)) as Request, load.calls));
+    const body = (await json(request)) as Request;
+    const refusal = load.gate?.();
+    if (refusal) return void response.writeHead(refusal.status, refusal.headers).end();
+    const reply = completion(nextMessage(body, load.calls));
     if (load.secondsPerCall > 0) await sleep(load.secondsPerCall * 1000);
-    served++;
+    // Our executor's check of an endpoint that has failed offers no tools.
+    if (body.tools || !load.gate) served++;
     response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
   });
   try {

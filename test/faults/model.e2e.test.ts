@@ -1,9 +1,11 @@
 import { once } from "node:events";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { sleep } from "../../src/core/process/waiting.js";
 import { until } from "../support/cli.js";
-import { indexIn } from "../support/dataset.js";
-import { httpError, questionIn, scriptedModel, silence } from "../support/model.js";
-import { arena, notLinux, pausingModel, seeded, soundReply } from "./support.js";
+import { httpError, scriptedModel, silence } from "../support/model.js";
+import { lasting, launchAt, troubledAgent } from "./in-process.js";
+import { arena, notLinux, pausingModel, seeded, soundReply, taskIn } from "./support.js";
 
 const json = { "content-type": "application/json" };
 const faults = [
@@ -28,7 +30,7 @@ describe.skipIf(notLinux)("a faulty model", () => {
       return turn[index] ? [soundReply, ...trouble] : trouble;
     });
     const model = await scriptedModel((body, response) =>
-      (scripts[indexIn(questionIn(body))].shift() ?? soundReply)(body, response),
+      (scripts[taskIn(body)]?.shift() ?? soundReply)(body, response),
     );
     const run = arena(count, model.env);
     const { status, stdout } = await run.launch("--concurrency", count).ended;
@@ -37,30 +39,106 @@ describe.skipIf(notLinux)("a faulty model", () => {
     await run.expectNothingLeft();
   });
 
-  it("gives each task one row that says why, when its faults or its silence last", async () => {
-    const lasting = [...faults, silence, stall];
-    const model = await scriptedModel((body, response) => lasting[indexIn(questionIn(body))](body, response));
-    const run = arena(lasting.length, model.env);
-    const { stdout } = await run.launch("--concurrency", lasting.length, "--timeout", 2).ended;
-    expect(JSON.parse(stdout)).toMatchObject({ complete: true, score: 0, errors: lasting.length });
+  it("gives each task one row that says why, when its faults or its silence last while the endpoint works", async () => {
+    const ways = [...faults, silence, stall];
+    const model = await scriptedModel((body, response) => (ways[taskIn(body)] ?? soundReply)(body, response));
+    const run = arena(ways.length, model.env);
+    const { stdout } = await run.launch("--concurrency", ways.length, "--timeout", 2).ended;
+    expect(JSON.parse(stdout)).toMatchObject({ complete: true, score: 0, errors: ways.length });
     expect(run.rows().filter(({ error }) => !/limit|time|endpoint/.test(error))).toEqual([]);
     run.expectOneRowEach();
     await run.expectNothingLeft();
   });
 
-  it("stops the run when it goes away, and the run goes on when it is back", async () => {
+  it("stops the run with status 3 when it stays away, and the run goes on when it is back", async () => {
     const model = await pausingModel(seeded(1, 1, 6)[0]);
     const run = arena(12, model.env);
-    const running = run.launch("--concurrency", 2);
+    const running = run.launch("--concurrency", 2, "--max-outage", 2);
     await until(() => model.held.size === 2);
     await model.close();
-    const { status, stderr } = await running.ended;
-    expect([status, run.rows().length]).toEqual([3, model.holdFrom + 2]);
-    expect(stderr).toMatch(/cannot be reached.*Is the server running\?\n.*--resume .* --retry-errors/);
+    const { status, stdout, stderr } = await running.ended;
+    expect([status, run.rows().length, JSON.parse(stdout).accuracy]).toEqual([3, model.holdFrom, null]);
+    expect(stderr).toMatch(/outlasted --max-outage.*cannot be reached.*Is the server running\?\n.*--resume /);
     await run.expectNothingLeft();
 
     model.holdFrom = Infinity;
     await once(model.server.listen(model.port, "127.0.0.1"), "listening");
-    await run.expectResumeToFinish(run.dir, "--retry-errors");
+    await run.expectResumeToFinish();
   });
+
+  it("fails soon when it has never given a reply", async () => {
+    const run = arena(12, (await scriptedModel(faults[2])).env);
+    const { status, stderr } = await run.launch().ended;
+    expect([status, stderr, run.rows()]).toEqual([1, expect.stringContaining("has not given one reply"), []]);
+  });
+
+  it("is waited for when it takes every request and answers none", async () => {
+    const isDown = lasting(10);
+    const agent = await troubledAgent(({ count }) => (isDown(count > 5) ? silence : undefined));
+    expect((await launchAt(agent, 8, { timeout: 8 })).result.accuracy).toBe(100);
+  });
+});
+
+describe.skipIf(notLinux)("a suspended machine", () => {
+  it.each(["all its processes", "the launcher alone"])(
+    "costs no task when %s stop for longer than --timeout",
+    async (whom) => {
+      const model = await pausingModel(2);
+      const run = arena(6, model.env);
+      const running = run.launch("--concurrency", 2, "--timeout", 4);
+      await until(() => model.held.size === 2);
+      const pids = whom === "the launcher alone" ? [running.child.pid] : run.processes().map(({ pid }) => pid);
+      for (const pid of pids) process.kill(pid, "SIGSTOP");
+      await sleep(5500);
+      model.holdFrom = Infinity;
+      for (const pid of pids) process.kill(pid, "SIGCONT");
+      expect(JSON.parse((await running.ended).stdout)).toMatchObject({ accuracy: 100, trouble_repeats: 2 });
+      run.expectOneRowEach();
+    },
+  );
+});
+
+describe("any mix of passing faults", () => {
+  const cut = (finish_reason) => () => ({
+    choices: [{ message: { role: "assistant", content: "<answer>gol" }, finish_reason }],
+  });
+  const throttle = httpError(429, { error: { message: "Over your quota.", code: "insufficient_quota" } });
+  const lastingFaults = [
+    ...faults,
+    httpError(503, "Overloaded."),
+    httpError(402, { error: "No credit." }),
+    httpError(403, { error: "Zugang gesperrt." }),
+  ];
+  const singleFaults = [...faults, silence, stall, throttle, cut("length"), cut("error")];
+  const mixes = fc.record({
+    concurrency: fc.constantFrom(1, 4, 16),
+    maxOutage: fc.constantFrom(2, 600),
+    /** By the number of the request. */
+    singles: fc.dictionary(fc.integer({ min: 2, max: 50 }).map(String), fc.nat(singleFaults.length - 1), {
+      minKeys: 2,
+      maxKeys: 8,
+    }),
+    spell: fc.record({
+      from: fc.integer({ min: 2, max: 30 }),
+      seconds: fc.integer({ min: 1, max: 7 }),
+      fault: fc.nat(lastingFaults.length - 1),
+    }),
+  });
+  const seed = Number(process.env.FAULT_SEED ?? 1);
+
+  it.each(fc.sample(mixes, { seed, numRuns: Number(process.env.FAULT_RUNS ?? 6), unbiased: true }))(
+    "ends at 100%, after at most a resume: %j",
+    async ({ singles, spell, ...options }) => {
+      const isDown = lasting(spell.seconds);
+      let isOver = false;
+      const agent = await troubledAgent(({ count }) => {
+        if (isOver) return undefined;
+        return isDown(count >= spell.from) ? lastingFaults[spell.fault] : singleFaults[singles[count]];
+      });
+      const first = await launchAt(agent, 20, { ...options, timeout: 8 });
+      expect(first.result.accuracy).toBe(first.stop ? null : 100);
+      isOver = true;
+      expect((await first.resume()).result).toMatchObject({ accuracy: 100, errors: 0 });
+    },
+  );
 });

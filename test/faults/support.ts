@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { expect } from "vitest";
 import { rowsIn } from "../support/agents.js";
 import { gaia, startGaia, until } from "../support/cli.js";
-import { dataset, indexIn, taskId } from "../support/dataset.js";
+import { dataset, taskId } from "../support/dataset.js";
 import { tempFolder } from "../support/files.js";
-import { calls, questionIn, scriptedModel } from "../support/model.js";
+import { calls, scriptedModel } from "../support/model.js";
 
 /** Processes are found through /proc. */
 export const notLinux = process.platform !== "linux";
@@ -20,17 +20,23 @@ export function seeded(count, min, max) {
   });
 }
 
+/** The number of a request's task. Undefined for a check of the endpoint. */
+export function taskIn({ messages }) {
+  const number = /Question (\d+)\?/.exec(JSON.stringify(messages.find(({ role }) => role === "user")))?.[1];
+  return number && Number(number);
+}
+
 /** The sound reply to a request: a call of the calculator, and then the answer that it gave. */
 export function soundReply(body) {
-  const last = body.messages.at(-1);
-  if (last.role === "tool") return `<answer>gold-${last.content}</answer>`;
-  return calls(["python_calculator", { expression: `${indexIn(questionIn(body))} * 1` }]);
+  const result = body.messages.findLast(({ role }) => role === "tool");
+  if (result) return `<answer>gold-${Number.parseInt(result.content, 10)}</answer>`;
+  return taskIn(body) === undefined ? "OK" : calls(["python_calculator", { expression: `${taskIn(body)} * 1` }]);
 }
 
 /** A sound model that is silent to the tasks from `holdFrom` on, so that a fault strikes at a known point. */
 export async function pausingModel(holdFrom) {
   const model = await scriptedModel((body, response) => {
-    if (indexIn(questionIn(body)) < model.holdFrom) return soundReply(body);
+    if ((taskIn(body) ?? -1) < model.holdFrom) return soundReply(body);
     model.held.add(response);
     response.on("close", () => model.held.delete(response));
     return undefined;

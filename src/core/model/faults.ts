@@ -72,6 +72,8 @@ export type FaultKind =
   | "key"
   | "credit"
   | "model"
+  /** A rate limit of the account. */
+  | "limited"
   | "busy"
   | "unreachable"
   | "passing"
@@ -85,20 +87,37 @@ const OVERFLOW = [
   /(input|prompt) (token count|tokens|length).{0,60}(exceed|must be|too)|too many (input )?tokens|model token limit/,
 ];
 
+const CONTENT_REFUSAL = /safety|moderation|flagged|content[ _](polic|filter|management)|usage (polic|rule|guideline)/i;
+const THROTTLE = /in.flight|token-limit|rate.limit|per.(minute|second)|\b[TR]PM\b|throttl/i;
+const NO_CREDIT =
+  /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_(hard_limit|not_active)|(key|spend\w*|monthly|usage) limit|budget.{0,20}exceeded/i;
+
+/** It says nothing of the request, and passes by itself. */
+export function isTrouble(kind: FaultKind): boolean {
+  return kind === "limited" || kind === "busy" || kind === "unreachable" || kind === "passing";
+}
+
 export function kindOf({ message, status, detail }: EndpointFault): FaultKind {
   const said = `${detail.code} ${message}`;
   if (status === undefined) return /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH/.test(said) ? "unreachable" : "passing";
   if (/context size has been exceeded/i.test(said)) return "crowded";
-  // A rate limit can speak of too many tokens as well.
-  if (status === 413 || (status !== 429 && OVERFLOW.some((wording) => wording.test(said.toLowerCase()))))
+  // A rate limit can speak of too many tokens as well. Only a request that alone is over the limit must shrink.
+  if (
+    status === 413 ||
+    (status === 429 && /request too large/i.test(said)) ||
+    (status !== 429 && OVERFLOW.some((wording) => wording.test(said.toLowerCase())))
+  )
     return "overflow";
   if (/tool_use_failed|output_parse_failed|json_validate_failed|malformed_function_call/i.test(said))
     return "generation";
   if (/(failed to|error) pars\w+ (the )?(tool|function) call|tool call validation failed/i.test(said))
     return "generation";
-  if (status === 402 || /insufficient_quota|credit balance is too low/.test(said)) return "credit";
-  if (status === 401 || (status < 500 && /api[ _]key/i.test(said) && status !== 429)) return "key";
+  if (status < 500 && status !== 401 && status !== 429 && CONTENT_REFUSAL.test(said)) return "refused";
+  if ([402, 403, 429].includes(status) && (detail.retryAfter !== undefined || THROTTLE.test(said))) return "limited";
+  if (status === 402 || (status < 500 && NO_CREDIT.test(said))) return "credit";
+  if (status === 429) return "limited";
+  if (status === 401 || (status < 500 && /api[ _]key(?! id)/i.test(said))) return "key";
   if (status === 404 || /model_not_found|not a valid model|enable-auto-tool-choice/i.test(said)) return "model";
-  if (status === 429 || status === 503 || status === 529) return "busy";
+  if (status === 503 || status === 529) return "busy";
   return status >= 500 || status === 408 || status === 409 ? "passing" : "refused";
 }

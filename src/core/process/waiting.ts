@@ -26,6 +26,8 @@ export function backoff(failures: number, first: number, most: number): number {
 export interface TaskTerms {
   /** Time limits below the signal run on this clock. */
   clock: TaskClock;
+  /** The task's limit on that clock, in seconds. */
+  timeout?: number | undefined;
   /** Set where the evaluator waits out outages and repeats spoiled attempts. */
   evaluator?: { maxWait: number; endAttempt(reason: Error): void };
 }

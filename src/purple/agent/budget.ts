@@ -1,6 +1,6 @@
 import { DeadlineError, FatalError } from "../../core/contract/errors.js";
 import type { EndedBy } from "../../core/contract/solver.js";
-import { Scope } from "../../core/process/waiting.js";
+import { Scope, secondsOn } from "../../core/process/waiting.js";
 
 export interface Allowance {
   seconds: number;
@@ -38,7 +38,7 @@ export class Budget {
     this.#scopes = [whole, work];
     this.signal = whole.signal;
     this.workSignal = work.signal;
-    this.#deadline = performance.now() + seconds * 1000;
+    this.#deadline = secondsOn(signal) + seconds;
   }
 
   /** The limit that leaves room only for the last call, if one does. */
@@ -62,7 +62,7 @@ export class Budget {
   }
 
   secondsLeft(): number {
-    return (this.#deadline - performance.now()) / 1000;
+    return this.#deadline - secondsOn(this.signal);
   }
 
   /** Counts a model call as it starts, and gives its number from 1. */

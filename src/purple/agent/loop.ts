@@ -15,8 +15,9 @@ export async function runLoop(agent: Agent, assignment: Assignment): Promise<End
 
     if (reply.calls.length > 0) await session.runCalls(reply);
     else if (reply.isNotes) await session.keepNotes(reply);
+    else if (reply.cut) session.askAfterCut(reply);
     else if (!reply.text) session.nudge();
-    else if (hasMarkedAnswer(reply.text) || (isBareAnswer(reply.text) && !reply.cut) || session.wasAskedForAnswer) {
+    else if (hasMarkedAnswer(reply.text) || isBareAnswer(reply.text) || session.wasAskedForAnswer) {
       return { reply: reply.text, endedBy: "answer" };
     } else session.askForAnswer(reply);
   }

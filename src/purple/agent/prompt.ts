@@ -65,6 +65,9 @@ export function lastCallPrompt(limit: EndedBy): string {
   return `${LIMIT_REASONS[limit]}Call no more tools. Give your best final answer now, inside <answer></answer>.`;
 }
 
+export const CUT_REPLY_PROMPT =
+  "Your reply was cut off before its end. Be much briefer: call a tool, or give only the whole answer as <answer>…</answer>.";
+
 export const NUDGE_PROMPT = "Call a tool, or give your final answer inside <answer></answer>.";
 
 export const REPEATED_CALL_PROMPT = "You made this call before, with the same result. Try another way, or answer.";

@@ -11,6 +11,7 @@ import type { EndedBy, Question } from "../../core/contract/solver.js";
 import type { ToolContext } from "../../core/contract/tool.js";
 import type { Emit } from "../../core/contract/trace.js";
 import { findTextCalls } from "../../core/model/repair/text-calls.js";
+import { secondsOn } from "../../core/process/waiting.js";
 import { maxCharsFor } from "../tools/cut.js";
 import type { OpenWorkspace } from "../tools/workspace.js";
 import type { Budget } from "./budget.js";
@@ -130,6 +131,13 @@ export class Session {
     this.history.remark(prompts.NUDGE_PROMPT);
   }
 
+  /** After a reply that was cut off, whose last words may be half an answer. */
+  askAfterCut(reply: ModelReply): void {
+    this.#repetition.see([], []);
+    if (reply.text) this.history.addReply(reply, this.#step);
+    this.history.remark(prompts.CUT_REPLY_PROMPT);
+  }
+
   /** After prose, which may be an answer in a sentence or only say what the model means to do next. */
   askForAnswer(reply: ModelReply): void {
     this.#prose = reply.text;
@@ -160,8 +168,9 @@ export class Session {
     throw failure ?? budget.signal.reason;
   }
 
-  /** A call is no answer, in whatever form it comes. */
-  #answerIn({ text, calls }: ModelReply): string {
+  /** A call is no answer, in whatever form it comes. Of a reply that was cut off, only a closed tag is. */
+  #answerIn({ text, calls, cut }: ModelReply): string {
+    if (cut) return /<answer>(?:(?!<answer>).)*<\/answer>(?!.*<answer>)/is.exec(text)?.[0] ?? "";
     const names = this.specs.map(({ name }) => name);
     const written = findTextCalls(text, names);
     const prose = written?.prose ?? text;
@@ -171,7 +180,7 @@ export class Session {
   async #call(kind: "step" | "notes" | "answer" | "toolless", signal: AbortSignal): Promise<ModelReply> {
     const { budget, emit } = this.assignment;
     const { model } = this.agent;
-    const started = performance.now();
+    const started = secondsOn(signal);
     const tools = kind === "toolless" ? [] : this.specs;
     const reply = await model.reply({
       messages: this.history.messages,
@@ -180,13 +189,14 @@ export class Session {
       signal,
       emit,
     });
-    const seconds = (performance.now() - started) / 1000;
+    const seconds = secondsOn(signal) - started;
     budget.spend(seconds, reply.tokens.cost);
     const { text, thinking, calls, tokens } = reply;
     const purpose = kind === "notes" && calls.length === 0 ? "summary" : undefined;
     // Notes cost no step, unless the model went on working instead.
     if (kind === "notes" && !purpose) this.#step = budget.takeStep();
     emit({ type: "model", step: this.#step, seconds, text, thinking: thinking || undefined, calls, tokens, purpose });
+    if (reply.cut === "length") this.#note("token_limit", "The reply was cut off at the token limit.");
     return reply;
   }
 
@@ -203,7 +213,7 @@ export class Session {
     this.history.remark(prompts.littleLeftPrompt(budget.remaining()));
   }
 
-  #note(kind: "compaction" | "retry" | "last_call", text: string): void {
+  #note(kind: "compaction" | "retry" | "last_call" | "token_limit", text: string): void {
     this.assignment.emit({ type: "note", kind, text });
   }
 }

@@ -3,7 +3,7 @@ import { extractAnswer } from "../../core/answers/extract.js";
 import { type Group, tally } from "../../core/answers/tally.js";
 import { DeadlineError, FatalError, messageOf } from "../../core/contract/errors.js";
 import type { EndedBy } from "../../core/contract/solver.js";
-import { Scope } from "../../core/process/waiting.js";
+import { Scope, secondsOn } from "../../core/process/waiting.js";
 import type { Agent, Ending } from "../agent/session.js";
 import { type BallotWithEvidence, judge } from "./judge.js";
 import { describeTally, openMemberLog } from "./member.js";
@@ -25,7 +25,7 @@ class VoteRun {
   /** By voter, so that the result does not depend on who ends first. Null is no vote; undefined is yet to come. */
   readonly #votes: (Vote | null | undefined)[];
   readonly #failures: unknown[] = [];
-  readonly #started = performance.now();
+  readonly #started: number;
   /** Aborts when no further vote can matter. */
   readonly #voting: Scope;
   #quickest: number | undefined;
@@ -37,6 +37,7 @@ class VoteRun {
   ) {
     this.#votes = voters.map(() => undefined);
     this.#voting = new Scope(job.signal);
+    this.#started = secondsOn(job.signal);
   }
 
   async run(): Promise<Ending> {
@@ -120,7 +121,7 @@ class VoteRun {
   }
 
   #secondsLeft(): number {
-    return this.job.allowance.seconds - (performance.now() - this.#started) / 1000;
+    return this.job.allowance.seconds - (secondsOn(this.job.signal) - this.#started);
   }
 
   #note(text: string, member?: string): void {
