@@ -12,13 +12,13 @@ export async function checkDocuments(
   settings: PurpleSettings,
   model: { vision: boolean } = { vision: false },
 ): Promise<Check[]> {
-  let senses: MediaReaders;
+  let readers: MediaReaders;
   try {
-    senses = openSenses(settings, model.vision);
+    readers = openSenses(settings, model.vision);
   } catch (error) {
     return [{ name: "documents", state: "fail", detail: messageOf(error), remedy: "Correct that setting." }];
   }
-  return Promise.all([checkParsing(senses), checkSight(senses), checkHearing(senses), checkVideo(senses)]);
+  return Promise.all([checkParsing(readers), checkSight(readers), checkHearing(readers), checkVideo(readers)]);
 }
 
 const patience = (): AbortSignal => AbortSignal.timeout(60_000);
@@ -52,26 +52,26 @@ function described({ model, baseUrl }: SideModel): string {
 
 /** Why a program cannot be used; undefined when it can. */
 async function trouble(
-  senses: MediaReaders,
+  readers: MediaReaders,
   name: string,
   args: string[],
   expected: RegExp,
 ): Promise<string | undefined> {
-  const path = which(senses.host, name);
+  const path = which(readers.host, name);
   if (!path) return `${name} is not installed`;
   try {
-    const { output, log } = await runProgram(senses, path, args, patience());
+    const { output, log } = await runProgram(readers, path, args, patience());
     return expected.test(`${output}${log}`) ? undefined : `${name} does not work: ${lastLine(`${output}${log}`)}`;
   } catch (error) {
     return messageOf(error);
   }
 }
 
-async function checkSight(senses: MediaReaders): Promise<Check> {
+async function checkSight(readers: MediaReaders): Promise<Check> {
   const name = "images";
-  if (senses.sees) return { name, state: "ok", detail: "the model sees them itself" };
-  if (senses.settings.vision) return { name, state: "ok", detail: described(senses.settings.vision) };
-  const noOcr = await trouble(senses, "tesseract", ["--list-langs"], /^eng\s*$/m);
+  if (readers.sees) return { name, state: "ok", detail: "the model sees them itself" };
+  if (readers.settings.vision) return { name, state: "ok", detail: described(readers.settings.vision) };
+  const noOcr = await trouble(readers, "tesseract", ["--list-langs"], /^eng\s*$/m);
   const remedy = "Use a model with vision, or set GAIA_VISION_MODEL and GAIA_VISION_BASE_URL";
   if (!noOcr)
     return { name, state: "warn", detail: "only OCR, which reads text and nothing else", remedy: `${remedy}.` };
@@ -91,9 +91,9 @@ function checkHearing({ settings }: MediaReaders): Check {
   return { name, state: "warn", detail: "no transcription endpoint, so audio cannot be read", remedy };
 }
 
-async function checkVideo(senses: MediaReaders): Promise<Check> {
+async function checkVideo(readers: MediaReaders): Promise<Check> {
   const name = "video";
-  const noFfmpeg = await trouble(senses, "ffmpeg", ["-version"], /ffmpeg version/);
+  const noFfmpeg = await trouble(readers, "ffmpeg", ["-version"], /ffmpeg version/);
   if (!noFfmpeg) return { name, state: "ok", detail: "ffmpeg works" };
   const remedy = "Install ffmpeg (apt install ffmpeg, brew install ffmpeg).";
   return { name, state: "warn", detail: `${noFfmpeg}, so video and long audio cannot be read`, remedy };

@@ -97,6 +97,29 @@ describe("time", () => {
     },
   );
 
+  it.skipIf(lacks("ffmpeg")).each(["ts", "webm", "avi"])(
+    "finds a frame between two key frames of a .%s file",
+    async (extension) => {
+      const path = join(tempFolder(), `a.${extension}`);
+      const flash = "color=red:64x48:5:d=12,drawbox=0:0:64:48:blue:fill:enable='between(t,6,6.9)'";
+      execFileSync("ffmpeg", [
+        "-v",
+        "error",
+        "-f",
+        "lavfi",
+        "-i",
+        flash,
+        "-g",
+        "20",
+        "-sc_threshold",
+        "1000000000",
+        path,
+      ]);
+      const { read } = await task({ video: readFileSync(path) }, { env: withPrograms, vision: true });
+      expect(await seen((await read("video", { time: "6.5" })).images[0])).toBe("64×48 b");
+    },
+  );
+
   it.skipIf(lacks("ffmpeg"))(
     "transcribes only that stretch, with the endpoint's times counted from the start",
     async () => {

@@ -76,6 +76,7 @@ it.skipIf(process.platform === "win32")("prefers yt-dlp, which gets no keys", as
   expect(await call({ url })).toMatch(/By program.*2020-01-02.*\[60:02\] Four seals/s);
   const seen = readFileSync(join(PATH, "seen"), "utf8");
   expect(seen).toContain(`-- ${server.url}/watch?v=${id}`);
+  expect(seen).toMatch(/--proxy http:\/\/127\.0\.0\.1:\d+ .*--js-runtimes node:/);
   expect(seen).not.toContain("sk-secret");
 });
 

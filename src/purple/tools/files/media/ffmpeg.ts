@@ -72,21 +72,27 @@ export async function withRecording<T>(
   const program = findFfmpeg(readers, source.name);
   const folder = await makeScratchFolder("media");
   const input = join(folder, "input");
-  const ffmpeg = (before: string[], after: string[]): Promise<Ran> =>
-    runProgram(readers, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", input, ...after], signal);
+  const ffmpeg = (before: string[], after: string[], path = input): Promise<Ran> =>
+    runProgram(readers, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", path, ...after], signal);
   const corrupt = (log: string): GaiaError =>
     new GaiaError(`${source.name} is corrupt or cut short: ${lastLine(log).replace(`${input}: `, "")}`);
+  /** A broadcast stream, as HLS sends, has no index, so a seek in it would miss the key frame and show a later picture. */
+  async function withIndex(): Promise<string> {
+    const copy = join(folder, "indexed.mkv");
+    return (await ffmpeg(["-fflags", "+genpts"], [...words("-an -sn -dn -c copy"), copy])).succeeded ? copy : input;
+  }
   try {
     await writeFile(input, source.bytes);
     // With no output, ffmpeg only describes its input.
     const { log } = await ffmpeg([], []);
     const about = described(log);
     if (!about.hasSound && !about.hasPicture) throw corrupt(log);
+    const pictures = about.hasPicture && /^Input #0, mpeg(ts)?,/m.test(log) ? await withIndex() : input;
     return await use({
       ...about,
       async frame(second) {
         const at = about.seconds > 0 ? Math.max(Math.min(second, about.seconds - END_MARGIN_SECONDS), 0) : second;
-        const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS);
+        const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS, pictures);
         return output.length > 0 ? output : undefined;
       },
       async samples({ start, end = start + limits.audioSeconds } = { start: 0 }) {
