@@ -44,12 +44,7 @@ for (const at of pages.keys()) {
   do {
     const result = await offer.tool.run({ url: `${site}/${at}`, page: parts.length + 1 }, context);
     parts.push(typeof result === "string" ? result : result.text);
-  } while (
-    parts
-      .at(-1)
-      ?.slice(-150)
-      .includes(`page=${parts.length + 1}`)
-  );
+  } while (/\[Page \d+ of \d+\. (?!The end).*\]$/.test(parts.at(-1) ?? ""));
   readings.push({ first: parts[0] ?? "", whole: parts.join("\n") });
   await workspace.close();
 }

@@ -75,9 +75,15 @@ function navboxNote(later: ChildNode[]): string {
     .filter(isTag)
     .flatMap((element) => [element, ...descendants(element)])
     .filter(isNavbox)
-    .map((box) => oneLine(textOf(descendants(box, "th")[0]?.children.at(-1))).slice(0, 80));
+    .map(navboxTitle);
   if (titles.length === 0) return "";
   const names = [...new Set(titles)].filter(Boolean);
   const listed = names.slice(0, MAX_NAMED_NAVBOXES).join("; ") + (names.length > MAX_NAMED_NAVBOXES ? "; …" : "");
   return `\n\n[Navigation boxes are left out here and follow with the menus: ${listed}]`;
+}
+
+/** Its heading cell also holds the links "v", "t" and "e". */
+function navboxTitle(box: Element): string {
+  const parts = descendants(box, "th")[0]?.children.map((node) => oneLine(textOf(node))) ?? [];
+  return parts.reduce((longest, part) => (part.length > longest.length ? part : longest), "").slice(0, 80);
 }

@@ -53,7 +53,8 @@ function mainElement(body: ParentNode, sizeOf: SizeOf): ParentNode {
   let main = start;
   for (;;) {
     const inner = children(main).find((child) => weight(child) >= weight(start) * MAIN_SHARE);
-    if (!inner || !isContainer(inner) || hasPeers(inner)) return main;
+    // Headings beside it show that it is one part of an article.
+    if (!inner || !isContainer(inner) || hasPeers(inner) || children(main, "h2", "h3").length > 1) return main;
     main = inner;
   }
 }
@@ -104,7 +105,7 @@ function around(main: ParentNode, body: ParentNode, sizeOf: SizeOf): ChildNode[]
   return nodes;
 }
 
-/** Boxes of links after an article's last paragraph, unless they offer files. Plain lists, such as sources, stay. */
+/** Boxes of links after an article's last paragraph, unless they offer files, sources or data. */
 function trailingLinks(parent: ParentNode, sizeOf: SizeOf): Element[] {
   const blocks = children(parent);
   const last = blocks.findLastIndex((element) => sizeOf(element).substance > sizeOf(element).all / 2);
@@ -113,6 +114,7 @@ function trailingLinks(parent: ParentNode, sizeOf: SizeOf): Element[] {
   const isLinkBox = (element: Element): boolean =>
     /^(div|section|footer|aside|form)$/.test(element.name) &&
     !(element.attribs.class && element.attribs.class === lastBlock.attribs.class) &&
+    descendants(element, "ol", "cite", "th").length === 0 &&
     sizeOf(element).linked > sizeOf(element).all / 3 &&
     !descendants(element, "a").some(({ attribs }) => FILE_LINK.test(attribs.href ?? ""));
   return [...trailingLinks(lastBlock, sizeOf), ...blocks.slice(last + 1).filter(isLinkBox)];

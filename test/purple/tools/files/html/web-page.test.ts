@@ -32,6 +32,12 @@ describe("main content", () => {
     expect(partsOf(`<div class="post">${article}</div><div class="post">${links("Thanks", 30)}</div>`)).toHaveLength(1);
   });
 
+  it("includes an article's references", () => {
+    expect(
+      partsOf(`${article}<h2>References</h2><div class="reflist"><ol><li>${links("Source", 40)}</ol></div>`),
+    ).toHaveLength(1);
+  });
+
   it("names the navigation boxes that it leaves for later", () => {
     const [main, later] = partsOf(
       `${article}<div class="navbox"><table><tr><th colspan=2>Keepers<tr><th>1900s<td>${links("Keeper", 40)}</table></div>`,
