@@ -53,9 +53,9 @@ async function start(stage, { root, cwd }, settings) {
     .split(" ")
     .map((pair) => pair.split("=").map(inRoot));
   const url = await deadUrl();
-  const door = ["--host", "127.0.0.1", "--port", new URL(url).port, "--card-url", url];
-  const env = { PATH, HOME: cwd, GAIA_LOG_LEVEL: "warn", ...Object.fromEntries(own), ...settings };
-  const child = spawn(program, [...args, ...door], { cwd, env, stdio: ["ignore", "inherit", "inherit"] });
+  const address = ["--host", "127.0.0.1", "--port", new URL(url).port, "--card-url", url];
+  const env = { HOME: cwd, GAIA_LOG_LEVEL: "warn", ...Object.fromEntries(own), PATH, ...settings };
+  const child = spawn(program, [...args, ...address], { cwd, env, stdio: ["ignore", "inherit", "inherit"] });
   onTestFinished(() => void child.kill("SIGKILL"));
   const card = await until(async () => (await fetch(`${url}/.well-known/agent-card.json`)).json());
   expect(card.url).toBe(url);
