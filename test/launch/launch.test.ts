@@ -45,10 +45,13 @@ describe("a launch", () => {
     expect(asked.slice(3)).toEqual([0]);
   });
 
-  it("stops at once under --max-cost where no cost is known, rather than run without a cap", async () => {
-    const agent = await purple(() => "x");
+  it.each([
+    [{ prompt_tokens: 100 }, "Give --prices"],
+    [null, "add --meter to gaia wrap"],
+  ])("stops at once under --max-cost with the usage %j, rather than run without a cap", async (usage, remedy) => {
+    const agent = await purple(() => ({ reply: "x", endedBy: null, usage }));
     const { stop } = await launch({ dataset: dataset(9), agent: agent.url, out: tempFolder(), maxCost: 1, env: {} });
-    expect(stop).toEqual({ cause: "cost", message: expect.stringContaining("Give --prices") });
+    expect(stop).toEqual({ cause: "cost", message: expect.stringContaining(remedy) });
   });
 });
 

@@ -193,7 +193,11 @@ function counted(tally: Tally, row: AttemptRow): Tally {
 function overBudget(spent: number, maxCost: number | null, latest?: AttemptRow): Stop | undefined {
   if (maxCost === null) return undefined;
   if (latest?.status === "answered" && (latest.usage?.cost ?? null) === null) {
-    return { cause: "cost", message: "--max-cost cannot be kept, because no cost is reported. Give --prices." };
+    const remedy =
+      (latest.usage?.prompt_tokens ?? null) === null
+        ? "The agent reports no tokens either. If it is a wrapped command, add --meter to gaia wrap."
+        : "Give --prices.";
+    return { cause: "cost", message: `--max-cost cannot be kept, because no cost is reported. ${remedy}` };
   }
   if (spent < maxCost) return undefined;
   return {
