@@ -13,6 +13,7 @@ import { cache } from "./cache.js";
 import { hard } from "./hard.js";
 import { idle } from "./idle.js";
 import { memory } from "./memory.js";
+import { meter } from "./meter.js";
 import type { Finding, Options, Row } from "./row.js";
 import { smolagents } from "./smolagents.js";
 import { overhead, scale, startup, throughput } from "./speed.js";
@@ -26,7 +27,7 @@ const documents: Row = async () => {
   ];
 };
 
-const scripted = { throughput, startup, overhead, scale, hard };
+const scripted = { throughput, startup, overhead, scale, hard, meter };
 const rows: Record<string, Row> = { ...scripted, ratelimit, outage, idle, memory, documents, cache, smolagents };
 
 async function main(names: string[], flags: Omit<Options, "folder">): Promise<void> {

@@ -53,7 +53,7 @@ async function sizeOf(service: Started): Promise<Size> {
   return { resident, live: Number(service.stdout) / 2 ** 20 };
 }
 
-async function urlOf(service: Started): Promise<string> {
+export async function urlOf(service: Started): Promise<string> {
   while (service.child.exitCode === null) {
     const url = /listening at (http:[\w/.:]+\d)/.exec(service.stderr)?.[1];
     if (url) return url;

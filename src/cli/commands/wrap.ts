@@ -1,18 +1,27 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
 import type { ListenOptions } from "../../core/a2a/server.js";
+import { UsageError } from "../../core/contract/errors.js";
 import { ranges } from "../../core/contract/request.js";
 import { createLog } from "../../core/process/log.js";
 import { packageVersion } from "../../core/process/package.js";
 import { loadAgentEnvironment } from "../../core/settings/environment.js";
-import { readServiceSettings } from "../../core/settings/settings.js";
+import { type ExecutorOptions, flagRows } from "../../core/settings/flags.js";
+import { type PurpleSettings, readPurpleSettings, readServiceSettings } from "../../core/settings/settings.js";
+import { modelRows } from "../../core/settings/table/model.js";
+import { Cleanup } from "../../launch/cleanup.js";
+import { provideModel } from "../../launch/model.js";
 import { servePurple } from "../../purple/service/service.js";
 import { readCommand } from "../../purple/wrap/command.js";
+import { connectMeter, type Meter } from "../../purple/wrap/meter/meter.js";
 import { type WrapOptions, wrapCommand } from "../../purple/wrap/solver.js";
 import { flag, numberOption } from "../flags.js";
+import { showProgress } from "../output.js";
+import { addCapFlags, type CapFlags, settingOption, withCaps } from "../run-flags.js";
 import { serveUntilStopped, stopSignal } from "../signals.js";
 
-interface WrapFlags extends ListenOptions, WrapOptions {
+interface WrapFlags extends ListenOptions, WrapOptions, Omit<ExecutorOptions, "model">, CapFlags {
+  meter?: boolean;
   env?: string[];
   name?: string;
 }
@@ -23,14 +32,20 @@ In the command's arguments and in --env values:
   {file}       the path of the attachment, or nothing
   {state}      the task's own state folder
   {max_steps}  the run's step limit
+With --meter, also in the files of the state template:
+  {base_url}   the task's own endpoint, as in OPENAI_BASE_URL
+  {api_key}    its throwaway key
+  {model}      the model's name
 
 Example:
   gaia wrap --port 9010 --env 'AGENT_HOME={state}' -- my-agent --ask '{prompt}'`;
 
+const METER_GROUP = "With --meter:";
+
 const DESCRIPTION = "A command-line agent, run once for each question. It is not confined and has no leak guard.";
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("wrap")
     .description("serve any command-line agent as a purple")
     .usage("[options] -- <command...>")
@@ -46,20 +61,28 @@ export function register(program: Command): void {
     )
     .option("--state-template <dir>", "each task's state folder starts as a copy of this")
     .option("--name <name>", "the agent's name on its card (default: the program's)")
-    .option("--model <name>", "the model that the command uses, for the run's record")
+    .option("--model <name>", "with --meter, the model to use; without, the one that the command uses, for the record")
     .addOption(numberOption("--concurrency <n>", "tasks that an evaluator should send at once", ranges.concurrency))
-    .addHelpText("after", PLACEHOLDERS)
-    .action(run);
+    .option("--meter", "relay the command's model calls, to trace, count and limit them")
+    .optionsGroup(METER_GROUP);
+  for (const [name] of flagRows)
+    if (name in modelRows && name !== "model" && name !== "toolCalls") command.addOption(settingOption(name));
+  addCapFlags(command).addHelpText("after", PLACEHOLDERS).action(run);
 }
 
-async function run(words: string[], flags: WrapFlags): Promise<void> {
+async function run(words: string[], flags: WrapFlags, parsed: Command): Promise<void> {
+  if (!flags.meter) refuseMeterFlags(parsed);
   const signal = stopSignal();
   const env = loadAgentEnvironment();
   const command = readCommand(words, flags.env ?? [], env);
   const settings = { ...readServiceSettings(env), host: command.host };
   const log = createLog("wrap", settings);
-  const { solver, profile, close } = await wrapCommand(command, flags);
+  const cleanup = new Cleanup();
   try {
+    const meter = flags.meter
+      ? await startMeter(withCaps(readPurpleSettings(env, flags), flags), signal, cleanup)
+      : undefined;
+    const { solver, profile } = cleanup.add(await wrapCommand(command, flags, meter));
     const { host, port, cardUrl } = flags;
     // Our bare version would read as the agent's own.
     const version = `wrapped-by-gaia-${packageVersion()}`;
@@ -76,6 +99,18 @@ async function run(words: string[], flags: WrapFlags): Promise<void> {
     log.info({ agent: profile.facts }, `${card.name} is listening at ${service.url}`);
     await serveUntilStopped(signal, service);
   } finally {
-    await close();
+    await cleanup.close();
   }
+}
+
+function refuseMeterFlags(parsed: Command): void {
+  const given = parsed.options.find(
+    (option) => option.helpGroupHeading === METER_GROUP && parsed.getOptionValue(option.attributeName()) !== undefined,
+  );
+  if (given) throw new UsageError(`${given.long} needs --meter: without it, the command calls its model directly.`);
+}
+
+async function startMeter(given: PurpleSettings, signal: AbortSignal, cleanup: Cleanup): Promise<Meter> {
+  const { settings } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
+  return connectMeter(settings);
 }

@@ -24,7 +24,7 @@ export function withPricing(model: Model, sources: PriceSources): Model {
   };
 }
 
-function priceOf(tokens: Tokens, { given, listed, catalog, fallback }: PriceSources): number | null {
+export function priceOf(tokens: Tokens, { given, listed, catalog, fallback }: PriceSources): number | null {
   return (
     costOf(tokens, given) ?? tokens.cost ?? costOf(tokens, listed) ?? catalog?.cost(tokens) ?? costOf(tokens, fallback)
   );

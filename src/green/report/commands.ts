@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from "node:path";
-import type { Facts } from "../../core/contract/profile.js";
+import type { AgentProfile } from "../../core/contract/profile.js";
 import { flagRows } from "../../core/settings/flags.js";
 import { publicText } from "../analysis/settings.js";
 import { runName } from "../analysis/wording.js";
@@ -82,15 +82,16 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   if (agent.profile?.strategy !== "wrap")
     return comment(`First serve ${agent.card?.name ?? "the agent"} at ${portable(agent.url ?? "")}`);
   const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
-  return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile.facts)}`);
+  return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile)}`);
 }
 
-function wrapArguments(facts: Facts): string {
+function wrapArguments({ facts, model }: AgentProfile): string {
   const flags = Object.entries(facts).flatMap(([name, value]) => {
     const isWithheld = value === "[passed through]" || value === "[redacted]";
     if (name.startsWith("env."))
       return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(String(value))}`))}`;
     if (name === "model") return `--model ${shellWord(publicText(String(value)))}`;
+    if (name === "meter") return `--meter --model ${shellWord(publicText(model?.name ?? "MODEL"))}`;
     // The record holds a hash of the template, not its place.
     return name === "state_template" ? "--state-template path/to/template" : [];
   });

@@ -24,7 +24,7 @@ export interface WrappedCommand extends Invocation {
   facts: Facts;
 }
 
-export type Placeholders = Record<"prompt" | "file" | "state" | "max_steps", string>;
+export type Placeholders = Record<string, string>;
 
 /** `given` are the values of `--env`: `NAME=VALUE`, or `NAME` for one of `env`. */
 export function readCommand(words: readonly string[], given: readonly string[], env: Environment): WrappedCommand {
@@ -53,15 +53,26 @@ export function readCommand(words: readonly string[], given: readonly string[], 
 
 /** In one pass, so that what a question holds is never taken for a placeholder. */
 export function filledIn({ program, args, env }: Invocation, values: Placeholders): Invocation {
-  const fill = (text: string): string =>
-    text.replace(/\{(prompt|file|state|max_steps)\}/g, (_, name: keyof Placeholders) => values[name]);
   // The space keeps a question that begins with a dash from being read as a flag.
-  const margin = (arg: string): string => (arg.startsWith("{prompt}") && values.prompt.startsWith("-") ? " " : "");
+  const margin = (arg: string): string => (arg.startsWith("{prompt}") && values.prompt?.startsWith("-") ? " " : "");
   return {
     program,
-    args: args.map((arg) => margin(arg) + fill(arg)),
-    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value)])),
+    args: args.map((arg) => margin(arg) + fill(arg, values)),
+    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value, values)])),
   };
+}
+
+export function fill(text: string, values: Placeholders): string {
+  return text.replace(/\{(\w+)\}/g, (whole, name: string) =>
+    Object.hasOwn(values, name) ? String(values[name]) : whole,
+  );
+}
+
+/** The command with `{api_key}` wherever it was given the real key. */
+export function withoutKey<T extends Invocation>(command: T, key: string): T {
+  const hide = (text: string): string => text.replaceAll(key, "{api_key}");
+  const env = Object.fromEntries(Object.entries(command.env).map(([name, value]) => [name, hide(value)]));
+  return { ...command, args: command.args.map(hide), env };
 }
 
 /** No message repeats the text, which may be a key that lacks its name. */

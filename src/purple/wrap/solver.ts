@@ -1,18 +1,21 @@
 import { mkdir, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { DeadlineError, GaiaError } from "../../core/contract/errors.js";
+import { DeadlineError, FatalError, GaiaError } from "../../core/contract/errors.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import type { Attempt, Question, SolveOptions, Solver } from "../../core/contract/solver.js";
+import type { Emit } from "../../core/contract/trace.js";
 import { getReaper } from "../../core/process/reaper.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
 import { Scope } from "../../core/process/waiting.js";
-import { answerRedactor, redactor } from "../../core/settings/secrets.js";
+import { answerRedactor, redactDeep, redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
 import { Output } from "../tools/python/output.js";
 import { openWorkspace } from "../tools/workspace.js";
-import { filledIn, type WrappedCommand } from "./command.js";
+import { filledIn, type WrappedCommand, withoutKey } from "./command.js";
+import type { Meter, MeteredAttempt } from "./meter/meter.js";
+import { LimitIgnored } from "./meter/session.js";
 import { type Job, runJob } from "./process.js";
-import { copyFolder, freezeTemplate } from "./template.js";
+import { copyFolder, freezeTemplate, type TemplateFile, takeMeteredFiles, writeFilled } from "./template.js";
 
 export interface WrapOptions {
   stateTemplate?: string | undefined;
@@ -29,77 +32,131 @@ export interface WrappedAgent {
 
 interface Setup {
   command: WrappedCommand;
+  meter: Meter | undefined;
   template: string | undefined;
+  meteredFiles: TemplateFile[];
+}
+
+/** One run of the command. */
+interface Task {
+  question: Question;
+  maxSteps: number;
+  signal: AbortSignal;
+  emit: Emit;
+  stdout: Output;
 }
 
 const REPLY_CHARS = 200_000;
 const TRACED_CHARS = 8000;
 const ERROR_CHARS = 1000;
+const UNMETERED_NOTE =
+  "The command got no reply through the meter. If it used a model, point it at OPENAI_BASE_URL, ANTHROPIC_BASE_URL or {base_url}.";
 
-/** A command-line agent as a Solver. */
-export async function wrapCommand(command: WrappedCommand, options: WrapOptions): Promise<WrappedAgent> {
+/** A command-line agent as a Solver. With a meter, its calls to the model go through that. */
+export async function wrapCommand(given: WrappedCommand, options: WrapOptions, meter?: Meter): Promise<WrappedAgent> {
   const { stateTemplate, model, concurrency } = options;
   // Started now, so that no task's clock pays for it.
   await getReaper();
-  const setup: Setup = { command, template: undefined };
-  const facts: Facts = { sandbox: "none", leak_guard: false, ...command.facts };
-  if (model) facts.model = model;
+  const command = meter?.secret ? withoutKey(given, meter.secret) : given;
+  const setup: Setup = { command, meter, template: undefined, meteredFiles: [] };
+  const facts: Facts = { sandbox: "none", leak_guard: false, ...command.facts, ...meter?.facts };
+  if (model && !meter) facts.model = model;
   if (concurrency) facts.slots = concurrency;
   if (stateTemplate !== undefined) {
     setup.template = await makeScratchFolder("template");
     facts.state_template = await freezeTemplate(stateTemplate, setup.template);
+    if (meter) setup.meteredFiles = await takeMeteredFiles(setup.template, meter.secret);
   }
+  const info = meter ? { ...meter.info, slots: concurrency ?? meter.info.slots } : null;
+  const profile = { strategy: "wrap", model: info, tools: [], tools_off: {}, prompt_hash: null, facts };
   return {
     solver: (question, solveOptions) => solve(setup, question, solveOptions),
-    profile: { strategy: "wrap", model: null, tools: [], tools_off: {}, prompt_hash: null, facts },
+    profile: redactDeep(profile, redactor(command.host)),
     async close(): Promise<void> {
       if (setup.template) await removeFolder(setup.template);
     },
   };
 }
 
-async function solve({ command, template }: Setup, question: Question, options: SolveOptions): Promise<Attempt> {
-  const { timeout = 900, maxSteps = 40 } = question.limits;
-  const scope = new Scope(options.signal);
-  scope.abortAfter(timeout, new DeadlineError("The command was killed at the time limit."));
+async function solve(setup: Setup, question: Question, { signal, emit }: SolveOptions): Promise<Attempt> {
+  const { meter } = setup;
+  const timeout = Math.min(question.limits.timeout ?? 900, meter?.caps.seconds ?? Infinity);
+  const maxSteps = Math.min(question.limits.maxSteps ?? 40, meter?.caps.steps ?? Infinity);
+  const scope = new Scope(signal).abortAfter(timeout, new DeadlineError("The command was killed at the time limit."));
+  const task: Task = { question, maxSteps, signal: scope.signal, emit, stdout: new Output() };
+  try {
+    if (meter)
+      return await solveMetered(setup, task, await meter.open({ maxSteps, scope, emit, host: setup.command.host }));
+    await run(setup, task);
+    return { reply: replyOf(setup, task), endedBy: null, usage: null };
+  } finally {
+    scope.abort();
+  }
+}
+
+async function solveMetered(setup: Setup, task: Task, metered: MeteredAttempt): Promise<Attempt> {
+  const { session } = metered;
+  let failure: unknown;
+  try {
+    await run(setup, task, metered).catch((error: unknown) => {
+      failure = error;
+    });
+    await session.finish();
+  } finally {
+    await metered.close();
+  }
+  const { aborted, reason } = task.signal;
+  if (aborted && !(reason instanceof LimitIgnored) && (failure || reason instanceof FatalError)) throw reason;
+  // An agent that crashes when it is refused a call has run out of steps or money. That is no error to be retried.
+  if (failure && !session.limit) throw failure;
+  const usage = session.recorder.usage();
+  if (!usage) task.emit({ type: "note", kind: "info", text: UNMETERED_NOTE });
+  return { reply: replyOf(setup, task), endedBy: session.limit ?? (usage && "answer"), usage };
+}
+
+async function run({ command, template, meteredFiles }: Setup, task: Task, metered?: MeteredAttempt): Promise<void> {
   const folders: string[] = [];
   try {
-    const { folder: cwd, names } = await openWorkspace(question.files);
+    const { folder: cwd, names } = await openWorkspace(task.question.files);
     folders.push(cwd);
     const own = await makeScratchFolder("wrap");
     folders.push(own);
 
     const [state, input] = [join(own, "state"), join(own, "prompt.txt")];
     await (template ? copyFolder(template, state) : mkdir(state));
+    if (metered) await writeFilled(state, meteredFiles, metered.placeholders);
     const files = names.map((name) => join(cwd, name));
-    const prompt = [...files.map((file) => `Attached file: ${file}`), question.text].join("\n\n");
-    const invocation = filledIn(command, { prompt, file: files[0] ?? "", state, max_steps: String(maxSteps) });
+    const prompt = [...files.map((file) => `Attached file: ${file}`), task.question.text].join("\n\n");
+    const values = { prompt, file: files[0] ?? "", state, max_steps: String(task.maxSteps), ...metered?.placeholders };
+    const { env, ...invocation } = filledIn(command, values);
     await writeFile(input, command.readsStdin ? prompt : "");
     const stdin = await open(input);
-    const job = { ...invocation, cwd, stdin: stdin.fd, signal: scope.signal };
-    return await attemptOf(job, command, options).finally(() => stdin.close());
+    const job = { ...invocation, env: { ...env, ...metered?.variables }, cwd, stdin: stdin.fd };
+    await runTraced(job, command, task).finally(() => stdin.close());
   } finally {
-    scope.end();
     await Promise.all(folders.map(removeFolder));
   }
 }
 
+function replyOf({ command }: Setup, { stdout }: Task): string {
+  return answerRedactor(command.host)(terminalText(stdout.text(REPLY_CHARS)));
+}
+
 /** It emits no `prompt` event: a trace with one and no tool calls would be diagnosed as an unread attachment. */
-async function attemptOf(
-  job: Omit<Job, "stdout" | "stderr">,
+async function runTraced(
+  job: Omit<Job, "stdout" | "stderr" | "signal">,
   { host }: WrappedCommand,
-  { emit }: SolveOptions,
-): Promise<Attempt> {
-  const [stdout, stderr] = [new Output(), new Output()];
+  { signal, emit, stdout }: Task,
+): Promise<void> {
+  const stderr = new Output();
   const textOf = (output: Output): string => redactor(host)(terminalText(output.text(REPLY_CHARS)));
   const endOf = (output: Output, chars: number): string => textOf(output).trim().slice(-chars).toWellFormed();
   const trace = (name: string, output: Output): void => {
     if (output.length > 0) emit({ type: "note", kind: "info", text: `${name}:\n${endOf(output, TRACED_CHARS)}` });
   };
   try {
-    const failure = await runJob({ ...job, stdout, stderr });
-    if (failure === null)
-      return { reply: answerRedactor(host)(terminalText(stdout.text(REPLY_CHARS))), endedBy: null, usage: null };
+    const failure = await runJob({ ...job, stdout, stderr, signal });
+    if (failure === null) return;
     const lastOutput = endOf(stderr, ERROR_CHARS) || endOf(stdout, ERROR_CHARS);
     throw new GaiaError(`The command ${failure}${lastOutput ? `: ${lastOutput}` : "."}`);
   } catch (error) {

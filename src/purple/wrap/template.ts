@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream } from "node:fs";
-import { cp, readdir, stat } from "node:fs/promises";
+import { cp, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, messageOf, UsageError } from "../../core/contract/errors.js";
+import { fill, type Placeholders } from "./command.js";
+
+const MAX_FILLED_BYTES = 1_000_000;
 
 /** Links are followed, so that nothing written to the copy reaches the original. */
 export function copyFolder(from: string, to: string): Promise<void> {
@@ -25,4 +28,36 @@ export async function freezeTemplate(template: string, copy: string): Promise<st
     if ((await stat(path)).isFile()) for await (const chunk of createReadStream(path)) hash.update(chunk);
   }
   return hash.digest("hex").slice(0, 16);
+}
+
+/** A file of the template that holds placeholders. Its text is its bytes as Latin-1, so that all others stay as they are. */
+export interface TemplateFile {
+  name: string;
+  text: string;
+  mode: number;
+}
+
+/**
+ * Takes the files that point an agent at the meter out of the frozen template, so that `writeFilled` can make them for
+ * each task. The real key counts as `{api_key}`.
+ */
+export async function takeMeteredFiles(template: string, key: string | undefined): Promise<TemplateFile[]> {
+  const files: TemplateFile[] = [];
+  for (const name of await readdir(template, { recursive: true })) {
+    const path = join(template, name);
+    const stats = await stat(path);
+    if (!stats.isFile() || stats.size > MAX_FILLED_BYTES) continue;
+    const content = await readFile(path, "latin1");
+    const text = key ? content.replaceAll(key, "{api_key}") : content;
+    // A longer text would corrupt a binary file.
+    if (!/\{(base_url|api_key)\}/.test(text) || text.includes("\0")) continue;
+    files.push({ name, text, mode: stats.mode });
+    await rm(path);
+  }
+  return files;
+}
+
+export async function writeFilled(state: string, files: readonly TemplateFile[], values: Placeholders): Promise<void> {
+  for (const { name, text, mode } of files)
+    await writeFile(join(state, name), fill(text, values), { encoding: "latin1", mode });
 }

@@ -1,0 +1,12 @@
+import type { Body } from "./adapters/adapter.js";
+import { isRecord } from "./repair/json.js";
+
+/** The user's fields win, objects are merged, and null takes a field out. */
+export function merged(body: Body, extra: Body): Body {
+  const all = { ...body };
+  for (const [field, value] of Object.entries(extra)) {
+    const ours = body[field];
+    all[field] = isRecord(ours) && isRecord(value) ? merged(ours, value) : (value ?? undefined);
+  }
+  return all;
+}

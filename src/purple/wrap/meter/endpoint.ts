@@ -1,0 +1,75 @@
+import { randomBytes } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { messageOf } from "../../../core/contract/errors.js";
+import type { ModelInfo } from "../../../core/contract/profile.js";
+import { isRecord, strictJson } from "../../../core/model/repair/json.js";
+import { listen } from "../../../core/net/listen.js";
+import type { Api } from "../../../core/settings/model.js";
+import { sendError, sendJson } from "./send.js";
+import type { MeterSession } from "./session.js";
+import { ROUTES } from "./upstream.js";
+
+export interface AttemptEndpoint {
+  /** Without `/v1`. It holds the key, for agents that send theirs only to hosts that they know. */
+  url: string;
+  key: string;
+  close(): Promise<void>;
+}
+
+const MAX_BODY_BYTES = 64_000_000;
+const PASSED_HEADER = /^(anthropic-(version|beta)|openai-beta)$/;
+const SERVED = `The meter serves POST ${Object.values(ROUTES).join(", ")} and GET /models.`;
+
+/** One attempt's own endpoint on loopback, with a key that is of no use elsewhere or later. */
+export async function openEndpoint(session: MeterSession, info: ModelInfo): Promise<AttemptEndpoint> {
+  const token = randomBytes(16).toString("hex");
+  const key = `sk-meter-${token}`;
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method, url = "", headers } = request;
+    const proofs = [url, headers.authorization, headers["x-api-key"]];
+    if (!proofs.some((proof) => proof?.includes(token))) return sendError(response, 401, "This is not the task's key.");
+    // Anthropic's clients add `/v1` to a URL that may have it already.
+    const route = url.replace(`/${token}`, "").replace(/^(\/v1)+|\/?(\?.*)?$/g, "");
+    if (method === "GET" && route.startsWith("/models")) return sendJson(response, 200, modelsJson(info, route));
+    const api = (Object.keys(ROUTES) as Api[]).find((name) => ROUTES[name] === route);
+    if (method !== "POST" || !api) return sendError(response, 404, SERVED);
+    const text = await bodyOf(request);
+    if (text === undefined) return sendError(response, 413, `The request is over ${MAX_BODY_BYTES / 1e6} MB.`);
+    const body = strictJson(text);
+    if (!isRecord(body)) return sendError(response, 400, "The request is not a JSON object.");
+    const passed = Object.entries(headers).filter(([name]) => PASSED_HEADER.test(name));
+    await session.handle(
+      { api, body, headers: Object.fromEntries(passed.map(([name, value]) => [name, String(value)])) },
+      response,
+    );
+  }
+
+  const server = await listen((request, response) => {
+    handle(request, response).catch((error: unknown) => {
+      if (response.headersSent) response.destroy();
+      else sendError(response, 500, messageOf(error));
+    });
+  });
+  return { url: `${server.url}/${token}`, key, close: server.close };
+}
+
+async function bodyOf(request: IncomingMessage): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request) {
+    size += chunk.length;
+    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  return size <= MAX_BODY_BYTES ? Buffer.concat(chunks).toString() : undefined;
+}
+
+/** Agents look here for the model's window, under OpenRouter's name for it or vLLM's. */
+function modelsJson({ name, window, window_guessed }: ModelInfo, route: string): string {
+  const model = {
+    id: name,
+    object: "model",
+    ...(!window_guessed && { context_length: window, max_model_len: window }),
+  };
+  return JSON.stringify(route === "/models" ? { object: "list", data: [model] } : model);
+}

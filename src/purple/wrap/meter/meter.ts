@@ -1,0 +1,65 @@
+import { UsageError } from "../../../core/contract/errors.js";
+import type { Facts, ModelInfo } from "../../../core/contract/profile.js";
+import { probeEndpoint } from "../../../core/model/probe.js";
+import type { RetryOptions } from "../../../core/model/trouble/retries.js";
+import { modelSettings } from "../../../core/settings/model.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
+import { openEndpoint } from "./endpoint.js";
+import { MeterSession, type SessionOptions } from "./session.js";
+import { Upstream } from "./upstream.js";
+
+export interface Meter {
+  info: ModelInfo;
+  facts: Facts;
+  /** The operator's caps on one task. A caller can lower them, never raise them. */
+  caps: { seconds: number; steps: number };
+  /** The real key, which the command must not be given. */
+  secret: string | undefined;
+  open(options: Omit<SessionOptions, "maxCost">): Promise<MeteredAttempt>;
+}
+
+export interface MeteredAttempt {
+  session: MeterSession;
+  /** For the command's environment. */
+  variables: Record<string, string>;
+  placeholders: Record<"base_url" | "api_key" | "model", string>;
+  close(): Promise<void>;
+}
+
+/** Finds out what serves the model that the settings name. It spends no completion. */
+export async function connectMeter(settings: PurpleSettings, wait?: RetryOptions["wait"]): Promise<Meter> {
+  const { baseUrl, ...rest } = modelSettings(settings);
+  if (baseUrl === undefined)
+    throw new UsageError("--meter needs a model. Give --base-url, or set a key such as OPENAI_API_KEY.");
+  const endpoint = { ...rest, baseUrl };
+  const upstream = new Upstream(endpoint, await probeEndpoint(endpoint, settings.host), settings, wait);
+  const { info } = upstream;
+  const { taskMaxSeconds, taskMaxSteps, taskMaxCost: maxCost, extraBody } = settings;
+  const facts = {
+    meter: true,
+    extra_body: extraBody && JSON.stringify(extraBody),
+    task_max_seconds: taskMaxSeconds,
+    task_max_steps: taskMaxSteps,
+    task_max_cost: maxCost,
+  };
+  return {
+    info,
+    facts: Object.fromEntries(
+      Object.entries(facts).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+    ),
+    caps: { seconds: taskMaxSeconds ?? Infinity, steps: taskMaxSteps ?? Infinity },
+    secret: settings.host.secrets.find((secret) => secret === endpoint.apiKey),
+    async open(options): Promise<MeteredAttempt> {
+      const session = new MeterSession(upstream, { ...options, maxCost });
+      const { url, key, close } = await openEndpoint(session, info);
+      const base = `${url}/v1`;
+      const noProxy = [...settings.host.proxy.bypass, "127.0.0.1"].join();
+      const variables = {
+        ...{ OPENAI_BASE_URL: base, OPENAI_API_BASE: base, OPENAI_API_KEY: key },
+        ...{ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key },
+        ...{ NO_PROXY: noProxy, no_proxy: noProxy },
+      };
+      return { session, variables, placeholders: { base_url: base, api_key: key, model: info.name }, close };
+    },
+  };
+}

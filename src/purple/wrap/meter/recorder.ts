@@ -1,0 +1,114 @@
+import { compactContexts, messageText } from "../../../core/contract/context.js";
+import type { ModelReply } from "../../../core/contract/model.js";
+import { type ChatMessage, type Emit, stamped, type ToolCall, type TraceEvent } from "../../../core/contract/trace.js";
+import { type Usage, usageOf } from "../../../core/contract/usage.js";
+import { argumentsText } from "../../../core/model/adapters/shared.js";
+import { findTextCalls } from "../../../core/model/repair/text-calls.js";
+import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
+import { type Json, recordOf, stringOf } from "./json.js";
+import { assistantMessage, type ChatRequest } from "./requests.js";
+
+/** A call that the model made, and whose result no request has held yet. */
+interface OpenCall {
+  call: ToolCall;
+  step: number;
+  conversation: string;
+  since: number;
+}
+
+/** Code agents stop the model at the closing mark, so it may be missing. */
+const CODE_BLOCK = /<code>([\s\S]*?)(?:<\/code>|$)|```(\w+)\n([\s\S]*?)(?:```|$)/;
+const ERROR_RESULT = /^(Call id: \S+\s+)?(\w*Error\b|Traceback \(most)|^\{[^{]{0,2000}"error": ?("[^"]|\{)/;
+
+/** Writes one attempt's trace from its traffic. A tool's result is known from the request that follows its call. */
+export class Recorder {
+  readonly emit: Emit;
+  readonly #counted: TraceEvent[] = [];
+  /** Responses lets a request name an earlier response in place of its history. */
+  readonly #byResponse = new Map<unknown, ChatMessage[]>();
+  #open: OpenCall[] = [];
+  #steps = 0;
+  #hasPrompt = false;
+
+  constructor(emit: Emit, redact: Redact) {
+    this.emit = stamped(
+      compactContexts((event) => {
+        if (event.type === "model" || event.type === "tool") this.#counted.push(event);
+        emit(redactDeep(event, redact));
+      }),
+    );
+  }
+
+  /** Null until the model has replied. */
+  usage(): Usage | null {
+    return this.#steps > 0 ? { ...usageOf(this.#counted), leaks: null } : null;
+  }
+
+  /** Gives the request with its whole history. Of one that is refused, only the tool results are kept. */
+  request(sent: ChatRequest, body: Json, { isRefused }: { isRefused: boolean }): ChatRequest {
+    const earlier = this.#byResponse.get(body.previous_response_id);
+    const fresh = sent.messages.filter(({ role }) => role !== "system");
+    const request = earlier ? { ...sent, messages: [...earlier, ...fresh] } : sent;
+    const question = request.messages.findLast(({ role }) => role === "user");
+    if (question && !this.#hasPrompt) this.emit({ type: "prompt", text: messageText(question), inlined: [] });
+    this.#hasPrompt ||= question !== undefined;
+    this.#readResults(request.messages);
+    if (!isRefused) this.emit({ type: "context", ...request });
+    return request;
+  }
+
+  reply(request: ChatRequest, reply: ModelReply, { seconds, id }: { seconds: number; id: unknown }): void {
+    const { text, thinking, calls, tokens } = reply;
+    const step = ++this.#steps;
+    const messages = [...request.messages, assistantMessage(text || null, calls)];
+    this.emit({ type: "context", messages, tools: request.tools });
+    this.emit({ type: "model", step, seconds, text, thinking: thinking || undefined, calls, tokens });
+    if (reply.cut) this.emit({ type: "note", kind: "token_limit", text: "The reply was cut off at the token limit." });
+    if (id) this.#byResponse.set(id, messages);
+    const [conversation, since] = [conversationOf(messages), performance.now()];
+    const made = calls.length > 0 ? calls : callsInText(text, request.tools, step);
+    this.#open.push(...made.map((call) => ({ call, step, conversation, since })));
+  }
+
+  #readResults(messages: ChatMessage[]): void {
+    const conversation = conversationOf(messages);
+    const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    if (latest.length === messages.length) return;
+    const results = latest.filter(({ role }) => role === "tool");
+    // Some agents give results back as one message from the user, and some give their calls new ids.
+    const asUser = { role: "user", content: latest.map(messageText).join("\n\n") };
+    for (const result of results.length > 0 ? results : [asUser]) {
+      const open =
+        this.#open.find(({ call }) => call.id === recordOf(result).tool_call_id) ??
+        this.#open.find((each) => each.conversation === conversation);
+      if (open) this.#close(open, result);
+    }
+    const rest = this.#open.filter((open) => open.conversation === conversation);
+    for (const open of rest) this.#close(open, { role: "tool", content: "" });
+  }
+
+  #close(open: OpenCall, result: ChatMessage): void {
+    this.#open = this.#open.filter((each) => each !== open);
+    const output = messageText(result);
+    const failed = result.is_error === true || ERROR_RESULT.test(output);
+    const seconds = (performance.now() - open.since) / 1000;
+    this.emit({ type: "tool", step: open.step, seconds, call: open.call, output, failed });
+  }
+}
+
+/** An agent may hold several conversations at once, as with its subagents. */
+function conversationOf(messages: ChatMessage[]): string {
+  const first = messages.find(({ role }) => role === "user");
+  return first ? messageText(first) : "";
+}
+
+/** The calls of an agent that has its model write them as markup, or as code to run. */
+function callsInText(text: string, tools: Json[], step: number): ToolCall[] {
+  const names = tools.map((tool) => stringOf(recordOf(tool.function).name));
+  const [block, tagged, language = "code", fenced] = CODE_BLOCK.exec(text) ?? [];
+  const code = block ? [{ name: language, arguments: { code: (tagged ?? fenced ?? "").trim() } }] : [];
+  const written = findTextCalls(text, names)?.calls ?? [];
+  return (written.length > 0 ? written : code).map(({ name, arguments: given }, at) => {
+    return { id: `text_${step}_${at}`, name, arguments: argumentsText(given) };
+  });
+}

@@ -1,0 +1,163 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { taskScope } from "../../../../src/core/process/task-scope.js";
+import { abortable } from "../../../../src/core/process/waiting.js";
+import { readCommand } from "../../../../src/purple/wrap/command.js";
+import { wrapCommand } from "../../../../src/purple/wrap/solver.js";
+import { until } from "../../../support/cli.js";
+import { tempFolder } from "../../../support/files.js";
+import { node } from "../support.js";
+import { endpoint, meterFor, REAL_KEY, sse } from "./support.js";
+
+/** A command whose script can `await call(fields, init)` for a reply's text. */
+const agent = (script, ...args) =>
+  node(
+    `const call = async (fields, { route = "/chat/completions", ...init } = {}) => {
+      const body = JSON.stringify({ messages: [{ role: "user", content: "Q?" }], ...fields });
+      const response = await fetch(process.env.OPENAI_BASE_URL + route, { method: "POST", body, ...init });
+      const text = await response.text();
+      if (!response.ok) throw new Error(text);
+      return fields?.stream ? text : JSON.parse(text).choices[0].message.content;
+    };
+    (async () => { ${script} })();`,
+    ...args,
+  );
+
+/** `ask` runs the command as our service does. With `maxWait`, the evaluator is ours. */
+async function metered(words, env, { variables = [], ...options } = {}) {
+  const command = readCommand(words, variables, { PATH: process.env.PATH, ...env });
+  const wrapped = await wrapCommand(command, options, await meterFor(env));
+  onTestFinished(wrapped.close);
+  const [events, waits] = [[], []];
+  const ask = (limits = {}) => {
+    const { signal } = taskScope(new AbortController().signal, limits, (wait) => waits.push(wait));
+    const question = { text: "Q?", files: [], limits };
+    return abortable(wrapped.solver(question, { signal, emit: (event) => events.push(event) }), signal);
+  };
+  return { ...wrapped, ask, events, waits };
+}
+
+const answering = () => endpoint(() => ({ text: "42" }));
+
+describe("a metered command", () => {
+  it("finds its endpoint in variables, arguments and the state template, and the real key nowhere", async () => {
+    const stateTemplate = tempFolder();
+    writeFileSync(join(stateTemplate, "config"), `é {base_url} {model} ${REAL_KEY} {prompt}`);
+    const script = `const config = fs.readFileSync(process.argv[2] + "/config", "utf8");
+      const seen = JSON.stringify({ args: process.argv.slice(1), env: process.env, config, answer: await call() });
+      console.log(Buffer.from(seen).toString("hex"));`;
+    const { ask, profile } = await metered(agent(script, "{base_url}", "{state}", REAL_KEY), (await answering()).env, {
+      variables: ["OPENAI_API_KEY", `OTHER=${REAL_KEY}`, "URL={base_url}"],
+      stateTemplate,
+    });
+    const { reply, usage, endedBy } = await ask();
+    const seen = Buffer.from(reply.trim(), "hex").toString();
+    expect(seen).not.toContain(REAL_KEY);
+    const { args, env, config, answer } = JSON.parse(seen);
+    const [url, key] = [env.OPENAI_BASE_URL, env.OPENAI_API_KEY];
+    expect([args[0], env.URL, `${env.ANTHROPIC_BASE_URL}/v1`, env.OTHER]).toEqual([url, url, url, key]);
+    expect(config).toBe(`é ${url} ours ${key} {prompt}`);
+    expect([answer, usage.steps, endedBy]).toEqual(["42", 1, "answer"]);
+    expect(profile).toMatchObject({ model: { name: "ours" }, facts: { meter: true } });
+    await expect(fetch(`${url}/models`)).rejects.toThrow();
+  });
+
+  it.each([
+    ["crashes", "console.log('7'); for (;;) await call();"],
+    ["tries again and again", "console.log('7'); for (;;) await call().catch(() => {});"],
+    ["calls all at once", "await Promise.allSettled(Array.from({ length: 6 }, () => call())); console.log('7');"],
+  ])("is held to the step limit if it %s", async (_, script) => {
+    const { env, posts } = await answering();
+    const attempt = await (await metered(agent(script), env)).ask({ maxSteps: 3 });
+    expect([attempt, posts.length]).toMatchObject([{ reply: "7\n", endedBy: "steps", usage: { steps: 3 } }, 3]);
+  });
+
+  it("is held to the cost limit, which needs a price", async () => {
+    const env = { ...(await answering()).env, GAIA_TASK_MAX_COST: "0.25" };
+    const looping = agent("for (;;) await call();");
+    const attempt = await (await metered(looping, { ...env, GAIA_PRICES: "1000,0" })).ask();
+    expect(attempt).toMatchObject({ endedBy: "cost", usage: { steps: 3 } });
+    await expect((await metered(looping, env)).ask()).rejects.toMatchObject({
+      name: "FatalError",
+      message: expect.stringContaining("--prices"),
+    });
+  });
+
+  it("has a note in its trace if it went around the meter", async () => {
+    const { ask, events } = await metered(["echo", "7"], (await answering()).env);
+    expect(await ask()).toEqual({ reply: "7\n", endedBy: null, usage: null });
+    expect(events).toMatchObject([{ text: expect.stringContaining("no reply through the meter") }]);
+  });
+
+  it("stops the run on a refused key, and on an API that the endpoint lacks", async () => {
+    const { env } = await endpoint(({ input }, response) => response.writeHead(input ? 404 : 401).end("No."));
+    const polite = (call) => agent(`console.log(await ${call}.catch(() => "Sorry"));`);
+    const fatal = (text) => ({ name: "FatalError", message: expect.stringContaining(text) });
+    await expect((await metered(polite("call()"), env)).ask()).rejects.toMatchObject(fatal("OPENAI_API_KEY"));
+    const onResponses = await metered(polite('call({ input: "Q?" }, { route: "/responses" })'), env);
+    await expect(onResponses.ask()).rejects.toMatchObject(fatal("calls /responses"));
+  });
+});
+
+describe("the endpoint's trouble", () => {
+  /** It answers once, and is then down until `state.isDown` is cleared. */
+  async function failing() {
+    const state = { isDown: false, failures: 0 };
+    const { env } = await endpoint((_, response) => {
+      state.failures += Number(state.isDown);
+      if (state.isDown) return response.writeHead(502).end("Bad gateway");
+      state.isDown = state.failures === 0;
+      return { text: "42" };
+    });
+    return { env, state };
+  }
+
+  it("is waited out off the clock, unseen by the agent", async () => {
+    const { env, state } = await failing();
+    const { ask, waits } = await metered(agent("await call(); console.log(await call());"), env);
+    const asked = ask({ maxWait: 600 });
+    await until(() => state.failures > 5);
+    state.isDown = false;
+    expect(await asked).toMatchObject({ reply: "42\n", usage: { steps: 2 } });
+    expect(waits.some(({ cause }) => cause?.kind === "outage")).toBe(true);
+  });
+
+  it("stops the run when it lasts", async () => {
+    const { ask } = await metered(agent("await call(); console.log(await call());"), (await failing()).env);
+    await expect(ask({ maxWait: 0.1 })).rejects.toMatchObject({ name: "OutageError" });
+  });
+
+  it("spoils the attempt of an agent that gives up, once the endpoint is back", async () => {
+    const { env, state } = await failing();
+    const script = `await call(); await call({}, { signal: AbortSignal.timeout(1000) }).catch(() => {});
+      console.error("gave up"); console.log("a guess");`;
+    const { ask, events } = await metered(agent(script), env);
+    const asked = ask({ maxWait: 600 }).catch((error) => [error.name, state.isDown]);
+    await until(() => events.some(({ text }) => text?.includes("gave up")));
+    state.isDown = false;
+    expect(await asked).toEqual(["SpoiledError", false]);
+  });
+
+  it.each([
+    ["spoils the attempt", "", { maxWait: 600 }, "SpoiledError"],
+    ["costs nothing if the agent asks again", "await call({ stream: true });", { maxWait: 600 }, "7\n"],
+    ["leaves the agent's answer to another team's evaluator", "", {}, "7\n"],
+  ])("in the middle of a stream %s", async (_, then, limits, expected) => {
+    const { env, posts } = await endpoint((_body, response, eventsOf) => {
+      if (posts.length > 1) return { text: "42" };
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      response.end(eventsOf({ text: "42" }).slice(0, 2).map(sse).join(""));
+    });
+    const { ask } = await metered(
+      agent(`await call({ stream: true }).catch(() => {}); ${then} console.log("7");`),
+      env,
+    );
+    expect(
+      await ask(limits).then(
+        ({ reply }) => reply,
+        ({ name }) => name,
+      ),
+    ).toBe(expected);
+  });
+});
