@@ -1,13 +1,14 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { addLaunchFlags } from "../../../src/cli/launch-flags.js";
 import { parseFactors } from "../../../src/cli/vary.js";
 import { usageSchema } from "../../../src/core/contract/usage.js";
 import { estimateOf } from "../../../src/green/analysis/estimate.js";
 import { summarizeSweep } from "../../../src/green/analysis/sweep/result.js";
 import { sweepWriteUp } from "../../../src/green/report/markdown.js";
+import { serveViewer } from "../../../src/green/report/server/server.js";
 import { readSweep } from "../../../src/green/store/sweep.js";
 import { launch } from "../../../src/launch/launch.js";
 import { samplePacer } from "../../../src/launch/sample.js";
@@ -104,6 +105,10 @@ describe("a sweep", () => {
     expect(result.cost).toBe(144);
     expect(sweepWriteUp(result)).toMatch(/\+83\.3 .* better[\s\S]*100% \| +C\* D\*/);
     expect(sweepWriteUp(result)).not.toMatch(/Question|gold-/);
+    const viewer = await serveViewer(out);
+    onTestFinished(viewer.close);
+    const page = await (await fetch(viewer.url)).text();
+    expect([page.includes("+83.3"), page.match(/class="best"/g).length]).toEqual([true, 4]);
   });
 
   it("spends nothing and leaves no folder when one cell is wrong", async () => {

@@ -1,12 +1,16 @@
+import { basename, posix, resolve } from "node:path";
 import { GaiaError } from "../../../core/contract/errors.js";
+import { summarizeSweep } from "../../analysis/sweep/result.js";
 import { countText, moneyText, percentText, plural, scopeText } from "../../analysis/wording.js";
+import { isSweepFolder, readSweepRecord } from "../../store/sweep.js";
 import { type Analysis, allAttempts } from "../analysis.js";
 import { fillsOf, track } from "../charts.js";
 import { documentEnd, documentStart } from "../document.js";
-import { type Content, type Html, html } from "../html.js";
+import { type Content, type Html, html, warnings } from "../html.js";
 import { startText } from "../page.js";
 import { accuracySoFar, spendSoFar } from "../progress.js";
 import type { Catalog } from "./catalog.js";
+import { sweepSection } from "./sweep-section.js";
 
 interface Listed {
   name: string;
@@ -28,8 +32,27 @@ export function runListPage(catalog: Catalog): Html {
       <div><p class="eyebrow">GAIA viewer</p><h1>Runs</h1><p class="muted" data-live="count">${plural(runs.length, "run")} in ${catalog.root}</p></div>
       <button type="button" id="compare" class="primary" disabled>Tick runs to compare them</button>
     </header>
-    <main><div class="card flush" data-live="runs">${runs.length === 0 ? empty : html`<table id="run-table"><thead>${head}</thead><tbody>${runs.map(runRow)}</tbody></table>`}</div></main>
+    <main><div data-live="sweeps">${sweepsAmong(runs, catalog.root)}</div><div class="card flush" data-live="runs">${runs.length === 0 ? empty : html`<table id="run-table"><thead>${head}</thead><tbody>${runs.map(runRow)}</tbody></table>`}</div></main>
     ${documentEnd()}`;
+}
+
+/** A sweep is a folder of runs with a record of its own. One that lacks a cell is shown only as its runs. */
+function sweepsAmong(runs: Listed[], root: string): Content {
+  return [...new Set(runs.map(({ name }) => posix.dirname(name)))].map((name) => {
+    const dir = resolve(root, name);
+    if (!isSweepFolder(dir)) return null;
+    try {
+      const record = readSweepRecord(dir);
+      const nameOf = (folder: string): string => posix.join(name, folder);
+      const analyses = record.cells.map(({ folder }) => runs.find((run) => run.name === nameOf(folder))?.analysis);
+      const cells = analyses.flatMap((analysis) => (typeof analysis === "object" ? [analysis.run] : []));
+      if (cells.length < analyses.length) return null;
+      return sweepSection(basename(dir), summarizeSweep({ ...record, dir, runs: cells }), nameOf);
+    } catch (error) {
+      if (error instanceof GaiaError) return warnings([error.message]);
+      throw error;
+    }
+  });
 }
 
 function analysisOf(catalog: Catalog, dir: string): Analysis | string {
