@@ -35,8 +35,14 @@ export async function unzipAll(bytes: Uint8Array, maxBytes: number): Promise<Buf
 function openDirectory(buffer: Buffer): Promise<yauzl.ZipFile> {
   return new Promise((resolve, reject) => {
     const options = { lazyEntries: true, decodeStrings: false };
-    yauzl.fromBuffer(buffer, options, (error, opened) => (error ? reject(error) : resolve(opened)));
+    yauzl.fromBuffer(withoutTrailer(buffer), options, (error, opened) => (error ? reject(error) : resolve(opened)));
   });
+}
+
+/** Servers and mail programs append stray bytes, which other readers overlook and yauzl refuses. */
+function withoutTrailer(buffer: Buffer): Buffer {
+  const end = buffer.lastIndexOf("PK\x05\x06", undefined, "latin1");
+  return end < 0 || end + 22 > buffer.length ? buffer : buffer.subarray(0, end + 22 + buffer.readUInt16LE(end + 20));
 }
 
 function listEntries(zip: yauzl.ZipFile): Promise<[string, yauzl.Entry][]> {

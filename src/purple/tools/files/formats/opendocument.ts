@@ -2,6 +2,7 @@ import escapeXml from "escape-html";
 import type { Archive } from "../archives/archive.js";
 import { partText, partXml } from "../office/package.js";
 import { joinSpans } from "../office/spans.js";
+import { WHITE } from "../sheets/colours.js";
 import { type OdsStyles, readOdsStyles } from "../sheets/ods-styles.js";
 import { counted, markdownTable } from "../table.js";
 import { child, children, descendants, type Element, first, parseXml, textOf } from "../xml.js";
@@ -33,10 +34,12 @@ function textBox(text: string): string {
   return `<draw:text-box><text:p>${escapeXml(text).replaceAll("\n", "<text:line-break/>")}</text:p></draw:text-box>`;
 }
 
+/** Also drops the page-number field of notes, and the picture that stands in for a table. */
 function withSlideNumbers(xml: string): string {
   let number = 0;
   return xml
     .replaceAll("<text:page-number>&lt;number&gt;</text:page-number>", "")
+    .replace(/<draw:image [^>]*TablePreview[^>]*\/>/g, "")
     .replace(SLIDE, (tag) => `<draw:page><draw:frame>${textBox(`# Slide ${++number}`)}</draw:frame></draw:page>${tag}`);
 }
 
@@ -54,7 +57,13 @@ function withLooks(xml: string, styles: OdsStyles): string {
     /(<text:span text:style-name="([^"]+)">)([^<]+)(?=<\/text:span>)/g,
     (_, tag: string, name: string, text: string) => {
       const { script, colour, highlight } = styles.look(name);
-      return tag + joinSpans([{ text, look: { script, colour, highlight } }]).replace(/[<>]/g, escapeXml);
+      return (
+        tag +
+        joinSpans([{ text, look: { script, colour: colour === WHITE ? undefined : colour, highlight } }]).replace(
+          /[<>]/g,
+          escapeXml,
+        )
+      );
     },
   );
 }

@@ -16,7 +16,10 @@ export function openCompound(source: Source): Compound {
   const container = CFB.read(asBuffer(source.bytes), { type: "buffer" });
   const find = (stream: string): { content: Uint8Array } | null => CFB.find(container, `/${stream}`);
   if (find("EncryptedPackage")) throw encrypted(source.name);
-  if (find("WordDocument")) return { kind: "doc" };
+  const word = find("WordDocument");
+  if (word && (word.content[0] !== 0xec || word.content[1] !== 0xa5))
+    throw notRead(source, "a document of Word 95 or older");
+  if (word) return { kind: "doc" };
   if (find("PowerPoint Document")) return { kind: "ppt" };
   const workbook = find("Workbook") ?? find("Book");
   if (workbook) return { kind: "xls", stream: Buffer.from(workbook.content) };

@@ -4,6 +4,9 @@ import { child, descendants, type Element, first, textOf } from "../xml.js";
 import { columnName, columnOf } from "./addresses.js";
 import { addNote, addToCell, type Sheet } from "./sheet.js";
 
+/** Excel writes this notice for older versions above the text of each threaded comment. */
+const THREAD_PREAMBLE = /^.*linkid=870924\s*(Comment:)?/s;
+
 /** What lies on a sheet or refers to its cells: links, comments, pictures, charts and text boxes. */
 export async function readAttached(part: Part, sheet: Sheet): Promise<void> {
   const remark = (address = "A1", text: string): void =>
@@ -13,7 +16,8 @@ export async function readAttached(part: Part, sheet: Sheet): Promise<void> {
     if (url) remark(attribs.ref, `link: ${url}`);
   }
   for (const comment of (await relatedParts(part, "comments")).flatMap(({ xml }) => descendants(xml, "comment"))) {
-    remark(comment.attribs.ref, `comment: ${descendants(comment, "t").map(textOf).join("").trim()}`);
+    const text = descendants(comment, "t").map(textOf).join("");
+    remark(comment.attribs.ref, `comment: ${text.replace(THREAD_PREAMBLE, "").trim()}`);
   }
   for (const { type, target } of part.relations) {
     if (type === "oleObject" || type === "package") addNote(sheet, "Embedded files", memberPath(part, target));

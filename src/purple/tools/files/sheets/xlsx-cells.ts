@@ -77,7 +77,7 @@ function write({ sheet, row, column }: Scan, text: CellText, style: CellStyle | 
   if (typeof text === "string") writeCell(sheet, row, column, text, style);
   else {
     const unmarked = cellStyle(style?.fill, { ...style?.font, colour: undefined, strike: false }, style?.borders);
-    writeCell(sheet, row, column, runsText(text, style?.font), unmarked);
+    writeCell(sheet, row, column, runsText(text, style), unmarked);
   }
 }
 

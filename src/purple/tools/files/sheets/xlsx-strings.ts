@@ -1,5 +1,6 @@
 import { joinSpans, type Look } from "../office/spans.js";
 import { child, children, parseXml, textOf } from "../xml.js";
+import { type CellStyle, cellStyle } from "./cell-style.js";
 import type { Styles } from "./xlsx-styles.js";
 
 /** Plain, or in runs that look different. A run without a look has its cell's. */
@@ -29,9 +30,12 @@ export function richText(xml: string, { lookOf }: Styles): CellText {
 }
 
 /** Marks what changes the meaning of a part of a cell. */
-export function runsText(runs: Exclude<CellText, string>, cellFont: Look = {}): string {
+export function runsText(runs: Exclude<CellText, string>, style: CellStyle | undefined): string {
   return joinSpans(
-    runs.map(({ text, look: { colour, strike, script } = cellFont }) => ({ text, look: { colour, strike, script } })),
+    runs.map(({ text, look = style?.font }) => {
+      const { colour, strike, script } = cellStyle(style?.fill, look).font;
+      return { text, look: { colour, strike, script } };
+    }),
   );
 }
 

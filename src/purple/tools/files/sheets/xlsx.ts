@@ -1,5 +1,5 @@
 import { type Part, partText, relationsOf, targetOf, targetOfType } from "../office/package.js";
-import { descendants, type Element, first, parseXml } from "../xml.js";
+import { descendants, type Element, first, parseXml, textOf } from "../xml.js";
 import { columnRange } from "./addresses.js";
 import { addNote, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
 import { readAttached } from "./xlsx-attached.js";
@@ -57,7 +57,7 @@ function readLayout(book: Book, xml: Element, sheet: Sheet): void {
     if (attribs.sqref) addNote(sheet, "Conditional formatting", attribs.sqref);
     sheet.omitted.add("the colours of conditional formatting");
   }
-  if (first(xml, "headerFooter")?.children.length) sheet.omitted.add("printed headers and footers");
+  if (textOf(first(xml, "headerFooter")).trim()) sheet.omitted.add("printed headers and footers");
   for (const { attribs } of descendants(first(xml, "cols"), "col")) {
     const range = columnRange(Number(attribs.min) - 1, Number(attribs.max) - 1);
     const fill = book.styles.cells[Number(attribs.style)]?.fill;

@@ -99,3 +99,9 @@ it("shows a TIFF page by page", async () => {
   expect(await text("a.tif", { page: 2 })).toMatch(/is an image of 60×20 pixels.*page 2 of 2/s);
   await expect(text("a.tif", { page: 3 })).rejects.toThrow("a.tif has 2 pages");
 });
+
+it("reads a zip file that has stray bytes after its end", async () => {
+  expect(await markdownOf("a.xlsx", Buffer.concat([fixture("openpyxl.xlsx"), Buffer.from("\r\n")]))).toContain(
+    "Harvest",
+  );
+});

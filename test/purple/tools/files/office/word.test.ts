@@ -104,6 +104,13 @@ it("keeps fills, highlights, colours, strike-through and hidden text", async () 
   );
 });
 
+it("marks a colour that a paragraph's style gives, and states the colour of most of the text once", async () => {
+  const styles = '<w:styles><w:style w:styleId="Late"><w:rPr><w:color w:val="FF0000"/></w:rPr></w:style></w:styles>';
+  const late = (text) => line(text, '<w:pStyle w:val="Late"/>');
+  expect(await read(line("Ines") + late("Olaf"), { styles })).toBe("Ines\n\n[red #FF0000 text: Olaf]");
+  expect(await read(late("Olaf ".repeat(300)), { styles })).toMatch(/^\[Most of the text is red #FF0000\.\]\n\nOlaf /);
+});
+
 const math = (name, content) => `<m:${name}>${content}</m:${name}>`;
 const term = (name, text) => math(name, math("r", math("t", text)));
 it.each([

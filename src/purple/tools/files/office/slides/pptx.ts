@@ -18,7 +18,8 @@ import { linesText, listText, runColour, type Slide } from "./text.js";
 
 type Authors = Map<string | undefined, string | undefined>;
 
-const NOT_SHOWN = "Positions, bold, italics, borders and shapes without text are not shown; Python can read them.";
+const NOT_SHOWN =
+  "Positions, bold, italics, borders, the fills of shapes and shapes without text are not shown; Python can read them.";
 
 /** Slides in the order shown, which is that of the presentation's list and not that of the parts' names. */
 export async function pptxToMarkdown(main: Part): Promise<string> {

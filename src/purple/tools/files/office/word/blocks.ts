@@ -1,3 +1,4 @@
+import { WHITE } from "../../sheets/colours.js";
 import { markdownTable } from "../../table.js";
 import { child, children, type Element } from "../../xml.js";
 import { targetOf } from "../package.js";
@@ -69,7 +70,7 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
   if (rows.every((row) => unwrapped(row, "tc").length < 2)) {
     const cells = rows.flatMap((row) => unwrapped(row, "tc"));
     return joinBlocks(
-      cells.map((cell) => ({ text: withFill(blocksMarkdown(cell, context), cell) })),
+      cells.map((cell) => ({ text: withFill(blocksMarkdown(cell, cellContext(cell, context)), cell) })),
       label ? "\n" : "\n\n",
     );
   }
@@ -82,7 +83,9 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
   const grid: string[][] = [];
   for (const row of rows) {
     grid.push(
-      rowCells(row, grid.at(-1) ?? [], (cell) => withFill(joinBlocks(blocksOf(cell, context, writeInner), "\n"), cell)),
+      rowCells(row, grid.at(-1) ?? [], (cell) =>
+        withFill(joinBlocks(blocksOf(cell, cellContext(cell, context), writeInner), "\n"), cell),
+      ),
     );
   }
   const filled = grid.some((row) => row.some(Boolean));
@@ -105,6 +108,11 @@ function rowCells(row: Element, above: string[], write: (cell: Element) => strin
     texts.push(text, ...Array(Math.max(count(valueAt(cell, "tcPr", "gridSpan")) - 1, 0)).fill(repeated));
   }
   return texts;
+}
+
+/** White on a fill is only how that cell is made legible. */
+function cellContext(cell: Element, context: WordContext): WordContext {
+  return shading(child(cell, "tcPr", "shd")) ? { ...context, usualColour: context.usualColour ?? WHITE } : context;
 }
 
 function withFill(text: string, cell: Element): string {

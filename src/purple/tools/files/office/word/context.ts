@@ -10,6 +10,8 @@ export interface WordContext {
   embedded: Map<string, string>;
   styles: StyleChain;
   numbering: Numbering;
+  /** The run properties that the current paragraph's styles give. */
+  inherited: (Element | undefined)[];
   /** Text in this colour is not marked. */
   usualColour: string | undefined;
   /** The mark for a reference to a footnote, an endnote or a comment, whose text comes after the body. */

@@ -1,4 +1,3 @@
-import { textColourName } from "../../sheets/colours.js";
 import { attribute, child, children, descendants, type Element, first, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
 import { numeral } from "../numerals.js";
@@ -8,7 +7,7 @@ import { blocksMarkdown } from "./blocks.js";
 import { trackedChanges } from "./changes.js";
 import type { WordContext } from "./context.js";
 import { readNumbering } from "./numbering.js";
-import { readStyles, valueAt } from "./styles.js";
+import { inheritedLook, readStyles, runLook, type StyleChain } from "./styles.js";
 
 type NoteKind = "footnote" | "endnote" | "comment";
 
@@ -16,6 +15,8 @@ type NoteKind = "footnote" | "endnote" | "comment";
 type NoteLabels = Record<NoteKind, Map<string | undefined, string>>;
 
 const NOTE_KINDS: NoteKind[] = ["footnote", "endnote", "comment"];
+const SAMPLED_PARAGRAPHS = 200;
+const MAX_SUBJECT_CHARS = 100;
 
 export async function docxToMarkdown(main: Part): Promise<string> {
   const body = first(main.xml, "body");
@@ -23,7 +24,7 @@ export async function docxToMarkdown(main: Part): Promise<string> {
   const styles = readStyles(await partText(main.archive, targetOfType(main.relations, "styles")));
   const numbering = readNumbering(await partXml(main.archive, targetOfType(main.relations, "numbering")), styles);
   const labels: NoteLabels = { footnote: new Map(), endnote: new Map(), comment: new Map() };
-  const usualColour = usualColourOf(body);
+  const usualColour = usualColourOf(body, styles);
   const contextOf = async (part: Part): Promise<WordContext> => ({
     part,
     embedded: await embeddedParts(part),
@@ -33,6 +34,7 @@ export async function docxToMarkdown(main: Part): Promise<string> {
     refer: (reference) => `[^${labelOf(labels, reference.name.replace("Reference", "") as NoteKind, reference)}]`,
     blocks: blocksMarkdown,
     fields: [],
+    inherited: [],
   });
 
   const texts = [blocksMarkdown(body, await contextOf(main))];
@@ -56,13 +58,19 @@ export async function docxToMarkdown(main: Part): Promise<string> {
   return [changes.note, colourNote, ...texts, ...margins, changes.list].filter(Boolean).join("\n\n");
 }
 
-function usualColourOf(body: Element): string | undefined {
-  return dominantColour(
-    descendants(body, "r").map((run) => ({
-      colour: textColourName(valueAt(run, "rPr", "color")),
-      length: textOf(child(run, "t")).length,
-    })),
-  );
+function usualColourOf(body: Element, styles: StyleChain): string | undefined {
+  const paragraphs = descendants(body, "p");
+  const step = Math.ceil(paragraphs.length / SAMPLED_PARAGRAPHS);
+  const runs = paragraphs
+    .filter((_, index) => index % step === 0)
+    .flatMap((paragraph) => {
+      const inherited = inheritedLook(paragraph, styles);
+      return children(paragraph, "r").map((run) => ({
+        colour: runLook(child(run, "rPr"), styles, inherited).colour,
+        length: textOf(child(run, "t")).length,
+      }));
+    });
+  return dominantColour(runs);
 }
 
 function labelOf(labels: NoteLabels, kind: NoteKind, element: Element): string {
@@ -86,8 +94,6 @@ function notesMarkdown(kind: NoteKind, labels: NoteLabels, body: Element, contex
     return `[^${label}]: ${about && `(${about}) `}${blocksMarkdown(notes.get(id), context)}`;
   });
 }
-
-const MAX_SUBJECT_CHARS = 100;
 
 /** The start of the text that each comment is about, by the comment's id. */
 function commentedTexts(body: Element): Map<string | undefined, string> {

@@ -3,14 +3,14 @@ import { equationText } from "../equations.js";
 import { memberPath, targetOf } from "../package.js";
 import { joinSpans, type Look, pictureMarkdown, type Span } from "../spans.js";
 import type { WordContext } from "./context.js";
-import { isOn, runLook, valueAt } from "./styles.js";
+import { inheritedLook, isOn, runLook, valueAt } from "./styles.js";
 import { symbolText } from "./symbols.js";
 
 const CHARACTERS: Record<string, string> = { tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" };
 
 /** A paragraph's text, with tracked changes accepted. `base` applies to all of it. */
 export function paragraphText(paragraph: Element, context: WordContext, base: Look = {}): string {
-  return joinSpans(spansOf(paragraph, context, base))
+  return joinSpans(spansOf(paragraph, { ...context, inherited: inheritedLook(paragraph, context.styles) }, base))
     .replace(/[ \t]{2,}|\t/g, " ")
     .replace(/ ?\n[ \n]*/g, "\n")
     .trim();
@@ -63,9 +63,9 @@ function linkOf(fieldCode: string | undefined): string | undefined {
 
 function runSpans(run: Element, context: WordContext, base: Look): Span[] {
   const properties = child(run, "rPr");
-  const own = properties ? runLook(properties, context.styles) : {};
+  const own = properties || context.inherited.length > 0 ? runLook(properties, context.styles, context.inherited) : {};
   const link = base.link ?? context.fields.map(({ code }) => linkOf(code)).find(Boolean);
-  const colour = link || own.colour === context.usualColour ? undefined : (own.colour ?? base.colour);
+  const colour = link || own.colour === context.usualColour ? undefined : own.colour;
   const look = { ...own, ...base, link, colour };
   const font = attribute(child(properties, "rFonts"), "ascii");
   return children(run).flatMap((element): Span[] => {
@@ -110,15 +110,8 @@ function objectText(element: Element, context: WordContext): string {
     case "txbxContent":
       return `\n${context.blocks(element, { ...context, fields: [] })}\n`;
     case "inline":
-    case "anchor": {
-      const description = child(element, "docPr")?.attribs.descr;
-      const text = childrenText(element, context);
-      return text
-        ? text.replace(/^!\[\]/, () => pictureMarkdown(description, "").slice(0, -2))
-        : description
-          ? `[drawing: ${description}]`
-          : "";
-    }
+    case "anchor":
+      return drawingText(element, context);
     case "blip":
     case "imagedata": {
       const picture = target("embed") ?? target("link") ?? target();
@@ -144,4 +137,11 @@ function childrenText(element: Element, context: WordContext): string {
   return children(element)
     .map((inner) => objectText(inner, context))
     .join("");
+}
+
+function drawingText(drawing: Element, context: WordContext): string {
+  const description = child(drawing, "docPr")?.attribs.descr?.replace(/\s+/g, " ").trim();
+  const text = childrenText(drawing, context);
+  if (text === "") return `[drawing, not shown${description ? `: ${description}` : ""}]`;
+  return description && text.startsWith("![]") ? `![${description}${text.slice(2)}` : text;
 }

@@ -47,19 +47,28 @@ export function headingLevel(chain: Element[]): number {
   return 0;
 }
 
-/** What a run's own properties and its character style say. A paragraph's style is the norm, so it is not marked. */
-export function runLook(properties: Element | undefined, styles: StyleChain): Look {
+/** The run properties of a paragraph's styles. The look of a heading and of the default style is the norm. */
+export function inheritedLook(paragraph: Element, styles: StyleChain): (Element | undefined)[] {
+  const chain = styles(valueAt(paragraph, "pPr", "pStyle"));
+  if (headingLevel(chain) || /^(subtitle|caption|toc|header|footer)/i.test(valueAt(chain[0], "name") ?? "")) return [];
+  return chain.filter((style) => !attribute(style, "default")).map((style) => child(style, "rPr"));
+}
+
+/** Emphasis counts only where it sets a run apart from its paragraph, so it is not inherited. */
+export function runLook(properties: Element | undefined, styles: StyleChain, inherited: (Element | undefined)[]): Look {
   const chain = styles(valueAt(properties, "rStyle")).filter(
     (style) => !/hyperlink/i.test(valueAt(style, "name") ?? ""),
   );
   const layers = [properties, ...chain.map((style) => child(style, "rPr"))];
-  const setting = (name: string): Element | undefined => layers.map((layer) => child(layer, name)).find(Boolean);
+  const own = (name: string): Element | undefined => layers.map((layer) => child(layer, name)).find(Boolean);
+  const setting = (name: string): Element | undefined =>
+    own(name) ?? inherited.map((layer) => child(layer, name)).find(Boolean);
   const script = attribute(setting("vertAlign"), "val");
   const highlight = isOn(setting("highlight")) ? attribute(setting("highlight"), "val") : undefined;
   return {
-    bold: isOn(setting("b")),
-    italic: isOn(setting("i")),
-    underline: isOn(setting("u")),
+    bold: isOn(own("b")),
+    italic: isOn(own("i")),
+    underline: isOn(own("u")),
     strike: isOn(setting("strike")) || isOn(setting("dstrike")),
     hidden: isOn(setting("vanish")),
     script: script === "superscript" ? "sup" : script === "subscript" ? "sub" : undefined,
