@@ -10,6 +10,7 @@ import { loadAgentEnvironment, overlay } from "../../core/settings/environment.j
 import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { readPurpleSettings } from "../../core/settings/settings.js";
 import { oneLine } from "../../core/text/terminal-text.js";
+import { noteWording } from "../../green/analysis/trace-wording.js";
 import { Cleanup } from "../../launch/cleanup.js";
 import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import { createExecutor } from "../../purple/service/executor.js";
@@ -80,6 +81,8 @@ function showStep(event: TraceEvent): void {
   if (event.type === "model") {
     for (const call of event.calls) say(`${who}${event.step}. ${oneLine(`${call.name} ${call.arguments}`, 160)}`);
   } else if (event.type === "tool") say(`   ${oneLine(event.output, 160)}`);
-  else if (event.type === "note" && !event.kind.startsWith("cache"))
-    say(`${who}(${event.kind.replace("_", " ")}: ${oneLine(event.text, 160)})`);
+  else if (event.type === "note" && !event.kind.startsWith("cache")) {
+    const { title, text } = noteWording(event);
+    say(`${who}(${title}: ${oneLine(text, 160)})`);
+  }
 }

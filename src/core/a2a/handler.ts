@@ -1,16 +1,19 @@
-import type {
-  AgentCard,
-  GetTaskRequest,
-  Message,
-  SendMessageRequest,
-  StreamResponse,
-  SubscribeToTaskRequest,
+import {
+  type AgentCard,
+  type GetTaskRequest,
+  type Message,
+  type SendMessageRequest,
+  type StreamResponse,
+  type SubscribeToTaskRequest,
   Task,
 } from "@a2a-js/sdk";
 import { DefaultRequestHandler, type ServerCallContext } from "@a2a-js/sdk/server";
 import { callerOf } from "./caller.js";
 import { BoundedTaskStore } from "./task-store.js";
 import type { Tasks } from "./tasks.js";
+import { tracePage } from "./trace-relay.js";
+
+const COMPLETED = { state: "TASK_STATE_COMPLETED" };
 
 /** The SDK's handler, made to mark callers and to keep attachments out of the copies and echoes that it makes. */
 export class RequestHandler extends DefaultRequestHandler {
@@ -34,7 +37,9 @@ export class RequestHandler extends DefaultRequestHandler {
     return super.sendMessageStream(this.#withoutParts(request, context), context);
   }
 
-  override getTask(request: GetTaskRequest, context: ServerCallContext): Promise<Task> {
+  override async getTask(request: GetTaskRequest, context: ServerCallContext): Promise<Task> {
+    const metadata = tracePage(request.id);
+    if (metadata) return Task.fromJSON({ id: request.id, contextId: request.id, status: COMPLETED, metadata });
     this.tasks.keepAlive(request.id);
     return super.getTask(request, context);
   }

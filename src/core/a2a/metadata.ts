@@ -1,16 +1,8 @@
 import { z } from "zod";
 import { DeadlineError, FatalError, GaiaError, OutageError, SpoiledError } from "../contract/errors.js";
 import { ranges } from "../contract/request.js";
-import {
-  type Attempt,
-  endedBySchema,
-  leakMarksSchema,
-  type Question,
-  type Wait,
-  waitSchema,
-} from "../contract/solver.js";
-import { type Emit, stamped, type TraceEvent, traceEventSchema } from "../contract/trace.js";
-import { fitTrace } from "../contract/trace-size.js";
+import { type Attempt, endedBySchema, leakMarksSchema, type Question, waitSchema } from "../contract/solver.js";
+import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
 
 /** The one metadata key between green and purple, and the name of the extension on the card. */
@@ -25,6 +17,7 @@ const askedSchema = z.object({
   max_steps: lenient(z.int().positive()),
   max_wait: lenient(z.number().nonnegative()),
   leak_marks: lenient(leakMarksSchema),
+  fetches_trace: lenient(z.boolean()),
 });
 
 export function askFor({ limits, leakMarks }: Question): Metadata {
@@ -34,6 +27,7 @@ export function askFor({ limits, leakMarks }: Question): Metadata {
       max_steps: limits.maxSteps,
       max_wait: limits.maxWait,
       leak_marks: leakMarks,
+      fetches_trace: true,
     },
   };
 }
@@ -46,11 +40,19 @@ export function askedIn(metadata: Metadata | undefined): Pick<Question, "limits"
   };
 }
 
+/** Whether the caller fetches the events that it misses. See `TraceRelay`. */
+export function fetchesTrace(metadata: Metadata | undefined): boolean {
+  return askedSchema.safeParse(metadata?.[EXTENSION]).data?.fetches_trace === true;
+}
+
 /** Whatever is malformed counts as absent: a purple's report never decides a score. */
 const reportSchema = z.object({
   /** The position of the first of `trace` in the whole trace. */
   from: z.int().nonnegative().catch(0),
   trace: z.array(lenient(traceEventSchema)).catch([]),
+  /** How many events there are so far, and the key under which they can be fetched. */
+  total: lenient(z.int().nonnegative()),
+  key: lenient(z.string().max(128)),
   usage: usageSchema.nullable().catch(null),
   ended_by: endedBySchema.nullable().catch(null),
   failure: lenient(z.enum(["timeout", "fatal", "abandoned", "outage", "spoiled"])),
@@ -69,11 +71,9 @@ export class Abandoned extends GaiaError {
   }
 }
 
-/** The last word on a task. It repeats the whole trace, because polling keeps only a key's last value. */
-export function reportFor(trace: readonly TraceEvent[], outcome: Attempt | { error: unknown }): Metadata {
-  const ending =
-    "error" in outcome ? { failure: failureOf(outcome.error) } : { usage: outcome.usage, ended_by: outcome.endedBy };
-  return { [EXTENSION]: { from: 0, trace: fitTrace(trace), ...ending } };
+/** The fields of a task's last report. */
+export function endingOf(ending: Attempt | { error: unknown }): Partial<Report> {
+  return "error" in ending ? { failure: failureOf(ending.error) } : { usage: ending.usage, ended_by: ending.endedBy };
 }
 
 function failureOf(error: unknown): Report["failure"] {
@@ -81,39 +81,4 @@ function failureOf(error: unknown): Report["failure"] {
   if (error instanceof OutageError) return "outage";
   if (error instanceof SpoiledError) return "spoiled";
   return error instanceof DeadlineError ? "timeout" : error instanceof FatalError ? "fatal" : undefined;
-}
-
-/** Collects a trace, and passes it on in batches as it grows, so that a task that is cut off still shows its steps. */
-export class TraceRelay {
-  readonly events: TraceEvent[] = [];
-  #sent = 0;
-  #wait: Wait | undefined;
-  #timer: NodeJS.Timeout | undefined;
-
-  constructor(private readonly send: (metadata: Metadata) => void) {}
-
-  readonly emit: Emit = stamped((event) => {
-    this.events.push(event);
-    this.#timer ??= setTimeout(() => this.#flush(), 500);
-  });
-
-  /** The evaluator's clock must stop and start with ours, so this is passed on at once. */
-  readonly onWait = (wait: Wait): void => {
-    this.#wait = wait;
-    this.#flush();
-  };
-
-  #flush(): void {
-    clearTimeout(this.#timer);
-    const trace = fitTrace(this.events.slice(this.#sent));
-    this.send({ [EXTENSION]: { from: this.#sent, trace, wait: this.#wait } });
-    this.#sent = this.events.length;
-    this.#timer = undefined;
-  }
-
-  /** The timer stays set, so that nothing is sent from here on. */
-  end(): TraceEvent[] {
-    clearTimeout(this.#timer);
-    return this.events;
-  }
 }

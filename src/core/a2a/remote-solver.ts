@@ -4,6 +4,7 @@ import type { Solver, Wait } from "../contract/solver.js";
 import type { Connection } from "./client.js";
 import { exchange } from "./exchange.js";
 import { askFor, type Metadata, reportIn } from "./metadata.js";
+import { TraceFollower } from "./trace-follower.js";
 
 const failures = {
   timeout: DeadlineError,
@@ -16,7 +17,8 @@ const failures = {
 /** Any A2A agent as a Solver. */
 export function remoteSolver(connection: Connection): Solver {
   return async (question, { signal, emit, onWait }) => {
-    let seen = 0;
+    const trace = new TraceFollower(connection, emit, signal);
+    const started = performance.now();
     let wait: Wait = { seconds: 0, cause: null };
     // The clock stands while the agent cannot be reached. If it turns out to have worked on, that time counts after all.
     const onContact = (reason?: string): void =>
@@ -28,17 +30,16 @@ export function remoteSolver(connection: Connection): Solver {
         wait = report.wait;
         onWait?.(wait);
       }
-      // After a gap, as between polls, the final report fills it in order.
-      if (!report || report.from > seen) return;
-      for (const event of report.trace.slice(seen - report.from)) if (event) emit(event);
-      seen = Math.max(seen, report.from + report.trace.length);
+      trace.take(report);
     };
+    const secondsLeft = (): number =>
+      Math.max((question.limits.timeout ?? Infinity) + wait.seconds - (performance.now() - started) / 1000, 0.1);
     const outgoing = { text: question.text, files: question.files, metadata: askFor(question) };
     const { state, reply, statusText, metadata } = await exchange(connection, outgoing, {
       signal,
       onUpdate,
       onContact,
-    });
+    }).finally(() => trace.finish(secondsLeft()));
     const report = reportIn(metadata);
     // Agents that keep a conversation open end each turn by asking for input.
     if (state === "completed" || state === "input-required") {

@@ -5,6 +5,7 @@ import type { Host } from "../settings/host.js";
 import { type Endpoint, type ModelSettings, modelSettings } from "../settings/model.js";
 import { redactor } from "../settings/secrets.js";
 import type { PurpleSettings } from "../settings/settings.js";
+import { withTracedReplies } from "./context.js";
 import { EndpointModel } from "./endpoint-model.js";
 import { withPricing } from "./pricing.js";
 import { probeEndpoint } from "./probe.js";
@@ -40,7 +41,7 @@ export async function connectModel(settings: PurpleSettings, options: ConnectOpt
   model = withRetries(model, { endpoint, redact: redactor(host), wait: options.wait });
   model = withPricing(model, { given: options.prices, listed, catalog, fallback });
   if (info.window_guessed && isSelfHosted(info.server)) model = withWindowCheck(model, endpoint, host);
-  model = withRepairs(model);
+  model = withTracedReplies(withRepairs(model));
   return info.tool_calls === "schema" ? withSchemaCalls(model) : model;
 }
 

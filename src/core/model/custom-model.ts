@@ -13,6 +13,7 @@ import type { ModelInfo } from "../contract/profile.js";
 import { tokensSchema } from "../contract/trace.js";
 import { abortable } from "../process/waiting.js";
 import { argumentsText } from "./adapters/shared.js";
+import { traceRequest, withTracedReplies } from "./context.js";
 import { withPricing } from "./pricing.js";
 import { withRepairs } from "./repair/repair.js";
 import { withSchemaCalls } from "./schema-calls.js";
@@ -42,11 +43,13 @@ export function adoptModel(custom: CustomModel, prices: Prices | undefined): Mod
     sampling: {},
     ...custom.info,
   };
-  const model = withRepairs(withPricing({ info, reply: (request) => ask(custom, request) }, { given: prices }));
+  const priced = withPricing({ info, reply: (request) => ask(custom, request) }, { given: prices });
+  const model = withTracedReplies(withRepairs(priced));
   return info.tool_calls === "schema" ? withSchemaCalls(model) : model;
 }
 
 async function ask(custom: CustomModel, request: ModelRequest): Promise<ModelReply> {
+  traceRequest(request);
   const given = await abortable((async () => custom.reply(request))(), request.signal).catch((error: unknown) => {
     request.signal.throwIfAborted();
     throw error instanceof GaiaError ? error : new GaiaError(`The model in --config failed: ${messageOf(error)}`);

@@ -4,6 +4,7 @@ import type { Host } from "../settings/host.js";
 import type { Api, Endpoint, ModelSettings } from "../settings/model.js";
 import type { Body, Post } from "./adapters/adapter.js";
 import { adapters } from "./adapters/index.js";
+import { traceRequest } from "./context.js";
 import { EndpointFault } from "./faults.js";
 import { adapt, type Quirks } from "./quirks.js";
 import { isRecord } from "./repair/json.js";
@@ -30,6 +31,7 @@ export class EndpointModel implements Model {
     const notes: string[] = [];
     for (;;) {
       const sent = this.#write(request, quirks);
+      traceRequest(request, { isClaude: this.settings.isClaude, without: quirks.without });
       try {
         const reply = await this.#send(sent, quirks.api, request);
         if (this.#quirks === known) this.#quirks = quirks;

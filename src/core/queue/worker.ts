@@ -6,7 +6,6 @@ import { DeadlineError, FatalError, GaiaError, messageOf, OutageError, SpoiledEr
 import type { AgentProfile } from "../contract/profile.js";
 import type { Question, Solver } from "../contract/solver.js";
 import { type Emit, stamped } from "../contract/trace.js";
-import { fitTrace } from "../contract/trace-size.js";
 import type { Log } from "../process/log.js";
 import { taskScope } from "../process/task-scope.js";
 import { Scope } from "../process/waiting.js";
@@ -95,9 +94,9 @@ export class QueueWorker {
   /** The last news of a job, or nothing when its launcher no longer wants any. */
   async #work(ticket: Ticket, data: unknown, signal: AbortSignal): Promise<News | undefined> {
     let modelSpoke = false;
-    const emit = stamped((whole) => {
-      modelSpoke ||= whole.type === "model";
-      if (!signal.aborted) for (const event of fitTrace([whole])) void this.#tell(ticket, { type: "event", event });
+    const emit = stamped((event) => {
+      modelSpoke ||= event.type === "model";
+      if (!signal.aborted) void this.#tell(ticket, { type: "event", event });
     });
     try {
       signal.throwIfAborted();

@@ -4,9 +4,11 @@ import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import { createLog } from "../../core/process/log.js";
 import { redactor } from "../../core/settings/secrets.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../analysis/summary.js";
 import { loadBenchmark } from "../benchmarks/index.js";
 import { selectTasks } from "../benchmarks/selection.js";
+import type { Telemetry } from "../interchange/export/telemetry.js";
 import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
 import type { AttemptContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
@@ -51,6 +53,12 @@ export async function runEvaluation(
   }
 }
 
+async function telemetryFor(settings: GreenSettings, warn: (text: string) => void): Promise<Telemetry | undefined> {
+  if (settings.otelEndpoint === undefined) return undefined;
+  const { openTelemetry } = await import("../interchange/export/telemetry.js");
+  return openTelemetry(settings.otelEndpoint, settings, warn);
+}
+
 async function runTasks(
   { tasks, isUp }: Pick<ScheduleOptions, "tasks" | "isUp">,
   context: AttemptContext,
@@ -63,6 +71,10 @@ async function runTasks(
   log.info({ settings: context.settings, tasks: tasks.length }, "evaluation started");
   watcher.onStart?.(writer.dir);
   const redact = redactor(context);
+  const telemetry = await telemetryFor(options.settings, (text) => {
+    log.warn(text);
+    watcher.onProgress?.({ type: "notice", text: redact(text) });
+  });
   const schedule = new Schedule(context, writer, {
     tasks,
     isUp,
@@ -75,6 +87,7 @@ async function runTasks(
     onTally(tally, row) {
       if (row)
         log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
+      if (row) telemetry?.send(writer.current(), row);
       watcher.onTally?.(tally, row);
     },
     onOutage(text, reason) {
@@ -90,6 +103,7 @@ async function runTasks(
     stop ??= { cause: "storage", message: messageOf(error) };
     return summarize(run);
   });
+  await telemetry?.close();
   log.info({ score: result.score, max_score: result.max_score, stop }, "evaluation ended");
   await options.pacer?.end?.(stop);
   return { result, run, stop };

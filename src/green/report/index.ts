@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { spanFinder } from "../analysis/gold.js";
-import { sum } from "../analysis/statistics.js";
+import { sharedLimit, shorten } from "../analysis/shorten.js";
 import { countText } from "../analysis/wording.js";
 import { writeExport } from "../store/files.js";
 import { imagePath } from "../store/images.js";
@@ -50,17 +50,9 @@ function* reportPieces(runs: readonly StoredRun[], { isPublic, limits = LIMITS }
   yield documentEnd().markup;
 }
 
-/** The length to which the longest results must be cut so that all fit. Infinity when they fit whole. */
 function resultLimit(analyses: Analysis[], room: number): number {
   const sizes = analyses.flatMap(allAttempts).flatMap(({ digest }) => digest?.resultChars ?? []);
-  if (sum(sizes) <= room) return Infinity;
-  let left = room;
-  for (const [at, size] of sizes.sort((a, b) => a - b).entries()) {
-    const share = Math.floor(left / (sizes.length - at));
-    if (size > share) return Math.max(share, MIN_RESULT_CHARS);
-    left -= size;
-  }
-  return Infinity;
+  return Math.max(sharedLimit(sizes, room), MIN_RESULT_CHARS);
 }
 
 function turnsOf({ runs }: TaskData): TurnData[] {
@@ -71,10 +63,8 @@ function turnsOf({ runs }: TaskData): TurnData[] {
 function shortenResults(data: TaskData, maxChars: number): void {
   const findGold = spanFinder(data.task.gold ?? "");
   const shortened = (text: string, holdsGold = false): string => {
-    if (text.length <= maxChars) return text;
-    const [start = 0, end = 0] = (holdsGold && findGold(text)[0]) || [];
-    const passage = end > maxChars ? `\n[…]\n${text.slice(Math.max(0, start - 100), end + 100)}` : "";
-    return `${text.slice(0, maxChars)}${passage}\n[Shortened from ${countText(text.length)} characters. gaia view shows it whole.]`.toWellFormed();
+    const notice = `Shortened from ${countText(text.length)} characters. gaia view shows it whole.`;
+    return shorten(text, maxChars, notice, holdsGold ? findGold(text)[0] : undefined);
   };
   for (const turn of turnsOf(data)) {
     // A side request often holds a whole page.

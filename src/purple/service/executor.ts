@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { extractAnswer } from "../../core/answers/extract.js";
 import { formatAnswer, requestedForm, withoutFormatRequest } from "../../core/answers/format.js";
+import { compactContexts } from "../../core/contract/context.js";
 import type { Model } from "../../core/contract/model.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import type { Limits, Solver } from "../../core/contract/solver.js";
@@ -74,10 +75,12 @@ function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: bo
     // Our own prompt already states the format, once, in the cached prefix.
     const question = statesFormat ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
     const events: TraceEvent[] = [];
-    const emit = stamped((event) => {
-      events.push(event);
-      options.emit(redactDeep(event, redact));
-    });
+    const emit = compactContexts(
+      stamped((event) => {
+        events.push(event);
+        options.emit(redactDeep(event, redact));
+      }),
+    );
     const allowance = allowanceOf(asked.limits, capsOf(settings));
     const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
     return {

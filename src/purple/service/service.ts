@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readCardFile } from "../../core/a2a/card.js";
-import { askedIn, reportFor, TraceRelay } from "../../core/a2a/metadata.js";
+import { askedIn } from "../../core/a2a/metadata.js";
 import { type Incoming, type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
 import type { TaskUpdater } from "../../core/a2a/task-updater.js";
+import { TraceRelay } from "../../core/a2a/trace-relay.js";
 import { DeadlineError, messageOf } from "../../core/contract/errors.js";
 import type { AgentProfile } from "../../core/contract/profile.js";
 import type { Question, Solver } from "../../core/contract/solver.js";
@@ -40,8 +41,8 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
     if (incoming.files.length === 0 && isGreeting(incoming.text)) return task.answer(card.description);
     if (incoming.files.length === 0 && !incoming.text.trim()) return task.reject("The message holds no question.");
     const question = questionOf(incoming, conversations, options);
-    const trace = new TraceRelay((metadata) => task.working({ metadata }));
-    task.lastReport = () => reportFor(trace.end(), { error: undefined });
+    const trace = new TraceRelay((metadata) => task.working({ metadata }), incoming.metadata);
+    task.lastReport = () => trace.end({ error: undefined });
     const timeout = question.limits.timeout ?? DEFAULT_TIMEOUT;
     // A solver ends itself at its limit. This is for one that does not.
     const scope = taskScope(incoming.signal, question.limits, trace.onWait).abortAfter(
@@ -53,10 +54,10 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
       conversations.add(incoming.contextId, { question: question.text, reply: attempt.reply });
       if (tracesDir) await keepTrace(tracesDir, trace.events, log);
       log.info({ context: incoming.contextId, ended_by: attempt.endedBy, usage: attempt.usage }, "answered");
-      task.answer(attempt.reply, reportFor(trace.end(), attempt));
+      task.answer(attempt.reply, trace.end(attempt));
     } catch (error) {
       if (tracesDir) await keepTrace(tracesDir, trace.events, log);
-      task.fail(error, reportFor(trace.end(), { error }));
+      task.fail(error, trace.end({ error }));
     } finally {
       scope.abort();
     }

@@ -139,6 +139,15 @@ describe("gaia submit", () => {
     expect([onRun.status, readRun(dir).rows.length]).toEqual([2, 300]);
   });
 
+  it("gives the last words of the member whose answer counted as the reasoning", async () => {
+    const said = (member, text) => ({ ...step(1, "", {}, "", { text, member })[0], calls: [] });
+    const words = "The atlas names it twice. <answer>Oslo</answer>";
+    const traces = { "0-0": [said("first", words), said("second", "Surely it is <answer>Bergen</answer>")] };
+    const rows = rowsOf(92, 159, 49).with(0, row("0-0", true));
+    const run = await storeRun(rows, { settings, traces });
+    expect(JSON.parse(buildSubmission([run]).lines[0]).reasoning_trace).toBe(words);
+  });
+
   it("joins runs that make up the split, and does not add a placeholder that was run", () => {
     const runs = [[...rowsOf(92), placeholder], rowsOf(0, 159, 49)].map((rows) => runOf(rows, { settings }));
     expect(buildSubmission(runs).lines).toHaveLength(301);

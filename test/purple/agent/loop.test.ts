@@ -30,7 +30,8 @@ describe("the loop", () => {
     expect(bodies[2].messages.slice(0, 4)).toEqual(bodies[1].messages);
     expect(bodies[1].messages.slice(0, 2)).toEqual(bodies[0].messages);
     expect(usage).toMatchObject({ steps: 3, tool_calls: 2, tool_errors: 0, prompt_tokens: 300, completion_tokens: 30 });
-    expect(events.map(({ type }) => type)).toEqual(["prompt", "model", "tool", "model", "tool", "model"]);
+    const types = events.map(({ type }) => type).filter((type) => type !== "context");
+    expect(types).toEqual(["prompt", "model", "tool", "model", "tool", "model"]);
   });
 
   it.each([

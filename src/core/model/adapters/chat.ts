@@ -54,7 +54,7 @@ export function chatTools(tools: readonly ToolSpec[]): Body[] {
   }));
 }
 
-type Dialect = Pick<WireOptions, "isClaude" | "without">;
+export type Dialect = Pick<WireOptions, "isClaude" | "without">;
 
 /** Messages in the form of chat completions, whatever format they came in. */
 export function chatMessages(

@@ -6,6 +6,7 @@ import { localModelRows, modelRows } from "./model.js";
 import { pythonRows } from "./python.js";
 import type { Row, Rows } from "./row.js";
 import { serviceRows } from "./services.js";
+import { telemetryRows } from "./telemetry.js";
 import { webRows } from "./web.js";
 
 /** Every setting. After a change, `npm run settings` writes `.env.example` and `docs/settings.md` again. */
@@ -20,6 +21,7 @@ export const table = {
   ...pythonRows,
   ...memoryRows,
   ...serviceRows,
+  ...telemetryRows,
 };
 
 export type Table = typeof table;
@@ -39,4 +41,5 @@ export const sections: Record<string, Rows> = {
   Python: pythonRows,
   Memory: memoryRows,
   "Services and the queue": serviceRows,
+  OpenTelemetry: telemetryRows,
 };

@@ -1,0 +1,135 @@
+import { createInterface } from "node:readline/promises";
+import type { Command } from "commander";
+import { UsageError } from "../../core/contract/errors.js";
+import { isSelfHosted, type Model } from "../../core/contract/model.js";
+import { costOf, type Prices } from "../../core/contract/prices.js";
+import { ranges } from "../../core/contract/request.js";
+import type { Tokens } from "../../core/contract/trace.js";
+import { lookUpModel } from "../../core/model/catalog.js";
+import { connectModel } from "../../core/model/connect.js";
+import { adoptModel } from "../../core/model/custom-model.js";
+import { loadAgentEnvironment } from "../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../core/settings/flags.js";
+import { modelSettings } from "../../core/settings/model.js";
+import { loadConfigModule } from "../../core/settings/module.js";
+import { type PurpleSettings, readPurpleSettings } from "../../core/settings/settings.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import { sum } from "../../green/analysis/statistics.js";
+import { countText, moneyText, plural, shortId } from "../../green/analysis/wording.js";
+import { diagnoseFailures, expectedTokens, type Failure, undiagnosed } from "../../green/diagnose/diagnose.js";
+import { readNamedRun } from "../../green/interchange/sources.js";
+import { readOpinions } from "../../green/store/opinions.js";
+import type { StoredRun } from "../../green/store/records.js";
+import { provideModel } from "../../launch/model.js";
+import { flag, numberOption } from "../flags.js";
+import { print, printJson, say, showProgress } from "../output.js";
+import { settingOption } from "../run-flags.js";
+import { stopSignal } from "../signals.js";
+import { opinionsView } from "../views/opinions.js";
+
+interface DiagnoseFlags extends ExecutorOptions {
+  concurrency?: number;
+  maxCost?: number;
+  dryRun?: boolean;
+  yes?: boolean;
+  json?: boolean;
+}
+
+interface Reader {
+  model: Model;
+  /** US dollars, or null without a known price. */
+  price(tokens: Tokens): number | null;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("diagnose")
+    .description("have a model read each failed trace and say where it first went wrong")
+    .argument("<run>", "a run folder")
+    .option("--dry-run", "only say what it would cost")
+    .option("--yes", "do not ask before spending money")
+    .addOption(numberOption("--max-cost <dollars>", "start no more requests once this much is spent", { min: 0 }))
+    .addOption(
+      numberOption("--concurrency <n>", "requests at once (default: the endpoint's slots, else 4)", ranges.concurrency),
+    )
+    .addOption(flag.json());
+  for (const name of ["model", "baseUrl", "api", "reasoningEffort", "prices", "config"] as const) {
+    command.addOption(settingOption(name));
+  }
+  command.action(diagnose);
+}
+
+async function diagnose(path: string, flags: DiagnoseFlags): Promise<void> {
+  const run = readNamedRun(path);
+  const failures = undiagnosed(run);
+  if (failures.length === 0) say("No failed attempt is left to diagnose.");
+  else {
+    const signal = stopSignal();
+    const given = readPurpleSettings(loadAgentEnvironment(), flags);
+    const { settings, close } = await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() });
+    try {
+      await readFailures(run, failures, await connectReader(settings), { ...flags, signal });
+    } finally {
+      await close();
+    }
+  }
+  const opinions = [...readOpinions(run).values()];
+  if (flags.json) printJson({ opinions, undiagnosed: undiagnosed(run).length });
+  else if (opinions.length > 0) print(opinionsView(opinions));
+}
+
+async function connectReader(settings: PurpleSettings): Promise<Reader> {
+  const config = await loadConfigModule(settings.config);
+  const prices: Prices | undefined = settings.prices ?? config.prices;
+  const model = config.model ? adoptModel(config.model, prices) : await connectModel(settings, { prices });
+  if (prices) return { model, price: (tokens) => costOf(tokens, prices) };
+  if (isSelfHosted(model.info.server)) return { model, price: () => 0 };
+  const { baseUrl } = modelSettings(settings);
+  const listed = baseUrl && !config.model ? await lookUpModel(model.info.name, baseUrl) : undefined;
+  return { model, price: (tokens) => listed?.cost(tokens) ?? null };
+}
+
+async function readFailures(
+  run: StoredRun,
+  failures: Failure[],
+  { model, price }: Reader,
+  { concurrency, maxCost, dryRun, yes, signal }: DiagnoseFlags & { signal: AbortSignal },
+): Promise<void> {
+  const tokens = expectedTokens(run, failures, model.info.window);
+  const costs = tokens.map(price).filter((cost) => cost !== null);
+  const cost = costs.length === tokens.length ? sum(costs) : null;
+  const size = `about ${countText(sum(tokens.map(({ prompt }) => prompt ?? 0)))} prompt tokens`;
+  const money =
+    cost === null ? "Its price is not known: give --prices to see the cost." : `That costs about ${moneyText(cost)}.`;
+  say(`${model.info.name} is to read ${plural(failures.length, "failed attempt")}, ${size}. ${money}`);
+  if (cost === null && maxCost !== undefined) throw new UsageError("--max-cost cannot be kept without --prices.");
+  if (dryRun || !(yes || cost === 0 || (await isConfirmed(signal)))) return;
+
+  let done = 0;
+  const spent = await diagnoseFailures(run, failures, {
+    model,
+    maxCost,
+    signal,
+    concurrency: concurrency ?? model.info.slots ?? 4,
+    onEnd({ task }, result) {
+      const text = result instanceof Error ? `failed: ${result.message}` : result.cause;
+      say(`[${++done}/${failures.length}] ${oneLine(`${shortId(task.task_id)} ${text}`, 300)}`);
+    },
+  });
+  if (spent !== null) say(`Spent ${moneyText(spent)}.`);
+  const left = undiagnosed(run).length;
+  if (left === 0) return;
+  say(`Not diagnosed yet: ${plural(left, "attempt")}. Run the command again to go on.`);
+  process.exitCode = signal.aborted ? 130 : 3;
+}
+
+/** A script is not asked. */
+async function isConfirmed(signal: AbortSignal): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return true;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  try {
+    return /^(y|yes|)$/i.test((await terminal.question("Go on? [Y/n] ", { signal })).trim());
+  } finally {
+    terminal.close();
+  }
+}

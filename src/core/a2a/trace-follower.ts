@@ -1,0 +1,84 @@
+import { messageOf, TransientError } from "../contract/errors.js";
+import type { Emit } from "../contract/trace.js";
+import { backoff, Scope, sleep } from "../process/waiting.js";
+import type { Connection } from "./client.js";
+import { type Report, reportIn } from "./metadata.js";
+import { tracePageId } from "./trace-relay.js";
+
+const MAX_TRIES = 4;
+const PAGE_SECONDS = 30;
+/** An answer that has arrived must not run into its task's time limit over a trace. */
+const FINISH_SECONDS = 20;
+
+/** The caller's side of a `TraceRelay`: it emits each event once and in order, and fetches those that did not arrive. */
+export class TraceFollower {
+  #seen = 0;
+  #total = 0;
+  #key: string | undefined;
+  #fetching: Promise<void> | undefined;
+  #failure = "";
+  readonly #scope: Scope;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly emit: Emit,
+    signal: AbortSignal,
+  ) {
+    this.#scope = new Scope(signal);
+  }
+
+  take(report: Report | undefined): void {
+    if (!report) return;
+    this.#emitNew(report);
+    this.#total = Math.max(this.#total, report.total ?? 0);
+    this.#key = report.key ?? this.#key;
+    this.#catchUp();
+  }
+
+  /** A trace never decides a score, so what cannot be fetched within `secondsLeft` is only noted. */
+  async finish(secondsLeft = Infinity): Promise<void> {
+    this.#scope.abortAfter(Math.min(FINISH_SECONDS, secondsLeft), new Error("It took too long."));
+    await this.#fetching;
+    this.#catchUp();
+    await this.#fetching;
+    this.#scope.abort();
+    if (this.#seen >= this.#total) return;
+    const text = `The last ${this.#total - this.#seen} events could not be fetched from the agent. ${this.#failure}`;
+    this.emit({ type: "note", kind: "cut", text: text.trim() });
+  }
+
+  #emitNew({ from, trace }: Report): void {
+    if (from > this.#seen) return;
+    for (const event of trace.slice(this.#seen - from)) if (event) this.emit(event);
+    this.#seen = Math.max(this.#seen, from + trace.length);
+  }
+
+  #catchUp(): void {
+    if (this.#fetching || this.#key === undefined || this.#seen >= this.#total) return;
+    this.#fetching = this.#fetchMissed(this.#key)
+      .catch((error: unknown) => {
+        this.#failure = messageOf(error).slice(0, 300);
+      })
+      .finally(() => {
+        this.#fetching = undefined;
+      });
+  }
+
+  async #fetchMissed(key: string): Promise<void> {
+    for (let failures = 0; this.#seen < this.#total; ) {
+      const from = this.#seen;
+      const call = new Scope(this.#scope.signal).abortAfter(PAGE_SECONDS, new TransientError("It did not answer."));
+      try {
+        const page = await this.connection.client.getTask({ tenant: "", id: tracePageId(key, from) }, call);
+        const report = reportIn(page.metadata);
+        if (report) this.#emitNew(report);
+        if (this.#seen === from) return;
+      } catch (error) {
+        if (!(error instanceof TransientError) || ++failures >= MAX_TRIES) throw error;
+        await sleep(backoff(failures, 200, 2000), this.#scope.signal);
+      } finally {
+        call.end();
+      }
+    }
+  }
+}

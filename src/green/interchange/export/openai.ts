@@ -1,0 +1,71 @@
+import { IMAGE_REF, mapImages, type Transcript, TranscriptReader } from "../../../core/contract/context.js";
+import type { ChatMessage, TraceEvent } from "../../../core/contract/trace.js";
+import { answeringStep } from "../../analysis/last-words.js";
+import { type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
+import { readImage } from "../../store/images.js";
+import type { AttemptRow, StoredRun } from "../../store/records.js";
+import { readTrace } from "../../store/traces.js";
+
+export interface ChatExample extends Pick<Transcript, "messages" | "tools"> {
+  metadata: Pick<AttemptRow, "task_id" | "repeat_index" | "is_correct"> & {
+    /** False when the trace does not hold the requests, so that the messages were rebuilt from its steps. */
+    as_sent: boolean;
+  };
+}
+
+/** The last request of the conversation that gave the answer, with the reply to it. */
+export function chatExample(run: StoredRun, row: AttemptRow): ChatExample {
+  const trace = readTrace(run, row);
+  const sent = answeringTranscript(row, trace);
+  const { task_id, repeat_index, is_correct } = row;
+  return {
+    messages: sent ? withImages(run, sent.messages, trace) : rebuiltMessages(run, row, trace),
+    tools: sent?.tools ?? [],
+    metadata: { task_id, repeat_index, is_correct, as_sent: sent !== undefined },
+  };
+}
+
+export function answeringTranscript(row: AttemptRow, trace: readonly TraceEvent[]): Transcript | undefined {
+  const step = answeringStep(row, trace);
+  const upToStep = step ? trace.slice(0, trace.indexOf(step)) : trace;
+  const last = upToStep
+    .filter((event) => event.type === "context")
+    .findLast(({ member }) => !step || member === step.member);
+  const reader = new TranscriptReader();
+  let transcript: Transcript | undefined;
+  for (const event of trace) {
+    const change = reader.read(event);
+    if (event.type === "context" && event.conversation === last?.conversation) transcript = change?.after;
+  }
+  return transcript;
+}
+
+function withImages({ dir }: StoredRun, messages: ChatMessage[], trace: readonly TraceEvent[]): ChatMessage[] {
+  const images = trace.filter((event) => event.type === "image");
+  const dataUrl = (url: string): string => {
+    const image = images.find(({ hash }) => IMAGE_REF + hash === url);
+    const bytes = image && readImage(dir, image);
+    return bytes ? `data:${image.mediaType};base64,${bytes.toString("base64")}` : url;
+  };
+  return messages.map((message) => mapImages(message, dataUrl));
+}
+
+function rebuiltMessages({ tasks }: StoredRun, row: AttemptRow, trace: readonly TraceEvent[]): ChatMessage[] {
+  const member = answeringStep(row, trace)?.member;
+  const messages = timelineOf(trace.filter((event) => event.member === member)).flatMap(messagesOf);
+  const question = tasks.find(({ task_id }) => task_id === row.task_id)?.question ?? "";
+  if (messages[0]?.role !== "user") messages.unshift({ role: "user", content: question });
+  if (row.reply !== null && messages.at(-1)?.role !== "assistant")
+    messages.push({ role: "assistant", content: row.reply });
+  return messages;
+}
+
+function messagesOf(entry: TimelineEntry): ChatMessage[] {
+  if (entry.type === "input") return [{ role: "user", content: entry.text }];
+  if (entry.type !== "model" || entry.purpose) return [];
+  const tool_calls = entry.calls.map(({ id, ...call }) => ({ id, type: "function", function: call }));
+  return [
+    { role: "assistant", content: entry.text || null, ...(tool_calls.length > 0 && { tool_calls }) },
+    ...entry.results.map(({ call, output }) => ({ role: "tool", tool_call_id: call.id, content: output })),
+  ];
+}

@@ -1,0 +1,82 @@
+import { request as forward } from "node:http";
+import { expect, it, onTestFinished } from "vitest";
+import { connect } from "../../../src/core/a2a/client.js";
+import { EXTENSION } from "../../../src/core/a2a/metadata.js";
+import { remoteSolver } from "../../../src/core/a2a/remote-solver.js";
+import { listen } from "../../../src/core/net/listen.js";
+import { purple, streamed, userMessage } from "../../support/agents.js";
+import { until } from "../../support/cli.js";
+import { hostOf } from "../../support/settings.js";
+
+const call = { id: "1", name: "read_page", arguments: "{}" };
+const result = (step, chars) => ({
+  type: "tool",
+  at: 1,
+  step,
+  seconds: 0,
+  call,
+  output: "é".repeat(chars),
+  failed: false,
+});
+const sizes = (events) => events.map(({ step, output, text }) => text ?? `${step}: ${output.length}`);
+
+/** Passes requests on, but for those that `refuses`. `cut` drops the open connections. */
+async function proxyTo(target, refuses = () => false) {
+  const server = await listen(async (request, response) => {
+    const body = Buffer.concat(await request.toArray());
+    if (refuses(String(body))) return response.writeHead(404).end();
+    const { method, headers } = request;
+    const pass = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    forward(target + request.url, { method, headers }, pass)
+      .on("error", () => response.destroy())
+      .end(body);
+  });
+  onTestFinished(server.close);
+  return { url: server.url, cut: () => server.server.closeAllConnections() };
+}
+
+async function ask(url, events) {
+  const { signal } = new AbortController();
+  const solver = remoteSolver(await connect(url, { host: hostOf({}), signal }));
+  return solver({ text: "A question?", files: [], limits: {} }, { signal, emit: (event) => events.push(event) });
+}
+
+it("a trace arrives whole and in order after its stream is cut, and while the task still runs", async () => {
+  const sent = Array.from({ length: 200 }, (_, step) => result(step, 24_000));
+  const events = [];
+  const agent = await purple(async (_, { emit }) => {
+    emit(sent[0]);
+    await until(() => events.length === 1);
+    proxy.cut();
+    sent.slice(1, 100).forEach(emit);
+    await until(() => events.length === 100);
+    sent.slice(100).forEach(emit);
+    return "42";
+  });
+  const proxy = await proxyTo(agent.url);
+  expect((await ask(proxy.url, events)).reply).toBe("42");
+  expect(sizes(events)).toEqual(sizes(sent));
+});
+
+it("an event that is too large for a stream arrives whole, and a caller that cannot fetch gets it shortened", async () => {
+  const sent = [result(1, 10), result(2, 5_000_000), result(3, 10)];
+  const agent = await purple((_, { emit }) => {
+    sent.forEach(emit);
+    return "42";
+  });
+  const events = [];
+  await ask(agent.url, events);
+  expect(sizes(events)).toEqual(sizes(sent));
+  const { trace } = (await streamed(agent.url, userMessage("A question?"))).at(-1).metadata[EXTENSION];
+  expect(trace.map(({ output }) => output.includes("cut from 5000000"))).toEqual([false, true, false]);
+});
+
+it("the answer counts, and the trace says what is missing, when the rest cannot be fetched", async () => {
+  const agent = await purple((_, { emit }) => {
+    emit(result(1, 2_000_000));
+    return "42";
+  });
+  const events = [];
+  expect((await ask((await proxyTo(agent.url, (body) => body.includes('"trace/'))).url, events)).reply).toBe("42");
+  expect(events).toMatchObject([{ kind: "cut", text: expect.stringContaining("could not be fetched") }]);
+});
