@@ -117,7 +117,7 @@ export function kindOf({ message, status, detail }: EndpointFault): FaultKind {
   if (status === 402 || (status < 500 && NO_CREDIT.test(said))) return "credit";
   if (status === 429) return "limited";
   if (status === 401 || (status < 500 && /api[ _]key(?! id)/i.test(said))) return "key";
-  if (status === 404 || /model_not_found|not a valid model|enable-auto-tool-choice/i.test(said)) return "model";
+  if (status === 404 || /model_not_found|(not a |in)valid model|enable-auto-tool-choice/i.test(said)) return "model";
   if (status === 503 || status === 529) return "busy";
   return status >= 500 || status === 408 || status === 409 ? "passing" : "refused";
 }

@@ -110,11 +110,9 @@ function defaultModel(models: Listed[], path: string | undefined): string {
 }
 
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
-function getter({ baseUrl, apiKey, api, query, ...endpoint }: ModelSettings & Endpoint, host: Host): Get {
+function getter({ baseUrl, apiKey, query, ...endpoint }: Endpoint, host: Host): Get {
   const fetch = textFetch(host);
-  const key = api === "anthropic" ? { "x-api-key": apiKey } : { authorization: `Bearer ${apiKey}` };
-  const version = api === "anthropic" && { "anthropic-version": "2023-06-01" };
-  const headers = { ...(apiKey && key), ...version, ...endpoint.headers } as Record<string, string>;
+  const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...endpoint.headers };
   const once = async (route: string): Promise<string | undefined> => {
     const url = new URL(route);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);

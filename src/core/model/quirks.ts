@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { FatalError } from "../contract/errors.js";
 import type { Message, ModelRequest } from "../contract/model.js";
 import type { Facts } from "../contract/profile.js";
@@ -131,6 +132,20 @@ const dropImages: Rule = ({ request: { messages, tools } }, names) =>
     ),
   };
 
+/** Some servers refuse ids of their own making, where the model's template wants nine letters or digits. */
+const shortenCallIds: Rule = ({ request: { messages } }, names) => {
+  const isShort = (id: string): boolean => /^[a-z\d]{9}$/i.test(id);
+  const short = (id: string): string => (isShort(id) ? id : createHash("sha1").update(id).digest("hex").slice(0, 9));
+  const hasLongIds = messages.some((message) => message.role === "tool" && !isShort(message.callId));
+  const rename = (message: Message): Message => {
+    if (message.role === "tool") return { ...message, callId: short(message.callId) };
+    if (message.role !== "assistant") return message;
+    return { ...message, repaired: true, calls: message.calls.map((call) => ({ ...call, id: short(call.id) })) };
+  };
+  const note = "The endpoint takes only call ids of nine letters or digits.";
+  return names("(tool.)?call.ids?") && hasLongIds && { note, messages: messages.map(rename) };
+};
+
 function hasImages(message: Message): boolean {
   return "images" in message && Boolean(message.images?.length);
 }
@@ -152,6 +167,7 @@ const namedRules: Rule[] = [
   featureRule("encrypted_reasoning", '"include":', "include|encrypted.content", "The model keeps no reasoning."),
   featureRule("cache_control", '"cache_control":', "cache_control", "The endpoint refuses the cache_control field."),
   featureRule("cache_marks", '"cache_control":', "cache_control", "The endpoint refuses cache marks."),
+  shortenCallIds,
   dropImages,
 ];
 

@@ -3,7 +3,6 @@ import { z } from "zod";
 import { GaiaError, messageOf } from "../contract/errors.js";
 import type { Emit } from "../contract/trace.js";
 import { patientFetch } from "../net/http.js";
-import type { Host } from "../settings/host.js";
 import { modelSettings, providerAt } from "../settings/model.js";
 import { publicUrl, redactor } from "../settings/secrets.js";
 import type { SideModel } from "../settings/side-models.js";
@@ -38,7 +37,8 @@ const replySchema = z.object({
 });
 const TIMEOUT_MS = 600_000;
 
-export function openTranscriber({ model, baseUrl, settings }: SideModel, host: Host): Transcriber {
+export function openTranscriber({ model, baseUrl, settings }: SideModel): Transcriber {
+  const { host } = settings;
   const endpoint = { ...modelSettings(settings), baseUrl };
   const client = new OpenAI({
     ...openAiOptions(endpoint),

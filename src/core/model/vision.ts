@@ -2,7 +2,6 @@ import { GaiaError, messageOf } from "../contract/errors.js";
 import type { Model } from "../contract/model.js";
 import type { Image, ToolContext } from "../contract/tool.js";
 import { Scope } from "../process/waiting.js";
-import type { Host } from "../settings/host.js";
 import type { SideModel } from "../settings/side-models.js";
 import { connectModel } from "./connect.js";
 
@@ -11,14 +10,14 @@ export type Vision = (images: Image[], question: string, context: ToolContext) =
 const TIMEOUT_SECONDS = 180;
 
 /** A model that looks at images on behalf of a main model that cannot. */
-export function openVision({ model: name, settings }: SideModel, host: Host): Vision {
+export function openVision({ model: name, settings }: SideModel): Vision {
   const keyName = settings.visionBaseUrl && "GAIA_VISION_API_KEY";
   let model: Model | undefined;
   return async (images, question, { signal, emit }) => {
     const scope = new Scope(signal).abortAfter(TIMEOUT_SECONDS, new Error(`no answer in ${TIMEOUT_SECONDS} s`));
     const started = performance.now();
     try {
-      model ??= await connectModel({ ...settings, host }, { prices: settings.prices, keyName });
+      model ??= await connectModel(settings, { prices: settings.prices, keyName });
       const messages = [{ role: "user" as const, text: question, images }];
       const { text, tokens } = await model.reply({ messages, tools: [], signal: scope.signal, emit });
       const seconds = (performance.now() - started) / 1000;

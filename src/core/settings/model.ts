@@ -82,8 +82,8 @@ export function modelSettings(settings: PurpleSettings): ModelSettings {
     keyName: PROVIDERS[owner].keyName,
     headers: {
       ...(apiKey && isAzure && { "api-key": apiKey }),
-      // Other servers of Anthropic's format look for the key where they do for OpenAI's.
-      ...(apiKey && api === "anthropic" && provider !== "anthropic" && { authorization: `Bearer ${apiKey}` }),
+      // The SDK's own, newer version has no sampling fields, and it sends the key where not every server looks.
+      ...(api === "anthropic" && { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
       ...Object.fromEntries(new Headers(settings.extraHeaders)),
     },
     query: address?.query ?? {},

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../core/contract/errors.js";
-import type { AgentProfile } from "../../core/contract/profile.js";
+import type { AgentProfile, ModelInfo } from "../../core/contract/profile.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { RunWriter } from "../store/folder.js";
 import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
@@ -18,7 +18,7 @@ const DERIVED_FACTS = ["team", "vote_seeds", "vote_temperature"];
 export function continueRun(writer: RunWriter, now: RunEnvironment, tasks: TaskRecord[], tell?: OnProgress): RunWriter {
   const stored = writer.current();
   const was = latestSetup(stored.environment);
-  const agentChanges = differences(agentIdentity(was), agentIdentity(now));
+  const agentChanges = differences(agentIdentity(was, now), agentIdentity(now, was));
   const upgraded = was.product.version !== now.product.version && [was, now].every(shipsWithUs);
   const refused = [
     ...differences(runIdentity(stored.environment), runIdentity(now)),
@@ -44,9 +44,17 @@ function runIdentity({ settings: { max_cost: _, ...fixed }, dataset }: RunEnviro
   return { ...fixed, dataset_revision: dataset.revision };
 }
 
-function agentIdentity({ agent: { url, card, profile } }: Setup): object {
+function agentIdentity({ agent: { url, card, profile, adapted } }: Setup, other: Setup): object {
+  const model = adapted?.requested ?? profile?.model;
   // The reason why a tool is off may be worded anew. Which tools are on is in `tools`.
-  return { agent: { url, name: card?.name, version: card?.version, ...profile, tools_off: undefined } };
+  const fixed = { ...profile, model: model && modelIdentity(model, other), tools_off: undefined };
+  return { agent: { url, name: card?.name, version: card?.version, ...fixed } };
+}
+
+/** A window that was only guessed, then or now, says nothing about the model, and nor does a limit that follows from it. */
+function modelIdentity({ shutdown_date: _, window_guessed, ...model }: ModelInfo, other: Setup): object {
+  if (!window_guessed && !other.agent.profile?.model?.window_guessed) return model;
+  return { ...model, window: undefined, sampling: { ...model.sampling, max_tokens: undefined } };
 }
 
 /** Our services put the package's version on their cards. Workers have no card. */

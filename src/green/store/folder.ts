@@ -23,6 +23,7 @@ import {
   type AttemptRow,
   assembleRun,
   attemptKey,
+  latestSetup,
   type RunEnvironment,
   type StoredRun,
   type TaskRecord,
@@ -49,6 +50,8 @@ export interface RunWriter {
   record(row: AttemptRow, trace?: readonly TraceEvent[]): void;
   recordUnscored(attempt: UnscoredAttempt): void;
   recordUpgrade(upgrade: Upgrade): void;
+  /** Corrects the record of the agent that makes the run's latest attempts. */
+  recordAgent(agent: RunEnvironment["agent"]): void;
   /** Unlocks the folder. It may be called twice. */
   release(): Promise<void>;
 }
@@ -192,6 +195,11 @@ class FolderWriter implements RunWriter {
       throw this.failure(error);
     }
     this.opened.unscored?.push(kept);
+  }
+
+  recordAgent(agent: RunEnvironment["agent"]): void {
+    latestSetup(this.opened.environment).agent = agent;
+    writeEnvironment(this.dir, this.opened.environment);
   }
 
   recordUpgrade(upgrade: Upgrade): void {

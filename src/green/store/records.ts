@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { agentProfileSchema } from "../../core/contract/profile.js";
+import { agentProfileSchema, modelInfoSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { usageSchema } from "../../core/contract/usage.js";
@@ -42,6 +42,8 @@ const agentSchema = z.object({
   recorded: z.array(z.string()).optional(),
   card: z.object({ name: z.string(), version: z.string(), description: z.string() }).nullable(),
   profile: agentProfileSchema.nullable(),
+  /** Set once an endpoint refused something. `profile.model` is then what was really sent, and this what was asked for. */
+  adapted: z.object({ notes: z.array(z.string()), requested: modelInfoSchema.nullable() }).optional(),
 });
 
 /** A resume by another version of our agent than the one before. */

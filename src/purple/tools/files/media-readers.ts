@@ -41,12 +41,10 @@ export function openSenses(given: PurpleSettings, sees: boolean): MediaReaders {
     settings,
     pool,
     sees,
-    vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision, host)),
+    vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision)),
     transcriber:
       transcription &&
-      onFirstUse(async () =>
-        (await import("../../../core/model/transcription.js")).openTranscriber(transcription, host),
-      ),
+      onFirstUse(async () => (await import("../../../core/model/transcription.js")).openTranscriber(transcription)),
   };
 }
 
