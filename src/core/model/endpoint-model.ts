@@ -35,7 +35,7 @@ export class EndpointModel implements Model {
       try {
         const reply = await this.#send(sent, quirks.api, request);
         if (this.#quirks === known) this.#quirks = quirks;
-        const used = { api: quirks.api, ...quirks.sampling };
+        const used = { model: this.info.name, api: quirks.api, ...quirks.sampling };
         for (const text of notes) request.emit({ type: "note", kind: "adapted", text, sent: used });
         return reply;
       } catch (fault) {

@@ -230,7 +230,7 @@ describe("hosted models", () => {
     const answer = { output: [{ type: "message", content: [{ type: "output_text", text: done }] }] };
     const { bodies, events } = await run([noReasoning, answer]);
     expect(JSON.stringify(bodies)).not.toContain("effort");
-    expect(events.find(({ kind }) => kind === "adapted").sent).toEqual({ api: "responses" });
+    expect(events.find(({ kind }) => kind === "adapted").sent).toEqual({ model: "scripted", api: "responses" });
     await expect(run([noReasoning], { env: { GAIA_API: "chat" } })).rejects.toThrow("Use --api responses");
   });
 
