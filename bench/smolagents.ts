@@ -9,6 +9,7 @@ import { listen } from "../dist/core/net/listen.js";
 import { packagePath } from "../dist/core/process/package.js";
 import { readGreenSettings, readPurpleSettings } from "../dist/core/settings/settings.js";
 import { type LoadedBenchmark, loadBenchmark } from "../dist/green/benchmarks/index.js";
+import { graderOf } from "../dist/green/scoring/scorer.js";
 import { readRun } from "../dist/green/store/folder.js";
 import { runCalls } from "../dist/purple/agent/calls.js";
 import { specsOf } from "../dist/purple/agent/tool-specs.js";
@@ -59,7 +60,7 @@ export const smolagents: Row = async (options) => {
     dataset: "practice",
     split: "validation",
     level: 1,
-    scorer: scorers.official,
+    grade: graderOf(scorers.official),
     settings: readGreenSettings({}),
   });
   const settings = readPurpleSettings({ PATH: process.env.PATH, ...benchmark.agentSettings });

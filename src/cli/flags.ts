@@ -17,7 +17,11 @@ export const flag = {
   level: (): Option => new Option("--level <level>", "1, 2, 3 or all").argParser((text) => parseLevel(text) ?? "all"),
   taskIds: (): Option => new Option("--task-ids <ids>", "positions from 0 (0,1,5-9), task ids or their prefixes"),
   scorer: (): Option =>
-    choiceOption("--scorer <scorer>", "how answers are compared (default: official)", ["official", "tolerant"]),
+    choiceOption("--scorer <scorer>", "how answers are compared (default: official)", [
+      "official",
+      "tolerant",
+      "judge",
+    ]),
   label: (): Option => new Option("--label <text>", "a name for the run in reports and comparisons"),
   json: (): Option => new Option("--json", "print one JSON value on stdout"),
   host: (): Option => new Option("--host <host>", "address to listen on").default("127.0.0.1"),

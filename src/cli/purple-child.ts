@@ -14,7 +14,8 @@ const open: { close(): Promise<void> }[] = [];
 async function obey({ type, settings }: PurpleOrder): Promise<string> {
   const executorConfig = await readExecutorConfig(settings);
   if (type === "check") return "";
-  const executor = await createExecutor(executorConfig);
+  // The launcher knows the same secrets, and takes them out of an answer only after it has judged.
+  const executor = await createExecutor(executorConfig, (answer) => answer);
   open.push(executor);
   const profile = async (): Promise<typeof executor.profile> => executor.profile;
   const service = await servePurple(executor.solver, { settings, log: createLog("purple", settings), profile });

@@ -1,4 +1,5 @@
 import { UsageError } from "../core/contract/errors.js";
+import { scorerNamed } from "../core/contract/request.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
 import { flagFor, variablesOf, withFlags } from "../core/settings/flags.js";
 import { modelSettings, PROVIDERS } from "../core/settings/model.js";
@@ -37,14 +38,16 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
     );
   }
   const whom = isNamed ? {} : targetOf(agent);
-  const carried = flags.fresh ? {} : carriedSettings(agent, withFlags(env, flags), flags);
+  const judge = { GAIA_JUDGE_MODEL: settings.judge_model };
+  const carried = overlay(judge, flags.fresh ? {} : carriedSettings(agent, withFlags(env, flags), flags));
   const { timeout, max_steps: maxSteps, concurrency, max_cost } = settings;
   const options: LaunchOptions = {
     dataset: settings.dataset,
     split: settings.split,
     level: settings.level,
     repeat: settings.repeat,
-    scorer: settings.scorer === "tolerant" ? "tolerant" : "official",
+    scorer:
+      scorerNamed(flags) ?? (["tolerant", "judge"] as const).find((name) => name === settings.scorer) ?? "official",
     ...(agent.kind !== "predictions" && { timeout, maxSteps, maxCost: max_cost ?? undefined }),
     // Another agent says for itself how many tasks it takes.
     ...(!isNamed && { concurrency }),

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { loadEnvironment, overlay } from "../core/settings/environment.js";
 import { loadConfigModule } from "../core/settings/module.js";
+import { readPurpleSettings } from "../core/settings/settings.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
 import type { EvaluationOptions } from "../green/evaluator/options.js";
 import { RunLog } from "../green/evaluator/run-log.js";
@@ -51,14 +52,18 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
 }
 
 async function evaluationOptions(
-  { settings, dataset, maxCost }: Plan,
+  { settings, env, flags, dataset, maxCost }: Plan,
   { out, label, rerun, retryErrors, pacer }: LaunchOptions & LaunchExtras,
   resumed: RunWriter | undefined,
 ): Promise<Omit<EvaluationOptions, "reachAgent">> {
   const folder = resumed ?? resolve(out ?? newRunFolder("runs"));
   if (typeof folder === "string") refuseUsedFolder(folder);
   const config = await loadConfigModule(settings.config);
-  const scoring = { scorer: config.scorer, prices: settings.prices ?? config.prices };
+  const scoring = {
+    custom: config.scorer,
+    mainModel: () => readPurpleSettings(env, flags),
+    prices: settings.prices ?? config.prices,
+  };
   return {
     settings,
     dataset,

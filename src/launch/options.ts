@@ -21,7 +21,7 @@ export interface LaunchOptions extends ExecutorOptions {
   maxSteps?: number;
   concurrency?: number;
   repeat?: number;
-  scorer?: "official" | "tolerant";
+  scorer?: "official" | "tolerant" | "judge";
   /** US dollars. */
   maxCost?: number;
   /** Evaluates the A2A agent at this URL instead of our executor. */

@@ -84,9 +84,10 @@ async function reachQueue(url: string, context: LaunchContext): Promise<Particip
   return withEvaluatorSettings(await queueParticipant(url, context), context.plan);
 }
 
-/** A resume needs the same columns, scorer and prices. */
-function withEvaluatorSettings(participant: Participant, { env }: Plan): Participant {
-  const settings = settingsToStore(Object.fromEntries(evaluatorVariables.map((name) => [name, env[name]])));
+/** A resume needs the same columns, scorer and prices. A judge may use the main endpoint. */
+function withEvaluatorSettings(participant: Participant, { env, config }: Plan): Participant {
+  const names = config.scorer === "judge" ? [...evaluatorVariables, "OPENAI_BASE_URL"] : evaluatorVariables;
+  const settings = settingsToStore(Object.fromEntries(names.map((name) => [name, env[name]])));
   return { ...participant, record: { ...participant.record, settings } };
 }
 
@@ -110,9 +111,6 @@ function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[]
     model?.server === "ollama" &&
       model.window <= 4096 &&
       "Ollama's window seems to be 4,096 tokens, which is too small for most tasks. Start it with OLLAMA_CONTEXT_LENGTH=32768, and set GAIA_CONTEXT_WINDOW to match.",
-    model?.sampling.seed !== undefined &&
-      config.repeat > 1 &&
-      "With --seed, repeats may all be the same. Leave it out to measure their spread.",
     model?.slots &&
       (config.concurrency ?? 0) > model.slots &&
       `The endpoint serves ${model.slots} at once, so further tasks wait there while their clocks run.`,

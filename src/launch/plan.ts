@@ -1,6 +1,6 @@
 import { UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
-import { type EvalConfig, parseEvalConfig } from "../core/contract/request.js";
+import { type EvalConfig, parseEvalConfig, scorerNamed } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
 import { type ExecutorOptions, flagFor, flagRows, variablesOf, withFlags } from "../core/settings/flags.js";
 import { settingsToStore } from "../core/settings/recorded.js";
@@ -99,8 +99,18 @@ function configOf({
   concurrency,
   repeat,
   scorer,
+  judgeModel,
 }: LaunchOptions): Record<string, unknown> {
-  return { level, split, task_ids: taskIds, timeout, max_steps: maxSteps, concurrency, repeat, scorer };
+  return {
+    level,
+    split,
+    task_ids: taskIds,
+    timeout,
+    max_steps: maxSteps,
+    concurrency,
+    repeat,
+    scorer: scorerNamed({ scorer, judgeModel }),
+  };
 }
 
 function targetOf(options: LaunchOptions): Target | undefined {

@@ -6,7 +6,7 @@ import { diagnoseRun } from "../../src/green/analysis/diagnosis.js";
 import { readRun } from "../../src/green/store/reader.js";
 import { green, rpc, streamed, userMessage } from "../support/agents.js";
 import { dataset, taskId } from "../support/dataset.js";
-import { httpError, silence } from "../support/model.js";
+import { httpError, scriptedModel, silence } from "../support/model.js";
 import { badGateway, fault, lasting, launchAt, quickFault, troubledAgent } from "./in-process.js";
 import { soundReply } from "./support.js";
 
@@ -169,10 +169,18 @@ describe("our own faults", () => {
     expect(readRun(run.dir).unscored).toMatchObject([{ cause: "interrupted" }]);
   });
 
-  it.each(["DB_PASSWORD"])("lets no %s that equals the answer change a verdict", async (name) => {
+  it.each(["DB_PASSWORD", "OPENAI_API_KEY"])("lets no %s that equals the answer change a verdict", async (name) => {
     const env = { [name]: "12345678" };
     const agent = await troubledAgent(() => "<answer>12345678</answer>", env);
     const { run } = await launchAt(agent, 1, { env, dataset: dataset(1, () => ({ "Final answer": "12345678" })) });
     expect(run.rows).toMatchObject([{ is_correct: true, predicted_answer: "12345678" }]);
+  });
+
+  it("judges an answer that is our own key before it redacts it", async () => {
+    const model = await scriptedModel(() => "<answer>key-12345678</answer>");
+    const tasks = dataset(2, (index) => (index === 0 ? { "Final answer": "key-12345678" } : {}));
+    const env = { ...model.env, OPENAI_API_KEY: "key-12345678" };
+    const { run } = await launchAt({}, 2, { env, dataset: tasks, tools: "none" });
+    expect(run.rows).toMatchObject([{ is_correct: true }, { is_correct: false, predicted_answer: "[redacted]" }]);
   });
 });

@@ -51,7 +51,7 @@ export async function purple(solve, { env = {}, ...options } = {}) {
 export async function green(dataset, env = {}) {
   const runsDir = tempFolder();
   const settings = greenOf(env);
-  const evaluator = requestEvaluator({ settings, dataset, runsDir, logSink: nowhere });
+  const evaluator = requestEvaluator({ settings, mainModel: () => purpleOf(env), dataset, runsDir, logSink: nowhere });
   return {
     ...closedAfter(await serveGreen(evaluator, { settings, log: createLog("green", settings, nowhere) })),
     runsDir,

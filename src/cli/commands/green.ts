@@ -3,7 +3,7 @@ import type { ListenOptions } from "../../core/a2a/server.js";
 import { createLog } from "../../core/process/log.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../core/settings/flags.js";
-import { readGreenSettings } from "../../core/settings/settings.js";
+import { readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { datasetOf } from "../../green/benchmarks/index.js";
 import { requestEvaluator } from "../../green/evaluator/requests.js";
 import { serveGreen } from "../../green/evaluator/service.js";
@@ -31,10 +31,12 @@ export function register(program: Command): void {
 
 async function run({ dataset, runsDir, host, port, cardUrl, ...flags }: GreenFlags): Promise<void> {
   const signal = stopSignal();
-  const settings = readGreenSettings(loadEnvironment(), flags);
+  const env = loadEnvironment();
+  const settings = readGreenSettings(env, flags);
   const log = createLog("green", settings);
   const evaluator = requestEvaluator({
     settings,
+    mainModel: () => readPurpleSettings(env),
     dataset: datasetOf(dataset ?? settings.servedDataset ?? "gaia"),
     runsDir: runsDir ?? settings.runsDir,
     logSink: process.stderr,

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { type ScorerName, scorers } from "../../core/answers/scorers.js";
 import type { Split } from "../../core/contract/benchmark.js";
 import { GaiaError, UsageError } from "../../core/contract/errors.js";
-import { parseEvalConfig } from "../../core/contract/request.js";
+import { type EvalConfig, parseEvalConfig, scorerNamed } from "../../core/contract/request.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { loadConfigModule } from "../../core/settings/module.js";
-import { readGreenSettings } from "../../core/settings/settings.js";
+import { readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { summarize } from "../../green/analysis/summary.js";
 import { plural, someOf } from "../../green/analysis/wording.js";
 import { datasetOf, definitionFor, whyNotRescorable } from "../../green/benchmarks/index.js";
@@ -15,9 +14,10 @@ import { selectTasks } from "../../green/benchmarks/selection.js";
 import { taskRecord } from "../../green/evaluator/describe-run.js";
 import { saveRunAs } from "../../green/evaluator/finish.js";
 import { importedEnvironment } from "../../green/interchange/imported.js";
-import { type NamedScorer, rescore, scorePredictions } from "../../green/interchange/scoring.js";
+import { regrade, runOfPredictions } from "../../green/interchange/scoring.js";
 import { isFile, runFolderAt } from "../../green/interchange/sources.js";
 import { PLACEHOLDER_ID } from "../../green/interchange/submission.js";
+import { type OpenScorer, openScorer } from "../../green/scoring/scorer.js";
 import { refuseUsedFolder } from "../../green/store/folder.js";
 import { describeHost } from "../../green/store/provenance.js";
 import { readRun } from "../../green/store/reader.js";
@@ -32,7 +32,7 @@ interface Options extends ExecutorOptions {
   split?: Split;
   level?: LevelFlag;
   taskIds?: string;
-  scorer?: ScorerName;
+  scorer?: EvalConfig["scorer"];
   config?: string;
   out?: string;
   label?: string;
@@ -64,7 +64,7 @@ async function score(path: string, options: Options): Promise<void> {
   if (options.out !== undefined) refuseUsedFolder(options.out);
   const scorer = await scorerFor(options);
   const folder = runFolderAt(path) ?? (isFile(path) ? undefined : path);
-  const scored = folder ? scoreRun(folder, scorer, options) : await scoreFile(path, scorer, options);
+  const scored = folder ? await scoreRun(folder, scorer, options) : await scoreFile(path, scorer, options);
   scored.environment.label = options.label ?? scored.environment.label;
   const saved = options.out === undefined ? undefined : await saveRunAs(scored, options.out);
   const result = saved?.result ?? summarize(scored);
@@ -72,20 +72,21 @@ async function score(path: string, options: Options): Promise<void> {
   else print(resultView(result, saved?.run ?? scored, { report: saved !== undefined }));
 }
 
-async function scorerFor({ scorer, config }: Options): Promise<NamedScorer> {
-  if (scorer) return { name: scorer, matches: scorers[scorer] };
-  const custom = (await loadConfigModule(config)).scorer;
-  return custom ? { name: "custom", matches: custom } : { name: "official", matches: scorers.official };
+async function scorerFor(options: Options): Promise<OpenScorer> {
+  const env = loadEnvironment();
+  const custom = options.scorer ? undefined : (await loadConfigModule(options.config)).scorer;
+  const sources = { settings: readGreenSettings(env, options), mainModel: () => readPurpleSettings(env), custom };
+  return openScorer(scorerNamed(options) ?? "official", { ...sources, onProgress: showProgress() });
 }
 
-function scoreRun(folder: string, scorer: NamedScorer, options: Options): StoredRun {
+async function scoreRun(folder: string, scorer: OpenScorer, options: Options): Promise<StoredRun> {
   if (options.dataset ?? options.split ?? options.level ?? options.taskIds) {
     throw new UsageError(
       "--dataset, --split, --level and --task-ids are for a predictions file. A run has its own tasks.",
     );
   }
   const before = readRun(folder);
-  const after = rescore(before, scorer);
+  const after = await regrade(before, scorer, new AbortController().signal);
   const changed = after.rows.filter((row, at) => row.is_correct !== before.rows[at]?.is_correct);
   const ids = changed.length > 0 ? `: ${someOf([...new Set(changed.map((row) => row.task_id))], 20)}` : "";
   say(
@@ -96,15 +97,15 @@ function scoreRun(folder: string, scorer: NamedScorer, options: Options): Stored
   return after;
 }
 
-async function scoreFile(path: string, scorer: NamedScorer, options: Options): Promise<StoredRun> {
+async function scoreFile(path: string, scorer: OpenScorer, options: Options): Promise<StoredRun> {
   const { readPredictions } = await import("../../green/interchange/predictions.js");
   const predictions = readPredictions(path);
   const { environment, tasks } = await loadTasks(options, scorer);
   reportCoverage(path, [...predictions.keys()], tasks, environment.dataset.name);
-  return scorePredictions(predictions, { environment, tasks }, scorer);
+  return regrade(runOfPredictions(predictions, { environment, tasks }), scorer, new AbortController().signal);
 }
 
-async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<StoredRun, "environment" | "tasks">> {
+async function loadTasks(options: Options, scorer: OpenScorer): Promise<Pick<StoredRun, "environment" | "tasks">> {
   const dataset = datasetOf(options.dataset ?? "gaia");
   const definition = await definitionFor(dataset);
   const reason = whyNotRescorable(definition.name);
@@ -118,7 +119,7 @@ async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<St
     settings: readGreenSettings(loadEnvironment(), options),
     onProgress: showProgress(),
   };
-  const benchmark = await definition.load({ ...source, scorer: scorer.matches });
+  const benchmark = await definition.load({ ...source, grade: scorer.grade });
   await benchmark.close();
   const { name, revision, tasks } = benchmark;
   return {
@@ -129,7 +130,7 @@ async function loadTasks(options: Options, scorer: NamedScorer): Promise<Pick<St
         split: benchmark.split,
         level,
         task_ids,
-        scorer: scorer.name,
+        ...scorer.names,
       },
     ),
     tasks: selectTasks(tasks, config).map(taskRecord),

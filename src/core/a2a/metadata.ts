@@ -17,26 +17,29 @@ const askedSchema = z.object({
   max_steps: lenient(z.int().positive()),
   max_wait: lenient(z.number().nonnegative()),
   leak_marks: lenient(leakMarksSchema),
+  repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   fetches_trace: lenient(z.boolean()),
 });
 
-export function askFor({ limits, leakMarks }: Question): Metadata {
+export function askFor({ limits, leakMarks, repeat }: Question): Metadata {
   return {
     [EXTENSION]: {
       timeout: limits.timeout,
       max_steps: limits.maxSteps,
       max_wait: limits.maxWait,
       leak_marks: leakMarks,
+      repeat,
       fetches_trace: true,
     },
   };
 }
 
-export function askedIn(metadata: Metadata | undefined): Pick<Question, "limits" | "leakMarks"> {
+export function askedIn(metadata: Metadata | undefined): Pick<Question, "limits" | "leakMarks" | "repeat"> {
   const asked = askedSchema.safeParse(metadata?.[EXTENSION]).data;
   return {
     limits: { timeout: asked?.timeout, maxSteps: asked?.max_steps, maxWait: asked?.max_wait },
     leakMarks: asked?.leak_marks,
+    repeat: asked?.repeat,
   };
 }
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Attachment, Attempt } from "./solver.js";
 
 export type Level = 1 | 2 | 3;
@@ -15,10 +16,22 @@ export interface BenchmarkTask {
   steps: string | null;
 }
 
+const amount = z.number().nonnegative().nullable();
+
+/** Why a model gave its verdict, and what that took. The cost is in US dollars, and no part of the agent's. */
+export const judgementSchema = z.object({
+  reason: z.string(),
+  prompt_tokens: amount,
+  completion_tokens: amount,
+  cost: amount,
+});
+export type Judgement = z.infer<typeof judgementSchema>;
+
 export interface Verdict {
   predicted: string;
   /** Null for a task without gold. */
   correct: boolean | null;
+  judgement?: Judgement | undefined;
 }
 
 /** One attempt's copy of a task. */
@@ -45,3 +58,21 @@ export interface Benchmark {
 }
 
 export type Scorer = (answer: string, gold: string) => boolean;
+
+export type TaskFacts = Pick<BenchmarkTask, "id" | "question" | "level">;
+
+/** The scorer of a `--config` module. */
+export type CustomScorer = (answer: string, gold: string, task: TaskFacts) => boolean | Promise<boolean>;
+
+export interface Grade {
+  correct: boolean;
+  judgement?: Judgement;
+}
+
+/** Whichever scorer a run uses, in the one form that a benchmark calls. */
+export type Grader = (
+  answer: string,
+  gold: string,
+  task: TaskFacts,
+  options: { signal: AbortSignal },
+) => Promise<Grade>;

@@ -36,6 +36,11 @@ export class SpoiledError extends GaiaError {
   override name = "SpoiledError";
 }
 
+/** A judge gave no verdict on one answer. The answer is kept, and judged when the run is resumed. */
+export class JudgeError extends GaiaError {
+  override name = "JudgeError";
+}
+
 /** A task ran out of time. It is a time-out, not an error, so it is never run again. */
 export class DeadlineError extends GaiaError {
   override name = "DeadlineError";

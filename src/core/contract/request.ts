@@ -33,7 +33,7 @@ const configSchema = z.object({
   max_steps: numeric(within(ranges.maxSteps).int()).default(40),
   concurrency: numeric(within(ranges.concurrency).int()).optional(),
   repeat: numeric(within(ranges.repeat).int()).default(1),
-  scorer: lowercase("official", "tolerant").default("official"),
+  scorer: lowercase("official", "tolerant", "judge").default("official"),
 });
 
 const aliases = new Map([
@@ -86,6 +86,19 @@ export function parseEvalConfig(given: Record<string, unknown>): Omit<EvalReques
     config: { ...config, level: parseLevel(config.level), task_ids },
     ignored: entries.map(([key]) => key).filter((key) => !Object.hasOwn(configSchema.shape, key)),
   };
+}
+
+/** `--judge-model` means `--scorer judge`. */
+export function scorerNamed({
+  scorer,
+  judgeModel,
+}: {
+  scorer?: EvalConfig["scorer"] | undefined;
+  judgeModel?: unknown;
+}): EvalConfig["scorer"] | undefined {
+  if (judgeModel === undefined) return scorer;
+  if (scorer && scorer !== "judge") throw new UsageError(`--judge-model is for --scorer judge, not ${scorer}.`);
+  return "judge";
 }
 
 function agentAmong(participants: Record<string, string>): string {

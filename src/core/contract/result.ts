@@ -34,6 +34,9 @@ export const evalResultSchema = z.object({
   shard_index: count,
   num_shards: count,
   scorer: z.string(),
+  /** With the scorer `judge`: its model, and what its verdicts cost in US dollars, which `usage` leaves out. */
+  judge_model: z.string().nullable().default(null),
+  judge_cost: z.number().nonnegative().nullable().default(null),
   timeout: seconds,
   repeat: count,
   /** Null when the agent does not say, as is `model`. */
@@ -52,12 +55,14 @@ export const evalResultSchema = z.object({
   /** Right attempts. Null when no task has gold, as is `max_score`. */
   score: count.nullable(),
   max_score: count.nullable(),
-  /** Null unless the run is scored, complete and more than a rerun of failures; so are the four that follow. */
+  /** Null unless the run is scored, complete and more than a rerun of failures; so are the five that follow. */
   accuracy: percent,
   pass_rate: percent,
   accuracy_ci95: z.tuple([z.number(), z.number()]).nullable(),
   /** With repeats: tasks right at least once. */
   pass_at_k: percent,
+  /** With repeats: tasks right every time. */
+  pass_all_k: percent.default(null),
   /** With repeats: tasks whose most frequent answer is right. */
   majority_vote: percent,
   /** Attempts that ended in a time-out or an error. */

@@ -45,6 +45,8 @@ export interface Question {
   /** The A2A context id, where the question came in a conversation. */
   conversation?: string;
   leakMarks?: LeakMarks;
+  /** Which of a run's repeats this is, from 0, so that an agent with a fixed seed can vary it. */
+  repeat?: number;
 }
 
 /** `answer` is the model's own choice to stop; the rest name the limit, or the endpoint fault, that forced a last call. */

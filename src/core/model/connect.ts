@@ -10,8 +10,8 @@ import { EndpointModel } from "./endpoint-model.js";
 import { withPricing } from "./pricing.js";
 import { probeEndpoint } from "./probe.js";
 import { withRepairs } from "./repair/repair.js";
-import { type RetryOptions, withRetries } from "./retries.js";
 import { withSchemaCalls } from "./schema-calls.js";
+import { RetryingModel, type RetryOptions } from "./trouble/retries.js";
 
 export interface ConnectOptions extends Pick<RetryOptions, "wait"> {
   /** The user's prices for this model. They beat all others. */
@@ -38,7 +38,7 @@ export async function connectModel(settings: PurpleSettings, options: ConnectOpt
   const fallback = options.fallbackPrices && (isSelfHosted(info.server) ? FREE : options.fallbackPrices);
 
   let model: Model = new EndpointModel(info, { ...endpoint, isClaude }, host);
-  model = withRetries(model, { endpoint, redact: redactor(host), wait: options.wait });
+  model = new RetryingModel(model, { endpoint, redact: redactor(host), wait: options.wait });
   model = withPricing(model, { given: options.prices, listed, catalog, fallback });
   if (info.window_guessed && isSelfHosted(info.server)) model = withWindowCheck(model, endpoint, host);
   model = withTracedReplies(withRepairs(model));

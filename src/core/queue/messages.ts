@@ -38,17 +38,18 @@ const questionSchema = z.object({
     maxWait: z.number().nonnegative().optional(),
   }),
   leakMarks: leakMarksSchema.optional(),
+  repeat: z.int().nonnegative().optional(),
 });
 
 export const jobSchema = envelopeSchema.extend({ question: questionSchema });
 export type JobData = z.input<typeof jobSchema>;
 
 /** Field by field, so that nothing else of a task can reach Redis. */
-export function jobFor(launcher: string, { text, files, limits, leakMarks }: Question): JobData {
+export function jobFor(launcher: string, { text, files, limits, leakMarks, repeat }: Question): JobData {
   const encoded = files.map(({ name, mediaType, bytes }) => {
     return { name, mediaType, bytes: Buffer.from(bytes).toString("base64") };
   });
-  return { format: QUEUE_FORMAT, launcher, question: { text, files: encoded, limits, leakMarks } };
+  return { format: QUEUE_FORMAT, launcher, question: { text, files: encoded, limits, leakMarks, repeat } };
 }
 
 const attemptSchema = z.object({ reply: z.string(), endedBy: endedBySchema.nullable(), usage: usageSchema.nullable() });

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import type { Scorer } from "../contract/benchmark.js";
+import type { CustomScorer } from "../contract/benchmark.js";
 import { FatalError, messageOf, UsageError } from "../contract/errors.js";
 import type { CustomModel } from "../contract/model.js";
 import { pricesSchema } from "../contract/prices.js";
@@ -32,7 +32,7 @@ const moduleSchema = z.strictObject({
   tools: z.array(toolSchema).optional(),
   /** The executor checks each entry, since only it knows MCP. */
   mcpServers: z.record(z.string(), z.unknown()).optional(),
-  scorer: callable<Scorer>().transform(strictly).optional(),
+  scorer: callable<CustomScorer>().transform(strictly).optional(),
   prices: pricesSchema.optional(),
 });
 
@@ -53,11 +53,11 @@ export async function loadConfigModule(path: string | undefined): Promise<GaiaCo
   return parsed.data;
 }
 
-/** A promise or a number would count as right, whatever it held. */
-function strictly(scorer: Scorer): Scorer {
-  return (answer, gold) => {
-    const verdict: unknown = scorer(answer, gold);
+/** A number or an object would count as right, whatever it held. */
+function strictly(scorer: CustomScorer): CustomScorer {
+  return async (...given) => {
+    const verdict: unknown = await scorer(...given);
     if (typeof verdict === "boolean") return verdict;
-    throw new FatalError("The scorer in --config must return true or false, and cannot be async.");
+    throw new FatalError("The scorer in --config must return true or false.");
   };
 }

@@ -1,6 +1,6 @@
 import { UsageError } from "../contract/errors.js";
 import { DEFAULT_MODELS, modelSettings, namedProvider, PROVIDERS, providerAt } from "./model.js";
-import type { PurpleSettings } from "./settings.js";
+import type { GreenSettings, PurpleSettings } from "./settings.js";
 
 /** A model that looks or listens for the main one. */
 export interface SideModel {
@@ -57,16 +57,32 @@ export function sideModel(main: PurpleSettings, use: "vision" | "transcription")
     throw new UsageError(`${prefix}_API_KEY needs ${prefix}_BASE_URL, such as https://api.openai.com/v1, beside it.`);
   }
   const model = named ?? (use === "vision" ? DEFAULT_MODELS.chat : DEFAULT_MODELS.transcription);
-  // With an address of its own it gets only its own key, even on the main model's server.
-  const from = baseUrl ? { ...main, openaiKey: undefined, openrouterKey: undefined } : main;
-  const settings: PurpleSettings = {
-    ...otherModelSettings(from, { model, baseUrl, key }),
-    ...{ temperature: undefined, topP: undefined, topK: undefined, seed: undefined },
-    ...{ maxTokens: undefined, reasoningEffort: undefined, toolCalls: "native" },
-  };
+  const settings = plainModelSettings(main, { model, baseUrl, key });
   const { baseUrl: url, apiKey } = modelSettings(settings);
   if (!url || (!named && !baseUrl && providerAt(url) !== "openai")) return undefined;
   return { baseUrl: url, apiKey, model, settings };
+}
+
+export function judgeSettings(
+  main: PurpleSettings,
+  { judgeModel: model, judgeBaseUrl: baseUrl, judgeKey: key }: GreenSettings,
+): PurpleSettings {
+  if (!baseUrl && runsHere(model))
+    throw new UsageError(
+      "A judge on this machine needs a server of its own. Start one with `gaia model`, and set GAIA_JUDGE_BASE_URL.",
+    );
+  return plainModelSettings(main, { model, baseUrl, key });
+}
+
+/** For a model that is not the agent, and so takes none of its sampling. */
+function plainModelSettings(main: PurpleSettings, choice: Choice): PurpleSettings {
+  // With an address of its own it gets only its own key, even on the main model's server.
+  const from = choice.baseUrl ? { ...main, openaiKey: undefined, openrouterKey: undefined } : main;
+  return {
+    ...otherModelSettings(from, choice),
+    ...{ temperature: undefined, topP: undefined, topK: undefined, seed: undefined },
+    ...{ maxTokens: undefined, reasoningEffort: undefined, toolCalls: "native" },
+  };
 }
 
 /** Undefined where the planner shares the workers' model. */

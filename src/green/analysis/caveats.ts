@@ -48,7 +48,7 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
   const changed = changedTasks(runs, ids);
   return [
     ...unequalObstacles(runs),
-    varies((run) => run.environment.settings.scorer) &&
+    varies(({ environment: { settings } }) => `${settings.scorer} ${settings.judge_model}`) &&
       "The runs were scored by different scorers. Add --scorer official to score them alike.",
     all.size > ids.length &&
       `Left out, as not finished and scored in every run: ${plural(all.size - ids.length, "task")}.`,

@@ -57,6 +57,7 @@ function valuesOf({ environment, source }: StoredRun): Values {
     num_instances: settings.num_instances,
     rerun: rerun && `only ${rerun.only}${rerun.confirm ? ", confirmed" : ""}`,
     scorer: settings.scorer,
+    judge_model: settings.judge_model,
     repeat: settings.repeat,
   };
   const harness = { harness: `gaia-agentbeats ${product.version}`, commit: commitText(product) };

@@ -16,8 +16,18 @@ import {
 import { readTrace } from "../store/traces.js";
 import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
 
-type Rates = Pick<EvalResult, "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "majority_vote">;
-const noRates: Rates = { accuracy: null, pass_rate: null, accuracy_ci95: null, pass_at_k: null, majority_vote: null };
+type Rates = Pick<
+  EvalResult,
+  "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "pass_all_k" | "majority_vote"
+>;
+const noRates: Rates = {
+  accuracy: null,
+  pass_rate: null,
+  accuracy_ci95: null,
+  pass_at_k: null,
+  pass_all_k: null,
+  majority_vote: null,
+};
 
 export function summarize(run: StoredRun): EvalResult {
   const { environment, tasks, rows, superseded, unscored = [] } = run;
@@ -35,6 +45,8 @@ export function summarize(run: StoredRun): EvalResult {
     shard_index: settings.shard_index,
     num_shards: settings.num_shards,
     scorer: settings.scorer,
+    judge_model: settings.judge_model ? withoutFolders(settings.judge_model) : null,
+    judge_cost: totalUsage([...superseded, ...rows].map(({ judgement }) => ({ cost: judgement?.cost ?? null }))).cost,
     timeout: settings.timeout,
     repeat: settings.repeat,
     strategy: agent.profile?.strategy ?? null,
@@ -53,13 +65,13 @@ export function summarize(run: StoredRun): EvalResult {
     timeouts: rows.filter((row) => row.status === "timeout").length,
     empty_answers: rows.filter(isEmptyAnswer).length,
     retried_errors: superseded.filter((row) => row.status === "error").length,
-    trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted").length,
+    trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted" && cause !== "unjudged").length,
     waited_time: round(sum(spent.map((row) => row.waited_time ?? 0)), 3),
     ...obstacleCounts(run),
     tasks_with_leaks: tasksWithLeaks(spent),
     time_used: round(busySeconds(spent), 3),
     avg_time: round(mean(rows.map((row) => row.elapsed_time)), 3),
-    usage: totalUsage(spent),
+    usage: totalUsage(spent.map((row) => row.usage)),
     by_level: ([1, 2, 3] as const).flatMap((level) => {
       const ofLevel = tasks.filter((task) => task.level === level);
       return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, settings.repeat) }] : [];
@@ -121,6 +133,7 @@ function ratesOf(tasks: AttemptRow[][], repeat: number): Rates {
     pass_rate: accuracy,
     accuracy_ci95: [toPercent(low), toPercent(high)],
     pass_at_k: repeat > 1 ? toPercent(mean(means.map((share) => Number(share > 0)))) : null,
+    pass_all_k: repeat > 1 ? toPercent(mean(means.map((share) => Number(share === 1)))) : null,
     majority_vote: repeat > 1 ? toPercent(mean(tasks.map((rows) => Number(isMajorityRight(rows))))) : null,
   };
 }
@@ -175,8 +188,8 @@ function busySeconds(rows: Spent[]): number {
   return total / 1000;
 }
 
-function totalUsage(rows: Spent[]): Usage {
-  const usage = addUsage(rows.map((row) => row.usage));
+function totalUsage(parts: (Partial<Usage> | null)[]): Usage {
+  const usage = addUsage(parts);
   return { ...usage, cost: usage.cost === null ? null : round(usage.cost, 8) };
 }
 

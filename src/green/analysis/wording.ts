@@ -97,7 +97,9 @@ export function warningsOf(result: EvalResult): string[] {
     result.mixed_versions &&
       `The run was resumed by another version of the agent, so it mixes ${result.mixed_versions}.`,
     !result.complete && `Incomplete: ${countText(result.unfinished)} of ${plural(selected, "attempt")} did not end.`,
-    result.scorer !== "official" && `Scored with the ${result.scorer} scorer, not GAIA's official one.`,
+    result.judge_model
+      ? `Judged by the model ${result.judge_model}, not by GAIA's official scorer, so this is no GAIA score.`
+      : result.scorer !== "official" && `Scored with the ${result.scorer} scorer, not GAIA's official one.`,
     result.strategy === "wrap" && "The agent is a wrapped command: it was not confined and had no leak guard.",
   ].filter((warning) => typeof warning === "string");
 }
@@ -134,15 +136,16 @@ export function incidentFacts(result: EvalResult): Fact[] {
     ["Tasks with a page withheld", result.tasks_with_leaks],
   ];
   const facts = counts.flatMap(([name, count]): Fact[] => (count ? [[name, countText(count)]] : []));
-  return result.waited_time < 1
-    ? facts
-    : [...facts, ["Endpoint waits", `${secondsText(result.waited_time)} over all tasks`]];
+  if (result.waited_time >= 1) facts.push(["Endpoint waits", `${secondsText(result.waited_time)} over all tasks`]);
+  if (result.judge_cost) facts.push(["Judge's cost", moneyText(result.judge_cost)]);
+  return facts;
 }
 
 export function repeatFacts(result: EvalResult): Fact[] {
   if (result.pass_at_k === null) return [];
   return [
     [`pass@${result.repeat}`, percentText(result.pass_at_k)],
+    ["Right every time", percentText(result.pass_all_k)],
     ["Majority vote", percentText(result.majority_vote)],
   ];
 }

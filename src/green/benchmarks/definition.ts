@@ -1,4 +1,4 @@
-import type { Benchmark, Level, Scorer, Split } from "../../core/contract/benchmark.js";
+import type { Benchmark, Grader, Level, Split } from "../../core/contract/benchmark.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 
@@ -21,7 +21,7 @@ export interface BenchmarkOptions {
   dataset: string;
   split: Split;
   level: Level | null;
-  scorer: Scorer;
+  grade: Grader;
   settings: GreenSettings;
   onProgress?: OnProgress;
   signal?: AbortSignal;

@@ -1,5 +1,5 @@
-import type { Benchmark, BenchmarkTask, OpenTask, Verdict } from "../../core/contract/benchmark.js";
-import { DeadlineError, messageOf } from "../../core/contract/errors.js";
+import type { BenchmarkTask, OpenTask, Verdict } from "../../core/contract/benchmark.js";
+import { DeadlineError, FatalError, JudgeError, messageOf } from "../../core/contract/errors.js";
 import { leakMarksFor } from "../../core/contract/leak-marks.js";
 import { costOf, type Prices } from "../../core/contract/prices.js";
 import type { Attempt, Solver } from "../../core/contract/solver.js";
@@ -7,12 +7,13 @@ import { stamped } from "../../core/contract/trace.js";
 import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
 import { abortable } from "../../core/process/waiting.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import type { LoadedBenchmark } from "../benchmarks/index.js";
 import { type AttemptRow, type Obstacle, obstacleIn, type RunSettings } from "../store/records.js";
 import { Delivery, type DeliveryTerms } from "./deliver.js";
 
 /** What all of a run's attempts share. */
 export interface AttemptContext {
-  benchmark: Benchmark;
+  benchmark: LoadedBenchmark;
   solver: Solver;
   settings: Pick<RunSettings, "timeout" | "max_steps">;
   prices: Prices | undefined;
@@ -30,6 +31,8 @@ export interface AttemptEnd {
   row: AttemptRow;
   /** What kept it from an answer. */
   error?: unknown;
+  /** The agent answered and the judge did not, so the row's reply can be judged later. */
+  isUnjudged?: boolean;
 }
 
 /** Bounds what is stored of an agent that floods. It is scored on all that it said. */
@@ -51,6 +54,7 @@ export async function runAttempt(
   let traced: Usage | null = null;
   let attempt: Attempt | undefined;
   let open: OpenTask | undefined;
+  let times: Times | undefined;
 
   const delivery = new Delivery({
     ...options,
@@ -74,21 +78,35 @@ export async function runAttempt(
 
   try {
     open = await context.benchmark.open(task);
-    const question = { ...open.question, limits: { maxSteps, maxWait }, leakMarks: leakMarksFor(task.id) };
+    const question = {
+      ...open.question,
+      limits: { maxSteps, maxWait },
+      leakMarks: leakMarksFor(task.id),
+      repeat: repeatIndex,
+    };
     attempt = await delivery.send(context.solver, question);
-    const times = timesOf(delivery);
+    times = timesOf(delivery);
     return { row: rowOf(answered(await abortable(Promise.resolve(open.judge(attempt, { signal })), signal)), times) };
   } catch (error) {
-    return { row: rowOf(failure(task, error)), error };
+    const canWait = error instanceof JudgeError || error instanceof FatalError || signal.aborted;
+    const isUnjudged = attempt !== undefined && canWait && context.benchmark.traits.rescorable;
+    return { row: rowOf(failure(task, error), times), error, isUnjudged };
   } finally {
     await open?.close();
   }
 }
 
-type Ending = Pick<AttemptRow, "is_correct" | "status" | "predicted_answer" | "error">;
+type Ending = Pick<AttemptRow, "is_correct" | "status" | "predicted_answer" | "error" | "judgement">;
+type Times = Pick<AttemptRow, "started_at" | "elapsed_time" | "waited_time">;
 
-function answered({ correct, predicted }: Verdict): Ending {
-  return { is_correct: correct, status: "answered", predicted_answer: predicted.slice(-MAX_REPLY_CHARS), error: null };
+function answered({ correct, predicted, judgement }: Verdict): Ending {
+  return {
+    is_correct: correct,
+    status: "answered",
+    predicted_answer: predicted.slice(-MAX_REPLY_CHARS),
+    error: null,
+    judgement,
+  };
 }
 
 function failure(task: BenchmarkTask, error: unknown): Ending {
@@ -100,7 +118,7 @@ function failure(task: BenchmarkTask, error: unknown): Ending {
   };
 }
 
-function timesOf({ startedAt, clock }: Delivery): Pick<AttemptRow, "started_at" | "elapsed_time" | "waited_time"> {
+function timesOf({ startedAt, clock }: Delivery): Times {
   const rounded = (seconds: number): number => Math.round(Math.max(seconds, 0) * 1000) / 1000;
   return {
     started_at: startedAt.toISOString(),

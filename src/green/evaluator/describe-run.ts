@@ -1,6 +1,7 @@
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { type EvalConfig, ranges } from "../../core/contract/request.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
+import type { OpenScorer } from "../scoring/scorer.js";
 import { describeHost } from "../store/provenance.js";
 import { RUN_FORMAT_VERSION, type RunEnvironment, type TaskRecord } from "../store/records.js";
 import type { EvaluationOptions } from "./options.js";
@@ -10,7 +11,7 @@ const DEFAULT_CONCURRENCY = 4;
 
 /** What `environment.json` says of a run that starts now. */
 export async function describeRun(
-  config: EvalConfig,
+  config: Omit<EvalConfig, "scorer"> & OpenScorer["names"],
   benchmark: LoadedBenchmark,
   { capacity, record }: Participant,
   options: EvaluationOptions,
@@ -25,7 +26,6 @@ export async function describeRun(
       split: benchmark.split,
       num_instances: config.num_instances ?? null,
       concurrency: config.concurrency ?? Math.min(Math.ceil(capacity || DEFAULT_CONCURRENCY), ranges.concurrency.max),
-      scorer: options.scorer ? "custom" : config.scorer,
       max_cost: options.maxCost ?? null,
     },
     dataset: { name: benchmark.name, revision: benchmark.revision, tasks_in_level: benchmark.tasks.length },

@@ -1,14 +1,14 @@
-import { scorers } from "../../core/answers/scorers.js";
-import { messageOf } from "../../core/contract/errors.js";
+import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import { createLog } from "../../core/process/log.js";
 import { redactor } from "../../core/settings/secrets.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../analysis/summary.js";
-import { loadBenchmark } from "../benchmarks/index.js";
+import { loadBenchmark, whyNotRescorable } from "../benchmarks/index.js";
 import { selectTasks } from "../benchmarks/selection.js";
 import type { Telemetry } from "../interchange/export/telemetry.js";
+import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
 import type { AttemptContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
@@ -30,16 +30,19 @@ export async function runEvaluation(
   options: EvaluationOptions,
   watcher: Watcher,
 ): Promise<Evaluation> {
-  const { dataset, settings, folder, prices, scorer = scorers[config.scorer] } = options;
+  const { dataset, settings, folder, prices } = options;
   const { split, level } = config;
-  const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, scorer, settings });
+  const { names, grade } = await openScorer(config.scorer, { ...options, onProgress: watcher.onProgress });
+  const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, grade, settings });
   let writer: RunWriter | undefined;
   try {
+    const ownJudge = config.scorer === "judge" && whyNotRescorable(benchmark.name);
+    if (ownJudge) throw new UsageError(`--scorer judge cannot be used: ${ownJudge}.`);
     // Whatever is wrong with the tasks or their files shows before a model is loaded or anything is spent.
     const tasks = selectTasks(benchmark.tasks, config);
     await benchmark.prepare(tasks);
     const participant = await options.reachAgent(benchmark);
-    const environment = await describeRun(config, benchmark, participant, options);
+    const environment = await describeRun({ ...config, ...names }, benchmark, participant, options);
     writer =
       typeof folder === "string"
         ? await createRun(folder, environment, tasks.map(taskRecord))

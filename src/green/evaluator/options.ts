@@ -1,8 +1,8 @@
-import type { Scorer } from "../../core/contract/benchmark.js";
 import type { Prices } from "../../core/contract/prices.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
+import type { ScorerSources } from "../scoring/scorer.js";
 import type { RunWriter } from "../store/folder.js";
 import type { AttemptRow, RunEnvironment } from "../store/records.js";
 import type { Pacer } from "./pacer.js";
@@ -11,14 +11,12 @@ import type { RunLog } from "./run-log.js";
 import type { Tally } from "./schedule.js";
 
 /** What the operator decides. A request never names any of it. */
-export interface EvaluationOptions {
+export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "custom"> {
   settings: GreenSettings;
   /** A benchmark's name, or an absolute path. */
   dataset: string;
   /** Starts or connects to the agent, once the tasks are known to be sound. */
   reachAgent(benchmark: LoadedBenchmark): Promise<Participant>;
-  /** Replaces the scorer that the request names. */
-  scorer?: Scorer | undefined;
   prices?: Prices | undefined;
   runLog: RunLog;
   /** A new folder, or an earlier run to go on with. */

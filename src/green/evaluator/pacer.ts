@@ -1,6 +1,6 @@
 /** Why a run ended before its last task. */
 export interface Stop {
-  cause: "interrupted" | "cost" | "fatal" | "streak" | "outage" | "storage" | "estimate";
+  cause: "interrupted" | "cost" | "fatal" | "streak" | "outage" | "unjudged" | "storage" | "estimate";
   message: string;
 }
 

@@ -1,10 +1,18 @@
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { FatalError, OutageError, SpoiledError, TransientError } from "../../core/contract/errors.js";
+import type { Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { suspendedSeconds } from "../../core/process/suspension.js";
 import { backoff, sleep } from "../../core/process/waiting.js";
 import type { RunWriter } from "../store/folder.js";
-import type { AttemptRow, UnscoredCause } from "../store/records.js";
+import {
+  type AttemptRow,
+  type StoredRun,
+  type UnscoredAttempt,
+  type UnscoredCause,
+  unjudgedAttempt,
+} from "../store/records.js";
+import { readTrace } from "../store/traces.js";
 import { type AttemptContext, type AttemptEnd, runAttempt } from "./attempt.js";
 import type { OutageWatch } from "./outage.js";
 import type { Participant } from "./participant.js";
@@ -16,16 +24,19 @@ export interface RepeatOptions {
   trustsAgent: boolean;
   isUp: Participant["isUp"];
   outage: OutageWatch;
+  /** The run as it was found. */
+  stored: StoredRun;
   openTrace: RunWriter["openTrace"];
   onUnscored(row: AttemptRow, cause: UnscoredCause): void;
 }
 
 /** What an attempt comes to: it counts, it is run again, or the run stops without it. */
-type Decision = "counts" | "again" | Extract<UnscoredCause, "interrupted" | "outage" | "fatal">;
+type Decision = "counts" | "again" | Extract<UnscoredCause, "interrupted" | "outage" | "fatal" | "unjudged">;
 
 export interface TaskEnd {
   row: AttemptRow;
   decision: Exclude<Decision, "again">;
+  isUnjudged?: boolean | undefined;
 }
 
 /** What has happened to one task so far. */
@@ -61,14 +72,35 @@ export class Repeater {
   ) {}
 
   async run(task: BenchmarkTask, repeatIndex: number): Promise<TaskEnd> {
+    const saved = unjudgedAttempt(this.options.stored, { task_id: task.id, repeat_index: repeatIndex });
+    if (saved) return this.#judgeSaved(task, saved);
     const history: History = { repeats: 0, suspensions: 0, failedSends: 0, refusals: 0 };
     for (;;) {
       const before = suspendedSeconds();
       const end = await this.#attempt(task, repeatIndex, history);
       const decision = await this.#decide(end, suspendedSeconds() - before, history);
-      if (decision !== "again") return { row: end.row, decision };
+      if (decision !== "again") return { ...end, decision };
       if (this.options.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
     }
+  }
+
+  /** Plays back an answer that an earlier sitting paid for, so that only its judgement is made. */
+  async #judgeSaved(task: BenchmarkTask, saved: UnscoredAttempt): Promise<TaskEnd> {
+    const { signal, stored, openTrace } = this.options;
+    const { reply, ended_by, usage, started_at, elapsed_time, waited_time } = saved;
+    const trace = readTrace(stored, saved);
+    const solver: Solver = async (_, { emit }) => {
+      for (const event of trace) emit(event);
+      return { reply: reply ?? "", endedBy: ended_by ?? null, usage };
+    };
+    const options = { signal, emit: openTrace(saved), maxWait: undefined, maxCredit: 0, onRepeat: () => {} };
+    const { row, error, isUnjudged } = await runAttempt({ ...this.context, solver }, task, saved.repeat_index, options);
+    const decision = error && signal.aborted ? "interrupted" : isUnjudged ? stopFor(error) : "counts";
+    return {
+      row: { ...row, reply: reply ?? "", usage, started_at, elapsed_time, waited_time },
+      decision,
+      isUnjudged: decision !== "counts",
+    };
   }
 
   async #attempt(task: BenchmarkTask, repeatIndex: number, history: History): Promise<AttemptEnd> {
@@ -101,16 +133,17 @@ export class Repeater {
     return end;
   }
 
-  async #decide({ row, error }: AttemptEnd, suspended: number, history: History): Promise<Decision> {
+  async #decide({ row, error, isUnjudged }: AttemptEnd, suspended: number, history: History): Promise<Decision> {
     const { timeout } = this.context.settings;
     const again = (cause: UnscoredCause): Decision => {
       this.options.onUnscored(row, cause);
       return "again";
     };
     if (error && this.options.signal.aborted) return "interrupted";
+    if (isUnjudged) return stopFor(error);
     if (suspended >= Math.min(timeout, SPOILING_SUSPENSION_SECONDS) && history.suspensions++ < MAX_SUSPENSIONS)
       return again("suspended");
-    if (error instanceof FatalError) return error instanceof OutageError ? "outage" : "fatal";
+    if (error instanceof FatalError) return stopFor(error);
     if (error instanceof TransientError) return this.#afterFailedSend(row, error, history);
     // A served green never scores more time than the limit on the agent's word. It gives a new attempt instead.
     const overran = !this.options.trustsAgent && row.waited_time && row.elapsed_time + row.waited_time > timeout;
@@ -161,4 +194,9 @@ export class Repeater {
   #pause(failures: number): Promise<void> {
     return sleep(backoff(failures, 200, 4000), this.options.signal).catch(() => {});
   }
+}
+
+function stopFor(error: unknown): "outage" | "fatal" | "unjudged" {
+  if (error instanceof OutageError) return "outage";
+  return error instanceof FatalError ? "fatal" : "unjudged";
 }

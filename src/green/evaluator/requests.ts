@@ -1,14 +1,13 @@
 import { createLog, type LogSink } from "../../core/process/log.js";
-import type { GreenSettings } from "../../core/settings/settings.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
+import type { ScorerSources } from "../scoring/scorer.js";
 import { newRunFolder } from "../store/folder.js";
 import { runEvaluation } from "./evaluation.js";
 import { type Participant, remoteParticipant } from "./participant.js";
 import { RunLog } from "./run-log.js";
 import type { Evaluator } from "./service.js";
 
-export interface RequestOptions {
-  settings: GreenSettings;
+export interface RequestOptions extends Pick<ScorerSources, "settings" | "mainModel"> {
   dataset: string;
   runsDir: string;
   /** Gets a copy of each run's log. */
@@ -19,7 +18,7 @@ export interface RequestOptions {
 const AGENT_START_SECONDS = 10;
 
 /** The evaluator of a served green: it takes any agent that a request names, and gives each request a run folder. */
-export function requestEvaluator({ settings, dataset, runsDir, logSink }: RequestOptions): Evaluator {
+export function requestEvaluator({ settings, mainModel, dataset, runsDir, logSink }: RequestOptions): Evaluator {
   const { prices, agentUrl: trusted, agentToken, host } = settings;
   const log = createLog("green", settings, logSink);
   return ({ agentUrl, config }, watcher) => {
@@ -29,7 +28,7 @@ export function requestEvaluator({ settings, dataset, runsDir, logSink }: Reques
       const token = trusted && new URL(trusted).origin === new URL(agentUrl).origin ? agentToken : undefined;
       return remoteParticipant(agentUrl, { host, token, signal: watcher.signal, patience: AGENT_START_SECONDS });
     };
-    const options = { settings, dataset, prices, reachAgent };
+    const options = { settings, mainModel, dataset, prices, reachAgent };
     return runEvaluation(config, { ...options, runLog: new RunLog(logSink), folder: newRunFolder(runsDir) }, watcher);
   };
 }

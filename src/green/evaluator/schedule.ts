@@ -40,6 +40,8 @@ export class Schedule {
   #stop: Stop | undefined;
   /** Kept apart, so that it hides no fault of the attempts that are still under way. */
   #pacerStop: Stop | undefined;
+  /** The other tasks go on. */
+  #judgeStop: Stop | undefined;
 
   constructor(
     private readonly context: AttemptContext,
@@ -53,7 +55,9 @@ export class Schedule {
     this.#pending = missingAttempts(options.tasks, repeat, new Set(kept.map(attemptKey)), suspects);
     this.#tally = kept.reduce(counted, { done: 0, total: options.tasks.length * repeat, correct: 0, errors: 0 });
     this.#streak = new ErrorStreak(suspects);
-    this.#spent = [...rows, ...superseded, ...unscored].reduce((sum, row) => sum + (row.usage?.cost ?? 0), 0);
+    // An answer that awaits its verdict is counted when it comes up.
+    const lost = unscored.filter(({ cause }) => cause !== "unjudged");
+    this.#spent = [...rows, ...superseded, ...lost].reduce((sum, row) => sum + costOf(row), 0);
     this.#stop = overBudget(this.#spent, options.maxCost);
     this.#scope = new Scope(options.signal);
   }
@@ -68,6 +72,7 @@ export class Schedule {
       ...options,
       signal: this.#scope.signal,
       outage,
+      stored: writer.current(),
       openTrace: (attempt) => writer.openTrace(attempt),
       onUnscored: (row, cause) => {
         this.#spent += row.usage?.cost ?? 0;
@@ -86,7 +91,8 @@ export class Schedule {
     if (options.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
     // The attempts that were under way at the stop have been paid for since.
     return (
-      (this.#stop?.cause === "cost" && overBudget(this.#spent, options.maxCost)) || (this.#stop ?? this.#pacerStop)
+      (this.#stop?.cause === "cost" && overBudget(this.#spent, options.maxCost)) ||
+      (this.#stop ?? this.#pacerStop ?? this.#judgeStop)
     );
   }
 
@@ -107,12 +113,18 @@ export class Schedule {
     }
   }
 
-  #take({ row, decision }: TaskEnd): void {
-    this.#spent += row.usage?.cost ?? 0;
+  #take({ row, decision, isUnjudged }: TaskEnd): void {
+    this.#spent += costOf(row);
     if (decision === "outage") this.#giveUp(row.error ?? "");
     if (decision === "fatal") this.#stop ??= { cause: "fatal", message: row.error ?? "" };
+    if (decision === "unjudged")
+      this.#judgeStop ??= {
+        cause: "unjudged",
+        message: `${row.error} Answers without a verdict are kept, and a resume judges them.`,
+      };
     if (decision !== "counts") {
-      if (decision !== "interrupted" || row.usage) this.#setAside(row, decision);
+      if (isUnjudged) this.#setAside(row, "unjudged");
+      else if (decision !== "interrupted" || row.usage) this.#setAside(row, decision);
       return;
     }
     // Once the run stops for a fault, an answer that was still under way does not clear the errors of suspicion.
@@ -143,7 +155,7 @@ export class Schedule {
   }
 
   #setAside(row: AttemptRow, cause: UnscoredCause): void {
-    this.writer.recordUnscored({ ...row, cause });
+    this.writer.recordUnscored({ ...row, cause, reply: cause === "unjudged" ? row.reply : undefined });
     this.options.onUnscored(row, cause);
   }
 
@@ -181,6 +193,10 @@ function missingAttempts(
   const missing = (isLast: boolean): number[] =>
     keys.flatMap((key, position) => (!have.has(key) && last.has(key) === isLast ? [position] : []));
   return [...missing(false), ...missing(true)];
+}
+
+function costOf({ usage, judgement }: Pick<AttemptRow, "usage" | "judgement">): number {
+  return (usage?.cost ?? 0) + (judgement?.cost ?? 0);
 }
 
 function counted(tally: Tally, row: AttemptRow): Tally {

@@ -30,6 +30,7 @@ const publicCauses: Record<Stop["cause"], string> = {
   fatal: "The agent has a fault that every task would meet, such as a wrong key or no credit. See the evaluator's log.",
   streak: "Many tasks in a row failed alike. See the evaluator's log.",
   outage: "The agent or its model's endpoint was down for longer than --max-outage.",
+  unjudged: "The judge gave no verdict on some answers. See the evaluator's log.",
   storage: "Its run folder cannot be written. See the evaluator's log.",
 };
 

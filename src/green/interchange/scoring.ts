@@ -1,8 +1,10 @@
+import pLimit from "p-limit";
 import { extractAnswer } from "../../core/answers/extract.js";
-import type { Scorer } from "../../core/contract/benchmark.js";
+import type { Grade, Scorer, TaskFacts } from "../../core/contract/benchmark.js";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { runName } from "../analysis/wording.js";
 import { whyNotRescorable } from "../benchmarks/index.js";
+import type { OpenScorer } from "../scoring/scorer.js";
 import type { AttemptRow, RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
 import type { Predictions } from "./predictions.js";
 
@@ -11,24 +13,62 @@ export interface NamedScorer {
   matches: Scorer;
 }
 
-/** The run with its replies extracted and judged again. Nothing on disk changes. */
+const GRADED_AT_ONCE = 8;
+
+/** The run with its replies extracted and scored again. Nothing on disk changes. */
 export function rescore(run: StoredRun, scorer: NamedScorer): StoredRun {
+  const grades = answersIn(run).map(
+    (asked) => asked && { correct: judge(scorer, asked.answer, asked.gold, asked.task.id) },
+  );
+  return withGrades(run, grades, { scorer: scorer.name });
+}
+
+/** As `rescore`, by a scorer that may wait. */
+export async function regrade(run: StoredRun, { names, grade }: OpenScorer, signal: AbortSignal): Promise<StoredRun> {
+  const limit = pLimit(GRADED_AT_ONCE);
+  const gradeOne = ({ answer, gold, task }: Answer): Promise<Grade> =>
+    grade(answer, gold, task, { signal }).catch((error: unknown) => {
+      limit.clearQueue();
+      signal.throwIfAborted();
+      throw new GaiaError(`The ${names.scorer} scorer failed on task ${task.id}: ${messageOf(error)}`);
+    });
+  return withGrades(run, await Promise.all(answersIn(run).map((asked) => asked && limit(gradeOne, asked))), names);
+}
+
+interface Answer {
+  answer: string;
+  gold: string;
+  task: TaskFacts;
+}
+
+/** One entry for each row. It is undefined where there is nothing to compare. */
+function answersIn(run: StoredRun): (Answer | undefined)[] {
   const reason = whyNotRescorable(run.environment.dataset.name);
   if (reason) throw new GaiaError(`${runName(run)} cannot be scored again: ${reason}.`);
-  const golds = new Map(run.tasks.map((task) => [task.task_id, task.gold]));
-  const rows = run.rows.map((row) => {
-    if (row.status !== "answered") return row;
-    // Another harness asked for its own answer format, so its own extraction stands.
-    const answer = run.source || row.reply === null ? (row.predicted_answer ?? "") : extractAnswer(row.reply);
-    const is_correct = judge(scorer, answer, golds.get(row.task_id) ?? null, row.task_id);
-    return { ...row, predicted_answer: answer, is_correct };
+  const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
+  return run.rows.map((row) => {
+    const task = tasks.get(row.task_id);
+    if (row.status !== "answered" || !task || task.gold === null) return undefined;
+    return { answer: answerOf(run, row), gold: task.gold, task: { ...task, id: task.task_id } };
   });
-  const settings = { ...run.environment.settings, scorer: scorer.name };
+}
+
+/** Another harness asked for its own answer format, so its own extraction stands. */
+function answerOf(run: StoredRun, row: AttemptRow): string {
+  return run.source || row.reply === null ? (row.predicted_answer ?? "") : extractAnswer(row.reply);
+}
+
+function withGrades(run: StoredRun, grades: (Grade | undefined)[], names: OpenScorer["names"]): StoredRun {
+  const rows = run.rows.map((row, at) => {
+    if (row.status !== "answered") return row;
+    const { correct = null, judgement } = grades[at] ?? {};
+    return { ...row, predicted_answer: answerOf(run, row), is_correct: correct, judgement };
+  });
+  const settings = { ...run.environment.settings, judge_model: undefined, ...names };
   return { ...run, rows, environment: { ...run.environment, settings } };
 }
 
-function judge(scorer: NamedScorer, answer: string, gold: string | null, id: string): boolean | null {
-  if (gold === null) return null;
+function judge(scorer: NamedScorer, answer: string, gold: string, id: string): boolean {
   let verdict: unknown;
   try {
     verdict = scorer.matches(answer, gold);
@@ -39,11 +79,10 @@ function judge(scorer: NamedScorer, answer: string, gold: string | null, id: str
   throw new GaiaError(`The ${scorer.name} scorer must return true or false, and did not on task ${id}.`);
 }
 
-/** A run, not yet stored, with one row for each task. A task without a prediction is an error, and so wrong. */
-export function scorePredictions(
+/** A run, not yet scored or stored, with one row for each task. A task without a prediction is an error, and so wrong. */
+export function runOfPredictions(
   predictions: Predictions,
   { environment, tasks }: { environment: RunEnvironment; tasks: TaskRecord[] },
-  scorer: NamedScorer,
 ): StoredRun {
   const rows = tasks.map(({ task_id, level, gold }): AttemptRow => {
     const reply = predictions.get(task_id) ?? null;
@@ -62,5 +101,5 @@ export function scorePredictions(
       elapsed_time: 0,
     };
   });
-  return rescore({ dir: "", environment, tasks, rows, superseded: [] }, scorer);
+  return { dir: "", environment, tasks, rows, superseded: [] };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { judgementSchema } from "../../core/contract/benchmark.js";
 import { agentProfileSchema, modelInfoSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
@@ -23,8 +24,9 @@ export const runSettingsSchema = z.object({
   max_steps: z.number(),
   concurrency: z.number(),
   repeat: z.number(),
-  /** `official`, `tolerant`, or `custom` for one from `--config`. */
+  /** `official`, `tolerant`, `judge`, or `custom` for one from `--config`. */
   scorer: z.string(),
+  judge_model: z.string().optional(),
   max_cost: z.number().nullable(),
 });
 export type RunSettings = z.infer<typeof runSettingsSchema>;
@@ -118,6 +120,7 @@ export const attemptRowSchema = z.object({
   /** Seconds spent waiting for the endpoint, which `elapsed_time` leaves out. */
   waited_time: z.number().optional(),
   obstacles: z.array(obstacleSchema).optional(),
+  judgement: judgementSchema.optional(),
 });
 export type AttemptRow = z.infer<typeof attemptRowSchema>;
 
@@ -132,7 +135,12 @@ export const unscoredSchema = attemptRowSchema
     elapsed_time: true,
     waited_time: true,
   })
-  .extend({ cause: z.enum(["endpoint", "lost", "suspended", "outage", "fatal", "streak", "interrupted"]) });
+  .extend({
+    cause: z.enum(["endpoint", "lost", "suspended", "outage", "fatal", "streak", "interrupted", "unjudged"]),
+    /** With `unjudged`, the answer that a resume will judge. */
+    reply: z.string().nullish(),
+    ended_by: endedBySchema.nullish(),
+  });
 export type UnscoredAttempt = z.infer<typeof unscoredSchema>;
 export type UnscoredCause = UnscoredAttempt["cause"];
 
@@ -172,7 +180,24 @@ export function assembleRun(
   const positions = new Map(head.tasks.map((task, position) => [task.task_id, position]));
   const positionOf = (row: AttemptRow): number => positions.get(row.task_id) ?? 0;
   const rows = [...last.values()].sort((a, b) => positionOf(a) - positionOf(b) || a.repeat_index - b.repeat_index);
-  return { ...head, rows, superseded: written.filter((row) => last.get(attemptKey(row)) !== row) };
+  return {
+    ...head,
+    unscored: head.unscored && withoutJudged(head.unscored, written),
+    rows,
+    superseded: written.filter((row) => last.get(attemptKey(row)) !== row),
+  };
+}
+
+/** An unjudged answer is the same attempt as its later row, or as its next failed judgement, so it is listed once. */
+function withoutJudged(unscored: UnscoredAttempt[], rows: readonly AttemptRow[]): UnscoredAttempt[] {
+  if (!unscored.some(({ cause }) => cause === "unjudged")) return [...unscored];
+  const idOf = (attempt: AttemptRow | UnscoredAttempt): string => `${attempt.started_at} ${attemptKey(attempt)}`;
+  const latest = new Map([...unscored, ...rows].map((attempt) => [idOf(attempt), attempt]));
+  return unscored.filter((attempt) => attempt.cause !== "unjudged" || latest.get(idOf(attempt)) === attempt);
+}
+
+export function unjudgedAttempt({ unscored }: StoredRun, id: AttemptId): UnscoredAttempt | undefined {
+  return unscored?.find((attempt) => attempt.cause === "unjudged" && attemptKey(attempt) === attemptKey(id));
 }
 
 /** A rerun of failures can only go up, so it has no accuracy and is no side of a comparison. */

@@ -186,6 +186,7 @@ export class Session {
       messages: this.history.messages,
       tools,
       answerNow: kind !== "step",
+      seed: seedFor(model, this.assignment.question),
       signal,
       emit,
     });
@@ -216,6 +217,11 @@ export class Session {
   #note(kind: "compaction" | "retry" | "last_call" | "token_limit", text: string): void {
     this.assignment.emit({ type: "note", kind, text });
   }
+}
+
+/** With one seed for all, a run's repeats would be copies of each other. */
+function seedFor({ info: { sampling } }: Model, { repeat }: Question): number | undefined {
+  return repeat && typeof sampling.seed === "number" ? sampling.seed + repeat : undefined;
 }
 
 /** A tool's own calls to a model, such as vision, count against the task's money. */

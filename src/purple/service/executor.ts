@@ -9,7 +9,7 @@ import { stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { connectModel } from "../../core/model/connect.js";
 import { adoptModel } from "../../core/model/custom-model.js";
-import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import { answerRedactor, type Redact, redactDeep, redactor } from "../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 import { sideModel } from "../../core/settings/side-models.js";
 import type { Allowance } from "../agent/budget.js";
@@ -27,7 +27,10 @@ export interface Executor {
 }
 
 /** Puts the model, the tools and the strategy together. It spends no completion. */
-export async function createExecutor(executorConfig: ExecutorConfig): Promise<Executor> {
+export async function createExecutor(
+  executorConfig: ExecutorConfig,
+  redactAnswer: Redact = answerRedactor(executorConfig.settings.host),
+): Promise<Executor> {
   const { settings } = executorConfig;
   const model = await openModel(executorConfig);
   const agents = agentMaker(executorConfig);
@@ -47,7 +50,7 @@ export async function createExecutor(executorConfig: ExecutorConfig): Promise<Ex
       facts: { ...toolbox.facts, ...sideModelFacts(settings), ...strategy.facts, ...capFacts(capsOf(settings)) },
     };
     return {
-      solver: solverOf(strategy, settings, prompt.includes(systemPromptFor(model.info))),
+      solver: solverOf(strategy, settings, prompt.includes(systemPromptFor(model.info)), redactAnswer),
       profile: redactDeep(profile, redactor(settings.host)),
       close: agents.close,
     };
@@ -69,7 +72,7 @@ function sideModelFacts(settings: PurpleSettings): Facts {
 }
 
 /** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
-function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: boolean): Solver {
+function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: boolean, redactAnswer: Redact): Solver {
   const redact = redactor(settings.host);
   return async (asked, options) => {
     // Our own prompt already states the format, once, in the cached prefix.
@@ -84,7 +87,7 @@ function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: bo
     const allowance = allowanceOf(asked.limits, capsOf(settings));
     const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
     return {
-      reply: formatAnswer(redact(extractAnswer(reply)), requestedForm(asked.text)),
+      reply: formatAnswer(redactAnswer(extractAnswer(reply)), requestedForm(asked.text)),
       endedBy,
       usage: usageOf(events),
     };

@@ -68,7 +68,7 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
 }
 
 function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
-  const { limits, leakMarks } = askedIn(incoming.metadata);
+  const { limits, leakMarks, repeat } = askedIn(incoming.metadata);
   const timeout = limits.timeout ?? (incoming.blocking ? (options.blockingTimeout ?? 280) : DEFAULT_TIMEOUT);
   return {
     text: incoming.text,
@@ -77,6 +77,7 @@ function questionOf(incoming: Incoming, conversations: Conversations, options: P
     history: conversations.of(incoming.contextId),
     conversation: incoming.contextId,
     leakMarks,
+    repeat,
   };
 }
 

@@ -18,7 +18,7 @@ interface Vote extends BallotWithEvidence {
 /** Independent attempts at one question. The commonest answer wins, and one more call breaks a tie. */
 export const vote: StrategyMaker = async (agent, settings, agentFor) => {
   const { draw, facts } = await prepareVoters(agent, settings, agentFor);
-  return { facts, solve: (job) => new VoteRun(agent, draw(), job).run() };
+  return { facts, solve: (job) => new VoteRun(agent, draw(job.question.repeat), job).run() };
 };
 
 class VoteRun {

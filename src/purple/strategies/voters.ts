@@ -14,7 +14,7 @@ export interface Voter {
 
 export interface Voters {
   /** The voters of one task. */
-  draw(): Voter[];
+  draw(repeat?: number): Voter[];
   facts: Facts;
 }
 
@@ -42,9 +42,9 @@ export async function prepareVoters(main: Agent, settings: PurpleSettings, agent
   const seeds = seed !== undefined ? `from ${seed}` : takesSeed(main.model) ? "random" : "none";
   const temperature = (varied.get(mainName) ?? main).model.info.sampling.temperature ?? "default";
   return {
-    draw(): Voter[] {
+    draw(repeat = 0): Voter[] {
       // Drawn anew for each task, so that the repeats of a run stay independent.
-      const first = seed ?? randomInt(2 ** 30);
+      const first = seed === undefined ? randomInt(2 ** 30) : seed + repeat * votes;
       return voters.map(({ name, agent }, index) => ({
         name,
         agent: takesSeed(agent.model) ? { ...agent, model: seeded(agent.model, first + index) } : agent,

@@ -6,8 +6,8 @@ import { backoff, Scope, secondsOn, sleep, type TaskTerms, termsOf } from "../..
 import { EndpointFault, type FaultKind, isTrouble, kindOf } from "../faults.js";
 import { type EndpointNames, explain, quote, whereOf } from "./explain.js";
 import { EndpointHealth } from "./health.js";
-import { Pacer } from "./pacer.js";
 import { withResending } from "./silence.js";
+import { Throttle } from "./throttle.js";
 
 /**
  * How often a request may fail while the endpoint works for others, and the longest pause between its tries. No credit is
@@ -51,7 +51,7 @@ export class RetryingModel implements Model {
   readonly info: Model["info"];
   readonly #model: Model;
   readonly #health: EndpointHealth;
-  readonly #pacer = new Pacer();
+  readonly #throttle = new Throttle();
   /** The latest refusal, unless a reply has come since. */
   #refusal: { task: TaskTerms | undefined; replies: number } | undefined;
 
@@ -69,20 +69,21 @@ export class RetryingModel implements Model {
     const failures: Failures = { count: 0, strikes: 0 };
     for (;;) {
       signal.throwIfAborted();
-      const turn = this.#pacer.turn(signal);
+      const turn = this.#throttle.turn(signal);
       if (turn) await offTheClock(signal, { kind: "rate_limit", reason: "Requests are paced." }, turn);
       const [sentAt, started] = [performance.now(), secondsOn(signal)];
       try {
         const reply = await this.#model.reply(request);
         if (reply.cut === "error") throw new EndpointFault("The reply broke off with an error.", 502);
         this.#health.noteReply();
-        this.#pacer.accepted(sentAt);
+        this.#throttle.accepted(sentAt);
         return reply;
       } catch (fault) {
         signal.throwIfAborted();
         if (!(fault instanceof EndpointFault)) throw fault;
         const kind = kindOf(fault);
-        if (kind === "limited") this.#pacer.refused(sentAt);
+        // A request that is refused while others pass says nothing more about the pace.
+        if (kind === "limited" && failures.strikes < 2) this.#throttle.refused(sentAt);
         const terms = termsOf(signal);
         if (isTrouble(kind) && terms?.evaluator) terms.clock.refund(secondsOn(signal) - started);
         await this.#recover(fault, kind, failures, request);

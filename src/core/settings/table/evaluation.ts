@@ -1,4 +1,4 @@
-import { text, valueType } from "../values.js";
+import { headerValue, prices, text, url, valueType } from "../values.js";
 import { ownedBy } from "./row.js";
 
 export const taskFields = ["question", "answer", "id", "level", "file"] as const;
@@ -27,5 +27,25 @@ export const evaluationRows = ownedBy("green", {
     example: "question=Query,answer=Gold",
     help: "which of your dataset's columns hold the question, answer, id, level and file",
     recorded: "restore",
+  },
+  judgeModel: {
+    variable: "GAIA_JUDGE_MODEL",
+    flag: "--judge-model <name>",
+    type: text,
+    help: "the model that decides whether an answer matches the gold, for --scorer judge",
+    recorded: "restore",
+  },
+  judgeBaseUrl: {
+    variable: "GAIA_JUDGE_BASE_URL",
+    type: url,
+    help: "its endpoint, if not the main model's",
+    recorded: "restore",
+  },
+  judgeKey: { variable: "GAIA_JUDGE_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
+  judgePrices: {
+    variable: "GAIA_JUDGE_PRICES",
+    type: prices,
+    example: "0.15,0.6",
+    help: "the judge's dollars per million prompt and completion tokens, where they are not known",
   },
 });

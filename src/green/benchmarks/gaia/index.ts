@@ -1,5 +1,5 @@
 import { extractAnswer } from "../../../core/answers/extract.js";
-import type { Benchmark, BenchmarkTask, Level, Scorer, Split } from "../../../core/contract/benchmark.js";
+import type { Benchmark, BenchmarkTask, Grader, Level, Split } from "../../../core/contract/benchmark.js";
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf, UsageError } from "../../../core/contract/errors.js";
 import type { OnProgress } from "../../../core/contract/progress.js";
@@ -25,7 +25,7 @@ interface DownloadOptions {
 export interface GaiaOptions extends DownloadOptions {
   /** `gaia`, `practice`, `hf:OWNER/REPO` or a path. */
   dataset: string;
-  scorer: Scorer;
+  grade: Grader;
 }
 
 export interface Downloaded {
@@ -47,9 +47,10 @@ export async function loadGaia(options: GaiaOptions): Promise<Benchmark> {
     prepare: (tasks) => prepareAttachments(source, tasks),
     open: async (task) => ({
       question: { text: promptFor(task), files: await attachmentsOf(source, task) },
-      judge: ({ reply }) => {
+      judge: async ({ reply }, judging) => {
         const predicted = extractAnswer(reply);
-        return { predicted, correct: task.gold === null ? null : options.scorer(predicted, task.gold) };
+        if (task.gold === null) return { predicted, correct: null };
+        return { predicted, ...(await options.grade(predicted, task.gold, task, judging)) };
       },
       close: async () => {},
     }),

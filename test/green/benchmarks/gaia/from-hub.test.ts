@@ -2,6 +2,7 @@ import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, it } from "vitest";
 import { official } from "../../../../src/core/answers/scorers.js";
 import { checkDataset, downloadGaia, gaiaIsAvailable, loadGaia } from "../../../../src/green/benchmarks/gaia/index.js";
+import { graderOf } from "../../../../src/green/scoring/scorer.js";
 import { fakeHub } from "../../../core/hub/fake-hub.js";
 import { gaia } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
@@ -46,7 +47,7 @@ const load = (env, options) =>
     dataset: "gaia",
     split: "validation",
     level: 1,
-    scorer: official,
+    grade: graderOf(official),
     ...options,
     settings: greenOf(options?.env ?? env),
   });
@@ -66,7 +67,10 @@ describe("GAIA from the Hub", () => {
 
   it("never scores the test split", async () => {
     const benchmark = await load((await setUp()).env, { split: "test" });
-    expect((await benchmark.open(benchmark.tasks[0])).judge({ reply: "" })).toEqual({ predicted: "", correct: null });
+    expect(await (await benchmark.open(benchmark.tasks[0])).judge({ reply: "" })).toEqual({
+      predicted: "",
+      correct: null,
+    });
   });
 
   it("needs neither network nor token after `gaia download`, and its folder works as a path", async () => {

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { official } from "../../../../src/core/answers/scorers.js";
 import { loadGaia } from "../../../../src/green/benchmarks/gaia/index.js";
+import { graderOf } from "../../../../src/green/scoring/scorer.js";
 import { tempFolder } from "../../../support/files.js";
 import { greenOf } from "../../../support/settings.js";
 
@@ -21,7 +22,7 @@ function folderOf(files) {
 }
 
 const load = (dataset) =>
-  loadGaia({ dataset, split: "validation", level: null, scorer: official, settings: greenOf({}) });
+  loadGaia({ dataset, split: "validation", level: null, grade: graderOf(official), settings: greenOf({}) });
 const loadText = (content) => load(folderOf({ "metadata.jsonl": content }));
 
 async function prepared(folder) {
@@ -78,8 +79,8 @@ describe("an opened task", () => {
   it("keeps the question's lines, and judges the extracted answer", async () => {
     const task = await prepared(folderOf({ "metadata.jsonl": jsonl(row) }));
     expect(task.question.text.startsWith(`${row.Question}\n\nAnswer format:`)).toBe(true);
-    expect(task.judge({ reply: "So <answer>17.0</answer>" })).toEqual({ predicted: "17.0", correct: true });
-    expect(task.judge({ reply: "17 apples" }).correct).toBe(false);
+    expect(await task.judge({ reply: "So <answer>17.0</answer>" })).toEqual({ predicted: "17.0", correct: true });
+    expect((await task.judge({ reply: "17 apples" })).correct).toBe(false);
   });
 
   it.each([

@@ -5,6 +5,7 @@ import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, it } from "vitest";
 import { official } from "../../../../src/core/answers/scorers.js";
 import { datasetOf, loadBenchmark } from "../../../../src/green/benchmarks/index.js";
+import { graderOf } from "../../../../src/green/scoring/scorer.js";
 import { fakeHub } from "../../../core/hub/fake-hub.js";
 import { tempFolder } from "../../../support/files.js";
 import { greenOf } from "../../../support/settings.js";
@@ -17,7 +18,7 @@ async function load(given, { columns, env = {}, split = "validation" } = {}) {
     dataset: datasetOf(given),
     split,
     level: null,
-    scorer: official,
+    grade: graderOf(official),
     settings,
     onProgress,
   });

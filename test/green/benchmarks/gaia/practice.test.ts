@@ -5,10 +5,12 @@ import { describe, expect, it } from "vitest";
 import { official } from "../../../../src/core/answers/scorers.js";
 import { packagePath } from "../../../../src/core/process/package.js";
 import { loadGaia } from "../../../../src/green/benchmarks/gaia/index.js";
+import { graderOf } from "../../../../src/green/scoring/scorer.js";
 import { tempFolder } from "../../../support/files.js";
 import { greenOf } from "../../../support/settings.js";
 
-const load = (split) => loadGaia({ dataset: "practice", split, level: null, scorer: official, settings: greenOf({}) });
+const load = (split) =>
+  loadGaia({ dataset: "practice", split, level: null, grade: graderOf(official), settings: greenOf({}) });
 
 describe("the practice set", () => {
   it("has at least 30 tasks over three levels, each of which accepts its answer and hides its id", async () => {
@@ -17,8 +19,8 @@ describe("the practice set", () => {
     expect(new Set(benchmark.tasks.map(({ level }) => level))).toEqual(new Set([1, 2, 3]));
     for (const task of benchmark.tasks) {
       const { question, judge } = await benchmark.open(task);
-      expect(judge({ reply: `<answer>${task.gold}</answer>` }).correct, task.id).toBe(true);
-      expect(judge({ reply: "" }).correct, task.id).toBe(false);
+      expect((await judge({ reply: `<answer>${task.gold}</answer>` })).correct, task.id).toBe(true);
+      expect((await judge({ reply: "" })).correct, task.id).toBe(false);
       expect([question.text, ...question.files.map(({ name }) => name)].join()).not.toContain(task.id);
     }
   });

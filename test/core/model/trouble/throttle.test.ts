@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Pacer } from "../../../../src/core/model/trouble/pacer.js";
+import { Throttle } from "../../../../src/core/model/trouble/throttle.js";
 import { Scope } from "../../../../src/core/process/waiting.js";
 import { seeded } from "../../../faults/support.js";
 
@@ -32,21 +32,21 @@ async function simulate(takes, latency, retryAfter = 1000) {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => vi.useRealTimers());
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  const [pacer, { signal }] = [new Pacer(), new Scope()];
+  const [throttle, { signal }] = [new Throttle(), new Scope()];
   const totals = { left: 165, refused: 0, flying: 0 };
   async function call() {
     for (;;) {
-      await pacer.turn(signal);
+      await throttle.turn(signal);
       const sentAt = performance.now();
       if (takes(sentAt, totals.flying)) {
         totals.flying++;
         await pause(latency);
         totals.flying--;
-        return pacer.accepted(sentAt);
+        return throttle.accepted(sentAt);
       }
       totals.refused++;
       await pause(3);
-      pacer.refused(sentAt);
+      throttle.refused(sentAt);
       await pause(retryAfter);
     }
   }

@@ -9,7 +9,7 @@ const MEMORY_SECONDS = 60;
  * Spaces out the requests of all tasks to one endpoint, in the order in which they came. A 429 slows the pace and each
  * acceptance raises it, so the requests in flight settle at what the endpoint takes, whichever kind of limit it has.
  */
-export class Pacer {
+export class Throttle {
   /** Zero until the first 429, and again once they have stopped. */
   #interval = 0;
   #nextAt = 0;

@@ -1,0 +1,59 @@
+import { scorers } from "../../core/answers/scorers.js";
+import type { CustomScorer, Grader, Scorer } from "../../core/contract/benchmark.js";
+import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
+import type { OnProgress } from "../../core/contract/progress.js";
+import type { EvalConfig } from "../../core/contract/request.js";
+import { modelSettings } from "../../core/settings/model.js";
+import type { GreenSettings, PurpleSettings } from "../../core/settings/settings.js";
+import { judgeSettings } from "../../core/settings/side-models.js";
+
+export interface ScorerSources {
+  settings: GreenSettings;
+  /** The endpoint and keys that a judge shares unless it has its own. They are read only for a judge. */
+  mainModel(): PurpleSettings;
+  /** From `--config`. It replaces the built-in scorers. */
+  custom?: CustomScorer | undefined;
+  onProgress?: OnProgress | undefined;
+}
+
+export interface OpenScorer {
+  /** As a run records them. */
+  names: { scorer: string; judge_model?: string };
+  grade: Grader;
+}
+
+/** A judge's endpoint is reached here, so that a mistake in it shows before anything is spent. */
+export async function openScorer(name: EvalConfig["scorer"], sources: ScorerSources): Promise<OpenScorer> {
+  if (name === "judge") return openJudge(sources);
+  const { custom } = sources;
+  return custom
+    ? { names: { scorer: "custom" }, grade: graderOf(custom) }
+    : { names: { scorer: name }, grade: graderOf(scorers[name]) };
+}
+
+export function graderOf(scorer: Scorer | CustomScorer): Grader {
+  // A task has more fields than a scorer is promised.
+  return async (answer, gold, { id, question, level }) => ({
+    correct: await scorer(answer, gold, { id, question, level }),
+  });
+}
+
+async function openJudge({ settings, mainModel, onProgress }: ScorerSources): Promise<OpenScorer> {
+  const { judgeModel, judgeBaseUrl, maxOutage } = settings;
+  if (!judgeModel) throw new UsageError("--scorer judge needs --judge-model NAME (GAIA_JUDGE_MODEL).");
+  const own = judgeSettings(mainModel(), settings);
+  if (!modelSettings(own).baseUrl) {
+    throw new UsageError(`Nothing serves the judge "${judgeModel}". Set its provider's key, or GAIA_JUDGE_BASE_URL.`);
+  }
+  const [{ connectModel }, { modelJudge }] = await Promise.all([
+    import("../../core/model/connect.js"),
+    import("./judge.js"),
+  ]);
+  const keyName = judgeBaseUrl && "GAIA_JUDGE_API_KEY";
+  const model = await connectModel(own, { prices: settings.judgePrices ?? own.prices, keyName }).catch(
+    (error: unknown) => {
+      throw new GaiaError(`The judge (--judge-model, GAIA_JUDGE_BASE_URL) cannot be used. ${messageOf(error)}`);
+    },
+  );
+  return { names: { scorer: "judge", judge_model: judgeModel }, grade: modelJudge(model, { maxOutage, onProgress }) };
+}
