@@ -18,13 +18,13 @@ export async function checkDocuments(
   } catch (error) {
     return [{ name: "documents", state: "fail", detail: messageOf(error), remedy: "Correct that setting." }];
   }
-  return Promise.all([checkParsing(readers), checkSight(readers), checkHearing(readers), checkVideo(readers)]);
+  return Promise.all([checkParsing(readers), checkImages(readers), checkSpeech(readers), checkVideo(readers)]);
 }
 
-const patience = (): AbortSignal => AbortSignal.timeout(60_000);
+const checkDeadline = (): AbortSignal => AbortSignal.timeout(60_000);
 
 /** The smallest PDF that pdf.js will draw: drawing it loads the native libraries, which an install can lack. */
-const blankPdf = `%PDF-1.4
+const BLANK_PDF = `%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
 2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
 3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]>> endobj
@@ -33,7 +33,7 @@ trailer <</Root 1 0 R>>`;
 async function checkParsing({ pool, settings }: MediaReaders): Promise<Check> {
   const name = "documents";
   try {
-    await pool("pdfPage", [{ name: "a test page", bytes: Buffer.from(blankPdf) }, 1, 16], patience());
+    await pool("pdfPage", [{ name: "a test page", bytes: Buffer.from(BLANK_PDF) }, 1, 16], checkDeadline());
     const chunkr = settings.chunkr ? "; what they cannot read goes to Chunkr" : "";
     return { name, state: "ok", detail: `the local readers work${chunkr}` };
   } catch (error) {
@@ -46,12 +46,12 @@ async function checkParsing({ pool, settings }: MediaReaders): Promise<Check> {
   }
 }
 
-function described({ model, baseUrl }: SideModel): string {
+function describeModel({ model, baseUrl }: SideModel): string {
   return `${model} at ${publicUrl(baseUrl)} (set, not called)`;
 }
 
 /** Why a program cannot be used; undefined when it can. */
-async function trouble(
+async function whyUnusable(
   readers: MediaReaders,
   name: string,
   args: string[],
@@ -60,18 +60,18 @@ async function trouble(
   const path = which(readers.host, name);
   if (!path) return `${name} is not installed`;
   try {
-    const { output, log } = await runProgram(readers, path, args, patience());
+    const { output, log } = await runProgram(readers, path, args, checkDeadline());
     return expected.test(`${output}${log}`) ? undefined : `${name} does not work: ${lastLine(`${output}${log}`)}`;
   } catch (error) {
     return messageOf(error);
   }
 }
 
-async function checkSight(readers: MediaReaders): Promise<Check> {
+async function checkImages(readers: MediaReaders): Promise<Check> {
   const name = "images";
   if (readers.sees) return { name, state: "ok", detail: "the model sees them itself" };
-  if (readers.settings.vision) return { name, state: "ok", detail: described(readers.settings.vision) };
-  const noOcr = await trouble(readers, "tesseract", ["--list-langs"], /^eng\s*$/m);
+  if (readers.settings.vision) return { name, state: "ok", detail: describeModel(readers.settings.vision) };
+  const noOcr = await whyUnusable(readers, "tesseract", ["--list-langs"], /^eng\s*$/m);
   const remedy = "Use a model with vision, or set GAIA_VISION_MODEL and GAIA_VISION_BASE_URL";
   if (!noOcr)
     return { name, state: "warn", detail: "only OCR, which reads text and nothing else", remedy: `${remedy}.` };
@@ -83,9 +83,9 @@ async function checkSight(readers: MediaReaders): Promise<Check> {
   };
 }
 
-function checkHearing({ settings }: MediaReaders): Check {
+function checkSpeech({ settings }: MediaReaders): Check {
   const name = "speech";
-  if (settings.transcription) return { name, state: "ok", detail: described(settings.transcription) };
+  if (settings.transcription) return { name, state: "ok", detail: describeModel(settings.transcription) };
   const remedy =
     "Set GAIA_TRANSCRIPTION_BASE_URL to an OpenAI-compatible endpoint, with GAIA_TRANSCRIPTION_API_KEY if it needs one.";
   return { name, state: "warn", detail: "no transcription endpoint, so audio cannot be read", remedy };
@@ -93,7 +93,7 @@ function checkHearing({ settings }: MediaReaders): Check {
 
 async function checkVideo(readers: MediaReaders): Promise<Check> {
   const name = "video";
-  const noFfmpeg = await trouble(readers, "ffmpeg", ["-version"], /ffmpeg version/);
+  const noFfmpeg = await whyUnusable(readers, "ffmpeg", ["-version"], /ffmpeg version/);
   if (!noFfmpeg) return { name, state: "ok", detail: "ffmpeg works" };
   const remedy = "Install ffmpeg (apt install ffmpeg, brew install ffmpeg).";
   return { name, state: "warn", detail: `${noFfmpeg}, so video and long audio cannot be read`, remedy };

@@ -15,7 +15,7 @@ const taskSchema = z.object({
 });
 type Task = z.infer<typeof taskSchema>;
 
-const waitSeconds = 300;
+const TIMEOUT_SECONDS = 300;
 
 /** Only documents are worth uploading: not programs, archives or recordings. */
 export function isForChunkr(source: Source, contentExtension: string): boolean {
@@ -32,7 +32,7 @@ export async function askChunkr(
   const { baseUrl, apiKey = "" } = settings.chunkr ?? {};
   const fetch = (await import("../../../core/net/http.js")).patientFetch(host);
   const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
-  const deadline = AbortSignal.timeout(waitSeconds * 1000);
+  const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   const signal = AbortSignal.any([context.signal, deadline]);
   const call = async (path: string, body?: object): Promise<Task> => {
     const headers = { authorization: apiKey, "content-type": "application/json" };
@@ -60,7 +60,7 @@ export async function askChunkr(
     return `[As Chunkr reads it.]\n\n${markdown}`;
   } catch (error) {
     context.signal.throwIfAborted();
-    const cause = deadline.aborted ? `it took more than ${waitSeconds} s` : (codeOf(error) ?? messageOf(error));
+    const cause = deadline.aborted ? `it took more than ${TIMEOUT_SECONDS} s` : (codeOf(error) ?? messageOf(error));
     throw new GaiaError(`Chunkr could not read ${source.name}: ${redactor(host)(cause).slice(0, 300)}`);
   }
 }

@@ -6,7 +6,7 @@ import { childEnvironment } from "../../../core/settings/host.js";
 import { megabyte } from "./limits.js";
 import type { MediaReaders } from "./media-readers.js";
 
-export interface Ran {
+export interface ProgramResult {
   succeeded: boolean;
   output: Buffer;
   log: string;
@@ -19,7 +19,7 @@ export function runProgram(
   args: string[],
   signal: AbortSignal,
   input?: Uint8Array,
-): Promise<Ran> {
+): Promise<ProgramResult> {
   const { seconds, megabytes } = settings.parsing;
   const prlimit = which(host, "prlimit");
   const capped = prlimit ? [`--data=${megabytes * megabyte}`, "--", path, ...args] : args;

@@ -5,7 +5,7 @@ import { makeScratchFolder, removeFolder } from "../../../../core/process/scratc
 import { which } from "../../../../core/process/which.js";
 import { limits } from "../limits.js";
 import type { MediaReaders } from "../media-readers.js";
-import { lastLine, type Ran, runProgram } from "../program.js";
+import { lastLine, type ProgramResult, runProgram } from "../program.js";
 import type { Source } from "../source.js";
 import type { TimeSpan } from "./time.js";
 
@@ -72,7 +72,7 @@ export async function withRecording<T>(
   const program = findFfmpeg(readers, source.name);
   const folder = await makeScratchFolder("media");
   const input = join(folder, "input");
-  const ffmpeg = (before: string[], after: string[], path = input): Promise<Ran> =>
+  const ffmpeg = (before: string[], after: string[], path = input): Promise<ProgramResult> =>
     runProgram(readers, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", path, ...after], signal);
   const corrupt = (log: string): GaiaError =>
     new GaiaError(`${source.name} is corrupt or cut short: ${lastLine(log).replace(`${input}: `, "")}`);

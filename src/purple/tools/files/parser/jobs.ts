@@ -21,9 +21,9 @@ export const jobs = {
 
 export type Jobs = typeof jobs;
 
-export interface Request {
+export interface JobRequest {
   job: keyof Jobs;
   args: [Source, ...unknown[]];
 }
 
-export type Outcome = { value: unknown } | { failure: string; unreadable: boolean };
+export type JobResult = { value: unknown } | { failure: string; unreadable: boolean };

@@ -7,7 +7,7 @@ import type { ParsingLimits } from "../../../../core/settings/documents.js";
 import { childEnvironment, type Host } from "../../../../core/settings/host.js";
 import { megabyte } from "../limits.js";
 import { UnreadableError } from "../source.js";
-import type { Jobs, Outcome, Request } from "./jobs.js";
+import type { JobRequest, JobResult, Jobs } from "./jobs.js";
 
 /** Runs a job in a process that has no keys, under a cap on time and memory. */
 export type Pool = <Job extends keyof Jobs>(
@@ -16,11 +16,11 @@ export type Pool = <Job extends keyof Jobs>(
   signal: AbortSignal,
 ) => ReturnType<Jobs[Job]>;
 
-const idleMilliseconds = 60_000;
+const IDLE_MILLISECONDS = 60_000;
 
 /** Processes start when needed, are reused, never keep their parent alive, and end with it. */
 export function openPool(host: Host, limits: ParsingLimits): Pool {
-  const inTurn = pLimit(Math.min(Math.max(availableParallelism(), 2), 4));
+  const limit = pLimit(Math.min(Math.max(availableParallelism(), 2), 4));
   const idle = new Map<ChildProcess, NodeJS.Timeout>();
 
   function take(): ChildProcess {
@@ -37,19 +37,19 @@ export function openPool(host: Host, limits: ParsingLimits): Pool {
       idle.delete(child);
       child.kill("SIGKILL");
     };
-    idle.set(child, setTimeout(retire, idleMilliseconds).unref());
+    idle.set(child, setTimeout(retire, IDLE_MILLISECONDS).unref());
   }
 
-  async function run(request: Request, signal: AbortSignal): Promise<unknown> {
+  async function run(request: JobRequest, signal: AbortSignal): Promise<unknown> {
     signal.throwIfAborted();
     const child = take();
-    const outcome = await exchange(child, request, limits, signal);
+    const result = await exchange(child, request, limits, signal);
     keep(child);
-    if ("value" in outcome) return outcome.value;
-    throw outcome.unreadable ? new UnreadableError(outcome.failure) : new GaiaError(outcome.failure);
+    if ("value" in result) return result.value;
+    throw result.unreadable ? new UnreadableError(result.failure) : new GaiaError(result.failure);
   }
 
-  return (job, args, signal) => inTurn(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
+  return (job, args, signal) => limit(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
 }
 
 function start(host: Host, { megabytes }: ParsingLimits): ChildProcess {
@@ -71,7 +71,12 @@ function start(host: Host, { megabytes }: ParsingLimits): ChildProcess {
 }
 
 /** Rejects only when the process is lost. The timer is what keeps the parent alive meanwhile. */
-function exchange(child: ChildProcess, request: Request, limits: ParsingLimits, signal: AbortSignal): Promise<Outcome> {
+function exchange(
+  child: ChildProcess,
+  request: JobRequest,
+  limits: ParsingLimits,
+  signal: AbortSignal,
+): Promise<JobResult> {
   const { name } = request.args[0];
   return new Promise((resolve, reject) => {
     const finish = (): void => {
@@ -84,9 +89,9 @@ function exchange(child: ChildProcess, request: Request, limits: ParsingLimits, 
       child.kill("SIGKILL");
       reject(error);
     };
-    const onMessage = (outcome: Outcome): void => {
+    const onMessage = (result: JobResult): void => {
       finish();
-      resolve(outcome);
+      resolve(result);
     };
     const onAbort = (): void => fail(signal.reason);
     const onExit = (): void =>

@@ -2,9 +2,9 @@
 import { isMainThread, Worker, workerData } from "node:worker_threads";
 
 /** Runs in a thread of its own, so that it acts even while a parser never yields. */
-function watch(parent: number, mostBytes: number): void {
+function watch(parent: number, maxBytes: number): void {
   setInterval(() => {
-    if (process.ppid !== parent || process.memoryUsage.rss() > mostBytes) process.kill(process.pid, "SIGKILL");
+    if (process.ppid !== parent || process.memoryUsage.rss() > maxBytes) process.kill(process.pid, "SIGKILL");
   }, 100);
 }
 
@@ -12,18 +12,18 @@ async function serve(): Promise<void> {
   const { GaiaError, messageOf } = await import("../../../../core/contract/errors.js");
   const { UnreadableError } = await import("../source.js");
   const { jobs } = await import("./jobs.js");
-  process.on("message", async ({ job, args }: import("./jobs.js").Request) => {
-    let outcome: import("./jobs.js").Outcome;
+  process.on("message", async ({ job, args }: import("./jobs.js").JobRequest) => {
+    let result: import("./jobs.js").JobResult;
     try {
-      outcome = { value: await Reflect.apply(jobs[job], undefined, args) };
+      result = { value: await Reflect.apply(jobs[job], undefined, args) };
     } catch (error) {
       const isOurs = error instanceof GaiaError;
       const failure = isOurs
         ? error.message
         : `${args[0].name} is corrupt or cut short: ${messageOf(error).slice(0, 200)}`;
-      outcome = { failure, unreadable: !isOurs || error instanceof UnreadableError };
+      result = { failure, unreadable: !isOurs || error instanceof UnreadableError };
     }
-    process.send?.(outcome);
+    process.send?.(result);
   });
   // pdf.js leaves promises rejected that nobody awaits. A job's own failure is reported above.
   process.on("unhandledRejection", () => {});
