@@ -24,7 +24,9 @@ export async function openingMessages(
   );
   const briefs = await Promise.all(agent.tools.map((tool) => tool.brief?.(context).catch(() => null)));
 
-  const attached = files.map(({ name, content }) => attachedFile(name, content?.text));
+  const attached = files.map(({ name, content }) =>
+    attachedFile(name, content?.text, Boolean(content?.images?.length)),
+  );
   const text = [situation, ...briefs, ...attached, question.text].filter(Boolean).join("\n\n");
   context.emit({ type: "prompt", text, inlined: files.filter(({ content }) => content).map(({ name }) => name) });
 

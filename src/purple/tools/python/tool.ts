@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineTool, type Tool, type ToolResult } from "../../../core/contract/tool.js";
+import { which } from "../../../core/process/which.js";
 import { attachedFile } from "../attached-file.js";
 import { openReader } from "../files/reader.js";
 import type { CodeAccess, Toolkit, ToolMaker } from "../kit.js";
@@ -11,6 +12,9 @@ import type { Session } from "./session.js";
 
 /** A tiny model is not told of these, since it is not told of the web either. */
 const WEB_LIBRARIES = ["requests", "lxml"];
+
+/** Where confined code finds programs: see assets/sandbox/launch.py. */
+const SANDBOX_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 export const python: ToolMaker = async (kit) => {
   const found = await findSandbox(kit.settings);
@@ -32,6 +36,8 @@ function fullDescription(sandbox: Sandbox, access: CodeAccess): string {
     access.request && "Loop over many pages here, and print only what you need.",
     "plt.show(), or a PIL image as the last value, shows you the picture.",
     librariesSentence(sandbox.libraries),
+    which({ variables: { PATH: SANDBOX_PATH } }, "ffmpeg") &&
+      "subprocess can run ffmpeg, to scan every frame of a video.",
   ]
     .filter(Boolean)
     .join(" ");
