@@ -26,6 +26,8 @@ interface Scope {
   document: Document;
   /** The pictures that the text has named. */
   shown: Set<number | undefined>;
+  /** Markdown has no table within a table, so an inner one becomes lines of its cell. */
+  inTable?: boolean;
 }
 
 /** Through anydoc's model of a document. Its own markdown lacks the paths of pictures, and escapes ordinary text. */
@@ -87,9 +89,12 @@ function listText({ marker, start, items }: List, scope: Scope): string {
 function tableText({ grid }: Table, scope: Scope): string {
   const isLayout = grid.every((row) => row.length < 2);
   const texts = grid.map((row) =>
-    row.map(({ cell }) => blocksText(cell?.blocks ?? [], scope, isLayout ? "\n\n" : "\n")),
+    row.map(({ cell }) =>
+      blocksText(cell?.blocks ?? [], { ...scope, inTable: scope.inTable || !isLayout }, isLayout ? "\n\n" : "\n"),
+    ),
   );
   if (isLayout) return texts.flat().filter(Boolean).join("\n\n");
+  if (scope.inTable) return texts.map((row) => row.join("; ")).join("\n");
   return markdownTable(
     grid.map((row, top) =>
       row.map(

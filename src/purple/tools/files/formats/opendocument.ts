@@ -21,7 +21,7 @@ export async function openDocumentToMarkdown(archive: Archive, format: "odt" | "
     format === "odp" &&
     `A presentation of ${counted(content.match(SLIDE)?.length ?? 0, "slide")}. Speaker notes follow ">".`;
   const margins = format === "odt" ? marginsOf(common) : [];
-  return [title, trackedChanges(content), text, ...margins, NOT_SHOWN].filter(Boolean).join("\n\n");
+  return [title, NOT_SHOWN, trackedChanges(content), text, ...margins].filter(Boolean).join("\n\n");
 }
 
 const SLIDE = /<draw:page[\s>]/g;

@@ -21,6 +21,7 @@ export interface Sheet {
 /** Up to this width, empty columns between used ones are kept, so that a drawn grid keeps its shape. */
 const MAX_GRID_WIDTH = 100;
 const MAX_NOTE_ITEMS = 200;
+const MAX_SHORT_ROWS = 50;
 
 export function newSheet(name: string, hidden: boolean): Sheet {
   return { name, hidden, rows: new Map(), cells: 0, notes: new Map(), looks: new Map(), omitted: new Set() };
@@ -71,7 +72,11 @@ function sheetMarkdown(sheet: Sheet): string {
     ...[...sheet.notes].map(([title, items]) => noteLine(title, items)),
   ];
   const foot = [...sheet.looks].map(([title, ranges]) => noteLine(title, mergedRanges(ranges))).sort();
-  if (sheet.omitted.size > 0) foot.push(`[Not shown: ${[...sheet.omitted].join("; ")}. Python can read them.]`);
+  // Whoever reads only the first page of a long sheet must learn of these too.
+  const isLong = rows.length > MAX_SHORT_ROWS;
+  if (isLong && foot.length > 0) head.push("Borders and emphasis are listed below the last row.");
+  if (sheet.omitted.size > 0)
+    (isLong ? head : foot).push(`[Not shown: ${[...sheet.omitted].join("; ")}. Python can read them.]`);
   return [head.join("\n"), rows.length > 0 && tableMarkdown(sheet, rows), foot.join("\n")].filter(Boolean).join("\n\n");
 }
 

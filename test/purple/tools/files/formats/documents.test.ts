@@ -1,6 +1,8 @@
 import { gzipSync } from "node:zlib";
+import { createCanvas, loadImage } from "@napi-rs/canvas";
 import { packTar } from "modern-tar";
 import { describe, expect, it } from "vitest";
+import { tiffPage } from "../../../../../src/purple/tools/files/formats/tiff.js";
 import { markdownOf, zipOf } from "../parsing.js";
 import { fixture, task } from "../support.js";
 
@@ -16,8 +18,10 @@ describe.each(["odt", "rtf", "doc"])("a document saved as %s", (extension) => {
     expect(text).toContain(
       "1. Wind the clock\n2. Log the ships\n\n| Keeper | Watch | Hours |\n|---|---|---|\n| Otto |  | 6 |",
     );
-    expect(text).toContain(extension === "doc" ? "raised or lowered text looks plain" : "10<sup>3</sup> candela");
-    expect(text).toMatch(/not shown.*Python can open the file\.\]$/);
+    expect(text).toContain(
+      extension === "doc" ? "Raised text, and text deleted by a tracked change, looks plain" : "10<sup>3</sup> candela",
+    );
+    expect(text).toMatch(/^\[.*not shown.*Python can open the file\.\]/);
   });
 
   it("names its pictures by paths that can be read", async () => {
@@ -104,4 +108,23 @@ it("reads a zip file that has stray bytes after its end", async () => {
   expect(await markdownOf("a.xlsx", Buffer.concat([fixture("openpyxl.xlsx"), Buffer.from("\r\n")]))).toContain(
     "Harvest",
   );
+});
+
+it("strikes out what a tracked change deleted from an rtf file", async () => {
+  expect(await markdownOf("a.rtf", "{\\rtf1\\ansi The fee is {\\deleted forty}{\\revised sixty}.}")).toContain(
+    "is ~~forty~~sixty.",
+  );
+});
+
+it.each([
+  [1, "CMYK", [40, 20], [255, 0, 0]],
+  [2, "gray JPEG", [40, 20], [128, 128, 128]],
+  [3, "turned", [20, 40], [0, 0, 255]],
+])("decodes page %d of a TIFF, which is %s", async (page, _, size, colour) => {
+  const { source } = await tiffPage({ name: "a.tif", bytes: fixture("formats/kinds.tif") }, page);
+  const image = await loadImage(source.bytes);
+  const pen = createCanvas(image.width, image.height).getContext("2d");
+  pen.drawImage(image, 0, 0);
+  expect([image.width, image.height]).toEqual(size);
+  expect([...pen.getImageData(image.width - 1, image.height - 1, 1, 1).data.slice(0, 3)]).toEqual(colour);
 });

@@ -95,3 +95,8 @@ it.each([
 ])("the format %s shows %d as %s", (code, value, shown) => {
   expect(numberFormat(code, false)(value)).toBe(shown);
 });
+
+it("says above a long sheet what is left out", async () => {
+  const text = await workbook("<c><f>1+1</f><v>2</v></c></row><row>".repeat(60));
+  expect(text).toMatch(/^## Sheet: S \(60 rows\)\n\[Not shown: the formulas/);
+});
