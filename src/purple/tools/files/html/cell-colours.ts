@@ -1,4 +1,4 @@
-import { children, type Element, textOf } from "./dom.js";
+import { children, type Element, isTag, textOf } from "./dom.js";
 import { colourName, type StyleOf } from "./styles.js";
 
 const MIN_STRIPED_ROWS = 4;
@@ -11,6 +11,8 @@ export function cellColours(rows: Element[], styleOf: StyleOf): Map<Element, str
   const fillOf = (element: Element): string | undefined =>
     colourName(styleOf(element).background ?? element.attribs.bgcolor);
   const cellsOf = (row: Element): Element[] => children(row, "td", "th");
+  const notes = new Map<Element, string>();
+  if (!rows.some((row) => isColoured(row, styleOf))) return notes;
   const rowFills = rows.map((row) => {
     const fills = new Set(cellsOf(row).map((cell) => fillOf(cell) ?? fillOf(row)));
     return fills.size > 1 ? fillOf(row) : cellsOf(row).length > 1 ? [...fills][0] : fillOf(row);
@@ -18,7 +20,6 @@ export function cellColours(rows: Element[], styleOf: StyleOf): Map<Element, str
   const isDecoration = isStriped(rowFills);
   const inks = new Map(rows.flatMap(cellsOf).map((cell) => [cell, inkOf(cell, styleOf)]));
   const inksDiffer = new Set(inks.values()).size > 1;
-  const notes = new Map<Element, string>();
   for (const [at, row] of rows.entries()) {
     if (rowFills[at] && !isDecoration) notes.set(row, `[row fill ${rowFills[at]}]`);
     for (const cell of cellsOf(row)) {
@@ -28,6 +29,12 @@ export function cellColours(rows: Element[], styleOf: StyleOf): Map<Element, str
     }
   }
   return notes;
+}
+
+function isColoured(element: Element, styleOf: StyleOf): boolean {
+  const [style, { bgcolor, color }] = [styleOf(element), element.attribs];
+  if (style.background || style.color || bgcolor || color) return true;
+  return element.children.some((node) => isTag(node) && isColoured(node, styleOf));
 }
 
 /** Only pale or gray fills make stripes. A winner in every other row is marked more boldly. */

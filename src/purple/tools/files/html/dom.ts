@@ -55,7 +55,9 @@ export function setChildren(parent: ParentNode, nodes: ChildNode[]): void {
 }
 
 export function children(parent: ParentNode, ...names: string[]): Element[] {
-  return parent.children.filter(isTag).filter(({ name }) => names.length === 0 || names.includes(name));
+  return parent.children.filter(
+    (node): node is Element => isTag(node) && (names.length === 0 || names.includes(node.name)),
+  );
 }
 
 /** In document order. With no names, every element. */
@@ -64,9 +66,9 @@ export function descendants(parent: ParentNode, ...names: string[]): Element[] {
   const visit = (node: ChildNode): void => {
     if (!isTag(node)) return;
     if (names.length === 0 || names.includes(node.name)) found.push(node);
-    node.children.forEach(visit);
+    for (const child of node.children) visit(child);
   };
-  parent.children.forEach(visit);
+  for (const child of parent.children) visit(child);
   return found;
 }
 

@@ -1,5 +1,15 @@
-import { ancestors, children, descendants, type Element, nameSet, oneLine, type ParentNode, textOf } from "./dom.js";
-import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf } from "./sizes.js";
+import {
+  ancestors,
+  type ChildNode,
+  descendants,
+  type Element,
+  isTag,
+  nameSet,
+  oneLine,
+  type ParentNode,
+  textOf,
+} from "./dom.js";
+import { MIN_ARTICLE_CHARS, prose, type SizeOf, without } from "./sizes.js";
 
 type Test = (element: Element) => boolean;
 
@@ -32,25 +42,33 @@ export function isMainLandmark({ name, attribs }: Element): boolean {
   return name === "main" || attribs.role === "main";
 }
 
+export function isLandmark(element: Element): boolean {
+  return isMainLandmark(element) || element.attribs.itemprop === "articleBody";
+}
+
 export function isNavbox({ attribs }: Element): boolean {
   return /(^|\s)navbox(\s|$)/.test(attribs.class ?? "");
 }
 
-export function findMenus(body: ParentNode, sizeOf: SizeOf): Element[] {
-  const isContent = contentTest(body, sizeOf);
-  return outermost(body, (element) => isMenu(element, sizeOf) && !isContent(element));
+/** `outline` is the page's landmarks and top headings. */
+export function findMenus(body: ParentNode, outline: Element[], sizeOf: SizeOf): Element[] {
+  const isContent = contentTest(body, outline, sizeOf);
+  return outermost(body.children, (element) => isMenu(element, sizeOf) && !isContent(element));
 }
 
 /** Side bars, footers, teasers and comments. */
-export function findAsides(body: ParentNode, sizeOf: SizeOf): Element[] {
-  const isContent = contentTest(body, sizeOf);
-  const asides = outermost(body, (element) => (isFrame(element) || isExtra(element, sizeOf)) && !isContent(element));
-  return measure(body, asides)(body).substance >= MIN_ARTICLE_CHARS ? asides : asides.filter(isFrame);
+export function findAsides(body: ParentNode, outline: Element[], sizeOf: SizeOf): Element[] {
+  const isContent = contentTest(body, outline, sizeOf);
+  const asides = outermost(
+    body.children,
+    (element) => (isFrame(element) || isExtra(element, sizeOf)) && !isContent(element),
+  );
+  return without(sizeOf, body, asides)(body).substance >= MIN_ARTICLE_CHARS ? asides : asides.filter(isFrame);
 }
 
 /** The way to the next page, and the table of contents. A reader needs them wherever they stand. */
-export function findWayfinders(body: ParentNode, sizeOf: SizeOf): Element[] {
-  return outermost(body, (element) => {
+export function findWayfinders(elements: Element[], sizeOf: SizeOf): Element[] {
+  return outermost(elements, (element) => {
     const { name, attribs } = element;
     const { all, linked } = sizeOf(element);
     const label = `${attribs["aria-label"]} ${attribs.role}`;
@@ -63,11 +81,10 @@ export function findWayfinders(body: ParentNode, sizeOf: SizeOf): Element[] {
 }
 
 /** A wrapper may be named after the side bar beside its content, and a `<nav>` may be left open around all of it. */
-function contentTest(body: ParentNode, sizeOf: SizeOf): Test {
-  const elements = descendants(body);
-  const landmarks = elements.filter((element) => isMainLandmark(element) || element.attribs.itemprop === "articleBody");
+function contentTest(body: ParentNode, outline: Element[], sizeOf: SizeOf): Test {
+  const landmarks = outline.filter(isLandmark);
   const holders = new Set(landmarks.flatMap((element) => [element, ...ancestors(element)]));
-  const titled = new Set(elements.filter(({ name }) => name === "h1").flatMap(ancestors));
+  const titled = new Set(outline.filter(({ name }) => name === "h1").flatMap(ancestors));
   return (element) => {
     const size = sizeOf(element);
     if (holders.has(element) || (titled.has(element) && size.substance >= MIN_ARTICLE_CHARS)) return true;
@@ -78,11 +95,13 @@ function contentTest(body: ParentNode, sizeOf: SizeOf): Test {
   };
 }
 
-function outermost(root: ParentNode, test: Test): Element[] {
-  return children(root).flatMap((element) => {
-    if (element.name === "pre") return [];
-    return !TABLE_PARTS.has(element.name) && test(element) ? [element] : outermost(element, test);
-  });
+function outermost(nodes: ChildNode[], test: Test, found: Element[] = []): Element[] {
+  for (const node of nodes) {
+    if (!isTag(node) || node.name === "pre") continue;
+    if (!TABLE_PARTS.has(node.name) && test(node)) found.push(node);
+    else outermost(node.children, test, found);
+  }
+  return found;
 }
 
 const knownWords = new WeakMap<Element, string[]>();

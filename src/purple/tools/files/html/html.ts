@@ -10,6 +10,8 @@ import { pageStyles } from "./styles.js";
 import { doubtAbout, pageCode } from "./unfilled.js";
 import { keepVisible } from "./visible.js";
 
+/** They describe a page, wherever in it they stand. */
+const HEAD_ELEMENTS = ["title", "base", "style", "meta", "link", "script"];
 const MAX_NAMED_NAVBOXES = 8;
 /** With less prose than this, a page's own description is worth showing. */
 const DESCRIBED_CHARS = 200;
@@ -17,7 +19,7 @@ const DESCRIBED_CHARS = 200;
 /** A document as markdown, all of it in its own order, with its title, absolute links, superscripts and tables. */
 export function htmlToMarkdown(html: string, url?: string): string {
   const document = parseHtml(html);
-  const { title, options } = pageContext(descendants(document), url);
+  const { title, options } = pageContext(descendants(document, ...HEAD_ELEMENTS), url);
   keepVisible(document, options.styleOf);
   return titled(title, "", toMarkdown(document.children, options));
 }
@@ -25,10 +27,10 @@ export function htmlToMarkdown(html: string, url?: string): string {
 /** A web page as markdown: its main content first, then its menus, side bars and footers as a later part. */
 export function webPageToMarkdown(html: string, url?: string): Parsed {
   const document = parseHtml(html);
-  const elements = descendants(document);
+  const elements = descendants(document, ...HEAD_ELEMENTS);
   const { title, options } = pageContext(elements, url);
   const { byline, description, articleBody } = pageMetadata(elements, options.baseUrl);
-  const code = pageCode(elements, html);
+  const code = pageCode(document, elements, html);
   keepVisible(document, options.styleOf);
   const layout = findMainContent(document);
   const shown = toMarkdown(document.children, { ...options, skipped: new Set(layout.later) });

@@ -1,6 +1,6 @@
 import { ancestors, type ChildNode, children, descendants, type Element, isTag, type ParentNode } from "./dom.js";
-import { findAsides, findMenus, findWayfinders, isMainLandmark } from "./furniture.js";
-import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf } from "./sizes.js";
+import { findAsides, findMenus, findWayfinders, isLandmark, isMainLandmark } from "./furniture.js";
+import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf, without } from "./sizes.js";
 
 export interface Layout {
   /** What belongs after the main content, in document order. */
@@ -26,28 +26,32 @@ const MAX_BYLINE_LINKED_CHARS = 200;
 
 /** Tells a page's main content from its menus, side bars and footers. A wrong guess moves text, and never loses it. */
 export function findMainContent(body: ParentNode): Layout {
-  const sizeOf = measure(body, []);
-  const menus = findMenus(body, sizeOf);
-  const withoutMenus = measure(body, menus);
-  const asides = findAsides(body, withoutMenus);
-  const remaining = measure(body, [...menus, ...asides]);
-  const main = mainElement(body, remaining);
+  const sizeOf = measure(body);
+  const outline = descendants(body).filter((element) => isLandmark(element) || /^h[12]$/.test(element.name));
+  const menus = findMenus(body, outline, sizeOf);
+  const withoutMenus = without(sizeOf, body, menus);
+  const asides = findAsides(body, outline, withoutMenus);
+  const remaining = without(withoutMenus, body, asides);
+  const main = mainElement(body, outline, remaining);
   const others = [...asides, ...around(main, body, remaining), ...trailingLinks(main, remaining)];
   const otherChars = others.reduce((sum, node) => sum + withoutMenus(node).all, 0);
   const moved = new Set(otherChars > MAX_KEPT_ASIDE_CHARS ? [...menus, ...others] : menus);
-  const headings = descendants(main, "h1", "h2").reduce((sum, heading) => sum + prose(remaining(heading)), 0);
-  const titles = descendants(main, "h1").length > 0 ? [] : descendants(body, "h1");
+  const headings = descendants(main, "h1", "h2");
+  const titles = headings.some(({ name }) => name === "h1") ? [] : outline.filter(({ name }) => name === "h1");
   return {
-    later: movedNodes(body, moved, new Set([...titles, ...findWayfinders(body, sizeOf)])),
+    later:
+      moved.size > 0
+        ? movedNodes(body, moved, new Set([...titles, ...findWayfinders([...moved].filter(isTag), sizeOf)]))
+        : [],
     main,
-    proseChars: prose(remaining(main)) - headings,
+    proseChars: prose(remaining(main)) - headings.reduce((sum, heading) => sum + prose(remaining(heading)), 0),
   };
 }
 
 /** The innermost element that holds most of the running text and data. */
-function mainElement(body: ParentNode, sizeOf: SizeOf): ParentNode {
+function mainElement(body: ParentNode, outline: Element[], sizeOf: SizeOf): ParentNode {
   const weight = (node: ParentNode): number => sizeOf(node).substance + sizeOf(node).all * OTHER_TEXT_WEIGHT;
-  const landmark = descendants(body).find((element) => isMainLandmark(element) && weight(element) >= weight(body) / 3);
+  const landmark = outline.find((element) => isMainLandmark(element) && weight(element) >= weight(body) / 3);
   const start = landmark ?? body;
   if (sizeOf(start).substance < MIN_ARTICLE_CHARS) return start;
   let main = start;

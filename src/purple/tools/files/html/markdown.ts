@@ -126,7 +126,7 @@ function specialMarkdown(element: Element, scope: Scope): string | undefined {
     case "iframe":
       return attribs.srcdoc ? block(innerDocument(attribs.srcdoc, scope)) : embedded(element, scope.baseUrl);
     case "noframes":
-      return block(innerDocument(textOf(element), scope));
+      return block(innerDocument(textOf(element).replace(/<noframes/gi, "<div"), scope));
     case "frame":
     case "embed":
     case "video":
@@ -200,6 +200,7 @@ function indented(content: string, style: Style): string {
 
 /** "3 years ago" and "Apr 15" have their full date in an attribute. */
 function withDate({ name, attribs }: Element, content: string): string {
+  if (!attribs.datetime && !attribs.title && !attribs.itemprop) return content;
   const tooltip = /^(span|abbr|a|time)$/.test(name) && /\d.*\b(19|20)\d\d\b|\b(19|20)\d\d-\d/.test(attribs.title ?? "");
   const isRelative = tooltip && (name !== "a" || /\bago\b/.test(content)) && content.length < 40;
   const isMicrodata = /^date/.test(attribs.itemprop ?? "");

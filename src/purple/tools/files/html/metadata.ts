@@ -18,7 +18,7 @@ const PUBLISHED =
   /^(article:published_time|citation_(publication_)?date|dc(terms)?\.(date|issued|created|date\.issued)|date|pubdate|publish[-_]?date|datepublished|uploaddate)$/;
 const MODIFIED = /^(article:modified_time|og:updated_time|dc(terms)?\.(date\.)?modified|last-modified|datemodified)$/;
 
-/** `elements` are all of the page's, before any is removed. */
+/** `elements` are the page's meta, link and script elements. */
 export function pageMetadata(elements: Element[], baseUrl: string | undefined): Metadata {
   const tags = elements.filter(({ name, attribs }) => name === "meta" && attribs.content?.trim());
   const meta = (pattern: RegExp): string[] =>

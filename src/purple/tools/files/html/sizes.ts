@@ -1,4 +1,13 @@
-import { type ChildNode, descendants, isTag, isText, nameSet, type ParentNode } from "./dom.js";
+import {
+  ancestors,
+  type ChildNode,
+  descendants,
+  type Element,
+  isTag,
+  isText,
+  nameSet,
+  type ParentNode,
+} from "./dom.js";
 
 /** Characters of text, without white space. */
 export interface Size {
@@ -20,24 +29,40 @@ export function prose({ all, linked }: Size): number {
   return all - linked;
 }
 
-/** The size of each node under `root`, as if `skipped` were not there. */
-export function measure(root: ParentNode, skipped: readonly ChildNode[]): SizeOf {
-  const absent = new Set(skipped);
+export function measure(root: ParentNode): SizeOf {
   const sizes = new Map<ChildNode | ParentNode, Size>();
-  const sizeOf: SizeOf = (node) =>
-    isText(node) ? { ...EMPTY, all: node.data.replace(/\s+/g, "").length } : (sizes.get(node) ?? EMPTY);
+  const sizeOf: SizeOf = (node) => (isText(node) ? textSize(node.data) : (sizes.get(node) ?? EMPTY));
   const visit = (parent: ParentNode): void => {
-    const present = parent.children.filter((child) => !absent.has(child));
-    for (const child of present) if (isTag(child)) visit(child);
-    sizes.set(parent, total(parent, present, sizeOf));
+    for (const child of parent.children) if (isTag(child)) visit(child);
+    sizes.set(parent, total(parent, sizeOf));
   };
   visit(root);
   return sizeOf;
 }
 
-function total(parent: ParentNode, nodes: ChildNode[], sizeOf: SizeOf): Size {
+/** The sizes as they would be with `removed` taken out. Only their ancestors are measured again. */
+export function without(before: SizeOf, root: ParentNode, removed: readonly Element[]): SizeOf {
+  const changed = new Map<ChildNode | ParentNode, Size>();
+  for (const element of removed) for (const inner of [element, ...descendants(element)]) changed.set(inner, EMPTY);
+  const holders = new Set<ChildNode>(removed.flatMap(ancestors));
+  const sizeOf: SizeOf = (node) => changed.get(node) ?? before(node);
+  const visit = (parent: ParentNode): void => {
+    for (const child of parent.children) if (isTag(child) && holders.has(child) && !changed.has(child)) visit(child);
+    changed.set(parent, total(parent, sizeOf));
+  };
+  visit(root);
+  return sizeOf;
+}
+
+function textSize(text: string): Size {
+  let all = 0;
+  for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) > 32 && text[at] !== "\u00a0") all++;
+  return { all, linked: 0, substance: 0 };
+}
+
+function total(parent: ParentNode, sizeOf: SizeOf): Size {
   let [all, linked, substance, own] = [0, 0, 0, 0];
-  for (const node of nodes) {
+  for (const node of parent.children) {
     const size = sizeOf(node);
     all += size.all;
     linked += size.linked;

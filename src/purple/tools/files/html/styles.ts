@@ -17,6 +17,8 @@ interface Rule {
 /** The properties that change what a text says. */
 const MEANINGFUL =
   /(?:^|[;\s])(display|visibility|background(-color)?|color|white-space|text-decoration(-line)?|list-style(-type)?|font-size|opacity)\s*:/i;
+/** Bounds the work for each element. */
+const MAX_RULES_PER_NAME = 200;
 const NO_STYLE: Style = {};
 
 /** Styles from `style` attributes and the page's own `<style>` elements. Linked sheets are not fetched. */
@@ -56,7 +58,7 @@ function indexRules(sheets: Element[]): Map<string, Rule[]> {
       const key = /[.#]?[\w-]+$/.exec(selector)?.[0] ?? "";
       const specificity = (selector.split("#").length * 10 + selector.split(".").length) * 1e6;
       const sameKey = rules.get(key) ?? [];
-      sameKey.push({ selector, rank: specificity + order, style });
+      if (sameKey.length < MAX_RULES_PER_NAME) sameKey.push({ selector, rank: specificity + order, style });
       rules.set(key, sameKey);
     }
   }
@@ -98,7 +100,8 @@ const COLOUR_WORD =
 
 /** A CSS colour as `yellow #FAEB86`, or by its CSS name. Nothing for white or transparent. */
 export function colourName(css: string | undefined): string | undefined {
-  const value = css?.toLowerCase().replace(/(url|var)\([^)]*\)/g, "") ?? "";
+  if (!css) return undefined;
+  const value = css.toLowerCase().replace(/(url|var)\([^)]*\)/g, "");
   const rgb = /rgba?\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)(?:[\s,/]+([\d.]+))?/.exec(value);
   if (rgb) {
     const channels = rgb.slice(1, 4).map((part) => Math.min(Number(part), 255).toString(16).padStart(2, "0"));

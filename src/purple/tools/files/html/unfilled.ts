@@ -1,5 +1,5 @@
 import type { Doubt } from "../source.js";
-import { ancestors, children, descendants, type Element, oneLine, textOf } from "./dom.js";
+import { ancestors, children, descendants, type Element, oneLine, type ParentNode, textOf } from "./dom.js";
 import type { Layout } from "./main-content.js";
 
 /** With scripts and less prose than this, a page is taken for a shell. */
@@ -25,7 +25,7 @@ export interface PageCode {
   isGate: boolean;
 }
 
-export function pageCode(elements: Element[], html: string): PageCode {
+export function pageCode(document: ParentNode, elements: Element[], html: string): PageCode {
   const scripts = elements.filter(
     ({ name, attribs }) => name === "script" && /^$|script|module/i.test(attribs.type ?? ""),
   );
@@ -34,7 +34,8 @@ export function pageCode(elements: Element[], html: string): PageCode {
       name === "meta" && (/refresh/i.test(attribs["http-equiv"] ?? "") || /noindex/i.test(attribs.content ?? "")),
   );
   const code = scripts.length > 0 ? scripts.map(textOf).join("\n") : undefined;
-  const count = (...names: string[]): number => elements.filter(({ name }) => names.includes(name)).length;
+  const controls = descendants(document, "a", "form", "iframe");
+  const count = (...names: string[]): number => controls.filter(({ name }) => names.includes(name)).length;
   const wantsAction = code !== undefined || count("form", "iframe") > 0;
   const sendsOn = /document\.cookie\s*=|location\.reload|\.submit\(\)/.test(code ?? "");
   const isGate = count("a") <= MAX_WALL_LINKS && (WALL_MARKUP.test(html) || sendsOn || (isInterstitial && wantsAction));
