@@ -149,3 +149,23 @@ it("refuses at the start a newer format, a replay of nothing, and a folder that 
   await expect(reading(env)).rejects.toThrow(/format 2, newer.*Upgrade/);
   await expect(reading({ GAIA_WEB_CACHE: join(folder, "web-cache.json") })).rejects.toThrow(/Cannot keep a web cache/);
 });
+
+it("keeps a task's cookies between pages, and replays what they let through", async () => {
+  const { server, env, replay } = await open({
+    "/accept": sending(200, "<p>Thank you</p>", { "set-cookie": "terms=1; Path=/" }),
+    "/ledger": (request, response) =>
+      sending(200, request.headers.cookie === "terms=1" ? "<p>Ledger</p>" : "<p>Accept first</p>")(request, response),
+  });
+  const visit = async (settings, paths) => {
+    const { call } = await reading(settings);
+    const texts = [];
+    for (const path of paths) texts.push((await call({ url: server.url + path })).split("\n").at(-1));
+    return texts;
+  };
+  for (const settings of [env, replay]) {
+    expect(await visit(settings, ["/ledger", "/accept", "/ledger"])).toEqual(["Accept first", "Thank you", "Ledger"]);
+  }
+  expect(await visit(replay, ["/accept", "/accept"])).toEqual(["Thank you", "Thank you"]);
+  expect(await visit({ ...env, GAIA_WEB_CACHE: undefined }, ["/ledger"])).toEqual(["Accept first"]);
+  expect(server.requests).toHaveLength(4);
+});

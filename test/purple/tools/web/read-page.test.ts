@@ -146,7 +146,9 @@ describe("links within a site", () => {
 });
 
 it("gives menus in a later part, which find reaches", async () => {
-  const { read } = await open({ "/": '<nav><a href="/shop">Museum shop</a></nav><p>The lamp is brass.</p>' });
+  const { read } = await open({
+    "/": `<nav><a href="/shop">Museum shop</a>${' <a href="/a">Visit us</a>'.repeat(20)}</nav><p>The lamp is brass.</p>`,
+  });
   const first = await read("/");
   expect(first).toMatch(/brass.*Left out: menus.*page=2/s);
   expect(first).not.toContain("Museum shop");

@@ -12,6 +12,8 @@ import { keepVisible } from "./visible.js";
 
 /** They describe a page, wherever in it they stand. */
 const HEAD_ELEMENTS = ["title", "base", "style", "meta", "link", "script"];
+/** Menus no longer than the notice that they were left out simply follow. */
+const MAX_APPENDED_CHARS = 100;
 const MAX_NAMED_NAVBOXES = 8;
 /** With less prose than this, a page's own description is worth showing. */
 const DESCRIBED_CHARS = 200;
@@ -42,7 +44,8 @@ export function webPageToMarkdown(html: string, url?: string): Parsed {
   ];
   const main = body.filter(Boolean).join("\n\n");
   const doubt = doubtAbout(code, layout, title);
-  if (!main || !later) return { markdown: titled(title, byline, main || later), doubt };
+  const isBrief = later.replace(/\]\(\S+\)/g, "").length <= MAX_APPENDED_CHARS;
+  if (!main || isBrief) return { markdown: titled(title, byline, [main, later].filter(Boolean).join("\n\n")), doubt };
   return { markdown: `${titled(title, byline, main)}${navboxNote(layout.later)}\n\n${LATER_PART}\n\n${later}`, doubt };
 }
 

@@ -10,6 +10,7 @@ import {
   parseHtml,
   textOf,
 } from "./dom.js";
+import { formRequest, inputText, selectText } from "./forms.js";
 import { absolute, embedded, image, link, svgText } from "./links.js";
 import { listMarkdown } from "./lists.js";
 import { colourName, declarations, type Style, type StyleOf } from "./styles.js";
@@ -137,7 +138,9 @@ function specialMarkdown(element: Element, scope: Scope): string | undefined {
     case "input":
       return inputText(element);
     case "select":
-      return ` [options: ${descendants(element, "option").map(optionText).join("; ")}] `;
+      return selectText(element);
+    case "form":
+      return block(`${content()}\n\n${formRequest(element, scope.baseUrl, scope.pageUrl)}`);
     case "math":
       return ` $${oneLine(attribs.alttext ?? textOf(descendants(element, "annotation")[0] ?? element))}$ `;
     case "pre":
@@ -225,16 +228,6 @@ function innerDocument(html: string, scope: Scope): string {
   const document = parseHtml(html);
   keepVisible(document, scope.styleOf);
   return renderAll(document.children, scope);
-}
-
-function inputText({ attribs }: Element): string {
-  const type = attribs.type?.toLowerCase() ?? "text";
-  if (type === "checkbox" || type === "radio") return "checked" in attribs ? " ☒ " : " ☐ ";
-  return attribs.value && type !== "hidden" && type !== "password" ? ` ${oneLine(attribs.value)} ` : "";
-}
-
-function optionText(option: Element): string {
-  return oneLine(textOf(option)) + ("selected" in option.attribs ? " (selected)" : "");
 }
 
 function preformatted(node: ChildNode): string {

@@ -7,12 +7,13 @@ const SHELL_CHARS = 170;
 /** With less prose than this, one more sign is enough. */
 const THIN_CHARS = 1000;
 const MAX_WALL_LINKS = 8;
+const MAX_DEAD_END_LINKS = 2;
 
 const WALL_WORDS =
-  /just a moment|checking (if|your)|(you are|you're|are you) (not )?(a )?(human|robot|bot)|not a (ro)?bot|access (is |has been )?(denied|blocked|restricted)|403 forbidden|too many requests|(unusual|suspicious|automated) (traffic|activity|requests|access)|security check|(been|was|request) (blocked|rejected)|verify(ing)? (that )?you|press (&|and) hold|captcha|kein roboter|zugriff verweigert|pas un robot|accès refusé|eres (un )?(humano|robot)|acceso denegado|не робот|人机验证|安全验证|ロボットでは/i;
+  /just a moment|checking (if|your)|(you are|you're|are you) (not )?(a )?(human|robot|bot)|not a (ro)?bot|access (is |has been )?(denied|blocked|restricted)|403 forbidden|too many requests|(unusual|suspicious|automated) (traffic|activity|requests|access)|security check|(been|was|request) (blocked|rejected)|verify(ing)? (that )?you|(are|were) a bot|pardon our interruption|enable cookies|(ray|incident|reference) id|press (&|and) hold|captcha|kein roboter|zugriff verweigert|pas un robot|accès refusé|eres (un )?(humano|robot)|acceso denegado|не робот|人机验证|安全验证|ロボットでは/i;
 /** The makers of walls name themselves in their markup, whatever language the visitor gets. */
 const WALL_MARKUP =
-  /cf[-_]chl|challenge-(form|running|stage)|cf-turnstile|captcha-delivery|px-captcha|_Incapsula_Resource|awswaf|anubis|ddos-guard|sec-cpt|[gh]-(re)?captcha/i;
+  /cf[-_]chl|challenge-(form|running|stage)|cf-turnstile|captcha-delivery|px-captcha|_Incapsula_Resource|awswaf|anubis_challenge|ddos-guard|sec-cpt|[gh]-(re)?captcha/i;
 const SCRIPT_WORDS = /(enable|turn on|requires?|needs?|activate) javascript|javascript (is )?(required|disabled)/i;
 const PLACEHOLDER = /^\W*(loading|please wait|fetching|lädt|wird geladen|chargement|cargando)\b.{0,40}$|\{\{.+\}\}/i;
 const MOUNT_ID = /^_*(app|root|next|nuxt|gatsby|main|content|results?|application)([-_]\w+)?$/i;
@@ -23,6 +24,8 @@ export interface PageCode {
   scripts: string | undefined;
   /** It leads almost nowhere, and has a challenge's markup or is a stop on the way that wants something done. */
   isGate: boolean;
+  /** It runs code and leads nowhere, as a wall does whatever its words. */
+  isDeadEnd: boolean;
 }
 
 export function pageCode(document: ParentNode, elements: Element[], html: string): PageCode {
@@ -39,7 +42,8 @@ export function pageCode(document: ParentNode, elements: Element[], html: string
   const wantsAction = code !== undefined || count("form", "iframe") > 0;
   const sendsOn = /document\.cookie\s*=|location\.reload|\.submit\(\)/.test(code ?? "");
   const isGate = count("a") <= MAX_WALL_LINKS && (WALL_MARKUP.test(html) || sendsOn || (isInterstitial && wantsAction));
-  return { scripts: code, isGate };
+  const runsCode = Boolean(code?.trim()) || scripts.some(({ attribs }) => attribs.src);
+  return { scripts: code, isGate, isDeadEnd: runsCode && count("a") <= MAX_DEAD_END_LINKS };
 }
 
 export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: string): Doubt | undefined {
@@ -51,7 +55,7 @@ export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: 
   if (code.scripts === undefined) return undefined;
   if (elements.some(isPlaceholder)) return "placeholder";
   const isListing = text.length - proseChars > THIN_CHARS;
-  if ((proseChars < SHELL_CHARS && !isListing) || SCRIPT_WORDS.test(text)) return "shell";
+  if ((proseChars < SHELL_CHARS && !isListing) || code.isDeadEnd || SCRIPT_WORDS.test(text)) return "shell";
   return elements.some((element) => awaitsContent(element, code.scripts ?? "")) ? "shell" : undefined;
 }
 

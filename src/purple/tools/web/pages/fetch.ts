@@ -4,6 +4,7 @@ import { GaiaError } from "../../../../core/contract/errors.js";
 import type { LeakGuard } from "../leak-guard.js";
 import { decodeUrl } from "../leak-text.js";
 import { readBody, type Send, withinSeconds } from "../transport.js";
+import type { CookieJar } from "./cookies.js";
 
 export const MAX_PAGE_MEGABYTES = 50;
 export const MAX_PAGE_SECONDS = 60;
@@ -23,6 +24,8 @@ export const pageSchema = z.object({
   download: z.boolean(),
   /** What the model must know about this copy, such as its date. */
   notice: z.string().optional(),
+  /** The cookies of the sites on its route, once it was fetched. */
+  cookies: z.record(z.string(), z.array(z.string())).optional(),
   /** What the source holds and this copy lacks. */
   unread: z.string().optional(),
   /** Set when a browser ran the page's scripts: whether they added to it. */
@@ -36,6 +39,7 @@ export type Page = z.infer<typeof pageSchema> & { bytes: Uint8Array };
 export interface Visit {
   send: Send;
   guard: LeakGuard;
+  cookies: CookieJar;
   signal: AbortSignal;
 }
 
@@ -72,15 +76,14 @@ async function failureOf(response: Response, url: URL, guard: LeakGuard): Promis
 }
 
 /** One GET, through its redirects, each of which passes both guards before it is requested. */
-export function fetchPage(url: string, { send, guard, signal: outer }: Visit): Promise<Page> {
+export function fetchPage(url: string, { send, guard, cookies, signal: outer }: Visit): Promise<Page> {
   return withinSeconds(MAX_PAGE_SECONDS, outer, async (signal) => {
     const route: string[] = [];
-    const cookies: Cookies = new Map();
     for (let target = new URL(url); route.length <= MAX_REDIRECTS; ) {
       guard.checkUrl(target.href);
       route.push(target.href);
       const response = await send(target, { signal, headers: headersFor(target, cookies) });
-      keepCookies(target, response, cookies);
+      cookies.keep(target.origin, response.headers.getSetCookie());
       if (response.status >= 400) throw await failureOf(response, target, guard);
       const page = response.ok ? await pageOf(response, target, route) : undefined;
       if (!page) await response.body?.cancel();
@@ -150,16 +153,7 @@ function refreshTarget(page: Page): string | undefined {
   return /content\s*=\s*["']\s*[0-5]\s*;\s*url\s*=\s*["']?([^"'>]+)/i.exec(tag)?.[1]?.replaceAll("&amp;", "&");
 }
 
-/** Values by origin and name. They last for one chain of redirects: many sites set one and bounce the reader back. */
-type Cookies = Map<string, Map<string, string>>;
-
-function keepCookies(url: URL, response: Response, cookies: Cookies): void {
-  const jar = cookies.get(url.origin) ?? new Map<string, string>();
-  for (const line of response.headers.getSetCookie()) jar.set(line.replace(/=.*/, ""), line.replace(/;.*/, ""));
-  cookies.set(url.origin, jar);
-}
-
-function headersFor(url: URL, cookies: Cookies): Record<string, string> {
-  const cookie = [...(cookies.get(url.origin)?.values() ?? [])].join("; ");
+function headersFor(url: URL, cookies: CookieJar): Record<string, string> {
+  const cookie = cookies.header(url.origin);
   return { accept: "text/html,application/xhtml+xml,*/*;q=0.8", ...(cookie && { cookie }) };
 }

@@ -8,6 +8,7 @@ import { openReader } from "../../files/reader.js";
 import type { Parsed } from "../../files/source.js";
 import type { WebCache } from "../cache.js";
 import { leakGuard } from "../leak-guard.js";
+import { CookieJar } from "./cookies.js";
 import { judgeFile, judgeText } from "./download.js";
 import { isHtml, type Page, pageSchema } from "./fetch.js";
 import { keyOf, type PageRequest } from "./request.js";
@@ -54,9 +55,25 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     return text;
   }
 
+  /**
+   * Nearly every site sets cookies, so they are no part of a page's key. Only a second reading is stored apart, since
+   * it is how a model gets past a page that wanted its terms accepted.
+   */
   async function obtain(request: PageRequest, context: ToolContext): Promise<Page> {
-    const load = () => source(request, context).then(({ bytes, ...meta }) => ({ meta, bytes }));
-    const { meta, bytes } = await cache.through({ key: keyOf(request), schema: pageSchema, load }, context);
+    const jar = await CookieJar.of(context.workspace);
+    const asked = await context.workspace.keep(obtain, async () => new Set<string>());
+    const load = async () => {
+      const { bytes, ...meta } = await source(request, context);
+      return { meta: { ...meta, cookies: jar.stored(meta.route) }, bytes };
+    };
+    const through = (key: string) => cache.through({ key, schema: pageSchema, load }, context);
+    const key = keyOf(request);
+    const names = asked.has(key) ? jar.names(new URL(request.url).origin).join(", ") : "";
+    asked.add(key);
+    const { meta, bytes } = await through(names ? `${key} with cookies ${names}` : key).catch((error: unknown) =>
+      names && cache.mode === "replay" ? through(key) : Promise.reject(error),
+    );
+    for (const [origin, cookies] of Object.entries(meta.cookies ?? {})) jar.keep(origin, cookies);
     return { ...meta, bytes };
   }
 

@@ -5,6 +5,7 @@ import { RefusedAddress, urlRefusal } from "../address-guard.js";
 import { leakGuard } from "../leak-guard.js";
 import { openTransport } from "../transport.js";
 import { videoSource } from "../video/source.js";
+import { CookieJar } from "./cookies.js";
 import { HttpFailure, type Page, type Visit } from "./fetch.js";
 import type { PageRequest } from "./request.js";
 import { livePages, type PageText } from "./scripted.js";
@@ -32,7 +33,8 @@ export function pageSource(given: PurpleSettings, settings: WebSettings, textOf:
     const refusal = urlRefusal(url, settings.allowHosts);
     if (refusal) throw new RefusedAddress(refusal);
     const guard = leakGuard(settings.leakGuard, context);
-    const visit: Visit = { send: transport.guarded, guard, signal: context.signal };
+    const cookies = await CookieJar.of(context.workspace);
+    const visit: Visit = { send: transport.guarded, guard, cookies, signal: context.signal };
     const today = new Date().toISOString().slice(0, 10);
     const day = asked && asked < today ? asked : undefined;
     const parsed = new URL(url);

@@ -7,8 +7,7 @@ it("keeps the title and content, drops scripts, and puts navigation last", () =>
     <h2>High <em>water</em><span class="mw-editsection">[edit]</span></h2><p>At   noon.<p>Or later.
     <footer>Last edited in May.</footer></body></html>`;
   expect(webPageToMarkdown(html).markdown).toBe(
-    "# Tides & times\n\n## High *water*\n\nAt noon.\n\nOr later.\n\nLast edited in May." +
-      "\n\n## [Menus, side bars and footers]\n\n[Logo](/)\n\n[Home](/)",
+    "# Tides & times\n\n## High *water*\n\nAt noon.\n\nOr later.\n\nLast edited in May." + "\n\n[Logo](/)\n\n[Home](/)",
   );
 });
 
@@ -112,6 +111,16 @@ it.each([
     "a",
   ],
   ["a verse's indent", '<div>one</div><div style="margin-left:2em">two</div>', "one\n\n    two"],
+  [
+    "a GET form as a URL",
+    '<form action="find"><input name="mark"><input type=hidden name="in" value="a b"></form>',
+    `[GET form](${url}find?mark={mark}&in=a+b)`,
+  ],
+  [
+    "a POST form's fields",
+    '<form method=post><select name="y"><option value="7">1907</select><button name=go value=1>Go</button></form>',
+    `[options: 1907=7] Go\n\n[POST form: y, go=1](${url})`,
+  ],
   ["ticked boxes", "<input type=checkbox checked>a <input type=checkbox>b", "☒ a ☐ b"],
 ])("keeps %s", (_, html, markdown) => expect(htmlToMarkdown(html, url)).toBe(markdown));
 

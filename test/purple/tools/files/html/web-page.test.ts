@@ -105,6 +105,7 @@ it.each([
     "wall",
   ],
   ["an article about walls", `<h1>Are you a robot?</h1>${article}${script}`, undefined],
-  ["a short page with a script", `${paragraph}${script}`, undefined],
+  ["a short page with a script", `${paragraph}${links("Story", 4)}${script}`, undefined],
+  ["a wall in unknown words", `<p>${"Odota hetki, tarkistamme selaintasi. ".repeat(12)}</p>${script}`, "shell"],
   ["a listing with a script", `<main>${links("Ledger", 90)}</main>${script}`, undefined],
 ])("judges %s", (_, html, doubt) => expect(webPageToMarkdown(html).doubt).toBe(doubt));

@@ -1,0 +1,43 @@
+import type { Workspace } from "../../../../core/contract/tool.js";
+
+/** By origin, each as `name=value`. */
+export type StoredCookies = Record<string, string[]>;
+
+/** One task's cookies. Each goes back only to the origin that set it. */
+export class CookieJar {
+  readonly #byOrigin = new Map<string, Map<string, string>>();
+
+  static of(workspace: Workspace): Promise<CookieJar> {
+    return workspace.keep(CookieJar, async () => new CookieJar());
+  }
+
+  /** `lines` are `Set-Cookie` headers. */
+  keep(origin: string, lines: readonly string[]): void {
+    const cookies = this.#byOrigin.get(origin) ?? new Map<string, string>();
+    for (const line of lines) {
+      const name = line.replace(/=.*/, "");
+      const expires = Date.parse(/;\s*expires=([^;]+)/i.exec(line)?.[1] ?? "");
+      if (/;\s*max-age=(0|-)/i.test(line) || expires < Date.now()) cookies.delete(name);
+      else cookies.set(name, line.replace(/;.*/, ""));
+    }
+    this.#byOrigin.set(origin, cookies);
+  }
+
+  header(origin: string): string {
+    return this.#pairs(origin).join("; ");
+  }
+
+  names(origin: string): string[] {
+    return [...(this.#byOrigin.get(origin)?.keys() ?? [])].sort();
+  }
+
+  /** Those of the sites on a route, for the cache: a page that it serves must leave the cookies that a fresh one would. */
+  stored(route: readonly string[]): StoredCookies | undefined {
+    const origins = route.map((url) => new URL(url).origin).filter((origin) => this.#pairs(origin).length > 0);
+    return origins.length > 0 ? Object.fromEntries(origins.map((origin) => [origin, this.#pairs(origin)])) : undefined;
+  }
+
+  #pairs(origin: string): string[] {
+    return [...(this.#byOrigin.get(origin)?.values() ?? [])];
+  }
+}
