@@ -173,11 +173,12 @@ async function show(session: BrowserSession, { action, page, find }: Input, maxC
   const lines = [`Page: ${oneLine(title, 120)} (${oneLine(url, 300)})`, ...notes, ...hints];
   // Scrolling a long page must show what came into view, and not the page's start again.
   const isLong = outline.text.length + lines.join("\n").length + 2 > maxChars;
-  const start = action === "scroll" && isLong && !find ? outline.viewStart : 0;
+  const start = action === "scroll" && isLong ? outline.viewStart : 0;
   if (start > 0) lines.push('What lies above the view is left out. For all of it, use action "open" with no url.');
   const head = `${lines.join("\n").slice(0, maxChars / 2)}\n\n`;
   const text = outline.text.slice(start) || "The page shows no text.";
-  return head + paginate(text, { page, find, maxChars: maxChars - head.length });
+  const unread = start > 0 ? "what lies above the view" : undefined;
+  return head + paginate(text, { page, find, unread, maxChars: maxChars - head.length });
 }
 
 async function screenshot(

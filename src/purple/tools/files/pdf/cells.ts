@@ -3,7 +3,7 @@ import { CELL_GAP, gapBetween, hasLetters, type Line, type Rules, rulesAcross, r
 import type { Word } from "./words.js";
 
 const BULLET = /^[•◦▪‣●○■□➢►\p{Co}]$/u;
-const CAPTION = /^(table|figure|exhibit) [\w.-]*\d[\w.-]*[.:]?$/i;
+const CAPTION = /^(table|figure|exhibit):? [\w.-]*\d[\w.-]*[.:]?$/i;
 const LIST_NUMBER = /^(\(?(\w{1,2}|[ivx]{3,4})[.)]|\[\d{1,3}\])$/;
 const TYPED_RULE = /^[-=_─]{10,}$/;
 /** In ems. */
@@ -50,8 +50,14 @@ function startsCell(word: Word, last: Word, cell: Word[], around: Surroundings):
   if (cell.length === 1 && CURRENCY.test(last.text) && !hasLetters(word.text)) return false;
   if (cell.length === 1 && isListMark(last, word, last === around.own[0])) return false;
   if (last === around.own[1] && hasLetters(word.text) && CAPTION.test(runOf(cell).text)) return false;
+  if (last === around.own[0] && gap < 4 && isNumberedHeading(around.own)) return false;
   if (gap >= CELL_GAP) return !isStretchedSpace(last, word, around);
   return areNumbersApart(last, word, around.nearby) || isNarrowGutter(last, word, around);
+}
+
+function isNumberedHeading([number, ...title]: Word[]): boolean {
+  const isTitle = title.every(({ isBold }) => isBold) && gapsOf(title, CELL_GAP).length === 0;
+  return /^\d{1,2}(\.\d{1,2})*\.?$/.test(number?.text ?? "") && isTitle && hasLetters(title[0]?.text ?? "");
 }
 
 /** Cells with little padding. The gap is hardly wider than a space, but it runs on through the lines around. */

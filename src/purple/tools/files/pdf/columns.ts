@@ -205,7 +205,10 @@ function isDrawnByCell(gutter: Gutter): boolean {
   const turns = turnsOf(gutter);
   const starts = pairs(turns).filter((_, at) => at % 2 === 0);
   const rows = starts.filter(([[one], [other]]) => one && other && isLevel(one, other));
-  return rows.length >= Math.max(2, starts.length * 0.7) && turns.length < gutter.lines.length;
+  // Two columns between a header and a footer are drawn the same way, but then one row is nearly everything.
+  const sizes = starts.map((row) => row.flat().length);
+  const isBalanced = Math.max(...sizes) < turns.flat().length * 0.7;
+  return isBalanced && rows.length >= Math.max(2, starts.length * 0.7) && turns.length < gutter.lines.length;
 }
 
 /** Each side was drawn by itself. So is a table that is drawn column by column, but its rows line up. */
@@ -236,5 +239,8 @@ function isProseBySight(gutter: Gutter): boolean {
     wrappedLines(column) >= Math.max(least, (column.length - 1) * 0.55);
   if (isProse(left, 2) && isProse(right, 2)) return true;
   const isDrawnByLine = turnsOf(gutter).length > gutter.lines.length * 0.7;
-  return isDrawnByLine && (isProse(left, 6) || isProse(right, 6)) && levelShare(left, right) < 0.7;
+  if (!isDrawnByLine) return false;
+  // Headings, lists and small tables thin a column's prose out.
+  const hasMuchProse = [left, right].every((column) => wrappedLines(column) >= Math.max(8, column.length * 0.3));
+  return (hasMuchProse || isProse(left, 6) || isProse(right, 6)) && levelShare(left, right) < 0.7;
 }

@@ -40,9 +40,11 @@ export class WordBuilder {
 
   /** `spacing` is room after the glyph that does not end the word. */
   add(glyph: string, x: number, y: number, width: number, spacing: number, style: Style): void {
-    const text = plainText(glyph);
-    if (text.trim() === "") {
-      this.#followsSpace ||= text !== "";
+    const untrimmed = plainText(glyph);
+    // A font may name its full stop " .", after the dotted leaders that it was also used for.
+    const text = untrimmed.trim();
+    if (text === "") {
+      this.#followsSpace ||= untrimmed !== "";
       return;
     }
     const place = Math.round(x * 4) * 1e6 + Math.round(y * 4);

@@ -78,6 +78,14 @@ describe("tables", () => {
     );
   });
 
+  it("makes no table of numbered headings", async () => {
+    const drawn = [
+      row(700, [50, 85], ["2", "Landings"], "/B 12"),
+      row(680, [50, 85], ["2.1", "Northern ports"], "/B 12"),
+    ];
+    expect(await readPage(drawn)).toBe("2 Landings\n2.1 Northern ports");
+  });
+
   it("keeps close rows apart when they were drawn one after another", async () => {
     const drawn = [
       row(700, places, ["Name", "Year", "Late"]),
@@ -142,6 +150,19 @@ describe("prose", () => {
     ]);
     expect(markdown).toBe(
       `${paragraph.join("\n")}\n\n| Port0 | 10 |\n|---|---|\n| Port1 | 11 |\n| Port2 | 12 |\n\nPage 7`,
+    );
+  });
+
+  it("reads two columns in turn between a header and a footer that each have two parts", async () => {
+    const column = (x) => paragraph.map((line, at) => text(x, 700 - at * 12, line));
+    const drawn = [
+      row(760, [50, 350], ["Minutes", "June"]),
+      column(50),
+      column(350),
+      row(60, [50, 350], ["Page 7", "Draft"]),
+    ];
+    expect(await readPage(drawn)).toBe(
+      ["Minutes   June", paragraph.join("\n"), paragraph.join("\n"), "Page 7   Draft"].join("\n\n"),
     );
   });
 
