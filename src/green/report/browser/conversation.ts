@@ -76,7 +76,7 @@ function callView({ name, status, failed, input, output, holdsGold }: CallData, 
       element("span", "", marked(status, { search })),
     ),
     input && folded(input, "input", 12, { search }),
-    output !== undefined && folded(output || "(empty)", "output", 6, { search, gold: holdsGold ? gold : undefined }),
+    output !== undefined && folded(output || "(empty)", "output", 10, { search, gold: holdsGold ? gold : undefined }),
   );
 }
 

@@ -1,0 +1,142 @@
+import { once } from "node:events";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type Browser, chromium, type Page } from "playwright-core";
+import type { TraceEvent } from "../dist/core/contract/trace.js";
+import { usageOf } from "../dist/core/contract/usage.js";
+import { packagePath } from "../dist/core/process/package.js";
+import { which } from "../dist/core/process/which.js";
+import { readHost } from "../dist/core/settings/host.js";
+import { createRun, readRun } from "../dist/green/store/folder.js";
+import { measure, start } from "./measure.js";
+import type { Finding, Row } from "./row.js";
+
+const [TASKS, REPEATS, STEPS, RESULT_CHARS] = [165, 3, 40, 24_000];
+const NEEDLE = "needle in the last task";
+
+/** `gaia view` and the offline report on a run of real size. */
+export const viewer: Row = async ({ folder }) => {
+  const dir = join(folder, "large-run");
+  await writeLargeRun(dir);
+  const gaia = (...args: (string | number)[]): Parameters<typeof start>[0] => ({
+    program: process.execPath,
+    args: [packagePath("bin/gaia.js"), ...args],
+    cwd: folder,
+  });
+  const executablePath = which(readHost(process.env), "chromium", "chromium-browser", "google-chrome");
+  const browser = await chromium.launch({ executablePath });
+  const server = start(gaia("view", dir, "--port", 0));
+  try {
+    const page = await browser.newPage();
+    await once(server.child.stdout ?? server.child, "data", { signal: AbortSignal.timeout(30_000) });
+    const times = await browse(page, /http:\S+/.exec(server.stdout)?.[0] ?? "");
+    const tab = await peakTabMegabytes(browser);
+    const report = await measure(gaia("report", dir));
+    const reportSize = statSync(join(dir, "report.html")).size / 1e6;
+    const steps = Object.entries(times).map(([name, seconds]) => `${name} ${seconds.toFixed(2)} s`);
+    const first = times["first screen"] ?? Infinity;
+    return [
+      finding(`Viewer, ${TASKS * REPEATS} attempts`, steps.join(", "), "first screen under 1 s", first < 1),
+      finding("Its tab's peak RSS", `${tab.toFixed(0)} MB`, "under 300 MB", tab < 300),
+      finding("Its offline report", `${reportSize.toFixed(0)} MB in ${report.seconds.toFixed(1)} s`, "", true),
+    ];
+  } finally {
+    server.child.kill();
+    await browser.close();
+  }
+};
+
+function finding(measure: string, ours: string, target: string, holds: boolean): Finding {
+  return { measure, ours, beside: "", target, result: "", holds };
+}
+
+/** The server is fresh, so the first screen is its first request. */
+async function browse(page: Page, url: string): Promise<Record<string, number>> {
+  const times: Record<string, number> = {};
+  const timed = async (name: string, work: () => Promise<unknown>): Promise<void> => {
+    const started = performance.now();
+    await work();
+    times[name] = (performance.now() - started) / 1000;
+  };
+  page.setDefaultTimeout(120_000);
+  await timed("first screen", async () => {
+    await page.goto(url);
+    await page.evaluate("new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))");
+  });
+  await timed("all causes after a further", () => page.locator("text=Hints. They never").waitFor());
+  await timed("opening a task", async () => {
+    await page.locator(".open").first().click();
+    await page.locator(".turn").first().waitFor();
+  });
+  for (let task = 1; task <= 30; task++) {
+    await page.keyboard.press("j");
+    await page.locator("#viewer-title", { hasText: `task-${task}` }).waitFor();
+  }
+  await page.goBack();
+  await timed("searching every trace", async () => {
+    await page.locator("input[name=search]").fill(NEEDLE);
+    await page.locator("#count", { hasText: /^1 of/ }).waitFor();
+  });
+  return times;
+}
+
+async function peakTabMegabytes(browser: Browser): Promise<number> {
+  const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+  const peakOf = ({ id }: { id: number }): number =>
+    Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]) / 1024;
+  return Math.max(...processInfo.filter(({ type }) => type === "renderer").map(peakOf));
+}
+
+async function writeLargeRun(dir: string): Promise<void> {
+  const { environment, rows } = readRun(packagePath("test/fixtures/release-1/finished"));
+  const [sample] = rows;
+  if (!sample) throw new Error("The sample run has no rows.");
+  const tasks = Array.from({ length: TASKS }, (_, at) => ({
+    task_id: `task-${at}`,
+    level: sample.level,
+    question: proseOf(300),
+    gold: `Harbour ${at}`,
+    file_name: null,
+    steps: proseOf(500),
+  }));
+  const writer = await createRun(
+    dir,
+    { ...environment, settings: { ...environment.settings, repeat: REPEATS } },
+    tasks,
+  );
+  for (const [at, { task_id }] of tasks.entries()) {
+    for (let repeat_index = 0; repeat_index < REPEATS; repeat_index++) {
+      const trace = traceOf(at === TASKS - 1 ? NEEDLE : "");
+      const is_correct = (at + repeat_index) % 2 === 0;
+      writer.record({ ...sample, task_id, repeat_index, is_correct, usage: usageOf(trace) }, trace);
+    }
+  }
+  await writer.release();
+}
+
+function traceOf(ending: string): TraceEvent[] {
+  return Array.from({ length: STEPS }, (_, at): TraceEvent[] => {
+    const [step, seconds] = [at + 1, 2];
+    const call = { id: `call-${step}`, name: "read_page", arguments: JSON.stringify({ url: proseOf(40) }) };
+    const tokens = { prompt: 6000 * step, cached: 6000 * at, completion: 100, cost: 0.01 };
+    return [
+      { type: "model", step, seconds, text: proseOf(200), calls: [call], tokens },
+      { type: "tool", step, seconds, call, output: proseOf(RESULT_CHARS) + ending, failed: false },
+    ];
+  }).flat();
+}
+
+let seed = 1;
+const nextRandom = (): number => {
+  seed = (seed * 48_271) % 2_147_483_647;
+  return seed;
+};
+let prose = "";
+
+/** Random words, with line breaks, quotes and characters outside Latin-1, as real pages have. */
+function proseOf(chars: number): string {
+  const gapAt = (at: number): string => (at % 15 ? " " : (["\n", ' "', " — "][at % 4] ?? ". "));
+  prose ||= Array.from({ length: 1e6 }, (_, at) => (nextRandom() % 50_000).toString(36) + gapAt(at)).join("");
+  const from = nextRandom() % (prose.length - chars);
+  return prose.slice(from, from + chars);
+}
