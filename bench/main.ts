@@ -16,7 +16,7 @@ import { memory } from "./memory.js";
 import { meter } from "./meter.js";
 import type { Finding, Options, Row } from "./row.js";
 import { smolagents } from "./smolagents.js";
-import { overhead, scale, startup, throughput } from "./speed.js";
+import { overhead, realistic, scale, startup, throughput } from "./speed.js";
 
 const documents: Row = async () => {
   const args = [...process.execArgv, packagePath("bench/documents/run.ts")];
@@ -27,7 +27,7 @@ const documents: Row = async () => {
   ];
 };
 
-const scripted = { throughput, startup, overhead, scale, hard, meter };
+const scripted = { throughput, realistic, startup, overhead, scale, hard, meter };
 const rows: Record<string, Row> = { ...scripted, ratelimit, outage, idle, memory, documents, cache, smolagents };
 
 async function main(names: string[], flags: Omit<Options, "folder">): Promise<void> {

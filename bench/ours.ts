@@ -11,11 +11,13 @@ export function gaia(cwd: string, ...args: (string | number)[]): Command {
 
 /** A plain `gaia launch`, with its default tools, its traces and its report. */
 export async function launchScripted(
-  { dataset, baseUrl, concurrency, tasks }: Setting,
+  { dataset, baseUrl, concurrency, tasks, records }: Setting,
   ...more: (string | number)[]
 ): Promise<Measured> {
   const flags = ["--dataset", dataset, "--base-url", baseUrl, "--model", "scripted", "--concurrency", concurrency];
-  const measured = await measure(gaia(dataset, "launch", ...flags, ...more, "--json"));
+  const forRecords = records ? ["--config", packagePath("bench/records.config.mjs"), "--max-steps", 50] : [];
+  const command = gaia(dataset, "launch", ...flags, ...forRecords, ...more, "--json");
+  const measured = await measure({ ...command, ...(records && { env: { GAIA_CONTEXT_WINDOW: "1000000" } }) });
   expectAllRight("gaia", JSON.parse(measured.stdout).score, tasks);
   return measured;
 }

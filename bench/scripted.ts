@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,6 +17,8 @@ export interface Workload {
   concurrency: number;
   secondsPerCall: number;
   gate?: Gate;
+  /** In place of the calculator, each call reads a record of 24,000 characters that holds the key to the next. */
+  records?: boolean;
 }
 
 export interface Setting extends Workload {
@@ -33,13 +37,14 @@ export async function onScript<T>(folder: string, load: Workload, side: (setting
   let served = 0;
   const server = await listen(async (request, response) => {
     if (request.method !== "POST") return void response.writeHead(404).end();
-    const body = (await json(request)) as Request;
+    const body = load.records ? undefined : ((await json(request)) as Request);
+    const message = body ? nextMessage(body, load.calls) : await nextRecordMessage(request, load.calls);
     const refusal = load.gate?.();
     if (refusal) return void response.writeHead(refusal.status, refusal.headers).end();
-    const reply = completion(nextMessage(body, load.calls));
+    const reply = completion(message);
     if (load.secondsPerCall > 0) await sleep(load.secondsPerCall * 1000);
     // Our executor's check of an endpoint that has failed offers no tools.
-    if (body.tools || !load.gate) served++;
+    if (body?.tools || !load.gate) served++;
     response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
   });
   try {
@@ -52,14 +57,16 @@ export async function onScript<T>(folder: string, load: Workload, side: (setting
   }
 }
 
-function writeTasks(folder: string, { tasks, calls }: Workload): string {
+function writeTasks(folder: string, { tasks, calls, records }: Workload): string {
   const dataset = mkdtempSync(join(folder, "tasks-"));
   const rows = Array.from({ length: tasks }, (_, index) => {
     let gold = index + 1000;
-    for (let call = 1; call < calls; call++) gold = gold * 7 + 3;
+    for (let call = 1; call < calls; call++) gold = records ? (gold * 7 + 3) % 1_000_003 : gold * 7 + 3;
     return {
       task_id: `${String(index).padStart(8, "a")}-0000-4000-8000-000000000000`,
-      Question: `Start from ${index + 1000}. Multiply by 7 and add 3, and do so ${calls - 1} times. What is the result?`,
+      Question: records
+        ? `Suppose that step 0 gives key ${index + 1000}. Follow ${calls - 1} records. What is the last key?`
+        : `Start from ${index + 1000}. Multiply by 7 and add 3, and do so ${calls - 1} times. What is the result?`,
       Level: 1,
       "Final answer": String(gold),
       file_name: "",
@@ -77,6 +84,26 @@ function nextMessage({ messages }: Request, calls: number): object {
   if (results.length === calls - 1) return { content: `<answer>${value}</answer>` };
   const call = { name: "python_calculator", arguments: JSON.stringify({ expression: `${value} * 7 + 3` }) };
   return { content: null, tool_calls: [{ id: `call_${results.length}`, type: "function", function: call }] };
+}
+
+const RECORD_CHARS = 24_000;
+
+/** Parsing each whole history would cost the server more than either side, so it reads only the end and the size. */
+async function nextRecordMessage(request: IncomingMessage, calls: number): Promise<object> {
+  const chunks: Buffer[] = [];
+  await once(
+    request.on("data", (chunk: Buffer) => chunks.push(chunk)),
+    "end",
+  );
+  const end = Buffer.concat(chunks.slice(-3));
+  const at = end.lastIndexOf(" gives key ");
+  const [, step = 0, key] =
+    /step (\d+) gives key (\d+)/.exec(end.toString("latin1", at - 10, at + 20))?.map(Number) ?? [];
+  const size = chunks.reduce((sum, { length }) => sum + length, 0);
+  if (size < step * RECORD_CHARS) return { content: "<answer>The history was cut.</answer>" };
+  if (step === calls - 1) return { content: `<answer>${key}</answer>` };
+  const call = { name: "read_record", arguments: JSON.stringify({ key, step: step + 1 }) };
+  return { content: null, tool_calls: [{ id: `call_${step}`, type: "function", function: call }] };
 }
 
 function completion(message: object): object {

@@ -8,9 +8,15 @@ import { expectAllRight, onScript, type Setting, type Workload } from "./scripte
 const INSPECT = "0.3.298";
 const full: Workload = { tasks: 466, calls: 3, concurrency: 16, secondsPerCall: 0 };
 
-async function inspect({ dataset, baseUrl, concurrency, tasks }: Setting): Promise<Measured> {
+async function inspect({ dataset, baseUrl, concurrency, tasks, records }: Setting): Promise<Measured> {
   const program = pythonWith("inspect", [`inspect-ai==${INSPECT}`, "openai"]);
-  const args = [packagePath("bench/peers/inspect_run.py"), "metadata.jsonl", baseUrl, concurrency];
+  const args = [
+    packagePath("bench/peers/inspect_run.py"),
+    "metadata.jsonl",
+    baseUrl,
+    concurrency,
+    records ? "records" : "calculator",
+  ];
   const measured = await measure({ program, args, cwd: dataset });
   expectAllRight("inspect-ai", Number(measured.stdout), tasks);
   return measured;
@@ -36,6 +42,23 @@ export const throughput: Row = async ({ folder }) => {
       target: "5× as fast, in at most 1.5× its memory",
       result: `${times(speed)} as fast, in ${times(memory)} its memory`,
       holds: speed >= 5 && memory <= 1.5,
+    },
+  ];
+};
+
+export const realistic: Row = async ({ folder }) => {
+  const load: Workload = { tasks: 165, calls: 40, concurrency: 16, secondsPerCall: 0, records: true };
+  const ours = await onScript(folder, load, launchScripted);
+  const theirs = await onScript(folder, load, inspect);
+  const [speed, memory] = [theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes];
+  return [
+    {
+      measure: "165 tasks of 40 steps with 24 KB results, whole history sent, instant model, concurrency 16",
+      ours: describe(ours),
+      beside: `inspect-ai ${INSPECT}: ${describe(theirs)}`,
+      target: "5× as fast, in no more memory",
+      result: `${times(speed)} as fast, in ${times(memory)} its memory`,
+      holds: speed >= 5 && memory <= 1,
     },
   ];
 };

@@ -1,4 +1,4 @@
-"""inspect-ai on the scripted tasks. Usage: inspect_run.py TASKS BASE_URL CONCURRENCY. Prints how many it got right."""
+"""inspect-ai on the scripted tasks. Usage: inspect_run.py TASKS BASE_URL CONCURRENCY TOOL. Prints how many were right."""
 
 import sys
 
@@ -25,9 +25,26 @@ def python_calculator():
     return execute
 
 
+@tool
+def read_record():
+    line = 'The harbour’s log says: "calm water, light wind", as it did the day before.\n'
+
+    async def execute(key: int, step: int) -> str:
+        """Read a record.
+
+        Args:
+            key: Its key.
+            step: The number of this step.
+        """
+        last = f"\nstep {step} gives key {(key * 7 + 3) % 1_000_003}."
+        return f"Record {key}\n{line * (24_000 // 70)}"[: 24_000 - len(last)] + last
+
+    return execute
+
+
 task = Task(
     dataset=json_dataset(tasks, FieldSpec(id="task_id", input="Question", target="Final answer")),
-    solver=[use_tools(python_calculator()), generate()],
+    solver=[use_tools(read_record() if sys.argv[4] == "records" else python_calculator()), generate()],
     scorer=pattern(r"<answer>(.*)</answer>"),
 )
 # Its quickest settings that still keep a log of every sample, as we do.
@@ -38,6 +55,7 @@ task = Task(
     model_args={"api_key": "none"},
     max_connections=concurrency,
     max_samples=concurrency,
+    max_tool_output=100_000,
     display="none",
     log_realtime=False,
     log_buffer=500,
