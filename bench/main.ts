@@ -17,6 +17,7 @@ import { meter } from "./meter.js";
 import type { Finding, Options, Row } from "./row.js";
 import { smolagents } from "./smolagents.js";
 import { overhead, realistic, scale, startup, throughput } from "./speed.js";
+import { outage, ratelimit } from "./trouble.js";
 
 const documents: Row = async () => {
   const args = [...process.execArgv, packagePath("bench/documents/run.ts")];

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { FatalError, UsageError } from "../core/contract/errors.js";
-import type { AgentProfile } from "../core/contract/profile.js";
+import { type AgentProfile, shutdownWarning } from "../core/contract/profile.js";
 import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
 import { overlay } from "../core/settings/environment.js";
@@ -108,6 +108,7 @@ function tellSiteSettings({ benchmark: { agentSettings }, onProgress }: LaunchCo
 function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[] {
   const model = profile?.model;
   const warnings = [
+    model && shutdownWarning(model),
     model?.server === "ollama" &&
       model.window <= 4096 &&
       "Ollama's window seems to be 4,096 tokens, which is too small for most tasks. Start it with OLLAMA_CONTEXT_LENGTH=32768, and set GAIA_CONTEXT_WINDOW to match.",

@@ -18,7 +18,7 @@ const running = new Map<string, TraceEvent[]>();
 const ended = new LRUCache<string, TraceEvent[]>({
   max: 1000,
   maxSize: 48e6,
-  sizeCalculation: (events) => Math.min(sizeOf(events), 4e6),
+  sizeCalculation: (events) => Math.min(roughSizeOf(events), 4e6),
 });
 
 export function tracePageId(key: string, from: number): string {
@@ -85,7 +85,9 @@ export class TraceRelay {
     const unsent = events.slice(from);
     this.#sent = total;
     if (!this.#callerFetches) return { from, trace: fitted(unsent) };
-    const bytes = sizeOf(unsent);
+    const rough = roughSizeOf(unsent);
+    // Escaping makes a text at most six times as long.
+    const bytes = rough * 6 <= MAX_BATCH_BYTES ? rough : sizeOf(unsent);
     const fits = bytes <= MAX_BATCH_BYTES && this.#sentBytes + bytes <= MAX_STREAMED_BYTES;
     if (fits) this.#sentBytes += bytes;
     return { from, trace: fits ? unsent : [], total, key: this.#key };
@@ -94,6 +96,13 @@ export class TraceRelay {
 
 function sizeOf(value: object): number {
   return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** The size without escapes, which is far quicker to find. */
+function roughSizeOf(value: unknown): number {
+  if (typeof value === "string") return Buffer.byteLength(value) + 20;
+  if (typeof value !== "object" || value === null) return 20;
+  return Object.values(value).reduce<number>((sum, inner) => sum + roughSizeOf(inner), 20);
 }
 
 function countWithin(events: TraceEvent[], maxBytes: number): number {

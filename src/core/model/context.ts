@@ -1,10 +1,11 @@
-import type { Message, Model, ModelReply, ModelRequest } from "../contract/model.js";
-import type { ChatMessage, Emit, EventOf } from "../contract/trace.js";
-import { chatMessages, chatTools, type Dialect } from "./adapters/chat.js";
+import type { Model, ModelReply, ModelRequest } from "../contract/model.js";
+import type { Emit, EventOf } from "../contract/trace.js";
+import type { Dialect } from "./adapters/adapter.js";
+import { chatMessages, chatTools } from "./adapters/chat.js";
 
 /** Puts a request in the trace, in the form of chat completions whatever the wire format. Call it as it is sent. */
 export function traceRequest({ messages, tools, emit }: ModelRequest, dialect?: Dialect): void {
-  emit({ type: "context", messages: chatForm(messages, dialect), tools: chatTools(tools) });
+  emit({ type: "context", messages: chatMessages(messages, dialect), tools: chatTools(tools) });
 }
 
 /** Adds each reply to the traced request, so that a trace also holds the last one as it would be sent back. */
@@ -18,12 +19,8 @@ export function withTracedReplies(model: Model): Model {
         request.emit(event);
       };
       const reply = await model.reply({ ...request, emit });
-      if (sent) request.emit({ ...sent, messages: [...sent.messages, ...chatForm([reply.message])] });
+      if (sent) request.emit({ ...sent, messages: [...sent.messages, ...chatMessages([reply.message])] });
       return reply;
     },
   };
-}
-
-function chatForm(messages: readonly Message[], dialect?: Dialect): ChatMessage[] {
-  return chatMessages(messages, dialect).map((message) => ({ ...message, role: String(message.role) }));
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isRecord } from "./repair/json.js";
 
 /** What an endpoint said when it did not give a reply. `status` is undefined when no answer came at all. */
 export class EndpointFault extends Error {
@@ -35,6 +36,9 @@ const bodySchema = z.union([
 
 /** Undefined for a successful body that holds no error. */
 export function faultIn(body: unknown, status: number, headers?: Headers): EndpointFault | undefined {
+  // A schema that fails is slow, and nearly every body is a sound reply.
+  if (status < 300 && isRecord(body) && !body.error && !(Array.isArray(body.choices) && body.choices[0]?.error))
+    return undefined;
   const nested = bodySchema.safeParse(body).data?.error;
   if (!nested && status < 300) return undefined;
   const error = nested ?? errorSchema.safeParse(body).data;

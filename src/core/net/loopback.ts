@@ -26,7 +26,8 @@ function fetchWith(host: Host, read: (body: Body) => ReadableStream<Uint8Array> 
   const fetch = patientFetch(host);
   return async (input, init = {}) => {
     const { method = "GET", signal, body: sent } = init;
-    if (!LOOPBACK_URL.test(String(input)) || (sent && typeof sent !== "string")) return fetch(input, init);
+    if (!LOOPBACK_URL.test(String(input)) || (sent && typeof sent !== "string" && !(sent instanceof Uint8Array)))
+      return fetch(input, init);
     client ??= import("undici").then(({ Agent }) => new Agent({ headersTimeout: 0, bodyTimeout: 0 }));
     const { origin, pathname, search } = new URL(String(input));
     const request = { origin, path: pathname + search, method, headers: new Headers(init.headers), body: sent, signal };

@@ -84,7 +84,9 @@ export function modelSettings(settings: PurpleSettings): ModelSettings {
       ...(apiKey && isAzure && { "api-key": apiKey }),
       // The SDK's own, newer version has no sampling fields, and it sends the key where not every server looks.
       ...(api === "anthropic" && { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
-      ...Object.fromEntries(new Headers(settings.extraHeaders)),
+      ...Object.fromEntries(
+        Object.entries(settings.extraHeaders ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+      ),
     },
     query: address?.query ?? {},
     model: settings.model ?? address?.deployment ?? usualModel,

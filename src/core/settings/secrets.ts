@@ -52,7 +52,11 @@ function secretsInUrl(value: string): string[] {
 
 /** Applies `redact` to every string inside a JSON value. */
 export function redactDeep<T>(value: T, redact: Redact): T {
-  return JSON.parse(JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? redact(inner) : inner)));
+  if (typeof value === "string") return redact(value) as T;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item: unknown) => redactDeep(item, redact)) as T;
+  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(fields.map(([name, field]) => [name, redactDeep(field, redact)])) as T;
 }
 
 /** A URL that is safe to show and store: no user, password or query. */

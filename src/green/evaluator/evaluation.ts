@@ -10,6 +10,7 @@ import { selectTasks } from "../benchmarks/selection.js";
 import type { Telemetry } from "../interchange/export/telemetry.js";
 import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
+import { recordingAdaptations } from "./adaptations.js";
 import type { AttemptContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
 import { finishRun } from "./finish.js";
@@ -47,7 +48,9 @@ export async function runEvaluation(
       typeof folder === "string"
         ? await createRun(folder, environment, tasks.map(taskRecord))
         : continueRun(folder, environment, tasks.map(taskRecord), watcher.onProgress);
-    const { solver } = participant;
+    const solver = recordingAdaptations(participant.solver, writer, (text) =>
+      watcher.onProgress?.({ type: "notice", text }),
+    );
     const context = { benchmark, solver, settings: environment.settings, prices, secrets: settings.host.secrets };
     return await runTasks({ tasks, isUp: participant.isUp }, context, writer, options, watcher);
   } finally {

@@ -30,8 +30,10 @@ export interface WireOptions {
   without: readonly Feature[];
 }
 
+export type Dialect = Pick<WireOptions, "isClaude" | "without">;
+
 /** Posts JSON. It rejects with an EndpointFault, however it failed. */
-export type Post = (body: string, signal: AbortSignal) => Promise<{ data: unknown; headers: Headers }>;
+export type Post = (body: string | Uint8Array, signal: AbortSignal) => Promise<{ data: unknown; headers: Headers }>;
 
 /** One wire format. */
 export interface Adapter {

@@ -15,7 +15,8 @@ import {
   type UserMessage,
 } from "../../contract/model.js";
 import type { Tokens } from "../../contract/trace.js";
-import type { Adapter, Body, WireOptions } from "./adapter.js";
+import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
+import { oncePerMessage } from "./encode.js";
 import {
   argumentsText,
   base64Of,
@@ -99,7 +100,9 @@ function markedForCache(turns: Turn[]): Turn[] {
   });
 }
 
-function blocksOf(message: Message, options: WireOptions): ContentBlockParam[] {
+const blocksOf = oncePerMessage(writeBlocks);
+
+function writeBlocks(message: Message, options: Dialect): ContentBlockParam[] {
   if (message.role === "assistant") return assistantBlocks(message, options);
   if (message.role === "system") return textBlocks(message.text);
   if (message.role === "user") return textAndImages(message);
@@ -120,7 +123,7 @@ function textAndImages({ text, images = [] }: UserMessage | ToolMessage): (TextB
   return [...textBlocks(text), ...pictures];
 }
 
-function assistantBlocks(message: AssistantMessage, { without }: WireOptions): ContentBlockParam[] {
+function assistantBlocks(message: AssistantMessage, { without }: Dialect): ContentBlockParam[] {
   const { text, calls, raw, repaired, stale } = message;
   const isUsable = raw?.format === "anthropic" && !stale && !without.includes("reply_fields");
   const came = isUsable ? (raw.data as ContentBlockParam[]) : [];

@@ -7,8 +7,9 @@ import {
   replyOf,
   type ToolSpec,
 } from "../../contract/model.js";
-import type { Tokens } from "../../contract/trace.js";
-import type { Adapter, Body, WireOptions } from "./adapter.js";
+import type { ChatMessage, Tokens } from "../../contract/trace.js";
+import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
+import { oncePerMessage, reusable } from "./encode.js";
 import {
   argumentsText,
   asksGatewayToCache,
@@ -47,31 +48,38 @@ function write(request: ModelRequest, options: WireOptions): Body {
   };
 }
 
-export function chatTools(tools: readonly ToolSpec[]): Body[] {
-  return tools.map(({ name, description, parameters }) => ({
-    type: "function",
-    function: { name, description, parameters },
-  }));
-}
+const toolLists = new WeakMap<readonly ToolSpec[], Body[]>();
 
-export type Dialect = Pick<WireOptions, "isClaude" | "without">;
+export function chatTools(tools: readonly ToolSpec[]): Body[] {
+  const list =
+    toolLists.get(tools) ??
+    tools.map(({ name, description, parameters }) => ({
+      type: "function",
+      function: { name, description, parameters },
+    }));
+  toolLists.set(tools, list);
+  return reusable(list);
+}
 
 /** Messages in the form of chat completions, whatever format they came in. */
 export function chatMessages(
   messages: readonly Message[],
   dialect: Dialect = { isClaude: false, without: [] },
-): Body[] {
-  return withImagesAfterResults(messages, dialect.without.includes("user_after_tool")).map((message): Body => {
-    if (message.role === "assistant") return assistantMessage(message, dialect);
-    if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
-    if (message.role === "system" || !message.images?.length) return { role: message.role, content: message.text };
-    const images = message.images.map((image) => ({ type: "image_url", image_url: { url: dataUrlOf(image) } }));
-    return { role: "user", content: [{ type: "text", text: message.text }, ...images] };
-  });
+): ChatMessage[] {
+  const turns = withImagesAfterResults(messages, dialect.without.includes("user_after_tool"));
+  return turns.map((message) => chatMessage(message, dialect)[0] as ChatMessage);
 }
 
+const chatMessage = oncePerMessage((message, dialect): ChatMessage[] => {
+  if (message.role === "assistant") return [assistantMessage(message, dialect)];
+  if (message.role === "tool") return [{ role: "tool", tool_call_id: message.callId, content: message.text }];
+  if (message.role === "system" || !message.images?.length) return [{ role: message.role, content: message.text }];
+  const images = message.images.map((image) => ({ type: "image_url", image_url: { url: dataUrlOf(image) } }));
+  return [{ role: "user", content: [{ type: "text", text: message.text }, ...images] }];
+});
+
 /** As it came, unknown fields included, but for what was repaired. */
-function assistantMessage({ text, calls, raw, repaired, stale }: AssistantMessage, dialect: Dialect): Body {
+function assistantMessage({ text, calls, raw, repaired, stale }: AssistantMessage, dialect: Dialect): ChatMessage {
   const came = raw?.format === "chat" ? (raw.data as z.infer<typeof messageSchema>) : undefined;
   // Gateways put Claude's signed thinking in fields of their own.
   const isSigned = dialect.isClaude || came?.thinking_blocks !== undefined;

@@ -8,7 +8,8 @@ import {
   replyOf,
 } from "../../contract/model.js";
 import type { Tokens } from "../../contract/trace.js";
-import type { Adapter, Body, WireOptions } from "./adapter.js";
+import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
+import { oncePerMessage } from "./encode.js";
 import {
   argumentsText,
   asksGatewayToCache,
@@ -37,7 +38,7 @@ function write(request: ModelRequest, options: WireOptions): Body {
     ({ name, description, parameters }): Tool => ({ type: "function", name, description, parameters, strict: false }),
   );
   const turns = withImagesAfterResults(request.messages, without.includes("user_after_tool")).flatMap((message) =>
-    itemsOf(message, options).map((item) => ({ item: { ...item }, role: message.role })),
+    itemsOf(message, options).map((item) => ({ item, role: message.role })),
   );
   return {
     model: options.model,
@@ -59,7 +60,9 @@ function write(request: ModelRequest, options: WireOptions): Body {
   };
 }
 
-function itemsOf(message: Message, options: WireOptions): ResponseInputItem[] {
+const itemsOf = oncePerMessage(writeItems);
+
+function writeItems(message: Message, options: Dialect): ResponseInputItem[] {
   if (message.role === "assistant") return assistantItems(message, options);
   if (message.role === "tool") return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
   if (message.role === "system" || !message.images?.length) return [{ role: message.role, content: message.text }];
@@ -71,7 +74,7 @@ function itemsOf(message: Message, options: WireOptions): ResponseInputItem[] {
   return [{ role: "user", content: [{ type: "input_text", text: message.text }, ...images] }];
 }
 
-function assistantItems(message: AssistantMessage, { isClaude, without }: WireOptions): ResponseInputItem[] {
+function assistantItems(message: AssistantMessage, { isClaude, without }: Dialect): ResponseInputItem[] {
   const { text, calls, raw, repaired, stale } = message;
   const isUsable = raw?.format === "responses" && !without.includes("reply_fields") && !(stale && isClaude);
   const came = isUsable ? (raw.data as ResponseInputItem[]) : [];

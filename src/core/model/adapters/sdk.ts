@@ -10,7 +10,7 @@ export const SDK_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "off
 interface SdkClient {
   post(
     path: string,
-    options: { body: string; headers: Record<string, string>; signal: AbortSignal },
+    options: { body: string | Uint8Array; headers: Record<string, string>; signal: AbortSignal },
   ): { withResponse(): Promise<{ data: unknown; response: Response }> };
 }
 

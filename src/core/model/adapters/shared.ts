@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Message, ModelRequest } from "../../contract/model.js";
 import type { Image } from "../../contract/tool.js";
-import type { Body, WireOptions } from "./adapter.js";
+import type { WireOptions } from "./adapter.js";
 
 export const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
 
@@ -21,6 +21,9 @@ export function dataUrlOf(image: Image): string {
   return `data:${image.mediaType};base64,${base64Of(image)}`;
 }
 
+/** By the last result of their step. */
+const imageTurns = new WeakMap<Message, Message>();
+
 /** For formats whose tool results hold only text: a step's images follow its results, as a user turn. */
 export function withImagesAfterResults(messages: readonly Message[], needsReplyBetween = false): Message[] {
   const moved: Message[] = [];
@@ -31,7 +34,9 @@ export function withImagesAfterResults(messages: readonly Message[], needsReplyB
     images.push(...(message.images ?? []));
     if (images.length === 0 || messages[index + 1]?.role === "tool") continue;
     if (needsReplyBetween) moved.push({ role: "assistant", text: "I need to see the images.", calls: [] });
-    moved.push({ role: "user", text: "The images from the tool results above:", images });
+    const turn = imageTurns.get(message) ?? { role: "user", text: "The images from the tool results above:", images };
+    imageTurns.set(message, turn);
+    moved.push(turn);
     images = [];
   }
   return moved;
@@ -48,7 +53,11 @@ export function cachePositions(roles: readonly unknown[]): Set<number> {
 }
 
 /** Cache marks for Claude behind a gateway. LiteLLM reads them on messages, which also works where Claude runs on Bedrock. */
-export function markedForGateway(items: Body[], roles: unknown[], { isClaude, server, without }: WireOptions): Body[] {
+export function markedForGateway(
+  items: object[],
+  roles: unknown[],
+  { isClaude, server, without }: WireOptions,
+): object[] {
   if (!isClaude || server !== "litellm" || without.includes("cache_marks")) return items;
   const positions = cachePositions(roles);
   return items.map((item, index) => (positions.has(index) ? { ...item, ...CACHE_MARK } : item));
