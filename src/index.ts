@@ -64,7 +64,7 @@ export async function serveSolver(
     import("./purple/service/service.js"),
     import("./core/settings/environment.js"),
     import("./core/settings/settings.js"),
-    import("./core/process/log.js"),
+    import("./core/log.js"),
   ]);
   const { name = "Custom agent", description = "Answers questions.", profile, ...address } = options;
   const settings = readServiceSettings(loadEnvironment());

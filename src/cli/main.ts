@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
 import { keepHeapTight } from "../core/process/heap.js";
@@ -11,22 +12,22 @@ const commands = [
   "ask",
   "doctor",
   "download",
-  "green",
-  "purple",
+  "serve/green",
+  "serve/purple",
   "run",
-  "score",
-  "view",
-  "show",
-  "diagnose",
-  "report",
-  "export",
-  "submit",
-  "compare",
+  "results/score",
+  "results/view",
+  "results/show",
+  "results/diagnose",
+  "results/report",
+  "results/export",
+  "results/submit",
+  "results/compare",
   "rerun",
-  "wrap",
-  "model",
-  "shop",
-  "worker",
+  "serve/wrap",
+  "serve/model",
+  "serve/shop",
+  "serve/worker",
 ];
 
 async function main(): Promise<void> {
@@ -36,9 +37,10 @@ async function main(): Promise<void> {
     .enablePositionalOptions()
     .exitOverride();
   const first = process.argv[2] ?? "";
-  const needed = commands.includes(first) ? [first] : ["-V", "--version"].includes(first) ? [] : commands;
-  for (const name of needed) {
-    const command: { register(program: Command): void } = await import(`./commands/${name}.js`);
+  const named = commands.find((file) => basename(file) === first);
+  const needed = named ? [named] : ["-V", "--version"].includes(first) ? [] : commands;
+  for (const file of needed) {
+    const command: { register(program: Command): void } = await import(`./commands/${file}.js`);
     command.register(program);
   }
   await program.parseAsync();

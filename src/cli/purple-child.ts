@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from "../core/contract/errors.js";
+import { createLog } from "../core/log.js";
 import { keepHeapTight } from "../core/process/heap.js";
-import { createLog } from "../core/process/log.js";
 import { abortable } from "../core/process/waiting.js";
 import type { PurpleNews, PurpleOrder } from "../launch/purple-protocol.js";
 import { createExecutor } from "../purple/service/executor.js";

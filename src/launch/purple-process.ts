@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
-import type { LogSink } from "../core/process/log.js";
+import type { LogSink } from "../core/log.js";
 import { packagePath } from "../core/process/package.js";
 import { sweepScratch } from "../core/process/scratch.js";
 import { abortable } from "../core/process/waiting.js";

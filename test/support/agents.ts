@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { createLog } from "../../src/core/process/log.js";
+import { createLog } from "../../src/core/log.js";
 import { requestEvaluator } from "../../src/green/evaluator/requests.js";
 import { serveGreen } from "../../src/green/evaluator/service.js";
 import { createExecutor } from "../../src/purple/service/executor.js";

@@ -1,7 +1,7 @@
 import type { AgentExecutor, ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
 import { GaiaError, messageOf } from "../contract/errors.js";
 import type { Attachment } from "../contract/solver.js";
-import type { Log } from "../process/log.js";
+import type { Log } from "../log.js";
 import { Scope } from "../process/waiting.js";
 import { type Redact, redactor } from "../settings/secrets.js";
 import type { ServiceSettings } from "../settings/settings.js";

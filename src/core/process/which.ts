@@ -1,9 +1,8 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve, sep } from "node:path";
-import type { Host } from "../settings/host.js";
 
 /** The full path of the first of these programs that is on the PATH. A name with a slash is taken as a path. */
-export function which({ variables }: Pick<Host, "variables">, ...names: string[]): string | undefined {
+export function which({ variables }: { variables: { PATH?: string } }, ...names: string[]): string | undefined {
   const folders = (variables.PATH ?? "").split(delimiter).filter(Boolean);
   const endings = process.platform === "win32" ? [".exe", ".cmd", ""] : [""];
   const isPath = (name: string): boolean => name.includes("/") || name.includes(sep);

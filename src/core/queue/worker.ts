@@ -6,7 +6,7 @@ import { DeadlineError, FatalError, GaiaError, messageOf, OutageError, SpoiledEr
 import type { AgentProfile } from "../contract/profile.js";
 import type { Question, Solver } from "../contract/solver.js";
 import { type Emit, stamped } from "../contract/trace.js";
-import type { Log } from "../process/log.js";
+import type { Log } from "../log.js";
 import { taskScope } from "../process/task-scope.js";
 import { Scope } from "../process/waiting.js";
 import type { Redact } from "../settings/secrets.js";

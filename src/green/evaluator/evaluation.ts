@@ -1,7 +1,7 @@
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
-import { createLog } from "../../core/process/log.js";
+import { createLog } from "../../core/log.js";
 import { redactor } from "../../core/settings/secrets.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../analysis/summary.js";

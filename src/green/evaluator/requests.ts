@@ -1,4 +1,4 @@
-import { createLog, type LogSink } from "../../core/process/log.js";
+import { createLog, type LogSink } from "../../core/log.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import type { ScorerSources } from "../scoring/scorer.js";
 import { newRunFolder } from "../store/folder.js";

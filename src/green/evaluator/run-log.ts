@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import type { LogSink } from "../../core/process/log.js";
+import type { LogSink } from "../../core/log.js";
 
 /** `run.log`. Lines that come before the run has a folder wait in memory. */
 export class RunLog implements LogSink {

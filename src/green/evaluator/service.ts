@@ -4,7 +4,7 @@ import type { TaskUpdater } from "../../core/a2a/task-updater.js";
 import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { type EvalRequest, parseEvalRequest } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
-import type { Log } from "../../core/process/log.js";
+import type { Log } from "../../core/log.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import { percentText, scopeText } from "../analysis/wording.js";
 import type { Evaluation } from "./evaluation.js";

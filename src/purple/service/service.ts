@@ -10,7 +10,7 @@ import { DeadlineError, messageOf } from "../../core/contract/errors.js";
 import type { AgentProfile } from "../../core/contract/profile.js";
 import type { Question, Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
-import type { Log } from "../../core/process/log.js";
+import type { Log } from "../../core/log.js";
 import { taskScope } from "../../core/process/task-scope.js";
 import { abortable } from "../../core/process/waiting.js";
 import type { ServiceSettings } from "../../core/settings/settings.js";

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
-import { createLog } from "../../../src/core/process/log.js";
+import { createLog } from "../../../src/core/log.js";
 import { Scope, sleep } from "../../../src/core/process/waiting.js";
 import { connectRedis } from "../../../src/core/queue/redis.js";
 import { QueueWorker } from "../../../src/core/queue/worker.js";

@@ -4,7 +4,9 @@ import sys
 from functools import partial
 from typing import Any
 
-from google.adk.a2a.converters.request_converter import convert_a2a_request_to_agent_run_request
+from google.adk.a2a.converters.request_converter import (
+    convert_a2a_request_to_agent_run_request,
+)
 from google.adk.a2a.executor.a2a_agent_executor import A2aAgentExecutor
 from google.adk.a2a.executor.config import A2aAgentExecutorConfig
 from google.adk.a2a.utils.agent_to_a2a import to_a2a

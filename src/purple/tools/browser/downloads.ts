@@ -4,8 +4,8 @@ import type { Download } from "playwright-core";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { checkFileSize, sizeText } from "../files/limits.js";
 import type { Source } from "../files/source.js";
-import type { LeakGuard } from "../web/leak-guard.js";
-import { downloadName, judgeFile, judgeText } from "../web/pages/download.js";
+import { downloadName, judgeFile, judgeText } from "../guards/download.js";
+import type { LeakGuard } from "../guards/leak-guard.js";
 
 /** Where an attempt's downloads go. */
 export interface DownloadFolder {

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext, Download, Page, Request } from "playwright-core";
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { WebSettings } from "../../../core/settings/web.js";
-import { type LeakGuard, LeakWithheld } from "../web/leak-guard.js";
+import { type LeakGuard, LeakWithheld } from "../guards/leak-guard.js";
+import { type GuardProxy, startGuardProxy } from "../guards/proxy.js";
 import { IS_BUSY, WATCH_ACTIVITY } from "./page-scripts.js";
-import { type GuardProxy, startGuardProxy } from "./proxy.js";
 
 export const VIEWPORT = { width: 1280, height: 900 };
 export const LOAD_TIMEOUT_MS = 30_000;

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { codeOf, GaiaError, messageOf, UsageError } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import type { WebSettings } from "../../../core/settings/web.js";
-import { LeakWithheld } from "./leak-guard.js";
+import { LeakWithheld } from "../guards/leak-guard.js";
 
 const FORMAT_VERSION = 1;
 const MANIFEST_NAME = "web-cache.json";

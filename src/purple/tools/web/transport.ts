@@ -3,7 +3,7 @@ import type { Dispatcher, Response } from "undici";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { packageVersion } from "../../../core/process/package.js";
 import { portOf, type WebSettings } from "../../../core/settings/web.js";
-import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "./address-guard.js";
+import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "../guards/address-guard.js";
 import { retryAfterSeconds } from "./pacer.js";
 import { pacerFor } from "./site-limits.js";
 

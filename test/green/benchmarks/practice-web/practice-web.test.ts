@@ -5,7 +5,7 @@ import { levelThree, levelTwo } from "../../../../practice/tasks/web/questions.j
 import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
 import { packagePath } from "../../../../src/core/process/package.js";
 import { servePracticeWeb } from "../../../../src/green/benchmarks/practice-web/index.js";
-import { leakInText } from "../../../../src/purple/tools/web/leak-guard.js";
+import { leakInText } from "../../../../src/purple/tools/guards/leak-guard.js";
 import { readPage } from "../../../../src/purple/tools/web/read-page.js";
 import { webSearch } from "../../../../src/purple/tools/web/web-search.js";
 import { purpleOf } from "../../../support/settings.js";

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { webSettings } from "../../../../src/core/settings/web.js";
-import { leakGuard } from "../../../../src/purple/tools/web/leak-guard.js";
+import { leakGuard } from "../../../../src/purple/tools/guards/leak-guard.js";
 import { videoSource } from "../../../../src/purple/tools/web/video/source.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";

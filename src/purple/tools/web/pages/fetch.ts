@@ -1,8 +1,8 @@
 import type { Response } from "undici";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import type { LeakGuard } from "../leak-guard.js";
-import { decodeUrl } from "../leak-text.js";
+import type { LeakGuard } from "../../guards/leak-guard.js";
+import { decodeUrl } from "../../guards/leak-text.js";
 import { readBody, type Send, withinSeconds } from "../transport.js";
 import type { CookieJar } from "./cookies.js";
 

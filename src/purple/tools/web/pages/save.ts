@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { codeOf, messageOf } from "../../../../core/contract/errors.js";
-import { downloadName } from "./download.js";
+import { downloadName } from "../../guards/download.js";
 import { isHtml, type Page } from "./fetch.js";
 import { keyOf, type PageRequest } from "./request.js";
 

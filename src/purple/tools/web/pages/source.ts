@@ -1,8 +1,8 @@
 import type { ToolContext } from "../../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { RefusedAddress, urlRefusal } from "../address-guard.js";
-import { leakGuard } from "../leak-guard.js";
+import { RefusedAddress, urlRefusal } from "../../guards/address-guard.js";
+import { leakGuard } from "../../guards/leak-guard.js";
 import { openTransport } from "../transport.js";
 import { videoSource } from "../video/source.js";
 import { CookieJar } from "./cookies.js";

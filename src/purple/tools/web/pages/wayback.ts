@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import { LeakWithheld } from "../leak-guard.js";
+import { LeakWithheld } from "../../guards/leak-guard.js";
 import { fetchJson, fetchPage, HttpFailure, type Page, type Visit } from "./fetch.js";
 
 /** A page in the archive. `stamp` is the leading digits of YYYYMMDDhhmmss. */

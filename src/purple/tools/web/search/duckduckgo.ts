@@ -1,6 +1,6 @@
 import { messageOf } from "../../../../core/contract/errors.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { proxyFor } from "../address-guard.js";
+import { proxyFor } from "../../guards/address-guard.js";
 import { MAX_RESULTS, type Provider, Refusal, SKIP_SECONDS, withoutMarkup } from "./provider.js";
 
 /** DuckDuckGo through duck-duck-scrape, which has an HTTP client of its own (needle). */

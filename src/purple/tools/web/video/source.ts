@@ -4,7 +4,7 @@ import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { limits, megabyte } from "../../files/limits.js";
 import { openSenses } from "../../files/media-readers.js";
-import { LeakWithheld } from "../leak-guard.js";
+import { LeakWithheld } from "../../guards/leak-guard.js";
 import { type Page, type Visit, writtenPage } from "../pages/fetch.js";
 import type { PageRequest } from "../pages/request.js";
 import { bestTrack, transcriptOf } from "./captions.js";

@@ -7,10 +7,10 @@ import { makeScratchFolder, removeFolder } from "../../../../core/process/scratc
 import { Scope } from "../../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../../core/settings/host.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { startGuardProxy } from "../../browser/proxy.js";
 import { megabyte } from "../../files/limits.js";
 import { mergeStreams } from "../../files/media/ffmpeg.js";
 import type { MediaReaders } from "../../files/media-readers.js";
+import { startGuardProxy } from "../../guards/proxy.js";
 import type { Visit } from "../pages/fetch.js";
 import type { Track } from "./captions.js";
 

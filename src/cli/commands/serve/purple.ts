@@ -1,20 +1,20 @@
 import type { Command } from "commander";
-import type { ListenOptions } from "../../core/a2a/server.js";
-import { messageOf, UsageError } from "../../core/contract/errors.js";
-import { ranges } from "../../core/contract/request.js";
-import { createLog } from "../../core/process/log.js";
-import { loadAgentEnvironment } from "../../core/settings/environment.js";
-import type { ExecutorOptions } from "../../core/settings/flags.js";
-import { readPurpleSettings } from "../../core/settings/settings.js";
-import { Cleanup } from "../../launch/cleanup.js";
-import { provideModel } from "../../launch/model.js";
-import { readExecutorConfig } from "../../purple/service/executor-config.js";
-import { lazyExecutor } from "../../purple/service/lazy-executor.js";
-import { servePurple } from "../../purple/service/service.js";
-import { flag, numberOption } from "../flags.js";
-import { showProgress } from "../output.js";
-import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../run-flags.js";
-import { stopped, stopSignal } from "../signals.js";
+import type { ListenOptions } from "../../../core/a2a/server.js";
+import { messageOf, UsageError } from "../../../core/contract/errors.js";
+import { ranges } from "../../../core/contract/request.js";
+import { createLog } from "../../../core/log.js";
+import { loadAgentEnvironment } from "../../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../../core/settings/flags.js";
+import { readPurpleSettings } from "../../../core/settings/settings.js";
+import { Cleanup } from "../../../launch/cleanup.js";
+import { provideModel } from "../../../launch/model.js";
+import { readExecutorConfig } from "../../../purple/service/executor-config.js";
+import { lazyExecutor } from "../../../purple/service/lazy-executor.js";
+import { servePurple } from "../../../purple/service/service.js";
+import { flag, numberOption } from "../../flags.js";
+import { showProgress } from "../../output.js";
+import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../../run-flags.js";
+import { stopped, stopSignal } from "../../signals.js";
 
 interface PurpleFlags extends ListenOptions, ExecutorOptions, CapFlags {
   blockingTimeout: number;

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { UsageError } from "../../core/contract/errors.js";
-import type { ShopTask } from "../../green/benchmarks/shop/task-file.js";
-import { choiceOption, flag, numberOption } from "../flags.js";
-import { print, printJson, say } from "../output.js";
-import { stopSignal } from "../signals.js";
+import { UsageError } from "../../../core/contract/errors.js";
+import type { ShopTask } from "../../../green/benchmarks/shop/task-file.js";
+import { choiceOption, flag, numberOption } from "../../flags.js";
+import { print, printJson, say } from "../../output.js";
+import { stopSignal } from "../../signals.js";
 
 interface ShopFlags {
   project: string;
@@ -33,9 +33,9 @@ export function register(program: Command): void {
 
 async function serveShop(flags: ShopFlags): Promise<void> {
   const signal = stopSignal();
-  const { readShopTasks } = await import("../../green/benchmarks/shop/sources.js");
+  const { readShopTasks } = await import("../../../green/benchmarks/shop/sources.js");
   const task = pickTask(await readShopTasks(flags.task), flags.taskIds ?? "0");
-  const { describeOutcome, dispatch } = await import("../../green/benchmarks/shop/dispatcher.js");
+  const { describeOutcome, dispatch } = await import("../../../green/benchmarks/shop/dispatcher.js");
   const outcome = await dispatch(task, {
     ...flags,
     logFolder: flags.logDir,

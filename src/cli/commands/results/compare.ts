@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
-import { type ScorerName, scorers } from "../../core/answers/scorers.js";
-import { UsageError } from "../../core/contract/errors.js";
-import { compareRuns, solePair } from "../../green/analysis/comparison.js";
-import { rescore } from "../../green/interchange/scoring.js";
-import { readRuns } from "../../green/interchange/sources.js";
-import { writeUp } from "../../green/report/markdown.js";
-import { choiceOption, flag } from "../flags.js";
-import { print, printJson } from "../output.js";
-import { comparisonView } from "../views/comparison.js";
+import { type ScorerName, scorers } from "../../../core/answers/scorers.js";
+import { UsageError } from "../../../core/contract/errors.js";
+import { compareRuns, solePair } from "../../../green/analysis/comparison.js";
+import { rescore } from "../../../green/interchange/scoring.js";
+import { readRuns } from "../../../green/interchange/sources.js";
+import { writeUp } from "../../../green/report/markdown.js";
+import { choiceOption, flag } from "../../flags.js";
+import { print, printJson } from "../../output.js";
+import { comparisonView } from "../../views/comparison.js";
 
 interface Options {
   scorer?: ScorerName;

@@ -1,6 +1,6 @@
 import { type Logger, pino } from "pino";
-import { redactor } from "../settings/secrets.js";
-import type { ServiceSettings } from "../settings/settings.js";
+import { redactor } from "./settings/secrets.js";
+import type { ServiceSettings } from "./settings/settings.js";
 
 export type Log = Logger;
 

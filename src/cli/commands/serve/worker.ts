@@ -1,22 +1,22 @@
 import type { Command } from "commander";
-import { UsageError } from "../../core/contract/errors.js";
-import { tasksAtOnce } from "../../core/contract/profile.js";
-import { ranges } from "../../core/contract/request.js";
-import { createLog } from "../../core/process/log.js";
-import { abortable } from "../../core/process/waiting.js";
-import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
-import type { ExecutorOptions } from "../../core/settings/flags.js";
-import { publicUrl, redactor } from "../../core/settings/secrets.js";
-import { readPurpleSettings } from "../../core/settings/settings.js";
-import { parseValue, redisUrl } from "../../core/settings/values.js";
-import { Cleanup } from "../../launch/cleanup.js";
-import { provideModel } from "../../launch/model.js";
-import { readExecutorConfig } from "../../purple/service/executor-config.js";
-import { lazyExecutor } from "../../purple/service/lazy-executor.js";
-import { numberOption } from "../flags.js";
-import { showProgress } from "../output.js";
-import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../run-flags.js";
-import { stopped, stopSignal } from "../signals.js";
+import { UsageError } from "../../../core/contract/errors.js";
+import { tasksAtOnce } from "../../../core/contract/profile.js";
+import { ranges } from "../../../core/contract/request.js";
+import { createLog } from "../../../core/log.js";
+import { abortable } from "../../../core/process/waiting.js";
+import { loadAgentEnvironment, overlay } from "../../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../../core/settings/flags.js";
+import { publicUrl, redactor } from "../../../core/settings/secrets.js";
+import { readPurpleSettings } from "../../../core/settings/settings.js";
+import { parseValue, redisUrl } from "../../../core/settings/values.js";
+import { Cleanup } from "../../../launch/cleanup.js";
+import { provideModel } from "../../../launch/model.js";
+import { readExecutorConfig } from "../../../purple/service/executor-config.js";
+import { lazyExecutor } from "../../../purple/service/lazy-executor.js";
+import { numberOption } from "../../flags.js";
+import { showProgress } from "../../output.js";
+import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../../run-flags.js";
+import { stopped, stopSignal } from "../../signals.js";
 
 interface WorkerFlags extends ExecutorOptions, CapFlags {
   queue?: string;
@@ -42,8 +42,8 @@ async function run(flags: WorkerFlags): Promise<void> {
   if (!url) throw new UsageError("Name the queue with --queue redis://HOST:PORT, or with GAIA_QUEUE.");
   const log = createLog("worker", given);
   const executorConfig = await readExecutorConfig(given);
-  const { connectRedis } = await import("../../core/queue/redis.js");
-  const { QueueWorker } = await import("../../core/queue/worker.js");
+  const { connectRedis } = await import("../../../core/queue/redis.js");
+  const { QueueWorker } = await import("../../../core/queue/worker.js");
   const cleanup = new Cleanup();
   try {
     const redis = await connectRedis(url, signal, (text) => log.warn(text));

@@ -1,8 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { constants, gunzipSync } from "node:zlib";
-import { GaiaError } from "../../../../core/contract/errors.js";
-import { decodeText } from "../../../../core/text/decode.js";
-import type { Page } from "./fetch.js";
+import { GaiaError } from "../../../core/contract/errors.js";
+import { decodeText } from "../../../core/text/decode.js";
 
 const MAX_UNPACKED_BYTES = 200 << 20;
 const MAX_NESTING = 3;
@@ -49,7 +48,7 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
     return [gunzipSync(bytes, { maxOutputLength: limit, finishFlush: constants.Z_SYNC_FLUSH })];
   }
   if (head.startsWith("PK\x03\x04")) {
-    return (await import("../../files/archives/zip.js")).unzipAll(bytes, limit);
+    return (await import("../files/archives/zip.js")).unzipAll(bytes, limit);
   }
   if (!head.startsWith("PAR1")) return undefined;
   const { parquetMetadata, parquetReadObjects } = await import("hyparquet");
@@ -62,7 +61,7 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
 }
 
 /** The site chooses the name, so only harmless characters of its last part are kept. */
-export async function downloadName({ name, mediaType }: Pick<Page, "name" | "mediaType">): Promise<string> {
+export async function downloadName({ name, mediaType }: { name: string; mediaType: string }): Promise<string> {
   const last = name.split(/[/\\]/).pop() ?? "";
   const safe = last.replace(/[^\p{L}\p{N}._-]+/gu, "_").replace(/^[._-]+/, "") || "download";
   const short = [...safe].slice(-60).join("");

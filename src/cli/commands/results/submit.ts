@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { plural, someOf } from "../../green/analysis/wording.js";
-import { readNamedRun } from "../../green/interchange/sources.js";
-import { buildSubmission } from "../../green/interchange/submission.js";
-import { writeExport } from "../../green/store/files.js";
-import { print, say } from "../output.js";
+import { plural, someOf } from "../../../green/analysis/wording.js";
+import { readNamedRun } from "../../../green/interchange/sources.js";
+import { buildSubmission } from "../../../green/interchange/submission.js";
+import { writeExport } from "../../../green/store/files.js";
+import { print, say } from "../../output.js";
 
 export function register(program: Command): void {
   program

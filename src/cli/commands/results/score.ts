@@ -1,31 +1,31 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { Split } from "../../core/contract/benchmark.js";
-import { GaiaError, UsageError } from "../../core/contract/errors.js";
-import { type EvalConfig, parseEvalConfig, scorerNamed } from "../../core/contract/request.js";
-import { loadEnvironment } from "../../core/settings/environment.js";
-import type { ExecutorOptions } from "../../core/settings/flags.js";
-import { loadConfigModule } from "../../core/settings/module.js";
-import { readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
-import { summarize } from "../../green/analysis/summary.js";
-import { plural, someOf } from "../../green/analysis/wording.js";
-import { datasetOf, definitionFor, whyNotRescorable } from "../../green/benchmarks/index.js";
-import { selectTasks } from "../../green/benchmarks/selection.js";
-import { taskRecord } from "../../green/evaluator/describe-run.js";
-import { saveRunAs } from "../../green/evaluator/finish.js";
-import { importedEnvironment } from "../../green/interchange/imported.js";
-import { regrade, runOfPredictions } from "../../green/interchange/scoring.js";
-import { isFile, runFolderAt } from "../../green/interchange/sources.js";
-import { PLACEHOLDER_ID } from "../../green/interchange/submission.js";
-import { type OpenScorer, openScorer } from "../../green/scoring/scorer.js";
-import { refuseUsedFolder } from "../../green/store/folder.js";
-import { describeHost } from "../../green/store/provenance.js";
-import { readRun } from "../../green/store/reader.js";
-import type { StoredRun, TaskRecord } from "../../green/store/records.js";
-import { flag, type LevelFlag } from "../flags.js";
-import { print, printJson, say, showProgress } from "../output.js";
-import { addEvaluatorFlags } from "../run-flags.js";
-import { resultView } from "../views/result.js";
+import type { Split } from "../../../core/contract/benchmark.js";
+import { GaiaError, UsageError } from "../../../core/contract/errors.js";
+import { type EvalConfig, parseEvalConfig, scorerNamed } from "../../../core/contract/request.js";
+import { loadEnvironment } from "../../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../../core/settings/flags.js";
+import { loadConfigModule } from "../../../core/settings/module.js";
+import { readGreenSettings, readPurpleSettings } from "../../../core/settings/settings.js";
+import { summarize } from "../../../green/analysis/summary.js";
+import { plural, someOf } from "../../../green/analysis/wording.js";
+import { datasetOf, definitionFor, whyNotRescorable } from "../../../green/benchmarks/index.js";
+import { selectTasks } from "../../../green/benchmarks/selection.js";
+import { taskRecord } from "../../../green/evaluator/describe-run.js";
+import { saveRunAs } from "../../../green/evaluator/finish.js";
+import { importedEnvironment } from "../../../green/interchange/imported.js";
+import { regrade, runOfPredictions } from "../../../green/interchange/scoring.js";
+import { isFile, runFolderAt } from "../../../green/interchange/sources.js";
+import { PLACEHOLDER_ID } from "../../../green/interchange/submission.js";
+import { type OpenScorer, openScorer } from "../../../green/scoring/scorer.js";
+import { refuseUsedFolder } from "../../../green/store/folder.js";
+import { describeHost } from "../../../green/store/provenance.js";
+import { readRun } from "../../../green/store/reader.js";
+import type { StoredRun, TaskRecord } from "../../../green/store/records.js";
+import { flag, type LevelFlag } from "../../flags.js";
+import { print, printJson, say, showProgress } from "../../output.js";
+import { addEvaluatorFlags } from "../../run-flags.js";
+import { resultView } from "../../views/result.js";
 
 interface Options extends ExecutorOptions {
   dataset?: string;
@@ -98,7 +98,7 @@ async function scoreRun(folder: string, scorer: OpenScorer, options: Options): P
 }
 
 async function scoreFile(path: string, scorer: OpenScorer, options: Options): Promise<StoredRun> {
-  const { readPredictions } = await import("../../green/interchange/predictions.js");
+  const { readPredictions } = await import("../../../green/interchange/predictions.js");
   const predictions = readPredictions(path);
   const { environment, tasks } = await loadTasks(options, scorer);
   reportCoverage(path, [...predictions.keys()], tasks, environment.dataset.name);

@@ -7,7 +7,7 @@ import {
   isPublicAddress,
   proxyFor,
   urlRefusal,
-} from "../../../../src/purple/tools/web/address-guard.js";
+} from "../../../../src/purple/tools/guards/address-guard.js";
 import { purpleOf } from "../../../support/settings.js";
 
 // Nothing in this file opens a socket or asks a real resolver.

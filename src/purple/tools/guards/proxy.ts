@@ -7,7 +7,7 @@ import { type Duplex, pipeline } from "node:stream";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { listen } from "../../../core/net/listen.js";
 import { portOf, type WebSettings } from "../../../core/settings/web.js";
-import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "../web/address-guard.js";
+import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "./address-guard.js";
 
 /** A context's only way to the network. Every connection meets the address guard here, whatever made it. */
 export interface GuardProxy {

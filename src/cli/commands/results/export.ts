@@ -1,16 +1,16 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { codeOf, UsageError } from "../../core/contract/errors.js";
-import { hasFailed } from "../../green/analysis/summary.js";
-import { plural } from "../../green/analysis/wording.js";
-import { writeTrajectories } from "../../green/interchange/export/atif.js";
-import { chatExample } from "../../green/interchange/export/openai.js";
-import { isFile, readNamedRun } from "../../green/interchange/sources.js";
-import { writeExport } from "../../green/store/files.js";
-import type { AttemptRow, StoredRun } from "../../green/store/records.js";
-import { choiceOption } from "../flags.js";
-import { say } from "../output.js";
+import { codeOf, UsageError } from "../../../core/contract/errors.js";
+import { hasFailed } from "../../../green/analysis/summary.js";
+import { plural } from "../../../green/analysis/wording.js";
+import { writeTrajectories } from "../../../green/interchange/export/atif.js";
+import { chatExample } from "../../../green/interchange/export/openai.js";
+import { isFile, readNamedRun } from "../../../green/interchange/sources.js";
+import { writeExport } from "../../../green/store/files.js";
+import type { AttemptRow, StoredRun } from "../../../green/store/records.js";
+import { choiceOption } from "../../flags.js";
+import { say } from "../../output.js";
 
 interface ExportFlags {
   format: "openai" | "atif";

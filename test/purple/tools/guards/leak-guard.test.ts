@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
-import { leakGuard, leakInText, leakInUrl } from "../../../../src/purple/tools/web/leak-guard.js";
-import { question, taskId } from "./stand-ins.js";
+import { leakGuard, leakInText, leakInUrl } from "../../../../src/purple/tools/guards/leak-guard.js";
+import { question, taskId } from "../web/stand-ins.js";
 
 const asking = (text, id = taskId) => ({ text, files: [], limits: {}, leakMarks: leakMarksFor(id) });
 const task = asking(`${question}\n\nAnswer format: put it in <answer></answer>.`);

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { readRuns } from "../../green/interchange/sources.js";
-import { writeReport } from "../../green/report/index.js";
-import type { StoredRun } from "../../green/store/records.js";
-import { flag } from "../flags.js";
-import { print, printJson } from "../output.js";
-import { shownPath } from "../views/result.js";
+import { readRuns } from "../../../green/interchange/sources.js";
+import { writeReport } from "../../../green/report/index.js";
+import type { StoredRun } from "../../../green/store/records.js";
+import { flag } from "../../flags.js";
+import { print, printJson } from "../../output.js";
+import { shownPath } from "../../views/result.js";
 
 interface Options {
   out?: string;

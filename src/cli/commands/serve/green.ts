@@ -1,15 +1,15 @@
 import type { Command } from "commander";
-import type { ListenOptions } from "../../core/a2a/server.js";
-import { createLog } from "../../core/process/log.js";
-import { loadEnvironment } from "../../core/settings/environment.js";
-import type { ExecutorOptions } from "../../core/settings/flags.js";
-import { readGreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
-import { datasetOf } from "../../green/benchmarks/index.js";
-import { requestEvaluator } from "../../green/evaluator/requests.js";
-import { serveGreen } from "../../green/evaluator/service.js";
-import { flag } from "../flags.js";
-import { addEvaluatorFlags, settingOption } from "../run-flags.js";
-import { serveUntilStopped, stopSignal } from "../signals.js";
+import type { ListenOptions } from "../../../core/a2a/server.js";
+import { createLog } from "../../../core/log.js";
+import { loadEnvironment } from "../../../core/settings/environment.js";
+import type { ExecutorOptions } from "../../../core/settings/flags.js";
+import { readGreenSettings, readPurpleSettings } from "../../../core/settings/settings.js";
+import { datasetOf } from "../../../green/benchmarks/index.js";
+import { requestEvaluator } from "../../../green/evaluator/requests.js";
+import { serveGreen } from "../../../green/evaluator/service.js";
+import { flag } from "../../flags.js";
+import { addEvaluatorFlags, settingOption } from "../../run-flags.js";
+import { serveUntilStopped, stopSignal } from "../../signals.js";
 
 interface GreenFlags extends ListenOptions, ExecutorOptions {
   dataset?: string;

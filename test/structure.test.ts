@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, normalize } from "node:path/posix";
+import { expect, it } from "vitest";
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .map((name) => join(folder, name.replaceAll("\\", "/")))
+    .filter((name) => name.endsWith(".ts"));
+
+/** Every import between source files, of types and dynamic ones too. */
+const imports = filesIn("src").flatMap((file) =>
+  [...readFileSync(file, "utf8").matchAll(/(?:from |import\(?\s*)"(\.[^"]*)\.js"/g)].map(([, path]) => [
+    file,
+    `${normalize(join(dirname(file), path))}.ts`,
+  ]),
+);
+
+function circleIn(edges) {
+  const cleared = new Set();
+  const visit = (node, path) => {
+    if (path.includes(node)) return [...path.slice(path.indexOf(node)), node];
+    if (cleared.has(node)) return undefined;
+    for (const [from, to] of edges) {
+      const circle = from === node && visit(to, [...path, node]);
+      if (circle) return circle;
+    }
+    cleared.add(node);
+    return undefined;
+  };
+  return edges.map(([from]) => visit(from, [])).find(Boolean);
+}
+
+/** The two folders, side by side, that an import leads from and to. */
+function siblingsOf([from, to]) {
+  const [one, other] = [from, to].map((file) => dirname(file).split("/"));
+  const depth = one.findIndex((name, at) => name !== other[at]);
+  return depth < 0 || depth >= other.length ? [] : [[one, other].map((path) => path.slice(0, depth + 1).join("/"))];
+}
+
+it("no files import each other in a circle", () => {
+  expect(imports.length).toBeGreaterThan(1000);
+  expect(circleIn(imports)).toBeUndefined();
+});
+
+it("no folders that lie side by side import each other in a circle", () => {
+  expect(circleIn(imports.flatMap(siblingsOf))).toBeUndefined();
+});
+
+it("no folder holds over 20 files of code", () => {
+  const folders = [...filesIn("src"), ...filesIn("test")].map(dirname);
+  const isCrowded = (folder) => folders.filter((other) => other === folder).length > 20;
+  expect([...new Set(folders)].filter(isCrowded)).toEqual([]);
+});
+
+it("only the code that starts a process sees the environment", () => {
+  const readers = imports.filter(([, to]) => to === "src/core/settings/environment.ts").map(([from]) => from);
+  expect(readers.filter((file) => !/^src\/(index|cli\/|launch\/|core\/settings\/|purple\/wrap\/)/.test(file))).toEqual(
+    [],
+  );
+});
