@@ -99,6 +99,10 @@ services:
       GAIA_COLUMNS:
       GAIA_DATASET:
       GAIA_HEARTBEAT:
+      GAIA_JUDGE_API_KEY:
+      GAIA_JUDGE_BASE_URL:
+      GAIA_JUDGE_MODEL:
+      GAIA_JUDGE_PRICES:
       GAIA_LOG_LEVEL:
       GAIA_MAX_EVALUATIONS:
       GAIA_MAX_OUTAGE:
@@ -106,6 +110,10 @@ services:
       HF_ENDPOINT:
       HF_HUB_OFFLINE:
       HF_TOKEN:
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_HEADERS:
+      OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT:
+      OTEL_SERVICE_NAME:
     volumes: ["./runs:/data/runs", "dataset:/data/cache"]
     extra_hosts: ["host.docker.internal:host-gateway"]
     depends_on:

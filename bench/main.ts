@@ -18,6 +18,7 @@ import type { Finding, Options, Row } from "./row.js";
 import { smolagents } from "./smolagents.js";
 import { overhead, realistic, scale, startup, throughput } from "./speed.js";
 import { outage, ratelimit } from "./trouble.js";
+import { viewer } from "./viewer.js";
 
 const documents: Row = async () => {
   const args = [...process.execArgv, packagePath("bench/documents/run.ts")];
@@ -29,7 +30,17 @@ const documents: Row = async () => {
 };
 
 const scripted = { throughput, realistic, startup, overhead, scale, hard, meter };
-const rows: Record<string, Row> = { ...scripted, ratelimit, outage, idle, memory, documents, cache, smolagents };
+const rows: Record<string, Row> = {
+  ...scripted,
+  ratelimit,
+  outage,
+  idle,
+  memory,
+  viewer,
+  documents,
+  cache,
+  smolagents,
+};
 
 async function main(names: string[], flags: Omit<Options, "folder">): Promise<void> {
   if (process.platform !== "linux") throw new Error("Memory and CPU time are read from /proc, so this needs Linux.");

@@ -5,9 +5,9 @@ import type { ToolMaker } from "../kit.js";
 import { paginate, type View } from "../paging/paging.js";
 import { openWebCache } from "./cache.js";
 import { codeRequester } from "./code/open.js";
-import { type WebReading, webReader } from "./pages/reading.js";
 import { keyOf, type PageRequest, pageRequest, unwrapped } from "./pages/request.js";
 import { ShortLinks } from "./pages/short-links.js";
+import { type WebReading, webReader } from "./reading.js";
 
 /** How many pages a task keeps whole, so that turning or searching one does not fetch it again. */
 const KEPT_PAGES = 8;

@@ -12,8 +12,8 @@ import {
 } from "@firecrawl/anydoc-wasm";
 import { codeOf } from "../../../../core/contract/errors.js";
 import { type Archive, archiveOf } from "../archives/archive.js";
-import { numeral } from "../office/numerals.js";
-import { joinSpans, pictureMarkdown, type Span } from "../office/spans.js";
+import { numeral } from "../formatting/numerals.js";
+import { joinSpans, pictureMarkdown, type Span } from "../formatting/spans.js";
 import { encrypted, type Source } from "../source.js";
 import { markdownTable } from "../table.js";
 

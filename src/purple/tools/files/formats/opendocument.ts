@@ -1,8 +1,8 @@
 import escapeXml from "escape-html";
 import type { Archive } from "../archives/archive.js";
+import { WHITE } from "../formatting/colours.js";
+import { joinSpans } from "../formatting/spans.js";
 import { partText, partXml } from "../office/package.js";
-import { joinSpans } from "../office/spans.js";
-import { WHITE } from "../sheets/colours.js";
 import { type OdsStyles, readOdsStyles } from "../sheets/ods-styles.js";
 import { counted, markdownTable } from "../table.js";
 import { child, children, descendants, type Element, first, parseXml, textOf } from "../xml.js";

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { parquetMetadata, parquetReadObjects, parquetSchema, type SchemaElement } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
+import { exactly, withTime } from "../formatting/cell-format.js";
 import { limits } from "../limits.js";
-import { exactly, withTime } from "../sheets/cell-format.js";
 import { asBuffer, type Parsed, type Source } from "../source.js";
 import { counted, markdownTable } from "../table.js";
 

@@ -2,9 +2,9 @@ import { type Canvas, createCanvas, ImageData } from "@napi-rs/canvas";
 import UTIF, { type IFD } from "utif2";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { checkPixels } from "../limits.js";
+import { notRead } from "../not-read.js";
 import { asBuffer, type Source } from "../source.js";
 import { counted } from "../table.js";
-import { notRead } from "./not-read.js";
 
 export interface TiffPage {
   /** A PNG file under the TIFF's name. */

@@ -1,5 +1,5 @@
 import { compile } from "css-select";
-import { fillName } from "../sheets/colours.js";
+import { fillName } from "../formatting/colours.js";
 import { type Element, textOf } from "./dom.js";
 
 /** CSS properties by name, in lower case. */

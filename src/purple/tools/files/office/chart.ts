@@ -1,4 +1,4 @@
-import { numberFormat } from "../sheets/cell-format.js";
+import { numberFormat } from "../formatting/cell-format.js";
 import { markdownTable } from "../table.js";
 import { child, children, descendants, type Element, first, textOf } from "../xml.js";
 

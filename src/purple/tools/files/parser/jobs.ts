@@ -8,7 +8,7 @@ import { parse } from "./parse.js";
 export const jobs = {
   parse: (source: Source, enough: number): Promise<Parsed> => parse(source, enough),
   member: async (source: Source, path: string): Promise<Source> =>
-    (await import("../archives/members.js")).extractMember(source, path),
+    (await import("./members.js")).extractMember(source, path),
   image: async (source: Source, side: number, zoom: number, region?: Region): Promise<Picture> =>
     (await import("../media/image.js")).fitImage(source, side, zoom, region),
   tiffPage: async (source: Source, page: number): Promise<TiffPage> =>

@@ -1,5 +1,5 @@
-import type { Look } from "../office/spans.js";
-import { textColourName, WHITE } from "./colours.js";
+import { textColourName, WHITE } from "../formatting/colours.js";
+import type { Look } from "../formatting/spans.js";
 import { addLook, addToCell, type Sheet } from "./sheet.js";
 
 export interface CellStyle {

@@ -1,7 +1,7 @@
-import type { Look } from "../office/spans.js";
+import { fillName, textColourName } from "../formatting/colours.js";
+import type { Look } from "../formatting/spans.js";
 import { child, descendants, type Element } from "../xml.js";
 import { type BorderLine, borderTitles, type CellStyle, cellStyle, SIDES } from "./cell-style.js";
-import { fillName, textColourName } from "./colours.js";
 
 /** Each takes a style's name. */
 export interface OdsStyles {

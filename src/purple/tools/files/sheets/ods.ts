@@ -1,9 +1,9 @@
 import type { Archive } from "../archives/archive.js";
+import { withDate, withNumber, withTime } from "../formatting/cell-format.js";
+import { joinSpans, type Look, type Span } from "../formatting/spans.js";
 import { memberPath, partText } from "../office/package.js";
-import { joinSpans, type Look, type Span } from "../office/spans.js";
 import { child, children, descendants, type Element, isElement, type Node, parseXml, textOf } from "../xml.js";
 import { columnName, columnRange } from "./addresses.js";
-import { withDate, withNumber, withTime } from "./cell-format.js";
 import { type CellStyle, writeCell } from "./cell-style.js";
 import { type OdsStyles, readOdsStyles } from "./ods-styles.js";
 import { addLook, addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";

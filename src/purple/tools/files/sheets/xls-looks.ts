@@ -1,6 +1,6 @@
-import type { Look } from "../office/spans.js";
+import { fillName, STANDARD_PALETTE, textColourName } from "../formatting/colours.js";
+import type { Look } from "../formatting/spans.js";
 import { borderTitles, type CellStyle, cellStyle } from "./cell-style.js";
-import { fillName, STANDARD_PALETTE, textColourName } from "./colours.js";
 
 export interface SheetLooks {
   /** Both count from 0. */

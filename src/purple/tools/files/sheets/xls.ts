@@ -1,10 +1,10 @@
 import { type CellObject, read, utils, type WorkSheet } from "@e965/xlsx";
 import { messageOf } from "../../../../core/contract/errors.js";
+import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell-format.js";
+import { fillName } from "../formatting/colours.js";
 import { asBuffer, encrypted, type Source } from "../source.js";
 import { columnName } from "./addresses.js";
-import { builtInCode, type NumberFormat, numberFormat } from "./cell-format.js";
 import { cellStyle, writeCell } from "./cell-style.js";
-import { fillName } from "./colours.js";
 import { addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
 import { readLooks, type SheetLooks } from "./xls-looks.js";
 

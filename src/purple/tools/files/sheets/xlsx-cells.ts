@@ -1,5 +1,5 @@
+import { exactly, type NumberFormat } from "../formatting/cell-format.js";
 import { columnName, columnOf } from "./addresses.js";
-import { exactly, type NumberFormat } from "./cell-format.js";
 import { type CellStyle, cellStyle, writeCell } from "./cell-style.js";
 import { addNote, type Sheet } from "./sheet.js";
 import { type CellText, richText, runsText, unescaped } from "./xlsx-strings.js";

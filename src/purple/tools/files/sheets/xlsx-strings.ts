@@ -1,4 +1,4 @@
-import { joinSpans, type Look } from "../office/spans.js";
+import { joinSpans, type Look } from "../formatting/spans.js";
 import { child, children, parseXml, textOf } from "../xml.js";
 import { type CellStyle, cellStyle } from "./cell-style.js";
 import type { Styles } from "./xlsx-styles.js";

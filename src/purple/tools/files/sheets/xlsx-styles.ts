@@ -1,8 +1,8 @@
-import type { Look } from "../office/spans.js";
+import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell-format.js";
+import { fillName, STANDARD_PALETTE, textColourName, tinted } from "../formatting/colours.js";
+import type { Look } from "../formatting/spans.js";
 import { child, children, descendants, type Element, first } from "../xml.js";
-import { builtInCode, type NumberFormat, numberFormat } from "./cell-format.js";
 import { borderTitles, type CellStyle, cellStyle, SIDES } from "./cell-style.js";
-import { fillName, STANDARD_PALETTE, textColourName, tinted } from "./colours.js";
 
 export interface Styles {
   /** Cells refer to these by position. */

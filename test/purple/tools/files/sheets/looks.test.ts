@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { numberFormat } from "../../../../../src/purple/tools/files/sheets/cell-format.js";
+import { numberFormat } from "../../../../../src/purple/tools/files/formatting/cell-format.js";
 import { edited, markdownOf, officeFile } from "../parsing.js";
 
 describe.each(["xlsx", "xls", "ods"])("a workbook saved as %s", (extension) => {

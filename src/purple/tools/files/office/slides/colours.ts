@@ -1,4 +1,4 @@
-import { tinted } from "../../sheets/colours.js";
+import { tinted } from "../../formatting/colours.js";
 import { child, children, type Element, first } from "../../xml.js";
 
 /** The hex digits of the colour within an element such as `solidFill`. */

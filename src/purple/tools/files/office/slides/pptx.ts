@@ -1,4 +1,5 @@
-import { fillName } from "../../sheets/colours.js";
+import { fillName } from "../../formatting/colours.js";
+import { dominantColour, pictureMarkdown } from "../../formatting/spans.js";
 import { counted, markdownTable } from "../../table.js";
 import { child, children, descendants, type Element, first, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
@@ -12,7 +13,6 @@ import {
   targetOf,
   targetOfType,
 } from "../package.js";
-import { dominantColour, pictureMarkdown } from "../spans.js";
 import { type ColourReader, colourReader } from "./colours.js";
 import { linesText, listText, runColour, type Slide } from "./text.js";
 

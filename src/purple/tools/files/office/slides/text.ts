@@ -1,9 +1,9 @@
-import { fillName, textColourName } from "../../sheets/colours.js";
+import { fillName, textColourName } from "../../formatting/colours.js";
+import { numeral } from "../../formatting/numerals.js";
+import { joinSpans, type Span } from "../../formatting/spans.js";
 import { child, children, descendants, type Element, first, textOf } from "../../xml.js";
 import { equationText } from "../equations.js";
-import { numeral } from "../numerals.js";
 import { type Part, targetOf } from "../package.js";
-import { joinSpans, type Span } from "../spans.js";
 import type { ColourReader } from "./colours.js";
 
 export interface Slide extends Part {

@@ -1,4 +1,4 @@
-import { WHITE } from "../../sheets/colours.js";
+import { WHITE } from "../../formatting/colours.js";
 import { markdownTable } from "../../table.js";
 import { child, children, type Element } from "../../xml.js";
 import { targetOf } from "../package.js";

@@ -1,8 +1,8 @@
+import { numeral } from "../../formatting/numerals.js";
+import { dominantColour } from "../../formatting/spans.js";
 import { attribute, child, children, descendants, type Element, first, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
-import { numeral } from "../numerals.js";
 import { memberPath, type Part, partText, partXml, relatedParts, targetOfType } from "../package.js";
-import { dominantColour } from "../spans.js";
 import { blocksMarkdown } from "./blocks.js";
 import { trackedChanges } from "./changes.js";
 import type { WordContext } from "./context.js";

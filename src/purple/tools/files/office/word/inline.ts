@@ -1,7 +1,7 @@
+import { joinSpans, type Look, pictureMarkdown, type Span } from "../../formatting/spans.js";
 import { attribute, child, children, descendants, type Element, textOf } from "../../xml.js";
 import { equationText } from "../equations.js";
 import { memberPath, targetOf } from "../package.js";
-import { joinSpans, type Look, pictureMarkdown, type Span } from "../spans.js";
 import type { WordContext } from "./context.js";
 import { inheritedLook, isOn, runLook, valueAt } from "./styles.js";
 import { symbolText } from "./symbols.js";

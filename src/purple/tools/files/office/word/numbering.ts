@@ -1,5 +1,5 @@
+import { numeral } from "../../formatting/numerals.js";
 import { attribute, child, children, type Element, first } from "../../xml.js";
-import { numeral } from "../numerals.js";
 import { isOn, type StyleChain, valueAt } from "./styles.js";
 import { bulletOf } from "./symbols.js";
 

@@ -1,6 +1,6 @@
-import { fillName, textColourName } from "../../sheets/colours.js";
+import { fillName, textColourName } from "../../formatting/colours.js";
+import type { Look } from "../../formatting/spans.js";
 import { attribute, child, children, type Element, parseXml } from "../../xml.js";
-import type { Look } from "../spans.js";
 
 /** A style and those that it is based on, nearest first. */
 export type StyleChain = (id: string | undefined) => Element[];

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { GaiaError } from "../../../../core/contract/errors.js";
+import type { Archive } from "../archives/archive.js";
+import { gunzipped, openTar } from "../archives/tar.js";
+import { openZip } from "../archives/zip.js";
 import { detect } from "../detect.js";
 import { checkFileSize } from "../limits.js";
 import type { Source } from "../source.js";
-import type { Archive } from "./archive.js";
-import { gunzipped, openTar } from "./tar.js";
-import { openZip } from "./zip.js";
 
 /** The member at this path, which may lead through archives within the archive. */
 export async function extractMember(source: Source, path: string): Promise<Source> {

@@ -1,22 +1,22 @@
-import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import type { Image, ToolContext } from "../../../../core/contract/tool.js";
-import type { PurpleSettings } from "../../../../core/settings/settings.js";
-import type { WebSettings } from "../../../../core/settings/web.js";
-import { detect } from "../../files/detect.js";
-import { openSenses, type Reading } from "../../files/media-readers.js";
-import { openReader } from "../../files/reader.js";
-import type { Parsed } from "../../files/source.js";
-import { judgeFile, judgeText } from "../../guards/download.js";
-import { leakGuard } from "../../guards/leak-guard.js";
-import type { WebCache } from "../cache.js";
-import { CookieJar } from "./cookies.js";
-import { isHtml, type Page, pageSchema } from "./fetch.js";
-import { keyOf, type PageRequest } from "./request.js";
-import { savedName, savePage } from "./save.js";
-import { doubtRemark } from "./scripted.js";
-import { archivedLinks } from "./short-links.js";
+import { GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { Image, ToolContext } from "../../../core/contract/tool.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
+import type { WebSettings } from "../../../core/settings/web.js";
+import { detect } from "../files/detect.js";
+import { openSenses, type Reading } from "../files/media-readers.js";
+import { openReader } from "../files/reader.js";
+import type { Parsed } from "../files/source.js";
+import { judgeFile, judgeText } from "../guards/download.js";
+import { leakGuard } from "../guards/leak-guard.js";
+import type { WebCache } from "./cache.js";
+import { CookieJar } from "./pages/cookies.js";
+import { isHtml, type Page, pageSchema } from "./pages/fetch.js";
+import { keyOf, type PageRequest } from "./pages/request.js";
+import { savedName, savePage } from "./pages/save.js";
+import { doubtRemark } from "./pages/scripted.js";
+import { archivedLinks } from "./pages/short-links.js";
+import { archivePrefix } from "./pages/wayback.js";
 import { pageSource } from "./source.js";
-import { archivePrefix } from "./wayback.js";
 
 /** A whole page that the leak guard has passed. */
 export interface WebReading {

@@ -1,16 +1,16 @@
-import type { ToolContext } from "../../../../core/contract/tool.js";
-import type { PurpleSettings } from "../../../../core/settings/settings.js";
-import type { WebSettings } from "../../../../core/settings/web.js";
-import { RefusedAddress, urlRefusal } from "../../guards/address-guard.js";
-import { leakGuard } from "../../guards/leak-guard.js";
-import { openTransport } from "../transport.js";
-import { videoSource } from "../video/source.js";
-import { CookieJar } from "./cookies.js";
-import { HttpFailure, type Page, type Visit } from "./fetch.js";
-import type { PageRequest } from "./request.js";
-import { livePages, type PageText } from "./scripted.js";
-import { archivedOn, captureAt, fetchCapture } from "./wayback.js";
-import { articleOf, articleOn, historyOf } from "./wikipedia.js";
+import type { ToolContext } from "../../../core/contract/tool.js";
+import type { PurpleSettings } from "../../../core/settings/settings.js";
+import type { WebSettings } from "../../../core/settings/web.js";
+import { RefusedAddress, urlRefusal } from "../guards/address-guard.js";
+import { leakGuard } from "../guards/leak-guard.js";
+import { CookieJar } from "./pages/cookies.js";
+import { HttpFailure, type Page, type Visit } from "./pages/fetch.js";
+import type { PageRequest } from "./pages/request.js";
+import { livePages, type PageText } from "./pages/scripted.js";
+import { archivedOn, captureAt, fetchCapture } from "./pages/wayback.js";
+import { articleOf, articleOn, historyOf } from "./pages/wikipedia.js";
+import { openTransport } from "./transport.js";
+import { videoSource } from "./video/source.js";
 
 export type PageSource = (request: PageRequest, context: ToolContext) => Promise<Page>;
 

@@ -1,5 +1,5 @@
-import { sizeText } from "../limits.js";
-import { extensionOf, type Source, UnreadableError } from "../source.js";
+import { sizeText } from "./limits.js";
+import { extensionOf, type Source, UnreadableError } from "./source.js";
 
 /** `description` is such as "a NumPy array (npy)". */
 export function notRead({ name, bytes }: Source, description: string | undefined): UnreadableError {
