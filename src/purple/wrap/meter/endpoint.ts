@@ -4,10 +4,9 @@ import { messageOf } from "../../../core/contract/errors.js";
 import type { ModelInfo } from "../../../core/contract/profile.js";
 import { isRecord, strictJson } from "../../../core/model/repair/json.js";
 import { listen } from "../../../core/net/listen.js";
-import type { Api } from "../../../core/settings/model.js";
+import { type RelayedApi, ROUTES } from "./routes.js";
 import { sendError, sendJson } from "./send.js";
 import type { MeterSession } from "./session.js";
-import { ROUTES } from "./upstream.js";
 
 export interface AttemptEndpoint {
   /** Without `/v1`. It holds the key, for agents that send theirs only to hosts that they know. */
@@ -32,7 +31,7 @@ export async function openEndpoint(session: MeterSession, info: ModelInfo): Prom
     // Anthropic's clients add `/v1` to a URL that may have it already.
     const route = url.replace(`/${token}`, "").replace(/^(\/v1)+|\/?(\?.*)?$/g, "");
     if (method === "GET" && route.startsWith("/models")) return sendJson(response, 200, modelsJson(info, route));
-    const api = (Object.keys(ROUTES) as Api[]).find((name) => ROUTES[name] === route);
+    const api = (Object.keys(ROUTES) as RelayedApi[]).find((name) => ROUTES[name] === route);
     if (method !== "POST" || !api) return sendError(response, 404, SERVED);
     const text = await bodyOf(request);
     if (text === undefined) return sendError(response, 413, `The request is over ${MAX_BODY_BYTES / 1e6} MB.`);

@@ -3,8 +3,9 @@ import { codeOf, messageOf } from "../../../core/contract/errors.js";
 import { EndpointFault, faultIn } from "../../../core/model/faults.js";
 import { strictJson } from "../../../core/model/repair/json.js";
 import type { Fetch } from "../../../core/net/http.js";
-import { type Api, type Endpoint, providerAt } from "../../../core/settings/model.js";
+import { type Endpoint, providerAt } from "../../../core/settings/model.js";
 import { type Json, recordOf } from "./json.js";
+import type { RelayedApi } from "./routes.js";
 import { DONE } from "./streams.js";
 
 export interface StreamEvent extends EventSourceMessage {
@@ -28,7 +29,7 @@ export class Refusal extends EndpointFault {
 }
 
 export interface Outgoing {
-  api: Api;
+  api: RelayedApi;
   route: string;
   body: string;
   /** Those of the agent's headers that are passed on. */

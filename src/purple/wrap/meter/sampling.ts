@@ -1,7 +1,7 @@
 import type { WireOptions } from "../../../core/model/adapters/adapter.js";
 import { adapters } from "../../../core/model/adapters/index.js";
-import type { Api } from "../../../core/settings/model.js";
 import { type Json, recordOf } from "./json.js";
+import type { RelayedApi } from "./routes.js";
 
 /** The fields that choose the model or how it samples, in any format and on any common server. */
 const CONTROLLED = [
@@ -12,7 +12,7 @@ const CONTROLLED = [
 ];
 
 /** The agent's request with the wrapper's model and sampling. What the wrapper does not set is the endpoint's default. */
-export function withOurSampling(api: Api, body: Json, options: WireOptions): Json {
+export function withOurSampling(api: RelayedApi, body: Json, options: WireOptions): Json {
   const request = { messages: [], tools: [], signal: new AbortController().signal, emit(): void {} };
   // Anthropic's format has no default for the limit.
   const required = api === "anthropic" && { max_tokens: Number(body.max_tokens) };

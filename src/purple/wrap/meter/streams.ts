@@ -1,9 +1,9 @@
 import { strictJson } from "../../../core/model/repair/json.js";
-import type { Api } from "../../../core/settings/model.js";
 import { type Json, recordOf, recordsOf, stringOf } from "./json.js";
+import type { RelayedApi } from "./routes.js";
 
 /** Puts a stream's events together as the body of an unstreamed reply. Undefined if the stream was cut short. */
-export const assemble: Record<Api, (events: Json[]) => Json | undefined> = {
+export const assemble: Record<RelayedApi, (events: Json[]) => Json | undefined> = {
   chat: chatCompletion,
   responses: (events) => {
     const last = events.findLast(({ type }) => type === "response.completed" || type === "response.incomplete");

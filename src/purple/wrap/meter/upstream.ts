@@ -13,22 +13,17 @@ import { RetryingModel, type RetryOptions } from "../../../core/model/trouble/re
 import type { Fetch } from "../../../core/net/http.js";
 import { streamingFetch } from "../../../core/net/loopback.js";
 import { abortable, Scope } from "../../../core/process/waiting.js";
-import type { Api, Endpoint, ModelSettings } from "../../../core/settings/model.js";
+import type { Endpoint, ModelSettings } from "../../../core/settings/model.js";
 import { redactor } from "../../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { Json } from "./json.js";
 import { Refusal, type Relayed, relay } from "./relay.js";
+import { type RelayedApi, ROUTES } from "./routes.js";
 import { withOurSampling } from "./sampling.js";
-
-export const ROUTES: Record<Api, string> = {
-  chat: "/chat/completions",
-  responses: "/responses",
-  anthropic: "/messages",
-};
 
 /** One request of the agent's. */
 export interface Call {
-  api: Api;
+  api: RelayedApi;
   body: Json;
   headers: Record<string, string>;
   /** Tells one task's requests from another's. */
@@ -52,7 +47,7 @@ export class Upstream {
   readonly info: ModelInfo;
   readonly #model: Model;
   readonly #fetch: Fetch;
-  readonly #quirks = new Map<Api, Quirks>();
+  readonly #quirks = new Map<RelayedApi, Quirks>();
 
   constructor(
     private readonly endpoint: ModelSettings & Endpoint,
@@ -82,7 +77,7 @@ export class Upstream {
   }
 
   /** With its cost. Undefined when the body is no reply in that format. */
-  read(api: Api, body: unknown, headers: Headers): ModelReply | undefined {
+  read(api: RelayedApi, body: unknown, headers: Headers): ModelReply | undefined {
     const reply = adapters[api].read(body);
     if (!reply) return undefined;
     const stated = {
@@ -143,7 +138,7 @@ export class Upstream {
     }
   }
 
-  #firstQuirks(api: Api): Quirks {
+  #firstQuirks(api: RelayedApi): Quirks {
     const sampling = samplingFor(api, { ...this.info.sampling, ...this.endpoint.sampling });
     return { api, sampling, without: [] };
   }
