@@ -84,7 +84,7 @@ it.each(["python-pptx.pptx", "libreoffice.pptx"])(
 
 it("reads a PDF's columns in order, whatever order they were drawn in", async () => {
   const text = await textOf("columns.pdf");
-  expect(text).toMatch(/^## PDF page 1 of 3\n\nA title .*\n\n(.*left\n){5}\n(.*right\n){5}/);
+  expect(text).toMatch(/^## PDF page 1 of 3\n\nA title .*\n\n(.*left\n){5}\n(.*right\n){5}/m);
   expect(text).toContain("## PDF page 2 of 3\n\nSideways text");
   expect(text).toContain("Form field boat: Marigold");
 });

@@ -7,6 +7,7 @@ import { type Word, WordBuilder } from "./words.js";
 export interface PageContent {
   words: Word[];
   artwork: Artwork;
+  view: Box;
 }
 
 interface Font {
@@ -25,7 +26,7 @@ interface FontGlyph {
   vmetric?: number[];
 }
 
-/** The parts of PDF's graphics state that place text. */
+/** The parts of PDF's graphics state that place text and shapes. */
 interface State {
   page: Matrix;
   line: Matrix;
@@ -37,6 +38,8 @@ interface State {
   stretch: number;
   leading: number;
   rise: number;
+  /** Such as `#ffffff`. */
+  fill: string;
   /** A mask shapes what is drawn, and is not itself on the page. */
   inMask: boolean;
 }
@@ -71,14 +74,14 @@ export async function readContent(page: PDFPageProxy): Promise<PageContent> {
   for (const [at, code] of fnArray.entries()) {
     const operation = operations[code];
     if (operation) Reflect.apply(operation, undefined, [canvas, ...(argsArray[at] ?? [])]);
-    if (code === OPS.transform && isRemovedImage(fnArray, at)) addPicture(canvas);
+    if (code === OPS.transform && isRemovedImage(fnArray, argsArray, at)) addPicture(canvas);
   }
-  return { words: canvas.words.finish(), artwork: canvas.artwork };
+  return { words: canvas.words.finish(), artwork: canvas.artwork, view: canvas.view };
 }
 
 function initialState(): State {
   const spacing = { charSpacing: 0, wordSpacing: 0, stretch: 1, leading: 0, rise: 0 };
-  return { page: IDENTITY, line: IDENTITY, text: IDENTITY, font: {}, fontSize: 0, inMask: false, ...spacing };
+  return { page: IDENTITY, line: IDENTITY, text: IDENTITY, font: {}, fontSize: 0, fill: "", inMask: false, ...spacing };
 }
 
 async function fontsOf(page: PDFPageProxy, codes: number[], args: unknown[][]): Promise<Map<string, Font>> {
@@ -114,7 +117,10 @@ const operations: Record<number, (canvas: Canvas, ...args: never[]) => void> = {
   },
   [OPS.endGroup]: restore,
   [OPS.constructPath]: ({ state, artwork }, paint: number, [path]: [Float32Array | null]) => {
-    if (path && !state.inMask) addPath(artwork, paint, path, state.page);
+    if (path && !state.inMask) addPath(artwork, paint, path, state.page, state.fill);
+  },
+  [OPS.setFillRGBColor]: ({ state }, colour: string) => {
+    state.fill = colour;
   },
   [OPS.beginText]: (canvas) => startLine(canvas, IDENTITY),
   [OPS.setTextMatrix]: startLine,
@@ -198,6 +204,8 @@ function emOf({ isType3Font, bbox = [], fontMatrix = IDENTITY }: Font): number {
 
 const unpainted = new Set([
   OPS.save,
+  OPS.clip,
+  OPS.eoClip,
   OPS.setFillRGBColor,
   OPS.setGState,
   OPS.beginMarkedContent,
@@ -206,9 +214,10 @@ const unpainted = new Set([
 ]);
 
 /** Images are left out of the list, since decoding them is slow. What remains is a transform that nothing uses. */
-function isRemovedImage(codes: number[], transformAt: number): boolean {
+function isRemovedImage(codes: number[], args: unknown[][], transformAt: number): boolean {
+  const isClipPath = (at: number): boolean => codes[at] === OPS.constructPath && args[at]?.[0] === OPS.endPath;
   let next = transformAt + 1;
-  while (unpainted.has(codes[next] ?? OPS.restore)) next++;
+  while (unpainted.has(codes[next] ?? OPS.restore) || isClipPath(next)) next++;
   return [OPS.restore, OPS.transform, OPS.paintFormXObjectEnd, undefined].includes(codes[next]);
 }
 

@@ -60,6 +60,14 @@ export function widthOf({ left, right }: Span): number {
   return right - left;
 }
 
+export function heightOf({ top, bottom }: Box): number {
+  return top - bottom;
+}
+
+export function thickness(box: Box): number {
+  return Math.min(widthOf(box), heightOf(box));
+}
+
 /** Negative where there is a gap between them. */
 export function overlap(one: Span, other: Span): number {
   return Math.min(one.right, other.right) - Math.max(one.left, other.left);

@@ -1,9 +1,10 @@
 // What a PDF holds besides the text of its pages.
 import type { PDFDocumentProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { hasDrawing, hasPicture } from "./artwork.js";
+import { hasPicture } from "./artwork.js";
 import { inReadingOrder } from "./bidi.js";
 import type { PageContent } from "./content.js";
-import { type Box, boxAround, overlap, turned, widthOf } from "./geometry.js";
+import { hasDrawing } from "./drawings.js";
+import { type Box, boxAround, overlap, type Point, turned, widthOf } from "./geometry.js";
 import { runsOf } from "./lines.js";
 import { pictureMark } from "./marks.js";
 import type { Word } from "./words.js";
@@ -11,6 +12,8 @@ import type { Word } from "./words.js";
 interface Annotation {
   subtype: string;
   rect: [number, number, number, number];
+  /** Eight numbers for each marked part of a line: its corners. */
+  quadPoints?: Float32Array | null;
   url?: string;
   fieldName?: string;
   fieldValue?: unknown;
@@ -21,6 +24,16 @@ interface Annotation {
 /** A scan may carry a stamp or a page number as real text. */
 const MAX_SCAN_CHARS = 40;
 const MAX_LINK_CHARS = 80;
+const DRAWN_ANNOTATIONS = ["Ink", "Stamp", "Line", "Square", "Circle", "Polygon", "PolyLine"];
+const MARKUP_TITLES = new Map([
+  ["Highlight", "Highlighted"],
+  ["Underline", "Underlined"],
+  ["Squiggly", "Underlined"],
+  ["StrikeOut", "Struck out"],
+]);
+
+export const STYLE_NOTE =
+  "[Fonts, colours, underlines and strike-through are not shown; look shows a page as printed.]";
 
 /** The page must be looked at to be read: it is a picture, its letters are drawn as shapes, or its font names no characters. */
 export function isScan(text: string, { artwork }: PageContent): boolean {
@@ -32,9 +45,10 @@ export function isScan(text: string, { artwork }: PageContent): boolean {
   );
 }
 
-export function pictureNote(page: number, { words, artwork }: PageContent): string {
-  const holdsText = (box: Box): boolean => words.some((word) => isWithin(word, box));
-  return hasPicture(artwork) || hasDrawing(artwork, holdsText) ? pictureMark(page) : "";
+export function pictureNote(page: number, { words, artwork, view }: PageContent, annotations: Annotation[]): string {
+  const wordsIn = (box: Box): Word[] => words.filter((word) => isWithin(word, box));
+  const isDrawnOn = annotations.some(({ subtype }) => DRAWN_ANNOTATIONS.includes(subtype));
+  return isDrawnOn || hasPicture(artwork) || hasDrawing(artwork, view, wordsIn) ? pictureMark(page) : "";
 }
 
 function isWithin(word: Word, { left, bottom, right, top }: Box): boolean {
@@ -43,14 +57,30 @@ function isWithin(word: Word, { left, bottom, right, top }: Box): boolean {
   return middle > box.bottom && middle < box.top && overlap(word, box) > Math.min(widthOf(word), widthOf(box)) / 2;
 }
 
-/** Links, filled-in forms and comments, a line each. */
+/** Links, filled-in forms, marked text and comments, a line each. */
 export function annotationNotes(annotations: Annotation[], words: Word[]): string {
-  const notes = annotations.map(({ fieldName, fieldValue, contentsObj, subtype, file }) => {
+  const notes = annotations.flatMap((annotation) => {
+    const { fieldName, fieldValue, contentsObj, subtype, file } = annotation;
     if (fieldName && fieldValue) return `Form field ${fieldName}: ${fieldValue}`;
     if (file) return attachedFiles([file.filename]);
-    return contentsObj?.str && subtype !== "Link" ? `Comment: ${contentsObj.str}` : "";
+    return [markupNote(annotation, words), contentsObj?.str && subtype !== "Link" ? `Comment: ${contentsObj.str}` : ""];
   });
   return [...new Set([...linkNotes(annotations, words), ...notes])].filter(Boolean).join("\n");
+}
+
+function markupNote({ subtype, rect, quadPoints }: Annotation, words: Word[]): string {
+  const title = MARKUP_TITLES.get(subtype);
+  if (!title) return "";
+  const corners = [...(quadPoints ?? rect)].flatMap((x, at, all): Point[] => (at % 2 ? [] : [[x, all[at + 1] ?? 0]]));
+  const boxes = corners.flatMap((_, at) => (at % 4 ? [] : boxAround(corners.slice(at, at + 4))));
+  const text = textOf(words.filter((word) => boxes.some((box) => isWithin(word, box))));
+  return text && `${title}: "${text}"`;
+}
+
+function textOf(words: Word[]): string {
+  return runsOf(words)
+    .map((run) => inReadingOrder(run.text, false))
+    .join(" ");
 }
 
 function linkNotes(annotations: Annotation[], words: Word[]): string[] {
@@ -61,9 +91,7 @@ function linkNotes(annotations: Annotation[], words: Word[]): string[] {
     linked.set(url, new Set([...(linked.get(url) ?? []), ...words.filter((word) => isWithin(word, box))]));
   }
   return [...linked].flatMap(([url, under]) => {
-    const text = runsOf([...under])
-      .map((run) => inReadingOrder(run.text, false))
-      .join(" ");
+    const text = textOf([...under]);
     if (text.includes(url.replace(/^(https?:\/\/|mailto:)|\/$/g, ""))) return [];
     return `Link: ${text ? `[${text.slice(0, MAX_LINK_CHARS).replace(/[[\]]/g, "")}](${url})` : url}`;
   });

@@ -5,7 +5,7 @@ import { encrypted, type Parsed, type Source, scanMark } from "../source.js";
 import { readContent } from "./content.js";
 import { layOut } from "./layout.js";
 import { pageList } from "./marks.js";
-import { annotationNotes, attachmentNote, isScan, pictureNote } from "./notes.js";
+import { annotationNotes, attachmentNote, isScan, pictureNote, STYLE_NOTE } from "./notes.js";
 
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
 
@@ -65,16 +65,18 @@ async function readPages(pdf: PDFDocumentProxy, enough: number, deadline: number
     unread.push(`${rest}, for which there was no time. Read those in Python with pypdf`);
     markdown += `[${rest} were not read within the time limit (GAIA_PARSE_TIMEOUT). Read them in Python with pypdf.]`;
   }
+  if (scans.pages.length < read) markdown = `${STYLE_NOTE}\n\n${markdown}`;
   return { markdown: markdown.trimEnd(), partial, scans, unread: unread.join(" and ") || undefined };
 }
 
 async function pageText(page: PDFPageProxy): Promise<string> {
   const content = await readContent(page);
   const text = layOut(content.words, content.artwork.rules);
+  const annotations = await page.getAnnotations();
   const parts = isScan(text, content)
     ? [text.replace(/[^\P{Cc}\n]/gu, ""), scanMark(page.pageNumber)]
-    : [text, pictureNote(page.pageNumber, content)];
-  parts.push(annotationNotes(await page.getAnnotations(), content.words));
+    : [text, pictureNote(page.pageNumber, content, annotations)];
+  parts.push(annotationNotes(annotations, content.words));
   page.cleanup();
   return parts.filter(Boolean).join("\n\n");
 }

@@ -36,7 +36,8 @@ export async function read(bytes) {
   return (await pdfToMarkdown({ name: "a.pdf", bytes }, Infinity)).markdown;
 }
 
-/** The text of a PDF of one page, without its heading. */
-export const readPage = async (content, options) => (await read(pdfOf([content], options))).replace(/^## .*\n\n/, "");
+/** The text of a PDF of one page, without its heading and the note above that. */
+export const readPage = async (content, options) =>
+  (await read(pdfOf([content], options))).replace(/^.*?## PDF page 1 of 1\n\n/s, "");
 
 export const readFixture = (name) => read(readFileSync(new URL(`../../../../fixtures/pdf/${name}`, import.meta.url)));
