@@ -4,6 +4,8 @@ import { encrypted } from "../source.js";
 import { documentMarkdown } from "./document.js";
 import { repack } from "./repack.js";
 
+const NOT_SHOWN = "[Colours, underlines and printed page numbers are not shown. Python can open the file.]";
+
 export async function epubToMarkdown(archive: Archive): Promise<string> {
   // Fonts are often scrambled in a book that anyone may read.
   if (/URI="[^"]+\.x?html?"/.test(await partText(archive, "META-INF/encryption.xml"))) throw encrypted(archive.name);
@@ -12,7 +14,7 @@ export async function epubToMarkdown(archive: Archive): Promise<string> {
     const chapter = await partText(archive, member);
     if (/<su[bp]\b/.test(chapter)) replaced.set(member, withScripts(chapter));
   }
-  return documentMarkdown(await repack(archive, replaced), "epub");
+  return `${NOT_SHOWN}\n\n${documentMarkdown(await repack(archive, replaced), "epub")}`;
 }
 
 /** anydoc would give 10³ as 103. The chapter is written back as UTF-8, so its declaration goes. */

@@ -56,13 +56,12 @@ function withLooks(xml: string, styles: OdsStyles): string {
   return xml.replace(
     /(<text:span text:style-name="([^"]+)">)([^<]+)(?=<\/text:span>)/g,
     (_, tag: string, name: string, text: string) => {
-      const { script, colour, highlight } = styles.look(name);
+      const { script, colour, highlight, underline } = styles.look(name);
       return (
         tag +
-        joinSpans([{ text, look: { script, colour: colour === WHITE ? undefined : colour, highlight } }]).replace(
-          /[<>]/g,
-          escapeXml,
-        )
+        joinSpans([
+          { text, look: { script, underline, colour: colour === WHITE ? undefined : colour, highlight } },
+        ]).replace(/[<>]/g, escapeXml)
       );
     },
   );

@@ -57,6 +57,26 @@ function chinese(number: number): string {
   return (number >= 20 ? digit(Math.floor(number / 10)) : "") + (number >= 10 ? "十" : "") + digit(number % 10);
 }
 
+function digits(numberingSystem: string): Numeral {
+  return (number) => number.toLocaleString("en", { numberingSystem, useGrouping: false });
+}
+
+/** Unicode has these up to 20. */
+function enclosed(one: string): Numeral {
+  return (number) => (number <= 20 ? String.fromCharCode(one.charCodeAt(0) + number - 1) : String(number));
+}
+
+/** 15 and 16 are written 9+6 and 9+7. */
+function hebrew(number: number): string {
+  if (number > 499) return String(number);
+  const places = [
+    " קרשת"[Math.floor(number / 100)],
+    " יכלמנסעפצ"[Math.floor(number / 10) % 10],
+    " אבגדהוזחט"[number % 10],
+  ];
+  return places.join("").replaceAll(" ", "").replace(/יה$/, "טו").replace(/יו$/, "טז");
+}
+
 const upper =
   (numeral: Numeral): Numeral =>
   (number) =>
@@ -76,7 +96,28 @@ const NUMERALS: Record<string, Numeral> = {
   russianLower: russian,
   russianUpper: upper(russian),
   decimalZero: (number) => String(number).padStart(2, "0"),
-  decimalEnclosedCircle: (number) => (number <= 20 ? String.fromCodePoint(0x245f + number) : String(number)),
+  decimalEnclosedCircle: enclosed("①"),
+  decimalEnclosedCircleChinese: enclosed("①"),
+  decimalEnclosedParen: enclosed("⑴"),
+  decimalEnclosedFullstop: enclosed("⒈"),
+  numberInDash: (number) => `- ${number} -`,
+  decimalFullWidth: digits("fullwide"),
+  hindiNumbers: digits("deva"),
+  thaiNumbers: digits("thai"),
+  ideographDigital: digits("hanidec"),
+  hebrew1: hebrew,
+  hebrew2: alphabet("אבגדהוזחטיכלמנסעפצקרשת"),
+  arabicAlpha: alphabet("أبتثجحخدذرزسشصضطظعغفقكلمنهوي"),
+  arabicAbjad: alphabet("أبجدهوزحطيكلمنسعفصقرشتثخذضظغ"),
+  aiueoFullWidth: alphabet(
+    "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン",
+  ),
+  irohaFullWidth: alphabet(
+    "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセス",
+  ),
+  chosung: alphabet("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
+  ideographZodiac: alphabet("子丑寅卯辰巳午未申酉戌亥"),
+  taiwaneseCounting: chinese,
   ordinal: (number) => number + (SUFFIXES[new Intl.PluralRules("en", { type: "ordinal" }).select(number)] ?? "th"),
   cardinalText: capitalised(cardinal),
   ordinalText: capitalised(ordinalWord),

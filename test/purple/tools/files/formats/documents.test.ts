@@ -54,7 +54,9 @@ it("reads an epub's chapters in the order of its spine", async () => {
     "a.xhtml": chapter("<p>Zoë rowed 10<sup>3</sup> metres.</p>"),
     "b.xhtml": chapter("<h1>Tides</h1>"),
   };
-  expect(await markdownOf("a.epub", zipOf(book))).toBe("# Tides\n\nZoë rowed 10<sup>3</sup> metres.");
+  expect(await markdownOf("a.epub", zipOf(book))).toMatch(
+    /^\[.*not shown.*\]\n\n# Tides\n\nZoë rowed 10<sup>3<\/sup> metres\.$/,
+  );
   const locked = { ...book, "META-INF/encryption.xml": '<CipherReference URI="a.xhtml"/>' };
   await expect(markdownOf("a.epub", zipOf(locked))).rejects.toThrow("a.epub is encrypted");
 });
@@ -127,4 +129,10 @@ it.each([
   pen.drawImage(image, 0, 0);
   expect([image.width, image.height]).toEqual(size);
   expect([...pen.getImageData(image.width - 1, image.height - 1, 1, 1).data.slice(0, 3)]).toEqual(colour);
+});
+
+it("says that an rtf file is cut short", async () => {
+  const whole = String.raw`{\rtf1 Tea \{ at {\b four}\par Supper at nine}`;
+  expect(await markdownOf("a.rtf", whole)).not.toContain("cut short");
+  expect(await markdownOf("a.rtf", whole.slice(0, -8))).toMatch(/cut short.*Tea/s);
 });

@@ -31,6 +31,17 @@ describe("numbers of lists and headings", () => {
     );
   });
 
+  it.each([
+    ["hebrew1", "טו טז"],
+    ["arabicAbjad", "س ع"],
+    ["aiueoFullWidth", "ソ タ"],
+    ["thaiNumbers", "๑๕ ๑๖"],
+    ["decimalEnclosedParen", "⒂ ⒃"],
+  ])("are written in the script of the format %s", async (format, labels) => {
+    const text = await read(item("x").repeat(16), { numbering: numbering(level(0, format, "%1")) });
+    expect(text.split(/ x\n?/).slice(14, 16).join(" ")).toBe(labels);
+  });
+
   it("start again only where a list says so", async () => {
     const [levels, body] = [level(0, "decimal", "%1)"), item("a") + item("b", 0, 2) + item("c", 0, 2)];
     const restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride>';
@@ -61,6 +72,11 @@ it("shows checkboxes as content controls, form fields and symbols", async () => 
     field('<w:ddList><w:result w:val="1"/><w:listEntry w:val="Tea"/><w:listEntry w:val="Milk"/></w:ddList>'),
   ];
   expect(await read(`<w:p>${boxes.join("")}</w:p>`)).toBe("☒☐☑μMilk");
+});
+
+it("keeps an equation that stands between paragraphs", async () => {
+  const equation = "<m:oMathPara><m:oMath><m:r><m:t>x=2</m:t></m:r></m:oMath></m:oMathPara>";
+  expect(await read(line("So") + equation + line("holds"))).toBe("So\n\nx=2\n\nholds");
 });
 
 it("keeps an outer table's columns, and gives the inner table after it", async () => {

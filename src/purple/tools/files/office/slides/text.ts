@@ -18,6 +18,7 @@ const NUMERALS: Record<string, string> = {
   alphaUc: "upperLetter",
   romanLc: "lowerRoman",
   romanUc: "upperRoman",
+  circleN: "decimalEnclosedCircle",
 };
 
 export function linesText(parent: Element | undefined, slide: Slide): string {

@@ -1,6 +1,7 @@
 import { WHITE } from "../../formatting/colours.js";
 import { markdownTable } from "../../table.js";
 import { child, children, type Element } from "../../xml.js";
+import { equationText } from "../equations.js";
 import { targetOf } from "../package.js";
 import type { WordContext } from "./context.js";
 import { paragraphText } from "./inline.js";
@@ -41,9 +42,10 @@ function unwrapped(parent: Element | undefined, ...names: string[]): Element[] {
 }
 
 function blocksOf(parent: Element | undefined, context: WordContext, writeTable: (table: Element) => string): Block[] {
-  return unwrapped(parent, "p", "tbl", "altChunk").map((element) => {
+  return unwrapped(parent, "p", "tbl", "altChunk", "oMathPara", "oMath").map((element) => {
     if (element.name === "p") return paragraphBlock(element, context);
     if (element.name === "tbl") return { text: writeTable(element) };
+    if (element.name !== "altChunk") return { text: equationText(element) };
     return { text: context.embedded.get(targetOf(context.part.relations, element.attribs) ?? "") ?? "" };
   });
 }
