@@ -8,6 +8,7 @@ import { warningsOf } from "../../src/green/analysis/wording.js";
 import { buildSubmission } from "../../src/green/interchange/submission.js";
 import { readRun } from "../../src/green/store/reader.js";
 import { launch } from "../../src/launch/launch.js";
+import { viewerOf } from "../green/report/support.js";
 import { executor } from "../support/agents.js";
 import { gaia } from "../support/cli.js";
 import { rightAnswer } from "../support/dataset.js";
@@ -52,6 +53,22 @@ describe("a run of release 0.1.0", () => {
     expect(shown.stdout).toMatch(/Question 3\?[\s\S]*python_calculator[\s\S]*gold-3/);
     expect(reported.status).toBe(0);
     expect(readFileSync(join(dir, "report.html"), "utf8")).toContain("aaaaaaa3");
+  });
+
+  it.each(["finished", "unfinished"])("is viewed, exported and diagnosed: %s", async (name) => {
+    const dir = copied(name);
+    const { rows } = readRun(dir);
+    const viewer = await viewerOf(dir);
+    expect((await viewer.get("/")).body).toContain("aaaaaaa3");
+    expect((await viewer.get(`/task?id=${rows[0].task_id}`)).body).toContain("python_calculator");
+    const model = await scriptedModel(() => '{"step":1,"member":"","cause":"reasoning","advice":"Check it."}');
+    const [exported, diagnosed] = await Promise.all([
+      gaia(["export", dir, "--format", "openai"]),
+      gaia(["diagnose", dir, "--json"], { env: model.env }),
+    ]);
+    expect(exported.stdout.trim().split("\n")).toHaveLength(rows.length);
+    const failed = rows.filter((row) => !row.is_correct);
+    expect(JSON.parse(diagnosed.stdout).opinions).toMatchObject(failed.map(({ task_id }) => ({ task_id, step: 1 })));
   });
 
   it("gives the same submission", () => {

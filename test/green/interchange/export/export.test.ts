@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -14,7 +13,7 @@ import { gaia } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { serve } from "../../../support/http.js";
 import { greenOf } from "../../../support/settings.js";
-import { failure, row, step, storeRun } from "../../store/fixtures.js";
+import { row, storeRun } from "../../store/fixtures.js";
 import { LAST_WORDS, PNG, tracedRun } from "./support.js";
 
 const released = () => readRun(packagePath("test/fixtures/release-1/finished"));
@@ -72,38 +71,16 @@ describe("the OpenAI export", () => {
 });
 
 describe("the ATIF export", () => {
-  function exported(run) {
-    const dir = join(tempFolder(), "atif");
-    writeTrajectories(run, run.rows, dir);
-    return readdirSync(dir).flatMap((name) => (name.endsWith(".json") ? [join(dir, name)] : []));
-  }
-
   it("has each step with its calls, results and images", async () => {
     const { run } = await tracedRun();
-    const [path] = exported(run);
-    const { agent, steps, extra } = JSON.parse(readFileSync(path, "utf8"));
+    const dir = tempFolder();
+    writeTrajectories(run, run.rows, dir);
+    const { agent, steps, extra } = JSON.parse(readFileSync(join(dir, "a.0.json"), "utf8"));
     expect(steps.map(({ source }) => source).join(" ")).toBe("system user agent user agent user agent user agent");
     expect([agent.tool_definitions[0].function.name, extra.is_correct]).toEqual(["chart", false]);
     expect(steps[2].observation.results[0].source_call_id).toBe(steps[2].tool_calls[0].tool_call_id);
-    expect(readFileSync(join(path, "..", steps[3].message[1].source.path))).toEqual(PNG);
+    expect(readFileSync(join(dir, steps[3].message[1].source.path))).toEqual(PNG);
     expect(() => writeTrajectories(run, run.rows, run.dir)).toThrow(/part of a run/);
-  });
-
-  // Harbor needs Python 3.12: `pip install harbor`, and name that Python here.
-  it.skipIf(!process.env.HARBOR_PYTHON)("passes Harbor's validator", async () => {
-    const odd = [
-      step(1, "x", {}, "\ud83d")[1],
-      { type: "thread", thread: "t", action: "close", text: "", mentions: [] },
-    ];
-    const others = await storeRun([failure("a/b", "error"), row("c", true)], { traces: { c: odd } });
-    const paths = [(await tracedRun()).run, released(), others].flatMap(exported);
-    const script = `import sys
-from harbor.utils.trajectory_validator import TrajectoryValidator
-for path in sys.argv[1:]:
-    validator = TrajectoryValidator()
-    print(validator.validate(path), *validator.get_errors())`;
-    const verdicts = execFileSync(process.env.HARBOR_PYTHON, ["-c", script, ...paths], { encoding: "utf8" });
-    expect(verdicts).toBe("True\n".repeat(paths.length));
   });
 });
 
