@@ -9,6 +9,9 @@ const MAX_TRIES = 4;
 const PAGE_SECONDS = 30;
 /** An answer that has arrived must not run into its task's time limit over a trace. */
 const FINISH_SECONDS = 20;
+/** An abort drops the events that were on their way in the stream, and their calls have been paid for. */
+const AFTER_ABORT_SECONDS = 1.2;
+const TOO_LONG = new Error("It took too long.");
 
 /** The caller's side of a `TraceRelay`: it emits each event once and in order, and fetches those that did not arrive. */
 export class TraceFollower {
@@ -17,14 +20,15 @@ export class TraceFollower {
   #key: string | undefined;
   #fetching: Promise<void> | undefined;
   #failure = "";
-  readonly #scope: Scope;
+  readonly #scope = new Scope();
+  readonly #hurry = (): void => void this.#scope.abortAfter(AFTER_ABORT_SECONDS, TOO_LONG);
 
   constructor(
     private readonly connection: Connection,
     private readonly emit: Emit,
-    signal: AbortSignal,
+    private readonly signal: AbortSignal,
   ) {
-    this.#scope = new Scope(signal);
+    signal.addEventListener("abort", this.#hurry, { once: true });
   }
 
   take(report: Report | undefined): void {
@@ -37,11 +41,12 @@ export class TraceFollower {
 
   /** A trace never decides a score, so what cannot be fetched within `secondsLeft` is only noted. */
   async finish(secondsLeft = Infinity): Promise<void> {
-    this.#scope.abortAfter(Math.min(FINISH_SECONDS, secondsLeft), new Error("It took too long."));
+    if (!this.signal.aborted) this.#scope.abortAfter(Math.min(FINISH_SECONDS, secondsLeft), TOO_LONG);
     await this.#fetching;
     this.#catchUp();
     await this.#fetching;
     this.#scope.abort();
+    this.signal.removeEventListener("abort", this.#hurry);
     if (this.#seen >= this.#total) return;
     const text = `The last ${this.#total - this.#seen} events could not be fetched from the agent. ${this.#failure}`;
     this.emit({ type: "note", kind: "cut", text: text.trim() });

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { request as forward } from "node:http";
 import { expect, it, onTestFinished } from "vitest";
 import { connect } from "../../../src/core/a2a/client.js";
@@ -20,23 +21,24 @@ const result = (step, chars) => ({
 });
 const sizes = (events) => events.map(({ step, output, text }) => text ?? `${step}: ${output.length}`);
 
-/** Passes requests on, but for those that `refuses`. `cut` drops the open connections. */
+/** Passes requests on, but for those that `refuses`. `cut` drops the open connections, and `stall` holds back their replies. */
 async function proxyTo(target, refuses = () => false) {
+  const replies = [];
   const server = await listen(async (request, response) => {
     const body = Buffer.concat(await request.toArray());
     if (refuses(String(body))) return response.writeHead(404).end();
     const { method, headers } = request;
-    const pass = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    const pass = (reply) => replies.push(reply) && reply.pipe(response.writeHead(reply.statusCode, reply.headers));
     forward(target + request.url, { method, headers }, pass)
       .on("error", () => response.destroy())
       .end(body);
   });
   onTestFinished(server.close);
-  return { url: server.url, cut: () => server.server.closeAllConnections() };
+  const stall = () => replies.map((reply) => reply.unpipe().resume());
+  return { url: server.url, cut: () => server.server.closeAllConnections(), stall };
 }
 
-async function ask(url, events) {
-  const { signal } = new AbortController();
+async function ask(url, events, { signal } = new AbortController()) {
   const solver = remoteSolver(await connect(url, { host: hostOf({}), signal }));
   return solver({ text: "A question?", files: [], limits: {} }, { signal, emit: (event) => events.push(event) });
 }
@@ -55,6 +57,23 @@ it("a trace arrives whole and in order after its stream is cut, and while the ta
   });
   const proxy = await proxyTo(agent.url);
   expect((await ask(proxy.url, events)).reply).toBe("42");
+  expect(sizes(events)).toEqual(sizes(sent));
+});
+
+it("a task that is cancelled gives the events that were still on their way", async () => {
+  const [sent, events, stop] = [[result(1, 10), result(2, 10), result(3, 10)], [], new AbortController()];
+  const agent = await purple(async (_, { emit }) => {
+    emit(sent[0]);
+    await until(() => events.length === 1);
+    const stream = proxy.stall().at(-1);
+    emit(sent[1]);
+    await once(stream, "data");
+    emit(sent[2]);
+    stop.abort(new Error("Ctrl-C"));
+    return new Promise(() => {});
+  });
+  const proxy = await proxyTo(agent.url);
+  await expect(ask(proxy.url, events, stop)).rejects.toThrow("Ctrl-C");
   expect(sizes(events)).toEqual(sizes(sent));
 });
 
