@@ -94,10 +94,11 @@ export class Upstream {
     try {
       const data = await abortable(this.#sendAdapting(call, scope.signal), signal);
       const reply =
-        "json" in data ? adapters[call.api].read(data.json) : { text: "", thinking: "", calls: [], tokens: NO_TOKENS };
+        "json" in data
+          ? adapters[call.api].read(data.json)
+          : replyOf({ text: "", thinking: "", calls: [], tokens: NO_TOKENS });
       if (!reply) throw new EndpointFault(`The reply is not in the "${call.api}" format.`, 502);
-      const { text, thinking, calls, tokens } = reply;
-      return replyOf({ text, thinking, calls, tokens }, { format: "relayed", data });
+      return replyOf(reply, { format: "relayed", data });
     } catch (error) {
       scope.abort();
       call.refusal = error instanceof Refusal ? error : undefined;

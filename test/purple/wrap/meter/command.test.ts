@@ -123,6 +123,15 @@ describe("the endpoint's trouble", () => {
     expect(waits.some(({ cause }) => cause?.kind === "outage")).toBe(true);
   });
 
+  it("is hidden from the agent when it cuts an unstreamed reply", async () => {
+    const cut = { choices: [{ message: { content: "4" }, finish_reason: "error" }] };
+    const { env, posts } = await endpoint((_, response) =>
+      posts.length > 1 ? { text: "42" } : response.end(JSON.stringify(cut)),
+    );
+    const { ask } = await metered(agent("console.log(await call());"), env);
+    expect(await ask({ maxWait: 600 })).toMatchObject({ reply: "42\n", usage: { steps: 1 } });
+  });
+
   it("stops the run when it lasts", async () => {
     const { ask } = await metered(agent("await call(); console.log(await call());"), (await failing()).env);
     await expect(ask({ maxWait: 0.1 })).rejects.toMatchObject({ name: "OutageError" });
