@@ -55,6 +55,7 @@ function endingView(task: TaskRecord, { row, diagnosis, opinion, trace }: EndedA
     ["Result", verdictOf(row)],
     ["Answer", row.predicted_answer || "none"],
     ["Gold", task.gold ?? "none"],
+    ["Judge", row.judgement?.reason ?? ""],
     ["Cause", diagnosis ? `${diagnosis.cause}. ${diagnosis.detail}` : ""],
     ["Model's opinion", opinion ? opinionText(opinion) : ""],
     ["Time", row.elapsed_time > 0 ? secondsText(row.elapsed_time) : ""],

@@ -39,6 +39,14 @@ export class SpoiledError extends GaiaError {
 /** A judge gave no verdict on one answer. The answer is kept, and judged when the run is resumed. */
 export class JudgeError extends GaiaError {
   override name = "JudgeError";
+
+  /** `cost` is what the failed tries cost, in US dollars. */
+  constructor(
+    message: string,
+    readonly cost: number | null = null,
+  ) {
+    super(message);
+  }
 }
 
 /** A task ran out of time. It is a time-out, not an error, so it is never run again. */

@@ -46,7 +46,7 @@ export function summarize(run: StoredRun): EvalResult {
     num_shards: settings.num_shards,
     scorer: settings.scorer,
     judge_model: settings.judge_model ? withoutFolders(settings.judge_model) : null,
-    judge_cost: totalUsage([...superseded, ...rows].map(({ judgement }) => ({ cost: judgement?.cost ?? null }))).cost,
+    judge_cost: totalUsage(spent.map(({ judgement }) => ({ cost: judgement?.cost ?? null }))).cost,
     timeout: settings.timeout,
     repeat: settings.repeat,
     strategy: agent.profile?.strategy ?? null,

@@ -115,6 +115,9 @@ function failure(task: BenchmarkTask, error: unknown): Ending {
     status: error instanceof DeadlineError ? "timeout" : "error",
     predicted_answer: null,
     error: messageOf(error).slice(0, 2000),
+    ...(error instanceof JudgeError && {
+      judgement: { reason: "No verdict.", prompt_tokens: null, completion_tokens: null, cost: error.cost },
+    }),
   };
 }
 

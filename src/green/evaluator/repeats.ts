@@ -1,4 +1,4 @@
-import type { BenchmarkTask } from "../../core/contract/benchmark.js";
+import type { BenchmarkTask, Judgement } from "../../core/contract/benchmark.js";
 import { FatalError, OutageError, SpoiledError, TransientError } from "../../core/contract/errors.js";
 import type { Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
@@ -96,8 +96,9 @@ export class Repeater {
     const options = { signal, emit: openTrace(saved), maxWait: undefined, maxCredit: 0, onRepeat: () => {} };
     const { row, error, isUnjudged } = await runAttempt({ ...this.context, solver }, task, saved.repeat_index, options);
     const decision = error && signal.aborted ? "interrupted" : isUnjudged ? stopFor(error) : "counts";
+    const judgement = withEarlierCost(row.judgement, saved.judgement);
     return {
-      row: { ...row, reply: reply ?? "", usage, started_at, elapsed_time, waited_time },
+      row: { ...row, reply: reply ?? "", usage, started_at, elapsed_time, waited_time, judgement },
       decision,
       isUnjudged: decision !== "counts",
     };
@@ -194,6 +195,12 @@ export class Repeater {
   #pause(failures: number): Promise<void> {
     return sleep(backoff(failures, 200, 4000), this.options.signal).catch(() => {});
   }
+}
+
+/** Tries that gave no verdict were paid for too. */
+function withEarlierCost(latest: Judgement | undefined, earlier: Judgement | undefined): Judgement | undefined {
+  if (!latest || !earlier?.cost) return latest ?? earlier;
+  return { ...latest, cost: (latest.cost ?? 0) + earlier.cost };
 }
 
 function stopFor(error: unknown): "outage" | "fatal" | "unjudged" {

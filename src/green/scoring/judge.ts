@@ -72,7 +72,7 @@ export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions
         signal.throwIfAborted();
         const message = `The judge (--judge-model ${model.info.name}) failed. ${messageOf(error)}`;
         if (error instanceof FatalError) throw new (error instanceof OutageError ? OutageError : FatalError)(message);
-        if (tries === MAX_TRIES) throw new JudgeError(message);
+        if (tries === MAX_TRIES) throw new JudgeError(message, judgementOf("", spent).cost);
       }
     }
   };

@@ -134,6 +134,7 @@ export const unscoredSchema = attemptRowSchema
     started_at: true,
     elapsed_time: true,
     waited_time: true,
+    judgement: true,
   })
   .extend({
     cause: z.enum(["endpoint", "lost", "suspended", "outage", "fatal", "streak", "interrupted", "unjudged"]),

@@ -47,6 +47,7 @@ describe("--scorer judge", () => {
     const { result, run, judge } = await judged(fair);
     expect(result).toMatchObject({ score: 2, scorer: "judge", judge_model: "j", judge_cost: 0.3, usage: { cost: 3 } });
     expect(readRun(run.dir).rows[0].judgement).toMatchObject({ reason: "Compared with gold-0.", cost: 0.1 });
+    expect((await gaia(["show", run.dir, taskId(0)])).stdout).toMatch(/Judge: +Compared with gold-0/);
     expect(warningsOf(result).join()).toMatch(/Judged by the model j.*no GAIA score/);
     expect(JSON.stringify(judge.requests.map(({ headers }) => headers))).toMatch(/^(?!.*main-key).*judge-key-1/);
   });
@@ -83,6 +84,8 @@ describe("--scorer judge", () => {
       isMended = true;
       const resumed = await launch({ resume: run.dir, env });
       expect(resumed.result).toMatchObject({ score: 2, complete: true, trouble_repeats: 0, usage: { cost: 3 } });
+      const paid = cause === "unjudged" ? 1 + 2 * 7 : 3;
+      expect(resumed.result.judge_cost).toBeCloseTo(paid * 0.1);
       expect([asked.length, readTrace(resumed.run, resumed.run.rows[1])]).toMatchObject([3, [{ text: "Worked." }]]);
       await expect(launch({ resume: run.dir, env, judgeModel: "k" })).rejects.toThrow(
         "--judge-model was j and is now k",
