@@ -7,7 +7,7 @@ import { type ConvertOptions, convert } from "./convert.js";
 import { detect } from "./detect.js";
 import { focusOf } from "./media/focus.js";
 import { type MediaReaders, openSenses, type Reading } from "./media-readers.js";
-import { pictureMark } from "./pdf/marks.js";
+import { pictureMark, unnamedMark } from "./pdf/marks.js";
 import { type Source, scanMark } from "./source.js";
 import { locate, type TaskFile } from "./task-files.js";
 
@@ -95,9 +95,9 @@ async function look(
   const focus = focusOf(format, view) ?? (extension === "tif" && page > 1 ? {} : undefined);
   if (!focus) return undefined;
   if (format === "pdf" && !focus.region && !readers.sees && !readers.vision) {
-    // OCR is worse than a page's own text, so it is only for a picture, or a scan that is still unread.
+    // OCR is worse than a page's own text, so it is only for what that text lacks.
     const { markdown } = await load(readers, file, false, context);
-    if (!markdown.includes(scanMark(page)) && !markdown.includes(pictureMark(page))) return undefined;
+    if (![scanMark, pictureMark, unnamedMark].some((mark) => markdown.includes(mark(page)))) return undefined;
   }
   return convert(readers, source, { ...focus, page }, context);
 }

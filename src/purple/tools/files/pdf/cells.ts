@@ -1,4 +1,4 @@
-import { median, overlap, pairs, type Span, splitWhere } from "./geometry.js";
+import { median, overlap, pairs, type Span, spanOf, splitWhere } from "./geometry.js";
 import { CELL_GAP, gapBetween, hasLetters, type Line, type Rules, rulesAcross, runOf, spacingOf } from "./lines.js";
 import type { Word } from "./words.js";
 
@@ -8,6 +8,7 @@ const LIST_NUMBER = /^(\(?(\w{1,2}|[ivx]{3,4})[.)]|\[\d{1,3}\])$/;
 const TYPED_RULE = /^[-=_─]{10,}$/;
 /** In ems. */
 const NARROW_GAP = 0.4;
+const MAX_STRETCHED_SPACE = 6;
 const CURRENCY = /^\p{Sc}$/u;
 const PLAIN_NUMBER = /^[-–−+]?\p{Sc}?\.?\d[\d.,]*%?$/u;
 
@@ -51,6 +52,7 @@ function startsCell(word: Word, last: Word, cell: Word[], around: Surroundings):
   if (cell.length === 1 && isListMark(last, word, last === around.own[0])) return false;
   if (last === around.own[1] && hasLetters(word.text) && CAPTION.test(runOf(cell).text)) return false;
   if (last === around.own[0] && gap < 4 && isNumberedHeading(around.own)) return false;
+  if (gap >= CELL_GAP && word.followsSpace && isJustifiedProse(around)) return false;
   if (gap >= CELL_GAP) return !isStretchedSpace(last, word, around);
   return areNumbersApart(last, word, around.nearby) || isNarrowGutter(last, word, around);
 }
@@ -130,6 +132,20 @@ function areNumbersApart(last: Word, word: Word, nearby: Word[][]): boolean {
     (words) =>
       words.some((other) => areAligned(word, other)) && gapsOf(words, 0.15).some((other) => overlap(gap, other) > 0),
   );
+}
+
+/** In a narrow column, a line's few spaces may be wider than a table's gaps. But they are equal, and the lines flush. */
+function isJustifiedProse({ own, nearby }: Surroundings): boolean {
+  const gaps = pairs(own).map(([last, word]) => gapBetween(last, word));
+  const widest = Math.max(...gaps);
+  if (widest > MAX_STRETCHED_SPACE || widest - Math.min(...gaps) > 0.2) return false;
+  if (!own.every(({ text, followsSpace }, at) => hasLetters(text) && (at === 0 || followsSpace))) return false;
+  const line = spanOf(own);
+  const flush = nearby.filter((words) => {
+    const { left, right } = spanOf(words);
+    return Math.abs(left - line.left) < 1 && Math.abs(right - line.right) < 1;
+  });
+  return flush.length > 1 || flush.some((words) => gapsOf(words, CELL_GAP).length === 0);
 }
 
 /** Justified text stretches its spaces, most of all after a full stop. A gap between cells lines up with another. */

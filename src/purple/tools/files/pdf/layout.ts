@@ -55,13 +55,15 @@ function blockToMarkdown(lines: Line[], rules: Rules): string {
       const startsParagraph = above && spacingOf(above, line) > paragraphSpacing;
       markdown += `${startsParagraph ? "\n" : ""}${inOrder(line.runs.map(textOf)).join("   ")}\n`;
     }
-    at += Math.max(table.length, 1);
+    at += rows.length > 0 ? table.length : 1;
   }
   return markdown.replace(/\n{3,}/g, "\n\n").trim();
 }
 
 function cellTexts(table: Line[], rules: Rules, textOf: (run: Run | undefined) => string): string[][] {
   const grid = gridOf(table, rules);
+  // Justified prose between the rules of a page's columns looks like a table until its spaces are closed.
+  if (grid.columns.length < 2) return [];
   return rowsOf(grid, rules).map((row) =>
     grid.columns.map((_, at) =>
       row

@@ -4,10 +4,12 @@ import { getDocument, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dis
 import { encrypted, type Parsed, type Source, scanMark } from "../source.js";
 import { readContent } from "./content.js";
 import { layOut } from "./layout.js";
-import { pageList } from "./marks.js";
+import { pageList, unnamedMark } from "./marks.js";
 import { annotationNotes, attachmentNote, isScan, pictureNote, STYLE_NOTE } from "./notes.js";
 
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
+
+const CONTROLS = /[^\P{Cc}\n]/gu;
 
 export async function withPdf<T>(
   { bytes, name }: Source,
@@ -73,9 +75,11 @@ async function pageText(page: PDFPageProxy): Promise<string> {
   const content = await readContent(page);
   const text = layOut(content.words, content.artwork.rules);
   const annotations = await page.getAnnotations();
+  const marked = text.replace(CONTROLS, "\ufffd");
+  const unnamed = marked.includes("\ufffd") ? unnamedMark(page.pageNumber) : "";
   const parts = isScan(text, content)
-    ? [text.replace(/[^\P{Cc}\n]/gu, ""), scanMark(page.pageNumber)]
-    : [text, pictureNote(page.pageNumber, content, annotations)];
+    ? [text.replace(CONTROLS, ""), scanMark(page.pageNumber)]
+    : [marked, unnamed, pictureNote(page.pageNumber, content, annotations)];
   parts.push(annotationNotes(annotations, content.words));
   page.cleanup();
   return parts.filter(Boolean).join("\n\n");

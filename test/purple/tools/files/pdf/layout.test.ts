@@ -141,6 +141,18 @@ describe("prose", () => {
     ).toBe("Number1,Number2,Number3,Number4,Number5,Landings");
   });
 
+  it.each([
+    ["alone", []],
+    ["between the rules of a page's columns", [45, 151, 300].map((x) => rule(x, 600, x, 720))],
+  ])("keeps a narrow justified column as prose, %s", async (_, rules) => {
+    const lines = ["we met at a pier", "harbour board", "members agreed", "neither of them", "was to go on sea"];
+    // Courier is 6 points wide, and each line is stretched to 96.
+    const stretched = (line, at) =>
+      `${((16 - line.length) * 6) / (line.split(" ").length - 1)} Tw ${text(50, 700 - at * 12, line, "/M 10")}`;
+    const markdown = await readPage([lines.map(stretched), rules]);
+    expect(markdown.replace(/ +/g, " ").split("\n").slice(0, 5)).toEqual(lines);
+  });
+
   it("reads prose beside a table whole, and leaves the page's footer to the end", async () => {
     const table = [0, 1, 2].map((at) => row(700 - at * 19, [350, 450], [`Port${at}`, `1${at}`]));
     const markdown = await readPage([

@@ -67,6 +67,14 @@ describe("what is not text", () => {
     expect(await marked("Ink")).toMatch(pictureNote);
   });
 
+  it("marks a glyph that the font does not name, such as a browser's ligature", async () => {
+    const names = stream("1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <58> <0000> endbfchar");
+    const font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 4 0 R>>>>>>";
+    expect(await readPage(text(50, 700, "New soXware"), { page: font, objects: [names] })).toMatch(
+      /^New so\ufffdware\n\n\[\ufffd stands for .*page=1 and look/,
+    );
+  });
+
   it("says once that the look of the text is left out", async () => {
     expect((await read(pdfOf([sentence, sentence]))).match(/colours.* not shown; look/g)).toHaveLength(1);
   });
