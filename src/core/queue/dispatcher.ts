@@ -194,6 +194,8 @@ export class Dispatcher {
     if (task.job?.worker) task.onRepeat?.(why);
     if (task.job?.wait) task.onWait?.(NO_WAIT);
     this.#recall(task);
+    // At once, since the clock has just lost its credit for waiting.
+    this.#restartClock(task);
     task.emit({ type: "note", kind: "retry", text: `${why} The task starts over.` });
     this.options.onNotice(`${why} Unfinished tasks go back on the queue.`);
   }
@@ -217,7 +219,14 @@ export class Dispatcher {
   /** A started clock cannot be stopped, so it is set back while its task waits for another worker, or for Redis. */
   #holdClocks(): void {
     const since = performance.now() - SUSPECT_MS;
-    for (const task of this.#tasks) if (task.timed && (task.job?.pulse?.at ?? -Infinity) < since) task.onStart?.();
+    for (const task of this.#tasks) if ((task.job?.pulse?.at ?? -Infinity) < since) this.#restartClock(task);
+  }
+
+  #restartClock({ timed, job, outage, onStart, onWait }: Task): void {
+    if (!timed) return;
+    onStart?.();
+    // A worker says only once that it waits for its endpoint.
+    if (job?.wait?.cause && !outage) onWait?.(job.wait);
   }
 
   #tellOutage(): void {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { badGateway } from "../../faults/in-process.js";
 import { hanging } from "../../purple/strategies/support.js";
 import { rowsIn } from "../../support/agents.js";
 import { gaia, startGaia, until } from "../../support/cli.js";
@@ -21,9 +22,9 @@ async function worker(url, mind, { args = [], env } = {}) {
   return Object.assign(running, { model });
 }
 
-function launch(url, tasks) {
+function launch(url, tasks, ...flags) {
   const out = join(tempFolder(), "run");
-  const args = ["launch", "--queue", url, "--dataset", tasks, "--out", out, "--json"];
+  const args = ["launch", "--queue", url, "--dataset", tasks, "--out", out, "--json", ...flags];
   return Object.assign(startGaia(args, { env: shortLease }), { out });
 }
 
@@ -86,6 +87,44 @@ describe.skipIf(!redisProgram)("gaia launch --queue with gaia worker", () => {
     expect(JSON.parse(stdout)).toMatchObject({ score: 4, complete: true });
     expect(model.bodies).toHaveLength(5);
     expect(textsIn(run.out) + stderr).not.toContain("pass-1234");
+  });
+
+  it("stops with status 3 while the only worker's endpoint stays down, and a resume finishes", async () => {
+    const { url } = await redisServer();
+    let isDown = true;
+    const { model } = await worker(url, (body, response) =>
+      (isDown && model.bodies.length > 2 ? badGateway : knowing)(body, response),
+    );
+    const run = launch(url, dataset(6), "--max-outage", 4, "--timeout", 3);
+    const { status, stdout, stderr } = await run.ended;
+    expect([status, JSON.parse(stdout)], stderr).toMatchObject([3, { accuracy: null, score: 2, errors: 0 }]);
+    expect(stderr).toMatch(/502.*The run waits[\s\S]*outlasted --max-outage/);
+    isDown = false;
+    expect(JSON.parse((await gaia(["launch", "--resume", run.out, "--json"])).stdout).accuracy).toBe(100);
+  });
+
+  it("moves a task from a worker whose endpoint is down to one that joins", async () => {
+    const { url } = await redisServer();
+    const { model } = await worker(url, (body, response) =>
+      (model.bodies.length > 1 ? badGateway : knowing)(body, response),
+    );
+    const run = launch(url, dataset(4), "--timeout", 3);
+    await run.printed(/The run waits/);
+    await worker(url, knowing);
+    const { status, stdout, stderr } = await run.ended;
+    expect([status, JSON.parse(stdout).accuracy], stderr).toEqual([0, 100]);
+  });
+
+  it("stops with status 3 when its last worker is gone for longer than --max-outage", async () => {
+    const { url } = await redisServer();
+    const slow = hanging();
+    const only = await worker(url, slow);
+    const run = launch(url, dataset(3), "--max-outage", 2);
+    await until(() => slow.started);
+    only.child.kill("SIGTERM");
+    const { status, stdout, stderr } = await run.ended;
+    expect([status, JSON.parse(stdout)], stderr).toMatchObject([3, { accuracy: null, errors: 0 }]);
+    expect(stderr).toMatch(/outlasted --max-outage.*No worker/);
   });
 
   it("cancels the work on Ctrl-C", async () => {
