@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { sleep } from "../../src/core/process/waiting.js";
 import { launch } from "../../src/launch/launch.js";
 import { executor, purple } from "../support/agents.js";
 import { dataset, indexIn } from "../support/dataset.js";
@@ -12,11 +13,21 @@ export const fault = (status, message, headers) => httpError(status, { error: { 
 /** A 500 that asks for no pause, which keeps a test of many tries quick. */
 export const quickFault = fault(500, "Broken.", { "retry-after": "0" });
 
+let isWarm = false;
+
+/** Libraries load at first use. On a busy machine, that would take up a short time limit and pass for a slow endpoint. */
+async function warmUp() {
+  const { env } = await scriptedModel(soundReply);
+  await (await executor({ ...env, GAIA_TOOLS: "python_calculator" })).ask("Question 0?");
+  isWarm = true;
+}
+
 /**
  * Our executor on A2A, on an endpoint whose model is right whenever it can work. `trouble({task, step, count, body})`
  * may give a step of a scripted model to use instead. `task` is undefined for the executor's own checks.
  */
 export async function troubledAgent(trouble, env = {}) {
+  if (!isWarm) await warmUp();
   const model = await scriptedModel(async (body, response) => {
     const step = body.messages.filter(({ role }) => role === "tool").length;
     const instead = await trouble({ task: taskIn(body), step, count: model.bodies.length, body });
@@ -29,7 +40,14 @@ export async function troubledAgent(trouble, env = {}) {
     asked.push(indexIn(question.text));
     return solver(question, options);
   };
-  return { ...(await purple(counting, { profile: async () => profile })), model, asked };
+  const serve = (port) => purple(counting, { profile: async () => profile, port });
+  const service = await serve(0);
+  const restart = async (seconds) => {
+    await service.close();
+    await sleep(seconds * 1000);
+    await serve(Number(new URL(service.url).port));
+  };
+  return { ...service, model, asked, restart };
 }
 
 /** Launches `count` tasks at an agent. The evaluation comes with what was said, and a way to resume it. */

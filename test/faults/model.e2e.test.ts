@@ -72,11 +72,16 @@ describe.skipIf(notLinux)("a faulty model", () => {
     expect([status, stderr, run.rows()]).toEqual([1, expect.stringContaining("has not given one reply"), []]);
   });
 
-  it("is waited for when it takes every request and answers none", async () => {
-    const isDown = lasting(10);
-    const agent = await troubledAgent(({ count }) => (isDown(count > 5) ? silence : undefined));
-    expect((await launchAt(agent, 8, { timeout: 8 })).result.accuracy).toBe(100);
-  });
+  it.each(["none", "high"])(
+    "is waited for when it takes every request and answers none, with reasoning effort %s",
+    async (effort) => {
+      const isDown = lasting(14);
+      const agent = await troubledAgent(({ count }) => (isDown(count > 5) ? silence : undefined), {
+        GAIA_REASONING_EFFORT: effort,
+      });
+      expect((await launchAt(agent, 8, { timeout: 12 })).result.accuracy).toBe(100);
+    },
+  );
 });
 
 describe.skipIf(notLinux)("a suspended machine", () => {
@@ -85,14 +90,15 @@ describe.skipIf(notLinux)("a suspended machine", () => {
     async (whom) => {
       const model = await pausingModel(2);
       const run = arena(6, model.env);
-      const running = run.launch("--concurrency", 2, "--timeout", 4);
+      const running = run.launch("--concurrency", 2, "--timeout", 8);
       await until(() => model.held.size === 2);
       const pids = whom === "the launcher alone" ? [running.child.pid] : run.processes().map(({ pid }) => pid);
       for (const pid of pids) process.kill(pid, "SIGSTOP");
-      await sleep(5500);
+      await sleep(9500);
       model.holdFrom = Infinity;
       for (const pid of pids) process.kill(pid, "SIGCONT");
-      expect(JSON.parse((await running.ended).stdout)).toMatchObject({ accuracy: 100, trouble_repeats: 2 });
+      const { stdout, stderr } = await running.ended;
+      expect(JSON.parse(stdout), stderr).toMatchObject({ accuracy: 100, trouble_repeats: 2 });
       run.expectOneRowEach();
     },
   );
@@ -118,6 +124,11 @@ describe("any mix of passing faults", () => {
       minKeys: 2,
       maxKeys: 8,
     }),
+    /** What befalls the run itself at one request. */
+    mishap: fc.record({
+      at: fc.integer({ min: 2, max: 38 }),
+      kind: fc.constantFrom("none", "ctrl-c", "agent restarts"),
+    }),
     spell: fc.record({
       from: fc.integer({ min: 2, max: 30 }),
       seconds: fc.integer({ min: 1, max: 7 }),
@@ -128,16 +139,20 @@ describe("any mix of passing faults", () => {
 
   it.each(fc.sample(mixes, { seed, numRuns: Number(process.env.FAULT_RUNS ?? 6), unbiased: true }))(
     "ends at 100%, after at most a resume: %j",
-    async ({ singles, spell, ...options }) => {
-      const isDown = lasting(spell.seconds);
+    async ({ singles, spell, mishap, ...options }) => {
+      const [isDown, stop] = [lasting(spell.seconds), new AbortController()];
+      let restarted;
       let isOver = false;
       const agent = await troubledAgent(({ count }) => {
         if (isOver) return undefined;
+        if (count === mishap.at && mishap.kind === "ctrl-c") stop.abort();
+        if (count === mishap.at && mishap.kind === "agent restarts") restarted = agent.restart(spell.seconds / 2);
         return isDown(count >= spell.from) ? lastingFaults[spell.fault] : singleFaults[singles[count]];
       });
-      const first = await launchAt(agent, 20, { ...options, timeout: 8 });
+      const first = await launchAt(agent, 20, { ...options, timeout: 8, signal: stop.signal });
       expect(first.result.accuracy).toBe(first.stop ? null : 100);
       isOver = true;
+      await restarted;
       expect((await first.resume()).result).toMatchObject({ accuracy: 100, errors: 0 });
     },
   );

@@ -51,7 +51,8 @@ class Copies {
   readonly #startedAt = awakeSeconds();
   readonly #secondsLeft: number;
   #first: Promise<Answered>;
-  #held = 0;
+  /** Seconds that are off the task's clock until it is known which copy wins. */
+  #credited = 0;
 
   constructor(
     private readonly model: Model,
@@ -71,14 +72,19 @@ class Copies {
     let refund = 0;
     try {
       isResent = await this.#staysSilent();
-      if (isResent) this.#resend();
+      if (isResent) {
+        // Otherwise the task's time could run out before the second copy has had its chance.
+        this.#credited = awakeSeconds() - this.#startedAt;
+        clock?.refund(this.#credited);
+        this.#resend();
+      }
       // Two silent copies may mean that the whole endpoint is.
       if (isResent && (await this.#staysSilent())) {
         const heldAt = awakeSeconds();
         const release = clock?.hold({ kind: "outage", reason: `${where} does not answer.` });
         const first = await Promise.race([this.#first, health.untilUp(this.#scope.signal)]).finally(() => {
           release?.();
-          this.#held = awakeSeconds() - heldAt;
+          this.#credited += awakeSeconds() - heldAt;
         });
         if (!first) this.#resend();
       }
@@ -86,7 +92,7 @@ class Copies {
       refund = answered.sentAt - this.#startedAt;
       return answered;
     } finally {
-      if (isResent) clock?.refund(refund - this.#held);
+      if (isResent) clock?.refund(refund - this.#credited);
       // Stops the copies that lost.
       if (isResent) this.#scope.abort();
       else this.#scope.end();
