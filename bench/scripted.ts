@@ -80,7 +80,9 @@ function writeTasks(folder: string, { tasks, calls, records }: Workload): string
 function nextMessage({ messages }: Request, calls: number): object {
   const asked = messages.findLastIndex(({ role }) => role === "user");
   const results = messages.slice(asked).filter(({ role }) => role === "tool");
-  const value = /\d+/.exec(JSON.stringify((results.at(-1) ?? messages[asked])?.content))?.[0];
+  // Our executor puts the date before the question.
+  const number = results.length > 0 ? /\d+/ : /(?<=Start from )\d+/;
+  const value = number.exec(JSON.stringify((results.at(-1) ?? messages[asked])?.content))?.[0];
   if (results.length === calls - 1) return { content: `<answer>${value}</answer>` };
   const call = { name: "python_calculator", arguments: JSON.stringify({ expression: `${value} * 7 + 3` }) };
   return { content: null, tool_calls: [{ id: `call_${results.length}`, type: "function", function: call }] };
