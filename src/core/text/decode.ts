@@ -20,9 +20,9 @@ const BYTE_ORDER_MARKS: [string, string][] = [
   ["feff", "utf-16be"],
 ];
 
-/** Left to itself, the detector prefers DOS and mainframe code pages for short texts. */
+/** Left to itself, the detector prefers DOS code pages for short texts, and takes the ± of a table for ISO-8859-2's ą. */
 const CANDIDATES = `utf-8 utf-16-le utf-16-be utf-32-le utf-32-be windows-1250 windows-1251 windows-1252 windows-1253
-  windows-1254 windows-1255 windows-1256 windows-1257 iso-8859-2 iso-8859-5 iso-8859-6 iso-8859-7 koi8-r cp874 cp932
+  windows-1254 windows-1255 windows-1256 windows-1257 iso-8859-5 iso-8859-6 iso-8859-7 koi8-r cp874 cp932
   euc-jis-2004 gb18030 big5hkscs cp949`.split(/\s+/);
 const DEFAULT_ENCODING = "windows-1252";
 /** A smaller lead over the default is noise: it would turn the £ of a price list into Ł. */

@@ -10,6 +10,7 @@ it.each([
   ["win1252", "name;Größe\nJosé;5 €\nZoë;7\n"],
   ["win1252", "café “ok” naïve"],
   ["win1252", "item,price\ntea,£3.50\nmilk,£1.20\n"],
+  ["win1252", "mean ± sd\n3.1 ± 0.2\n4.5 ± 0.3\n"],
   ["win1252", "¿Qué año?"],
   ["win1250", "miasto;liczba\nŁódź;17\nGdańsk;9\n"],
   ["win1250", "město;počet\nPlzeň;17\nČeské Budějovice;9\n"],
