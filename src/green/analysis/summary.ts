@@ -6,14 +6,13 @@ import {
   type AttemptRow,
   isFailuresOnly,
   type Obstacle,
-  obstacleIn,
   type RunEnvironment,
   rowsByTask,
   type StoredRun,
   type TaskRecord,
   type UnscoredAttempt,
 } from "../store/records.js";
-import { readTrace } from "../store/traces.js";
+import { obstaclesOf } from "../store/traces.js";
 import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
 
 type Rates = Pick<
@@ -153,10 +152,7 @@ export function hasFailed(row: AttemptRow): boolean {
 }
 
 function obstacleCounts(run: StoredRun): Pick<EvalResult, `failed_with_${Obstacle}`> {
-  // A row of release 0.1.0 does not list them.
-  const failed = run.rows
-    .filter(hasFailed)
-    .map((row) => ({ id: row.task_id, met: row.obstacles ?? readTrace(run, row).flatMap(obstacleIn) }));
+  const failed = run.rows.filter(hasFailed).map((row) => ({ id: row.task_id, met: obstaclesOf(run, row) }));
   const tasksWith = (obstacle: Obstacle): number =>
     new Set(failed.filter(({ met }) => met.includes(obstacle)).map(({ id }) => id)).size;
   return {

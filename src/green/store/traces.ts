@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
 import { parseJson } from "./reader.js";
-import { type AttemptId, attemptKey, type StoredRun } from "./records.js";
+import { type AttemptId, type AttemptRow, attemptKey, type Obstacle, obstacleIn, type StoredRun } from "./records.js";
 
 /** A task id as one harmless folder name on every system. */
 export function escapeTaskId(id: string): string {
@@ -39,6 +39,23 @@ export function parseTrace(bytes: Buffer): TraceEvent[] {
     start = end;
   }
   return events;
+}
+
+const obstaclesFound = new WeakMap<AttemptRow, Obstacle[]>();
+
+/** A row of release 0.1.0 does not list them. The viewer asks on every request, so only notes are parsed, and once. */
+export function obstaclesOf(run: StoredRun, row: AttemptRow): Obstacle[] {
+  const known = row.obstacles ?? obstaclesFound.get(row);
+  if (known) return known;
+  const bytes = bytesOrNothing(currentTracePath(run, row));
+  const found: Obstacle[] = [];
+  for (let at = bytes.indexOf('note"'); at >= 0; ) {
+    const end = bytes.indexOf("\n", at) + 1 || bytes.length;
+    found.push(...parseTrace(bytes.subarray(bytes.lastIndexOf("\n", at) + 1, end)).flatMap(obstacleIn));
+    at = bytes.indexOf('note"', end);
+  }
+  obstaclesFound.set(row, found);
+  return found;
 }
 
 function bytesOrNothing(path: string): Buffer {

@@ -6,7 +6,7 @@ import { writeExport } from "../../../src/green/store/files.js";
 import { createRun, readRun, reopenRun } from "../../../src/green/store/folder.js";
 import { withImageData } from "../../../src/green/store/images.js";
 import { readProgress } from "../../../src/green/store/progress.js";
-import { readTrace } from "../../../src/green/store/traces.js";
+import { obstaclesOf, readTrace } from "../../../src/green/store/traces.js";
 import { tempFolder } from "../../support/files.js";
 import { environment, row, step, storeRun, task } from "./fixtures.js";
 
@@ -59,3 +59,14 @@ it.each(["summary.json", "matrix.csv", "matrix.jsonl", "traces/a/0.ndjson", "tra
     expect(JSON.parse(readFileSync(join(dir, "summary.json"), "utf8")).score).toBe(1);
   },
 );
+
+it("the obstacles of a row that lists none come from its trace's notes, and not from a page that quotes one", async () => {
+  const note = (kind) => ({ type: "note", kind, text: "" });
+  const trace = [
+    note("search_blocked"),
+    ...step(1, "read_page", {}, JSON.stringify(note("browser_timeout"))),
+    note("token_limit"),
+  ];
+  const run = await storeRun([row("a", false), row("b", false)], { traces: { a: trace } });
+  expect(run.rows.map((each) => obstaclesOf(run, each))).toEqual([["search_blocked", "token_limit"], []]);
+});
