@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Browser, chromium, type Page } from "playwright-core";
-import type { TraceEvent } from "../dist/core/contract/trace.js";
+import { compactContexts } from "../dist/core/contract/context.js";
+import type { ChatMessage, TraceEvent } from "../dist/core/contract/trace.js";
 import { usageOf } from "../dist/core/contract/usage.js";
 import { packagePath } from "../dist/core/process/package.js";
 import { which } from "../dist/core/process/which.js";
@@ -27,8 +28,8 @@ export const viewer: Row = async ({ folder }) => {
   const browser = await chromium.launch({ executablePath });
   const server = start(gaia("view", dir, "--port", 0));
   try {
-    const page = await browser.newPage();
     await once(server.child.stdout ?? server.child, "data", { signal: AbortSignal.timeout(30_000) });
+    const page = await browser.newPage();
     const times = await browse(page, /http:\S+/.exec(server.stdout)?.[0] ?? "");
     const tab = await peakTabMegabytes(browser);
     const report = await measure(gaia("report", dir));
@@ -108,22 +109,35 @@ async function writeLargeRun(dir: string): Promise<void> {
     for (let repeat_index = 0; repeat_index < REPEATS; repeat_index++) {
       const trace = traceOf(at === TASKS - 1 ? NEEDLE : "");
       const is_correct = (at + repeat_index) % 2 === 0;
-      writer.record({ ...sample, task_id, repeat_index, is_correct, usage: usageOf(trace) }, trace);
+      writer.record({ ...sample, task_id, repeat_index, is_correct, usage: usageOf(trace), obstacles: [] }, trace);
     }
   }
   await writer.release();
 }
 
+/** As our agent emits it: with each request's messages beside the steps. */
 function traceOf(ending: string): TraceEvent[] {
-  return Array.from({ length: STEPS }, (_, at): TraceEvent[] => {
-    const [step, seconds] = [at + 1, 2];
-    const call = { id: `call-${step}`, name: "read_page", arguments: JSON.stringify({ url: proseOf(40) }) };
-    const tokens = { prompt: 6000 * step, cached: 6000 * at, completion: 100, cost: 0.01 };
-    return [
-      { type: "model", step, seconds, text: proseOf(200), calls: [call], tokens },
-      { type: "tool", step, seconds, call, output: proseOf(RESULT_CHARS) + ending, failed: false },
-    ];
-  }).flat();
+  const trace: TraceEvent[] = [];
+  const emit = compactContexts((event) => trace.push(event));
+  const messages: ChatMessage[] = [];
+  const send = (...added: ChatMessage[]): void => {
+    messages.push(...added);
+    emit({ type: "context", messages });
+  };
+  const prompt = proseOf(400);
+  emit({ type: "prompt", text: prompt, inlined: [] });
+  send({ role: "system", content: proseOf(2_000) }, { role: "user", content: prompt });
+  for (let step = 1; step <= STEPS; step++) {
+    const [text, output, seconds] = [proseOf(200), proseOf(RESULT_CHARS) + ending, 2];
+    const [id, request] = [`call-${step}`, { name: "read_page", arguments: JSON.stringify({ url: proseOf(40) }) }];
+    const call = { id, ...request };
+    const tokens = { prompt: 6000 * step, cached: 6000 * (step - 1), completion: 100, cost: 0.01 };
+    send({ role: "assistant", content: text, tool_calls: [{ id, type: "function", function: request }] });
+    emit({ type: "model", step, seconds, text, calls: [call], tokens });
+    emit({ type: "tool", step, seconds, call, output, failed: false });
+    send({ role: "tool", tool_call_id: id, content: output });
+  }
+  return trace;
 }
 
 let seed = 1;
