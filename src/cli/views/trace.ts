@@ -58,6 +58,7 @@ function endingView(task: TaskRecord, { row, diagnosis, opinion, trace }: EndedA
     ["Judge", row.judgement?.reason ?? ""],
     ["Cause", diagnosis ? `${diagnosis.cause}. ${diagnosis.detail}` : ""],
     ["Model's opinion", opinion ? opinionText(opinion) : ""],
+    ["Judge", oneLine(row.judgement?.reason ?? "", 400)],
     ["Time", row.elapsed_time > 0 ? secondsText(row.elapsed_time) : ""],
     ...(row.usage ? usageFacts(row.usage) : []),
   ];

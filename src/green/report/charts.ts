@@ -36,17 +36,18 @@ export function charts(analysis: Analysis, { isPublic, isOneOfSeveral }: ChartOp
   const chart = (title: string, list: Bar[], note: Content): Content =>
     list.length > 0 && card(title, bars(list, scope), note);
   const unread = unreadTraces(analysis);
-  const causeNote = unread > 0 ? `Still reading ${plural(unread, "trace")}…` : "Hints. They never change a score.";
+  const unreadNote = unread > 0 && `Still reading ${plural(unread, "trace")}…`;
+  const causeNote = unreadNote || "Hints. They never change a score.";
   const models = [...groupBy(attempts, ({ opinion }) => opinion?.model).keys()].join(", ");
   const opinionNote = `The opinion of ${models}, which read each trace beside the gold. It may be wrong, and changes no score.`;
   const files = byAttachment(attempts, withShares);
   return html`<div class="cards">
     ${chart("By level", byLevel(attempts, withShares), legend(analysis))}
     ${chart("Failures by cause", byCause(attempts), causeNote)}
-    ${files.some(({ filter }) => filter.file !== "none") && chart("By attachment type", files, null)}
     ${isTimed(analysis.run) && chart("By time", byTime(attempts, withShares), null)}
+    ${files.some(({ filter }) => filter.file !== "none") && chart("By attachment type", files, null)}
+    ${toolCard(analysis, scope, unreadNote)}
     ${chart("Why it failed, in a model's opinion", byOpinion(attempts, isPublic), opinionNote)}
-    ${toolCard(analysis, scope)}
   </div>`;
 }
 
@@ -148,7 +149,7 @@ function timeLabel(from: number | undefined, to: number | undefined): string {
   return `${from === undefined ? "under" : `${from / size} to`} ${to / size} ${unit}`;
 }
 
-function toolCard({ tools }: Analysis, scope: Bar["filter"]): Content {
+function toolCard({ tools }: Analysis, scope: Bar["filter"], note: Content): Content {
   if (tools.length === 0) return null;
   const rows = tools.slice(0, MAX_TOOLS).map(({ name, calls, failures, seconds }) => {
     const tool = name.slice(0, 64);
@@ -156,5 +157,5 @@ function toolCard({ tools }: Analysis, scope: Bar["filter"]): Content {
     return [button, countText(calls), countText(failures), secondsText(seconds), secondsText(seconds / calls)];
   });
   const more = tools.length > MAX_TOOLS ? `The ${MAX_TOOLS} most used of ${tools.length}.` : undefined;
-  return card("Tools", table("Tools", ["Tool", "Calls", "Failed", "Time", "Per call"], rows, 1), more);
+  return card("Tools", table("Tools", ["Tool", "Calls", "Failed", "Time", "Per call"], rows, 1), note || more);
 }

@@ -45,7 +45,9 @@ export interface AttemptData {
   error?: string | null;
   cause?: { label: string; detail: string } | undefined;
   opinion?: { label: string; source: string; advice: string } | undefined;
-  facts: string;
+  /** Why a judge model gave its verdict. */
+  judgement?: string | undefined;
+  facts: string[];
   turns: TurnData[];
 }
 
@@ -71,10 +73,13 @@ export interface SearchHit {
   attempts: [run: number, repeat: number][];
 }
 
-/** Ignores case, and how long a run of spaces is. */
+/** Ignores case and how long a run of spaces is. A table's bars count as spaces, since the page does not show them. */
 export function searchPattern(query: string, flags = ""): RegExp {
-  const escaped = query.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return new RegExp(escaped.replace(/\s+/g, "\\s+"), `i${flags}`);
+  const words = query
+    .trim()
+    .split(/\s+/)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  return new RegExp(words.join("\\s+(?:\\|\\s+)?"), `i${flags}`);
 }
 
 export function searchTask({ task, runs }: TaskData, pattern: RegExp): SearchHit | undefined {
@@ -88,8 +93,9 @@ export function searchTask({ task, runs }: TaskData, pattern: RegExp): SearchHit
 
 type Texts = (string | null | undefined)[];
 
-function attemptTexts({ answer, error, cause, opinion, turns }: AttemptData): Texts {
-  return [answer, error, cause?.label, cause?.detail, opinion?.label, opinion?.advice, ...turns.flatMap(turnTexts)];
+function attemptTexts({ answer, error, judgement, cause, opinion, turns }: AttemptData): Texts {
+  const reasons = [judgement, cause?.label, cause?.detail, opinion?.label, opinion?.advice];
+  return [answer, error, ...reasons, ...turns.flatMap(turnTexts)];
 }
 
 function turnTexts({ title, meta, member, text, thinking, calls = [], tags = [] }: TurnData): Texts {

@@ -28,19 +28,17 @@ export function headline(analysis: Analysis): Html {
     ["Errors", `${countText(result.errors)}${result.timeouts ? ` (${result.timeouts} timed out)` : ""}`],
     ...incidentFacts(result),
     ...(isTimed(run) ? times : []),
-    ...usageFacts(isRunning ? { ...result.usage, cost: null } : result.usage).sort(
-      ([, a], [, b]) => Number(isLong(a)) - Number(isLong(b)),
-    ),
+    ...usageFacts(isRunning ? { ...result.usage, cost: null } : result.usage),
   ];
-  const items = facts.map(
-    ([name, value]) => html`<div class="${isLong(value) ? "wide" : "narrow"}"><dt>${name}</dt><dd>${value}</dd></div>`,
-  );
+  const items = facts
+    .sort((a, b) => Number(isWide(a)) - Number(isWide(b)))
+    .map((fact) => html`<div class="${isWide(fact) ? "wide" : "narrow"}"><dt>${fact[0]}</dt><dd>${fact[1]}</dd></div>`);
   return html`${warnings(warningsOf(isRunning ? { ...result, complete: true } : result))}
     <div class="card hero"><div>${isRunning ? progressScore(analysis) : score(result)}</div><dl class="facts">${items}</dl></div>`;
 }
 
-function isLong(value: string): boolean {
-  return value.length > 20;
+function isWide(fact: Fact): boolean {
+  return fact.some((text) => text.length > 20);
 }
 
 function score(result: EvalResult): Html {

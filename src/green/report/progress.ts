@@ -1,3 +1,4 @@
+import { oneLine } from "../../core/text/terminal-text.js";
 import { sum } from "../analysis/statistics.js";
 import { countText, type Fact, moneyText, percentText, plural, secondsText, shortId } from "../analysis/wording.js";
 import { type Analysis, type AttemptInfo, allAttempts } from "./analysis.js";
@@ -60,7 +61,7 @@ export function runningCard(analysis: Analysis): Content {
   const lines = runningAttempts(analysis).map((attempt) => {
     const { task, repeat, activity } = attempt;
     const seconds = secondsRunning(attempt);
-    return html`<li>${taskLink(task.task_id, repeat, shortId(task.task_id))}<span class="latest">${activity?.latest}</span>
+    return html`<li>${taskLink(task.task_id, repeat, shortId(task.task_id))}<span class="asked muted">${oneLine(task.question, 200)}</span><span class="latest">${activity?.latest}</span>
       <span class="value">${seconds !== undefined && secondsText(seconds)}</span></li>`;
   });
   return lines.length > 0 && card("Running now", html`<ul class="now">${lines}</ul>`);

@@ -10,15 +10,17 @@ import type { Analysis, AttemptInfo } from "./analysis.js";
 import type { AttemptData, TaskData, TurnData } from "./data.js";
 import { turnData } from "./turns.js";
 
-/** A task's gated text with every run's traces of it. */
-export function taskData(analyses: Analysis[], task: TaskRecord): TaskData {
-  const runs = analyses.map((analysis) => ({
-    side: analysis.side,
-    name: analysis.name,
-    attempts: (analysis.attempts.get(task.task_id) ?? [])
-      .filter(({ state }) => state !== "pending")
-      .map((attempt) => attemptData(analysis, attempt)),
-  }));
+/** A task's gated text with every run's traces of it. With `repeats`, each run has only that attempt's trace. */
+export function taskData(analyses: Analysis[], task: TaskRecord, repeats?: number[]): TaskData {
+  const runs = analyses.map((analysis, at) => {
+    const started = (analysis.attempts.get(task.task_id) ?? []).filter(({ state }) => state !== "pending");
+    const chosen = started.find(({ repeat }) => repeat === repeats?.[at]) ?? started[0];
+    const attempts = started.map((attempt): AttemptData => {
+      const { repeat, state } = attempt;
+      return !repeats || attempt === chosen ? attemptData(analysis, attempt) : { repeat, state, facts: [], turns: [] };
+    });
+    return { side: analysis.side, name: analysis.name, attempts };
+  });
   const owner = analyses.find(({ attempts }) => attempts.has(task.task_id));
   return { task, stepsTitle: owner ? stepsTitle(owner.run) : "", runs };
 }
@@ -34,9 +36,10 @@ function attemptData({ run }: Analysis, attempt: AttemptInfo): AttemptData {
     state,
     answer: row?.predicted_answer,
     error: row?.error,
+    judgement: row?.judgement?.reason,
     cause: diagnosis ? causeData(diagnosis) : undefined,
     opinion: opinion && opinionData(opinion),
-    facts: [...time, ...(usage ? usageFacts(usage) : [])].map(([name, value]) => `${name}: ${value}`).join(" · "),
+    facts: [...time, ...(usage ? usageFacts(usage) : [])].map(([name, value]) => `${name}: ${value}`),
     turns: turnsOf(attempt, trace),
   };
 }
@@ -60,6 +63,6 @@ function turnsOf({ task, row, opinion }: AttemptInfo, trace: readonly TraceEvent
     blamed.tags = [...(blamed.tags ?? []), { kind: "opinion", text: "First wrong step, in a model's opinion" }];
   if (trace.length === 0) turns.push({ kind: "note", title: "No steps were recorded" });
   const lastWords = turns.findLast(({ kind }) => kind === "step")?.text;
-  if (row?.reply && row.reply !== lastWords) turns.push({ kind: "reply", title: "Reply", text: row.reply });
+  if (row?.reply && !lastWords?.includes(row.reply)) turns.push({ kind: "reply", title: "Reply", text: row.reply });
   return turns;
 }

@@ -5,7 +5,7 @@ import { packagePath } from "../../../src/core/process/package.js";
 import { isOwnHost } from "../../../src/green/report/server/access.js";
 import { serveViewer } from "../../../src/green/report/server/server.js";
 import { tempFolder } from "../../support/files.js";
-import { row, storeRun } from "../store/fixtures.js";
+import { row, step, storeRun } from "../store/fixtures.js";
 import { sampleRun, viewerOf } from "./support.js";
 
 it("the list shows each run's model, label, accuracy and state, released runs and a damaged one included", async () => {
@@ -26,6 +26,14 @@ it("a run's page holds no trace: traces and searches are asked for", async () =>
   expect((await get("/task?id=second")).body).toContain("Gated filler");
   expect(JSON.parse((await get("/search?search=%C3%BCNUSUAL")).body)).toEqual({ id: "second", attempts: [[0, 0]] });
   expect(await get("/search?search=(.*")).toEqual({ status: 200, body: "" });
+});
+
+it("search finds a table's row as the page shows it, and a judge's reason", async () => {
+  const judgement = { reason: "It names another town.", prompt_tokens: null, completion_tokens: null, cost: null };
+  const traces = { a: step(1, "read_file", {}, "| Port | Tide |\n|---|---|\n| Bergen | 4 |") };
+  const { get } = await viewerOf((await storeRun([row("a", true), row("b", false, { judgement })], { traces })).dir);
+  const found = async (search) => JSON.parse((await get(`/search?${new URLSearchParams({ search })}`)).body).id;
+  expect(await Promise.all(["Bergen\t4", "Bergen | 4", "another town"].map(found))).toEqual(["a", "a", "b"]);
 });
 
 it("nothing but the runs under its folder is served", async () => {

@@ -101,6 +101,17 @@ describe.skipIf(!executablePath)("in Chromium, the viewer", { timeout: 120_000 }
     await eventually(() => page.locator(".verdict").allTextContents()).toEqual(["Wrong", "Right"]);
   });
 
+  it("shows the gold's rows of a long table under the table's header", async () => {
+    const rows = Array.from({ length: 60 }, (_, at) => `| ${at === 40 ? "Oslo" : "Bergen"} | ${at} |`);
+    const traces = { a: step(1, "read_file", {}, ["| Port | Tide |", "|---|---|", ...rows].join("\n")) };
+    const page = await open(reportOf([await storeRun([row("a", false)], { traces })]), { hash: "#task=a" });
+    await eventually(() => page.locator(".preview th, .preview mark").allTextContents()).toEqual([
+      "Port",
+      "Tide",
+      "Oslo",
+    ]);
+  });
+
   it("can be searched when it is public", async () => {
     const page = await open(reportOf([await sampleRun()], { isPublic: true }));
     await page.keyboard.press("/");
@@ -145,6 +156,10 @@ describe.skipIf(!executablePath)("in Chromium, the viewer", { timeout: 120_000 }
       await page.reload();
       await eventually(() => page.locator("dialog td").allTextContents()).toEqual(["Oslo", "4 | 5"]);
       expect(await page.locator("dialog mark").allTextContents()).toEqual(['os.listdir(".")', "Oslo"]);
+      await page.getByRole("button", { name: "Repeat 0: right" }).click();
+      await eventually(() => page.locator("dialog .verdict, dialog td").allTextContents()).toEqual(["Right"]);
+      await page.getByRole("button", { name: "Repeat 1: wrong" }).click();
+      await eventually(() => page.locator("dialog td").count()).toBe(2);
       await page.goBack();
       await eventually(() => page.getByRole("dialog").count()).toBe(0);
       await page.getByRole("searchbox").fill("Leak");

@@ -4,15 +4,16 @@ import { all, element, messageOf, onClick, required } from "./dom.js";
 import { type Filters, searchQuery } from "./filters.js";
 import type { Source } from "./sources.js";
 import { taskRows } from "./table.js";
-import { TaskView } from "./task-view.js";
+import { fingerprint, TaskView } from "./task-view.js";
 
 interface OpenTask {
   id: string;
   query: string;
   view: TaskView;
   data?: TaskData | undefined;
-  /** The address's `repeat` as it was last shown. */
-  repeats?: string;
+  /** The attempts that `data` was loaded for, and those that were asked for last. */
+  loaded?: number[];
+  wanted?: string;
 }
 
 /** The panel that shows the task that the address names. */
@@ -49,8 +50,9 @@ export class TaskDialog {
     const row = findRow(given);
     const [id, query] = [row?.dataset.id ?? given, searchQuery()];
     if (this.#open?.id === id && this.#open.query === query) {
-      if (this.#open.repeats !== this.#repeats().join()) this.#draw();
-      return;
+      if (!row || this.#open.wanted === this.#repeats().join()) return;
+      await this.#load(this.#open, row);
+      return this.#draw();
     }
     const onRepeat = (run: number, repeat: number): void =>
       change({ repeat: this.#repeats().with(run, repeat).join() });
@@ -78,9 +80,9 @@ export class TaskDialog {
     if (!open?.data || !row) return;
     const isRunning = open.data.runs.some(({ attempts }) => attempts.some(({ state }) => state === "running"));
     if (!isRunning && !changed.has(row)) return;
-    const before = JSON.stringify(open.data);
+    const before = fingerprint(open.data);
     await this.#load(open, row);
-    if (this.#open !== open || JSON.stringify(open.data) === before) return;
+    if (this.#open !== open || fingerprint(open.data) === before) return;
     const { scrollTop, scrollHeight, clientHeight } = this.#body;
     this.#draw();
     if (scrollTop > 0 && scrollTop + clientHeight >= scrollHeight - 8) this.#body.scrollTop = this.#body.scrollHeight;
@@ -88,8 +90,11 @@ export class TaskDialog {
 
   /** Gives what went wrong, if anything did. */
   async #load(open: OpenTask, row: HTMLElement): Promise<string | undefined> {
+    const repeats = this.#repeats();
+    open.wanted = repeats.join();
     try {
-      open.data = await this.source.task(row);
+      const data = await this.source.task(row, repeats);
+      if (open.wanted === repeats.join()) [open.data, open.loaded] = [data, repeats];
       return undefined;
     } catch (error) {
       return messageOf(error);
@@ -101,8 +106,7 @@ export class TaskDialog {
     if (!open?.data) return;
     const { scrollTop } = this.#body;
     const focused = all("button", this.#body).indexOf(document.activeElement as HTMLElement);
-    open.repeats = this.#repeats().join();
-    open.view.show(open.data, this.#repeats());
+    open.view.show(open.data, open.loaded ?? []);
     this.#dialog.classList.toggle("wide", open.data.runs.length > 1);
     all("button", this.#body)[focused]?.focus({ preventScroll: true });
     this.#body.scrollTop = scrollTop;
@@ -112,17 +116,18 @@ export class TaskDialog {
   #repeats(): number[] {
     const given = address().get("repeat")?.split(",").map(Number) ?? [];
     const row = findRow(this.#open?.id ?? "");
-    const matching = row ? this.filters.matching(row) : [];
-    return (this.#open?.data?.runs ?? []).map(
-      (_, run) => given[run] ?? given[0] ?? matching.find((attempt) => attempt[0] === run)?.[1] ?? 0,
-    );
+    return row ? this.#firstMatches(row).map((repeat, run) => given[run] ?? given[0] ?? repeat) : [];
+  }
+
+  #firstMatches(row: HTMLElement): number[] {
+    const matching = this.filters.matching(row);
+    const runs = { length: Math.max(all("td.side", row).length, 1) };
+    return Array.from(runs, (_, run) => matching.find((attempt) => attempt[0] === run)?.[1] ?? 0);
   }
 
   #openRow(row: HTMLElement | undefined): void {
     if (!row?.dataset.id) return;
-    const matching = this.filters.matching(row);
-    const runs = { length: Math.max(all("td.side", row).length, 1) };
-    const repeats = Array.from(runs, (_, run) => matching.find((attempt) => attempt[0] === run)?.[1] ?? 0);
+    const repeats = this.#firstMatches(row);
     openTask(row.dataset.id, repeats.some(Boolean) ? repeats.join() : null);
   }
 

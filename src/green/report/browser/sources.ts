@@ -3,7 +3,8 @@ import { all } from "./dom.js";
 
 /** Where traces come from: the file itself, or the server. */
 export interface Source {
-  task(row: HTMLElement): Promise<TaskData | undefined>;
+  /** It may leave out the traces of attempts other than `repeats`, which has one for each run. */
+  task(row: HTMLElement, repeats: number[]): Promise<TaskData | undefined>;
   search(query: string, signal: AbortSignal): AsyncIterable<SearchHit>;
   /** Undefined for an image that the file had no room for. */
   imageUrl(name: string): string | undefined;
@@ -23,7 +24,7 @@ export const fileSource: Source = {
     const pattern = searchPattern(query);
     for (const row of all("tr[data-id]")) {
       signal.throwIfAborted();
-      const data = await this.task(row);
+      const data = await this.task(row, []);
       const hit = data && searchTask(data, pattern);
       if (hit) yield hit;
     }
@@ -36,7 +37,7 @@ export const fileSource: Source = {
 };
 
 export const serverSource: Source = {
-  task: async (row) => (await get(urlOf("task", { id: row.dataset.id ?? "" }))).json(),
+  task: async (row, repeats) => (await get(urlOf("task", { id: row.dataset.id ?? "", repeat: repeats.join() }))).json(),
 
   async *search(search, signal) {
     const response = await get(urlOf("search", { search }), signal);

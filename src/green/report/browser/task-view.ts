@@ -22,7 +22,7 @@ export class TaskView {
   show(data: TaskData, repeats: (number | undefined)[]): void {
     const [earlier, parts] = [this.#parts, new Map<string, HTMLElement>()];
     const part = (key: unknown, make: () => HTMLElement): HTMLElement => {
-      const text = JSON.stringify(key);
+      const text = fingerprint(key);
       const node = earlier.get(text) ?? make();
       parts.set(text, node);
       return node;
@@ -47,7 +47,9 @@ export class TaskView {
       const member = members.find((each) => each === this.#members.get(run));
       const items = attempt.turns.map((turn, at) => {
         const isParting = turn === partings[run];
-        const item = part([run, at, turn, isParting], () => withParting(turnView(turn, members, context), isParting));
+        const item = part([run, attempt.repeat, at, turn, isParting], () =>
+          withParting(turnView(turn, members, context), isParting),
+        );
         item.hidden = member !== undefined && turn.member !== member;
         return item;
       });
@@ -80,6 +82,11 @@ export class TaskView {
   }
 }
 
+/** Tells whether data has changed, without a second copy of its long texts. */
+export function fingerprint(data: unknown): string {
+  return JSON.stringify(data, (_, value) => (typeof value === "string" ? value.length + value.slice(0, 200) : value));
+}
+
 function withParting(item: HTMLElement, isParting: boolean): HTMLElement {
   if (isParting) item.querySelector(".who")?.append(element("span", "tag parting", "The traces part here"));
   return item;
@@ -106,7 +113,7 @@ function briefView({ task, stepsTitle }: TaskData, marks: Marks): HTMLElement {
 }
 
 function resultView(
-  { state, answer, error, cause, opinion, facts }: AttemptData,
+  { state, answer, error, judgement, cause, opinion, facts }: AttemptData,
   marks: Marks,
   links: Child[],
 ): HTMLElement {
@@ -121,11 +128,17 @@ function resultView(
       element("span", "verdict", stateLabels[state]),
       element("strong", "", marked(answer ?? "", marks)),
     ),
+    judgement && tagged("The judge", judgement),
     cause && tagged(cause.label, cause.detail),
     error && element("div", "output", marked(error, marks)),
     opinion &&
       element("div", "opinion-box", element("p", "note", opinion.source), tagged(opinion.label, opinion.advice)),
-    facts && element("p", "note", facts),
+    facts.length > 0 &&
+      element(
+        "p",
+        "note totals",
+        facts.map((fact) => element("span", "", fact)),
+      ),
     links.length > 0 && element("p", "jumps", links),
   );
 }

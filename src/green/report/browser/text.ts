@@ -96,5 +96,13 @@ function passage(text: string, lines: number, { gold }: Marks): string {
   const [start = 0, end = 0] = gold?.(text)[0] ?? [];
   if (end <= linesFrom(0).length) return linesFrom(0);
   const lineBefore = text.lastIndexOf("\n", text.lastIndexOf("\n", start) - 1) + 1;
-  return `…\n${linesFrom(Math.max(lineBefore, start - 2 * CHARS_PER_LINE))}`;
+  const from = Math.max(lineBefore, start - 2 * CHARS_PER_LINE);
+  return ["…", ...(from === lineBefore ? headerAbove(text, from) : []), linesFrom(from)].join("\n");
+}
+
+/** The header and rule of the table in whose body the line at `start` stands, if any. */
+function headerAbove(text: string, start: number): string[] {
+  const above = text.slice(0, start).split("\n").slice(0, -1);
+  const rows = above.slice(above.findLastIndex((line) => !TABLE_ROW.test(line)) + 1);
+  return TABLE_RULE.test(rows[1] ?? "") ? rows.slice(0, 2) : [];
 }

@@ -18,38 +18,58 @@ interface Listed {
   analysis: Analysis | string;
 }
 
-/** The newest run comes first. */
 export function runListPage(catalog: Catalog): Html {
-  const startOf = ({ analysis }: Listed): string =>
-    typeof analysis === "string" ? "" : analysis.run.environment.started_at;
-  const runs = [...catalog.folders()]
-    .map(([name, dir]) => ({ name, analysis: analysisOf(catalog, dir) }))
-    .sort((a, b) => startOf(b).localeCompare(startOf(a)));
+  const found = [...catalog.folders()].map(([name, dir]) => ({ name, analysis: analysisOf(catalog, dir) }));
+  const runs = newestFirst(found, catalog.root);
   const empty = html`<p class="note">There is no run here yet. One that <code>gaia launch</code> starts appears by itself.</p>`;
   const head = html`<tr><th><span class="unseen">Compare</span></th><th>Run</th><th>Model</th><th>State</th><th class="number">Accuracy</th><th class="number">Cost</th></tr>`;
+  const list = html`<div class="card flush" data-live="runs">${runs.length === 0 ? empty : html`<table id="run-table"><thead>${head}</thead><tbody>${runs.map(runRow)}</tbody></table>`}</div>`;
+  const sections = sweepsAmong(runs, catalog.root);
+  const sweeps = html`<div id="sweeps" data-live="sweeps">${sections}</div>`;
+  // In a folder of many runs, old sweeps must not push a running run off the screen.
+  const isOneSweep = isSweepFolder(catalog.root);
+  const link =
+    !isOneSweep && sections.length > 0 && html` · <a href="#sweeps">${plural(sections.length, "sweep")} ↓</a>`;
   return html`${documentStart("Runs · GAIA viewer", "runs")}
     <header class="top" data-changing>
-      <div><p class="eyebrow">GAIA viewer</p><h1>Runs</h1><p class="muted" data-live="count">${plural(runs.length, "run")} in ${catalog.root}</p></div>
+      <div><p class="eyebrow">GAIA viewer</p><h1>Runs</h1><p class="muted" data-live="count">${plural(runs.length, "run")} in <code>${catalog.root}</code>${link}</p></div>
       <button type="button" id="compare" class="primary" disabled>Tick runs to compare them</button>
     </header>
-    <main><div data-live="sweeps">${sweepsAmong(runs, catalog.root)}</div><div class="card flush" data-live="runs">${runs.length === 0 ? empty : html`<table id="run-table"><thead>${head}</thead><tbody>${runs.map(runRow)}</tbody></table>`}</div></main>
+    <main>${isOneSweep ? [sweeps, list] : [list, sweeps]}</main>
     ${documentEnd()}`;
 }
 
+/** A sweep's cells start together, so they stand in the order of their folders. */
+function newestFirst(runs: Listed[], root: string): Listed[] {
+  const sweepStarts = new Map<string, string>();
+  const keyOf = ({ name, analysis }: Listed): string => {
+    const [parent, start] = [
+      posix.dirname(name),
+      typeof analysis === "string" ? "" : analysis.run.environment.started_at,
+    ];
+    if (!sweepStarts.get(parent) && isSweepFolder(resolve(root, parent))) sweepStarts.set(parent, start);
+    return `${sweepStarts.get(parent) ?? start} ${name}`;
+  };
+  return runs
+    .map((run) => ({ run, key: keyOf(run) }))
+    .sort((a, b) => (a.key < b.key ? 1 : -1))
+    .map(({ run }) => run);
+}
+
 /** A sweep is a folder of runs with a record of its own. One that lacks a cell is shown only as its runs. */
-function sweepsAmong(runs: Listed[], root: string): Content {
-  return [...new Set(runs.map(({ name }) => posix.dirname(name)))].map((name) => {
+function sweepsAmong(runs: Listed[], root: string): Content[] {
+  return [...new Set(runs.map(({ name }) => posix.dirname(name)))].flatMap((name): Content[] => {
     const dir = resolve(root, name);
-    if (!isSweepFolder(dir)) return null;
+    if (!isSweepFolder(dir)) return [];
     try {
       const record = readSweepRecord(dir);
       const nameOf = (folder: string): string => posix.join(name, folder);
       const analyses = record.cells.map(({ folder }) => runs.find((run) => run.name === nameOf(folder))?.analysis);
       const cells = analyses.flatMap((analysis) => (typeof analysis === "object" ? [analysis.run] : []));
-      if (cells.length < analyses.length) return null;
-      return sweepSection(basename(dir), summarizeSweep({ ...record, dir, runs: cells }), nameOf);
+      if (cells.length < analyses.length) return [];
+      return [sweepSection(basename(dir), summarizeSweep({ ...record, dir, runs: cells }), nameOf)];
     } catch (error) {
-      if (error instanceof GaiaError) return warnings([error.message]);
+      if (error instanceof GaiaError) return [warnings([error.message])];
       throw error;
     }
   });
@@ -70,10 +90,10 @@ function runRow({ name, analysis }: Listed): Html {
   }
   const { result, run } = analysis;
   const spent = spendSoFar(analysis);
-  const details = [result.label !== null && result.label !== name && name, startText(run.environment.started_at)];
+  const folder = result.label !== null && result.label !== name && `${name} · `;
   return html`<tr>
     <td><input type="checkbox" value="${name}" aria-label="Compare ${name}"></td>
-    <td class="run"><a href="run?${String(new URLSearchParams({ run: name }))}">${result.label ?? name}</a><p class="note">${details.filter(Boolean).join(" · ")}</p></td>
+    <td class="run"><a href="run?${String(new URLSearchParams({ run: name }))}">${result.label ?? name}</a><p class="note">${folder}<time>${startText(run.environment.started_at)}</time></p></td>
     <td class="model">${result.model ?? run.environment.agent.card?.name ?? "not recorded"}<p class="note">${scopeText(result)}</p></td>
     <td class="state">${stateCell(analysis)}</td>
     <td class="number accuracy">${accuracyCell(analysis)}</td>

@@ -112,7 +112,7 @@ async function sendRunPage(catalog: Catalog, request: Request, response: Respons
 function sendTask(analyses: Analysis[], request: Request, response: Response): void {
   const task = allTasks(analyses).get(queryOf(request).get("id") ?? "");
   if (!task) throw new NotFound("These runs have no such task.");
-  response.json(taskData(analyses, task));
+  response.json(taskData(analyses, task, queryOf(request).get("repeat")?.split(",").map(Number)));
 }
 
 /** One line of JSON for each task that matches, as it is found. A caller that leaves ends the search. */
