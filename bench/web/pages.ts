@@ -4,9 +4,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { ModelInfo } from "../../dist/core/contract/profile.js";
 import { readPurpleSettings } from "../../dist/core/settings/settings.js";
+import { decodeText } from "../../dist/core/text/decode.js";
 import { readPage } from "../../dist/purple/tools/web/read-page.js";
 import { openWorkspace } from "../../dist/purple/tools/workspace.js";
-import { labelledPages, percent } from "./corpus.js";
+import { type LabelledPage, labelledPages, percent } from "./corpus.js";
+import { isLost, linksOf } from "./links.js";
 
 /** What a model with a window of 64,000 tokens or more gets in one result. */
 const MAX_CHARS = 24_000;
@@ -27,10 +29,21 @@ const pages = labelledPages(process.argv[2], Number(process.argv[3] ?? 1)).filte
   ({ bytes }) => bytes.length > 8192 || !/refresh/i.test(bytes.toString("latin1")),
 );
 const server = createServer((request, response) => {
-  response.writeHead(200, { "content-type": "text/html" }).end(pages[Number(request.url?.slice(1))]?.bytes);
+  const page = pages[Number(request.url?.slice(1))];
+  response.writeHead(200, { "content-type": "text/html" }).end(page && served(page));
 }).listen(0, "127.0.0.1");
 await once(server, "listening");
 const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+/** The page's links to its own site must lead to this one, or none of them would count as within the site. */
+function served({ url, bytes }: LabelledPage): Buffer {
+  const host = URL.parse(url)
+    ?.host.replace(/^www\./, "")
+    .replaceAll(".", "\\.");
+  const own = new RegExp(`(?<=(?:href|src|action)=["']?)(?:https?:)?//(?:www\\.)?${host}(?=/)`, "gi");
+  return Buffer.from(bytes.toString("latin1").replace(own, site), "latin1");
+}
+
 const settings = readPurpleSettings({ GAIA_ALLOW_HOSTS: site, GAIA_CHROMIUM: "off" });
 const offer = await readPage({ settings, model: { vision: false } as ModelInfo });
 if (!("tool" in offer)) throw new Error("read_page is not offered.");
@@ -58,6 +71,9 @@ function held(part: "first" | "whole", labels: "mustKeep" | "boilerplate"): stri
   return percent(found.filter(Boolean).length, found.length);
 }
 
+const links = pages.map((page, at) => linksOf(decodeText(served(page)), `${site}/${at}`));
+const lost = links.map((all, at) => all.filter((link) => isLost(link, readings[at]?.whole ?? "")));
+
 console.table({
   Pages: pages.length,
   "First result, median characters": median(readings.map(({ first }) => first.length)),
@@ -65,6 +81,12 @@ console.table({
   "First result, boilerplate strings": held("first", "boilerplate"),
   "Whole, median characters": median(readings.map(({ whole }) => whole.length)),
   "Whole, must-keep strings": held("whole", "mustKeep"),
+  "Links lost": percent(lost.flat().length, links.flat().length),
+  "Pages that lose a link": percent(lost.filter((all) => all.length > 0).length, pages.length),
+  "Pages that lose one around an image, card or icon": percent(
+    lost.filter((all) => all.some(({ isPictured }) => isPictured)).length,
+    pages.length,
+  ),
   "Flagged as perhaps incomplete": percent(
     readings.filter(({ first }) => first.includes("[This page may need")).length,
     pages.length,
