@@ -2,6 +2,7 @@ import { children, type Element, isTag, textOf } from "./dom.js";
 import { colourName, type StyleOf } from "./styles.js";
 
 const MIN_STRIPED_ROWS = 4;
+const BOOTSTRAP_FILLS: Record<string, string> = { success: "green", danger: "red", warning: "yellow", info: "blue" };
 
 /**
  * A note for each row and cell whose colour sets it apart, such as `[row fill yellow #FAEB86]`. A colour that all
@@ -9,7 +10,7 @@ const MIN_STRIPED_ROWS = 4;
  */
 export function cellColours(rows: Element[], styleOf: StyleOf): Map<Element, string> {
   const fillOf = (element: Element): string | undefined =>
-    colourName(styleOf(element).background ?? element.attribs.bgcolor);
+    colourName(styleOf(element).background ?? element.attribs.bgcolor) ?? classFill(element);
   const cellsOf = (row: Element): Element[] => children(row, "td", "th");
   const notes = new Map<Element, string>();
   if (!rows.some((row) => isColoured(row, styleOf))) return notes;
@@ -31,9 +32,19 @@ export function cellColours(rows: Element[], styleOf: StyleOf): Map<Element, str
   return notes;
 }
 
+/** A linked style sheet is not fetched, but some classes name their colour. */
+function classFill({ name, attribs }: Element): string | undefined {
+  if (!attribs.class || !/^t[rdh]$/.test(name)) return undefined;
+  const [, state = "", colour] =
+    /(?:^|\s)(?:(?:table|bg)-(success|danger|warning|info)|(?:bg-?)?(red|green|blue|yellow|orange|gold|silver|bronze|pink))(?:[-\s]|$)/.exec(
+      attribs.class,
+    ) ?? [];
+  return colour ?? BOOTSTRAP_FILLS[state];
+}
+
 function isColoured(element: Element, styleOf: StyleOf): boolean {
   const [style, { bgcolor, color }] = [styleOf(element), element.attribs];
-  if (style.background || style.color || bgcolor || color) return true;
+  if (style.background || style.color || bgcolor || color || classFill(element)) return true;
   return element.children.some((node) => isTag(node) && isColoured(node, styleOf));
 }
 

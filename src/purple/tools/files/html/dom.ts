@@ -16,10 +16,10 @@ export function parseHtml(html: string): Document {
   return document;
 }
 
-/** In XHTML `<title/>` is an empty element. By HTML's rules it would swallow the rest of the page. */
+/** In XHTML `<title/>` is an empty element. By HTML's rules it would swallow the rest of the page. The slash of `href=/a/>` is the address's. */
 function withXhtmlClosed(html: string): string {
   if (!/^\s*<\?xml|<html[^>]+xmlns=/i.test(html.slice(0, 1000))) return html;
-  return html.replace(/<(?!br\b)([a-z][a-z\d]*)((?:\s[^<>]*)?)\/>/g, "<$1$2></$1>");
+  return html.replace(/<(?!br\b)([a-z][a-z\d]*)((?:\s[^<>]*["'\s]|\s)?)\/>/g, "<$1$2></$1>");
 }
 
 function limitDepth(parent: ParentNode, depth: number): void {

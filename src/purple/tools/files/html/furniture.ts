@@ -1,6 +1,7 @@
 import {
   ancestors,
   type ChildNode,
+  children,
   descendants,
   type Element,
   isTag,
@@ -32,7 +33,12 @@ const SHARE_LINK = /^mailto:\s?\?|\/(sharer|share|shareArticle|intent\/tweet|pin
 const NEXT_TEXT =
   /^[\s\p{P}\p{S}]*(next|older|more results|weiter|nächste|suivante?|siguiente|次|下一)( ?(page|posts|entries|results|chapter|seite|へ|页))?[\s\p{P}\p{S}]*$/iu;
 
+/** As in "Next: The lamp room". */
+const NEXT_TITLE = /^\W*next( (page|chapter|part|section))?\s*:/i;
+const CONTENTS_HEADING = /^((table of )?contents|chapters|inhalt(sverzeichnis)?|sommaire|índice|目次|目录)$/i;
+
 const MAX_PAGINATION_CHARS = 300;
+const MAX_PAGE_NUMBERS_CHARS = 60;
 const MAX_CONTENTS_CHARS = 2500;
 const MAX_SHOWN_OPTIONS = 12;
 const MAX_NOTICE_CHARS = 300;
@@ -72,12 +78,26 @@ export function findWayfinders(elements: Element[], sizeOf: SizeOf): Element[] {
     const { name, attribs } = element;
     const { all, linked } = sizeOf(element);
     const label = `${attribs["aria-label"]} ${attribs.role}`;
-    if (name === "a") return /\bnext\b/i.test(`${attribs.rel} ${label}`) || NEXT_TEXT.test(oneLine(textOf(element)));
+    if (name === "a") return /\bnext\b/i.test(`${attribs.rel} ${label}`) || saysNext(oneLine(textOf(element)));
+    if (all <= MAX_PAGE_NUMBERS_CHARS && isPageNumbers(element)) return true;
     if (isNamed(element, PAGINATION_NAMES) || /pagina|pages/i.test(label)) return all <= MAX_PAGINATION_CHARS;
     const heading = name === "nav" ? textOf(descendants(element, "h2", "h3", "h4")[0]) : "";
-    const isContents = /contents|doc-toc|chapters/i.test(`${label} ${attribs.id} ${heading}`);
+    const isContents =
+      /contents|doc-toc|chapters/i.test(`${label} ${attribs.id} ${heading}`) ||
+      CONTENTS_HEADING.test(textOf(children(element, "h2", "h3", "h4")[0]).trim());
     return (isContents || isNamed(element, CONTENTS_NAMES)) && all <= MAX_CONTENTS_CHARS && linked > all / 2;
   });
+}
+
+function saysNext(text: string): boolean {
+  return NEXT_TEXT.test(text) || NEXT_TITLE.test(text);
+}
+
+/** Links called "2" and "3", whatever the language of those around them. A calendar's month has too many. */
+function isPageNumbers(element: Element): boolean {
+  const labels = descendants(element, "a").map((link) => textOf(link).trim());
+  const at = labels.indexOf("2");
+  return at >= 0 && labels[at + 1] === "3" && !/^t(able|body|r)$/.test(element.name);
 }
 
 /** A wrapper may be named after the side bar beside its content, and a `<nav>` may be left open around all of it. */

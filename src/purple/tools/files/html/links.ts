@@ -1,9 +1,11 @@
-import { ancestors, descendants, type Element, oneLine, textOf } from "./dom.js";
+import { ancestors, children, descendants, type Element, oneLine, textOf } from "./dom.js";
 import { block, tidy, wrap } from "./text.js";
 
 const MAX_ICON_PIXELS = 40;
 const PLACEHOLDER_IMAGE =
   /(^|[/_-])(blank|spacer|pixel|placeholder|transparent|1x1|lazy|loading)[\w-]*\.(gif|png|svg)/i;
+const LAZY_SOURCE = /^data-(\w+-){0,2}(src|original|lazy|lazyload|echo|url)$|^data-(image|img)$|^(lazy-?|_)src$/;
+const SCRIPTED_LINK = /(?:\blocation(?:\.href)?\s*=|\b(?:window\.open|location\.assign)\()\s*(["'])([^"']+)\1(?!\s*\+)/;
 const ICON_CLASS = /(?:^|\s)(?:fa|bi|icon|glyphicon|mdi)-(?!(?:solid|regular|light|brands|fw|lg|sm|\dx)\b)([\w-]+)/;
 
 /** Only addresses that a reader can follow: no script, data or place in the same page. */
@@ -22,6 +24,12 @@ export function absolute(href: string | undefined, baseUrl: string | undefined):
   // A bracket without its partner would end a markdown link in the wrong place.
   const isBalanced = !/[()]/.test(url.href.replace(/\([^()]*\)/g, ""));
   return isBalanced ? url.href : url.href.replaceAll("(", "%28").replaceAll(")", "%29");
+}
+
+/** Where a click leads on a button, a row or a link that has a script for an address. */
+export function scriptedTarget({ attribs }: Element): string | undefined {
+  const code = attribs.onclick ?? attribs.href;
+  return attribs["data-href"] ?? (code && SCRIPTED_LINK.exec(code)?.[2]);
 }
 
 /** `text` is the link's content as markdown. */
@@ -70,7 +78,7 @@ export function image(element: Element, baseUrl: string | undefined): string {
 
 /** The likeliest first: a script that loads images late keeps the real address in an attribute of its own. */
 function imageSources({ attribs, parent }: Element): (string | undefined)[] {
-  const lazy = Object.keys(attribs).filter((name) => /^data-(\w+-)?(src|original|lazy|lazyload|echo|url)$/.test(name));
+  const lazy = Object.keys(attribs).filter((name) => LAZY_SOURCE.test(name));
   const siblings = parent && "name" in parent && parent.name === "picture" ? descendants(parent, "source") : [];
   const sets = [attribs, ...siblings.map((source) => source.attribs)].map(
     (all) => all["data-srcset"] ?? all["data-lazy-srcset"] ?? all.srcset,
@@ -87,21 +95,30 @@ function widestSource(srcset: string | undefined): string | undefined {
 
 /** A link to what a frame, a player or an embedded document shows. */
 export function embedded(element: Element, baseUrl: string | undefined): string {
-  const { name, attribs } = element;
+  const { attribs } = element;
+  const name = element.name.replace("amp-", "");
   const sources = [attribs["data-src"], attribs["data-lazy-src"], attribs.src, attribs.data];
   const inner = descendants(element, "source").map((source) => source.attribs.src);
   const url = [...sources, ...inner].map((source) => absolute(source, baseUrl)).find(Boolean);
   if (!url || [attribs.width, attribs.height].some((size) => /^[01](px)?$/.test(size ?? ""))) return "";
   const kind = { iframe: "frame", object: "embedded", embed: "embedded" }[name] ?? name;
   const title = oneLine(attribs.title ?? attribs.name ?? "");
-  return block(`[${title ? `${kind}: ${title}` : kind}](${url})`);
+  const tracks = descendants(element, "track").flatMap((track) => absolute(track.attribs.src, baseUrl) ?? []);
+  return block(
+    [`[${title ? `${kind}: ${title}` : kind}](${url})`, ...tracks.map((src) => `[captions](${src})`)].join(" "),
+  );
 }
 
-/** The labels of a chart or a diagram. An icon has only a title, if that. */
-export function svgText(svg: Element): string {
-  const labels = descendants(svg, "text", "title", "foreignObject").map((label) =>
-    oneLine(label.children.map(textOf).join(label.name === "text" ? " " : "")),
-  );
+/** The labels and links of a chart or a map. An icon has only a title, if that. */
+export function svgText(svg: Element, baseUrl: string | undefined): string {
+  const labelsIn = (parent: Element): string[] =>
+    children(parent).flatMap((part) => {
+      if (/^(text|title|foreignObject)$/.test(part.name))
+        return oneLine(part.children.map(textOf).join(part.name === "text" ? " " : ""));
+      const url = part.name === "a" && absolute(part.attribs.href, baseUrl);
+      return url ? `[${labelsIn(part).join(" ") || "link"}](${url})` : labelsIn(part);
+    });
+  const labels = labelsIn(svg);
   const text = labels.filter(Boolean).join("; ") || (svg.attribs["aria-label"] ?? "");
   const isDecoration = svg.attribs["aria-hidden"] === "true" && descendants(svg, "text").length === 0;
   return text && !isDecoration ? ` ${text} ` : "";

@@ -4,6 +4,8 @@ import { block, HARD_SPACE, unindented } from "./text.js";
 
 const TYPE_OF_STYLE: Record<string, string> = {
   decimal: "1",
+  "decimal-leading-zero": "01",
+  "lower-greek": "α",
   "lower-alpha": "a",
   "lower-latin": "a",
   "upper-alpha": "A",
@@ -11,6 +13,9 @@ const TYPE_OF_STYLE: Record<string, string> = {
   "lower-roman": "i",
   "upper-roman": "I",
 };
+const GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω";
+/** A number that the item writes itself, as laws do: `(a)`, `4.`, `2.1`. */
+const OWN_MARK = /^\**(\(?(\d+|[a-z]|[ivx]+)[.)]|\d+(\.\d+)+)\**\s/i;
 const ROMAN_DIGITS = {
   m: 1000,
   cm: 900,
@@ -37,7 +42,9 @@ export function listMarkdown(list: Element, render: (node: ChildNode) => string,
     const number = integer(item.attribs.value) ?? next;
     next = number + step;
     const type = typeOf(item, styleOf) ?? typeOf(list, styleOf) ?? (list.name === "ol" ? "1" : undefined);
-    const mark = type ? `${numeral(number, type)}. ` : "- ";
+    const isUnmarked = [item, list].some((element) => styleOf(element)["list-style"]?.includes("none"));
+    // Other lists without marks are mostly numbered by a counter in the style sheet.
+    const mark = type && !(isUnmarked && OWN_MARK.test(text)) ? `${numeral(number, type)}. ` : "- ";
     return text ? [mark + text.replaceAll("\n", `\n${HARD_SPACE.repeat(mark.length)}`)] : [];
   });
   return block(items.join("\n"));
@@ -56,6 +63,8 @@ function typeOf(element: Element, styleOf: StyleOf): string | undefined {
 
 function numeral(number: number, type: string): string {
   if (type === "1" || number < 1 || number > 3999) return String(number);
+  if (type === "01") return String(number).padStart(2, "0");
+  if (type === "α") return GREEK_LETTERS[number - 1] ?? String(number);
   const lower = type.toLowerCase() === "a" ? letters(number) : roman(number);
   return type === type.toLowerCase() ? lower : lower.toUpperCase();
 }

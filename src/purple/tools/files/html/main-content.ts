@@ -92,6 +92,7 @@ function hasPeers(element: Element): boolean {
 function around(main: ParentNode, body: ParentNode, sizeOf: SizeOf): ChildNode[] {
   const nodes: ChildNode[] = [];
   let hasTitle = descendants(main, "h1").length > 0;
+  const followsTitle = !hasTitle && isTag(main) && [main, ...ancestors(main)].some(hasTitleBefore);
   for (let inner = main; inner !== body && inner.parent; inner = inner.parent) {
     const siblings = inner.parent.children;
     const at = siblings.indexOf(inner as ChildNode);
@@ -102,7 +103,9 @@ function around(main: ParentNode, body: ParentNode, sizeOf: SizeOf): ChildNode[]
       const { all, linked, substance } = sizeOf(node);
       const isHead = titleAt >= 0 && place >= titleAt && place < at && linked < MAX_BYLINE_LINKED_CHARS;
       const isText = (isNear || (!hasTitle && place < at)) && substance > all * (place < at ? 0.5 : 0.7);
-      if (place !== at && !isHead && !isText) nodes.push(node);
+      // Between the title and the longest text stands a question above its answers, or a product above its reviews.
+      const isLead = followsTitle && !hasTitle && place >= titleAt && place < at && linked < all / 3;
+      if (place !== at && !isHead && !isText && !isLead) nodes.push(node);
     }
     hasTitle ||= titleAt >= 0;
   }
@@ -122,6 +125,11 @@ function trailingLinks(parent: ParentNode, sizeOf: SizeOf): Element[] {
     sizeOf(element).linked > sizeOf(element).all / 3 &&
     !descendants(element, "a").some(({ attribs }) => FILE_LINK.test(attribs.href ?? ""));
   return [...trailingLinks(lastBlock, sizeOf), ...blocks.slice(last + 1).filter(isLinkBox)];
+}
+
+function hasTitleBefore(element: Element): boolean {
+  const siblings = element.parent?.children ?? [];
+  return siblings.slice(0, siblings.indexOf(element)).some(holdsTitle);
 }
 
 function holdsTitle(node: ChildNode): boolean {

@@ -11,7 +11,7 @@ import {
   textOf,
 } from "./dom.js";
 import { formRequest, inputText, selectText } from "./forms.js";
-import { absolute, embedded, image, link, svgText } from "./links.js";
+import { absolute, embedded, image, link, scriptedTarget, svgText } from "./links.js";
 import { listMarkdown } from "./lists.js";
 import { colourName, declarations, type Style, type StyleOf } from "./styles.js";
 import { tableMarkdown } from "./table.js";
@@ -36,6 +36,7 @@ const BLOCKS = nameSet(`address article aside body center details dialog dd div 
   form header hgroup main nav p section summary caption tr td th li legend`);
 /** Elements that only change how part of a word or number looks. */
 const FORMATTING = nameSet("b strong i em u s del ins mark font sup sub small big code wbr br");
+const CLICKABLE = nameSet("button div span li td");
 const MARKS: Record<string, [open: string, close?: string]> = {
   b: ["**"],
   strong: ["**"],
@@ -53,6 +54,8 @@ const MARKS: Record<string, [open: string, close?: string]> = {
   sub: ["<sub>", "</sub>"],
   sup: ["<sup>", "</sup>"],
 };
+/** The end of one text and the start of the next, with a NUL between them. */
+const TWO_VALUES = /\d\0[\p{L}\d]|\p{L}\0\d|\p{Ll}\0\p{Lu}|\d%?\0[-+−$€£]?\d/u;
 const MAX_INDENTED_LINE_CHARS = 200;
 
 export function toMarkdown(nodes: ChildNode[], options: RenderOptions): string {
@@ -74,11 +77,7 @@ function renderAll(nodes: ChildNode[], scope: Scope, separator = ""): string {
 
 /** Two elements that meet at a digit or a capital are two values, which a linked style sheet sets apart. */
 function wouldGlue(left: ChildNode, leftText: string, right: ChildNode, rightText: string): boolean {
-  if (
-    !isTag(left) ||
-    !isTag(right) ||
-    !/^(\d[\p{L}\d]|\p{L}\d|\p{Ll}\p{Lu})$/u.test(`${leftText.at(-1)}${rightText[0]}`)
-  )
+  if (!isTag(left) || !isTag(right) || !TWO_VALUES.test(`${leftText.slice(-2)}\0${rightText.slice(0, 2)}`))
     return false;
   // Word processors split a number into spans of different language or font.
   const isRun = ({ name, attribs }: Element): boolean =>
@@ -119,9 +118,11 @@ function specialMarkdown(element: Element, scope: Scope): string | undefined {
     case "hr":
       return block("---");
     case "img":
-      return repeatsLazyImage(element, scope) ? "" : image(element, scope.baseUrl);
+    case "amp-img":
+      // Even a spacer sets two numbers apart.
+      return repeatsLazyImage(element, scope) ? "" : image(element, scope.baseUrl) || " ";
     case "svg":
-      return svgText(element);
+      return svgText(element, scope.baseUrl);
     case "canvas":
       return block(`[A canvas drawing is left out. A screenshot in the browser shows it.] ${content()}`);
     case "iframe":
@@ -129,6 +130,8 @@ function specialMarkdown(element: Element, scope: Scope): string | undefined {
     case "noframes":
       return block(innerDocument(textOf(element).replace(/<noframes/gi, "<div"), scope));
     case "frame":
+    case "amp-iframe":
+    case "amp-video":
     case "embed":
     case "video":
     case "audio":
@@ -164,16 +167,26 @@ function marked(element: Element, style: Style, content: string, scope: Scope): 
   const { name } = element;
   if (/^h[1-6]$/.test(name)) return block(wrap(oneLine(unindented(content)), `${"#".repeat(Number(name[1]))} `, ""));
   if (name === "a" || name === "area") return link(element, content, targetOf(element, scope));
+  const scripted = CLICKABLE.has(name) && absolute(scriptedTarget(element), scope.baseUrl);
+  if (scripted && (name === "button" || content.trim()) && !content.includes("]("))
+    return link(element, content, scripted);
   if (name === "sup" && /^\s*\[/.test(textOf(element))) return oneLine(textOf(element));
-  const decoration = style["text-decoration"] ?? "";
-  const styled = decoration.includes("line-through") ? "s" : decoration.includes("underline") ? "u" : "";
-  const marks = Object.hasOwn(MARKS, name) ? MARKS[name] : MARKS[styled];
+  const marks = MARKS[Object.hasOwn(MARKS, name) ? name : tagLike(element, style)];
   if (marks) return wrap(content, ...marks);
   return name === "span" && style.background ? coloured(element, style, content) : content;
 }
 
-function targetOf({ attribs }: Element, { baseUrl, pageUrl }: Scope): string | undefined {
-  const url = absolute(attribs.href, baseUrl);
+/** The element that a style stands for. Word processors export all their formatting as styles. */
+function tagLike({ name }: Element, style: Style): string {
+  const decoration = style["text-decoration"] ?? "";
+  if (decoration.includes("line-through")) return "s";
+  if (decoration.includes("underline")) return "u";
+  if (name !== "span") return "";
+  return { super: "sup", sub: "sub" }[style["vertical-align"] ?? ""] ?? (style["font-style"] === "italic" ? "i" : "");
+}
+
+function targetOf(element: Element, { baseUrl, pageUrl }: Scope): string | undefined {
+  const url = absolute(element.attribs.href, baseUrl) ?? absolute(scriptedTarget(element), baseUrl);
   return url?.replace(/#(?![/!]).*/, "") === pageUrl ? undefined : url;
 }
 
@@ -185,18 +198,33 @@ function coloured({ attribs }: Element, style: Style, content: string): string {
   return attribs.style && !/gr[ae]y|black|#(F.){3}/.test(colour) ? wrap(content, "", ` [fill ${colour}]`) : content;
 }
 
-function laidOut({ name, attribs }: Element, { display = "", float }: Style, content: string): string {
+function laidOut({ name, attribs }: Element, style: Style, content: string): string {
+  const { display = "", float } = style;
   const text = attribs.style ? indented(content, declarations(attribs.style)) : content;
   if (BLOCKS.has(name)) return block(text);
   if (!float && /^(block|flex|grid|list-item|table|table-row)$/.test(display)) return text.trim() && `\n${text}\n`;
-  return name === "button" || name === "textarea" || /^(inline-|table-cell)/.test(display) ? ` ${text} ` : text;
+  const isApart = name === "button" || name === "textarea" || /^(inline-|table-cell)/.test(display);
+  // A floated letter is a paragraph's initial.
+  return isApart || (/^\d|\d$/.test(text) && standsApart(style, attribs.class)) ? ` ${text} ` : text;
+}
+
+/** A margin of up to a quarter of an em is the thin space between a number's thousands. */
+function standsApart(style: Style, classes = ""): boolean {
+  const gaps = ["margin-left", "margin-right", "padding-left", "padding-right"].map((side) => emsOf(style[side]));
+  return (
+    gaps.some((ems) => ems > 0.25) || /left|right/.test(style.float ?? "") || /sr-only|visually-?hidden/.test(classes)
+  );
+}
+
+function emsOf(length = ""): number {
+  const [, size = "0", unit = ""] = /^([\d.]+)(r?em|px|pt)$/.exec(length) ?? [];
+  return Number(size) / (unit.endsWith("em") ? 1 : 16);
 }
 
 /** Verse is often indented by a margin. */
 function indented(content: string, style: Style): string {
   const margin = style["padding-left"] ?? style["margin-left"] ?? style["margin-inline-start"] ?? style["text-indent"];
-  const [, size = "0", unit = ""] = /^([\d.]+)(r?em|px|pt)$/.exec(margin ?? "") ?? [];
-  const ems = Number(size) / (unit.endsWith("em") ? 1 : 16);
+  const ems = emsOf(margin);
   if (!(ems >= 1) || content.split("\n").some((line) => line.length > MAX_INDENTED_LINE_CHARS)) return content;
   return content.replace(/^ *(?=[^\s|#>`-])/gm, INDENT.repeat(Math.min(Math.round(ems * 2), 12)));
 }

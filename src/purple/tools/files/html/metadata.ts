@@ -13,10 +13,12 @@ export interface Metadata {
 type JsonObject = Record<string, unknown>;
 
 const MAX_AUTHORS = 30;
-const AUTHOR = /^(author|citation_author|article:author|dc(terms)?\.creator|parsely-author)$/;
+const AUTHOR =
+  /^(author|citation_author|article:author|dc(terms)?\.creator|(parsely-|sailthru\.|og:(article:)?)author)$/;
 const PUBLISHED =
-  /^(article:published_time|citation_(publication_)?date|dc(terms)?\.(date|issued|created|date\.issued)|date|pubdate|publish[-_]?date|datepublished|uploaddate)$/;
-const MODIFIED = /^(article:modified_time|og:updated_time|dc(terms)?\.(date\.)?modified|last-modified|datemodified)$/;
+  /^((og:)?(article:)?published_time|citation_(publication_|online_)?date|(sailthru\.|parsely-pub-)date|dc(terms)?\.(date|issued|created|date\.issued)|date|pubdate|publish[-_]?date|datepublished|uploaddate)$/;
+const MODIFIED =
+  /^((og:)?article:modified_time|og:updated_time|dc(terms)?\.(date\.)?modified|last-modified|datemodified)$/;
 
 /** `elements` are the page's meta, link and script elements. */
 export function pageMetadata(elements: Element[], baseUrl: string | undefined): Metadata {

@@ -16,7 +16,7 @@ interface Rule {
 
 /** The properties that change what a text says. */
 const MEANINGFUL =
-  /(?:^|[;\s])(display|visibility|background(-color)?|color|white-space|text-decoration(-line)?|list-style(-type)?|font-size|opacity)\s*:/i;
+  /(?:^|[;\s])(display|visibility|background(-color)?|color|white-space|text-decoration(-line)?|list-style(-type)?|font-(size|style)|opacity|vertical-align)\s*:/i;
 /** Bounds the work for each element. */
 const MAX_RULES_PER_NAME = 200;
 const NO_STYLE: Style = {};
@@ -107,7 +107,17 @@ export function colourName(css: string | undefined): string | undefined {
     const channels = rgb.slice(1, 4).map((part) => Math.min(Number(part), 255).toString(16).padStart(2, "0"));
     return Number(rgb[4] ?? 1) === 0 ? undefined : fillName(channels.join(""));
   }
+  const hsl = /hsla?\(\s*([\d.]+)(?:deg)?[\s,]+([\d.]+)%[\s,]+([\d.]+)%(?:[\s,/]+([\d.]+))?/.exec(value);
+  if (hsl) return colourName(`rgb(${rgbOf(hsl.slice(1, 4).map(Number))},${hsl[4] ?? 1})`);
   const hex = /(?:#|^)([\da-f]{6}|[\da-f]{3})\b/.exec(value)?.[1];
   if (hex) return fillName(hex.length === 3 ? hex.replace(/./g, "$&$&") : hex);
   return COLOUR_WORD.exec(value)?.[0];
+}
+
+function rgbOf([hue = 0, saturation = 0, lightness = 0]: number[]): number[] {
+  const reach = (saturation * Math.min(lightness, 100 - lightness)) / 100;
+  return [0, 8, 4].map((offset) => {
+    const sector = (offset + hue / 30) % 12;
+    return Math.round(2.55 * (lightness - reach * Math.max(-1, Math.min(sector - 3, 9 - sector, 1))));
+  });
 }

@@ -1,6 +1,7 @@
 import type { Doubt } from "../source.js";
-import { ancestors, children, descendants, type Element, oneLine, type ParentNode, textOf } from "./dom.js";
+import { ancestors, children, descendants, type Element, isText, oneLine, type ParentNode, textOf } from "./dom.js";
 import type { Layout } from "./main-content.js";
+import { MIN_ARTICLE_CHARS } from "./sizes.js";
 
 /** With scripts and less prose than this, a page is taken for a shell. */
 const SHELL_CHARS = 170;
@@ -10,12 +11,13 @@ const MAX_WALL_LINKS = 8;
 const MAX_DEAD_END_LINKS = 2;
 
 const WALL_WORDS =
-  /just a moment|checking (if|your)|(you are|you're|are you) (not )?(a )?(human|robot|bot)|not a (ro)?bot|access (is |has been )?(denied|blocked|restricted)|403 forbidden|too many requests|(unusual|suspicious|automated) (traffic|activity|requests|access)|security check|(been|was|request) (blocked|rejected)|verify(ing)? (that )?you|(are|were) a bot|pardon our interruption|enable cookies|(ray|incident|reference) id|press (&|and) hold|captcha|kein roboter|zugriff verweigert|pas un robot|accès refusé|eres (un )?(humano|robot)|acceso denegado|не робот|人机验证|安全验证|ロボットでは/i;
+  /just a moment|checking (if|your)|(you are|you're|are you) (not )?(a )?(human|robot|bot)|not a (ro)?bot|access (is |has been )?(denied|blocked|restricted)|403 forbidden|too many requests|(unusual|suspicious|automated) (traffic|activity|requests|access|clients|queries)|security check|(been|was|request) (blocked|rejected)|verify(ing)? (that )?you|(are|were) a bot|pardon our interruption|enable cookies|(ray|incident|reference) id|press (&|and) hold|captcha|kein roboter|zugriff verweigert|pas un robot|accès refusé|eres (un )?(humano|robot)|acceso denegado|не робот|人机验证|安全验证|ロボットでは/i;
 /** The makers of walls name themselves in their markup, whatever language the visitor gets. */
 const WALL_MARKUP =
   /cf[-_]chl|challenge-(form|running|stage)|cf-turnstile|captcha-delivery|px-captcha|_Incapsula_Resource|awswaf|anubis_challenge|ddos-guard|sec-cpt|[gh]-(re)?captcha/i;
 const SCRIPT_WORDS = /(enable|turn on|requires?|needs?|activate) javascript|javascript (is )?(required|disabled)/i;
 const PLACEHOLDER = /^\W*(loading|please wait|fetching|lädt|wird geladen|chargement|cargando)\b.{0,40}$|\{\{.+\}\}/i;
+const SMALL_PRINT = /©|\bcopyright\b|rights reserved|rechte vorbehalten|droits réservés|\buses? cookies/i;
 const MOUNT_ID = /^_*(app|root|next|nuxt|gatsby|main|content|results?|application)([-_]\w+)?$/i;
 
 /** Signs that are gone once the page is reduced to what it shows. */
@@ -55,8 +57,19 @@ export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: 
   if (code.scripts === undefined) return undefined;
   if (elements.some(isPlaceholder)) return "placeholder";
   const isListing = text.length - proseChars > THIN_CHARS;
-  if ((proseChars < SHELL_CHARS && !isListing) || code.isDeadEnd || SCRIPT_WORDS.test(text)) return "shell";
-  return elements.some((element) => awaitsContent(element, code.scripts ?? "")) ? "shell" : undefined;
+  const ownChars = proseChars - elements.filter(isSmallPrint).reduce((sum, note) => sum + letterCount(note), 0);
+  if ((ownChars < SHELL_CHARS && !isListing) || code.isDeadEnd || SCRIPT_WORDS.test(text)) return "shell";
+  const isBrief = ownChars < MIN_ARTICLE_CHARS && !isListing;
+  return elements.some((element) => awaitsContent(element, code.scripts ?? "", isBrief)) ? "shell" : undefined;
+}
+
+/** A footer that no tag or class gives away. */
+function isSmallPrint(element: Element): boolean {
+  return element.children.some((node) => isText(node) && SMALL_PRINT.test(node.data));
+}
+
+function letterCount(element: Element): number {
+  return textOf(element).replace(/\s/g, "").length;
 }
 
 function isPlaceholder(element: Element): boolean {
@@ -64,13 +77,15 @@ function isPlaceholder(element: Element): boolean {
   return ![element, ...ancestors(element)].some(({ name }) => /^(pre|code|h\d|a)$/.test(name));
 }
 
-function awaitsContent(element: Element, scripts: string): boolean {
+/** A linked script may fill any empty element that has an id. That is likely where the page says little else. */
+function awaitsContent(element: Element, scripts: string, isBrief: boolean): boolean {
   const { name, attribs } = element;
   if (children(element).length > 0) return name === "table" && descendants(element, "td").length === 0;
   if (textOf(element).trim()) return false;
   if (!/^(div|main|section|article|ul|ol|tbody|p|span)$|-/.test(name)) return false;
   if (name === "main" || name === "tbody" || /-(root|app)$/.test(name) || attribs["aria-busy"] === "true") return true;
   const id = attribs.id ?? "";
+  if (isBrief && id !== "" && name === "div") return true;
   return (
     MOUNT_ID.test(id) || (id !== "" && [`"${id}"`, `'${id}'`, `#${id}`, `${id}.`].some((use) => scripts.includes(use)))
   );

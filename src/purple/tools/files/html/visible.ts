@@ -23,7 +23,7 @@ function isUnseen(element: Element, styleOf: StyleOf): boolean {
   if (name === "title" && parent && isTag(parent) && parent.namespace?.endsWith("svg")) return false;
   if (NEVER_SHOWN.has(name) || NOISE_CLASSES.test(attribs.class ?? "")) return true;
   // A hidden block is usually a tab or a folded section. A hidden span is a sort key, padding or a formula's copy.
-  if (!INLINE.has(name) || (name === "a" && attribs.href)) return false;
+  if (!(INLINE.has(name) || isBesideValue(element)) || (name === "a" && attribs.href)) return false;
   const style = styleOf(element);
   const isHidden =
     "hidden" in attribs ||
@@ -33,7 +33,16 @@ function isUnseen(element: Element, styleOf: StyleOf): boolean {
     Number.parseFloat(style.opacity ?? "") === 0 ||
     (Number.parseFloat(style["font-size"] ?? "") === 0 && children(element).length === 0);
   if (!isHidden) return false;
+  if (descendants(element, "a").some((link) => link.attribs.href)) return false;
   return textOf(element).trim().length <= MAX_PADDING_CHARS || descendants(element, "math").length > 0;
+}
+
+/** A block with a number in a cell that has other text. Hidden, it is a sort key. */
+function isBesideValue(element: Element): boolean {
+  const { parent } = element;
+  if (element.name !== "div" || !parent || !isTag(parent) || parent.name !== "td") return false;
+  const text = children(element).length === 0 ? textOf(element).trim() : "";
+  return /\d/.test(text) && text !== textOf(parent).trim();
 }
 
 /** What a host of a declarative shadow root shows: the root, with the host's children in its slots. */

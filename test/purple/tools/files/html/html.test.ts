@@ -70,6 +70,8 @@ it.each([
     '<a href="b"><img src="c.jpg"><h3>Lamp</h3><p>Brass</p></a>',
     `![](${url}c.jpg)\n\n### [Lamp](${url}b)\n\nBrass`,
   ],
+  ["an unquoted address in XHTML", '<html xmlns="x"><a href=b/>Lamps</a>', `[Lamps](${url}b/)`],
+  ["a link in a folded menu", '<span hidden><a href="b">Lamps</a></span>', `[Lamps](${url}b)`],
   ["an image map", '<map><area href="b" alt="North"></map>', `[North](${url}b)`],
   ["an embedded document", '<object data="r.pdf" title="Report"></object>', `[embedded: Report](${url}r.pdf)`],
   ["a frame's own document", '<iframe srcdoc="<p>Inner</p>"></iframe>', "Inner"],
@@ -121,6 +123,31 @@ it.each([
     '<form method=post><select name="y"><option value="7">1907</select><button name=go value=1>Go</button></form>',
     `[options: 1907=7] Go\n\n[POST form: y, go=1](${url})`,
   ],
+  ["a drawing's links", '<svg><a xlink:href="n"><title>North</title></a><text>41</text></svg>', `[North](${url}n); 41`],
+  [
+    "where a script sends a click, unless it computes the address",
+    `<button onclick="location.href='b'">More</button><a href="javascript:window.open('c')">Map</a> <a onclick="location='d'+n">X</a>`,
+    `[More](${url}b) [Map](${url}c) X`,
+  ],
+  [
+    "an AMP image, and other names for a lazy one",
+    '<amp-img src="a.jpg"></amp-img><img lazy-src="b.jpg">',
+    `![](${url}a.jpg)![](${url}b.jpg)`,
+  ],
+  [
+    "a video's captions",
+    '<video src="v.mp4"><track src="v.vtt"></video>',
+    `[video](${url}v.mp4) [captions](${url}v.vtt)`,
+  ],
+  [
+    "numbers apart that a margin, a spacer or a sign divides",
+    '1<span style="margin-left:8px">2</span><img src="blank.gif">3 <span>4%</span><span>-5</span> 6<span style="margin-left:.25em">000</span>',
+    "1 2 3 4% -5 6000",
+  ],
+  ["a power set by a style", '10<span style="vertical-align:super">2</span>', "10<sup>2</sup>"],
+  ["a value without its sort key", "<table><tr><th>A<td><div hidden>0075</div>75</table>", "| A | 75 |\n|---|---|"],
+  ["a clause's own number alone", '<ol style="list-style:none"><li>(c) Fees<li>Dues</ol>', "- (c) Fees\n2. Dues"],
+  ["Greek letters", '<ol style="list-style-type:lower-greek" start="2"><li>a</ol>', "β. a"],
   ["ticked boxes", "<input type=checkbox checked>a <input type=checkbox>b", "☒ a ☐ b"],
 ])("keeps %s", (_, html, markdown) => expect(htmlToMarkdown(html, url)).toBe(markdown));
 
@@ -128,6 +155,8 @@ it("names the colours that set cells apart, and not stripes", () => {
   const marked = `<style>td.won{background:rgb(0,176,80)}</style><table><tr><th>A<th>B
     <tr><td class=won>1<td><font color=red>2</font><tr bgcolor=gold><td>3<td>4</table>`;
   expect(htmlToMarkdown(marked)).toContain("| 1 [fill green #00B050] | 2 [text red] |\n| 3 | 4 [row fill gold] |");
+  const named = '<table><tr><td style="background:hsl(0,100%,50%)">1<td class="table-success">2</table>';
+  expect(htmlToMarkdown(named)).toContain("| 1 [fill red #FF0000] | 2 [fill green] |");
   const striped = `<table>${"<tr><td>a<td>b<tr bgcolor=#eeeeee><td>c<td>d".repeat(3)}</table>`;
   expect(htmlToMarkdown(striped)).not.toContain("fill");
 });

@@ -27,9 +27,26 @@ describe("main content", () => {
     expect(main).not.toContain("Section");
   });
 
+  it.each([
+    ["numbered pages", '<nav>1 <a href="/on">2</a> <a href="/last">3</a> <a href="/on">›</a></nav>'],
+    ["a next chapter by its title", '<nav><a href="/on">Next: The lamp room</a></nav>'],
+    ["contents under their heading", '<aside><h2>Contents</h2><a href="/on">The lamp room of Orvane</a></aside>'],
+  ])("keeps %s", (_, html) => {
+    const [main, later] = partsOf(`<main>${article}</main>${html}<footer>${links("Section", 40)}</footer>`);
+    expect(main).toContain("/on)");
+    expect(later).toContain("Section");
+  });
+
   it("is all of a listing, and all the posts of a thread", () => {
     expect(partsOf(`<h1>Index</h1><ul><li>${links("Ledger", 80)}</ul><p>Updated daily.</p>`)).toHaveLength(1);
     expect(partsOf(`<div class="post">${article}</div><div class="post">${links("Thanks", 30)}</div>`)).toHaveLength(1);
+  });
+
+  it("includes a question that stands between the title and its longer answers", () => {
+    const asked = `<div>${"<p>Who lit the lamp?</p>".repeat(12)}${links("Tag", 4)}</div>`;
+    const [main] = partsOf(`<h1>Lamps</h1><div>${asked}<div>${article}</div></div><div>${links("Story", 30)}</div>`);
+    expect(main).toContain("Who lit");
+    expect(main).not.toContain("Story");
   });
 
   it("includes an article's references", () => {
@@ -93,6 +110,16 @@ it.each([
   [
     "an empty page within a menu and a footer",
     `<div class="menu">${links("Section", 40)}</div><div id="root"></div><div class="footer">${paragraph}</div>${script}`,
+    "shell",
+  ],
+  [
+    "an empty page within a menu and a footer that have no names",
+    `<div>${links("Section", 20)}</div><div></div><div>© The Harbour Society. ${"It is a registered charity. ".repeat(12)}</div>${script}`,
+    "shell",
+  ],
+  [
+    "a wall in new words between a menu and a footer",
+    `<nav>${links("Section", 20)}</nav><p>${"Solve the puzzle to carry on. ".repeat(9)}</p><div id="puzzle"></div>${script}`,
     "shell",
   ],
   ["an introduction above an empty table", `${paragraph}<table><tr><th>Port<th>Ships</table>${script}`, "shell"],
