@@ -35,6 +35,7 @@ const URL_WORTH = 4;
 /** As in `In the paper "…`. */
 const MIN_FRAME_WORDS = 3;
 const OPENING_CHARS = 70;
+const ENDING_CHARS = 12;
 const SEED_WORDS = 5;
 const CONTEXT_WORDS = 40;
 const MAX_QUESTION_WORDS = 2000;
@@ -75,7 +76,8 @@ export function copiesOf(question: string, text: string): Copy[] {
   const hasEllipsis = /\.{3}|…/.test(question);
   const copies = findCopies(hasEllipsis ? wordsOf(seen) : tokensOf(seen), words);
   const isAboutAnswers = copies.length > 0 && speaksOfAnswers(text, question);
-  return copies.filter((copy) => isTelling(copy, words, { bonus, isAboutAnswers, question }));
+  const holdsEnding = question.trim().endsWith("?") && seen.includes(visible(question).trim().slice(-ENDING_CHARS));
+  return copies.filter((copy) => isTelling(copy, words, { bonus, isAboutAnswers, holdsEnding, question }));
 }
 
 /** Words of the question itself do not count, since an echo holds those. */
@@ -182,9 +184,11 @@ interface Evidence {
   question: string;
   bonus: number;
   isAboutAnswers: boolean;
+  /** The text has the question's last letters with its question mark, which a cited title lacks. */
+  holdsEnding: boolean;
 }
 
-function isTelling(copy: Copy, all: Word[], { question, bonus, isAboutAnswers }: Evidence): boolean {
+function isTelling(copy: Copy, all: Word[], { question, bonus, isAboutAnswers, holdsEnding }: Evidence): boolean {
   const words = copy.places.flatMap((place) => all[place] ?? []);
   const own = words.filter(({ isQuoted }) => !isQuoted);
   if (words.length === all.length) return own.length >= 2;
@@ -204,7 +208,7 @@ function isTelling(copy: Copy, all: Word[], { question, bonus, isAboutAnswers }:
   // A snippet that runs from a quotation into the question's own words is not the quotation's source.
   if (copy.isCut && isLong && own.length >= SEED_WORDS && words.length - own.length >= SEED_WORDS) return true;
   if (own.length + bonus < SHORT_RUN || tellingCount(own) + bonus < MIN_TELLING_WORDS) return false;
-  if (asks && copy.isCut) return true;
+  if (copy.isCut && (asks || (holdsEnding && copy.places.at(-1) === all.length - 1))) return true;
   const needed = Math.min(LONG_RUN, Math.ceil(all.filter(({ isQuoted }) => !isQuoted).length * 0.8));
   return own.length >= needed && (asks || isBesideAnswers || !mayBeTitle(copy, all, own));
 }
@@ -224,7 +228,7 @@ function isAsking({ places }: Copy, all: Word[]): boolean {
 
 /** A title is part of one sentence of the question, and its source has it from its first word on. */
 function mayBeTitle({ places, isCut, followsEllipsis }: Copy, all: Word[], own: Word[]): boolean {
-  if (followsCue(places, all) || isTitleCase(own)) return true;
+  if (followsCue(places, all) || isTitleCase(own) || (!isCut && isReference(own))) return true;
   const startsSentence = ({ gap }: Word): boolean => /[.?!\n]/.test(gap);
   if (followsEllipsis || own.slice(1).some(startsSentence)) return false;
   return !isCut || (places[0] !== 0 && !own.some(startsSentence));
@@ -234,6 +238,11 @@ function mayBeTitle({ places, isCut, followsEllipsis }: Copy, all: Word[], own: 
 function followsCue([first = 0]: number[], all: Word[]): boolean {
   const near = all.slice(Math.max(first - 2, 0), first + 3);
   return first > 0 && (near.some(({ text }) => TITLE_CUE.test(text)) || (all[first]?.gap.includes(":") ?? false));
+}
+
+/** As in `Bell, U. (2019). Title. Journal`, which the work itself and all that cite it repeat. */
+function isReference(words: Word[]): boolean {
+  return words.some(({ text }, at) => /^\d{4}$/.test(text) && words[at + 1]?.gap === ").");
 }
 
 function isTitleCase(words: Word[]): boolean {

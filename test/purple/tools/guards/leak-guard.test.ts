@@ -126,6 +126,13 @@ describe("the question", () => {
     }
   });
 
+  it("spares a page that gives the same full reference", () => {
+    const reference = `Bell, U. (2019). ${title}. Seabird, 32, 1-19.`;
+    const text = `${reference} How many nests does it count?`;
+    expect(leakInText(`Cite as: ${reference}`, asking(text))).toBeUndefined();
+    expect(leakInText(`${text} 212`, asking(text))).toBeDefined();
+  });
+
   it("spares a snippet that cuts the cited title short", () => {
     const text = `In the paper ${title}, how many nests were counted?`;
     expect(leakInText(`${title.slice(0, 130)} ...`, asking(text))).toBeUndefined();
@@ -145,6 +152,12 @@ describe("the question", () => {
     ["at its end", `… ${question.slice(-110)}`],
     ["in the middle", `${question.slice(0, 58)} ... ${question.slice(-59)}`],
   ])("is found when a snippet keeps only a part %s", (_, text) => expect(leakInText(text, task)).toBeDefined());
+
+  it("is found by its end though that has a word that often introduces a title", () => {
+    const text =
+      "Which of the keepers named in the harbour ledger of Orvane served longest before the lamp was automated, going by its publisher?";
+    expect(leakInText(`… ${text.slice(13)} Bruun`, asking(text))).toBeDefined();
+  });
 
   it("may be echoed by a search page, unless that page also talks of answers", () => {
     const url = `https://find.example/?${new URLSearchParams({ q: question })}`;
