@@ -58,10 +58,12 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
       const whence = resolved && !links.isOnLastSite(resolved) ? [`That link leads to ${resolved.slice(0, 200)}`] : [];
       const request = pageRequest({ ...input, url: resolved ?? input.url });
       const reading = await readAndKeep(request, page > 1 || Boolean(find), context);
-      // Code, which reads with no limit, needs whole addresses.
-      const site = context.maxChars === Infinity ? undefined : reading.site;
-      const markdown = site ? links.shorten(reading.markdown, site) : reading.markdown;
-      const shown = { ...reading, markdown, remarks: [...whence, ...reading.remarks] };
+      // Code, which reads with no limit, needs whole addresses, and data that it can parse.
+      const isForCode = context.maxChars === Infinity;
+      const { site, redirect } = reading;
+      const markdown = site && !isForCode ? links.shorten(reading.markdown, site) : reading.markdown;
+      const moved = redirect && (site || !isForCode) ? [`Redirected to ${redirect.slice(0, 200)}`] : [];
+      const shown = { ...reading, markdown, remarks: [...whence, ...moved, ...reading.remarks] };
       return { text: textOf(shown, { page, find }, context.maxChars), images: page > 1 ? undefined : reading.images };
     },
   });

@@ -22,6 +22,8 @@ import { pageSource } from "./source.js";
 export interface WebReading {
   /** What the model must know before the text: where it came from, and what may be missing. */
   remarks: string[];
+  /** Where the request ended, if a redirect took it elsewhere. */
+  redirect?: string;
   /** The remark that names the saved file. */
   saved: string;
   markdown: string;
@@ -109,10 +111,11 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     // Only now, so that a leak never reaches the folder.
     const saved = await savePage(context.workspace.folder, await savedName(page, request), page.bytes);
     const moved = !page.notice && page.route.length > 1 && page.url !== request.url;
-    const remarks = [moved && `Redirected to ${page.url.slice(0, 200)}`, page.notice, doubtRemark(page, content.doubt)];
+    const remarks = [page.notice, doubtRemark(page, content.doubt)];
     const archive = archivePrefix(page);
     return {
       remarks: remarks.filter((remark) => typeof remark === "string"),
+      redirect: moved ? page.url : undefined,
       saved,
       markdown: archive ? archivedLinks(content.markdown, archive) : content.markdown,
       images: content.images,

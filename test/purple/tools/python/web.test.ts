@@ -142,6 +142,16 @@ describe.skipIf(!confined)("tools as functions", () => {
     expect(notes("info")).toContain('Code called web_search({"query":"tides"})');
   });
 
+  it("give links that code can open, and data that it can parse after a redirect", async () => {
+    const { print, server } = await open({
+      "/ports/": '<h1>Ports</h1><a href="fees">Fees</a>',
+      "/ports/fees": redirect("/fees.json"),
+      "/fees.json": () => ({ fee: 12 }),
+    });
+    expect(await print("link := read_page(base + '/ports/').split('](')[1][:-1]")).toBe(`${server.url}/ports/fees`);
+    expect(await print("json.loads(read_page(link))['fee'], get(link)")).toBe('12 {"fee":12}');
+  });
+
   it("follow no link that the code has left", async () => {
     const outside = join(import.meta.dirname, "support.ts");
     const { run } = await open({}, { vision: true });
