@@ -1,13 +1,15 @@
 // What a person does to one element of a page.
-import type { Keyboard, Locator } from "playwright-core";
+import type { Keyboard, Locator, Mouse } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Control } from "./outline.js";
-import { coveringLabel, takesKeys } from "./page-scripts.js";
+import { coveringLabel, type Direction, takesKeys } from "./page-scripts.js";
+import type { Position } from "./screenshot.js";
 
 /** How long a control may take to become usable. */
 export const CONTROL_TIMEOUT_MS = 10_000;
 /** The start of a longer text is pasted, since each key takes a round trip. */
 const MAX_TYPED_CHARS = 100;
+const WHEEL_PIXELS = 120;
 const MAX_KEYS = 50;
 const MAX_LISTED_OPTIONS = 40;
 const KEY_NAMES = new Map([
@@ -60,6 +62,12 @@ export async function choose(target: Locator, { options }: Control, wanted: stri
     throw new GaiaError(`Put one of these options in text: ${choices}`);
   }
   await target.selectOption({ label }, { timeout: CONTROL_TIMEOUT_MS });
+}
+
+export async function turnWheel(mouse: Mouse, { x, y }: Position, direction: Direction): Promise<void> {
+  const distance = /up|top|left/.test(direction) ? -WHEEL_PIXELS : WHEEL_PIXELS;
+  await mouse.move(x, y);
+  await (/left|right/.test(direction) ? mouse.wheel(distance, 0) : mouse.wheel(0, distance));
 }
 
 /** Keys such as `Escape` or `ctrl+a`, with spaces between them. */

@@ -8,10 +8,12 @@ function script<Argument, Result>(body: string): (element: unknown, argument: Ar
 /**
  * Runs before a page's own scripts, and tells whether the page is about to change: a short timer is pending, as in a
  * search box that waits for a pause in typing, or its content has just changed, or a transition or a download is starting.
- * A timer that timers keep setting is a clock or a poll, and does not count.
+ * A timer that timers keep setting is a clock or a poll, and does not count. Nor does an interval, unless the user's
+ * action has just started it.
  */
 export const WATCH_ACTIVITY = `(() => {
   const pending = new Set();
+  const later = setTimeout;
   let depth = 0;
   let changedAt = -Infinity;
   window.setTimeout = new Proxy(setTimeout, {
@@ -24,6 +26,16 @@ export const WATCH_ACTIVITY = `(() => {
         try { return callback.apply(this, args); } finally { depth = 0; }
       }, delay, ...rest);
       if (level <= 2 && !(delay > 2000)) pending.add(id);
+      return id;
+    },
+  });
+  window.setInterval = new Proxy(setInterval, {
+    apply(native, self, args) {
+      const id = native.apply(window, args);
+      if (/^(click|input|change|submit|key|mouse|pointer)/.test(window.event?.type) && args[1] <= 1000) {
+        pending.add(id);
+        later(() => pending.delete(id), 2000);
+      }
       return id;
     },
   });
@@ -70,6 +82,8 @@ export interface DocumentFacts {
   canvases: Box[];
   /** Labels that stand in for a checkbox or a radio button that is hidden. */
   toggles: { box: Box; text: string; role: string; checked: boolean }[];
+  /** Rich text fields, whose content the tree leaves out. */
+  editors: { box: Box; text: string }[];
   /** Panes that scroll by themselves, other than the main one, each by its first words. */
   panes: string[];
   scroll: ScrollState;
@@ -117,6 +131,9 @@ export const readFacts = script<undefined, DocumentFacts>(`${HELPERS}
     toggles: named("label")
       .filter(({ control }) => /^(checkbox|radio)$/.test(control?.type) && !isShown(control, 0))
       .map((label) => ({ box: boxOf(label), text: label.innerText, role: label.control.type, checked: label.control.checked })),
+    editors: nodes
+      .filter((node) => node.isContentEditable && node.role === "textbox")
+      .map((node) => ({ box: boxOf(node), text: node.innerText })),
     panes: panes()
       .filter((pane) => pane !== main && pane.scrollTop + pane.clientHeight < pane.scrollHeight - 4)
       .map((pane) => (pane.innerText ?? "").trim().split("\\n")[0].slice(0, 200)),

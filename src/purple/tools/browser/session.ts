@@ -1,11 +1,11 @@
-import type { ElementHandle, Locator, Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { type LeakGuard, leakGuard } from "../guards/leak-guard.js";
 import { checkReachable, NotInReplay } from "../guards/proxy.js";
 import { type ChromiumLease, plainMessage } from "./chromium.js";
-import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText } from "./controls.js";
+import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText, turnWheel } from "./controls.js";
 import { type DownloadFolder, saveDownload } from "./downloads.js";
 import { type Control, type Outline, outline, textOf } from "./outline.js";
 import { type Direction, type ScrollState, scrollBy } from "./page-scripts.js";
@@ -124,15 +124,18 @@ export class BrowserSession {
   /** Scrolls the pane or frame that holds the target, or else the page. */
   async scroll(direction: Direction, target?: Target): Promise<void> {
     const tabs = await this.#liveTabs();
-    const move = async (element: Pick<ElementHandle, "evaluate">): Promise<void> => {
+    const moveAround = async (element: Locator): Promise<void> => {
       if (!(await element.evaluate(scrollBy, direction)).moved) tabs.note(`It scrolls no further (${direction}).`);
     };
-    const moveAround = async (element: Locator): Promise<void> => move(await element.elementHandle());
     if (!target) return this.#act((page) => moveAround(rootOf(page)));
     if (typeof target === "string") return this.#actOn(target, moveAround);
-    await this.#actAt(target, async (page, { x, y }) =>
-      move(await page.evaluateHandle(`document.elementFromPoint(${x}, ${y})`)),
-    );
+    await this.#actAt(target, async (page, { x, y }) => {
+      const element = await page.evaluateHandle(`document.elementFromPoint(${x}, ${y})`);
+      if ((await element.evaluate(scrollBy, direction)).moved) return;
+      // Maps and slide shows listen to the wheel, and have nothing that scrolls.
+      await turnWheel(page.mouse, { x, y }, direction);
+      tabs.note(`Nothing there scrolls further (${direction}), so the mouse wheel was turned over it.`);
+    });
   }
 
   async back(): Promise<void> {

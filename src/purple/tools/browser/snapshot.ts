@@ -59,7 +59,7 @@ async function readOnce(page: Page): Promise<PageState> {
 
 function noFacts(page: Page): DocumentFacts {
   const scroll = { isPane: false, top: 0, shown: 1, height: 1, hasMoreSideways: false };
-  return { baseUrl: page.url(), images: [], canvases: [], toggles: [], panes: [], scroll };
+  return { baseUrl: page.url(), images: [], canvases: [], toggles: [], editors: [], panes: [], scroll };
 }
 
 /** Gives one document's nodes their addresses and states, and returns its frames. */
@@ -70,6 +70,7 @@ function addFacts(nodes: (AriaNode | string)[], facts: DocumentFacts, pageUrl: s
     const isHere = ({ box }: { box: Box }): boolean => !!node.box && isSameBox(node.box, box);
     const url = /^(img|image)$/.test(node.role) ? facts.images.find(isHere)?.url : node.url;
     if (url) node.address = shortAddress(url, facts.baseUrl, pageUrl);
+    if (node.role === "textbox" && !node.children) node.text ??= facts.editors.find(isHere)?.text;
     const toggle =
       node.role === "generic" && node.ref ? facts.toggles.find((label) => standsFor(node, label)) : undefined;
     if (toggle) Object.assign(node, { role: toggle.role, checked: toggle.checked });

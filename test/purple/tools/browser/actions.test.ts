@@ -62,6 +62,20 @@ describe.skipIf(!chromium)("actions", () => {
     expect(await call("type", { ref: "Filter", text: "Hal" })).toContain("3 rows match");
   });
 
+  it("waits for an interval that a click starts, and shows an editor's text", async () => {
+    const { call } = await opened(`<div contenteditable role="textbox" aria-label="Note">Old</div><p id="out"></p>
+      <button onclick="const id = setInterval(() => (clearInterval(id), out.append('Done')), 700)">Count</button>`);
+    expect(await call("click", { ref: "Count" })).toContain("Done");
+    expect(await call("type", { ref: "Note", text: "Málaga" })).toContain('= "Málaga"');
+  });
+
+  it("turns the wheel over a place that does not scroll", async () => {
+    const { call } = await opened(
+      `<p style="height: 400px" onwheel="this.append(event.deltaY < 0 ? ' in' : ' out')">Zoom`,
+    );
+    expect(await call("scroll", { x: 200, y: 200, text: "up" })).toContain("Zoom in");
+  });
+
   it("clicks by position on a lower part of a screenshot", async () => {
     const { call } = await opened(`<body style="margin: 0"><p id="out" style="position: absolute"></p>
       <canvas width="600" height="2600" onclick="out.textContent = 'At ' + [event.offsetX, event.offsetY]"></canvas>`);
