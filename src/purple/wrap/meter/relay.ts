@@ -31,7 +31,7 @@ export class Refusal extends EndpointFault {
 export interface Outgoing {
   api: RelayedApi;
   route: string;
-  body: string;
+  body: Uint8Array;
   /** Those of the agent's headers that are passed on. */
   headers: Record<string, string>;
   signal: AbortSignal;

@@ -9,6 +9,7 @@ import { type Json, recordOf, recordsOf } from "./json.js";
 import { Recorder } from "./recorder.js";
 import type { Relayed, StreamEvent } from "./relay.js";
 import { readRequest } from "./requests.js";
+import { reusingParts } from "./reuse.js";
 import { sendError, sendEvent, sendJson } from "./send.js";
 import { assemble } from "./streams.js";
 import { type Call, UnservedApi, type Upstream } from "./upstream.js";
@@ -42,6 +43,7 @@ export class MeterSession {
   readonly #calls = new Set<Promise<void>>();
   /** By request, the endpoint's trouble that the agent saw. It is forgotten if the same request passes later. */
   readonly #trouble = new Map<string, string>();
+  #latest: Json = {};
   #steps = 0;
   #cost = 0;
   #refusals = 0;
@@ -56,7 +58,8 @@ export class MeterSession {
   }
 
   async handle(request: AgentRequest, response: ServerResponse): Promise<void> {
-    const call = this.#handle(request, response);
+    this.#latest = reusingParts(request.body, this.#latest);
+    const call = this.#handle({ ...request, body: this.#latest }, response);
     this.#calls.add(call);
     await call.finally(() => this.#calls.delete(call));
   }

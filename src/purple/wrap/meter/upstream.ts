@@ -2,6 +2,7 @@ import { FatalError } from "../../../core/contract/errors.js";
 import { type Model, type ModelReply, type ModelRequest, NO_TOKENS, replyOf } from "../../../core/contract/model.js";
 import type { ModelInfo } from "../../../core/contract/profile.js";
 import type { Emit } from "../../../core/contract/trace.js";
+import { encodeJson } from "../../../core/model/adapters/encode.js";
 import { adapters } from "../../../core/model/adapters/index.js";
 import { EndpointModel } from "../../../core/model/endpoint-model.js";
 import { merged } from "../../../core/model/extra-body.js";
@@ -116,7 +117,7 @@ export class Upstream {
     let quirks = this.#quirks.get(api) ?? this.#firstQuirks(api);
     for (;;) {
       const ours = withOurSampling(api, body, { model, server, isClaude: this.probed.isClaude, ...quirks });
-      const sent = JSON.stringify(merged(ours, this.endpoint.extraBody));
+      const sent = encodeJson(merged(ours, this.endpoint.extraBody));
       try {
         const relayed = await relay(this.#fetch, this.endpoint, {
           api,

@@ -106,6 +106,14 @@ describe("the meter", () => {
     ]);
   });
 
+  it("passes on each history as it was sent, whether it grew, shrank or was rewritten", async () => {
+    const { env, posts } = await endpoint(() => ({ text: "Hi" }));
+    const { openai } = await open(env);
+    const histories = [["é"], ["é", "b"], ["c", "b", "d"], ["c"]].map((texts) => texts.map(user));
+    for (const messages of histories) await ask(openai, { messages });
+    expect(posts.map(({ json }) => json.messages)).toEqual(histories);
+  });
+
   it("drops a sampling field of ours that the endpoint refuses, and says so", async () => {
     const refusal = JSON.stringify({ error: { message: "Unsupported value", param: "temperature" } });
     const { env, posts } = await endpoint((body, response) =>
