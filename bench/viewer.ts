@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { chromium } from "playwright-core";
 import { compactContexts } from "../dist/core/contract/context.js";
 import type { ChatMessage, TraceEvent } from "../dist/core/contract/trace.js";
 import { usageOf } from "../dist/core/contract/usage.js";
@@ -9,8 +9,9 @@ import { packagePath } from "../dist/core/process/package.js";
 import { which } from "../dist/core/process/which.js";
 import { readHost } from "../dist/core/settings/host.js";
 import { createRun, readRun } from "../dist/green/store/folder.js";
-import { measure, start } from "./measure.js";
+import { type Command, measure, start } from "./measure.js";
 import type { Finding, Row } from "./row.js";
+import { openTab, type Tab } from "./viewer-tab.js";
 
 const [TASKS, REPEATS, STEPS, RESULT_CHARS] = [165, 3, 40, 24_000];
 const NEEDLE = "needle in the last task";
@@ -18,74 +19,74 @@ const NEEDLE = "needle in the last task";
 /** `gaia view` and the offline report on a run of real size. */
 export const viewer: Row = async ({ folder }) => {
   const dir = join(folder, "large-run");
-  await writeLargeRun(dir);
-  const gaia = (...args: (string | number)[]): Parameters<typeof start>[0] => ({
+  const gaia = (...args: (string | number)[]): Command => ({
     program: process.execPath,
     args: [packagePath("bin/gaia.js"), ...args],
     cwd: folder,
   });
   const executablePath = which(readHost(process.env), "chromium", "chromium-browser", "google-chrome");
   const browser = await chromium.launch({ executablePath });
-  const server = start(gaia("view", dir, "--port", 0));
+  let [times, megabytes]: [Record<string, number>, number] = [{}, 0];
   try {
-    await once(server.child.stdout ?? server.child, "data", { signal: AbortSignal.timeout(30_000) });
-    const page = await browser.newPage();
-    const times = await browse(page, /http:\S+/.exec(server.stdout)?.[0] ?? "");
-    const tab = await peakTabMegabytes(browser);
-    const report = await measure(gaia("report", dir));
-    const reportSize = statSync(join(dir, "report.html")).size / 1e6;
-    const steps = Object.entries(times).map(([name, seconds]) => `${name} ${seconds.toFixed(2)} s`);
-    const first = times["first screen"] ?? Infinity;
-    return [
-      finding(`Viewer, ${TASKS * REPEATS} attempts`, steps.join(", "), "first screen under 1 s", first < 1),
-      finding("Its tab's peak RSS", `${tab.toFixed(0)} MB`, "under 300 MB", tab < 300),
-      finding("Its offline report", `${reportSize.toFixed(0)} MB in ${report.seconds.toFixed(1)} s`, "", true),
-    ];
+    // The browser's own start ends while the run is written.
+    const tab = await openTab(browser);
+    await writeLargeRun(dir);
+    times = await browse(tab, gaia("view", dir, "--port", 0));
+    megabytes = await tab.peakMegabytes();
   } finally {
-    server.child.kill();
     await browser.close();
   }
+  const report = await measure(gaia("report", dir));
+  const reportSize = statSync(join(dir, "report.html")).size / 1e6;
+  const steps = Object.entries(times).map(([name, seconds]) => `${name} ${seconds.toFixed(2)} s`);
+  const first = times["first screen"] ?? Infinity;
+  return [
+    finding(`Viewer, ${TASKS * REPEATS} attempts`, steps.join(", "), "first screen under 1 s", first < 1),
+    finding("Its tab's peak RSS", `${megabytes.toFixed(0)} MB`, "under 300 MB", megabytes < 300),
+    finding("Its offline report", `${reportSize.toFixed(0)} MB in ${report.seconds.toFixed(1)} s`, "", true),
+  ];
 };
 
 function finding(measure: string, ours: string, target: string, holds: boolean): Finding {
   return { measure, ours, beside: "", target, result: "", holds };
 }
 
-/** The server is fresh, so the first screen is its first request. */
-async function browse(page: Page, url: string): Promise<Record<string, number>> {
+/** Opens the run on a fresh server, steps through 30 tasks, and searches. */
+async function browse(tab: Tab, view: Command): Promise<Record<string, number>> {
   const times: Record<string, number> = {};
   const timed = async (name: string, work: () => Promise<unknown>): Promise<void> => {
     const started = performance.now();
     await work();
     times[name] = (performance.now() - started) / 1000;
   };
-  page.setDefaultTimeout(120_000);
-  await timed("first screen", async () => {
-    await page.goto(url);
-    await page.evaluate("new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))");
-  });
-  await timed("all causes after a further", () => page.locator("text=Hints. They never").waitFor());
-  await timed("opening a task", async () => {
-    await page.locator(".open").first().click();
-    await page.locator(".turn").first().waitFor();
-  });
-  for (let task = 1; task <= 30; task++) {
-    await page.keyboard.press("j");
-    await page.locator("#viewer-title", { hasText: `task-${task}` }).waitFor();
+  const shows = (selector: string, pattern: RegExp): Promise<void> =>
+    tab.until(`${pattern}.test(document.querySelector("${selector}")?.textContent ?? "")`);
+  const painted = (): Promise<unknown> => tab.run("new Promise((end) => requestAnimationFrame(() => setTimeout(end)))");
+  const server = start(view);
+  try {
+    const signal = AbortSignal.timeout(30_000);
+    await timed("starting the server", () => once(server.child.stdout ?? server.child, "data", { signal }));
+    await timed("first screen", async () => {
+      await tab.run(`location.href = "${/http:\S+/.exec(server.stdout)?.[0]}"`);
+      await shows("#count", /tasks/).then(painted);
+    });
+    await timed("all causes after a further", () => shows(".cards", /Hints\. They never/));
+    await timed("opening a task", async () => {
+      await tab.run('document.querySelector(".open").click()');
+      await shows(".turn", /./).then(painted);
+    });
+    for (let task = 1; task <= 30; task++) {
+      await tab.run('document.querySelector("#next").click()');
+      await shows("#viewer-title", new RegExp(`task-${task}$`)).then(painted);
+    }
+    await timed("searching every trace", async () => {
+      await tab.run(`location.hash = "${new URLSearchParams({ search: NEEDLE })}"`);
+      await shows("#count", /^1 of/);
+    });
+    return times;
+  } finally {
+    server.child.kill();
   }
-  await page.goBack();
-  await timed("searching every trace", async () => {
-    await page.locator("input[name=search]").fill(NEEDLE);
-    await page.locator("#count", { hasText: /^1 of/ }).waitFor();
-  });
-  return times;
-}
-
-async function peakTabMegabytes(browser: Browser): Promise<number> {
-  const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  const peakOf = ({ id }: { id: number }): number =>
-    Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]) / 1024;
-  return Math.max(...processInfo.filter(({ type }) => type === "renderer").map(peakOf));
 }
 
 async function writeLargeRun(dir: string): Promise<void> {
