@@ -4,8 +4,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../../core/contract/errors.js";
 import { type Listening, listen } from "../../../core/net/listen.js";
+import { sum } from "../../analysis/statistics.js";
 import { IMAGE_NAME, imagePath } from "../../store/images.js";
-import type { Analysis } from "../analysis.js";
+import { type Analysis, unreadTraces } from "../analysis.js";
 import { searchPattern, searchTask } from "../data.js";
 import { documentEnd } from "../document.js";
 import { runPage } from "../page.js";
@@ -23,6 +24,7 @@ const MAX_RUNS_SIDE_BY_SIDE = 26;
 const MAX_QUERY_CHARS = 500;
 /** How long a page waits for unread traces. A short run's are ready by then, and a long run's follow. */
 const TRACE_WAIT_MS = 100;
+const MAX_AWAITED_TRACES = 100;
 
 class NotFound extends GaiaError {}
 
@@ -47,6 +49,7 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   app.use((_, response) => refuse(response, 404, "There is no such page."));
   app.use(sendError);
   const server = await listen(app, port, host);
+  readAhead(catalog);
   return {
     url: server.url,
     close(): Promise<void> {
@@ -54,6 +57,15 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
       return server.close();
     },
   };
+}
+
+/** Reads the runs before the browser asks, so that the first screen does not wait for that. */
+function readAhead(catalog: Catalog): void {
+  try {
+    runListPage(catalog);
+  } catch {
+    // The request meets the same error, and shows it.
+  }
 }
 
 function guard(access: Access): RequestHandler {
@@ -103,9 +115,14 @@ function analysesFor(catalog: Catalog, request: Request): Analysis[] {
 }
 
 async function sendRunPage(catalog: Catalog, request: Request, response: Response): Promise<void> {
-  analysesFor(catalog, request);
-  await catalog.settle(TRACE_WAIT_MS);
-  const page = runPage(analysesFor(catalog, request), { kind: "run", hasList: !catalog.isOneRun });
+  const analyses = analysesFor(catalog, request);
+  const unread = sum(analyses.map(unreadTraces));
+  const isWorthWaiting = unread > 0 && unread <= MAX_AWAITED_TRACES;
+  if (isWorthWaiting) await catalog.settle(TRACE_WAIT_MS);
+  const page = runPage(isWorthWaiting ? analysesFor(catalog, request) : analyses, {
+    kind: "run",
+    hasList: !catalog.isOneRun,
+  });
   response.send(page.markup + documentEnd().markup);
 }
 
