@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { type Activity, readActivity } from "../../analysis/activity.js";
 import { isRunFolder, readRun } from "../../store/reader.js";
@@ -9,6 +9,9 @@ import { type Analysis, analyse, type Digest, readDigest } from "../analysis.js"
 
 /** Deep enough for a sweep's runs inside a folder of runs. */
 const MAX_DEPTH = 3;
+/** More traces than this take seconds to read. No page waits for them, and the browser gets to draw first. */
+const MANY_TRACES = 100;
+const DRAWING_MS = 700;
 
 /** The runs under one folder. Each is read again only when it has changed, and each finished trace only once. */
 export class Catalog {
@@ -73,6 +76,7 @@ export class Catalog {
     if (this.#isReading) return;
     this.#isReading = true;
     await nextTurn();
+    if (this.#unread.size > MANY_TRACES) await sleep(DRAWING_MS);
     for (const [key, read] of this.#unread) {
       this.#digests.set(key, read());
       this.#unread.delete(key);
@@ -81,10 +85,12 @@ export class Catalog {
     this.#isReading = false;
   }
 
-  /** Waits until every trace that was asked for has been read, but no longer than this. */
-  async settle(milliseconds: number): Promise<void> {
+  /** Waits until every trace that was asked for has been read, but no longer than this. Tells whether it waited. */
+  async settle(milliseconds: number): Promise<boolean> {
+    if (!this.#isReading || this.#unread.size > MANY_TRACES) return false;
     const until = performance.now() + milliseconds;
     while (this.#isReading && performance.now() < until) await nextTurn();
+    return true;
   }
 }
 

@@ -4,9 +4,8 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../../core/contract/errors.js";
 import { type Listening, listen } from "../../../core/net/listen.js";
-import { sum } from "../../analysis/statistics.js";
 import { IMAGE_NAME, imagePath } from "../../store/images.js";
-import { type Analysis, unreadTraces } from "../analysis.js";
+import type { Analysis } from "../analysis.js";
 import { searchPattern, searchTask } from "../data.js";
 import { documentEnd } from "../document.js";
 import { runPage } from "../page.js";
@@ -24,7 +23,6 @@ const MAX_RUNS_SIDE_BY_SIDE = 26;
 const MAX_QUERY_CHARS = 500;
 /** How long a page waits for unread traces. A short run's are ready by then, and a long run's follow. */
 const TRACE_WAIT_MS = 100;
-const MAX_AWAITED_TRACES = 100;
 
 class NotFound extends GaiaError {}
 
@@ -116,10 +114,8 @@ function analysesFor(catalog: Catalog, request: Request): Analysis[] {
 
 async function sendRunPage(catalog: Catalog, request: Request, response: Response): Promise<void> {
   const analyses = analysesFor(catalog, request);
-  const unread = sum(analyses.map(unreadTraces));
-  const isWorthWaiting = unread > 0 && unread <= MAX_AWAITED_TRACES;
-  if (isWorthWaiting) await catalog.settle(TRACE_WAIT_MS);
-  const page = runPage(isWorthWaiting ? analysesFor(catalog, request) : analyses, {
+  const hasReadMore = await catalog.settle(TRACE_WAIT_MS);
+  const page = runPage(hasReadMore ? analysesFor(catalog, request) : analyses, {
     kind: "run",
     hasList: !catalog.isOneRun,
   });
