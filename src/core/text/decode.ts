@@ -20,9 +20,9 @@ const BYTE_ORDER_MARKS: [string, string][] = [
   ["feff", "utf-16be"],
 ];
 
-/** Left to itself, the detector prefers DOS code pages for short texts, and takes the ± of a table for ISO-8859-2's ą. */
+/** Left to itself, the detector prefers DOS and mainframe code pages for short texts. */
 const CANDIDATES = `utf-8 utf-16-le utf-16-be utf-32-le utf-32-be windows-1250 windows-1251 windows-1252 windows-1253
-  windows-1254 windows-1255 windows-1256 windows-1257 iso-8859-5 iso-8859-6 iso-8859-7 koi8-r cp874 cp932
+  windows-1254 windows-1255 windows-1256 windows-1257 iso-8859-2 iso-8859-5 iso-8859-6 iso-8859-7 koi8-r cp874 cp932
   euc-jis-2004 gb18030 big5hkscs cp949`.split(/\s+/);
 const DEFAULT_ENCODING = "windows-1252";
 /** A smaller lead over the default is noise: it would turn the £ of a price list into Ł. */
@@ -61,7 +61,10 @@ function decodeAs(buffer: Buffer, encoding: string): string {
 }
 
 function guess(sample: Buffer): string | undefined {
-  const ranked = detector().detectAll(sample, { detectEncodings: CANDIDATES, minimumThreshold: 0 });
+  // ISO-8859-2 has ą where the Windows encodings have ±. Real text in it also has letters from 0xC0 up.
+  const hasLetters = sample.some((byte) => byte >= 0xc0);
+  const detectEncodings = CANDIDATES.filter((name) => hasLetters || name !== "iso-8859-2");
+  const ranked = detector().detectAll(sample, { detectEncodings, minimumThreshold: 0 });
   const [best] = ranked;
   const usual = ranked.find(({ encoding }) => encoding?.toLowerCase() === DEFAULT_ENCODING);
   return usual && best && best.confidence - usual.confidence < MIN_LEAD ? undefined : best?.encoding?.toLowerCase();

@@ -14,6 +14,7 @@ it.each([
   ["win1252", "¿Qué año?"],
   ["win1250", "miasto;liczba\nŁódź;17\nGdańsk;9\n"],
   ["win1250", "město;počet\nPlzeň;17\nČeské Budějovice;9\n"],
+  ["latin2", "Piątego września właściciel sąsiedniej łodzi wypłynął o świcie, a załoga ciągnęła sieć.\n"],
   ["win1253", "πόλη;πληθυσμός\nΑθήνα;3\n"],
   ["big5", "姓名,年齡\n張三,30\n李四,25\n"],
   ["euc-jp", "名前,年齢,住所\n佐藤,30,東京\nひらがな,25,大阪\n"],
