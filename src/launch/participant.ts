@@ -36,7 +36,8 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
   const settings = readPurpleSettings(overlay(plan.env, site, allowed), plan.flags);
   if (settings.strategy === "vote") refuseIfStateful(benchmark, VOTE_CONFLICT);
   if (settings.webCache) refuseIfStateful(benchmark, "--web-cache: the agent would read pages that have since changed");
-  await purple.check(settings);
+  // This process would otherwise idle while the purple starts, and load its HTTP client only afterwards.
+  await Promise.all([purple.check(settings), import("undici")]);
   const advice = googleKeysAdvice(settings);
   if (advice) onProgress({ type: "notice", text: advice });
   const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress, startModel }));

@@ -7,7 +7,8 @@ import { EXTENSION, endingOf, fetchesTrace, type Metadata } from "./metadata.js"
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
 
-const BATCH_DELAY_MS = 100;
+/** The SDK copies the whole task for each update, so short steps share one. */
+const BATCH_DELAY_MS = 500;
 /** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. */
 const MAX_BATCH_BYTES = 2e6;
 const MAX_STREAMED_BYTES = 64e6;

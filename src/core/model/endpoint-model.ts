@@ -2,12 +2,13 @@ import { ContextOverflow, estimateTokens, type Model, type ModelReply, type Mode
 import type { ModelInfo } from "../contract/profile.js";
 import type { Host } from "../settings/host.js";
 import type { Api, Endpoint, ModelSettings } from "../settings/model.js";
-import type { Body, Post } from "./adapters/adapter.js";
+import type { Post } from "./adapters/adapter.js";
+import { encodeJson } from "./adapters/encode.js";
 import { adapters } from "./adapters/index.js";
 import { traceRequest } from "./context.js";
+import { merged } from "./extra-body.js";
 import { EndpointFault } from "./faults.js";
 import { adapt, type Quirks } from "./quirks.js";
-import { isRecord } from "./repair/json.js";
 
 const MAX_ADAPTATIONS = 8;
 
@@ -49,14 +50,14 @@ export class EndpointModel implements Model {
     }
   }
 
-  #write(request: ModelRequest, { api, sampling, without }: Quirks): string {
+  #write(request: ModelRequest, { api, sampling, without }: Quirks): Buffer {
     const { name: model, server } = this.info;
     const { isClaude, extraBody } = this.settings;
     const body = adapters[api].write(request, { model, server, isClaude, sampling, without });
-    return wellFormed(JSON.stringify(merged(body, extraBody)));
+    return encodeJson(merged(body, extraBody));
   }
 
-  async #send(body: string, api: Api, { messages, signal }: ModelRequest): Promise<ModelReply> {
+  async #send(body: Buffer, api: Api, { messages, signal }: ModelRequest): Promise<ModelReply> {
     const post = this.#posts.get(api) ?? adapters[api].open(this.settings, this.host);
     this.#posts.set(api, post);
     const { data, headers } = await (await post)(body, signal);
@@ -71,20 +72,4 @@ export class EndpointModel implements Model {
     const cost = reply.tokens.cost ?? (Number(headers.get("x-litellm-response-cost")) || null);
     return { ...reply, tokens: { ...reply.tokens, cost } };
   }
-}
-
-/** The user's fields win, objects are merged, and null takes a field out. */
-function merged(body: Body, extra: Body): Body {
-  const all = { ...body };
-  for (const [field, value] of Object.entries(extra)) {
-    const ours = body[field];
-    all[field] = isRecord(ours) && isRecord(value) ? merged(ours, value) : (value ?? undefined);
-  }
-  return all;
-}
-
-/** JSON.stringify escapes only half of a surrogate pair, such as an emoji that was cut, and endpoints refuse it. */
-function wellFormed(json: string): string {
-  if (!json.includes("\\ud")) return json;
-  return json.replace(/\\\\|\\ud[89a-f][\da-f]{2}/g, (found) => (found.length === 2 ? found : "\ufffd"));
 }

@@ -19,7 +19,7 @@ export interface Refusal {
   quirks: Quirks;
   request: ModelRequest;
   /** The request's JSON. */
-  sent: string | Buffer;
+  sent: Buffer;
   /** The user chose the format. */
   isApiFixed: boolean;
 }

@@ -50,13 +50,20 @@ function secretsInUrl(value: string): string[] {
   return [...password, ...keys].flatMap((secret) => [secret, percentDecode(secret)]);
 }
 
-/** Applies `redact` to every string inside a JSON value. */
+/** Applies `redact` to every string inside a JSON value, and drops undefined fields. Unchanged parts are not copied. */
 export function redactDeep<T>(value: T, redact: Redact): T {
   if (typeof value === "string") return redact(value) as T;
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item: unknown) => redactDeep(item, redact)) as T;
-  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(fields.map(([name, field]) => [name, redactDeep(field, redact)])) as T;
+  let copy: Record<string, unknown> | undefined;
+  for (const name in value) {
+    const field = value[name];
+    const clean = redactDeep(field, redact);
+    if (clean === field && field !== undefined) continue;
+    copy ??= (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+    if (field === undefined) delete copy[name];
+    else copy[name] = clean;
+  }
+  return (copy ?? value) as T;
 }
 
 /** A URL that is safe to show and store: no user, password or query. */
