@@ -40,7 +40,8 @@ export async function createExecutor(
     const strategy = await (await strategies[settings.strategy]())(agent, settings, agents.agentFor);
     const profile: AgentProfile = {
       strategy: settings.strategy,
-      model: model.info,
+      // A copy, since a guessed window is corrected after the first reply.
+      model: { ...model.info },
       tools: tools.map(({ name }) => name),
       tools_off: toolbox.off,
       prompt_hash: createHash("sha256")
