@@ -50,7 +50,7 @@ export async function putInWords(readers: MediaReaders, sight: Sight, context: T
       return `[As a vision model reads it.]\n${await readers.vision(images, sight.question, context)}`;
     } catch (error) {
       if (!tesseract || context.signal.aborted) throw error;
-      failure = `${messageOf(error)} `;
+      failure = `${messageOf(error).replace(/\.$/, "")}. `;
     }
   }
   if (!tesseract) throw new GaiaError(`${blind}, so pictures cannot be read.`);
