@@ -19,9 +19,10 @@ const askedSchema = z.object({
   leak_marks: lenient(leakMarksSchema),
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   fetches_trace: lenient(z.boolean()),
+  has_traces: lenient(z.array(z.string())),
 });
 
-export function askFor({ limits, leakMarks, repeat }: Question): Metadata {
+export function askFor({ limits, leakMarks, repeat }: Question, hasTraces: string[]): Metadata {
   return {
     [EXTENSION]: {
       timeout: limits.timeout,
@@ -30,6 +31,7 @@ export function askFor({ limits, leakMarks, repeat }: Question): Metadata {
       leak_marks: leakMarks,
       repeat,
       fetches_trace: true,
+      has_traces: hasTraces,
     },
   };
 }
@@ -43,9 +45,10 @@ export function askedIn(metadata: Metadata | undefined): Pick<Question, "limits"
   };
 }
 
-/** Whether the caller fetches the events that it misses. See `TraceRelay`. */
-export function fetchesTrace(metadata: Metadata | undefined): boolean {
-  return askedSchema.safeParse(metadata?.[EXTENSION]).data?.fetches_trace === true;
+/** Whether the caller fetches the events that it misses, and the keys of earlier traces that it has whole. */
+export function traceTermsIn(metadata: Metadata | undefined): { fetches: boolean; has: string[] } {
+  const asked = askedSchema.safeParse(metadata?.[EXTENSION]).data;
+  return { fetches: asked?.fetches_trace === true, has: asked?.has_traces ?? [] };
 }
 
 /** Whatever is malformed counts as absent: a purple's report never decides a score. */

@@ -16,6 +16,8 @@ const failures = {
 
 /** Any A2A agent as a Solver. */
 export function remoteSolver(connection: Connection): Solver {
+  /** Named with the next question, so that the agent can let them go. */
+  const wholeTraces: string[] = [];
   return async (question, { signal, emit, onWait }) => {
     const trace = new TraceFollower(connection, emit, signal);
     const started = performance.now();
@@ -34,12 +36,13 @@ export function remoteSolver(connection: Connection): Solver {
     };
     const secondsLeft = (): number =>
       Math.max((question.limits.timeout ?? Infinity) + wait.seconds - (performance.now() - started) / 1000, 0.1);
-    const outgoing = { text: question.text, files: question.files, metadata: askFor(question) };
+    const outgoing = { text: question.text, files: question.files, metadata: askFor(question, wholeTraces.splice(0)) };
     const { state, reply, statusText, metadata } = await exchange(connection, outgoing, {
       signal,
       onUpdate,
       onContact,
     }).finally(() => trace.finish(secondsLeft()));
+    if (trace.keyIfWhole) wholeTraces.push(trace.keyIfWhole);
     const report = reportIn(metadata);
     // Agents that keep a conversation open end each turn by asking for input.
     if (state === "completed" || state === "input-required") {

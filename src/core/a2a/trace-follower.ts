@@ -31,6 +31,11 @@ export class TraceFollower {
     signal.addEventListener("abort", this.#hurry, { once: true });
   }
 
+  /** The trace's key, if no event is known to be missing. */
+  get keyIfWhole(): string | undefined {
+    return this.#seen >= this.#total ? this.#key : undefined;
+  }
+
   take(report: Report | undefined): void {
     if (!report) return;
     this.#emitNew(report);

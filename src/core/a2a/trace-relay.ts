@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Attempt, Wait } from "../contract/solver.js";
 import { type Emit, stamped, type TraceEvent } from "../contract/trace.js";
-import { EXTENSION, endingOf, fetchesTrace, type Metadata } from "./metadata.js";
+import { EXTENSION, endingOf, type Metadata, traceTermsIn } from "./metadata.js";
 
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
@@ -13,6 +13,8 @@ const BATCH_DELAY_MS = 500;
 const MAX_BATCH_BYTES = 2e6;
 const MAX_STREAMED_BYTES = 64e6;
 const MAX_PAGE_BYTES = 8e6;
+/** The last report stays with the finished task, so a larger batch goes ahead of it. */
+const MAX_LAST_BATCH_BYTES = 32e3;
 
 const running = new Map<string, TraceEvent[]>();
 /** A caller fetches the rest right after the end. No trace counts for so much that it pushes out all the others. */
@@ -44,19 +46,22 @@ export class TraceRelay {
   #sentBytes = 0;
   #wait: Wait | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #hasEnded = false;
 
   /** `asked` is the metadata of the caller's message. */
   constructor(
     private readonly send: (metadata: Metadata) => void,
     asked: Metadata | undefined,
   ) {
-    this.#callerFetches = fetchesTrace(asked);
+    const { fetches, has } = traceTermsIn(asked);
+    for (const key of has) ended.delete(key);
+    this.#callerFetches = fetches;
     running.set(this.#key, this.events);
   }
 
   readonly emit: Emit = stamped((event) => {
     this.events.push(event);
-    this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS);
+    if (!this.#hasEnded) this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS);
   });
 
   /** The evaluator's clock must stop and start with ours, so this is passed on at once. */
@@ -67,8 +72,9 @@ export class TraceRelay {
 
   /** The last word on a task. A caller that cannot fetch gets the trace once more, shortened to fit. */
   end(ending: Attempt | { error: unknown }): Metadata {
-    // The timer stays set, so that nothing is sent from here on.
+    if (this.#callerFetches && roughSizeOf(this.events.slice(this.#sent)) > MAX_LAST_BATCH_BYTES) this.#flush();
     clearTimeout(this.#timer);
+    this.#hasEnded = true;
     if (running.delete(this.#key) && this.#callerFetches) ended.set(this.#key, this.events);
     const trace = this.#callerFetches ? this.#nextBatch() : { from: 0, trace: fitted(withoutContexts(this.events)) };
     return { [EXTENSION]: { ...trace, ...endingOf(ending) } };

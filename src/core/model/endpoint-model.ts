@@ -3,7 +3,7 @@ import type { ModelInfo } from "../contract/profile.js";
 import type { Host } from "../settings/host.js";
 import type { Api, Endpoint, ModelSettings } from "../settings/model.js";
 import type { Post } from "./adapters/adapter.js";
-import { encodeJson } from "./adapters/encode.js";
+import { encodeJson, recycle } from "./adapters/encode.js";
 import { adapters } from "./adapters/index.js";
 import { traceRequest } from "./context.js";
 import { merged } from "./extra-body.js";
@@ -35,6 +35,7 @@ export class EndpointModel implements Model {
       traceRequest(request, { isClaude: this.settings.isClaude, without: quirks.without });
       try {
         const reply = await this.#send(sent, quirks.api, request);
+        recycle(sent);
         if (this.#quirks === known) this.#quirks = quirks;
         const used = { model: this.info.name, api: quirks.api, ...quirks.sampling };
         for (const text of notes) request.emit({ type: "note", kind: "adapted", text, sent: used });

@@ -4,6 +4,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { connect } from "../../../src/core/a2a/client.js";
 import { EXTENSION } from "../../../src/core/a2a/metadata.js";
 import { remoteSolver } from "../../../src/core/a2a/remote-solver.js";
+import { tracePage, tracePageId } from "../../../src/core/a2a/trace-relay.js";
 import { listen } from "../../../src/core/net/listen.js";
 import { purple, streamed, userMessage } from "../../support/agents.js";
 import { until } from "../../support/cli.js";
@@ -88,6 +89,31 @@ it("an event that is too large for a stream arrives whole, and a caller that can
   expect(sizes(events)).toEqual(sizes(sent));
   const { trace } = (await streamed(agent.url, userMessage("A question?"))).at(-1).metadata[EXTENSION];
   expect(trace.map(({ output }) => output.includes("cut from 5000000"))).toEqual([false, true, false]);
+});
+
+it("an agent keeps a trace for fetching until its caller's next question says that it arrived", async () => {
+  const agent = await purple((_, { emit }) => {
+    emit(result(1, 100_000));
+    return "42";
+  });
+  const { signal } = new AbortController();
+  const keys = [];
+  const proxy = await proxyTo(
+    agent.url,
+    (body) => void keys.push(...(/"has_traces":\["(.+?)"/.exec(body)?.slice(1) ?? [])),
+  );
+  const solver = remoteSolver(await connect(proxy.url, { host: hostOf({}), signal }));
+  const events = [];
+  const options = { signal, emit: (event) => events.push(event) };
+  const asked = userMessage("A question?", { metadata: { [EXTENSION]: { fetches_trace: true } } });
+  const last = (await streamed(agent.url, asked)).at(-1).metadata[EXTENSION];
+  await solver({ text: "A question?", files: [], limits: {} }, options);
+  await solver({ text: "Another?", files: [], limits: {} }, options);
+
+  expect(sizes(events)).toEqual(["1: 100000", "1: 100000"]);
+  expect(last).toMatchObject({ trace: [], total: 1 });
+  expect(tracePage(tracePageId(last.key, 0))[EXTENSION].trace).toHaveLength(1);
+  expect(keys.map((key) => tracePage(tracePageId(key, 0)))).toEqual([undefined]);
 });
 
 it("the answer counts, and the trace says what is missing, when the rest cannot be fetched", async () => {

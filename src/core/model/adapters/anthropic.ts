@@ -26,6 +26,7 @@ import {
   dollars,
   forbidsCalls,
   optionalText,
+  orNull,
   withImagesAfterResults,
 } from "./shared.js";
 
@@ -150,13 +151,13 @@ const usageSchema = z.object({
   output_tokens: count,
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
-  output_tokens_details: z.object({ thinking_tokens: count }).nullable().catch(null),
+  output_tokens_details: orNull(z.object({ thinking_tokens: count })),
   cost: dollars,
 });
 const messageSchema = z.object({
   content: z.array(blockSchema),
   stop_reason: optionalText,
-  usage: usageSchema.nullable().catch(null),
+  usage: orNull(usageSchema),
 });
 
 function read(body: unknown): ModelReply | undefined {

@@ -20,6 +20,7 @@ import {
   forbidsCalls,
   markedForGateway,
   optionalText,
+  orNull,
   withImagesAfterResults,
 } from "./shared.js";
 
@@ -107,11 +108,10 @@ const usageSchema = z.object({
   prompt_tokens: count,
   completion_tokens: count,
   total_tokens: count,
-  prompt_tokens_details: z
-    .object({ cached_tokens: count, cache_write_tokens: count, cache_creation_tokens: count })
-    .nullable()
-    .catch(null),
-  completion_tokens_details: z.object({ reasoning_tokens: count }).nullable().catch(null),
+  prompt_tokens_details: orNull(
+    z.object({ cached_tokens: count, cache_write_tokens: count, cache_creation_tokens: count }),
+  ),
+  completion_tokens_details: orNull(z.object({ reasoning_tokens: count })),
   prompt_cache_hit_tokens: count,
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
@@ -119,8 +119,8 @@ const usageSchema = z.object({
 });
 const completionSchema = z.object({
   choices: z.tuple([z.object({ message: z.unknown(), finish_reason: optionalText })], z.unknown()),
-  usage: usageSchema.nullable().catch(null),
-  timings: z.object({ cache_n: count, prompt_n: count }).nullable().catch(null),
+  usage: orNull(usageSchema),
+  timings: orNull(z.object({ cache_n: count, prompt_n: count })),
 });
 
 function read(body: unknown): ModelReply | undefined {
@@ -161,7 +161,9 @@ const thoughtSchema = z.union([
 
 function thinkingOf({ content, reasoning_content, reasoning }: z.infer<typeof messageSchema>): string {
   const inParts = Array.isArray(content) ? content.filter(isThought).map((part) => part.thinking ?? part.text) : [];
-  return [reasoning_content || reasoning, ...inParts].map((each) => thoughtSchema.safeParse(each).data ?? "").join("");
+  return [reasoning_content || reasoning, ...inParts]
+    .map((each) => thoughtSchema.safeParse(each ?? "").data ?? "")
+    .join("");
 }
 
 function tokensOf({ usage, timings }: z.infer<typeof completionSchema>): Tokens {

@@ -56,7 +56,28 @@ export function encodeJson(body: object): Buffer {
     } else pending += jsonOf(value);
   };
   add(body);
-  return Buffer.concat([...pieces, Buffer.from(pending)]);
+  return joined([...pieces, Buffer.from(pending)]);
+}
+
+/** A new megabyte for every request would set off a full garbage collection every few dozen requests. */
+const spares: ArrayBufferLike[] = [];
+const MAX_SPARES = 16;
+const SPARE_BYTES = { min: 2 ** 16, max: 2 ** 22 };
+
+function joined(pieces: Buffer[]): Buffer {
+  const size = pieces.reduce((sum, { length }) => sum + length, 0);
+  if (size < SPARE_BYTES.min || size > SPARE_BYTES.max) return Buffer.concat(pieces, size);
+  const spare = spares.pop();
+  const room = spare && spare.byteLength >= size ? spare : Buffer.allocUnsafeSlow(Math.ceil(size * 1.5)).buffer;
+  const body = Buffer.from(room, 0, size);
+  let at = 0;
+  for (const piece of pieces) at += piece.copy(body, at);
+  return body;
+}
+
+/** Lets a later request overwrite what `encodeJson` gave. Call it only once the endpoint has accepted all of it. */
+export function recycle({ buffer, length }: Buffer): void {
+  if (length >= SPARE_BYTES.min && length <= SPARE_BYTES.max && spares.length < MAX_SPARES) spares.push(buffer);
 }
 
 const COMMA = Buffer.from(",");

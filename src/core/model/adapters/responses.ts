@@ -20,6 +20,7 @@ import {
   forbidsCalls,
   markedForGateway,
   optionalText,
+  orNull,
   withImagesAfterResults,
 } from "./shared.js";
 
@@ -100,15 +101,15 @@ const itemSchema = z.object({
 const usageSchema = z.object({
   input_tokens: count,
   output_tokens: count,
-  input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullable().catch(null),
-  output_tokens_details: z.object({ reasoning_tokens: count }).nullable().catch(null),
+  input_tokens_details: orNull(z.object({ cached_tokens: count, cache_write_tokens: count })),
+  output_tokens_details: orNull(z.object({ reasoning_tokens: count })),
   cost: dollars,
 });
 const responseSchema = z.object({
   status: optionalText,
   incomplete_details: z.object({ reason: optionalText }).nullish().catch(null),
   output: z.array(itemSchema),
-  usage: usageSchema.nullable().catch(null),
+  usage: orNull(usageSchema),
 });
 
 function read(body: unknown): ModelReply | undefined {

@@ -53,6 +53,7 @@ export function findTextCalls(
   text: string,
   tools: readonly string[],
 ): { prose: string; calls: TextCall[] } | undefined {
+  if (!text) return undefined;
   // An answer may be about such markup.
   const masked = text.replace(/<answer>[^\n]{0,300}?<\/answer>/gi, (answer) => " ".repeat(answer.length));
   const markup = masked.search(MARKUP);

@@ -1,4 +1,4 @@
-import { type EventSourceMessage, EventSourceParserStream } from "eventsource-parser/stream";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { codeOf, messageOf } from "../../../core/contract/errors.js";
 import { EndpointFault, faultIn } from "../../../core/model/faults.js";
 import { strictJson } from "../../../core/model/repair/json.js";
@@ -88,13 +88,22 @@ async function read(response: Response): Promise<Relayed> {
   return { headers, text, json: recordOf(json) };
 }
 
+/** A pipeline of web streams would cost each event several promises. */
 async function* eventsOf(body: ReadableStream<Uint8Array>): AsyncGenerator<StreamEvent> {
-  for await (const event of body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())) {
-    const json = event.data === "[DONE]" ? DONE : recordOf(strictJson(event.data));
-    // Responses puts an error in its response, or in the event itself.
-    const error = json.error ?? recordOf(json.response).error ?? (json.type === "error" ? json : undefined);
-    const fault = error ? faultIn({ error }, 200) : undefined;
-    if (fault) throw new Refusal(fault, JSON.stringify({ type: "error", error }));
-    yield { ...event, json };
+  const parsed: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (event) => parsed.push(event) });
+  const decoder = new TextDecoder();
+  for await (const chunk of body) {
+    parser.feed(decoder.decode(chunk, { stream: true }));
+    for (const event of parsed.splice(0)) yield checked(event);
   }
+}
+
+function checked(event: EventSourceMessage): StreamEvent {
+  const json = event.data === "[DONE]" ? DONE : recordOf(strictJson(event.data));
+  // Responses puts an error in its response, or in the event itself.
+  const error = json.error ?? recordOf(json.response).error ?? (json.type === "error" ? json : undefined);
+  const fault = error ? faultIn({ error }, 200) : undefined;
+  if (fault) throw new Refusal(fault, JSON.stringify({ type: "error", error }));
+  return { ...event, json };
 }

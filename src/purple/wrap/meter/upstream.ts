@@ -2,7 +2,7 @@ import { FatalError } from "../../../core/contract/errors.js";
 import { type Model, type ModelReply, type ModelRequest, NO_TOKENS, replyOf } from "../../../core/contract/model.js";
 import type { ModelInfo } from "../../../core/contract/profile.js";
 import type { Emit } from "../../../core/contract/trace.js";
-import { encodeJson } from "../../../core/model/adapters/encode.js";
+import { encodeJson, recycle } from "../../../core/model/adapters/encode.js";
 import { adapters } from "../../../core/model/adapters/index.js";
 import { EndpointModel } from "../../../core/model/endpoint-model.js";
 import { merged } from "../../../core/model/extra-body.js";
@@ -126,6 +126,7 @@ export class Upstream {
           headers,
           signal,
         });
+        recycle(sent);
         this.#quirks.set(api, quirks);
         return relayed;
       } catch (fault) {
