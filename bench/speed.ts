@@ -22,21 +22,24 @@ async function inspect({ dataset, baseUrl, concurrency, tasks, records }: Settin
   return measured;
 }
 
-let ourFullRun: Promise<Measured> | undefined;
-
-/** Two rows need it. */
-function oursOnFull(folder: string): Promise<Measured> {
-  ourFullRun ??= onScript(folder, full, launchScripted);
-  return ourFullRun;
+/** The median of three trials for each side. They take turns, since a shared machine's speed drifts. */
+async function medians(folder: string, load: Workload): Promise<[Measured, Measured]> {
+  const ours: Measured[] = [];
+  const theirs: Measured[] = [];
+  for (let trial = 0; trial < 3; trial++) {
+    ours.push(await onScript(folder, load, launchScripted));
+    theirs.push(await onScript(folder, load, inspect));
+  }
+  const median = (trials: Measured[]): Measured => trials.sort((a, b) => a.seconds - b.seconds)[1] as Measured;
+  return [median(ours), median(theirs)];
 }
 
 export const throughput: Row = async ({ folder }) => {
-  const ours = await oursOnFull(folder);
-  const theirs = await onScript(folder, full, inspect);
+  const [ours, theirs] = await medians(folder, full);
   const [speed, memory] = [theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes];
   return [
     {
-      measure: "466 three-call tasks, instant model, concurrency 16",
+      measure: "466 three-call tasks, instant model, concurrency 16, median of 3",
       ours: describe(ours),
       beside: `inspect-ai ${INSPECT}: ${describe(theirs)}`,
       target: "5× as fast, in at most 1.5× its memory",
@@ -64,12 +67,7 @@ export const realistic: Row = async ({ folder }) => {
 };
 
 export const startup: Row = async ({ folder }) => {
-  const medianOfThree = async (side: (setting: Setting) => Promise<Measured>): Promise<Measured> => {
-    const trial = (): Promise<Measured> => onScript(folder, { ...full, tasks: 1 }, side);
-    const trials: [Measured, Measured, Measured] = [await trial(), await trial(), await trial()];
-    return trials.sort((a, b) => a.seconds - b.seconds)[1];
-  };
-  const [ours, theirs] = [await medianOfThree(launchScripted), await medianOfThree(inspect)];
+  const [ours, theirs] = await medians(folder, { ...full, tasks: 1 });
   const speed = theirs.seconds / ours.seconds;
   return [
     {
@@ -100,7 +98,7 @@ export const overhead: Row = async ({ folder }) => {
 };
 
 export const scale: Row = async ({ folder }) => {
-  const once = await oursOnFull(folder);
+  const once = await onScript(folder, full, launchScripted);
   const tenfold = await onScript(folder, { ...full, tasks: full.tasks * 10 }, launchScripted);
   const [time, memory] = [tenfold.seconds / once.seconds, tenfold.megabytes / once.megabytes];
   return [

@@ -65,9 +65,15 @@ const reportSchema = z.object({
   wait: lenient(waitSchema),
 });
 export type Report = z.infer<typeof reportSchema>;
+const endingSchema = reportSchema.pick({ usage: true, ended_by: true, failure: true });
 
 export function reportIn(metadata: Metadata | undefined): Report | undefined {
   return reportSchema.safeParse(metadata?.[EXTENSION]).data;
+}
+
+/** For a report whose events have been read already. */
+export function endingIn(metadata: Metadata | undefined): z.infer<typeof endingSchema> | undefined {
+  return endingSchema.safeParse(metadata?.[EXTENSION]).data;
 }
 
 /** Why work is stopped when its caller has gone or the service goes. It says nothing of the task, which may be sent again. */

@@ -3,7 +3,7 @@ import { DeadlineError, FatalError, GaiaError, OutageError, SpoiledError, Transi
 import type { Solver, Wait } from "../contract/solver.js";
 import type { Connection } from "./client.js";
 import { exchange } from "./exchange.js";
-import { askFor, type Metadata, reportIn } from "./metadata.js";
+import { askFor, endingIn, type Metadata, reportIn } from "./metadata.js";
 import { TraceFollower } from "./trace-follower.js";
 
 const failures = {
@@ -43,7 +43,7 @@ export function remoteSolver(connection: Connection): Solver {
       onContact,
     }).finally(() => trace.finish(secondsLeft()));
     if (trace.keyIfWhole) wholeTraces.push(trace.keyIfWhole);
-    const report = reportIn(metadata);
+    const report = endingIn(metadata);
     // Agents that keep a conversation open end each turn by asking for input.
     if (state === "completed" || state === "input-required") {
       return { reply, endedBy: report?.ended_by ?? null, usage: report?.usage ?? null };
