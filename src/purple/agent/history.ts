@@ -40,7 +40,7 @@ export class History {
   }
 
   get messages(): Message[] {
-    return [...this.#opening, ...this.#steps.flatMap(({ messages }) => messages)];
+    return this.#opening.concat(...this.#steps.map(({ messages }) => messages));
   }
 
   get steps(): readonly Step[] {

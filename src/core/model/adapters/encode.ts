@@ -84,5 +84,7 @@ const COMMA = Buffer.from(",");
 
 /** JSON.stringify escapes only half of a surrogate pair, such as an emoji that was cut, and endpoints refuse it. */
 function jsonOf(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!json?.includes("\\ud")) return json;
   return JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? inner.toWellFormed() : inner));
 }

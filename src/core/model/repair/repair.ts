@@ -50,7 +50,7 @@ function repair(reply: ModelReply, { tools, messages }: ModelRequest): ModelRepl
   const found = (reply.calls.length > 0 ? reply.calls : written).flatMap((call) =>
     repairCall(call, names, reply.cut !== undefined),
   );
-  const taken = found.length > 0 ? messages.flatMap((message) => (message.role === "tool" ? message.callId : [])) : [];
+  const taken = messages.filter((message) => message.role === "tool").map(({ callId }) => callId);
   const calls = withUniqueIds(found, new Set(taken));
 
   const safe = calls.map((call) => (isRecord(strictJson(call.arguments)) ? call : { ...call, arguments: "{}" }));
