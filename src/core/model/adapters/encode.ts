@@ -62,11 +62,15 @@ export function encodeJson(body: object): Buffer {
 /** A new megabyte for every request would set off a full garbage collection every few dozen requests. */
 const spares: ArrayBufferLike[] = [];
 const MAX_SPARES = 16;
-const SPARE_BYTES = { min: 2 ** 16, max: 2 ** 22 };
+
+/** A small body may share its memory with other buffers, and a huge one is not worth keeping. */
+function isRecyclable(size: number): boolean {
+  return size >= 2 ** 16 && size <= 2 ** 22;
+}
 
 function joined(pieces: Buffer[]): Buffer {
   const size = pieces.reduce((sum, { length }) => sum + length, 0);
-  if (size < SPARE_BYTES.min || size > SPARE_BYTES.max) return Buffer.concat(pieces, size);
+  if (!isRecyclable(size)) return Buffer.concat(pieces, size);
   const spare = spares.pop();
   const room = spare && spare.byteLength >= size ? spare : Buffer.allocUnsafeSlow(Math.ceil(size * 1.5)).buffer;
   const body = Buffer.from(room, 0, size);
@@ -77,7 +81,7 @@ function joined(pieces: Buffer[]): Buffer {
 
 /** Lets a later request overwrite what `encodeJson` gave. Call it only once the endpoint has accepted all of it. */
 export function recycle({ buffer, length }: Buffer): void {
-  if (length >= SPARE_BYTES.min && length <= SPARE_BYTES.max && spares.length < MAX_SPARES) spares.push(buffer);
+  if (isRecyclable(length) && spares.length < MAX_SPARES) spares.push(buffer);
 }
 
 const COMMA = Buffer.from(",");
