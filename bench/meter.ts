@@ -6,6 +6,7 @@ import { listen } from "../dist/core/net/listen.js";
 import { packagePath } from "../dist/core/process/package.js";
 import { readHost } from "../dist/core/settings/host.js";
 import { start } from "./measure.js";
+import { median } from "./median.js";
 import { urlOf } from "./memory.js";
 import { gaia } from "./ours.js";
 import type { Finding, Row } from "./row.js";
@@ -58,7 +59,6 @@ async function measureWorkload(url: string, workload: Workload): Promise<Finding
     if (!text) throw new Error(statusText);
     pairs.push(...JSON.parse(text));
   }
-  const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
   const added = median(pairs.map(([direct, metered]) => metered - direct));
   const kind = workload.stream ? "streamed in 50 pieces" : "unstreamed";
   return {

@@ -1,5 +1,6 @@
 import { packagePath } from "../dist/core/process/package.js";
 import { describe, type Measured, measure } from "./measure.js";
+import { medianBy } from "./median.js";
 import { launchScripted } from "./ours.js";
 import { pythonWith } from "./python.js";
 import { percent, type Row, times } from "./row.js";
@@ -30,7 +31,7 @@ async function medians(folder: string, load: Workload): Promise<[Measured, Measu
     ours.push(await onScript(folder, load, launchScripted));
     theirs.push(await onScript(folder, load, inspect));
   }
-  const median = (trials: Measured[]): Measured => trials.sort((a, b) => a.seconds - b.seconds)[1] as Measured;
+  const median = (trials: Measured[]): Measured => medianBy(trials, ({ seconds }) => seconds) as Measured;
   return [median(ours), median(theirs)];
 }
 

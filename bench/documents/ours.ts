@@ -4,6 +4,7 @@ import type { ToolContext } from "../../dist/core/contract/tool.js";
 import { type PurpleSettings, readPurpleSettings } from "../../dist/core/settings/settings.js";
 import { openReader } from "../../dist/purple/tools/files/reader.js";
 import { openWorkspace } from "../../dist/purple/tools/workspace.js";
+import { median } from "../median.js";
 
 export interface Timing {
   /** Each file's median. */
@@ -39,7 +40,6 @@ export async function timeOurs(paths: string[], warmUps: number, rounds: number)
     }
   }
   const after = used();
-  const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
   const seconds = Object.fromEntries([...times].map(([{ name }, taken]) => [name, median(taken)]));
   return { seconds, texts, cpu: before && after && (after.cpu - before.cpu) / rounds };
 }

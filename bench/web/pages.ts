@@ -7,6 +7,7 @@ import { readPurpleSettings } from "../../dist/core/settings/settings.js";
 import { decodeText } from "../../dist/core/text/decode.js";
 import { readPage } from "../../dist/purple/tools/web/read-page.js";
 import { openWorkspace } from "../../dist/purple/tools/workspace.js";
+import { median } from "../median.js";
 import { type LabelledPage, labelledPages, percent } from "./corpus.js";
 import { isLost, linksOf } from "./links.js";
 
@@ -18,10 +19,6 @@ function plain(markdown: string): string {
   return markdown
     .replace(/\]\((?:[^\s()]|\([^\s()]*\))*\)|<\/?(u|ins|mark|sup|sub)>|[*[\]`\u00ad]/g, "")
     .replace(/\s+/g, " ");
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 
 // A stub that forwards its reader would send the benchmark to the real site.
