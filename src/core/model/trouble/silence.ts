@@ -1,4 +1,5 @@
 import { isSelfHosted, type Model, type ModelReply, type ModelRequest } from "../../contract/model.js";
+import type { ModelInfo } from "../../contract/profile.js";
 import { awakeSeconds } from "../../process/suspension.js";
 import { Scope, termsOf } from "../../process/waiting.js";
 import type { EndpointHealth } from "./health.js";
@@ -11,20 +12,37 @@ const MIN_SECONDS = 1;
 const FELLOWS = 50;
 const LOOK_MS = 250;
 
+/** How long a model may be silent, by what is known of it so far. */
+export class SilenceLimit {
+  #isSlow: boolean;
+
+  constructor({ server, sampling }: ModelInfo) {
+    this.#isSlow = isSelfHosted(server) || (sampling.reasoning_effort ?? "none") !== "none";
+  }
+
+  learn(reply: ModelReply): void {
+    this.#isSlow ||= Boolean(reply.thinking || reply.tokens.reasoning || reply.text.includes("</think>"));
+  }
+
+  seconds(taskSeconds: number): number {
+    const { seconds, share } = this.#isSlow ? SLOW : QUICK;
+    return Math.max(Math.min(seconds, share * taskSeconds), MIN_SECONDS);
+  }
+}
+
 /**
  * Sends a request again that stays silent far longer than its fellows. The first copy stays open and the first reply
  * wins, so a long think is never cut off. Only the winner's own time counts against the task.
  */
 export function withResending(model: Model, health: EndpointHealth, where: string): Model {
   const durations: number[] = [];
-  let isSlow = isSelfHosted(model.info.server) || (model.info.sampling.reasoning_effort ?? "none") !== "none";
+  const least = new SilenceLimit(model.info);
 
   function limitFor(secondsLeft: number): number {
     const sorted = durations.toSorted((a, b) => a - b);
     const [median, slowest] = [sorted[sorted.length >> 1], sorted.at(-1)];
     if (median === undefined || slowest === undefined) return SLOW.seconds;
-    const { seconds, share } = isSlow ? SLOW : QUICK;
-    return Math.max(10 * median, 2 * slowest, Math.min(seconds, share * secondsLeft), MIN_SECONDS);
+    return Math.max(10 * median, 2 * slowest, least.seconds(secondsLeft));
   }
 
   return {
@@ -33,7 +51,7 @@ export function withResending(model: Model, health: EndpointHealth, where: strin
       const { reply, seconds } = await new Copies(model, request, limitFor).firstReply(health, where);
       durations.push(seconds);
       durations.splice(0, durations.length - FELLOWS);
-      isSlow ||= Boolean(reply.thinking || reply.tokens.reasoning || reply.text.includes("</think>"));
+      least.learn(reply);
       return reply;
     },
   };

@@ -107,7 +107,9 @@ export class MeterSession {
     // A stream that has begun is read to its end, since only that says what it cost.
     response.once("close", () => response.headersSent || scope.abort());
     try {
-      await this.#pass(call, await this.upstream.send(call), response, record);
+      const relayed = await this.upstream.send(call);
+      const watched = "rest" in relayed ? { ...relayed, rest: this.#watched(relayed.rest, key, response) } : relayed;
+      await this.#pass(call, watched, response, record);
     } catch (error) {
       if (!scope.signal.aborted) this.#fail(error, { call, key }, response);
       if (!scope.signal.aborted || this.#trouble.has(key)) this.#steps--;
@@ -144,6 +146,29 @@ export class MeterSession {
     }
     if (!response.writableEnded) record(assemble[api](events), relayed);
     response.end();
+  }
+
+  /** A long silence may be a think, so the stream stays open. It is trouble only if the reply never ends. */
+  async *#watched(
+    events: AsyncIterable<StreamEvent>,
+    key: string,
+    response: ServerResponse,
+  ): AsyncIterable<StreamEvent> {
+    const seconds = this.upstream.silence.seconds(termsOf(this.options.scope.signal)?.timeout ?? Infinity);
+    const timer = setTimeout(() => {
+      if (response.writableEnded || response.destroyed) return;
+      const text = `silent for ${Math.round(seconds)} s`;
+      this.recorder.emit({ type: "note", kind: "info", text: `The endpoint's stream has been ${text}.` });
+      this.#trouble.set(key, `a stream was ${text}`);
+    }, seconds * 1000);
+    try {
+      for await (const event of events) {
+        timer.refresh();
+        yield event;
+      }
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   #fail(error: unknown, { call, key }: { call: Call; key: string }, response: ServerResponse): void {

@@ -11,6 +11,7 @@ import { priceOf } from "../../../core/model/pricing.js";
 import type { Probed } from "../../../core/model/probe.js";
 import { adapt, type Quirks, samplingFor } from "../../../core/model/quirks.js";
 import { RetryingModel, type RetryOptions } from "../../../core/model/trouble/retries.js";
+import { SilenceLimit } from "../../../core/model/trouble/silence.js";
 import type { Fetch } from "../../../core/net/http.js";
 import { streamingFetch } from "../../../core/net/loopback.js";
 import { abortable, Scope } from "../../../core/process/waiting.js";
@@ -46,6 +47,8 @@ interface RelayRequest extends ModelRequest {
 /** The real endpoint, shared by all attempts. Its trouble is waited out as it is for our executor. */
 export class Upstream {
   readonly info: ModelInfo;
+  /** For a stream that has begun, which cannot be sent again. */
+  readonly silence: SilenceLimit;
   readonly #model: Model;
   readonly #fetch: Fetch;
   readonly #quirks = new Map<RelayedApi, Quirks>();
@@ -58,6 +61,7 @@ export class Upstream {
   ) {
     const { info, isClaude } = probed;
     this.info = info;
+    this.silence = new SilenceLimit(info);
     this.#fetch = streamingFetch(settings.host);
     // A request without a call is a check of the endpoint's health.
     const checks = new EndpointModel(info, { ...endpoint, isClaude }, settings.host);
@@ -81,6 +85,7 @@ export class Upstream {
   read(api: RelayedApi, body: unknown, headers: Headers): ModelReply | undefined {
     const reply = adapters[api].read(body);
     if (!reply) return undefined;
+    this.silence.learn(reply);
     const stated = {
       ...reply.tokens,
       cost: reply.tokens.cost ?? (Number(headers.get("x-litellm-response-cost")) || null),

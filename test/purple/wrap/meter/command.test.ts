@@ -169,4 +169,32 @@ describe("the endpoint's trouble", () => {
       ),
     ).toBe(expected);
   });
+
+  /** Its stream stops after two events, until `resume` is called. */
+  async function stalling() {
+    const stream = {};
+    const { env } = await endpoint((_body, response, eventsOf) => {
+      const events = eventsOf({ text: "42" }).map(sse);
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      response.write(events.slice(0, 2).join(""));
+      stream.resume = () => response.end(events.slice(2).join(""));
+    });
+    return { stream, ...(await metered(agent(`await call({ stream: true }); console.log("7");`), env)) };
+  }
+
+  it("spoils the attempt when a stream stays silent until the time is up", async () => {
+    const { ask } = await stalling();
+    await expect(ask({ maxWait: 600, timeout: 4 })).rejects.toMatchObject({
+      name: "SpoiledError",
+      message: expect.stringContaining("a stream was silent"),
+    });
+  });
+
+  it("costs nothing when a silent stream goes on", async () => {
+    const { ask, events, stream } = await stalling();
+    const asked = ask({ maxWait: 600, timeout: 8 });
+    await until(() => events.some(({ text }) => text?.includes("has been silent")));
+    stream.resume();
+    expect(await asked).toMatchObject({ reply: "7\n", usage: { steps: 1 } });
+  });
 });
