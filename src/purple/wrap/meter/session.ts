@@ -107,9 +107,7 @@ export class MeterSession {
     // A stream that has begun is read to its end, since only that says what it cost.
     response.once("close", () => response.headersSent || scope.abort());
     try {
-      const relayed = await this.upstream.send(call);
-      const watched = "rest" in relayed ? { ...relayed, rest: this.#watched(relayed.rest, key, response) } : relayed;
-      await this.#pass(call, watched, response, record);
+      await this.#pass({ call, key }, await this.upstream.send(call), response, record);
     } catch (error) {
       if (!scope.signal.aborted) this.#fail(error, { call, key }, response);
       if (!scope.signal.aborted || this.#trouble.has(key)) this.#steps--;
@@ -120,7 +118,7 @@ export class MeterSession {
 
   /** A reply is recorded before its end is sent, so that the agent's next request finds it counted. */
   async #pass(
-    { api, body }: Call,
+    { call: { api, body }, key }: { call: Call; key: string },
     relayed: Relayed,
     response: ServerResponse,
     record: (json: Json | undefined, relayed: Relayed) => void,
@@ -140,7 +138,7 @@ export class MeterSession {
     };
     for (const event of relayed.head) take(event);
     try {
-      for await (const event of relayed.rest) if (!response.writableEnded) take(event);
+      for await (const event of this.#watched(relayed.rest, key, response)) if (!response.writableEnded) take(event);
     } catch (error) {
       if (!response.writableEnded) throw error;
     }
