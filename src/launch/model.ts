@@ -2,7 +2,7 @@ import type { OnProgress } from "../core/contract/progress.js";
 import { modelSettings } from "../core/settings/model.js";
 import { loadConfigModule } from "../core/settings/module.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
-import { isLocalModel, startLocalModel } from "./local-model/start.js";
+import { isLocalModel, startLocalModel } from "../local-model/start.js";
 
 export type StartModel = typeof startLocalModel;
 

@@ -4,10 +4,10 @@ import { describe, expect, it } from "vitest";
 import { packagePath } from "../../src/core/process/package.js";
 import { readRun } from "../../src/green/store/reader.js";
 import { tracedRun } from "../green/interchange/export/support.js";
-import { sampleRun } from "../green/report/support.js";
 import { failure, row, step, storeRun } from "../green/store/fixtures.js";
 import { gaia } from "../support/cli.js";
 import { tempFolder } from "../support/files.js";
+import { sampleRun } from "../viewer/support.js";
 import { jsonFrom, python, tools } from "./tools.js";
 
 const oddEvents = [

@@ -8,12 +8,12 @@ import { warningsOf } from "../../src/green/analysis/wording.js";
 import { buildSubmission } from "../../src/green/interchange/submission.js";
 import { readRun } from "../../src/green/store/reader.js";
 import { launch } from "../../src/launch/launch.js";
-import { viewerOf } from "../green/report/support.js";
 import { executor } from "../support/agents.js";
 import { gaia } from "../support/cli.js";
 import { rightAnswer } from "../support/dataset.js";
 import { tempFolder } from "../support/files.js";
 import { calls, questionIn, scriptedModel } from "../support/model.js";
+import { viewerOf } from "../viewer/support.js";
 
 const STORED_ENDPOINT = "http://127.0.0.1:18417";
 const fixture = (path) => packagePath(`test/fixtures/release-1/${path}`);

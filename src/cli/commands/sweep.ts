@@ -4,10 +4,10 @@ import { type SweepResult, summarizeSweep } from "../../green/analysis/sweep/res
 import { sideLetter } from "../../green/analysis/wording.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
 import type { Tally } from "../../green/evaluator/schedule.js";
-import { shellWord } from "../../green/report/commands.js";
-import { sweepWriteUp } from "../../green/report/markdown.js";
 import type { LaunchOptions } from "../../launch/options.js";
 import { runSweep, type SweepOptions } from "../../launch/sweep/sweep.js";
+import { shellWord } from "../../viewer/commands.js";
+import { sweepWriteUp } from "../../viewer/markdown.js";
 import { addLaunchFlags, datasetFallback } from "../launch-flags.js";
 import { type RunProgress, withProgress } from "../live-run.js";
 import { print, printJson, say } from "../output.js";

@@ -14,7 +14,7 @@ export async function finishRun(writer: RunWriter): Promise<EvalResult> {
     const result = summarize(run);
     writeWhole(join(run.dir, "summary.json"), `${JSON.stringify(result, null, 2)}\n`);
     writeWhole(join(run.dir, "matrix.csv"), matrixCsv(run));
-    const { writeReport } = await import("../report/index.js");
+    const { writeReport } = await import("../../viewer/index.js");
     writeReport(join(run.dir, "report.html"), [run]);
     return result;
   } finally {

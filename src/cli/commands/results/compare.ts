@@ -4,7 +4,7 @@ import { UsageError } from "../../../core/contract/errors.js";
 import { compareRuns, solePair } from "../../../green/analysis/comparison.js";
 import { rescore } from "../../../green/interchange/scoring.js";
 import { readRuns } from "../../../green/interchange/sources.js";
-import { writeUp } from "../../../green/report/markdown.js";
+import { writeUp } from "../../../viewer/markdown.js";
 import { choiceOption, flag } from "../../flags.js";
 import { print, printJson } from "../../output.js";
 import { comparisonView } from "../../views/comparison.js";

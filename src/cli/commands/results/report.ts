@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { readRuns } from "../../../green/interchange/sources.js";
-import { writeReport } from "../../../green/report/index.js";
 import type { StoredRun } from "../../../green/store/records.js";
+import { writeReport } from "../../../viewer/index.js";
 import { flag } from "../../flags.js";
 import { print, printJson } from "../../output.js";
 import { shownPath } from "../../views/result.js";

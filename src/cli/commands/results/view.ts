@@ -23,7 +23,7 @@ async function view(given: string | undefined, { host, port }: { host: string; p
   const dir = given === undefined ? (existsSync("runs") ? "runs" : ".") : (runFolderAt(given) ?? given);
   if (!existsSync(dir) || isFile(dir)) throw new UsageError(`${dir} is not a folder. Name a run, or a folder of runs.`);
   const { authToken: token } = readServiceSettings(loadEnvironment());
-  const { serveViewer } = await import("../../../green/report/server/server.js");
+  const { serveViewer } = await import("../../../viewer/server/server.js");
   const viewer = await serveViewer(dir, { host, port, token });
   print(`The viewer is listening at ${viewer.url}`);
   if (token) print("When the browser asks, give GAIA_AUTH_TOKEN as the password, with any user name.");

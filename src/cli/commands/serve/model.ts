@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { loadAgentEnvironment } from "../../../core/settings/environment.js";
 import { readPurpleSettings } from "../../../core/settings/settings.js";
-import { startLocalModel } from "../../../launch/local-model/start.js";
+import { startLocalModel } from "../../../local-model/start.js";
 import { flag } from "../../flags.js";
 import { print, printJson, showProgress } from "../../output.js";
 import { serveUntilStopped, stopSignal } from "../../signals.js";

@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lock } from "proper-lockfile";
+import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
+import type { OnProgress } from "../../core/contract/progress.js";
+import { sizeText } from "../source.js";
+import { notConvertible } from "./files.js";
+import { encodeGguf } from "./gguf.js";
+import { describeLlama, llamaTensors } from "./llama.js";
+import { isWeightsFile, listTensors } from "./safetensors.js";
+
+/** Converts a folder of Llama safetensors to a Q8_0 GGUF file, unless `target` exists. It exists only when whole. */
+export async function convertOnce(folder: string, target: string, onProgress: OnProgress): Promise<void> {
+  if (existsSync(target)) return;
+  const { config, metadata } = await describeLlama(folder);
+  const files = (await readdir(folder)).filter(isWeightsFile);
+  if (files.length === 0) throw notConvertible("it has no model.safetensors");
+  const stored = await Promise.all(files.map((name) => listTensors(join(folder, name))));
+  const gguf = encodeGguf(metadata, llamaTensors(config, stored.flat()));
+  try {
+    await mkdir(dirname(target), { recursive: true });
+    const release = await waitForLock(target, onProgress);
+    try {
+      if (!existsSync(target)) await writeWhole(target, gguf, onProgress);
+    } finally {
+      await release().catch(() => {});
+    }
+  } catch (error) {
+    throw new GaiaError(
+      `Cannot write ${target} (${sizeText(gguf.size)}): ${messageOf(error)}. Make room, or set HF_HUB_CACHE.`,
+    );
+  }
+}
+
+async function waitForLock(target: string, onProgress: OnProgress): Promise<() => Promise<void>> {
+  for (let tries = 0; ; tries++) {
+    try {
+      // The lock only saves work: each process writes a file of its own, so losing the lock corrupts nothing.
+      return await lock(target, { realpath: false, stale: 10_000, onCompromised: () => {} });
+    } catch (error) {
+      if (codeOf(error) !== "ELOCKED") throw error;
+      if (tries === 0) onProgress({ type: "notice", text: "Waiting for another process that converts this model." });
+      await sleep(250);
+    }
+  }
+}
+
+async function writeWhole(target: string, gguf: ReturnType<typeof encodeGguf>, onProgress: OnProgress): Promise<void> {
+  const [folder, prefix] = [dirname(target), `${basename(target)}.partial-`];
+  for (const name of await readdir(folder)) {
+    if (name.startsWith(prefix)) await rm(join(folder, name), { force: true });
+  }
+  onProgress({ type: "notice", text: `Converting the model once, to ${target} (${sizeText(gguf.size)}).` });
+  const partial = join(folder, prefix + randomUUID());
+  const file = await open(partial, "wx");
+  try {
+    let done = 0;
+    for await (const piece of gguf.pieces) {
+      await file.writeFile(piece);
+      done += piece.length;
+      onProgress({ type: "bytes", label: "Converting", done, total: gguf.size });
+    }
+    await file.sync();
+    await file.close();
+    await rename(partial, target);
+  } finally {
+    await file.close();
+    await rm(partial, { force: true });
+  }
+}

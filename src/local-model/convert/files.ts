@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { z } from "zod";
+import { GaiaError, messageOf } from "../../core/contract/errors.js";
+import { decodeText } from "../../core/text/decode.js";
+
+/** The small files of a Transformers model that conversion reads. */
+export const descriptionFiles = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"];
+
+export function notConvertible(reason: string): GaiaError {
+  return new GaiaError(`This model cannot be converted: ${reason}. Use a GGUF build of it.`);
+}
+
+export async function readText(folder: string, name: string): Promise<string | undefined> {
+  const path = join(folder, name);
+  return existsSync(path) ? decodeText(await readFile(path)) : undefined;
+}
+
+export async function readJson<T>(folder: string, name: string, schema: z.ZodType<T>): Promise<T> {
+  const text = await readText(folder, name);
+  if (text === undefined) throw notConvertible(`it has no ${name}`);
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    throw new GaiaError(`${join(folder, name)} is not valid JSON: ${messageOf(error)}`);
+  }
+  const { data, error } = schema.safeParse(json);
+  if (!error) return data;
+  throw notConvertible(`in ${name}, ${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
+}

@@ -1,0 +1,71 @@
+/** The model's process, which child.ts starts. */
+
+import type { RequestListener } from "node:http";
+import { messageOf, UsageError } from "../core/contract/errors.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import { HubError, openHub } from "../core/hub/index.js";
+import { listen } from "../core/net/listen.js";
+import { loadEnvironment } from "../core/settings/environment.js";
+import { readHost } from "../core/settings/host.js";
+import type { ModelConfig, ModelFailed, ModelMessage } from "./protocol.js";
+
+function report(message: ModelMessage): void {
+  process.send?.(message, () => {});
+}
+
+/** An orderly exit would wait for llama.cpp's threads, and nothing here needs one. */
+function die(): void {
+  process.kill(process.pid, "SIGKILL");
+}
+
+/** A download reports every few kilobytes, which is more than the channel needs to carry. */
+function throttledProgress(): OnProgress {
+  let last = 0;
+  return (progress) => {
+    if (progress.type === "bytes" && progress.done < progress.total && performance.now() - last < 100) return;
+    last = performance.now();
+    report(progress);
+  };
+}
+
+const whileLoading: RequestListener = (_, response) => {
+  response.writeHead(503, { "content-type": "application/json" });
+  response.end(JSON.stringify({ error: { code: 503, message: "Loading model", type: "unavailable_error" } }));
+};
+
+function failure(error: unknown, loading: boolean): ModelFailed {
+  const message = messageOf(error);
+  if (error instanceof UsageError) return { type: "failed", message, cause: "usage" };
+  const refused = error instanceof HubError && error.fault !== "network" && error.fault !== "offline";
+  return { type: "failed", message, cause: refused || loading ? "model" : "machine" };
+}
+
+async function serve({ source, settings, port, ...config }: ModelConfig): Promise<ModelMessage> {
+  let handle = whileLoading;
+  let loading = false;
+  try {
+    // The port and the engine come first, so that neither fails after a long download.
+    const { url } = await listen((request, response) => handle(request, response), port);
+    const { loadEngine, startLlama } = await import("./serve/engine.js");
+    const llama = await startLlama(settings);
+
+    const { obtainModel } = await import("./obtain.js");
+    const onProgress = throttledProgress();
+    const hub = { ...openHub(config.hub, readHost(loadEnvironment(""))), onProgress };
+    const file = await obtainModel(hub, source);
+
+    onProgress({ type: "notice", text: `Loading the model ${file.name}.` });
+    loading = true;
+    const engine = await loadEngine(llama, file, settings, hub.cache);
+    handle = (await import("./serve/server.js")).modelApp(engine);
+    return { type: "ready", baseUrl: `${url}/v1`, model: engine.name, window: engine.window };
+  } catch (error) {
+    return failure(error, loading);
+  }
+}
+
+process.on("disconnect", die);
+if (!process.connected) die();
+// Ctrl-C reaches the whole process group. The parent cancels its work first, and then ends this process.
+process.on("SIGINT", () => {});
+report(await serve(JSON.parse(process.argv[2] ?? "")));

@@ -1,0 +1,112 @@
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { getLlama, type Llama, type LlamaContext, LlamaGrammarEvaluationState, LlamaLogLevel } from "node-llama-cpp";
+import pLimit from "p-limit";
+import { GaiaError, messageOf } from "../../core/contract/errors.js";
+import type { LocalModelSettings } from "../../core/settings/local-model.js";
+import type { ModelFile } from "../source.js";
+import { type Completion, generate, type Listener, type Slot } from "./generate.js";
+import { badSchema, grammarFor } from "./grammar.js";
+import { restorePrefix } from "./prefix-cache.js";
+import { prefixLength, prompterFor } from "./prompt.js";
+import { type ChatRequest, RequestError } from "./request.js";
+
+export interface Engine extends ModelFile {
+  window: number;
+  threads: number;
+  /** `cpu`, or the kind of GPU that holds some of the model. */
+  device: string;
+  release: string;
+  /** Refuses a bad request at once. The function that it gives waits for the model's one slot, then writes the reply. */
+  accept(request: ChatRequest): Promise<(listener: Listener) => Promise<Completion>>;
+}
+
+const DEFAULT_WINDOW = { min: 4096, max: 16_384 };
+
+/** No text has more characters to a token over a whole window, so a longer one is refused without tokenising it. */
+const MAX_CHARS_PER_TOKEN = 64;
+
+export async function startLlama(settings: LocalModelSettings): Promise<Llama> {
+  try {
+    const gpu = settings.gpu ? "auto" : false;
+    const llama = await getLlama({ build: "never", gpu, logLevel: LlamaLogLevel.error, progressLogs: false });
+    // Left alone it runs four threads on two cores, and they spend their time waiting for each other.
+    llama.maxThreads = settings.threads ?? Math.min(availableParallelism(), Math.max(4, llama.cpuMathCores));
+    return llama;
+  } catch (error) {
+    throw new GaiaError(`node-llama-cpp has no build of llama.cpp that runs on this machine (${messageOf(error)}).`);
+  }
+}
+
+/** `cache` is the Hub's cache folder. */
+export async function loadEngine(
+  llama: Llama,
+  file: ModelFile,
+  settings: LocalModelSettings,
+  cache: string,
+): Promise<Engine> {
+  const logged: string[] = [];
+  llama.logger = (_, line) => logged.push(line.trim());
+  try {
+    const sequence = (await loadContext(llama, file.path, settings.window)).getSequence();
+    // A saved state lacks the checkpoints that recurrent and sliding-window models need.
+    const keeps = settings.keepOpening && !sequence.needsCheckpoints;
+    const store = keeps ? await restorePrefix(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
+    return engineOf(file, { sequence, store });
+  } catch (error) {
+    throw new GaiaError(`Cannot load ${file.path}: ${logged[0] ?? messageOf(error)}`);
+  } finally {
+    llama.logger = () => {};
+  }
+}
+
+async function loadContext(llama: Llama, modelPath: string, window: number | undefined): Promise<LlamaContext> {
+  const fitContext = { contextSize: window ?? DEFAULT_WINDOW.max };
+  const model = await llama.loadModel({ modelPath, gpuLayers: { fitContext } });
+  const fit = (size: number): number => Math.min(size, model.trainContextSize);
+  return model.createContext({
+    contextSize: window ? fit(window) : { min: fit(DEFAULT_WINDOW.min), max: fit(DEFAULT_WINDOW.max) },
+    threads: llama.maxThreads,
+    // On a CPU, flash attention reads the short turns of an agent at half the speed.
+    ...(model.gpuLayers === 0 && { flashAttention: false }),
+    // A disconnect is noticed between batches, and a small CPU takes seconds over each.
+    batchSize: model.gpuLayers > 0 ? 512 : 128,
+  });
+}
+
+function engineOf(file: ModelFile, slot: Slot): Engine {
+  const { context } = slot.sequence;
+  const { model, contextSize: window } = context;
+  const prompter = prompterFor(model);
+  const inTurn = pLimit(1);
+
+  const bind = async (schema: unknown): Promise<LlamaGrammarEvaluationState> => {
+    const grammar = await model.llama.createGrammar({ grammar: grammarFor(schema) }).catch((error: unknown) => {
+      throw badSchema(messageOf(error));
+    });
+    return new LlamaGrammarEvaluationState({ model, grammar });
+  };
+
+  const accept: Engine["accept"] = async (request) => {
+    const characters = request.messages.reduce((sum, { content }) => sum + content.length, 0);
+    if (characters > window * MAX_CHARS_PER_TOKEN) throw overflow(Math.ceil(characters / 4), window);
+    const prompt = prompter(request.messages, request.chat_template_kwargs);
+    if (prompt.length >= window) throw overflow(prompt.length, window);
+    const grammar = request.response_format ? await bind(request.response_format) : undefined;
+    const job = { request, prompt, prefix: prefixLength(prompter, request, prompt), grammar };
+    return (listener) => inTurn(() => generate(slot, job, listener));
+  };
+
+  const device = (model.gpuLayers > 0 && model.llama.gpu) || "cpu";
+  const { release } = model.llama.llamaCppRelease;
+  return { ...file, window, threads: context.idealThreads, device, release, accept };
+}
+
+function overflow(tokens: number, window: number): RequestError {
+  return new RequestError(
+    `request (${tokens} tokens) exceeds the available context size (${window} tokens)`,
+    400,
+    "exceed_context_size_error",
+    { n_prompt_tokens: tokens, n_ctx: window },
+  );
+}

@@ -1,0 +1,107 @@
+import { createRequire } from "node:module";
+import type { Check } from "../core/contract/check.js";
+import { GaiaError, UsageError } from "../core/contract/errors.js";
+import type { OnProgress } from "../core/contract/progress.js";
+import { hubSettings } from "../core/settings/hub.js";
+import { localModelSettings } from "../core/settings/local-model.js";
+import type { PurpleSettings } from "../core/settings/settings.js";
+import { forkModel } from "./child.js";
+import type { ModelConfig, ModelFailed } from "./protocol.js";
+import { builtinModels, labelOf, type ModelFile, parseSource, type Source } from "./source.js";
+
+export interface LocalModelOptions {
+  settings: PurpleSettings;
+  onProgress: OnProgress;
+  /** Stops the download, conversion or loading. A model that has loaded runs until it is closed. */
+  signal: AbortSignal;
+  /** By default a free one. */
+  port?: number;
+}
+
+export interface LocalModel {
+  /** Ends in `/v1`. */
+  baseUrl: string;
+  /** As resolved, never `builtin`. */
+  model: string;
+  /** In tokens. */
+  window: number;
+  /** Says how the model's process ended, once it has. */
+  ended: Promise<string>;
+  close(): Promise<void>;
+}
+
+const NO_ENGINE = "Local models need node-llama-cpp, which is not installed.";
+const INSTALL_ENGINE_HINT = "Run `npm install --include=optional`, or set OPENAI_API_KEY or OPENAI_BASE_URL.";
+const OTHER_MODELS_HINT =
+  "To do without the built-in model, set OPENAI_API_KEY or OPENAI_BASE_URL, or give a .gguf file.";
+
+/** Whether a `--model` with no `--base-url` runs on this machine. */
+export function isLocalModel(model: string): boolean {
+  return /^builtin$|^hf:|\.gguf$/i.test(model.trim());
+}
+
+/** Serves a model on loopback from a process of its own, which never outlives this one. Resolves once it has loaded. */
+export async function startLocalModel(source: string, options: LocalModelOptions): Promise<LocalModel> {
+  const settings = localModelSettings(options.settings);
+  const hub = hubSettings(options.settings);
+  const sources = await cachedFirst(parseSource(source), options.settings);
+  if (!hasEngine()) throw new GaiaError(`${NO_ENGINE} ${INSTALL_ENGINE_HINT}`);
+
+  for (const [at, candidate] of sources.entries()) {
+    const started = await start({ source: candidate, settings, hub, port: options.port ?? 0 }, options);
+    if (!("cause" in started)) return started;
+    if (started.cause === "usage") throw new UsageError(started.message);
+    const next = started.cause === "model" ? sources[at + 1] : undefined;
+    if (!next) throw new GaiaError(sources.length > 1 ? `${started.message}\n${OTHER_MODELS_HINT}` : started.message);
+    options.onProgress({ type: "notice", text: `${started.message} Using ${labelOf(next)} instead.` });
+  }
+  throw new UsageError(`"${source}" names no model.`);
+}
+
+async function start(
+  config: ModelConfig,
+  { settings, onProgress, signal }: LocalModelOptions,
+): Promise<LocalModel | ModelFailed> {
+  signal.throwIfAborted();
+  const { started, ended, close } = forkModel(config, settings.host, onProgress);
+  signal.addEventListener("abort", close);
+  const result = await started;
+  signal.removeEventListener("abort", close);
+  if (result.type === "failed" || signal.aborted) await close();
+  signal.throwIfAborted();
+  if (result.type === "failed") return result;
+  return { baseUrl: result.baseUrl, model: result.model, window: result.window, ended, close };
+}
+
+/** A model that is here is used without asking the Hub for a better one, so that runs stay comparable. */
+async function cachedFirst(sources: Source[], settings: PurpleSettings): Promise<Source[]> {
+  const cached = await cachedFiles(sources, settings);
+  return [...sources.filter((_, at) => cached[at]), ...sources.filter((_, at) => !cached[at])];
+}
+
+async function cachedFiles(sources: Source[], settings: PurpleSettings): Promise<(ModelFile | undefined)[]> {
+  const [{ openHub }, { cachedModel }] = await Promise.all([import("../core/hub/index.js"), import("./cached.js")]);
+  return Promise.all(
+    sources.map((source) =>
+      source.kind === "hub" ? cachedModel(openHub(hubSettings(settings), settings.host), source) : undefined,
+    ),
+  );
+}
+
+function hasEngine(): boolean {
+  try {
+    return Boolean(createRequire(import.meta.url).resolve("node-llama-cpp"));
+  } catch {
+    return false;
+  }
+}
+
+/** For `gaia doctor`. Downloads and loads nothing. */
+export async function checkLocalModel(settings: PurpleSettings): Promise<Check[]> {
+  if (!hasEngine()) return [{ name: "model engine", state: "warn", detail: NO_ENGINE, remedy: INSTALL_ENGINE_HINT }];
+  const engine: Check = { name: "model engine", state: "ok", detail: "node-llama-cpp is installed." };
+  const cached = (await cachedFiles(builtinModels, settings)).find(Boolean);
+  if (cached) return [engine, { name: "built-in model", state: "ok", detail: `${cached.name} is in ${cached.path}.` }];
+  const detail = "Not downloaded yet. Its first use fetches 2.5 to 3.4 GB.";
+  return [engine, { name: "built-in model", state: "warn", detail, remedy: "Run `gaia model` to fetch it now." }];
+}

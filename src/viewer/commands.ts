@@ -1,0 +1,129 @@
+import { isAbsolute, relative } from "node:path";
+import type { AgentProfile } from "../core/contract/profile.js";
+import { flagRows } from "../core/settings/flags.js";
+import { publicText } from "../green/analysis/settings.js";
+import { runName } from "../green/analysis/wording.js";
+import { tokenFor } from "../green/benchmarks/selection.js";
+import type { RunEnvironment, StoredRun } from "../green/store/records.js";
+
+type Flag = [name: string, value: string | number | null];
+
+/** Shell commands that make these runs again and compare them, worked out from each run's record. */
+export function commandsFor(runs: readonly StoredRun[], folders: readonly string[]): string {
+  const steps = runs.map((run, at) => stepsFor(run, folders[at] ?? ""));
+  const sides = runs.map((run, at) => (run.source ? "path/to/matrix.jsonl" : (folders[at] ?? "")));
+  const scorers = new Set(runs.map((run) => run.environment.settings.scorer));
+  const rescored = runs.some((run) => run.source) && scorers.size === 1 && !scorers.has("atomic-agent");
+  const scorer = rescored ? ` --scorer ${shellWord([...scorers].join())}` : "";
+  return [...steps, `gaia compare ${[...new Set(sides)].join(" ")}${scorer} --markdown`].join("\n\n");
+}
+
+function stepsFor(run: StoredRun, folder: string): string {
+  const { agent, rerun, label, settings } = run.environment;
+  const title = comment(runName(run));
+  if (run.source) return `${title}\n# Run by ${run.source}'s own harness, which does not record its command.`;
+  const where: Flag[] = [
+    ["--label", label],
+    ["--out", folder],
+  ];
+  const scorer: Flag = ["--scorer", settings.scorer === "custom" ? null : settings.scorer];
+  if (agent.kind === "predictions") {
+    const config: Flag = ["--config", settings.scorer === "custom" ? "path/to/config.js" : null];
+    return `${title}\n${command(["gaia score path/to/predictions.jsonl"], [...selection(run), scorer, config, ...where])}`;
+  }
+  const { variables, flags } = executorSetup(agent);
+  const whom: Flag = [
+    agent.kind === "queue" ? "--queue" : "--agent",
+    agent.kind === "executor" ? null : agent.url && portable(agent.url),
+  ];
+  const launch = command(
+    [...variables, "gaia launch"],
+    [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
+  );
+  const origin = rerun && "# Made by gaia rerun --confirm; this command runs the same tasks.";
+  return [title, origin, preparation(run), launch].filter(Boolean).join("\n");
+}
+
+/** A setting becomes its flag where it has one that takes a value, and a variable otherwise. */
+function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { variables: string[]; flags: Flag[] } {
+  const setup: ReturnType<typeof executorSetup> = { variables: [], flags: [] };
+  const wasBuiltin = kind === "executor" && profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
+  for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
+    const [flag, takesValue] = flagRows.find(([, row]) => row.variable === name)?.[1].flag.split(" ") ?? [];
+    if (flag && takesValue) setup.flags.push([flag, portable(value)]);
+    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${shellWord(portable(value))}`);
+  }
+  return setup;
+}
+
+function selection({ environment: { settings, dataset }, tasks }: StoredRun): Flag[] {
+  // Shards, samples and prefixes all come down to the ids that were run.
+  const ids = tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
+  return [
+    ["--dataset", portable(settings.dataset)],
+    ["--split", settings.split],
+    ["--level", settings.level ?? "all"],
+    ["--task-ids", ids?.join(",") ?? null],
+  ];
+}
+
+function limits({ environment: { settings } }: StoredRun): Flag[] {
+  return [
+    ["--timeout", settings.timeout],
+    ["--max-steps", settings.max_steps],
+    ["--concurrency", settings.concurrency],
+    ["--repeat", settings.repeat > 1 ? settings.repeat : null],
+  ];
+}
+
+function preparation({ environment: { agent } }: StoredRun): string | null {
+  if (agent.kind === "queue") return "# First start the workers: gaia worker --queue URL";
+  if (agent.kind !== "remote") return null;
+  if (agent.profile?.strategy !== "wrap")
+    return comment(`First serve ${agent.card?.name ?? "the agent"} at ${portable(agent.url ?? "")}`);
+  const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
+  return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile)}`);
+}
+
+function wrapArguments({ facts, model }: AgentProfile): string {
+  const flags = Object.entries(facts).flatMap(([name, value]) => {
+    const isWithheld = value === "[passed through]" || value === "[redacted]";
+    if (name.startsWith("env."))
+      return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(String(value))}`))}`;
+    if (name === "model") return `--model ${shellWord(publicText(String(value)))}`;
+    if (name === "meter") return `--meter --model ${shellWord(publicText(model?.name ?? "MODEL"))}`;
+    // The record holds a hash of the template, not its place.
+    return name === "state_template" ? "--state-template path/to/template" : [];
+  });
+  return [...flags, "--", publicText(String(facts.command ?? "COMMAND"))].join(" ");
+}
+
+/** The write-up is published, so a private address or a path outside the current folder is left out. */
+function portable(value: string): string {
+  const shown = publicText(value);
+  if (URL.canParse(value) && shown.startsWith("[")) return shown === "[private address]" ? "URL" : value;
+  const near = isAbsolute(value) ? relative(process.cwd(), value) : "..";
+  if (!near.startsWith("..")) return `./${near}`;
+  return isAbsolute(value) ? `path/to/${shown}` : value;
+}
+
+const MAX_LINE_CHARS = 100;
+
+function command(start: string[], flags: Flag[]): string {
+  const words = flags.flatMap(([name, value]) => (value === null ? [] : [`${name} ${shellWord(String(value))}`]));
+  const lines: string[] = [];
+  for (const word of [...start, ...words]) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < MAX_LINE_CHARS) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines.join(" \\\n  ");
+}
+
+export function shellWord(word: string): string {
+  return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function comment(text: string): string {
+  return `# ${text.replace(/\s+/g, " ")}`;
+}

@@ -1,0 +1,94 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { spanFinder } from "../green/analysis/gold.js";
+import { sharedLimit, shorten } from "../green/analysis/shorten.js";
+import { countText } from "../green/analysis/wording.js";
+import { writeExport } from "../green/store/files.js";
+import { imagePath } from "../green/store/images.js";
+import type { StoredRun } from "../green/store/records.js";
+import { type Analysis, allAttempts, analyse, withoutInventedTools } from "./analysis.js";
+import type { TaskData, TurnData } from "./data.js";
+import { documentEnd } from "./document.js";
+import { runPage } from "./page.js";
+import { taskData } from "./task-data.js";
+import { taskLines } from "./task-lines.js";
+
+export interface ReportOptions {
+  /** Leaves out questions, answers, errors and traces. */
+  isPublic?: boolean;
+  /** The room for tool results, in characters, and for images, in bytes. */
+  limits?: typeof LIMITS;
+}
+
+const LIMITS = { results: 20e6, images: 10e6 };
+const MIN_RESULT_CHARS = 200;
+/** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
+const MAX_PLAIN_CHARS = 16_384;
+
+/** Writes one HTML file that needs no network. It goes out in pieces, so a long run never sits in memory. */
+export function writeReport(path: string, runs: readonly StoredRun[], options: ReportOptions = {}): void {
+  writeExport(path, reportPieces(runs, options));
+}
+
+function* reportPieces(runs: readonly StoredRun[], { isPublic, limits = LIMITS }: ReportOptions): Generator<string> {
+  // A file does not update, so it shows a running run as unfinished.
+  const analyses = runs.map((run, at) => ({ ...analyse(run, at), isRunning: false }));
+  if (isPublic) yield runPage(analyses.map(withoutInventedTools), { kind: "report", isPublic }).markup;
+  else {
+    const maxChars = resultLimit(analyses, limits.results);
+    const notice = `Tool results take over ${limits.results / 1e6} MB, so this file shortens each to ${countText(maxChars)} characters, and searches only those. To read and search them whole, run: gaia view RUN`;
+    yield runPage(analyses, { kind: "report", notices: Number.isFinite(maxChars) ? [notice] : [] }).markup;
+    const images = new Set<string>();
+    for (const [index, { task }] of taskLines(analyses).entries()) {
+      const data = taskData(analyses, task);
+      shortenResults(data, maxChars);
+      for (const name of turnsOf(data).flatMap((turn) => turn.images ?? [])) images.add(name);
+      yield taskBlock(index, JSON.stringify(data));
+    }
+    yield* imageBlocks(runs, images, limits.images);
+  }
+  yield documentEnd().markup;
+}
+
+function resultLimit(analyses: Analysis[], room: number): number {
+  const sizes = analyses.flatMap(allAttempts).flatMap(({ digest }) => digest?.resultChars ?? []);
+  return Math.max(sharedLimit(sizes, room), MIN_RESULT_CHARS);
+}
+
+function turnsOf({ runs }: TaskData): TurnData[] {
+  return runs.flatMap(({ attempts }) => attempts.flatMap(({ turns }) => turns));
+}
+
+/** The passage that holds the gold is kept. */
+function shortenResults(data: TaskData, maxChars: number): void {
+  const findGold = spanFinder(data.task.gold ?? "");
+  const shortened = (text: string, holdsGold = false): string => {
+    const notice = `Shortened from ${countText(text.length)} characters. gaia view shows it whole.`;
+    return shorten(text, maxChars, notice, holdsGold ? findGold(text)[0] : undefined);
+  };
+  for (const turn of turnsOf(data)) {
+    // A side request often holds a whole page.
+    if (turn.kind === "side" && turn.text) turn.text = shortened(turn.text);
+    for (const call of turn.calls ?? []) call.output &&= shortened(call.output, call.holdsGold);
+  }
+}
+
+/** The browser skips such a block until `browser/sources.ts` asks for it. */
+function taskBlock(index: number, json: string): string {
+  if (json.length > MAX_PLAIN_CHARS) {
+    return `<script type="application/gzip" id="task-${index}">${gzipSync(json, { level: 3 }).toString("base64")}</script>\n`;
+  }
+  return `<script type="application/json" id="task-${index}">${json.replaceAll("<", "\\u003c")}</script>\n`;
+}
+
+/** Where an image finds no room, its place in the trace says so. */
+function* imageBlocks(runs: readonly StoredRun[], names: Set<string>, room: number): Generator<string> {
+  let left = room;
+  for (const name of names) {
+    const path = runs.map(({ dir }) => imagePath(dir, name)).find(existsSync);
+    if (!path || statSync(path).size > left) continue;
+    const bytes = readFileSync(path);
+    left -= bytes.length;
+    yield `<script type="text/plain" id="image-${name}">${bytes.toString("base64")}</script>\n`;
+  }
+}

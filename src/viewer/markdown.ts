@@ -1,0 +1,151 @@
+import { type Comparison, compareRuns, type Pair, type Side, solePair } from "../green/analysis/comparison.js";
+import { sidesTable, timeSentence, unsharedLines } from "../green/analysis/comparison-wording.js";
+import { conclusionOf, outcomeLabels, outcomes, testText } from "../green/analysis/pairing.js";
+import { differs, settingsOf } from "../green/analysis/settings.js";
+import type { SweepResult } from "../green/analysis/sweep/result.js";
+import { cellsTable, EFFECTS_NOTE, effectsTable, TRADEOFF_NOTE, textChart } from "../green/analysis/sweep/wording.js";
+import { intervalText, percentText, plural, scopeText, shareText } from "../green/analysis/wording.js";
+import type { StoredRun } from "../green/store/records.js";
+import { commandsFor } from "./commands.js";
+
+const PLOT_CHARS = 50;
+
+/** A comparison to publish. It holds no question, answer, error or trace. */
+export function writeUp(runs: readonly StoredRun[]): string {
+  const comparison = compareRuns(runs, { isPublic: true });
+  const pair = solePair(comparison);
+  const { head, rows, note } = sidesTable(comparison);
+  const folders = comparison.runs.map(({ side }) => `runs/${side.toLowerCase()}`);
+  return [
+    `# ${comparison.runs.map((side) => text(side.label)).join(" vs ")}`,
+    lead(comparison, runs),
+    pair ? `**${conclusionOf(pair)}** (${text(testText(pair))}.)` : `**${note}**`,
+    "## Results",
+    table(head, rows),
+    "Accuracy with its 95% interval:",
+    fenced("text", intervalPlot(comparison.runs)),
+    fenced("mermaid", accuracyChart(comparison.runs)),
+    levelTable(comparison.runs),
+    ...(pair ? pairSection(pair) : []),
+    ...environmentSection(comparison, runs),
+    "## Commands",
+    "Reconstructed from the runs' records. Keys are never recorded, so set your own.",
+    fenced("sh", commandsFor(runs, folders)),
+    "## Caveats",
+    caveats(comparison, runs),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** A sweep to publish, under the same rule. */
+export function sweepWriteUp(sweep: SweepResult): string {
+  const { cells, effects } = sweep;
+  const tableOf = ([head = [], ...rows]: string[][]): string => table(head, rows);
+  return [
+    `# A sweep of ${text(Object.keys(cells[0]?.values ?? {}).join(" and "))}`,
+    cells[0] && text(`On ${scopeText(cells[0].result)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
+    tableOf(cellsTable(sweep)),
+    ...(effects.length > 0 ? ["## Effects", tableOf(effectsTable(sweep)), EFFECTS_NOTE] : []),
+    ...(effects.length > 0 ? ["## Trade-offs", fenced("text", textChart(sweep)), text(TRADEOFF_NOTE)] : []),
+    sweep.caveats.length > 0 && `## Caveats\n\n${sweep.caveats.map((caveat) => `- ${text(caveat)}`).join("\n")}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function lead({ runs: sides, shared_tasks }: Comparison, runs: readonly StoredRun[]): string {
+  const sets = new Set(runs.map(({ environment }) => `${environment.dataset.name} ${environment.settings.split}`));
+  const scores = sides.map((side) => `${text(side.label)} (${side.side}) scored ${percentText(side.accuracy)}`);
+  return `On ${plural(shared_tasks, "shared task")} of ${text([...sets].join(" and "))}, ${new Intl.ListFormat("en").format(scores)}.`;
+}
+
+/** Plain characters, for the places that do not draw Mermaid. */
+function intervalPlot(sides: Side[]): string {
+  const column = (percent: number): number => Math.round((percent * PLOT_CHARS) / 100);
+  const lines = sides.map(({ side, accuracy, accuracy_ci95: [low, high] }) => {
+    const cells = Array.from({ length: PLOT_CHARS + 1 }, (_, at) =>
+      at === column(accuracy) ? "●" : at >= column(low) && at <= column(high) ? "━" : "·",
+    );
+    return `${side.padEnd(3)}${cells.join("")}  ${percentText(accuracy)} (${intervalText([low, high])})`;
+  });
+  return [...lines, `   ${"0%".padEnd(PLOT_CHARS / 2 - 1)}${"50%".padEnd(PLOT_CHARS / 2 - 2)}100%`].join("\n");
+}
+
+/** Runs go by their letters, because Mermaid has no sure way to quote a label. */
+function accuracyChart(sides: Side[]): string {
+  return [
+    "xychart-beta",
+    '  title "Accuracy on the shared tasks"',
+    `  x-axis [${sides.map(({ side }) => `"${side}"`).join(", ")}]`,
+    '  y-axis "Percent" 0 --> 100',
+    `  bar [${sides.map((side) => side.accuracy).join(", ")}]`,
+  ].join("\n");
+}
+
+function levelTable(sides: Side[]): string | false {
+  const levels = sides[0]?.by_level.map(({ level }) => `Level ${level}`) ?? [];
+  const row = (side: Side): string[] => [side.side, ...side.by_level.map((at) => shareText(at.score, at.max_score))];
+  return levels.length > 1 && table(["Run", ...levels], sides.map(row));
+}
+
+function pairSection(pair: Pair): string[] {
+  const labels = outcomeLabels(pair);
+  const ids = outcomes
+    .filter((outcome) => pair[outcome] > 0)
+    .map((outcome) => `- ${labels[outcome]}: ${text(pair.task_ids[outcome].join(", "))}`);
+  return [
+    "## Task by task",
+    table(Object.values(labels), [outcomes.map((outcome) => String(pair[outcome]))]),
+    timeSentence(pair),
+    `<details><summary>Task ids</summary>\n\n${ids.join("\n")}\n\n</details>`,
+  ];
+}
+
+function environmentSection({ differences, runs: sides }: Comparison, runs: readonly StoredRun[]): (string | false)[] {
+  const same = settingsOf(runs, { isPublic: true }).filter((setting) => !differs(setting));
+  const differing = differences.map(({ name, values }) => [name, ...values.map((value) => value ?? "not recorded")]);
+  const shared = same.map(({ name, values }) => [name, values[0] ?? ""]);
+  return [
+    "## Environment",
+    differing.length > 0 ? "Settings that differ:" : "No recorded setting differs.",
+    differing.length > 0 && table(["Setting", ...sides.map(({ side }) => side)], differing),
+    shared.length > 0 && "Settings that the runs share:",
+    shared.length > 0 && table(["Setting", "Value"], shared),
+  ];
+}
+
+function caveats(comparison: Comparison, runs: readonly StoredRun[]): string {
+  const settings = runs.map((run) => run.environment);
+  return [
+    ...comparison.caveats,
+    ...unsharedLines(comparison),
+    settings.some(({ settings }) => settings.repeat === 1) &&
+      "With one attempt a task, another run of the same agent would get some verdicts differently.",
+    settings.some(({ dataset, settings }) => dataset.name === "gaia" && settings.split === "validation") &&
+      "GAIA's validation answers circulate on the web and may be in a model's training data.",
+    "The intervals and the test treat the tasks as a sample. They say nothing about other kinds of task.",
+    "A lead that is not significant does not show that the agents are equal.",
+  ]
+    .flatMap((caveat) => (caveat ? [`- ${text(caveat)}`] : []))
+    .join("\n");
+}
+
+function table(head: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map(text).join(" | ")} |`;
+  return [line(head), `|${"---|".repeat(head.length)}`, ...rows.map(line)].join("\n");
+}
+
+/** An underscore inside a word is no markup, and is left so that the source stays readable. */
+function text(words: string): string {
+  return words
+    .replace(/\s+/g, " ")
+    .replace(/[\\`*[\]|~$]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&")
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;");
+}
+
+function fenced(language: string, body: string): string {
+  const fence = "`".repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}${language}\n${body}\n${fence}`;
+}

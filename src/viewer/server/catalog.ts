@@ -1,0 +1,113 @@
+import { type Dirent, readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { type Activity, readActivity } from "../../green/analysis/activity.js";
+import { isRunFolder, readRun } from "../../green/store/reader.js";
+import { type AttemptRow, attemptKey, type StoredRun, type TaskRecord } from "../../green/store/records.js";
+import { type Analysis, analyse, type Digest, readDigest } from "../analysis.js";
+
+/** Deep enough for a sweep's runs inside a folder of runs. */
+const MAX_DEPTH = 3;
+/** More traces than this take seconds to read. No page waits for them, and the browser gets to draw first. */
+const MANY_TRACES = 100;
+const DRAWING_MS = 700;
+
+/** The runs under one folder. Each is read again only when it has changed, and each finished trace only once. */
+export class Catalog {
+  readonly #runs = new LRUCache<string, { stamp: string; run: StoredRun }>({ max: 200 });
+  readonly #digests = new LRUCache<string, Digest>({ max: 100_000 });
+  readonly #activities = new LRUCache<string, Activity>({ max: 5_000 });
+  readonly #unread = new Map<string, () => Digest>();
+  #isReading = false;
+
+  constructor(readonly root: string) {}
+
+  get isOneRun(): boolean {
+    return isRunFolder(this.root);
+  }
+
+  /** Run folders by name. A request can reach no folder but these. */
+  folders(): Map<string, string> {
+    const root = resolve(this.root);
+    return new Map(this.isOneRun ? [[basename(root), root]] : runsUnder(root, "", MAX_DEPTH));
+  }
+
+  /** Without `withTraces`, finished traces are left unread. With it, they are read in the background. */
+  analyse(dir: string, position: number, withTraces: boolean): Analysis {
+    return analyse(this.#read(dir), position, {
+      digest: (run, task, row) => this.#digest(run, task, row, withTraces),
+      activity: (path) => {
+        const activity = readActivity(path, this.#activities.get(path));
+        this.#activities.set(path, activity);
+        return activity;
+      },
+    });
+  }
+
+  close(): void {
+    this.#unread.clear();
+  }
+
+  #read(dir: string): StoredRun {
+    const stats = ["environment.json", "tasks.jsonl", "matrix.jsonl"].map((name) =>
+      statSync(join(dir, name), { throwIfNoEntry: false }),
+    );
+    const stamp = stats.map((file) => `${file?.size} ${file?.mtimeMs}`).join();
+    const known = this.#runs.get(dir);
+    if (known?.stamp === stamp) return known.run;
+    const run = readRun(dir);
+    this.#runs.set(dir, { stamp, run });
+    return run;
+  }
+
+  #digest(run: StoredRun, task: TaskRecord, row: AttemptRow, isWanted: boolean): Digest | undefined {
+    const key = `${run.dir} ${run.environment.started_at} ${row.started_at} ${row.elapsed_time} ${attemptKey(row)}`;
+    const known = this.#digests.get(key);
+    if (!known && isWanted) {
+      this.#unread.set(key, () => readDigest(run, task, row));
+      void this.#readUnread();
+    }
+    return known;
+  }
+
+  /** One trace a turn of the event loop, so that requests are answered meanwhile. */
+  async #readUnread(): Promise<void> {
+    if (this.#isReading) return;
+    this.#isReading = true;
+    await nextTurn();
+    if (this.#unread.size > MANY_TRACES) await sleep(DRAWING_MS);
+    for (const [key, read] of this.#unread) {
+      this.#digests.set(key, read());
+      this.#unread.delete(key);
+      await nextTurn();
+    }
+    this.#isReading = false;
+  }
+
+  /** Waits until every trace that was asked for has been read, but no longer than this. Tells whether it waited. */
+  async settle(milliseconds: number): Promise<boolean> {
+    if (!this.#isReading || this.#unread.size > MANY_TRACES) return false;
+    const until = performance.now() + milliseconds;
+    while (this.#isReading && performance.now() < until) await nextTurn();
+    return true;
+  }
+}
+
+function runsUnder(dir: string, prefix: string, depth: number): [name: string, dir: string][] {
+  return entriesOf(dir).flatMap((entry) => {
+    const [name, path] = [prefix + entry.name, join(dir, entry.name)];
+    if (entry.isFile() || entry.name.startsWith(".") || entry.name === "node_modules") return [];
+    if (isRunFolder(path)) return [[name, path]];
+    return entry.isDirectory() && depth > 1 ? runsUnder(path, `${name}/`, depth - 1) : [];
+  });
+}
+
+function entriesOf(dir: string): Dirent[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true });
+  } catch {
+    // A folder that cannot be read holds no run to show.
+    return [];
+  }
+}

@@ -1,0 +1,153 @@
+import { lstatSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
+import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
+import { type Listening, listen } from "../../core/net/listen.js";
+import { IMAGE_NAME, imagePath } from "../../green/store/images.js";
+import type { Analysis } from "../analysis.js";
+import { searchPattern, searchTask } from "../data.js";
+import { documentEnd } from "../document.js";
+import { runPage } from "../page.js";
+import { taskData } from "../task-data.js";
+import { allTasks } from "../task-lines.js";
+import { type Access, hasToken, isLoopbackName, isOwnHost } from "./access.js";
+import { Catalog } from "./catalog.js";
+import { runListPage } from "./run-list.js";
+
+export interface ViewerOptions extends Partial<Access> {
+  port?: number;
+}
+
+const MAX_RUNS_SIDE_BY_SIDE = 26;
+const MAX_QUERY_CHARS = 500;
+/** How long a page waits for unread traces. A short run's are ready by then, and a long run's follow. */
+const TRACE_WAIT_MS = 100;
+
+class NotFound extends GaiaError {}
+
+/** Serves the runs under `dir`, or the run that it is. It only ever reads. */
+export async function serveViewer(dir: string, options: ViewerOptions = {}): Promise<Pick<Listening, "url" | "close">> {
+  const { host = "127.0.0.1", port, token } = options;
+  if (!isLoopbackName(host) && !token) {
+    throw new UsageError(
+      `Runs hold gated text, so --host ${host} needs a token. Set GAIA_AUTH_TOKEN, or leave --host out.`,
+    );
+  }
+  const catalog = new Catalog(dir);
+  const app = express().disable("x-powered-by").disable("etag");
+  app.use(guard({ host, token: token || undefined }));
+  app.get("/", (request, response) =>
+    catalog.isOneRun ? sendRunPage(catalog, request, response) : response.send(runListPage(catalog).markup),
+  );
+  app.get("/run", (request, response) => sendRunPage(catalog, request, response));
+  app.get("/task", (request, response) => sendTask(analysesFor(catalog, request), request, response));
+  app.get("/search", (request, response) => sendHits(analysesFor(catalog, request), request, response));
+  app.get("/image", (request, response) => sendImage(foldersFor(catalog, request), request, response));
+  app.use((_, response) => refuse(response, 404, "There is no such page."));
+  app.use(sendError);
+  const server = await listen(app, port, host);
+  readAhead(catalog);
+  return {
+    url: server.url,
+    close(): Promise<void> {
+      catalog.close();
+      return server.close();
+    },
+  };
+}
+
+/** Reads the runs before the browser asks, so that the first screen does not wait for that. */
+function readAhead(catalog: Catalog): void {
+  try {
+    runListPage(catalog);
+  } catch {
+    // The request meets the same error, and shows it.
+  }
+}
+
+function guard(access: Access): RequestHandler {
+  return (request, response, next) => {
+    response.set({
+      "Cache-Control": "no-store",
+      "Content-Security-Policy": "frame-ancestors 'none'",
+      "Cross-Origin-Resource-Policy": "same-origin",
+      "X-Content-Type-Options": "nosniff",
+    });
+    if (!isOwnHost(request, access)) return refuse(response, 403, "Open the viewer by the address that it printed.");
+    if (hasToken(request, access)) return next();
+    response.set("WWW-Authenticate", 'Basic realm="gaia view", charset="UTF-8"');
+    refuse(response, 401, "Give the viewer's GAIA_AUTH_TOKEN as the password, with any user name.");
+  };
+}
+
+function refuse(response: Response, status: number, message: string): void {
+  response.status(status).type("text").send(message);
+}
+
+const sendError: ErrorRequestHandler = (error, _request, response, _next) => {
+  if (response.headersSent) response.destroy();
+  else refuse(response, error instanceof NotFound ? 404 : error instanceof UsageError ? 400 : 500, messageOf(error));
+};
+
+function queryOf(request: Request): URLSearchParams {
+  return new URL(request.originalUrl, "http://localhost").searchParams;
+}
+
+function foldersFor(catalog: Catalog, request: Request): string[] {
+  const folders = catalog.folders();
+  const given = queryOf(request).getAll("run");
+  const names = given.length === 0 && catalog.isOneRun ? [...folders.keys()] : given;
+  if (names.length === 0 || names.length > MAX_RUNS_SIDE_BY_SIDE) {
+    throw new UsageError(`Choose from 1 to ${MAX_RUNS_SIDE_BY_SIDE} runs.`);
+  }
+  return names.map((name) => {
+    const dir = folders.get(name);
+    if (!dir) throw new NotFound(`There is no run "${name}" in ${catalog.root}.`);
+    return dir;
+  });
+}
+
+function analysesFor(catalog: Catalog, request: Request): Analysis[] {
+  return foldersFor(catalog, request).map((dir, at) => catalog.analyse(dir, at, true));
+}
+
+async function sendRunPage(catalog: Catalog, request: Request, response: Response): Promise<void> {
+  const analyses = analysesFor(catalog, request);
+  const hasReadMore = await catalog.settle(TRACE_WAIT_MS);
+  const page = runPage(hasReadMore ? analysesFor(catalog, request) : analyses, {
+    kind: "run",
+    hasList: !catalog.isOneRun,
+  });
+  response.send(page.markup + documentEnd().markup);
+}
+
+function sendTask(analyses: Analysis[], request: Request, response: Response): void {
+  const task = allTasks(analyses).get(queryOf(request).get("id") ?? "");
+  if (!task) throw new NotFound("These runs have no such task.");
+  response.json(taskData(analyses, task, queryOf(request).get("repeat")?.split(",").map(Number)));
+}
+
+/** One line of JSON for each task that matches, as it is found. A caller that leaves ends the search. */
+async function sendHits(analyses: Analysis[], request: Request, response: Response): Promise<void> {
+  const query = queryOf(request).get("search") ?? "";
+  if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A search may have at most ${MAX_QUERY_CHARS} characters.`);
+  const pattern = searchPattern(query);
+  response.type("application/x-ndjson").flushHeaders();
+  for (const task of allTasks(analyses).values()) {
+    if (response.destroyed) return;
+    const hit = searchTask(taskData(analyses, task), pattern);
+    if (hit) response.write(`${JSON.stringify(hit)}\n`);
+    await nextTurn();
+  }
+  response.end();
+}
+
+function sendImage(folders: string[], request: Request, response: Response): void {
+  const name = queryOf(request).get("name") ?? "";
+  const paths = IMAGE_NAME.test(name) ? folders.map((dir) => imagePath(dir, name)) : [];
+  // A run folder may have come from someone else, so a link in it is not followed.
+  const path = paths.find((each) => lstatSync(each, { throwIfNoEntry: false })?.isFile());
+  if (!path) throw new NotFound("These runs have no such image.");
+  response.type(extname(name)).send(readFileSync(path));
+}

@@ -1,0 +1,73 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { packagePath } from "../../src/core/process/package.js";
+import { isOwnHost } from "../../src/viewer/server/access.js";
+import { serveViewer } from "../../src/viewer/server/server.js";
+import { row, step, storeRun } from "../green/store/fixtures.js";
+import { tempFolder } from "../support/files.js";
+import { sampleRun, viewerOf } from "./support.js";
+
+it("the list shows each run's model, label, accuracy and state, released runs and a damaged one included", async () => {
+  const released = await (await viewerOf(packagePath("test/fixtures/release-1"))).get("/");
+  expect([released.body.includes("Finished"), released.body.includes("Stopped")]).toEqual([true, true]);
+  const dir = tempFolder();
+  await storeRun([row("a", true)], { dir: join(dir, "sweep/one"), label: "<b>first" });
+  writeFileSync(join((await storeRun([], { dir: join(dir, "broken") })).dir, "tasks.jsonl"), "?");
+  const { body } = await (await viewerOf(dir)).get("/");
+  expect(body).toMatch(
+    /run=sweep%2Fone">&lt;b&gt;first[\s\S]*model-a[\s\S]*Finished[\s\S]*100.0%[\s\S]*broken.*is damaged/,
+  );
+});
+
+it("a run's page holds no trace: traces and searches are asked for", async () => {
+  const { get } = await viewerOf((await sampleRun()).dir);
+  expect((await get("/")).body).not.toContain("Gated filler");
+  expect((await get("/task?id=second")).body).toContain("Gated filler");
+  expect(JSON.parse((await get("/search?search=%C3%BCNUSUAL")).body)).toEqual({ id: "second", attempts: [[0, 0]] });
+  expect(await get("/search?search=(.*")).toEqual({ status: 200, body: "" });
+});
+
+it("search finds a table's row as the page shows it, and a judge's reason", async () => {
+  const judgement = { reason: "It names another town.", prompt_tokens: null, completion_tokens: null, cost: null };
+  const traces = { a: step(1, "read_file", {}, "| Port | Tide |\n|---|---|\n| Bergen | 4 |") };
+  const { get } = await viewerOf((await storeRun([row("a", true), row("b", false, { judgement })], { traces })).dir);
+  const found = async (search) => JSON.parse((await get(`/search?${new URLSearchParams({ search })}`)).body).id;
+  expect(await Promise.all(["Bergen\t4", "Bergen | 4", "another town"].map(found))).toEqual(["a", "a", "b"]);
+});
+
+it("nothing but the runs under its folder is served", async () => {
+  const dir = tempFolder();
+  const { dir: inside } = await storeRun([row("a", true)], { dir: join(dir, "runs/inside") });
+  await storeRun([row("a", true)], { dir: join(dir, "outside") });
+  const linked = `${"a".repeat(64)}.png`;
+  mkdirSync(join(inside, "images"));
+  symlinkSync(join(dir, "outside/tasks.jsonl"), join(inside, "images", linked));
+  const { get } = await viewerOf(join(dir, "runs"));
+  const paths = ["/run?run=../outside", `/task?id=a&run=${join(dir, "outside")}`, "/inside/tasks.jsonl"];
+  for (const path of [...paths, "/image?run=inside&name=../tasks.jsonl", `/image?run=inside&name=${linked}`]) {
+    expect((await get(path)).status, path).toBe(404);
+  }
+});
+
+it("a foreign Host is refused", async () => {
+  const { get } = await viewerOf(tempFolder());
+  const hosts = ["localhost:8000", "[::1]", "example.org", "127.0.0.1.example.org", "192.0.2.1"];
+  const replies = await Promise.all(hosts.map((host) => get("/", { host })));
+  expect(replies.map(({ status }) => status)).toEqual([200, 200, 403, 403, 403]);
+  expect(hosts.map((host) => isOwnHost({ headers: { host } }, { host: "0.0.0.0" }))).toEqual([
+    true,
+    true,
+    false,
+    false,
+    true,
+  ]);
+});
+
+it("it does not listen beyond loopback without a token, and with one it asks for it", async () => {
+  await expect(serveViewer(tempFolder(), { host: "0.0.0.0" })).rejects.toThrow(/GAIA_AUTH_TOKEN/);
+  const { get } = await viewerOf(tempFolder(), { token: "open:sesame" });
+  const given = ["", "Bearer wrong", "Bearer open:sesame", `Basic ${btoa("anyone:open:sesame")}`];
+  const replies = await Promise.all(given.map((authorization) => get("/", { authorization })));
+  expect(replies.map(({ status }) => status)).toEqual([401, 401, 200, 200]);
+});
