@@ -55,7 +55,9 @@ it("no folder holds over 20 files of code", () => {
 
 it("only the code that starts a process sees the environment", () => {
   const readers = imports.filter(([, to]) => to === "src/core/settings/environment.ts").map(([from]) => from);
-  expect(readers.filter((file) => !/^src\/(index|cli\/|launch\/|core\/settings\/|purple\/wrap\/)/.test(file))).toEqual(
-    [],
-  );
+  expect(
+    readers.filter(
+      (file) => !/^src\/(index|cli\/|launch\/|local-model\/main|core\/settings\/|purple\/wrap\/)/.test(file),
+    ),
+  ).toEqual([]);
 });
