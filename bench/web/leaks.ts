@@ -1,6 +1,6 @@
 // The leak guard's two error rates, with questions invented around real pages: npx tsx bench/web/leaks.ts FOLDER [STEP]
 import { decodeText } from "../../dist/core/text/decode.js";
-import { htmlToMarkdown } from "../../dist/purple/tools/files/html/html.js";
+import { htmlToMarkdown } from "../../dist/documents/html/html.js";
 import { leakInText } from "../../dist/purple/tools/guards/leak-guard.js";
 import { labelledPages, percent } from "./corpus.js";
 

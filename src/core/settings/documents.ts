@@ -1,13 +1,7 @@
 import type { PurpleSettings } from "./settings.js";
 import { type SideModel, sideModel } from "./side-models.js";
 
-export interface ParsingLimits {
-  seconds: number;
-  megabytes: number;
-}
-
 export interface DocumentSettings {
-  parsing: ParsingLimits;
   /** The longest side, in pixels, of an image that goes to a model. */
   imageSide: number;
   vision: SideModel | undefined;
@@ -20,7 +14,6 @@ export interface DocumentSettings {
 export function documentSettings(settings: PurpleSettings): DocumentSettings {
   const { chunkrKey, chunkrUrl } = settings;
   return {
-    parsing: { seconds: settings.parseTimeout, megabytes: settings.parseMemory },
     imageSide: settings.imageSide,
     vision: sideModel(settings, "vision"),
     transcription: sideModel(settings, "transcription"),

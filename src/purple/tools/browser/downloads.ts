@@ -2,8 +2,8 @@ import { readFile, stat, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import type { Download } from "playwright-core";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
-import { checkFileSize, sizeText } from "../files/limits.js";
-import type { Source } from "../files/source.js";
+import { checkFileSize, sizeText } from "../../../documents/limits.js";
+import type { Source } from "../../../documents/source.js";
 import { downloadName, judgeFile, judgeText } from "../guards/download.js";
 import type { LeakGuard } from "../guards/leak-guard.js";
 

@@ -4,8 +4,8 @@ import { defineTool, type ToolContext, type ToolResult, type WorkedExample } fro
 import { browserSettings } from "../../../core/settings/browser.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
+import type { Source } from "../../../documents/source.js";
 import { openSenses } from "../files/media-readers.js";
-import type { Source } from "../files/source.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { leaseChromium } from "./chromium.js";

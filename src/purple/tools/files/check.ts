@@ -4,8 +4,8 @@ import { which } from "../../../core/process/which.js";
 import { publicUrl } from "../../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { SideModel } from "../../../core/settings/side-models.js";
+import { lastLine, runProgram } from "../../../documents/program.js";
 import { type MediaReaders, openSenses } from "./media-readers.js";
-import { lastLine, runProgram } from "./program.js";
 
 /** For `gaia doctor`. It runs the local parts, and only reports the settings of paid ones. */
 export async function checkDocuments(
@@ -60,7 +60,7 @@ async function whyUnusable(
   const path = which(readers.host, name);
   if (!path) return `${name} is not installed`;
   try {
-    const { output, log } = await runProgram(readers, path, args, checkDeadline());
+    const { output, log } = await runProgram(readers.processes, path, args, checkDeadline());
     return expected.test(`${output}${log}`) ? undefined : `${name} does not work: ${lastLine(`${output}${log}`)}`;
   } catch (error) {
     return messageOf(error);

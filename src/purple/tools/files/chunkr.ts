@@ -4,8 +4,8 @@ import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import { redactor } from "../../../core/settings/secrets.js";
+import { asBuffer, extensionOf, type Source } from "../../../documents/source.js";
 import type { MediaReaders } from "./media-readers.js";
-import { asBuffer, extensionOf, type Source } from "./source.js";
 
 const taskSchema = z.object({
   task_id: z.string(),

@@ -1,15 +1,15 @@
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
+import { type Detected, detect } from "../../../documents/detect.js";
+import { checkFileSize, megabyte } from "../../../documents/limits.js";
+import { parse } from "../../../documents/parser/parse.js";
+import { type Source, UnreadableError } from "../../../documents/source.js";
 import { askChunkr, isForChunkr } from "./chunkr.js";
-import { type Detected, detect } from "./detect.js";
-import { checkFileSize, megabyte } from "./limits.js";
 import { readAudio } from "./media/audio.js";
+import { lookAtPage, readPdf } from "./media/scans.js";
 import { readImage } from "./media/sight.js";
 import { readVideo, type VideoOptions } from "./media/video.js";
 import type { MediaReaders, Reading } from "./media-readers.js";
-import { parse } from "./parser/parse.js";
-import { lookAtPage, readPdf } from "./pdf/scans.js";
-import { type Source, UnreadableError } from "./source.js";
 
 export interface ConvertOptions extends VideoOptions {
   /** The page of a PDF that `look` and `region` are about. */

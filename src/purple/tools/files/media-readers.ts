@@ -2,9 +2,10 @@ import type { Image } from "../../../core/contract/tool.js";
 import type { Transcriber } from "../../../core/model/transcription.js";
 import type { Vision } from "../../../core/model/vision.js";
 import { type DocumentSettings, documentSettings } from "../../../core/settings/documents.js";
-import type { Host } from "../../../core/settings/host.js";
+import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { openPool, type Pool } from "./parser/pool.js";
+import type { ProcessOptions } from "../../../documents/limits.js";
+import { openPool, type Pool } from "../../../documents/parser/pool.js";
 
 /** What a file comes to, for the model. */
 export interface Reading {
@@ -21,6 +22,7 @@ export interface Reading {
 export interface MediaReaders {
   host: Host;
   settings: DocumentSettings;
+  processes: ProcessOptions;
   pool: Pool;
   /** The main model has vision. */
   sees: boolean;
@@ -33,12 +35,19 @@ const pools = new WeakMap<Host, Pool>();
 export function openSenses(given: PurpleSettings, sees: boolean): MediaReaders {
   const { host } = given;
   const settings = documentSettings(given);
-  const pool = pools.get(host) ?? openPool(host, settings.parsing);
+  const processes = {
+    seconds: given.parseTimeout,
+    megabytes: given.parseMemory,
+    variables: childEnvironment(host, "ocr"),
+    advice: { seconds: "GAIA_PARSE_TIMEOUT", megabytes: "GAIA_PARSE_MEMORY" },
+  };
+  const pool = pools.get(host) ?? openPool(processes);
   pools.set(host, pool);
   const { vision, transcription } = settings;
   return {
     host,
     settings,
+    processes,
     pool,
     sees,
     vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision)),

@@ -2,13 +2,13 @@ import { GaiaError } from "../../../core/contract/errors.js";
 import type { Image, ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { isKnownEncoding } from "../../../core/text/decode.js";
+import { detect } from "../../../documents/detect.js";
+import { pictureMark, unnamedMark } from "../../../documents/pdf/marks.js";
+import { type Source, scanMark } from "../../../documents/source.js";
 import { paginate, type View } from "../paging/paging.js";
 import { type ConvertOptions, convert } from "./convert.js";
-import { detect } from "./detect.js";
 import { focusOf } from "./media/focus.js";
 import { type MediaReaders, openSenses, type Reading } from "./media-readers.js";
-import { pictureMark, unnamedMark } from "./pdf/marks.js";
-import { type Source, scanMark } from "./source.js";
 import { locate, type TaskFile } from "./task-files.js";
 
 export type { Source };

@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import { type FileHandle, open, readdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { GaiaError } from "../../../core/contract/errors.js";
-import { checkFileSize } from "./limits.js";
+import { checkFileSize } from "../../../documents/limits.js";
 
 export interface TaskFile {
   /** Relative to the task's folder, with forward slashes. */

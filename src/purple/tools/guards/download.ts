@@ -48,7 +48,7 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
     return [gunzipSync(bytes, { maxOutputLength: limit, finishFlush: constants.Z_SYNC_FLUSH })];
   }
   if (head.startsWith("PK\x03\x04")) {
-    return (await import("../files/archives/zip.js")).unzipAll(bytes, limit);
+    return (await import("../../../documents/archives/zip.js")).unzipAll(bytes, limit);
   }
   if (!head.startsWith("PAR1")) return undefined;
   const { parquetMetadata, parquetReadObjects } = await import("hyparquet");

@@ -1,4 +1,5 @@
-import { LATER_PART, tableHeads } from "./pages.js";
+import { LATER_PART } from "../../../documents/source.js";
+import { tableHeads } from "./pages.js";
 import { ACCENTS, fold, MASK, searchable } from "./searchable.js";
 
 interface Span {

@@ -1,12 +1,11 @@
+import { LATER_PART } from "../../../documents/source.js";
+
 export interface Page {
   start: number;
   end: number;
   /** The head of the table that the page starts in, so that its columns keep their names. */
   lead: string;
 }
-
-/** The heading under which a web page's menus follow its main content. It always starts a page. */
-export const LATER_PART = "## [Menus, side bars and footers]";
 
 const MAX_EXTRA_HEAD_ROWS = 3;
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
-import { pdfOf, text } from "../files/pdf/support.js";
+import { pdfOf, text } from "../../../documents/pdf/support.js";
 import { browse, chromium, redirectTo, shareChromium, site } from "./support.js";
 
 shareChromium();

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { strToU8, unzipSync, zipSync } from "fflate";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
-import { numberFormat } from "../../../../src/purple/tools/files/formatting/cell-format.js";
+import { numberFormat } from "../../../../src/documents/formatting/cell-format.js";
 import { fixture, task, textOf } from "./support.js";
 
 describe.each(["openpyxl.xlsx", "libreoffice.xlsx", "libreoffice.xls", "libreoffice.ods"])("%s", (name) => {

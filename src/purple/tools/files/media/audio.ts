@@ -3,11 +3,11 @@ import { GaiaError } from "../../../../core/contract/errors.js";
 import type { ToolContext } from "../../../../core/contract/tool.js";
 import type { Transcriber, Transcription } from "../../../../core/model/transcription.js";
 import { which } from "../../../../core/process/which.js";
-import { limits } from "../limits.js";
+import { limits } from "../../../../documents/limits.js";
+import { type Recording, SAMPLE_RATE, withRecording } from "../../../../documents/media/ffmpeg.js";
+import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/media/time.js";
+import type { Source } from "../../../../documents/source.js";
 import type { MediaReaders } from "../media-readers.js";
-import type { Source } from "../source.js";
-import { type Recording, SAMPLE_RATE, withRecording } from "./ffmpeg.js";
-import { checkWithin, formatTime, type TimeSpan } from "./time.js";
 
 const BYTES_PER_SECOND = SAMPLE_RATE * 2;
 /** Some models limit a request's length as well as its size. */
@@ -41,7 +41,7 @@ export async function readAudio(
     const heard = await transcribe(source.bytes, extension, signal, context.emit);
     return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard }])}`;
   }
-  return withRecording(readers, source, signal, async (recording) => {
+  return withRecording(readers.processes, source, signal, async (recording) => {
     if (time) checkWithin(time, recording.seconds, source.name);
     const span = time && { start: time.start, end: time.end ?? time.start + SECONDS_AFTER_A_MOMENT };
     const part = span ? ` from ${formatTime(span.start)} to ${formatTime(span.end)}` : "";

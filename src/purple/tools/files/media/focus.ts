@@ -1,7 +1,7 @@
-import type { Format } from "../detect.js";
-import { parseRegion } from "./region.js";
+import type { Format } from "../../../../documents/detect.js";
+import { parseRegion } from "../../../../documents/media/region.js";
+import { parseTimeSpan } from "../../../../documents/media/time.js";
 import type { Focus } from "./sight.js";
-import { parseTimeSpan } from "./time.js";
 
 /** Models fill in fields that they do not need, so only those that apply to the format are read. */
 export function focusOf(format: Format, view: { look?: string; region?: string; time?: string }): Focus | undefined {

@@ -1,11 +1,11 @@
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { Image, ToolContext } from "../../../../core/contract/tool.js";
 import { which } from "../../../../core/process/which.js";
+import { framing, type Picture, pixels, type Region } from "../../../../documents/media/region.js";
+import type { TimeSpan } from "../../../../documents/media/time.js";
+import { lastLine, runProgram } from "../../../../documents/program.js";
+import type { Source } from "../../../../documents/source.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
-import { lastLine, runProgram } from "../program.js";
-import type { Source } from "../source.js";
-import { framing, type Picture, pixels, type Region } from "./region.js";
-import type { TimeSpan } from "./time.js";
 
 /** What the model asked to see. */
 export interface Focus {
@@ -66,7 +66,7 @@ async function recognise(readers: MediaReaders, tesseract: string, image: Image,
   // Mode 4 keeps a table's rows together. Mode 11 finds scattered words where that finds none.
   for (const mode of ["4", "11"]) {
     const { succeeded, output, log } = await runProgram(
-      readers,
+      readers.processes,
       tesseract,
       ["stdin", "stdout", "--psm", mode],
       signal,

@@ -1,13 +1,13 @@
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { Image, ToolContext } from "../../../../core/contract/tool.js";
-import { limits } from "../limits.js";
+import { limits } from "../../../../documents/limits.js";
+import { type Recording, withRecording } from "../../../../documents/media/ffmpeg.js";
+import { framing, type Picture, pixels } from "../../../../documents/media/region.js";
+import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/media/time.js";
+import type { Source } from "../../../../documents/source.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
-import type { Source } from "../source.js";
 import { transcript } from "./audio.js";
-import { type Recording, withRecording } from "./ffmpeg.js";
-import { framing, type Picture, pixels } from "./region.js";
 import { describing, type Focus, show } from "./sight.js";
-import { checkWithin, formatTime, type TimeSpan } from "./time.js";
 
 export interface VideoOptions extends Focus {
   /** Its captions are known, so a transcript would cost time and money for nothing. */
@@ -30,7 +30,7 @@ export function readVideo(
     context.signal.throwIfAborted();
     return `[${messageOf(error)}]`;
   };
-  return withRecording(readers, source, context.signal, async (recording) => {
+  return withRecording(readers.processes, source, context.signal, async (recording) => {
     const { time, region, hasCaptions } = options;
     if (time) checkWithin(time, recording.seconds, source.name);
     const frames = (): Promise<Reading> => readFrames(readers, recording, options, context);

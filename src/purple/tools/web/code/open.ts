@@ -1,6 +1,6 @@
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { detect } from "../../files/detect.js";
+import { detect } from "../../../../documents/detect.js";
 import { openSenses } from "../../files/media-readers.js";
 import type { CodeRequester } from "../../kit.js";
 import type { WebCache } from "../cache.js";

@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import type { ToolContext } from "../../../../core/contract/tool.js";
-import type { Source } from "../../files/source.js";
+import type { Source } from "../../../../documents/source.js";
 import { judgeFile, judgeText } from "../../guards/download.js";
 import { type LeakGuard, leakGuard } from "../../guards/leak-guard.js";
 import type { Kept, WebCache } from "../cache.js";

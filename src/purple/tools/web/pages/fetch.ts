@@ -66,7 +66,7 @@ async function failureOf(response: Response, url: URL, guard: LeakGuard): Promis
     (/html/.test(headers.get("content-type") ?? "") && !/^\s*[{[]/.test(body));
   if (body.includes("\0") || (isPage && status !== 400 && status !== 422)) return new HttpFailure(status);
   const text = (
-    isPage ? (await import("../../files/html/html.js")).htmlToMarkdown(body.slice(0, 50_000)) : body
+    isPage ? (await import("../../../../documents/html/html.js")).htmlToMarkdown(body.slice(0, 50_000)) : body
   ).trim();
   guard.checkPage(url.href, text);
   const wait = status === 429 && headers.has("retry-after") ? ` (Retry-After: ${headers.get("retry-after")})` : "";

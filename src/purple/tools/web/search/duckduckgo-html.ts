@@ -15,7 +15,7 @@ export function duckduckgoHtml(url: string, send: Send): Provider {
       });
       const reply = await ask(send, `${url}/html/`, { body, signal });
       if (reply.status >= 300) throw refusalOf(reply);
-      const { parseHtml, textOf, withClass } = await import("../../files/html/dom.js");
+      const { parseHtml, textOf, withClass } = await import("../../../../documents/html/dom.js");
       const document = parseHtml(reply.text);
       const results = withClass(document, "web-result").flatMap((result) => {
         const [link] = withClass(result, "result__a");

@@ -125,7 +125,7 @@ export const looseText = z
 
 /** For the providers whose titles and snippets are HTML. */
 export async function withoutMarkup(results: SearchResult[]): Promise<SearchResult[]> {
-  const { parseHtml, textOf } = await import("../../files/html/dom.js");
+  const { parseHtml, textOf } = await import("../../../../documents/html/dom.js");
   const plain = (html: string): string => textOf(parseHtml(html));
   return results.map((result) => ({ ...result, title: plain(result.title), snippet: plain(result.snippet) }));
 }

@@ -2,7 +2,7 @@ import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import { which } from "../../../../core/process/which.js";
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { limits, megabyte } from "../../files/limits.js";
+import { limits, megabyte } from "../../../../documents/limits.js";
 import { openSenses } from "../../files/media-readers.js";
 import { LeakWithheld } from "../../guards/leak-guard.js";
 import { type Page, type Visit, writtenPage } from "../pages/fetch.js";

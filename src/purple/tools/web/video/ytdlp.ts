@@ -7,8 +7,8 @@ import { makeScratchFolder, removeFolder } from "../../../../core/process/scratc
 import { Scope } from "../../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../../core/settings/host.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { megabyte } from "../../files/limits.js";
-import { mergeStreams } from "../../files/media/ffmpeg.js";
+import { megabyte } from "../../../../documents/limits.js";
+import { mergeStreams } from "../../../../documents/media/ffmpeg.js";
 import type { MediaReaders } from "../../files/media-readers.js";
 import { startGuardProxy } from "../../guards/proxy.js";
 import type { Visit } from "../pages/fetch.js";
@@ -121,7 +121,8 @@ async function download(
 
   const [first, ...others] = (await readdir(streams)).map((name) => join(streams, name));
   if (!first) throw new GaiaError("yt-dlp downloaded nothing.");
-  const whole = others.length > 0 ? await mergeStreams(ytDlp.readers, [first, ...others], folder, signal) : first;
+  const whole =
+    others.length > 0 ? await mergeStreams(ytDlp.readers.processes, [first, ...others], folder, signal) : first;
   return { bytes: await readFile(whole), extension: extname(whole) };
 }
 

@@ -1,0 +1,126 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import {
+  type Block,
+  type Document,
+  type Format,
+  type Inline,
+  initSync,
+  type List,
+  type Table,
+  toDocument,
+} from "@firecrawl/anydoc-wasm";
+import { codeOf } from "../../core/contract/errors.js";
+import { type Archive, archiveOf } from "../archives/archive.js";
+import { numeral } from "../formatting/numerals.js";
+import { joinSpans, pictureMarkdown, type Span } from "../formatting/spans.js";
+import { encrypted, type Source } from "../source.js";
+import { markdownTable } from "../table.js";
+
+initSync({
+  module: readFileSync(createRequire(import.meta.url).resolve("@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm")),
+});
+
+interface Scope {
+  name: string;
+  document: Document;
+  /** The pictures that the text has named. */
+  shown: Set<number | undefined>;
+  /** Markdown has no table within a table, so an inner one becomes lines of its cell. */
+  inTable?: boolean;
+}
+
+/** Through anydoc's model of a document. Its own markdown lacks the paths of pictures, and escapes ordinary text. */
+export function documentMarkdown(source: Source, format: Format): string {
+  const document = open(source, format);
+  const scope: Scope = { name: source.name, document, shown: new Set() };
+  const body = blocksText(document.blocks, scope, "\n\n");
+  const notes = document.notes.map(({ blocks }, index) => `[^${index + 1}]: ${blocksText(blocks, scope, "\n")}`);
+  const others = document.assets.filter(({ id, mediaType }) => mediaType.startsWith("image/") && !scope.shown.has(id));
+  const pictures =
+    others.length > 0 && `Pictures: ${others.map(({ originPart }) => `${source.name}/${originPart}`).join(", ")}`;
+  return [body, ...notes, pictures].filter(Boolean).join("\n\n");
+}
+
+/** The pictures of a document that is not a zip file. */
+export function documentAssets(source: Source, format: Format): Archive {
+  return archiveOf(source.name, new Map(open(source, format).assets.map(({ originPart, data }) => [originPart, data])));
+}
+
+function open({ bytes, name }: Source, format: Format): Document {
+  try {
+    return toDocument(bytes, format);
+  } catch (error) {
+    throw codeOf(error) === "encrypted" ? encrypted(name) : error;
+  }
+}
+
+function blocksText(blocks: Block[], scope: Scope, gap: string): string {
+  return blocks
+    .map((block) => blockText(block, scope))
+    .filter(Boolean)
+    .join(gap);
+}
+
+function blockText(
+  { kind, level = 1, content = [], list, table, blocks = [], text = "" }: Block,
+  scope: Scope,
+): string {
+  if (list) return listText(list, scope);
+  if (table) return tableText(table, scope);
+  if (kind === "blockQuote") return blocksText(blocks, scope, "\n").replace(/^(?=.)/gm, "> ");
+  if (kind === "codeBlock") return `\`\`\`\n${text}\n\`\`\``;
+  if (kind === "math") return `$$${text}$$`;
+  const line = joinSpans(content.flatMap((inline) => spansOf(inline, scope))).trim();
+  return kind === "heading" && line ? `${"#".repeat(level)} ${line.replaceAll("\n", " ")}` : line;
+}
+
+function listText({ marker, start, items }: List, scope: Scope): string {
+  const lines = items.map(({ blocks, markerLabel }, index) => {
+    const label =
+      markerLabel ?? (marker === "bullet" ? "-" : `${numeral(start + index, marker.replace("Alpha", "Letter"))}.`);
+    const text = blocksText(blocks, scope, "\n").replaceAll("\n", "\n  ");
+    return text && (blocks[0]?.list ? `  ${text}` : `${label} ${text}`);
+  });
+  return lines.filter(Boolean).join("\n");
+}
+
+/** A merged cell is repeated down the rows that it covers. */
+function tableText({ grid }: Table, scope: Scope): string {
+  const isLayout = grid.every((row) => row.length < 2);
+  const texts = grid.map((row) =>
+    row.map(({ cell }) =>
+      blocksText(cell?.blocks ?? [], { ...scope, inTable: scope.inTable || !isLayout }, isLayout ? "\n\n" : "\n"),
+    ),
+  );
+  if (isLayout) return texts.flat().filter(Boolean).join("\n\n");
+  if (scope.inTable) return texts.map((row) => row.join("; ")).join("\n");
+  return markdownTable(
+    grid.map((row, top) =>
+      row.map(
+        ({ originRow = top, originCol }, left) => ((originCol ?? left) === left && texts[originRow]?.[left]) || "",
+      ),
+    ),
+  );
+}
+
+function spansOf(inline: Inline, scope: Scope): Span[] {
+  if (inline.kind === "text") return [{ text: inline.text ?? "", look: inline.style ?? {} }];
+  if (inline.kind !== "link") return [{ text: objectText(inline, scope), look: {} }];
+  const link = inline.target?.kind === "external" ? inline.target.value : undefined;
+  return (inline.content ?? [])
+    .flatMap((inner) => spansOf(inner, scope))
+    .map(({ text, look }) => ({ text, look: { ...look, link } }));
+}
+
+function objectText({ kind, text, alt, source, noteId, checked }: Inline, { name, document, shown }: Scope): string {
+  if (kind === "lineBreak") return "\n";
+  if (kind === "math") return `$${text}$`;
+  if (kind === "checkbox") return checked ? "☒ " : "☐ ";
+  if (kind === "noteRef") return `[^${document.notes.findIndex(({ id }) => id === noteId) + 1}]`;
+  if (kind !== "image") return "";
+  shown.add(source?.assetId);
+  const asset = document.assets[source?.assetId ?? -1];
+  const path = asset ? `${name}/${asset.originPart}` : source?.url;
+  return path ? pictureMarkdown(alt, path) : `[picture or object that cannot be read${alt ? `: ${alt}` : ""}]`;
+}

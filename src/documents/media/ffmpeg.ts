@@ -1,0 +1,118 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { GaiaError } from "../../core/contract/errors.js";
+import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
+import { which } from "../../core/process/which.js";
+import { limits, type ProcessOptions } from "../limits.js";
+import { lastLine, type ProgramResult, runProgram } from "../program.js";
+import type { Source } from "../source.js";
+import type { TimeSpan } from "./time.js";
+
+export const SAMPLE_RATE = 16_000;
+
+/** Audio or video, opened with ffmpeg. */
+export interface Recording {
+  /** Zero where the file does not say. */
+  seconds: number;
+  hasSound: boolean;
+  hasPicture: boolean;
+  /** The picture that is on screen at that time, as a JPEG of full size. */
+  frame(second: number): Promise<Uint8Array | undefined>;
+  /** The path of a file of the sound, as mono 16-bit samples. */
+  samples(time?: TimeSpan): Promise<string>;
+}
+
+/** Playlist formats are left out: they make ffmpeg open other files. */
+const ONLY_THIS_FILE = [
+  "-protocol_whitelist",
+  "file",
+  "-format_whitelist",
+  "mov,mp3,wav,ogg,flac,aac,aiff,amr,asf,avi,matroska,mpeg,mpegts,flv",
+];
+
+const QUIET_FLAGS = words("-hide_banner -nostdin -nostats -threads 2");
+/** A plain seek gives the next frame, which in a slide show is the wrong one. `fps` repeats the one before instead. */
+const FRAME_FILTER = "fps=50:start_time=0,scale='iw*if(gt(sar,0),sar,1)':ih,setsar=1";
+const FRAME_FLAGS = words(`-an -frames:v 1 -filter_threads 1 -vf ${FRAME_FILTER} -threads 1 -q:v 2 -f mjpeg pipe:1`);
+/** Nothing is on screen at a video's very end. */
+const END_MARGIN_SECONDS = 0.05;
+
+function words(text: string): string[] {
+  return text.split(" ");
+}
+
+function findFfmpeg(options: ProcessOptions, name: string): string {
+  const program = which(options, "ffmpeg");
+  if (!program) throw new GaiaError(`${name} cannot be read without ffmpeg, which is not installed.`);
+  return program;
+}
+
+/** Joins a picture and a sound that a site sent apart, into a file in `folder`. Gives its path. */
+export async function mergeStreams(
+  options: ProcessOptions,
+  paths: string[],
+  folder: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const merged = join(folder, "video.mkv");
+  const inputs = paths.flatMap((path) => [...ONLY_THIS_FILE, "-i", path]);
+  const args = [...QUIET_FLAGS, ...inputs, "-c", "copy", merged];
+  const { succeeded, log } = await runProgram(options, findFfmpeg(options, "It"), args, signal);
+  if (!succeeded) throw new GaiaError(`Its picture and sound could not be joined: ${lastLine(log)}`);
+  return merged;
+}
+
+export async function withRecording<T>(
+  options: ProcessOptions,
+  source: Source,
+  signal: AbortSignal,
+  use: (recording: Recording) => Promise<T>,
+): Promise<T> {
+  const program = findFfmpeg(options, source.name);
+  const folder = await makeScratchFolder("media");
+  const input = join(folder, "input");
+  const ffmpeg = (before: string[], after: string[], path = input): Promise<ProgramResult> =>
+    runProgram(options, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", path, ...after], signal);
+  const corrupt = (log: string): GaiaError =>
+    new GaiaError(`${source.name} is corrupt or cut short: ${lastLine(log).replace(`${input}: `, "")}`);
+  /** A broadcast stream, as HLS sends, has no index, so a seek in it would miss the key frame and show a later picture. */
+  async function withIndex(): Promise<string> {
+    const copy = join(folder, "indexed.mkv");
+    return (await ffmpeg(["-fflags", "+genpts"], [...words("-an -sn -dn -c copy"), copy])).succeeded ? copy : input;
+  }
+  try {
+    await writeFile(input, source.bytes);
+    // With no output, ffmpeg only describes its input.
+    const { log } = await ffmpeg([], []);
+    const about = described(log);
+    if (!about.hasSound && !about.hasPicture) throw corrupt(log);
+    const pictures = about.hasPicture && /^Input #0, mpeg(ts)?,/m.test(log) ? await withIndex() : input;
+    return await use({
+      ...about,
+      async frame(second) {
+        const at = about.seconds > 0 ? Math.max(Math.min(second, about.seconds - END_MARGIN_SECONDS), 0) : second;
+        const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS, pictures);
+        return output.length > 0 ? output : undefined;
+      },
+      async samples({ start, end = start + limits.audioSeconds } = { start: 0 }) {
+        const path = join(folder, "samples");
+        const sound = [...words(`-vn -ac 1 -ar ${SAMPLE_RATE} -t ${end - start} -f s16le`), path];
+        const seek = start > 0 ? ["-ss", start.toFixed(3)] : [];
+        const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", ...seek], sound);
+        if (!succeeded) throw corrupt(log);
+        return path;
+      },
+    });
+  } finally {
+    await removeFolder(folder);
+  }
+}
+
+function described(log: string): Pick<Recording, "seconds" | "hasSound" | "hasPicture"> {
+  const clock = /^ {2}Duration: (\d+):(\d+):([\d.]+)/m.exec(log)?.slice(1) ?? [];
+  return {
+    seconds: clock.reduce((total, part) => total * 60 + Number(part), 0),
+    hasSound: /^ +Stream #.*: Audio:/m.test(log),
+    hasPicture: /^ +Stream #.*: Video:(?!.*attached pic)/m.test(log),
+  };
+}

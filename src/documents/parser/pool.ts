@@ -1,0 +1,107 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { availableParallelism, tmpdir } from "node:os";
+import pLimit from "p-limit";
+import { GaiaError } from "../../core/contract/errors.js";
+import { packagePath } from "../../core/process/package.js";
+import { megabyte, type ProcessOptions } from "../limits.js";
+import { UnreadableError } from "../source.js";
+import type { JobRequest, JobResult, Jobs } from "./jobs.js";
+
+/** Runs a job in a process that has no keys, under a cap on time and memory. */
+export type Pool = <Job extends keyof Jobs>(
+  job: Job,
+  args: Parameters<Jobs[Job]>,
+  signal: AbortSignal,
+) => ReturnType<Jobs[Job]>;
+
+const IDLE_MILLISECONDS = 60_000;
+
+/** Processes start when needed, are reused, never keep their parent alive, and end with it. */
+export function openPool(limits: ProcessOptions): Pool {
+  const limit = pLimit(Math.min(Math.max(availableParallelism(), 2), 4));
+  const idle = new Map<ChildProcess, NodeJS.Timeout>();
+
+  function take(): ChildProcess {
+    for (const [child, timer] of [...idle].reverse()) {
+      clearTimeout(timer);
+      idle.delete(child);
+      if (child.connected) return child;
+    }
+    return start(limits);
+  }
+
+  function keep(child: ChildProcess): void {
+    const retire = (): void => {
+      idle.delete(child);
+      child.kill("SIGKILL");
+    };
+    idle.set(child, setTimeout(retire, IDLE_MILLISECONDS).unref());
+  }
+
+  async function run(request: JobRequest, signal: AbortSignal): Promise<unknown> {
+    signal.throwIfAborted();
+    const child = take();
+    const result = await exchange(child, request, limits, signal);
+    keep(child);
+    if ("value" in result) return result.value;
+    throw result.unreadable ? new UnreadableError(result.failure) : new GaiaError(result.failure);
+  }
+
+  return (job, args, signal) => limit(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
+}
+
+function start({ megabytes, variables }: ProcessOptions): ChildProcess {
+  const child = fork(packagePath("dist/documents/parser/worker.js"), [process.pid, megabytes * megabyte].map(String), {
+    cwd: tmpdir(),
+    env: variables,
+    // Below the cap, so that garbage is collected before the cap is reached.
+    execArgv: [`--max-old-space-size=${Math.floor(megabytes * 0.75)}`],
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+  });
+  child.on("error", () => {}).unref();
+  child.channel?.unref();
+  return child;
+}
+
+/** Rejects only when the process is lost. The timer is what keeps the parent alive meanwhile. */
+function exchange(
+  child: ChildProcess,
+  request: JobRequest,
+  limits: ProcessOptions,
+  signal: AbortSignal,
+): Promise<JobResult> {
+  const { name } = request.args[0];
+  return new Promise((resolve, reject) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", onAbort);
+      child.off("message", onMessage).off("exit", onExit).off("error", fail);
+    };
+    const fail = (error: unknown): void => {
+      finish();
+      child.kill("SIGKILL");
+      reject(error);
+    };
+    const onMessage = (result: JobResult): void => {
+      finish();
+      resolve(result);
+    };
+    const onAbort = (): void => fail(signal.reason);
+    const onExit = (): void =>
+      fail(
+        new GaiaError(
+          `Reading ${name} needed more than the limit of ${limits.megabytes} MB (${limits.advice.megabytes}), or crashed the reader.`,
+        ),
+      );
+    const onTimeout = (): void =>
+      fail(
+        new GaiaError(`Reading ${name} took more than the limit of ${limits.seconds} s (${limits.advice.seconds}).`),
+      );
+    const timer = setTimeout(onTimeout, limits.seconds * 1000);
+    signal.addEventListener("abort", onAbort);
+    child.on("message", onMessage).on("exit", onExit).on("error", fail);
+    // A send fails when the process has died, and its exit says why.
+    child.send(request, () => {});
+  });
+}

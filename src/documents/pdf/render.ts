@@ -1,0 +1,42 @@
+import type { Canvas } from "@napi-rs/canvas";
+import type { PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { GaiaError } from "../../core/contract/errors.js";
+import { clip, type Picture, type Region, scaled } from "../media/region.js";
+import type { Source } from "../source.js";
+import { counted } from "../table.js";
+import { withPdf } from "./pdf.js";
+
+/** A page has no pixels of its own, so a region is counted on the whole page drawn `pageSide` pixels long. */
+export interface PageArea {
+  pageSide: number;
+  region?: Region;
+}
+
+/** Beyond this, a scan falls apart into squares. */
+const MAX_ZOOM = 12;
+
+/** Draws a page, or a region of it, at most `side` pixels long. A region is drawn afresh, so small print becomes sharp. */
+export function renderPdfPage(source: Source, number: number, side: number, area?: PageArea): Promise<Picture> {
+  return withPdf(source, async (pdf) => {
+    if (number > pdf.numPages) {
+      throw new GaiaError(`There is no page ${number}: ${source.name} has ${counted(pdf.numPages, "page")}.`);
+    }
+    const page = await pdf.getPage(number);
+    const points = page.getViewport({ scale: 1 });
+    const pixelsPerPoint = (area?.pageSide ?? side) / Math.max(points.width, points.height);
+    const original = scaled(points, pixelsPerPoint);
+    const part = clip(area?.region, original);
+    const zoom = Math.min(side / Math.max(part.width, part.height), MAX_ZOOM);
+    const shown = scaled(part, zoom);
+    const viewport = page.getViewport({
+      scale: pixelsPerPoint * zoom,
+      offsetX: -part.x * zoom,
+      offsetY: -part.y * zoom,
+    });
+    // pdf.js must draw on a canvas from its own copy of the canvas library.
+    const factory = pdf.canvasFactory as { create(width: number, height: number): { canvas: Canvas } };
+    const { canvas } = factory.create(shown.width, shown.height);
+    await page.render({ canvas, viewport } as Parameters<PDFPageProxy["render"]>[0]).promise;
+    return { image: { mediaType: "image/jpeg", bytes: await canvas.encode("jpeg", 90) }, ...original, shown };
+  });
+}

@@ -1,0 +1,45 @@
+import { execFile } from "node:child_process";
+import { basename } from "node:path";
+import { GaiaError } from "../core/contract/errors.js";
+import { which } from "../core/process/which.js";
+import { megabyte, type ProcessOptions } from "./limits.js";
+
+export interface ProgramResult {
+  succeeded: boolean;
+  output: Buffer;
+  log: string;
+}
+
+/** Runs ffmpeg or tesseract as a parser is run: without keys, and under the caps on time and, on Linux, memory. */
+export function runProgram(
+  { seconds, megabytes, variables, advice }: ProcessOptions,
+  path: string,
+  args: string[],
+  signal: AbortSignal,
+  input?: Uint8Array,
+): Promise<ProgramResult> {
+  const prlimit = which({ variables }, "prlimit");
+  const capped = prlimit ? [`--data=${megabytes * megabyte}`, "--", path, ...args] : args;
+  const options = {
+    // Tesseract's threads spin against each other on a busy machine.
+    env: { ...variables, OMP_THREAD_LIMIT: "1" },
+    encoding: "buffer",
+    maxBuffer: 32 * megabyte,
+    timeout: Math.ceil(seconds * 1000),
+    killSignal: "SIGKILL",
+    signal,
+  } as const;
+  return new Promise((resolve, reject) => {
+    const child = execFile(prlimit ?? path, capped, options, (error, output, log) => {
+      if (signal.aborted) reject(signal.reason);
+      else if (error?.killed)
+        reject(new GaiaError(`${basename(path)} took more than the limit of ${seconds} s (${advice.seconds}).`));
+      else resolve({ succeeded: !error, output, log: log.toString() });
+    });
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}
+
+export function lastLine(log: string): string {
+  return log.trim().split("\n").at(-1)?.slice(0, 200) ?? "";
+}

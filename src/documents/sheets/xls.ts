@@ -1,0 +1,62 @@
+import { type CellObject, read, utils, type WorkSheet } from "@e965/xlsx";
+import { messageOf } from "../../core/contract/errors.js";
+import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell-format.js";
+import { fillName } from "../formatting/colours.js";
+import { asBuffer, encrypted, type Source } from "../source.js";
+import { columnName } from "./addresses.js";
+import { cellStyle, writeCell } from "./cell-style.js";
+import { addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
+import { readLooks, type SheetLooks } from "./xls-looks.js";
+
+/** xls and xlsb. `stream` is an xls file's stream of records. */
+export function binaryWorkbookToMarkdown({ bytes, name }: Source, stream?: Buffer): string {
+  try {
+    const book = read(asBuffer(bytes), { cellStyles: true, sheetStubs: true, cellNF: true, dense: true });
+    const formats = new Map<string, NumberFormat>();
+    const formatOf = (code: string): NumberFormat => {
+      const plain = code === "m/d/yy" ? builtInCode(14) : code;
+      const format = formats.get(code) ?? numberFormat(plain, Boolean(book.Workbook?.WBProps?.date1904));
+      formats.set(code, format);
+      return format;
+    };
+    const looks = stream ? readLooks(stream) : [];
+    const sheets = book.SheetNames.map((title, index) => {
+      const sheet = newSheet(title, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
+      return readSheet(book.Sheets[title] ?? {}, sheet, formatOf, looks[index]);
+    });
+    return workbookMarkdown(sheets);
+  } catch (error) {
+    throw /password|encrypt/i.test(messageOf(error)) ? encrypted(name) : error;
+  }
+}
+
+function readSheet(
+  data: WorkSheet,
+  sheet: Sheet,
+  formatOf: (code: string) => NumberFormat,
+  looks: SheetLooks | undefined,
+): Sheet {
+  const rows: CellObject[][] = data["!data"] ?? [];
+  rows.forEach((cells, row) => {
+    cells.forEach((cell, column) => {
+      const isNumber = cell.t === "n" && typeof cell.v === "number";
+      const text = isNumber ? formatOf(String(cell.z ?? ""))(Number(cell.v)) : String(cell.w ?? cell.v ?? "");
+      const style =
+        looks?.styleAt(row, column) ?? cellStyle(cell.s?.patternType ? fillName(cell.s.fgColor?.rgb) : undefined);
+      writeCell(sheet, row + 1, column, text, style);
+      if (cell.f) sheet.omitted.add("the formulas behind values");
+      if (cell.l && !cell.l.Target.startsWith("#")) addToCell(sheet, row + 1, column, "", `link: ${cell.l.Target}`);
+      for (const comment of cell.c ?? []) addToCell(sheet, row + 1, column, "", `comment: ${comment.t.trim()}`);
+    });
+  });
+  for (const range of data["!merges"] ?? []) addNote(sheet, "Merged", utils.encode_range(range));
+  data["!rows"]?.forEach((row, index) => {
+    if (row.hidden) addNote(sheet, "Hidden rows", String(index + 1));
+  });
+  data["!cols"]?.forEach((column, index) => {
+    if (column.hidden) addNote(sheet, "Hidden columns", columnName(index));
+  });
+  for (const omitted of looks?.omitted ?? ["any font colours, strike-through, borders, pictures and charts"])
+    sheet.omitted.add(omitted);
+  return sheet;
+}

@@ -1,0 +1,51 @@
+import { GaiaError } from "../core/contract/errors.js";
+
+export interface Source {
+  bytes: Uint8Array;
+  name: string;
+  /** What a server declared. The content counts for more. */
+  mediaType?: string;
+  charset?: string;
+  url?: string;
+  /** What the caller says the text is in. */
+  encoding?: string;
+}
+
+/** Why HTML may not be what a visitor sees: it has next to no text, says that it is loading, or is a wall against robots. */
+export type Doubt = "shell" | "placeholder" | "wall";
+
+export interface Parsed {
+  markdown: string;
+  doubt?: Doubt;
+  /** The reader stopped once it had the characters that were asked for. */
+  partial?: boolean;
+  /** What the document holds and the markdown lacks, such as "rows after 50,000". `find` says that it missed this. */
+  unread?: string;
+  /** The numbers of a PDF's pages that hold a picture and no text, and the number of all its pages. */
+  scans?: { pages: number[]; of: number };
+}
+
+/** The heading under which a web page's menus follow its main content. It always starts a page. */
+export const LATER_PART = "## [Menus, side bars and footers]";
+
+/** The local readers cannot make sense of the file, though another reader might. A refusal is a plain GaiaError. */
+export class UnreadableError extends GaiaError {
+  override name = "UnreadableError";
+}
+
+export function encrypted(name: string): GaiaError {
+  return new GaiaError(`${name} is encrypted. It cannot be read without its password.`);
+}
+
+export function extensionOf(name: string): string {
+  return /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? "";
+}
+
+/** Stands in a PDF's markdown for a scanned page, until something has read it. */
+export function scanMark(page: number): string {
+  return `[No text on this page, only a picture. To see it, use read_file with page=${page} and look="your question".]`;
+}
+
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
