@@ -1,6 +1,6 @@
-import type { Tokens } from "../dist/core/contract/trace.js";
-import { readRun } from "../dist/green/store/folder.js";
-import { readTraces } from "../dist/green/store/traces.js";
+import type { Tokens } from "../src/core/contract/trace.js";
+import { readRun } from "../src/green/store/folder.js";
+import { readTraces } from "../src/green/store/traces.js";
 import { launchPractice } from "./ours.js";
 import { percent, type Row } from "./row.js";
 

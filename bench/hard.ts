@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { listen } from "../dist/core/net/listen.js";
-import { readPurpleSettings } from "../dist/core/settings/settings.js";
-import { servePracticeWeb } from "../dist/green/benchmarks/practice-web/index.js";
-import { createExecutor } from "../dist/purple/service/executor.js";
-import { readExecutorConfig } from "../dist/purple/service/executor-config.js";
 import { PYTHON_PACKAGES, type Replay, replayOf, replaySettings, showsAnswer } from "../practice/replay.js";
 import { tasks } from "../practice/tasks/80-hard.js";
+import { listen } from "../src/core/net/listen.js";
+import { readPurpleSettings } from "../src/core/settings/settings.js";
+import { servePracticeWeb } from "../src/green/benchmarks/practice-web/index.js";
+import { createExecutor } from "../src/purple/service/executor.js";
+import { readExecutorConfig } from "../src/purple/service/executor-config.js";
 import { pythonWith } from "./python.js";
 import type { Finding, Row } from "./row.js";
 

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readPurpleSettings } from "../dist/core/settings/settings.js";
-import { findSandbox } from "../dist/purple/tools/python/probe.js";
-import { openSession } from "../dist/purple/tools/python/session.js";
-import { openWorkspace } from "../dist/purple/tools/workspace.js";
+import { readPurpleSettings } from "../src/core/settings/settings.js";
+import { findSandbox } from "../src/purple/tools/python/probe.js";
+import { openSession } from "../src/purple/tools/python/session.js";
+import { openWorkspace } from "../src/purple/tools/workspace.js";
 import type { Row } from "./row.js";
 
 const SECONDS = 20;

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect } from "../dist/core/a2a/client.js";
-import { exchange } from "../dist/core/a2a/exchange.js";
-import { packagePath } from "../dist/core/process/package.js";
-import { readHost } from "../dist/core/settings/host.js";
+import { connect } from "../src/core/a2a/client.js";
+import { exchange } from "../src/core/a2a/exchange.js";
+import { packagePath } from "../src/core/process/package.js";
+import { readHost } from "../src/core/settings/host.js";
 import { type Started, start, treeMegabytes } from "./measure.js";
 import { gaia } from "./ours.js";
 import { type Finding, type Row, times } from "./row.js";

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
-import { connect } from "../dist/core/a2a/client.js";
-import { exchange } from "../dist/core/a2a/exchange.js";
-import { listen } from "../dist/core/net/listen.js";
-import { packagePath } from "../dist/core/process/package.js";
-import { readHost } from "../dist/core/settings/host.js";
+import { connect } from "../src/core/a2a/client.js";
+import { exchange } from "../src/core/a2a/exchange.js";
+import { listen } from "../src/core/net/listen.js";
+import { packagePath } from "../src/core/process/package.js";
+import { readHost } from "../src/core/settings/host.js";
 import { start } from "./measure.js";
 import { median } from "./median.js";
 import { urlOf } from "./memory.js";

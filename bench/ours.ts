@@ -1,6 +1,6 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { packagePath } from "../dist/core/process/package.js";
+import { packagePath } from "../src/core/process/package.js";
 import { type Command, type Measured, measure } from "./measure.js";
 import type { Options } from "./row.js";
 import { expectAllRight, type Setting } from "./scripted.js";

@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listen } from "../dist/core/net/listen.js";
+import { listen } from "../src/core/net/listen.js";
 
 /** Gives the HTTP error that a request gets, if it gets one. */
 export type Gate = () => { status: number; headers?: Record<string, string> } | undefined;

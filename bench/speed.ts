@@ -1,4 +1,4 @@
-import { packagePath } from "../dist/core/process/package.js";
+import { packagePath } from "../src/core/process/package.js";
 import { describe, type Measured, measure } from "./measure.js";
 import { medianBy } from "./median.js";
 import { launchScripted } from "./ours.js";

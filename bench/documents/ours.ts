@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import type { ToolContext } from "../../dist/core/contract/tool.js";
-import { type PurpleSettings, readPurpleSettings } from "../../dist/core/settings/settings.js";
-import { openReader } from "../../dist/purple/tools/files/reader.js";
-import { openWorkspace } from "../../dist/purple/tools/workspace.js";
+import type { ToolContext } from "../../src/core/contract/tool.js";
+import { type PurpleSettings, readPurpleSettings } from "../../src/core/settings/settings.js";
+import { openReader } from "../../src/purple/tools/files/reader.js";
+import { openWorkspace } from "../../src/purple/tools/workspace.js";
 import { median } from "../median.js";
 
 export interface Timing {

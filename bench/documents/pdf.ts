@@ -8,7 +8,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { pdfToMarkdown } from "../../dist/documents/pdf/pdf.js";
+import { pdfToMarkdown } from "../../src/documents/pdf/pdf.js";
 
 const NUMERIC = /^[\d.,%$()-]*\d[\d.,%$()-]*$/;
 const PROSE_PAGES = 5;

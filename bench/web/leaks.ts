@@ -1,7 +1,7 @@
 // The leak guard's two error rates, with questions invented around real pages: npx tsx bench/web/leaks.ts FOLDER [STEP]
-import { decodeText } from "../../dist/core/text/decode.js";
-import { htmlToMarkdown } from "../../dist/documents/html/html.js";
-import { leakInText } from "../../dist/purple/tools/guards/leak-guard.js";
+import { decodeText } from "../../src/core/text/decode.js";
+import { htmlToMarkdown } from "../../src/documents/html/html.js";
+import { leakInText } from "../../src/purple/tools/guards/leak-guard.js";
 import { labelledPages, percent } from "./corpus.js";
 
 interface Source {

@@ -2,11 +2,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { ModelInfo } from "../../dist/core/contract/profile.js";
-import { readPurpleSettings } from "../../dist/core/settings/settings.js";
-import { decodeText } from "../../dist/core/text/decode.js";
-import { readPage } from "../../dist/purple/tools/web/read-page.js";
-import { openWorkspace } from "../../dist/purple/tools/workspace.js";
+import type { ModelInfo } from "../../src/core/contract/profile.js";
+import { readPurpleSettings } from "../../src/core/settings/settings.js";
+import { decodeText } from "../../src/core/text/decode.js";
+import { readPage } from "../../src/purple/tools/web/read-page.js";
+import { openWorkspace } from "../../src/purple/tools/workspace.js";
 import { median } from "../median.js";
 import { type LabelledPage, labelledPages, percent } from "./corpus.js";
 import { isLost, linksOf } from "./links.js";

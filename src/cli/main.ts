@@ -1,34 +1,33 @@
-import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
 import { keepHeapTight } from "../core/process/heap.js";
 import { packageVersion } from "../core/process/package.js";
 import { say } from "./output.js";
 
-/** In the order of the help. Each is a file in `commands/`, and only the one that is run gets loaded. */
-const commands = [
-  "launch",
-  "sweep",
-  "ask",
-  "doctor",
-  "download",
-  "serve/green",
-  "serve/purple",
-  "run",
-  "results/score",
-  "results/view",
-  "results/show",
-  "results/diagnose",
-  "results/report",
-  "results/export",
-  "results/submit",
-  "results/compare",
-  "rerun",
-  "serve/wrap",
-  "serve/model",
-  "serve/shop",
-  "serve/worker",
-];
+/** In the order of the help. Only the one that is run gets loaded. */
+const commands: Record<string, () => Promise<{ register(program: Command): void }>> = {
+  launch: () => import("./commands/launch.js"),
+  sweep: () => import("./commands/sweep.js"),
+  ask: () => import("./commands/ask.js"),
+  doctor: () => import("./commands/doctor.js"),
+  download: () => import("./commands/download.js"),
+  green: () => import("./commands/serve/green.js"),
+  purple: () => import("./commands/serve/purple.js"),
+  run: () => import("./commands/run.js"),
+  score: () => import("./commands/results/score.js"),
+  view: () => import("./commands/results/view.js"),
+  show: () => import("./commands/results/show.js"),
+  diagnose: () => import("./commands/results/diagnose.js"),
+  report: () => import("./commands/results/report.js"),
+  export: () => import("./commands/results/export.js"),
+  submit: () => import("./commands/results/submit.js"),
+  compare: () => import("./commands/results/compare.js"),
+  rerun: () => import("./commands/rerun.js"),
+  wrap: () => import("./commands/serve/wrap.js"),
+  model: () => import("./commands/serve/model.js"),
+  shop: () => import("./commands/serve/shop.js"),
+  worker: () => import("./commands/serve/worker.js"),
+};
 
 async function main(): Promise<void> {
   const program = new Command("gaia")
@@ -37,12 +36,10 @@ async function main(): Promise<void> {
     .enablePositionalOptions()
     .exitOverride();
   const first = process.argv[2] ?? "";
-  const named = commands.find((file) => basename(file) === first);
-  const needed = named ? [named] : ["-V", "--version"].includes(first) ? [] : commands;
-  for (const file of needed) {
-    const command: { register(program: Command): void } = await import(`./commands/${file}.js`);
-    command.register(program);
-  }
+  const all = Object.entries(commands);
+  const named = all.filter(([name]) => name === first);
+  const needed = named.length > 0 || ["-V", "--version"].includes(first) ? named : all;
+  for (const [, load] of needed) (await load()).register(program);
   await program.parseAsync();
 }
 

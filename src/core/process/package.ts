@@ -1,12 +1,14 @@
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { z } from "zod";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 
-/** A file of this package, such as `dist/cli/main.js` or `assets/…`, whether the caller runs from `src` or `dist`. */
+const require = createRequire(import.meta.url);
+const manifest = require.resolve("#package");
+
+/** A file of this package, whether the caller runs from `src` or `dist`. The build makes each script of `dist` named here. */
 export function packagePath(relative: string): string {
-  return fileURLToPath(new URL(`../../../${relative}`, import.meta.url));
+  return join(manifest, "..", relative);
 }
 
 export function packageVersion(): string {
-  return z.object({ version: z.string() }).parse(JSON.parse(readFileSync(packagePath("package.json"), "utf8"))).version;
+  return require(manifest).version;
 }

@@ -1,11 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../../src/core/process/package.js";
 import { removeFolder, scratchRoot, sweepScratch } from "../../../src/core/process/scratch.js";
 import { openWorkspace } from "../../../src/purple/tools/workspace.js";
+import { importableUrl } from "../../support/bundle.js";
 import { tempFolder } from "../../support/files.js";
 
 describe("removing a folder", () => {
@@ -56,7 +55,7 @@ describe("the sweep", () => {
     const parent = tempFolder();
     const live = join(parent, basename(await scratchRoot()));
     mkdirSync(live);
-    const module = pathToFileURL(packagePath("dist/core/process/scratch.js"));
+    const module = importableUrl("core/process/scratch.js");
     const script = `import("${module}").then(({ sweepScratch }) => sweepScratch(process.argv[1]))`;
     execFileSync("unshare", [...unshare, process.execPath, "-e", script, parent]);
     expect(existsSync(live)).toBe(true);

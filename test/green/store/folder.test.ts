@@ -2,18 +2,17 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import Papa from "papaparse";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { GaiaError } from "../../../src/core/contract/errors.js";
 import { evalResultSchema } from "../../../src/core/contract/result.js";
-import { packagePath } from "../../../src/core/process/package.js";
 import { which } from "../../../src/core/process/which.js";
 import { finishRun } from "../../../src/green/evaluator/finish.js";
 import { createRun, newRunFolder, readRun, reopenRun } from "../../../src/green/store/folder.js";
 import { describeCheckout } from "../../../src/green/store/provenance.js";
 import { escapeTaskId, readTrace } from "../../../src/green/store/traces.js";
+import { importableUrl } from "../../support/bundle.js";
 import { tempFolder } from "../../support/files.js";
 import { hostOf } from "../../support/settings.js";
 import { environment, failure, row, step, storeRun, task } from "./fixtures.js";
@@ -24,7 +23,7 @@ const git = which(hostOf(process.env), "git");
 
 /** Arguments for a Node process that reopens the run and then does `body`. */
 function inChild(dir, body) {
-  const module = pathToFileURL(packagePath("dist/green/store/folder.js"));
+  const module = importableUrl("green/store/folder.js");
   const start = `const writer = await (await import("${module}")).reopenRun(${JSON.stringify(dir)});`;
   return ["--input-type=module", "-e", `${start} ${body}`];
 }

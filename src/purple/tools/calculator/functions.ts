@@ -1,4 +1,4 @@
-import type { BigNumber } from "mathjs";
+import type { Decimal } from "decimal.js";
 import { combinations, gcd, isqrt, lcm, modularPower, permutations, range } from "./integers.js";
 import { add, compare, divide, floorDivide, modulo, multiply, power, subtract } from "./operators.js";
 import {
@@ -6,9 +6,9 @@ import {
   decimal,
   integer,
   items,
-  mathjs,
   type Numeric,
   numeric,
+  Precise,
   parseNumeral,
   rounded,
   show,
@@ -24,17 +24,22 @@ export interface Builtin {
 
 const takes = (minInputs: number, maxInputs: number, run: Builtin["run"]): Builtin => ({ minInputs, maxInputs, run });
 const unary = (run: (x: Value) => Value): Builtin => takes(1, 1, run);
-const real = (run: (x: BigNumber) => Value): Builtin => unary((x) => run(decimal(x)));
+const real = (run: (x: Decimal) => Value): Builtin => unary((x) => run(decimal(x)));
 
 /** Takes one list, or its items one by one. */
 const ofList = (run: (list: Value[]) => Value): Builtin =>
   takes(1, Infinity, (...inputs) => run(inputs.length === 1 && Array.isArray(inputs[0]) ? inputs[0] : inputs));
 
-const pi = (): BigNumber => decimal(-1n).acos();
+const pi = (): Decimal => decimal(-1n).acos();
 const total = (list: Value[]): Numeric => list.reduce<Numeric>((sum, x) => add(sum, x), 0n);
 const mean = (list: Value[]): Numeric => divide(total(nonEmpty(list)), BigInt(list.length));
-const statistic = (run: (list: BigNumber[]) => unknown): Builtin =>
-  ofList((list) => run(nonEmpty(list).map(decimal)) as BigNumber);
+const median = (list: Value[]): Numeric =>
+  mean(list.toSorted(compare).slice((list.length - 1) >> 1, (list.length >> 1) + 1));
+
+function variance(list: Value[], lostDegrees: 0 | 1): Numeric {
+  const centre = mean(list);
+  return divide(total(list.map((x) => power(subtract(x, centre), 2n))), BigInt(list.length - lostDegrees));
+}
 
 function nonEmpty(list: Value[]): Value[] {
   if (list.length === 0) throw new Error("The list is empty.");
@@ -42,7 +47,7 @@ function nonEmpty(list: Value[]): Value[] {
 }
 
 /** sin(pi) is 0, though pi has only so many digits. */
-function sineOrCosine(name: "sin" | "cos", angle: BigNumber): Numeric {
+function sineOrCosine(name: "sin" | "cos", angle: Decimal): Numeric {
   if (angle.e >= 20) throw new Error("The angle is too large.");
   const result = angle[name]();
   return result.e < angle.e - 45 ? 0n : result;
@@ -73,7 +78,7 @@ function zip(...inputs: Value[]): Value {
 
 const toNumber = (x: Value): Numeric => (typeof x === "string" ? parseNumeral(x) : numeric(x));
 
-/** All that an expression can call. Nothing else of mathjs, or of the host, has a name. */
+/** All that an expression can call. Nothing of the host has a name. */
 const builtins: Record<string, Builtin> = {
   abs: unary((x) => (compare(x, 0n) < 0 ? subtract(0n, x) : numeric(x))),
   round: takes(1, 2, round),
@@ -99,7 +104,7 @@ const builtins: Record<string, Builtin> = {
   asin: real((x) => x.asin()),
   acos: real((x) => x.acos()),
   atan: real((x) => x.atan()),
-  atan2: takes(2, 2, (y, x) => mathjs().atan2(decimal(y) as never, decimal(x) as never)),
+  atan2: takes(2, 2, (y, x) => Precise.atan2(decimal(y), decimal(x))),
   sinh: real((x) => x.sinh()),
   cosh: real((x) => x.cosh()),
   tanh: real((x) => x.tanh()),
@@ -116,11 +121,11 @@ const builtins: Record<string, Builtin> = {
   min: ofList((list) => nonEmpty(list).reduce((a, b) => (compare(b, a) < 0 ? b : a))),
   max: ofList((list) => nonEmpty(list).reduce((a, b) => (compare(b, a) > 0 ? b : a))),
   mean: ofList(mean),
-  median: statistic((list) => mathjs().median(list)),
-  stdev: statistic((list) => mathjs().std(list, "unbiased")),
-  pstdev: statistic((list) => mathjs().std(list, "uncorrected")),
-  variance: statistic((list) => mathjs().variance(list, "unbiased")),
-  pvariance: statistic((list) => mathjs().variance(list, "uncorrected")),
+  median: ofList(median),
+  stdev: ofList((list) => sqrt(variance(list, 1))),
+  pstdev: ofList((list) => sqrt(variance(list, 0))),
+  variance: ofList((list) => variance(list, 1)),
+  pvariance: ofList((list) => variance(list, 0)),
   len: unary((list) => BigInt(items(list).length)),
   list: unary(items),
   all: unary((list) => items(list).every(truth)),
@@ -130,7 +135,7 @@ const builtins: Record<string, Builtin> = {
   zip: takes(1, Infinity, zip),
 };
 
-/** `std` and `var` are left out: NumPy and mathjs divide by different counts under those names. */
+/** `std` and `var` are left out: NumPy and pandas divide by different counts under those names. */
 const aliases: Record<string, string> = {
   ln: "log",
   fabs: "abs",

@@ -1,4 +1,4 @@
-/** Exact where mathjs would round to its precision. */
+/** Exact where a decimal would round to its precision. */
 import { floorModulo } from "./operators.js";
 import { checked, checkItems } from "./values.js";
 

@@ -1,4 +1,4 @@
-import type { BigNumber } from "mathjs";
+import type { Decimal } from "decimal.js";
 import {
   checkDigits,
   checkItems,
@@ -18,7 +18,7 @@ type Operator = (left: Value, right: Value) => Value;
 /** Uses `exact` on two integers, unless it declines, and `inexact` otherwise. */
 function arithmetic(
   exact: (a: bigint, b: bigint) => bigint | undefined,
-  inexact: (a: BigNumber, b: BigNumber) => Numeric,
+  inexact: (a: Decimal, b: Decimal) => Numeric,
 ): (left: Value, right: Value) => Numeric {
   return (left, right) => {
     const [a, b] = [numeric(left), numeric(right)];
@@ -34,7 +34,7 @@ function nonZero<T extends Numeric>(divisor: T): T {
 }
 
 /** What is left when two decimals agree in all their trusted digits is rounding error. */
-function difference(a: BigNumber, b: BigNumber): BigNumber {
+function difference(a: Decimal, b: Decimal): Decimal {
   const result = a.minus(b);
   return result.e < a.e - 45 && Math.max(a.sd(), b.sd()) > 45 ? decimal(0n) : result;
 }

@@ -1,7 +1,4 @@
-/**
- * Python's expressions. The parser of mathjs reads another language (`**`, `//`, `%` and comprehensions differ), takes
- * three times as long to set up as the library takes to load, and reaches functions such as `import`.
- */
+/** Python's expressions. The parsers of maths libraries read `**`, `//`, `%` and comprehensions in other ways. */
 import { Cursor, tokenize } from "./tokens.js";
 
 export type Node =

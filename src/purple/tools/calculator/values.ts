@@ -1,8 +1,7 @@
-import { createRequire } from "node:module";
-import type { BigNumber, MathJsInstance } from "mathjs";
+import { Decimal } from "decimal.js";
 
 /** An integer is exact. Any other number is a decimal, which has no binary noise. */
-export type Numeric = bigint | BigNumber;
+export type Numeric = bigint | Decimal;
 export type Value = Numeric | boolean | string | Value[];
 
 export const MAX_DIGITS = 100_000;
@@ -16,16 +15,7 @@ const INTEGER_LOWER_BOUND = -INTEGER_UPPER_BOUND;
 
 const ROUNDING_MODES = { trunc: 1, ceil: 2, floor: 3, halfEven: 6 } as const;
 
-let instance: MathJsInstance | undefined;
-
-/** The single-file build loads many times faster than the package's thousand modules. Integers need neither. */
-export function mathjs(): MathJsInstance {
-  if (instance) return instance;
-  const library: MathJsInstance = createRequire(import.meta.url)("mathjs/lib/browser/math.js");
-  library.config({ number: "BigNumber", precision: TRUSTED_DIGITS + 10, relTol: 1e-45, absTol: 0 });
-  instance = library;
-  return library;
-}
+export const Precise = Decimal.clone({ precision: TRUSTED_DIGITS + 10, modulo: Decimal.EUCLID });
 
 export function isNumeric(value: Value): value is Numeric {
   return typeof value === "bigint" || (typeof value === "object" && !Array.isArray(value));
@@ -37,13 +27,13 @@ export function numeric(value: Value): Numeric {
   throw new Error(`Expected a number but got ${Array.isArray(value) ? "a list" : "text. Leave out the quotes"}.`);
 }
 
-export function decimal(value: Value): BigNumber {
+export function decimal(value: Value): Decimal {
   const number = numeric(value);
-  return typeof number === "bigint" ? mathjs().bignumber(String(number)) : number;
+  return typeof number === "bigint" ? new Precise(String(number)) : number;
 }
 
 /** Without the digits that rounding errors reach. Whatever cuts or compares a decimal must use this. */
-export function withTrustedDigits(value: Value): BigNumber {
+export function withTrustedDigits(value: Value): Decimal {
   return isNumeric(value) && typeof value !== "bigint" ? value.toSignificantDigits(TRUSTED_DIGITS) : decimal(value);
 }
 
@@ -80,7 +70,7 @@ export function truth(value: Value): boolean {
 export function parseNumeral(text: string): Numeric {
   const plain = text.trim().replaceAll("_", "");
   if (/^([+-]?\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i.test(plain)) return BigInt(plain);
-  if (/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(plain)) return mathjs().bignumber(plain);
+  if (/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(plain)) return new Precise(plain);
   throw new Error(`"${text.slice(0, 30)}" is not a number.`);
 }
 
@@ -116,7 +106,7 @@ function showList(list: Value[]): string {
   return `[${text}]`;
 }
 
-function showDecimal(value: BigNumber): string {
+function showDecimal(value: Decimal): string {
   if (value.isZero()) return "0";
   if (value.e < -20 || value.e >= TRUSTED_DIGITS) return value.toSignificantDigits(SHOWN_DIGITS).toExponential();
   const ends = value.sd() <= 30;

@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { packagePath } from "../../../../src/core/process/package.js";
 import { isAlive } from "../../../../src/core/process/scratch.js";
 import { checkBrowser } from "../../../../src/purple/tools/browser/check.js";
+import { importableUrl } from "../../../support/bundle.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";
@@ -43,7 +42,7 @@ describe.skipIf(!chromium || process.platform === "win32")("the Chromium process
   it("ends, and leaves no temporary folder, when its parent is killed", async ({ onTestFinished }) => {
     const TMPDIR = tempFolder();
     const { program, pids } = recorder();
-    const script = `const { leaseChromium } = await import("${pathToFileURL(packagePath("dist/purple/tools/browser/chromium.js"))}");
+    const script = `const { leaseChromium } = await import("${importableUrl("purple/tools/browser/chromium.js")}");
       await (await leaseChromium(process.argv[1], { variables: process.env }).get()).browser.newPage();
       console.log("up");`;
     const parent = spawn(process.execPath, ["--input-type=module", "-e", script, program], {

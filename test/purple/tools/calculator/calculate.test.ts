@@ -37,6 +37,7 @@ describe("the calculator", () => {
     ["list(range(5, 0, -2))", "[5, 3, 1]"],
     ["1 if 1 < 2 < 2 or not True else 5", "5"],
     ["statistics.median([5, 1, 2, 9]), pstdev([2, 4, 4, 4, 5, 5, 7, 9]), variance([1, 2, 3])", "[3.5, 2, 1]"],
+    ["median([7, 1.5, 3]), stdev([1.5, 2.5, 2.5, 2.75, 3.25, 4.75]), pvariance([1, 2])", "[3, 1.08108741552198, 0.25]"],
     ["degrees(atan2(1, 1))", "45"],
     ["import math\nr = 2\nr += 1  # wider\nprint('Area:', round(math.pi * r**2, 2))", "Area: 28.27"],
     ["from math import sqrt; a, b = 9, 16; c = sqrt(a + b)", "5"],

@@ -1,14 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { CFB } from "@e965/xlsx";
 import { zipSync } from "fflate";
 import { expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
-import { packagePath } from "../../../../src/core/process/package.js";
 import { checkDocuments } from "../../../../src/purple/tools/files/check.js";
 import { readFile } from "../../../../src/purple/tools/files/tool.js";
+import { importableUrl } from "../../../support/bundle.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";
@@ -187,7 +186,7 @@ it.skipIf(notLinux)("starts no process for text, and one without keys for the re
 });
 
 it.skipIf(notLinux).each(["ends", "is killed"])("leaves no process behind when its parent %s", async (how) => {
-  const script = `import { openReader } from "${pathToFileURL(packagePath("dist/purple/tools/files/reader.js"))}";
+  const script = `import { openReader } from "${importableUrl("purple/tools/files/reader.js")}";
     const convert = (html) => openReader(settings, {}).convert({ name: "a.html", bytes: Buffer.from(html) }, { signal });
     const [settings, signal] = [${JSON.stringify(purpleOf({}))}, new AbortController().signal];
     console.log((await convert("<p>done")).markdown);

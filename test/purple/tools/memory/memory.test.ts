@@ -2,11 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { packagePath } from "../../../../src/core/process/package.js";
 import { readEntries } from "../../../../src/purple/tools/memory/entries.js";
 import { memory, memoryBriefing } from "../../../../src/purple/tools/memory/tool.js";
+import { importableUrl } from "../../../support/bundle.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";
@@ -112,7 +111,7 @@ describe("the store", () => {
   it("keeps every acknowledged save of two processes that are killed while they write", async () => {
     const store = tempFolder();
     const script = `
-      const { saveEntry, forgetEntry } = await import(${JSON.stringify(pathToFileURL(packagePath("dist/purple/tools/memory/entries.js")))});
+      const { saveEntry, forgetEntry } = await import(${JSON.stringify(importableUrl("purple/tools/memory/entries.js"))});
       for (let n = 0; ; n++) {
         await saveEntry(process.argv[1], "passing", "temp " + process.pid);
         console.log((await saveEntry(process.argv[1], process.pid + " note " + n)).text);

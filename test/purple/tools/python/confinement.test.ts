@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { packagePath } from "../../../../src/core/process/package.js";
+import { importableUrl } from "../../../support/bundle.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { serve } from "../../../support/http.js";
@@ -174,7 +174,7 @@ sum(concurrent.futures.ThreadPoolExecutor(2).map(int, open("out/b.txt").read().s
 
     it("nothing outlives an agent that is killed with SIGKILL", async () => {
       const [tag, folder] = [randomUUID(), tempFolder()];
-      const module = (path) => JSON.stringify(pathToFileURL(packagePath(`dist/purple/tools/${path}`)));
+      const module = (path) => JSON.stringify(importableUrl(`purple/tools/${path}`));
       const script = `
         const { readPurpleSettings } = await import(${module("../../core/settings/settings.js")});
         const { tool } = await (await import(${module("python/tool.js")})).python({ settings: readPurpleSettings(process.env) });
