@@ -67,7 +67,9 @@ export async function detect(source: Source): Promise<Detected> {
       extension: found.ext,
       description: `a file of the type ${found.ext} (${found.mime})`,
     };
-  return isNarrowText(bytes) || isWideText(bytes) ? text : { format: "unknown", extension: "" };
+  return isNarrowText(bytes) || isWideText(bytes, source.encoding ?? source.charset)
+    ? text
+    : { format: "unknown", extension: "" };
 }
 
 function binaryFormat(extension: string, mediaType: string, named: string): Format {

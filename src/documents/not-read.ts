@@ -7,5 +7,6 @@ export function notRead({ name, bytes }: Source, description: string | undefined
   const kind = description
     ? `${description}, which read_file does not read`
     : `corrupt or of an unknown binary format${named}`;
-  return new UnreadableError(`${name} (${sizeText(bytes.length)}) is ${kind}. Python can open it.`);
+  const wide = description ? "" : ' If it is UTF-16 text, give encoding="utf-16le".';
+  return new UnreadableError(`${name} (${sizeText(bytes.length)}) is ${kind}. Python can open it.${wide}`);
 }

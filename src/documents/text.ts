@@ -12,10 +12,11 @@ export interface SourceText {
   note: string;
 }
 
-/** Decoded as its mark, the model, its server or its own first lines say, and else by a guess that is named. */
+/** Decoded as its mark, the caller, its server or its own first lines say, and else by a guess that is named. */
 export function readText(source: Source): SourceText {
-  const { text, guessed } = decode(source.bytes, source.encoding ?? source.charset ?? ownCharset(source.bytes));
-  const notes = [misnamedNote(source), encodingNote(source, text, guessed)].filter(Boolean);
+  const stated = source.encoding ?? source.charset ?? ownCharset(source.bytes);
+  const { text, guessed } = decode(source.bytes, stated);
+  const notes = [misnamedNote(source), encodingNote(source, text, stated, guessed)].filter(Boolean);
   return {
     text: text
       .replace(/\r+\n?/g, (ending) => (ending.endsWith("\n") ? "\n" : "\n".repeat(ending.length)))
@@ -30,16 +31,15 @@ function ownCharset(bytes: Uint8Array): string | undefined {
   if (isUtf8(bytes)) return undefined;
   const raw = asBuffer(bytes).toString("latin1", 0, MAX_DECLARATION_OFFSET);
   const stated = /(?:^<\?xml[^>]+encoding|<meta[^>]+charset)\s*=\s*["']?([\w-]+)/i.exec(raw)?.[1];
-  if (!stated || !/^utf/i.test(stated)) return stated;
-  // A declaration that can be read as ASCII is not in UTF-16, and an editor may have saved the file in another encoding.
-  return /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}/.test(raw) ? "utf-8" : undefined;
+  // A declaration that can be read as ASCII is not in UTF-16.
+  return stated?.replace(/^utf.*/i, "utf-8");
 }
 
-function encodingNote({ encoding, url }: Source, text: string, guessed: string | undefined): string {
-  if (guessed && url) return `The encoding was guessed: ${guessed}.`;
-  if (guessed) return `The encoding was guessed: ${guessed}. If letters look wrong, give read_file another encoding.`;
-  if (!encoding || !text.includes("\ufffd")) return "";
-  return `Some bytes are not valid ${encoding}, and show as \ufffd. Leave encoding out to have it guessed.`;
+function encodingNote({ url }: Source, text: string, stated?: string, guessed?: string): string {
+  const remedy = `give read_file ${url ? "the saved file and " : ""}another encoding`;
+  if (guessed) return `The encoding was guessed: ${guessed}. If letters look wrong, ${remedy}.`;
+  if (!stated || !text.includes("\ufffd")) return "";
+  return `Some bytes are not valid ${stated}, and show as \ufffd. If many do, ${remedy}.`;
 }
 
 /** A failed download is often an error page under the name of the file that was wanted. */

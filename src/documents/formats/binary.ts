@@ -3,7 +3,7 @@ import { decode } from "../../core/text/decode.js";
 
 const SAMPLE_BYTES = 4096;
 const SAMPLES = 8;
-const BYTE_ORDER_MARK = /^(\xff\xfe|\xfe\xff|\0\0\xfe\xff)/;
+const BYTE_ORDER_MARK = /^(\xff\xfe|\xfe\xff)/;
 
 /** Formats of research data that file-type does not know. Several begin with plain text. */
 const SIGNATURES: [RegExp, string][] = [
@@ -39,15 +39,12 @@ export function isNarrowText(bytes: Buffer): boolean {
   return !BYTE_ORDER_MARK.test(bytes.toString("latin1", 0, 4));
 }
 
-/** UTF-16 or UTF-32. */
-export function isWideText(bytes: Buffer): boolean {
-  const sample = bytes.subarray(0, SAMPLE_BYTES);
-  const raw = sample.toString("latin1");
-  // Too short for the detector.
-  if (raw.length < 32 && /^(([\t-\r -~]\0)+|(\0[\t-\r -~])+)$/.test(raw)) return true;
-  const { text, guessed = "" } = decode(sample);
+/** UTF-16, by its byte order mark or as `stated`. */
+export function isWideText(bytes: Buffer, stated = ""): boolean {
+  if (!hasByteOrderMark(bytes.toString("latin1", 0, 2)) && !/^utf-?(16|32)/i.test(stated)) return false;
+  const { text } = decode(bytes.subarray(0, SAMPLE_BYTES), stated);
   const strange = countControls(text) + (text.match(/[\ufffd\p{Co}\p{Cn}\p{Cs}]/gu)?.length ?? 0);
-  return (hasByteOrderMark(raw) || /^utf-(16|32)/.test(guessed)) && strange <= Math.max(1, text.length / 100);
+  return strange <= Math.max(1, text.length / 100);
 }
 
 export function hasByteOrderMark(start: string): boolean {

@@ -38,7 +38,6 @@ it("random bytes never pass for text", async () => {
 it.each([
   ["a coloured log that ends in zeros", `\x1b[31mfailed\x1b[0m\n${"\0".repeat(300)}`],
   ["words that begin like a program", "MZ motorcycles were built in Zschopau."],
-  ["Russian in UTF-16 without a mark", iconv.encode("город, население, площадь\nМосква, 13, 2561\n", "utf-16le")],
 ])("%s is text", async (_, content) => {
   expect((await detect({ name: "a.txt", bytes: Buffer.from(content) })).format).toBe("text");
 });
@@ -58,4 +57,10 @@ it("names a guessed encoding, and takes another", async () => {
 it("keeps a page in UTF-8 that declares so and has one stray byte", async () => {
   const page = Buffer.concat([Buffer.from('<meta charset="utf-8"><p>Málaga '), latin1("\x92</p>")]);
   expect(await markdownOf("a.html", page)).toContain("Málaga");
+});
+
+it("asks for the encoding of UTF-16 without a byte order mark", async () => {
+  const { text } = await task({ "a.txt": iconv.encode("Zoë, Москва", "utf-16be") });
+  await expect(text("a.txt")).rejects.toThrow("If it is UTF-16 text, give encoding");
+  expect(await text("a.txt", { encoding: "utf-16be" })).toBe("Zoë, Москва");
 });

@@ -1,7 +1,7 @@
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { Image, ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { isKnownEncoding } from "../../../core/text/decode.js";
+import { encodingNamed } from "../../../core/text/decode.js";
 import { detect } from "../../../documents/detect.js";
 import { pictureMark, unnamedMark } from "../../../documents/pdf/marks.js";
 import { type Source, scanMark } from "../../../documents/source.js";
@@ -62,7 +62,7 @@ async function read(readers: MediaReaders, path: string, view: FileView, context
 function encodingOf(view: FileView): string | undefined {
   const encoding = view.encoding?.trim();
   if (!encoding || encoding === "auto") return undefined;
-  if (isKnownEncoding(encoding)) return encoding;
+  if (encodingNamed(encoding)) return encoding;
   throw new GaiaError(
     `"${encoding.slice(0, 40)}" is not a known encoding. Give one such as windows-1250 or shift_jis, or leave it out.`,
   );

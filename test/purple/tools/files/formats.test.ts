@@ -111,11 +111,10 @@ it.each([
   ["semicolons", "Name;Fee\nZoë, M.;1,5\n\n", "windows-1252"],
   ["semicolons", "sep=;\nName;Fee\rZoë, M.;1,5", "utf8"],
   ["tabs", "\ufeffName\tFee\r\nZoë, M.\t1,5", "utf-16le"],
-  ["tabs", "Name\tFee\nZoë, M.\t1,5", "utf-16be"],
   ["commas", 'Name, Fee\n"Zoë, M.", "1,5"', "utf8"],
   ["bars", "Name | Fee\nZoë, M. | 1,5", "utf8"],
 ])("reads a table separated by %s", async (separator, content, encoding) => {
-  const guessed = { "windows-1252": "windows-1252", "utf-16be": "utf-16-be" }[encoding];
+  const guessed = { "windows-1252": "windows-1252" }[encoding];
   const note = guessed
     ? `[The encoding was guessed: ${guessed}. If letters look wrong, give read_file another encoding.]\n\n`
     : "";
