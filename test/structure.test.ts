@@ -43,6 +43,7 @@ it("no files import each other in a circle", () => {
 });
 
 it("no folders that lie side by side import each other in a circle", () => {
+  // The one import that runs up: the evaluator has the viewer write a run's report.
   const downward = imports.filter(([from]) => from !== "src/green/evaluator/finish.ts");
   expect(circleIn(downward.flatMap(siblingsOf))).toBeUndefined();
 });
@@ -60,4 +61,9 @@ it("only the code that starts a process sees the environment", () => {
       (file) => !/^src\/(index|cli\/|launch\/|local-model\/main|core\/settings\/|purple\/wrap\/)/.test(file),
     ),
   ).toEqual([]);
+});
+
+it("only core/a2a imports the A2A SDK", () => {
+  const users = filesIn("src").filter((file) => readFileSync(file, "utf8").includes('"@a2a-js/sdk'));
+  expect(new Set(users.map(dirname))).toEqual(new Set(["src/core/a2a"]));
 });

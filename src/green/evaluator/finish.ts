@@ -14,6 +14,7 @@ export async function finishRun(writer: RunWriter): Promise<EvalResult> {
     const result = summarize(run);
     writeWhole(join(run.dir, "summary.json"), `${JSON.stringify(result, null, 2)}\n`);
     writeWhole(join(run.dir, "matrix.csv"), matrixCsv(run));
+    // biome-ignore lint/style/noRestrictedImports: every run ends with a report, whoever started it.
     const { writeReport } = await import("../../viewer/index.js");
     writeReport(join(run.dir, "report.html"), [run]);
     return result;
