@@ -8,7 +8,7 @@ import express, {
 } from "express";
 import type { AgentProfile } from "../contract/profile.js";
 import { listen } from "../net/listen.js";
-import { refuseBrowsers, refuseWithoutToken } from "../net/request-guards.js";
+import { refuseBrowsers, refuseForeignHost, refuseWithoutToken, requestedName } from "../net/request-guards.js";
 import { abortable, sleep } from "../process/waiting.js";
 import { Caller } from "./caller.js";
 import { agentCard, type CardContent } from "./card.js";
@@ -50,7 +50,7 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
   const requestHandler = new RequestHandler(agentCard(options.card, "http://localhost/", false), tasks);
 
   const app = express().disable("x-powered-by");
-  app.use(guard((request) => refuseBrowsers(request)));
+  app.use(guard((request) => refuseForeignHost(request, options) ?? refuseBrowsers(request)));
   app.use([`/${AGENT_CARD_PATH}`, "/.well-known/agent.json"], async (request, response, next) => {
     const profile =
       options.profile &&
@@ -101,9 +101,7 @@ function callerFor(response: Response | undefined): Caller {
 
 function askedUrl(request: Request): string | undefined {
   const url = `http://${request.headers.host}/`;
-  return /^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(request.headers.host ?? "") && URL.canParse(url)
-    ? url
-    : undefined;
+  return requestedName(request) && URL.canParse(url) ? url : undefined;
 }
 
 interface Refusal {

@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
+import { refuseForeignHost, requestedName } from "../../core/net/request-guards.js";
 
 export interface Access {
   /** The address that the server listens on. */
@@ -9,15 +10,11 @@ export interface Access {
   token: string | undefined;
 }
 
-export function isLoopbackName(host: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
-}
-
-/** A page elsewhere can point a name of its own at this machine and then read the replies, so other names are refused. */
-export function isOwnHost({ headers }: IncomingMessage, { host }: Access): boolean {
-  const name = /^(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?$/i.exec(headers.host ?? "")?.[1]?.toLowerCase() ?? "";
-  if (isLoopbackName(name) || isLoopbackName(host)) return isLoopbackName(name);
-  const ownNames = [host, hostname(), `${hostname()}.local`].map((own) => own.toLowerCase());
+/** Beyond loopback, the viewer answers only to an IP address or a name of this machine. */
+export function isOwnHost(request: IncomingMessage, { host }: Access): boolean {
+  if (refuseForeignHost(request, { host })) return false;
+  const name = requestedName(request);
+  const ownNames = ["localhost", host, hostname(), `${hostname()}.local`].map((own) => own.toLowerCase());
   return isIP(name.replace(/^\[|\]$/g, "")) !== 0 || ownNames.includes(name);
 }
 

@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { type Listening, listen } from "../../core/net/listen.js";
+import { isLoopbackName } from "../../core/net/request-guards.js";
 import { IMAGE_NAME, imagePath } from "../../green/store/images.js";
 import type { Analysis } from "../analysis.js";
 import { searchPattern, searchTask } from "../data.js";
@@ -11,7 +12,7 @@ import { documentEnd } from "../document.js";
 import { runPage } from "../page.js";
 import { taskData } from "../task-data.js";
 import { allTasks } from "../task-lines.js";
-import { type Access, hasToken, isLoopbackName, isOwnHost } from "./access.js";
+import { type Access, hasToken, isOwnHost } from "./access.js";
 import { Catalog } from "./catalog.js";
 import { runListPage } from "./run-list.js";
 

@@ -128,7 +128,7 @@ describe("a service's door", () => {
   });
 
   it("puts on the card the given URL, else a valid Host, else its own", async () => {
-    const { url } = await hanging();
+    const { url } = await hanging({ host: "0.0.0.0" });
     expect((await cardOf(url, { host: "purple:9002" })).url).toBe("http://purple:9002/");
     expect((await cardOf(url, { host: "a/b@c" })).url).toBe(`${url}/`);
     expect((await cardOf((await hanging({ cardUrl: "https://agent.example/x" })).url)).url).toBe(
