@@ -58,6 +58,7 @@ export interface RunWriter {
 
 const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
 const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", "unscored.jsonl", ...DERIVED_FILES];
+const IGNORE_COMMENT = "# A run holds gated questions and answers.";
 const FLUSH_MS = 1_000;
 
 /** A path for a new run. Names sort by time, and hold no colon, which Windows and `docker -v` refuse. */
@@ -114,13 +115,26 @@ export function refuseUsedFolder(dir: string): void {
   if (taken) throw new GaiaError(`${dir} holds a ${taken} that a run would overwrite. Choose another --out.`);
 }
 
+/** Clears what a run wrote before its first attempt, so that its folder can be used again. Any other folder is left alone. */
+export async function discardUnstartedRun(dir: string): Promise<void> {
+  const textOf = (name: string): string => (existsSync(join(dir, name)) ? readFileSync(join(dir, name), "utf8") : "");
+  if (!textOf(".gitignore").startsWith(IGNORE_COMMENT)) return;
+  const unlock = await lockFolder(dir);
+  try {
+    if (textOf("matrix.jsonl") || textOf("unscored.jsonl") || existsSync(join(dir, "traces"))) return;
+    for (const name of [...RUN_FILES, "run.log", ".gitignore"]) rmSync(join(dir, name), { force: true });
+  } finally {
+    unlock();
+  }
+}
+
 /** In a folder that also holds the user's own files, only the run's files are hidden from git. */
 function ignoreInGit(dir: string): void {
   const shared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
   const patterns = shared
     ? [...RUN_FILES, "run.log", "diagnoses.jsonl", "traces/", "images/", `${LOCK_PREFIX}*`].map((name) => `/${name}`)
     : ["*"];
-  const lines = [...(shared ? [""] : []), "# A run holds gated questions and answers.", ...patterns];
+  const lines = [...(shared ? [""] : []), IGNORE_COMMENT, ...patterns];
   appendFileSync(join(dir, ".gitignore"), `${lines.join("\n")}\n`);
 }
 
@@ -216,7 +230,7 @@ class FolderWriter implements RunWriter {
     this.unlock();
   }
 
-  /** If this process were killed, the result of an earlier sitting would pass for the run's own. */
+  /** If this process were killed, the result of an earlier session would pass for the run's own. */
   private dropDerivedFiles(): void {
     if (this.hasChanged) return;
     for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });

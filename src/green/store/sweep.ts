@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { z } from "zod";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { writeWhole } from "./files.js";
-import { readRun } from "./reader.js";
 import type { StoredRun } from "./records.js";
 
 export const SWEEP_FORMAT_VERSION = 1;
@@ -35,18 +34,16 @@ export function writeSweep(dir: string, record: SweepRecord): void {
 }
 
 export function readSweepRecord(dir: string): SweepRecord {
-  if (!isSweepFolder(dir)) throw new GaiaError(`${dir} holds no sweep: it has no ${SWEEP_FILE}.`);
+  if (!isSweepFolder(dir))
+    throw new GaiaError(
+      `${dir} holds no sweep: it has no ${SWEEP_FILE}. A sweep that was stopped while it set up has spent nothing: run its command again.`,
+    );
   try {
     return sweepSchema.parse(JSON.parse(readFileSync(join(dir, SWEEP_FILE), "utf8")));
   } catch (error) {
     const cause = error instanceof z.ZodError ? error.issues[0]?.message : messageOf(error);
     throw new GaiaError(`Cannot read ${join(dir, SWEEP_FILE)}: ${cause}.`);
   }
-}
-
-export function readSweep(dir: string): StoredSweep {
-  const record = readSweepRecord(dir);
-  return { ...record, dir, runs: record.cells.map(({ folder }) => readRun(join(dir, folder))) };
 }
 
 /** Such as `model=a, system-prompt=p1.txt`. */

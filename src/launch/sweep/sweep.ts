@@ -6,7 +6,7 @@ import { Scope } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
 import type { Tally } from "../../green/evaluator/schedule.js";
-import { newRunFolder, refuseUsedFolder } from "../../green/store/folder.js";
+import { discardUnstartedRun, newRunFolder, refuseUsedFolder } from "../../green/store/folder.js";
 import type { AttemptRow } from "../../green/store/records.js";
 import {
   cellName,
@@ -35,7 +35,7 @@ export interface SweepOptions extends Omit<LaunchOptions, "onTally"> {
 /** Launches every cell at once. None gets a folder before all have their tasks and agents, and they then take turns. */
 export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSweep; stop: Stop | undefined }> {
   const dir = resolve(options.resume ?? options.out ?? newRunFolder("runs"));
-  const record = options.resume === undefined ? newRecord(dir, options) : resumedRecord(dir, options);
+  const record = options.resume === undefined ? await newRecord(dir, options) : resumedRecord(dir, options);
   const turns = new Turns(record.cells.length, record.max_cost, () => {
     writeSweep(dir, record);
     options.onStart?.(dir);
@@ -68,12 +68,15 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
   return { sweep: { ...record, dir, runs: await Promise.all(launches) }, stop: turns.stop };
 }
 
-function newRecord(dir: string, { vary, maxCost }: SweepOptions): SweepRecord {
+async function newRecord(dir: string, { vary, maxCost }: SweepOptions): Promise<SweepRecord> {
   if (vary.length === 0) throw new UsageError("Say what to compare, as in --vary model=a,b.");
   if (isSweepFolder(dir))
     throw new GaiaError(`${dir} already holds a sweep. Continue it with --resume ${dir}, or choose another --out.`);
   refuseUsedFolder(dir);
-  return { format_version: SWEEP_FORMAT_VERSION, max_cost: maxCost ?? null, ...gridOf(vary) };
+  const grid = gridOf(vary);
+  // sweep.json is written after the cells' folders and before any attempt, so a kill in between leaves only empty runs.
+  for (const { folder } of grid.cells) await discardUnstartedRun(join(dir, folder));
+  return { format_version: SWEEP_FORMAT_VERSION, max_cost: maxCost ?? null, ...grid };
 }
 
 function resumedRecord(dir: string, { vary, maxCost, out }: SweepOptions): SweepRecord {
@@ -111,12 +114,12 @@ function barrier(count: number, signal: AbortSignal): () => Promise<void> {
 
 function withoutRepeats(onProgress: OnProgress): OnProgress {
   const saidAt = new Map<string, number>();
-  return (news) => {
-    if (news.type === "notice") {
-      if (Date.now() - (saidAt.get(news.text) ?? 0) < 30_000) return;
-      saidAt.set(news.text, Date.now());
+  return (progress) => {
+    if (progress.type === "notice") {
+      if (Date.now() - (saidAt.get(progress.text) ?? 0) < 30_000) return;
+      saidAt.set(progress.text, Date.now());
     }
-    onProgress(news);
+    onProgress(progress);
   };
 }
 

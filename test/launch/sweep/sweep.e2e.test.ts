@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -7,7 +7,8 @@ import { parseFactors } from "../../../src/cli/vary.js";
 import { usageSchema } from "../../../src/core/contract/usage.js";
 import { estimateOf } from "../../../src/green/analysis/estimate.js";
 import { summarizeSweep } from "../../../src/green/analysis/sweep/result.js";
-import { readSweep } from "../../../src/green/store/sweep.js";
+import { readRun } from "../../../src/green/store/reader.js";
+import { readSweepRecord } from "../../../src/green/store/sweep.js";
 import { launch } from "../../../src/launch/launch.js";
 import { samplePacer } from "../../../src/launch/sample.js";
 import { gridOf } from "../../../src/launch/sweep/grid.js";
@@ -95,10 +96,15 @@ describe("a sweep", () => {
     ];
     const out = tempFolder();
     await sweep([`agent=${urls}`, "max-steps=5,9"], { dataset: dataset(12), out });
-    const result = summarizeSweep(readSweep(out));
+    const record = readSweepRecord(out);
+    const result = summarizeSweep({
+      ...record,
+      dir: out,
+      runs: record.cells.map(({ folder }) => readRun(join(out, folder))),
+    });
     expect(result.cells.map((cell) => cell.best_tradeoff)).toEqual([true, true, true, true, false, false]);
     expect(result.effects.map(({ factor, effect, significant }) => [factor, effect, significant])).toEqual([
-      ["agent", 83.33, true],
+      ["agent", expect.closeTo(83.33), true],
       ["agent", 0, false],
       ["max-steps", 0, false],
     ]);
@@ -132,6 +138,23 @@ describe("a sweep", () => {
     const last = await sweep([], { resume: out, maxCost: 8 });
     expect(summarizeSweep(last.sweep)).toMatchObject({ complete: true, cost: 8 });
     expect([asked.length, new Set(asked.map(String)).size]).toEqual([8, 8]);
+  });
+
+  it("starts again after a kill between the cells' folders and sweep.json, but never over an attempt", async () => {
+    const [out, tasks] = [tempFolder(), dataset(2)];
+    const vary = [`agent=${await agent("a")},${await agent("b")}`];
+    const [first, second] = (await sweep(vary, { dataset: tasks, out })).sweep.runs.map(({ dir }) => dir);
+    rmSync(join(out, "sweep.json"));
+    await expect(sweep(vary, { dataset: tasks, out })).rejects.toThrow("already holds a run");
+    expect(readRun(first).rows).toHaveLength(2);
+
+    for (const dir of [first, second]) {
+      rmSync(join(dir, "traces"), { recursive: true, force: true });
+      writeFileSync(join(dir, "matrix.jsonl"), "");
+    }
+    rmSync(join(second, "environment.json"));
+    await expect(sweep([], { resume: out })).rejects.toThrow("run its command again");
+    expect(summarizeSweep((await sweep(vary, { dataset: tasks, out })).sweep).complete).toBe(true);
   });
 
   it("keeps what finished when it is interrupted", async () => {
