@@ -1,7 +1,7 @@
 import type { EvalResult } from "../core/contract/result.js";
 import { type Activity, readActivity } from "../green/analysis/activity.js";
 import { type Diagnosis, diagnose } from "../green/analysis/diagnosis.js";
-import { summarize } from "../green/analysis/summary.js";
+import { summarizeUnrounded } from "../green/analysis/summary.js";
 import { addToolStatistics, type ToolStatistics, toolStatistics } from "../green/analysis/tool-statistics.js";
 import { runName, sideLetter, verdictOf } from "../green/analysis/wording.js";
 import { type Opinion, readOpinions } from "../green/store/opinions.js";
@@ -74,7 +74,7 @@ export function analyse(run: StoredRun, position: number, summaries: TraceSummar
   };
   const repeats = { length: run.environment.settings.repeat };
   const attempts = new Map(run.tasks.map((task) => [task.task_id, Array.from(repeats, (_, at) => infoOf(task, at))]));
-  const result = summarize(run);
+  const result = summarizeUnrounded(run);
   return {
     side: sideLetter(position),
     name: runName(run),

@@ -56,7 +56,7 @@ function score(result: EvalResult): Html {
 
 /** The figures always stand beside it in words, so it is hidden from screen readers. */
 export function intervalPlot(percent: number, [low, high]: readonly [number, number]): Html {
-  return html`<div class="interval" aria-hidden="true"><i style="left:${low}%;width:${(high - low).toFixed(2)}%"></i><b style="left:${percent}%"></b></div>`;
+  return html`<div class="interval" aria-hidden="true"><i style="left:${low.toFixed(2)}%;width:${(high - low).toFixed(2)}%"></i><b style="left:${percent.toFixed(2)}%"></b></div>`;
 }
 
 export const axis = html`<div class="axis" aria-hidden="true"><span>0</span><span>25</span><span>50</span><span>75</span><span>100%</span></div>`;

@@ -79,7 +79,7 @@ function accuracyChart(sides: Side[]): string {
     '  title "Accuracy on the shared tasks"',
     `  x-axis [${sides.map(({ side }) => `"${side}"`).join(", ")}]`,
     '  y-axis "Percent" 0 --> 100',
-    `  bar [${sides.map((side) => side.accuracy).join(", ")}]`,
+    `  bar [${sides.map((side) => side.accuracy.toFixed(1)).join(", ")}]`,
   ].join("\n");
 }
 

@@ -31,9 +31,23 @@ export function register(program: Command): void {
 
 async function run(flags: ExecutorOptions & { json?: boolean }): Promise<void> {
   const env = loadEnvironment();
-  const green = async (): Promise<Check[]> => checkDataset(readGreenSettings(env, flags));
-  const purple = async (): Promise<Check[]> => checkExecutor(readPurpleSettings(env, flags));
-  const found = await Promise.all([green().catch(failure("dataset")), purple().catch(failure("settings"))]);
+  // Each line of the error is one invalid setting, and both agents report those that they share.
+  const invalid = new Set<string>();
+  const settingsBy = <T>(read: () => T): T | undefined => {
+    try {
+      return read();
+    } catch (error) {
+      for (const line of messageOf(error).split("\n")) invalid.add(line);
+      return undefined;
+    }
+  };
+  const green = settingsBy(() => readGreenSettings(env, flags));
+  const purple = settingsBy(() => readPurpleSettings(env, flags));
+  const found = await Promise.all([
+    [...invalid].flatMap(failure("settings")),
+    green ? checkDataset(green).catch(failure("dataset")) : [],
+    purple ? checkExecutor(purple) : [],
+  ]);
   const checks = redactDeep(found.flat(), redactor(readHost(env)));
   if (flags.json) printJson(checks);
   else print(checks.map(lineOf).join("\n"));

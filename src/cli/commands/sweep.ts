@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { loadEnvironment } from "../../core/settings/environment.js";
+import { roundPercentages } from "../../green/analysis/statistics.js";
 import { type SweepResult, summarizeSweep } from "../../green/analysis/sweep/result.js";
 import { sideLetter } from "../../green/analysis/wording.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
@@ -54,7 +55,7 @@ async function run({ json, markdown, vary: given = [], ...flags }: SweepFlags, c
       onTally: overAllCells(progress),
     }).finally(progress.stop);
     const result = summarizeSweep(sweep);
-    if (json) printJson(result);
+    if (json) printJson(roundPercentages(result));
     else print(markdown ? sweepWriteUp(result) : sweepView(result));
     return conclude(result, shellWord(shownPath(sweep.dir)), stop);
   });

@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import type { EvalResult } from "../../core/contract/result.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import { type Diagnosis, diagnoseRun } from "../../green/analysis/diagnosis.js";
+import { summarizeUnrounded } from "../../green/analysis/summary.js";
 import {
   type Fact,
   incidentFacts,
@@ -27,7 +28,7 @@ export function resultView(result: EvalResult, run: StoredRun, { report = true }
   const path = join(run.dir, "report.html");
   return paragraphs(
     run.rows.length > 0 && taskTable(run),
-    `${oneLine(title, 200)}\n${factList(totals(result, run))}`,
+    `${oneLine(title, 200)}\n${factList(totals(run))}`,
     warningsOf(result).join("\n"),
     report && existsSync(path) && `Report: ${shownPath(path)}`,
   );
@@ -39,7 +40,8 @@ export function shownPath(path: string): string {
   return near.startsWith("..") ? path : near || ".";
 }
 
-function totals(result: EvalResult, run: StoredRun): Fact[] {
+function totals(run: StoredRun): Fact[] {
+  const result = summarizeUnrounded(run);
   const accuracy =
     result.accuracy === null
       ? `none, since ${noAccuracyReason(result)}`

@@ -30,7 +30,8 @@ export function spanFinder(value: string): (text: string) => Span[] {
     .replaceAll(",", "\\s*[,;]\\s*")
     .replaceAll(" ", "\\s+")
     .replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?");
-  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, "giu");
+  // Unicode's case folding is slow to compile, and a report compiles a pattern for each task.
+  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, /^[ -~]*$/.test(wanted) ? "gi" : "giu");
   return (text) =>
     [...text.matchAll(pattern)]
       .map(({ index, 0: found }): Span => [index, index + found.length])

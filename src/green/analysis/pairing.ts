@@ -93,3 +93,24 @@ export function conclusionOf({ p_value, leader, only_a, only_b }: Pairing, a = "
   const verdict = p_value < SIGNIFICANCE ? "statistically significant" : "not statistically significant";
   return `The lead of ${leader === "a" ? a : b} is ${verdict}: two equally good agents would show a gap at least this large ${often} of the time.`;
 }
+
+/** With fewer differing tasks, even a loss on every one is not significant. */
+const FEWEST_DECISIVE_TASKS = Math.floor(Math.log2(2 / SIGNIFICANCE)) + 1;
+
+/** Whether B is significantly worse than A, and what to tell whoever gates on that. */
+export function regressionCheck({ p_value, leader, both, only_a, only_b }: Pairing): {
+  isWorse: boolean;
+  text: string;
+} {
+  if (p_value < SIGNIFICANCE) {
+    const isWorse = leader === "a";
+    return { isWorse, text: `B is significantly ${isWorse ? "worse" : "better"} than A.` };
+  }
+  const tooSmall = "The runs are too small to tell whether B is worse";
+  if (both + only_a + only_b < FEWEST_DECISIVE_TASKS) {
+    const reason = `that takes at least ${FEWEST_DECISIVE_TASKS} shared tasks that A gets right`;
+    return { isWorse: false, text: `${tooSmall}: ${reason}. Run more tasks.` };
+  }
+  const behind = `${tooSmall}: it is behind, but by no more than chance explains. Run more tasks, or use --repeat.`;
+  return { isWorse: false, text: leader === "a" ? behind : "B is not behind A." };
+}

@@ -12,8 +12,18 @@ export function round(value: number, digits = 2): number {
   return Number(value.toFixed(digits));
 }
 
+/** Only the noise of binary fractions is rounded away, since what shows a percentage rounds it. */
 export function toPercent(share: number): number {
-  return round(100 * share);
+  return round(100 * share, 10);
+}
+
+const PERCENT_FIELD = /^(accuracy|accuracy_ci95|pass_rate|pass_at_k|pass_all_k|majority_vote|effect|ci95)$/;
+
+/** For JSON, whose percentages have two decimals. Text is made from the unrounded ones, or 34.247 would show as 34.3. */
+export function roundPercentages<T>(result: T): T {
+  const rounded = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(rounded) : typeof value === "number" ? round(value) : value;
+  return JSON.parse(JSON.stringify(result, (key, value) => (PERCENT_FIELD.test(key) ? rounded(value) : value)));
 }
 
 /** Wilson's 95% interval for a share seen in `n` trials. */

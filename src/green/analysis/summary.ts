@@ -13,7 +13,7 @@ import {
   type UnscoredAttempt,
 } from "../store/records.js";
 import { obstaclesOf } from "../store/traces.js";
-import { mean, round, sum, taskInterval, toPercent } from "./statistics.js";
+import { mean, round, roundPercentages, sum, taskInterval, toPercent } from "./statistics.js";
 
 type Rates = Pick<
   EvalResult,
@@ -28,7 +28,13 @@ const noRates: Rates = {
   majority_vote: null,
 };
 
+/** The result as it is stored and published. */
 export function summarize(run: StoredRun): EvalResult {
+  return roundPercentages(summarizeUnrounded(run));
+}
+
+/** The result from which text and charts are made. */
+export function summarizeUnrounded(run: StoredRun): EvalResult {
   const { environment, tasks, rows, superseded, unscored = [] } = run;
   const { settings, dataset, agent, rerun } = environment;
   const unfinished = Math.max(0, tasks.length * settings.repeat - rows.length);

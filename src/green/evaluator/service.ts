@@ -70,7 +70,7 @@ function proseOf(result: EvalResult): string {
   const score =
     result.score === null
       ? "not scored"
-      : `${result.score} of ${result.max_score} correct (${percentText(result.accuracy)})`;
+      : `${result.score} of ${result.max_score} correct (${percentText(result.accuracy && (100 * result.score) / (result.max_score ?? 1))})`;
   return [`Result on ${scopeText(result)}: ${score}, ${result.errors} errors.`, result.notice]
     .filter(Boolean)
     .join(" ");

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { compareRuns } from "../../../src/green/analysis/comparison.js";
@@ -19,6 +19,34 @@ const wrapped = {
 const pairOf = (...counts) => pairRuns(...pairedRows(...counts).map((rows) => runOf(rows)));
 
 describe("gaia compare", () => {
+  it.each([
+    [[0, 14, 0, 0], 4, /significantly worse/],
+    [[0, 0, 14, 0], 0, /significantly better/],
+    [[0, 5, 0, 9], 0, /too small to tell.*at least 6/],
+    [[22, 15, 9, 7], 0, /too small to tell.*behind/],
+    [[14, 0, 0, 0], 0, /not behind/],
+  ])("--fail-if-worse on %j exits with %i", async (counts, status, said) => {
+    const runs = await Promise.all(pairedRows(...counts).map((rows) => storeRun(rows)));
+    const ended = await gaia(["compare", ...runs.map(({ dir }) => dir), "--fail-if-worse", "--json"]);
+    expect([ended.status, JSON.parse(ended.stdout).only_a]).toEqual([status, counts[1]]);
+    expect(ended.stderr).toMatch(said);
+  });
+
+  it("shows 25 of 73 as 34.2% everywhere, and as 34.25 in JSON", async () => {
+    const [a, b] = await Promise.all(pairedRows(25, 0, 0, 48).map((rows) => storeRun(rows)));
+    const commands = [
+      ["show", a.dir],
+      ["compare", a.dir, b.dir],
+      ["compare", a.dir, b.dir, "--markdown"],
+    ];
+    const texts = await Promise.all(commands.map(async (args) => (await gaia(args)).stdout));
+    for (const text of [...texts, readFileSync(join(a.dir, "report.html"), "utf8")]) {
+      expect(text).toContain("34.2%");
+      expect(text).not.toMatch(/34\.3%|34\.246/);
+    }
+    expect(JSON.parse(readFileSync(join(a.dir, "summary.json"), "utf8")).accuracy).toBe(34.25);
+  });
+
   it("finds no significant lead in 22 / 15 / 9 / 7, and says what differs", async () => {
     const [rowsA, rowsB] = pairedRows(22, 15, 9, 7);
     const [a, b] = [await storeRun([...rowsA, row("extra", true)]), await storeRun(rowsB.toReversed(), wrapped)];

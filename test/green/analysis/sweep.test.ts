@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { forecastSum } from "../../../src/green/analysis/estimate.js";
-import { studentQuantile, sum } from "../../../src/green/analysis/statistics.js";
+import { roundPercentages, studentQuantile, sum } from "../../../src/green/analysis/statistics.js";
 import { contrastsOf } from "../../../src/green/analysis/sweep/effects.js";
 
 /** Uniform between 0 and 1, and the same on every run. */
@@ -29,10 +29,13 @@ describe("against SciPy 1.17", () => {
   it("an effect has the interval of ttest_rel and the p of permutation_test, both widened for a third value", () => {
     const a = [0, 1, 2, 0, 4, 1, 0, 3, 2, 1, 0, 0, 2, 1];
     const b = [2, 3, 2, 1, 4, 4, 1, 2, 4, 3, 0, 2, 3, 4];
-    expect(contrastsOf([a, b], 4)).toEqual([
+    expect(roundPercentages(contrastsOf([a, b], 4))).toEqual([
       { effect: 32.14, ci95: [14.76, 49.53], p_value: 0.0048828125, significant: true },
     ]);
-    expect(contrastsOf([a, b, a], 4)[0]).toMatchObject({ ci95: [11.76, 52.52], p_value: 0.009765625 });
+    expect(roundPercentages(contrastsOf([a, b, a], 4))[0]).toMatchObject({
+      ci95: [11.76, 52.52],
+      p_value: 0.009765625,
+    });
   });
 });
 

@@ -2,18 +2,23 @@ import { type Command, Option } from "commander";
 import { type ScorerName, scorers } from "../../../core/answers/scorers.js";
 import { UsageError } from "../../../core/contract/errors.js";
 import { compareRuns, solePair } from "../../../green/analysis/comparison.js";
+import { regressionCheck } from "../../../green/analysis/pairing.js";
+import { roundPercentages } from "../../../green/analysis/statistics.js";
 import { rescore } from "../../../green/interchange/scoring.js";
 import { readRuns } from "../../../green/interchange/sources.js";
 import { writeUp } from "../../../viewer/markdown.js";
 import { choiceOption, flag } from "../../flags.js";
-import { print, printJson } from "../../output.js";
+import { print, printJson, say } from "../../output.js";
 import { comparisonView } from "../../views/comparison.js";
 
 interface Options {
   scorer?: ScorerName;
   json?: boolean;
   markdown?: boolean;
+  failIfWorse?: boolean;
 }
+
+const WORSE_STATUS = 4;
 
 export function register(program: Command): void {
   const scorerHelp = "score every run again with this scorer (default: keep the recorded verdicts)";
@@ -24,17 +29,21 @@ export function register(program: Command): void {
     .addOption(choiceOption("--scorer <scorer>", scorerHelp, Object.keys(scorers)))
     .addOption(flag.json())
     .addOption(new Option("--markdown", "print a write-up without gated text").conflicts("json"))
+    .option("--fail-if-worse", `exit with ${WORSE_STATUS} when the second run is significantly worse than the first`)
     .action(compare);
 }
 
-function compare(paths: string[], { scorer, json, markdown }: Options): void {
+function compare(paths: string[], { scorer, json, markdown, failIfWorse }: Options): void {
   const runs = readRuns(paths).map((run) => (scorer ? rescore(run, { name: scorer, matches: scorers[scorer] }) : run));
   if (runs.length < 2) throw new UsageError("Name at least two runs: gaia compare A B");
-  if (markdown) {
-    print(writeUp(runs));
-    return;
-  }
+  if (failIfWorse && runs.length > 2)
+    throw new UsageError("--fail-if-worse takes two runs: the baseline, then the new one.");
   const comparison = compareRuns(runs);
-  if (json) printJson({ ...solePair(comparison), ...comparison });
-  else print(comparisonView(comparison));
+  const pair = solePair(comparison);
+  if (json) printJson(roundPercentages({ ...pair, ...comparison }));
+  else print(markdown ? writeUp(runs) : comparisonView(comparison));
+  if (!failIfWorse || !pair) return;
+  const { isWorse, text } = regressionCheck(pair);
+  say(`\n${text}`);
+  if (isWorse) process.exitCode = WORSE_STATUS;
 }

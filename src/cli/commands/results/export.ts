@@ -44,6 +44,7 @@ async function exportRun(path: string, { format, only, out }: ExportFlags): Prom
     throw new UsageError("--format atif writes a file for each attempt. Name a folder with --out.");
   else writeTrajectories(run, rows, out);
   say(`Exported ${plural(rows.length, "attempt")}${out === undefined ? "" : ` to ${out}`}.`);
+  if (!/^(gaia$|hf:gaia-benchmark\/)/i.test(run.environment.dataset.name)) return;
   say(
     "Warning: GAIA's questions and answers are gated. Do not publish an export of them. A model trained on them has no valid GAIA score.",
   );

@@ -4,7 +4,7 @@ import { caveatsOf } from "../caveats.js";
 import { tokensOf } from "../estimate.js";
 import { pairableTasks, sharedTaskIds } from "../pairing.js";
 import { round, sum } from "../statistics.js";
-import { countRight, summarize } from "../summary.js";
+import { countRight, summarizeUnrounded } from "../summary.js";
 import { sideLetter } from "../wording.js";
 import { type Contrast, contrastsOf } from "./effects.js";
 
@@ -48,7 +48,7 @@ export interface SweepResult {
 }
 
 export function summarizeSweep(sweep: StoredSweep): SweepResult {
-  const results = sweep.runs.map(summarize);
+  const results = sweep.runs.map(summarizeUnrounded);
   const complete = results.every((result) => result.complete);
   const isKnown = (unit: ExpenseUnit): boolean =>
     results.every((result) => expenses[unit](result) !== null) && results.some(expenses[unit]);

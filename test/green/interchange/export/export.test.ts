@@ -68,6 +68,13 @@ describe("the OpenAI export", () => {
     expect(JSON.parse(stdout).messages.map(({ content }) => content)).toEqual(["Question b?", "<answer>Oslo</answer>"]);
     expect(stderr).toMatch(/gated/);
   });
+
+  it("does not call a user's own tasks gated", async () => {
+    const { dir } = await storeRun([row("a", true)], { dataset: { name: "local", revision: null, tasks_in_level: 1 } });
+    const { stderr } = await gaia(["export", dir, "--format", "openai"]);
+    expect(stderr).toContain("Exported 1 attempt");
+    expect(stderr).not.toMatch(/gated/);
+  });
 });
 
 describe("the ATIF export", () => {
