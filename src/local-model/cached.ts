@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { cachedSnapshots, type Hub, snapshotPath } from "../core/hub/index.js";
+import { cachedSnapshots, snapshotPath } from "../core/hub/cache.js";
+import type { Hub } from "../core/hub/client.js";
 import { buildsAmong, chooseBuild } from "./builds.js";
 import type { HubSource, ModelFile } from "./source.js";
 

@@ -3,7 +3,8 @@
 import type { RequestListener } from "node:http";
 import { messageOf, UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
-import { HubError, openHub } from "../core/hub/index.js";
+import { openHub } from "../core/hub/client.js";
+import { HubError } from "../core/hub/errors.js";
 import { listen } from "../core/net/listen.js";
 import { loadEnvironment } from "../core/settings/environment.js";
 import { readHost } from "../core/settings/host.js";

@@ -3,17 +3,10 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
-import {
-  cachedFile,
-  cacheFile,
-  type Hub,
-  type HubFile,
-  latestSnapshot,
-  listFiles,
-  repoFolder,
-  type Snapshot,
-  snapshotPath,
-} from "../core/hub/index.js";
+import { cachedFile, repoFolder, snapshotPath } from "../core/hub/cache.js";
+import type { Hub, Snapshot } from "../core/hub/client.js";
+import { cacheFile } from "../core/hub/download.js";
+import { type HubFile, latestSnapshot, listFiles } from "../core/hub/lookup.js";
 import { buildsAmong, chooseBuild } from "./builds.js";
 import { cachedModel, convertedFolder, convertedQuant, isConvertibleTo } from "./cached.js";
 import { convertOnce } from "./convert/convert.js";

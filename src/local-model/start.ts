@@ -80,7 +80,7 @@ async function cachedFirst(sources: Source[], settings: PurpleSettings): Promise
 }
 
 async function cachedFiles(sources: Source[], settings: PurpleSettings): Promise<(ModelFile | undefined)[]> {
-  const [{ openHub }, { cachedModel }] = await Promise.all([import("../core/hub/index.js"), import("./cached.js")]);
+  const [{ openHub }, { cachedModel }] = await Promise.all([import("../core/hub/client.js"), import("./cached.js")]);
   return Promise.all(
     sources.map((source) =>
       source.kind === "hub" ? cachedModel(openHub(hubSettings(settings), settings.host), source) : undefined,

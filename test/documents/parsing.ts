@@ -1,10 +1,10 @@
 import { strToU8, unzipSync, zipSync } from "fflate";
-import { parse } from "../../src/documents/parser/parse.js";
+import { documentToMarkdown } from "../../src/documents/index.js";
 import { fixture } from "../purple/tools/files/support.js";
 
 /** Parses in this process, which is far quicker than through a reader. */
 export async function markdownOf(path, content = fixture(path)) {
-  return (await parse({ name: path.split("/").at(-1), bytes: Buffer.from(content) })).markdown;
+  return (await documentToMarkdown({ name: path.split("/").at(-1), bytes: Buffer.from(content) })).markdown;
 }
 
 export const zipOf = (members) =>

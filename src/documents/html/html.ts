@@ -1,13 +1,13 @@
 import type { Parsed } from "../source.js";
 import { LATER_PART } from "../source.js";
+import { isNavbox } from "./boilerplate.js";
 import { ancestors, type ChildNode, descendants, type Element, isTag, oneLine, parseHtml, textOf } from "./dom.js";
-import { isNavbox } from "./furniture.js";
+import { doubtAbout, pageCode } from "./incomplete.js";
 import { absolute } from "./links.js";
 import { findMainContent } from "./main-content.js";
 import { type RenderOptions, toMarkdown } from "./markdown.js";
 import { isMissingFrom, pageMetadata } from "./metadata.js";
 import { pageStyles } from "./styles.js";
-import { doubtAbout, pageCode } from "./unfilled.js";
 import { keepVisible } from "./visible.js";
 
 /** They describe a page, wherever in it they stand. */

@@ -1,5 +1,5 @@
+import { findAsides, findMenus, findPageNavigation, isLandmark, isMainLandmark } from "./boilerplate.js";
 import { ancestors, type ChildNode, children, descendants, type Element, isTag, type ParentNode } from "./dom.js";
-import { findAsides, findMenus, findWayfinders, isLandmark, isMainLandmark } from "./furniture.js";
 import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf, without } from "./sizes.js";
 
 export interface Layout {
@@ -41,7 +41,7 @@ export function findMainContent(body: ParentNode): Layout {
   return {
     later:
       moved.size > 0
-        ? movedNodes(body, moved, new Set([...titles, ...findWayfinders([...moved].filter(isTag), sizeOf)]))
+        ? movedNodes(body, moved, new Set([...titles, ...findPageNavigation([...moved].filter(isTag), sizeOf)]))
         : [],
     main,
     proseChars: prose(remaining(main)) - headings.reduce((sum, heading) => sum + prose(remaining(heading)), 0),

@@ -61,7 +61,7 @@ export function pixels({ width, height }: Size): string {
   return `${width}×${height} pixels`;
 }
 
-export function regionText({ x, y, width, height }: Region): string {
+function regionText({ x, y, width, height }: Region): string {
   return `${x},${y},${x + width},${y + height}`;
 }
 

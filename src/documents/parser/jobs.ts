@@ -1,12 +1,12 @@
 import type { TiffPage } from "../formats/tiff.js";
+import { documentToMarkdown } from "../index.js";
 import type { Picture, Region } from "../media/region.js";
 import type { PageArea } from "../pdf/render.js";
 import type { Parsed, Source } from "../source.js";
-import { parse } from "./parse.js";
 
 /** All that a parsing process does. Each job's first argument is the file that it is about. */
 export const jobs = {
-  parse: (source: Source, enough: number): Promise<Parsed> => parse(source, enough),
+  parse: (source: Source, enough: number): Promise<Parsed> => documentToMarkdown(source, enough),
   member: async (source: Source, path: string): Promise<Source> =>
     (await import("./members.js")).extractMember(source, path),
   image: async (source: Source, side: number, zoom: number, region?: Region): Promise<Picture> =>

@@ -1,14 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import {
-  cachedFile,
-  cachedSnapshots,
-  cacheFile,
-  latestSnapshot,
-  listFiles,
-  openHub,
-} from "../../../src/core/hub/index.js";
+import { cachedFile, cachedSnapshots } from "../../../src/core/hub/cache.js";
+import { openHub } from "../../../src/core/hub/client.js";
+import { cacheFile } from "../../../src/core/hub/download.js";
+import { latestSnapshot, listFiles } from "../../../src/core/hub/lookup.js";
 import { hubSettings, hubToken } from "../../../src/core/settings/hub.js";
 import { until } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";

@@ -3,7 +3,7 @@ import { type ColumnChoices, type TaskField, taskFields } from "../../../core/se
 import { oneLine } from "../../../core/text/terminal-text.js";
 
 /** For each field, GAIA's own name and then the other usual ones. */
-export const usualNames: Record<TaskField, string[]> = {
+const usualNames: Record<TaskField, string[]> = {
   question: ["Question", "problem", "prompt"],
   answer: ["Final answer", "answer", "target"],
   id: ["task_id", "id"],

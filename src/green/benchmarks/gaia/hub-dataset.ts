@@ -2,16 +2,10 @@ import { readdir } from "node:fs/promises";
 import { posix } from "node:path";
 import type { Split } from "../../../core/contract/benchmark.js";
 import { GaiaError, UsageError } from "../../../core/contract/errors.js";
-import {
-  cachedFile,
-  cachedSnapshots,
-  cacheFile,
-  type Hub,
-  latestSnapshot,
-  listFiles,
-  type Repo,
-  snapshotPath,
-} from "../../../core/hub/index.js";
+import { cachedFile, cachedSnapshots, snapshotPath } from "../../../core/hub/cache.js";
+import type { Hub, Repo } from "../../../core/hub/client.js";
+import { cacheFile } from "../../../core/hub/download.js";
+import { latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
 import { type ReadOptions, readTasks, revisionOf } from "./metadata.js";
 import type { Source } from "./source.js";
 

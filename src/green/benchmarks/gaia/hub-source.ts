@@ -1,19 +1,11 @@
 import { dirname } from "node:path";
 import type { Level, Split } from "../../../core/contract/benchmark.js";
 import { GaiaError } from "../../../core/contract/errors.js";
-import {
-  cachedFile,
-  cachedSnapshots,
-  cacheFile,
-  checkAccess,
-  type Hub,
-  HubError,
-  type HubFile,
-  latestSnapshot,
-  listFiles,
-  type Repo,
-  type Snapshot,
-} from "../../../core/hub/index.js";
+import { cachedFile, cachedSnapshots } from "../../../core/hub/cache.js";
+import type { Hub, Repo, Snapshot } from "../../../core/hub/client.js";
+import { cacheFile } from "../../../core/hub/download.js";
+import { HubError } from "../../../core/hub/errors.js";
+import { checkAccess, type HubFile, latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
 import { metadataNames, readTasks } from "./metadata.js";
 import type { Source } from "./source.js";
 

@@ -3,7 +3,7 @@ import type { Benchmark, BenchmarkTask, Grader, Level, Split } from "../../../co
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf, UsageError } from "../../../core/contract/errors.js";
 import type { OnProgress } from "../../../core/contract/progress.js";
-import { type Hub, openHub } from "../../../core/hub/index.js";
+import { type Hub, openHub } from "../../../core/hub/client.js";
 import { packagePath } from "../../../core/process/package.js";
 import { hubSettings, hubToken } from "../../../core/settings/hub.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";

@@ -8,8 +8,6 @@ import { readShopTasks } from "./sources.js";
 import type { ShopTask } from "./task-file.js";
 import { reachedGoal, startVisit } from "./visit.js";
 
-export { isShopDataset } from "./sources.js";
-
 export interface ShopOptions {
   /** A task file or a folder of them. By default, our own tasks. */
   path?: string;

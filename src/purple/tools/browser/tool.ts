@@ -5,7 +5,7 @@ import { browserSettings } from "../../../core/settings/browser.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import type { Source } from "../../../documents/source.js";
-import { openSenses } from "../files/media-readers.js";
+import { openMediaReaders } from "../files/media-readers.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { leaseChromium } from "./chromium.js";
@@ -64,7 +64,7 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
 
   function downloadFolder({ workspace }: ToolContext): DownloadFolder {
     const textOf = (file: Source): Promise<string> =>
-      openSenses(given, false)
+      openMediaReaders(given, false)
         .pool("parse", [file, Infinity], new AbortController().signal)
         .then(
           ({ markdown }) => markdown,

@@ -5,7 +5,7 @@ import { publicUrl } from "../../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { SideModel } from "../../../core/settings/side-models.js";
 import { lastLine, runProgram } from "../../../documents/program.js";
-import { type MediaReaders, openSenses } from "./media-readers.js";
+import { type MediaReaders, openMediaReaders } from "./media-readers.js";
 
 /** For `gaia doctor`. It runs the local parts, and only reports the settings of paid ones. */
 export async function checkDocuments(
@@ -14,7 +14,7 @@ export async function checkDocuments(
 ): Promise<Check[]> {
   let readers: MediaReaders;
   try {
-    readers = openSenses(settings, model.vision);
+    readers = openMediaReaders(settings, model.vision);
   } catch (error) {
     return [{ name: "documents", state: "fail", detail: messageOf(error), remedy: "Correct that setting." }];
   }
@@ -69,7 +69,7 @@ async function whyUnusable(
 
 async function checkImages(readers: MediaReaders): Promise<Check> {
   const name = "images";
-  if (readers.sees) return { name, state: "ok", detail: "the model sees them itself" };
+  if (readers.hasVision) return { name, state: "ok", detail: "the model sees them itself" };
   if (readers.settings.vision) return { name, state: "ok", detail: describeModel(readers.settings.vision) };
   const noOcr = await whyUnusable(readers, "tesseract", ["--list-langs"], /^eng\s*$/m);
   const remedy = "Use a model with vision, or set GAIA_VISION_MODEL and GAIA_VISION_BASE_URL";

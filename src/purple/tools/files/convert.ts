@@ -1,8 +1,8 @@
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import { type Detected, detect } from "../../../documents/detect.js";
+import { documentToMarkdown } from "../../../documents/index.js";
 import { checkFileSize, megabyte } from "../../../documents/limits.js";
-import { parse } from "../../../documents/parser/parse.js";
 import { type Source, UnreadableError } from "../../../documents/source.js";
 import { askChunkr, isForChunkr } from "./chunkr.js";
 import { readAudio } from "./media/audio.js";
@@ -51,7 +51,7 @@ async function convertLocally(
   context: ToolContext,
 ): Promise<Reading> {
   const { look, region, time, page = 1, enough = Infinity } = options;
-  if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return parse(source);
+  if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return documentToMarkdown(source);
   if (format === "image" && extension === "tif") return readTiff(readers, source, options, context);
   if (format === "image") return readImage(readers, source, options, context);
   if (format === "video") return readVideo(readers, source, options, context);

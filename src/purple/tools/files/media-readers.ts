@@ -24,15 +24,14 @@ export interface MediaReaders {
   settings: DocumentSettings;
   processes: ProcessOptions;
   pool: Pool;
-  /** The main model has vision. */
-  sees: boolean;
+  hasVision: boolean;
   vision: Vision | undefined;
   transcriber: Transcriber | undefined;
 }
 
 const pools = new WeakMap<Host, Pool>();
 
-export function openSenses(given: PurpleSettings, sees: boolean): MediaReaders {
+export function openMediaReaders(given: PurpleSettings, hasVision: boolean): MediaReaders {
   const { host } = given;
   const settings = documentSettings(given);
   const processes = {
@@ -49,7 +48,7 @@ export function openSenses(given: PurpleSettings, sees: boolean): MediaReaders {
     settings,
     processes,
     pool,
-    sees,
+    hasVision,
     vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision)),
     transcriber:
       transcription &&

@@ -7,11 +7,9 @@ import { pictureMark, unnamedMark } from "../../../documents/pdf/marks.js";
 import { type Source, scanMark } from "../../../documents/source.js";
 import { paginate, type View } from "../paging/paging.js";
 import { type ConvertOptions, convert } from "./convert.js";
+import { locate, type TaskFile } from "./locate.js";
 import { focusOf } from "./media/focus.js";
-import { type MediaReaders, openSenses, type Reading } from "./media-readers.js";
-import { locate, type TaskFile } from "./task-files.js";
-
-export type { Source };
+import { type MediaReaders, openMediaReaders, type Reading } from "./media-readers.js";
 
 export interface FileView extends View {
   /** A question about an image or a video, or about a PDF's own page `page` as an image. */
@@ -37,7 +35,7 @@ export interface Reader {
 
 /** It is cheap: readers with the same settings share their parsing processes, which start on first use. */
 export function openReader(settings: PurpleSettings, model: { vision: boolean }): Reader {
-  const readers = openSenses(settings, model.vision);
+  const readers = openMediaReaders(settings, model.vision);
   return {
     read: (path, view, context) => read(readers, path, view, context),
     convert: (source, context, options = {}) => convert(readers, source, options, context),
@@ -94,7 +92,7 @@ async function look(
   // Each page of a TIFF is a picture of its own.
   const focus = focusOf(format, view) ?? (extension === "tif" && page > 1 ? {} : undefined);
   if (!focus) return undefined;
-  if (format === "pdf" && !focus.region && !readers.sees && !readers.vision) {
+  if (format === "pdf" && !focus.region && !readers.hasVision && !readers.vision) {
     // OCR is worse than a page's own text, so it is only for what that text lacks.
     const { markdown } = await load(readers, file, false, context);
     if (![scanMark, pictureMark, unnamedMark].some((mark) => markdown.includes(mark(page)))) return undefined;
@@ -119,7 +117,7 @@ async function load(
   context: ToolContext,
 ): Promise<Reading> {
   const kept = await context.workspace.keep(READINGS_KEY, async () => new Map<string, Promise<Reading>>());
-  const key = [file.name, file.member, file.version, file.encoding, readers.sees].join("\n");
+  const key = [file.name, file.member, file.version, file.encoding, readers.hasVision].join("\n");
   const pending = kept.get(key);
   const known = pending && (await pending);
   if (known && (!known.partial || (startIsEnough && known.markdown.length > context.maxChars))) return known;

@@ -4,7 +4,7 @@ import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { detect } from "../../../documents/detect.js";
 import type { Parsed } from "../../../documents/source.js";
-import { openSenses, type Reading } from "../files/media-readers.js";
+import { openMediaReaders, type Reading } from "../files/media-readers.js";
 import { openReader } from "../files/reader.js";
 import { judgeFile, judgeText } from "../guards/download.js";
 import { leakGuard } from "../guards/leak-guard.js";
@@ -41,7 +41,7 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
   // A replay sends no download to a hosted parser either.
   const reader = openReader(cache.mode === "replay" ? { ...given, chunkrKey: undefined } : given, { vision });
 
-  const { pool } = openSenses(given, vision);
+  const { pool } = openMediaReaders(given, vision);
   const source = pageSource(given, settings, pageText);
   /** A page is parsed to tell whether it needs a browser, and not again to be read. */
   const parsed = new WeakMap<Uint8Array, Promise<Content>>();

@@ -7,15 +7,15 @@ import { type Parsed, type Source, scanMark } from "../../../../documents/source
 import { askChunkr } from "../chunkr.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
 import {
-  blind,
-  canPutInWords,
+  canDescribe,
   type DrawPicture,
-  describing,
+  describeInText,
   type Focus,
-  putInWords,
-  type Sight,
+  type ImageRequest,
+  NO_VISION,
   show,
   showPicture,
+  visionPrompt,
 } from "./sight.js";
 
 /** A model with vision gets a scan this short as images. In a PDF that is mostly text, only so many pictures are read. */
@@ -25,7 +25,13 @@ const SHARE_OF_TIME_LIMIT = 0.75;
 const COPY_PROMPT =
   "Copy all the text of this page exactly, with tables in markdown. Describe any picture in a sentence.";
 
-function pageSight(readers: MediaReaders, source: Source, page: number, question: string, signal: AbortSignal): Sight {
+function pageImage(
+  readers: MediaReaders,
+  source: Source,
+  page: number,
+  question: string,
+  signal: AbortSignal,
+): ImageRequest {
   return { question, draw: async (side) => [(await readers.pool("pdfPage", [source, page, side], signal)).image] };
 }
 
@@ -38,7 +44,7 @@ export async function lookAtPage(
 ): Promise<Reading> {
   const area = { pageSide: readers.settings.imageSide, region };
   const draw: DrawPicture = (side) => readers.pool("pdfPage", [source, page, side, area], context.signal);
-  const shown = await showPicture(readers, draw, describing("a page of a document", look, context), region, context);
+  const shown = await showPicture(readers, draw, visionPrompt("a page of a document", look, context), region, context);
   return { ...shown, markdown: `PDF page ${page} of ${source.name}, as an image of ${shown.markdown}` };
 }
 
@@ -71,13 +77,13 @@ async function readScans(
   if (!scans?.pages.length) return { markdown };
   const { pages, of } = scans;
   const isScan = pages.length * 2 > of;
-  const sightOf = (page: number): Sight => pageSight(readers, source, page, COPY_PROMPT, context.signal);
+  const imageOf = (page: number): ImageRequest => pageImage(readers, source, page, COPY_PROMPT, context.signal);
   const filled = (texts: string[]): string =>
     texts.reduce((text, words, at) => text.replace(scanMark(pages[at] ?? 0), () => words), markdown);
 
-  if (readers.sees && (!isScan || pages.length <= FEW_PAGES)) {
+  if (readers.hasVision && (!isScan || pages.length <= FEW_PAGES)) {
     if (markdown.length > context.maxChars / 2) return { markdown };
-    const shown = await Promise.all(pages.slice(0, FEW_PAGES).map((page) => show(readers, sightOf(page), context)));
+    const shown = await Promise.all(pages.slice(0, FEW_PAGES).map((page) => show(readers, imageOf(page), context)));
     return {
       markdown: filled(shown.map((_, at) => `[A scan: see image ${at + 1}.]`)),
       images: shown.flatMap(({ images = [] }) => images),
@@ -95,12 +101,14 @@ async function readScans(
       note = `${explain(error)}\n\n`;
     }
   }
-  if (!canPutInWords(readers))
+  if (!canDescribe(readers))
     return {
-      markdown: readers.sees ? note + markdown : `${note}[${blind}, so scanned pages cannot be read.]\n\n${markdown}`,
+      markdown: readers.hasVision
+        ? note + markdown
+        : `${note}[${NO_VISION}, so scanned pages cannot be read.]\n\n${markdown}`,
     };
   const read = (page: number): Promise<string> =>
-    putInWords(readers, sightOf(page), context).catch((error: unknown) => `${explain(error)}\n${scanMark(page)}`);
+    describeInText(readers, imageOf(page), context).catch((error: unknown) => `${explain(error)}\n${scanMark(page)}`);
   return {
     markdown: note + filled(await pLimit(3).map(pages.slice(0, isScan ? limits.scannedPages : FEW_PAGES), read)),
   };

@@ -16,7 +16,7 @@ export interface Focus {
 }
 
 /** Something to look at. It is drawn only once it is known who looks, since OCR wants more pixels than a model. */
-export interface Sight {
+export interface ImageRequest {
   draw(side: number, zoom: number): Promise<Image[]>;
   /** For the vision model. */
   question: string;
@@ -27,37 +27,41 @@ export interface Sight {
 const OCR_SIDE = 3000;
 const OCR_ZOOM = 2;
 
-export const blind =
+export const NO_VISION =
   "This model has no vision, no vision model is set (GAIA_VISION_MODEL) and tesseract is not installed";
 
-export function canPutInWords({ vision, host }: MediaReaders): boolean {
+export function canDescribe({ vision, host }: MediaReaders): boolean {
   return vision !== undefined || which(host, "tesseract") !== undefined;
 }
 
 /** To the model itself when it has vision, else in words. */
-export async function show(readers: MediaReaders, sight: Sight, context: ToolContext): Promise<Reading> {
-  if (readers.sees) return { markdown: "", images: await sight.draw(readers.settings.imageSide, 1) };
-  return { markdown: await putInWords(readers, sight, context) };
+export async function show(readers: MediaReaders, request: ImageRequest, context: ToolContext): Promise<Reading> {
+  if (readers.hasVision) return { markdown: "", images: await request.draw(readers.settings.imageSide, 1) };
+  return { markdown: await describeInText(readers, request, context) };
 }
 
 /** Through the vision model, else by OCR. */
-export async function putInWords(readers: MediaReaders, sight: Sight, context: ToolContext): Promise<string> {
+export async function describeInText(
+  readers: MediaReaders,
+  request: ImageRequest,
+  context: ToolContext,
+): Promise<string> {
   const tesseract = which(readers.host, "tesseract");
   let failure = "";
   if (readers.vision) {
-    const images = await sight.draw(readers.settings.imageSide, 1);
+    const images = await request.draw(readers.settings.imageSide, 1);
     try {
-      return `[As a vision model reads it.]\n${await readers.vision(images, sight.question, context)}`;
+      return `[As a vision model reads it.]\n${await readers.vision(images, request.question, context)}`;
     } catch (error) {
       if (!tesseract || context.signal.aborted) throw error;
       failure = `${messageOf(error).replace(/\.$/, "")}. `;
     }
   }
-  if (!tesseract) throw new GaiaError(`${blind}, so pictures cannot be read.`);
+  if (!tesseract) throw new GaiaError(`${NO_VISION}, so pictures cannot be read.`);
   const texts: string[] = [];
-  for (const image of await sight.draw(OCR_SIDE, OCR_ZOOM))
+  for (const image of await request.draw(OCR_SIDE, OCR_ZOOM))
     texts.push(await recognise(readers, tesseract, image, context.signal));
-  const lead = (at: number): string => (sight.labels ? `At ${sight.labels[at]}, picture` : "Picture");
+  const lead = (at: number): string => (request.labels ? `At ${request.labels[at]}, picture` : "Picture");
   const text = texts.length > 1 ? texts.map((one, at) => `${lead(at)} ${at + 1}: ${one}`).join("\n") : texts[0];
   return `[${failure}This is only OCR: it may misread text, and it sees no shapes, colours or objects.]\n${text}`;
 }
@@ -83,7 +87,7 @@ async function recognise(readers: MediaReaders, tesseract: string, image: Image,
 }
 
 /** What to ask the vision model when the main model asked nothing in particular. */
-export function describing(what: string, look: string | undefined, { question }: ToolContext): string {
+export function visionPrompt(what: string, look: string | undefined, { question }: ToolContext): string {
   if (look) return `This is ${what}. ${look}`;
   return (
     `This is ${what}. Describe it for someone who cannot see it. Copy all text and numbers exactly, with tables as ` +
@@ -98,8 +102,8 @@ export async function readImage(
   context: ToolContext,
 ): Promise<Reading> {
   const draw: DrawPicture = (side, zoom) => readers.pool("image", [source, side, zoom, region], context.signal);
-  const shown = await showPicture(readers, draw, describing("an image", look, context), region, context);
-  const asks = !readers.sees && readers.vision && !look;
+  const shown = await showPicture(readers, draw, visionPrompt("an image", look, context), region, context);
+  const asks = !readers.hasVision && readers.vision && !look;
   const hint = asks ? '\n[To ask about a detail, use read_file with look="your question".]' : "";
   return { ...shown, markdown: `${source.name} is an image of ${shown.markdown}${hint}` };
 }
@@ -117,7 +121,7 @@ export async function showPicture(
   let about = "";
   const draw = async (side: number, zoom: number): Promise<Image[]> => {
     const picture = await drawPicture(side, zoom);
-    about = `${pixels(picture)}. ${framing(picture, region, readers.sees)}`.trimEnd();
+    about = `${pixels(picture)}. ${framing(picture, region, readers.hasVision)}`.trimEnd();
     return [picture.image];
   };
   const { markdown, images } = await show(readers, { draw, question }, context);

@@ -7,7 +7,7 @@ import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/me
 import type { Source } from "../../../../documents/source.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
 import { transcript } from "./audio.js";
-import { describing, type Focus, show } from "./sight.js";
+import { type Focus, show, visionPrompt } from "./sight.js";
 
 export interface VideoOptions extends Focus {
   /** Its captions are known, so a transcript would cost time and money for nothing. */
@@ -84,7 +84,7 @@ async function readFrames(
     }
     return pictures.map(({ image }) => image);
   };
-  const question = describing(`a video, as its frames at ${labels.join(", ")}`, look, context);
+  const question = visionPrompt(`a video, as its frames at ${labels.join(", ")}`, look, context);
   const { markdown, images } = await show(readers, { draw, question, labels }, context);
   const [first] = pictures;
   const lines = [

@@ -1,7 +1,7 @@
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { detect } from "../../../../documents/detect.js";
-import { openSenses } from "../../files/media-readers.js";
+import { openMediaReaders } from "../../files/media-readers.js";
 import type { CodeRequester } from "../../kit.js";
 import type { WebCache } from "../cache.js";
 import { openTransport } from "../transport.js";
@@ -12,7 +12,7 @@ const PARSED_FORMATS = ["html", "pdf", "compound"];
 
 /** How the model's code sends a request, with the settings and the cache of `read_page`. */
 export function codeRequester(given: PurpleSettings, settings: WebSettings, cache: WebCache): CodeRequester {
-  const { pool } = openSenses(given, false);
+  const { pool } = openMediaReaders(given, false);
   const web: CodeWeb = {
     send: openTransport(settings).guarded,
     cache,

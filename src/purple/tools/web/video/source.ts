@@ -3,7 +3,7 @@ import { which } from "../../../../core/process/which.js";
 import type { PurpleSettings } from "../../../../core/settings/settings.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { limits, megabyte } from "../../../../documents/limits.js";
-import { openSenses } from "../../files/media-readers.js";
+import { openMediaReaders } from "../../files/media-readers.js";
 import { LeakWithheld } from "../../guards/leak-guard.js";
 import { type Page, type Visit, writtenPage } from "../pages/fetch.js";
 import type { PageRequest } from "../pages/request.js";
@@ -19,7 +19,7 @@ const MAX_VIDEO_MEGABYTES = limits.fileBytes / megabyte - 5;
 const NO_YT_DLP = "yt-dlp is not installed.";
 
 export function videoSource(given: PurpleSettings, web: WebSettings, maxMegabytes = MAX_VIDEO_MEGABYTES): VideoSource {
-  const readers = openSenses(given, false);
+  const readers = openMediaReaders(given, false);
 
   async function describe(url: string, isYouTube: boolean, visit: Visit): Promise<Video & { failure?: string }> {
     try {

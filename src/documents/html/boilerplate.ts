@@ -73,7 +73,7 @@ export function findAsides(body: ParentNode, outline: Element[], sizeOf: SizeOf)
 }
 
 /** The way to the next page, and the table of contents. A reader needs them wherever they stand. */
-export function findWayfinders(elements: Element[], sizeOf: SizeOf): Element[] {
+export function findPageNavigation(elements: Element[], sizeOf: SizeOf): Element[] {
   return outermost(elements, (element) => {
     const { name, attribs } = element;
     const { all, linked } = sizeOf(element);

@@ -1,16 +1,19 @@
-import type { Archive } from "../archives/archive.js";
-import { archiveToMarkdown } from "../archives/listing.js";
-import { gunzipped, openTar } from "../archives/tar.js";
-import { detect } from "../detect.js";
-import { notRead } from "../not-read.js";
-import type { Parsed, Source } from "../source.js";
-import { readText } from "../text.js";
+import type { Archive } from "./archives/archive.js";
+import { archiveToMarkdown } from "./archives/listing.js";
+import { gunzipped, openTar } from "./archives/tar.js";
+import { detect } from "./detect.js";
+import { notRead } from "./not-read.js";
+import type { Parsed, Source } from "./source.js";
+import { readText } from "./text.js";
 
 /** An archive can hold itself, so one within another is opened only when it is asked for. */
 const NESTED_ARCHIVE: Parsed = { markdown: "[An archive. Read it by its path.]" };
 
-/** Any document as markdown. A reader may stop early once it has `enough` characters. Each loads on first use. */
-export async function parse(source: Source, enough = Infinity, nested = false): Promise<Parsed> {
+/**
+ * Any document as markdown. A reader may stop early once it has `enough` characters. Each loads on first use. A damaged
+ * file can hang a reader, so a stranger's file goes through `parser/pool.ts`, which calls this in a process of its own.
+ */
+export async function documentToMarkdown(source: Source, enough = Infinity, nested = false): Promise<Parsed> {
   const { format, description } = await detect(source);
   switch (format) {
     case "text":
@@ -18,15 +21,15 @@ export async function parse(source: Source, enough = Infinity, nested = false): 
     case "html":
       return parseText(source, format, nested);
     case "pdf":
-      return (await import("../pdf/pdf.js")).pdfToMarkdown(source, enough);
+      return (await import("./pdf/pdf.js")).pdfToMarkdown(source, enough);
     case "rtf":
-      return { markdown: (await import("../formats/legacy.js")).legacyToMarkdown(source, format) };
+      return { markdown: (await import("./formats/legacy.js")).legacyToMarkdown(source, format) };
     case "parquet":
-      return (await import("../formats/parquet.js")).parquetToMarkdown(source);
+      return (await import("./formats/parquet.js")).parquetToMarkdown(source);
     case "email":
       return parseEmail(source, nested);
     case "compound":
-      return { markdown: await (await import("./containers.js")).compoundDocument(source) };
+      return { markdown: await (await import("./parser/containers.js")).compoundDocument(source) };
     case "zip":
       return parseZip(source, nested);
     case "tar":
@@ -41,16 +44,16 @@ export async function parse(source: Source, enough = Infinity, nested = false): 
 async function parseText(source: Source, format: "text" | "csv" | "html", nested: boolean): Promise<Parsed> {
   const { text, note } = readText(source);
   if (format === "text") return { markdown: note + text };
-  if (format === "csv") return { markdown: note + (await import("../sheets/csv.js")).csvToMarkdown(text) };
-  const { htmlToMarkdown, webPageToMarkdown } = await import("../html/html.js");
+  if (format === "csv") return { markdown: note + (await import("./sheets/csv.js")).csvToMarkdown(text) };
+  const { htmlToMarkdown, webPageToMarkdown } = await import("./html/html.js");
   // Within an archive's listing, a later part would cut off the files that follow.
   const page = nested ? { markdown: htmlToMarkdown(text, source.url) } : webPageToMarkdown(text, source.url);
   return { ...page, markdown: note + page.markdown };
 }
 
 async function parseZip(source: Source, nested: boolean): Promise<Parsed> {
-  const archive = await (await import("../archives/zip.js")).openZip(source);
-  const markdown = await (await import("./containers.js")).zippedDocument(source, archive);
+  const archive = await (await import("./archives/zip.js")).openZip(source);
+  const markdown = await (await import("./parser/containers.js")).zippedDocument(source, archive);
   if (markdown !== undefined) return { markdown };
   return nested ? NESTED_ARCHIVE : listMembers(archive, "A zip archive of", source);
 }
@@ -59,11 +62,11 @@ async function parseGzip(source: Source): Promise<Parsed> {
   const inner = gunzipped(source);
   const { format } = await detect(inner);
   // The paths of a tar file's members start with the name that is on disk.
-  return parse(format === "tar" ? { ...inner, name: source.name } : inner, Infinity, format === "gzip");
+  return documentToMarkdown(format === "tar" ? { ...inner, name: source.name } : inner, Infinity, format === "gzip");
 }
 
 async function parseEmail(source: Source, nested: boolean): Promise<Parsed> {
-  const { markdown, attachments } = await (await import("../formats/email.js")).openEmail(source);
+  const { markdown, attachments } = await (await import("./formats/email.js")).openEmail(source);
   if (attachments.sizes.size === 0) return { markdown };
   const paths = [...attachments.sizes.keys()].map((member) => `${source.name}/${member}`);
   const listing = nested
@@ -76,6 +79,6 @@ function listMembers(archive: Archive, kind: string, { encoding }: Source): Prom
   return archiveToMarkdown(
     archive,
     kind,
-    async (member) => (await parse({ ...member, encoding }, Infinity, true)).markdown,
+    async (member) => (await documentToMarkdown({ ...member, encoding }, Infinity, true)).markdown,
   );
 }
