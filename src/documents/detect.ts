@@ -60,7 +60,8 @@ export async function detect(source: Source): Promise<Detected> {
   if (hasByteOrderMark(start) ? isWideText(bytes) : countControls(start.slice(0, 32)) === 0 && isNarrowText(bytes))
     return text;
   const { fileTypeFromBuffer } = await import("file-type");
-  const found = await fileTypeFromBuffer(bytes.subarray(0, HEAD_BYTES)).catch(() => undefined);
+  // All of it: a TIFF's directory may be at its end, and an MP3 may start with a large cover picture.
+  const found = await fileTypeFromBuffer(bytes).catch(() => undefined);
   if (found)
     return {
       format: binaryFormat(found.ext, found.mime, named),

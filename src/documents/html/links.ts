@@ -62,7 +62,11 @@ export function labelOf(element: Element): string {
   return oneLine([...labels, ...icons].find(Boolean) ?? "");
 }
 
-/** An icon or a formula is worth its label, such as a flag's country, but not its address. */
+export function isFormula({ attribs }: Element): boolean {
+  return /math|\b(la|ka)?tex\b|formula|equation|\beqn?\b/i.test(`${attribs.class} ${attribs.src?.slice(0, 200)}`);
+}
+
+/** An icon is worth its label, such as a flag's country, but not its address. So is a formula whose label spells it out. */
 export function image(element: Element, baseUrl: string | undefined): string {
   const { attribs } = element;
   const alt = oneLine(attribs.alt || attribs.title || "");
@@ -70,6 +74,8 @@ export function image(element: Element, baseUrl: string | undefined): string {
     .map((source) => absolute(source, baseUrl))
     .find(Boolean);
   const isIcon = /^\d+(px)?$/.test(attribs.width ?? "") && Number.parseInt(attribs.width ?? "", 10) <= MAX_ICON_PIXELS;
+  if (isFormula(element) && /^(math|formula|equation|image|img)?$|\.(png|gif|svg)$/i.test(alt))
+    return url ? `![${alt}](${url})` : " [a formula's picture, which a screenshot in the browser shows] ";
   if (url === undefined || isIcon || attribs.class?.includes("math")) return alt && ` ${alt} `;
   const figure = ancestors(element).find(({ name }) => name === "figure");
   const isCaptioned = figure && oneLine(textOf(figure)).includes(alt);

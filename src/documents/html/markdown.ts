@@ -11,8 +11,9 @@ import {
   textOf,
 } from "./dom.js";
 import { formRequest, inputText, selectText } from "./forms.js";
-import { absolute, embedded, image, link, scriptedTarget, svgText } from "./links.js";
+import { absolute, embedded, image, isFormula, link, scriptedTarget, svgText } from "./links.js";
 import { listMarkdown } from "./lists.js";
+import { mathText } from "./mathml.js";
 import { colourName, declarations, type Style, type StyleOf } from "./styles.js";
 import { tableMarkdown } from "./table.js";
 import { block, finished, HARD_SPACE, INDENT, tidy, unindented, wrap } from "./text.js";
@@ -145,10 +146,12 @@ function specialMarkdown(element: Element, scope: Scope): string | undefined {
     case "form":
       return block(`${content()}\n\n${formRequest(element, scope.baseUrl, scope.pageUrl)}`);
     case "math":
-      return ` $${oneLine(attribs.alttext ?? textOf(descendants(element, "annotation")[0] ?? element))}$ `;
+    case "m:math":
+    case "mml:math":
+      return ` $${mathText(element)}$ `;
     case "pre":
       return block(
-        `\`\`\`\n${preformatted(element).trimEnd().replaceAll(" ", HARD_SPACE)}\n\`\`\`${linksIn(element, scope)}`,
+        `\`\`\`\n${preformatted(element, scope).trimEnd().replaceAll(" ", HARD_SPACE)}\n\`\`\`${linksIn(element, scope)}`,
       );
     case "blockquote":
       return block(tidy(content()).replace(/^(?=.|\n)/gm, "> "));
@@ -258,9 +261,14 @@ function innerDocument(html: string, scope: Scope): string {
   return renderAll(document.children, scope);
 }
 
-function preformatted(node: ChildNode): string {
+function preformatted(node: ChildNode, scope: Scope): string {
   if (!isTag(node)) return textOf(node);
-  const text = node.name === "br" ? "\n" : node.children.map(preformatted).join("");
+  if (node.name === "br") return "\n";
+  if (node.name === "math") return `$${mathText(node)}$`;
+  if (node.name === "img" && isFormula(node)) return image(node, scope.baseUrl);
+  const text = node.children.map((child) => preformatted(child, scope)).join("");
+  const script = node.name === "span" ? tagLike(node, scope.styleOf(node)) : node.name;
+  if (script === "sup" || script === "sub") return wrap(text, `<${script}>`, `</${script}>`);
   return node.name === "div" && !text.endsWith("\n") ? `${text}\n` : text;
 }
 

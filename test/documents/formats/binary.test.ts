@@ -64,3 +64,10 @@ it("asks for the encoding of UTF-16 without a byte order mark", async () => {
   await expect(text("a.txt")).rejects.toThrow("If it is UTF-16 text, give encoding");
   expect(await text("a.txt", { encoding: "utf-16be" })).toBe("Zoë, Москва");
 });
+
+it("knows a TIFF whose directory is at its end", async () => {
+  const bytes = Buffer.alloc(20_006);
+  bytes.write("II*\0", "latin1");
+  bytes.writeUInt32LE(20_000, 4);
+  expect(await detect({ name: "scan", bytes })).toMatchObject({ format: "image", extension: "tif" });
+});

@@ -166,3 +166,19 @@ it("puts a table's title above its head, and its foot last", () => {
     "<table><thead><tr><th colspan=2>Ships<tr><th>Port<th>Count<tfoot><tr><td>All<td>3<tbody><tr><td>Imber<td>3</table>";
   expect(htmlToMarkdown(html)).toBe("**Ships**\n| Port | Count |\n|---|---|\n| Imber | 3 |\n| All | 3 |");
 });
+
+it.each([
+  ["<mroot><mi>x</mi><mn>3</mn></mroot><mo>+</mo><msqrt><mn>2</mn></msqrt>", "\\sqrt[3]{x}+\\sqrt{2}"],
+  ["<msubsup><mi>a</mi><mn>1</mn><mn>2</mn></msubsup>", "a_{1}^{2}"],
+  ["<mmultiscripts><mi>C</mi><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>", "{}_{6}^{14}C"],
+  ["<mfenced><mn>1</mn><mn>2</mn></mfenced>", "(1,2)"],
+  ["<mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr></mtable>", "\\begin{matrix}1 & 2\\end{matrix}"],
+  ["<semantics><mn>7</mn><annotation-xml><cn>7</cn></annotation-xml></semantics>", "7"],
+])("writes the MathML %s as TeX", (inner, tex) => {
+  expect(htmlToMarkdown(`<math>${inner}</math>`)).toBe(`$${tex}$`);
+});
+
+it("keeps the address of a formula's small picture that has no label", () => {
+  const page = '<p>So <img class="latex" width="20" src="/f/1.png"> holds.</p>';
+  expect(htmlToMarkdown(page, "https://example.org/")).toBe("So ![](https://example.org/f/1.png) holds.");
+});
