@@ -9,12 +9,16 @@ const placeholder =
 /** "Between <answer> and </answer>" names the tags, while `<answer>and</answer>` answers. */
 const tagsNamed = /<answer>`? and `?<\/answer>/gi;
 
+const listItem = /^\s{0,8}(?:[-*+•–]|\d{1,3}[.)]|\(?[a-z]\))\s|^\|/;
+/** A few words that are no sentence and no label. */
+const shortName = /^[\p{L}\p{N}][^:!?]{0,39}(?<!\.)$/u;
+
 const emphasis = ["***", "**", "__", "`", "*", "$$"];
 
-/** The last `<answer>` tag or `FINAL ANSWER:` line that holds something, else the whole reply. */
+/** The last `<answer>` tag or `FINAL ANSWER:` line that holds something, else the last `\boxed{}`, else the whole reply. */
 export function extractAnswer(reply: string): string {
   const spoken = withoutThinking(reply).trim();
-  if (spoken !== "") return markedAnswer(spoken) ?? spoken;
+  if (spoken !== "") return markedAnswer(spoken) ?? lastBox(spoken) ?? spoken;
   return markedAnswer(reply.replace(/<\/?think(?:ing)?>/gi, "\n")) ?? "";
 }
 
@@ -74,16 +78,46 @@ function usable(value: string): string | undefined {
   return value === "" || placeholder.test(value) ? undefined : value;
 }
 
-/** The rest of the marker's line, or the next line that holds something. */
+function lastBox(reply: string): string | undefined {
+  const box = reply.lastIndexOf("\\boxed{");
+  if (box < 0) return undefined;
+  const inside = reply.slice(box + "\\boxed{".length);
+  let depth = 1;
+  for (const { 0: mark, index } of inside.matchAll(/\\.|[{}]/g)) {
+    depth += mark === "{" ? 1 : mark === "}" ? -1 : 0;
+    if (depth === 0) return usable(unwrapped(inside.slice(0, index)));
+  }
+  return undefined;
+}
+
+/** The rest of the marker's line, or the next line that holds something, with the list that it starts. */
 function valueOnLine({ kind, lead, text, rest }: Marker): string {
   // "I put it in <answer> tags" opens nothing.
   if (kind === "open" && /^`? ?(tags?|blocks?|elements?)\b/i.test(rest)) return "";
   const stillOpen = lead !== "" && !text.includes(lead) ? lead : "";
   const closesAtOnce = stillOpen !== "" && rest.trimStart().startsWith(stillOpen);
   const lines = (closesAtOnce ? rest.trimStart().slice(stillOpen.length) : rest).split("\n");
-  const line = lines.map((each) => each.trim()).find((each) => each !== "" && !/^(```\w*|\$\$|\\\[)$/.test(each)) ?? "";
+  const start = lines.findIndex((each) => !/^(```\w*|\$\$|\\\[)?$/.test(each.trim()));
+  const line = lines[start]?.trim() ?? "";
   const end = stillOpen === "" || closesAtOnce ? -1 : line.lastIndexOf(stillOpen);
-  return unwrapped(end > 0 ? line.slice(0, end) : line);
+  if (end > 0) return unwrapped(line.slice(0, end));
+  const more = restOfList(line, lines.slice(start + 1), start > 0);
+  return more === "" ? unwrapped(line) : `${line}\n${more}`;
+}
+
+/** The lines that go on with `first`: items under an item or a colon, a line after a comma, or a column of short names. */
+function restOfList(first: string, below: string[], isUnderMarker: boolean): string {
+  const isList = listItem.test(first) || /:\*{0,2}$/.test(first);
+  const end = below.findIndex((line, at) => {
+    if (isList) return line.trim() !== "" && !listItem.test(line) && !/^( {2}|\t)/.test(line);
+    if (line.trim() === "") return true;
+    const followsComma = /[,;]$/.test((below[at - 1] ?? first).trimEnd());
+    return !followsComma && !(isUnderMarker && shortName.test(first) && shortName.test(line.trim()));
+  });
+  return below
+    .slice(0, end < 0 ? undefined : end)
+    .join("\n")
+    .trimEnd();
 }
 
 function unfenced(value: string): string {

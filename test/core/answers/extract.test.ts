@@ -40,11 +40,24 @@ describe("extractAnswer", () => {
     "Maybe <answer>41</answer></think>\n42",
     "<answer>42</answer><think>or <answer>41</answer>",
     "<think>It must be <answer>42</answer>",
+    "Not \\boxed{41}, but\n$$\\boxed{\\text{42}}$$\nas shown.",
+    "FINAL ANSWER: 42\nA check gives \\boxed{41}",
+    "FINAL ANSWER: 42\n- from the ledger\n- and the chart",
+    "## Final Answer\n42\nThat is the sum of both.",
   ])("finds 42 in %j", (reply) => expect(extractAnswer(reply)).toBe("42"));
 
   it.each([
     ["<answer>a\nb</answer>", "a\nb"],
     ["<answer>and</answer>", "and"],
+    ["So \\boxed{\\frac{3}{4}} of it.", "\\frac{3}{4}"],
+    ["Cut off: \\boxed{4", "Cut off: \\boxed{4"],
+    [
+      "FINAL ANSWER:\n1. Halden\n\n2. Ansel\n   (the port)\n\nI hope that helps.",
+      "1. Halden\n\n2. Ansel\n   (the port)",
+    ],
+    ["FINAL ANSWER: These two:\n* Halden\n* Ansel", "These two:\n* Halden\n* Ansel"],
+    ["FINAL ANSWER: Halden,\nAnsel\nThanks", "Halden,\nAnsel"],
+    ["FINAL ANSWER:\n```\nGrey Heron\nTern\n```", "Grey Heron\nTern"],
     ["<answer>answer</answer>", "answer"],
     ["FINAL ANSWER: 2*3*4", "2*3*4"],
     ["FINAL ANSWER: __init__", "__init__"],
