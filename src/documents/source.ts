@@ -7,6 +7,8 @@ export interface Source {
   mediaType?: string;
   charset?: string;
   url?: string;
+  /** Of a download: the address that was asked for, and each that it led to. */
+  route?: string[];
   /** What the caller says the text is in. */
   encoding?: string;
 }

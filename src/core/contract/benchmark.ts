@@ -11,6 +11,8 @@ export interface BenchmarkTask {
   question: string;
   /** Null when the task cannot be scored. */
   gold: string | null;
+  /** Other answers that are right too. They are as secret as `gold`. */
+  aliases?: string[] | undefined;
   fileName: string | null;
   /** The dataset's worked solution. */
   steps: string | null;
@@ -64,6 +66,8 @@ export type TaskFacts = Pick<BenchmarkTask, "id" | "question" | "level">;
 /** The scorer of a `--config` module. */
 export type CustomScorer = (answer: string, gold: string, task: TaskFacts) => boolean | Promise<boolean>;
 
+export type GradedTask = TaskFacts & Pick<BenchmarkTask, "aliases">;
+
 export interface Grade {
   correct: boolean;
   judgement?: Judgement;
@@ -73,6 +77,6 @@ export interface Grade {
 export type Grader = (
   answer: string,
   gold: string,
-  task: TaskFacts,
+  task: GradedTask,
   options: { signal: AbortSignal },
 ) => Promise<Grade>;

@@ -8,7 +8,7 @@ export interface DocumentSettings {
   transcription: SideModel | undefined;
   /** The most that the transcription endpoint takes in one request. */
   transcriptionBytes: number;
-  chunkr: { baseUrl: string; apiKey: string } | undefined;
+  chunkr: { baseUrl: string; apiKey: string; takesTaskFiles: boolean } | undefined;
 }
 
 export function documentSettings(settings: PurpleSettings): DocumentSettings {
@@ -18,6 +18,6 @@ export function documentSettings(settings: PurpleSettings): DocumentSettings {
     vision: sideModel(settings, "vision"),
     transcription: sideModel(settings, "transcription"),
     transcriptionBytes: settings.transcriptionMaxMb * 1e6,
-    chunkr: chunkrKey ? { baseUrl: chunkrUrl, apiKey: chunkrKey } : undefined,
+    chunkr: chunkrKey ? { baseUrl: chunkrUrl, apiKey: chunkrKey, takesTaskFiles: settings.chunkrTaskFiles } : undefined,
   };
 }

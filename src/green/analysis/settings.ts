@@ -1,4 +1,5 @@
 import type { Facts } from "../../core/contract/profile.js";
+import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
 import { withoutFolders } from "./summary.js";
 
@@ -41,7 +42,8 @@ function hostKind(url: string): string {
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(host) ? "local address" : "private address";
 }
 
-export function differs({ values }: Setting): boolean {
+export function differs({ name, values }: Setting): boolean {
+  if (name === "dataset_revision") return values.some((one) => values.some((other) => !isSameRevision(one, other)));
   return new Set(values).size > 1;
 }
 

@@ -35,6 +35,6 @@ export async function describeRun(
   };
 }
 
-export function taskRecord({ id, level, question, gold, fileName, steps }: BenchmarkTask): TaskRecord {
-  return { task_id: id, level, question, gold, file_name: fileName, steps };
+export function taskRecord({ id, level, question, gold, aliases, fileName, steps }: BenchmarkTask): TaskRecord {
+  return { task_id: id, level, question, gold, ...(aliases && { aliases }), file_name: fileName, steps };
 }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../core/contract/errors.js";
 import type { AgentProfile, ModelInfo } from "../../core/contract/profile.js";
 import type { OnProgress } from "../../core/contract/progress.js";
+import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunWriter } from "../store/folder.js";
 import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
 
@@ -22,6 +23,7 @@ export function continueRun(writer: RunWriter, now: RunEnvironment, tasks: TaskR
   const upgraded = was.product.version !== now.product.version && [was, now].every(shipsWithUs);
   const refused = [
     ...differences(runIdentity(stored.environment), runIdentity(now)),
+    ...changedDataset(stored.environment.dataset.revision, now.dataset.revision),
     ...(upgraded ? [...changedChoices(was, now), ...editedFiles(stored.environment)] : agentChanges),
     ...(isDeepStrictEqual(stored.tasks, tasks) ? [] : ["the dataset's tasks have changed"]),
   ];
@@ -40,8 +42,14 @@ export function refusal(dir: string, changes: string[]): UsageError {
   return new UsageError(`Cannot resume ${dir}: ${changes.join("; ")}. Undo that, or start a new run.`);
 }
 
-function runIdentity({ settings: { max_cost: _, ...fixed }, dataset }: RunEnvironment): object {
-  return { ...fixed, dataset_revision: dataset.revision };
+function runIdentity({ settings: { max_cost: _, ...fixed } }: RunEnvironment): object {
+  return fixed;
+}
+
+function changedDataset(was: string | null, now: string | null): string[] {
+  if (isSameRevision(was, now)) return [];
+  const isInFiles = was?.split("+")[0] === now?.split("+")[0];
+  return differences(was, now, isInFiles ? "an attachment has changed: dataset_revision" : "dataset_revision");
 }
 
 function agentIdentity({ agent: { url, card, profile, adapted } }: Setup, other: Setup): object {

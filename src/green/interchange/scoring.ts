@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { extractAnswer } from "../../core/answers/extract.js";
-import type { Grade, Scorer, TaskFacts } from "../../core/contract/benchmark.js";
+import type { Grade, GradedTask, Scorer } from "../../core/contract/benchmark.js";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { runName } from "../analysis/wording.js";
 import { whyNotRescorable } from "../benchmarks/index.js";
@@ -17,9 +17,9 @@ const GRADED_AT_ONCE = 8;
 
 /** The run with its replies extracted and scored again. Nothing on disk changes. */
 export function rescore(run: StoredRun, scorer: NamedScorer): StoredRun {
-  const grades = answersIn(run).map(
-    (asked) => asked && { correct: judge(scorer, asked.answer, asked.gold, asked.task.id) },
-  );
+  const isRight = ({ answer, gold, task }: Answer): boolean =>
+    [gold, ...(task.aliases ?? [])].some((right) => judge(scorer, answer, right, task.id));
+  const grades = answersIn(run).map((asked) => asked && { correct: isRight(asked) });
   return withGrades(run, grades, { scorer: scorer.name });
 }
 
@@ -38,7 +38,7 @@ export async function regrade(run: StoredRun, { names, grade }: OpenScorer, sign
 interface Answer {
   answer: string;
   gold: string;
-  task: TaskFacts;
+  task: GradedTask;
 }
 
 /** One entry for each row. It is undefined where there is nothing to compare. */

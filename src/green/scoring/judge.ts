@@ -1,11 +1,12 @@
 import { z } from "zod";
-import type { Grade, Grader, Judgement, TaskFacts } from "../../core/contract/benchmark.js";
+import type { Grade, GradedTask, Grader, Judgement } from "../../core/contract/benchmark.js";
 import { FatalError, JudgeError, messageOf, OutageError } from "../../core/contract/errors.js";
 import { type Message, type Model, RequestRefused } from "../../core/contract/model.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { Wait } from "../../core/contract/solver.js";
 import type { Tokens } from "../../core/contract/trace.js";
 import { taskScope } from "../../core/process/task-scope.js";
+import { type JudgeVerdict, verdictIn, verdictSchema } from "./verdict.js";
 
 const PROMPT = `You grade an answer to a question against a reference answer, which is right.
 
@@ -15,7 +16,6 @@ The answer is correct when it commits to the same facts as the reference and con
 
 Reply with only this JSON: {"reason": "<one sentence>", "verdict": "correct" or "incorrect"}`;
 
-const verdictSchema = z.object({ reason: z.string(), verdict: z.enum(["correct", "incorrect"]) });
 const { $schema: _, ...VERDICT_JSON_SCHEMA } = z.toJSONSchema(verdictSchema);
 
 const MAX_TRIES = 3;
@@ -39,18 +39,14 @@ export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions
     onProgress?.({ type: "notice", text: `The judge waits for its endpoint. ${cause.reason}` });
   };
 
-  async function ask(
-    messages: Message[],
-    spent: Tokens[],
-    parent: AbortSignal,
-  ): Promise<z.infer<typeof verdictSchema>> {
+  async function ask(messages: Message[], answer: string, spent: Tokens[], parent: AbortSignal): Promise<JudgeVerdict> {
     const scope = taskScope(parent, { timeout: TRY_SECONDS, maxWait: maxOutage }, onWait);
     const { signal } = scope.abortAfter(TRY_SECONDS, new Error(`No reply in ${TRY_SECONDS} s.`));
     const schema = takesSchema ? VERDICT_JSON_SCHEMA : undefined;
     try {
       const reply = await model.reply({ messages, tools: [], schema, signal, emit: () => {} });
       spent.push(reply.tokens);
-      const verdict = reply.cut ? undefined : verdictIn(reply.text);
+      const verdict = reply.cut ? undefined : verdictIn(reply.text, answer);
       if (!verdict) throw new Error("Its reply held no verdict.");
       return verdict;
     } catch (error) {
@@ -66,7 +62,7 @@ export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions
     const spent: Tokens[] = [];
     for (let tries = 1; ; tries++) {
       try {
-        const { verdict, reason } = await ask(messagesFor(answer, gold, task), spent, signal);
+        const { verdict, reason } = await ask(messagesFor(answer, gold, task), answer, spent, signal);
         return { correct: verdict === "correct", judgement: judgementOf(reason, spent) };
       } catch (error) {
         signal.throwIfAborted();
@@ -79,26 +75,13 @@ export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions
 }
 
 /** As a JSON string, the answer cannot close its quotation and pose as the prompt or the reference. */
-function messagesFor(answer: string, reference: string, { question }: TaskFacts): Message[] {
+function messagesFor(answer: string, gold: string, { question, aliases }: GradedTask): Message[] {
+  const reference = aliases ? { any_one_of: [gold, ...aliases] } : gold;
   const shown = answer.length > MAX_ANSWER_CHARS ? `${answer.slice(0, MAX_ANSWER_CHARS)} [cut]` : answer;
   return [
     { role: "system", text: PROMPT },
     { role: "user", text: JSON.stringify({ question, reference, answer: shown }, null, 1) },
   ];
-}
-
-/** Only the whole reply counts. A verdict somewhere inside it may be a quotation of the answer. */
-function verdictIn(text: string): z.infer<typeof verdictSchema> | undefined {
-  const bare = text.trim().replace(/^```(?:json)?([\s\S]*)```$/i, "$1");
-  const lenient = z.object({
-    reason: z.string().catch(""),
-    verdict: z.string().trim().toLowerCase().pipe(verdictSchema.shape.verdict),
-  });
-  try {
-    return lenient.safeParse(JSON.parse(bare)).data;
-  } catch {
-    return lenient.safeParse({ verdict: bare.replace(/[.*\s]/g, "") }).data;
-  }
 }
 
 function judgementOf(reason: string, calls: Tokens[]): Judgement {

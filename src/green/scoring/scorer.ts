@@ -32,10 +32,13 @@ export async function openScorer(name: EvalConfig["scorer"], sources: ScorerSour
 }
 
 export function graderOf(scorer: Scorer | CustomScorer): Grader {
-  // A task has more fields than a scorer is promised.
-  return async (answer, gold, { id, question, level }) => ({
-    correct: await scorer(answer, gold, { id, question, level }),
-  });
+  return async (answer, gold, { id, question, level, aliases = [] }) => {
+    // A task has more fields than a scorer is promised.
+    const matches = (right: string): boolean | Promise<boolean> => scorer(answer, right, { id, question, level });
+    let correct = await matches(gold);
+    for (const alias of aliases) if (correct === false) correct = await matches(alias);
+    return { correct };
+  };
 }
 
 async function openJudge({ settings, mainModel, onProgress }: ScorerSources): Promise<OpenScorer> {

@@ -88,6 +88,7 @@ export const taskRecordSchema = z.object({
   level,
   question: z.string(),
   gold: z.string().nullable(),
+  aliases: z.array(z.string()).optional(),
   file_name: z.string().nullable(),
   steps: z.string().nullable(),
 });

@@ -1,7 +1,8 @@
+import { encodingNamed } from "../../text/decode.js";
 import { headerValue, prices, text, url, valueType } from "../values.js";
 import { ownedBy } from "./row.js";
 
-export const taskFields = ["question", "answer", "id", "level", "file"] as const;
+export const taskFields = ["question", "answer", "id", "level", "file", "image", "choices", "aliases"] as const;
 export type TaskField = (typeof taskFields)[number];
 
 /** The column that the user named for each field. `none` leaves a field without one. */
@@ -25,7 +26,15 @@ export const evaluationRows = ownedBy("green", {
     flag: "--columns <field=column,…>",
     type: columnChoices,
     example: "question=Query,answer=Gold",
-    help: "which of your dataset's columns hold the question, answer, id, level and file",
+    help: "which of your dataset's columns hold the question, answer, id, level, file, image, choices and aliases",
+    recorded: "restore",
+  },
+  encoding: {
+    variable: "GAIA_ENCODING",
+    flag: "--encoding <name>",
+    type: valueType(encodingNamed, (given) => `must name an encoding, such as windows-1252, not "${given}".`),
+    example: "windows-1252",
+    help: "the encoding of your dataset's text, if it is not Unicode",
     recorded: "restore",
   },
   judgeModel: {

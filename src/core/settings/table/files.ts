@@ -1,4 +1,4 @@
-import { headerValue, number, text, url } from "../values.js";
+import { headerValue, number, onOff, text, url } from "../values.js";
 import { ownedBy } from "./row.js";
 
 export const fileRows = ownedBy("purple", {
@@ -63,8 +63,15 @@ export const fileRows = ownedBy("purple", {
   chunkrKey: {
     variable: "CHUNKR_API_KEY",
     type: headerValue,
-    help: "with this key, documents that cannot be read here are uploaded to Chunkr",
+    help: "with this key, downloads that cannot be read here are uploaded to Chunkr",
     secret: true,
+  },
+  chunkrTaskFiles: {
+    variable: "GAIA_CHUNKR_TASK_FILES",
+    type: onOff,
+    default: "off",
+    help: "upload a task's own files to Chunkr too. GAIA's terms forbid resharing its files",
+    recorded: "require",
   },
   chunkrUrl: { variable: "CHUNKR_BASE_URL", type: url, default: "https://api.chunkr.ai", help: "Chunkr's address" },
 });

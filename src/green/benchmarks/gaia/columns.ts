@@ -9,6 +9,9 @@ const usualNames: Record<TaskField, string[]> = {
   id: ["task_id", "id"],
   level: ["Level"],
   file: ["file_name", "file"],
+  image: ["image"],
+  choices: ["choices", "options"],
+  aliases: ["aliases", "answer_aliases", "accepted_answers", "possible_answers", "golden_answers"],
 };
 
 const LOOKS_LIKE_ANSWERS =

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { Question } from "../../../core/contract/solver.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import { redactor } from "../../../core/settings/secrets.js";
 import { asBuffer, extensionOf, type Source } from "../../../documents/source.js";
@@ -23,13 +24,24 @@ export function isForChunkr(source: Source, contentExtension: string): boolean {
   return documents.test(contentExtension) || documents.test(extensionOf(source.name));
 }
 
+/**
+ * Any file of the task may be a gated dataset's, or made from one, and no evaluator has to say so. Only a download is
+ * known to be public, unless it comes from a site that the question names, as when the attachment is a link.
+ */
+function isPublic({ route }: Source, { text, history = [] }: Question): boolean {
+  const asked = [text, ...history.map(({ question }) => question)].join("\n").toLowerCase();
+  return Boolean(route?.length && route.every((url) => !asked.includes(new URL(url).hostname)));
+}
+
 /** Has the hosted service parse a document. The upload is set to expire in an hour. */
 export async function askChunkr(
   { host, settings }: MediaReaders,
   source: Source,
   context: ToolContext,
 ): Promise<string> {
-  const { baseUrl, apiKey = "" } = settings.chunkr ?? {};
+  const { baseUrl, apiKey = "", takesTaskFiles } = settings.chunkr ?? {};
+  if (!takesTaskFiles && !isPublic(source, context.question))
+    throw new GaiaError("It was not sent to Chunkr, since a task's files may be gated (GAIA_CHUNKR_TASK_FILES).");
   const fetch = (await import("../../../core/net/http.js")).patientFetch(host);
   const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
   const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);

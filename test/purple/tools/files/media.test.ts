@@ -173,7 +173,7 @@ describe("Chunkr", () => {
   async function chunkr(end) {
     const states = [{ status: "Starting" }, { status: "Processing" }];
     const server = await serve(() => ({ task_id: "t1", ...(states.shift() ?? end) }));
-    return { server, env: { CHUNKR_API_KEY: key, CHUNKR_BASE_URL: server.url } };
+    return { server, env: { CHUNKR_API_KEY: key, CHUNKR_BASE_URL: server.url, GAIA_CHUNKR_TASK_FILES: "on" } };
   }
   const success = { status: "Succeeded", output: { chunks: [{ content: "# One" }, { content: "Two" }] } };
 
@@ -197,6 +197,19 @@ describe("Chunkr", () => {
     await expect(textOf("encrypted.pdf", undefined, { env })).rejects.toThrow("encrypted");
     await expect(textOf("a.bin", Buffer.from([1, 2, 3, 0, 0]), { env })).rejects.toThrow("unknown");
     expect(server.requests).toEqual([]);
+  });
+
+  it("is sent no file of the task, attached or linked, unless its own setting allows that", async () => {
+    const { server, env } = await chunkr(success);
+    const files = { "damaged.doc": damaged, "scan.pdf": fixture("scan.pdf") };
+    const { reader, context, text } = await task(files, { env: { ...env, GAIA_CHUNKR_TASK_FILES: undefined } });
+    await expect(text("damaged.doc")).rejects.toThrow(/corrupt.*not sent to Chunkr.*GAIA_CHUNKR_TASK_FILES/);
+    expect(await text("scan.pdf")).toContain("not sent to Chunkr");
+    const download = { name: "a.doc", bytes: damaged, route: ["https://green.example/1", "https://store.example/1"] };
+    const question = { ...context.question, text: "The file a.doc is at https://green.example/1" };
+    await expect(reader.convert(download, { ...context, question })).rejects.toThrow("not sent to Chunkr");
+    expect(server.requests).toEqual([]);
+    expect((await reader.convert(download, context)).markdown).toContain("As Chunkr reads it");
   });
 
   it("gives both causes when it fails too", async () => {
