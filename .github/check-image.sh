@@ -13,7 +13,6 @@ inside() { docker exec "$container" "$@"; }
 inside curl -fsS --retry 30 --retry-delay 1 --retry-all-errors http://127.0.0.1:9009/.well-known/agent-card.json |
   jq --exit-status '(.url | startswith("http://agent:9009")) and (.skills | length > 0)'
 test "$(inside id -u)" != 0
-inside test ! -e /app/node_modules/node-llama-cpp
 inside node -e 'require("/app/node_modules/@napi-rs/canvas").createCanvas(1, 1)'
 
 if [ "$agent" = executor ]; then

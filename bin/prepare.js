@@ -8,6 +8,6 @@ const compiler = fileURLToPath(new URL("../node_modules/typescript/bin/tsc", imp
 
 // `npx gaia` runs this too, even before the first install, and stays broken afterwards if it fails then.
 if (process.env.npm_command !== "exec" && existsSync(compiler)) {
-  // Types are checked by `npm test`. Here they must not stop an install that left out the optional model engine.
+  // Types are checked by `npm test`.
   process.exitCode = spawnSync("npm run build -- --noCheck", { cwd: root, stdio: "inherit", shell: true }).status ?? 1;
 }

@@ -6,9 +6,7 @@ import { licensesOf } from "./licenses.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 /** zod is a dependency for the sake of its types. Bundled, it loads as one file. */
-const external = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }).filter(
-  (name) => name !== "zod",
-);
+const external = Object.keys(manifest.dependencies).filter((name) => name !== "zod");
 
 function filesIn(folder: string): string[] {
   return existsSync(folder)

@@ -58,7 +58,7 @@ it("only the code that starts a process sees the environment", () => {
   const readers = imports.filter(([, to]) => to === "src/core/settings/environment.ts").map(([from]) => from);
   expect(
     readers.filter(
-      (file) => !/^src\/(index|cli\/|launch\/|local-model\/main|core\/settings\/|purple\/wrap\/)/.test(file),
+      (file) => !/^src\/(index|cli\/|launch\/|local-model\/(main|install)|core\/settings\/|purple\/wrap\/)/.test(file),
     ),
   ).toEqual([]);
 });

@@ -15,7 +15,7 @@ export interface ModelProcess {
 /** The parent's side of the model's process. That process ends by itself when its channel to the parent closes. */
 export function forkModel(config: ModelConfig, host: Host, onProgress: OnProgress): ModelProcess {
   const child = fork(packagePath("dist/local-model/main.js"), [JSON.stringify(config)], {
-    env: childEnvironment(host, "network", "gpu"),
+    env: childEnvironment(host, "network", "gpu", "npm"),
     execArgv: [],
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });

@@ -8,7 +8,9 @@ import { HubError } from "../core/hub/errors.js";
 import { listen } from "../core/net/listen.js";
 import { loadEnvironment } from "../core/settings/environment.js";
 import { readHost } from "../core/settings/host.js";
+import { loadLlamaCpp } from "./install.js";
 import type { ModelConfig, ModelFailed, ModelMessage } from "./protocol.js";
+import { loadEngine, startLlama } from "./serve/engine.js";
 
 function report(message: ModelMessage): void {
   process.send?.(message, () => {});
@@ -47,17 +49,17 @@ async function serve({ source, settings, port, ...config }: ModelConfig): Promis
   try {
     // The port and the engine come first, so that neither fails after a long download.
     const { url } = await listen((request, response) => handle(request, response), port);
-    const { loadEngine, startLlama } = await import("./serve/engine.js");
-    const llama = await startLlama(settings);
+    const [env, onProgress] = [loadEnvironment(""), throttledProgress()];
+    const library = await loadLlamaCpp(settings.gpu, { cache: config.hub.cache, env, onProgress });
+    const llama = await startLlama(library, settings);
 
     const { obtainModel } = await import("./obtain.js");
-    const onProgress = throttledProgress();
-    const hub = { ...openHub(config.hub, readHost(loadEnvironment(""))), onProgress };
+    const hub = { ...openHub(config.hub, readHost(env)), onProgress };
     const file = await obtainModel(hub, source);
 
     onProgress({ type: "notice", text: `Loading the model ${file.name}.` });
     loading = true;
-    const engine = await loadEngine(llama, file, settings, hub.cache);
+    const engine = await loadEngine(library, llama, file, settings, hub.cache);
     handle = (await import("./serve/server.js")).modelApp(engine);
     return { type: "ready", baseUrl: `${url}/v1`, model: engine.name, window: engine.window };
   } catch (error) {

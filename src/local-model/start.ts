@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { existsSync } from "node:fs";
 import type { Check } from "../core/contract/check.js";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
@@ -6,6 +6,7 @@ import { hubSettings } from "../core/settings/hub.js";
 import { localModelSettings } from "../core/settings/local-model.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { forkModel } from "./child.js";
+import { engineFolder } from "./install.js";
 import type { ModelConfig, ModelFailed } from "./protocol.js";
 import { builtinModels, labelOf, type ModelFile, parseSource, type Source } from "./source.js";
 
@@ -30,8 +31,6 @@ export interface LocalModel {
   close(): Promise<void>;
 }
 
-const NO_ENGINE = "Local models need node-llama-cpp, which is not installed.";
-const INSTALL_ENGINE_HINT = "Run `npm install --include=optional`, or set OPENAI_API_KEY or OPENAI_BASE_URL.";
 const OTHER_MODELS_HINT =
   "To do without the built-in model, set OPENAI_API_KEY or OPENAI_BASE_URL, or give a .gguf file.";
 
@@ -45,7 +44,6 @@ export async function startLocalModel(source: string, options: LocalModelOptions
   const settings = localModelSettings(options.settings);
   const hub = hubSettings(options.settings);
   const sources = await cachedFirst(parseSource(source), options.settings);
-  if (!hasEngine()) throw new GaiaError(`${NO_ENGINE} ${INSTALL_ENGINE_HINT}`);
 
   for (const [at, candidate] of sources.entries()) {
     const started = await start({ source: candidate, settings, hub, port: options.port ?? 0 }, options);
@@ -88,20 +86,15 @@ async function cachedFiles(sources: Source[], settings: PurpleSettings): Promise
   );
 }
 
-function hasEngine(): boolean {
-  try {
-    return Boolean(createRequire(import.meta.url).resolve("node-llama-cpp"));
-  } catch {
-    return false;
-  }
-}
-
 /** For `gaia doctor`. Downloads and loads nothing. */
 export async function checkLocalModel(settings: PurpleSettings): Promise<Check[]> {
-  if (!hasEngine()) return [{ name: "model engine", state: "warn", detail: NO_ENGINE, remedy: INSTALL_ENGINE_HINT }];
-  const engine: Check = { name: "model engine", state: "ok", detail: "node-llama-cpp is installed." };
+  const folder = engineFolder(hubSettings(settings).cache);
+  const remedy = "Run `gaia model` to fetch it now.";
+  const engine: Check = existsSync(folder)
+    ? { name: "model engine", state: "ok", detail: `llama.cpp is in ${folder}.` }
+    : { name: "model engine", state: "warn", detail: "Not downloaded yet. Its first use fetches it with npm.", remedy };
   const cached = (await cachedFiles(builtinModels, settings)).find(Boolean);
   if (cached) return [engine, { name: "built-in model", state: "ok", detail: `${cached.name} is in ${cached.path}.` }];
   const detail = "Not downloaded yet. Its first use fetches 2.5 to 3.4 GB.";
-  return [engine, { name: "built-in model", state: "warn", detail, remedy: "Run `gaia model` to fetch it now." }];
+  return [engine, { name: "built-in model", state: "warn", detail, remedy }];
 }

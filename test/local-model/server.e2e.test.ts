@@ -6,13 +6,15 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
 import { startLocalModel } from "../../src/local-model/start.js";
 import { purpleOf } from "../support/settings.js";
-import { modelEnv, noEngine, started, tinyLlama, writeModel } from "./support.js";
+import { fetchEngine, modelEnv, started, tinyLlama, writeModel } from "./support.js";
 
 const user = (content) => [{ role: "user", content }];
 const boundTo = (schema) => ({ response_format: { type: "json_schema", json_schema: { name: "reply", schema } } });
 const endless = boundTo({ type: "array", minItems: 500, items: { type: "string", minLength: 500 } });
 
-describe.skipIf(noEngine)("the endpoint, on a tiny random model", () => {
+beforeAll(fetchEngine);
+
+describe("the endpoint, on a tiny random model", () => {
   let baseUrl;
   let client;
   const ask = (fields) => client.chat.completions.create({ model: "any", messages: user("Hi"), ...fields });

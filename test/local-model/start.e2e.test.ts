@@ -1,13 +1,13 @@
 import { readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { builtinModels } from "../../src/local-model/source.js";
 import { checkLocalModel } from "../../src/local-model/start.js";
 import { gaia, startGaia, until } from "../support/cli.js";
 import { tempFolder } from "../support/files.js";
 import { deadUrl, serve } from "../support/http.js";
 import { purpleOf } from "../support/settings.js";
-import { converted, modelEnv, noEngine, serveHub, started, tinyGguf, tinyLlama, writeModel } from "./support.js";
+import { converted, fetchEngine, modelEnv, serveHub, started, tinyGguf, tinyLlama, writeModel } from "./support.js";
 
 const [first, second] = builtinModels.map(({ repo }) => repo);
 const isClosed = (url) =>
@@ -16,7 +16,9 @@ const isClosed = (url) =>
     () => true,
   );
 
-describe.skipIf(noEngine)("starting a model", () => {
+beforeAll(fetchEngine);
+
+describe("starting a model", () => {
   it("uses the first built-in model, fetched without a token", async () => {
     const hub = await serveHub({ [first]: { "m-Q4_K_M.gguf": await tinyGguf(), "m-Q8_0.gguf": "other" } });
     const env = modelEnv({ HF_ENDPOINT: hub.url, HF_TOKEN: "hf_secret", HF_HOME: tempFolder() });

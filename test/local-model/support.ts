@@ -1,20 +1,21 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { convertOnce } from "../../src/local-model/convert/convert.js";
+import { loadLlamaCpp } from "../../src/local-model/install.js";
 import { startLocalModel } from "../../src/local-model/start.js";
 import { tempFolder } from "../support/files.js";
 import { serve } from "../support/http.js";
 import { purpleOf } from "../support/settings.js";
 
-/** node-llama-cpp is optional, and has no build for some machines. */
-export const noEngine = await import("node-llama-cpp")
-  .then(({ getLlama }) => getLlama({ build: "never", gpu: false, dryRun: true, progressLogs: false }))
-  .then(
-    () => false,
-    () => true,
-  );
+/** The tests' caches all link to one engine, which the first run on a machine fetches. */
+const sharedCache = process.env.GAIA_CI_CACHE ?? join(homedir(), ".cache/gaia-agentbeats-ci");
+
+export async function fetchEngine() {
+  await loadLlamaCpp(false, { cache: sharedCache, env: process.env, onProgress() {} });
+}
 
 const template =
   "{% for m in messages %}{{ '<|im_start|>' + m.role + '\n' + m.content + '<|im_end|>\n' }}{% endfor %}" +
@@ -131,6 +132,7 @@ export function serveHub(repos, send = (_path, bytes, response) => response.end(
 }
 
 export function modelEnv(settings = {}, cache = tempFolder()) {
+  symlinkSync(join(sharedCache, "gaia-engine"), join(cache, "gaia-engine"), "junction");
   const hub = settings.HF_ENDPOINT ? { HF_HUB_OFFLINE: "0" } : { HF_HUB_OFFLINE: "1" };
   return { HF_HUB_CACHE: cache, GAIA_MODEL_THREADS: "1", GAIA_MODEL_GPU: "0", ...hub, ...settings };
 }

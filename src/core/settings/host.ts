@@ -26,6 +26,7 @@ const purposes = {
   network: /^((HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE)$/i,
   gpu: /^(LD_LIBRARY_PATH|CUDA_(PATH|VISIBLE_DEVICES)|GGML_VK_VISIBLE_DEVICES|VK_(ICD_FILENAMES|DRIVER_FILES))$/,
   python: /^(PYENV_(ROOT|VERSION)|ASDF_(DIR|DATA_DIR|PYTHON_VERSION)|PYTHONUSERBASE|LD_LIBRARY_PATH)$/,
+  npm: /^(npm_config_(registry|userconfig|globalconfig|prefix|cache|cafile|(https_|no)?proxy)|APPDATA)$/i,
   ocr: /^TESSDATA_PREFIX$/,
 };
 const placeNames = /^(XDG_CACHE_HOME|GAIA_ENV_FILE|PROGRAMFILES(\(X86\))?|LOCALAPPDATA)$/;

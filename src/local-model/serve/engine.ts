@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { getLlama, type Llama, type LlamaContext, LlamaGrammarEvaluationState, LlamaLogLevel } from "node-llama-cpp";
 import pLimit from "p-limit";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import type { LocalModelSettings } from "../../core/settings/local-model.js";
+import type { GrammarState, Llama, LlamaContext, LlamaCpp } from "../llama.js";
 import type { ModelFile } from "../source.js";
 import { type Completion, generate, type Listener, type Slot } from "./generate.js";
 import { badSchema, grammarFor } from "./grammar.js";
@@ -26,10 +26,10 @@ const DEFAULT_WINDOW = { min: 4096, max: 16_384 };
 /** No text has more characters to a token over a whole window, so a longer one is refused without tokenising it. */
 const MAX_CHARS_PER_TOKEN = 64;
 
-export async function startLlama(settings: LocalModelSettings): Promise<Llama> {
+export async function startLlama({ getLlama }: LlamaCpp, settings: LocalModelSettings): Promise<Llama> {
   try {
     const gpu = settings.gpu ? "auto" : false;
-    const llama = await getLlama({ build: "never", gpu, logLevel: LlamaLogLevel.error, progressLogs: false });
+    const llama = await getLlama({ build: "never", gpu, logLevel: "error", progressLogs: false });
     // Left alone it runs four threads on two cores, and they spend their time waiting for each other.
     llama.maxThreads = settings.threads ?? Math.min(availableParallelism(), Math.max(4, llama.cpuMathCores));
     return llama;
@@ -40,6 +40,7 @@ export async function startLlama(settings: LocalModelSettings): Promise<Llama> {
 
 /** `cache` is the Hub's cache folder. */
 export async function loadEngine(
+  library: LlamaCpp,
   llama: Llama,
   file: ModelFile,
   settings: LocalModelSettings,
@@ -52,7 +53,7 @@ export async function loadEngine(
     // A saved state lacks the checkpoints that recurrent and sliding-window models need.
     const keeps = settings.keepOpening && !sequence.needsCheckpoints;
     const store = keeps ? await restorePrefix(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
-    return engineOf(file, { sequence, store });
+    return engineOf(library, file, { sequence, store });
   } catch (error) {
     throw new GaiaError(`Cannot load ${file.path}: ${logged[0] ?? messageOf(error)}`);
   } finally {
@@ -74,13 +75,13 @@ async function loadContext(llama: Llama, modelPath: string, window: number | und
   });
 }
 
-function engineOf(file: ModelFile, slot: Slot): Engine {
+function engineOf({ LlamaGrammarEvaluationState }: LlamaCpp, file: ModelFile, slot: Slot): Engine {
   const { context } = slot.sequence;
   const { model, contextSize: window } = context;
   const prompter = prompterFor(model);
   const inTurn = pLimit(1);
 
-  const bind = async (schema: unknown): Promise<LlamaGrammarEvaluationState> => {
+  const bind = async (schema: unknown): Promise<GrammarState> => {
     const grammar = await model.llama.createGrammar({ grammar: grammarFor(schema) }).catch((error: unknown) => {
       throw badSchema(messageOf(error));
     });

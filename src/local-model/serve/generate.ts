@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { LlamaContextSequence, LlamaGrammarEvaluationState, Token } from "node-llama-cpp";
+import type { GrammarState, LlamaContextSequence, Sampling, Token } from "../llama.js";
 import type { PrefixCache } from "./prefix-cache.js";
 import { ReplyText } from "./reply-text.js";
 import type { ChatRequest } from "./request.js";
@@ -14,7 +14,7 @@ export interface Job {
   prompt: Token[];
   /** How many of the prompt's tokens come before the last message's text. */
   prefix: number;
-  grammar: LlamaGrammarEvaluationState | undefined;
+  grammar: GrammarState | undefined;
 }
 
 export interface Listener {
@@ -98,7 +98,7 @@ function tokenLimit({ request, prompt }: Job, window: number): number {
 }
 
 /** llama-server's defaults. node-llama-cpp's default seed is the clock's second, which would repeat samples. */
-function sampling(request: ChatRequest): { temperature: number; topP: number; topK: number; seed: number } {
+function sampling(request: ChatRequest): Sampling {
   const seed = request.seed ?? -1;
   return {
     temperature: request.temperature ?? 0.8,

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { LlamaContextSequence } from "node-llama-cpp";
+import type { LlamaContextSequence } from "../llama.js";
 
 /**
  * Keeps the model's state after a prompt's prefix (every message but the last) from one process to the next.

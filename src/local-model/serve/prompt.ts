@@ -1,6 +1,6 @@
 import { Template } from "@huggingface/jinja";
-import type { LlamaModel, Token } from "node-llama-cpp";
 import { messageOf } from "../../core/contract/errors.js";
+import type { LlamaModel, Token } from "../llama.js";
 import { type ChatRequest, type Message, RequestError } from "./request.js";
 
 export type Prompter = (messages: Message[], variables?: Record<string, unknown> | null) => Token[];
