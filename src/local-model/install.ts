@@ -35,7 +35,9 @@ const SYSTEM_NAMES: Record<string, string> = { darwin: "mac", win32: "win" };
 const MACHINE = `${SYSTEM_NAMES[process.platform] ?? process.platform}-${process.arch}`
   .replace(/arm$/, "armv7l")
   .replace("mac-arm64", "$&-metal");
-const INSTALL = "ci --omit=optional --ignore-scripts --no-audit --no-fund --loglevel=error";
+/** Without a network, npm's own pauses would keep the user waiting for minutes. */
+const INSTALL =
+  "ci --omit=optional --ignore-scripts --no-audit --no-fund --loglevel=error --fetch-retry-mintimeout=500 --fetch-retry-maxtimeout=3000";
 const ABANDONED_MS = 86_400_000;
 
 /** npm's lock file for node-llama-cpp, with the checksum of every package. */
