@@ -16,7 +16,7 @@ import { memory } from "./memory.js";
 import { meter } from "./meter.js";
 import type { Finding, Options, Row } from "./row.js";
 import { smolagents } from "./smolagents.js";
-import { overhead, realistic, scale, startup, throughput } from "./speed.js";
+import { overhead, realistic, releaseStartup, releaseThroughput, scale, startup, throughput } from "./speed.js";
 import { outage, ratelimit } from "./trouble.js";
 import { viewer } from "./viewer.js";
 
@@ -29,7 +29,17 @@ const documents: Row = async () => {
   ];
 };
 
-const scripted = { throughput, realistic, startup, overhead, scale, hard, meter };
+const scripted = {
+  "release-throughput": releaseThroughput,
+  "release-startup": releaseStartup,
+  throughput,
+  realistic,
+  startup,
+  overhead,
+  scale,
+  hard,
+  meter,
+};
 const rows: Record<string, Row> = {
   ...scripted,
   ratelimit,
@@ -74,7 +84,9 @@ function tableOf(findings: Finding[]): string {
 }
 
 await new Command("npm run bench --")
-  .description("Measure gaia beside its peers, which are installed from PyPI under the temporary folder.")
+  .description(
+    "Measure gaia beside its peers, which are installed, from PyPI or git history, under the temporary folder.",
+  )
   .addArgument(new Argument("[row...]").choices(Object.keys(rows)).default(Object.keys(scripted)))
   .option("--base-url <url>", "cache, smolagents: a real model's endpoint")
   .option("--run <dir>", "cache: use this run's traces instead of making a run")

@@ -9,14 +9,15 @@ export function gaia(cwd: string, ...args: (string | number)[]): Command {
   return { program: process.execPath, args: [packagePath("bin/gaia.js"), ...args], cwd };
 }
 
-/** A plain `gaia launch`, with its default tools, its traces and its report. */
+/** A plain `gaia launch`, with its default tools, its traces and its report. `bin` is another build's command. */
 export async function launchScripted(
-  { dataset, baseUrl, concurrency, tasks, records }: Setting,
+  { dataset, baseUrl, concurrency, tasks, records, bin }: Setting & { bin?: string },
   ...more: (string | number)[]
 ): Promise<Measured> {
   const flags = ["--dataset", dataset, "--base-url", baseUrl, "--model", "scripted", "--concurrency", concurrency];
   const forRecords = records ? ["--config", packagePath("bench/records.config.mjs"), "--max-steps", 50] : [];
   const command = gaia(dataset, "launch", ...flags, ...forRecords, ...more, "--json");
+  if (bin) command.args[0] = bin;
   const measured = await measure({ ...command, ...(records && { env: { GAIA_CONTEXT_WINDOW: "1000000" } }) });
   expectAllRight("gaia", JSON.parse(measured.stdout).score, tasks);
   return measured;

@@ -3,6 +3,7 @@ import { describe, type Measured, measure } from "./measure.js";
 import { medianBy } from "./median.js";
 import { launchScripted } from "./ours.js";
 import { pythonWith } from "./python.js";
+import { RELEASE, releasedCommand } from "./release.js";
 import { percent, type Row, times } from "./row.js";
 import { expectAllRight, onScript, type Setting, type Workload } from "./scripted.js";
 
@@ -23,17 +24,38 @@ async function inspect({ dataset, baseUrl, concurrency, tasks, records }: Settin
   return measured;
 }
 
-/** The median of three trials for each side. They take turns, since a shared machine's speed drifts. */
-async function medians(folder: string, load: Workload): Promise<[Measured, Measured]> {
+/** The median trial of each side. They take turns, since a shared machine's speed drifts. */
+async function medians(folder: string, load: Workload, peer = inspect, trials = 3): Promise<[Measured, Measured]> {
   const ours: Measured[] = [];
   const theirs: Measured[] = [];
-  for (let trial = 0; trial < 3; trial++) {
+  for (let trial = 0; trial < trials; trial++) {
     ours.push(await onScript(folder, load, launchScripted));
-    theirs.push(await onScript(folder, load, inspect));
+    theirs.push(await onScript(folder, load, peer));
   }
-  const median = (trials: Measured[]): Measured => medianBy(trials, ({ seconds }) => seconds) as Measured;
+  const median = (side: Measured[]): Measured => medianBy(side, ({ seconds }) => seconds) as Measured;
   return [median(ours), median(theirs)];
 }
+
+function againstRelease(measure: string, load: Workload, trials: number, target: number): Row {
+  return async ({ folder }) => {
+    const bin = releasedCommand();
+    const [ours, theirs] = await medians(folder, load, (setting) => launchScripted({ ...setting, bin }), trials);
+    const speed = theirs.seconds / ours.seconds;
+    return [
+      {
+        measure: `${measure}, instant model, median of ${trials}`,
+        ours: describe(ours),
+        beside: `${RELEASE}: ${describe(theirs)}`,
+        target: `${target}× as fast`,
+        result: `${times(speed)} as fast`,
+        holds: speed >= target,
+      },
+    ];
+  };
+}
+
+export const releaseThroughput = againstRelease("466 three-call tasks at concurrency 16", full, 3, 1.7);
+export const releaseStartup = againstRelease("Start to result for one three-call task", { ...full, tasks: 1 }, 7, 1.5);
 
 export const throughput: Row = async ({ folder }) => {
   const [ours, theirs] = await medians(folder, full);
@@ -43,9 +65,9 @@ export const throughput: Row = async ({ folder }) => {
       measure: "466 three-call tasks, instant model, concurrency 16, median of 3",
       ours: describe(ours),
       beside: `inspect-ai ${INSPECT}: ${describe(theirs)}`,
-      target: "5× as fast, in at most 1.5× its memory",
+      target: "6× as fast, in no more memory",
       result: `${times(speed)} as fast, in ${times(memory)} its memory`,
-      holds: speed >= 5 && memory <= 1.5,
+      holds: speed >= 6 && memory <= 1,
     },
   ];
 };
@@ -60,9 +82,9 @@ export const realistic: Row = async ({ folder }) => {
       measure: "165 tasks of 40 steps with 24 KB results, whole history sent, instant model, concurrency 16",
       ours: describe(ours),
       beside: `inspect-ai ${INSPECT}: ${describe(theirs)}`,
-      target: "5× as fast, in no more memory",
+      target: "6× as fast, in no more memory",
       result: `${times(speed)} as fast, in ${times(memory)} its memory`,
-      holds: speed >= 5 && memory <= 1,
+      holds: speed >= 6 && memory <= 1,
     },
   ];
 };
@@ -91,9 +113,9 @@ export const overhead: Row = async ({ folder }) => {
       measure: "466 two-call tasks, 1 s a call, concurrency 32, start-up included",
       ours: describe(ours),
       beside: `the ideal: ${ideal} s`,
-      target: "within 10%",
+      target: "within 5%",
       result: `${percent(ours.seconds / ideal - 1)} over`,
-      holds: ours.seconds <= ideal * 1.1,
+      holds: ours.seconds <= ideal * 1.05,
     },
   ];
 };
