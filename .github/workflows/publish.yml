@@ -13,7 +13,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -21,13 +21,20 @@ jobs:
           node-version: 24
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
-      - run: npm ci
-      - run: npm run lint
-      - run: npm test
-      - run: .ci/agentbeats
+      # Ubuntu refuses the user namespaces that bubblewrap and Chromium need.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+
+  compose:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - name: Run a scenario through docker compose up, against a scripted model
+        run: .github/check-compose.sh
 
   images:
-    needs: test
+    needs: [test, compose]
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:

@@ -41,6 +41,11 @@ describe.skipIf(!tools)("docker-compose.yml", () => {
     expect(addresses).toEqual(Array(3).fill("127.0.0.1"));
   });
 
+  it("takes the workflow's scripted model", async () => {
+    const services = await servicesWith("", "-f", "docker-compose.yml", "-f", packagePath(".github/compose/model.yml"));
+    expect(Object.keys(services.purple.depends_on)).toContain("model");
+  });
+
   it.each([
     ["llama", ["llama"]],
     ["scenario", ["scenario"]],
