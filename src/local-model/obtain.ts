@@ -13,12 +13,12 @@ import { convertOnce } from "./convert/convert.js";
 import { descriptionFiles } from "./convert/files.js";
 import { describeLlama } from "./convert/llama.js";
 import { isWeightsFile } from "./convert/safetensors.js";
-import { type HubSource, type ModelFile, type Source, sizeText } from "./source.js";
+import { type HubSource, type ModelFile, type ModelSource, sizeText } from "./source.js";
 
 type ReportingHub = Hub & { onProgress: OnProgress };
 
 /** Gives a GGUF file for the source, after downloading and converting whatever is not in the cache. */
-export async function obtainModel(hub: ReportingHub, source: Source): Promise<ModelFile> {
+export async function obtainModel(hub: ReportingHub, source: ModelSource): Promise<ModelFile> {
   if (source.kind === "hub") return (await cachedModel(hub, source)) ?? fromHub(hub, source);
   if (source.kind === "folder") return fromFolder(hub, source.path);
   return { name: basename(source.path).replace(/\.gguf$/i, ""), path: source.path };

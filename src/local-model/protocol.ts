@@ -1,11 +1,11 @@
 import type { Progress } from "../core/contract/progress.js";
 import type { HubSettings } from "../core/settings/hub.js";
 import type { LocalModelSettings } from "../core/settings/local-model.js";
-import type { Source } from "./source.js";
+import type { ModelSource } from "./source.js";
 
 /** What the model's process is to do. It is that process's one argument, as JSON. */
 export interface ModelConfig {
-  source: Source;
+  source: ModelSource;
   settings: LocalModelSettings;
   hub: HubSettings;
   port: number;

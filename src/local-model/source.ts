@@ -12,7 +12,7 @@ export interface HubSource {
   revision?: string;
 }
 
-export type Source = HubSource | { kind: "file" | "folder"; path: string };
+export type ModelSource = HubSource | { kind: "file" | "folder"; path: string };
 
 /** A GGUF file on this machine, and the name that results record. */
 export interface ModelFile {
@@ -27,7 +27,7 @@ export const builtinModels: HubSource[] = [
 ];
 
 /** The models that a user's `--model` stands for, to be tried in turn. */
-export function parseSource(given: string): Source[] {
+export function parseSource(given: string): ModelSource[] {
   const text = given.trim();
   if (/^builtin$/i.test(text)) return builtinModels;
   if (/^hf:/i.test(text)) {
@@ -43,7 +43,7 @@ export function parseSource(given: string): Source[] {
   );
 }
 
-export function labelOf(source: Source): string {
+export function labelOf(source: ModelSource): string {
   return source.kind === "hub" ? source.repo : source.path;
 }
 

@@ -8,7 +8,7 @@ import type { PurpleSettings } from "../core/settings/settings.js";
 import { forkModel } from "./child.js";
 import { engineFolder } from "./install.js";
 import type { ModelConfig, ModelFailed } from "./protocol.js";
-import { builtinModels, labelOf, type ModelFile, parseSource, type Source } from "./source.js";
+import { builtinModels, labelOf, type ModelFile, type ModelSource, parseSource } from "./source.js";
 
 export interface LocalModelOptions {
   settings: PurpleSettings;
@@ -72,12 +72,12 @@ async function start(
 }
 
 /** A model that is here is used without asking the Hub for a better one, so that runs stay comparable. */
-async function cachedFirst(sources: Source[], settings: PurpleSettings): Promise<Source[]> {
+async function cachedFirst(sources: ModelSource[], settings: PurpleSettings): Promise<ModelSource[]> {
   const cached = await cachedFiles(sources, settings);
   return [...sources.filter((_, at) => cached[at]), ...sources.filter((_, at) => !cached[at])];
 }
 
-async function cachedFiles(sources: Source[], settings: PurpleSettings): Promise<(ModelFile | undefined)[]> {
+async function cachedFiles(sources: ModelSource[], settings: PurpleSettings): Promise<(ModelFile | undefined)[]> {
   const [{ openHub }, { cachedModel }] = await Promise.all([import("../core/hub/client.js"), import("./cached.js")]);
   return Promise.all(
     sources.map((source) =>

@@ -7,10 +7,10 @@ export interface LocalModelSettings {
   window?: number;
   gpu: boolean;
   /** Whether the state after the system prompt is kept on disk for the next run. */
-  keepOpening: boolean;
+  keepPrefix: boolean;
 }
 
 export function localModelSettings(settings: PurpleSettings): LocalModelSettings {
-  const { modelThreads: threads, modelContext: window, modelGpu: gpu, modelPromptCache: keepOpening } = settings;
-  return { threads, window, gpu, keepOpening };
+  const { modelThreads: threads, modelContext: window, modelGpu: gpu, modelPromptCache: keepPrefix } = settings;
+  return { threads, window, gpu, keepPrefix };
 }

@@ -51,7 +51,7 @@ export async function loadEngine(
   try {
     const sequence = (await loadContext(llama, file.path, settings.window)).getSequence();
     // A saved state lacks the checkpoints that recurrent and sliding-window models need.
-    const keeps = settings.keepOpening && !sequence.needsCheckpoints;
+    const keeps = settings.keepPrefix && !sequence.needsCheckpoints;
     const store = keeps ? await restorePrefix(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
     return engineOf(library, file, { sequence, store });
   } catch (error) {

@@ -9,7 +9,7 @@ export interface Slot {
   store: PrefixCache | undefined;
 }
 
-export interface Job {
+export interface GenerationJob {
   request: ChatRequest;
   prompt: Token[];
   /** How many of the prompt's tokens come before the last message's text. */
@@ -30,7 +30,7 @@ export interface Completion {
 }
 
 /** Writes one reply. The caller must have the slot to itself, and a prompt that is shorter than the window. */
-export async function generate(slot: Slot, job: Job, listener: Listener): Promise<Completion> {
+export async function generate(slot: Slot, job: GenerationJob, listener: Listener): Promise<Completion> {
   listener.signal.throwIfAborted();
   const started = performance.now();
   const { sequence } = slot;
@@ -72,7 +72,11 @@ export async function generate(slot: Slot, job: Job, listener: Listener): Promis
 }
 
 /** Keeps what the prompt shares with the last one, and reads all but the last batch of the rest. */
-async function readPrompt({ sequence, store }: Slot, { prompt, prefix }: Job, signal: AbortSignal): Promise<number> {
+async function readPrompt(
+  { sequence, store }: Slot,
+  { prompt, prefix }: GenerationJob,
+  signal: AbortSignal,
+): Promise<number> {
   // The last token is always read, because the first token of the reply comes from it.
   await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
   const cached = sequence.nextTokenIndex;
@@ -92,7 +96,7 @@ async function readPrompt({ sequence, store }: Slot, { prompt, prefix }: Job, si
 }
 
 /** One token more than the room left, and node-llama-cpp would drop the start of the conversation without a word. */
-function tokenLimit({ request, prompt }: Job, window: number): number {
+function tokenLimit({ request, prompt }: GenerationJob, window: number): number {
   const asked = request.max_completion_tokens ?? request.max_tokens ?? -1;
   return Math.min(asked < 0 ? Infinity : asked, window - prompt.length);
 }

@@ -2,7 +2,7 @@ import type { TaskData } from "../data.js";
 import { address, change, closeTask, openTask } from "./address.js";
 import { all, element, messageOf, onClick, required } from "./dom.js";
 import { type Filters, searchQuery } from "./filters.js";
-import type { Source } from "./sources.js";
+import type { TaskSource } from "./sources.js";
 import { taskRows } from "./table.js";
 import { fingerprint, TaskView } from "./task-view.js";
 
@@ -23,7 +23,7 @@ export class TaskDialog {
   #open: OpenTask | undefined;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: TaskSource,
     private readonly filters: Filters,
   ) {
     required("#task-table tbody").classList.add("opens");

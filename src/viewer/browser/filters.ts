@@ -1,7 +1,7 @@
 import { type AttemptTags, type SearchHit, searchPattern } from "../data.js";
 import { address } from "./address.js";
 import { messageOf } from "./dom.js";
-import type { Source } from "./sources.js";
+import type { TaskSource } from "./sources.js";
 
 export const TAG_FILTERS = ["result", "level", "cause", "file", "opinion", "tool", "run"];
 export const FILTERS = [...TAG_FILTERS, "time", "search"];
@@ -19,7 +19,7 @@ export class Filters {
   #search = new AbortController();
 
   constructor(
-    private readonly source: Source,
+    private readonly source: TaskSource,
     private readonly onProgress: () => void,
   ) {}
 

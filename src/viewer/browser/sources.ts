@@ -2,7 +2,7 @@ import { type SearchHit, searchPattern, searchTask, type TaskData } from "../dat
 import { all } from "./dom.js";
 
 /** Where traces come from: the file itself, or the server. */
-export interface Source {
+export interface TaskSource {
   /** It may leave out the traces of attempts other than `repeats`, which has one for each run. */
   task(row: HTMLElement, repeats: number[]): Promise<TaskData | undefined>;
   search(query: string, signal: AbortSignal): AsyncIterable<SearchHit>;
@@ -10,7 +10,7 @@ export interface Source {
   imageUrl(name: string): string | undefined;
 }
 
-export const fileSource: Source = {
+export const fileSource: TaskSource = {
   async task(row) {
     const block = document.getElementById(`task-${row.dataset.index}`);
     if (!(block instanceof HTMLScriptElement)) return undefined;
@@ -36,7 +36,7 @@ export const fileSource: Source = {
   },
 };
 
-export const serverSource: Source = {
+export const serverSource: TaskSource = {
   task: async (row, repeats) => (await get(urlOf("task", { id: row.dataset.id ?? "", repeat: repeats.join() }))).json(),
 
   async *search(search, signal) {

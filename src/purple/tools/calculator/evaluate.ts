@@ -3,14 +3,14 @@ import { operators } from "./operators.js";
 import { type Loop, type Node, parse } from "./parse.js";
 import { checked, checkItems, items, MAX_DIGITS, parseNumeral, show, truth, type Value } from "./values.js";
 
-type Scope = Map<string, Value>;
+type Variables = Map<string, Value>;
 
 /**
  * A line for each `print` and each bare expression, else the last value assigned.
  * It can run for a long time, so a service calls it through `openCalculator`.
  */
 export function calculate(source: string): string {
-  const scope: Scope = new Map();
+  const scope: Variables = new Map();
   let output = "";
   let assigned: Value | undefined;
   for (const { names, value } of parse(source)) {
@@ -31,7 +31,7 @@ export function calculate(source: string): string {
   return show(assigned);
 }
 
-function evaluate(node: Node, scope: Scope): Value {
+function evaluate(node: Node, scope: Variables): Value {
   switch (node.type) {
     case "number":
       return checked(parseNumeral(node.text));
@@ -54,13 +54,13 @@ function evaluate(node: Node, scope: Scope): Value {
   }
 }
 
-function lookUp(name: string, scope: Scope): Value {
+function lookUp(name: string, scope: Variables): Value {
   const value = scope.get(name) ?? constants.get(name)?.();
   if (value === undefined) throw new Error(`"${name}" has no value. Put the number itself in the expression.`);
   return value;
 }
 
-function callFunction(name: string, inputs: Node[], scope: Scope): Value {
+function callFunction(name: string, inputs: Node[], scope: Variables): Value {
   const builtin = functions.get(name);
   if (!builtin) throw new Error(`There is no function "${name}". There are: ${functionNames.join(", ")}.`);
   const { minInputs, maxInputs, run } = builtin;
@@ -83,7 +83,7 @@ function operate(symbol: string, left: Value, right: () => Value): Value {
 }
 
 /** `a < b < c` means `a < b and b < c`. */
-function comparisonHolds(symbols: string[], operands: Node[], scope: Scope): boolean {
+function comparisonHolds(symbols: string[], operands: Node[], scope: Variables): boolean {
   let previous: Value = false;
   return operands.every((operand, at) => {
     const [left, right] = [previous, evaluate(operand, scope)];
@@ -92,7 +92,7 @@ function comparisonHolds(symbols: string[], operands: Node[], scope: Scope): boo
   });
 }
 
-function collect(item: Node, [loop, ...inner]: Loop[], scope: Scope, found: Value[]): Value[] {
+function collect(item: Node, [loop, ...inner]: Loop[], scope: Variables, found: Value[]): Value[] {
   if (loop === undefined) {
     checkItems(found.push(evaluate(item, scope)));
     return found;
@@ -104,7 +104,7 @@ function collect(item: Node, [loop, ...inner]: Loop[], scope: Scope, found: Valu
   return found;
 }
 
-function bind(names: string[], value: Value, scope: Scope): void {
+function bind(names: string[], value: Value, scope: Variables): void {
   const values = names.length === 1 ? [value] : items(value);
   if (values.length !== names.length) throw new Error(`Cannot give ${values.length} values to ${names.length} names.`);
   for (const [at, name] of names.entries()) scope.set(name, values[at] ?? value);
