@@ -49,6 +49,10 @@ export function linkBlob(blob: string, path: string): Promise<void> {
   );
 }
 
+export function copyBlob(path: string, blob: string): Promise<void> {
+  return atomically(blob, (draft) => copyFile(path, draft));
+}
+
 export async function sizeOf(path: string): Promise<number | undefined> {
   const found = await stat(path).catch(() => undefined);
   return found?.isFile() ? found.size : undefined;

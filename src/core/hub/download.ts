@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
-import { linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
+import { copyBlob, linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
+import { checksumOf } from "./checksums.js";
 import { explain, get, type Hub, type Snapshot, waitWhileBusy } from "./client.js";
 import { HubBusyError, HubError } from "./errors.js";
 import { fileUrl, type HubFile } from "./lookup.js";
@@ -24,17 +24,30 @@ interface Download {
  */
 export async function cacheFile(hub: Hub, snapshot: Snapshot, file: HubFile): Promise<string> {
   const path = snapshotPath(hub, snapshot, file.path);
-  if ((await sizeOf(path)) === file.size) return path;
+  // A dataset decides scores, so its cached files are read again. A model's gigabytes would delay each start.
+  const isDataset = snapshot.type === "dataset";
+  const isCached = async (at: string): Promise<boolean> =>
+    isDataset ? (file.sha256 ?? file.gitSha1) !== null && isWhole(hub, file, at) : (await sizeOf(at)) === file.size;
   const url = fileUrl(hub, snapshot, file.path);
   const blobName = file.sha256 ?? file.gitSha1 ?? createHash("sha256").update(url).digest("hex");
   const blob = join(repoFolder(hub, snapshot), "blobs", blobName);
+  if (await isCached(path)) {
+    // Where Python's tools cannot link, they keep no blob. With one, the file can be verified offline.
+    if (isDataset && (await sizeOf(blob)) === undefined) await copyBlob(path, blob).catch(() => {});
+    return path;
+  }
+  if ((await sizeOf(path)) !== undefined)
+    hub.onProgress?.({ type: "notice", text: `${path} differs from the Hub's file, and is fetched again.` });
   try {
     await mkdir(dirname(blob), { recursive: true });
     await withLock(hub, blob, async () => {
-      if ((await sizeOf(blob)) === file.size) return;
+      if (await isCached(blob)) return;
       await downloadBlob({ hub, url, what: `${snapshot.name}/${file.path}`, file }, blob);
     });
     await linkBlob(blob, path);
+    // A mirror may give no checksums. Then the file is checked against what was downloaded.
+    if (isDataset && (file.sha256 ?? file.gitSha1) === null)
+      await copyBlob(blob, join(dirname(blob), await checksumOf(blob, "sha256")));
     if (snapshot.latest) await recordMain(hub, snapshot);
     return path;
   } catch (error) {
@@ -67,7 +80,7 @@ async function downloadBlob(download: Download, blob: string): Promise<void> {
   if (((await sizeOf(partial)) ?? 0) > download.file.size) await rm(partial);
   const handle = await open(partial, "a");
   await fill(download, handle).finally(() => handle.close());
-  if (await isWhole(download, partial)) return rename(partial, blob);
+  if (await isWhole(download.hub, download.file, partial)) return rename(partial, blob);
   await rm(partial);
   throw new HubError("checksum", `${download.what} arrived damaged (wrong checksum) and was discarded. Try again.`);
 }
@@ -116,11 +129,8 @@ async function appendRest({ hub, url, what, file }: Download, handle: FileHandle
   }
 }
 
-async function isWhole({ hub, file }: Download, path: string): Promise<boolean> {
+async function isWhole(hub: Hub, file: HubFile, path: string): Promise<boolean> {
   if ((await sizeOf(path)) !== file.size) return false;
   const expected = file.sha256 ?? file.gitSha1;
-  if (expected === null) return true;
-  const hash = file.sha256 ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20, signal: hub.signal })) hash.update(chunk);
-  return hash.digest("hex") === expected;
+  return expected === null || expected === (await checksumOf(path, file.sha256 ? "sha256" : "git", hub.signal));
 }

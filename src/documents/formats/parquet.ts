@@ -33,6 +33,29 @@ export async function parquetToMarkdown({ bytes }: Source): Promise<Parsed> {
   };
 }
 
+export function parquetColumns({ bytes }: Source): string[] {
+  return parquetSchema(parquetMetadata(new Uint8Array(bytes).buffer)).children.map(({ element }) => element.name);
+}
+
+/** Numbers, dates and times come as text, as the markdown shows them. Lists, structures and bytes stay what they are. */
+export async function parquetRecords({ bytes }: Source, columns: string[]): Promise<Record<string, unknown>[]> {
+  const file = new Uint8Array(bytes).buffer;
+  const metadata = parquetMetadata(file);
+  const rows = await parquetReadObjects({ file, metadata, compressors, parsers, columns, utf8: false });
+  if (rows.length !== Number(metadata.num_rows))
+    throw new Error(`it has ${rows.length} of its ${metadata.num_rows} rows`);
+  for (const { element } of parquetSchema(metadata).children) {
+    const { name, type, logical_type: logical, converted_type: converted } = element;
+    const filled = rows.filter((row) => row[name] !== undefined && typeof row[name] !== "object");
+    for (const row of filled) row[name] = Number.isNaN(row[name]) ? "" : cellText(row[name], element);
+    // pandas stores a column of dates as timestamps.
+    const isTimestamp = type === "INT96" || (logical?.type ?? converted)?.startsWith("TIMESTAMP");
+    if (isTimestamp && filled.every((row) => / 00:00:00( UTC)?$/.test(row[name])))
+      for (const row of filled) row[name] = row[name].split(" ")[0];
+  }
+  return rows;
+}
+
 function timestamp(count: bigint, digits: number): string {
   const unit = 10n ** BigInt(digits);
   const fraction = ((count % unit) + unit) % unit;
@@ -46,7 +69,8 @@ function cellText(value: unknown, { type, logical_type: logical, converted_type:
     return withTime("", Math.round(Number(value) / { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 }[logical.unit]));
   if (logical?.type === "TIMESTAMP" && logical.isAdjustedToUTC) return `${value} UTC`;
   if (typeof value === "number" && type === "FLOAT") return shortestFloat(value);
-  if (typeof value === "number" && (converted ?? logical?.type) === "DECIMAL") return exactly(value);
+  if (typeof value === "number" && (converted ?? logical?.type) === "DECIMAL" && !Number.isSafeInteger(value))
+    return exactly(value);
   const shown = plain(value);
   return typeof shown === "object" ? JSON.stringify(shown, (_, inner: unknown) => plain(inner)) : String(shown);
 }

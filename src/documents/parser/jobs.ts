@@ -2,6 +2,7 @@ import type { TiffPage } from "../formats/tiff.js";
 import { documentToMarkdown } from "../index.js";
 import type { Picture, Region } from "../media/region.js";
 import type { PageArea } from "../pdf/render.js";
+import type { SheetValues } from "../sheets/values.js";
 import type { Parsed, Source } from "../source.js";
 
 /** All that a parsing process does. Each job's first argument is the file that it is about. */
@@ -9,6 +10,12 @@ export const jobs = {
   parse: (source: Source, enough: number): Promise<Parsed> => documentToMarkdown(source, enough),
   member: async (source: Source, path: string): Promise<Source> =>
     (await import("./members.js")).extractMember(source, path),
+  workbookValues: async (source: Source): Promise<SheetValues[]> =>
+    (await import("../sheets/values.js")).workbookValues(source),
+  parquetColumns: async (source: Source): Promise<string[]> =>
+    (await import("../formats/parquet.js")).parquetColumns(source),
+  parquetRecords: async (source: Source, columns: string[]): Promise<Record<string, unknown>[]> =>
+    (await import("../formats/parquet.js")).parquetRecords(source, columns),
   image: async (source: Source, side: number, zoom: number, region?: Region): Promise<Picture> =>
     (await import("../media/image.js")).fitImage(source, side, zoom, region),
   tiffPage: async (source: Source, page: number): Promise<TiffPage> =>

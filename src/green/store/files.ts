@@ -90,10 +90,13 @@ const RUN_ENTRY =
   /^(environment\.json|(tasks|matrix|unscored|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
 
 export function refuseRunFile(path: string): void {
+  if (isRunFile(path)) throw new UsageError(`${path} is part of a run. Choose another --out.`);
+}
+
+export function isRunFile(path: string): boolean {
   const real = existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
   for (let entry = real; entry !== dirname(entry); entry = dirname(entry)) {
-    if (RUN_ENTRY.test(basename(entry)) && isRunFolder(dirname(entry))) {
-      throw new UsageError(`${path} is part of a run. Choose another --out.`);
-    }
+    if (RUN_ENTRY.test(basename(entry)) && isRunFolder(dirname(entry))) return true;
   }
+  return false;
 }

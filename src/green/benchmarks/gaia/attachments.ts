@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import type { BenchmarkTask } from "../../../core/contract/benchmark.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Attachment } from "../../../core/contract/solver.js";
-import { refuseLfsPointer } from "./metadata.js";
+import { refuseLfsPointer } from "../task-file/read.js";
 import { sentName } from "./prompt.js";
 import type { Source } from "./source.js";
 
@@ -14,7 +14,7 @@ const maxBytes = 45e6;
 export async function prepareAttachments(source: Source, tasks: BenchmarkTask[]): Promise<void> {
   const limit = pLimit(4);
   const lacks = async (task: BenchmarkTask): Promise<boolean> =>
-    task.fileName !== null && (await readAttachment(source, task.fileName)) === undefined;
+    task.fileName !== null && (await readAttachment(source, task.id, task.fileName)) === undefined;
   const lacking = await limit.map(tasks, lacks).finally(() => limit.clearQueue());
   const [first, ...others] = tasks.filter((_, at) => lacking[at]);
   if (first) throw missing(source, first, others.length);
@@ -22,22 +22,25 @@ export async function prepareAttachments(source: Source, tasks: BenchmarkTask[])
 
 export async function attachmentsOf(source: Source, task: BenchmarkTask): Promise<Attachment[]> {
   if (task.fileName === null) return [];
-  const bytes = await readAttachment(source, task.fileName);
+  const bytes = await readAttachment(source, task.id, task.fileName);
   if (bytes === undefined) throw missing(source, task, 0);
   const { lookup } = await import("mime-types");
   const name = sentName(task, task.fileName);
   return [{ name, mediaType: lookup(name) || "application/octet-stream", bytes }];
 }
 
-async function readAttachment(source: Source, fileName: string): Promise<Buffer | undefined> {
+async function readAttachment(source: Source, id: string, fileName: string): Promise<Buffer | undefined> {
+  const tooLarge = (what: string): GaiaError =>
+    new GaiaError(`${what} is over ${maxBytes / 1e6} MB, the limit for an attachment.`);
+  const image = source.images.get(id);
+  if (image && image.length > maxBytes) throw tooLarge(`The image of task ${id}`);
+  if (image) return image;
   const file = await source.attachment(fileName);
   if (file === undefined) return undefined;
   const unreadable = (error: unknown): never => {
     throw new GaiaError(`Cannot read the attachment ${file} (${codeOf(error) ?? messageOf(error)}).`);
   };
-  if ((await stat(file).catch(unreadable)).size > maxBytes) {
-    throw new GaiaError(`${file} is over ${maxBytes / 1e6} MB, the limit for an attachment.`);
-  }
+  if ((await stat(file).catch(unreadable)).size > maxBytes) throw tooLarge(file);
   const bytes = await readFile(file).catch(unreadable);
   refuseLfsPointer(file, bytes);
   return bytes;

@@ -6,13 +6,15 @@ import { cachedFile, cachedSnapshots, snapshotPath } from "../../../core/hub/cac
 import type { Hub, Repo } from "../../../core/hub/client.js";
 import { cacheFile } from "../../../core/hub/download.js";
 import { latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
-import { type ReadOptions, readTasks, revisionOf } from "./metadata.js";
-import type { Source } from "./source.js";
+import { cachedChecksum, verifiedFile } from "../../../core/hub/verify.js";
+import { type ReadOptions, readTasks } from "../task-file/read.js";
+import { contentRevision, type Source } from "./source.js";
 
 interface RepoFiles {
   paths: string[];
   /** The file's path on this machine, fetched if need be. */
   obtain(path: string): Promise<string | undefined>;
+  checksum(path: string): Promise<string | undefined>;
 }
 
 /** A repository that has its tasks in several formats is read in the first of these. */
@@ -24,20 +26,20 @@ export async function hubDataset(hub: Hub, dataset: string, split: Split, option
   const [, name, within = ""] = /^hf:([^/]+\/[^/:]+)(?:[/:](.*?))?\/?$/.exec(dataset) ?? [];
   if (!name) throw new UsageError(`--dataset ${dataset} must have the form hf:OWNER/REPO or hf:OWNER/REPO/PATH.`);
   const repo: Repo = { type: "dataset", name };
-  const { paths, obtain } = await (hub.offline ? cachedFiles(hub, repo) : hubFiles(hub, repo));
+  const { paths, obtain, checksum } = await (hub.offline ? cachedFiles(hub, repo) : hubFiles(hub, repo));
   const inside = paths.filter((path) => !within || path === within || path.startsWith(`${within}/`));
   const chosen = chooseFiles(dataset, inside, split);
   hub.onProgress?.({ type: "notice", text: `Reading the tasks in ${chosen.join(", ")} of ${name}.` });
   const files: string[] = [];
   for (const path of chosen) files.push((await obtain(path)) ?? path);
-  const tasks = await readTasks(files, options);
+  const set = await readTasks(files, options);
   const folder = posix.dirname(chosen[0] ?? "");
   return {
     name: `hf:${name}`,
-    revision: revisionOf(tasks),
+    revision: await contentRevision(set, (fileName) => checksum(posix.join(folder, fileName))),
     split,
     folder: posix.join(name, folder),
-    tasks,
+    ...set,
     async attachment(fileName) {
       const path = posix.join(folder, fileName);
       if (chosen.includes(path)) throw new GaiaError(`${path} holds the answers, so it cannot be an attachment.`);
@@ -55,6 +57,7 @@ async function hubFiles(hub: Hub, repo: Repo): Promise<RepoFiles> {
       const file = files.get(path);
       return file && cacheFile(hub, snapshot, file);
     },
+    checksum: async (path) => files.get(path)?.sha256 ?? files.get(path)?.gitSha1 ?? "missing",
   };
 }
 
@@ -62,7 +65,14 @@ async function cachedFiles(hub: Hub, repo: Repo): Promise<RepoFiles> {
   const [snapshot] = await cachedSnapshots(hub, repo);
   if (!snapshot) throw new GaiaError(`${repo.name} is not cached, and HF_HUB_OFFLINE is set. Unset it once.`);
   const paths = await readdir(snapshotPath(hub, snapshot, ""), { recursive: true });
-  return { paths: paths.map((path) => path.replaceAll("\\", "/")), obtain: (path) => cachedFile(hub, snapshot, path) };
+  return {
+    paths: paths.map((path) => path.replaceAll("\\", "/")),
+    obtain: (path) => verifiedFile(hub, snapshot, path),
+    async checksum(path) {
+      const local = await cachedFile(hub, snapshot, path);
+      return local && cachedChecksum(hub, snapshot, local);
+    },
+  };
 }
 
 /** One file, or the shards of one. Many sets have no validation split, so the test split and then any other stand in. */

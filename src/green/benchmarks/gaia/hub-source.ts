@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import type { Level, Split } from "../../../core/contract/benchmark.js";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { cachedFile, cachedSnapshots } from "../../../core/hub/cache.js";
@@ -6,7 +6,8 @@ import type { Hub, Repo, Snapshot } from "../../../core/hub/client.js";
 import { cacheFile } from "../../../core/hub/download.js";
 import { HubError } from "../../../core/hub/errors.js";
 import { checkAccess, type HubFile, latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
-import { metadataNames, readTasks } from "./metadata.js";
+import { verifiedFile } from "../../../core/hub/verify.js";
+import { metadataNames, readTasks } from "../task-file/read.js";
 import type { Source } from "./source.js";
 
 const gaia: Repo = { type: "dataset", name: "gaia-benchmark/GAIA" };
@@ -25,6 +26,7 @@ interface Stored {
 /** The cached copy is used without asking the Hub, so that a revision never changes under a user, unless `latest`. */
 export async function hubSource(hub: Hub, split: Split, level: Level | null, latest: boolean): Promise<Source> {
   const cached = latest && !hub.offline ? undefined : await findCached(hub, split, level);
+  if (cached) await verifiedFile(hub, cached.snapshot, `2023/${split}/${basename(cached.metadata)}`);
   const stored = cached ?? (await withRemedy(hub, () => fetchMetadata(hub, split, level)));
   const { snapshot } = stored;
   const fetchAttachment = async (path: string): Promise<string | undefined> => {
@@ -37,10 +39,10 @@ export async function hubSource(hub: Hub, split: Split, level: Level | null, lat
     revision: snapshot.revision,
     split,
     folder: dirname(stored.metadata),
-    tasks: await readTasks([stored.metadata]),
+    ...(await readTasks([stored.metadata], { signal: hub.signal })),
     attachment: async (fileName) => {
       const path = `2023/${split}/${fileName}`;
-      return (await cachedFile(hub, snapshot, path)) ?? withRemedy(hub, () => fetchAttachment(path));
+      return (await verifiedFile(hub, snapshot, path)) ?? withRemedy(hub, () => fetchAttachment(path));
     },
   };
 }

@@ -5,6 +5,7 @@ import { messageOf, UsageError } from "../../../core/contract/errors.js";
 import type { OnProgress } from "../../../core/contract/progress.js";
 import { type Hub, openHub } from "../../../core/hub/client.js";
 import { packagePath } from "../../../core/process/package.js";
+import { absolutePath } from "../../../core/settings/host.js";
 import { hubSettings, hubToken } from "../../../core/settings/hub.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";
 import { attachmentsOf, prepareAttachments } from "./attachments.js";
@@ -110,11 +111,15 @@ async function checkToken(hub: Hub, copy: string | undefined): Promise<Check> {
 async function sourceFor(options: GaiaOptions): Promise<Source> {
   const { dataset, split, level } = options;
   if (dataset.toLowerCase() === "gaia") return hubSource(hubFor(options), split, level, false);
-  const reading = { columns: options.settings.columns, onProgress: options.onProgress };
+  const { columns, encoding, hubTokenPath, host } = options.settings;
+  const reading = { columns, encoding, onProgress: options.onProgress, signal: options.signal };
+  const keyFiles = [host.variables.GAIA_ENV_FILE, ".env", hubTokenPath].flatMap((path) =>
+    path ? absolutePath(path, host.home) : [],
+  );
   if (dataset.startsWith("hf:")) return hubDataset(hubFor(options), dataset, split, reading);
-  if (dataset.toLowerCase() !== "practice") return localSource(dataset, split, level, reading);
+  if (dataset.toLowerCase() !== "practice") return localSource(dataset, split, level, { ...reading, keyFiles });
   if (split !== "validation") throw new UsageError(`The practice set has no ${split} split. Use --split validation.`);
-  return { ...(await localSource(packagePath("practice"), split, level)), name: "practice" };
+  return { ...(await localSource(packagePath("practice"), split, level, { isOurs: true })), name: "practice" };
 }
 
 function hubFor({ settings, onProgress, signal }: Pick<DownloadOptions, "settings" | "onProgress" | "signal">): Hub {

@@ -1,30 +1,44 @@
-import { readdir, realpath, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Level, Split } from "../../../core/contract/benchmark.js";
-import { GaiaError, UsageError } from "../../../core/contract/errors.js";
-import { metadataNames, type ReadOptions, readTasks, revisionOf } from "./metadata.js";
-import type { Source } from "./source.js";
+import { UsageError } from "../../../core/contract/errors.js";
+import { checksumOf } from "../../../core/hub/checksums.js";
+import { metadataNames, type ReadOptions, readTasks } from "../task-file/read.js";
+import { checkSendable } from "./sendable.js";
+import { contentRevision, type Source } from "./source.js";
+
+interface LocalOptions extends ReadOptions {
+  keyFiles?: string[];
+  /** Its attachments change only with the product, so they need not be read for its revision. */
+  isOurs?: boolean;
+}
 
 /** `path` is a copy of the repository, a split's folder, or one file of tasks. */
 export async function localSource(
   path: string,
   split: Split,
   level: Level | null,
-  options?: ReadOptions,
+  options: LocalOptions,
 ): Promise<Source> {
   const metadata = await findMetadata(resolve(path), split, level);
   const folder = dirname(metadata);
-  const tasks = await readTasks([metadata], options);
+  const set = await readTasks([metadata], options);
   const folderName = basename(folder).toLowerCase();
+  const checksum = async (fileName: string): Promise<string | undefined> => {
+    if (options.isOurs) return undefined;
+    const file = await findFile(folder, fileName.split("/"));
+    // An attachment that cannot be read is an error only once its task is selected.
+    return file ? checksumOf(file, "sha256", options.signal).catch(() => "unreadable") : "missing";
+  };
   return {
+    ...set,
     name: "local",
-    revision: revisionOf(tasks),
+    revision: await contentRevision(set, checksum),
     split: folderName === "test" || folderName === "validation" ? folderName : split,
     folder,
-    tasks,
     attachment: async (fileName) => {
       const file = await findFile(folder, fileName.split("/"));
-      if (file) await checkSendable(file, metadata);
+      if (file) await checkSendable(file, metadata, options.keyFiles ?? []);
       return file;
     },
   };
@@ -50,20 +64,10 @@ async function findMetadata(path: string, split: Split, level: Level | null): Pr
 /** A dataset that was made on Windows or macOS may spell a name in another letter case or Unicode form. */
 async function findFile(folder: string, [name, ...deeper]: string[]): Promise<string | undefined> {
   if (name === undefined) return (await stat(folder).catch(() => undefined))?.isFile() ? folder : undefined;
+  const exact = await findFile(join(folder, name, ...deeper), []);
+  if (exact) return exact;
   const fold = (text: string): string => text.normalize().toLowerCase();
   const names = await readdir(folder).catch((): string[] => []);
   const alike = names.includes(name) ? [name] : names.filter((other) => fold(other) === fold(name));
   return alike.length === 1 ? findFile(join(folder, ...alike), deeper) : undefined;
-}
-
-/** A link may lead only where the metadata's own does, as in the Hub's cache, whose files are all links. */
-async function checkSendable(file: string, metadata: string): Promise<void> {
-  const [target, metadataTarget, folder] = [await realpath(file), await realpath(metadata), dirname(metadata)];
-  if (target === metadataTarget || /^metadata(\.level\d)?\.(parquet|jsonl)$/i.test(basename(file))) {
-    throw new GaiaError(`${file} holds the answers, so it cannot be an attachment.`);
-  }
-  const inBlobs = dirname(target) === dirname(metadataTarget);
-  if (!inBlobs && !target.startsWith(join(await realpath(folder), sep))) {
-    throw new GaiaError(`The attachment ${file} is a link that leaves its folder. Put a copy of the file there.`);
-  }
 }

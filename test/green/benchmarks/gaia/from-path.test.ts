@@ -56,7 +56,7 @@ describe("a dataset at a path", () => {
     [`${jsonl(row)}\n{"Final answer": secret}`, "line 3: not valid JSON"],
     [jsonl(row, { task_id: "x", Level: 1 }), 'line 2: "Question" is missing'],
     [jsonl({ ...row, Level: 4 }), 'line 1: "Level" must be 1, 2 or 3, not "4"'],
-    [jsonl({ ...row, "Final answer": ["a"] }), '"Final answer" must be text or a number'],
+    [jsonl({ ...row, "Final answer": { a: 1 } }), '"Final answer" must be text or a number'],
     [jsonl(row, second, row), `line 3: the task_id ${id} is already used in line 1`],
     [jsonl(row, 7), "line 2: a task must be a JSON object"],
     ["\n", "holds no tasks"],

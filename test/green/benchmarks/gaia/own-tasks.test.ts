@@ -1,35 +1,9 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { utils, write } from "@e965/xlsx";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { describe, expect, it } from "vitest";
-import { official } from "../../../../src/core/answers/scorers.js";
-import { datasetOf, loadBenchmark } from "../../../../src/green/benchmarks/index.js";
-import { graderOf } from "../../../../src/green/scoring/scorer.js";
 import { fakeHub } from "../../../core/hub/fake-hub.js";
 import { tempFolder } from "../../../support/files.js";
-import { greenOf } from "../../../support/settings.js";
-
-async function load(given, { columns, env = {}, split = "validation" } = {}) {
-  const notices = [];
-  const onProgress = ({ text }) => text && notices.push(text);
-  const settings = greenOf(env, { columns });
-  const benchmark = await loadBenchmark({
-    dataset: datasetOf(given),
-    split,
-    level: null,
-    grade: graderOf(official),
-    settings,
-    onProgress,
-  });
-  return { ...benchmark, notices, pairs: benchmark.tasks.map(({ question, gold }) => [question, gold]) };
-}
-
-function loadFile(name, content, options) {
-  const file = join(tempFolder(), name);
-  writeFileSync(file, content);
-  return load(file, options);
-}
+import { load, loadFile } from "../task-file/support.js";
 
 function workbook(...sheets) {
   const book = utils.book_new();
@@ -55,7 +29,7 @@ describe("a file of one's own questions", () => {
   it.each([
     ["plain.csv", csv],
     ["excel.csv", `\ufeffsep=;\r\nPROMPT;Target\r\n${quoted};Le Phare\r\n;\r\nHow many ferries?;17\r\n`],
-    ["titled.csv", Buffer.from(`My quiz,\n,\n${csv}`, "latin1")],
+    ["titled.csv", `My quiz,\n,\n${csv}`],
     ["spaced.csv", `Answer, Problem\nLe Phare, ${quoted}\n17, How many ferries?`],
     ["unquoted.tsv", `question\tanswer\n${pairs.map((pair) => pair.join("\t")).join("\n")}`],
     ["unicode.txt", Buffer.from(`\ufeffquestion\tanswer\r\n${quoted}\tLe Phare\r\nHow many ferries?\t17`, "utf16le")],

@@ -1,0 +1,138 @@
+import { readFile, stat } from "node:fs/promises";
+import type { BenchmarkTask, Level } from "../../../core/contract/benchmark.js";
+import { GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { OnProgress } from "../../../core/contract/progress.js";
+import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
+import { decode } from "../../../core/text/decode.js";
+import { oneLine } from "../../../core/text/terminal-text.js";
+import { decrypted } from "./canary.js";
+import { cellsOf, isObject, type Row } from "./cells.js";
+import { addChoices, type ParsedRow } from "./choices.js";
+import { type Columns, columnNotices, findColumns, plainName } from "./columns.js";
+import { csvRows } from "./csv.js";
+import { jsonRows } from "./json.js";
+import { parseRow } from "./row.js";
+
+/** A string can be little longer. */
+const MAX_BYTES = 500e6;
+
+export interface ReadOptions {
+  columns?: ColumnChoices | undefined;
+  encoding?: string | undefined;
+  onProgress?: OnProgress | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface TaskSet {
+  /** Of every level that the files hold. */
+  tasks: BenchmarkTask[];
+  /** By a task's id, the attachment that lies in its own row. */
+  images: Map<string, Buffer>;
+}
+
+/** The names that a split's metadata can have, best first. */
+export function metadataNames(level: Level | null): string[] {
+  return [
+    "metadata.parquet",
+    "metadata.jsonl",
+    ...(level ? [`metadata.level${level}.parquet`] : []),
+    "metadata.json",
+    "metadata.csv",
+  ];
+}
+
+/** A clone that was made without Git LFS has a small text file in place of each large one. */
+export function refuseLfsPointer(file: string, bytes: Buffer): void {
+  if (!bytes.toString("latin1", 0, 64).startsWith("version https://git-lfs.")) return;
+  throw new GaiaError(`${file} is a Git LFS pointer, not the file itself. Run \`git lfs pull\` in that clone.`);
+}
+
+/** Every task of a file, or of its shards. No error quotes a question or an answer, since errors are public. */
+export async function readTasks(files: string[], options: ReadOptions = {}): Promise<TaskSet> {
+  const { columns: choices = {}, onProgress } = options;
+  const [first = ""] = files;
+  const rows: (Row & { file: string })[] = [];
+  for (const file of files) for (const row of await readRows(file, options)) rows.push({ ...row, file });
+  if (rows.length === 0) throw new GaiaError(`${first} holds no tasks.`);
+  const names = columnNames(rows);
+  const columns = findColumns(first, names, choices);
+  const notices = columnNotices(first, names, columns, choices);
+  const places = new Map<string, string>();
+  const images = new Map<string, Buffer>();
+  const parsed: ParsedRow[] = [];
+  for (const [position, row] of rows.entries()) {
+    const cells = decrypted(cellsOf(row.file, row), columns);
+    const { task, image } = await parseRow(cells, columns, choices, position);
+    // Ids name folders, and some file systems ignore letter case.
+    const earlier = places.get(task.id.toLowerCase());
+    if (earlier) throw cells.error(`the ${columns.id} ${task.id} is already used in ${earlier}.`);
+    places.set(task.id.toLowerCase(), row.place);
+    if (image) images.set(task.id, image);
+    parsed.push({ task, cells });
+  }
+  addChoices(parsed, columns);
+  const tasks = parsed.map(({ task }) => task);
+  const unscored = rows.filter((_, at) => tasks[at]?.gold === null);
+  for (const text of [...notices, ...unscoredNotice(unscored, tasks.length, columns)])
+    onProgress?.({ type: "notice", text });
+  return { tasks, images };
+}
+
+function unscoredNotice(rows: (Row & { file: string })[], total: number, columns: Columns): string[] {
+  const column = columns.answer ?? columns.aliases;
+  if (!column || !rows[0]) return [];
+  const places = rows.slice(0, 10).map(({ place }) => place);
+  const where = rows.length === total ? "every row" : `${places.join(", ")}${rows.length > 10 ? ", …" : ""}`;
+  return [
+    `${rows[0].file}: "${column}" is empty or "?" in ${where}, which leaves ${rows.length} of ${total} tasks unscored.`,
+  ];
+}
+
+/** Each as it is first spelt. */
+function columnNames(rows: Row[]): string[] {
+  const names = new Set(rows.flatMap(({ value }) => (isObject(value) ? Object.keys(value) : [])));
+  return [...new Map([...names].reverse().map((name) => [plainName(name), name])).values()].reverse().filter(Boolean);
+}
+
+async function readRows(file: string, options: ReadOptions): Promise<Row[]> {
+  const { columns: choices = {}, signal } = options;
+  const bytes = await readBytes(file);
+  refuseLfsPointer(file, bytes);
+  const head = bytes.toString("latin1", 0, 4);
+  const isParquet = head === "PAR1" || /\.parquet$/i.test(file);
+  if (isParquet || head === "PK\x03\x04" || /\.(xlsx|xlsm|xls|ods)$/i.test(file))
+    return (await import("./binary.js")).binaryRows(file, bytes, isParquet ? "parquet" : "workbook", choices, signal);
+  const text = textOf(file, bytes, options);
+  const isJson = /\.(nd)?jsonl?$/i.test(file) || /^\s*(\{|\[\s*\{)/.test(text);
+  return isJson ? jsonRows(file, text, choices) : csvRows(file, text, choices);
+}
+
+function textOf(file: string, bytes: Buffer, { encoding, onProgress }: ReadOptions): string {
+  const { text, guessed } = decode(bytes, encoding);
+  if (text.slice(0, 100).includes("\0"))
+    throw new GaiaError(`${file} holds zero bytes, so it is not plain text. If it is UTF-16, add --encoding utf-16le.`);
+  const lineOf = (at: number): number => text.slice(0, at).split(/\r\n?|\n/).length;
+  if (encoding && text.includes("\ufffd")) {
+    const line = lineOf(text.indexOf("\ufffd"));
+    throw new GaiaError(`${file}, line ${line}: some bytes are not valid ${encoding}. Give another --encoding.`);
+  }
+  if (guessed) {
+    const at = text.search(/[^\0-\x7f]/);
+    const start = Math.max(text.lastIndexOf("\n", at) + 1, at - 40);
+    const line = oneLine(text.slice(start, at + 40).replace(/[\r\n].*/s, ""), 80);
+    onProgress?.({
+      type: "notice",
+      text: `${file} is not Unicode, and was read as ${guessed}, which is a guess. Line ${lineOf(at)} reads "${line}". If a letter is wrong, add --encoding NAME, such as windows-1252, or save the file as UTF-8.`,
+    });
+  }
+  return text;
+}
+
+async function readBytes(file: string): Promise<Buffer> {
+  try {
+    if ((await stat(file)).size <= MAX_BYTES) return await readFile(file);
+  } catch (error) {
+    throw new GaiaError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+  throw new GaiaError(`${file} is over ${MAX_BYTES / 1e6} MB, the limit for a metadata file.`);
+}
