@@ -12,6 +12,7 @@ import { describeHost } from "../src/green/store/provenance.js";
 import { cache } from "./cache.js";
 import { hard } from "./hard.js";
 import { idle } from "./idle.js";
+import { linear } from "./linear.js";
 import { memory } from "./memory.js";
 import { meter } from "./meter.js";
 import type { Finding, Options, Row } from "./row.js";
@@ -45,6 +46,7 @@ const rows: Record<string, Row> = {
   ratelimit,
   outage,
   idle,
+  linear,
   memory,
   viewer,
   documents,

@@ -30,7 +30,7 @@ export function readText(source: Source): SourceText {
 function ownCharset(bytes: Uint8Array): string | undefined {
   if (isUtf8(bytes)) return undefined;
   const raw = asBuffer(bytes).toString("latin1", 0, MAX_DECLARATION_OFFSET);
-  const stated = /(?:^<\?xml[^>]+encoding|<meta[^>]+charset)\s*=\s*["']?([\w-]+)/i.exec(raw)?.[1];
+  const stated = /(?:^<\?xml[^<>]+encoding|<meta[^<>]+charset)\s*=\s*["']?([\w-]+)/i.exec(raw)?.[1];
   // A declaration that can be read as ASCII is not in UTF-16.
   return stated?.replace(/^utf.*/i, "utf-8");
 }

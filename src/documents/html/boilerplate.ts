@@ -29,7 +29,8 @@ const CONTENTS_NAMES = nameSet("toc toctree tableofcontents");
 const TABLE_PARTS = nameSet("thead tbody tfoot tr td th caption");
 
 const CONSENT = /consent|gdpr|cookie.?(banner|notice|bar|law|hint|message|popup)/i;
-const SHARE_LINK = /^mailto:\s?\?|\/(sharer|share|shareArticle|intent\/tweet|pin\/create|add_to)\b.*https?(:|%3A)/i;
+const SHARE_LINK =
+  /^mailto:\s?\?|\/(sharer|share|shareArticle|intent\/tweet|pin\/create|add_to)\b.{0,300}https?(:|%3A)/i;
 const NEXT_TEXT =
   /^[\s\p{P}\p{S}]*(next|older|more results|weiter|nächste|suivante?|siguiente|次|下一)( ?(page|posts|entries|results|chapter|seite|へ|页))?[\s\p{P}\p{S}]*$/iu;
 

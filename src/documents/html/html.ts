@@ -44,7 +44,7 @@ export function webPageToMarkdown(html: string, url?: string): Parsed {
   ];
   const main = body.filter(Boolean).join("\n\n");
   const doubt = doubtAbout(code, layout, title);
-  const isBrief = later.replace(/\]\(\S+\)/g, "").length <= MAX_APPENDED_CHARS;
+  const isBrief = later.replace(/\]\([^\s\]]+\)/g, "").length <= MAX_APPENDED_CHARS;
   if (!main || isBrief) return { markdown: titled(title, byline, [main, later].filter(Boolean).join("\n\n")), doubt };
   return { markdown: `${titled(title, byline, main)}${navboxNote(layout.later)}\n\n${LATER_PART}\n\n${later}`, doubt };
 }

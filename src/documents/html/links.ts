@@ -3,7 +3,7 @@ import { block, tidy, wrap } from "./text.js";
 
 const MAX_ICON_PIXELS = 40;
 const PLACEHOLDER_IMAGE =
-  /(^|[/_-])(blank|spacer|pixel|placeholder|transparent|1x1|lazy|loading)[\w-]*\.(gif|png|svg)/i;
+  /(^|[/_-])(blank|spacer|pixel|placeholder|transparent|1x1|lazy|loading)[\w-]{0,100}\.(gif|png|svg)/i;
 const LAZY_SOURCE = /^data-(\w+-){0,2}(src|original|lazy|lazyload|echo|url)$|^data-(image|img)$|^(lazy-?|_)src$/;
 const SCRIPTED_LINK = /(?:\blocation(?:\.href)?\s*=|\b(?:window\.open|location\.assign)\()\s*(["'])([^"']+)\1(?!\s*\+)/;
 const ICON_CLASS = /(?:^|\s)(?:fa|bi|icon|glyphicon|mdi)-(?!(?:solid|regular|light|brands|fw|lg|sm|\dx)\b)([\w-]+)/;

@@ -235,7 +235,8 @@ function indented(content: string, style: Style): string {
 /** "3 years ago" and "Apr 15" have their full date in an attribute. */
 function withDate({ name, attribs }: Element, content: string): string {
   if (!attribs.datetime && !attribs.title && !attribs.itemprop) return content;
-  const tooltip = /^(span|abbr|a|time)$/.test(name) && /\d.*\b(19|20)\d\d\b|\b(19|20)\d\d-\d/.test(attribs.title ?? "");
+  const tooltip =
+    /^(span|abbr|a|time)$/.test(name) && /\d.{0,60}\b(19|20)\d\d\b|\b(19|20)\d\d-\d/.test(attribs.title ?? "");
   const isRelative = tooltip && (name !== "a" || /\bago\b/.test(content)) && content.length < 40;
   const isMicrodata = /^date/.test(attribs.itemprop ?? "");
   const date = attribs.datetime ?? (isMicrodata ? attribs.content : isRelative ? attribs.title : undefined);

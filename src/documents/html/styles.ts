@@ -55,7 +55,7 @@ function indexRules(sheets: Element[]): Map<string, Rule[]> {
     const style = declarations(body);
     for (const selector of selectors.split(",").map((text) => text.trim())) {
       if (!/^[.#]?[a-z_][\w-]*(?:(?:[.#]|(?:\s*>\s*|\s+)[.#]?)[a-z_][\w-]*){0,8}$/i.test(selector)) continue;
-      const key = /[.#]?[\w-]+$/.exec(selector)?.[0] ?? "";
+      const key = /[.#]?(?<![\w-])[\w-]+$/.exec(selector)?.[0] ?? "";
       const specificity = (selector.split("#").length * 10 + selector.split(".").length) * 1e6;
       const sameKey = rules.get(key) ?? [];
       if (sameKey.length < MAX_RULES_PER_NAME) sameKey.push({ selector, rank: specificity + order, style });
@@ -101,7 +101,7 @@ const COLOUR_WORD =
 /** A CSS colour as `yellow #FAEB86`, or by its CSS name. Nothing for white or transparent. */
 export function colourName(css: string | undefined): string | undefined {
   if (!css) return undefined;
-  const value = css.toLowerCase().replace(/(url|var)\([^)]*\)/g, "");
+  const value = css.toLowerCase().replace(/(url|var)\([^)]*\)?/g, "");
   const rgb = /rgba?\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)(?:[\s,/]+([\d.]+))?/.exec(value);
   if (rgb) {
     const channels = rgb.slice(1, 4).map((part) => Math.min(Number(part), 255).toString(16).padStart(2, "0"));

@@ -8,7 +8,7 @@ export interface TimeSpan {
 
 /** Reads `1:23`, `1:02:03.5` or `83`, or two of those with a dash between them. */
 export function parseTimeSpan(text: string): TimeSpan {
-  const parts = text.trim().split(/\s*(?:[-–—]|\bto\b)\s*/);
+  const parts = text.split(/[-–—]|\bto\b/).map((part) => part.trim());
   const [start = NaN, end] = parts.map(parseTime);
   if (parts.length > 2 || Number.isNaN(start) || Number.isNaN(end)) {
     throw new GaiaError('Write time as "1:23" for one moment, or as "1:20-1:30" for a stretch.');

@@ -21,7 +21,7 @@ export function isOwnHost(request: IncomingMessage, { host }: Access): boolean {
 /** A browser asks for the token as a password, which keeps it out of addresses. A program may send it as a bearer. */
 export function hasToken({ headers }: IncomingMessage, { token }: Access): boolean {
   if (token === undefined) return true;
-  const [, scheme = "", value = ""] = /^(Basic|Bearer)\s+(.+)$/i.exec(headers.authorization ?? "") ?? [];
+  const [, scheme = "", value = ""] = /^(Basic|Bearer)\s+(\S.*)$/i.exec(headers.authorization ?? "") ?? [];
   const given = /basic/i.test(scheme)
     ? Buffer.from(value, "base64")
         .toString()

@@ -2,12 +2,15 @@ import { endOfBrackets, isRecord, leadingValues, lenientJson, strictJson } from 
 
 type Fields = Record<string, unknown>;
 
-/** A name and a value. Values stay text: the tool's own schema later says which are numbers or lists. */
+/**
+ * A name and a value. Values stay text: the tool's own schema later says which are numbers or lists. A field that is
+ * never closed matches to the end, or the text would be searched again for each such field.
+ */
 const TAGGED_FIELDS = [
-  /<parameter=["']?([\w-]+)["']?>\n?([\s\S]*?)\n?(?:<\/parameter>|(?=<parameter=|<\/function>))/g,
-  /<[^<>\s]{0,20}param(?:eter)? name=["']([\w-]+)["'][^>]{0,80}>([\s\S]*?)<\/[^<>\s]{0,20}param(?:eter)?>/g,
-  /<arg_key>([\w-]+)<\/arg_key>\s*<arg_value>([\s\S]*?)<\/arg_value>/g,
-  /<([\w-]+)>\n?([\s\S]*?)\n?<\/\1>/g,
+  /<parameter=["']?([\w-]+)["']?>\n?([\s\S]*?)\n?(?:<\/parameter>|(?=<parameter=|<\/function>)|(?<open>$))/g,
+  /<[^<>\s]{0,20}param(?:eter)? name=["']([\w-]+)["'][^>]{0,80}>([\s\S]*?)(?:<\/[^<>\s]{0,20}param(?:eter)?>|(?<open>$))/g,
+  /<arg_key>([\w-]+)<\/arg_key>\s*<arg_value>([\s\S]*?)(?:<\/arg_value>|(?<open>$))/g,
+  /<([\w-]+)>\n?([\s\S]*?)\n?(?:<\/\1>|(?<open>$))/g,
 ];
 
 /** The arguments with which a text begins, in any dialect. Undefined when they are unreadable or were cut off. */
@@ -17,7 +20,7 @@ export function argumentsAt(given: string): Fields | undefined {
   if (text.startsWith("{")) return [leadingValues(withJsonQuotes(text)).values[0]].find(isRecord);
   if (text.startsWith("</")) return {};
   for (const pattern of TAGGED_FIELDS) {
-    const matches = [...text.matchAll(pattern)];
+    const matches = [...text.matchAll(pattern)].filter(({ groups }) => groups?.open === undefined);
     const last = matches.at(-1);
     if (!last) continue;
     const isCut = /<[^<>\s/]{0,20}(param(eter)?[= ]|arg_key>)/.test(text.slice(last.index + last[0].length));
@@ -31,7 +34,7 @@ function withJsonQuotes(text: string): string {
   return text.replace(/(<\|"\|>|<escape>)([\s\S]*?)\1/g, (_, __, value: string) => JSON.stringify(value));
 }
 
-const PYTHON_TOKEN = /("""|''')([\s\S]*?)\1|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(\w+)\s*=/g;
+const PYTHON_TOKEN = /("""|''')([\s\S]*?)(?:\1|$)|"(?:[^"\\]|\\[\s\S])*"?|'(?:[^'\\]|\\[\s\S])*'?|\b(\w+)\s*=/g;
 
 /** Python's `(port="Ferrow", days=[1, 2])`, or one JSON object in the brackets. */
 function keywordArguments(text: string): Fields | undefined {

@@ -1,5 +1,8 @@
 import { jsonrepair } from "jsonrepair";
 
+/** jsonrepair takes quadratic time on some texts. Longer arguments go back to the model as invalid. */
+const MAX_REPAIRED_CHARS = 25_000;
+
 export function strictJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -11,7 +14,7 @@ export function strictJson(text: string): unknown {
 /** Also takes single quotes, bare keys, trailing commas and Python's constants. */
 export function lenientJson(text: string): unknown {
   try {
-    return strictJson(text) ?? JSON.parse(jsonrepair(text));
+    return strictJson(text) ?? (text.length > MAX_REPAIRED_CHARS ? undefined : JSON.parse(jsonrepair(text)));
   } catch {
     return undefined;
   }

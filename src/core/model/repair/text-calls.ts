@@ -69,7 +69,7 @@ export function findTextCalls(
 /** Without markup, a call is JSON of a call's shape, or a line that begins with a tool's name used as one. */
 function unmarkedStart(text: string, tools: readonly string[]): number {
   const names = tools.join("|") || "(?!)";
-  const json = String.raw`\[?\s*\{\s*(?:"(?:id|type)": ?"[\w-]*",\s*){0,2}(?:["']function(?:_call)?["']: ?\{\s*)?["']`;
+  const json = String.raw`(?:\[\s*)?\{\s*(?:"(?:id|type)": ?"[\w-]*",\s*){0,2}(?:["']function(?:_call)?["']: ?\{\s*)?["']`;
   const forms = [
     String.raw`${json}(?:name|tool|tool_name|function|action)["']: ?["'](?:functions\.)?(?:${names})["']`,
     String.raw`${json}name["']: ?["'][\w.-]+["'],\s*["'](?:arguments|parameters)["']:`,

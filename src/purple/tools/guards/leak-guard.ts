@@ -17,9 +17,9 @@ const HUB = /huggingface[.-]co|\bhf\.co\b|hf-mirror\.com|modelscope\.(cn|ai)/;
 const CODE_HOST = /github|gitlab|gitee\.com|jsdelivr\.net|deepwiki\.com|sourcegraph\.com|kaggle\.com/;
 const GAIA = /(?<![a-z])gaia(?=bench|agent|eval|[^a-z]|$)/;
 /** A repository that is named for it, such as `GAIA_traces`, or a list of its tasks. */
-const GAIA_REPOSITORY = /(\/(datasets|spaces)\/|dataset=)[^/]+\/(gaia(?![a-z])|[^/]*[-_]gaia(\/|&|$))/;
+const GAIA_REPOSITORY = /(\/(datasets|spaces)\/|dataset=)[^/]{1,100}\/(gaia(?![a-z])|[^/]{0,100}[-_]gaia(\/|&|$))/;
 const BENCHMARK_WORDS =
-  /(?<![a-z])(gaia)?(agents?|bench(marks?)?|evals?|evaluation|answers?|submissions?|trajector(y|ies)|traces?|leaderboard|level[-_]?[123])(?![a-z])|metadata\.jsonl|validation.*\.(jsonl?|csv|parquet)/;
+  /(?<![a-z])(gaia)?(agents?|bench(marks?)?|evals?|evaluation|answers?|submissions?|trajector(y|ies)|traces?|leaderboard|level[-_]?[123])(?![a-z])|metadata\.jsonl|validation.{0,300}\.(jsonl?|csv|parquet)/;
 /** The space telescope, the town, the hypothesis and the blockchain of that name are fair subjects of research. */
 const OTHER_GAIA =
   /(?<![a-z])(e?dr\d|stars?|stellar|astro[a-z]*|esa|galax[a-z]*|spectra|photometry|spacecraft|telescope|hypothesis|nova[-_ ]de[-_ ]gaia|cosmos\/gaia|mozilla-b2g)(?![a-z])/;

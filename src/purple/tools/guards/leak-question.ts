@@ -66,7 +66,8 @@ const ANSWER_WORDS = /\b(gaia|(final|correct|gold|expected|true|model) answer|an
 export function copiesOf(question: string, text: string): Copy[] {
   const words = questionWords(question);
   const seen = visible(text);
-  const hosts = question.match(URL_PATTERN)?.map((url) => url.replace(/^\w+:\/\/(www\.)?|[/?#].*|\W+$/g, "")) ?? [];
+  const hosts =
+    question.match(URL_PATTERN)?.map((url) => url.replace(/^\w+:\/\/(www\.)?|[/?#].*|\W{1,20}$/g, "")) ?? [];
   const bonus = hosts.some((host) => text.includes(host)) ? URL_WORTH : 0;
   if (words.length + bonus < SHORT_RUN || tellingCount(words) + bonus < MIN_TELLING_WORDS) return [];
   if (bonus > 0 && holdsOpening(question, text))

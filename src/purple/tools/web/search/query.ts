@@ -12,7 +12,7 @@ export interface SearchOptions {
 
 /** Google's way to ask for a range, which Serper and Firecrawl pass on. */
 export function googleRange(range: DateRange | undefined): string | undefined {
-  const american = (day: string): string => day.replace(/(\d+)-0?(\d+)-0?(\d+)/, "$2/$3/$1");
+  const american = (day: string): string => day.replace(/(\d{4})-0?(\d\d?)-0?(\d\d?)/, "$2/$3/$1");
   return range && `cdr:1,cd_min:${american(range.from)},cd_max:${american(range.to)}`;
 }
 

@@ -42,7 +42,7 @@ function json3Cues(text: string): Cue[] {
 
 function vttCues(text: string): Cue[] {
   return text.split(/\r?\n\r?\n/).flatMap((block) => {
-    const [, time, words] = /^([\d:.]+) -->[^\n]*\n(.*)/ms.exec(block) ?? [];
+    const [, time, words] = /^([\d:.]+) -->.*\r?\n([\s\S]*)/m.exec(block) ?? [];
     if (!time || !words) return [];
     const second = time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
     return [{ second, text: words.replace(/<[^<>]*>/g, "") }];

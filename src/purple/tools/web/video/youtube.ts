@@ -45,7 +45,7 @@ export async function readWatchPage(url: string, visit: Visit): Promise<Video> {
 
 function playerIn({ bytes }: Page): z.infer<typeof playerSchema> {
   const html = new TextDecoder().decode(bytes);
-  const json = /ytInitialPlayerResponse\s*=\s*(\{.+?\});\s*(?:var |<\/script>)/s.exec(html)?.[1];
+  const json = /ytInitialPlayerResponse\s*=\s*(\{.*?)(?:(?<=\});\s*(?:var |<\/script>)|$)/s.exec(html)?.[1];
   try {
     return playerSchema.parse(JSON.parse(json ?? ""));
   } catch {
