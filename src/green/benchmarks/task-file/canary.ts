@@ -29,6 +29,14 @@ export function decrypted(cells: Cells, { canary, question, answer }: Columns): 
   return { ...cells, text, value: (column) => (column === answer ? text(column) : cells.value(column)) };
 }
 
+/** Base64 of bytes that are no text, as where a set's key is not in the file. */
+export function looksEncrypted(question: string): boolean {
+  const isMixed = /[a-z]/.test(question) && /[A-Z]/.test(question) && /[\d+/=]/.test(question);
+  return (
+    question.length >= MIN_CIPHERTEXT_CHARS && isMixed && isBase64(question) && !isUtf8(Buffer.from(question, "base64"))
+  );
+}
+
 function isBase64(text: string): boolean {
   return text.length % 4 === 0 && BASE64.test(text);
 }

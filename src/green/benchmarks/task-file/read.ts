@@ -5,7 +5,7 @@ import type { OnProgress } from "../../../core/contract/progress.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { decode } from "../../../core/text/decode.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { decrypted } from "./canary.js";
+import { decrypted, looksEncrypted } from "./canary.js";
 import { cellsOf, isObject, type Row } from "./cells.js";
 import { addChoices, type ParsedRow } from "./choices.js";
 import { type Columns, columnNotices, findColumns, plainName } from "./columns.js";
@@ -70,6 +70,10 @@ export async function readTasks(files: string[], options: ReadOptions = {}): Pro
     if (image) images.set(task.id, image);
     parsed.push({ task, cells });
   }
+  if (parsed.every(({ task }) => looksEncrypted(task.question)))
+    throw new GaiaError(
+      `${first}: "${columns.question}" looks encrypted, and no canary column holds its key. Decrypt the file first.`,
+    );
   addChoices(parsed, columns);
   const tasks = parsed.map(({ task }) => task);
   const unscored = rows.filter((_, at) => tasks[at]?.gold === null);
@@ -109,7 +113,7 @@ async function readRows(file: string, options: ReadOptions): Promise<Row[]> {
 
 function textOf(file: string, bytes: Buffer, { encoding, onProgress }: ReadOptions): string {
   const { text, guessed } = decode(bytes, encoding);
-  if (text.slice(0, 100).includes("\0"))
+  if (/\0.?\0.?\0/s.test(text.slice(0, 100)))
     throw new GaiaError(`${file} holds zero bytes, so it is not plain text. If it is UTF-16, add --encoding utf-16le.`);
   const lineOf = (at: number): number => text.slice(0, at).split(/\r\n?|\n/).length;
   if (encoding && text.includes("\ufffd")) {

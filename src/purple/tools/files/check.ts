@@ -34,7 +34,8 @@ async function checkParsing({ pool, settings }: MediaReaders): Promise<Check> {
   const name = "documents";
   try {
     await pool("pdfPage", [{ name: "a test page", bytes: Buffer.from(BLANK_PDF) }, 1, 16], checkDeadline());
-    const chunkr = settings.chunkr ? "; what they cannot read goes to Chunkr" : "";
+    const uploads = settings.chunkr?.takesTaskFiles ? "downloads and task files" : "downloads";
+    const chunkr = settings.chunkr ? `; ${uploads} that they cannot read go to Chunkr` : "";
     return { name, state: "ok", detail: `the local readers work${chunkr}` };
   } catch (error) {
     return {

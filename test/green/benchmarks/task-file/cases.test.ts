@@ -123,6 +123,7 @@ it.each([
 it.each([
   ["a.csv", 'question,answer\n"Low Water is where?,Ansel\nA plank of 36",3', /row 2: a quote is not closed/],
   ["a.csv", "problem,answer,canary\n/////////////////////w==,AAAA,key", /row 2: "problem" looks encrypted/],
+  ["a.csv", "problem,answer\n2yP9ms4wHWARZpEAsLqESoWu,vXqm", /"problem" looks encrypted, and no canary/],
   ["a.csv", "question,answer,image_1,image_2\nWhich?,a,x.png,y.png", /"image_1", "image_2".*one attachment/],
   ["a.csv", iconv.encode("question,answer\nWhy?,a", "utf-16le"), /--encoding utf-16le/],
 ])("refuses a %s that would be misread (%#)", (name, content, message) =>
@@ -157,3 +158,6 @@ it("shows a line that was read by a guess, and takes --encoding in its place", a
   );
   await expect(loadFile("a.csv", content, { encoding: "runic" })).rejects.toThrow("--encoding must name an encoding");
 });
+
+it("refuses pandas' ods file with a quote in a cell, whose cells would shift", () =>
+  expect(load(fixture("quotes.ods"))).rejects.toThrow(/cell with quotes.*Save it again as xlsx/));
