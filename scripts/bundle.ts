@@ -5,8 +5,9 @@ import { type BuildOptions, build, type OutputFile, type Plugin } from "esbuild"
 import { licensesOf } from "./licenses.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
-/** zod is a dependency for the sake of its types. Bundled, it loads as one file. */
-const external = Object.keys(manifest.dependencies).filter((name) => name !== "zod");
+/** These are dependencies only because our published types name theirs. Bundled, they load sooner. */
+const TYPES_ONLY = ["zod", "@a2a-js/sdk"];
+const external = Object.keys(manifest.dependencies).filter((name) => !TYPES_ONLY.includes(name));
 
 function filesIn(folder: string): string[] {
   return existsSync(folder)

@@ -8,7 +8,7 @@ import { check } from "recheck";
 /** Code that no model's or page's text reaches, or that runs in the parser's process, which has a time limit. */
 const EXEMPT_PATHS = [
   /^(cli|local-model|core\/settings)\//,
-  /^green\/(benchmarks|interchange)\//,
+  /^green\/(benchmarks\/|interchange\/|analysis\/settings)/,
   /^documents\/(formats|formatting|office|pdf|sheets)\//,
 ];
 

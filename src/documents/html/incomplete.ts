@@ -16,8 +16,7 @@ const WALL_WORDS =
 const WALL_MARKUP =
   /cf[-_]chl|challenge-(form|running|stage)|cf-turnstile|captcha-delivery|px-captcha|_Incapsula_Resource|awswaf|anubis_challenge|ddos-guard|sec-cpt|[gh]-(re)?captcha/i;
 const SCRIPT_WORDS = /(enable|turn on|requires?|needs?|activate) javascript|javascript (is )?(required|disabled)/i;
-const PLACEHOLDER =
-  /^\W*(loading|please wait|fetching|lädt|wird geladen|chargement|cargando)\b.{0,40}$|\{\{.{1,200}\}\}/i;
+const PLACEHOLDER = /^\W*(loading|please wait|fetching|lädt|wird geladen|chargement|cargando)\b.{0,40}$|\{\{[^{]+\}\}/i;
 const SMALL_PRINT = /©|\bcopyright\b|rights reserved|rechte vorbehalten|droits réservés|\buses? cookies/i;
 const MOUNT_ID = /^_*(app|root|next|nuxt|gatsby|main|content|results?|application)([-_]\w+)?$/i;
 

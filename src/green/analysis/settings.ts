@@ -24,7 +24,7 @@ export function settingsOf(runs: readonly StoredRun[], { isPublic = false } = {}
 
 /** A URL can name a private host or an account, and a path its owner, anywhere in a value such as a command. */
 export function publicText(value: string): string {
-  const hidden = value.replace(/\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s'"]+/gi, (url) => `[${hostKind(url)}]`);
+  const hidden = value.replace(/\b[a-z][a-z\d+.-]*:\/\/[^\s'"]+/gi, (url) => `[${hostKind(url)}]`);
   if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])[^']*$/i.test(hidden) && !/\s[-/{]/.test(hidden)) return withoutFolders(hidden);
   return withoutFolders(hidden.replace(QUOTED_FOLDERS, "").replace(FOLDERS, ""));
 }
