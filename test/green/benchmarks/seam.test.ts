@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import { describe, expect, it, onTestFinished } from "vitest";
-import { sleep } from "../../../src/core/process/waiting.js";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { benchmarks } from "../../../src/green/benchmarks/index.js";
 import { rescore } from "../../../src/green/interchange/scoring.js";
 import { launch } from "../../../src/launch/launch.js";
@@ -26,14 +25,18 @@ async function runEssays(judge, options = {}) {
 
 describe("a benchmark that is only a definition", () => {
   it("runs, with a judge whose wait is no part of the task's time", async () => {
+    let judgedMs = 0;
+    for (const clock of [performance, Date]) {
+      const now = clock.now.bind(clock);
+      vi.spyOn(clock, "now").mockImplementation(() => now() + judgedMs);
+    }
+    onTestFinished(() => vi.restoreAllMocks());
     const { result, run } = await runEssays(async ({ reply }) => {
-      const called = Date.now();
-      await sleep(300);
-      return { correct: reply === "An essay.", predicted: String(called) };
+      judgedMs = 3_600_000;
+      return { correct: reply === "An essay.", predicted: reply };
     });
     expect(result).toMatchObject({ dataset: "essays", accuracy: 100, notice: "Judged." });
-    const [{ started_at, elapsed_time, predicted_answer: called }] = run.rows;
-    expect(Date.parse(started_at) + elapsed_time * 1000).toBeLessThan(Number(called) + 250);
+    expect(run.rows[0].elapsed_time).toBeLessThan(3600);
     expect(() => rescore(run, { name: "any", matches: () => true })).toThrow("cannot be scored again");
   });
 
