@@ -51,12 +51,19 @@ export function engineFolder(cache: string, build: Build = "cpu"): string {
 /** node-llama-cpp with the build of llama.cpp that this machine needs, fetched if it is not in the cache. */
 export async function loadLlamaCpp(useGpu: boolean, options: InstallOptions): Promise<LlamaCpp> {
   const onCpu = await load("cpu", options);
-  const [gpu] = useGpu && /^(linux|win)-x64$/.test(MACHINE) ? await onCpu.getLlamaGpuTypes("supported") : [];
+  const [gpu] = useGpu && mayHaveGpu() ? await onCpu.getLlamaGpuTypes("supported") : [];
   if (gpu !== "cuda" && gpu !== "vulkan") return onCpu;
   return load(gpu, options).catch((error: unknown) => {
     options.onProgress({ type: "notice", text: `${messageOf(error)} Using the CPU. GAIA_MODEL_GPU=0 skips this.` });
     return onCpu;
   });
+}
+
+/** Vulkan's library alone says nothing, since Chromium and ffmpeg bring it to any server. */
+function mayHaveGpu(): boolean {
+  return (
+    MACHINE === "win-x64" || (MACHINE === "linux-x64" && ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].some(existsSync))
+  );
 }
 
 async function load(build: Build, options: InstallOptions): Promise<LlamaCpp> {
