@@ -43,10 +43,13 @@ export function refuseForeignHost(
   };
 }
 
+export function isSameToken(given: string, token: string): boolean {
+  return timingSafeEqual(createHash("sha256").update(given).digest(), createHash("sha256").update(token).digest());
+}
+
 export function refuseWithoutToken(request: IncomingMessage, token: string | undefined): Refusal | undefined {
   if (token === undefined) return undefined;
   const given = /^Bearer\s+(\S.*)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  if (timingSafeEqual(digest(given), digest(token))) return undefined;
+  if (isSameToken(given, token)) return undefined;
   return { status: 401, message: "This service needs the header `Authorization: Bearer <its GAIA_AUTH_TOKEN>`." };
 }

@@ -1,5 +1,6 @@
 import Papa from "papaparse";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
+import { isRecord } from "../../core/model/repair/json.js";
 import { decodeText } from "../../core/text/decode.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import { parseJson, readBytes } from "../store/reader.js";
@@ -146,8 +147,4 @@ function keyFor(record: Record<string, unknown>, names: string[]): string | unde
 
 function hasAnswer(value: unknown): boolean {
   return isRecord(value) && keyFor(value, answerNames) !== undefined;
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { strictJson } from "../../core/model/repair/json.js";
 import { decodeText } from "../../core/text/decode.js";
 import {
   type AttemptRow,
@@ -95,11 +96,7 @@ export function firstIssue({ issues: [issue] }: z.ZodError): string {
 
 /** Undefined for text that is not JSON. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.trim());
-  } catch {
-    return undefined;
-  }
+  return strictJson(text.trim());
 }
 
 export function readBytes(path: string): Buffer {

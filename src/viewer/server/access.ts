@@ -1,8 +1,7 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
-import { refuseForeignHost, requestedName } from "../../core/net/request-guards.js";
+import { isSameToken, refuseForeignHost, requestedName } from "../../core/net/request-guards.js";
 
 export interface Access {
   /** The address that the server listens on. */
@@ -22,11 +21,6 @@ export function isOwnHost(request: IncomingMessage, { host }: Access): boolean {
 export function hasToken({ headers }: IncomingMessage, { token }: Access): boolean {
   if (token === undefined) return true;
   const [, scheme = "", value = ""] = /^(Basic|Bearer)\s+(\S.*)$/i.exec(headers.authorization ?? "") ?? [];
-  const given = /basic/i.test(scheme)
-    ? Buffer.from(value, "base64")
-        .toString()
-        .replace(/^[^:]*:/, "")
-    : value;
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(given), digest(token));
+  const login = Buffer.from(value, "base64").toString();
+  return isSameToken(/basic/i.test(scheme) ? login.replace(/^[^:]*:/, "") : value, token);
 }
