@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openAttempt } from "../src/core/attempt/context.js";
 import { readPurpleSettings } from "../src/core/settings/settings.js";
 import { findSandbox } from "../src/purple/tools/python/probe.js";
 import { openSession } from "../src/purple/tools/python/session.js";
@@ -33,7 +34,7 @@ export const idle: Row = async () => {
   if ("reason" in sandbox) throw new Error(sandbox.reason);
   const workspace = await openWorkspace([]);
   const question = { text: "", files: [], limits: {} };
-  const context = { question, workspace, maxChars: 100, signal: new AbortController().signal, emit: () => {} };
+  const context = { question, workspace, maxChars: 100, ...openAttempt() };
   const session = await openSession({ sandbox, access: { tools: [] }, view: async () => ({ text: "" }) }, context);
   try {
     await session.run("1", context);

@@ -1,11 +1,13 @@
 import { scorers } from "./core/answers/scorers.js";
+import type { AttemptContext } from "./core/contract/attempt.js";
 import type { AgentProfile } from "./core/contract/profile.js";
 import type { EvalResult } from "./core/contract/result.js";
-import type { Attempt, Question, SolveOptions } from "./core/contract/solver.js";
+import type { Attempt, Question } from "./core/contract/solver.js";
 import type { LaunchOptions } from "./launch/options.js";
 
 export { z } from "zod";
 export { extractAnswer } from "./core/answers/extract.js";
+export type { AttemptContext } from "./core/contract/attempt.js";
 export { GaiaError, UsageError } from "./core/contract/errors.js";
 export type {
   CustomModel,
@@ -19,7 +21,7 @@ export type {
 export { ContextOverflow } from "./core/contract/model.js";
 export type { ModelInfo } from "./core/contract/profile.js";
 export type { EvalResult } from "./core/contract/result.js";
-export type { Attachment, Attempt, Question, SolveOptions, Solver } from "./core/contract/solver.js";
+export type { Attachment, Attempt, Question, Solver } from "./core/contract/solver.js";
 export { defineTool, type Tool, type ToolContext, type ToolResult } from "./core/contract/tool.js";
 export type { TraceEvent } from "./core/contract/trace.js";
 export type { GaiaConfig } from "./core/settings/module.js";
@@ -40,7 +42,7 @@ export function scoreAnswer(answer: string, gold: string, scorer: keyof typeof s
 }
 
 /** A Solver that may give its reply as a plain string, and may leave out what it does not know. */
-export type SimpleSolver = (question: Question, options: SolveOptions) => SimpleReply | Promise<SimpleReply>;
+export type SimpleSolver = (question: Question, context: AttemptContext) => SimpleReply | Promise<SimpleReply>;
 type SimpleReply = string | (Pick<Attempt, "reply"> & Partial<Attempt>);
 
 export interface ServeOptions {
@@ -68,8 +70,8 @@ export async function serveSolver(
   ]);
   const { name = "Custom agent", description = "Answers questions.", profile, ...address } = options;
   const settings = readServiceSettings(loadEnvironment());
-  const solve = async (question: Question, solveOptions: SolveOptions): Promise<Attempt> => {
-    const given = await solver(question, solveOptions);
+  const solve = async (question: Question, context: AttemptContext): Promise<Attempt> => {
+    const given = await solver(question, context);
     const attempt = typeof given === "string" ? { reply: given } : given;
     if (typeof attempt?.reply !== "string")
       throw new TypeError("A solver must return a string, or an object with a `reply`.");

@@ -43,9 +43,10 @@ class Channel:
         line = json.dumps({"id": number, "name": name, "input": arguments}, default=str).encode() + b"\n"
         if len(line) > MAX_REQUEST_BYTES:
             raise ToolError(f"The request is larger than the limit of {MAX_REQUEST_BYTES >> 20} MB.")
-        with self.starting:
-            while self.unstarted:
-                threading.Thread(target=self.unstarted.pop(), daemon=True).start()
+        if self.unstarted:
+            with self.starting:
+                while self.unstarted:
+                    threading.Thread(target=self.unstarted.pop(), daemon=True).start()
         inbox = self.waiting[number] = queue.SimpleQueue()
         self.outbox.put(line)
         try:
@@ -69,4 +70,13 @@ class Channel:
                 self.waiting.pop(reply["id"]).put((reply, pipe.read(reply["size"])))
 
 
-call = Channel().call
+channel = Channel()
+call = channel.call
+
+
+def seconds_left() -> float:
+    """Of this call's limit, by the task's clock. Code that has asked for nothing has not waited either."""
+    try:
+        return 0 if channel.unstarted else call("seconds_left", {}, 0.5)[0]
+    except OSError:
+        return 0

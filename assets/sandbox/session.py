@@ -15,9 +15,11 @@ import os
 import signal
 import sys
 import textwrap
+import time
 import traceback
 import types
 
+import gaia_channel
 import gaia_figures
 import gaia_web
 
@@ -29,8 +31,12 @@ class TimeUp(BaseException):
     """Not an Exception, so that `except Exception` in a loop does not swallow it."""
 
 
-def time_up(*_: object) -> None:
-    raise TimeUp
+def time_up(cpu_end: float) -> None:
+    """Waiting for a paced service does not count, unless another thread computed meanwhile."""
+    left = min(gaia_channel.seconds_left(), cpu_end - time.process_time())
+    if left < 0.05:
+        raise TimeUp
+    signal.setitimer(signal.ITIMER_REAL, left, 1)
 
 
 def parse(code: str, name: str) -> ast.Module:
@@ -92,7 +98,8 @@ def hint(error: BaseException) -> str:
 
 def answer(request: dict, name: str, variables: dict) -> str:
     try:
-        signal.signal(signal.SIGALRM, time_up)
+        cpu_end = time.process_time() + request["seconds"]
+        signal.signal(signal.SIGALRM, lambda *_: time_up(cpu_end))
         # It repeats, since leaving a `with` block can wait for a whole pool of threads.
         signal.setitimer(signal.ITIMER_REAL, request["seconds"], 1)
         try:

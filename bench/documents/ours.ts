@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { openAttempt } from "../../src/core/attempt/context.js";
 import type { ToolContext } from "../../src/core/contract/tool.js";
 import { type PurpleSettings, readPurpleSettings } from "../../src/core/settings/settings.js";
 import { openReader } from "../../src/purple/tools/files/reader.js";
@@ -21,7 +22,7 @@ async function contextFor(paths: string[]): Promise<ToolContext> {
   const files = paths.map((path) => ({ name: basename(path), mediaType: "", bytes: readFileSync(path) }));
   const workspace = await openWorkspace(files);
   const question = { text: "", files, limits: {} };
-  return { question, workspace, maxChars: 12_000, signal: new AbortController().signal, emit: () => {} };
+  return { question, workspace, maxChars: 12_000, ...openAttempt() };
 }
 
 /** Whole conversions, with the trip to the parsing process and back, and with nothing kept between them. */

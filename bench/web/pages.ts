@@ -1,7 +1,9 @@
 // What read_page shows of real pages, served from this machine: npx tsx bench/web/pages.ts FOLDER [STEP]
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { openAttempt } from "../../src/core/attempt/context.js";
 import type { ModelInfo } from "../../src/core/contract/profile.js";
 import { readPurpleSettings } from "../../src/core/settings/settings.js";
 import { decodeText } from "../../src/core/text/decode.js";
@@ -49,7 +51,7 @@ const readings: { first: string; whole: string }[] = [];
 for (const at of pages.keys()) {
   const workspace = await openWorkspace([]);
   const question = { text: "", files: [], limits: {} };
-  const context = { question, workspace, maxChars: MAX_CHARS, signal: new AbortController().signal, emit: () => {} };
+  const context = { question, workspace, maxChars: MAX_CHARS, ...openAttempt() };
   const parts: string[] = [];
   do {
     const result = await offer.tool.run({ url: `${site}/${at}`, page: parts.length + 1 }, context);

@@ -1,7 +1,7 @@
 import { UsageError } from "../core/contract/errors.js";
 import { scorerNamed } from "../core/contract/request.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
-import { flagFor, variablesOf, withFlags } from "../core/settings/flags.js";
+import { flagFor, variablesOf } from "../core/settings/flags.js";
 import { modelSettings, PROVIDERS } from "../core/settings/model.js";
 import { evaluatorVariables, settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
@@ -39,7 +39,7 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
   }
   const whom = isNamed ? {} : targetOf(agent);
   const judge = { GAIA_JUDGE_MODEL: settings.judge_model };
-  const carried = overlay(judge, flags.fresh ? {} : carriedSettings(agent, withFlags(env, flags), flags));
+  const carried = overlay(judge, flags.fresh ? {} : carriedSettings(agent, variablesOf(flags, env), flags));
   const { timeout, max_steps: maxSteps, concurrency, max_cost } = settings;
   const options: LaunchOptions = {
     dataset: settings.dataset,
@@ -55,7 +55,7 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
     ...flags,
     env: overlay(carried, env),
   };
-  const now = withFlags(overlay(carried, env), flags);
+  const now = variablesOf(flags, overlay(carried, env));
   const isOurs = agent.kind === "executor" && flags.agent === undefined && flags.queue === undefined;
   if (isOurs && !isNamed) refuseOtherProvider(agent, readPurpleSettings(now, flags));
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { ranges } from "../core/contract/request.js";
+import { defaults, ranges } from "../core/contract/request.js";
 import { type FlagName, flagRows } from "../core/settings/flags.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { table } from "../core/settings/table/index.js";
@@ -28,19 +28,25 @@ export function addExecutorFlags(command: Command): Command {
 
 export function addLimitFlags(command: Command): Command {
   return command
-    .addOption(numberOption("--timeout <seconds>", "time for a task (default: 900)", ranges.timeout))
-    .addOption(numberOption("--max-steps <n>", "model calls for a task (default: 40)", ranges.maxSteps));
+    .addOption(numberOption("--timeout <seconds>", `time for a task (default: ${defaults.timeout})`, ranges.timeout))
+    .addOption(
+      numberOption("--max-steps <n>", `model calls for a task (default: ${defaults.maxSteps})`, ranges.maxSteps),
+    );
 }
 
 /** The flags of every command that makes a run: how, whom and where. */
 export function addRunFlags(command: Command): Command {
   addLimitFlags(addEvaluatorFlags(command.optionsGroup("How:")))
     .addOption(
-      numberOption("--concurrency <n>", "tasks at once (default: the endpoint's slots, else 4)", ranges.concurrency),
+      numberOption(
+        "--concurrency <n>",
+        `tasks at once (default: the endpoint's slots, else ${defaults.concurrency})`,
+        ranges.concurrency,
+      ),
     )
     .addOption(numberOption("--repeat <k>", "attempts at each task (default: 1)", ranges.repeat))
     .addOption(flag.scorer())
-    .addOption(numberOption("--max-cost <dollars>", "send no more tasks once this much is spent", { min: 0 }))
+    .addOption(numberOption("--max-cost <dollars>", "stop, resumably, once this much is spent", { min: 0 }))
     .optionsGroup("Where:")
     .option("--out <dir>", "the run folder (default: a new one under runs/)")
     .addOption(flag.label())

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { loadEnvironment, overlay } from "../core/settings/environment.js";
 import { loadConfigModule } from "../core/settings/module.js";
-import { readPurpleSettings } from "../core/settings/settings.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
 import type { EvaluationOptions } from "../green/evaluator/options.js";
 import { RunLog } from "../green/evaluator/run-log.js";
@@ -52,8 +51,8 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
 }
 
 async function evaluationOptions(
-  { settings, env, flags, dataset, maxCost }: Plan,
-  { out, label, rerun, retryErrors, pacer }: LaunchOptions & LaunchExtras,
+  { settings, agentSettings, dataset, maxCost }: Plan,
+  { out, label, rerun, retryErrors, pacer, ledger }: LaunchOptions & LaunchExtras,
   resumed: RunWriter | undefined,
 ): Promise<Omit<EvaluationOptions, "reachAgent">> {
   const folder = resumed ?? resolve(out ?? newRunFolder("runs"));
@@ -61,7 +60,7 @@ async function evaluationOptions(
   const config = await loadConfigModule(settings.config);
   const scoring = {
     custom: config.scorer,
-    mainModel: () => readPurpleSettings(env, flags),
+    mainModel: agentSettings,
     prices: settings.prices ?? config.prices,
   };
   return {
@@ -75,6 +74,7 @@ async function evaluationOptions(
     rerun,
     retryErrors,
     pacer,
+    ledger,
     trustsAgent: true,
   };
 }

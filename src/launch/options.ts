@@ -1,3 +1,4 @@
+import type { Ledger } from "../core/attempt/budget.js";
 import type { Split } from "../core/contract/benchmark.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import type { Environment } from "../core/settings/environment.js";
@@ -49,6 +50,7 @@ export interface LaunchOptions extends ExecutorOptions {
 export interface LaunchExtras {
   rerun?: RunEnvironment["rerun"];
   pacer?: Pacer;
+  ledger?: Ledger;
   /** Awaited once the tasks and the agent are known to be sound, before the run gets its folder. */
   onAgentReady?(): Promise<void>;
   startModel?: StartModel;

@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { FatalError, UsageError } from "../core/contract/errors.js";
+import { UsageError } from "../core/contract/errors.js";
+import { Failure } from "../core/contract/failure.js";
 import { type AgentProfile, shutdownWarning } from "../core/contract/profile.js";
 import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
-import { overlay } from "../core/settings/environment.js";
-import { evaluatorVariables, recordedVariables, settingsToStore } from "../core/settings/recorded.js";
-import { readPurpleSettings, withAuthToken } from "../core/settings/settings.js";
-import { googleKeysAdvice } from "../core/settings/web.js";
+import { evaluatorVariables, recordedVariables } from "../core/settings/recorded.js";
+import { withAuthToken, withSiteSettings } from "../core/settings/settings.js";
 import type { LoadedBenchmark } from "../green/benchmarks/index.js";
 import { type Participant, remoteParticipant } from "../green/evaluator/participant.js";
 import { provideModel } from "./model.js";
@@ -31,15 +30,11 @@ export async function reachParticipant(
 /** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
 async function startExecutor(purple: PurpleProcess, context: LaunchContext): Promise<Participant> {
   const { plan, benchmark, cleanup, signal, onProgress, startModel } = context;
-  const site = benchmark.agentSettings ?? {};
-  const allowed = { GAIA_ALLOW_HOSTS: [plan.env.GAIA_ALLOW_HOSTS, site.GAIA_ALLOW_HOSTS].filter(Boolean).join(",") };
-  const settings = readPurpleSettings(overlay(plan.env, site, allowed), plan.flags);
+  const settings = withSiteSettings(plan.agentSettings(), benchmark.agentSettings);
   if (settings.strategy === "vote") refuseIfStateful(benchmark, VOTE_CONFLICT);
   if (settings.webCache) refuseIfStateful(benchmark, "--web-cache: the agent would read pages that have since changed");
   // This process would otherwise idle while the purple starts, and load its HTTP client only afterwards.
   await Promise.all([purple.check(settings), import("undici")]);
-  const advice = googleKeysAdvice(settings);
-  if (advice) onProgress({ type: "notice", text: advice });
   const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress, startModel }));
 
   const token = randomBytes(24).toString("hex");
@@ -49,7 +44,7 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
     ...remote.record,
     kind: "executor" as const,
     url: null,
-    settings: settingsToStore(plan.env),
+    settings: plan.recorded,
     recorded: recordedVariables,
   };
   return { ...remote, solver: whileAlive(purple, remote.solver), record, isUp: undefined };
@@ -59,11 +54,11 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
 function whileAlive(purple: PurpleProcess, solver: Solver): Solver {
   const life = new Scope();
   purple.ended.then((how) =>
-    life.abort(new FatalError(`The executor's process ended (${how}). Its last words are in run.log.`)),
+    life.abort(new Failure("fatal", `The executor's process ended (${how}). Its last words are in run.log.`)),
   );
-  return async (question, options) => {
+  return async (question, context) => {
     life.signal.throwIfAborted();
-    return abortable(solver(question, options), life.signal);
+    return abortable(solver(question, context), life.signal);
   };
 }
 
@@ -86,9 +81,9 @@ async function reachQueue(url: string, context: LaunchContext): Promise<Particip
 }
 
 /** A resume needs the same columns, scorer and prices. A judge may use the main endpoint. */
-function withEvaluatorSettings(participant: Participant, { env, config }: Plan): Participant {
+function withEvaluatorSettings(participant: Participant, { recorded, config }: Plan): Participant {
   const names = config.scorer === "judge" ? [...evaluatorVariables, "OPENAI_BASE_URL"] : evaluatorVariables;
-  const settings = settingsToStore(Object.fromEntries(names.map((name) => [name, env[name]])));
+  const settings = Object.fromEntries(Object.entries(recorded).filter(([name]) => names.includes(name)));
   return { ...participant, record: { ...participant.record, settings } };
 }
 

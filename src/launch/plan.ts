@@ -2,10 +2,15 @@ import { UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import { type EvalConfig, parseEvalConfig, scorerNamed } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
-import { type ExecutorOptions, flagFor, flagRows, variablesOf, withFlags } from "../core/settings/flags.js";
+import { type ExecutorOptions, flagFor, flagRows, variablesOf } from "../core/settings/flags.js";
 import { settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
-import { type GreenSettings, readGreenSettings } from "../core/settings/settings.js";
+import {
+  type GreenSettings,
+  type PurpleSettings,
+  readGreenSettings,
+  readPurpleSettings,
+} from "../core/settings/settings.js";
 import { parseUrl, parseValue, redisUrl } from "../core/settings/values.js";
 import { datasetOf, type LoadedBenchmark } from "../green/benchmarks/index.js";
 import { refusal } from "../green/evaluator/same-run.js";
@@ -19,10 +24,13 @@ export type Target = { kind: "executor" } | { kind: "remote" | "queue"; url: str
 
 /** A launch with its flags, environment and any earlier run folded together. */
 export interface Plan {
-  /** Unparsed, as a run records them. Our executor's settings are parsed from these once the benchmark has added its own. */
+  /** For a `--config` module that reads variables of its own. */
   env: Environment;
-  flags: ExecutorOptions;
   settings: GreenSettings;
+  /** Read on first use, so that a mistake in them does not stop a run of another agent. */
+  agentSettings(): PurpleSettings;
+  /** The settings that the run records. */
+  recorded: Record<string, string>;
   dataset: string;
   config: EvalConfig;
   target: Target;
@@ -86,8 +94,18 @@ export function planResume(options: LaunchOptions, env: Environment, { dir, envi
   };
 }
 
-function withSettings(env: Environment, flags: ExecutorOptions): Pick<Plan, "env" | "flags" | "settings"> {
-  return { env: withFlags(env, flags), flags, settings: readGreenSettings(env, flags) };
+function withSettings(
+  env: Environment,
+  flags: ExecutorOptions,
+): Pick<Plan, "env" | "settings" | "agentSettings" | "recorded"> {
+  let agent: PurpleSettings | undefined;
+  const agentSettings = (): PurpleSettings => (agent ??= readPurpleSettings(env, flags));
+  return {
+    env,
+    settings: readGreenSettings(env, flags),
+    agentSettings,
+    recorded: settingsToStore(variablesOf(flags, env)),
+  };
 }
 
 function configOf({

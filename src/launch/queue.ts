@@ -1,11 +1,11 @@
+import { AttemptClock } from "../core/attempt/clock.js";
 import { GaiaError } from "../core/contract/errors.js";
 import { ranges } from "../core/contract/request.js";
-import { TaskClock } from "../core/process/task-clock.js";
 import { sleep } from "../core/process/waiting.js";
 import { Dispatcher } from "../core/queue/dispatcher.js";
-import type { Presence } from "../core/queue/messages.js";
 import { slotsOf, type WorkerList } from "../core/queue/presence.js";
 import { commonProfile, describeAgent, portable } from "../core/queue/profile.js";
+import type { Presence } from "../core/queue/protocol.js";
 import { connectRedis } from "../core/queue/redis.js";
 import { publicUrl } from "../core/settings/secrets.js";
 import type { Participant } from "../green/evaluator/participant.js";
@@ -30,7 +30,7 @@ export async function queueParticipant(given: string, context: LaunchContext): P
   const { solver } = cleanup.add(
     new Dispatcher(redis, { lease, onWorkers: (list) => watch.see(list), onNotice: (text) => watch.sayOnce(text) }),
   );
-  const clock = new TaskClock();
+  const clock = new AttemptClock();
   while (watch.workers.length === 0) {
     if (clock.seconds > Math.max(maxOutage, FIRST_LOOK_SECONDS))
       throw new GaiaError(`No worker joined the queue within --max-outage (${maxOutage} s). Start one, and try again.`);
@@ -40,18 +40,8 @@ export async function queueParticipant(given: string, context: LaunchContext): P
   return {
     solver,
     record: { kind: "queue", url: shown, settings: {}, card: null, profile },
-    capacity: capacityFor(slotsOf(watch.workers), context),
+    capacity: Math.min(Math.max(OPEN_TASKS, 2 * slotsOf(watch.workers)), ranges.concurrency.max),
   };
-}
-
-/** `--max-cost` stops only the tasks that are not yet open, so with it no more are opened than can be worked on. */
-function capacityFor(slots: number, { plan, onProgress }: LaunchContext): number {
-  if (plan.maxCost === undefined) return Math.min(Math.max(OPEN_TASKS, 2 * slots), ranges.concurrency.max);
-  const open = plan.config.concurrency ?? slots;
-  if (open > slots) {
-    onProgress({ type: "notice", text: `When --max-cost is reached, up to ${open} open tasks are still worked on.` });
-  }
-  return slots;
 }
 
 /** Tells the person at the launcher who is working for them. */

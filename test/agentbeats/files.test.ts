@@ -66,7 +66,7 @@ describe("the platform's files", () => {
     const passed = Object.values(services).flatMap(({ environment = {} }) => Object.keys(environment));
     const interpolated = projectFile("docker-compose.yml").match(/(?<=\$\{)\w+/g);
     const staysOnHost =
-      /^HF_|^SEARCH_ENGINE_ID$|_DIR$|^GAIA_(MODEL_|EMBEDDING_|\w+_URL$)|^GAIA_(CHROMIUM|CONFIG|ENV_FILE|(SHARED_)?MEMORY|PYTHON|SITE_PORT|SYSTEM_PROMPT|WEB_CACHE|WEB_REPLAY)$/;
+      /^HF_|_DIR$|^GAIA_(MODEL_|EMBEDDING_|\w+_URL$)|^GAIA_(CHROMIUM|CONFIG|ENV_FILE|(SHARED_)?MEMORY|PYTHON|SITE_PORT|SYSTEM_PROMPT|WEB_CACHE|WEB_REPLAY)$/;
     const names = projectFile(".env.example").match(/(?<=^#? ?)[A-Z_]+(?==)/gm);
     expect(names.filter((name) => ![...passed, ...interpolated].includes(name) && !staysOnHost.test(name))).toEqual([]);
   });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { FatalError } from "../../src/core/contract/errors.js";
+import { stopsRun } from "../../src/core/contract/failure.js";
 import { listen } from "../../src/core/net/listen.js";
 import { claudeStandIn } from "../core/model/claude.js";
 import { harbourOnly, harbourTools } from "../core/model/harbour.js";
@@ -154,7 +154,7 @@ describe.skipIf(!program)("LiteLLM", () => {
     });
 
     it("stops at a model that it does not have", async () => {
-      await expect(ask(api, "missing")).rejects.toThrow(FatalError);
+      await expect(ask(api, "missing")).rejects.toSatisfy(stopsRun);
     });
   });
 });

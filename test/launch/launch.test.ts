@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { DeadlineError } from "../../src/core/contract/errors.js";
+import { Failure } from "../../src/core/contract/failure.js";
 import { extractAnswer, GaiaError, launchEvaluation, scoreAnswer, serveSolver, UsageError } from "../../src/index.js";
 import { launch } from "../../src/launch/launch.js";
 import { purple } from "../support/agents.js";
@@ -33,7 +33,7 @@ describe("a launch", () => {
     const agent = await purple(({ text }) => {
       const isFirst = !asked.includes(indexIn(text));
       asked.push(indexIn(text));
-      const failures = [new GaiaError("x"), new DeadlineError("Too slow.")];
+      const failures = [new GaiaError("x"), new Failure("timeout", "Too slow.")];
       if (isFirst && indexIn(text) < 2) throw failures[indexIn(text)];
       return isFirst ? "wrong" : rightAnswer(text);
     });

@@ -8,6 +8,7 @@ import { serveGreen } from "../../src/green/evaluator/service.js";
 import { createExecutor } from "../../src/purple/service/executor.js";
 import { readExecutorConfig } from "../../src/purple/service/executor-config.js";
 import { servePurple } from "../../src/purple/service/service.js";
+import { attemptContext } from "./attempt.js";
 import { tempFolder } from "./files.js";
 import { greenOf, purpleOf } from "./settings.js";
 
@@ -26,13 +27,9 @@ export async function executor(settings, config = {}) {
   };
   const executorConfig = await readExecutorConfig(purpleOf({ ...env, GAIA_TOOLS: undefined }));
   const made = closedAfter(await createExecutor({ ...executorConfig, settings: purpleOf(env), config }));
-  const ask = async (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) => {
-    const events = [];
-    const attempt = await made.solver(
-      { text, files: [], limits: {}, ...fields },
-      { signal, emit: (event) => events.push(event) },
-    );
-    return { ...attempt, events };
+  const ask = async (text = "A question?", { signal, terms, ...fields } = {}) => {
+    const context = attemptContext({ signal, ...terms });
+    return { ...(await made.solver({ text, files: [], limits: {}, ...fields }, context)), events: context.events };
   };
   return { ...made, ask };
 }

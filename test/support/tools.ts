@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { openWorkspace } from "../../src/purple/tools/workspace.js";
+import { attemptContext } from "./attempt.js";
 
 export const modelInfo = {
   name: "test",
@@ -13,7 +14,7 @@ export const modelInfo = {
 };
 
 /** A tool's context over a real workspace that holds `files` (name to content). It is closed when the test ends. */
-export async function toolContext({ files = {}, question = {}, maxChars = 12_000, signal = undefined } = {}) {
+export async function toolContext({ files = {}, question = {}, maxChars = 12_000, signal = undefined, ...terms } = {}) {
   const attachments = Object.entries(files).map(([name, content]) => ({
     name,
     mediaType: "application/octet-stream",
@@ -21,13 +22,10 @@ export async function toolContext({ files = {}, question = {}, maxChars = 12_000
   }));
   const workspace = await openWorkspace(attachments);
   onTestFinished(() => workspace.close());
-  const events = [];
   return {
     question: { text: "A question.", files: attachments, limits: {}, ...question },
     workspace,
     maxChars,
-    signal: signal ?? new AbortController().signal,
-    emit: (event) => events.push(event),
-    events,
+    ...attemptContext({ signal, ...terms }),
   };
 }

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import { lookup } from "mime-types";
 import { extractAnswer } from "../../core/answers/extract.js";
+import { withAttempt } from "../../core/attempt/context.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { Attachment } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
@@ -55,7 +56,9 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
     );
     const { solver } = cleanup.add(await createExecutor({ ...executorConfig, settings }));
     const limits = { timeout: flags.timeout, maxSteps: flags.maxSteps };
-    const { reply, endedBy, usage } = await solver({ text, files, limits }, { signal, emit: showStep });
+    const { reply, endedBy, usage } = await withAttempt({ signal, emit: showStep }, (context) =>
+      solver({ text, files, limits }, context),
+    );
     if ((await modelToStart(given, true)) === "builtin") say(SMALL_MODEL_NOTICE);
     if (flags.json) printJson({ answer: extractAnswer(reply), ended_by: endedBy, usage });
     else print(extractAnswer(reply));

@@ -1,6 +1,7 @@
 import type { AgentCard } from "@a2a-js/sdk";
 import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
-import { GaiaError, messageOf, TransientError } from "../contract/errors.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import { isTrouble } from "../contract/failure.js";
 import type { AgentProfile } from "../contract/profile.js";
 import type { Fetch } from "../net/http.js";
 import { abortable, backoff, sleep } from "../process/waiting.js";
@@ -52,10 +53,8 @@ export async function connect(url: string, { host, signal, token, patience = 2 }
       };
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof TransientError && performance.now() < until)
-        await sleep(backoff(failures, 100, 500), signal);
-      else if (error instanceof TransientError)
-        throw new GaiaError(`${error.message} Check that it is running, and its URL.`);
+      if (isTrouble(error) && performance.now() < until) await sleep(backoff(failures, 100, 500), signal);
+      else if (isTrouble(error)) throw new GaiaError(`${messageOf(error)} Check its URL too.`);
       else if (error instanceof GaiaError) throw error;
       else throw new GaiaError(`There is no usable A2A agent card at ${base}: ${messageOf(error).slice(0, 300)}`);
     }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Role } from "@a2a-js/sdk";
-import { GaiaError, messageOf, TransientError } from "../contract/errors.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import { Failure, isTrouble } from "../contract/failure.js";
 import type { Attachment } from "../contract/solver.js";
 import { backoff, Scope, sleep } from "../process/waiting.js";
 import type { Connection } from "./client.js";
@@ -72,9 +73,9 @@ async function send(
       // Our own stream ends by itself, which keeps its connection for the next task. Another's may stay open.
       if (task.ended && !ours) break;
     }
-    if (!task.id && !task.ended) throw new TransientError("The agent closed the stream without a reply.");
+    if (!task.id && !task.ended) throw new Failure("broken", "The agent closed the stream without a reply.");
   } catch (error) {
-    const canPoll = task.id && (error instanceof TransientError || /SSE .*exceed/i.test(messageOf(error)));
+    const canPoll = task.id && (isTrouble(error) || /SSE .*exceed/i.test(messageOf(error)));
     if (!task.ended && (!canPoll || call.signal.aborted)) throw error;
   } finally {
     call.end();
@@ -86,15 +87,16 @@ async function poll({ client }: Connection, task: TaskView, { signal, onContact 
   for (let failures = 0; !task.ended; ) {
     const pause = failures > 0 ? backoff(failures, 200, 5000) : Math.min(50 + (performance.now() - started) / 10, 5000);
     await sleep(pause, signal);
-    const call = new Scope(signal).abortAfter(60, new TransientError("The agent does not answer a poll."));
+    const call = new Scope(signal).abortAfter(60, new Failure("broken", "The agent does not answer a poll."));
     try {
       task.take(await client.getTask({ tenant: "", id: task.id, historyLength: 1 }, call));
       if (failures > 0) onContact?.();
       failures = 0;
     } catch (error) {
-      if (/not found/i.test(messageOf(error))) throw new TransientError("The agent lost the task. Was it restarted?");
-      if (!(error instanceof TransientError) || ++failures > MAX_POLL_FAILURES) throw error;
-      if (failures === 1) onContact?.(error.message);
+      if (/not found/i.test(messageOf(error)))
+        throw new Failure("broken", "The agent lost the task. Was it restarted?");
+      if (!isTrouble(error) || ++failures > MAX_POLL_FAILURES) throw error;
+      if (failures === 1) onContact?.(messageOf(error));
     } finally {
       call.end();
     }
@@ -113,12 +115,12 @@ async function cancel({ client }: Connection, task: TaskView): Promise<void> {
 
 /** Whether the agent answers a call at all. It is asked for a task that does not exist, which costs it nothing. */
 export async function answersCalls({ client }: Connection, signal: AbortSignal): Promise<boolean> {
-  const call = new Scope(signal).abortAfter(10, new TransientError("The agent does not answer."));
+  const call = new Scope(signal).abortAfter(10, new Failure("broken", "The agent does not answer."));
   try {
     await client.getTask({ tenant: "", id: randomUUID(), historyLength: 0 }, call);
     return true;
   } catch (error) {
-    return !(error instanceof TransientError || call.signal.aborted);
+    return !(isTrouble(error) || call.signal.aborted);
   } finally {
     call.end();
   }

@@ -11,7 +11,7 @@ import { DefaultRequestHandler, type ServerCallContext } from "@a2a-js/sdk/serve
 import { callerOf } from "./caller.js";
 import { BoundedTaskStore } from "./task-store.js";
 import type { Tasks } from "./tasks.js";
-import { tracePage } from "./trace-relay.js";
+import { relayedTask } from "./trace-relay.js";
 
 const COMPLETED = { state: "TASK_STATE_COMPLETED" };
 
@@ -38,7 +38,7 @@ export class RequestHandler extends DefaultRequestHandler {
   }
 
   override async getTask(request: GetTaskRequest, context: ServerCallContext): Promise<Task> {
-    const metadata = tracePage(request.id);
+    const metadata = relayedTask(request.id);
     if (metadata) return Task.fromJSON({ id: request.id, contextId: request.id, status: COMPLETED, metadata });
     this.tasks.keepAlive(request.id);
     return super.getTask(request, context);

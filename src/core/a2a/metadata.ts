@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { DeadlineError, FatalError, GaiaError, OutageError, SpoiledError } from "../contract/errors.js";
+import { costCapOf, costCapSchema, spendingSchema } from "../attempt/remote-budget.js";
+import { type Budget, waitSchema } from "../contract/attempt.js";
+import { Failure, kindOf, reportedKindOf, reportedKinds } from "../contract/failure.js";
 import { ranges } from "../contract/request.js";
-import { type Attempt, endedBySchema, leakMarksSchema, type Question, waitSchema } from "../contract/solver.js";
+import { type Attempt, endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
 import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
 
@@ -18,11 +20,11 @@ const askedSchema = z.object({
   max_wait: lenient(z.number().nonnegative()),
   leak_marks: lenient(leakMarksSchema),
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
-  fetches_trace: lenient(z.boolean()),
+  cost_cap: lenient(costCapSchema),
   has_traces: lenient(z.array(z.string())),
 });
 
-export function askFor({ limits, leakMarks, repeat }: Question, hasTraces: string[]): Metadata {
+export function askFor({ limits, leakMarks, repeat }: Question, budget: Budget, hasTraces: string[]): Metadata {
   return {
     [EXTENSION]: {
       timeout: limits.timeout,
@@ -30,25 +32,14 @@ export function askFor({ limits, leakMarks, repeat }: Question, hasTraces: strin
       max_wait: limits.maxWait,
       leak_marks: leakMarks,
       repeat,
-      fetches_trace: true,
+      cost_cap: costCapOf(budget),
       has_traces: hasTraces,
     },
   };
 }
 
-export function askedIn(metadata: Metadata | undefined): Pick<Question, "limits" | "leakMarks" | "repeat"> {
-  const asked = askedSchema.safeParse(metadata?.[EXTENSION]).data;
-  return {
-    limits: { timeout: asked?.timeout, maxSteps: asked?.max_steps, maxWait: asked?.max_wait },
-    leakMarks: asked?.leak_marks,
-    repeat: asked?.repeat,
-  };
-}
-
-/** Whether the caller fetches the events that it misses, and the keys of earlier traces that it has whole. */
-export function traceTermsIn(metadata: Metadata | undefined): { fetches: boolean; has: string[] } {
-  const asked = askedSchema.safeParse(metadata?.[EXTENSION]).data;
-  return { fetches: asked?.fetches_trace === true, has: asked?.has_traces ?? [] };
+export function askedIn(metadata: Metadata | undefined): z.infer<typeof askedSchema> {
+  return askedSchema.safeParse(metadata?.[EXTENSION]).data ?? {};
 }
 
 /** Whatever is malformed counts as absent: a purple's report never decides a score. */
@@ -61,8 +52,9 @@ const reportSchema = z.object({
   key: lenient(z.string().max(128)),
   usage: usageSchema.nullable().catch(null),
   ended_by: endedBySchema.nullable().catch(null),
-  failure: lenient(z.enum(["timeout", "fatal", "abandoned", "outage", "spoiled"])),
+  failure: lenient(z.enum([...reportedKinds, "abandoned"])),
   wait: lenient(waitSchema),
+  spending: lenient(spendingSchema),
 });
 export type Report = z.infer<typeof reportSchema>;
 const endingSchema = reportSchema.pick({ usage: true, ended_by: true, failure: true });
@@ -77,20 +69,12 @@ export function endingIn(metadata: Metadata | undefined): z.infer<typeof endingS
 }
 
 /** Why work is stopped when its caller has gone or the service goes. It says nothing of the task, which may be sent again. */
-export class Abandoned extends GaiaError {
-  constructor(message = "The caller disconnected.") {
-    super(message);
-  }
+export function abandoned(message = "The caller disconnected."): Failure {
+  return new Failure("lost", message);
 }
 
 /** The fields of a task's last report. */
 export function endingOf(ending: Attempt | { error: unknown }): Partial<Report> {
-  return "error" in ending ? { failure: failureOf(ending.error) } : { usage: ending.usage, ended_by: ending.endedBy };
-}
-
-function failureOf(error: unknown): Report["failure"] {
-  if (error instanceof Abandoned) return "abandoned";
-  if (error instanceof OutageError) return "outage";
-  if (error instanceof SpoiledError) return "spoiled";
-  return error instanceof DeadlineError ? "timeout" : error instanceof FatalError ? "fatal" : undefined;
+  if (!("error" in ending)) return { usage: ending.usage, ended_by: ending.endedBy };
+  return { failure: kindOf(ending.error) === "lost" ? "abandoned" : reportedKindOf(ending.error) };
 }

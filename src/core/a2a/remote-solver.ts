@@ -1,54 +1,83 @@
 import { isDeepStrictEqual } from "node:util";
-import { DeadlineError, FatalError, GaiaError, OutageError, SpoiledError, TransientError } from "../contract/errors.js";
-import type { Solver, Wait } from "../contract/solver.js";
+import { followSpending } from "../attempt/remote-budget.js";
+import type { AttemptContext, Wait } from "../contract/attempt.js";
+import { GaiaError } from "../contract/errors.js";
+import { Failure, isTrouble } from "../contract/failure.js";
+import type { Solver } from "../contract/solver.js";
+import { backoff, sleep } from "../process/waiting.js";
 import type { Connection } from "./client.js";
-import { exchange } from "./exchange.js";
+import { answersCalls, exchange } from "./exchange.js";
 import { askFor, endingIn, type Metadata, reportIn } from "./metadata.js";
 import { TraceFollower } from "./trace-follower.js";
+import { grantId } from "./trace-relay.js";
 
-const failures = {
-  timeout: DeadlineError,
-  fatal: FatalError,
-  abandoned: TransientError,
-  outage: OutageError,
-  spoiled: SpoiledError,
-};
+const MAX_GRANT_TRIES = 4;
 
 /** Any A2A agent as a Solver. */
 export function remoteSolver(connection: Connection): Solver {
   /** Named with the next question, so that the agent can let them go. */
   const wholeTraces: string[] = [];
-  return async (question, { signal, emit, onWait }) => {
+  return async (question, context) => {
+    const { signal, clock, emit, budget } = context;
     const trace = new TraceFollower(connection, emit, signal);
-    const started = performance.now();
+    const takeSpending = budget.isCapped
+      ? followSpending(context, (id) => grant(connection, grantId(trace.key, id), context))
+      : undefined;
     let wait: Wait = { seconds: 0, cause: null };
     // The clock stands while the agent cannot be reached. If it turns out to have worked on, that time counts after all.
     const onContact = (reason?: string): void =>
-      onWait?.(reason ? { ...wait, cause: { kind: "outage", reason } } : wait);
+      clock.follow(reason ? { ...wait, cause: { kind: "outage", reason } } : wait);
     const onUpdate = (_: string, metadata: Metadata | undefined): void => {
       const report = reportIn(metadata);
+      trace.take(report);
       // Every later batch and poll repeats the latest report of waiting.
       if (report?.wait && !isDeepStrictEqual(report.wait, wait)) {
         wait = report.wait;
-        onWait?.(wait);
+        clock.follow(wait);
       }
-      trace.take(report);
+      if (report?.spending) takeSpending?.(report.spending);
     };
-    const secondsLeft = (): number =>
-      Math.max((question.limits.timeout ?? Infinity) + wait.seconds - (performance.now() - started) / 1000, 0.1);
-    const outgoing = { text: question.text, files: question.files, metadata: askFor(question, wholeTraces.splice(0)) };
-    const { state, reply, statusText, metadata } = await exchange(connection, outgoing, {
-      signal,
-      onUpdate,
-      onContact,
-    }).finally(() => trace.finish(secondsLeft()));
-    if (trace.keyIfWhole) wholeTraces.push(trace.keyIfWhole);
-    const report = endingIn(metadata);
+    const told = question.limits.timeout ?? Infinity;
+    const cancelAlarm = clock.alarm(
+      () => told - clock.seconds,
+      () => void waitWhileFrozen(connection, context).catch(() => {}),
+    );
+    const metadata = askFor(question, budget, wholeTraces.splice(0));
+    const outcome = await exchange(connection, { ...question, metadata }, { signal, onUpdate, onContact }).finally(
+      () => {
+        cancelAlarm();
+        return trace.finish(Math.max(told - clock.seconds, 0.1));
+      },
+    );
+    if (trace.isWhole && trace.key) wholeTraces.push(trace.key);
+    const { state, reply, statusText } = outcome;
+    const report = endingIn(outcome.metadata);
     // Agents that keep a conversation open end each turn by asking for input.
-    if (state === "completed" || state === "input-required") {
+    if (state === "completed" || state === "input-required")
       return { reply, endedBy: report?.ended_by ?? null, usage: report?.usage ?? null };
-    }
-    if (report?.failure) throw new failures[report.failure](statusText);
+    if (report?.failure) throw new Failure(report.failure === "abandoned" ? "broken" : report.failure, statusText);
     throw new GaiaError(`The agent's task ended as ${state}${statusText ? `: ${statusText}` : "."}`);
   };
+}
+
+/** Our executor ends a task by itself at its limit. If it has not, its process may be frozen, which it can tell only afterwards. */
+async function waitWhileFrozen(connection: Connection, context: AttemptContext): Promise<void> {
+  if (!connection.profile?.prompt_hash || context.maxWait === undefined) return;
+  await context.wait({ kind: "outage", reason: "The agent does not answer." }, async (signal) => {
+    while (!(await answersCalls(connection, signal))) await sleep(500, signal);
+  });
+}
+
+async function grant({ client }: Connection, id: string, { signal }: AttemptContext): Promise<void> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return void (await client.getTask({ tenant: "", id }, { signal }));
+    } catch (error) {
+      // An agent that no longer knows the task has ended it, and says so by itself.
+      if (!isTrouble(error)) return;
+      if (failures === MAX_GRANT_TRIES)
+        throw new Failure("lost", "The agent could not be told that its call may start.");
+      await sleep(backoff(failures, 200, 2000), signal);
+    }
+  }
 }

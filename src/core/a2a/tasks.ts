@@ -6,7 +6,7 @@ import { Scope } from "../process/waiting.js";
 import { type Redact, redactor } from "../settings/secrets.js";
 import type { ServiceSettings } from "../settings/settings.js";
 import { type Caller, callerOf } from "./caller.js";
-import { Abandoned, type Metadata } from "./metadata.js";
+import { abandoned, type Metadata } from "./metadata.js";
 import { filesIn, textIn } from "./parts.js";
 import { TaskUpdater } from "./task-updater.js";
 
@@ -77,7 +77,7 @@ export class Tasks implements AgentExecutor {
     const done = this.rules.handle(incoming, updater).catch((error: unknown) => updater.fail(error));
     const running: Running = { scope, updater, done };
     this.#running.set(taskId, running);
-    if (blocking) caller.onGone(() => scope.abort(new Abandoned()));
+    if (blocking) caller.onGone(() => scope.abort(abandoned()));
     else this.keepAlive(taskId, caller);
 
     await done;
@@ -95,7 +95,7 @@ export class Tasks implements AgentExecutor {
     listener?.onGone(() => {
       // A proxy may drop its side of a broken stream long after the caller has come back another way.
       if (running.listener !== listener || !this.#running.has(taskId)) return;
-      running.abandon = setTimeout(() => running.scope.abort(new Abandoned()), this.rules.abandonAfter * 1000);
+      running.abandon = setTimeout(() => running.scope.abort(abandoned()), this.rules.abandonAfter * 1000);
     });
   }
 
@@ -109,7 +109,7 @@ export class Tasks implements AgentExecutor {
   /** Stops all work, and waits until each task has told its caller. */
   async stop(): Promise<void> {
     const all = [...this.#running.values()];
-    for (const { scope } of all) scope.abort(new Abandoned("The service is stopping."));
+    for (const { scope } of all) scope.abort(abandoned("The service is stopping."));
     await Promise.all(all.map(({ done }) => done));
   }
 

@@ -1,4 +1,5 @@
-import { messageOf, TransientError } from "../contract/errors.js";
+import { messageOf } from "../contract/errors.js";
+import { Failure, isTrouble } from "../contract/failure.js";
 import type { Emit } from "../contract/trace.js";
 import { backoff, Scope, sleep } from "../process/waiting.js";
 import type { Connection } from "./client.js";
@@ -15,9 +16,9 @@ const TOO_LONG = new Error("It took too long.");
 
 /** The caller's side of a `TraceRelay`: it emits each event once and in order, and fetches those that did not arrive. */
 export class TraceFollower {
+  key: string | undefined;
   #seen = 0;
   #total = 0;
-  #key: string | undefined;
   #fetching: Promise<void> | undefined;
   #failure = "";
   readonly #scope = new Scope();
@@ -31,16 +32,16 @@ export class TraceFollower {
     signal.addEventListener("abort", this.#hurry, { once: true });
   }
 
-  /** The trace's key, if no event is known to be missing. */
-  get keyIfWhole(): string | undefined {
-    return this.#seen >= this.#total ? this.#key : undefined;
+  /** No event is known to be missing. */
+  get isWhole(): boolean {
+    return this.#seen >= this.#total;
   }
 
   take(report: Report | undefined): void {
     if (!report) return;
     this.#emitNew(report);
     this.#total = Math.max(this.#total, report.total ?? 0);
-    this.#key = report.key ?? this.#key;
+    this.key = report.key ?? this.key;
     this.#catchUp();
   }
 
@@ -64,8 +65,8 @@ export class TraceFollower {
   }
 
   #catchUp(): void {
-    if (this.#fetching || this.#key === undefined || this.#seen >= this.#total) return;
-    this.#fetching = this.#fetchMissed(this.#key)
+    if (this.#fetching || this.key === undefined || this.#seen >= this.#total) return;
+    this.#fetching = this.#fetchMissed(this.key)
       .catch((error: unknown) => {
         this.#failure = messageOf(error).slice(0, 300);
       })
@@ -77,14 +78,14 @@ export class TraceFollower {
   async #fetchMissed(key: string): Promise<void> {
     for (let failures = 0; this.#seen < this.#total; ) {
       const from = this.#seen;
-      const call = new Scope(this.#scope.signal).abortAfter(PAGE_SECONDS, new TransientError("It did not answer."));
+      const call = new Scope(this.#scope.signal).abortAfter(PAGE_SECONDS, new Failure("broken", "It did not answer."));
       try {
         const page = await this.connection.client.getTask({ tenant: "", id: tracePageId(key, from) }, call);
         const report = reportIn(page.metadata);
         if (report) this.#emitNew(report);
         if (this.#seen === from) return;
       } catch (error) {
-        if (!(error instanceof TransientError) || ++failures >= MAX_TRIES) throw error;
+        if (!isTrouble(error) || ++failures >= MAX_TRIES) throw error;
         await sleep(backoff(failures, 200, 2000), this.#scope.signal);
       } finally {
         call.end();

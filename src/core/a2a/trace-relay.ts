@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Attempt, Wait } from "../contract/solver.js";
+import { RemoteBudget, type Spending } from "../attempt/remote-budget.js";
+import type { Wait } from "../contract/attempt.js";
+import type { Attempt } from "../contract/solver.js";
 import { type Emit, stamped, type TraceEvent } from "../contract/trace.js";
-import { EXTENSION, endingOf, type Metadata, traceTermsIn } from "./metadata.js";
+import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
@@ -16,7 +18,7 @@ const MAX_PAGE_BYTES = 8e6;
 /** The last report stays with the finished task, so a larger batch goes ahead of it. */
 const MAX_LAST_BATCH_BYTES = 32e3;
 
-const running = new Map<string, TraceEvent[]>();
+const running = new Map<string, TraceRelay>();
 /** A caller fetches the rest right after the end. No trace counts for so much that it pushes out all the others. */
 const ended = new LRUCache<string, TraceEvent[]>({
   max: 1000,
@@ -28,24 +30,32 @@ export function tracePageId(key: string, from: number): string {
   return `trace/${key}/${from}`;
 }
 
-/** The report that holds the page with this id. Undefined for any other id. */
-export function tracePage(id: string): Metadata | undefined {
-  const [, key = "", position] = /^trace\/([\w-]+)\/(\d+)$/.exec(id) ?? [];
-  const [events, from] = [running.get(key) ?? ended.get(key), Number(position)];
+/** Asking for this task lets one of an attempt's calls start. */
+export function grantId(key: string | undefined, call: number): string {
+  return `grant/${key}/${call}`;
+}
+
+/** The report that answers a page's or a grant's id. Undefined for any other id. */
+export function relayedTask(id: string): Metadata | undefined {
+  const [, kind, key = "", position] = /^(trace|grant)\/([\w-]+)\/(\d+)$/.exec(id) ?? [];
+  const [events, from] = [running.get(key)?.events ?? ended.get(key), Number(position)];
   if (!events) return undefined;
+  if (kind === "grant") return running.get(key)?.budget?.grant(from) ?? {};
   const trace = events.slice(from, from + Math.max(countWithin(events.slice(from), MAX_PAGE_BYTES), 1));
   return { [EXTENSION]: { from, trace, total: events.length, key } };
 }
 
-/** Collects one task's trace, and passes it on as it grows. Always `end` it. */
+/** Collects one task's trace, waiting and spending, and passes them on as they change. Always `end` it. */
 export class TraceRelay {
   readonly events: TraceEvent[] = [];
+  /** Set when the caller has a cap on cost. */
+  readonly budget: RemoteBudget | undefined;
   readonly #key = randomUUID();
-  readonly #callerFetches: boolean;
+  readonly #state: { wait?: Wait; spending?: Spending } = {};
   #sent = 0;
   #sentBytes = 0;
-  #wait: Wait | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #isDue = false;
   #hasEnded = false;
 
   /** `asked` is the metadata of the caller's message. */
@@ -53,45 +63,51 @@ export class TraceRelay {
     private readonly send: (metadata: Metadata) => void,
     asked: Metadata | undefined,
   ) {
-    const { fetches, has } = traceTermsIn(asked);
-    for (const key of has) ended.delete(key);
-    this.#callerFetches = fetches;
-    running.set(this.#key, this.events);
+    const { has_traces = [], cost_cap } = askedIn(asked);
+    for (const key of has_traces) ended.delete(key);
+    this.budget = cost_cap && new RemoteBudget((spending) => this.#update({ spending }), cost_cap.prices);
+    running.set(this.#key, this);
   }
 
   readonly emit: Emit = stamped((event) => {
     this.events.push(event);
-    if (!this.#hasEnded) this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS);
+    // What was paid for must outlive a kill of either side.
+    if (event.type === "model" && event.tokens.cost) this.#update({});
+    else if (!this.#hasEnded) this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS);
   });
 
-  /** The evaluator's clock must stop and start with ours, so this is passed on at once. */
-  readonly onWait = (wait: Wait): void => {
-    this.#wait = wait;
-    this.#flush();
-  };
+  /** The evaluator's clock must stop and start with ours. */
+  readonly onWait = (wait: Wait): void => this.#update({ wait });
 
-  /** The last word on a task. A caller that cannot fetch gets the trace once more, shortened to fit. */
+  /** The last word on a task. */
   end(ending: Attempt | { error: unknown }): Metadata {
-    if (this.#callerFetches && roughSizeOf(this.events.slice(this.#sent)) > MAX_LAST_BATCH_BYTES) this.#flush();
+    if (roughSizeOf(this.events.slice(this.#sent)) > MAX_LAST_BATCH_BYTES) this.#flush();
     clearTimeout(this.#timer);
     this.#hasEnded = true;
-    if (running.delete(this.#key) && this.#callerFetches) ended.set(this.#key, this.events);
-    const trace = this.#callerFetches ? this.#nextBatch() : { from: 0, trace: fitted(withoutContexts(this.events)) };
-    return { [EXTENSION]: { ...trace, ...endingOf(ending) } };
+    if (running.delete(this.#key)) ended.set(this.#key, this.events);
+    const { wait, spending } = this.#state;
+    return {
+      [EXTENSION]: { ...this.#nextBatch(), wait: wait && { ...wait, cause: null }, spending, ...endingOf(ending) },
+    };
+  }
+
+  /** Changes that come together are passed on as one, before anything else is done. */
+  #update(change: { wait?: Wait; spending?: Spending }): void {
+    Object.assign(this.#state, change);
+    if (!this.#isDue) process.nextTick(() => this.#flush());
+    this.#isDue = true;
   }
 
   #flush(): void {
     clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.send({ [EXTENSION]: { ...this.#nextBatch(), wait: this.#wait } });
+    [this.#timer, this.#isDue] = [undefined, false];
+    if (!this.#hasEnded) this.send({ [EXTENSION]: { ...this.#nextBatch(), ...this.#state } });
   }
 
   #nextBatch(): object {
-    const events = this.#callerFetches ? this.events : withoutContexts(this.events);
-    const [from, total] = [this.#sent, events.length];
-    const unsent = events.slice(from);
+    const [from, total] = [this.#sent, this.events.length];
+    const unsent = this.events.slice(from);
     this.#sent = total;
-    if (!this.#callerFetches) return { from, trace: fitted(unsent) };
     const rough = roughSizeOf(unsent);
     // Escaping makes a text at most six times as long.
     const bytes = rough * 6 <= MAX_BATCH_BYTES ? rough : sizeOf(unsent);
@@ -119,25 +135,4 @@ function countWithin(events: TraceEvent[], maxBytes: number): number {
     return bytes > maxBytes;
   });
   return over < 0 ? events.length : over;
-}
-
-/** These are of use only whole. */
-function withoutContexts(events: TraceEvent[]): TraceEvent[] {
-  return events.filter(({ type }) => type !== "context" && type !== "image");
-}
-
-/** Shortens the longest texts until the events fit a batch, and only then drops the last ones. */
-function fitted(whole: TraceEvent[]): TraceEvent[] {
-  let [events, maxChars] = [whole, 32_000];
-  while (sizeOf(events) > MAX_BATCH_BYTES) {
-    if (maxChars < 250) events = events.slice(0, events.length >> 1);
-    else events = JSON.parse(JSON.stringify(whole, (_, value: unknown) => shortened(value, maxChars)));
-    maxChars /= 2;
-  }
-  return events;
-}
-
-function shortened(value: unknown, maxChars: number): unknown {
-  if (typeof value !== "string" || value.length <= maxChars) return value;
-  return `${value.slice(0, maxChars).toWellFormed()}\n[… cut from ${value.length} characters for the trace]`;
 }

@@ -1,6 +1,6 @@
-import { codeOf, FatalError, GaiaError, messageOf, TransientError } from "../contract/errors.js";
-import type { Fetch } from "../net/http.js";
-import { streamingFetch } from "../net/loopback.js";
+import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
+import { Failure } from "../contract/failure.js";
+import { type Fetch, fetchFor, networkFailure } from "../net/http.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 
@@ -13,7 +13,7 @@ const CARD_WAIT_MS = 30_000;
  * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
  */
 export function agentFetch(agentUrl: string, host: Host, token: string | undefined): Fetch {
-  const fetch = streamingFetch(host);
+  const fetch = fetchFor(host);
   const agent = `The agent at ${publicUrl(agentUrl)}`;
   return async (input, init) => {
     const headers = new Headers(init?.headers);
@@ -22,9 +22,7 @@ export function agentFetch(agentUrl: string, host: Host, token: string | undefin
     const signal = init?.signal ?? AbortSignal.timeout(CARD_WAIT_MS);
     const response = await fetch(input, { ...init, headers, signal }).catch((error: unknown) => {
       init?.signal?.throwIfAborted();
-      const cause = codeOf(error) ?? messageOf(error);
-      const kind = /ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|EAI_AGAIN/.test(cause) ? "unreachable" : "broken";
-      throw new TransientError(`${agent} cannot be reached (${cause}).`, kind);
+      throw networkFailure(agent, error);
     });
     const refusal = refusalOf(response.status, agent);
     if (!refusal) return bounded(response, agent);
@@ -35,11 +33,14 @@ export function agentFetch(agentUrl: string, host: Host, token: string | undefin
 
 function refusalOf(status: number, agent: string): GaiaError | undefined {
   if (status === 401 || status === 403) {
-    return new FatalError(`${agent} refused the request (${status}). Set GAIA_AGENT_TOKEN to its GAIA_AUTH_TOKEN.`);
+    return new Failure(
+      "fatal",
+      `${agent} refused the request (${status}). Set GAIA_AGENT_TOKEN to its GAIA_AUTH_TOKEN.`,
+    );
   }
   if (status === 413) return new GaiaError(`${agent} refused the request as too large (413).`);
-  if (status === 429 || status === 503) return new TransientError(`${agent} is busy (${status}).`, "busy");
-  if (status >= 500 || status === 408) return new TransientError(`${agent} answered with HTTP ${status}.`);
+  if (status === 429 || status === 503) return new Failure("busy", `${agent} is busy (${status}).`);
+  if (status >= 500 || status === 408) return new Failure("broken", `${agent} answered with HTTP ${status}.`);
   return undefined;
 }
 
@@ -50,7 +51,7 @@ function bounded(response: Response, agent: string): Response {
   const body = new ReadableStream<Uint8Array>({
     async pull(controller): Promise<void> {
       const { done, value } = await reader.read().catch((error: unknown) => {
-        throw new TransientError(`${agent} broke off its reply (${codeOf(error) ?? messageOf(error)}).`);
+        throw new Failure("broken", `${agent} broke off its reply (${codeOf(error) ?? messageOf(error)}).`);
       });
       if (done) return controller.close();
       size += value.byteLength;

@@ -1,4 +1,6 @@
-import { GaiaError } from "./errors.js";
+import type { AttemptContext } from "./attempt.js";
+import { Failure, type FailureDetail } from "./failure.js";
+import type { BilledExtras } from "./prices.js";
 import type { ModelInfo } from "./profile.js";
 import type { Image, WorkedExample } from "./tool.js";
 import type { Emit, Tokens, ToolCall } from "./trace.js";
@@ -27,6 +29,8 @@ export interface ToolMessage {
   callId: string;
   text: string;
   images?: Image[] | undefined;
+  /** How many characters at the end of `text` are our own words to the model, and not the tool's. */
+  remarkChars?: number | undefined;
 }
 
 /** Never changed once made, so that what is computed from one can be kept. */
@@ -40,17 +44,25 @@ export interface ToolSpec {
   example?: WorkedExample | WorkedExample[] | undefined;
 }
 
-export interface ModelRequest {
+export interface Prompt {
   messages: readonly Message[];
   tools: readonly ToolSpec[];
   /** Asks for text and no call. The tools stay in the prompt, so that its cache still hits. */
   answerNow?: boolean;
+  /** The text that is asked for is notes, after which the work goes on. */
+  isForNotes?: boolean;
   /** Binds the reply to a JSON Schema. */
   schema?: Record<string, unknown>;
   /** Overrides the configured seed. */
   seed?: number;
   /** Turns thinking off for one request, on servers whose chat template can. */
   skipThinking?: boolean;
+  /** Set for a call that is no step of the loop, such as `vision`. It is traced under that name. */
+  purpose?: string;
+}
+
+/** What a model of the user's own is asked. */
+export interface ModelRequest extends Prompt {
   signal: AbortSignal;
   emit: Emit;
 }
@@ -64,13 +76,14 @@ export interface ModelReply {
   /** With their arguments as the model wrote them, or as repaired. */
   calls: ToolCall[];
   tokens: Tokens;
-  /** The reply stopped at a token limit, or the endpoint failed in the middle of it. */
-  cut?: "length" | "error" | undefined;
+  extras?: BilledExtras | undefined;
+  /** The reply stopped at a token limit, at the endpoint's fault, at a call that cannot be read, or over its content. */
+  cut?: "length" | "error" | "malformed" | "refusal" | undefined;
 }
 
 export interface Model {
   info: ModelInfo;
-  reply(request: ModelRequest): Promise<ModelReply>;
+  reply(prompt: Prompt, context: AttemptContext): Promise<ModelReply>;
 }
 
 /** A model of the user's own, from `--config`. It does its own retries. */
@@ -79,7 +92,8 @@ export interface CustomModel {
   reply(request: ModelRequest): string | CustomReply | Promise<string | CustomReply>;
 }
 
-export interface CustomReply extends Partial<Pick<ModelReply, "text" | "thinking" | "cut">> {
+export interface CustomReply extends Partial<Pick<ModelReply, "text" | "thinking">> {
+  cut?: "length" | "error";
   /** `arguments` are an object or its JSON. */
   calls?: { id?: string; name: string; arguments?: unknown }[];
   tokens?: Partial<Tokens>;
@@ -88,20 +102,12 @@ export interface CustomReply extends Partial<Pick<ModelReply, "text" | "thinking
 }
 
 /** The prompt does not fit. `window` is the real size in tokens, where the endpoint names it. */
-export class ContextOverflow extends GaiaError {
+export class ContextOverflow extends Failure {
   override name = "ContextOverflow";
 
-  constructor(
-    message: string,
-    readonly window?: number,
-  ) {
-    super(message);
+  constructor(message: string, window?: number, detail?: FailureDetail) {
+    super("overflow", message, { ...detail, window });
   }
-}
-
-/** The endpoint works, but will not take this request, for a reason that we do not recognise. */
-export class RequestRefused extends GaiaError {
-  override name = "RequestRefused";
 }
 
 export const NO_TOKENS: Tokens = { prompt: null, cached: null, completion: null, cost: null };

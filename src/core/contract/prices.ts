@@ -24,3 +24,16 @@ export function costOf(
     written * (prices.cacheWrite ?? prices.prompt);
   return (prompt + (tokens.completion ?? 0) * prices.completion) / 1e6;
 }
+
+/** What a reply says of its bill, beside its tokens. */
+export interface BilledExtras {
+  /** Such as `flex` or `priority`. */
+  serviceTier?: string | null | undefined;
+  /** The part of the cache writes that is kept for an hour. */
+  longCacheWrite?: number | null | undefined;
+  /** Searches that the provider ran. */
+  searches?: number | null | undefined;
+  audioSeconds?: number | undefined;
+  /** Anthropic's names for options that multiply the price, such as `fast`. */
+  options?: (string | null | undefined)[];
+}

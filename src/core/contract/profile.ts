@@ -17,6 +17,8 @@ export const modelInfoSchema = z.object({
   window: z.number(),
   /** Neither the user, the endpoint nor the catalogue gave the window. */
   window_guessed: z.boolean().optional(),
+  /** The prompt size above which its prices rise. The agent stays below it, unless the user set the window. */
+  price_tier: z.number().optional(),
   /** How many requests the endpoint serves at once, where it says. */
   slots: z.number().nullable(),
   vision: z.boolean(),

@@ -12,6 +12,8 @@ function lowercase<const T extends string>(...choices: T[]): z.ZodType<T> {
   return z.preprocess((value) => (typeof value === "string" ? value.trim().toLowerCase() : value), z.enum(choices));
 }
 
+export const defaults = { timeout: 900, maxSteps: 40, concurrency: 4, blockingTimeout: 280 } as const;
+
 export const ranges = {
   timeout: { min: 0.1, max: 604_800 },
   maxSteps: { min: 1, max: 10_000, whole: true },
@@ -29,8 +31,8 @@ const configSchema = z.object({
   shard_index: numeric(z.int().nonnegative()).default(0),
   num_shards: numeric(z.int().positive()).default(1),
   num_instances: numeric(z.int().positive()).optional(),
-  timeout: numeric(within(ranges.timeout)).default(900),
-  max_steps: numeric(within(ranges.maxSteps).int()).default(40),
+  timeout: numeric(within(ranges.timeout)).default(defaults.timeout),
+  max_steps: numeric(within(ranges.maxSteps).int()).default(defaults.maxSteps),
   concurrency: numeric(within(ranges.concurrency).int()).optional(),
   repeat: numeric(within(ranges.repeat).int()).default(1),
   scorer: lowercase("official", "tolerant", "judge").default("official"),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Emit } from "./trace.js";
+import type { AttemptContext } from "./attempt.js";
 import type { Usage } from "./usage.js";
 
 export interface Attachment {
@@ -15,16 +15,6 @@ export interface Limits {
   /** Seconds for which an outage may be waited out, off the clock. An evaluator that sets it also repeats a spoiled attempt. */
   maxWait?: number;
 }
-
-const waitCauseSchema = z.object({
-  kind: z.enum(["outage", "rate_limit"]),
-  reason: z.string().transform((text) => text.slice(0, 1000)),
-});
-export type WaitCause = z.infer<typeof waitCauseSchema>;
-
-/** For how many seconds an attempt has waited for its endpoint so far, and why it does now, if it does. */
-export const waitSchema = z.object({ seconds: z.number().nonnegative(), cause: waitCauseSchema.nullable() });
-export type Wait = z.infer<typeof waitSchema>;
 
 /** An earlier exchange of the same conversation. */
 export interface Turn {
@@ -60,20 +50,5 @@ export interface Attempt {
   usage: Usage | null;
 }
 
-export interface SolveOptions {
-  signal: AbortSignal;
-  emit: Emit;
-  /** A solver with `defersClock` calls this when the work really starts, and again if it starts over. */
-  onStart?: () => void;
-  /** Called whenever the attempt starts or stops waiting. */
-  onWait?: (wait: Wait) => void;
-  /** Called by a solver that lost its work and starts over by itself. */
-  onRepeat?: (reason: string) => void;
-}
-
 /** Anything that can answer a question. It rejects when it has no reply, and stops its work when the signal aborts. */
-export interface Solver {
-  (question: Question, options: SolveOptions): Promise<Attempt>;
-  /** Set by a solver that queues work, so that waiting does not count against the task. */
-  defersClock?: boolean;
-}
+export type Solver = (question: Question, context: AttemptContext) => Promise<Attempt>;

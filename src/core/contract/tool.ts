@@ -1,6 +1,6 @@
 import type { z } from "zod";
+import type { AttemptContext } from "./attempt.js";
 import type { Question } from "./solver.js";
-import type { Emit } from "./trace.js";
 
 /** One attempt's folder, and whatever its tools keep between calls. */
 export interface Workspace {
@@ -10,13 +10,11 @@ export interface Workspace {
   keep<T>(key: object, create: () => Promise<T>, close?: (value: T) => Promise<void> | void): Promise<T>;
 }
 
-export interface ToolContext {
+export interface ToolContext extends AttemptContext {
   question: Question;
   workspace: Workspace;
   /** The most text that a result may hold. The loop cuts what is longer, so a tool that pages must stay within it. */
   maxChars: number;
-  signal: AbortSignal;
-  emit: Emit;
 }
 
 export interface Image {

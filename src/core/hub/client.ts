@@ -1,6 +1,6 @@
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import type { OnProgress } from "../contract/progress.js";
-import { type Fetch, patientFetch } from "../net/http.js";
+import { type Fetch, fetchFor, retryAfter } from "../net/http.js";
 import { backoff, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import type { HubSettings } from "../settings/hub.js";
@@ -39,7 +39,7 @@ const MAX_RETRY_AFTER_SECONDS = 300;
 
 /** Asks nothing of the network yet. */
 export function openHub(settings: HubSettings, host: Host, options: HubOptions = {}): Hub {
-  return { retryDelayMs: 500, ...settings, ...options, fetch: patientFetch(host) };
+  return { retryDelayMs: 500, ...settings, ...options, fetch: fetchFor(host) };
 }
 
 export interface HubRequest {
@@ -77,13 +77,6 @@ function statusError(hub: Hub, what: string, { status, headers }: Response): Hub
   const message = `${host} answered HTTP ${status} for ${what}. Try again later.`;
   if (status === 429 || status === 503) return new HubBusyError(message, retryAfter(headers));
   return new HubError("network", message);
-}
-
-/** In seconds. The Hub itself gives the time until its limit resets as `RateLimit: "api";r=0;t=SECONDS`. */
-function retryAfter(headers: Headers): number | undefined {
-  const value = headers.get("retry-after") ?? /\br=0; ?t=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] ?? "";
-  const seconds = /^[\d.]+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
-  return Number.isNaN(seconds) ? undefined : Math.max(seconds, 0);
 }
 
 /** Repeats a request while the Hub is busy, after the time that it asks for. */

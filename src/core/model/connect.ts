@@ -1,60 +1,63 @@
-import { FatalError } from "../contract/errors.js";
+import { Failure } from "../contract/failure.js";
 import { isSelfHosted, type Model, type ModelReply } from "../contract/model.js";
 import type { Prices } from "../contract/prices.js";
 import type { Host } from "../settings/host.js";
-import { type Endpoint, type ModelSettings, modelSettings } from "../settings/model.js";
-import { redactor } from "../settings/secrets.js";
+import { type Address, type ModelSettings, modelSettings } from "../settings/model.js";
 import type { PurpleSettings } from "../settings/settings.js";
-import { withTracedReplies } from "./context.js";
+import { MAIN_PRICE_SETTING } from "./endpoint/billing.js";
 import { EndpointModel } from "./endpoint-model.js";
-import { withPricing } from "./pricing.js";
 import { probeEndpoint } from "./probe.js";
 import { withRepairs } from "./repair/repair.js";
 import { withSchemaCalls } from "./schema-calls.js";
-import { RetryingModel, type RetryOptions } from "./trouble/retries.js";
+import { withTracedReplies } from "./tracing.js";
 
-export interface ConnectOptions extends Pick<RetryOptions, "wait"> {
+export interface ConnectOptions {
   /** The user's prices for this model. They beat all others. */
   prices?: Prices | undefined;
-  /** For a second model that has no known price, so that its calls are not missing from an attempt's cost. */
-  fallbackPrices?: Prices | undefined;
-  /** The variable to name when the key is refused, where the model has one of its own. */
+  /** The settings to name when a price is missing or the key is refused, where the model has its own. */
+  priceSetting?: string | undefined;
   keyName?: string | undefined;
 }
 
-const FREE: Prices = { prompt: 0, completion: 0 };
-
-/** The model that the settings name. It spends no completion. */
-export async function connectModel(settings: PurpleSettings, options: ConnectOptions = {}): Promise<Model> {
+/** The model that the settings name, as its endpoint gives it. It spends no completion. */
+export async function connectEndpoint(
+  settings: PurpleSettings,
+  { prices: given, priceSetting = MAIN_PRICE_SETTING, keyName }: ConnectOptions = {},
+): Promise<EndpointModel> {
   const { baseUrl, ...rest } = modelSettings(settings);
   if (baseUrl === undefined) {
-    throw new FatalError(
-      "No model is set. Set OPENAI_API_KEY, or OPENAI_BASE_URL for an endpoint of your own, or start with --model builtin.",
-    );
+    const remedy = "Set OPENAI_API_KEY, or OPENAI_BASE_URL for an endpoint of your own, or start with --model builtin.";
+    throw new Failure("fatal", `No model is set. ${remedy}`);
   }
-  const endpoint = { ...rest, baseUrl, keyName: options.keyName ?? rest.keyName };
-  const { host } = settings;
-  const { info, isClaude, prices: listed, catalog } = await probeEndpoint(endpoint, host);
-  const fallback = options.fallbackPrices && (isSelfHosted(info.server) ? FREE : options.fallbackPrices);
+  const address = { ...rest, baseUrl, keyName: keyName ?? rest.keyName };
+  const { info, family, prices: listed, catalog } = await probeEndpoint(address, settings.host);
+  return new EndpointModel(info, { ...address, family }, settings.host, { priceSetting, given, listed, catalog });
+}
 
-  let model: Model = new EndpointModel(info, { ...endpoint, isClaude }, host);
-  model = new RetryingModel(model, { endpoint, redact: redactor(host), wait: options.wait });
-  model = withPricing(model, { given: options.prices, listed, catalog, fallback });
-  if (info.window_guessed && isSelfHosted(info.server)) model = withWindowCheck(model, endpoint, host);
-  model = withTracedReplies(withRepairs(model));
-  return info.tool_calls === "schema" ? withSchemaCalls(model) : model;
+/** The same with its replies repaired and traced, and with tools even where it has none. */
+export async function connectModel(settings: PurpleSettings, options?: ConnectOptions): Promise<Model> {
+  const model = await connectEndpoint(settings, options);
+  const { window_guessed, server } = model.info;
+  return asAgentModel(
+    window_guessed && isSelfHosted(server) ? withWindowCheck(model, model.settings, settings.host) : model,
+  );
+}
+
+export function asAgentModel(model: Model): Model {
+  const traced = withTracedReplies(withRepairs(model));
+  return model.info.tool_calls === "schema" ? withSchemaCalls(traced) : traced;
 }
 
 /** Ollama and LM Studio tell a model's window only once a request has loaded it. */
-function withWindowCheck(model: Model, endpoint: ModelSettings & Endpoint, host: Host): Model {
+function withWindowCheck(model: Model, address: ModelSettings & Address, host: Host): Model {
   let checked: Promise<void> | undefined;
   const check = async (): Promise<void> => {
-    model.info.window = (await probeEndpoint(endpoint, host)).info.window;
+    model.info.window = (await probeEndpoint(address, host)).info.window;
   };
   return {
     info: model.info,
-    async reply(request): Promise<ModelReply> {
-      const reply = await model.reply(request);
+    async reply(prompt, context): Promise<ModelReply> {
+      const reply = await model.reply(prompt, context);
       checked ??= check().catch(() => {});
       await checked;
       return reply;

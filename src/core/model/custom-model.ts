@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { FatalError, GaiaError, messageOf } from "../contract/errors.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import { Failure } from "../contract/failure.js";
 import {
   type CustomModel,
+  estimateTokens,
   type Model,
   type ModelReply,
   type ModelRequest,
@@ -13,10 +15,9 @@ import type { ModelInfo } from "../contract/profile.js";
 import { tokensSchema } from "../contract/trace.js";
 import { abortable } from "../process/waiting.js";
 import { argumentsText } from "./adapters/shared.js";
-import { traceRequest, withTracedReplies } from "./context.js";
-import { withPricing } from "./pricing.js";
-import { withRepairs } from "./repair/repair.js";
-import { withSchemaCalls } from "./schema-calls.js";
+import { asAgentModel } from "./connect.js";
+import { Billing, MAIN_PRICE_SETTING } from "./endpoint/billing.js";
+import { traceRequest } from "./tracing.js";
 
 const replySchema = z.object({
   text: z.string().nullish(),
@@ -43,20 +44,26 @@ export function adoptModel(custom: CustomModel, prices: Prices | undefined): Mod
     sampling: {},
     ...custom.info,
   };
-  const priced = withPricing({ info, reply: (request) => ask(custom, request) }, { given: prices });
-  const model = withTracedReplies(withRepairs(priced));
-  return info.tool_calls === "schema" ? withSchemaCalls(model) : model;
+  const billing = new Billing({ model: info.name, priceSetting: MAIN_PRICE_SETTING, given: prices });
+  return asAgentModel({
+    info,
+    reply(prompt, context) {
+      const send = (): Promise<ModelReply> => ask(custom, { ...prompt, signal: context.signal, emit: context.emit });
+      return billing.call({ size: estimateTokens(prompt.messages), purpose: prompt.purpose, send }, context);
+    },
+  });
 }
 
 async function ask(custom: CustomModel, request: ModelRequest): Promise<ModelReply> {
-  traceRequest(request);
+  traceRequest(request, request.emit);
   const given = await abortable((async () => custom.reply(request))(), request.signal).catch((error: unknown) => {
     request.signal.throwIfAborted();
     throw error instanceof GaiaError ? error : new GaiaError(`The model in --config failed: ${messageOf(error)}`);
   });
   const parsed = replySchema.safeParse(typeof given === "string" ? { text: given } : given);
   if (!parsed.success) {
-    throw new FatalError(
+    throw new Failure(
+      "fatal",
       `The model in --config must return a string, or an object with text or calls:\n${z.prettifyError(parsed.error)}`,
     );
   }

@@ -1,56 +1,65 @@
 import { z } from "zod";
-import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
-import { patientFetch } from "../net/http.js";
+import { within } from "../attempt/context.js";
+import type { AttemptContext } from "../contract/attempt.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import { NO_TOKENS } from "../contract/model.js";
 import type { Host } from "../settings/host.js";
 import type { EmbeddingSettings } from "../settings/memory.js";
-import { publicUrl, redactor } from "../settings/secrets.js";
 import { oneLine } from "../text/terminal-text.js";
+import { count, dollars } from "./adapters/shared.js";
+import type { Paid } from "./endpoint/billing.js";
+import { lookUpModel } from "./endpoint/catalog.js";
+import { Endpoint, type EndpointRequest } from "./endpoint/endpoint.js";
 
 /** One vector for each text, in order and all of one length. */
-export type Embed = (texts: string[], signal: AbortSignal) => Promise<number[][]>;
+export type Embed = (texts: string[], context: AttemptContext) => Promise<number[][]>;
 
 const TIMEOUT_SECONDS = 20;
 const PAUSE_SECONDS = 60;
 
 const replySchema = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.array(z.number()).min(1) })),
+  usage: z.object({ prompt_tokens: count, cost: dollars }).optional().catch(undefined),
 });
 
 /** An OpenAI-compatible `/embeddings`. After a failure it fails at once for a while, so that no task waits twice. */
-export function embedder({ baseUrl, model, apiKey }: EmbeddingSettings, host: Host): Embed {
-  const fetch = patientFetch(host);
-  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+export function embedder({ baseUrl, model, apiKey, prices }: EmbeddingSettings, host: Host): Embed {
+  const requestFor = (texts: string[]): EndpointRequest<Paid & { vectors: number[][] }> => ({
+    purpose: "embedding",
+    write: () => ({
+      route: "/embeddings",
+      body: Buffer.from(JSON.stringify({ model, input: texts, encoding_format: "float" })),
+      read(body) {
+        const { data = [], usage } = replySchema.safeParse(body).data ?? {};
+        const vectors = data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
+        return { vectors, tokens: { ...NO_TOKENS, prompt: usage?.prompt_tokens ?? null, cost: usage?.cost ?? null } };
+      },
+    }),
+    flawIn: ({ vectors }) =>
+      vectors.length === texts.length && vectors.every(({ length }) => length === vectors[0]?.length)
+        ? undefined
+        : { kind: "refused", said: "its reply is not one vector for each text" },
+  });
+  const endpoint = new Endpoint({
+    address: { baseUrl, apiKey, keyName: "GAIA_EMBEDDING_API_KEY", headers: {}, query: {} },
+    host,
+    model: model ?? "the embedding model",
+    priceSetting: "GAIA_EMBEDDING_PRICES",
+    given: prices,
+    catalog: model ? lookUpModel(model, baseUrl) : undefined,
+    check: () => requestFor(["OK"]),
+  });
   let failure: { error: GaiaError; until: number } | undefined;
 
-  return async (texts, signal) => {
+  return async (texts, context) => {
     if (failure && Date.now() < failure.until) throw failure.error;
-    const overdue = new AbortController();
-    const timer = setTimeout(
-      () => overdue.abort(new Error(`no answer in ${TIMEOUT_SECONDS} s`)),
-      TIMEOUT_SECONDS * 1000,
-    );
     try {
-      const body = JSON.stringify({ model, input: texts, encoding_format: "float" });
-      const request = { method: "POST", headers, body, signal: AbortSignal.any([signal, overdue.signal]) };
-      return await vectorsOf(await fetch(`${baseUrl}/embeddings`, request), texts.length);
+      return (await within(context, TIMEOUT_SECONDS, (limited) => endpoint.send(requestFor(texts), limited))).vectors;
     } catch (cause) {
-      signal.throwIfAborted();
-      const said = oneLine(redactor(host)(codeOf(cause) ?? messageOf(cause)), 200);
-      const error = new GaiaError(`The embedding endpoint ${publicUrl(baseUrl)} failed: ${said}`);
+      context.signal.throwIfAborted();
+      const error = new GaiaError(`The embedding endpoint failed: ${oneLine(messageOf(cause), 300)}`);
       failure = { error, until: Date.now() + PAUSE_SECONDS * 1000 };
       throw error;
-    } finally {
-      clearTimeout(timer);
     }
   };
-}
-
-async function vectorsOf(response: Response, count: number): Promise<number[][]> {
-  if (!response.ok) throw new Error(`HTTP ${response.status} ${await response.text()}`);
-  const data = replySchema.safeParse(await response.json().catch(() => null)).data?.data ?? [];
-  const vectors = data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => embedding);
-  if (vectors.length !== count || vectors.some(({ length }) => length !== vectors[0]?.length)) {
-    throw new Error("its reply is not one vector for each text");
-  }
-  return vectors;
 }

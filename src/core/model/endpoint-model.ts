@@ -1,76 +1,94 @@
-import { ContextOverflow, estimateTokens, type Model, type ModelReply, type ModelRequest } from "../contract/model.js";
+import type { AttemptContext } from "../contract/attempt.js";
+import { estimateTokens, isSelfHosted, type Model, type ModelReply, type Prompt } from "../contract/model.js";
 import type { ModelInfo } from "../contract/profile.js";
 import type { Host } from "../settings/host.js";
-import type { Api, Endpoint, ModelSettings } from "../settings/model.js";
-import type { Post } from "./adapters/adapter.js";
-import { encodeJson, recycle } from "./adapters/encode.js";
+import type { Address, ModelSettings } from "../settings/model.js";
+import type { Dialect } from "./adapters/adapter.js";
+import { encodeJson } from "./adapters/encode.js";
 import { adapters } from "./adapters/index.js";
-import { traceRequest } from "./context.js";
+import type { PriceSources } from "./endpoint/billing.js";
+import { Endpoint, type EndpointRequest } from "./endpoint/endpoint.js";
 import { merged } from "./extra-body.js";
-import { EndpointFault } from "./faults.js";
 import { adapt, type Quirks } from "./quirks.js";
+import { traceRequest } from "./tracing.js";
 
 const MAX_ADAPTATIONS = 8;
 
-/** A model behind an endpoint, in any wire format. It adapts to what is refused, and rejects with an EndpointFault. */
+const CHECK: Prompt = { messages: [{ role: "user", text: "Reply with OK." }], tools: [] };
+
+const FLAWS = {
+  error: { kind: "broken", said: "The reply broke off with an error." },
+  malformed: { kind: "generation", said: "The model wrote a tool call that the server could not read." },
+  refusal: { kind: "refused", said: "The model declined, for reasons of content." },
+} as const;
+
+/** A model behind an endpoint, in any wire format. It adapts to what is refused. */
 export class EndpointModel implements Model {
-  readonly #posts = new Map<Api, Promise<Post>>();
+  readonly endpoint: Endpoint;
   #quirks: Quirks;
 
   constructor(
     readonly info: ModelInfo,
-    private readonly settings: ModelSettings & Endpoint & { isClaude: boolean },
-    private readonly host: Host,
+    readonly settings: ModelSettings & Address & Pick<Dialect, "family">,
+    host: Host,
+    prices: Omit<PriceSources, "model">,
   ) {
-    this.#quirks = { api: settings.api, sampling: info.sampling, without: [] };
+    // One's own server costs nothing to ask twice, and parses tool calls better from a whole reply.
+    const isOwn = isSelfHosted(info.server);
+    this.#quirks = { api: settings.api, sampling: info.sampling, without: isOwn ? ["stream"] : [] };
+    this.endpoint = new Endpoint({
+      ...prices,
+      model: info.name,
+      address: settings,
+      host,
+      isSlow: isOwn || (info.sampling.reasoning_effort ?? "none") !== "none",
+      check: () => this.#requestFor(CHECK, () => {}),
+    });
   }
 
   /** What it takes to pass is kept only once a request has passed with it, so that a wrong guess spoils no other task. */
-  async reply(given: ModelRequest): Promise<ModelReply> {
+  async reply(prompt: Prompt, context: AttemptContext): Promise<ModelReply> {
+    const request = this.#requestFor(prompt, context.emit);
+    const reply = await this.endpoint.send(request, context);
+    request.keepAdaptations();
+    return reply;
+  }
+
+  #requestFor(given: Prompt, emit: AttemptContext["emit"]): EndpointRequest<ModelReply> & { keepAdaptations(): void } {
+    const { name: model, server } = this.info;
+    const { family, extraBody, isApiFixed } = this.settings;
     const known = this.#quirks;
-    let [quirks, request] = [known, given];
+    let [quirks, prompt, sent]: [Quirks, Prompt, Buffer] = [known, given, Buffer.alloc(0)];
     const notes: string[] = [];
-    for (;;) {
-      const sent = this.#write(request, quirks);
-      traceRequest(request, { isClaude: this.settings.isClaude, without: quirks.without });
-      try {
-        const reply = await this.#send(sent, quirks.api, request);
-        recycle(sent);
-        if (this.#quirks === known) this.#quirks = quirks;
-        const used = { model: this.info.name, api: quirks.api, ...quirks.sampling };
-        for (const text of notes) request.emit({ type: "note", kind: "adapted", text, sent: used });
-        return reply;
-      } catch (fault) {
-        if (!(fault instanceof EndpointFault) || notes.length >= MAX_ADAPTATIONS) throw fault;
-        const adaptation = adapt({ fault, quirks, request, sent, isApiFixed: this.settings.isApiFixed });
-        if (!adaptation) throw fault;
+    return {
+      purpose: given.purpose,
+      write: () => {
+        const adapter = adapters[quirks.api];
+        sent = encodeJson(merged(adapter.write(prompt, { model, server, family, ...quirks }), extraBody));
+        traceRequest(prompt, emit, { family, without: quirks.without });
+        return { route: quirks.api, body: sent, read: adapter.read };
+      },
+      adapt: (failure) => {
+        const adaptation = notes.length < MAX_ADAPTATIONS && adapt({ failure, quirks, prompt, sent, isApiFixed });
+        if (!adaptation) return false;
         notes.push(adaptation.note);
         quirks = adaptation.quirks ?? quirks;
-        request = { ...request, messages: adaptation.messages ?? request.messages };
-      }
-    }
-  }
-
-  #write(request: ModelRequest, { api, sampling, without }: Quirks): Buffer {
-    const { name: model, server } = this.info;
-    const { isClaude, extraBody } = this.settings;
-    const body = adapters[api].write(request, { model, server, isClaude, sampling, without });
-    return encodeJson(merged(body, extraBody));
-  }
-
-  async #send(body: Buffer, api: Api, { messages, signal }: ModelRequest): Promise<ModelReply> {
-    const post = this.#posts.get(api) ?? adapters[api].open(this.settings, this.host);
-    this.#posts.set(api, post);
-    const { data, headers } = await (await post)(body, signal);
-    const reply = adapters[api].read(data);
-    if (!reply) throw new EndpointFault(`The reply is not in the "${api}" format.`, 502);
-    const read = reply.tokens.prompt ?? 0;
-    // Ollama drops the start of a prompt that is too long and says nothing.
-    if (this.info.server === "ollama" && read >= 1000 && read < estimateTokens(messages) * 0.45) {
-      throw new ContextOverflow(`Ollama read only ${read} tokens of the prompt. Raise OLLAMA_CONTEXT_LENGTH.`, read);
-    }
-    // LiteLLM says 0 for a model that it has no price for.
-    const cost = reply.tokens.cost ?? (Number(headers.get("x-litellm-response-cost")) || null);
-    return { ...reply, tokens: { ...reply.tokens, cost } };
+        prompt = { ...prompt, messages: adaptation.messages ?? prompt.messages };
+        return true;
+      },
+      flawIn: ({ cut, tokens: { prompt: read } }) => {
+        // Ollama drops the start of a prompt that is too long and says nothing.
+        if (server === "ollama" && read && read >= 1000 && read < estimateTokens(prompt.messages) * 0.45) {
+          const said = `Ollama read only ${read} tokens of the prompt. Raise OLLAMA_CONTEXT_LENGTH.`;
+          return { kind: "overflow", said, window: read };
+        }
+        return cut && cut !== "length" ? FLAWS[cut] : undefined;
+      },
+      keepAdaptations: () => {
+        if (this.#quirks === known) this.#quirks = quirks;
+        const used = { model, api: quirks.api, ...quirks.sampling };
+        for (const text of notes) emit({ type: "note", kind: "adapted", text, sent: used });
+      },
+    };
   }
 }

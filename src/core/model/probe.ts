@@ -1,13 +1,15 @@
-import { codeOf, FatalError, GaiaError } from "../contract/errors.js";
+import { codeOf, GaiaError } from "../contract/errors.js";
+import { Failure } from "../contract/failure.js";
 import { isSelfHosted } from "../contract/model.js";
 import type { Prices } from "../contract/prices.js";
 import type { Facts, ModelInfo } from "../contract/profile.js";
-import { textFetch } from "../net/loopback.js";
+import { request } from "../net/http.js";
 import { sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
-import { DEFAULT_MODELS, type Endpoint, type ModelSettings, providerAt } from "../settings/model.js";
+import { type Address, DEFAULT_MODELS, type ModelSettings, providerAt } from "../settings/model.js";
 import { publicUrl } from "../settings/secrets.js";
-import { type CatalogEntry, lookUpModel } from "./catalog.js";
+import type { Dialect } from "./adapters/adapter.js";
+import { type CatalogEntry, lookUpModel, nearestRelative, priceTierOf } from "./endpoint/catalog.js";
 import { samplingFor } from "./quirks.js";
 import { strictJson } from "./repair/json.js";
 import {
@@ -23,7 +25,7 @@ import {
 
 export interface Probed {
   info: ModelInfo;
-  isClaude: boolean;
+  family: Dialect["family"];
   prices: Prices | undefined;
   catalog: CatalogEntry | undefined;
 }
@@ -34,13 +36,16 @@ const SEES_BY_NAME = /(^|[/.])(gpt-(4o|4\.1|[5-9])|o[34]$|o4-|gemini-|claude-)/;
 const MAX_OUTPUT_TOKENS = 32_000;
 
 /** Learns what serves the endpoint, and the model's window, slots and prices, without spending a completion. */
-export async function probeEndpoint(settings: ModelSettings & Endpoint, host: Host): Promise<Probed> {
+export async function probeEndpoint(settings: ModelSettings & Address, host: Host): Promise<Probed> {
   const { name, props, ...found } = await describe(settings, getter(settings, host));
   const { server = "other", realName = name } = found;
   const isOwn = isSelfHosted(server) || /^(ollama|hosted_vllm|lm_studio|llamafile)/.test(realName);
-  const catalog = isOwn ? undefined : await lookUpModel(realName, settings.baseUrl);
+  const catalog = isOwn ? undefined : lookUpModel(realName, settings.baseUrl);
   const known = settings.window ?? found.window ?? catalog?.window;
-  const window = known ?? found.likelyWindow ?? (settings.baseUrl.startsWith("https:") ? 128_000 : 32_768);
+  const relative = isOwn ? undefined : (catalog ?? nearestRelative(realName));
+  const price_tier = settings.window ? undefined : priceTierOf(relative);
+  const window =
+    known ?? found.likelyWindow ?? relative?.window ?? (settings.baseUrl.startsWith("https:") ? 128_000 : 32_768);
   const tool_calls = settings.toolCalls ?? (props?.chat_template_caps?.supports_tools === false ? "schema" : "native");
   const max_tokens = Math.min(found.maxOutput ?? Infinity, MAX_OUTPUT_TOKENS, Math.floor(window / 4));
   const sampling = {
@@ -55,17 +60,19 @@ export async function probeEndpoint(settings: ModelSettings & Endpoint, host: Ho
     build: props?.build_info ?? null,
     window,
     ...(known === undefined && { window_guessed: true }),
+    ...(price_tier && { price_tier }),
     slots: props?.total_slots ?? null,
     vision: settings.vision ?? found.vision ?? SEES_BY_NAME.test(realName),
     tool_calls,
     sampling: samplingFor(settings.api, sampling),
     ...(found.shutdownDate && { shutdown_date: found.shutdownDate }),
   };
-  return { info, isClaude: !isOwn && /claude/i.test(realName), prices: isOwn ? undefined : found.prices, catalog };
+  const family = (["claude", "gemini"] as const).find((name) => !isOwn && realName.toLowerCase().includes(name));
+  return { info, family, prices: isOwn ? undefined : found.prices, catalog };
 }
 
 async function describe(
-  { baseUrl, model }: ModelSettings & Endpoint,
+  { baseUrl, model }: ModelSettings & Address,
   get: Get,
 ): Promise<Described & { name: string; props?: LlamaProps | undefined }> {
   const root = baseUrl.replace(/\/v1$/, "");
@@ -110,19 +117,18 @@ function defaultModel(models: Listed[], path: string | undefined): string {
 }
 
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
-function getter({ baseUrl, apiKey, query, ...endpoint }: Endpoint, host: Host): Get {
-  const fetch = textFetch(host);
+function getter({ baseUrl, apiKey, query, ...endpoint }: Address, host: Host): Get {
   const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...endpoint.headers };
   const once = async (route: string): Promise<string | undefined> => {
     const url = new URL(route);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
     try {
-      return await (await fetch(url.href, { headers, signal: AbortSignal.timeout(5000) })).text();
+      return await (await request(host, url.href, { headers, signal: AbortSignal.timeout(5000) })).body.text();
     } catch (error) {
       const code = codeOf(error);
       if (!code || /RESET|SOCKET|EPIPE/.test(code)) return undefined;
       const remedy = "Start the server, or correct --base-url (OPENAI_BASE_URL).";
-      throw new FatalError(`Cannot reach the model's endpoint at ${publicUrl(baseUrl)} (${code}). ${remedy}`);
+      throw new Failure("fatal", `Cannot reach the model's endpoint at ${publicUrl(baseUrl)} (${code}). ${remedy}`);
     }
   };
   return async (url, schema) => {

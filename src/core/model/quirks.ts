@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { FatalError } from "../contract/errors.js";
-import type { Message, ModelRequest } from "../contract/model.js";
+import { Failure } from "../contract/failure.js";
+import type { Message, Prompt } from "../contract/model.js";
 import type { Facts } from "../contract/profile.js";
 import type { Api } from "../settings/model.js";
 import type { Feature } from "./adapters/adapter.js";
 import { adapters } from "./adapters/index.js";
-import { type EndpointFault, kindOf } from "./faults.js";
 
 /** How requests are sent. Refusals only ever take something away or switch the format once, so adapting ends. */
 export interface Quirks {
@@ -15,9 +14,9 @@ export interface Quirks {
 }
 
 export interface Refusal {
-  fault: EndpointFault;
+  failure: Failure;
   quirks: Quirks;
-  request: ModelRequest;
+  prompt: Prompt;
   /** The request's JSON. */
   sent: Buffer;
   /** The user chose the format. */
@@ -39,12 +38,11 @@ export function samplingFor(api: Api, sampling: Facts): Facts {
 
 /** Undefined when nothing is left to try. */
 export function adapt(refusal: Refusal): Adaptation | undefined {
-  const { fault } = refusal;
-  const kind = kindOf(fault);
-  const said = `${fault.detail.param ?? ""} ${fault.message}`;
+  const { kind, detail } = refusal.failure;
+  const said = `${detail.param ?? ""} ${detail.said}`;
   const names = (pattern: string): boolean => new RegExp(`\\b(${pattern})\\b`, "i").test(said);
   // OpenRouter says 404 where no provider takes a field, and llama-server says 500.
-  const isNamedRefusal = kind === "model" || (fault.status === 500 && names("support(ed)?|unsupported"));
+  const isNamedRefusal = kind === "model" || (detail.status === 500 && names("support(ed)?|unsupported"));
   const rules = kind === "refused" ? [...namedRules, ...guesses] : isNamedRefusal ? namedRules : [];
   for (const rule of rules) {
     const adaptation = rule(refusal, names);
@@ -62,11 +60,12 @@ function resample({ quirks }: Refusal, field: string, instead: Facts, note: stri
   return { note, quirks: { ...quirks, sampling: { ...others, ...instead } } };
 }
 
-const toResponses: Rule = ({ fault, quirks, isApiFixed }, names) => {
-  const pointsThere = /\/responses\b|responses (api|endpoint)/i.test(fault.message);
+const toResponses: Rule = ({ failure, quirks, isApiFixed }, names) => {
+  const pointsThere = /\/responses\b|responses (api|endpoint)/i.test(failure.detail.said ?? "");
   if (quirks.api !== "chat" || !(pointsThere || (names("tools") && names("reasoning_effort")))) return undefined;
   if (isApiFixed) {
-    throw new FatalError(
+    throw new Failure(
+      "fatal",
       "This model needs the Responses API for this request. Use --api responses, or leave --api out.",
     );
   }
@@ -86,7 +85,12 @@ const renameTokenLimit: Rule = (refusal, names) => {
 /** Anthropic's format requires the limit, so it can only be lowered. */
 const lowerTokenLimit: Rule = (refusal, names) => {
   const { api, sampling } = refusal.quirks;
-  const allowed = Number(/\d > (\d+)|at most (\d+)/.exec(refusal.fault.message)?.slice(1).find(Boolean));
+  const allowed = Number(
+    /\d > (\d+)|at most (\d+)/
+      .exec(refusal.failure.detail.said ?? "")
+      ?.slice(1)
+      .find(Boolean),
+  );
   if (api !== "anthropic" || !names("max_tokens") || !(allowed < Number(sampling.max_tokens))) return undefined;
   return resample(
     refusal,
@@ -111,7 +115,7 @@ const dropSampling: Rule = (refusal, names) => {
   return field !== undefined && resample(refusal, field, {}, `The endpoint refuses ${field}, so its default is used.`);
 };
 
-const dropSignedThinking: Rule = ({ request: { messages } }, names) =>
+const dropSignedThinking: Rule = ({ prompt: { messages } }, names) =>
   names("signature|redacted_thinking|thinking.{0,2} blocks?|encrypted.content") &&
   messages.some((message) => message.role === "assistant" && message.raw) && {
     note: "The endpoint refuses the model's earlier thinking, so it is left out.",
@@ -119,7 +123,7 @@ const dropSignedThinking: Rule = ({ request: { messages } }, names) =>
   };
 
 /** A request without tools is there to have the images described, so it must fail instead. */
-const dropImages: Rule = ({ request: { messages, tools } }, names) =>
+const dropImages: Rule = ({ prompt: { messages, tools } }, names) =>
   tools.length > 0 &&
   names("images?|image_url|multi-?modal") &&
   !names("exceeds?|too (many|large)") &&
@@ -133,7 +137,7 @@ const dropImages: Rule = ({ request: { messages, tools } }, names) =>
   };
 
 /** Some servers refuse ids of their own making, where the model's template wants nine letters or digits. */
-const shortenCallIds: Rule = ({ request: { messages } }, names) => {
+const shortenCallIds: Rule = ({ prompt: { messages } }, names) => {
   const isShort = (id: string): boolean => /^[a-z\d]{9}$/i.test(id);
   const short = (id: string): string => (isShort(id) ? id : createHash("sha1").update(id).digest("hex").slice(0, 9));
   const hasLongIds = messages.some((message) => message.role === "tool" && !isShort(message.callId));
@@ -159,6 +163,7 @@ const namedRules: Rule[] = [
   toResponses,
   renameTokenLimit,
   lowerTokenLimit,
+  featureRule("stream", '"stream":', "stream\\w*", "The endpoint refuses to stream, so replies come whole."),
   featureRule("tool_choice", '"tool_choice":', "tool.choice", "The endpoint refuses tool_choice."),
   featureRule("adaptive_thinking", '"adaptive"', "adaptive|effort", "The model thinks by a budget of tokens."),
   dropSampling,
@@ -183,12 +188,12 @@ function hasUnusualFields(message: Message): boolean {
 const guesses: Rule[] = [
   (refusal) =>
     refusal.quirks.api !== "anthropic" &&
-    refusal.request.messages.some((message) => message.role === "tool" && hasImages(message)) &&
+    refusal.prompt.messages.some((message) => message.role === "tool" && hasImages(message)) &&
     drop(refusal, "user_after_tool", "The endpoint takes no user turn straight after a tool result."),
   (refusal, names) =>
     names(
       "unknown|unrecognized|unexpected|unsupported|extra|additional|not (permitted|allowed|supported)|reasoning\\w*",
     ) &&
-    refusal.request.messages.some(hasUnusualFields) &&
+    refusal.prompt.messages.some(hasUnusualFields) &&
     drop(refusal, "reply_fields", "The endpoint refuses fields of its own replies, so they are not sent back."),
 ];

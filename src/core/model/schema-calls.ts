@@ -29,14 +29,15 @@ const plainExample: WorkedExample = { question: "What is the capital of Portugal
 export function withSchemaCalls(model: Model): Model {
   return {
     info: model.info,
-    async reply(request): Promise<ModelReply> {
+    async reply(request, context): Promise<ModelReply> {
       const { tools, answerNow } = request;
       // Such a request is no step of an agent: it has a form of its own, or asks for plain text.
-      if (request.schema || (tools.length === 0 && request.messages[0]?.role !== "system")) return model.reply(request);
+      if (request.schema || (tools.length === 0 && request.messages[0]?.role !== "system"))
+        return model.reply(request, context);
       const reminder = reminderOf(request.messages);
       const messages = request.messages.flatMap((message) => rewritten(message, tools, reminder));
       const schema = replySchema(answerNow ? [] : tools);
-      return unbound(await model.reply({ ...request, messages: alternating(messages), tools: [], schema }));
+      return unbound(await model.reply({ ...request, messages: alternating(messages), tools: [], schema }, context));
     },
   };
 }

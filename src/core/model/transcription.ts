@@ -1,15 +1,13 @@
-import OpenAI, { APIError } from "openai";
 import { z } from "zod";
+import { within } from "../attempt/context.js";
+import type { AttemptContext } from "../contract/attempt.js";
 import { GaiaError, messageOf } from "../contract/errors.js";
-import type { Emit } from "../contract/trace.js";
-import { patientFetch } from "../net/http.js";
 import { modelSettings, providerAt } from "../settings/model.js";
-import { publicUrl, redactor } from "../settings/secrets.js";
 import type { SideModel } from "../settings/side-models.js";
-import { openAiOptions } from "./adapters/openai-client.js";
 import { count, dollars } from "./adapters/shared.js";
-import type { CatalogEntry } from "./catalog.js";
-import { probeEndpoint } from "./probe.js";
+import type { Paid } from "./endpoint/billing.js";
+import { lookUpModel } from "./endpoint/catalog.js";
+import { Endpoint, type EndpointRequest } from "./endpoint/endpoint.js";
 
 export interface Transcription {
   text: string;
@@ -17,13 +15,8 @@ export interface Transcription {
   segments?: { start: number; end: number; text: string }[] | undefined;
 }
 
-/** `extension` is how endpoints tell the audio's format. `emit` gets the call and its cost. */
-export type Transcriber = (
-  audio: Uint8Array,
-  extension: string,
-  signal: AbortSignal,
-  emit?: Emit,
-) => Promise<Transcription>;
+/** `extension` is how endpoints tell the audio's format. */
+export type Transcriber = (audio: Uint8Array, extension: string, context: AttemptContext) => Promise<Transcription>;
 
 const seconds = z.coerce.number().positive().optional().catch(undefined);
 const replySchema = z.object({
@@ -35,71 +28,74 @@ const replySchema = z.object({
   duration: seconds,
   usage: z.object({ seconds, input_tokens: count, output_tokens: count, cost: dollars }).optional().catch(undefined),
 });
-const TIMEOUT_MS = 600_000;
+const TIMEOUT_SECONDS = 600;
+/** OpenAI's newer models give only `json` or `text`. */
+const GIVES_NO_TIMES = /^gpt-.*transcribe/;
 
 export function openTranscriber({ model, baseUrl, settings }: SideModel): Transcriber {
-  const { host } = settings;
-  const endpoint = { ...modelSettings(settings), baseUrl };
-  const client = new OpenAI({
-    ...openAiOptions(endpoint),
-    fetch: patientFetch(host),
-    maxRetries: 2,
-    timeout: TIMEOUT_MS,
+  const address = { ...modelSettings(settings), baseUrl };
+  let givesTimes = !GIVES_NO_TIMES.test(model);
+  let latest: EndpointRequest<Paid> | undefined;
+  const endpoint = new Endpoint({
+    address: { ...address, keyName: settings.transcriptionBaseUrl ? "GAIA_TRANSCRIPTION_API_KEY" : address.keyName },
+    host: settings.host,
+    model,
+    priceSetting: "GAIA_TRANSCRIPTION_PRICE",
+    givenPerMinute: settings.transcriptionPrice,
+    catalog: lookUpModel(model, baseUrl),
+    isSlow: true,
+    // No audio is sure to suit every endpoint, so the latest serves.
+    check: () => latest as EndpointRequest<Paid>,
   });
-  let catalog: Promise<CatalogEntry | undefined> | undefined;
-  let givesTimes = true;
 
-  async function send(file: File, withTimes: boolean, signal: AbortSignal): Promise<z.infer<typeof replySchema>> {
-    try {
-      const reply = await client.post("/audio/transcriptions", { ...(await formOf(model, file, withTimes)), signal });
-      givesTimes &&= withTimes;
-      const parsed = replySchema.safeParse(typeof reply === "string" ? { text: reply } : reply);
-      if (!parsed.success) throw new Error("its reply holds no text");
-      return parsed.data;
-    } catch (error) {
-      if (withTimes && error instanceof APIError && [400, 422].includes(error.status)) return send(file, false, signal);
-      signal.throwIfAborted();
-      const cause = redactor(host)(messageOf(error)).slice(0, 300);
-      throw new GaiaError(`Transcription by ${model} at ${publicUrl(baseUrl)} failed: ${cause}`);
-    }
+  async function requestFor(audio: Uint8Array, extension: string): Promise<EndpointRequest<Paid & Transcription>> {
+    const file = new File([new Uint8Array(audio)], `audio.${extension}`);
+    const forms = [...(givesTimes ? [await formOf(model, file, true)] : []), await formOf(model, file, false)];
+    const read = (body: unknown): (Paid & Transcription) | undefined => {
+      const reply = replySchema.safeParse(typeof body === "string" ? { text: body } : body).data;
+      if (!reply) return undefined;
+      givesTimes &&= forms.length > 1;
+      const { text, segments, duration, usage } = reply;
+      // A server that neither is a provider's nor reports usage bills nothing, whatever it calls its model.
+      const isBilled = usage || providerAt(baseUrl) || settings.transcriptionPrice !== undefined;
+      const audioSeconds = isBilled ? (usage?.seconds ?? duration ?? wavSeconds(audio)) : undefined;
+      const [prompt = null, completion = null, cost = null] = [usage?.input_tokens, usage?.output_tokens, usage?.cost];
+      return {
+        text: text.trim(),
+        segments,
+        tokens: { prompt, cached: null, completion, cost },
+        extras: { audioSeconds },
+      };
+    };
+    return {
+      purpose: "transcription",
+      write: () => ({ route: "/audio/transcriptions", ...(forms[0] as Form), read }),
+      adapt: ({ detail }) => [400, 422].includes(detail.status ?? 0) && forms.length > 1 && Boolean(forms.shift()),
+    };
   }
 
-  return async (audio, extension, signal, emit) => {
-    const started = performance.now();
-    const file = new File([new Uint8Array(audio)], `audio.${extension}`);
-    const { text, segments, duration, usage } = await send(file, givesTimes, signal);
-    const call = { purpose: "transcription", model, step: 0, seconds: (performance.now() - started) / 1000 };
-    // A server that neither is a provider's nor reports usage bills nothing, whatever it calls its model.
-    if (usage || providerAt(baseUrl))
-      catalog ??= probeEndpoint(endpoint, host).then(
-        (probed) => probed.catalog,
-        () => undefined,
-      );
-    const used = {
-      prompt: usage?.input_tokens ?? null,
-      cached: null,
-      completion: usage?.output_tokens ?? null,
-      cost: null,
-    };
-    const cost = usage?.cost ?? (await catalog)?.cost(used, usage?.seconds ?? duration ?? wavSeconds(audio)) ?? null;
-    emit?.({ type: "model", ...call, text: text.trim(), calls: [], tokens: { ...used, cost } });
-    return { text: text.trim(), segments };
+  return async (audio, extension, context) => {
+    const request = await requestFor(audio, extension);
+    latest = request;
+    return within(context, TIMEOUT_SECONDS, (limited) => endpoint.send(request, limited)).catch((error: unknown) => {
+      context.signal.throwIfAborted();
+      throw new GaiaError(`Transcription by ${model} failed: ${messageOf(error)}`);
+    });
   };
 }
 
-/** The fetch of the undici package does not know Node's own FormData, so the form is encoded here. */
-async function formOf(
-  model: string,
-  file: File,
-  withTimes: boolean,
-): Promise<{ body: Uint8Array; headers: Record<string, string | null> }> {
+interface Form {
+  body: Uint8Array;
+  headers: Record<string, string>;
+}
+
+async function formOf(model: string, file: File, withTimes: boolean): Promise<Form> {
   const form = new FormData();
   form.set("model", model);
   if (withTimes) form.set("response_format", "verbose_json");
   form.set("file", file);
   const encoded = new Response(form);
-  const headers = { "content-type": encoded.headers.get("content-type") };
-  return { headers, body: new Uint8Array(await encoded.arrayBuffer()) };
+  return { headers: Object.fromEntries(encoded.headers), body: new Uint8Array(await encoded.arrayBuffer()) };
 }
 
 function wavSeconds(audio: Uint8Array): number | undefined {

@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import type { TaskClock } from "./task-clock.js";
 
 /** Rejects with the signal's own reason, which Node's timer would wrap. */
 export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
@@ -22,29 +21,6 @@ export function backoff(failures: number, first: number, most: number): number {
   return Math.min(most, first * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);
 }
 
-/** What a task's signal, and the signal of every scope below it, carries. */
-export interface TaskTerms {
-  /** Time limits below the signal run on this clock. */
-  clock: TaskClock;
-  /** The task's limit on that clock, in seconds. */
-  timeout?: number | undefined;
-  /** Set where the evaluator waits out outages and repeats spoiled attempts. */
-  evaluator?: { maxWait: number; endAttempt(reason: Error): void };
-}
-
-const termsBySignal = new WeakMap<AbortSignal, TaskTerms>();
-/** How often a time limit that is overdue in real time looks at its task's clock. */
-const RECHECK_MS = 100;
-
-export function termsOf(signal: AbortSignal | undefined): TaskTerms | undefined {
-  return signal && termsBySignal.get(signal);
-}
-
-/** The time for measuring work under this signal. Only differences have a meaning. */
-export function secondsOn(signal: AbortSignal): number {
-  return termsOf(signal)?.clock.seconds ?? performance.now() / 1000;
-}
-
 /**
  * A signal that aborts with its parent, on demand or after a time. Always `end` it. `AbortSignal.any` would do, but
  * on Node 20 it leaks on a long-lived parent, and lets a time-out be collected before it fires.
@@ -54,10 +30,10 @@ export class Scope {
   readonly #parent: AbortSignal | undefined;
   readonly #follow = (): void => this.abort(this.#parent?.reason);
   #timer: NodeJS.Timeout | undefined;
+  #onEnd: (() => void) | undefined;
   readonly signal: AbortSignal = this.#controller.signal;
 
-  constructor(parent?: AbortSignal, terms: TaskTerms | undefined = termsOf(parent)) {
-    if (terms) termsBySignal.set(this.signal, terms);
+  constructor(parent?: AbortSignal) {
     this.#parent = parent;
     // Any number of concurrent tasks may follow one signal.
     setMaxListeners(Infinity, this.signal);
@@ -65,17 +41,16 @@ export class Scope {
     else parent?.addEventListener("abort", this.#follow, { once: true });
   }
 
-  /** Replaces any earlier time limit. */
+  /** Replaces any earlier time limit. It runs in real time: for an attempt's work, see `within`. */
   abortAfter(seconds: number, reason: unknown): this {
     clearTimeout(this.#timer);
-    const clock = termsOf(this.signal)?.clock;
-    const end = (clock?.seconds ?? 0) + seconds;
-    const check = (): void => {
-      const left = clock ? (end - clock.seconds) * 1000 : 0;
-      if (left > 0) this.#timer = setTimeout(check, Math.min(Math.max(left, 5), RECHECK_MS));
-      else this.abort(reason);
-    };
-    this.#timer = setTimeout(check, seconds * 1000);
+    this.#timer = setTimeout(() => this.abort(reason), seconds * 1000);
+    return this;
+  }
+
+  onEnd(cleanUp: () => void): this {
+    this.#onEnd = cleanUp;
+    if (this.signal.aborted) cleanUp();
     return this;
   }
 
@@ -85,6 +60,7 @@ export class Scope {
   }
 
   end(): void {
+    this.#onEnd?.();
     clearTimeout(this.#timer);
     this.#parent?.removeEventListener("abort", this.#follow);
   }

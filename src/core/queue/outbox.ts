@@ -1,19 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
+import type { Budget } from "../contract/attempt.js";
 import type { Question } from "../contract/solver.js";
-import { jobFor, keys, type News, newsSchema, PREFIX, parseJson, QUEUE_NAME } from "./messages.js";
+import { jobFor, keys, PREFIX, parseJson, QUEUE_NAME, type StatusUpdate, statusUpdateSchema } from "./protocol.js";
 import { briefly } from "./redis.js";
 
-const NEWS_AT_ONCE = 500;
+const UPDATES_AT_ONCE = 500;
+/** For grants that a dead worker never reads. */
+const GRANT_SECONDS = 300;
 
-/** One launcher's side of Redis: the jobs that it wants done, and the news of them. */
+/** One launcher's side of Redis: the jobs that it wants done, and the updates of them. */
 export class Outbox {
   readonly #launcher = randomUUID();
   readonly #queue: Queue;
   readonly #wanted = new Set<string>();
   /** Jobs that nobody wants, and that a worker's lock may still hold in Redis. */
-  readonly #litter = new Set<string>();
+  readonly #unwanted = new Set<string>();
 
   constructor(
     private readonly redis: Redis,
@@ -24,24 +27,28 @@ export class Outbox {
     this.#queue.on("error", () => {});
   }
 
-  async send(id: string, question: Question): Promise<void> {
+  async send(id: string, question: Question, budget: Budget): Promise<void> {
     this.#wanted.add(id);
     await this.#renew();
     const options = { jobId: id, removeOnComplete: true, removeOnFail: true };
-    await this.#queue.add("question", jobFor(this.#launcher, question), options);
-    if (!this.#wanted.has(id)) this.#litter.add(id);
+    await this.#queue.add("question", jobFor(this.#launcher, question, budget), options);
+    if (!this.#wanted.has(id)) this.#unwanted.add(id);
+  }
+
+  async grant(id: string, call: number): Promise<void> {
+    await Promise.all([this.redis.rpush(keys.grants(id), call), this.redis.expire(keys.grants(id), GRANT_SECONDS)]);
   }
 
   /** From the next beat on, a worker stops this job, or never starts it. */
   drop(id: string): void {
     this.#wanted.delete(id);
-    this.#litter.add(id);
+    this.#unwanted.add(id);
   }
 
   async beat(): Promise<void> {
     await this.#renew();
-    const removals = [...this.#litter].map(async (id) => {
-      if ((await this.#queue.remove(id)) === 1) this.#litter.delete(id);
+    const removals = [...this.#unwanted].map(async (id) => {
+      if ((await this.#queue.remove(id)) === 1) this.#unwanted.delete(id);
     });
     await Promise.all(removals);
   }
@@ -51,22 +58,22 @@ export class Outbox {
   }
 
   /** All that has come so far, in order, by job id. It is deleted as it is read. */
-  async *news(): AsyncGenerator<[string, News]> {
-    const key = keys.news(this.#launcher);
+  async *updates(): AsyncGenerator<[string, StatusUpdate]> {
+    const key = keys.updates(this.#launcher);
     for (let more = true; more; ) {
-      const entries = await this.redis.xrange(key, "-", "+", "COUNT", NEWS_AT_ONCE);
+      const entries = await this.redis.xrange(key, "-", "+", "COUNT", UPDATES_AT_ONCE);
       if (entries.length > 0) await this.redis.xdel(key, ...entries.map(([entry]) => entry));
       for (const [, [id = "", text]] of entries) {
-        const news = parseJson(newsSchema, text);
-        if (news) yield [id, news];
+        const update = parseJson(statusUpdateSchema, text);
+        if (update) yield [id, update];
       }
-      more = entries.length === NEWS_AT_ONCE;
+      more = entries.length === UPDATES_AT_ONCE;
     }
   }
 
   async close(): Promise<void> {
     for (const id of this.#wanted) this.drop(id);
-    const own = [keys.wanted(this.#launcher), keys.news(this.#launcher)];
+    const own = [keys.wanted(this.#launcher), keys.updates(this.#launcher)];
     if (this.redis.status === "ready") await briefly(this.beat().then(() => this.redis.del(own)));
     await briefly(this.#queue.close());
   }

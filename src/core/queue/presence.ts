@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { keys, type Presence, parseJson, presenceSchema } from "./messages.js";
+import { keys, type Presence, parseJson, presenceSchema } from "./protocol.js";
 
 export interface WorkerList {
   workers: Presence[];

@@ -2,17 +2,21 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
-import { DeadlineError, FatalError, GaiaError, messageOf, OutageError, SpoiledError } from "../contract/errors.js";
+import type { z } from "zod";
+import { AGENT_GRACE_SECONDS, withAttempt } from "../attempt/context.js";
+import { RemoteBudget, type Spending } from "../attempt/remote-budget.js";
+import type { Wait } from "../contract/attempt.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import { reportedKindOf, stopsRun } from "../contract/failure.js";
 import type { AgentProfile } from "../contract/profile.js";
-import type { Question, Solver } from "../contract/solver.js";
+import type { Solver } from "../contract/solver.js";
 import { type Emit, stamped } from "../contract/trace.js";
 import type { Log } from "../log.js";
-import { taskScope } from "../process/task-scope.js";
 import { Scope } from "../process/waiting.js";
 import type { Redact } from "../settings/secrets.js";
-import { envelopeSchema, jobSchema, keys, type News, PREFIX, QUEUE_FORMAT, QUEUE_NAME } from "./messages.js";
 import { announce, withdraw } from "./presence.js";
 import { describeAgent } from "./profile.js";
+import { envelopeSchema, jobSchema, keys, PREFIX, QUEUE_FORMAT, QUEUE_NAME, type StatusUpdate } from "./protocol.js";
 import { BEAT_MS, briefly } from "./redis.js";
 
 export interface WorkerOptions {
@@ -31,8 +35,9 @@ interface Ticket {
 
 /** An endpoint that only fails or hangs would turn every task that this worker takes into an error. */
 const MAX_MUTE_TASKS = 3;
-/** For news that a dead launcher never reads. */
-const NEWS_SECONDS = 300;
+/** For updates that a dead launcher never reads. */
+const UPDATE_SECONDS = 300;
+const GRANT_POLL_MS = 50;
 
 /** Takes jobs until it is closed or cannot work. Either way, it hands its unfinished tasks back. */
 export class QueueWorker {
@@ -84,15 +89,15 @@ export class QueueWorker {
     }
     const scope = new Scope(this.leaving);
     this.#running.set(ticket, scope);
-    const news = await this.#work(ticket, data, scope.signal);
+    const update = await this.#work(ticket, data, scope.signal);
     this.#running.delete(ticket);
     scope.end();
-    if (news) await this.#tell(ticket, news);
-    log.info({ job: id }, `job ${news?.type ?? "cancelled"}`);
+    if (update) await this.#tell(ticket, update);
+    log.info({ job: id }, `job ${update?.type ?? "cancelled"}`);
   }
 
-  /** The last news of a job, or nothing when its launcher no longer wants any. */
-  async #work(ticket: Ticket, data: unknown, signal: AbortSignal): Promise<News | undefined> {
+  /** The last updates of a job, or nothing when its launcher no longer wants any. */
+  async #work(ticket: Ticket, data: unknown, signal: AbortSignal): Promise<StatusUpdate | undefined> {
     let modelSpoke = false;
     const emit = stamped((event) => {
       modelSpoke ||= event.type === "model";
@@ -100,41 +105,54 @@ export class QueueWorker {
     });
     try {
       signal.throwIfAborted();
-      const news = await this.#solve(ticket, jobSchema.parse(data).question, signal, emit);
+      const update = await this.#solve(ticket, jobSchema.parse(data), signal, emit);
       this.#muteTasks = 0;
-      return news;
+      return update;
     } catch (error) {
-      const trouble = error instanceof OutageError ? "outage" : error instanceof SpoiledError ? "spoiled" : undefined;
+      const kind = reportedKindOf(error);
+      const trouble = kind === "timeout" || kind === "fatal" ? undefined : kind;
       if (!signal.aborted && !trouble) this.#leaveIfAtFault(error, modelSpoke);
       const { redact } = this.options;
       if (this.leaving.aborted) {
         return { type: "returned", message: redact(`Worker ${this.id} left: ${messageOf(this.leaving.reason)}`) };
       }
       if (signal.aborted) return undefined;
-      return { type: "failed", message: redact(messageOf(error)), timeout: error instanceof DeadlineError, trouble };
+      return { type: "failed", message: redact(messageOf(error)), timeout: kind === "timeout", trouble };
     }
   }
 
-  async #solve(ticket: Ticket, question: Question, signal: AbortSignal, emit: Emit): Promise<News> {
+  async #solve(
+    ticket: Ticket,
+    { question, costCap }: z.output<typeof jobSchema>,
+    signal: AbortSignal,
+    emit: Emit,
+  ): Promise<StatusUpdate> {
     const { solver, profile } = this.options;
     await this.#tell(ticket, { type: "started", worker: this.id });
     emit({ type: "note", kind: "info", text: `Worker ${this.id} runs ${describeAgent(profile)}.` });
-    const scope = taskScope(signal, question.limits, (wait) => void this.#tell(ticket, { type: "wait", wait }));
-    try {
-      const attempt = await solver(question, { signal: scope.signal, emit });
-      scope.signal.throwIfAborted();
-      return { type: "answered", attempt };
-    } catch (error) {
-      throw scope.signal.reason ?? error;
-    } finally {
-      scope.end();
-    }
+    const onWait = (wait: Wait): void => void this.#tell(ticket, { type: "wait", wait });
+    const onSpending = (spending: Spending): void => void this.#tell(ticket, { type: "spending", spending });
+    const budget = costCap && new RemoteBudget(onSpending, costCap.prices);
+    const polling = budget && setInterval(() => this.#takeGrants(ticket, budget), GRANT_POLL_MS);
+    const terms = { ...question.limits, signal, emit, onWait, budget };
+    const attempt = await withAttempt(terms, (context) => solver(question, context), AGENT_GRACE_SECONDS).finally(() =>
+      clearInterval(polling),
+    );
+    return { type: "answered", attempt };
+  }
+
+  #takeGrants({ id }: Ticket, budget: RemoteBudget): void {
+    if (this.redis.status !== "ready") return;
+    this.redis.lpop(keys.grants(id)).then(
+      (call) => budget.grant(Number(call)),
+      (error: unknown) => this.options.log.warn(messageOf(error)),
+    );
   }
 
   /** Leaves if the failure is this worker's own, not the task's. */
   #leaveIfAtFault(error: unknown, modelSpoke: boolean): void {
     this.#muteTasks = modelSpoke ? 0 : this.#muteTasks + 1;
-    if (error instanceof FatalError) this.#leave(error);
+    if (stopsRun(error)) this.#leave(error);
     else if (this.#muteTasks >= MAX_MUTE_TASKS) {
       const what = `The model gave no reply on ${MAX_MUTE_TASKS} tasks in a row, so check its endpoint and --timeout.`;
       this.#leave(new GaiaError(`${what} ${messageOf(error)}`));
@@ -162,9 +180,9 @@ export class QueueWorker {
     return (await this.redis.get(keys.wanted(launcher)))?.includes(JSON.stringify(id)) ?? false;
   }
 
-  async #tell({ id, launcher }: Ticket, news: News): Promise<void> {
-    const key = keys.news(launcher);
-    const sent = [this.redis.xadd(key, "*", id, JSON.stringify(news)), this.redis.expire(key, NEWS_SECONDS)];
+  async #tell({ id, launcher }: Ticket, update: StatusUpdate): Promise<void> {
+    const key = keys.updates(launcher);
+    const sent = [this.redis.xadd(key, "*", id, JSON.stringify(update)), this.redis.expire(key, UPDATE_SECONDS)];
     await Promise.all(sent).catch((error: unknown) => this.options.log.warn(messageOf(error)));
   }
 }

@@ -1,37 +1,53 @@
-import { type Environment, overlay } from "./environment.js";
+import type { z } from "zod";
+import { pricesSchema } from "../contract/prices.js";
+import type { Environment } from "./environment.js";
 import { absolutePath, homeOf } from "./host.js";
-import { rows, type SettingName, type Table } from "./table/index.js";
+import { rows, type SettingName, type Table, table } from "./table/index.js";
 import type { Row } from "./table/row.js";
 
 export type FlagName = { [Name in SettingName]: Table[Name] extends { flag: string } ? Name : never }[SettingName];
 
-/** The settings that have a flag, as the command line or the library gives them. */
-export type ExecutorOptions = {
-  [Name in FlagName]?: string | number | boolean | string[] | Record<string, unknown>;
-};
+/** The settings that have a flag: typed, or as they are written on the command line. */
+export type ExecutorOptions = { [Name in FlagName]?: z.output<Table[Name]["type"]> | string };
 
 export const flagRows = rows.filter(([, row]) => row.flag) as [FlagName, Row & { flag: string }][];
 
-/** The flags that were given, by their variables: the form in which a run records them. */
-export function variablesOf(options: ExecutorOptions): Record<string, string> {
-  const entries = flagRows.flatMap(([name, { variable, path }]) => {
-    const value = options[name];
-    if (value === undefined) return [];
-    const isObject = typeof value === "object" && !Array.isArray(value);
-    const given = isObject ? JSON.stringify(value) : String(value) || (name === "tools" ? "none" : "");
-    return [[variable, path && given ? absolutePath(given, homeOf({})) : given]];
-  });
-  return Object.fromEntries(entries);
+/** A flag's value as it would be written. Each row checks that one form, and a run records it. */
+export function writtenFlag(name: SettingName, options: ExecutorOptions): string | undefined {
+  const value: unknown = "flag" in table[name] ? options[name as FlagName] : undefined;
+  const prices = name === "prices" && pricesSchema.safeParse(value).data;
+  if (prices) return [prices.prompt, prices.completion, prices.cached ?? []].flat().join();
+  if (typeof value === "object" && !Array.isArray(value)) return JSON.stringify(value);
+  return value === undefined ? undefined : String(value).trim() || (name === "tools" ? "none" : undefined);
 }
 
-/** Flag beats environment. A flag that asks for a model on this machine also beats an endpoint in the environment. */
-export function withFlags(env: Environment, options: ExecutorOptions): Environment {
-  const paths = flagRows.flatMap(([, { variable, path }]) =>
-    path && env[variable] ? [[variable, absolutePath(env[variable], homeOf(env))]] : [],
+/** Where a setting comes from: a flag beats the environment. `label` is the name that the user wrote. */
+export function sourceOf(
+  name: SettingName,
+  env: Environment,
+  options: ExecutorOptions,
+): { label: string; text: string } | undefined {
+  const { variable, aliases = [], path }: Row = table[name];
+  // A flag that asks for a model on this machine also beats an endpoint in the environment.
+  const isOverruled = name === "baseUrl" && /^(builtin$|hf:)/.test(String(options.model));
+  const set = isOverruled ? undefined : [variable, ...aliases].find((each) => env[each]?.trim());
+  const flagged = writtenFlag(name, options);
+  const text = flagged ?? (set && env[set]);
+  if (!text) return undefined;
+  return {
+    label: flagged ? flagFor(variable) : String(set),
+    text: path ? absolutePath(text.trim(), homeOf(env)) : text,
+  };
+}
+
+/** The settings that were given, by their variables, as a run records and compares them. */
+export function variablesOf(options: ExecutorOptions, env: Environment = {}): Record<string, string> {
+  return Object.fromEntries(
+    rows.flatMap(([name, { variable }]) => {
+      const source = sourceOf(name, env, options);
+      return source ? [[variable, source.text]] : [];
+    }),
   );
-  const wantsLocal = /^(builtin$|hf:)/.test(String(options.model));
-  const below = wantsLocal ? { ...env, OPENAI_BASE_URL: undefined } : env;
-  return overlay(below, Object.fromEntries(paths), variablesOf(options));
 }
 
 /** The flag that sets this variable, or else the variable's own name. */

@@ -1,4 +1,5 @@
 import { UsageError } from "../contract/errors.js";
+import type { Prices } from "../contract/prices.js";
 import type { PurpleSettings } from "./settings.js";
 
 export interface EmbeddingSettings {
@@ -6,6 +7,7 @@ export interface EmbeddingSettings {
   /** A server with one model needs no name. */
   model: string | undefined;
   apiKey: string | undefined;
+  prices: Prices | undefined;
 }
 
 export interface MemorySettings {
@@ -21,8 +23,8 @@ export function memorySettings(settings: PurpleSettings): MemorySettings | undef
 }
 
 function embeddingSettings(settings: PurpleSettings): EmbeddingSettings | undefined {
-  const { embeddingBaseUrl, embeddingModel: model, embeddingKey: apiKey } = settings;
-  if (embeddingBaseUrl) return { baseUrl: embeddingBaseUrl.replace(/\/embeddings$/, ""), model, apiKey };
+  const { embeddingBaseUrl, embeddingModel: model, embeddingKey: apiKey, embeddingPrices: prices } = settings;
+  if (embeddingBaseUrl) return { baseUrl: embeddingBaseUrl.replace(/\/embeddings$/, ""), model, apiKey, prices };
   if (model)
     throw new UsageError("GAIA_EMBEDDING_MODEL needs GAIA_EMBEDDING_BASE_URL, such as https://api.openai.com/v1.");
   return undefined;

@@ -10,7 +10,8 @@ export const DEFAULT_MODELS = {
 
 export type Api = NonNullable<PurpleSettings["api"]>;
 
-export interface Endpoint {
+/** Where a model is, and how to be let in. */
+export interface Address {
   /** Without a query or the route of a format. */
   baseUrl: string;
   apiKey: string | undefined;
@@ -20,7 +21,7 @@ export interface Endpoint {
   query: Record<string, string>;
 }
 
-export interface ModelSettings extends Omit<Endpoint, "baseUrl"> {
+export interface ModelSettings extends Omit<Address, "baseUrl"> {
   /** Undefined when neither an endpoint nor a key is set. */
   baseUrl: string | undefined;
   model: string | undefined;
@@ -48,7 +49,11 @@ export const PROVIDERS = {
 } as const;
 type Provider = keyof typeof PROVIDERS;
 
-const ROUTES: Record<string, Api> = { "/responses": "responses", "/messages": "anthropic" };
+export const ROUTES: Record<Api, string> = {
+  chat: "/chat/completions",
+  responses: "/responses",
+  anthropic: "/messages",
+};
 
 export function providerAt(url: string): Provider | "azure" | undefined {
   const { hostname, pathname } = new URL(url);
@@ -82,7 +87,6 @@ export function modelSettings(settings: PurpleSettings): ModelSettings {
     keyName: PROVIDERS[owner].keyName,
     headers: {
       ...(apiKey && isAzure && { "api-key": apiKey }),
-      // The SDK's own, newer version has no sampling fields, and it sends the key where not every server looks.
       ...(api === "anthropic" && { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
       ...Object.fromEntries(
         Object.entries(settings.extraHeaders ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
@@ -125,7 +129,7 @@ function keyOwner(settings: PurpleSettings, at: Provider | "azure" | undefined):
 }
 
 /** People paste the address of the server, or of the route itself. */
-function parseAddress(given: string): Pick<Endpoint, "baseUrl" | "query"> & { api?: Api; deployment?: string } {
+function parseAddress(given: string): Pick<Address, "baseUrl" | "query"> & { api?: Api; deployment?: string } {
   const url = new URL(given);
   const query = Object.fromEntries(url.searchParams);
   const [, path = "", route = ""] =
@@ -138,7 +142,8 @@ function parseAddress(given: string): Pick<Endpoint, "baseUrl" | "query"> & { ap
     : path || (provider && provider !== "azure" ? new URL(PROVIDERS[provider].url).pathname : "/v1");
   url.search = "";
   url.hash = "";
-  return { baseUrl: url.href, query, api: ROUTES[route], deployment: /\/openai\/deployments\/([^/]+)/.exec(path)?.[1] };
+  const api = (["responses", "anthropic"] as const).find((name) => ROUTES[name] === route);
+  return { baseUrl: url.href, query, api, deployment: /\/openai\/deployments\/([^/]+)/.exec(path)?.[1] };
 }
 
 function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort }: PurpleSettings): Facts {

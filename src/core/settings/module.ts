@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { CustomScorer } from "../contract/benchmark.js";
-import { FatalError, messageOf, UsageError } from "../contract/errors.js";
+import { messageOf, UsageError } from "../contract/errors.js";
+import { Failure } from "../contract/failure.js";
 import type { CustomModel } from "../contract/model.js";
 import { pricesSchema } from "../contract/prices.js";
 import { modelInfoSchema } from "../contract/profile.js";
@@ -58,6 +59,6 @@ function strictly(scorer: CustomScorer): CustomScorer {
   return async (...given) => {
     const verdict: unknown = await scorer(...given);
     if (typeof verdict === "boolean") return verdict;
-    throw new FatalError("The scorer in --config must return true or false.");
+    throw new Failure("fatal", "The scorer in --config must return true or false.");
   };
 }

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { UsageError } from "../contract/errors.js";
 import { type Environment, withoutHubToken } from "./environment.js";
-import { type ExecutorOptions, flagFor, variablesOf, withFlags } from "./flags.js";
-import { absolutePath, type Host, homeOf, readHost } from "./host.js";
+import { type ExecutorOptions, sourceOf, variablesOf } from "./flags.js";
+import { type Host, readHost } from "./host.js";
 import { rows, type SettingName, type Table } from "./table/index.js";
 import type { Owner, Row } from "./table/row.js";
 import { parseValue } from "./values.js";
@@ -29,7 +29,7 @@ export function readGreenSettings(env: Environment, flags: ExecutorOptions = {})
 
 export function readPurpleSettings(env: Environment, flags: ExecutorOptions = {}): PurpleSettings {
   const settings: PurpleSettings = parse(["all", "both", "purple"], withoutHubToken(env), flags);
-  return withVoteModels(settings, withFlags(env, flags), flags);
+  return withVoteModels(settings, variablesOf(flags, env), flags);
 }
 
 /** The voters' names stand in for the strategy, the number of votes and the main model, where those are not given. */
@@ -45,18 +45,13 @@ function withVoteModels(settings: PurpleSettings, given: Environment, flags: Exe
 }
 
 /** A process parses only its own rows, so that a mistake in the other agent's settings does not stop it. */
-function parse<O extends Owner>(owners: O[], below: Environment, flags: ExecutorOptions): SettingsOf<O> {
-  const env = withFlags(below, flags);
-  const flagged = variablesOf(flags);
+function parse<O extends Owner>(owners: O[], env: Environment, flags: ExecutorOptions): SettingsOf<O> {
   const problems: string[] = [];
   const own = rows.filter(([, { owner }]) => owners.some((each) => each === owner));
   const values = own.map(([name, row]) => {
-    const variable = [row.variable, ...(row.aliases ?? [])].find((each) => env[each]) ?? row.variable;
-    const given = env[variable] ?? row.default;
-    if (given === undefined) return [name, undefined];
+    const { label = row.variable, text = row.default } = sourceOf(name, env, flags) ?? {};
     try {
-      const value = parseValue(flagged[variable] ? flagFor(variable) : variable, row.type, given);
-      return [name, row.path ? absolutePath(String(value), homeOf(env)) : value];
+      return [name, text === undefined ? undefined : parseValue(label, row.type, text)];
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       problems.push(error.message);
@@ -64,7 +59,19 @@ function parse<O extends Owner>(owners: O[], below: Environment, flags: Executor
     }
   });
   if (problems.length > 0) throw new UsageError(problems.join("\n"));
-  return { ...Object.fromEntries(values), host: readHost(env) };
+  // A flag can hold a secret too, as in a URL's password.
+  return { ...Object.fromEntries(values), host: readHost({ ...env, ...variablesOf(flags) }) };
+}
+
+/** With the variables by which a benchmark points the agent at a site of its own. */
+export function withSiteSettings(settings: PurpleSettings, variables: Environment = {}): PurpleSettings {
+  const named = rows.filter(([, { variable }]) => variables[variable]);
+  const values = named.map(([name, { variable, type }]) => [
+    name,
+    parseValue(variable, type, variables[variable] ?? ""),
+  ]);
+  const site: Partial<PurpleSettings> = Object.fromEntries(values);
+  return { ...settings, ...site, allowHosts: [...(settings.allowHosts ?? []), ...(site.allowHosts ?? [])] };
 }
 
 /** For a service that is started for one run, with a token that only its starter knows. */

@@ -82,6 +82,12 @@ export const prices = list.pipe(z.array(number({ min: 0 }))).transform((given, c
   return z.NEVER;
 });
 
+/** `NAME=PRICES;NAME=PRICES` */
+export const pricesByModel = text
+  .transform((given) => given.split(";").map((pair) => pair.trim().split(/=(?=[^=]*$)/)))
+  .transform((pairs) => Object.fromEntries(pairs.map(([name, value = ""]) => [name, value])))
+  .pipe(z.record(z.string(), prices));
+
 function parseJson(given: string): unknown {
   try {
     return JSON.parse(given);

@@ -3,9 +3,6 @@ import type { ProxySettings } from "./host.js";
 import type { PurpleSettings } from "./settings.js";
 import { type AllowedHost, allowedHost, type ProviderName, providerNames } from "./table/web.js";
 
-export { type AllowedHost, type ProviderName, portOf, providerNames } from "./table/web.js";
-export type { ProxySettings };
-
 /** The setting without which a provider cannot serve. */
 export const providerNeeds: Partial<Record<ProviderName, string>> = {
   serper: "SERPER_API_KEY",
@@ -14,6 +11,8 @@ export const providerNeeds: Partial<Record<ProviderName, string>> = {
   firecrawl: "FIRECRAWL_API_KEY",
   searxng: "SEARXNG_URL",
 };
+
+export const SEARCH_ADVICE = `Set one of ${Object.values(providerNeeds).join(", ")}, or leave web_search out of --tools.`;
 
 export interface KeyedService {
   url: string;
@@ -63,16 +62,6 @@ export function webSettings(settings: PurpleSettings): WebSettings {
     leakGuard,
     cache: cacheSettings(settings),
   };
-}
-
-/** What to tell someone who set Google's retired search keys and nothing that replaces them. */
-export function googleKeysAdvice({ googleEngine, serperKey }: PurpleSettings): string | undefined {
-  // GOOGLE_API_KEY alone is as likely to be a key for Gemini.
-  if (!googleEngine || serperKey) return undefined;
-  return (
-    "SEARCH_ENGINE_ID (or GOOGLE_CSE_ID) and GOOGLE_API_KEY are not used: Google is retiring its Custom Search API. " +
-    "For Google's results, set SERPER_API_KEY (serper.dev)."
-  );
 }
 
 function searchChain(

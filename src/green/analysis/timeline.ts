@@ -1,5 +1,11 @@
-import { IMAGE_REF, imageUrls, messageText, type Transcript, TranscriptReader } from "../../core/contract/context.js";
 import type { ChatMessage, EventOf, TraceEvent } from "../../core/contract/trace.js";
+import {
+  IMAGE_REF,
+  imageUrls,
+  messageText,
+  type Transcript,
+  TranscriptReader,
+} from "../../core/contract/transcript.js";
 
 /** Something that a model was sent, and that no tool result holds. */
 export interface Input {

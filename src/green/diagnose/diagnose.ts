@@ -1,9 +1,12 @@
 import pLimit from "p-limit";
 import { z } from "zod";
-import { FatalError, GaiaError } from "../../core/contract/errors.js";
+import { Ledger } from "../../core/attempt/budget.js";
+import { withAttempt } from "../../core/attempt/context.js";
+import type { AttemptContext } from "../../core/contract/attempt.js";
+import { GaiaError } from "../../core/contract/errors.js";
+import { stopsRun } from "../../core/contract/failure.js";
 import { ContextOverflow, estimateTokens, type Model, type ModelReply } from "../../core/contract/model.js";
 import type { Tokens, TraceEvent } from "../../core/contract/trace.js";
-import { sum } from "../analysis/statistics.js";
 import { hasFailed, withoutFolders } from "../analysis/summary.js";
 import {
   appendOpinion,
@@ -17,7 +20,7 @@ import type { AttemptRow, StoredRun, TaskRecord } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { diagnosisRequest } from "./prompt.js";
 
-export interface Failure {
+export interface FailedAttempt {
   task: TaskRecord;
   row: AttemptRow;
 }
@@ -25,10 +28,10 @@ export interface Failure {
 export interface DiagnoseOptions {
   model: Model;
   concurrency: number;
-  /** US dollars, after which no further request starts. */
+  /** US dollars, which the requests stay within. */
   maxCost?: number | undefined;
   signal: AbortSignal;
-  onEnd(failure: Failure, result: Opinion | GaiaError): void;
+  onEnd(failure: FailedAttempt, result: Opinion | GaiaError): void;
 }
 
 /** A reply is short, but a reasoning model thinks first. */
@@ -46,7 +49,7 @@ const { $schema: _, ...replyJsonSchema } = z.toJSONSchema(replySchema, {
 const lenientSchema = replySchema.extend({ step: z.coerce.number().catch(0), member: z.string().catch("") });
 
 /** The failed attempts that have something to read, and no opinion yet. */
-export function undiagnosed(run: StoredRun): Failure[] {
+export function undiagnosed(run: StoredRun): FailedAttempt[] {
   const opinions = readOpinions(run);
   const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
   return run.rows.flatMap((row) => {
@@ -57,7 +60,7 @@ export function undiagnosed(run: StoredRun): Failure[] {
 }
 
 /** What each request is expected to use. */
-export function expectedTokens(run: StoredRun, failures: Failure[], window: number): Tokens[] {
+export function expectedTokens(run: StoredRun, failures: FailedAttempt[], window: number): Tokens[] {
   return failures.map(({ task, row }) => {
     const prompt = estimateTokens(diagnosisRequest(task, row, readTrace(run, row), window));
     return { prompt, cached: null, completion: REPLY_TOKENS, cost: null };
@@ -67,18 +70,19 @@ export function expectedTokens(run: StoredRun, failures: Failure[], window: numb
 /** Stores each opinion as it comes, and gives what was spent. A failure that all requests would meet is thrown. */
 export async function diagnoseFailures(
   run: StoredRun,
-  failures: Failure[],
+  failures: FailedAttempt[],
   options: DiagnoseOptions,
 ): Promise<number | null> {
-  const { model, maxCost = Infinity, signal, onEnd } = options;
-  const costs: number[] = [];
+  const { model, maxCost = null, signal, onEnd } = options;
+  const budget = new Ledger(maxCost);
+  let isPriced = false;
   let [fatal, failuresInARow]: [unknown, number] = [undefined, 0];
   appendOpinion(run);
 
-  async function diagnoseOne(failure: Failure): Promise<void> {
+  async function diagnoseOne(failure: FailedAttempt): Promise<void> {
     const trace = readTrace(run, failure.row);
-    const reply = await ask(failure, trace, options);
-    if (reply.tokens.cost !== null) costs.push(reply.tokens.cost);
+    const reply = await withAttempt({ signal, budget }, (context) => ask(failure, trace, model, context));
+    isPriced ||= reply.tokens.cost !== null;
     const opinion = opinionIn(reply, failure.row, trace, model);
     appendOpinion(run, opinion);
     failuresInARow = 0;
@@ -86,30 +90,31 @@ export async function diagnoseFailures(
   }
 
   await pLimit(options.concurrency).map(failures, async (failure) => {
-    if (fatal || signal.aborted || sum(costs) >= maxCost) return;
+    if (fatal || signal.aborted || budget.failure) return;
     await diagnoseOne(failure).catch((error: unknown) => {
-      if (signal.aborted) return;
-      const isOwn = error instanceof GaiaError && !(error instanceof FatalError);
+      if (signal.aborted || budget.failure) return;
+      const isOwn = error instanceof GaiaError && !stopsRun(error);
       if (isOwn && ++failuresInARow < MAX_FAILURES_IN_A_ROW) onEnd(failure, error);
       else fatal ??= error;
     });
   });
   if (fatal) throw fatal;
-  return costs.length > 0 ? sum(costs) : null;
+  return isPriced ? budget.spent : null;
 }
 
 async function ask(
-  { task, row }: Failure,
+  { task, row }: FailedAttempt,
   trace: TraceEvent[],
-  { model, signal }: DiagnoseOptions,
+  model: Model,
+  context: AttemptContext,
 ): Promise<ModelReply> {
   const within = (window: number): Promise<ModelReply> => {
     const messages = diagnosisRequest(task, row, trace, window);
-    return model.reply({ messages, tools: [], schema: replyJsonSchema, signal, emit: () => {} });
+    return model.reply({ messages, tools: [], schema: replyJsonSchema }, context);
   };
   return within(model.info.window).catch((error: unknown) => {
     if (!(error instanceof ContextOverflow)) throw error;
-    return within(Math.min(error.window ?? 16_384, model.info.window) / 2);
+    return within(Math.min(error.detail.window ?? 16_384, model.info.window) / 2);
   });
 }
 

@@ -19,15 +19,14 @@ export function recordingAdaptations(solver: Solver, writer: RunWriter, tell: (t
     writer.recordAgent(adaptedAgent(agent, [...known, text], event.sent));
     tell(text);
   };
-  const watched: Solver = (question, options) =>
+  return (question, context) =>
     solver(question, {
-      ...options,
+      ...context,
       emit(event): void {
         see(event);
-        options.emit(event);
+        context.emit(event);
       },
     });
-  return Object.assign(watched, { defersClock: solver.defersClock });
 }
 
 function adaptedAgent(agent: Setup["agent"], notes: string[], sent: EventOf<"note">["sent"] = {}): Setup["agent"] {

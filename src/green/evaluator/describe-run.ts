@@ -1,13 +1,11 @@
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
-import { type EvalConfig, ranges } from "../../core/contract/request.js";
+import { defaults, type EvalConfig, ranges } from "../../core/contract/request.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import type { OpenScorer } from "../scoring/scorer.js";
 import { describeHost } from "../store/provenance.js";
 import { RUN_FORMAT_VERSION, type RunEnvironment, type TaskRecord } from "../store/records.js";
 import type { EvaluationOptions } from "./options.js";
 import type { Participant } from "./participant.js";
-
-const DEFAULT_CONCURRENCY = 4;
 
 /** What `environment.json` says of a run that starts now. */
 export async function describeRun(
@@ -25,7 +23,7 @@ export async function describeRun(
       ...config,
       split: benchmark.split,
       num_instances: config.num_instances ?? null,
-      concurrency: config.concurrency ?? Math.min(Math.ceil(capacity || DEFAULT_CONCURRENCY), ranges.concurrency.max),
+      concurrency: config.concurrency ?? Math.min(Math.ceil(capacity || defaults.concurrency), ranges.concurrency.max),
       max_cost: options.maxCost ?? null,
     },
     dataset: { name: benchmark.name, revision: benchmark.revision, tasks_in_level: benchmark.tasks.length },

@@ -1,3 +1,4 @@
+import { Ledger } from "../../core/attempt/budget.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
@@ -11,9 +12,10 @@ import type { Telemetry } from "../interchange/export/telemetry.js";
 import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
 import { recordingAdaptations } from "./adaptations.js";
-import type { AttemptContext } from "./attempt.js";
+import type { RunContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
 import { finishRun } from "./finish.js";
+import { recordKilledAttempts } from "./killed.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
 import type { Stop } from "./pacer.js";
 import { continueRun } from "./same-run.js";
@@ -33,7 +35,12 @@ export async function runEvaluation(
 ): Promise<Evaluation> {
   const { dataset, settings, folder, prices } = options;
   const { split, level } = config;
-  const { names, grade } = await openScorer(config.scorer, { ...options, onProgress: watcher.onProgress });
+  const ledger = options.ledger ?? new Ledger(options.maxCost ?? null);
+  const { names, grade } = await openScorer(config.scorer, {
+    ...options,
+    budget: ledger,
+    onProgress: watcher.onProgress,
+  });
   const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, grade, settings });
   let writer: RunWriter | undefined;
   try {
@@ -41,6 +48,11 @@ export async function runEvaluation(
     if (ownJudge) throw new UsageError(`--scorer judge cannot be used: ${ownJudge}.`);
     // Whatever is wrong with the tasks or their files shows before a model is loaded or anything is spent.
     const tasks = selectTasks(benchmark.tasks, config);
+    const verdicts = config.scorer === "judge" ? tasks.length * config.repeat : 0;
+    if (!options.trustsAgent && verdicts > settings.maxVerdicts) {
+      const limit = `this evaluator's limit is ${settings.maxVerdicts} (GAIA_MAX_VERDICTS)`;
+      throw new UsageError(`The request needs ${verdicts} verdicts of the judge, and ${limit}.`);
+    }
     await benchmark.prepare(tasks);
     const participant = await options.reachAgent(benchmark);
     const environment = await describeRun({ ...config, ...names }, benchmark, participant, options);
@@ -48,10 +60,18 @@ export async function runEvaluation(
       typeof folder === "string"
         ? await createRun(folder, environment, tasks.map(taskRecord))
         : continueRun(folder, environment, tasks.map(taskRecord), watcher.onProgress);
+    if (typeof folder !== "string") recordKilledAttempts(writer, prices);
     const solver = recordingAdaptations(participant.solver, writer, (text) =>
       watcher.onProgress?.({ type: "notice", text }),
     );
-    const context = { benchmark, solver, settings: environment.settings, prices, secrets: settings.host.secrets };
+    const context = {
+      benchmark,
+      solver,
+      settings: environment.settings,
+      ledger,
+      prices,
+      secrets: settings.host.secrets,
+    };
     return await runTasks({ tasks, isUp: participant.isUp }, context, writer, options, watcher);
   } finally {
     await writer?.release();
@@ -67,7 +87,7 @@ async function telemetryFor(settings: GreenSettings, warn: (text: string) => voi
 
 async function runTasks(
   { tasks, isUp }: Pick<ScheduleOptions, "tasks" | "isUp">,
-  context: AttemptContext,
+  context: RunContext,
   writer: RunWriter,
   options: EvaluationOptions,
   watcher: Watcher,
@@ -85,7 +105,6 @@ async function runTasks(
     tasks,
     isUp,
     maxOutage: options.settings.maxOutage,
-    maxCost: options.maxCost ?? null,
     retryErrors: options.retryErrors ?? false,
     trustsAgent: options.trustsAgent ?? false,
     pacer: options.pacer,

@@ -1,3 +1,4 @@
+import type { Ledger } from "../../core/attempt/budget.js";
 import type { Prices } from "../../core/contract/prices.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
@@ -24,6 +25,8 @@ export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "cu
   label?: string | undefined;
   rerun?: RunEnvironment["rerun"] | undefined;
   maxCost?: number | undefined;
+  /** Shared by the cells of a sweep. */
+  ledger?: Ledger | undefined;
   retryErrors?: boolean | undefined;
   pacer?: Pacer | undefined;
   /** The operator chose the agent, so its reports of trouble are believed. */

@@ -1,9 +1,9 @@
-import { TaskClock } from "../../core/process/task-clock.js";
+import { AttemptClock } from "../../core/attempt/clock.js";
 import { secondsText } from "../analysis/wording.js";
 
 export interface OutageListener {
   /** `reason` is absent when the outage is over. */
-  onNews(text: string, reason?: string): void;
+  onChange(text: string, reason?: string): void;
   onTooLong(reason: string): void;
 }
 
@@ -13,7 +13,7 @@ const QUIET_SECONDS = 1;
 
 /** Adds up for how long a run has waited since anything last got done. */
 export class OutageWatch {
-  readonly #clock = new TaskClock();
+  readonly #clock = new AttemptClock();
   readonly #waiting = new Map<object, () => void>();
   #timer: NodeJS.Timeout | undefined;
   #reason = "";
@@ -44,7 +44,7 @@ export class OutageWatch {
     this.#progressAt = this.#clock.waited;
     if (this.#waiting.size > 0) return;
     if (this.#announcedAt !== undefined)
-      this.listener.onNews(`The run goes on, after waiting ${secondsText(this.#progressAt - this.#announcedAt)}.`);
+      this.listener.onChange(`The run goes on, after waiting ${secondsText(this.#progressAt - this.#announcedAt)}.`);
     this.close();
   }
 
@@ -59,7 +59,7 @@ export class OutageWatch {
     if (this.#announcedAt === undefined && waited >= Math.min(QUIET_SECONDS, this.maxOutage / 2)) {
       this.#announcedAt = this.#progressAt;
       const limit = `The run waits for up to ${secondsText(this.maxOutage)} (--max-outage), and no task's time runs.`;
-      this.listener.onNews(`${this.#reason} ${limit}`, this.#reason);
+      this.listener.onChange(`${this.#reason} ${limit}`, this.#reason);
     }
     if (waited >= this.maxOutage) this.listener.onTooLong(this.#reason);
   }

@@ -8,8 +8,6 @@ export interface PendingWork {
   /** Of the attempts that have not run: `repeat index × tasks + task index`. */
   positions: number[];
   concurrency: number;
-  /** Dollars so far, before any resume too. */
-  spent(): number;
 }
 
 /** Decides from outside which of a run's attempts start, and when. A sweep and `--estimate` each have one. */

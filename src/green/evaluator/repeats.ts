@@ -1,19 +1,21 @@
+import { MAX_PACED_SECONDS } from "../../core/attempt/context.js";
+import { suspendedSeconds } from "../../core/attempt/suspension.js";
 import type { BenchmarkTask, Judgement } from "../../core/contract/benchmark.js";
-import { FatalError, OutageError, SpoiledError, TransientError } from "../../core/contract/errors.js";
+import { type Failure, isTrouble, kindOf, stopsRun, whatFollows } from "../../core/contract/failure.js";
 import type { Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
-import { suspendedSeconds } from "../../core/process/suspension.js";
 import { backoff, sleep } from "../../core/process/waiting.js";
 import type { RunWriter } from "../store/folder.js";
 import {
   type AttemptRow,
+  obstacleIn,
   type StoredRun,
   type UnscoredAttempt,
   type UnscoredCause,
   unjudgedAttempt,
 } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
-import { type AttemptContext, type AttemptEnd, runAttempt } from "./attempt.js";
+import { type AttemptEnd, type RunContext, runAttempt } from "./attempt.js";
 import type { OutageWatch } from "./outage.js";
 import type { Participant } from "./participant.js";
 
@@ -31,7 +33,8 @@ export interface RepeatOptions {
 }
 
 /** What an attempt comes to: it counts, it is run again, or the run stops without it. */
-type Decision = "counts" | "again" | Extract<UnscoredCause, "interrupted" | "outage" | "fatal" | "unjudged">;
+type Decision = "counts" | "again" | "interrupted" | StopCause;
+type StopCause = "outage" | "fatal" | "unjudged" | "cost";
 
 export interface TaskEnd {
   row: AttemptRow;
@@ -40,9 +43,10 @@ export interface TaskEnd {
 }
 
 /** What has happened to one task so far. */
-interface History {
+interface TaskHistory {
   repeats: number;
-  suspensions: number;
+  /** Repeats that no task can cause, as for a suspension. */
+  restarts: number;
   /** Sends in a row that failed before any work began. */
   failedSends: number;
   refusals: number;
@@ -50,15 +54,9 @@ interface History {
   endedAtRefusal?: number;
 }
 
-const MAX_REPEATS = 3;
-const MAX_SUSPENSIONS = 10;
-/** Over about 10 s. */
-const MAX_SENDS = 7;
 const SENDS_BEFORE_CHECK = 4;
 /** Connections and tools' time limits do not outlast a longer suspension. */
 const SPOILING_SUSPENSION_SECONDS = 10;
-/** Bounds one attempt's waiting under rate limits, which can go on without an outage. */
-const RATE_LIMIT_CREDIT_SECONDS = 3600;
 
 /** Runs attempts until one counts. An attempt is run again only for what happened to it, never for its verdict. */
 export class Repeater {
@@ -67,14 +65,14 @@ export class Repeater {
   #wasReached = false;
 
   constructor(
-    private readonly context: AttemptContext,
+    private readonly context: RunContext,
     private readonly options: RepeatOptions,
   ) {}
 
   async run(task: BenchmarkTask, repeatIndex: number): Promise<TaskEnd> {
     const saved = unjudgedAttempt(this.options.stored, { task_id: task.id, repeat_index: repeatIndex });
     if (saved) return this.#judgeSaved(task, saved);
-    const history: History = { repeats: 0, suspensions: 0, failedSends: 0, refusals: 0 };
+    const history: TaskHistory = { repeats: 0, restarts: 0, failedSends: 0, refusals: 0 };
     for (;;) {
       const before = suspendedSeconds();
       const end = await this.#attempt(task, repeatIndex, history);
@@ -84,30 +82,31 @@ export class Repeater {
     }
   }
 
-  /** Plays back an answer that an earlier sitting paid for, so that only its judgement is made. */
+  /** Plays back an answer that an earlier launch paid for, so that only its judgement is made. */
   async #judgeSaved(task: BenchmarkTask, saved: UnscoredAttempt): Promise<TaskEnd> {
     const { signal, stored, openTrace } = this.options;
     const { reply, ended_by, usage, started_at, elapsed_time, waited_time } = saved;
     const trace = readTrace(stored, saved);
-    const solver: Solver = async (_, { emit }) => {
-      for (const event of trace) emit(event);
-      return { reply: reply ?? "", endedBy: ended_by ?? null, usage };
-    };
-    const options = { signal, emit: openTrace(saved), maxWait: undefined, maxCredit: 0, onRepeat: () => {} };
+    const store = openTrace(saved);
+    for (const event of trace) store(event);
+    // Its cost is in the ledger already.
+    const solver: Solver = async () => ({ reply: reply ?? "", endedBy: ended_by ?? null, usage: null });
+    const options = { signal, emit: store };
     const { row, error, isUnjudged } = await runAttempt({ ...this.context, solver }, task, saved.repeat_index, options);
     const decision = error && signal.aborted ? "interrupted" : isUnjudged ? stopFor(error) : "counts";
+    const obstacles = [...new Set(trace.flatMap(obstacleIn))];
     const judgement = withEarlierCost(row.judgement, saved.judgement);
     return {
-      row: { ...row, reply: reply ?? "", usage, started_at, elapsed_time, waited_time, judgement },
+      row: { ...row, reply: reply ?? "", usage, started_at, elapsed_time, waited_time, judgement, obstacles },
       decision,
       isUnjudged: decision !== "counts",
     };
   }
 
-  async #attempt(task: BenchmarkTask, repeatIndex: number, history: History): Promise<AttemptEnd> {
-    const { signal, maxOutage, trustsAgent, outage, onUnscored } = this.options;
-    const isBelieved = trustsAgent || history.repeats < MAX_REPEATS;
-    const credit = maxOutage + (trustsAgent ? RATE_LIMIT_CREDIT_SECONDS : this.context.settings.timeout);
+  async #attempt(task: BenchmarkTask, repeatIndex: number, history: TaskHistory): Promise<AttemptEnd> {
+    const { signal, maxOutage, trustsAgent, outage } = this.options;
+    const isBelieved = trustsAgent || whatFollows("spoiled", history.repeats + 1) === "retry";
+    const credit = maxOutage + (trustsAgent ? MAX_PACED_SECONDS : this.context.settings.timeout);
     const store = this.options.openTrace({ task_id: task.id, repeat_index: repeatIndex });
     const emit = (event: TraceEvent): void => {
       store(event);
@@ -121,20 +120,19 @@ export class Repeater {
       maxWait: isBelieved ? maxOutage : undefined,
       maxCredit: isBelieved ? credit : 0,
       onWait: ({ cause }) => outage.set(history, isOpen && cause?.kind === "outage" ? cause.reason : undefined),
-      onRepeat: (row) => onUnscored(row, "lost"),
     });
     this.#atWork--;
     isOpen = false;
     outage.set(history, undefined);
-    if (!(end.error instanceof TransientError && end.error.kind === "unreachable")) this.#wasReached = true;
-    if (!(end.error instanceof TransientError || end.error instanceof FatalError || signal.aborted)) {
+    if (kindOf(end.error) !== "unreachable") this.#wasReached = true;
+    if (!(isTrouble(end.error) || stopsRun(end.error) || signal.aborted)) {
       this.#ended++;
       outage.progress();
     }
     return end;
   }
 
-  async #decide({ row, error, isUnjudged }: AttemptEnd, suspended: number, history: History): Promise<Decision> {
+  async #decide({ row, error, isUnjudged }: AttemptEnd, suspended: number, history: TaskHistory): Promise<Decision> {
     const { timeout } = this.context.settings;
     const again = (cause: UnscoredCause): Decision => {
       this.options.onUnscored(row, cause);
@@ -142,16 +140,18 @@ export class Repeater {
     };
     if (error && this.options.signal.aborted) return "interrupted";
     if (isUnjudged) return stopFor(error);
-    if (suspended >= Math.min(timeout, SPOILING_SUSPENSION_SECONDS) && history.suspensions++ < MAX_SUSPENSIONS)
-      return again("suspended");
-    if (error instanceof FatalError) return stopFor(error);
-    if (error instanceof TransientError) return this.#afterFailedSend(row, error, history);
+    const isSuspended = suspended >= Math.min(timeout, SPOILING_SUSPENSION_SECONDS);
+    if (isSuspended && whatFollows("suspended", ++history.restarts) === "retry") return again("suspended");
+    if (stopsRun(error)) return stopFor(error);
+    if (isTrouble(error)) return this.#afterFailedSend(row, error as Failure, history);
     // A served green never scores more time than the limit on the agent's word. It gives a new attempt instead.
     const overran = !this.options.trustsAgent && row.waited_time && row.elapsed_time + row.waited_time > timeout;
-    return (error instanceof SpoiledError || overran) && history.repeats++ < MAX_REPEATS ? again("endpoint") : "counts";
+    const kind = overran ? "spoiled" : kindOf(error);
+    const count = kind === "returned" ? ++history.restarts : ++history.repeats;
+    return whatFollows(kind, count) === "retry" ? again(kind === "spoiled" ? "endpoint" : "lost") : "counts";
   }
 
-  async #afterFailedSend(row: AttemptRow, error: TransientError, history: History): Promise<Decision> {
+  async #afterFailedSend(row: AttemptRow, error: Failure, history: TaskHistory): Promise<Decision> {
     if (error.kind === "busy") return this.#afterRefusal(error, history);
     const hadBegun = error.kind === "broken" && (row.usage !== null || row.elapsed_time + (row.waited_time ?? 0) > 1);
     history.failedSends = hadBegun ? 1 : history.failedSends + 1;
@@ -161,18 +161,21 @@ export class Repeater {
     const wasDown = isDoubted && (await this.#waitUntilUp(error.message, history));
     if (wasDown) history.failedSends = 0;
     // A task that brings its agent down each time must end too.
-    if ((hadBegun || (wasDown && error.kind === "broken")) && history.repeats++ >= MAX_REPEATS) return "counts";
-    if (history.failedSends >= MAX_SENDS) return error.kind === "unreachable" ? "fatal" : "counts";
+    if ((hadBegun || (wasDown && error.kind === "broken")) && whatFollows("lost", ++history.repeats) !== "retry")
+      return "counts";
+    if (whatFollows(error.kind, history.failedSends - 1) !== "retry")
+      return error.kind === "unreachable" ? "fatal" : "counts";
     if (isFirst && error.kind === "broken") this.options.onUnscored(row, "lost");
     if (!wasDown) await this.#pause(history.failedSends);
     return "again";
   }
 
   /** An agent at its limit is waited for. It is down if it takes no task at all, and at fault if it refuses only this. */
-  async #afterRefusal(error: TransientError, history: History): Promise<Decision> {
+  async #afterRefusal(error: Failure, history: TaskHistory): Promise<Decision> {
     history.endedAtRefusal ??= this.#ended;
     const isIdle = this.#atWork === 0;
-    if (isIdle && this.#ended > history.endedAtRefusal && ++history.failedSends >= MAX_SENDS) return "counts";
+    if (isIdle && this.#ended > history.endedAtRefusal && whatFollows("busy", ++history.failedSends) !== "retry")
+      return "counts";
     if (isIdle) this.options.outage.set(history, error.message);
     await this.#pause(++history.refusals);
     this.options.outage.set(history, undefined);
@@ -180,7 +183,7 @@ export class Repeater {
   }
 
   /** False if the agent was up all along. */
-  async #waitUntilUp(reason: string, history: History): Promise<boolean> {
+  async #waitUntilUp(reason: string, history: TaskHistory): Promise<boolean> {
     const { isUp, outage, signal } = this.options;
     let checks = 0;
     while (isUp && !signal.aborted && !(await isUp(signal))) {
@@ -203,7 +206,6 @@ function withEarlierCost(latest: Judgement | undefined, earlier: Judgement | und
   return { ...latest, cost: (latest.cost ?? 0) + earlier.cost };
 }
 
-function stopFor(error: unknown): "outage" | "fatal" | "unjudged" {
-  if (error instanceof OutageError) return "outage";
-  return error instanceof FatalError ? "fatal" : "unjudged";
+function stopFor(error: unknown): StopCause {
+  return (["outage", "unjudged", "cost"] as const).find((kind) => kind === kindOf(error)) ?? "fatal";
 }

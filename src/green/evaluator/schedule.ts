@@ -4,7 +4,7 @@ import { Scope } from "../../core/process/waiting.js";
 import { secondsText } from "../analysis/wording.js";
 import type { RunWriter } from "../store/folder.js";
 import { type AttemptRow, attemptKey, type UnscoredCause } from "../store/records.js";
-import type { AttemptContext } from "./attempt.js";
+import type { RunContext } from "./attempt.js";
 import { ErrorStreak } from "./error-streak.js";
 import { type OutageListener, OutageWatch } from "./outage.js";
 import type { Pacer, Stop } from "./pacer.js";
@@ -19,12 +19,11 @@ export interface Tally {
 
 export interface ScheduleOptions extends Pick<RepeatOptions, "signal" | "maxOutage" | "trustsAgent" | "isUp"> {
   tasks: readonly BenchmarkTask[];
-  maxCost: number | null;
   retryErrors: boolean;
   pacer?: Pacer | undefined;
   /** Called once before the first attempt, without a row. */
   onTally(tally: Tally, row?: AttemptRow): void;
-  onOutage: OutageListener["onNews"];
+  onOutage: OutageListener["onChange"];
   onUnscored: RepeatOptions["onUnscored"];
 }
 
@@ -36,7 +35,6 @@ export class Schedule {
   readonly #streak: ErrorStreak;
   readonly #scope: Scope;
   #next = 0;
-  #spent: number;
   #stop: Stop | undefined;
   /** Kept apart, so that it hides no fault of the attempts that are still under way. */
   #pacerStop: Stop | undefined;
@@ -44,7 +42,7 @@ export class Schedule {
   #judgeStop: Stop | undefined;
 
   constructor(
-    private readonly context: AttemptContext,
+    private readonly context: RunContext,
     private readonly writer: RunWriter,
     private readonly options: ScheduleOptions,
   ) {
@@ -55,17 +53,14 @@ export class Schedule {
     this.#pending = missingAttempts(options.tasks, repeat, new Set(kept.map(attemptKey)), suspects);
     this.#tally = kept.reduce(counted, { done: 0, total: options.tasks.length * repeat, correct: 0, errors: 0 });
     this.#streak = new ErrorStreak(suspects);
-    // An answer that awaits its verdict is counted when it comes up.
-    const lost = unscored.filter(({ cause }) => cause !== "unjudged");
-    this.#spent = [...rows, ...superseded, ...lost].reduce((sum, row) => sum + costOf(row), 0);
-    this.#stop = overBudget(this.#spent, options.maxCost);
+    context.ledger.add([...rows, ...superseded, ...unscored].reduce((sum, row) => sum + costOf(row), 0));
     this.#scope = new Scope(options.signal);
   }
 
   async run(): Promise<Stop | undefined> {
     const { options, writer } = this;
     const outage = new OutageWatch(options.maxOutage, {
-      onNews: options.onOutage,
+      onChange: options.onOutage,
       onTooLong: (why) => this.#giveUp(why),
     });
     const repeater = new Repeater(this.context, {
@@ -74,14 +69,11 @@ export class Schedule {
       outage,
       stored: writer.current(),
       openTrace: (attempt) => writer.openTrace(attempt),
-      onUnscored: (row, cause) => {
-        this.#spent += row.usage?.cost ?? 0;
-        this.#guard(() => this.#setAside(row, cause));
-      },
+      onUnscored: (row, cause) => this.#guard(() => this.#setAside(row, cause)),
     });
     options.onTally(this.#tally);
     const { concurrency } = writer.current().environment.settings;
-    const work = { positions: this.#pending, concurrency, spent: () => this.#spent };
+    const work = { positions: this.#pending, concurrency };
     this.#pending = options.pacer?.begin(work) ?? this.#pending;
     await Promise.all(Array.from({ length: concurrency }, () => this.#work(repeater)));
     outage.close();
@@ -90,15 +82,20 @@ export class Schedule {
     if (this.#tally.done === this.#tally.total) return undefined;
     if (options.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
     // The attempts that were under way at the stop have been paid for since.
-    return (
-      (this.#stop?.cause === "cost" && overBudget(this.#spent, options.maxCost)) ||
-      (this.#stop ?? this.#pacerStop ?? this.#judgeStop)
-    );
+    const stop = this.#stop ?? this.#pacerStop ?? this.#judgeStop;
+    return (stop?.cause === "cost" && this.#overBudget()) || stop;
+  }
+
+  #overBudget(): Stop | undefined {
+    const { failure } = this.context.ledger;
+    return failure && { cause: "cost", message: failure.message };
   }
 
   async #work(repeater: Repeater): Promise<void> {
     const { pacer, tasks } = this.options;
-    while (!this.#stop && !this.#scope.signal.aborted) {
+    while (!this.#scope.signal.aborted) {
+      this.#stop ??= this.#overBudget();
+      if (this.#stop) return;
       const position = this.#pending[this.#next++];
       const task = position === undefined ? undefined : tasks[position % tasks.length];
       if (position === undefined || !task) return;
@@ -109,14 +106,13 @@ export class Schedule {
         (end) => this.#guard(() => this.#take(end)),
         (error: unknown) => this.#failStorage(error),
       );
-      pacer?.attemptEnded?.(this.#stop);
+      pacer?.attemptEnded?.(this.#stop ?? this.#overBudget());
     }
   }
 
   #take({ row, decision, isUnjudged }: TaskEnd): void {
-    this.#spent += costOf(row);
     if (decision === "outage") this.#giveUp(row.error ?? "");
-    if (decision === "fatal") this.#stop ??= { cause: "fatal", message: row.error ?? "" };
+    if (decision === "fatal" || decision === "cost") this.#stop ??= { cause: decision, message: row.error ?? "" };
     if (decision === "unjudged")
       this.#judgeStop ??= {
         cause: "unjudged",
@@ -124,7 +120,8 @@ export class Schedule {
       };
     if (decision !== "counts") {
       if (isUnjudged) this.#setAside(row, "unjudged");
-      else if (decision !== "interrupted" || row.usage) this.#setAside(row, decision);
+      else if (decision === "outage" || decision === "fatal") this.#setAside(row, decision);
+      else if (row.usage) this.#setAside(row, "interrupted");
       return;
     }
     // Once the run stops for a fault, an answer that was still under way does not clear the errors of suspicion.
@@ -132,7 +129,7 @@ export class Schedule {
     // A run in which every task has failed has nothing left to save, and keeps its rows.
     const isWorthStopping = this.#next < this.#pending.length || this.#tally.done > this.#tally.errors;
     if (this.#streak.isLong && isWorthStopping) this.#stop ??= { cause: "streak", message: this.#streak.message };
-    this.#stop ??= overBudget(this.#spent, this.options.maxCost, row);
+    if (this.context.ledger.isCapped) this.#stop ??= withoutCost(row);
   }
 
   /** The fault that stopped the run, if it may have caused the errors that are held back. */
@@ -206,18 +203,12 @@ function counted(tally: Tally, row: AttemptRow): Tally {
   return tally;
 }
 
-function overBudget(spent: number, maxCost: number | null, latest?: AttemptRow): Stop | undefined {
-  if (maxCost === null) return undefined;
-  if (latest?.status === "answered" && (latest.usage?.cost ?? null) === null) {
-    const remedy =
-      (latest.usage?.prompt_tokens ?? null) === null
-        ? "The agent reports no tokens either. If it is a wrapped command, add --meter to gaia wrap."
-        : "Give --prices.";
-    return { cause: "cost", message: `--max-cost cannot be kept, because no cost is reported. ${remedy}` };
-  }
-  if (spent < maxCost) return undefined;
-  return {
-    cause: "cost",
-    message: `The run has spent $${Number(spent.toPrecision(4))}, which reaches --max-cost ${maxCost}.`,
-  };
+/** Another team's agent makes its own calls, so the cap can go only by what it reports. */
+function withoutCost({ status, usage }: AttemptRow): Stop | undefined {
+  if (status !== "answered" || (usage?.cost ?? null) !== null) return undefined;
+  const remedy =
+    (usage?.prompt_tokens ?? null) === null
+      ? "The agent reports no tokens either. If it is a wrapped command, add --meter to gaia wrap."
+      : "Give --prices.";
+  return { cause: "cost", message: `--max-cost cannot be kept, because no cost is reported. ${remedy}` };
 }

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { withAttempt } from "../../core/attempt/context.js";
+import type { Budget, Wait } from "../../core/contract/attempt.js";
 import type { Grade, GradedTask, Grader, Judgement } from "../../core/contract/benchmark.js";
-import { FatalError, JudgeError, messageOf, OutageError } from "../../core/contract/errors.js";
-import { type Message, type Model, RequestRefused } from "../../core/contract/model.js";
+import { messageOf } from "../../core/contract/errors.js";
+import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
+import type { Message, Model } from "../../core/contract/model.js";
 import type { OnProgress } from "../../core/contract/progress.js";
-import type { Wait } from "../../core/contract/solver.js";
-import type { Tokens } from "../../core/contract/trace.js";
-import { taskScope } from "../../core/process/task-scope.js";
+import type { Emit, Tokens } from "../../core/contract/trace.js";
 import { type JudgeVerdict, verdictIn, verdictSchema } from "./verdict.js";
 
 const PROMPT = `You grade an answer to a question against a reference answer, which is right.
@@ -26,11 +27,12 @@ const NOTICE_EVERY_MS = 60_000;
 
 export interface JudgeOptions {
   maxOutage: number;
+  budget?: Budget | undefined;
   onProgress?: OnProgress | undefined;
 }
 
 /** Has a model decide whether an answer matches the gold. Without a clear verdict it rejects, and never says "wrong". */
-export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions): Grader {
+export function modelJudge(model: Model, { maxOutage, budget, onProgress }: JudgeOptions): Grader {
   let takesSchema = true;
   let toldAt = -Infinity;
   const onWait = ({ cause }: Wait): void => {
@@ -39,21 +41,18 @@ export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions
     onProgress?.({ type: "notice", text: `The judge waits for its endpoint. ${cause.reason}` });
   };
 
-  async function ask(messages: Message[], answer: string, spent: Tokens[], parent: AbortSignal): Promise<JudgeVerdict> {
-    const scope = taskScope(parent, { timeout: TRY_SECONDS, maxWait: maxOutage }, onWait);
-    const { signal } = scope.abortAfter(TRY_SECONDS, new Error(`No reply in ${TRY_SECONDS} s.`));
-    const schema = takesSchema ? VERDICT_JSON_SCHEMA : undefined;
+  async function ask(messages: Message[], answer: string, spent: Tokens[], signal: AbortSignal): Promise<JudgeVerdict> {
+    const emit: Emit = (event) => event.type === "model" && spent.push(event.tokens);
+    const terms = { signal, emit, budget, onWait, timeout: TRY_SECONDS, maxWait: maxOutage };
+    const prompt = { messages, tools: [], schema: takesSchema ? VERDICT_JSON_SCHEMA : undefined, purpose: "judge" };
     try {
-      const reply = await model.reply({ messages, tools: [], schema, signal, emit: () => {} });
-      spent.push(reply.tokens);
+      const reply = await withAttempt(terms, (context) => model.reply(prompt, context));
       const verdict = reply.cut ? undefined : verdictIn(reply.text, answer);
       if (!verdict) throw new Error("Its reply held no verdict.");
       return verdict;
     } catch (error) {
-      if (error instanceof RequestRefused) takesSchema = false;
-      throw signal.reason ?? error;
-    } finally {
-      scope.end();
+      if (kindOf(error) === "refused") takesSchema = false;
+      throw error;
     }
   }
 
@@ -67,8 +66,8 @@ export function modelJudge(model: Model, { maxOutage, onProgress }: JudgeOptions
       } catch (error) {
         signal.throwIfAborted();
         const message = `The judge (--judge-model ${model.info.name}) failed. ${messageOf(error)}`;
-        if (error instanceof FatalError) throw new (error instanceof OutageError ? OutageError : FatalError)(message);
-        if (tries === MAX_TRIES) throw new JudgeError(message, judgementOf("", spent).cost);
+        if (!stopsRun(error) && tries < MAX_TRIES) continue;
+        throw new Failure(stopsRun(error) ? error.kind : "unjudged", message, { cost: judgementOf("", spent).cost });
       }
     }
   };

@@ -1,4 +1,5 @@
 import { scorers } from "../../core/answers/scorers.js";
+import type { Budget } from "../../core/contract/attempt.js";
 import type { CustomScorer, Grader, Scorer } from "../../core/contract/benchmark.js";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
@@ -14,6 +15,7 @@ export interface ScorerSources {
   /** From `--config`. It replaces the built-in scorers. */
   custom?: CustomScorer | undefined;
   onProgress?: OnProgress | undefined;
+  budget?: Budget | undefined;
 }
 
 export interface OpenScorer {
@@ -41,7 +43,7 @@ export function graderOf(scorer: Scorer | CustomScorer): Grader {
   };
 }
 
-async function openJudge({ settings, mainModel, onProgress }: ScorerSources): Promise<OpenScorer> {
+async function openJudge({ settings, mainModel, onProgress, budget }: ScorerSources): Promise<OpenScorer> {
   const { judgeModel, judgeBaseUrl, maxOutage } = settings;
   if (!judgeModel) throw new UsageError("--scorer judge needs --judge-model NAME (GAIA_JUDGE_MODEL).");
   const own = judgeSettings(mainModel(), settings);
@@ -53,10 +55,15 @@ async function openJudge({ settings, mainModel, onProgress }: ScorerSources): Pr
     import("./judge.js"),
   ]);
   const keyName = judgeBaseUrl && "GAIA_JUDGE_API_KEY";
-  const model = await connectModel(own, { prices: settings.judgePrices ?? own.prices, keyName }).catch(
-    (error: unknown) => {
-      throw new GaiaError(`The judge (--judge-model, GAIA_JUDGE_BASE_URL) cannot be used. ${messageOf(error)}`);
-    },
-  );
-  return { names: { scorer: "judge", judge_model: judgeModel }, grade: modelJudge(model, { maxOutage, onProgress }) };
+  const model = await connectModel(own, {
+    prices: settings.judgePrices,
+    priceSetting: "GAIA_JUDGE_PRICES",
+    keyName,
+  }).catch((error: unknown) => {
+    throw new GaiaError(`The judge (--judge-model, GAIA_JUDGE_BASE_URL) cannot be used. ${messageOf(error)}`);
+  });
+  return {
+    names: { scorer: "judge", judge_model: judgeModel },
+    grade: modelJudge(model, { maxOutage, onProgress, budget }),
+  };
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { imageHash } from "../../core/contract/context.js";
 import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
+import { imageHash } from "../../core/contract/transcript.js";
 import { writeWhole } from "./files.js";
 
 type ImageEvent = EventOf<"image">;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
 import { parseJson } from "./reader.js";
 import { type AttemptId, type AttemptRow, attemptKey, type Obstacle, obstacleIn, type StoredRun } from "./records.js";
@@ -27,6 +27,14 @@ export function currentTracePath(run: StoredRun, attempt: AttemptId): string {
 /** A trace never decides a score, so a missing file or a bad line is passed over. */
 export function readTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
   return parseTrace(bytesOrNothing(currentTracePath(run, attempt)));
+}
+
+/** The events of all of an attempt's tries, those that were cut off included. */
+export function readAllTraces(dir: string, attempt: AttemptId): TraceEvent[] {
+  const folder = dirname(tracePath(dir, attempt, 0));
+  const names = readdirSync(folder).filter((name) => name.startsWith(`${attempt.repeat_index}.`));
+  const traces = names.map((name) => parseTrace(bytesOrNothing(join(folder, name))));
+  return traces.sort((a, b) => (a[0]?.at ?? 0) - (b[0]?.at ?? 0)).flat();
 }
 
 /** Line by line, since one character outside Latin-1 would double the size of the whole text in memory. */

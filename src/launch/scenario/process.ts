@@ -8,7 +8,7 @@ import { getReaper } from "../../core/process/reaper.js";
 import { sleep } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
 import { publicUrl, redactor, secretsIn } from "../../core/settings/secrets.js";
-import { portOf } from "../../core/settings/web.js";
+import { portOf } from "../../core/settings/table/web.js";
 import type { ScenarioAgent } from "./file.js";
 
 export interface AgentProcess {

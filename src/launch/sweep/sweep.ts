@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { Ledger } from "../../core/attempt/budget.js";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import { Scope } from "../../core/process/waiting.js";
@@ -36,7 +37,8 @@ export interface SweepOptions extends Omit<LaunchOptions, "onTally"> {
 export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSweep; stop: Stop | undefined }> {
   const dir = resolve(options.resume ?? options.out ?? newRunFolder("runs"));
   const record = options.resume === undefined ? await newRecord(dir, options) : resumedRecord(dir, options);
-  const turns = new Turns(record.cells.length, record.max_cost, () => {
+  const ledger = new Ledger(record.max_cost, "sweep");
+  const turns = new Turns(record.cells.length, () => {
     writeSweep(dir, record);
     options.onStart?.(dir);
   });
@@ -48,7 +50,7 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
 
   const launches = record.cells.map(async (_, cell) => {
     try {
-      const extras = { pacer: turns.pacerOf(cell), onAgentReady: allReady, startModel: models.start };
+      const extras = { ledger, pacer: turns.pacerOf(cell), onAgentReady: allReady, startModel: models.start };
       const watching = {
         signal: scope.signal,
         onProgress,
@@ -65,7 +67,12 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
   await Promise.allSettled(launches);
   scope.end();
   await models.close();
-  return { sweep: { ...record, dir, runs: await Promise.all(launches) }, stop: turns.stop };
+  // The calls that were in flight at the stop have been paid for since.
+  const stop =
+    turns.stop?.cause === "cost"
+      ? { ...turns.stop, message: ledger.failure?.message ?? turns.stop.message }
+      : turns.stop;
+  return { sweep: { ...record, dir, runs: await Promise.all(launches) }, stop };
 }
 
 async function newRecord(dir: string, { vary, maxCost }: SweepOptions): Promise<SweepRecord> {

@@ -1,4 +1,3 @@
-import { moneyText } from "../../green/analysis/wording.js";
 import type { Pacer, PendingWork, Stop } from "../../green/evaluator/pacer.js";
 
 type Grant = (stop: Stop | undefined) => void;
@@ -10,7 +9,7 @@ interface Ticket {
 
 /**
  * Lets the cells of a sweep take turns by task: none starts a task before all have started the one before it. They
- * share one limit on tasks at once and one on cost, and when one cell stops, all do.
+ * share one limit on tasks at once, and when one cell stops, all do.
  */
 export class Turns {
   readonly #work = new Map<number, PendingWork>();
@@ -27,7 +26,6 @@ export class Turns {
   /** `onBegun` runs once every cell has its folder, before the first attempt. */
   constructor(
     private readonly cells: number,
-    private readonly maxCost: number | null,
     private readonly onBegun: () => void,
   ) {
     this.#allEnded = new Promise((resolve) => {
@@ -67,7 +65,7 @@ export class Turns {
   }
 
   halt(stop: Stop | undefined): void {
-    this.#stop ??= this.#overBudget() ?? stop;
+    this.#stop ??= stop;
     this.#advance();
   }
 
@@ -101,14 +99,5 @@ export class Turns {
       this.#running++;
       grant(undefined);
     }
-  }
-
-  #overBudget(): Stop | undefined {
-    const spent = [...this.#work.values()].reduce((total, work) => total + work.spent(), 0);
-    if (this.maxCost === null || spent < this.maxCost || this.#order.length === 0) return undefined;
-    return {
-      cause: "cost",
-      message: `The sweep has spent ${moneyText(spent)}, which reaches --max-cost ${this.maxCost}.`,
-    };
   }
 }

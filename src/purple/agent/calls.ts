@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { alongside } from "../../core/attempt/context.js";
 import { messageOf } from "../../core/contract/errors.js";
 import type { Tool, ToolContext, ToolResult } from "../../core/contract/tool.js";
 import type { ToolCall } from "../../core/contract/trace.js";
@@ -23,15 +24,17 @@ export function runCalls(
   const started: { tool: Tool | undefined; result: Promise<CallResult> }[] = [];
   for (const [index, call] of calls.entries()) {
     const tool = tools.find(({ name }) => name === call.name);
-    const work = async (): Promise<string | ToolResult> => {
+    const work = async (own: ToolContext): Promise<string | ToolResult> => {
       context.signal.throwIfAborted();
       if (index >= MAX_CALLS) throw new Error(`Not run: at most ${MAX_CALLS} calls in one step.`);
       if (!tool)
         throw new Error(`There is no tool "${call.name}". The tools are: ${tools.map(({ name }) => name).join(", ")}.`);
-      return tool.run(inputOf(call, tool), context);
+      return tool.run(inputOf(call, tool), own);
     };
     const before = started.slice(0, MAX_CALLS).filter((earlier) => mustWait(tool, earlier.tool));
-    const result = Promise.all(before.map(({ result }) => result)).then(() => traced(call, step, context, work));
+    const result = Promise.all(before.map(({ result }) => result)).then(() =>
+      alongside(context, (own) => traced(call, step, own, work)),
+    );
     started.push({ tool, result });
   }
   return Promise.all(started.map(({ result }) => result));
@@ -46,15 +49,15 @@ async function traced(
   call: ToolCall,
   step: number,
   context: ToolContext,
-  work: () => Promise<unknown>,
+  work: (context: ToolContext) => Promise<unknown>,
 ): Promise<CallResult> {
-  const started = performance.now();
-  const { failed, ...result } = await abortable(work(), context.signal).then(
+  const started = context.clock.worked;
+  const { failed, ...result } = await abortable(work(context), context.signal).then(
     asResult,
     (error: unknown): ToolResult => ({ text: `Error: ${messageOf(error)}`, failed: true }),
   );
   const text = cutMiddle(result.text, context.maxChars).toWellFormed() || "(no output)";
-  const seconds = (performance.now() - started) / 1000;
+  const seconds = Math.max(context.clock.worked - started, 0);
   context.emit({ type: "tool", step, seconds, call, output: text, failed: failed === true });
   return { ...result, id: call.id, text };
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { withAttempt } from "../../core/attempt/context.js";
 import type { Check } from "../../core/contract/check.js";
 import { messageOf } from "../../core/contract/errors.js";
-import type { Model } from "../../core/contract/model.js";
+import type { Model, Prompt } from "../../core/contract/model.js";
 import { defineTool } from "../../core/contract/tool.js";
 import { specsOf } from "./tool-specs.js";
 
@@ -21,15 +22,14 @@ export async function checkModel(model: Model): Promise<Check> {
   const detail = `${name} on ${server}, ${window} tokens of window, ${tool_calls} tool calls.`;
   const check = { name: "model", detail };
   try {
-    const { calls } = await model.reply({
+    const prompt: Prompt = {
       messages: [
         { role: "system", text: "Use the tool." },
         { role: "user", text: 'Look up the key "blue".' },
       ],
       tools: specsOf([probeTool]),
-      signal: AbortSignal.timeout(120_000),
-      emit: () => {},
-    });
+    };
+    const { calls } = await withAttempt({ timeout: 120 }, (context) => model.reply(prompt, context));
     if (calls.length === 0) {
       return {
         ...check,

@@ -1,4 +1,5 @@
 import { estimateTokens, type Message, type ModelReply, type ToolSpec } from "../../core/contract/model.js";
+import type { ModelInfo } from "../../core/contract/profile.js";
 import type { Image } from "../../core/contract/tool.js";
 import { cutMiddle } from "../tools/cut.js";
 
@@ -32,7 +33,7 @@ export class History {
   constructor(
     opening: Message[],
     tools: readonly ToolSpec[],
-    private readonly model: { window: number },
+    private readonly model: Pick<ModelInfo, "window" | "price_tier">,
   ) {
     this.#opening = opening;
     this.#toolTokens = Math.ceil(JSON.stringify(tools.map(({ example: _, ...sent }) => sent)).length / 3);
@@ -48,7 +49,7 @@ export class History {
   }
 
   get window(): number {
-    return Math.min(this.model.window, this.#realWindow);
+    return Math.min(this.model.window, this.model.price_tier ?? Infinity, this.#realWindow);
   }
 
   /** The endpoint's own count, and an estimate only for what has changed since. */
@@ -90,7 +91,9 @@ export class History {
     const last = messages.at(-1);
     const joined = last?.role === "tool" || last?.role === "user" ? last : undefined;
     if (joined) this.#estimate -= estimateTokens(messages.splice(-1));
-    this.#append(joined ? { ...joined, text: `${joined.text}\n\n${text}` } : { role: "user", text });
+    const added = `\n\n${text}`;
+    const mark = joined?.role === "tool" && { remarkChars: (joined.remarkChars ?? 0) + added.length };
+    this.#append(joined ? { ...joined, text: joined.text + added, ...mark } : { role: "user", text });
   }
 
   /** Puts shorter steps in place of the present ones. `remark` joins the question. */

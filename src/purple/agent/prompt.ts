@@ -70,6 +70,9 @@ export const CUT_REPLY_PROMPT =
 
 export const NUDGE_PROMPT = "Call a tool, or give your final answer inside <answer></answer>.";
 
+export const MALFORMED_CALL_PROMPT =
+  "Your tool call could not be read. Call the tool again, with its arguments as plain JSON and less at a time.";
+
 export const REPEATED_CALL_PROMPT = "You made this call before, with the same result. Try another way, or answer.";
 
 export const NOTES_PROMPT =

@@ -1,23 +1,17 @@
 import { hasMarkedAnswer } from "../../core/answers/marked.js";
-import { FatalError, GaiaError, messageOf } from "../../core/contract/errors.js";
-import {
-  ContextOverflow,
-  type Model,
-  type ModelReply,
-  RequestRefused,
-  type ToolSpec,
-} from "../../core/contract/model.js";
+import type { AttemptContext } from "../../core/contract/attempt.js";
+import { GaiaError, messageOf } from "../../core/contract/errors.js";
+import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
+import type { Model, ModelReply, ToolSpec } from "../../core/contract/model.js";
 import type { EndedBy, Question } from "../../core/contract/solver.js";
 import type { ToolContext } from "../../core/contract/tool.js";
-import type { Emit } from "../../core/contract/trace.js";
 import { findTextCalls } from "../../core/model/repair/text-calls.js";
-import { secondsOn } from "../../core/process/waiting.js";
 import { maxCharsFor } from "../tools/cut.js";
 import type { OpenWorkspace } from "../tools/workspace.js";
-import type { Budget } from "./budget.js";
 import { runCalls } from "./calls.js";
 import { compact, hasOldResults, needsCompaction } from "./compaction.js";
 import { History } from "./history.js";
+import type { LoopLimits } from "./limits.js";
 import { type Opener, openingMessages } from "./opening.js";
 import * as prompts from "./prompt.js";
 import { Repetition } from "./repetition.js";
@@ -27,11 +21,10 @@ export interface Agent extends Opener {
   model: Model;
 }
 
-export interface Assignment {
+export interface Assignment extends AttemptContext {
   question: Question;
   workspace: OpenWorkspace;
-  budget: Budget;
-  emit: Emit;
+  limits: LoopLimits;
 }
 
 export interface Ending {
@@ -44,6 +37,8 @@ export type StepReply = ModelReply & { isNotes: boolean };
 
 /** Each further try at the last call halves the prompt. */
 const LAST_CALL_TRIES = 3;
+/** So many replies in a row that are empty or cut off end the work. */
+const MAX_USELESS_REPLIES = 3;
 
 /** The state of one run of the loop, and the moves that the loop can make. */
 export class Session {
@@ -51,6 +46,7 @@ export class Session {
   /** No remark helps a model that is bound by a schema, and it can write no notes. */
   readonly #isTiny: boolean;
   #step = 0;
+  #uselessReplies = 0;
   #wasWarned = false;
   /** The latest reply, where it was prose. It serves as the answer if nothing better comes. */
   #prose: string | undefined;
@@ -68,7 +64,7 @@ export class Session {
   static async open(agent: Agent, assignment: Assignment): Promise<Session> {
     const { info } = agent.model;
     const specs = specsOf(agent.tools, prompts.formFor(info));
-    const situation = info.tool_calls === "schema" ? undefined : prompts.situation(assignment.budget.remaining());
+    const situation = info.tool_calls === "schema" ? undefined : prompts.situation(assignment.limits.remaining());
     const context = toolContext(assignment, maxCharsFor(info.window));
     const opening = await openingMessages(agent, assignment.workspace.names, context, situation);
     return new Session(agent, assignment, specs, new History(opening, specs, info));
@@ -79,30 +75,37 @@ export class Session {
   }
 
   limitReached(): EndedBy | undefined {
-    return this.assignment.budget.reached() ?? (this.#repetition.isStuck ? "repetition" : undefined);
+    const isStuck = this.#repetition.isStuck || this.#uselessReplies >= MAX_USELESS_REPLIES - Number(this.#isTiny);
+    return this.assignment.limits.reached() ?? (isStuck ? "repetition" : undefined);
   }
 
   /** One step of the model, or the reason why only the last call is left. */
   async ask(): Promise<StepReply | { limit: EndedBy }> {
-    const { budget } = this.assignment;
+    const { limits } = this.assignment;
     const isFull = needsCompaction(this.history);
-    const isNotes = isFull && !this.#isTiny && !budget.isLow();
+    const isNotes = isFull && !this.#isTiny && !limits.isLow();
     if (isNotes) this.history.remark(prompts.NOTES_PROMPT);
     else if (isFull) await this.#compact();
-    this.#warnOfBudget();
-    if (!isNotes) this.#step = budget.takeStep();
+    this.#warnOfLimits();
+    if (!isNotes) this.#step = limits.takeStep();
     for (let refusals = 0; ; ) {
       try {
-        return { ...(await this.#call(isNotes ? "notes" : "step", budget.workSignal)), isNotes };
+        return { ...(await this.#call(isNotes ? "notes" : "step", limits.workSignal)), isNotes };
       } catch (error) {
-        budget.signal.throwIfAborted();
-        if (budget.workSignal.aborted) return { limit: "deadline" };
-        if (error instanceof FatalError || !(error instanceof GaiaError)) throw error;
-        this.#note(error instanceof ContextOverflow ? "compaction" : "retry", error.message);
+        limits.signal.throwIfAborted();
+        if (limits.workSignal.aborted) return { limit: "deadline" };
+        if (stopsRun(error) || !(error instanceof GaiaError)) throw error;
+        const kind = kindOf(error);
+        this.#note(isTooLong(error) ? "compaction" : "retry", error.message);
+        if (kind === "generation" && ++this.#uselessReplies < MAX_USELESS_REPLIES) {
+          this.history.remark(prompts.MALFORMED_CALL_PROMPT);
+          continue;
+        }
         // Overflows are worded in endless ways, so one refusal of a long history is taken for one.
-        const mayBeTooLong = error instanceof RequestRefused && refusals++ === 0 && hasOldResults(this.history);
-        if (!(error instanceof ContextOverflow || mayBeTooLong)) return { limit: "fault" };
-        this.history.shrinkWindow(error instanceof ContextOverflow ? error.window : undefined);
+        const { status, window } = error instanceof Failure ? error.detail : {};
+        const mayBeTooLong = kind === "refused" && status && refusals++ === 0 && hasOldResults(this.history);
+        if (!(isTooLong(error) || mayBeTooLong)) return { limit: "fault" };
+        if (kind !== "oversize") this.history.shrinkWindow(window);
         if (!(await this.#compact())) return { limit: "context" };
       }
     }
@@ -110,6 +113,7 @@ export class Session {
 
   async runCalls(reply: StepReply): Promise<void> {
     this.#prose = undefined;
+    this.#uselessReplies = 0;
     this.history.addReply(reply, this.#step, reply.isNotes && reply.text !== "");
     const context = toolContext(this.assignment, maxCharsFor(this.history.window));
     const results = await runCalls(reply.calls, this.agent.tools, this.#step, context);
@@ -127,13 +131,13 @@ export class Session {
 
   /** After an empty reply, which stays out of history because some endpoints refuse to be sent one. */
   nudge(): void {
-    this.#repetition.see([], []);
+    this.#uselessReplies++;
     this.history.remark(prompts.NUDGE_PROMPT);
   }
 
   /** After a reply that was cut off, whose last words may be half an answer. */
   askAfterCut(reply: ModelReply): void {
-    this.#repetition.see([], []);
+    this.#uselessReplies++;
     if (reply.text) this.history.addReply(reply, this.#step);
     this.history.remark(prompts.CUT_REPLY_PROMPT);
   }
@@ -141,31 +145,32 @@ export class Session {
   /** After prose, which may be an answer in a sentence or only say what the model means to do next. */
   askForAnswer(reply: ModelReply): void {
     this.#prose = reply.text;
+    this.#uselessReplies = 0;
     this.history.addReply(reply, this.#step);
     this.history.remark(prompts.NUDGE_PROMPT);
   }
 
   /** Asks for the best answer so far. */
   async lastCall(endedBy: EndedBy): Promise<Ending> {
-    const { budget } = this.assignment;
+    const { limits } = this.assignment;
     this.#note("last_call", endedBy);
     let failure: unknown;
-    for (let tries = 0; tries < LAST_CALL_TRIES && !budget.signal.aborted; tries++) {
+    for (let tries = 0; tries < LAST_CALL_TRIES && !limits.signal.aborted; tries++) {
       // What was too long, or made the endpoint fail, or made the model go on calling, is likely in the history.
       if (tries > 0 || endedBy === "context" || endedBy === "fault") this.history.collapse();
       this.history.remark(prompts.lastCallPrompt(endedBy));
-      this.#step = budget.takeStep();
+      this.#step = limits.takeStep();
       try {
-        const reply = this.#answerIn(await this.#call(tries > 0 ? "toolless" : "answer", budget.signal));
+        const reply = this.#answerIn(await this.#call(tries > 0 ? "toolless" : "answer", limits.signal));
         if (reply || tries > 0) return { reply: reply || (this.#prose ?? ""), endedBy };
       } catch (error) {
         failure = error;
-        if (!(error instanceof ContextOverflow)) break;
+        if (!isTooLong(error)) break;
         this.#note("compaction", messageOf(error));
       }
     }
-    if (this.#prose && !(failure instanceof FatalError)) return { reply: this.#prose, endedBy };
-    throw failure ?? budget.signal.reason;
+    if (this.#prose && !stopsRun(failure)) return { reply: this.#prose, endedBy };
+    throw failure ?? limits.signal.reason;
   }
 
   /** A call is no answer, in whatever form it comes. Of a reply that was cut off, only a closed tag is. */
@@ -178,24 +183,26 @@ export class Session {
   }
 
   async #call(kind: "step" | "notes" | "answer" | "toolless", signal: AbortSignal): Promise<ModelReply> {
-    const { budget, emit } = this.assignment;
+    const { limits, emit, clock } = this.assignment;
     const { model } = this.agent;
-    const started = secondsOn(signal);
+    const started = clock.seconds;
     const tools = kind === "toolless" ? [] : this.specs;
-    const reply = await model.reply({
-      messages: this.history.messages,
-      tools,
-      answerNow: kind !== "step",
-      seed: seedFor(model, this.assignment.question),
-      signal,
-      emit,
-    });
-    const seconds = secondsOn(signal) - started;
-    budget.spend(seconds, reply.tokens.cost);
+    const reply = await model.reply(
+      {
+        messages: this.history.messages,
+        tools,
+        answerNow: kind !== "step",
+        isForNotes: kind === "notes",
+        seed: seedFor(model, this.assignment.question),
+      },
+      { ...this.assignment, signal },
+    );
+    const seconds = clock.seconds - started;
+    limits.timeCall(seconds);
     const { text, thinking, calls, tokens } = reply;
     const purpose = kind === "notes" && calls.length === 0 ? "summary" : undefined;
     // Notes cost no step, unless the model went on working instead.
-    if (kind === "notes" && !purpose) this.#step = budget.takeStep();
+    if (kind === "notes" && !purpose) this.#step = limits.takeStep();
     emit({ type: "model", step: this.#step, seconds, text, thinking: thinking || undefined, calls, tokens, purpose });
     if (reply.cut === "length") this.#note("token_limit", "The reply was cut off at the token limit.");
     return reply;
@@ -207,11 +214,11 @@ export class Session {
     return done !== undefined;
   }
 
-  #warnOfBudget(): void {
-    const { budget } = this.assignment;
-    if (this.#isTiny || this.#wasWarned || this.#step === 0 || !budget.isLow()) return;
+  #warnOfLimits(): void {
+    const { limits } = this.assignment;
+    if (this.#isTiny || this.#wasWarned || this.#step === 0 || !limits.isLow()) return;
     this.#wasWarned = true;
-    this.history.remark(prompts.littleLeftPrompt(budget.remaining()));
+    this.history.remark(prompts.littleLeftPrompt(limits.remaining()));
   }
 
   #note(kind: "compaction" | "retry" | "last_call" | "token_limit", text: string): void {
@@ -224,11 +231,10 @@ function seedFor({ info: { sampling } }: Model, { repeat }: Question): number | 
   return repeat && typeof sampling.seed === "number" ? sampling.seed + repeat : undefined;
 }
 
-/** A tool's own calls to a model, such as vision, count against the task's money. */
-function toolContext({ question, workspace, budget, emit }: Assignment, maxChars: number): ToolContext {
-  const counting: Emit = (event) => {
-    if (event.type === "model") budget.charge(event.tokens.cost ?? 0);
-    emit(event);
-  };
-  return { question, workspace, maxChars, signal: budget.workSignal, emit: counting };
+function isTooLong(error: unknown): boolean {
+  return kindOf(error) === "overflow" || kindOf(error) === "oversize";
+}
+
+function toolContext({ limits, ...assignment }: Assignment, maxChars: number): ToolContext {
+  return { ...assignment, maxChars, signal: limits.workSignal };
 }

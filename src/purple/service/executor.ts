@@ -1,18 +1,20 @@
 import { createHash } from "node:crypto";
 import { extractAnswer } from "../../core/answers/extract.js";
 import { formatAnswer, requestedForm, withoutFormatRequest } from "../../core/answers/format.js";
-import { compactContexts } from "../../core/contract/context.js";
+import { requiringPrices } from "../../core/attempt/budget.js";
 import type { Model } from "../../core/contract/model.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
+import { defaults } from "../../core/contract/request.js";
 import type { Limits, Solver } from "../../core/contract/solver.js";
 import { stamped, type TraceEvent } from "../../core/contract/trace.js";
+import { compactContexts } from "../../core/contract/transcript.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { connectModel } from "../../core/model/connect.js";
 import { adoptModel } from "../../core/model/custom-model.js";
 import { answerRedactor, type Redact, redactDeep, redactor } from "../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 import { sideModel } from "../../core/settings/side-models.js";
-import type { Allowance } from "../agent/budget.js";
+import type { Allowance } from "../agent/limits.js";
 import { formFor, systemPromptFor } from "../agent/prompt.js";
 import { specsOf } from "../agent/tool-specs.js";
 import { strategies } from "../strategies/index.js";
@@ -75,18 +77,19 @@ function sideModelFacts(settings: PurpleSettings): Facts {
 /** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
 function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: boolean, redactAnswer: Redact): Solver {
   const redact = redactor(settings.host);
-  return async (asked, options) => {
+  return async (asked, context) => {
     // Our own prompt already states the format, once, in the cached prefix.
     const question = statesFormat ? { ...asked, text: withoutFormatRequest(asked.text) } : asked;
     const events: TraceEvent[] = [];
     const emit = compactContexts(
       stamped((event) => {
         events.push(event);
-        options.emit(redactDeep(event, redact));
+        context.emit(redactDeep(event, redact));
       }),
     );
     const allowance = allowanceOf(asked.limits, capsOf(settings));
-    const { reply, endedBy } = await strategy.solve({ question, allowance, signal: options.signal, emit });
+    const budget = allowance.cost === undefined ? context.budget : requiringPrices(context.budget);
+    const { reply, endedBy } = await strategy.solve({ ...context, question, allowance, budget, emit });
     return {
       reply: formatAnswer(redactAnswer(extractAnswer(reply)), requestedForm(asked.text)),
       endedBy,
@@ -104,8 +107,8 @@ function capsOf({ taskMaxSeconds: seconds, taskMaxSteps: steps, taskMaxCost: cos
 
 function allowanceOf(limits: Limits, caps: Caps): Allowance {
   return {
-    seconds: Math.min(limits.timeout ?? caps.seconds ?? 900, caps.seconds ?? Infinity),
-    steps: Math.min(limits.maxSteps ?? caps.steps ?? 40, caps.steps ?? Infinity),
+    seconds: Math.min(limits.timeout ?? caps.seconds ?? defaults.timeout, caps.seconds ?? Infinity),
+    steps: Math.min(limits.maxSteps ?? caps.steps ?? defaults.maxSteps, caps.steps ?? Infinity),
     cost: caps.cost,
   };
 }

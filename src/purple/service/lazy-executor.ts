@@ -21,12 +21,11 @@ export function lazyExecutor(executorConfig: ExecutorConfig): LazyExecutor {
     return made;
   };
   return {
-    async solver(question, options) {
-      const started = performance.now();
-      const { solver } = await abortable(executor(), options.signal);
+    async solver(question, context) {
+      const { solver } = await abortable(executor(), context.signal);
       const { timeout } = question.limits;
-      const left = timeout && Math.max(timeout - (performance.now() - started) / 1000, 0.01);
-      return solver({ ...question, limits: { ...question.limits, timeout: left } }, options);
+      const left = timeout && Math.max(timeout - context.clock.seconds, 0.01);
+      return solver({ ...question, limits: { ...question.limits, timeout: left } }, context);
     },
     profile: async () => (await executor()).profile,
     // An endpoint that is still loading must not hold up a stop.

@@ -6,13 +6,13 @@ import { askedIn } from "../../core/a2a/metadata.js";
 import { type Incoming, type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
 import type { TaskUpdater } from "../../core/a2a/task-updater.js";
 import { TraceRelay } from "../../core/a2a/trace-relay.js";
-import { DeadlineError, messageOf } from "../../core/contract/errors.js";
+import { AGENT_GRACE_SECONDS, withAttempt } from "../../core/attempt/context.js";
+import { messageOf } from "../../core/contract/errors.js";
 import type { AgentProfile } from "../../core/contract/profile.js";
+import { defaults } from "../../core/contract/request.js";
 import type { Question, Solver } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import type { Log } from "../../core/log.js";
-import { taskScope } from "../../core/process/task-scope.js";
-import { abortable } from "../../core/process/waiting.js";
 import type { ServiceSettings } from "../../core/settings/settings.js";
 import { Conversations } from "./conversations.js";
 
@@ -28,8 +28,6 @@ export interface PurpleOptions extends ListenOptions {
   tracesDir?: string;
 }
 
-const DEFAULT_TIMEOUT = 900;
-
 /** Puts any Solver on A2A. */
 export async function servePurple(solver: Solver, options: PurpleOptions): Promise<Service> {
   const { settings, log, tracesDir } = options;
@@ -43,14 +41,10 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
     const question = questionOf(incoming, conversations, options);
     const trace = new TraceRelay((metadata) => task.working({ metadata }), incoming.metadata);
     task.lastReport = () => trace.end({ error: undefined });
-    const timeout = question.limits.timeout ?? DEFAULT_TIMEOUT;
-    // A solver ends itself at its limit. This is for one that does not.
-    const scope = taskScope(incoming.signal, question.limits, trace.onWait).abortAfter(
-      timeout + 0.2,
-      new DeadlineError("No answer within the time limit."),
-    );
+    const { emit, onWait, budget } = trace;
     try {
-      const attempt = await abortable(solver(question, { signal: scope.signal, emit: trace.emit }), scope.signal);
+      const terms = { ...question.limits, signal: incoming.signal, emit, onWait, budget };
+      const attempt = await withAttempt(terms, (context) => solver(question, context), AGENT_GRACE_SECONDS);
       conversations.add(incoming.contextId, { question: question.text, reply: attempt.reply });
       if (tracesDir) await keepTrace(tracesDir, trace.events, log);
       log.info({ context: incoming.contextId, ended_by: attempt.endedBy, usage: attempt.usage }, "answered");
@@ -58,8 +52,6 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
     } catch (error) {
       if (tracesDir) await keepTrace(tracesDir, trace.events, log);
       task.fail(error, trace.end({ error }));
-    } finally {
-      scope.abort();
     }
   }
 
@@ -68,12 +60,12 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
 }
 
 function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
-  const { limits, leakMarks, repeat } = askedIn(incoming.metadata);
-  const timeout = limits.timeout ?? (incoming.blocking ? (options.blockingTimeout ?? 280) : DEFAULT_TIMEOUT);
+  const { timeout, max_steps: maxSteps, max_wait: maxWait, leak_marks: leakMarks, repeat } = askedIn(incoming.metadata);
+  const usual = incoming.blocking ? (options.blockingTimeout ?? defaults.blockingTimeout) : defaults.timeout;
   return {
     text: incoming.text,
     files: incoming.files,
-    limits: { ...limits, timeout },
+    limits: { timeout: timeout ?? usual, maxSteps, maxWait },
     history: conversations.of(incoming.contextId),
     conversation: incoming.contextId,
     leakMarks,

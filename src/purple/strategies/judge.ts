@@ -1,10 +1,9 @@
 import { extractAnswer } from "../../core/answers/extract.js";
 import { type Group, sameAnswer } from "../../core/answers/tally.js";
 import type { Message, Model } from "../../core/contract/model.js";
-import type { Question } from "../../core/contract/solver.js";
-import type { Emit } from "../../core/contract/trace.js";
 import { maxCharsFor } from "../tools/cut.js";
 import { type Ballot, clip, type MemberLog } from "./member.js";
+import type { Job } from "./strategy.js";
 
 export interface BallotWithEvidence extends Ballot {
   reply: string;
@@ -18,8 +17,9 @@ const JUDGE_PROMPT =
 export async function judge<G extends Group<BallotWithEvidence>>(
   model: Model,
   tied: readonly G[],
-  { question, signal, emit }: { question: Question; signal: AbortSignal; emit: Emit },
+  job: Job,
 ): Promise<G | undefined> {
+  const { question, emit, clock } = job;
   const room = maxCharsFor(model.info.window) * 2;
   const candidates = tied.map((group) => describeCandidate(group, room / tied.length));
   const text = [...candidates, `Question: ${clip(question.text, room)}`].join("\n\n");
@@ -28,9 +28,9 @@ export async function judge<G extends Group<BallotWithEvidence>>(
     { role: "user", text },
   ];
   emit({ type: "prompt", text, inlined: [] });
-  const started = performance.now();
-  const reply = await model.reply({ messages, tools: [], answerNow: true, signal, emit });
-  const seconds = (performance.now() - started) / 1000;
+  const started = clock.seconds;
+  const reply = await model.reply({ messages, tools: [], answerNow: true }, job);
+  const seconds = clock.seconds - started;
   const { thinking, tokens } = reply;
   emit({ type: "model", step: 1, seconds, text: reply.text, thinking: thinking || undefined, calls: [], tokens });
   const chosen = extractAnswer(reply.text);

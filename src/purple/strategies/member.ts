@@ -1,7 +1,7 @@
 import type { Group } from "../../core/answers/tally.js";
 import type { Model } from "../../core/contract/model.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
-import { connectModel } from "../../core/model/connect.js";
+import { type ConnectOptions, connectModel } from "../../core/model/connect.js";
 import { modelSettings } from "../../core/settings/model.js";
 import { loadConfigModule } from "../../core/settings/module.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
@@ -45,12 +45,14 @@ export function clip(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
 }
 
-/** Another model than the agent's own, at its own price. The user's prices stand in where it has no known one. */
-export async function connectOtherModel(main: PurpleSettings, own: PurpleSettings): Promise<Model> {
-  const given = main.prices ?? (await loadConfigModule(main.config)).prices;
-  const isSameModel =
-    modelSettings(main).model === modelSettings(own).model &&
-    modelSettings(main).baseUrl === modelSettings(own).baseUrl;
-  const keyName = own.openaiKey === main.openaiKey ? undefined : "GAIA_PLANNER_API_KEY";
-  return connectModel(own, isSameModel ? { prices: given } : { fallbackPrices: given, keyName });
+/** Another model than the agent's own, at its own price. */
+export async function connectOtherModel(
+  main: PurpleSettings,
+  own: PurpleSettings,
+  options: ConnectOptions,
+): Promise<Model> {
+  const [ours, theirs] = [modelSettings(main), modelSettings(own)];
+  if (options.prices || ours.model !== theirs.model || ours.baseUrl !== theirs.baseUrl)
+    return connectModel(own, options);
+  return connectModel(own, { prices: main.prices ?? (await loadConfigModule(main.config)).prices });
 }

@@ -1,4 +1,4 @@
-import { Budget } from "../agent/budget.js";
+import { LoopLimits } from "../agent/limits.js";
 import { runLoop } from "../agent/loop.js";
 import type { Agent, Ending } from "../agent/session.js";
 import { openWorkspace } from "../tools/workspace.js";
@@ -6,14 +6,14 @@ import type { Job, StrategyMaker } from "./strategy.js";
 
 export const solo: StrategyMaker = (agent) => ({ solve: (job) => solveAlone(agent, job) });
 
-/** One run of the loop, with a folder and a budget of its own. */
-export async function solveAlone(agent: Agent, { question, allowance, signal, emit }: Job): Promise<Ending> {
-  const workspace = await openWorkspace(question.files);
-  const budget = new Budget(allowance, signal);
+/** One run of the loop, with a folder and limits of its own. */
+export async function solveAlone(agent: Agent, job: Job): Promise<Ending> {
+  const workspace = await openWorkspace(job.question.files);
+  const limits = new LoopLimits(job.allowance, job);
   try {
-    return await runLoop(agent, { question, workspace, budget, emit });
+    return await runLoop(agent, { ...job, workspace, limits, emit: limits.counting(job.emit) });
   } finally {
-    budget.end();
+    limits.end();
     await workspace.close();
   }
 }

@@ -1,17 +1,15 @@
+import type { AttemptContext } from "../../core/contract/attempt.js";
 import type { Model } from "../../core/contract/model.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Question } from "../../core/contract/solver.js";
-import type { Emit } from "../../core/contract/trace.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import type { Allowance } from "../agent/budget.js";
+import type { Allowance } from "../agent/limits.js";
 import type { Agent, Ending } from "../agent/session.js";
 
-export interface Job {
+export interface Job extends AttemptContext {
   question: Question;
   /** The caller's limits, within the operator's caps. */
   allowance: Allowance;
-  signal: AbortSignal;
-  emit: Emit;
 }
 
 /** A way to spend the agent on a question. The executor makes a Solver of it, and counts usage from its trace. */

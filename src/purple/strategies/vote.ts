@@ -1,9 +1,11 @@
 import pLimit from "p-limit";
 import { extractAnswer } from "../../core/answers/extract.js";
 import { type Group, tally } from "../../core/answers/tally.js";
-import { DeadlineError, FatalError, messageOf } from "../../core/contract/errors.js";
+import { alongside, within } from "../../core/attempt/context.js";
+import { messageOf } from "../../core/contract/errors.js";
+import { Failure, stopsRun } from "../../core/contract/failure.js";
 import type { EndedBy } from "../../core/contract/solver.js";
-import { Scope, secondsOn } from "../../core/process/waiting.js";
+import { Scope } from "../../core/process/waiting.js";
 import type { Agent, Ending } from "../agent/session.js";
 import { type BallotWithEvidence, judge } from "./judge.js";
 import { describeTally, openMemberLog } from "./member.js";
@@ -37,7 +39,7 @@ class VoteRun {
   ) {
     this.#votes = voters.map(() => undefined);
     this.#voting = new Scope(job.signal);
-    this.#started = secondsOn(job.signal);
+    this.#started = job.clock.seconds;
   }
 
   async run(): Promise<Ending> {
@@ -46,7 +48,7 @@ class VoteRun {
     this.#voting.end();
     this.job.signal.throwIfAborted();
     // The votes of the others would pass for the whole vote, and later tasks would lose this voter too.
-    const fatal = this.#failures.find((error) => error instanceof FatalError);
+    const fatal = this.#failures.find(stopsRun);
     if (fatal) throw fatal;
 
     const groups = this.#groups();
@@ -64,7 +66,7 @@ class VoteRun {
     const cast = await this.#attempt(agent, member).catch((error: unknown) => {
       if (this.#voting.signal.aborted) return undefined;
       this.#failures.push(error);
-      if (error instanceof FatalError) this.#voting.abort(error);
+      if (stopsRun(error)) this.#voting.abort(error);
       this.#note(`No vote: ${messageOf(error)}`, member);
       return undefined;
     });
@@ -77,36 +79,36 @@ class VoteRun {
 
   /** A voter may use all the time that is left, so that a slow task gets one whole attempt, not several cut ones. */
   async #attempt(agent: Agent, member: string): Promise<Vote> {
-    const { allowance, question } = this.job;
+    const { allowance } = this.job;
     const before = this.#secondsLeft();
     const seconds = before - Math.min(allowance.seconds / 10, 30);
-    if (seconds <= (this.#quickest ?? 0) / 2) throw new DeadlineError("Too little time is left for another attempt.");
+    if (seconds <= (this.#quickest ?? 0) / 2)
+      throw new Failure("timeout", "Too little time is left for another attempt.");
     const log = openMemberLog(member, this.job.emit);
     const cost = allowance.cost === undefined ? undefined : allowance.cost / this.voters.length;
-    const { reply, endedBy } = await solveAlone(agent, {
-      question,
+    const own = {
+      ...this.job,
       allowance: { ...allowance, seconds, cost },
       signal: this.#voting.signal,
       emit: log.emit,
-    });
+    };
+    const { reply, endedBy } = await alongside(own, (job) => solveAlone(agent, job));
     this.#quickest = Math.min(this.#quickest ?? Infinity, before - this.#secondsLeft());
     return { member, answer: extractAnswer(reply), reply, endedBy, log };
   }
 
   /** Without a verdict, an answer that a voter chose to give beats one that a limit forced out of it. */
   async #breakTie(first: Group<Vote>, tied: Group<Vote>[]): Promise<Group<Vote>> {
-    const { question, signal } = this.job;
-    const scope = new Scope(signal).abortAfter(Math.max(this.#secondsLeft(), 0), new DeadlineError("Out of time."));
     const { emit } = openMemberLog("judge", this.job.emit);
     try {
-      const chosen = await judge(this.agent.model, tied, { question, signal: scope.signal, emit });
+      const chosen = await within({ ...this.job, emit }, this.#secondsLeft(), (job) =>
+        judge(this.agent.model, tied, job),
+      );
       this.#note(chosen ? `Breaks the tie for "${chosen.answer}".` : "Names none of the tied answers.", "judge");
       if (chosen) return chosen;
     } catch (error) {
-      signal.throwIfAborted();
+      this.job.signal.throwIfAborted();
       this.#note(`No verdict: ${messageOf(error)}`, "judge");
-    } finally {
-      scope.end();
     }
     return tied.find(({ ballots }) => ballots.some(choseToAnswer)) ?? first;
   }
@@ -121,7 +123,7 @@ class VoteRun {
   }
 
   #secondsLeft(): number {
-    return this.job.allowance.seconds - (secondsOn(this.job.signal) - this.#started);
+    return this.job.allowance.seconds - (this.job.clock.seconds - this.#started);
   }
 
   #note(text: string, member?: string): void {

@@ -31,7 +31,7 @@ export async function prepareVoters(main: Agent, settings: PurpleSettings, agent
   const voters: Voter[] = [];
   for (const [index, name] of names.entries()) {
     const own = name === mainName ? settings : voterSettings(settings, name);
-    const first = usual.get(name) ?? (await agentFor(await connectOtherModel(settings, own)));
+    const first = usual.get(name) ?? (await agentFor(await connectVoter(settings, own)));
     usual.set(name, first);
     const isRepeat = names.indexOf(name) < index;
     if (isRepeat && !varied.has(name))
@@ -63,9 +63,13 @@ async function variedModel(model: Model, main: PurpleSettings, own: PurpleSettin
   const isOurChoice = model.info.sampling.temperature !== undefined && own.temperature === undefined;
   const temperature = own.voteTemperature ?? (isOurChoice ? VARIED_TEMPERATURE : undefined);
   if (temperature === undefined || model.info.server === "config") return model;
-  return connectOtherModel(main, { ...own, temperature });
+  return connectVoter(main, { ...own, temperature });
+}
+
+function connectVoter(main: PurpleSettings, own: PurpleSettings): Promise<Model> {
+  return connectOtherModel(main, own, { prices: main.votePrices?.[own.model ?? ""], priceSetting: "GAIA_VOTE_PRICES" });
 }
 
 function seeded(model: Model, seed: number): Model {
-  return { info: model.info, reply: (request) => model.reply({ ...request, seed }) };
+  return { info: model.info, reply: (prompt, context) => model.reply({ ...prompt, seed }, context) };
 }

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
-import { codeOf, FatalError } from "../../core/contract/errors.js";
+import { codeOf } from "../../core/contract/errors.js";
+import { Failure } from "../../core/contract/failure.js";
 import type { Attachment } from "../../core/contract/solver.js";
 import type { Workspace } from "../../core/contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
@@ -49,7 +50,7 @@ export async function openWorkspace(files: readonly Attachment[]): Promise<OpenW
 function explain(error: unknown): never {
   const code = codeOf(error) ?? "";
   if (!["ENOSPC", "EDQUOT", "EFBIG"].includes(code)) throw error;
-  throw new FatalError(`The executor has no room for a task's files (${code}). Free some space, or set TMPDIR.`);
+  throw new Failure("fatal", `The executor has no room for a task's files (${code}). Free some space, or set TMPDIR.`);
 }
 
 /** A caller chooses the name, so only its last part is used, short enough for any file system. */

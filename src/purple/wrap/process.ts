@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { codeOf, FatalError, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { Failure } from "../../core/contract/failure.js";
 import { getReaper, type Reaper } from "../../core/process/reaper.js";
 import { abortable } from "../../core/process/waiting.js";
 import type { Output } from "../tools/python/output.js";
@@ -63,7 +64,7 @@ function startFailure(program: string, error: unknown): GaiaError {
   if (code === "ERR_INVALID_ARG_VALUE")
     return new GaiaError(`The prompt holds a NUL character, which a command line cannot. ${remedy}`);
   if (code === "ENOENT")
-    return new FatalError(`Cannot start ${program}: it or the interpreter on its #! line is gone.`);
-  const Failure = code === "EACCES" ? FatalError : GaiaError;
-  return new Failure(`Cannot start ${program}: ${code ?? messageOf(error)}`);
+    return new Failure("fatal", `Cannot start ${program}: it or the interpreter on its #! line is gone.`);
+  const message = `Cannot start ${program}: ${code ?? messageOf(error)}`;
+  return code === "EACCES" ? new Failure("fatal", message) : new GaiaError(message);
 }

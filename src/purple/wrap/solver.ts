@@ -1,12 +1,15 @@
 import { mkdir, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { DeadlineError, FatalError, GaiaError } from "../../core/contract/errors.js";
+import { scopeWithin } from "../../core/attempt/context.js";
+import type { AttemptContext } from "../../core/contract/attempt.js";
+import { GaiaError } from "../../core/contract/errors.js";
+import { Failure, stopsRun } from "../../core/contract/failure.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
-import type { Attempt, Question, SolveOptions, Solver } from "../../core/contract/solver.js";
+import { defaults } from "../../core/contract/request.js";
+import type { Attempt, Question, Solver } from "../../core/contract/solver.js";
 import type { Emit } from "../../core/contract/trace.js";
 import { getReaper } from "../../core/process/reaper.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
-import { Scope } from "../../core/process/waiting.js";
 import { answerRedactor, redactDeep, redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
 import { Output } from "../tools/python/output.js";
@@ -70,7 +73,7 @@ export async function wrapCommand(given: WrappedCommand, options: WrapOptions, m
   const info = meter ? { ...meter.info, slots: concurrency ?? meter.info.slots } : null;
   const profile = { strategy: "wrap", model: info, tools: [], tools_off: {}, prompt_hash: null, facts };
   return {
-    solver: (question, solveOptions) => solve(setup, question, solveOptions),
+    solver: (question, context) => solve(setup, question, context),
     profile: redactDeep(profile, redactor(command.host)),
     async close(): Promise<void> {
       if (setup.template) await removeFolder(setup.template);
@@ -78,15 +81,21 @@ export async function wrapCommand(given: WrappedCommand, options: WrapOptions, m
   };
 }
 
-async function solve(setup: Setup, question: Question, { signal, emit }: SolveOptions): Promise<Attempt> {
+async function solve(setup: Setup, question: Question, context: AttemptContext): Promise<Attempt> {
   const { meter } = setup;
-  const timeout = Math.min(question.limits.timeout ?? 900, meter?.caps.seconds ?? Infinity);
-  const maxSteps = Math.min(question.limits.maxSteps ?? 40, meter?.caps.steps ?? Infinity);
-  const scope = new Scope(signal).abortAfter(timeout, new DeadlineError("The command was killed at the time limit."));
-  const task: Task = { question, maxSteps, signal: scope.signal, emit, stdout: new Output() };
+  const timeout = Math.min(question.limits.timeout ?? defaults.timeout, meter?.caps.seconds ?? Infinity);
+  const maxSteps = Math.min(question.limits.maxSteps ?? defaults.maxSteps, meter?.caps.steps ?? Infinity);
+  const scope = scopeWithin(context, timeout, new Failure("timeout", "The command was killed at the time limit."));
+  const task: Task = { question, maxSteps, signal: scope.signal, emit: context.emit, stdout: new Output() };
   try {
-    if (meter)
-      return await solveMetered(setup, task, await meter.open({ maxSteps, scope, emit, host: setup.command.host }));
+    const stop = (reason: unknown): void => scope.abort(reason);
+    const metered = await meter?.open({
+      maxSteps,
+      stop,
+      context: { ...context, signal: scope.signal },
+      host: setup.command.host,
+    });
+    if (metered) return await solveMetered(setup, task, metered);
     await run(setup, task);
     return { reply: replyOf(setup, task), endedBy: null, usage: null };
   } finally {
@@ -106,7 +115,7 @@ async function solveMetered(setup: Setup, task: Task, metered: MeteredAttempt): 
     await metered.close();
   }
   const { aborted, reason } = task.signal;
-  if (aborted && !(reason instanceof LimitIgnored) && (failure || reason instanceof FatalError)) throw reason;
+  if (aborted && !(reason instanceof LimitIgnored) && (failure || stopsRun(reason))) throw reason;
   // An agent that crashes when it is refused a call has run out of steps or money. That is no error to be retried.
   if (failure && !session.limit) throw failure;
   const usage = session.recorder.usage();

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { connect } from "../../../src/core/a2a/client.js";
 import { remoteSolver } from "../../../src/core/a2a/remote-solver.js";
 import { extractAnswer } from "../../../src/core/answers/extract.js";
+import { attemptContext } from "../../support/attempt.js";
 import { serve } from "../../support/http.js";
 import reported from "./replies.json" with { type: "json" };
 
@@ -80,7 +81,7 @@ async function agentFor({ artifacts, status, progress, sameId, cardPath = "agent
 async function replyFrom(url) {
   const { signal } = new AbortController();
   const solver = remoteSolver(await connect(url, { env: {}, signal }));
-  return (await solver({ text: "Q?", files: [], limits: {} }, { signal, emit() {} })).reply;
+  return (await solver({ text: "Q?", files: [], limits: {} }, attemptContext())).reply;
 }
 
 describe.each([true, false])("another team's agent, streaming: %s", (streaming) => {

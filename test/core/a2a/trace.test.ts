@@ -4,9 +4,10 @@ import { expect, it, onTestFinished } from "vitest";
 import { connect } from "../../../src/core/a2a/client.js";
 import { EXTENSION } from "../../../src/core/a2a/metadata.js";
 import { remoteSolver } from "../../../src/core/a2a/remote-solver.js";
-import { tracePage, tracePageId } from "../../../src/core/a2a/trace-relay.js";
+import { relayedTask, tracePageId } from "../../../src/core/a2a/trace-relay.js";
 import { listen } from "../../../src/core/net/listen.js";
 import { purple, streamed, userMessage } from "../../support/agents.js";
+import { attemptContext } from "../../support/attempt.js";
 import { until } from "../../support/cli.js";
 import { hostOf } from "../../support/settings.js";
 
@@ -41,7 +42,10 @@ async function proxyTo(target, refuses = () => false) {
 
 async function ask(url, events, { signal } = new AbortController()) {
   const solver = remoteSolver(await connect(url, { host: hostOf({}), signal }));
-  return solver({ text: "A question?", files: [], limits: {} }, { signal, emit: (event) => events.push(event) });
+  return solver(
+    { text: "A question?", files: [], limits: {} },
+    attemptContext({ signal, emit: (event) => events.push(event) }),
+  );
 }
 
 it("a trace arrives whole and in order after its stream is cut, and while the task still runs", async () => {
@@ -104,16 +108,16 @@ it("an agent keeps a trace for fetching until its caller's next question says th
   );
   const solver = remoteSolver(await connect(proxy.url, { host: hostOf({}), signal }));
   const events = [];
-  const options = { signal, emit: (event) => events.push(event) };
+  const options = () => attemptContext({ signal, emit: (event) => events.push(event) });
   const asked = userMessage("A question?", { metadata: { [EXTENSION]: { fetches_trace: true } } });
   const last = (await streamed(agent.url, asked)).at(-1).metadata[EXTENSION];
-  await solver({ text: "A question?", files: [], limits: {} }, options);
-  await solver({ text: "Another?", files: [], limits: {} }, options);
+  await solver({ text: "A question?", files: [], limits: {} }, options());
+  await solver({ text: "Another?", files: [], limits: {} }, options());
 
   expect(sizes(events)).toEqual(["1: 100000", "1: 100000"]);
   expect(last).toMatchObject({ trace: [], total: 1 });
-  expect(tracePage(tracePageId(last.key, 0))[EXTENSION].trace).toHaveLength(1);
-  expect(keys.map((key) => tracePage(tracePageId(key, 0)))).toEqual([undefined]);
+  expect(relayedTask(tracePageId(last.key, 0))[EXTENSION].trace).toHaveLength(1);
+  expect(keys.map((key) => relayedTask(tracePageId(key, 0)))).toEqual([undefined]);
 });
 
 it("the answer counts, and the trace says what is missing, when the rest cannot be fetched", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { compactContexts, IMAGE_REF, mapImages, TranscriptReader } from "../../../src/core/contract/context.js";
+import { compactContexts, IMAGE_REF, mapImages, TranscriptReader } from "../../../src/core/contract/transcript.js";
 
 function stored(events) {
   const trace = [];

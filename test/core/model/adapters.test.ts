@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { FatalError } from "../../../src/core/contract/errors.js";
+import { stopsRun } from "../../../src/core/contract/failure.js";
 import { executor } from "../../support/agents.js";
 import { serve } from "../../support/http.js";
 import { calls, httpError, scriptedModel } from "../../support/model.js";
@@ -231,6 +231,6 @@ describe("a model from --config", () => {
   });
 
   it("stops the run when its reply has another shape", async () => {
-    await expect((await agentWith({ reply: () => 417 })).ask()).rejects.toThrow(FatalError);
+    await expect((await agentWith({ reply: () => 417 })).ask()).rejects.toSatisfy(stopsRun);
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { FatalError } from "../../../src/core/contract/errors.js";
+import { stopsRun } from "../../../src/core/contract/failure.js";
 import { modelSettings } from "../../../src/core/settings/model.js";
 import { executor } from "../../support/agents.js";
 import { deadUrl } from "../../support/http.js";
@@ -70,7 +70,7 @@ describe("any endpoint", () => {
     ],
   ])("is not asked again after a final %i, which is explained without the key", async (status, body, message) => {
     const error = await run([httpError(status, body)], { env: { OPENAI_API_KEY: "sk-secret-12345" } }).catch((e) => e);
-    expect(error).toBeInstanceOf(FatalError);
+    expect(error).toSatisfy(stopsRun);
     expect(error.message).toMatch(message);
     expect(error.message).not.toContain("sk-secret");
   });

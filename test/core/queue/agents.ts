@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
+import { withAttempt } from "../../../src/core/attempt/context.js";
+import { kindOf, whatFollows } from "../../../src/core/contract/failure.js";
 import { createLog } from "../../../src/core/log.js";
 import { Scope, sleep } from "../../../src/core/process/waiting.js";
 import { connectRedis } from "../../../src/core/queue/redis.js";
 import { QueueWorker } from "../../../src/core/queue/worker.js";
-import { Delivery } from "../../../src/green/evaluator/deliver.js";
 import { Cleanup } from "../../../src/launch/cleanup.js";
 import { queueParticipant } from "../../../src/launch/queue.js";
 import { until } from "../../support/cli.js";
@@ -52,8 +53,17 @@ export async function launcher(url, { notices = [], plan } = {}) {
   });
   const ask = async (text, { timeout = 60, signal = never, files = [] } = {}) => {
     const events = [];
-    const delivery = new Delivery({ timeout, signal, maxCredit: 600, emit: (event) => events.push(event) });
-    return { ...(await delivery.send(participant.solver, { text, files, limits: {} })), events };
+    const terms = { timeout, signal, maxCredit: 600, emit: (event) => events.push(event) };
+    // As the evaluator does.
+    for (let count = 1; ; count++) {
+      try {
+        const attempt = await withAttempt(terms, (context) => participant.solver({ text, files, limits: {} }, context));
+        return { ...attempt, events };
+      } catch (error) {
+        if (whatFollows(kindOf(error), count) !== "retry") throw error;
+        events.push({ type: "note", kind: "retry", text: error.message });
+      }
+    }
   };
   const said = (pattern) => until(() => notices.find((text) => pattern.test(text)));
   return { ...participant, ask, said, close: () => cleanup.close() };

@@ -1,6 +1,7 @@
 import { Queue } from "bullmq";
 import { describe, expect, it } from "vitest";
-import { DeadlineError, FatalError, GaiaError } from "../../../src/core/contract/errors.js";
+import { GaiaError } from "../../../src/core/contract/errors.js";
+import { Failure } from "../../../src/core/contract/failure.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
 import { greenOf } from "../../support/settings.js";
@@ -47,7 +48,7 @@ describe.skipIf(!redisProgram)("the queue", () => {
     const solve = endless();
     await worker(url, solve);
     const { ask, close } = await launcher(url);
-    await expect(ask("slow", { timeout: 0.2 })).rejects.toThrow(DeadlineError);
+    await expect(ask("slow", { timeout: 0.2 })).rejects.toMatchObject({ kind: "timeout" });
     await until(() => solve.stopped === 1);
     const asked = Promise.allSettled([ask("running"), ask("waiting")]);
     await until(() => solve.started === 2);
@@ -57,7 +58,7 @@ describe.skipIf(!redisProgram)("the queue", () => {
   });
 
   it.each([
-    ["a wrong key", new FatalError("The key is wrong."), 0],
+    ["a wrong key", new Failure("fatal", "The key is wrong."), 0],
     ["an endpoint that only fails", new GaiaError("The endpoint failed."), 2],
   ])("keeps a worker with %s from eating the queue", async (_, error, lost) => {
     const { url } = await redisServer();

@@ -4,7 +4,7 @@ import { parse } from "dotenv";
 import { describe, expect, it } from "vitest";
 import { generatedFiles } from "../../../scripts/settings-files.js";
 import { addEvaluatorFlags, addExecutorFlags } from "../../../src/cli/run-flags.js";
-import { patientFetch } from "../../../src/core/net/http.js";
+import { fetchFor } from "../../../src/core/net/http.js";
 import { packagePath } from "../../../src/core/process/package.js";
 import { flagRows } from "../../../src/core/settings/flags.js";
 import { childEnvironment } from "../../../src/core/settings/host.js";
@@ -94,7 +94,7 @@ describe("the host", () => {
       asked.push(request.url);
       socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     });
-    const fetch = patientFetch(hostOf({ HTTPS_PROXY: new URL(proxy.url).host }));
+    const fetch = fetchFor(hostOf({ HTTPS_PROXY: new URL(proxy.url).host }));
     await expect(fetch("https://model.test/v1/models")).rejects.toThrow();
     expect(asked).toEqual(["model.test:443"]);
   });

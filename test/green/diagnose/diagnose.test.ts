@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { FatalError } from "../../../src/core/contract/errors.js";
+import { Failure } from "../../../src/core/contract/failure.js";
 import { estimateTokens } from "../../../src/core/contract/model.js";
 import { adoptModel } from "../../../src/core/model/custom-model.js";
 import { diagnoseFailures, undiagnosed } from "../../../src/green/diagnose/diagnose.js";
@@ -53,7 +53,7 @@ it("gaia diagnose says what it will cost, reads each failure beside the gold, an
 
 it("what is finished is not done again, and a bad reply, a fatal error or the cost limit loses nothing", async () => {
   const run = await failedRun();
-  await expect(diagnose(run, ["No idea.", opinion({ step: 99 }), new FatalError("No credit.")])).rejects.toThrow(
+  await expect(diagnose(run, ["No idea.", opinion({ step: 99 }), new Failure("fatal", "No credit.")])).rejects.toThrow(
     "No credit.",
   );
   expect([...readOpinions(run).values()]).toMatchObject([{ task_id: "b", step: null }]);

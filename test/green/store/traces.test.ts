@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { imageHash } from "../../../src/core/contract/context.js";
+import { imageHash } from "../../../src/core/contract/transcript.js";
 import { writeExport } from "../../../src/green/store/files.js";
 import { createRun, readRun, reopenRun } from "../../../src/green/store/folder.js";
 import { withImageData } from "../../../src/green/store/images.js";

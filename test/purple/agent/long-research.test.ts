@@ -2,9 +2,10 @@ import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
-import { Budget } from "../../../src/purple/agent/budget.js";
+import { LoopLimits } from "../../../src/purple/agent/limits.js";
 import { FULL_PROMPT, NOTES_PROMPT, SHORT_PROMPT } from "../../../src/purple/agent/prompt.js";
 import { executor } from "../../support/agents.js";
+import { attemptContext } from "../../support/attempt.js";
 import { tempFolder } from "../../support/files.js";
 import { calls, completion, scriptedModel } from "../../support/model.js";
 
@@ -121,10 +122,10 @@ describe("the budget", () => {
   it("goes on after one reply of 21 s in 60, and keeps room for the answer after a second", () => {
     vi.useFakeTimers();
     onTestFinished(() => vi.useRealTimers());
-    const budget = new Budget({ seconds: 60, steps: 40 }, new AbortController().signal);
+    const budget = new LoopLimits({ seconds: 60, steps: 40 }, attemptContext());
     const after = (seconds) => {
       vi.advanceTimersByTime(seconds * 1000);
-      budget.spend(seconds, null);
+      budget.timeCall(seconds, null);
       return budget.reached();
     };
     expect([after(21), after(1), after(15)]).toEqual([undefined, undefined, "deadline"]);

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { DeadlineError } from "../../../src/core/contract/errors.js";
 import { executor } from "../../support/agents.js";
 import { calls, completion, httpError, scriptedModel, silence } from "../../support/model.js";
 
@@ -155,6 +154,6 @@ describe("a last call gets an answer", () => {
   });
 
   it("unless the model stays silent, which is a time-out", async () => {
-    await expect(run(silence, { limits: { timeout: 0.5 } })).rejects.toThrow(DeadlineError);
+    await expect(run(silence, { limits: { timeout: 0.5 } })).rejects.toMatchObject({ kind: "timeout" });
   });
 });

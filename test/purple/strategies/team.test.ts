@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { FatalError } from "../../../src/core/contract/errors.js";
+import { stopsRun } from "../../../src/core/contract/failure.js";
 import { plannerSettings } from "../../../src/core/settings/side-models.js";
 import { executor } from "../../support/agents.js";
 import { until } from "../../support/cli.js";
@@ -134,7 +134,7 @@ describe("a team", () => {
 
   it("fails when no member gets a reply, and at once on a wrong key", async () => {
     await expect((await team(httpError(400, { error: "no" }))).ask()).rejects.toThrow(/400: no/);
-    await expect((await team([httpError(401, { error: "bad key" })])).ask()).rejects.toThrow(FatalError);
+    await expect((await team([httpError(401, { error: "bad key" })])).ask()).rejects.toSatisfy(stopsRun);
   });
 
   it("stops every member when it is cancelled", async () => {

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { FatalError } from "../../../src/core/contract/errors.js";
+import { stopsRun } from "../../../src/core/contract/failure.js";
 import { readPurpleSettings } from "../../../src/core/settings/settings.js";
 import { executor } from "../../support/agents.js";
 import { until } from "../../support/cli.js";
@@ -73,7 +73,7 @@ describe("a vote", () => {
 
   it("fails when every voter does, and at once on a wrong key", async () => {
     await expect((await voters(refusal)).ask()).rejects.toThrow(/400: no/);
-    await expect((await voters([httpError(401, { error: "bad key" })])).ask()).rejects.toThrow(FatalError);
+    await expect((await voters([httpError(401, { error: "bad key" })])).ask()).rejects.toSatisfy(stopsRun);
   });
 
   it("keeps the votes that it has when time runs out", async () => {

@@ -3,6 +3,7 @@ import { onTestFinished } from "vitest";
 import { isAlive } from "../../../src/core/process/scratch.js";
 import { readCommand } from "../../../src/purple/wrap/command.js";
 import { wrapCommand } from "../../../src/purple/wrap/solver.js";
+import { attemptContext } from "../../support/attempt.js";
 
 export const node = (script, ...args) => [process.execPath, "-e", script, "--", ...args];
 
@@ -36,6 +37,9 @@ export async function wrapped(words, { variables = [], env = {}, ...options } = 
   onTestFinished(agent.close);
   const events = [];
   const ask = (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) =>
-    agent.solver({ text, files: [], limits: {}, ...fields }, { signal, emit: (event) => events.push(event) });
+    agent.solver(
+      { text, files: [], limits: {}, ...fields },
+      attemptContext({ signal, emit: (event) => events.push(event) }),
+    );
   return { ...agent, ask, events, seen: async (...question) => JSON.parse((await ask(...question)).reply) };
 }

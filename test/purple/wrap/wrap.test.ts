@@ -108,7 +108,7 @@ describe.skipIf(!isPosix)("the process tree", () => {
 
   it("is killed at the limit, as a time-out whose trace keeps what was printed", async () => {
     const { ask, events } = await wrapped(["sh", "-c", "trap '' TERM; sleep 600 & echo $! >&2; wait"]);
-    await expect(ask("Q?", { limits: { timeout: 2 } })).rejects.toMatchObject({ name: "DeadlineError" });
+    await expect(ask("Q?", { limits: { timeout: 2 } })).rejects.toMatchObject({ kind: "timeout" });
     await allEnded([Number(/^stderr:\n(\d+)$/.exec(events[0].text)[1])]);
   });
 

@@ -3,11 +3,11 @@ import type { Command } from "commander";
 import { UsageError } from "../../../core/contract/errors.js";
 import { isSelfHosted, type Model } from "../../../core/contract/model.js";
 import { costOf, type Prices } from "../../../core/contract/prices.js";
-import { ranges } from "../../../core/contract/request.js";
+import { defaults, ranges } from "../../../core/contract/request.js";
 import type { Tokens } from "../../../core/contract/trace.js";
-import { lookUpModel } from "../../../core/model/catalog.js";
 import { connectModel } from "../../../core/model/connect.js";
 import { adoptModel } from "../../../core/model/custom-model.js";
+import { catalogCost, lookUpModel } from "../../../core/model/endpoint/catalog.js";
 import { loadAgentEnvironment } from "../../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../../core/settings/flags.js";
 import { modelSettings } from "../../../core/settings/model.js";
@@ -16,7 +16,7 @@ import { type PurpleSettings, readPurpleSettings } from "../../../core/settings/
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { sum } from "../../../green/analysis/statistics.js";
 import { countText, moneyText, plural, shortId } from "../../../green/analysis/wording.js";
-import { diagnoseFailures, expectedTokens, type Failure, undiagnosed } from "../../../green/diagnose/diagnose.js";
+import { diagnoseFailures, expectedTokens, type FailedAttempt, undiagnosed } from "../../../green/diagnose/diagnose.js";
 import { readNamedRun } from "../../../green/interchange/sources.js";
 import { readOpinions } from "../../../green/store/opinions.js";
 import type { StoredRun } from "../../../green/store/records.js";
@@ -48,9 +48,13 @@ export function register(program: Command): void {
     .argument("<run>", "a run folder")
     .option("--dry-run", "only say what it would cost")
     .option("--yes", "do not ask before spending money")
-    .addOption(numberOption("--max-cost <dollars>", "start no more requests once this much is spent", { min: 0 }))
+    .addOption(numberOption("--max-cost <dollars>", "stop once this much is spent", { min: 0 }))
     .addOption(
-      numberOption("--concurrency <n>", "requests at once (default: the endpoint's slots, else 4)", ranges.concurrency),
+      numberOption(
+        "--concurrency <n>",
+        `requests at once (default: the endpoint's slots, else ${defaults.concurrency})`,
+        ranges.concurrency,
+      ),
     )
     .addOption(flag.json());
   for (const name of ["model", "baseUrl", "api", "reasoningEffort", "prices", "config"] as const) {
@@ -85,13 +89,13 @@ async function connectReader(settings: PurpleSettings): Promise<Reader> {
   if (prices) return { model, price: (tokens) => costOf(tokens, prices) };
   if (isSelfHosted(model.info.server)) return { model, price: () => 0 };
   const { baseUrl } = modelSettings(settings);
-  const listed = baseUrl && !config.model ? await lookUpModel(model.info.name, baseUrl) : undefined;
-  return { model, price: (tokens) => listed?.cost(tokens) ?? null };
+  const listed = baseUrl && !config.model ? lookUpModel(model.info.name, baseUrl) : undefined;
+  return { model, price: (tokens) => (listed ? catalogCost(listed, tokens, {}) : null) };
 }
 
 async function readFailures(
   run: StoredRun,
-  failures: Failure[],
+  failures: FailedAttempt[],
   { model, price }: Reader,
   { concurrency, maxCost, dryRun, yes, signal }: DiagnoseFlags & { signal: AbortSignal },
 ): Promise<void> {
@@ -110,7 +114,7 @@ async function readFailures(
     model,
     maxCost,
     signal,
-    concurrency: concurrency ?? model.info.slots ?? 4,
+    concurrency: concurrency ?? model.info.slots ?? defaults.concurrency,
     onEnd({ task }, result) {
       const text = result instanceof Error ? `failed: ${result.message}` : result.cause;
       say(`[${++done}/${failures.length}] ${oneLine(`${shortId(task.task_id)} ${text}`, 300)}`);

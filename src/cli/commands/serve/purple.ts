@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { ListenOptions } from "../../../core/a2a/server.js";
 import { messageOf, UsageError } from "../../../core/contract/errors.js";
-import { ranges } from "../../../core/contract/request.js";
+import { defaults, ranges } from "../../../core/contract/request.js";
 import { createLog } from "../../../core/log.js";
 import { loadAgentEnvironment } from "../../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../../core/settings/flags.js";
@@ -33,7 +33,7 @@ export function register(program: Command): void {
         "--blocking-timeout <seconds>",
         "time for a caller that waits and names no limit",
         ranges.timeout,
-      ).default(280),
+      ).default(defaults.blockingTimeout),
     )
     .option("--traces-dir <dir>", "keep each task's trace here");
   addExecutorFlags(addCapFlags(command)).action(run);

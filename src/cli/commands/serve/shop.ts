@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../core/contract/errors.js";
+import { defaults } from "../../../core/contract/request.js";
 import type { ShopTask } from "../../../green/benchmarks/shop/task-file.js";
 import { choiceOption, flag, numberOption } from "../../flags.js";
 import { print, printJson, say } from "../../output.js";
@@ -25,7 +26,7 @@ export function register(program: Command): void {
     .option("--task-ids <id>", "one task of several: its position from 0, its id or a prefix (default: the first)")
     .addOption(flag.host())
     .addOption(flag.port(5001))
-    .addOption(numberOption("--timeout <seconds>", "give up after this long", { min: 1 }).default(900))
+    .addOption(numberOption("--timeout <seconds>", "give up after this long", { min: 1 }).default(defaults.timeout))
     .option("--log-dir <dir>", "where dispatcher.log and <project>/app.log go", ".")
     .addOption(flag.json())
     .action(serveShop);

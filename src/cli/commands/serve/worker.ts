@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../core/contract/errors.js";
 import { tasksAtOnce } from "../../../core/contract/profile.js";
-import { ranges } from "../../../core/contract/request.js";
+import { defaults, ranges } from "../../../core/contract/request.js";
 import { createLog } from "../../../core/log.js";
 import { abortable } from "../../../core/process/waiting.js";
 import { loadAgentEnvironment, overlay } from "../../../core/settings/environment.js";
@@ -29,7 +29,11 @@ export function register(program: Command): void {
     .description("take tasks from a queue, for `gaia launch --queue`")
     .option("--queue <url>", "the Redis or Valkey server (default: GAIA_QUEUE)")
     .addOption(
-      numberOption("--concurrency <n>", "tasks at once (default: the endpoint's slots, else 4)", ranges.concurrency),
+      numberOption(
+        "--concurrency <n>",
+        `tasks at once (default: the endpoint's slots, else ${defaults.concurrency})`,
+        ranges.concurrency,
+      ),
     );
   addExecutorFlags(addCapFlags(command)).action(run);
 }
@@ -54,7 +58,7 @@ async function run(flags: WorkerFlags): Promise<void> {
     const executor = cleanup.add(lazyExecutor({ ...executorConfig, settings }));
     // No job is taken before the endpoint has answered.
     const profile = await abortable(executor.profile(), signal);
-    const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? 4;
+    const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? defaults.concurrency;
     const worker = cleanup.add(
       new QueueWorker(redis, {
         solver: executor.solver,

@@ -9,7 +9,7 @@ import {
   type AssistantMessage,
   type Message,
   type ModelReply,
-  type ModelRequest,
+  type Prompt,
   replyOf,
   type ToolMessage,
   type UserMessage,
@@ -22,18 +22,20 @@ import {
   base64Of,
   CACHE_MARK,
   cachePositions,
+  costIn,
   count,
-  dollars,
   forbidsCalls,
   optionalText,
   orNull,
+  statedCost,
+  streams,
   withImagesAfterResults,
+  withRemarksApart,
 } from "./shared.js";
 
 /** Anthropic's Messages API. */
 export const anthropic: Adapter = {
   sampling: ["temperature", "top_p", "top_k", "max_tokens", "reasoning_effort"],
-  open: async (endpoint, host) => (await import("./anthropic-client.js")).anthropicPost(endpoint, host),
   write,
   read,
 };
@@ -46,11 +48,14 @@ interface Turn {
   content: ContentBlockParam[];
 }
 
-function write(request: ModelRequest, options: WireOptions): Body {
+function write(request: Prompt, options: WireOptions): Body {
   const { tools, schema } = request;
   const { reasoning_effort: _, ...sampling } = options.sampling;
   // Servers that translate this format for other models drop the images inside a tool result.
-  const messages = options.isClaude ? request.messages : withImagesAfterResults(request.messages);
+  const messages =
+    options.family === "claude"
+      ? withRemarksApart(request.messages, options)
+      : withImagesAfterResults(request.messages);
   const all = turnsOf(messages, options);
   const turns = options.without.includes("cache_marks") ? all : markedForCache(all);
   const system = turns.flatMap(({ role, content }) => (role === "system" ? content : []));
@@ -65,6 +70,7 @@ function write(request: ModelRequest, options: WireOptions): Body {
     ...(forbidsCalls(request, options) && { tool_choice: { type: "none" } }),
     ...((effort || schema) && { output_config: { effort, format: schema && { type: "json_schema", schema } } }),
     thinking,
+    ...(streams(options) && { stream: true }),
     ...sampling,
   };
 }
@@ -107,7 +113,7 @@ function writeBlocks(message: Message, options: Dialect): ContentBlockParam[] {
   if (message.role === "assistant") return assistantBlocks(message, options);
   if (message.role === "system") return textBlocks(message.text);
   if (message.role === "user") return textAndImages(message);
-  const content = options.isClaude && message.images?.length ? textAndImages(message) : message.text;
+  const content = options.family === "claude" && message.images?.length ? textAndImages(message) : message.text;
   return [{ type: "tool_result", tool_use_id: message.callId, content }];
 }
 
@@ -152,13 +158,24 @@ const usageSchema = z.object({
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
   output_tokens_details: orNull(z.object({ thinking_tokens: count })),
-  cost: dollars,
+  cache_creation: orNull(z.object({ ephemeral_1h_input_tokens: count })),
+  server_tool_use: orNull(z.object({ web_search_requests: count })),
+  service_tier: optionalText,
+  speed: optionalText,
+  inference_geo: optionalText,
+  ...statedCost,
 });
 const messageSchema = z.object({
   content: z.array(blockSchema),
   stop_reason: optionalText,
   usage: orNull(usageSchema),
 });
+
+const CUTS: Record<string, ModelReply["cut"]> = {
+  max_tokens: "length",
+  model_context_window_exceeded: "length",
+  refusal: "refusal",
+};
 
 function read(body: unknown): ModelReply | undefined {
   const message = messageSchema.safeParse(body).data;
@@ -173,7 +190,13 @@ function read(body: unknown): ModelReply | undefined {
       thinking: content.flatMap(({ thinking }) => thinking || []).join("\n"),
       calls,
       tokens: tokensOf(usage),
-      cut: stop_reason === "max_tokens" || stop_reason === "model_context_window_exceeded" ? "length" : undefined,
+      extras: {
+        longCacheWrite: usage?.cache_creation?.ephemeral_1h_input_tokens,
+        searches: usage?.server_tool_use?.web_search_requests,
+        serviceTier: usage?.service_tier,
+        options: [usage?.speed, usage?.inference_geo],
+      },
+      cut: CUTS[stop_reason ?? ""],
     },
     { format: "anthropic", data: (body as Body).content },
   );
@@ -188,6 +211,6 @@ function tokensOf(usage: z.infer<typeof usageSchema> | null): Tokens {
     cache_write: written,
     completion: usage?.output_tokens ?? null,
     reasoning: usage?.output_tokens_details?.thinking_tokens ?? undefined,
-    cost: usage?.cost ?? null,
+    cost: costIn(usage),
   };
 }

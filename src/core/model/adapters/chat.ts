@@ -3,7 +3,7 @@ import {
   type AssistantMessage,
   type Message,
   type ModelReply,
-  type ModelRequest,
+  type Prompt,
   replyOf,
   type ToolSpec,
 } from "../../contract/model.js";
@@ -14,25 +14,27 @@ import {
   argumentsText,
   asksGatewayToCache,
   CACHE_MARK,
+  costIn,
   count,
   dataUrlOf,
-  dollars,
   forbidsCalls,
   markedForGateway,
   optionalText,
   orNull,
+  statedCost,
+  streams,
   withImagesAfterResults,
+  withRemarksApart,
 } from "./shared.js";
 
 /** OpenAI's chat completions, which nearly every server speaks. */
 export const chat: Adapter = {
   sampling: ["temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens", "reasoning_effort"],
-  open: async (endpoint, host) => (await import("./openai-client.js")).openAiPost("/chat/completions", endpoint, host),
   write,
   read,
 };
 
-function write(request: ModelRequest, options: WireOptions): Body {
+function write(request: Prompt, options: WireOptions): Body {
   const { tools, schema, seed, skipThinking } = request;
   const messages = chatMessages(request.messages, options);
   const roles = messages.map(({ role }) => role);
@@ -44,6 +46,8 @@ function write(request: ModelRequest, options: WireOptions): Body {
     ...(schema && { response_format: { type: "json_schema", json_schema: { name: "reply", schema } } }),
     ...(asksGatewayToCache(options) && CACHE_MARK),
     ...(skipThinking && { chat_template_kwargs: { enable_thinking: false } }),
+    // Without the option, a stream does not say what it used.
+    ...(streams(options) && { stream: true, stream_options: { include_usage: true } }),
     ...options.sampling,
     ...(seed !== undefined && !options.without.includes("seed") && { seed }),
   };
@@ -65,9 +69,12 @@ export function chatTools(tools: readonly ToolSpec[]): Body[] {
 /** Messages in the form of chat completions, whatever format they came in. */
 export function chatMessages(
   messages: readonly Message[],
-  dialect: Dialect = { isClaude: false, without: [] },
+  dialect: Dialect = { family: undefined, without: [] },
 ): ChatMessage[] {
-  const turns = withImagesAfterResults(messages, dialect.without.includes("user_after_tool"));
+  const turns = withImagesAfterResults(
+    withRemarksApart(messages, dialect),
+    dialect.without.includes("user_after_tool"),
+  );
   return turns.map((message) => chatMessage(message, dialect)[0] as ChatMessage);
 }
 
@@ -83,10 +90,11 @@ const chatMessage = oncePerMessage((message, dialect): ChatMessage[] => {
 function assistantMessage({ text, calls, raw, repaired, stale }: AssistantMessage, dialect: Dialect): ChatMessage {
   const came = raw?.format === "chat" ? (raw.data as z.infer<typeof messageSchema>) : undefined;
   // Gateways put Claude's signed thinking in fields of their own.
-  const isSigned = dialect.isClaude || came?.thinking_blocks !== undefined;
+  const isSigned = dialect.family === "claude" || came?.thinking_blocks !== undefined;
   const kept = dialect.without.includes("reply_fields") || (stale && isSigned) ? undefined : came;
   const tool_calls = calls.map(({ id, name, arguments: given }, index) => {
-    const call = kept?.tool_calls?.[index];
+    const call =
+      kept?.tool_calls?.[index] ?? (dialect.family === "gemini" && index === 0 ? unsignedCall(came) : undefined);
     return { ...call, id, type: "function", function: { ...call?.function, name, arguments: given } };
   });
   const { tool_calls: _, ...fields } = kept ?? {};
@@ -96,6 +104,13 @@ function assistantMessage({ text, calls, raw, repaired, stale }: AssistantMessag
     role: "assistant",
     content: isIntact ? kept.content : text || (calls.length > 0 && !repaired ? null : ""),
     ...(calls.length > 0 && { tool_calls }),
+  };
+}
+
+/** Gemini refuses a step whose first call has no signature. This value is its documented one for calls that it did not make. */
+function unsignedCall(came: Body | undefined): Body & { function?: Body } {
+  return {
+    extra_content: came?.extra_content ?? { google: { thought_signature: "skip_thought_signature_validator" } },
   };
 }
 
@@ -109,37 +124,63 @@ const usageSchema = z.object({
   completion_tokens: count,
   total_tokens: count,
   prompt_tokens_details: orNull(
-    z.object({ cached_tokens: count, cache_write_tokens: count, cache_creation_tokens: count }),
+    z.object({
+      cached_tokens: count,
+      cache_write_tokens: count,
+      cache_creation_tokens: count,
+      cache_creation_token_details: orNull(z.object({ ephemeral_1h_input_tokens: count })),
+      web_search_requests: count,
+    }),
   ),
   completion_tokens_details: orNull(z.object({ reasoning_tokens: count })),
   prompt_cache_hit_tokens: count,
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
-  cost: dollars,
+  server_tool_use: orNull(z.object({ web_search_requests: count })),
+  ...statedCost,
 });
 const completionSchema = z.object({
-  choices: z.tuple([z.object({ message: z.unknown(), finish_reason: optionalText })], z.unknown()),
+  choices: z.tuple(
+    [z.object({ message: z.unknown().optional(), finish_reason: optionalText, native_finish_reason: optionalText })],
+    z.unknown(),
+  ),
   usage: orNull(usageSchema),
+  service_tier: optionalText,
   timings: orNull(z.object({ cache_n: count, prompt_n: count })),
 });
 
 function read(body: unknown): ModelReply | undefined {
   const completion = completionSchema.safeParse(body).data;
-  const message = messageSchema.safeParse(completion?.choices[0].message).data;
-  if (!completion || !message) return undefined;
-  const [{ message: data, finish_reason: finish }] = completion.choices;
+  if (!completion) return undefined;
+  const [{ message: data, finish_reason: finish, native_finish_reason }] = completion.choices;
+  const reason = `${finish} ${native_finish_reason}`;
+  const flaw = /malformed_function_call/i.test(reason)
+    ? "malformed"
+    : /content_filter|refusal/.test(reason) && "refusal";
+  // Gemini leaves the message out of a reply that came to nothing.
+  const message = messageSchema.safeParse(data ?? (flaw && {})).data;
+  if (!message) return undefined;
+  const { usage, service_tier: serviceTier } = completion;
+  const details = usage?.prompt_tokens_details;
   const calls = (message.tool_calls ?? []).map((call) => ({
     id: call.id ?? "",
     name: call.function.name ?? "",
     arguments: argumentsText(call.function.arguments),
   }));
+  const text = textOf(message) || (optionalText.parse(message.refusal) ?? "");
+  const isUseless = calls.length === 0 && (flaw === "malformed" || !text);
   return replyOf(
     {
-      text: textOf(message) || (optionalText.parse(message.refusal) ?? ""),
+      text,
       thinking: thinkingOf(message),
       calls,
       tokens: tokensOf(completion),
-      cut: finish === "length" || finish === "error" ? finish : undefined,
+      extras: {
+        serviceTier,
+        searches: usage?.server_tool_use?.web_search_requests ?? details?.web_search_requests,
+        longCacheWrite: details?.cache_creation_token_details?.ephemeral_1h_input_tokens,
+      },
+      cut: flaw && isUseless ? flaw : finish === "length" || finish === "error" ? finish : undefined,
     },
     { format: "chat", data },
   );
@@ -181,6 +222,6 @@ function tokensOf({ usage, timings }: z.infer<typeof completionSchema>): Tokens 
     cache_write: written ?? undefined,
     completion: stated === null ? null : stated + unlisted,
     reasoning: unlisted || (usage?.completion_tokens_details?.reasoning_tokens ?? undefined),
-    cost: usage?.cost ?? null,
+    cost: costIn(usage),
   };
 }

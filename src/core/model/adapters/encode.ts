@@ -13,7 +13,7 @@ export function oncePerMessage<Part extends object>(
 ): (message: Message, dialect: Dialect) => readonly Part[] {
   const written = new WeakMap<Message, { key: string; parts: Part[] }>();
   return (message, dialect) => {
-    const key = `${dialect.isClaude}${dialect.without.join()}`;
+    const key = `${dialect.family}${dialect.without.join()}`;
     const known = written.get(message);
     if (known?.key === key) return known.parts;
     const parts = write(message, dialect).map(reusable);
@@ -56,38 +56,13 @@ export function encodeJson(body: object): Buffer {
     } else pending += jsonOf(value);
   };
   add(body);
-  return joined([...pieces, Buffer.from(pending)]);
-}
-
-/** A new megabyte for every request would set off a full garbage collection every few dozen requests. */
-const spares: ArrayBufferLike[] = [];
-const MAX_SPARES = 16;
-
-/** A small body may share its memory with other buffers, and a huge one is not worth keeping. */
-function isRecyclable(size: number): boolean {
-  return size >= 2 ** 16 && size <= 2 ** 22;
-}
-
-function joined(pieces: Buffer[]): Buffer {
-  const size = pieces.reduce((sum, { length }) => sum + length, 0);
-  if (!isRecyclable(size)) return Buffer.concat(pieces, size);
-  const spare = spares.pop();
-  const room = spare && spare.byteLength >= size ? spare : Buffer.allocUnsafeSlow(Math.ceil(size * 1.5)).buffer;
-  const body = Buffer.from(room, 0, size);
-  let at = 0;
-  for (const piece of pieces) at += piece.copy(body, at);
-  return body;
-}
-
-/** Lets a later request overwrite what `encodeJson` gave. Call it only once the endpoint has accepted all of it. */
-export function recycle({ buffer, length }: Buffer): void {
-  if (isRecyclable(length) && spares.length < MAX_SPARES) spares.push(buffer);
+  return Buffer.concat([...pieces, Buffer.from(pending)]);
 }
 
 const COMMA = Buffer.from(",");
 
 /** JSON.stringify escapes only half of a surrogate pair, such as an emoji that was cut, and endpoints refuse it. */
-function jsonOf(value: unknown): string {
+export function jsonOf(value: unknown): string {
   const json = JSON.stringify(value);
   if (!json?.includes("\\ud")) return json;
   return JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? inner.toWellFormed() : inner));

@@ -1,12 +1,6 @@
 import type { ResponseInputItem, Tool } from "openai/resources/responses/responses";
 import { z } from "zod";
-import {
-  type AssistantMessage,
-  type Message,
-  type ModelReply,
-  type ModelRequest,
-  replyOf,
-} from "../../contract/model.js";
+import { type AssistantMessage, type Message, type ModelReply, type Prompt, replyOf } from "../../contract/model.js";
 import type { Tokens } from "../../contract/trace.js";
 import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
 import { oncePerMessage } from "./encode.js";
@@ -14,33 +8,36 @@ import {
   argumentsText,
   asksGatewayToCache,
   CACHE_MARK,
+  costIn,
   count,
   dataUrlOf,
-  dollars,
   forbidsCalls,
   markedForGateway,
   optionalText,
   orNull,
+  statedCost,
+  streams,
   withImagesAfterResults,
+  withRemarksApart,
 } from "./shared.js";
 
 /** OpenAI's Responses API. Nothing is stored there, so reasoning travels back encrypted with each request. */
 export const responses: Adapter = {
   sampling: ["temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort"],
-  open: async (endpoint, host) => (await import("./openai-client.js")).openAiPost("/responses", endpoint, host),
   write,
   read,
 };
 
-function write(request: ModelRequest, options: WireOptions): Body {
+function write(request: Prompt, options: WireOptions): Body {
   const { sampling, without } = options;
   const { schema } = request;
   const tools = request.tools.map(
     ({ name, description, parameters }): Tool => ({ type: "function", name, description, parameters, strict: false }),
   );
-  const turns = withImagesAfterResults(request.messages, without.includes("user_after_tool")).flatMap((message) =>
-    itemsOf(message, options).map((item) => ({ item, role: message.role })),
-  );
+  const turns = withImagesAfterResults(
+    withRemarksApart(request.messages, options),
+    without.includes("user_after_tool"),
+  ).flatMap((message) => itemsOf(message, options).map((item) => ({ item, role: message.role })));
   return {
     model: options.model,
     input: markedForGateway(
@@ -57,6 +54,7 @@ function write(request: ModelRequest, options: WireOptions): Body {
     top_p: sampling.top_p,
     max_output_tokens: sampling.max_completion_tokens ?? sampling.max_tokens,
     store: false,
+    ...(streams(options) && { stream: true }),
     ...(!without.includes("encrypted_reasoning") && { include: ["reasoning.encrypted_content"] }),
   };
 }
@@ -75,13 +73,15 @@ function writeItems(message: Message, options: Dialect): ResponseInputItem[] {
   return [{ role: "user", content: [{ type: "input_text", text: message.text }, ...images] }];
 }
 
-function assistantItems(message: AssistantMessage, { isClaude, without }: Dialect): ResponseInputItem[] {
+function assistantItems(message: AssistantMessage, { family, without }: Dialect): ResponseInputItem[] {
   const { text, calls, raw, repaired, stale } = message;
-  const isUsable = raw?.format === "responses" && !without.includes("reply_fields") && !(stale && isClaude);
+  const isUsable = raw?.format === "responses" && !without.includes("reply_fields") && !(stale && family === "claude");
   const came = isUsable ? (raw.data as ResponseInputItem[]) : [];
   if (isUsable && !repaired) return came;
   // llama-server takes an assistant's text only in this long form.
-  const said = { type: "message", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
+  const content = [{ type: "output_text", text, annotations: [] }];
+  const phase = came.flatMap((item) => ("phase" in item ? [item.phase] : [])).at(-1);
+  const said = { type: "message", role: "assistant", content, phase };
   return [
     ...came.filter(({ type }) => type === "reasoning"),
     ...(text ? [said as ResponseInputItem] : []),
@@ -92,6 +92,8 @@ function assistantItems(message: AssistantMessage, { isClaude, without }: Dialec
 const parts = z.array(z.object({ text: optionalText, refusal: optionalText })).catch([]);
 const itemSchema = z.object({
   type: z.string(),
+  phase: optionalText,
+  action: orNull(z.object({ type: optionalText })),
   content: parts,
   summary: parts,
   call_id: optionalText,
@@ -103,10 +105,11 @@ const usageSchema = z.object({
   output_tokens: count,
   input_tokens_details: orNull(z.object({ cached_tokens: count, cache_write_tokens: count })),
   output_tokens_details: orNull(z.object({ reasoning_tokens: count })),
-  cost: dollars,
+  ...statedCost,
 });
 const responseSchema = z.object({
   status: optionalText,
+  service_tier: optionalText,
   incomplete_details: z.object({ reason: optionalText }).nullish().catch(null),
   output: z.array(itemSchema),
   usage: orNull(usageSchema),
@@ -121,18 +124,25 @@ function read(body: unknown): ModelReply | undefined {
       .flatMap(({ content, summary }) => (content.length > 0 ? content : summary))
       .flatMap(({ text, refusal }) => text || refusal || [])
       .join("\n");
-  const isCut = response.status === "incomplete" && response.incomplete_details?.reason !== "content_filter";
+  const calls = ofType("function_call");
+  // Commentary is the model's word on its way, and may hold a guess. Only beside calls is it the reply's text.
+  const isComment = ({ phase }: { phase?: string | null }): boolean => phase === "commentary" && calls.length === 0;
+  const text = textIn(ofType("message").filter((item) => !isComment(item)));
+  const isFiltered = response.incomplete_details?.reason === "content_filter";
+  const isCut = response.status === "incomplete" && !isFiltered;
+  const searches = ofType("web_search_call").filter(({ action }) => (action?.type ?? "search") === "search").length;
   return replyOf(
     {
-      text: textIn(ofType("message")),
-      thinking: textIn(ofType("reasoning")),
-      calls: ofType("function_call").map((item) => ({
+      text,
+      thinking: textIn([...ofType("reasoning"), ...ofType("message").filter(isComment)]),
+      calls: calls.map((item) => ({
         id: item.call_id ?? "",
         name: item.name ?? "",
         arguments: argumentsText(item.arguments),
       })),
       tokens: tokensOf(response.usage),
-      cut: isCut ? "length" : response.status === "failed" ? "error" : undefined,
+      extras: { serviceTier: response.service_tier, searches },
+      cut: isCut ? "length" : response.status === "failed" ? "error" : isFiltered && !text ? "refusal" : undefined,
     },
     { format: "responses", data: (body as Body).output },
   );
@@ -145,6 +155,6 @@ function tokensOf(usage: z.infer<typeof usageSchema> | null): Tokens {
     cache_write: usage?.input_tokens_details?.cache_write_tokens ?? undefined,
     completion: usage?.output_tokens ?? null,
     reasoning: usage?.output_tokens_details?.reasoning_tokens ?? undefined,
-    cost: usage?.cost ?? null,
+    cost: costIn(usage),
   };
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Message, ModelRequest } from "../../contract/model.js";
+import type { Message, Prompt } from "../../contract/model.js";
 import type { Image } from "../../contract/tool.js";
 import type { WireOptions } from "./adapter.js";
 
@@ -61,20 +61,58 @@ export function cachePositions(roles: readonly unknown[]): Set<number> {
 export function markedForGateway(
   items: object[],
   roles: unknown[],
-  { isClaude, server, without }: WireOptions,
+  { family, server, without }: WireOptions,
 ): object[] {
-  if (!isClaude || server !== "litellm" || without.includes("cache_marks")) return items;
+  if (family !== "claude" || server !== "litellm" || without.includes("cache_marks")) return items;
   const positions = cachePositions(roles);
   return items.map((item, index) => (positions.has(index) ? { ...item, ...CACHE_MARK } : item));
 }
 
-export function asksGatewayToCache({ isClaude, without }: WireOptions): boolean {
-  return isClaude && !without.includes("cache_control");
+export function asksGatewayToCache({ family, without }: WireOptions): boolean {
+  return family === "claude" && !without.includes("cache_control");
 }
 
-/** A change of `tool_choice` empties Claude's cache of the messages, so there the prompt alone asks for no call. */
-export function forbidsCalls({ tools, answerNow }: ModelRequest, { isClaude, without }: WireOptions): boolean {
-  return tools.length > 0 && answerNow === true && !isClaude && !without.includes("tool_choice");
+/** A change of `tool_choice` empties Claude's cache of the messages. That is worth it for the answer, but not for notes. */
+export function forbidsCalls({ tools, answerNow, isForNotes }: Prompt, { family, without }: WireOptions): boolean {
+  const keepsCache = isForNotes && family === "claude";
+  return tools.length > 0 && answerNow === true && !keepsCache && !without.includes("tool_choice");
+}
+
+export function streams({ without }: WireOptions): boolean {
+  return !without.includes("stream");
+}
+
+const remarkTurns = new WeakMap<Message, Message[]>();
+
+/** Claude is trained to distrust instructions inside a tool's result, so ours follow it as a user's words. */
+export function withRemarksApart(
+  messages: readonly Message[],
+  { family }: Pick<WireOptions, "family">,
+): readonly Message[] {
+  if (family !== "claude") return messages;
+  return messages.flatMap((message) => {
+    if (message.role !== "tool" || !message.remarkChars) return [message];
+    const [text, remark] = [message.text.slice(0, -message.remarkChars), message.text.slice(-message.remarkChars)];
+    const turns = remarkTurns.get(message) ?? [
+      { ...message, text },
+      { role: "user", text: remark.trim() },
+    ];
+    remarkTurns.set(message, turns);
+    return turns;
+  });
+}
+
+/** OpenRouter's `cost` is only its fee when the user's own provider key was used. */
+export const statedCost = {
+  cost: dollars,
+  is_byok: orNull(z.boolean()),
+  cost_details: orNull(z.object({ upstream_inference_cost: dollars })),
+};
+
+export function costIn(usage: z.infer<z.ZodObject<typeof statedCost>> | null): number | null {
+  if (!usage?.is_byok) return usage?.cost ?? null;
+  const upstream = usage.cost_details?.upstream_inference_cost ?? null;
+  return upstream === null ? null : upstream + (usage.cost ?? 0);
 }
 
 /** Arguments should be a string of JSON, but some servers give the object. */

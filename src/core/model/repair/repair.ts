@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
-import type { Model, ModelReply, ModelRequest } from "../../contract/model.js";
-import type { Tokens, ToolCall } from "../../contract/trace.js";
+import type { Model, ModelReply, Prompt } from "../../contract/model.js";
+import type { ToolCall } from "../../contract/trace.js";
 import { argumentsAt, repairedArguments } from "./arguments.js";
 import { isRecord, strictJson } from "./json.js";
 import { findTextCalls } from "./text-calls.js";
@@ -8,34 +8,27 @@ import { splitThinking } from "./thinking.js";
 
 /** Makes each reply what its model meant: thinking apart from text, calls out of the text, usable ids and arguments. */
 export function withRepairs(model: Model): Model {
-  const ask = async (request: ModelRequest): Promise<ModelReply> => repair(await model.reply(request), request);
   const canSkipThinking = model.info.api === "chat" && ["llama-server", "vllm"].includes(model.info.server);
   return {
     info: model.info,
-    async reply(request): Promise<ModelReply> {
-      const first = await ask(request);
-      if (!canSkipThinking || !first.thinking || first.text || first.calls.length > 0) return first;
-      request.emit({
+    async reply(prompt, context): Promise<ModelReply> {
+      const started = context.clock.worked;
+      const first = repair(await model.reply(prompt, context), prompt);
+      const { thinking, tokens } = first;
+      if (!canSkipThinking || !thinking || first.text || first.calls.length > 0) return first;
+      const call = { step: 0, seconds: context.clock.worked - started, text: "", calls: [], tokens };
+      if (!prompt.purpose) context.emit({ type: "model", ...call, purpose: "discarded" });
+      context.emit({
         type: "note",
         kind: "retry",
         text: "The reply was thinking only. Asking again without thinking.",
       });
-      const second = await ask({ ...request, skipThinking: true });
-      return { ...second, thinking: first.thinking, tokens: withEarlierOutput(second.tokens, first.tokens) };
+      return { ...repair(await model.reply({ ...prompt, skipThinking: true }, context), prompt), thinking };
     },
   };
 }
 
-/** The prompt is counted once, since history goes by its size. */
-function withEarlierOutput(tokens: Tokens, earlier: Tokens): Tokens {
-  const sum = (field: "completion" | "cost"): number | null => {
-    const last = tokens[field];
-    return last === null ? null : last + (earlier[field] ?? 0);
-  };
-  return { ...tokens, completion: sum("completion"), cost: sum("cost") };
-}
-
-function repair(reply: ModelReply, { tools, messages }: ModelRequest): ModelReply {
+function repair(reply: ModelReply, { tools, messages }: Prompt): ModelReply {
   const names = tools.map(({ name }) => name);
   const split = splitThinking(reply.text);
   const thinking = `${reply.thinking}${split.thinking}`.trim();

@@ -1,5 +1,5 @@
 import { ranges } from "../../contract/request.js";
-import { choice, headerValue, list, number, onOff, text, url } from "../values.js";
+import { choice, headerValue, list, number, onOff, prices, pricesByModel, text, url } from "../values.js";
 import { ownedBy } from "./row.js";
 
 export const agentRows = {
@@ -33,6 +33,12 @@ export const agentRows = {
       help: "the temperature of every voter but the first",
       recorded: "restore",
     },
+    votePrices: {
+      variable: "GAIA_VOTE_PRICES",
+      type: pricesByModel,
+      example: "model-a=2.5,10;model-b=1,5",
+      help: "the prices of other models that vote, where they are not known",
+    },
     plannerModel: {
       variable: "GAIA_PLANNER_MODEL",
       flag: "--planner-model <name>",
@@ -47,6 +53,7 @@ export const agentRows = {
       recorded: "restore",
     },
     plannerKey: { variable: "GAIA_PLANNER_API_KEY", type: headerValue, help: "the planner's key", secret: true },
+    plannerPrices: { variable: "GAIA_PLANNER_PRICES", type: prices, help: "its prices, where they are not known" },
     tools: {
       variable: "GAIA_TOOLS",
       flag: "--tools <names>",
@@ -116,6 +123,7 @@ export const memoryRows = ownedBy("purple", {
     recorded: "require",
   },
   embeddingModel: { variable: "GAIA_EMBEDDING_MODEL", type: text, help: "the embedding model", recorded: "require" },
+  embeddingPrices: { variable: "GAIA_EMBEDDING_PRICES", type: prices, help: "its prices, where they are not known" },
   embeddingKey: {
     variable: "GAIA_EMBEDDING_API_KEY",
     type: headerValue,

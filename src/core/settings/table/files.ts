@@ -1,4 +1,4 @@
-import { headerValue, number, onOff, text, url } from "../values.js";
+import { headerValue, number, onOff, prices, text, url } from "../values.js";
 import { ownedBy } from "./row.js";
 
 export const fileRows = ownedBy("purple", {
@@ -15,6 +15,7 @@ export const fileRows = ownedBy("purple", {
     recorded: "require",
   },
   visionKey: { variable: "GAIA_VISION_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
+  visionPrices: { variable: "GAIA_VISION_PRICES", type: prices, help: "its prices, where they are not known" },
   transcriptionModel: {
     variable: "GAIA_TRANSCRIPTION_MODEL",
     type: text,
@@ -32,6 +33,11 @@ export const fileRows = ownedBy("purple", {
     type: headerValue,
     help: "that endpoint's key",
     secret: true,
+  },
+  transcriptionPrice: {
+    variable: "GAIA_TRANSCRIPTION_PRICE",
+    type: number({ min: 0 }),
+    help: "its dollars a minute, where that is not known",
   },
   transcriptionMaxMb: {
     variable: "GAIA_TRANSCRIPTION_MAX_MB",

@@ -48,6 +48,12 @@ export const serviceRows = {
       default: "32",
       help: "evaluations at once on a green; more get 429",
     },
+    maxVerdicts: {
+      variable: "GAIA_MAX_VERDICTS",
+      type: number({ min: 0, whole: true }),
+      default: "500",
+      help: "the most attempts that one request to a served green may have judged by a model",
+    },
     sitePort: {
       variable: "GAIA_SITE_PORT",
       type: number({ min: 0, max: 65_535, whole: true }),

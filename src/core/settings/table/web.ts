@@ -68,12 +68,6 @@ export const webRows = ownedBy("purple", {
     help: "the providers to try, in order, if not all that are set up",
     recorded: "require",
   },
-  googleEngine: {
-    variable: "SEARCH_ENGINE_ID",
-    aliases: ["GOOGLE_CSE_ID", "GOOGLE_SEARCH_ENGINE_ID"],
-    type: text,
-    help: "not used, since Google is retiring its Custom Search API: set SERPER_API_KEY",
-  },
   webContact: {
     variable: "GAIA_WEB_CONTACT",
     type: headerValue,

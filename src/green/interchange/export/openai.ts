@@ -1,5 +1,5 @@
-import { IMAGE_REF, mapImages, type Transcript, TranscriptReader } from "../../../core/contract/context.js";
 import type { ChatMessage, TraceEvent } from "../../../core/contract/trace.js";
+import { IMAGE_REF, mapImages, type Transcript, TranscriptReader } from "../../../core/contract/transcript.js";
 import { answeringStep } from "../../analysis/last-words.js";
 import { type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
 import { readImage } from "../../store/images.js";

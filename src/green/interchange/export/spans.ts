@@ -1,6 +1,6 @@
 import type { Attributes } from "@opentelemetry/api";
-import { messageText, TranscriptReader } from "../../../core/contract/context.js";
 import type { ChatMessage, EventOf, TraceEvent } from "../../../core/contract/trace.js";
+import { messageText, TranscriptReader } from "../../../core/contract/transcript.js";
 import { modelName } from "../../analysis/summary.js";
 import { runName, verdictOf } from "../../analysis/wording.js";
 import { parseJson } from "../../store/reader.js";

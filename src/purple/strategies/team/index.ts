@@ -1,9 +1,9 @@
-import { FatalError } from "../../../core/contract/errors.js";
+import { Failure, stopsRun } from "../../../core/contract/failure.js";
 import type { Model } from "../../../core/contract/model.js";
 import { Scope } from "../../../core/process/waiting.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { plannerNeedsEndpoint, plannerSettings } from "../../../core/settings/side-models.js";
-import { Budget } from "../../agent/budget.js";
+import { LoopLimits } from "../../agent/limits.js";
 import type { Agent, Ending } from "../../agent/session.js";
 import { openWorkspace } from "../../tools/workspace.js";
 import { connectOtherModel } from "../member.js";
@@ -29,8 +29,8 @@ async function solveTogether(agent: Agent, planner: Model, job: Job): Promise<En
   }
   const workspace = await openWorkspace(question.files);
   const scope = new Scope(job.signal);
-  const budget = new Budget(allowance, scope.signal);
-  const assignment = { question, workspace, budget, emit };
+  const limits = new LoopLimits(allowance, { ...job, signal: scope.signal });
+  const assignment = { ...job, workspace, limits, emit: limits.counting(emit) };
   const roster = rosterFor(agent, planner, question.files.length > 0);
   const members = new Team(roster, assignment, (fatal) => scope.abort(fatal));
   try {
@@ -38,7 +38,7 @@ async function solveTogether(agent: Agent, planner: Model, job: Job): Promise<En
     scope.signal.throwIfAborted();
     return ending;
   } finally {
-    budget.end();
+    limits.end();
     scope.end();
     await members.close();
     await workspace.close();
@@ -51,9 +51,11 @@ async function plannerModel(workers: Model, settings: PurpleSettings): Promise<M
   // That server answers with its one model whatever name is asked for, and the run would record the wrong one.
   if (workers.info.server === "gaia-model" && !settings.plannerBaseUrl) throw plannerNeedsEndpoint();
   const blame = (error: unknown): never => {
-    if (!(error instanceof FatalError)) throw error;
-    throw new FatalError(`The planner's model (see the GAIA_PLANNER_* settings) failed. ${error.message}`);
+    if (!stopsRun(error)) throw error;
+    throw new Failure(error.kind, `The planner's model (see the GAIA_PLANNER_* settings) failed. ${error.message}`);
   };
-  const model = await connectOtherModel(settings, own).catch(blame);
-  return { info: model.info, reply: (request) => model.reply(request).catch(blame) };
+  const keyName = own.openaiKey === settings.openaiKey ? undefined : "GAIA_PLANNER_API_KEY";
+  const options = { prices: settings.plannerPrices, priceSetting: "GAIA_PLANNER_PRICES", keyName };
+  const model = await connectOtherModel(settings, own, options).catch(blame);
+  return { info: model.info, reply: (prompt, context) => model.reply(prompt, context).catch(blame) };
 }

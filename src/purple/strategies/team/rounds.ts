@@ -25,13 +25,13 @@ export class Rounds {
   }
 
   async run(): Promise<Ending> {
-    const { budget } = this.assignment;
+    const { limits } = this.assignment;
     for (let roundsLeft = this.roster.compact ? 2 : 3; ; ) {
       await this.#work();
       const proposal = await this.#propose();
-      if (proposal === undefined) return this.#conclude(budget.reached() ?? "fault");
+      if (proposal === undefined) return this.#conclude(limits.reached() ?? "fault");
       if (await this.#count(proposal)) return ending(proposal, "answer");
-      const limit = budget.reached() ?? (--roundsLeft === 0 ? "repetition" : undefined);
+      const limit = limits.reached() ?? (--roundsLeft === 0 ? "repetition" : undefined);
       if (limit) return ending(this.#best ?? proposal, limit);
     }
   }
@@ -40,7 +40,7 @@ export class Rounds {
     const phase = this.roster.compact ? this.#guidedPhase() : this.#freePhase();
     await this.team.commonThread();
     this.#keepFindings(await this.team.runPhase(phase, [PLANNER]));
-    if (this.#findings.size > 0 || this.assignment.budget.reached()) return;
+    if (this.#findings.size > 0 || this.assignment.limits.reached()) return;
     // The planner set nobody to work, or nobody found anything.
     await this.team.post(PLANNER, PLAIN_JOB, this.#everyone());
     this.#keepFindings(await this.team.runPhase({}));
@@ -114,7 +114,7 @@ export class Rounds {
     const findings = [...this.#findings].map(([member, answer]) => ({ member, answer })).reverse();
     const fallback = this.#best ?? tally(findings)[0]?.answer;
     try {
-      this.assignment.budget.signal.throwIfAborted();
+      this.assignment.limits.signal.throwIfAborted();
       return ending((await this.team.finalTurn(PROPOSE_PROMPT)).answer || (fallback ?? ""), endedBy);
     } catch (error) {
       if (fallback === undefined) throw error;

@@ -1,5 +1,7 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { FatalError, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { alongside } from "../../../core/attempt/context.js";
+import { GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { type Failure, stopsRun } from "../../../core/contract/failure.js";
 import type { Tool } from "../../../core/contract/tool.js";
 import type { Assignment } from "../../agent/session.js";
 import { maxCharsFor } from "../../tools/cut.js";
@@ -37,7 +39,7 @@ export class Team {
   constructor(
     private readonly roster: Roster,
     private readonly assignment: Assignment,
-    private readonly onFatal: (error: FatalError) => void,
+    private readonly onFatal: (error: Failure) => void,
   ) {
     const names = roster.members.map(({ name }) => name);
     this.#board = new Board(names, assignment.emit);
@@ -87,7 +89,7 @@ export class Team {
   }
 
   #due(quiet: boolean): string[] {
-    if (this.assignment.budget.reached()) return [];
+    if (this.assignment.limits.reached()) return [];
     // The planner reviews all reports in one turn, not each in a turn of its own.
     const ready = this.#board.members.filter((name) => quiet || name !== PLANNER);
     return ready.filter((name) => this.#called.has(name) || this.#board.mentioning(name).length > 0);
@@ -102,10 +104,12 @@ export class Team {
       member.agent.tools.some((own) => own.name === tool),
     );
     const fail = (error: unknown): undefined => this.#fail(name, error);
-    const report = await this.#work(member, { ...this.assignment, emit: log.emit }, briefing).catch(fail);
+    const report = await alongside({ ...this.assignment, emit: log.emit }, (own) =>
+      this.#work(member, own, briefing),
+    ).catch(fail);
     if (report?.answer) this.#answers.set(name, report.answer);
     if (report?.text) this.#said.set(name, report.text);
-    if (this.assignment.budget.signal.aborted) return;
+    if (this.assignment.limits.signal.aborted) return;
 
     // A report to an asker whose turn is over would wake it, and the two would thank each other for ever.
     const askers = requests.map(({ from }) => from).filter((from) => this.#scheduler.isInTurn(from));
@@ -122,7 +126,7 @@ export class Team {
   async #work(member: Member, assignment: Assignment, briefing: Briefing): Promise<Report> {
     const { agent, name, talks } = member;
     const threadTools: Tool[] = (await mcpTools(await this.#client(name))).filter((tool) => talks(tool.name));
-    const model = withoutLastCall(agent.model, assignment.budget);
+    const model = withoutLastCall(agent.model, assignment.limits);
     return runMember({ ...agent, model, tools: [...agent.tools, ...threadTools] }, assignment, briefing);
   }
 
@@ -134,8 +138,8 @@ export class Team {
   }
 
   #fail(member: string, error: unknown): undefined {
-    if (this.assignment.budget.signal.aborted) return;
-    if (error instanceof FatalError) this.onFatal(error);
+    if (this.assignment.limits.signal.aborted) return;
+    if (stopsRun(error)) this.onFatal(error);
     this.assignment.emit({ type: "note", kind: "info", member, text: `No result: ${messageOf(error)}` });
   }
 

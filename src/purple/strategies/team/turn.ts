@@ -3,7 +3,7 @@ import { GaiaError } from "../../../core/contract/errors.js";
 import type { Model } from "../../../core/contract/model.js";
 import type { Question } from "../../../core/contract/solver.js";
 import type { Tool } from "../../../core/contract/tool.js";
-import type { Budget } from "../../agent/budget.js";
+import type { LoopLimits } from "../../agent/limits.js";
 import { runLoop } from "../../agent/loop.js";
 import type { Agent, Assignment } from "../../agent/session.js";
 
@@ -41,12 +41,12 @@ function forQuestion(tool: Tool, question: Question): Tool {
 }
 
 /** The step and the time that a budget keeps for a last call are the whole team's, so no member may spend them. */
-export function withoutLastCall(model: Model, budget: Budget): Model {
+export function withoutLastCall(model: Model, limits: LoopLimits): Model {
   return {
     info: model.info,
-    async reply(request) {
-      if (request.answerNow && budget.reached()) throw new GaiaError("The team's budget is spent.");
-      return model.reply({ ...request, signal: budget.workSignal });
+    async reply(prompt, context) {
+      if (prompt.answerNow && limits.reached()) throw new GaiaError("The team's budget is spent.");
+      return model.reply(prompt, { ...context, signal: limits.workSignal });
     },
   };
 }

@@ -42,7 +42,7 @@ export async function askChunkr(
   const { baseUrl, apiKey = "", takesTaskFiles } = settings.chunkr ?? {};
   if (!takesTaskFiles && !isPublic(source, context.question))
     throw new GaiaError("It was not sent to Chunkr, since a task's files may be gated (GAIA_CHUNKR_TASK_FILES).");
-  const fetch = (await import("../../../core/net/http.js")).patientFetch(host);
+  const fetch = (await import("../../../core/net/http.js")).fetchFor(host);
   const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
   const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   const signal = AbortSignal.any([context.signal, deadline]);

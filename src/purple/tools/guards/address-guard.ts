@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { GaiaError } from "../../../core/contract/errors.js";
-import { type AllowedHost, type ProxySettings, portOf } from "../../../core/settings/web.js";
+import { type AllowedHost, portOf } from "../../../core/settings/table/web.js";
 
 /** The guard's refusal. Its message is fit for the model. */
 export class RefusedAddress extends GaiaError {
@@ -53,18 +53,6 @@ export async function checkedAddress(
   const address = usable.find((candidate) => isIP(candidate) === 4) ?? usable[0];
   if (!address) throw new RefusedAddress(privateMessage(host, port));
   return address;
-}
-
-/** The user's proxy for a URL, if it has one. Allowed hosts on this machine are always reached directly. */
-export function proxyFor(url: URL, { http, https, bypass }: ProxySettings): string | undefined {
-  const host = bare(url.hostname);
-  const skips = (entry: string): boolean => {
-    const [, name = "", port] = /^\*?\.?(.*?)(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
-    return entry === "*" || ((host === name || host.endsWith(`.${name}`)) && (!port || Number(port) === portOf(url)));
-  };
-  const isLoopback = host === "localhost" || (isIP(host) > 0 && ipaddr.process(host).range() === "loopback");
-  if (isLoopback || bypass.some(skips)) return undefined;
-  return url.protocol === "https:" ? https : http;
 }
 
 /**

@@ -5,9 +5,11 @@ import { connect } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import { type Duplex, pipeline } from "node:stream";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { proxyFor } from "../../../core/net/http.js";
 import { listen } from "../../../core/net/listen.js";
-import { portOf, type WebSettings } from "../../../core/settings/web.js";
-import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "./address-guard.js";
+import { portOf } from "../../../core/settings/table/web.js";
+import type { WebSettings } from "../../../core/settings/web.js";
+import { checkBeforeProxy, checkedAddress, RefusedAddress, urlRefusal } from "./address-guard.js";
 
 /** A context's only way to the network. Every connection meets the address guard here, whatever made it. */
 export interface GuardProxy {

@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
-import { patientFetch } from "../../../core/net/http.js";
+import { fetchFor } from "../../../core/net/http.js";
 import { packageVersion } from "../../../core/process/package.js";
 import { abortable } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
@@ -118,7 +118,7 @@ export class McpConnection implements McpClient {
   #transport(): Transport {
     const { command = "", args, cwd, url, headers, type } = this.server;
     if (url) {
-      const options = { requestInit: { headers }, fetch: patientFetch(this.host) };
+      const options = { requestInit: { headers }, fetch: fetchFor(this.host) };
       return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
     }
     if (cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`cwd ${cwd} is not a folder`);

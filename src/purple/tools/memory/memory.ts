@@ -28,8 +28,8 @@ export async function openMemory(settings: MemorySettings, host: Host): Promise<
   const embed = settings.embedding && embedder(settings.embedding, host);
   const redact = redactor(host);
 
-  async function find(store: string, entries: Entry[], query: string, { signal }: ToolContext): Promise<Found> {
-    return query.trim() === "" ? { entries } : search(entries, query, { store, embed, signal });
+  async function find(store: string, entries: Entry[], query: string, context: ToolContext): Promise<Found> {
+    return query.trim() === "" ? { entries } : search(entries, query, { store, embed, context });
   }
 
   return {

@@ -1,4 +1,5 @@
 import MiniSearch from "minisearch";
+import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import type { Embed } from "../../../core/model/embeddings.js";
 import { type Entry, searchTextOf } from "./entries.js";
@@ -14,7 +15,7 @@ export interface Found {
 export interface SearchOptions {
   store: string;
   embed: Embed | undefined;
-  signal: AbortSignal;
+  context: AttemptContext;
 }
 
 const MAX_QUERY_CHARS = 1000;
@@ -30,19 +31,19 @@ const stopWords = new Set(
 
 /** Full-text search, fused with embeddings where there are any. */
 export async function search(entries: Entry[], wholeQuery: string, options: SearchOptions): Promise<Found> {
-  const { store, embed, signal } = options;
+  const { store, embed, context } = options;
   const query = wholeQuery.slice(0, MAX_QUERY_CHARS).toWellFormed();
   const texts = entries.map(searchTextOf);
   const byWords = wordScores(texts, query);
   if (!embed || entries.length === 0) return { entries: ranked(entries, byWords) };
   try {
-    const byMeaning = semanticScores(await similarities(store, query, texts, (batch) => embed(batch, signal)));
+    const byMeaning = semanticScores(await similarities(store, query, texts, (batch) => embed(batch, context)));
     const fused = byWords.map(
       (score, at) => score * (1 - SEMANTIC_WEIGHT) + (byMeaning[at] ?? score) * SEMANTIC_WEIGHT,
     );
     return { entries: ranked(entries, fused) };
   } catch (error) {
-    signal.throwIfAborted();
+    context.signal.throwIfAborted();
     return { entries: ranked(entries, byWords), embeddingError: messageOf(error) };
   }
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { messageOf } from "../../../core/contract/errors.js";
-import { defineTool, type Tool, type ToolContext } from "../../../core/contract/tool.js";
+import { defineTool, type Tool } from "../../../core/contract/tool.js";
 import { memorySettings } from "../../../core/settings/memory.js";
-import type { Toolkit, ToolMaker } from "../kit.js";
+import type { ToolMaker } from "../kit.js";
 import type { Memory } from "./memory.js";
 
 export const memory: ToolMaker = async ({ settings: given }) => {
@@ -14,12 +14,6 @@ export const memory: ToolMaker = async ({ settings: given }) => {
     facts: { memory: true, shared_memory: settings.shared },
   };
 };
-
-/** The profile and the notes that bear on the question. An executor that has the tool uses its `brief` instead. */
-export async function memoryBriefing(kit: Toolkit, context: ToolContext): Promise<string | null> {
-  const offer = await memory(kit);
-  return ("tool" in offer && (await offer.tool.brief?.(context))) || null;
-}
 
 function memoryTool(store: Memory): Tool {
   return defineTool({

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Duplex, Writable } from "node:stream";
+import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { type Handlers, serveChannel } from "./channel.js";
 import { launcherArguments, type Sandbox } from "./launcher.js";
 import { Output } from "./output.js";
@@ -24,6 +25,7 @@ export class Interpreter {
   readonly #ended: Promise<void>;
   readonly #marker = `\0${randomUUID()}`;
   #output = new Output();
+  #secondsLeft = (): number => 0;
   #partialMarker = "";
   #finishCall: ((failed: boolean) => void) | undefined;
 
@@ -45,7 +47,9 @@ export class Interpreter {
     });
     for (const stream of this.#child.stdio) stream?.on("error", () => {});
     this.#child.stdout?.setEncoding("utf8").on("data", (text: string) => this.#receive(text));
-    serveChannel(this.#child.stdio[4] as Duplex, handlers, () => void this.stop("was stopped for a malformed request"));
+    // The code's own alarm runs in real time, so it asks before it rings.
+    const all = { ...handlers, seconds_left: async () => ({ value: this.#secondsLeft() }) };
+    serveChannel(this.#child.stdio[4] as Duplex, all, () => void this.stop("was stopped for a malformed request"));
     this.#ended = exitReason(this.#child).then((reason) => {
       this.stopReason ??= reason;
       this.#output.add(this.#partialMarker);
@@ -53,13 +57,15 @@ export class Interpreter {
   }
 
   /** Resolves when the code is done or the process has ended. Calls must not overlap. */
-  async run(code: string, signal: AbortSignal): Promise<{ output: Output; failed: boolean }> {
+  async run(code: string, { signal, clock }: AttemptContext): Promise<{ output: Output; failed: boolean }> {
     const abort = (): void => void this.stop("was interrupted");
     const overdue = (): void => {
       this.overran = true;
       void this.stop(`was killed after running for more than ${this.#seconds} s`);
     };
-    const timer = setTimeout(overdue, (this.#seconds + this.#graceSeconds) * 1000);
+    const end = clock.worked + this.#seconds;
+    this.#secondsLeft = () => end - clock.worked;
+    const cancelAlarm = clock.alarm(() => this.#secondsLeft() + this.#graceSeconds, overdue);
     signal.addEventListener("abort", abort);
     const finished = new Promise<boolean>((resolve) => {
       this.#finishCall = resolve;
@@ -70,7 +76,7 @@ export class Interpreter {
     (this.#child.stdio[3] as Writable | undefined)?.write(`${JSON.stringify(request)}\n`);
     const failed = await Promise.race([finished, this.#ended.then(() => true)]);
     this.#child.stdin?.write("0");
-    clearTimeout(timer);
+    cancelAlarm();
     signal.removeEventListener("abort", abort);
     const output = this.#output;
     this.#output = new Output();

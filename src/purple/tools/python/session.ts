@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { alongside } from "../../../core/attempt/context.js";
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
@@ -42,7 +43,7 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
     latest = context;
     const interpreter = current && !before ? current : new Interpreter(sandbox, workspace.folder, temp, handlers);
     current = interpreter;
-    const { output, failed } = await interpreter.run(code, signal);
+    const { output, failed } = await interpreter.run(code, context);
     signal.throwIfAborted();
     const lost = interpreter.stopReason ? lossNotice(interpreter) : "";
     if (lost) {
@@ -76,7 +77,7 @@ function handlersOf(functions: Record<string, CodeFunction>, contextNow: () => T
       const abort = (): void => scope.abort(ended.reason);
       ended.addEventListener("abort", abort);
       try {
-        return await run(input, { ...context, signal: scope.signal });
+        return await alongside({ ...context, signal: scope.signal }, (own) => run(input, own));
       } finally {
         ended.removeEventListener("abort", abort);
         scope.end();

@@ -1,16 +1,14 @@
+import { withAttempt } from "../../../core/attempt/context.js";
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
 import type { Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { googleKeysAdvice, providerNeeds, type WebSettings, webSettings } from "../../../core/settings/web.js";
+import { providerNeeds, SEARCH_ADVICE, type WebSettings, webSettings } from "../../../core/settings/web.js";
 import { openWebCache } from "./cache.js";
-import { SEARCH_SECONDS } from "./search/chain.js";
+import { searchOnce } from "./search/chain.js";
 import type { Provider } from "./search/provider.js";
 import { providersOf } from "./search/providers.js";
-import { withinSeconds } from "./transport.js";
-
-const PROVIDER_ADVICE = `Set one of ${Object.values(providerNeeds).join(", ")}.`;
 
 /** For `gaia doctor`. It sends one query to each provider of the chain, and none under replay. */
 export async function checkSearch(given: PurpleSettings): Promise<Check[]> {
@@ -25,10 +23,7 @@ export async function checkSearch(given: PurpleSettings): Promise<Check[]> {
     return [{ name: "search", state: "ok", detail: `Replayed from ${settings.cache.folder}.` }];
 
   const probes = await Promise.all([...providersOf(settings)].map(([name, provider]) => probe(name, provider)));
-  const checks = [verdict(probes), ...probes.flatMap(brokenSetting), checkCaptions(given.host)];
-  const advice = googleKeysAdvice(given);
-  if (advice) checks.push({ name: "google search", state: "warn", detail: "Its keys are set.", remedy: advice });
-  return checks;
+  return [verdict(probes), ...probes.flatMap(brokenSetting), checkCaptions(given.host)];
 }
 
 interface Probe {
@@ -40,11 +35,7 @@ interface Probe {
 }
 
 async function probe(name: string, provider: Provider): Promise<Probe> {
-  const search = (signal: AbortSignal): Promise<unknown> => provider.search("encyclopedia", signal);
-  const failure = await withinSeconds(SEARCH_SECONDS, new AbortController().signal, search).then(
-    () => undefined,
-    messageOf,
-  );
+  const failure = await withAttempt({}, (context) => searchOnce(provider, context)).then(() => undefined, messageOf);
   const setting = Object.entries(providerNeeds).find(([needy]) => needy === name)?.[1];
   return { name, narrow: provider.narrow ?? false, setting, failure };
 }
@@ -53,9 +44,9 @@ function verdict(probes: readonly Probe[]): Check {
   const serving = probes.filter(({ failure }) => !failure);
   const detail = probes.map(({ name, failure }) => `${name}: ${failure ?? "answers."}`).join(" ");
   const warning = (remedy: string): Check => ({ name: "search", state: "warn", detail, remedy });
-  if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${PROVIDER_ADVICE}`);
-  if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${PROVIDER_ADVICE}`);
-  if (!serving.some(({ setting }) => setting)) return warning(`DuckDuckGo may block a long run. ${PROVIDER_ADVICE}`);
+  if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${SEARCH_ADVICE}`);
+  if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${SEARCH_ADVICE}`);
+  if (!serving.some(({ setting }) => setting)) return warning(`DuckDuckGo may block a long run. ${SEARCH_ADVICE}`);
   return { name: "search", state: "ok", detail };
 }
 

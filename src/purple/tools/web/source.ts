@@ -34,7 +34,7 @@ export function pageSource(given: PurpleSettings, settings: WebSettings, textOf:
     if (refusal) throw new RefusedAddress(refusal);
     const guard = leakGuard(settings.leakGuard, context);
     const cookies = await CookieJar.of(context.workspace);
-    const visit: Visit = { send: transport.guarded, guard, cookies, signal: context.signal };
+    const visit: Visit = { send: transport.guarded, guard, cookies, context };
     const today = new Date().toISOString().slice(0, 10);
     const day = asked && asked < today ? asked : undefined;
     const parsed = new URL(url);

@@ -1,14 +1,19 @@
 import { unescape as percentDecode } from "node:querystring";
+import { finished } from "node:stream/promises";
 import type { Dispatcher, Response } from "undici";
+import { within } from "../../../core/attempt/context.js";
+import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { Failure } from "../../../core/contract/failure.js";
+import { dispatcherFor, proxyFor, retryAfter } from "../../../core/net/http.js";
 import { packageVersion } from "../../../core/process/package.js";
-import { portOf, type WebSettings } from "../../../core/settings/web.js";
-import { checkBeforeProxy, checkedAddress, proxyFor, RefusedAddress, urlRefusal } from "../guards/address-guard.js";
-import { retryAfterSeconds } from "./pacer.js";
-import { pacerFor } from "./site-limits.js";
+import { portOf } from "../../../core/settings/table/web.js";
+import type { WebSettings } from "../../../core/settings/web.js";
+import { checkBeforeProxy, checkedAddress, RefusedAddress, urlRefusal } from "../guards/address-guard.js";
+import { limitFor, type SiteLimit } from "./site-limits.js";
 
 export interface WebRequest {
-  signal: AbortSignal;
+  context: AttemptContext;
   headers?: Record<string, string>;
   /** By default POST with a body, and GET without. */
   method?: "GET" | "HEAD" | "POST";
@@ -35,39 +40,37 @@ const MAX_RATE_LIMIT_SECONDS = 120;
 export function openTransport(settings: WebSettings): Transport {
   const { allowHosts, proxy, contact } = settings;
   const userAgent = `Mozilla/5.0 (compatible; gaia-agentbeats/${packageVersion()}${contact ? `; ${contact}` : ""})`;
-  const dispatchers = new Map<string, Dispatcher>();
+  let guarded: Dispatcher | undefined;
 
-  async function send(url: URL, { signal, method, headers, body }: WebRequest, isGuarded: boolean): Promise<Response> {
+  async function send(url: URL, { context, method, headers, body }: WebRequest, isGuarded: boolean): Promise<Response> {
     const refusal = isGuarded && urlRefusal(url, allowHosts);
     if (refusal) throw new RefusedAddress(refusal);
     const via = proxyFor(url, proxy);
     if (via && isGuarded) await checkBeforeProxy(url.hostname, portOf(url), allowHosts);
 
     const undici = await import("undici");
-    const route = via ?? (isGuarded ? "guarded" : "trusted");
-    const direct = (): Dispatcher => (isGuarded ? guardedAgent(undici, allowHosts) : new undici.Agent());
-    const dispatcher = dispatchers.get(route) ?? (via ? proxyAgent(undici, via) : direct());
-    dispatchers.set(route, dispatcher);
+    guarded ??= guardedAgent(undici, allowHosts);
+    const dispatcher = isGuarded && !via ? guarded : await dispatcherFor(via);
+    // Pages need what only a real fetch does, such as decompressing.
     return undici.fetch(`${url.origin}${url.pathname}${url.search}`, {
       method: method ?? (body === undefined ? "GET" : "POST"),
       headers: { "user-agent": userAgent, "accept-language": "en", ...basicAuthorization(url), ...headers },
       redirect: "manual",
       body,
-      signal,
+      signal: context.signal,
       dispatcher,
     });
   }
 
   /** A search is not repeated after a 429, because the next provider can serve at once. */
   async function sendInTurn(url: URL, request: WebRequest, isGuarded: boolean): Promise<Response> {
-    const pacer = pacerFor(url, settings);
-    if (!pacer) return send(url, request, isGuarded);
+    const limit = limitFor(url, settings);
+    if (!limit) return send(url, request, isGuarded);
     for (let retries = 0; ; retries++) {
-      await offTheClock(request.signal, pacer.turn(request.signal));
-      const response = await send(url, request, isGuarded);
-      const wait = retryAfterSeconds(response.headers.get("retry-after")) ?? FIRST_RATE_LIMIT_SECONDS * 3 ** retries;
+      const response = await inTurn(limit, request.context, () => send(url, request, isGuarded));
+      const wait = retryAfter(response.headers) ?? FIRST_RATE_LIMIT_SECONDS * 2 ** retries;
       if (response.status !== 429 || wait > MAX_RATE_LIMIT_SECONDS) return response;
-      pacer.hold(wait);
+      if (retries < MAX_RATE_LIMIT_RETRIES) limit.pacer.hold(wait);
       if (!isGuarded || retries === MAX_RATE_LIMIT_RETRIES) return response;
       await response.body?.cancel();
     }
@@ -77,6 +80,28 @@ export function openTransport(settings: WebSettings): Transport {
     guarded: (url, request) => sendInTurn(url, request, true),
     trusted: (url, request) => sendInTurn(url, request, false),
   };
+}
+
+/** A request keeps its place among those at once until its body has been read. */
+async function inTurn(
+  { name, pacer, atOnce }: SiteLimit,
+  context: AttemptContext,
+  send: () => Promise<Response>,
+): Promise<Response> {
+  let leave = (): void => {};
+  const left = new Promise<void>((resolve) => (leave = resolve));
+  const entered = new Promise<void>((enter) => atOnce(() => Promise.resolve(enter()).then(() => left)));
+  try {
+    await context.wait({ kind: "rate_limit", reason: `Requests to ${name} take turns.` }, () => entered);
+    await pacer.turn(context);
+    const response = await send();
+    if (response.body) finished(response.body as never).then(leave, leave);
+    else leave();
+    return response;
+  } catch (error) {
+    leave();
+    throw error;
+  }
 }
 
 /** The check is in the connector because undici's `lookup` hook never sees an IP literal. */
@@ -91,12 +116,6 @@ function guardedAgent(undici: Undici, allowed: WebSettings["allowHosts"]): Dispa
         .catch((error: Error) => done(error, null));
     },
   });
-}
-
-function proxyAgent(undici: Undici, uri: string): Dispatcher {
-  if (!URL.canParse(uri)) throw new GaiaError("HTTPS_PROXY or HTTP_PROXY is not a URL.");
-  // Most proxies allow tunnels to port 443 only, so plain http is forwarded.
-  return new undici.ProxyAgent({ uri, proxyTunnel: false });
 }
 
 function basicAuthorization({ username, password }: URL): Record<string, string> {
@@ -131,46 +150,22 @@ const NETWORK_FAULTS: Record<string, string> = {
   UND_ERR_CONNECT_TIMEOUT: "The host did not answer",
 };
 
-/** For each signal of `withinSeconds`, how to stop its clock. That gives how to start it afresh. */
-const clocks = new WeakMap<AbortSignal, () => () => void>();
-
-/** Waiting for one's turn is not the site's slowness, so it does not count against the time limit. */
-async function offTheClock(signal: AbortSignal, waiting: Promise<void>): Promise<void> {
-  const restart = clocks.get(signal)?.();
-  await waiting;
-  restart?.();
-}
-
-/** Runs network work under a time limit. Whatever goes wrong, but for the caller's own abort, becomes a `GaiaError`. */
+/**
+ * Runs network work under a time limit, in which waiting for one's turn does not count. Whatever goes wrong, but for the
+ * caller's own abort, becomes a `GaiaError`.
+ */
 export async function withinSeconds<T>(
   seconds: number,
-  signal: AbortSignal,
-  work: (signal: AbortSignal) => Promise<T>,
+  context: AttemptContext,
+  work: (context: AttemptContext) => Promise<T>,
 ): Promise<T> {
-  signal.throwIfAborted();
-  // Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
-  const limit = new AbortController();
-  const limited = AbortSignal.any([signal, limit.signal]);
-  let timer: NodeJS.Timeout | undefined;
-  const start = (): void => {
-    timer = setTimeout(() => limit.abort(), seconds * 1000);
-  };
-  clocks.set(limited, () => {
-    clearTimeout(timer);
-    return start;
-  });
-  start();
-  try {
-    return await work(limited);
-  } catch (error) {
-    signal.throwIfAborted();
-    if (limit.signal.aborted) throw new GaiaError(`No whole reply came within ${seconds} seconds.`);
+  context.signal.throwIfAborted();
+  return within(context, seconds, work, "worked").catch((error: unknown) => {
+    context.signal.throwIfAborted();
     const cause = rootCause(error);
     if (cause instanceof GaiaError) throw cause;
-    throw new GaiaError(`${NETWORK_FAULTS[codeOf(error) ?? ""] ?? messageOf(cause).replace(/\.$/, "")}.`, { cause });
-  } finally {
-    clearTimeout(timer);
-  }
+    throw new Failure("broken", `${NETWORK_FAULTS[codeOf(error) ?? ""] ?? messageOf(cause).replace(/\.$/, "")}.`);
+  });
 }
 
 /** fetch wraps what went wrong once or twice, in errors that say only that it failed. */

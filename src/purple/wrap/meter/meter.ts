@@ -1,12 +1,12 @@
+import { requiringPrices } from "../../../core/attempt/budget.js";
 import { UsageError } from "../../../core/contract/errors.js";
 import type { Facts, ModelInfo } from "../../../core/contract/profile.js";
-import { probeEndpoint } from "../../../core/model/probe.js";
-import type { RetryOptions } from "../../../core/model/trouble/retries.js";
+import { connectEndpoint } from "../../../core/model/connect.js";
 import { modelSettings } from "../../../core/settings/model.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { openEndpoint } from "./endpoint.js";
-import { MeterSession, type SessionOptions } from "./session.js";
-import { Upstream } from "./upstream.js";
+import { serveAttempt } from "./server.js";
+import { MeterSession, type SessionOptions, type Upstream } from "./session.js";
+import { relayTo } from "./upstream.js";
 
 export interface Meter {
   info: ModelInfo;
@@ -27,13 +27,12 @@ export interface MeteredAttempt {
 }
 
 /** Finds out what serves the model that the settings name. It spends no completion. */
-export async function connectMeter(settings: PurpleSettings, wait?: RetryOptions["wait"]): Promise<Meter> {
-  const { baseUrl, ...rest } = modelSettings(settings);
-  if (baseUrl === undefined)
+export async function connectMeter(settings: PurpleSettings): Promise<Meter> {
+  if (modelSettings(settings).baseUrl === undefined)
     throw new UsageError("--meter needs a model. Give --base-url, or set a key such as OPENAI_API_KEY.");
-  const endpoint = { ...rest, baseUrl };
-  const upstream = new Upstream(endpoint, await probeEndpoint(endpoint, settings.host), settings, wait);
-  const { info } = upstream;
+  const model = await connectEndpoint(settings, { prices: settings.prices });
+  const { info, endpoint } = model;
+  const upstream: Upstream = { relay: relayTo(model), untilUp: (...given) => endpoint.service.untilUp(...given) };
   const { taskMaxSeconds, taskMaxSteps, taskMaxCost: maxCost, extraBody } = settings;
   const facts = {
     meter: true,
@@ -48,10 +47,12 @@ export async function connectMeter(settings: PurpleSettings, wait?: RetryOptions
       Object.entries(facts).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
     ),
     caps: { seconds: taskMaxSeconds ?? Infinity, steps: taskMaxSteps ?? Infinity },
-    secret: settings.host.secrets.find((secret) => secret === endpoint.apiKey),
+    secret: settings.host.secrets.find((secret) => secret === model.settings.apiKey),
     async open(options): Promise<MeteredAttempt> {
-      const session = new MeterSession(upstream, { ...options, maxCost });
-      const { url, key, close } = await openEndpoint(session, info);
+      const { context } = options;
+      const budget = maxCost === undefined ? context.budget : requiringPrices(context.budget);
+      const session = new MeterSession(upstream, { ...options, context: { ...context, budget }, maxCost });
+      const { url, key, close } = await serveAttempt(session, info);
       const base = `${url}/v1`;
       const noProxy = [...settings.host.proxy.bypass, "127.0.0.1"].join();
       const variables = {

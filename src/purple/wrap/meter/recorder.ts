@@ -1,11 +1,11 @@
-import { compactContexts, messageText } from "../../../core/contract/context.js";
 import type { ModelReply } from "../../../core/contract/model.js";
 import { type ChatMessage, type Emit, stamped, type ToolCall, type TraceEvent } from "../../../core/contract/trace.js";
+import { compactContexts, messageText } from "../../../core/contract/transcript.js";
 import { type Usage, usageOf } from "../../../core/contract/usage.js";
 import { argumentsText } from "../../../core/model/adapters/shared.js";
+import { type Json, recordOf, stringOf } from "../../../core/model/endpoint/loose-json.js";
 import { findTextCalls } from "../../../core/model/repair/text-calls.js";
 import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
-import { type Json, recordOf, stringOf } from "./json.js";
 import { assistantMessage, type ChatRequest } from "./requests.js";
 
 /** A call that the model made, and whose result no request has held yet. */
@@ -63,7 +63,8 @@ export class Recorder {
     const messages = [...request.messages, assistantMessage(text || null, calls)];
     this.emit({ type: "context", messages, tools: request.tools });
     this.emit({ type: "model", step, seconds, text, thinking: thinking || undefined, calls, tokens });
-    if (reply.cut) this.emit({ type: "note", kind: "token_limit", text: "The reply was cut off at the token limit." });
+    if (reply.cut === "length")
+      this.emit({ type: "note", kind: "token_limit", text: "The reply was cut off at the token limit." });
     if (id) this.#byResponse.set(id, messages);
     const [conversation, since] = [conversationOf(messages), performance.now()];
     const made = calls.length > 0 ? calls : callsInText(text, request.tools, step);

@@ -1,7 +1,7 @@
 import type { ChatMessage, ToolCall } from "../../../core/contract/trace.js";
 import { argumentsText } from "../../../core/model/adapters/shared.js";
-import { type Json, recordOf, recordsOf, stringOf } from "./json.js";
-import type { RelayedApi } from "./routes.js";
+import { type Json, recordOf, recordsOf, stringOf } from "../../../core/model/endpoint/loose-json.js";
+import type { Api } from "../../../core/settings/model.js";
 
 /** A request in the form of chat completions, in which traces hold it. */
 export interface ChatRequest {
@@ -9,7 +9,7 @@ export interface ChatRequest {
   tools: Json[];
 }
 
-export const readRequest: Record<RelayedApi, (body: Json) => ChatRequest> = {
+export const readRequest: Record<Api, (body: Json) => ChatRequest> = {
   chat: ({ messages, tools }) => ({ messages: recordsOf(messages).map(chatMessage), tools: recordsOf(tools) }),
   responses: ({ instructions, input, tools }) => ({
     messages: [

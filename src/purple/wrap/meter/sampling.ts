@@ -1,7 +1,7 @@
 import type { WireOptions } from "../../../core/model/adapters/adapter.js";
 import { adapters } from "../../../core/model/adapters/index.js";
-import { type Json, recordOf } from "./json.js";
-import type { RelayedApi } from "./routes.js";
+import { type Json, recordOf, recordsOf } from "../../../core/model/endpoint/loose-json.js";
+import type { Api } from "../../../core/settings/model.js";
 
 /** The fields that choose the model or how it samples, in any format and on any common server. */
 const CONTROLLED = [
@@ -12,8 +12,8 @@ const CONTROLLED = [
 ];
 
 /** The agent's request with the wrapper's model and sampling. What the wrapper does not set is the endpoint's default. */
-export function withOurSampling(api: RelayedApi, body: Json, options: WireOptions): Json {
-  const request = { messages: [], tools: [], signal: new AbortController().signal, emit(): void {} };
+export function withOurSampling(api: Api, body: Json, options: WireOptions): Json {
+  const request = { messages: [], tools: [] };
   // Anthropic's format has no default for the limit.
   const required = api === "anthropic" && { max_tokens: Number(body.max_tokens) };
   const ours = adapters[api].write(request, { ...options, sampling: { ...required, ...options.sampling } });
@@ -25,7 +25,11 @@ export function withOurSampling(api: RelayedApi, body: Json, options: WireOption
   if (api === "responses") return { ...replaced, ...withField("reasoning", "effort", recordOf(ours.reasoning).effort) };
   if (api === "anthropic") {
     const effort = withField("output_config", "effort", recordOf(ours.output_config).effort);
-    return { ...replaced, ...effort };
+    // An edit that clears old thinking is refused without thinking.
+    const thinks = ![undefined, "disabled"].includes(recordOf(ours.thinking).type as string);
+    const { edits } = recordOf(body.context_management);
+    const kept = recordsOf(edits).filter(({ type }) => thinks || !String(type).startsWith("clear_thinking"));
+    return { ...replaced, ...effort, ...withField("context_management", "edits", kept.length > 0 ? kept : undefined) };
   }
   return {
     ...replaced,

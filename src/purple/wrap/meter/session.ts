@@ -1,39 +1,45 @@
 import type { ServerResponse } from "node:http";
-import { messageText } from "../../../core/contract/context.js";
-import { codeOf, FatalError, messageOf, SpoiledError } from "../../../core/contract/errors.js";
+import { alongside } from "../../../core/attempt/context.js";
+import type { AttemptContext } from "../../../core/contract/attempt.js";
+import { messageOf } from "../../../core/contract/errors.js";
+import { Failure, stopsRun } from "../../../core/contract/failure.js";
 import type { Emit } from "../../../core/contract/trace.js";
-import { abortable, Scope, secondsOn, termsOf } from "../../../core/process/waiting.js";
+import { messageText } from "../../../core/contract/transcript.js";
+import { BrokenStream } from "../../../core/model/endpoint/endpoint.js";
+import { type Json, recordOf, recordsOf } from "../../../core/model/endpoint/loose-json.js";
+import { isLastEvent, type StreamEvent } from "../../../core/model/endpoint/streams.js";
+import { abortable, Scope } from "../../../core/process/waiting.js";
 import type { Host } from "../../../core/settings/host.js";
 import { answerRedactor, redactor } from "../../../core/settings/secrets.js";
-import { type Json, recordOf, recordsOf } from "./json.js";
 import { Recorder } from "./recorder.js";
-import type { Relayed, StreamEvent } from "./relay.js";
 import { readRequest } from "./requests.js";
-import { reusingParts } from "./reuse.js";
 import { sendError, sendEvent, sendJson } from "./send.js";
-import { assemble } from "./streams.js";
-import { type Call, UnservedApi, type Upstream } from "./upstream.js";
+import { type AgentRequest, type Relay, UnservedApi } from "./upstream.js";
 
 export interface SessionOptions {
   maxSteps: number;
   /** US dollars. */
   maxCost: number | undefined;
-  /** The attempt's. Aborting it kills the command. */
-  scope: Scope;
-  emit: Emit;
+  context: AttemptContext;
+  /** Kills the command. */
+  stop(reason: unknown): void;
   host: Host;
+}
+
+export interface Upstream {
+  relay: Relay;
+  untilUp(trouble: Failure, context: AttemptContext): Promise<void>;
 }
 
 /** Why a command was killed that would not stop at a limit. */
 export class LimitIgnored extends Error {}
 
-export type AgentRequest = Pick<Call, "api" | "body" | "headers">;
-
 /** After a limit, the command has this long, and this many refusals, to print an answer. */
 const GRACE_MS = 30_000;
 const MAX_REFUSALS = 10;
 const LAST_CALL_MS = 2000;
-const LAST_EVENT = /^(done|message_stop|response\.(completed|incomplete))$/;
+/** These events open a stream and hold no output, so a fault after them can still be retried unseen. */
+const OPENING_EVENT = /^(message_start|ping|keepalive|response\.(created|queued|in_progress))$/;
 
 /** One attempt's calls to the model: their limits, their trace, and the trouble that they met. */
 export class MeterSession {
@@ -43,9 +49,7 @@ export class MeterSession {
   readonly #calls = new Set<Promise<void>>();
   /** By request, the endpoint's trouble that the agent saw. It is forgotten if the same request passes later. */
   readonly #trouble = new Map<string, string>();
-  #latest: Json = {};
   #steps = 0;
-  #cost = 0;
   #refusals = 0;
   #grace: NodeJS.Timeout | undefined;
   #unserved: UnservedApi | undefined;
@@ -54,163 +58,111 @@ export class MeterSession {
     private readonly upstream: Upstream,
     private readonly options: SessionOptions,
   ) {
-    this.recorder = new Recorder(options.emit, redactor(options.host));
+    this.recorder = new Recorder(options.context.emit, redactor(options.host));
   }
 
   async handle(request: AgentRequest, response: ServerResponse): Promise<void> {
-    this.#latest = reusingParts(request.body, this.#latest);
-    const call = this.#handle({ ...request, body: this.#latest }, response);
+    const call = alongside(this.options.context, (context) => this.#handle(request, response, context));
     this.#calls.add(call);
     await call.finally(() => this.#calls.delete(call));
   }
 
   /** Call it when the command has ended. It throws if the attempt must not be scored. */
   async finish(): Promise<void> {
-    const { signal } = this.options.scope;
+    const { context } = this.options;
+    const { signal } = context;
     clearTimeout(this.#grace);
     await abortable(Promise.all(this.#calls), AbortSignal.timeout(signal.aborted ? 0 : LAST_CALL_MS)).catch(() => {});
-    if (this.#unserved && !this.recorder.usage()) throw this.#unserved;
+    if (this.#unserved && !this.recorder.usage()) throw new Failure("fatal", this.#unserved.message);
     const [trouble] = this.#trouble.values();
-    if (trouble === undefined || !termsOf(signal)?.evaluator) return;
+    if (trouble === undefined || context.maxWait === undefined || stopsRun(signal.reason)) return;
+    const spoiled = new Failure("spoiled", `The command met trouble at the model's endpoint. ${trouble}`);
     // An agent gives up sooner than we do. Without this wait, it would use up its repeats within one outage.
-    if (!signal.aborted) await this.upstream.untilUp(signal);
-    throw new SpoiledError(`The command met trouble at the model's endpoint (${trouble}).`);
+    if (!signal.aborted) await this.upstream.untilUp(spoiled, { ...context, emit: this.recorder.emit });
+    throw spoiled;
   }
 
-  async #handle({ api, body, headers }: AgentRequest, response: ServerResponse): Promise<void> {
+  async #handle(asked: AgentRequest, response: ServerResponse, context: AttemptContext): Promise<void> {
     const { recorder } = this;
-    const sent = readRequest[api](body);
     const limit = this.#reachedLimit();
-    const request = recorder.request(sent, body, { isRefused: limit !== undefined });
+    const request = recorder.request(readRequest[asked.api](asked.body), asked.body, {
+      isRefused: limit !== undefined,
+    });
     if (limit) return this.#refuse(limit, response);
-    const question = messageText(request.messages.at(-1) ?? { role: "user" });
-    const key = `${request.messages.length} ${question}`;
-    const scope = new Scope(this.options.scope.signal);
+    const key = `${request.messages.length} ${messageText(request.messages.at(-1) ?? { role: "user" })}`;
+    const scope = new Scope(context.signal);
     const emit: Emit = (event) => {
       if (event.type === "note" && event.kind === "retry") this.#trouble.set(key, event.text);
       recorder.emit(event);
     };
-    const call: Call = { api, body, headers, question, signal: scope.signal, emit };
-    const started = secondsOn(scope.signal);
-    const record = (json: Json | undefined, { headers: received }: Relayed): void => {
-      const reply = this.upstream.read(api, json, received);
-      if (!reply || reply.cut === "error") throw new Error("the reply broke off");
-      this.#trouble.delete(key);
-      recorder.reply(request, reply, {
-        seconds: secondsOn(scope.signal) - started,
-        id: api === "responses" && json?.id,
-      });
-      this.#charge(reply.tokens.cost);
+    const redact = answerRedactor(this.options.host);
+    let held: StreamEvent[] = [];
+    const passHeld = (): void => {
+      for (const event of held.splice(0)) sendEvent(response, { ...event, data: redact(event.data) });
+    };
+    /** The last event is held back, so that the agent's next request finds this one counted. */
+    const onEvent = (event: StreamEvent): boolean => {
+      const type = String(event.json.type);
+      if (/^(message_start|response\.created)$/.test(type)) held = [];
+      if (!isUnaskedUsage(event.json, asked.body)) held.push(event);
+      if (!isLastEvent(event) && (response.headersSent || !OPENING_EVENT.test(type))) passHeld();
+      return response.headersSent;
     };
 
     this.#steps++;
     // A stream that has begun is read to its end, since only that says what it cost.
     response.once("close", () => response.headersSent || scope.abort());
     try {
-      await this.#pass({ call, key }, await this.upstream.send(call), response, record);
+      const started = context.clock.worked;
+      const reply = await this.upstream.relay(asked, { ...context, signal: scope.signal, emit }, onEvent);
+      recorder.reply(request, reply, { seconds: context.clock.worked - started, id: reply.id });
+      if (reply.cut === "error") throw new BrokenStream("The reply broke off with an error.");
+      this.#trouble.delete(key);
+      if (reply.whole !== undefined) return sendJson(response, 200, redact(reply.whole));
+      passHeld();
+      response.end();
     } catch (error) {
-      if (!scope.signal.aborted) this.#fail(error, { call, key }, response);
+      if (!scope.signal.aborted) this.#fail(error, key, response);
       if (!scope.signal.aborted || this.#trouble.has(key)) this.#steps--;
     } finally {
       scope.abort();
     }
   }
 
-  /** A reply is recorded before its end is sent, so that the agent's next request finds it counted. */
-  async #pass(
-    { call: { api, body }, key }: { call: Call; key: string },
-    relayed: Relayed,
-    response: ServerResponse,
-    record: (json: Json | undefined, relayed: Relayed) => void,
-  ): Promise<void> {
-    const redact = answerRedactor(this.options.host);
-    if ("text" in relayed) {
-      record(relayed.json, relayed);
-      return sendJson(response, 200, redact(relayed.text));
-    }
-    const events: Json[] = [];
-    const take = (event: StreamEvent): void => {
-      const isLast = LAST_EVENT.test(String(event.json.type));
-      events.push(event.json);
-      if (isLast) record(assemble[api](events), relayed);
-      if (!isUnaskedUsage(event.json, body)) sendEvent(response, { ...event, data: redact(event.data) });
-      if (isLast) response.end();
-    };
-    for (const event of relayed.head) take(event);
-    try {
-      for await (const event of this.#watched(relayed.rest, key, response)) if (!response.writableEnded) take(event);
-    } catch (error) {
-      if (!response.writableEnded) throw error;
-    }
-    if (!response.writableEnded) record(assemble[api](events), relayed);
-    response.end();
-  }
-
-  /** A long silence may be a think, so the stream stays open. It is trouble only if the reply never ends. */
-  async *#watched(
-    events: AsyncIterable<StreamEvent>,
-    key: string,
-    response: ServerResponse,
-  ): AsyncIterable<StreamEvent> {
-    const seconds = this.upstream.silence.seconds(termsOf(this.options.scope.signal)?.timeout ?? Infinity);
-    const timer = setTimeout(() => {
-      if (response.writableEnded || response.destroyed) return;
-      const text = `silent for ${Math.round(seconds)} s`;
-      this.recorder.emit({ type: "note", kind: "info", text: `The endpoint's stream has been ${text}.` });
-      this.#trouble.set(key, `a stream was ${text}`);
-    }, seconds * 1000);
-    try {
-      for await (const event of events) {
-        timer.refresh();
-        yield event;
-      }
-    } finally {
-      clearTimeout(timer);
-    }
-  }
-
-  #fail(error: unknown, { call, key }: { call: Call; key: string }, response: ServerResponse): void {
-    const redact = redactor(this.options.host);
-    if (response.headersSent) {
-      const text = redact(codeOf(error) ?? messageOf(error));
-      this.recorder.emit({ type: "note", kind: "info", text: `The endpoint's stream broke: ${text}` });
+  #fail(error: unknown, key: string, response: ServerResponse): void {
+    const text = redactor(this.options.host)(messageOf(error));
+    this.recorder.emit({ type: "note", kind: "info", text });
+    if (error instanceof BrokenStream) {
       this.#trouble.set(key, text);
       response.destroy();
       return;
     }
     if (error instanceof UnservedApi) this.#unserved = error;
-    else if (error instanceof FatalError) this.options.scope.abort(error);
-    // What is left after our retries is the endpoint's answer to this very request.
+    else if (stopsRun(error)) this.options.stop(error);
+    // What is left after our retries is the endpoint's answer to this very request, which the agent may know how to handle.
     this.#trouble.delete(key);
-    this.recorder.emit({ type: "note", kind: "info", text: messageOf(error) });
-    if (call.refusal) sendJson(response, call.refusal.status ?? 502, redact(call.refusal.body));
-    else sendError(response, 502, redact(messageOf(error)));
+    const { status = 502, body } = error instanceof Failure ? error.detail : {};
+    if (body) sendJson(response, status, body);
+    else sendError(response, error instanceof UnservedApi ? 404 : status, text);
   }
 
   #reachedLimit(): MeterSession["limit"] {
     const { maxSteps, maxCost = Infinity } = this.options;
     if (this.#steps >= maxSteps) return "steps";
-    return this.#cost > 0 && this.#cost >= maxCost ? "cost" : undefined;
-  }
-
-  #charge(cost: number | null): void {
-    this.#cost += cost ?? 0;
-    if (cost === null && this.options.maxCost !== undefined)
-      this.options.scope.abort(
-        new FatalError("--max-cost cannot be kept, because the model has no known price. Give --prices."),
-      );
+    const cost = maxCost < Infinity && this.recorder.usage()?.cost;
+    return cost && cost >= maxCost ? "cost" : undefined;
   }
 
   /** Clients do not retry a 400. */
   #refuse(limit: "steps" | "cost", response: ServerResponse): void {
-    const { maxSteps, maxCost, scope } = this.options;
+    const { maxSteps, maxCost, stop } = this.options;
     const text = `This task has reached its limit of ${limit === "steps" ? `${maxSteps} model calls` : `$${maxCost}`}.`;
     sendError(response, 400, text);
-    if (++this.#refusals >= MAX_REFUSALS) scope.abort(new LimitIgnored());
+    if (++this.#refusals >= MAX_REFUSALS) stop(new LimitIgnored());
     if (this.limit) return;
     this.limit = limit;
     this.recorder.emit({ type: "note", kind: "last_call", text });
-    this.#grace = setTimeout(() => scope.abort(new LimitIgnored()), GRACE_MS);
+    this.#grace = setTimeout(() => stop(new LimitIgnored()), GRACE_MS);
   }
 }
 

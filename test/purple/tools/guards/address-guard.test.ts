@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { proxyFor } from "../../../../src/core/net/http.js";
 import { webSettings } from "../../../../src/core/settings/web.js";
 import {
   checkBeforeProxy,
   checkedAddress,
   isPublicAddress,
-  proxyFor,
   urlRefusal,
 } from "../../../../src/purple/tools/guards/address-guard.js";
 import { purpleOf } from "../../../support/settings.js";

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { webSettings } from "../../../../src/core/settings/web.js";
 import { providersOf } from "../../../../src/purple/tools/web/search/providers.js";
+import { attemptContext } from "../../../support/attempt.js";
 import { purpleOf } from "../../../support/settings.js";
 import { file, redirect, sending, site, useLoopbackNames } from "./stand-ins.js";
 
@@ -18,7 +19,7 @@ async function search(name, routes, more = {}, options = {}) {
     Object.assign(env, { [`GAIA_${service}_URL`]: server.url, [`${service}_API_KEY`]: key });
   }
   const provider = providersOf(webSettings(purpleOf(env))).get(name);
-  const outcome = await provider.search("tides & moon", new AbortController().signal, options).catch((error) => error);
+  const outcome = await provider.search("tides & moon", attemptContext(), options).catch((error) => error);
   return { outcome, request: server.requests.at(-1), server };
 }
 

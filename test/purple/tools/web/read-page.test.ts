@@ -7,6 +7,7 @@ import iconv from "iconv-lite";
 import { describe, expect, it, vi } from "vitest";
 import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
 import { withinSeconds } from "../../../../src/purple/tools/web/transport.js";
+import { attemptContext } from "../../../support/attempt.js";
 import { tempFolder } from "../../../support/files.js";
 import { deadUrl, serve } from "../../../support/http.js";
 import { file, question, reading, redirect, sending, site, taskId, useLoopbackNames } from "./stand-ins.js";
@@ -116,7 +117,7 @@ describe("reading", () => {
   it("gives up on a reply that never ends", async () => {
     const { url } = await serve((_, response) => void response.write("a"));
     const work = (signal) => fetch(url, { signal }).then((response) => response.text());
-    await expect(withinSeconds(0.05, new AbortController().signal, work)).rejects.toThrow(/within 0.05 seconds/);
+    await expect(withinSeconds(0.05, attemptContext(), work)).rejects.toThrow(/within 0.05 seconds/);
   });
 });
 

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
 import { checkSearch } from "../../../../src/purple/tools/web/check.js";
 import { searchChain } from "../../../../src/purple/tools/web/search/chain.js";
+import { attemptContext } from "../../../support/attempt.js";
 import { until } from "../../../support/cli.js";
 import { purpleOf } from "../../../support/settings.js";
 import { question, searching, searxngAt, sending, site, taskId, useLoopbackNames } from "./stand-ins.js";
@@ -168,7 +169,7 @@ it("shares one pace among concurrent tasks", async () => {
   const search = async () => starts.push(performance.now()) && [];
   const chain = searchChain(new Map([["paced", { pace: { requests: 2, seconds: 0.1 }, search }]]));
   const first = performance.now();
-  await Promise.all(Array.from({ length: 6 }, () => chain("x", { signal: new AbortController().signal, emit() {} })));
+  await Promise.all(Array.from({ length: 6 }, () => chain("x", attemptContext())));
   // Lower bounds only, which no load on the machine can break.
   expect(starts.map((start, at) => start - first >= Math.floor(at / 2) * 100)).toEqual(Array(6).fill(true));
 });

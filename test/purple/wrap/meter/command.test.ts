@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { taskScope } from "../../../../src/core/process/task-scope.js";
 import { abortable } from "../../../../src/core/process/waiting.js";
 import { readCommand } from "../../../../src/purple/wrap/command.js";
 import { wrapCommand } from "../../../../src/purple/wrap/solver.js";
+import { attemptContext, impatient } from "../../../support/attempt.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
 import { node } from "../support.js";
@@ -31,9 +31,10 @@ async function metered(words, env, { variables = [], ...options } = {}) {
   onTestFinished(wrapped.close);
   const [events, waits] = [[], []];
   const ask = (limits = {}) => {
-    const { signal } = taskScope(new AbortController().signal, limits, (wait) => waits.push(wait));
+    const terms = { maxWait: limits.maxWait, timeout: limits.timeout, onWait: (wait) => waits.push(wait) };
+    const context = impatient(attemptContext({ ...terms, emit: (event) => events.push(event) }));
     const question = { text: "Q?", files: [], limits };
-    return abortable(wrapped.solver(question, { signal, emit: (event) => events.push(event) }), signal);
+    return abortable(wrapped.solver(question, context), context.signal);
   };
   return { ...wrapped, ask, events, waits };
 }
@@ -79,7 +80,7 @@ describe("a metered command", () => {
     const attempt = await (await metered(looping, { ...env, GAIA_PRICES: "1000,0" })).ask();
     expect(attempt).toMatchObject({ endedBy: "cost", usage: { steps: 3 } });
     await expect((await metered(looping, env)).ask()).rejects.toMatchObject({
-      name: "FatalError",
+      kind: "cost",
       message: expect.stringContaining("--prices"),
     });
   });
@@ -93,7 +94,7 @@ describe("a metered command", () => {
   it("stops the run on a refused key, and on an API that the endpoint lacks", async () => {
     const { env } = await endpoint(({ input }, response) => response.writeHead(input ? 404 : 401).end("No."));
     const polite = (call) => agent(`console.log(await ${call}.catch(() => "Sorry"));`);
-    const fatal = (text) => ({ name: "FatalError", message: expect.stringContaining(text) });
+    const fatal = (text) => ({ kind: "fatal", message: expect.stringContaining(text) });
     await expect((await metered(polite("call()"), env)).ask()).rejects.toMatchObject(fatal("OPENAI_API_KEY"));
     const onResponses = await metered(polite('call({ input: "Q?" }, { route: "/responses" })'), env);
     await expect(onResponses.ask()).rejects.toMatchObject(fatal("calls /responses"));

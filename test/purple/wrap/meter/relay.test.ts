@@ -1,12 +1,10 @@
 import { describe, expect, it } from "vitest";
-import { TranscriptReader } from "../../../../src/core/contract/context.js";
-import { Scope } from "../../../../src/core/process/waiting.js";
+import { TranscriptReader } from "../../../../src/core/contract/transcript.js";
 import { attempt, endpoint, REAL_KEY, sse } from "./support.js";
 
 const user = (content) => ({ role: "user", content });
 const parameters = { type: "object", properties: { a: { type: "number" } } };
 const theirs = { model: "theirs", temperature: 1.5, top_p: 0.1 };
-const open = (env) => attempt(env, { scope: new Scope() });
 const ask = (openai, fields) => openai.chat.completions.create({ ...theirs, messages: [user("Q?")], ...fields });
 
 /** An agent's loop of one tool call, with each provider's client. It gives the last reply's text. */
@@ -49,7 +47,7 @@ const adder = (body) => (JSON.stringify(body).includes("417") ? { text: "It is 4
 describe.each(Object.keys(agents))("an agent that speaks %s", (api) => {
   it.each([false, true])("gets its replies, a trace and usage, streaming: %s", async (stream) => {
     const { env, posts } = await endpoint(adder);
-    const metered = await open({ ...env, GAIA_TEMPERATURE: "0.3", GAIA_PRICES: "10,100,1" });
+    const metered = await attempt({ ...env, GAIA_TEMPERATURE: "0.3", GAIA_PRICES: "10,100,1" });
     expect(await agents[api](metered, stream)).toBe("It is 417.");
 
     for (const { json, headers } of posts) {
@@ -86,14 +84,14 @@ describe("the meter", () => {
       response.writeHead(200, { "content-type": "text/event-stream" }).write(events.splice(0, 2).join(""));
       finish = () => response.end(events.join(""));
     });
-    const { openai, session } = await open(env);
+    const { openai, session } = await attempt(env);
     for await (const { choices } of await ask(openai, { stream: true })) if (choices[0].delta.content === "a") finish();
     expect(session.recorder.usage()).toMatchObject({ prompt_tokens: 100 });
   });
 
   it("replaces reasoning and token limits, keeps other fields, and adds the extra body", async () => {
     const { env, posts } = await endpoint(() => ({ text: "Hi" }));
-    const { openai, anthropic } = await open({ ...env, GAIA_REASONING_EFFORT: "low", GAIA_EXTRA_BODY: '{"x": 1}' });
+    const { openai, anthropic } = await attempt({ ...env, GAIA_REASONING_EFFORT: "low", GAIA_EXTRA_BODY: '{"x": 1}' });
     await ask(openai, { reasoning_effort: "high", max_tokens: 5, seed: 3, stop: ["END"] });
     await openai.responses.create({ ...theirs, input: "Q?", reasoning: { effort: "high", summary: "auto" } });
     const thinking = { type: "enabled", budget_tokens: 2000 };
@@ -108,7 +106,7 @@ describe("the meter", () => {
 
   it("passes on each history as it was sent, whether it grew, shrank or was rewritten", async () => {
     const { env, posts } = await endpoint(() => ({ text: "Hi" }));
-    const { openai } = await open(env);
+    const { openai } = await attempt(env);
     const histories = [["é"], ["é", "b"], ["c", "b", "d"], ["c"]].map((texts) => texts.map(user));
     for (const messages of histories) await ask(openai, { messages });
     expect(posts.map(({ json }) => json.messages)).toEqual(histories);
@@ -119,7 +117,7 @@ describe("the meter", () => {
     const { env, posts } = await endpoint((body, response) =>
       "temperature" in body ? response.writeHead(400).end(refusal) : { text: "Hi" },
     );
-    const { openai, ofType } = await open({ ...env, GAIA_TEMPERATURE: "0" });
+    const { openai, ofType } = await attempt({ ...env, GAIA_TEMPERATURE: "0" });
     await ask(openai);
     await ask(openai);
     expect([posts.length, ofType("note")]).toMatchObject([3, [{ kind: "adapted", sent: { api: "chat" } }]]);
@@ -128,14 +126,14 @@ describe("the meter", () => {
   it("gives the agent a refusal in the endpoint's words, without the real key, and counts no step", async () => {
     const error = { code: "context_length_exceeded", message: `Too long for ${REAL_KEY}` };
     const { env } = await endpoint((_, response) => response.writeHead(400).end(JSON.stringify({ error })));
-    const { openai, events } = await attempt(env, { maxSteps: 1, scope: new Scope() });
+    const { openai, events } = await attempt(env, { maxSteps: 1 });
     const refused = { status: 400, code: error.code, message: "400 Too long for [redacted]" };
     for (const stream of [false, true]) await expect(ask(openai, { stream })).rejects.toMatchObject(refused);
     expect(JSON.stringify(events)).not.toContain(REAL_KEY);
   });
 
   it("reads the history that a request names by previous_response_id", async () => {
-    const { openai, ofType } = await open((await endpoint(adder)).env);
+    const { openai, ofType } = await attempt((await endpoint(adder)).env);
     const { id } = await openai.responses.create({ ...theirs, input: "Q?" });
     const input = [{ type: "function_call_output", call_id: "call_1", output: "417" }];
     await openai.responses.create({ ...theirs, input, previous_response_id: id });
@@ -152,7 +150,7 @@ describe("the meter", () => {
     [{ text: "```bash\nls\n```" }, "Error: no such file", { call: { name: "bash" }, failed: true }],
     [{ text: '<tool_call>{"name": "add", "arguments": {}}</tool_call>' }, "417", { call: { name: "add" } }],
   ])("takes a user's message after %j for the tool's result", async (reply, output, expected) => {
-    const { openai, ofType } = await open((await endpoint(() => reply)).env);
+    const { openai, ofType } = await attempt((await endpoint(() => reply)).env);
     await ask(openai);
     await ask(openai, { messages: [user("A title for this?")] });
     await ask(openai, { messages: [user("Q?"), { role: "assistant", content: "Calling." }, user(output)] });
@@ -161,7 +159,7 @@ describe("the meter", () => {
 
   it("serves only its own attempt, and only the model's routes", async () => {
     const { env, posts } = await endpoint(() => ({ text: "Hi" }));
-    const [own, other] = [await open(env), await open(env)];
+    const [own, other] = [await attempt(env), await attempt(env)];
     const { base_url, api_key } = own.placeholders;
     const bare = `${new URL(base_url).origin}/v1/chat/completions`;
     const status = async (url, key = "none", body = '{"messages": []}') =>

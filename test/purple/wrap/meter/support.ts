@@ -1,8 +1,8 @@
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { onTestFinished } from "vitest";
-import { sleep } from "../../../../src/core/process/waiting.js";
 import { connectMeter } from "../../../../src/purple/wrap/meter/meter.js";
+import { attemptContext, impatient } from "../../../support/attempt.js";
 import { serve } from "../../../support/http.js";
 import { purpleOf } from "../../../support/settings.js";
 
@@ -104,14 +104,14 @@ export async function endpoint(mind) {
 }
 
 export function meterFor(env) {
-  return connectMeter(purpleOf(env), (milliseconds, signal) => sleep(Math.min(milliseconds, 2), signal));
+  return connectMeter(purpleOf(env));
 }
 
 /** One attempt's endpoint, with the providers' own clients pointed at it as its variables say. */
-export async function attempt(env, { maxSteps = 40, scope }) {
-  const events = [];
-  const emit = (event) => events.push(event);
-  const opened = await (await meterFor(env)).open({ maxSteps, scope, emit, host: purpleOf(env).host });
+export async function attempt(env, { maxSteps = 40, ...terms } = {}) {
+  const context = impatient(attemptContext(terms));
+  const { events, close: stop } = context;
+  const opened = await (await meterFor(env)).open({ maxSteps, context, stop, host: purpleOf(env).host });
   onTestFinished(opened.close);
   const { OPENAI_BASE_URL, OPENAI_API_KEY, ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY } = opened.variables;
   return {

@@ -38,7 +38,7 @@ export async function readAudio(
   const goesAsItIs =
     /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= readers.settings.transcriptionBytes;
   if (goesAsItIs && !time && !which(readers.host, "ffmpeg")) {
-    const heard = await transcribe(source.bytes, extension, signal, context.emit);
+    const heard = await transcribe(source.bytes, extension, context);
     return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard }])}`;
   }
   return withRecording(readers.processes, source, signal, async (recording) => {
@@ -54,7 +54,7 @@ export async function transcript(
   readers: MediaReaders,
   recording: Recording,
   time: TimeSpan | undefined,
-  { signal, emit }: ToolContext,
+  context: ToolContext,
 ): Promise<string> {
   const transcribe = transcriberOf(readers);
   const start = time?.start ?? 0;
@@ -74,7 +74,7 @@ export async function transcript(
     for (let at = 0; size - at > BYTES_PER_SECOND / 10; ) {
       const { buffer } = await file.read(Buffer.alloc(Math.min(Math.floor(room / 2) * 2, size - at)), { position: at });
       const samples = at + buffer.length < size ? buffer.subarray(0, quietPlace(buffer)) : buffer;
-      parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", signal, emit) });
+      parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", context) });
       at += samples.length;
     }
   } finally {

@@ -60,7 +60,7 @@ export async function sendForCode(
 }
 
 async function obtain(web: CodeWeb, request: CodeRequest, context: ToolContext): Promise<CodeResponse> {
-  const load = (): Promise<CodeResponse> => download(web.send, request, context.signal);
+  const load = (): Promise<CodeResponse> => download(web.send, request, context);
   try {
     return await web.cache.through({ key: cacheKeyOf(request), schema: headSchema, load }, context);
   } catch (error) {
@@ -92,9 +92,9 @@ async function recordedPage(cache: WebCache, url: URL, { signal, emit }: ToolCon
   };
 }
 
-function download(send: Send, { method, url, headers, body }: CodeRequest, outer: AbortSignal): Promise<CodeResponse> {
-  return withinSeconds(MAX_PAGE_SECONDS, outer, async (signal) => {
-    const response = await send(url, { signal, method, headers, body: method === "POST" ? body : undefined });
+function download(send: Send, { method, url, headers, body }: CodeRequest, outer: ToolContext): Promise<CodeResponse> {
+  return withinSeconds(MAX_PAGE_SECONDS, outer, async (context) => {
+    const response = await send(url, { context, method, headers, body: method === "POST" ? body : undefined });
     const { status } = response;
     const kept = [...response.headers].filter(
       ([name]) => !FRAMING_HEADERS.test(name) || (method === "HEAD" && name === "content-length"),

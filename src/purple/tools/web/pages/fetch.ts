@@ -1,6 +1,8 @@
 import type { Response } from "undici";
 import { z } from "zod";
+import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { GaiaError } from "../../../../core/contract/errors.js";
+import { retryAfter } from "../../../../core/net/http.js";
 import type { LeakGuard } from "../../guards/leak-guard.js";
 import { decodeUrl } from "../../guards/leak-text.js";
 import { readBody, type Send, withinSeconds } from "../transport.js";
@@ -40,7 +42,7 @@ export interface Visit {
   send: Send;
   guard: LeakGuard;
   cookies: CookieJar;
-  signal: AbortSignal;
+  context: AttemptContext;
 }
 
 export class HttpFailure extends GaiaError {
@@ -69,20 +71,21 @@ async function failureOf(response: Response, url: URL, guard: LeakGuard): Promis
     isPage ? (await import("../../../../documents/html/html.js")).htmlToMarkdown(body.slice(0, 50_000)) : body
   ).trim();
   guard.checkPage(url.href, text);
-  const wait = status === 429 && headers.has("retry-after") ? ` (Retry-After: ${headers.get("retry-after")})` : "";
+  const seconds = status === 429 ? retryAfter(headers) : undefined;
+  const wait = seconds === undefined ? "" : ` (Retry-After: ${Math.ceil(seconds)})`;
   const said = text.length > MAX_ERROR_CHARS ? `${text.slice(0, MAX_ERROR_CHARS).toWellFormed()}… (cut short)` : text;
   const isData = /json|xml/.test(headers.get("content-type") ?? "") || /^[{[]/.test(text);
   return new HttpFailure(status, said && said + wait, !isPage && isData && text !== "");
 }
 
 /** One GET, through its redirects, each of which passes both guards before it is requested. */
-export function fetchPage(url: string, { send, guard, cookies, signal: outer }: Visit): Promise<Page> {
-  return withinSeconds(MAX_PAGE_SECONDS, outer, async (signal) => {
+export function fetchPage(url: string, { send, guard, cookies, context: outer }: Visit): Promise<Page> {
+  return withinSeconds(MAX_PAGE_SECONDS, outer, async (context) => {
     const route: string[] = [];
     for (let target = new URL(url); route.length <= MAX_REDIRECTS; ) {
       guard.checkUrl(target.href);
       route.push(target.href);
-      const response = await send(target, { signal, headers: headersFor(target, cookies) });
+      const response = await send(target, { context, headers: headersFor(target, cookies) });
       cookies.keep(target.origin, response.headers.getSetCookie());
       if (response.status >= 400) throw await failureOf(response, target, guard);
       const page = response.ok ? await pageOf(response, target, route) : undefined;

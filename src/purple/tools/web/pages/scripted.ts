@@ -8,7 +8,7 @@ import { urlRefusal } from "../../guards/address-guard.js";
 import { LeakWithheld } from "../../guards/leak-guard.js";
 import { mainEnd } from "../../paging/pages.js";
 import { scrape } from "../search/firecrawl.js";
-import { pacerFor } from "../site-limits.js";
+import { limitFor } from "../site-limits.js";
 import { type Send, withinSeconds } from "../transport.js";
 import { fetchPage, HttpFailure, isHtml, MAX_PAGE_SECONDS, type Page, type Visit, writtenPage } from "./fetch.js";
 
@@ -61,7 +61,7 @@ export function livePages(given: PurpleSettings, settings: WebSettings, trusted:
 
   async function pastRefusal(url: string, refusal: HttpFailure, context: ToolContext): Promise<Page> {
     // A paced site's 429 was already waited for, and an API that explains itself is no wall.
-    const isFinal = refusal.isFromApi || (refusal.status === 429 && pacerFor(new URL(url), settings));
+    const isFinal = refusal.isFromApi || (refusal.status === 429 && limitFor(new URL(url), settings));
     if (!WALL_STATUSES.includes(refusal.status) || isFinal) throw refusal;
     const isAdmitted = ({ text, doubt }: Candidate): boolean => text.length > MIN_ADMITTED_CHARS && doubt !== "wall";
     const candidate = await rendered(url, context, isAdmitted);
@@ -115,10 +115,10 @@ function inBrowser(given: PurpleSettings): Renderer {
 }
 
 function inFirecrawl({ firecrawl }: WebSettings, send: Send): Renderer {
-  return async (url, { signal }) => {
+  return async (url, context) => {
     // An allowed private page is neither within its reach nor its business.
     if (!firecrawl || urlRefusal(url, [])) return undefined;
-    const page = await withinSeconds(MAX_PAGE_SECONDS, signal, (limited) => scrape(firecrawl, send, url, limited));
+    const page = await withinSeconds(MAX_PAGE_SECONDS, context, (limited) => scrape(firecrawl, send, url, limited));
     return page.status < 400 ? writtenPage(page.url, page.markdown) : undefined;
   };
 }

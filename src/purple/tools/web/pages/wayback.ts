@@ -49,9 +49,11 @@ export async function archivedOn(url: string, day: string, standIn: string | und
       const found = await lookup();
       if (found) return await fetchCapture({ archive, stamp: found, url }, day, visit);
     } catch (error) {
-      visit.signal.throwIfAborted();
+      visit.context.signal.throwIfAborted();
       if (error instanceof LeakWithheld) throw error;
       if (!(error instanceof HttpFailure && error.status === 404)) trouble = error;
+      // Its limit has been waited for already, and holds for its other routes too.
+      if (error instanceof HttpFailure && error.status === 429) break;
     }
   }
   if (trouble) throw new GaiaError(`The Wayback Machine gave no copy, but may have one. ${messageOf(trouble)}`);

@@ -1,17 +1,8 @@
 import { z } from "zod";
+import { Failure } from "../../../../core/contract/failure.js";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
-import {
-  ask,
-  boxResult,
-  looseText,
-  MAX_RESULTS,
-  type Provider,
-  Refusal,
-  readJson,
-  SKIP_SECONDS,
-  withoutMarkup,
-} from "./provider.js";
+import { ask, boxResult, looseText, MAX_RESULTS, type Provider, readJson, withoutMarkup } from "./provider.js";
 import { parametersOf } from "./query.js";
 
 const hitSchema = z.object({ title: looseText, url: looseText, description: looseText });
@@ -34,7 +25,7 @@ export function brave({ url, key }: KeyedService, send: Send): Provider {
   return {
     // The smallest plan allows one request a second.
     pace: { requests: 1, seconds: 1.1 },
-    async search(query, signal, { page = 1, range } = {}) {
+    async search(query, context, { page = 1, range } = {}) {
       const parameters = parametersOf({
         q: query,
         count: MAX_RESULTS,
@@ -42,9 +33,9 @@ export function brave({ url, key }: KeyedService, send: Send): Provider {
         freshness: range && `${range.from}to${range.to}`,
       });
       const headers = { accept: "application/json", "x-subscription-token": key };
-      const reply = await ask(send, `${url}/res/v1/web/search?${parameters}`, { headers, signal });
+      const reply = await ask(send, `${url}/res/v1/web/search?${parameters}`, { headers, context });
       if (reply.status === 422 && reply.text.includes("SUBSCRIPTION_TOKEN_INVALID")) {
-        throw new Refusal("It refused BRAVE_API_KEY (HTTP 422).", SKIP_SECONDS.account);
+        throw new Failure("fatal", "It refused BRAVE_API_KEY (HTTP 422).");
       }
       const { web, infobox } = readJson(reply, replySchema, "BRAVE_API_KEY");
       const boxes = (infobox?.results ?? []).flatMap((box) =>

@@ -1,19 +1,30 @@
 import { z } from "zod";
+import { Pacer } from "../../../../core/attempt/pacer.js";
+import { Service } from "../../../../core/attempt/service.js";
+import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import type { ToolContext } from "../../../../core/contract/tool.js";
+import { Failure, type FailureKind, kindOf } from "../../../../core/contract/failure.js";
+import { SEARCH_ADVICE } from "../../../../core/settings/web.js";
 import { SearchBlocked } from "../cache.js";
-import { Pacer, sleepUntil } from "../pacer.js";
 import { withinSeconds } from "../transport.js";
-import { type Provider, Refusal, resultSchema, type SearchResult, SKIP_SECONDS } from "./provider.js";
+import { type Provider, resultSchema, type SearchResult } from "./provider.js";
 import type { SearchOptions } from "./query.js";
 
-export const SEARCH_SECONDS = 20;
-const MAX_SKIP_SECONDS = 900;
-/** A search that every provider refused waits this long at most for one to be available, and tries once more. */
+const SEARCH_SECONDS = 20;
+/** Under another team's evaluator, a search that every provider refused waits this long at most, and tries once more. */
 const MAX_WAIT_SECONDS = 5;
 /** Some providers give more than they are asked for. The rest serves as further pages. */
 const MAX_KEPT_RESULTS = 50;
 export const SIMPLIFY = "Simplify the query: a few plain keywords, without quotation marks or operators such as site:.";
+
+/** How long a provider is first skipped after a failure, and how far that doubles, in seconds. */
+const SKIPS: Partial<Record<FailureKind, [first: number, most: number]>> = {
+  limited: [2, 16],
+  blocked: [60, 240],
+  credit: [600, 900],
+  fatal: [600, 900],
+};
+const USUAL_SKIP = [1, 8];
 
 export const foundSchema = z.object({
   provider: z.string(),
@@ -27,8 +38,7 @@ export const foundSchema = z.object({
 });
 export type Found = z.infer<typeof foundSchema>;
 
-type Context = Pick<ToolContext, "signal" | "emit">;
-export type Search = (query: string, context: Context, options?: SearchOptions) => Promise<Found>;
+export type Search = (query: string, context: AttemptContext, options?: SearchOptions) => Promise<Found>;
 
 /** What all tasks share of one provider. Times are milliseconds of `performance.now()`. */
 interface ProviderState {
@@ -38,91 +48,148 @@ interface ProviderState {
   /** A narrow provider that serves only when those before it do not. */
   isLastResort: boolean;
   skippedUntil: number;
-  refusals: number;
-  reason: string;
+  failuresInARow: number;
+  failure?: Failure;
 }
 
 /** One search on its way along the chain. */
-interface SearchRun extends Context {
+interface SearchRun {
   query: string;
   options: SearchOptions;
+  context: AttemptContext;
   /** What each provider that would not take the query said. */
   refusals: Map<ProviderState, string>;
+}
+
+/** Whether a provider works at all. */
+export function searchOnce(
+  provider: Provider,
+  context: AttemptContext,
+  query = "encyclopedia",
+  options?: SearchOptions,
+): Promise<SearchResult[]> {
+  return withinSeconds(SEARCH_SECONDS, context, (limited) => provider.search(query, limited, options));
 }
 
 export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
   const states = [...providers].map(([name, provider], position): ProviderState => {
     const isLastResort = position > 0 && provider.narrow === true;
-    return { name, provider, pacer: new Pacer(provider.pace), isLastResort, skippedUntil: 0, refusals: 0, reason: "" };
+    return { name, provider, pacer: new Pacer(provider.pace, name), isLastResort, skippedUntil: 0, failuresInARow: 0 };
   });
-  return async (query, { signal, emit }, options = {}) => {
-    const run: SearchRun = { query, options, signal, emit, refusals: new Map() };
+  const wholeWeb = states.filter(({ isLastResort }) => !isLastResort);
+  const service: Service = new Service({
+    check: (context) => orTrouble({ query: "encyclopedia", options: {}, context, refusals: new Map() }),
+    waitsFromStart: ["limited", "busy"],
+  });
+
+  /** Results from one site in place of the web's would be scored as the agent's own failure. */
+  async function orTrouble(run: SearchRun): Promise<Found | undefined> {
+    const found = await firstToServe(wholeWeb, run);
+    if (found || run.refusals.size > 0) return found;
+    throw troubleOf(wholeWeb, service.health.replies > 0);
+  }
+
+  /** For an agent that must do its best with whatever serves. */
+  async function bestEffort(run: SearchRun): Promise<Found | undefined> {
     const asked = performance.now();
     const found = await firstToServe(states, run);
-    if (found) return found;
-
-    const returning = states.filter(
-      ({ skippedUntil }) => skippedUntil > asked && skippedUntil - performance.now() <= MAX_WAIT_SECONDS * 1000,
+    const returning = states.filter((state) => state.skippedUntil > asked && secondsSkipped(state) <= MAX_WAIT_SECONDS);
+    if (found || returning.length === 0) return found;
+    await run.context.wait(
+      { kind: "rate_limit", reason: "Search is down." },
+      Math.max(...returning.map(secondsSkipped)),
     );
-    await sleepUntil(Math.max(0, ...returning.map(({ skippedUntil }) => skippedUntil)), signal);
-    const second = await firstToServe(returning, run);
-    if (second) return second;
-    throw failureOf(states, run);
+    return firstToServe(returning, run);
+  }
+
+  return async (query, context, options = {}) => {
+    const run: SearchRun = { query, options, context, refusals: new Map() };
+    const found =
+      context.maxWait === undefined
+        ? await bestEffort(run)
+        : ((await service.call(() => orTrouble(run), context)) ??
+          (await firstToServe(
+            states.filter(({ isLastResort }) => isLastResort),
+            run,
+          )));
+    if (found) return found;
+    const reasons = reasonsOf(states, run.refusals);
+    // Search is not blocked while a provider of the whole web would take a simpler query.
+    if ([...run.refusals.keys()].some((state) => !state.isLastResort)) throw new GaiaError(`${SIMPLIFY} ${reasons}`);
+    const advice = run.refusals.size > 0 ? ` ${SIMPLIFY}` : "";
+    throw new SearchBlocked(`Search is unavailable. Try later, or read a URL that you know. ${reasons}${advice}`);
   };
 }
 
-/** Search is not blocked while a provider of the whole web would take a simpler query. */
-function failureOf(states: readonly ProviderState[], { refusals }: SearchRun): GaiaError {
-  const reasons = states.map((state) => `${state.name}: ${refusals.get(state) ?? state.reason}`).join(" ");
-  if ([...refusals.keys()].some((state) => !state.isLastResort)) return new GaiaError(`${SIMPLIFY} ${reasons}`);
-  const advice = refusals.size > 0 ? ` ${SIMPLIFY}` : "";
-  return new SearchBlocked(`Search is unavailable. Try later, or read a URL that you know. ${reasons}${advice}`);
+/** The most hopeful of the providers' failures stands for all. A block that was there from the start will not lift. */
+function troubleOf(states: readonly ProviderState[], hasServed: boolean): Failure {
+  const passing: FailureKind[] = [
+    "limited",
+    "busy",
+    "broken",
+    "unreachable",
+    ...(hasServed ? ["blocked" as const] : []),
+  ];
+  const kind = passing.find((each) => states.some(({ failure }) => failure?.kind === each)) ?? "fatal";
+  const message = `No search provider serves. ${reasonsOf(states)} ${SEARCH_ADVICE}`;
+  return new Failure(kind, message, { retryAfter: Math.min(...states.map(secondsSkipped)) });
+}
+
+function reasonsOf(states: readonly ProviderState[], refusals?: SearchRun["refusals"]): string {
+  const noMatch = "It has no match, but covers only its own site.";
+  return states.map((state) => `${state.name}: ${refusals?.get(state) ?? state.failure?.message ?? noMatch}`).join(" ");
 }
 
 async function firstToServe(states: readonly ProviderState[], run: SearchRun): Promise<Found | undefined> {
   for (const state of states) {
     const results = await tryProvider(state, run);
-    if (!results) continue;
-    if (results.length > 0 || !state.isLastResort) {
-      const refusal = [...run.refusals].map(([{ name }, reason]) => `${name}: ${reason}`)[0];
-      const ignoredDates = run.options.range && state.provider.ignoresDates;
-      return { provider: state.name, degraded: state.isLastResort, results, ignoredDates, refusal };
-    }
-    state.reason = "It has no match, but covers only its own site.";
+    if (!results || (results.length === 0 && state.isLastResort)) continue;
+    const refusal = [...run.refusals].map(([{ name }, reason]) => `${name}: ${reason}`)[0];
+    const ignoredDates = run.options.range && state.provider.ignoresDates;
+    return { provider: state.name, degraded: state.isLastResort, results, ignoredDates, refusal };
   }
   return undefined;
 }
 
 async function tryProvider(state: ProviderState, run: SearchRun): Promise<SearchResult[] | undefined> {
-  const { query, options, signal } = run;
-  if (isSkipped(state)) return undefined;
-  await state.pacer.turn(signal);
-  if (isSkipped(state)) return undefined;
+  const { query, options, context } = run;
+  if (secondsSkipped(state) > 0) return undefined;
+  await state.pacer.turn(context);
+  if (secondsSkipped(state) > 0) return undefined;
+  const started = context.clock.worked;
   try {
-    const results = await withinSeconds(SEARCH_SECONDS, signal, (limited) =>
-      state.provider.search(query, limited, options),
-    );
-    state.refusals = 0;
+    const results = await searchOnce(state.provider, context, query, options);
+    Object.assign(state, { failuresInARow: 0, failure: undefined });
     return tidy(results);
   } catch (error) {
-    signal.throwIfAborted();
-    if (error instanceof Refusal && error.isOfQuery) run.refusals.set(state, error.message);
-    else skip(state, error);
-    run.emit({ type: "note", kind: "info", text: `${state.name} did not serve a search. ${messageOf(error)}` });
+    context.signal.throwIfAborted();
+    if (kindOf(error) === "refused") run.refusals.set(state, messageOf(error));
+    else {
+      skip(
+        state,
+        error instanceof Failure && error.kind !== "timeout" ? error : new Failure("broken", messageOf(error)),
+      );
+      context.clock.refund(context.clock.worked - started);
+    }
+    context.emit({ type: "note", kind: "info", text: `${state.name} did not serve a search. ${messageOf(error)}` });
     return undefined;
   }
 }
 
-function isSkipped({ skippedUntil }: ProviderState): boolean {
-  return skippedUntil > performance.now();
+/** Rounded up, since a timer can fire a millisecond early. */
+function secondsSkipped({ skippedUntil }: ProviderState): number {
+  const left = skippedUntil - performance.now();
+  return left > 0 ? (left + 2) / 1000 : 0;
 }
 
-/** Each refusal in a row doubles the time. Requests that were under way together count as one. */
-function skip(state: ProviderState, error: unknown): void {
-  state.reason = messageOf(error);
-  const seconds = error instanceof Refusal ? error.skipSeconds : SKIP_SECONDS.fault;
-  if (seconds === 0 || isSkipped(state)) return;
-  state.skippedUntil = performance.now() + Math.min(seconds * 2 ** state.refusals++, MAX_SKIP_SECONDS) * 1000;
+/** Each failure in a row doubles the time. Requests that were under way together count as one. */
+function skip(state: ProviderState, failure: Failure): void {
+  state.failure = failure;
+  if (secondsSkipped(state) > 0) return;
+  const [first = 0, most = 0] = SKIPS[failure.kind] ?? USUAL_SKIP;
+  const seconds = failure.detail.retryAfter || Math.min(first * 2 ** state.failuresInARow, most);
+  state.failuresInARow++;
+  state.skippedUntil = performance.now() + Math.min(seconds, 900) * 1000;
 }
 
 function tidy(results: readonly SearchResult[]): SearchResult[] {

@@ -1,11 +1,12 @@
+import { Failure } from "../../../../core/contract/failure.js";
 import type { Send } from "../transport.js";
-import { ask, MAX_RESULTS, type Provider, Refusal, refusalOf, SKIP_SECONDS } from "./provider.js";
+import { ask, MAX_RESULTS, type Provider, refusalOf } from "./provider.js";
 import { parametersOf } from "./query.js";
 
 export function duckduckgoHtml(url: string, send: Send): Provider {
   return {
     pace: { requests: 1, seconds: 2 },
-    async search(query, signal, { page = 1, range } = {}) {
+    async search(query, context, { page = 1, range } = {}) {
       const offset = (page - 1) * MAX_RESULTS;
       const body = parametersOf({
         q: query,
@@ -13,7 +14,7 @@ export function duckduckgoHtml(url: string, send: Send): Provider {
         dc: offset > 0 && offset + 1,
         df: range && `${range.from}..${range.to}`,
       });
-      const reply = await ask(send, `${url}/html/`, { body, signal });
+      const reply = await ask(send, `${url}/html/`, { body, context });
       if (reply.status >= 300) throw refusalOf(reply);
       const { parseHtml, textOf, withClass } = await import("../../../../documents/html/dom.js");
       const document = parseHtml(reply.text);
@@ -26,7 +27,7 @@ export function duckduckgoHtml(url: string, send: Send): Provider {
       });
       // A challenge comes with status 200 or 202, so only a page that says that it found nothing is believed.
       if (results.length > 0 || withClass(document, "no-results", "result--no-result").length > 0) return results;
-      throw new Refusal("It sent a challenge in place of results.", SKIP_SECONDS.block);
+      throw new Failure("blocked", "It sent a challenge in place of results.");
     },
   };
 }

@@ -1,16 +1,17 @@
 import { messageOf } from "../../../../core/contract/errors.js";
+import { Failure } from "../../../../core/contract/failure.js";
+import { proxyFor } from "../../../../core/net/http.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { proxyFor } from "../../guards/address-guard.js";
-import { MAX_RESULTS, type Provider, Refusal, SKIP_SECONDS, withoutMarkup } from "./provider.js";
+import { MAX_RESULTS, type Provider, withoutMarkup } from "./provider.js";
 
 /** DuckDuckGo through duck-duck-scrape, which has an HTTP client of its own (needle). */
 export function duckduckgo({ duckduckgoUrl, proxy }: WebSettings): Provider {
   return {
     pace: { requests: 1, seconds: 2 },
-    async search(query, signal, { page = 1, range } = {}) {
+    async search(query, { signal }, { page = 1, range } = {}) {
       // needle cannot tunnel https through a proxy, and going around the user's proxy is not ours to decide.
       if (proxyFor(new URL(duckduckgoUrl ?? "https://duckduckgo.com"), proxy)) {
-        throw new Refusal("It cannot work through a proxy.", SKIP_SECONDS.account);
+        throw new Failure("fatal", "It cannot work through a proxy.");
       }
       const { search } = await import("duck-duck-scrape");
       // Options of our own replace the browser headers that the library sends by default.
@@ -35,11 +36,10 @@ export function duckduckgo({ duckduckgoUrl, proxy }: WebSettings): Provider {
 /** The library's own messages quote the query, and a changed page gives a bare TypeError. */
 function refusalFor(error: unknown): unknown {
   const message = messageOf(error);
-  if (message.startsWith("Failed to get the VQD"))
-    return new Refusal("It is blocked or out of reach.", SKIP_SECONDS.block);
-  if (message.includes("anomaly")) return new Refusal("It blocked the request as a robot's.", SKIP_SECONDS.block);
+  if (message.startsWith("Failed to get the VQD")) return new Failure("blocked", "It is blocked or out of reach.");
+  if (message.includes("anomaly")) return new Failure("blocked", "It blocked the request as a robot's.");
   if (error instanceof TypeError || error instanceof SyntaxError) {
-    return new Refusal("Its reply held no list of results.", SKIP_SECONDS.block);
+    return new Failure("blocked", "Its reply held no list of results.");
   }
   return error;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
 import { ask, jsonRequest, looseText, MAX_RESULTS, type Provider, readJson } from "./provider.js";
@@ -18,10 +19,10 @@ const scrapeSchema = z.object({
 export function firecrawl({ url, key }: KeyedService, send: Send): Provider {
   return {
     pace: { requests: 2, seconds: 1 },
-    async search(query, signal, { page = 1, range } = {}) {
+    async search(query, context, { page = 1, range } = {}) {
       // It has no pages, so a further one is the end of a longer list.
       const body = { query, limit: page * MAX_RESULTS, tbs: googleRange(range) };
-      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, signal);
+      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, context);
       const { data } = readJson(await ask(send, `${url}/v2/search`, request), searchSchema, "FIRECRAWL_API_KEY");
       return (data.web ?? [])
         .slice((page - 1) * MAX_RESULTS)
@@ -35,9 +36,9 @@ export async function scrape(
   { url, key }: KeyedService,
   send: Send,
   page: string,
-  signal: AbortSignal,
+  context: AttemptContext,
 ): Promise<{ url: string; status: number; markdown: string }> {
-  const request = jsonRequest({ url: page, formats: ["markdown"] }, { authorization: `Bearer ${key}` }, signal);
+  const request = jsonRequest({ url: page, formats: ["markdown"] }, { authorization: `Bearer ${key}` }, context);
   const { data } = readJson(await ask(send, `${url}/v2/scrape`, request), scrapeSchema, "FIRECRAWL_API_KEY");
   return { url: data.metadata?.url ?? page, status: data.metadata?.statusCode ?? 200, markdown: data.markdown };
 }

@@ -1,8 +1,10 @@
 import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
-import { GaiaError } from "../../../../core/contract/errors.js";
+import type { Pace } from "../../../../core/attempt/pacer.js";
+import type { AttemptContext } from "../../../../core/contract/attempt.js";
+import { Failure } from "../../../../core/contract/failure.js";
+import { retryAfter } from "../../../../core/net/http.js";
 import { oneLine } from "../../../../core/text/terminal-text.js";
-import { type Pace, retryAfterSeconds } from "../pacer.js";
 import { readBody, type Send, type WebRequest } from "../transport.js";
 import type { SearchOptions } from "./query.js";
 
@@ -28,26 +30,12 @@ export interface Provider {
   /** It cannot be asked for a range of dates. */
   ignoresDates?: boolean;
   /** An empty list means that the provider looked and found nothing. Anything else that goes wrong must throw. */
-  search(query: string, signal: AbortSignal, options?: SearchOptions): Promise<SearchResult[]>;
-}
-
-/** How long a provider is first skipped after each kind of refusal. */
-export const SKIP_SECONDS = { query: 0, fault: 1, rate: 2, block: 60, account: 600 } as const;
-
-export class Refusal extends GaiaError {
-  override name = "Refusal";
-  constructor(
-    message: string,
-    readonly skipSeconds: number,
-    readonly isOfQuery = false,
-  ) {
-    super(message);
-  }
+  search(query: string, context: AttemptContext, options?: SearchOptions): Promise<SearchResult[]>;
 }
 
 /** The provider works, and this query is what it will not take. */
-export function queryRefusal(cause: string): Refusal {
-  return new Refusal(`It refused the query${cause}.`, SKIP_SECONDS.query, true);
+export function queryRefusal(cause: string): Failure {
+  return new Failure("refused", `It refused the query${cause}.`);
 }
 
 export interface Reply {
@@ -59,9 +47,13 @@ export interface Reply {
 
 export async function ask(send: Send, url: string, request: WebRequest): Promise<Reply> {
   const response = await send(new URL(url), request);
-  const retryAfter = retryAfterSeconds(response.headers.get("retry-after")) || undefined;
   const text = (await readBody(response, 20)).toString();
-  return { status: response.status, text: response.ok ? text : withoutCredentials(text, url, request), retryAfter };
+  if (response.ok) return { status: response.status, text };
+  return {
+    status: response.status,
+    text: withoutCredentials(text, url, request),
+    retryAfter: retryAfter(response.headers, text),
+  };
 }
 
 function withoutCredentials(text: string, url: string, { headers = {} }: WebRequest): string {
@@ -74,8 +66,8 @@ function withoutCredentials(text: string, url: string, { headers = {} }: WebRequ
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }
 
-export function jsonRequest(body: unknown, headers: Record<string, string>, signal: AbortSignal): WebRequest {
-  return { body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers }, signal };
+export function jsonRequest(body: unknown, headers: Record<string, string>, context: AttemptContext): WebRequest {
+  return { body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers }, context };
 }
 
 /** The reply's JSON, or the refusal that it amounts to. */
@@ -84,26 +76,24 @@ export function readJson<T>(reply: Reply, schema: z.ZodType<T>, keyName?: string
   try {
     return schema.parse(JSON.parse(reply.text));
   } catch {
-    throw new Refusal("Its reply was not in the documented form.", SKIP_SECONDS.fault);
+    throw new Failure("broken", "Its reply was not in the documented form.");
   }
 }
 
-export function outOfCredit(status: number): Refusal {
-  return new Refusal(`The account is out of credit (HTTP ${status}).`, SKIP_SECONDS.account);
+export function outOfCredit(status: number): Failure {
+  return new Failure("credit", `The account is out of credit (HTTP ${status}).`);
 }
 
-export function refusalOf({ status, text, retryAfter }: Reply, keyName?: string): Refusal {
-  // Firecrawl names its wait in the body.
-  const named = Number(/retry after (\d+)\s?s/i.exec(text)?.[1]) || undefined;
-  if (status === 429) return new Refusal("Too many requests (HTTP 429).", retryAfter ?? named ?? SKIP_SECONDS.rate);
+export function refusalOf({ status, text, retryAfter }: Reply, keyName?: string): Failure {
+  if (status === 429) return new Failure("limited", "Too many requests (HTTP 429).", { retryAfter });
   if (status === 402) return outOfCredit(status);
   if (status === 401 || status === 403) {
-    if (keyName) return new Refusal(`It refused ${keyName} (HTTP ${status}).`, SKIP_SECONDS.account);
-    return new Refusal(`It blocked the request (HTTP ${status}).`, SKIP_SECONDS.block);
+    if (keyName) return new Failure("fatal", `It refused ${keyName} (HTTP ${status}).`);
+    return new Failure("blocked", `It blocked the request (HTTP ${status}).`);
   }
   if ([400, 413, 414, 422].includes(status)) return queryRefusal(` (HTTP ${status}${quoted(text)})`);
-  if (status >= 300 && status < 400) return new Refusal(`Its URL redirects (HTTP ${status}).`, SKIP_SECONDS.block);
-  return new Refusal(`It failed (HTTP ${status}${quoted(text)}).`, retryAfter ?? SKIP_SECONDS.fault);
+  if (status >= 300 && status < 400) return new Failure("blocked", `Its URL redirects (HTTP ${status}).`);
+  return new Failure(status === 503 ? "busy" : "broken", `It failed (HTTP ${status}${quoted(text)}).`, { retryAfter });
 }
 
 /** An API's own words on an error. An error page has none worth reading. */

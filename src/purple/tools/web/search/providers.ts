@@ -1,4 +1,5 @@
-import type { ProviderName, WebSettings } from "../../../../core/settings/web.js";
+import type { ProviderName } from "../../../../core/settings/table/web.js";
+import type { WebSettings } from "../../../../core/settings/web.js";
 import { openTransport } from "../transport.js";
 import { brave } from "./brave.js";
 import { duckduckgo } from "./duckduckgo.js";

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { Failure } from "../../../../core/contract/failure.js";
 import type { Send } from "../transport.js";
-import { ask, boxResult, looseText, type Provider, Refusal, readJson, SKIP_SECONDS } from "./provider.js";
+import { ask, boxResult, looseText, type Provider, readJson } from "./provider.js";
 import { parametersOf } from "./query.js";
 
 /** Older servers give an answer as a bare string. */
@@ -28,14 +29,11 @@ export function searxng(url: string, send: Send): Provider {
   return {
     pace: { requests: 10, seconds: 1 },
     ignoresDates: true,
-    async search(query, signal, { page = 1 } = {}) {
+    async search(query, context, { page = 1 } = {}) {
       const parameters = parametersOf({ q: query, format: "json", pageno: page > 1 && page });
-      const reply = await ask(send, `${url}/search?${parameters}`, { signal });
+      const reply = await ask(send, `${url}/search?${parameters}`, { context });
       if (reply.status === 403) {
-        throw new Refusal(
-          "It refused JSON (HTTP 403). Add json to search.formats in its settings.yml.",
-          SKIP_SECONDS.block,
-        );
+        throw new Failure("blocked", "It refused JSON (HTTP 403). Add json to search.formats in its settings.yml.");
       }
       const { results, answers, infoboxes, unresponsive_engines } = readJson(reply, replySchema);
       const boxes = [
@@ -47,9 +45,11 @@ export function searxng(url: string, send: Send): Provider {
           ]),
         ),
       ];
-      // SearXNG suspends its own engines, and another one may well answer the next query.
+      // SearXNG suspends its own engines. Only a query that is sure to have results shows whether any still answers.
       if (results.length + boxes.length === 0 && unresponsive_engines.length > 0) {
-        throw new Refusal("It found nothing, and some of its engines did not answer.", SKIP_SECONDS.query);
+        const usual = await ask(send, `${url}/search?q=encyclopedia&format=json`, { context });
+        if (readJson(usual, replySchema).results.length === 0)
+          throw new Failure("busy", "It finds nothing, and its engines do not answer.");
       }
       const hits = results.map(({ title, url, content, publishedDate }) => ({
         title,

@@ -38,9 +38,9 @@ const replySchema = z.object({
 export function serper({ url, key }: KeyedService, send: Send): Provider {
   return {
     pace: { requests: 5, seconds: 1 },
-    async search(query, signal, { page = 1, range } = {}) {
+    async search(query, context, { page = 1, range } = {}) {
       const body = { q: query, num: MAX_RESULTS, page: page > 1 ? page : undefined, tbs: googleRange(range) };
-      const reply = await ask(send, `${url}/search`, jsonRequest(body, { "x-api-key": key }, signal));
+      const reply = await ask(send, `${url}/search`, jsonRequest(body, { "x-api-key": key }, context));
       if (reply.status === 400 && /credit/i.test(reply.text)) throw outOfCredit(reply.status);
       const { organic, answerBox: answer, knowledgeGraph: graph } = readJson(reply, replySchema, "SERPER_API_KEY");
       const facts = (attributes: Record<string, unknown>): string[] =>

@@ -12,11 +12,11 @@ const replySchema = z.object({
 export function tavily({ url, key }: KeyedService, send: Send): Provider {
   return {
     pace: { requests: 5, seconds: 3 },
-    async search(query, signal, { page = 1, range } = {}) {
+    async search(query, context, { page = 1, range } = {}) {
       // It has no pages, so a further one is the end of a longer list.
       if (page * MAX_RESULTS > MAX_LIST) return [];
       const body = { query, max_results: page * MAX_RESULTS, start_date: range?.from, end_date: range?.to };
-      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, signal);
+      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, context);
       const reply = await ask(send, `${url}/search`, request);
       if (reply.status === 432 || reply.status === 433) throw outOfCredit(reply.status);
       const { results } = readJson(reply, replySchema, "TAVILY_API_KEY");

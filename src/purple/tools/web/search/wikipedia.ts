@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { WebSettings } from "../../../../core/settings/web.js";
-import { wikimediaPace } from "../site-limits.js";
+import { UNPACED } from "../site-limits.js";
 import type { Send } from "../transport.js";
 import { ask, looseText, MAX_RESULTS, type Provider, queryRefusal, readJson, withoutMarkup } from "./provider.js";
 import { parametersOf } from "./query.js";
@@ -10,15 +10,16 @@ const replySchema = z.object({
   error: z.object({ info: looseText }).optional(),
 });
 
-export function wikipedia({ wikipediaUrl = "https://en.wikipedia.org", contact }: WebSettings, send: Send): Provider {
+export function wikipedia({ wikipediaUrl = "https://en.wikipedia.org" }: WebSettings, send: Send): Provider {
   return {
-    pace: wikimediaPace({ contact }),
+    // The transport paces it, together with its pages.
+    pace: UNPACED,
     narrow: true,
     ignoresDates: true,
-    async search(query, signal, { page = 1 } = {}) {
+    async search(query, context, { page = 1 } = {}) {
       const fixed = { action: "query", list: "search", format: "json", srlimit: MAX_RESULTS };
       const parameters = parametersOf({ ...fixed, srsearch: query, sroffset: (page - 1) * MAX_RESULTS });
-      const found = readJson(await ask(send, `${wikipediaUrl}/w/api.php?${parameters}`, { signal }), replySchema);
+      const found = readJson(await ask(send, `${wikipediaUrl}/w/api.php?${parameters}`, { context }), replySchema);
       // MediaWiki reports an error, such as a query past 300 characters, with status 200.
       if (!found.query) throw queryRefusal(found.error?.info ? ` (${found.error.info})` : "");
       const urlOf = (title: string): string => `${wikipediaUrl}/wiki/${encodeURIComponent(title.replaceAll(" ", "_"))}`;

@@ -60,7 +60,7 @@ export function videoSource(given: PurpleSettings, web: WebSettings, maxMegabyte
 }
 
 /** Only a failure that leaves something to read becomes words. */
-function explain(error: unknown, { signal }: Visit): string {
+function explain(error: unknown, { context: { signal } }: Visit): string {
   signal.throwIfAborted();
   if (error instanceof LeakWithheld) throw error;
   return messageOf(error);

@@ -58,7 +58,7 @@ const replySchema = z.union([
   infoSchema,
 ]);
 
-export async function describeVideo(ytDlp: YtDlp, url: string, { guard, signal }: Visit): Promise<Video> {
+export async function describeVideo(ytDlp: YtDlp, url: string, { guard, context: { signal } }: Visit): Promise<Video> {
   const flags = ["--no-playlist", "--playlist-items", "1", "--ignore-no-formats-error", "--dump-single-json"];
   const printed = await inScratchFolder((folder) =>
     run(ytDlp, folder, [...flags, "--", url], [url], new Scope(signal), DESCRIBE_SECONDS),

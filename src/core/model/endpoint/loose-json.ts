@@ -1,6 +1,6 @@
-import { isRecord } from "../../../core/model/repair/json.js";
+import { isRecord } from "../repair/json.js";
 
-// The meter passes on whatever an agent sends, so it reads that traffic without insisting on any shape.
+// For traffic that is passed on as it is, and so is read without insisting on any shape.
 
 export type Json = Record<string, unknown>;
 

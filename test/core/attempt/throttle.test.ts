@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Throttle } from "../../../../src/core/model/trouble/throttle.js";
-import { Scope } from "../../../../src/core/process/waiting.js";
-import { seeded } from "../../../faults/support.js";
+import { Throttle } from "../../../src/core/attempt/throttle.js";
+import { seeded } from "../../faults/support.js";
+import { attemptContext } from "../../support/attempt.js";
 
 /** Each gives a function that says whether a request is taken now, with so many in flight. */
 const limiters = {
@@ -32,11 +32,11 @@ async function simulate(takes, latency, retryAfter = 1000) {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => vi.useRealTimers());
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  const [throttle, { signal }] = [new Throttle(), new Scope()];
+  const [throttle, context] = [new Throttle(), attemptContext()];
   const totals = { left: 165, refused: 0, flying: 0 };
   async function call() {
     for (;;) {
-      await throttle.turn(signal);
+      await throttle.turn(context);
       const sentAt = performance.now();
       if (takes(sentAt, totals.flying)) {
         totals.flying++;

@@ -1,3 +1,5 @@
+import type { AttemptContext } from "../contract/attempt.js";
+
 const FIRST_INTERVAL_MS = 8;
 const MAX_INTERVAL_MS = 1000;
 const SLOWER = 1.15;
@@ -6,7 +8,7 @@ const FASTER_STEP = 0.008;
 const MEMORY_SECONDS = 60;
 
 /**
- * Spaces out the requests of all tasks to one endpoint, in the order in which they came. A 429 slows the pace and each
+ * Spaces out the requests of all tasks to a service whose limit is not known, in the order in which they came. A 429 slows the pace and each
  * acceptance raises it, so the requests in flight settle at what the endpoint takes, whichever kind of limit it has.
  */
 export class Throttle {
@@ -20,25 +22,19 @@ export class Throttle {
   /** Accepted requests, by the second in which they were sent. */
   readonly #accepted = new Map<number, number>();
 
-  /** Undefined when the request may go at once. */
-  turn(signal: AbortSignal): Promise<void> | undefined {
+  /** Resolves when the caller may start a request. */
+  async turn(context: AttemptContext): Promise<void> {
     if (this.#queue.size === 0 && performance.now() >= this.#nextAt) {
       this.#nextAt = performance.now() + this.#interval;
-      return undefined;
+      return;
     }
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        this.#queue.delete(go);
-        reject(signal.reason);
-      };
-      const go = (): void => {
-        signal.removeEventListener("abort", leave);
-        resolve();
-      };
-      signal.addEventListener("abort", leave, { once: true });
-      this.#queue.add(go);
-      this.#schedule();
-    });
+    let go = (): void => {};
+    const turn = new Promise<void>((resolve) => (go = resolve));
+    this.#queue.add(go);
+    this.#schedule();
+    await context
+      .wait({ kind: "rate_limit", reason: "Requests are paced." }, () => turn)
+      .finally(() => this.#queue.delete(go));
   }
 
   accepted(sentAt: number): void {

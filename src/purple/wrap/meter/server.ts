@@ -1,26 +1,27 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import express from "express";
 import { messageOf } from "../../../core/contract/errors.js";
 import type { ModelInfo } from "../../../core/contract/profile.js";
-import { isRecord, strictJson } from "../../../core/model/repair/json.js";
+import { recordOf } from "../../../core/model/endpoint/loose-json.js";
+import { isRecord } from "../../../core/model/repair/json.js";
 import { listen } from "../../../core/net/listen.js";
-import { type RelayedApi, ROUTES } from "./routes.js";
+import { type Api, ROUTES } from "../../../core/settings/model.js";
 import { sendError, sendJson } from "./send.js";
 import type { MeterSession } from "./session.js";
 
-export interface AttemptEndpoint {
+export interface AttemptServer {
   /** Without `/v1`. It holds the key, for agents that send theirs only to hosts that they know. */
   url: string;
   key: string;
   close(): Promise<void>;
 }
 
-const MAX_BODY_BYTES = 64_000_000;
 const PASSED_HEADER = /^(anthropic-(version|beta)|openai-beta)$/;
 const SERVED = `The meter serves POST ${Object.values(ROUTES).join(", ")} and GET /models.`;
 
 /** One attempt's own endpoint on loopback, with a key that is of no use elsewhere or later. */
-export async function openEndpoint(session: MeterSession, info: ModelInfo): Promise<AttemptEndpoint> {
+export async function serveAttempt(session: MeterSession, info: ModelInfo): Promise<AttemptServer> {
   const token = randomBytes(16).toString("hex");
   const key = `sk-meter-${token}`;
 
@@ -31,11 +32,9 @@ export async function openEndpoint(session: MeterSession, info: ModelInfo): Prom
     // Anthropic's clients add `/v1` to a URL that may have it already.
     const route = url.replace(`/${token}`, "").replace(/^(\/v1)+|\/?(\?.*)?$/g, "");
     if (method === "GET" && route.startsWith("/models")) return sendJson(response, 200, modelsJson(info, route));
-    const api = (Object.keys(ROUTES) as RelayedApi[]).find((name) => ROUTES[name] === route);
+    const api = (Object.keys(ROUTES) as Api[]).find((name) => ROUTES[name] === route);
     if (method !== "POST" || !api) return sendError(response, 404, SERVED);
-    const text = await bodyOf(request);
-    if (text === undefined) return sendError(response, 413, `The request is over ${MAX_BODY_BYTES / 1e6} MB.`);
-    const body = strictJson(text);
+    const body = await bodyOf(request, response);
     if (!isRecord(body)) return sendError(response, 400, "The request is not a JSON object.");
     const passed = Object.entries(headers).filter(([name]) => PASSED_HEADER.test(name));
     await session.handle(
@@ -47,20 +46,19 @@ export async function openEndpoint(session: MeterSession, info: ModelInfo): Prom
   const server = await listen((request, response) => {
     handle(request, response).catch((error: unknown) => {
       if (response.headersSent) response.destroy();
-      else sendError(response, 500, messageOf(error));
+      else sendError(response, Number(recordOf(error).status) || 500, messageOf(error));
     });
   });
   return { url: `${server.url}/${token}`, key, close: server.close };
 }
 
-async function bodyOf(request: IncomingMessage): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request) {
-    size += chunk.length;
-    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
-  }
-  return size <= MAX_BODY_BYTES ? Buffer.concat(chunks).toString() : undefined;
+/** It undoes gzip, deflate and Brotli. Its errors have a `status`. */
+const parseBody = express.json({ limit: "64mb", type: () => true });
+
+function bodyOf(request: IncomingMessage & { body?: unknown }, response: ServerResponse): Promise<unknown> {
+  return new Promise((resolve, reject) =>
+    parseBody(request, response, (error) => (error ? reject(error) : resolve(request.body))),
+  );
 }
 
 /** Agents look here for the model's window, under OpenRouter's name for it or vLLM's. */

@@ -1,10 +1,10 @@
-import type { Model, ModelReply, ModelRequest } from "../contract/model.js";
+import type { Model, ModelReply, Prompt } from "../contract/model.js";
 import type { Emit, EventOf } from "../contract/trace.js";
 import type { Dialect } from "./adapters/adapter.js";
 import { chatMessages, chatTools } from "./adapters/chat.js";
 
 /** Puts a request in the trace, in the form of chat completions whatever the wire format. Call it as it is sent. */
-export function traceRequest({ messages, tools, emit }: ModelRequest, dialect?: Dialect): void {
+export function traceRequest({ messages, tools }: Prompt, emit: Emit, dialect?: Dialect): void {
   emit({ type: "context", messages: chatMessages(messages, dialect), tools: chatTools(tools) });
 }
 
@@ -12,14 +12,14 @@ export function traceRequest({ messages, tools, emit }: ModelRequest, dialect?: 
 export function withTracedReplies(model: Model): Model {
   return {
     info: model.info,
-    async reply(request): Promise<ModelReply> {
+    async reply(prompt, context): Promise<ModelReply> {
       let sent: EventOf<"context"> | undefined;
       const emit: Emit = (event) => {
         if (event.type === "context") sent = event;
-        request.emit(event);
+        context.emit(event);
       };
-      const reply = await model.reply({ ...request, emit });
-      if (sent) request.emit({ ...sent, messages: [...sent.messages, ...chatMessages([reply.message])] });
+      const reply = await model.reply(prompt, { ...context, emit });
+      if (sent) context.emit({ ...sent, messages: [...sent.messages, ...chatMessages([reply.message])] });
       return reply;
     },
   };

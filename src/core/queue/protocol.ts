@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { costCapOf, costCapSchema, spendingSchema } from "../attempt/remote-budget.js";
+import { type Budget, waitSchema } from "../contract/attempt.js";
 import { agentProfileSchema } from "../contract/profile.js";
-import { endedBySchema, leakMarksSchema, type Question, waitSchema } from "../contract/solver.js";
+import { endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
 import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
 
-/** Of jobs, news and presence alike. `format`, `launcher` and the `returned` news must keep their shape in every version. */
+/** Of jobs, updates and presence alike. `format`, `launcher` and the `returned` updates must keep their shape in every version. */
 export const QUEUE_FORMAT = 1;
 
 export const QUEUE_NAME = "tasks";
@@ -17,8 +19,10 @@ export const keys = {
   worker: (id: string): string => `${PREFIX}:worker:${id}`,
   /** The ids of the jobs that a launcher still waits for. It expires with the launcher. */
   wanted: (launcher: string): string => `${PREFIX}:wanted:${launcher}`,
+  /** The numbers of a job's calls that may start, under a cap on cost. */
+  grants: (job: string): string => `${PREFIX}:grants:${job}`,
   /** A stream from the workers to one launcher. */
-  news: (launcher: string): string => `${PREFIX}:news:${launcher}`,
+  updates: (launcher: string): string => `${PREFIX}:news:${launcher}`,
 };
 
 export const envelopeSchema = z.object({ format: z.number(), launcher: z.string() });
@@ -41,20 +45,29 @@ const questionSchema = z.object({
   repeat: z.int().nonnegative().optional(),
 });
 
-export const jobSchema = envelopeSchema.extend({ question: questionSchema });
+export const jobSchema = envelopeSchema.extend({ question: questionSchema, costCap: costCapSchema.optional() });
 export type JobData = z.input<typeof jobSchema>;
 
 /** Field by field, so that nothing else of a task can reach Redis. */
-export function jobFor(launcher: string, { text, files, limits, leakMarks, repeat }: Question): JobData {
+export function jobFor(
+  launcher: string,
+  { text, files, limits, leakMarks, repeat }: Question,
+  budget: Budget,
+): JobData {
   const encoded = files.map(({ name, mediaType, bytes }) => {
     return { name, mediaType, bytes: Buffer.from(bytes).toString("base64") };
   });
-  return { format: QUEUE_FORMAT, launcher, question: { text, files: encoded, limits, leakMarks, repeat } };
+  return {
+    format: QUEUE_FORMAT,
+    launcher,
+    question: { text, files: encoded, limits, leakMarks, repeat },
+    costCap: costCapOf(budget),
+  };
 }
 
 const attemptSchema = z.object({ reply: z.string(), endedBy: endedBySchema.nullable(), usage: usageSchema.nullable() });
 
-export const newsSchema = z.discriminatedUnion("type", [
+export const statusUpdateSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("started"), worker: z.string() }),
   z.object({ type: z.literal("event"), event: traceEventSchema }),
   z.object({ type: z.literal("answered"), attempt: attemptSchema }),
@@ -62,13 +75,14 @@ export const newsSchema = z.discriminatedUnion("type", [
     type: z.literal("failed"),
     message: z.string(),
     timeout: z.boolean(),
-    trouble: z.enum(["outage", "spoiled"]).optional(),
+    trouble: z.enum(["outage", "spoiled", "cost"]).optional(),
   }),
   z.object({ type: z.literal("wait"), wait: waitSchema }),
+  z.object({ type: z.literal("spending"), spending: spendingSchema }),
   /** The worker is leaving, through no fault of the task. */
   z.object({ type: z.literal("returned"), message: z.string() }),
 ]);
-export type News = z.infer<typeof newsSchema>;
+export type StatusUpdate = z.infer<typeof statusUpdateSchema>;
 
 export const presenceSchema = z.object({
   format: z.literal(QUEUE_FORMAT),

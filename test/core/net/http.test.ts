@@ -1,15 +1,33 @@
 import { describe, expect, it } from "vitest";
 import { codeOf } from "../../../src/core/contract/errors.js";
-import { streamingFetch, textFetch } from "../../../src/core/net/loopback.js";
+import { fetchFor, retryAfter } from "../../../src/core/net/http.js";
 import { sleep } from "../../../src/core/process/waiting.js";
 import { until } from "../../support/cli.js";
 import { deadUrl, serve } from "../../support/http.js";
 import { hostOf } from "../../support/settings.js";
 
-describe.each([
-  ["streamingFetch", streamingFetch(hostOf({}))],
-  ["textFetch", textFetch(hostOf({}))],
-])("%s on loopback", (_, fetch) => {
+const fetch = fetchFor(hostOf({}));
+
+it.each([
+  [{ "retry-after": "2.5" }, "", 2.5],
+  [{ "retry-after": "Thu, 01 Jan 2015 00:00:00 GMT" }, "", 0],
+  [{ ratelimit: '"api";r=0;t=41' }, "", 41],
+  [{}, "Please try again in 7.2s.", 7.2],
+  [{}, "Rate limit exceeded, please retry after 12s", 12],
+  [{ "retry-after": "soon" }, "", undefined],
+])("%j with %j asks for a pause of %s s", (headers, text, seconds) => {
+  expect([retryAfter(headers, text), retryAfter(new Headers(headers), text)]).toEqual([seconds, seconds]);
+});
+
+describe("the HTTP client", () => {
+  it("takes no key along to another origin", async () => {
+    const other = await serve(({ headers }) => headers);
+    const server = await serve((_, response) => response.writeHead(307, { location: other.url }).end());
+    const headers = { authorization: "Bearer a", "x-api-key": "b", range: "bytes=0-1" };
+    const seen = await (await fetch(server.url, { headers })).json();
+    expect([seen.authorization, seen["x-api-key"], seen.range]).toEqual([undefined, undefined, "bytes=0-1"]);
+  });
+
   it("carries headers and any text both ways, over one connection", async () => {
     const server = await serve(({ body, headers }, response) =>
       response.writeHead(418, { "x-seen": headers["x-sent"] }).end(body),

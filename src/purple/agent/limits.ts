@@ -1,6 +1,9 @@
-import { DeadlineError, FatalError } from "../../core/contract/errors.js";
+import { scopeWithin } from "../../core/attempt/context.js";
+import type { AttemptContext, Clock } from "../../core/contract/attempt.js";
+import { Failure } from "../../core/contract/failure.js";
 import type { EndedBy } from "../../core/contract/solver.js";
-import { Scope, secondsOn } from "../../core/process/waiting.js";
+import type { Emit } from "../../core/contract/trace.js";
+import type { Scope } from "../../core/process/waiting.js";
 
 export interface Allowance {
   seconds: number;
@@ -11,34 +14,32 @@ export interface Allowance {
 }
 
 /** The steps, time and money of one attempt. Several loops may share one. Always `end` it. */
-export class Budget {
+export class LoopLimits {
   /** Aborts at the deadline, or when the caller gives up. */
   readonly signal: AbortSignal;
   /** Aborts earlier, when only enough time is left to ask for the answer. */
   readonly workSignal: AbortSignal;
   readonly #scopes: Scope[];
   readonly #deadline: number;
+  readonly #clock: Clock;
   #steps = 0;
   #cost = 0;
   #slowestCall = 0;
 
   constructor(
     private readonly allowance: Allowance,
-    signal: AbortSignal,
+    { signal, clock }: Pick<AttemptContext, "signal" | "clock">,
   ) {
     const { seconds } = allowance;
-    const whole = new Scope(signal).abortAfter(
-      seconds,
-      new DeadlineError("The model gave no answer before the time limit."),
-    );
-    const work = new Scope(whole.signal).abortAfter(
-      seconds - reservedSeconds(seconds),
-      new DeadlineError("Out of time."),
-    );
+    const overdue = new Failure("timeout", "The model gave no answer before the time limit.");
+    const whole = scopeWithin({ signal, clock }, seconds, overdue);
+    const outOfTime = new Failure("timeout", "Out of time.");
+    const work = scopeWithin({ signal: whole.signal, clock }, seconds - reservedSeconds(seconds), outOfTime);
+    this.#clock = clock;
     this.#scopes = [whole, work];
     this.signal = whole.signal;
     this.workSignal = work.signal;
-    this.#deadline = secondsOn(signal) + seconds;
+    this.#deadline = clock.seconds + seconds;
   }
 
   /** The limit that leaves room only for the last call, if one does. */
@@ -62,7 +63,7 @@ export class Budget {
   }
 
   secondsLeft(): number {
-    return this.#deadline - secondsOn(this.signal);
+    return this.#deadline - this.#clock.seconds;
   }
 
   /** Counts a model call as it starts, and gives its number from 1. */
@@ -70,17 +71,17 @@ export class Budget {
     return ++this.#steps;
   }
 
-  spend(seconds: number, cost: number | null): void {
-    if (cost === null && this.allowance.cost !== undefined) {
-      throw new FatalError("GAIA_TASK_MAX_COST cannot be kept, because the endpoint reports no cost. Set GAIA_PRICES.");
-    }
+  timeCall(seconds: number): void {
     // An old slow call, such as the first on a cold cache, says ever less about the next.
     this.#slowestCall = Math.max(seconds, this.#slowestCall / 2);
-    this.charge(cost ?? 0);
   }
 
-  charge(dollars: number): void {
-    this.#cost += dollars;
+  /** Counts every model call that passes, those of tools included, against the task's money. */
+  counting(emit: Emit): Emit {
+    return (event) => {
+      if (event.type === "model") this.#cost += event.tokens.cost ?? 0;
+      emit(event);
+    };
   }
 
   end(): void {

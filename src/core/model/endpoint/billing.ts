@@ -1,0 +1,108 @@
+import type { AttemptContext, Settle } from "../../contract/attempt.js";
+import { Failure } from "../../contract/failure.js";
+import { type BilledExtras, costOf, type Prices } from "../../contract/prices.js";
+import type { Tokens } from "../../contract/trace.js";
+import { type CatalogEntry, catalogCost, priceTierOf } from "./catalog.js";
+
+export const MAIN_PRICE_SETTING = "--prices";
+
+export interface PriceSources {
+  model: string;
+  /** The flag or variable with which the user prices this model. */
+  priceSetting: string;
+  /** By the user. They beat all others. */
+  given?: Prices | undefined;
+  /** The same for a model that is billed by time, in dollars a minute. */
+  givenPerMinute?: number | undefined;
+  /** In the endpoint's list of models. */
+  listed?: Prices | undefined;
+  catalog?: CatalogEntry | undefined;
+}
+
+/** Whatever a model gives back for money. */
+export interface Paid {
+  tokens: Tokens;
+  extras?: BilledExtras | undefined;
+  text?: string;
+}
+
+export interface Call<T> {
+  /** Of the request, in bytes. A larger one is expected to cost more. */
+  size: number;
+  /** Set for a call that is no step of an agent, which is then traced here. A step is traced by whoever takes it. */
+  purpose?: string | undefined;
+  send(): Promise<T>;
+  /** Why a reply that was paid for is of no use. */
+  flawIn?(reply: T): Failure | undefined;
+}
+
+const RECENT_CALLS = 20;
+
+/** Prices one model's calls, and keeps them within the run's cap. Every paid call passes through here. */
+export class Billing {
+  readonly #recent: { size: number; cost: number }[] = [];
+
+  constructor(private readonly sources: PriceSources) {}
+
+  async call<T extends Paid>({ size, purpose, send, flawIn }: Call<T>, context: AttemptContext): Promise<T> {
+    const { budget, clock } = context;
+    const settle = await this.#reserve(size, context);
+    const started = clock.worked;
+    let cost: number | null = null;
+    try {
+      const given = await send();
+      cost = this.costOf(given, budget.prices);
+      const reply = { ...given, tokens: { ...given.tokens, cost } };
+      if (cost !== null) this.#recent.splice(0, this.#recent.push({ size, cost }) - RECENT_CALLS);
+      const flaw =
+        flawIn?.(reply) ?? (cost === null && budget.isCapped ? context.abandon(this.#unpriced()) : undefined);
+      if (purpose || flaw) {
+        const call = { step: 0, seconds: Math.max(clock.worked - started, 0), text: reply.text ?? "", calls: [] };
+        context.emit({
+          type: "model",
+          ...call,
+          tokens: reply.tokens,
+          purpose: purpose ?? "discarded",
+          model: this.sources.model,
+        });
+      }
+      if (flaw) throw flaw;
+      return reply;
+    } finally {
+      settle(cost ?? 0);
+    }
+  }
+
+  /** US dollars, or null where no source has a price. */
+  costOf({ tokens, extras = {} }: Paid, evaluatorPrices?: Prices): number | null {
+    const { given, givenPerMinute, listed, catalog, priceSetting } = this.sources;
+    if (givenPerMinute !== undefined) return ((extras.audioSeconds ?? 0) / 60) * givenPerMinute;
+    const own = given ?? (priceSetting === MAIN_PRICE_SETTING ? evaluatorPrices : undefined);
+    // A server that is given as free need not count its tokens.
+    if (own?.prompt === 0 && own.completion === 0) return 0;
+    const byUser = costOf(tokens, given);
+    if (byUser !== null) return byUser + (extras.searches ?? 0) * (catalog?.search ?? 0);
+    const [byList, byCatalog] = [costOf(tokens, listed), catalog ? catalogCost(catalog, tokens, extras) : null];
+    // A list has only the plain prices.
+    const isPlain =
+      !(extras.searches || extras.longCacheWrite || /^(flex|priority)$/.test(extras.serviceTier ?? "")) &&
+      (tokens.prompt ?? 0) <= (priceTierOf(catalog) ?? Infinity);
+    return tokens.cost ?? (isPlain ? (byList ?? byCatalog) : (byCatalog ?? byList)) ?? costOf(tokens, own);
+  }
+
+  /** Until one call has shown what this model costs, each is given all the room that is left. */
+  #reserve(size: number, context: AttemptContext): Settle | Promise<Settle> {
+    const { budget, signal } = context;
+    if (!budget.isCapped) return budget.reserve(0, signal);
+    const estimates = this.#recent.map((call) => call.cost * Math.max(size / call.size, 1));
+    const dollars = estimates.length > 0 ? Math.max(...estimates) : null;
+    const cause = { kind: "rate_limit", reason: "A call waits for room under --max-cost." } as const;
+    return context.wait(cause, async (pause) => budget.reserve(dollars, pause));
+  }
+
+  #unpriced(): Failure {
+    const { model, priceSetting } = this.sources;
+    const remedy = `Set ${priceSetting}${priceSetting.startsWith("--") ? " (GAIA_PRICES)" : ""}, to 0,0 if it is free.`;
+    return new Failure("cost", `--max-cost cannot be kept, because ${model} has no known price. ${remedy}`);
+  }
+}
