@@ -83,12 +83,13 @@ export async function request(host: Host, address: string, given: HttpRequest): 
 /** The same, for libraries that take a fetch. It costs a fifth less CPU time than a real one. */
 export function fetchFor(host: Host): Fetch {
   return async (input, init = {}) => {
+    const { method, signal, redirect } = init;
     const isPlain = typeof init.body === "string" || !init.body;
     const body = isPlain
       ? (init.body as string | undefined)
       : new Uint8Array(await new Response(init.body).arrayBuffer());
     const headers = { "user-agent": "gaia-agentbeats", ...Object.fromEntries(new Headers(init.headers)) };
-    const reply = await request(host, String(input), { ...init, headers, body });
+    const reply = await request(host, String(input), { method, headers, body, signal, redirect });
     const fields = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
     const hasBody = ![204, 205, 304].includes(reply.status);
     if (!hasBody) await reply.body.dump();

@@ -59,7 +59,7 @@ function repairCall(call: ToolCall, tools: readonly string[], isCut: boolean): T
   const [, name = "unnamed", rest = ""] = tools.includes(call.name)
     ? [call.name, call.name]
     : (/^\s*(?:<tool_call>\s*|<function=)?(?:\w+[.:](?=[a-z]))?([\w-]{1,64})>?([\s\S]*)$/i.exec(call.name) ?? []);
-  const inName = /^\s*(\{\s*\})?\s*$/.test(call.arguments) ? argumentsAt(rest) : undefined;
+  const inName = /^(\{\s*\})?$/.test(call.arguments.trim()) ? argumentsAt(rest) : undefined;
   const all = inName ? [JSON.stringify(inName)] : repairedArguments(call.arguments, isCut);
   return all.map((json) => ({ id: call.id, name, arguments: json }));
 }

@@ -79,7 +79,7 @@ function isAllowed(host: string, port: number, allowed: readonly AllowedHost[]):
 /** One spelling for each host: lower case, no brackets, no final dot, and `0x7f.1` as `127.0.0.1`. */
 function bare(host: string): string {
   const parsed = URL.canParse(`http://${host}`) ? new URL(`http://${host}`).hostname : host.toLowerCase();
-  return parsed.replace(/^\[|\]$|\.+$/g, "");
+  return parsed.replace(/^\[|\]$|(?<!\.)\.+$/g, "");
 }
 
 function privateMessage(host: string, port: number): string {
