@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { PYTHON_PACKAGES, type Replay, replayOf, replaySettings, showsAnswer } from "../practice/replay.js";
 import { tasks } from "../practice/tasks/80-hard.js";
+import { openAttempt } from "../src/core/attempt/context.js";
 import { listen } from "../src/core/net/listen.js";
 import { readPurpleSettings } from "../src/core/settings/settings.js";
 import { servePracticeWeb } from "../src/green/benchmarks/practice-web/index.js";
@@ -45,12 +46,11 @@ export const hard: Row = async () => {
       let lastResult = "";
       await executor.solver(
         { text: task.question, files: replay.files, limits: {} },
-        {
-          signal: new AbortController().signal,
+        openAttempt({
           emit(event) {
             if (event.type === "tool") lastResult = event.output;
           },
-        },
+        }),
       );
       findings.push(findingOf(task.key, replay.prompts, showsAnswer(lastResult, task)));
     }

@@ -2,6 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { scorers } from "../src/core/answers/scorers.js";
+import { openAttempt } from "../src/core/attempt/context.js";
 import type { BenchmarkTask } from "../src/core/contract/benchmark.js";
 import type { ModelInfo } from "../src/core/contract/profile.js";
 import type { ToolCall } from "../src/core/contract/trace.js";
@@ -91,8 +92,7 @@ async function attempt(kind: string, task: BenchmarkTask, contest: Contest): Pro
     question,
     workspace,
     maxChars: maxCharsFor(model.window),
-    signal: new AbortController().signal,
-    emit: (): void => {},
+    ...openAttempt(),
   };
   const server = await listen(async (request, response) => {
     const [result] = await runCalls([(await json(request)) as ToolCall], toolbox.tools, 0, context);

@@ -4,6 +4,7 @@ import { remoteSolver } from "../../../src/core/a2a/remote-solver.js";
 import { extractAnswer } from "../../../src/core/answers/extract.js";
 import { attemptContext } from "../../support/attempt.js";
 import { serve } from "../../support/http.js";
+import { purpleOf } from "../../support/settings.js";
 import reported from "./replies.json" with { type: "json" };
 
 const text = (text, metadata) => ({ kind: "text", text, metadata });
@@ -80,7 +81,7 @@ async function agentFor({ artifacts, status, progress, sameId, cardPath = "agent
 
 async function replyFrom(url) {
   const { signal } = new AbortController();
-  const solver = remoteSolver(await connect(url, { env: {}, signal }));
+  const solver = remoteSolver(await connect(url, { host: purpleOf({}).host, signal }));
   return (await solver({ text: "Q?", files: [], limits: {} }, attemptContext())).reply;
 }
 

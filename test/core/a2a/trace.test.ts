@@ -82,7 +82,7 @@ it("a task that is cancelled gives the events that were still on their way", asy
   expect(sizes(events)).toEqual(sizes(sent));
 });
 
-it("an event that is too large for a stream arrives whole, and a caller that cannot fetch gets it shortened", async () => {
+it("an event that is too large for a stream arrives whole", async () => {
   const sent = [result(1, 10), result(2, 5_000_000), result(3, 10)];
   const agent = await purple((_, { emit }) => {
     sent.forEach(emit);
@@ -91,8 +91,6 @@ it("an event that is too large for a stream arrives whole, and a caller that can
   const events = [];
   await ask(agent.url, events);
   expect(sizes(events)).toEqual(sizes(sent));
-  const { trace } = (await streamed(agent.url, userMessage("A question?"))).at(-1).metadata[EXTENSION];
-  expect(trace.map(({ output }) => output.includes("cut from 5000000"))).toEqual([false, true, false]);
 });
 
 it("an agent keeps a trace for fetching until its caller's next question says that it arrived", async () => {

@@ -1,7 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { Throttle } from "../../../src/core/attempt/throttle.js";
 import { seeded } from "../../faults/support.js";
-import { attemptContext } from "../../support/attempt.js";
 
 /** Each gives a function that says whether a request is taken now, with so many in flight. */
 const limiters = {
@@ -32,7 +31,7 @@ async function simulate(takes, latency, retryAfter = 1000) {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
   onTestFinished(() => vi.useRealTimers());
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  const [throttle, context] = [new Throttle(), attemptContext()];
+  const [throttle, context] = [new Throttle(), { wait: (_, until) => until() }];
   const totals = { left: 165, refused: 0, flying: 0 };
   async function call() {
     for (;;) {

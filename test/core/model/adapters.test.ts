@@ -30,9 +30,9 @@ describe("Claude on its own API", () => {
   }
   const logs = (count) => (_, step) => (step < count ? [["harbour_log", { day: step }]] : done);
 
-  it("reads 90% of a 20-step task from the cache, even where the step limit ends it", async () => {
-    const { reply, endedBy, totals, usage, refused } = await claude(logs(20), {}, { maxSteps: 20 });
-    expect([reply, endedBy, refused]).toEqual(["417", "steps", []]);
+  it("reads 90% of a 20-step task from the cache", async () => {
+    const { reply, endedBy, totals, usage, refused } = await claude(logs(20));
+    expect([reply, endedBy, refused]).toEqual(["417", "answer", []]);
     expect(totals.read / totals.prompt).toBeGreaterThanOrEqual(0.9);
     const written = totals.prompt - totals.read;
     expect(usage).toMatchObject({
@@ -41,6 +41,15 @@ describe("Claude on its own API", () => {
       cache_write_tokens: written,
     });
     expect(usage.cost).toBeCloseTo((totals.read * 0.5 + written * 6.25 + 200 * 25) / 1e6, 9);
+  });
+
+  it("is told to stop in a text of the user's, with calls forbidden, and writes no cache for it", async () => {
+    const { reply, endedBy, bodies, refused } = await claude(logs(3), {}, { maxSteps: 3 });
+    expect([reply, endedBy, refused]).toEqual(["417", "steps", []]);
+    expect(bodies.map(({ tool_choice }) => tool_choice?.type)).toEqual([undefined, undefined, "none"]);
+    const [result, remark] = bodies[2].messages.at(-1).content;
+    expect(JSON.stringify(result)).not.toContain("out of steps");
+    expect(remark).toEqual({ type: "text", text: expect.stringContaining("out of steps") });
   });
 
   it("still finds its cache after a step of many calls", async () => {

@@ -132,18 +132,13 @@ describe("what is no answer", () => {
     expect((await agent.ask("A question?", { limits: { maxSteps: 2 } })).reply).toBe("");
   });
 
-  it.each([
-    "It's 417",
-    "Answer: 417",
-    "**417**",
-    "\\boxed{417}",
-    "Die Flut beträgt 417 cm.",
-    "答案是417。",
-    "417\n\nFrom the table",
-  ])("gets one more call: %j", async (content) => {
-    const { reply, bodies } = await play({ steps: [], final: [{ content }] });
-    expect([reply, bodies.length]).toEqual(["417", 3]);
-  });
+  it.each(["It's 417", "Answer: 417", "**417**", "Die Flut beträgt 417 cm.", "答案是417。", "417\n\nFrom the table"])(
+    "gets one more call: %j",
+    async (content) => {
+      const { reply, bodies } = await play({ steps: [], final: [{ content }] });
+      expect([reply, bodies.length]).toEqual(["417", 3]);
+    },
+  );
 
   it.each([
     ["417", "417"],

@@ -20,7 +20,8 @@ const unmarked = ({ cache_control: _, ...block }) => block;
 export function claudeRules() {
   const cached = new Set();
   const totals = { prompt: 0, read: 0 };
-  const signatureAfter = (blocks) => hash(blocks.map(unmarked).filter(({ type }) => type !== "thinking"));
+  const signatureAfter = (blocks) =>
+    hash(blocks.filter(({ type }) => type !== "thinking").map((block) => ({ ...unmarked(block), tool_choice: 0 })));
   return {
     totals,
     sign: (body) => signatureAfter(blocksOf(body)),

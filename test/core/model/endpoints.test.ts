@@ -20,7 +20,13 @@ async function run(script, { routes = {}, env = {}, question = {} } = {}) {
 
 describe("any endpoint", () => {
   it("gets only the fields that the user set", async () => {
-    expect(Object.keys((await run([done])).bodies[0]).sort()).toEqual(["messages", "model", "tools"]);
+    expect(Object.keys((await run([done])).bodies[0]).sort()).toEqual([
+      "messages",
+      "model",
+      "stream",
+      "stream_options",
+      "tools",
+    ]);
     const { bodies, profile } = await run([done], { env: { GAIA_TEMPERATURE: "0", GAIA_SEED: "7" } });
     expect(bodies[0]).toMatchObject({ temperature: 0, seed: 7 });
     expect(profile.model.sampling).toEqual({ temperature: 0, seed: 7 });
@@ -218,7 +224,14 @@ describe("hosted models", () => {
       done,
     ];
     const { bodies } = await run(script, { env: { GAIA_MAX_TOKENS: "50", GAIA_TEMPERATURE: "0.2" } });
-    expect(Object.keys(bodies[3]).sort()).toEqual(["max_completion_tokens", "messages", "model", "tools"]);
+    expect(Object.keys(bodies[3]).sort()).toEqual([
+      "max_completion_tokens",
+      "messages",
+      "model",
+      "stream",
+      "stream_options",
+      "tools",
+    ]);
   });
 
   const noReasoning = refuses(

@@ -4,11 +4,11 @@ import { serve } from "../../support/http.js";
 import { calls, completion, PIXEL, scriptedModel } from "../../support/model.js";
 
 const done = "<answer>2</answer>";
-const listing = (fields) => ({ "/v1/models": { data: [{ id: "gpt-oss-20b", ...fields }] } });
+const listing = (fields) => ({ "/v1/models": { data: [{ id: "gpt-4o-mini", ...fields }] } });
 
 async function run(routes, env = {}, reply = done) {
   const model = await scriptedModel([reply], routes);
-  const agent = await executor({ ...model.env, OPENAI_MODEL: "gpt-oss-20b", ...env });
+  const agent = await executor({ ...model.env, OPENAI_MODEL: "gpt-4o-mini", ...env });
   return { ...agent.profile.model, usage: (await agent.ask()).usage };
 }
 
@@ -21,12 +21,12 @@ describe("a model's window and price", () => {
       await run(routes, { GAIA_CONTEXT_WINDOW: "9000", GAIA_PRICES: "3,0" }),
     ];
     expect(found.map(({ window, window_guessed }) => [window, window_guessed])).toEqual([
-      [131_072, undefined],
+      [128_000, undefined],
       [50_000, undefined],
       [9000, undefined],
     ]);
     expect(found.map(({ usage }) => usage.cost)).toEqual([
-      expect.closeTo(5e-6, 5),
+      expect.closeTo(2.1e-5, 9),
       expect.closeTo(2e-4, 9),
       expect.closeTo(3e-4, 9),
     ]);
@@ -40,10 +40,10 @@ describe("a model's window and price", () => {
   it.each([
     ["llama-server", { "/props": { default_generation_settings: { n_ctx: 20_000 } } }],
     ["vllm", listing({ max_model_len: 20_000 })],
-    ["ollama", { "/api/ps": { models: [{ name: "gpt-oss-20b:latest", context_length: 20_000 }] } }],
+    ["ollama", { "/api/ps": { models: [{ name: "gpt-4o-mini:latest", context_length: 20_000 }] } }],
     [
       "lm-studio",
-      { "/api/v0/models": { data: [{ id: "gpt-oss-20b", state: "loaded", loaded_context_length: 20_000 }] } },
+      { "/api/v0/models": { data: [{ id: "gpt-4o-mini", state: "loaded", loaded_context_length: 20_000 }] } },
     ],
   ])("are the loaded window and no price on %s, however well the name is known", async (server, routes) => {
     expect(await run(routes)).toMatchObject({ server, window: 20_000, usage: { cost: null } });

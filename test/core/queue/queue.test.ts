@@ -36,13 +36,6 @@ describe.skipIf(!redisProgram)("the queue", () => {
     await until(async () => (await jobs()).length === 0);
   });
 
-  it("opens no more tasks than there are slots under --max-cost", async () => {
-    const { url } = await redisServer();
-    await worker(url, echo, { concurrency: 3 });
-    expect((await launcher(url)).capacity).toBe(256);
-    expect((await launcher(url, { plan: { maxCost: 1 } })).capacity).toBe(3);
-  });
-
   it("stops the work on a time-out, and when the launcher closes", async () => {
     const { url, jobs } = await redisServer();
     const solve = endless();

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { LoopLimits } from "../../../src/purple/agent/limits.js";
 import { FULL_PROMPT, NOTES_PROMPT, SHORT_PROMPT } from "../../../src/purple/agent/prompt.js";
@@ -120,12 +120,11 @@ describe("the budget", () => {
   });
 
   it("goes on after one reply of 21 s in 60, and keeps room for the answer after a second", () => {
-    vi.useFakeTimers();
-    onTestFinished(() => vi.useRealTimers());
-    const budget = new LoopLimits({ seconds: 60, steps: 40 }, attemptContext());
+    const context = attemptContext({ maxWait: 60 });
+    const budget = new LoopLimits({ seconds: 60, steps: 40 }, context);
     const after = (seconds) => {
-      vi.advanceTimersByTime(seconds * 1000);
-      budget.timeCall(seconds, null);
+      context.clock.refund(-seconds);
+      budget.timeCall(seconds);
       return budget.reached();
     };
     expect([after(21), after(1), after(15)]).toEqual([undefined, undefined, "deadline"]);

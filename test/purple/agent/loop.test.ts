@@ -109,7 +109,7 @@ describe("a last call gets an answer", () => {
     const dear = completion(calls(["echo", {}]), { usage: { cost: 0.2 } });
     const env = { GAIA_TASK_MAX_COST: "0.1" };
     expect((await run([dear, done], { env: { ...env, GAIA_PRICES: "1,1" } })).endedBy).toBe("cost");
-    await expect(run([calls(["echo", {}])], { env })).rejects.toThrow(/Set GAIA_PRICES/);
+    await expect(run([calls(["echo", {}])], { env })).rejects.toThrow(/GAIA_PRICES/);
   });
 
   it.each([

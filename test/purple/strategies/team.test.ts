@@ -190,7 +190,7 @@ describe("the planner's model", () => {
   });
 
   it.each([
-    [undefined, "Bearer none"],
+    [undefined, undefined],
     ["planner-key-1", "Bearer planner-key-1"],
   ])("on another server, with the key %s, never gets the workers' key", async (key, header) => {
     const other = await scriptedModel(smooth());

@@ -57,7 +57,9 @@ function write(request: Prompt, options: WireOptions): Body {
       ? withRemarksApart(request.messages, options)
       : withImagesAfterResults(request.messages);
   const all = turnsOf(messages, options);
-  const turns = options.without.includes("cache_marks") ? all : markedForCache(all);
+  const isLastCall = forbidsCalls(request, options);
+  // A change of `tool_choice` voids the cache of the messages, and nothing would read a new one.
+  const turns = options.without.includes("cache_marks") || isLastCall ? all : markedForCache(all);
   const system = turns.flatMap(({ role, content }) => (role === "system" ? content : []));
   const { thinking, effort } = thinkingFields(options);
   return {
@@ -67,7 +69,7 @@ function write(request: Prompt, options: WireOptions): Body {
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
     }),
-    ...(forbidsCalls(request, options) && { tool_choice: { type: "none" } }),
+    ...(isLastCall && { tool_choice: { type: "none" } }),
     ...((effort || schema) && { output_config: { effort, format: schema && { type: "json_schema", schema } } }),
     thinking,
     ...(streams(options) && { stream: true }),

@@ -144,7 +144,7 @@ describe("speech", () => {
     await expect(textOf("speech.mp3")).rejects.toThrow("GAIA_TRANSCRIPTION_BASE_URL");
     await expect(textOf("clip.mp4")).rejects.toThrow("without ffmpeg");
     const env = { GAIA_TRANSCRIPTION_BASE_URL: (await serve(refuse)).url, GAIA_TRANSCRIPTION_API_KEY: key };
-    await expect(textOf("speech.mp3", undefined, { env })).rejects.toThrow("401 Bad key Bearer [redacted]");
+    await expect(textOf("speech.mp3", undefined, { env })).rejects.toThrow("401: Bad key Bearer [redacted]");
   });
 });
 

@@ -53,7 +53,7 @@ it("recall falls back to words when the endpoint fails, says why, and leaves it 
   const garbled = await serve(() => ({ data: [{ embedding: [1] }] }));
   const causes = [
     [await deadUrl(), "ECONNREFUSED"],
-    [refusing.url, "HTTP 401 bad key [redacted]"],
+    [refusing.url, "401: bad key [redacted]"],
     [garbled.url, "not one vector for each text"],
   ];
   for (const [url, cause] of causes) {

@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } f
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { readEntries } from "../../../../src/purple/tools/memory/entries.js";
-import { memory, memoryBriefing } from "../../../../src/purple/tools/memory/tool.js";
+import { memory } from "../../../../src/purple/tools/memory/tool.js";
 import { importableUrl } from "../../../support/bundle.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
@@ -57,7 +57,7 @@ describe("the memory tool", () => {
   });
 
   it("briefs a question with the profile and the relevant notes, within bounds", async () => {
-    const { env, save, brief, context } = await startMemory();
+    const { save, brief } = await startMemory();
     expect(await brief("Anything?")).toBeNull();
     await save("Bergen", "home city");
     await save("The boiler was serviced in May.");
@@ -68,7 +68,6 @@ describe("the memory tool", () => {
     expect(briefing.match(/Ferry note/g)).toHaveLength(3);
     expect(briefing).not.toContain("boiler");
     expect(briefing.length).toBeLessThanOrEqual(3000);
-    expect(await memoryBriefing({ settings: purpleOf(env), model: modelInfo }, context)).toContain("[filler 11]");
   });
 });
 

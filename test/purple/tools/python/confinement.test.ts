@@ -179,7 +179,8 @@ sum(concurrent.futures.ThreadPoolExecutor(2).map(int, open("out/b.txt").read().s
         const { readPurpleSettings } = await import(${module("../../core/settings/settings.js")});
         const { tool } = await (await import(${module("python/tool.js")})).python({ settings: readPurpleSettings(process.env) });
         const workspace = await (await import(${module("workspace.js")})).openWorkspace([]);
-        await tool.run({ code: process.env.CODE }, { workspace, maxChars: 999, signal: new AbortController().signal });`;
+        const { openAttempt } = await import(${module("../../core/attempt/context.js")});
+        await tool.run({ code: process.env.CODE }, { workspace, maxChars: 999, ...openAttempt() });`;
       const env = { ...baseEnv, GAIA_SANDBOX: backend, TMPDIR: folder, CODE: `${daemon(tag)}time.sleep(100)` };
       const agent = spawn(process.execPath, ["--input-type=module", "-e", script], { env });
       onTestFinished(() => agent.kill());

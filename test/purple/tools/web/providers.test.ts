@@ -82,12 +82,16 @@ describe.each(services)("$name", ({ name, path, reply, empty, sent, spent }) => 
 
   it("is skipped as long as a 429 asks", async () => {
     const { outcome } = await search(name, { [path]: sending(429, "", { "retry-after": "17" }) });
-    expect(outcome).toMatchObject({ skipSeconds: 17, message: "Too many requests (HTTP 429)." });
+    expect(outcome).toMatchObject({
+      kind: "limited",
+      detail: { retryAfter: 17 },
+      message: "Too many requests (HTTP 429).",
+    });
   });
 
   it.each(spent)("takes HTTP %i for an account without credit", async (status) => {
     const { outcome } = await search(name, { [path]: sending(status, '{"message":"Not enough credits"}') });
-    expect(outcome).toMatchObject({ skipSeconds: 600, message: expect.stringContaining("out of credit") });
+    expect(outcome).toMatchObject({ kind: "credit", message: expect.stringContaining("out of credit") });
   });
 
   it("never repeats a key that the service echoes, nor carries one through a redirect", async () => {
@@ -143,7 +147,7 @@ it("keeps Brave's infobox, dates and extra snippets", async () => {
 
 it("skips Firecrawl for the wait that its body names", async () => {
   const limited = sending(429, '{"error":"Rate limit exceeded. Please retry after 41s."}');
-  expect((await search("firecrawl", { "/v2/search": limited })).outcome.skipSeconds).toBe(41);
+  expect((await search("firecrawl", { "/v2/search": limited })).outcome.detail.retryAfter).toBe(41);
 });
 
 describe("searxng", () => {
@@ -153,7 +157,7 @@ describe("searxng", () => {
 
   it("does not call it no results when its engines were blocked", async () => {
     const reply = { results: [], unresponsive_engines: [["one", "CAPTCHA"]] };
-    expect((await search("searxng", { "/search": () => reply })).outcome.message).toMatch(/did not answer/);
+    expect((await search("searxng", { "/search": () => reply })).outcome.message).toMatch(/do not answer/);
   });
 
   it("signs in with the user and password of its URL", async () => {
@@ -184,7 +188,7 @@ describe("duck-duck-scrape", () => {
     ["a missing token", { "/": "<p>No token here</p>" }],
     ["a script that it does not know", { "/": home, "/d.js": script("somethingNew()") }],
   ])("takes %s for a block", async (_, routes) => {
-    expect((await search("duckduckgo", routes)).outcome).toMatchObject({ name: "Refusal", skipSeconds: 60 });
+    expect((await search("duckduckgo", routes)).outcome).toMatchObject({ kind: "blocked" });
   });
 });
 
@@ -203,7 +207,7 @@ describe("DuckDuckGo's HTML endpoint", () => {
 
   it.each([200, 202])("takes a challenge with status %i for a block", async (status) => {
     const { outcome } = await search("duckduckgo-html", { "/html/": sending(status, '<form id="challenge-form">') });
-    expect(outcome).toMatchObject({ name: "Refusal", skipSeconds: 60 });
+    expect(outcome).toMatchObject({ kind: "blocked" });
   });
 
   it("believes a page that says that it found nothing", async () => {
@@ -222,6 +226,6 @@ describe("Wikipedia", () => {
 
   it("takes an error with status 200 for a refusal of that query alone", async () => {
     const { outcome } = await search("wikipedia", { "/w/api.php": () => ({ error: { code: "request_too_long" } }) });
-    expect(outcome).toMatchObject({ name: "Refusal", skipSeconds: 0 });
+    expect(outcome).toMatchObject({ kind: "refused" });
   });
 });

@@ -116,7 +116,7 @@ describe("reading", () => {
 
   it("gives up on a reply that never ends", async () => {
     const { url } = await serve((_, response) => void response.write("a"));
-    const work = (signal) => fetch(url, { signal }).then((response) => response.text());
+    const work = ({ signal }) => fetch(url, { signal }).then((response) => response.text());
     await expect(withinSeconds(0.05, attemptContext(), work)).rejects.toThrow(/within 0.05 seconds/);
   });
 });

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { UsageError } from "../../../../src/core/contract/errors.js";
-import { googleKeysAdvice, webSettings } from "../../../../src/core/settings/web.js";
+import { webSettings } from "../../../../src/core/settings/web.js";
 import { purpleOf } from "../../../support/settings.js";
 
 it("puts the providers that are set up before those that need no key", () => {
@@ -33,10 +33,4 @@ it.each([
 ])("names what is wrong with %o", (env, message) => {
   expect(() => webSettings(purpleOf(env))).toThrow(message);
   expect(() => webSettings(purpleOf(env))).toThrow(UsageError);
-});
-
-it("points the owner of Google's search keys to Serper, and leaves a Gemini key alone", () => {
-  expect(googleKeysAdvice(purpleOf({ GOOGLE_API_KEY: "k", SEARCH_ENGINE_ID: "e" }))).toMatch(/SERPER_API_KEY/);
-  expect(googleKeysAdvice(purpleOf({ GOOGLE_API_KEY: "k" }))).toBeUndefined();
-  expect(googleKeysAdvice(purpleOf({ SEARCH_ENGINE_ID: "e", SERPER_API_KEY: "s" }))).toBeUndefined();
 });

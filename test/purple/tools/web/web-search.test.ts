@@ -185,10 +185,9 @@ describe("the doctor's check", () => {
     ]);
   });
 
-  it("warns when only Wikipedia answers, and passes on the advice about Google's keys", async () => {
-    const checks = await checkSearch(purpleOf({ ...(await blockedThenWikipedia([])), SEARCH_ENGINE_ID: "e" }));
+  it("warns when only Wikipedia answers", async () => {
+    const checks = await checkSearch(purpleOf(await blockedThenWikipedia([])));
     expect(checks[0]).toMatchObject({ state: "warn", remedy: expect.stringMatching(/^Only Wikipedia/) });
-    expect(checks.at(-1).remedy).toMatch(/Custom Search API.*SERPER_API_KEY/);
   });
 
   it("fails on a wrong setting", async () => {

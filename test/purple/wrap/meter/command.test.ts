@@ -135,7 +135,7 @@ describe("the endpoint's trouble", () => {
 
   it("stops the run when it lasts", async () => {
     const { ask } = await metered(agent("await call(); console.log(await call());"), (await failing()).env);
-    await expect(ask({ maxWait: 0.1 })).rejects.toMatchObject({ name: "OutageError" });
+    await expect(ask({ maxWait: 0.1 })).rejects.toMatchObject({ kind: "outage" });
   });
 
   it("spoils the attempt of an agent that gives up, once the endpoint is back", async () => {
@@ -143,14 +143,14 @@ describe("the endpoint's trouble", () => {
     const script = `await call(); await call({}, { signal: AbortSignal.timeout(1000) }).catch(() => {});
       console.error("gave up"); console.log("a guess");`;
     const { ask, events } = await metered(agent(script), env);
-    const asked = ask({ maxWait: 600 }).catch((error) => [error.name, state.isDown]);
+    const asked = ask({ maxWait: 600 }).catch((error) => [error.kind, state.isDown]);
     await until(() => events.some(({ text }) => text?.includes("gave up")));
     state.isDown = false;
-    expect(await asked).toEqual(["SpoiledError", false]);
+    expect(await asked).toEqual(["spoiled", false]);
   });
 
   it.each([
-    ["spoils the attempt", "", { maxWait: 600 }, "SpoiledError"],
+    ["spoils the attempt", "", { maxWait: 600 }, "spoiled"],
     ["costs nothing if the agent asks again", "await call({ stream: true });", { maxWait: 600 }, "7\n"],
     ["leaves the agent's answer to another team's evaluator", "", {}, "7\n"],
   ])("in the middle of a stream %s", async (_, then, limits, expected) => {
@@ -166,7 +166,7 @@ describe("the endpoint's trouble", () => {
     expect(
       await ask(limits).then(
         ({ reply }) => reply,
-        ({ name }) => name,
+        ({ kind }) => kind,
       ),
     ).toBe(expected);
   });
@@ -174,7 +174,8 @@ describe("the endpoint's trouble", () => {
   /** Its stream stops after two events, until `resume` is called. */
   async function stalling() {
     const stream = {};
-    const { env } = await endpoint((_body, response, eventsOf) => {
+    const { env, posts } = await endpoint((_body, response, eventsOf) => {
+      if (posts.length > 1) return { text: "42" };
       const events = eventsOf({ text: "42" }).map(sse);
       response.writeHead(200, { "content-type": "text/event-stream" });
       response.write(events.slice(0, 2).join(""));
@@ -186,15 +187,15 @@ describe("the endpoint's trouble", () => {
   it("spoils the attempt when a stream stays silent until the time is up", async () => {
     const { ask } = await stalling();
     await expect(ask({ maxWait: 600, timeout: 4 })).rejects.toMatchObject({
-      name: "SpoiledError",
-      message: expect.stringContaining("a stream was silent"),
+      kind: "spoiled",
+      message: expect.stringContaining("a stream silent"),
     });
   });
 
   it("costs nothing when a silent stream goes on", async () => {
     const { ask, events, stream } = await stalling();
     const asked = ask({ maxWait: 600, timeout: 8 });
-    await until(() => events.some(({ text }) => text?.includes("has been silent")));
+    await until(() => events.some(({ text }) => text?.includes("a stream silent")));
     stream.resume();
     expect(await asked).toMatchObject({ reply: "7\n", usage: { steps: 1 } });
   });
