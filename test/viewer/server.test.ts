@@ -50,6 +50,15 @@ it("nothing but the runs under its folder is served", async () => {
   }
 });
 
+it("without the token in its address, the page opens and holds no data", async () => {
+  const { url } = await viewerOf((await sampleRun()).dir);
+  const paths = ["/", "/run", "/task?id=second", "/search?search=Oslo", `/${"0".repeat(32)}/task?id=second`];
+  const replies = await Promise.all(paths.map((path) => fetch(new URL(path, url))));
+  expect(replies.map(({ status }) => status)).toEqual([200, 401, 401, 401, 401]);
+  for (const reply of replies) expect(await reply.text()).toBe("Open the whole address that gaia view printed.");
+  expect((await fetch(url.slice(0, -1))).url).toBe(url);
+});
+
 it("a foreign Host is refused", async () => {
   const { get } = await viewerOf(tempFolder());
   const hosts = ["localhost:8000", "[::1]", "example.org", "127.0.0.1.example.org", "192.0.2.1"];

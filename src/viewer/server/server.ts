@@ -1,10 +1,11 @@
+import { randomBytes } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { type Listening, listen } from "../../core/net/listen.js";
-import { isLoopbackName } from "../../core/net/request-guards.js";
+import { isLoopbackName, isSameToken } from "../../core/net/request-guards.js";
 import { IMAGE_NAME, imagePath } from "../../green/store/images.js";
 import type { Analysis } from "../analysis.js";
 import { searchPattern, searchTask } from "../data.js";
@@ -37,7 +38,8 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   }
   const catalog = new Catalog(dir);
   const app = express().disable("x-powered-by").disable("etag");
-  app.use(guard({ host, token: token || undefined }));
+  const addressToken = randomBytes(16).toString("hex");
+  app.use(guard({ host, token: token || undefined }), underToken(addressToken));
   app.get("/", (request, response) =>
     catalog.isOneRun ? sendRunPage(catalog, request, response) : response.send(runListPage(catalog).markup),
   );
@@ -50,7 +52,7 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   const server = await listen(app, port, host);
   readAhead(catalog);
   return {
-    url: server.url,
+    url: `${server.url}/${addressToken}/`,
     close(): Promise<void> {
       catalog.close();
       return server.close();
@@ -73,12 +75,28 @@ function guard(access: Access): RequestHandler {
       "Cache-Control": "no-store",
       "Content-Security-Policy": "frame-ancestors 'none'",
       "Cross-Origin-Resource-Policy": "same-origin",
+      "Referrer-Policy": "no-referrer",
       "X-Content-Type-Options": "nosniff",
     });
     if (!isOwnHost(request, access)) return refuse(response, 403, "Open the viewer by the address that it printed.");
     if (hasToken(request, access)) return next();
     response.set("WWW-Authenticate", 'Basic realm="gaia view", charset="UTF-8"');
     refuse(response, 401, "Give the viewer's GAIA_AUTH_TOKEN as the password, with any user name.");
+  };
+}
+
+/**
+ * An agent that is evaluated on this machine can reach loopback, and runs hold the gold. So all data lies under a token
+ * in the path, which the page's relative links keep. A cookie would also go to every other port of the same host.
+ */
+function underToken(token: string): RequestHandler {
+  return (request, response, next) => {
+    const [, given = "", rest = ""] = /^\/([^/?]*)(.*)$/s.exec(request.url) ?? [];
+    if (!isSameToken(given, token))
+      return refuse(response, request.path === "/" ? 200 : 401, "Open the whole address that gaia view printed.");
+    if (!rest.startsWith("/")) return response.redirect(`${token}/${rest}`);
+    request.url = rest.replace(/^\/+/, "/");
+    next();
   };
 }
 
