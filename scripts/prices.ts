@@ -16,10 +16,14 @@ const MODES = ["chat", "responses", "embedding", "audio_transcription"];
 
 const numberOf = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
 
+function perMillion(value: unknown): number | undefined {
+  return typeof value === "number" ? Number((value * 1e6).toPrecision(8)) : undefined;
+}
+
 function rateOf(row: Row, suffix: string): Rate | undefined {
   const prices = Object.entries(FIELDS).flatMap(([name, field]) => {
-    const dollars = numberOf(row[field + suffix]);
-    return dollars === undefined ? [] : [[name, Number((dollars * 1e6).toPrecision(8))]];
+    const dollars = perMillion(row[field + suffix]);
+    return dollars === undefined ? [] : [[name, dollars]];
   });
   const rate = Object.fromEntries(prices);
   // The table has 0 for some models whose price it does not know.
@@ -49,6 +53,7 @@ function entryOf(row: Row): CatalogEntry {
     search:
       numberOf((row.search_context_cost_per_query as Row | undefined)?.search_context_size_medium) ??
       (row.litellm_provider === "anthropic" ? 0.01 : undefined),
+    audio: !isAudio && row.litellm_provider === "gemini" ? perMillion(row.input_cost_per_audio_token) : undefined,
     second: isAudio && !row[FIELDS.completion] ? numberOf(row.input_cost_per_second) : undefined,
     multipliers:
       row.litellm_provider === "anthropic" ? (row.provider_specific_entry as Record<string, number>) : undefined,

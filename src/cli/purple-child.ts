@@ -18,7 +18,12 @@ async function obey({ type, settings }: PurpleOrder): Promise<string> {
   const executor = await createExecutor(executorConfig, (answer) => answer);
   open.push(executor);
   const profile = async (): Promise<typeof executor.profile> => executor.profile;
-  const service = await servePurple(executor.solver, { settings, log: createLog("purple", settings), profile });
+  const service = await servePurple(executor.solver, {
+    settings,
+    log: createLog("purple", settings),
+    profile,
+    restoresAttempts: true,
+  });
   open.unshift(service);
   return service.url;
 }

@@ -105,6 +105,9 @@ function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[]
   const model = profile?.model;
   const warnings = [
     model && shutdownWarning(model),
+    profile?.facts.hosted_search &&
+      profile.facts.web_cache !== "replay" &&
+      `web_search uses the hosted search of ${profile.facts.hosted_search}, which bills each search. GAIA_SEARCH_PROVIDERS chooses another.`,
     model?.server === "ollama" &&
       model.window <= 4096 &&
       "Ollama's window seems to be 4,096 tokens, which is too small for most tasks. Start it with OLLAMA_CONTEXT_LENGTH=32768, and set GAIA_CONTEXT_WINDOW to match.",

@@ -42,15 +42,14 @@ describe.skipIf(notLinux)("the launcher's own purple", () => {
     await run.expectResumeToFinish();
   });
 
-  it("gives time-outs when it hangs, and is ended with the run", async () => {
+  it("is waited for when it hangs, scores no task meanwhile, and is ended with the run", async () => {
     const model = await pausingModel(0);
     const run = arena(4, model.env);
-    const running = run.launch("--concurrency", 2, "--timeout", 2);
+    const running = run.launch("--concurrency", 2, "--timeout", 2, "--max-outage", 2);
     await running.printed(/Running 4 tasks/);
     process.kill(ownPurple(run), "SIGSTOP");
-    await running.ended;
-    expect(run.rows().map(({ status }) => status)).toEqual(Array(4).fill("timeout"));
-    run.expectOneRowEach();
+    expect((await running.ended).status).toBe(3);
+    expect(run.rows()).toEqual([]);
     await run.expectNothingLeft();
   });
 

@@ -44,7 +44,7 @@ export async function scriptedModel(script, routes = {}) {
   const steps = Array.isArray(script) ? [...script] : undefined;
   const bodies = [];
   const server = await serve(async (request, response) => {
-    if (request.method === "GET") {
+    if (request.method === "GET" || request.url === "/api/show") {
       const route = routes[request.url];
       return typeof route === "function" ? route(request, response) : (route ?? response.writeHead(404).end());
     }

@@ -61,6 +61,6 @@ export class RequestHandler extends DefaultRequestHandler {
     if (!message) return request;
     callerOf(context).message = { ...message, metadata: { ...request.metadata, ...message.metadata } };
     const taskId = this.store.has(message.taskId) ? "" : message.taskId;
-    return { ...request, message: { ...message, parts: [], taskId, referenceTaskIds: [] } };
+    return { ...request, message: { ...message, parts: [], metadata: undefined, taskId, referenceTaskIds: [] } };
   }
 }

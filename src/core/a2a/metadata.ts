@@ -22,9 +22,14 @@ const askedSchema = z.object({
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   cost_cap: lenient(costCapSchema),
   has_traces: lenient(z.array(z.string())),
+  earlier: lenient(z.array(traceEventSchema)),
 });
 
-export function askFor({ limits, leakMarks, repeat }: Question, budget: Budget, hasTraces: string[]): Metadata {
+export function askFor(
+  { limits, leakMarks, repeat, earlier }: Question,
+  budget: Budget,
+  hasTraces: string[],
+): Metadata {
   return {
     [EXTENSION]: {
       timeout: limits.timeout,
@@ -34,6 +39,7 @@ export function askFor({ limits, leakMarks, repeat }: Question, budget: Budget, 
       repeat,
       cost_cap: costCapOf(budget),
       has_traces: hasTraces,
+      earlier,
     },
   };
 }

@@ -10,7 +10,7 @@ import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
 
 /** The SDK copies the whole task for each update, so short steps share one. */
-const BATCH_DELAY_MS = 500;
+const BATCH_DELAY_MS = 100;
 /** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. */
 const MAX_BATCH_BYTES = 2e6;
 const MAX_STREAMED_BYTES = 64e6;
@@ -56,6 +56,7 @@ export class TraceRelay {
   #sentBytes = 0;
   #timer: NodeJS.Timeout | undefined;
   #isDue = false;
+  #isDear = false;
   #hasEnded = false;
 
   /** `asked` is the metadata of the caller's message. */
@@ -71,8 +72,9 @@ export class TraceRelay {
 
   readonly emit: Emit = stamped((event) => {
     this.events.push(event);
-    // What was paid for must outlive a kill of either side.
-    if (event.type === "model" && event.tokens.cost) this.#update({});
+    // A step that took money or time, and its results, must outlive a kill of either side.
+    if (event.type === "model") this.#isDear = Boolean(event.tokens.cost) || event.seconds * 1000 > BATCH_DELAY_MS;
+    if (this.#isDear && (event.type === "model" || event.type === "tool")) this.#update({});
     else if (!this.#hasEnded) this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS);
   });
 

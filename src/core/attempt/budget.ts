@@ -96,13 +96,17 @@ export class Ledger implements Budget {
 /** One attempt's share of a ledger. Its cost shows in its calls, its trace and its row, and is counted once. */
 export class Account implements Budget {
   readonly isCapped: boolean;
-  #settled = 0;
-  #counted = 0;
+  #settled: number;
+  #counted: number;
 
+  /** `earlier` is what the ledger has counted of this attempt already. */
   constructor(
     private readonly ledger: Ledger,
     readonly prices: Prices | undefined,
+    earlier = 0,
   ) {
+    this.#settled = earlier;
+    this.#counted = earlier;
     this.isCapped = ledger.isCapped;
   }
 

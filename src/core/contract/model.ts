@@ -110,6 +110,15 @@ export class ContextOverflow extends Failure {
   }
 }
 
+/** Whether the reply came with more than its text and calls. */
+export function hasUnusualFields(message: Message): boolean {
+  if (message.role !== "assistant" || !message.raw) return false;
+  const { format, data } = message.raw;
+  return (
+    format !== "chat" || Object.keys(data ?? {}).some((field) => !["role", "content", "tool_calls"].includes(field))
+  );
+}
+
 export const NO_TOKENS: Tokens = { prompt: null, cached: null, completion: null, cost: null };
 
 /** A reply as an adapter reads it, before any repair. */

@@ -34,6 +34,8 @@ export interface BilledExtras {
   /** Searches that the provider ran. */
   searches?: number | null | undefined;
   audioSeconds?: number | undefined;
+  /** The part of the prompt that was sound. */
+  audioTokens?: number | null | undefined;
   /** Anthropic's names for options that multiply the price, such as `fast`. */
   options?: (string | null | undefined)[];
 }

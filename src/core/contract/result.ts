@@ -44,7 +44,7 @@ export const evalResultSchema = z.object({
   model: z.string().nullable(),
   label: z.string().nullable(),
   /** Set for a run made by `gaia rerun`. */
-  rerun: z.object({ only: z.string(), confirm: z.boolean() }).nullable(),
+  rerun: z.object({ only: z.string(), confirm: z.boolean(), from_step: count.nullable().default(null) }).nullable(),
   /** Says that a score on the practice set is no GAIA score. */
   notice: z.string().nullable(),
   /** Such as `0.1.0, 0.2.0`, where a resume went on under another version of our agent. */

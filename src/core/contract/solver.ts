@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { AttemptContext } from "./attempt.js";
+import type { TraceEvent } from "./trace.js";
 import type { Usage } from "./usage.js";
 
 export interface Attachment {
@@ -37,6 +38,8 @@ export interface Question {
   leakMarks?: LeakMarks;
   /** Which of a run's repeats this is, from 0, so that an agent with a fixed seed can vary it. */
   repeat?: number;
+  /** The attempt's own trace so far, when it goes on after a stop. `limits.timeout` is then the time that is left. */
+  earlier?: readonly TraceEvent[];
 }
 
 /** `answer` is the model's own choice to stop; the rest name the limit, or the endpoint fault, that forced a last call. */

@@ -15,6 +15,8 @@ export interface ToolContext extends AttemptContext {
   workspace: Workspace;
   /** The most text that a result may hold. The loop cuts what is longer, so a tool that pages must stay within it. */
   maxChars: number;
+  /** The model's call, and its place among its step's calls. */
+  call?: { id: string; step: number; index: number };
 }
 
 export interface Image {
@@ -57,6 +59,16 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   stateful?: boolean;
   /** What it does with the task's files. Within a step, a call that writes them keeps its order with all that use them. */
   files?: "reads" | "writes";
+  /** A call has no side effect, so one that a stop cut off is simply made again. */
+  repeatable?: boolean;
+  /** When an attempt goes on after a stop, brings back what these calls left. Gives what the model must know of the rest. */
+  restore?(calls: PastCall<z.output<Input>>[], context: ToolContext): Promise<string | undefined> | string | undefined;
+}
+
+export interface PastCall<Input> {
+  input: Input;
+  output: string;
+  failed: boolean;
 }
 
 /** Infers `run`'s argument from the schema. */

@@ -6,8 +6,12 @@ const count = z.number().int().nonnegative();
 const common = {
   /** Milliseconds since the epoch. `stamped` fills it in. */
   at: z.number().optional(),
-  /** Which voter or team member did this. Absent for a solo attempt. */
+  /** Which voter, team member or sub-agent did this. Absent for the main loop of a solo attempt. */
   member: z.string().optional(),
+  /** For a sub-agent: the id of the `delegate` call that started it. */
+  parent: z.string().optional(),
+  /** `gaia rerun --from-step` took it from another run, where it was paid for. */
+  inherited: z.boolean().optional(),
 };
 
 /** What one model call used. A field is null where the endpoint does not say. */
@@ -63,6 +67,8 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     purpose: z.string().optional(),
     /** The model's name, where it may differ from the agent's own. */
     model: z.string().optional(),
+    /** The reply in its wire format, where that holds what `model` needs back to go on, such as signed reasoning. */
+    raw: z.object({ model: z.string(), format: z.string(), data: z.unknown(), repaired: z.boolean() }).optional(),
   }),
   z.object({
     ...common,
@@ -72,6 +78,10 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     call: toolCallSchema,
     output: z.string(),
     failed: z.boolean(),
+    /** How many images the result had. */
+    images: count.optional(),
+    /** The attempt was stopped during the call. */
+    cut: z.boolean().optional(),
   }),
   /**
    * A conversation with a model as it now stands: the first `kept` messages that it had, then `messages`. `tools` is
@@ -114,6 +124,11 @@ export const traceEventSchema = z.discriminatedUnion("type", [
 export type TraceEvent = z.infer<typeof traceEventSchema>;
 
 export type EventOf<Type extends TraceEvent["type"]> = Extract<TraceEvent, { type: Type }>;
+
+/** A step of a loop, or the notes that it wrote between two. */
+export function isLoopReply(event: TraceEvent): event is EventOf<"model"> & { purpose?: "summary" } {
+  return event.type === "model" && (event.purpose ?? "summary") === "summary";
+}
 
 export type Emit = (event: TraceEvent) => void;
 

@@ -43,11 +43,17 @@ export interface Transcript {
   tools: Record<string, unknown>[];
 }
 
-/** Turns an attempt's whole `context` events into changes, and sends each image ahead of them, once. */
-export function compactContexts(emit: Emit): Emit {
+/** Turns an attempt's whole `context` events into changes, and sends each image ahead of them, once. `earlier` is its trace so far. */
+export function compactContexts(emit: Emit, earlier: readonly TraceEvent[] = []): Emit {
   const conversations: Transcript[] = [];
   const results = new ToolResults();
   const images = new Set<string>();
+  const reader = new TranscriptReader();
+  for (const event of earlier) {
+    results.see(event);
+    const after = reader.read(event)?.after;
+    if (after && event.type === "context") conversations[event.conversation ?? 0] = after;
+  }
 
   function imageRef(url: string): string {
     const [head, mediaType] = /^data:([^;,]+);base64,/.exec(url) ?? [];

@@ -43,6 +43,7 @@ export function usageOf(trace: readonly TraceEvent[]): Usage {
 }
 
 function usageOfEvent(event: TraceEvent): Partial<Usage> | null {
+  if (event.inherited) return null;
   if (event.type === "model") {
     const { prompt, cached, completion, cost, reasoning, cache_write } = event.tokens;
     const tokens = { prompt_tokens: prompt, cached_tokens: cached, completion_tokens: completion, cost };

@@ -30,8 +30,8 @@ export async function connectEndpoint(
     throw new Failure("fatal", `No model is set. ${remedy}`);
   }
   const address = { ...rest, baseUrl, keyName: keyName ?? rest.keyName };
-  const { info, family, prices: listed, catalog } = await probeEndpoint(address, settings.host);
-  return new EndpointModel(info, { ...address, family }, settings.host, { priceSetting, given, listed, catalog });
+  const { info, family, prices: listed, ...sources } = await probeEndpoint(address, settings.host);
+  return new EndpointModel(info, { ...address, family }, settings.host, { priceSetting, given, listed, ...sources });
 }
 
 /** The same with its replies repaired and traced, and with tools even where it has none. */

@@ -41,7 +41,7 @@ export class EndpointModel implements Model {
       model: info.name,
       address: settings,
       host,
-      isSlow: isOwn || (info.sampling.reasoning_effort ?? "none") !== "none",
+      isSlow: isOwn || info.sampling.service_tier === "flex" || (info.sampling.reasoning_effort ?? "none") !== "none",
       check: () => this.#requestFor(CHECK, () => {}),
     });
   }
@@ -66,7 +66,7 @@ export class EndpointModel implements Model {
         const adapter = adapters[quirks.api];
         sent = encodeJson(merged(adapter.write(prompt, { model, server, family, ...quirks }), extraBody));
         traceRequest(prompt, emit, { family, without: quirks.without });
-        return { route: quirks.api, body: sent, read: adapter.read };
+        return { route: quirks.api, body: sent, read: adapter.read, isQueued: quirks.sampling.service_tier === "flex" };
       },
       adapt: (failure) => {
         const adaptation = notes.length < MAX_ADAPTATIONS && adapt({ failure, quirks, prompt, sent, isApiFixed });

@@ -28,6 +28,7 @@ export interface Probed {
   family: Dialect["family"];
   prices: Prices | undefined;
   catalog: CatalogEntry | undefined;
+  search: number | undefined;
 }
 
 const LOADING_SECONDS = 600;
@@ -68,7 +69,7 @@ export async function probeEndpoint(settings: ModelSettings & Address, host: Hos
     ...(found.shutdownDate && { shutdown_date: found.shutdownDate }),
   };
   const family = (["claude", "gemini"] as const).find((name) => !isOwn && realName.toLowerCase().includes(name));
-  return { info, family, prices: isOwn ? undefined : found.prices, catalog };
+  return { info, family, prices: isOwn ? undefined : found.prices, catalog, search: relative?.search };
 }
 
 async function describe(
@@ -77,11 +78,17 @@ async function describe(
 ): Promise<Described & { name: string; props?: LlamaProps | undefined }> {
   const root = baseUrl.replace(/\/v1$/, "");
   const provider = providerAt(baseUrl);
-  const props = provider ? undefined : await get(`${root}/props`, llamaPropsSchema);
+  const general = provider ? undefined : await get(`${root}/props`, llamaPropsSchema);
+  const isRouter = general?.role === "router";
   // Anthropic lists 20 models a page.
   const models =
     (await get(`${baseUrl}/models${provider === "anthropic" ? "?limit=1000" : ""}`, listSchema))?.data ?? [];
-  const name = model ?? defaultModel(models, props?.model_path);
+  const name = model ?? defaultModel(models, general?.model_path);
+  // A router's own properties are dummies. Asked for a model's, it loads that model first.
+  const routed =
+    isRouter &&
+    (await get(`${root}/props?model=${encodeURIComponent(name)}`, llamaPropsSchema, { seconds: LOADING_SECONDS }));
+  const props = routed || general;
   const listed = models.find(({ id }) => id === name || id === `models/${name}`);
   const own = props ? describeLlama(props) : provider ? { server: provider } : await describeServer(get, root, name);
   const stated = Object.entries(own).filter(([, value]) => value !== undefined);
@@ -119,11 +126,13 @@ function defaultModel(models: Listed[], path: string | undefined): string {
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
 function getter({ baseUrl, apiKey, query, ...endpoint }: Address, host: Host): Get {
   const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...endpoint.headers };
-  const once = async (route: string): Promise<string | undefined> => {
+  const once = async (route: string, { seconds = 5, post }: Parameters<Get>[2] = {}): Promise<string | undefined> => {
     const url = new URL(route);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
     try {
-      return await (await request(host, url.href, { headers, signal: AbortSignal.timeout(5000) })).body.text();
+      const signal = AbortSignal.timeout(seconds * 1000);
+      const sent = post && { method: "POST", body: JSON.stringify(post) };
+      return await (await request(host, url.href, { headers, signal, ...sent })).body.text();
     } catch (error) {
       const code = codeOf(error);
       if (!code || /RESET|SOCKET|EPIPE/.test(code)) return undefined;
@@ -131,11 +140,11 @@ function getter({ baseUrl, apiKey, query, ...endpoint }: Address, host: Host): G
       throw new Failure("fatal", `Cannot reach the model's endpoint at ${publicUrl(baseUrl)} (${code}). ${remedy}`);
     }
   };
-  return async (url, schema) => {
-    let body = await once(url);
+  return async (url, schema, options) => {
+    let body = await once(url, options);
     for (let waited = 0; body?.includes('"unavailable_error"') && waited < LOADING_SECONDS; waited += 0.5) {
       await sleep(500);
-      body = await once(url);
+      body = await once(url, options);
     }
     return schema.safeParse(strictJson(body ?? "")).data;
   };

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { Failure } from "../contract/failure.js";
-import type { Message, Prompt } from "../contract/model.js";
+import { hasUnusualFields, type Message, type Prompt } from "../contract/model.js";
 import type { Facts } from "../contract/profile.js";
 import type { Api } from "../settings/model.js";
 import type { Feature } from "./adapters/adapter.js";
@@ -104,6 +104,7 @@ const lowerTokenLimit: Rule = (refusal, names) => {
 const WIRE_NAMES: Record<string, string> = {
   reasoning_effort: "reasoning[_. ]?effort|thinking\\.type|output_config\\.effort",
   max_tokens: "max_tokens|max_output_tokens",
+  service_tier: "service.tier|flex",
 };
 
 const dropSampling: Rule = (refusal, names) => {
@@ -168,6 +169,7 @@ const namedRules: Rule[] = [
   featureRule("adaptive_thinking", '"adaptive"', "adaptive|effort", "The model thinks by a budget of tokens."),
   dropSampling,
   featureRule("seed", '"seed":', "seed", "The endpoint refuses seed."),
+  featureRule("prompt_cache_key", '"prompt_cache_key":', "prompt_cache_key", "The endpoint refuses prompt_cache_key."),
   dropSignedThinking,
   featureRule("encrypted_reasoning", '"include":', "include|encrypted.content", "The model keeps no reasoning."),
   featureRule("cache_control", '"cache_control":', "cache_control", "The endpoint refuses the cache_control field."),
@@ -175,14 +177,6 @@ const namedRules: Rule[] = [
   shortenCallIds,
   dropImages,
 ];
-
-const STANDARD_FIELDS = ["role", "content", "tool_calls"];
-
-function hasUnusualFields(message: Message): boolean {
-  if (message.role !== "assistant" || !message.raw) return false;
-  const { format, data } = message.raw;
-  return format !== "chat" || Object.keys(data ?? {}).some((field) => !STANDARD_FIELDS.includes(field));
-}
 
 /** Tried whatever the wording, where the request has something that strict endpoints are known to refuse. */
 const guesses: Rule[] = [

@@ -2,7 +2,11 @@ import { z } from "zod";
 import type { Prices } from "../contract/prices.js";
 
 /** A route's JSON, or undefined where it is missing or has another shape. */
-export type Get = <T>(url: string, schema: z.ZodType<T>) => Promise<T | undefined>;
+export type Get = <T>(
+  url: string,
+  schema: z.ZodType<T>,
+  options?: { seconds?: number; post?: object },
+) => Promise<T | undefined>;
 
 /** What an endpoint says of itself and of one model. */
 export interface Described {
@@ -35,6 +39,7 @@ const date = loose(
 
 export const llamaPropsSchema = z.object({
   default_generation_settings: z.object({ n_ctx: size }),
+  role: text,
   total_slots: size,
   build_info: text,
   model_path: text,
@@ -97,7 +102,11 @@ const ollamaSchema = z.object({ models: z.array(z.object({ name: z.string(), con
 async function describeOllama(get: Get, root: string, name: string): Promise<Described | undefined> {
   const running = await get(`${root}/api/ps`, ollamaSchema);
   const window = running?.models.find((model) => [name, `${name}:latest`].includes(model.name))?.context_length;
-  return running && { server: "ollama", window, likelyWindow: UNLOADED_WINDOW };
+  if (!running) return undefined;
+  const shown = await get(`${root}/api/show`, z.object({ capabilities: z.array(z.string()) }), {
+    post: { model: name },
+  });
+  return { server: "ollama", window, likelyWindow: UNLOADED_WINDOW, vision: shown?.capabilities.includes("vision") };
 }
 
 const lmStudioSchema = z.object({

@@ -1,3 +1,4 @@
+import { UsageError } from "../contract/errors.js";
 import type { Facts } from "../contract/profile.js";
 import type { PurpleSettings } from "./settings.js";
 
@@ -57,9 +58,17 @@ export const ROUTES: Record<Api, string> = {
 
 export function providerAt(url: string): Provider | "azure" | undefined {
   const { hostname, pathname } = new URL(url);
-  if (/\.(openai|cognitiveservices)\.azure\.(com|us|cn)$/.test(hostname) || pathname.includes("/openai/deployments/"))
+  if (
+    /\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/.test(hostname) ||
+    pathname.includes("/openai/deployments/")
+  )
     return "azure";
   return (Object.keys(PROVIDERS) as Provider[]).find((name) => new URL(PROVIDERS[name].url).hostname === hostname);
+}
+
+/** Gemini's own routes lie beside this one, at Google or behind a proxy. */
+export function isGeminiApi(baseUrl: string): boolean {
+  return /\/v1(beta|alpha)\/openai$/.test(baseUrl);
 }
 
 /** The provider that a model's name or `--api` asks for. */
@@ -76,9 +85,15 @@ export function modelSettings(settings: PurpleSettings): ModelSettings {
   const chosenApi = settings.api ?? address?.api;
   const owner = implied ?? keyOwner({ ...settings, api: chosenApi }, provider);
   const apiKey = settings[PROVIDERS[owner].key];
-  const takesResponses = provider === "openai" || (provider === "azure" && !address?.deployment);
+  const takesResponses =
+    provider === "openai" ||
+    (provider === "azure" && !address?.deployment && /\/openai(\/v1)?$/.test(address?.baseUrl ?? ""));
+  const isClaudeOnAzure = provider === "azure" && address?.baseUrl.endsWith("/anthropic/v1");
   const api =
-    chosenApi ?? ([provider, owner].includes("anthropic") ? "anthropic" : takesResponses ? "responses" : "chat");
+    chosenApi ??
+    ([provider, owner].includes("anthropic") || isClaudeOnAzure ? "anthropic" : takesResponses ? "responses" : "chat");
+  if (settings.serviceTier && api === "anthropic")
+    throw new UsageError(`Anthropic's API has no --service-tier ${settings.serviceTier}. Leave it out.`);
   const isAzure = provider === "azure" || address?.query["api-version"] !== undefined;
   const usualModel = { openai: DEFAULT_MODELS.chat, openrouter: `openai/${DEFAULT_MODELS.chat}` }[String(provider)];
   return {
@@ -139,14 +154,15 @@ function parseAddress(given: string): Pick<Address, "baseUrl" | "query"> & { api
   const isBareAzure = provider === "azure" && (path === "" || path === "/openai");
   url.pathname = isBareAzure
     ? azure
-    : path || (provider && provider !== "azure" ? new URL(PROVIDERS[provider].url).pathname : "/v1");
+    : (provider === "azure" ? path.replace(/\/anthropic$/, "/anthropic/v1") : path) ||
+      (provider && provider !== "azure" ? new URL(PROVIDERS[provider].url).pathname : "/v1");
   url.search = "";
   url.hash = "";
   const api = (["responses", "anthropic"] as const).find((name) => ROUTES[name] === route);
   return { baseUrl: url.href, query, api, deployment: /\/openai\/deployments\/([^/]+)/.exec(path)?.[1] };
 }
 
-function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort }: PurpleSettings): Facts {
+function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort, serviceTier }: PurpleSettings): Facts {
   const fields = {
     temperature,
     top_p: topP,
@@ -154,6 +170,7 @@ function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort 
     seed,
     max_tokens: maxTokens,
     reasoning_effort: reasoningEffort,
+    service_tier: serviceTier,
   };
   return Object.fromEntries(
     Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),

@@ -1,5 +1,5 @@
 import { UsageError } from "../contract/errors.js";
-import { DEFAULT_MODELS, modelSettings, namedProvider, PROVIDERS, providerAt } from "./model.js";
+import { DEFAULT_MODELS, isGeminiApi, modelSettings, namedProvider, PROVIDERS, providerAt } from "./model.js";
 import type { GreenSettings, PurpleSettings } from "./settings.js";
 
 /** A model that looks or listens for the main one. */
@@ -30,7 +30,7 @@ export function otherModelSettings(main: PurpleSettings, { model, baseUrl, key }
   const noKeys = { openrouterKey: undefined, anthropicKey: undefined, geminiKey: undefined };
   return {
     ...plain,
-    ...(isSameServer ? { api: main.api } : { extraHeaders: undefined, extraBody: undefined }),
+    ...(isSameServer ? { api: main.api } : { extraHeaders: undefined, extraBody: undefined, serviceTier: undefined }),
     ...((key || (baseUrl && !isSameServer)) && { ...noKeys, openaiKey: key, baseUrl: url ?? otherUrl }),
     // These describe the main model, and may be false of another.
     ...((model !== mainModel || !isSameServer) && {
@@ -63,6 +63,13 @@ export function sideModel(main: PurpleSettings, use: "vision" | "transcription")
   return { baseUrl: url, apiKey, model, settings };
 }
 
+/** The main model, where it can hear and see a recording itself. */
+export function perceivingModel(main: PurpleSettings): SideModel | undefined {
+  const { baseUrl, apiKey, model } = modelSettings(main);
+  if (!baseUrl || !model || !isGeminiApi(baseUrl)) return undefined;
+  return { baseUrl, apiKey, model, settings: plainModelSettings(main, { model }) };
+}
+
 export function judgeSettings(
   main: PurpleSettings,
   { judgeModel: model, judgeBaseUrl: baseUrl, judgeKey: key }: GreenSettings,
@@ -75,13 +82,13 @@ export function judgeSettings(
 }
 
 /** For a model that is not the agent, and so takes none of its sampling. */
-function plainModelSettings(main: PurpleSettings, choice: Choice): PurpleSettings {
+export function plainModelSettings(main: PurpleSettings, choice: Choice): PurpleSettings {
   // With an address of its own it gets only its own key, even on the main model's server.
   const from = choice.baseUrl ? { ...main, openaiKey: undefined, openrouterKey: undefined } : main;
   return {
     ...otherModelSettings(from, choice),
     ...{ temperature: undefined, topP: undefined, topK: undefined, seed: undefined },
-    ...{ maxTokens: undefined, reasoningEffort: undefined, toolCalls: "native" },
+    ...{ maxTokens: undefined, reasoningEffort: undefined, serviceTier: undefined, toolCalls: "native" },
   };
 }
 
@@ -91,6 +98,16 @@ export function plannerSettings(settings: PurpleSettings): PurpleSettings | unde
   if (!model && !baseUrl) return undefined;
   if (!baseUrl && runsHere(model)) throw plannerNeedsEndpoint();
   return otherModelSettings(settings, { model, baseUrl, key });
+}
+
+/** Undefined where sub-agents share the main model. */
+export function delegateSettings(settings: PurpleSettings): PurpleSettings | undefined {
+  const { delegateModel: model, delegateKey: key, delegateBaseUrl: baseUrl } = settings;
+  if (!baseUrl && runsHere(model))
+    throw new UsageError(
+      "A sub-agents' model on this machine needs a server of its own. Start one with `gaia model`, and set GAIA_DELEGATE_BASE_URL.",
+    );
+  return model || baseUrl ? otherModelSettings(settings, { model, baseUrl, key }) : undefined;
 }
 
 export function voterSettings(settings: PurpleSettings, model: string): PurpleSettings {

@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
@@ -20,6 +20,8 @@ export interface Recording {
   frame(second: number): Promise<Uint8Array | undefined>;
   /** The path of a file of the sound, as mono 16-bit samples. */
   samples(time?: TimeSpan): Promise<string>;
+  /** An MP4 with the sound and a frame a second, of at most about this size. */
+  clip(time: TimeSpan | undefined, maxBytes: number): Promise<Uint8Array>;
 }
 
 /** Playlist formats are left out: they make ffmpeg open other files. */
@@ -34,6 +36,8 @@ const QUIET_FLAGS = words("-hide_banner -nostdin -nostats -threads 2");
 /** A plain seek gives the next frame, which in a slide show is the wrong one. `fps` repeats the one before instead. */
 const FRAME_FILTER = "fps=50:start_time=0,scale='iw*if(gt(sar,0),sar,1)':ih,setsar=1";
 const FRAME_FLAGS = words(`-an -frames:v 1 -filter_threads 1 -vf ${FRAME_FILTER} -threads 1 -q:v 2 -f mjpeg pipe:1`);
+const CLIP_SOUND_BITS = 32_000;
+const MAX_CLIP_BITS = 1e6;
 /** Nothing is on screen at a video's very end. */
 const END_MARGIN_SECONDS = 0.05;
 
@@ -101,6 +105,17 @@ export async function withRecording<T>(
         const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", ...seek], sound);
         if (!succeeded) throw corrupt(log);
         return path;
+      },
+      async clip({ start, end = about.seconds } = { start: 0 }, maxBytes) {
+        const path = join(folder, "clip.mp4");
+        const rate = Math.floor(Math.min((maxBytes * 8 * 0.8) / (end - start) - CLIP_SOUND_BITS, MAX_CLIP_BITS));
+        if (!(rate >= CLIP_SOUND_BITS && end > start))
+          throw new GaiaError("It is too long to watch at once. Ask for a part with time.");
+        const picture = `-vf fps=1,scale=-2:'min(720,2*trunc(ih/2))' -pix_fmt yuv420p -preset veryfast -maxrate ${rate} -bufsize ${rate * 2}`;
+        const flags = words(`-t ${end - start} ${picture} -threads 1 -filter_threads 1 -ac 1 -b:a ${CLIP_SOUND_BITS}`);
+        const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", "-ss", start.toFixed(3)], [...flags, path]);
+        if (!succeeded) throw corrupt(log);
+        return readFile(path);
       },
     });
   } finally {

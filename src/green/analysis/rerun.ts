@@ -55,7 +55,7 @@ function refuseConfirmation(old: StoredRun): void {
 }
 
 /** The run that a rerun came from: where it was then, or beside the rerun if both were moved. */
-export function originOf({ dir, environment: { rerun } }: StoredRun): StoredRun {
+export function originOf({ dir, environment: { rerun } }: Pick<StoredRun, "dir" | "environment">): StoredRun {
   if (!rerun) throw new UsageError(`${dir} was not made by gaia rerun.`);
   const folder = [rerun.of, join(dirname(dir), basename(rerun.of))].find((path) => path !== dir && isRunFolder(path));
   if (!folder)

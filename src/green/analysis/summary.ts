@@ -57,7 +57,7 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     strategy: agent.profile?.strategy ?? null,
     model: modelName(environment),
     label: environment.label,
-    rerun: rerun && { only: rerun.only, confirm: rerun.confirm },
+    rerun: rerun && { only: rerun.only, confirm: rerun.confirm, from_step: rerun.from_step ?? null },
     notice: traitsOf(dataset.name).notice ?? null,
     mixed_versions:
       environment.upgrades?.reduce((all, { product }) => `${all}, ${product.version}`, environment.product.version) ??

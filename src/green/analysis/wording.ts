@@ -86,6 +86,8 @@ export function scopeText(result: EvalResult): string {
 export function noAccuracyReason(result: EvalResult): string {
   if (!result.complete) return "the run is incomplete";
   if (result.score === null) return "these tasks have no gold answers";
+  if (result.rerun?.from_step) return `a rerun from step ${result.rerun.from_step} is no attempt of its own`;
+  if (result.rerun?.only === "named") return "a rerun of chosen tasks is no fair sample";
   return result.max_score === 0 ? "no task was selected" : "a rerun of failures can only go up";
 }
 

@@ -12,6 +12,7 @@ import { abortable } from "../../core/process/waiting.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import { type AttemptRow, type Obstacle, obstacleIn, type RunSettings } from "../store/records.js";
+import type { EarlierWork } from "./earlier-work.js";
 
 /** What all of a run's attempts share. */
 export interface RunContext {
@@ -26,6 +27,7 @@ export interface RunContext {
 export interface AttemptOptions extends Pick<AttemptTerms, "maxWait" | "maxCredit" | "onWait"> {
   signal: AbortSignal;
   emit: Emit;
+  earlier?: EarlierWork | undefined;
 }
 
 export interface AttemptEnd {
@@ -38,6 +40,8 @@ export interface AttemptEnd {
 
 /** Bounds what is stored of an agent that floods. It is scored on all that it said. */
 const MAX_REPLY_CHARS = 100_000;
+/** An attempt that goes on at its very limit still gets to answer. */
+const MIN_SECONDS_LEFT = 1;
 /** How long a solver that was told to stop gets to cancel its work, before the next task takes its place. */
 const CANCEL_WAIT_MS = 1500;
 
@@ -48,13 +52,17 @@ export async function runAttempt(
   repeatIndex: number,
   options: AttemptOptions,
 ): Promise<AttemptEnd> {
-  const { timeout, max_steps: maxSteps } = run.settings;
-  const { signal, maxWait } = options;
+  const { timeout: whole, max_steps: maxSteps } = run.settings;
+  const { signal, maxWait, earlier } = options;
+  const timeout = earlier ? Math.max(Math.ceil((whole - earlier.seconds) * 10) / 10, MIN_SECONDS_LEFT) : whole;
+  const carried = addUsage(earlier?.parts?.map(({ usage }) => usage) ?? []);
   // A text that the dataset holds is no secret of ours, and replacing it would change a later scoring.
   const secrets = run.secrets.filter((secret) => !task.gold?.includes(secret) && !task.question.includes(secret));
   const redact = redactor({ secrets });
-  const budget = new Account(run.ledger, run.prices);
-  const obstacles = new Set<Obstacle>();
+  const budget = new Account(run.ledger, run.prices, carried.cost ?? 0);
+  const obstacles = new Set<Obstacle>(earlier?.events.flatMap(obstacleIn));
+  const withCarried = (usage: Usage | null): Usage | null =>
+    earlier?.parts?.length ? addUsage([carried, priced(usage, run.prices)]) : priced(usage, run.prices);
   let traced: Usage | null = null;
   let attempt: Attempt | undefined;
   let open: OpenTask | undefined;
@@ -62,23 +70,35 @@ export async function runAttempt(
 
   const emit = stamped((event) => {
     if (event.type !== "context") traced = addUsage([traced, usageOf([event])]);
-    if (event.type === "model") budget.raiseTo(priced(traced, run.prices)?.cost ?? 0);
+    if (event.type === "model") budget.raiseTo(withCarried(traced)?.cost ?? 0);
     for (const obstacle of obstacleIn(event)) obstacles.add(obstacle);
     options.emit(redactDeep(event, redact));
   });
   const rowOf = (ending: Ending): AttemptRow => {
     const said = { reply: attempt?.reply.slice(-MAX_REPLY_CHARS) ?? null, ended_by: attempt?.endedBy ?? null };
-    const usage = priced(attempt?.usage ?? traced, run.prices);
+    const usage = withCarried(attempt?.usage ?? traced);
     budget.raiseTo(usage?.cost ?? 0);
     const id = { task_id: task.id, repeat_index: repeatIndex, level: task.level };
-    return { ...id, ...redactDeep({ ...ending, ...said }, redact), usage, ...times, obstacles: [...obstacles] };
+    return {
+      ...id,
+      ...redactDeep({ ...ending, ...said }, redact),
+      usage,
+      ...withEarlier(times, earlier),
+      obstacles: [...obstacles],
+    };
   };
 
   try {
     open = await run.benchmark.open(task);
     // The agent is told a little less, so that an answer at its limit still arrives within ours.
     const limits = { maxSteps, maxWait, timeout: timeout - Math.min(timeout / 10, 0.3 + timeout / 100) };
-    const question = { ...open.question, limits, leakMarks: leakMarksFor(task.id), repeat: repeatIndex };
+    const question = {
+      ...open.question,
+      limits,
+      leakMarks: leakMarksFor(task.id),
+      repeat: repeatIndex,
+      earlier: earlier?.events,
+    };
     const context = openAttempt({ ...options, timeout, emit, budget });
     attempt = await solve(run.solver, question, context, (final) => (times = final));
     return { row: rowOf(answered(await abortable(Promise.resolve(open.judge(attempt, { signal })), signal))) };
@@ -91,7 +111,21 @@ export async function runAttempt(
 }
 
 type Ending = Pick<AttemptRow, "is_correct" | "status" | "predicted_answer" | "error" | "judgement">;
-type Times = Pick<AttemptRow, "started_at" | "elapsed_time" | "waited_time">;
+type Times = Pick<AttemptRow, "started_at" | "elapsed_time" | "waited_time" | "continues">;
+
+const rounded = (seconds: number): number => Math.round(seconds * 1000) / 1000;
+
+/** The times of an attempt that went on from earlier steps, as if it had never stopped. */
+function withEarlier(times: Times, earlier: EarlierWork | undefined): Times {
+  if (!earlier) return times;
+  const waited = earlier.parts?.reduce((sum, part) => sum + (part.waited_time ?? 0), 0) ?? 0;
+  return {
+    started_at: new Date(Date.parse(times.started_at) - (earlier.seconds + waited) * 1000).toISOString(),
+    elapsed_time: rounded(times.elapsed_time + earlier.seconds),
+    waited_time: rounded((times.waited_time ?? 0) + waited),
+    continues: earlier.parts?.map(({ started_at }) => started_at),
+  };
+}
 
 async function solve(
   solver: Solver,
@@ -104,7 +138,6 @@ async function solve(
   try {
     return await abortable(solving, signal);
   } finally {
-    const rounded = (seconds: number): number => Math.round(seconds * 1000) / 1000;
     const started_at = clock.startedAt.toISOString();
     onEnd({ started_at, elapsed_time: rounded(clock.seconds), waited_time: rounded(clock.waited) });
     if (signal.aborted) await abortable(solving, AbortSignal.timeout(CANCEL_WAIT_MS)).catch(() => {});

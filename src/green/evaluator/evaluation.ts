@@ -14,6 +14,7 @@ import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
 import { recordingAdaptations } from "./adaptations.js";
 import type { RunContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
+import { checkRerunSteps, whyNotRestorable } from "./earlier-work.js";
 import { finishRun } from "./finish.js";
 import { recordKilledAttempts } from "./killed.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
@@ -56,11 +57,18 @@ export async function runEvaluation(
     await benchmark.prepare(tasks);
     const participant = await options.reachAgent(benchmark);
     const environment = await describeRun({ ...config, ...names }, benchmark, participant, options);
+    if (typeof folder === "string")
+      checkRerunSteps({ dir: folder, environment, tasks: tasks.map(taskRecord) }, benchmark);
     writer =
       typeof folder === "string"
         ? await createRun(folder, environment, tasks.map(taskRecord))
         : continueRun(folder, environment, tasks.map(taskRecord), watcher.onProgress);
-    if (typeof folder !== "string") recordKilledAttempts(writer, prices);
+    if (typeof folder !== "string") {
+      recordKilledAttempts(writer, prices);
+      const reason = whyNotRestorable(environment, benchmark);
+      const text = `Attempts that were under way ${reason ? `start again: ${reason}` : "go on from their stored steps"}.`;
+      if (writer.current().rows.length < tasks.length * config.repeat) watcher.onProgress?.({ type: "notice", text });
+    }
     const solver = recordingAdaptations(participant.solver, writer, (text) =>
       watcher.onProgress?.({ type: "notice", text }),
     );

@@ -19,7 +19,7 @@ export function recordKilledAttempts(writer: RunWriter, prices: Prices | undefin
       const counted = addUsage([...written, ...unscored].filter(isOwn).map(({ usage }) => usage));
       const usage = lessOf(priced(usageOf(events), prices), counted);
       if (!usage?.steps && !usage?.prompt_tokens && !usage?.cost) continue;
-      const started_at = new Date(events.findLast(({ type }) => type === "prompt")?.at ?? Date.now()).toISOString();
+      const started_at = new Date(events.at(-1)?.at ?? Date.now()).toISOString();
       writer.recordUnscored({
         ...id,
         cause: "interrupted",

@@ -16,6 +16,7 @@ import {
 } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { type AttemptEnd, type RunContext, runAttempt } from "./attempt.js";
+import { type EarlierWork, type EarlierWorkSource, earlierWorkIn } from "./earlier-work.js";
 import type { OutageWatch } from "./outage.js";
 import type { Participant } from "./participant.js";
 
@@ -63,19 +64,23 @@ export class Repeater {
   #atWork = 0;
   #ended = 0;
   #wasReached = false;
+  readonly #earlierWork: EarlierWorkSource;
 
   constructor(
     private readonly context: RunContext,
     private readonly options: RepeatOptions,
-  ) {}
+  ) {
+    this.#earlierWork = earlierWorkIn(options.stored, context.benchmark);
+  }
 
   async run(task: BenchmarkTask, repeatIndex: number): Promise<TaskEnd> {
-    const saved = unjudgedAttempt(this.options.stored, { task_id: task.id, repeat_index: repeatIndex });
+    const id = { task_id: task.id, repeat_index: repeatIndex };
+    const saved = unjudgedAttempt(this.options.stored, id);
     if (saved) return this.#judgeSaved(task, saved);
     const history: TaskHistory = { repeats: 0, restarts: 0, failedSends: 0, refusals: 0 };
-    for (;;) {
+    for (let cutOff = this.#earlierWork.cutOff(id); ; cutOff = undefined) {
       const before = suspendedSeconds();
-      const end = await this.#attempt(task, repeatIndex, history);
+      const end = await this.#attempt(task, repeatIndex, history, cutOff ?? this.#earlierWork.inherited(id));
       const decision = await this.#decide(end, suspendedSeconds() - before, history);
       if (decision !== "again") return { ...end, decision };
       if (this.options.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
@@ -103,11 +108,17 @@ export class Repeater {
     };
   }
 
-  async #attempt(task: BenchmarkTask, repeatIndex: number, history: TaskHistory): Promise<AttemptEnd> {
+  async #attempt(
+    task: BenchmarkTask,
+    repeatIndex: number,
+    history: TaskHistory,
+    earlier?: EarlierWork,
+  ): Promise<AttemptEnd> {
     const { signal, maxOutage, trustsAgent, outage } = this.options;
-    const isBelieved = trustsAgent || whatFollows("spoiled", history.repeats + 1) === "retry";
+    const isTrusted = trustsAgent || whatFollows("spoiled", history.repeats + 1) === "retry";
     const credit = maxOutage + (trustsAgent ? MAX_PACED_SECONDS : this.context.settings.timeout);
-    const store = this.options.openTrace({ task_id: task.id, repeat_index: repeatIndex });
+    const store = this.options.openTrace({ task_id: task.id, repeat_index: repeatIndex }, Boolean(earlier?.parts));
+    if (earlier && !earlier.parts) earlier.events.forEach(store);
     const emit = (event: TraceEvent): void => {
       store(event);
       if (event.type === "model") outage.progress();
@@ -117,8 +128,9 @@ export class Repeater {
     const end = await runAttempt(this.context, task, repeatIndex, {
       signal,
       emit,
-      maxWait: isBelieved ? maxOutage : undefined,
-      maxCredit: isBelieved ? credit : 0,
+      earlier,
+      maxWait: isTrusted ? maxOutage : undefined,
+      maxCredit: isTrusted ? credit : 0,
       onWait: ({ cause }) => outage.set(history, isOpen && cause?.kind === "outage" ? cause.reason : undefined),
     });
     this.#atWork--;

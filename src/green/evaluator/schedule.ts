@@ -68,7 +68,7 @@ export class Schedule {
       signal: this.#scope.signal,
       outage,
       stored: writer.current(),
-      openTrace: (attempt) => writer.openTrace(attempt),
+      openTrace: (attempt, goesOn) => writer.openTrace(attempt, goesOn),
       onUnscored: (row, cause) => this.#guard(() => this.#setAside(row, cause)),
     });
     options.onTally(this.#tally);

@@ -3,10 +3,12 @@ import {
   existsSync,
   mkdirSync,
   openSync,
+  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
   statSync,
+  truncateSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
@@ -99,4 +101,9 @@ export function isRunFile(path: string): boolean {
     if (RUN_ENTRY.test(basename(entry)) && isRunFolder(dirname(entry))) return true;
   }
   return false;
+}
+
+/** Removes what a kill left of a file's last line, so that the next line is sound. */
+export function dropTornLine(path: string): void {
+  if (existsSync(path)) truncateSync(path, readFileSync(path).lastIndexOf("\n") + 1);
 }

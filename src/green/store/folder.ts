@@ -15,7 +15,7 @@ import {
 import { join, resolve } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
-import { writeFailure, writeWhole } from "./files.js";
+import { dropTornLine, writeFailure, writeWhole } from "./files.js";
 import { LOCK_PREFIX, lockFolder } from "./lock.js";
 import { isRunFolder, readRun, readRunFiles } from "./reader.js";
 import {
@@ -41,8 +41,8 @@ export interface RunWriter {
   /** An absolute path. */
   readonly dir: string;
   current(): StoredRun;
-  /** Stores an attempt's events as they come. The trace of an attempt that never gets a row is kept too. */
-  openTrace(attempt: AttemptId): Emit;
+  /** Stores an attempt's events as they come. The trace of an attempt that never gets a row is kept too, or is added to. */
+  openTrace(attempt: AttemptId, goesOn?: boolean): Emit;
   /**
    * Outlives `kill -9` once it returns. A full disk throws a GaiaError and leaves the run resumable.
    * `trace` is stored unless the attempt has an open one.
@@ -89,8 +89,7 @@ export async function reopenRun(dir: string): Promise<RunWriter> {
     const matrix = join(dir, "matrix.jsonl");
     if (existsSync(matrix)) truncateSync(matrix, soundBytes);
     if (unterminated) appendFileSync(matrix, "\n");
-    const unscored = join(dir, "unscored.jsonl");
-    if (existsSync(unscored)) truncateSync(unscored, readFileSync(unscored).lastIndexOf("\n") + 1);
+    dropTornLine(join(dir, "unscored.jsonl"));
     return new FolderWriter(run, soundBytes + Number(unterminated), unlock);
   });
 }
@@ -177,10 +176,10 @@ class FolderWriter implements RunWriter {
     return assembleRun(this.opened, this.written);
   }
 
-  openTrace(attempt: AttemptId): Emit {
+  openTrace(attempt: AttemptId, goesOn = false): Emit {
     const key = attemptKey(attempt);
     this.closeTrace(key);
-    const file = new TraceFile(this.dir, tracePath(this.dir, attempt, this.tries.get(key) ?? 0));
+    const file = new TraceFile(this.dir, tracePath(this.dir, attempt, this.tries.get(key) ?? 0), goesOn);
     this.openTraces.set(key, file);
     return (event) => file.append(event);
   }

@@ -70,7 +70,9 @@ export const environmentSchema = z.object({
   machine: z.object({ cpu: z.string(), cores: z.number(), memory_gb: z.number(), os: z.string(), node: z.string() }),
   agent: agentSchema,
   /** Set by `gaia rerun`. Such a run has no overall accuracy unless `confirm` is true. */
-  rerun: z.object({ of: z.string(), only: z.string(), confirm: z.boolean() }).nullable(),
+  rerun: z
+    .object({ of: z.string(), only: z.string(), confirm: z.boolean(), from_step: z.number().optional() })
+    .nullable(),
   upgrades: z.array(upgradeSchema).optional(),
 });
 export type RunEnvironment = z.infer<typeof environmentSchema>;
@@ -120,6 +122,8 @@ export const attemptRowSchema = z.object({
   elapsed_time: z.number(),
   /** Seconds spent waiting for the endpoint, which `elapsed_time` leaves out. */
   waited_time: z.number().optional(),
+  /** It went on from unscored attempts, named by their `started_at`. Its usage and times include theirs. */
+  continues: z.array(z.string()).optional(),
   obstacles: z.array(obstacleSchema).optional(),
   judgement: judgementSchema.optional(),
 });
@@ -135,6 +139,7 @@ export const unscoredSchema = attemptRowSchema
     started_at: true,
     elapsed_time: true,
     waited_time: true,
+    continues: true,
     judgement: true,
   })
   .extend({
@@ -184,18 +189,23 @@ export function assembleRun(
   const rows = [...last.values()].sort((a, b) => positionOf(a) - positionOf(b) || a.repeat_index - b.repeat_index);
   return {
     ...head,
-    unscored: head.unscored && withoutJudged(head.unscored, written),
+    unscored: head.unscored && withoutContinued(head.unscored, written),
     rows,
     superseded: written.filter((row) => last.get(attemptKey(row)) !== row),
   };
 }
 
-/** An unjudged answer is the same attempt as its later row, or as its next failed judgement, so it is listed once. */
-function withoutJudged(unscored: UnscoredAttempt[], rows: readonly AttemptRow[]): UnscoredAttempt[] {
-  if (!unscored.some(({ cause }) => cause === "unjudged")) return [...unscored];
-  const idOf = (attempt: AttemptRow | UnscoredAttempt): string => `${attempt.started_at} ${attemptKey(attempt)}`;
-  const latest = new Map([...unscored, ...rows].map((attempt) => [idOf(attempt), attempt]));
-  return unscored.filter((attempt) => attempt.cause !== "unjudged" || latest.get(idOf(attempt)) === attempt);
+/** An attempt that went on later, or whose answer was judged later, is listed once. */
+function withoutContinued(unscored: UnscoredAttempt[], rows: readonly AttemptRow[]): UnscoredAttempt[] {
+  if (unscored.length === 0) return [];
+  const idOf = (attempt: AttemptRow | UnscoredAttempt, start = attempt.started_at): string =>
+    `${start} ${attemptKey(attempt)}`;
+  const all = [...unscored, ...rows];
+  const latest = new Map(all.map((attempt) => [idOf(attempt), attempt]));
+  const continued = new Set(all.flatMap((attempt) => attempt.continues?.map((start) => idOf(attempt, start)) ?? []));
+  return unscored.filter((attempt) =>
+    attempt.cause === "unjudged" ? latest.get(idOf(attempt)) === attempt : !continued.has(idOf(attempt)),
+  );
 }
 
 export function unjudgedAttempt({ unscored }: StoredRun, id: AttemptId): UnscoredAttempt | undefined {

@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import type { TraceEvent } from "../../core/contract/trace.js";
+import { dropTornLine } from "./files.js";
 import { storeImage } from "./images.js";
 
 /** Bounds on what is stored of an agent that floods. A trace of 40 steps with long results takes about 1 MB. */
@@ -27,11 +28,14 @@ export class TraceFile {
   constructor(
     private readonly runDir: string,
     private readonly path: string,
+    goesOn: boolean,
   ) {
     this.#guard(() => {
       mkdirSync(dirname(path), { recursive: true });
-      setAside(path);
-      this.#file = openSync(path, "w");
+      if (goesOn) dropTornLine(path);
+      else setAside(path);
+      this.#file = openSync(path, "a");
+      if (goesOn) this.#chars = statSync(path).size;
     });
   }
 

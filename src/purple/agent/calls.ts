@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { alongside } from "../../core/attempt/context.js";
 import { messageOf } from "../../core/contract/errors.js";
+import { kindOf } from "../../core/contract/failure.js";
 import type { Tool, ToolContext, ToolResult } from "../../core/contract/tool.js";
 import type { ToolCall } from "../../core/contract/trace.js";
 import { lenientJson } from "../../core/model/repair/json.js";
@@ -14,12 +15,19 @@ export interface CallResult extends ToolResult {
 /** More calls than this in one step is a model that is stuck, not one that is thorough. */
 export const MAX_CALLS = 16;
 
-/** Runs one step's calls at once, except those that depend on earlier ones. It never rejects: a failure is a result. */
+const CUT_OFF =
+  "The run was stopped during this call, which was not made again. It may or may not have taken effect, so check before you repeat it.";
+
+/**
+ * Runs one step's calls at once, except those that depend on earlier ones. It never rejects: a failure is a result.
+ * For a step from before a stop, `stored` gives the results that it has.
+ */
 export function runCalls(
   calls: ToolCall[],
   tools: readonly Tool[],
   step: number,
   context: ToolContext,
+  stored?: (id: string) => CallResult | undefined,
 ): Promise<CallResult[]> {
   const started: { tool: Tool | undefined; result: Promise<CallResult> }[] = [];
   for (const [index, call] of calls.entries()) {
@@ -29,11 +37,12 @@ export function runCalls(
       if (index >= MAX_CALLS) throw new Error(`Not run: at most ${MAX_CALLS} calls in one step.`);
       if (!tool)
         throw new Error(`There is no tool "${call.name}". The tools are: ${tools.map(({ name }) => name).join(", ")}.`);
-      return tool.run(inputOf(call, tool), own);
+      if (stored && !tool.repeatable) return CUT_OFF;
+      return tool.run(inputOf(call, tool), { ...own, call: { id: call.id, step, index } });
     };
     const before = started.slice(0, MAX_CALLS).filter((earlier) => mustWait(tool, earlier.tool));
-    const result = Promise.all(before.map(({ result }) => result)).then(() =>
-      alongside(context, (own) => traced(call, step, own, work)),
+    const result = Promise.all(before.map(({ result }) => result)).then(
+      () => stored?.(call.id) ?? alongside(context, (own) => traced(call, step, own, work)),
     );
     started.push({ tool, result });
   }
@@ -58,7 +67,10 @@ async function traced(
   );
   const text = cutMiddle(result.text, context.maxChars).toWellFormed() || "(no output)";
   const seconds = Math.max(context.clock.worked - started, 0);
-  context.emit({ type: "tool", step, seconds, call, output: text, failed: failed === true });
+  // A call that ran into the deadline has its result. One that a stop of the run ended has none.
+  const cut = (context.signal.aborted && kindOf(context.signal.reason) !== "timeout") || undefined;
+  const images = result.images?.length || undefined;
+  context.emit({ type: "tool", step, seconds, call, output: text, failed: failed === true, images, cut });
   return { ...result, id: call.id, text };
 }
 
@@ -69,7 +81,7 @@ function asResult(value: unknown): ToolResult {
   return { text: JSON.stringify(value, (_, inner: unknown) => (typeof inner === "bigint" ? String(inner) : inner)) };
 }
 
-function inputOf(call: ToolCall, tool: Tool): z.output<Tool["input"]> {
+export function inputOf(call: ToolCall, tool: Tool): z.output<Tool["input"]> {
   let given: unknown;
   try {
     given = JSON.parse(call.arguments);

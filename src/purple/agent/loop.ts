@@ -1,10 +1,10 @@
 import { hasMarkedAnswer } from "../../core/answers/marked.js";
 import { isBareAnswer } from "./bare-answer.js";
-import { type Agent, type Assignment, type Ending, Session } from "./session.js";
+import { type Agent, type Ending, type LoopContext, Session } from "./session.js";
 
 /** The agent: ask the model, run the tools it calls, and repeat until it answers or a limit asks for its answer. */
-export async function runLoop(agent: Agent, assignment: Assignment): Promise<Ending> {
-  const session = await Session.open(agent, assignment);
+export async function runLoop(agent: Agent, context: LoopContext): Promise<Ending> {
+  const session = await Session.open(agent, context);
 
   for (;;) {
     const limit = session.limitReached();
@@ -17,7 +17,7 @@ export async function runLoop(agent: Agent, assignment: Assignment): Promise<End
     else if (reply.isNotes) await session.keepNotes(reply);
     else if (reply.cut) session.askAfterCut(reply);
     else if (!reply.text) session.nudge();
-    else if (hasMarkedAnswer(reply.text) || isBareAnswer(reply.text) || session.wasAskedForAnswer) {
+    else if (session.takesProse || hasMarkedAnswer(reply.text) || isBareAnswer(reply.text)) {
       return { reply: reply.text, endedBy: "answer" };
     } else session.askForAnswer(reply);
   }

@@ -61,8 +61,9 @@ const LIMIT_REASONS: Record<EndedBy, string> = {
   fault: "",
 };
 
-export function lastCallPrompt(limit: EndedBy): string {
-  return `${LIMIT_REASONS[limit]}Call no more tools. Give your best final answer now, inside <answer></answer>.`;
+export function lastCallPrompt(limit: EndedBy, isSubAgent = false): string {
+  const wanted = isSubAgent ? "your findings so far" : "your best final answer now, inside <answer></answer>";
+  return `${LIMIT_REASONS[limit]}Call no more tools. Give ${wanted}.`;
 }
 
 export const CUT_REPLY_PROMPT =

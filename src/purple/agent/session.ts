@@ -2,7 +2,13 @@ import { hasMarkedAnswer } from "../../core/answers/marked.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
-import type { Model, ModelReply, ToolSpec } from "../../core/contract/model.js";
+import {
+  hasUnusualFields,
+  type Message,
+  type Model,
+  type ModelReply,
+  type ToolSpec,
+} from "../../core/contract/model.js";
 import type { EndedBy, Question } from "../../core/contract/solver.js";
 import type { ToolContext } from "../../core/contract/tool.js";
 import { findTextCalls } from "../../core/model/repair/text-calls.js";
@@ -15,16 +21,19 @@ import type { LoopLimits } from "./limits.js";
 import { type Opener, openingMessages } from "./opening.js";
 import * as prompts from "./prompt.js";
 import { Repetition } from "./repetition.js";
+import { restoreTools, type StoredStep, storedResult, storedWork } from "./replay.js";
 import { specsOf } from "./tool-specs.js";
 
 export interface Agent extends Opener {
   model: Model;
 }
 
-export interface Assignment extends AttemptContext {
+export interface LoopContext extends AttemptContext {
   question: Question;
   workspace: OpenWorkspace;
   limits: LoopLimits;
+  /** For a sub-agent: its name, and what it is told. `question` stays the attempt's, which the leak guard goes by. */
+  subTask?: { member: string; task: string };
 }
 
 export interface Ending {
@@ -50,44 +59,54 @@ export class Session {
   #wasWarned = false;
   /** The latest reply, where it was prose. It serves as the answer if nothing better comes. */
   #prose: string | undefined;
+  /** How many of the stored steps have been gone through. */
+  #replayed = 0;
+  #isRestored = false;
 
   private constructor(
     private readonly agent: Agent,
-    private readonly assignment: Assignment,
+    private readonly context: LoopContext,
     private readonly specs: ToolSpec[],
     private readonly history: History,
+    private readonly stored: StoredStep[],
   ) {
     this.#isTiny = agent.model.info.tool_calls === "schema";
     this.#repetition = new Repetition(agent.tools, this.#isTiny ? 1 : 2);
   }
 
-  static async open(agent: Agent, assignment: Assignment): Promise<Session> {
+  static async open(agent: Agent, context: LoopContext): Promise<Session> {
     const { info } = agent.model;
     const specs = specsOf(agent.tools, prompts.formFor(info));
-    const situation = info.tool_calls === "schema" ? undefined : prompts.situation(assignment.limits.remaining());
-    const context = toolContext(assignment, maxCharsFor(info.window));
-    const opening = await openingMessages(agent, assignment.workspace.names, context, situation);
-    return new Session(agent, assignment, specs, new History(opening, specs, info));
+    const work = storedWork(context.question.earlier ?? [], context.subTask?.member, info.name);
+    const system: Message = { role: "system", text: agent.prompt };
+    const opening = work ? [system, work.question] : await freshOpening(agent, context, system);
+    return new Session(agent, context, specs, new History(opening, specs, info), work?.steps ?? []);
   }
 
-  get wasAskedForAnswer(): boolean {
-    return this.#prose !== undefined;
+  /** A sub-agent reports in prose. The main agent's prose counts only once it has been asked for its answer. */
+  get takesProse(): boolean {
+    return this.context.subTask !== undefined || this.#prose !== undefined;
+  }
+
+  get #nextStored(): StoredStep | undefined {
+    return this.stored[this.#replayed];
   }
 
   limitReached(): EndedBy | undefined {
+    if (this.#nextStored) return this.#nextStored.limit;
     const isStuck = this.#repetition.isStuck || this.#uselessReplies >= MAX_USELESS_REPLIES - Number(this.#isTiny);
-    return this.assignment.limits.reached() ?? (isStuck ? "repetition" : undefined);
+    return this.context.limits.reached() ?? (isStuck ? "repetition" : undefined);
   }
 
   /** One step of the model, or the reason why only the last call is left. */
   async ask(): Promise<StepReply | { limit: EndedBy }> {
-    const { limits } = this.assignment;
+    const { limits } = this.context;
     const isFull = needsCompaction(this.history);
-    const isNotes = isFull && !this.#isTiny && !limits.isLow();
+    const isNotes = this.#nextStored?.isNotes ?? (isFull && !this.#isTiny && !limits.isLow());
     if (isNotes) this.history.remark(prompts.NOTES_PROMPT);
     else if (isFull) await this.#compact();
     this.#warnOfLimits();
-    if (!isNotes) this.#step = limits.takeStep();
+    if (!isNotes) this.#takeStep();
     for (let refusals = 0; ; ) {
       try {
         return { ...(await this.#call(isNotes ? "notes" : "step", limits.workSignal)), isNotes };
@@ -115,9 +134,13 @@ export class Session {
     this.#prose = undefined;
     this.#uselessReplies = 0;
     this.history.addReply(reply, this.#step, reply.isNotes && reply.text !== "");
-    const context = toolContext(this.assignment, maxCharsFor(this.history.window));
-    const results = await runCalls(reply.calls, this.agent.tools, this.#step, context);
+    const context = toolContext(this.context, maxCharsFor(this.history.window));
+    const step = this.#isRestored ? undefined : this.stored[this.#replayed - 1];
+    const stored = step && ((id: string) => storedResult(step, id));
+    const lost = this.#nextStored ? undefined : await this.#restore();
+    const results = await runCalls(reply.calls, this.agent.tools, this.#step, context, stored);
     this.history.addResults(results);
+    if (lost) this.history.remark(lost);
     if (this.#repetition.see(reply.calls, results) && !this.#repetition.isStuck)
       this.history.remark(prompts.REPEATED_CALL_PROMPT);
     if (reply.isNotes) await this.#compact();
@@ -152,14 +175,14 @@ export class Session {
 
   /** Asks for the best answer so far. */
   async lastCall(endedBy: EndedBy): Promise<Ending> {
-    const { limits } = this.assignment;
+    const { limits } = this.context;
     this.#note("last_call", endedBy);
     let failure: unknown;
     for (let tries = 0; tries < LAST_CALL_TRIES && !limits.signal.aborted; tries++) {
       // What was too long, or made the endpoint fail, or made the model go on calling, is likely in the history.
       if (tries > 0 || endedBy === "context" || endedBy === "fault") this.history.collapse();
-      this.history.remark(prompts.lastCallPrompt(endedBy));
-      this.#step = limits.takeStep();
+      this.history.remark(prompts.lastCallPrompt(endedBy, this.context.subTask !== undefined));
+      this.#takeStep();
       try {
         const reply = this.#answerIn(await this.#call(tries > 0 ? "toolless" : "answer", limits.signal));
         if (reply || tries > 0) return { reply: reply || (this.#prose ?? ""), endedBy };
@@ -183,8 +206,15 @@ export class Session {
   }
 
   async #call(kind: "step" | "notes" | "answer" | "toolless", signal: AbortSignal): Promise<ModelReply> {
-    const { limits, emit, clock } = this.assignment;
+    const { limits, emit, clock } = this.context;
     const { model } = this.agent;
+    const stored = this.#nextStored;
+    if (stored) {
+      this.#replayed++;
+      return stored.reply;
+    }
+    const lost = await this.#restore();
+    if (lost) this.history.remark(lost);
     const started = clock.seconds;
     const tools = kind === "toolless" ? [] : this.specs;
     const reply = await model.reply(
@@ -193,9 +223,9 @@ export class Session {
         tools,
         answerNow: kind !== "step",
         isForNotes: kind === "notes",
-        seed: seedFor(model, this.assignment.question),
+        seed: seedFor(model, this.context.question),
       },
-      { ...this.assignment, signal },
+      { ...this.context, signal },
     );
     const seconds = clock.seconds - started;
     limits.timeCall(seconds);
@@ -203,27 +233,70 @@ export class Session {
     const purpose = kind === "notes" && calls.length === 0 ? "summary" : undefined;
     // Notes cost no step, unless the model went on working instead.
     if (kind === "notes" && !purpose) this.#step = limits.takeStep();
-    emit({ type: "model", step: this.#step, seconds, text, thinking: thinking || undefined, calls, tokens, purpose });
+    const { raw: came, repaired = false } = reply.message;
+    const raw = came && hasUnusualFields(reply.message) ? { ...came, model: model.info.name, repaired } : undefined;
+    emit({
+      type: "model",
+      step: this.#step,
+      seconds,
+      text,
+      thinking: thinking || undefined,
+      calls,
+      tokens,
+      purpose,
+      raw,
+    });
     if (reply.cut === "length") this.#note("token_limit", "The reply was cut off at the token limit.");
     return reply;
   }
 
+  #takeStep(): void {
+    const { limits } = this.context;
+    this.#step = this.#nextStored ? limits.replayStep(this.#nextStored.number) : limits.takeStep();
+  }
+
+  /** Once, between the stored steps and the first new work. Gives what the model must be told. */
+  async #restore(): Promise<string | undefined> {
+    if (this.#isRestored || this.stored.length === 0) return undefined;
+    this.#isRestored = true;
+    const lost = await restoreTools(
+      this.stored,
+      this.agent.tools,
+      toolContext(this.context, maxCharsFor(this.history.window)),
+    );
+    const text = [`The attempt goes on after step ${this.stored.at(-1)?.number}.`, ...lost].join(" ");
+    this.#note("info", text);
+    return lost.length > 0 ? `[The run was stopped here, and now goes on. ${lost.join(" ")}]` : undefined;
+  }
+
   async #compact(): Promise<boolean> {
-    const done = await compact(this.history, this.assignment.workspace.folder);
+    const done = await compact(this.history, this.context.workspace.folder);
     if (done) this.#note("compaction", done);
     return done !== undefined;
   }
 
   #warnOfLimits(): void {
-    const { limits } = this.assignment;
-    if (this.#isTiny || this.#wasWarned || this.#step === 0 || !limits.isLow()) return;
+    const { limits } = this.context;
+    if (this.#isTiny || this.#wasWarned || this.#nextStored || this.#step === 0 || !limits.isLow()) return;
     this.#wasWarned = true;
     this.history.remark(prompts.littleLeftPrompt(limits.remaining()));
   }
 
-  #note(kind: "compaction" | "retry" | "last_call" | "token_limit", text: string): void {
-    this.assignment.emit({ type: "note", kind, text });
+  #note(kind: "compaction" | "retry" | "last_call" | "token_limit" | "info", text: string): void {
+    if (!this.#nextStored) this.context.emit({ type: "note", kind, text });
   }
+}
+
+async function freshOpening(agent: Agent, context: LoopContext, system: Message): Promise<Message[]> {
+  const { info } = agent.model;
+  const { subTask, workspace, limits } = context;
+  const situation = info.tool_calls === "schema" ? undefined : prompts.situation(limits.remaining());
+  if (!subTask)
+    return openingMessages(agent, workspace.names, toolContext(context, maxCharsFor(info.window)), situation);
+  const files = workspace.names.length > 0 && `The folder holds: ${workspace.names.join(", ")}`;
+  const text = [situation, files, subTask.task].filter(Boolean).join("\n\n");
+  context.emit({ type: "prompt", text, inlined: [] });
+  return [system, { role: "user", text }];
 }
 
 /** With one seed for all, a run's repeats would be copies of each other. */
@@ -235,6 +308,6 @@ function isTooLong(error: unknown): boolean {
   return kindOf(error) === "overflow" || kindOf(error) === "oversize";
 }
 
-function toolContext({ limits, ...assignment }: Assignment, maxChars: number): ToolContext {
-  return { ...assignment, maxChars, signal: limits.workSignal };
+function toolContext(context: LoopContext, maxChars: number): ToolContext {
+  return { ...context, maxChars, signal: context.limits.workSignal };
 }

@@ -1,5 +1,10 @@
+import type { Model } from "../../core/contract/model.js";
 import type { ModelInfo } from "../../core/contract/profile.js";
-import { systemPromptFor } from "../agent/prompt.js";
+import { delegateSettings } from "../../core/settings/side-models.js";
+import { delegateTool } from "../agent/delegate.js";
+import { formFor, systemPromptFor } from "../agent/prompt.js";
+import type { Agent } from "../agent/session.js";
+import { connectOtherModel } from "../strategies/member.js";
 import type { AgentFor } from "../strategies/strategy.js";
 import { openReader } from "../tools/files/reader.js";
 import { openToolbox, type Toolbox } from "../tools/toolbox.js";
@@ -19,13 +24,30 @@ export function agentMaker({ settings, config, prompt }: ExecutorConfig): AgentM
     byVision.set(model.vision, toolbox);
     return toolbox;
   };
+  async function loneAgentFor(model: Model): Promise<Agent> {
+    const { tools } = await toolboxFor(model.info);
+    const reader = openReader(settings, model.info);
+    const preview: typeof reader.preview = (name, context) => reader.preview(name, context);
+    return { model, tools, prompt: prompt(systemPromptFor(model.info)), preview };
+  }
+
+  async function subAgentFor(agent: Agent): Promise<Agent> {
+    const own = delegateSettings(settings);
+    if (!own) return agent;
+    const keyName = settings.delegateBaseUrl && "GAIA_DELEGATE_API_KEY";
+    const options = { prices: settings.delegatePrices, priceSetting: "GAIA_DELEGATE_PRICES", keyName };
+    return loneAgentFor(await connectOtherModel(settings, own, options));
+  }
+
   return {
     toolboxFor,
     async agentFor(model) {
-      const { tools } = await toolboxFor(model.info);
-      const reader = openReader(settings, model.info);
-      const preview: typeof reader.preview = (name, context) => reader.preview(name, context);
-      return { model, tools, prompt: prompt(systemPromptFor(model.info)), preview };
+      const agent = await loneAgentFor(model);
+      // A team has its own way to share out work.
+      const isUsual = formFor(model.info) === "full" && settings.strategy !== "team";
+      const isOffered = settings.tools?.includes("delegate") ?? isUsual;
+      if (!isOffered || agent.tools.some(({ name }) => name === "delegate")) return agent;
+      return { ...agent, tools: [...agent.tools, delegateTool(await subAgentFor(agent))] };
     },
     async close() {
       await Promise.allSettled([...byVision.values()].map(async (toolbox) => (await toolbox).close()));

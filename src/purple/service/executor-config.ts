@@ -7,7 +7,7 @@ import { modelSettings } from "../../core/settings/model.js";
 import { type GaiaConfig, loadConfigModule } from "../../core/settings/module.js";
 import { sandboxSettings } from "../../core/settings/sandbox.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import { plannerSettings, voterSettings } from "../../core/settings/side-models.js";
+import { delegateSettings, plannerSettings, voterSettings } from "../../core/settings/side-models.js";
 import { webSettings } from "../../core/settings/web.js";
 import { decodeText } from "../../core/text/decode.js";
 import { checkToolNames } from "../tools/toolbox.js";
@@ -24,7 +24,15 @@ export interface ExecutorConfig {
 /** Reads and checks the executor's settings and files without starting anything, so that a mistake costs no wait. */
 export async function readExecutorConfig(settings: PurpleSettings): Promise<ExecutorConfig> {
   // These throw where settings that are each valid do not fit together.
-  for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings, plannerSettings])
+  for (const read of [
+    modelSettings,
+    webSettings,
+    documentSettings,
+    sandboxSettings,
+    memorySettings,
+    plannerSettings,
+    delegateSettings,
+  ])
     read(settings);
   for (const name of settings.voteModels ?? []) voterSettings(settings, name);
   const config = await loadConfigModule(settings.config);

@@ -69,6 +69,7 @@ export async function openModel({ settings, config, prices }: ExecutorConfig): P
 
 function sideModelFacts(settings: PurpleSettings): Facts {
   return {
+    ...(settings.delegateModel && { delegate_model: settings.delegateModel }),
     vision_model: sideModel(settings, "vision")?.model ?? "none",
     transcription_model: sideModel(settings, "transcription")?.model ?? "none",
   };
@@ -86,6 +87,7 @@ function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: bo
         events.push(event);
         context.emit(redactDeep(event, redact));
       }),
+      asked.earlier,
     );
     const allowance = allowanceOf(asked.limits, capsOf(settings));
     const budget = allowance.cost === undefined ? context.budget : requiringPrices(context.budget);

@@ -26,6 +26,8 @@ export interface PurpleOptions extends ListenOptions {
   blockingTimeout?: number;
   /** Keeps each task's trace here. */
   tracesDir?: string;
+  /** Takes a caller's word for an attempt's earlier steps, and so runs their code. Only for a launcher's own executor. */
+  restoresAttempts?: boolean;
 }
 
 /** Puts any Solver on A2A. */
@@ -60,7 +62,14 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
 }
 
 function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
-  const { timeout, max_steps: maxSteps, max_wait: maxWait, leak_marks: leakMarks, repeat } = askedIn(incoming.metadata);
+  const {
+    timeout,
+    max_steps: maxSteps,
+    max_wait: maxWait,
+    leak_marks: leakMarks,
+    repeat,
+    earlier,
+  } = askedIn(incoming.metadata);
   const usual = incoming.blocking ? (options.blockingTimeout ?? defaults.blockingTimeout) : defaults.timeout;
   return {
     text: incoming.text,
@@ -70,6 +79,7 @@ function questionOf(incoming: Incoming, conversations: Conversations, options: P
     conversation: incoming.contextId,
     leakMarks,
     repeat,
+    ...(options.restoresAttempts && { earlier }),
   };
 }
 

@@ -24,7 +24,7 @@ export function openMemberLog(member: string, emit: Emit, counts: (tool: string)
         lines.push(`${event.call.name} ${clip(event.call.arguments, 300)} gave: ${event.output}`);
         lines.splice(0, lines.length - CALLS_SHOWN);
       }
-      emit({ ...event, member });
+      emit({ ...event, member: event.member ? `${member}, ${event.member}` : member });
     },
     evidence: (maxChars) => lines.map((line) => clip(line, maxChars / lines.length)).join("\n"),
   };

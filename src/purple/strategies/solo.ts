@@ -10,6 +10,7 @@ export const solo: StrategyMaker = (agent) => ({ solve: (job) => solveAlone(agen
 export async function solveAlone(agent: Agent, job: Job): Promise<Ending> {
   const workspace = await openWorkspace(job.question.files);
   const limits = new LoopLimits(job.allowance, job);
+  limits.countEarlier(job.question.earlier ?? []);
   try {
     return await runLoop(agent, { ...job, workspace, limits, emit: limits.counting(job.emit) });
   } finally {

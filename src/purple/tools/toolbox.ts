@@ -17,7 +17,11 @@ export interface Toolbox {
 /** Throws on a name in `--tools` that nothing can provide. An MCP server's names are known only once it runs. */
 export function checkToolNames(wanted: string[] | undefined, config: GaiaConfig, served?: Tool[]): void {
   if (config.mcpServers && !served) return;
-  const known = [...Object.keys(builtInTools), ...[...(config.tools ?? []), ...(served ?? [])].map(({ name }) => name)];
+  const known = [
+    ...Object.keys(builtInTools),
+    "delegate",
+    ...[...(config.tools ?? []), ...(served ?? [])].map(({ name }) => name),
+  ];
   const unknown = wanted?.find((name) => !known.includes(name));
   if (unknown) throw new UsageError(`There is no tool "${unknown}" (--tools). The tools are: ${known.join(", ")}.`);
 }

@@ -14,25 +14,8 @@ export interface OpenWorkspace extends Workspace {
 
 export async function openWorkspace(files: readonly Attachment[]): Promise<OpenWorkspace> {
   const folder = await makeScratchFolder("task").catch(explain);
-  const kept = new Map<object, Promise<unknown>>();
-  const closers: (() => Promise<void>)[] = [];
-  const workspace: OpenWorkspace = {
-    folder,
-    names: [],
-    keep<T>(key: object, create: () => Promise<T>, close?: (value: T) => Promise<void> | void): Promise<T> {
-      const known = kept.get(key);
-      if (known) return known as Promise<T>;
-      const value = create();
-      kept.set(key, value);
-      value.catch(() => kept.delete(key));
-      if (close) closers.push(() => value.then(close));
-      return value;
-    },
-    async close(): Promise<void> {
-      await Promise.allSettled(closers.map((close) => close()));
-      await removeFolder(folder);
-    },
-  };
+  const { keep, close } = keeper();
+  const workspace: OpenWorkspace = { folder, names: [], keep, close: () => close().then(() => removeFolder(folder)) };
   try {
     for (const file of files) {
       const name = freeName(file.name, workspace.names);
@@ -44,6 +27,29 @@ export async function openWorkspace(files: readonly Attachment[]): Promise<OpenW
     explain(error);
   }
   return workspace;
+}
+
+/** The same folder and caches, with sessions of its own: whatever must be closed, such as Python or a browser. */
+export function withOwnSessions(shared: OpenWorkspace): OpenWorkspace {
+  const own = keeper();
+  return { ...shared, keep: (key, create, close) => (close ? own : shared).keep(key, create, close), close: own.close };
+}
+
+function keeper(): Pick<OpenWorkspace, "keep" | "close"> {
+  const kept = new Map<object, Promise<unknown>>();
+  const closers: (() => Promise<void>)[] = [];
+  return {
+    keep<T>(key: object, create: () => Promise<T>, close?: (value: T) => Promise<void> | void): Promise<T> {
+      const known = kept.get(key);
+      if (known) return known as Promise<T>;
+      const value = create();
+      kept.set(key, value);
+      value.catch(() => kept.delete(key));
+      if (close) closers.push(() => value.then(close));
+      return value;
+    },
+    close: async () => void (await Promise.allSettled(closers.map((close) => close()))),
+  };
 }
 
 /** A full disk would meet later tasks too. */

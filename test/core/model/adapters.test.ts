@@ -221,7 +221,7 @@ describe("what the user adds", () => {
     await (await executor({ OPENAI_BASE_URL: url, OPENAI_API_KEY: "azure-key" })).ask();
     expect(model.requests.slice(-2).map(({ url, headers, json }) => [url, headers["api-key"], json.model])).toEqual([
       ["/openai/deployments/luna/chat/completions?api-version=2025-04-01-preview", "azure-key", "luna"],
-      ["/openai/responses?api-version=2025-04-01-preview", "azure-key", "luna"],
+      ["/openai/v1/responses", "azure-key", "luna"],
     ]);
   });
 });

@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { modelSettings } from "../../../src/core/settings/model.js";
 import { executor } from "../../support/agents.js";
 import { serve } from "../../support/http.js";
 import { calls, completion, PIXEL, scriptedModel } from "../../support/model.js";
+import { purpleOf } from "../../support/settings.js";
 
 const done = "<answer>2</answer>";
 const listing = (fields) => ({ "/v1/models": { data: [{ id: "gpt-4o-mini", ...fields }] } });
@@ -59,6 +61,39 @@ describe("a model's window and price", () => {
       cost: expect.closeTo(0.010225, 9),
     });
   });
+});
+
+it("a router of llama-server is asked for the chosen model's properties, since its own are dummies", async () => {
+  const routes = {
+    "/props": { role: "router", model_path: "none", default_generation_settings: { n_ctx: 0 } },
+    "/props?model=gpt-4o-mini": { default_generation_settings: { n_ctx: 20_000 }, total_slots: 3 },
+  };
+  expect(await run(routes)).toMatchObject({ server: "llama-server", window: 20_000, slots: 3 });
+});
+
+it.each([
+  [["completion", "vision"], true],
+  [["completion"], false],
+])("Ollama's capabilities %j say whether its model sees", async (capabilities, vision) => {
+  const server = await serve(({ url, json }, response) => {
+    if (url === "/api/show" && json.model === "gemma") return { capabilities };
+    return url === "/api/ps" ? { models: [] } : response.writeHead(404).end();
+  });
+  const { profile } = await executor({ OPENAI_BASE_URL: `${server.url}/v1`, OPENAI_MODEL: "gemma" });
+  expect(profile.model.vision).toBe(vision);
+});
+
+it.each([
+  ["https://a.services.ai.azure.com", "https://a.services.ai.azure.com/openai/v1", "responses"],
+  ["https://a.services.ai.azure.com/anthropic", "https://a.services.ai.azure.com/anthropic/v1", "anthropic"],
+  [
+    "https://a.services.ai.azure.com/models?api-version=2024-05-01-preview",
+    "https://a.services.ai.azure.com/models",
+    "chat",
+  ],
+])("Azure's %s is known", (given, baseUrl, api) => {
+  const settings = modelSettings(purpleOf({ OPENAI_BASE_URL: given, OPENAI_API_KEY: "azure-key" }));
+  expect(settings).toMatchObject({ baseUrl, api, headers: { "api-key": "azure-key" } });
 });
 
 it("Ollama is asked for its window again once a request has loaded the model", async () => {

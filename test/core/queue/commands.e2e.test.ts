@@ -11,7 +11,7 @@ import { httpError, questionIn, scriptedModel } from "../../support/model.js";
 import { redisProgram, redisServer } from "./support.js";
 
 const shortLease = { GAIA_QUEUE_LEASE: "4" };
-const knowing = (body) => rightAnswer(questionIn(body));
+const knowing = (body) => (body.tools ? rightAnswer(questionIn(body)) : "OK");
 
 async function worker(url, mind, { args = [], env } = {}) {
   const model = await scriptedModel(mind);

@@ -35,16 +35,10 @@ describe.skipIf(!redisProgram)("the queue, over real leases", () => {
     expect((await asked).reply).toBe("Q?");
   });
 
-  it("gives up on a task that kills three workers, and does not time it out meanwhile", async () => {
+  it("reports a task whose worker died as lost, and does not time it out meanwhile", async () => {
     const { url } = await redisServer();
-    const doomed = async (lease) => {
-      const made = await worker(url, () => made.cutOff() ?? "never heard", { lease });
-    };
-    await doomed(6);
+    const doomed = await worker(url, () => doomed.cutOff() ?? "never heard", { lease: 6 });
     const { ask } = await launcher(url);
-    const asked = ask("poison", { timeout: 5 }).catch((error) => error.message);
-    await doomed(2);
-    await doomed(2);
-    expect(await asked).toBe("3 workers died while on this task.");
+    await expect(ask("poison", { timeout: 5 })).rejects.toMatchObject({ kind: "lost" });
   });
 });

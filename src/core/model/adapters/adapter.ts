@@ -8,6 +8,7 @@ export type Feature =
   | "stream"
   | "tool_choice"
   | "seed"
+  | "prompt_cache_key"
   /** The top-level field that lets the endpoint place the cache mark. */
   | "cache_control"
   /** Cache marks on single messages. */

@@ -14,6 +14,7 @@ import {
   argumentsText,
   asksGatewayToCache,
   CACHE_MARK,
+  cacheKeyField,
   costIn,
   count,
   dataUrlOf,
@@ -29,7 +30,16 @@ import {
 
 /** OpenAI's chat completions, which nearly every server speaks. */
 export const chat: Adapter = {
-  sampling: ["temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens", "reasoning_effort"],
+  sampling: [
+    "temperature",
+    "top_p",
+    "top_k",
+    "seed",
+    "max_tokens",
+    "max_completion_tokens",
+    "reasoning_effort",
+    "service_tier",
+  ],
   write,
   read,
 };
@@ -45,6 +55,7 @@ function write(request: Prompt, options: WireOptions): Body {
     ...(forbidsCalls(request, options) && { tool_choice: "none" }),
     ...(schema && { response_format: { type: "json_schema", json_schema: { name: "reply", schema } } }),
     ...(asksGatewayToCache(options) && CACHE_MARK),
+    ...cacheKeyField(request, options),
     ...(skipThinking && { chat_template_kwargs: { enable_thinking: false } }),
     // Without the option, a stream does not say what it used.
     ...(streams(options) && { stream: true, stream_options: { include_usage: true } }),

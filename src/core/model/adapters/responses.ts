@@ -8,6 +8,7 @@ import {
   argumentsText,
   asksGatewayToCache,
   CACHE_MARK,
+  cacheKeyField,
   costIn,
   count,
   dataUrlOf,
@@ -23,7 +24,7 @@ import {
 
 /** OpenAI's Responses API. Nothing is stored there, so reasoning travels back encrypted with each request. */
 export const responses: Adapter = {
-  sampling: ["temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort"],
+  sampling: ["temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort", "service_tier"],
   write,
   read,
 };
@@ -50,6 +51,8 @@ function write(request: Prompt, options: WireOptions): Body {
     ...(schema && { text: { format: { type: "json_schema", name: "reply", schema, strict: false } } }),
     ...(sampling.reasoning_effort !== undefined && { reasoning: { effort: sampling.reasoning_effort } }),
     ...(asksGatewayToCache(options) && CACHE_MARK),
+    ...cacheKeyField(request, options),
+    service_tier: sampling.service_tier,
     temperature: sampling.temperature,
     top_p: sampling.top_p,
     max_output_tokens: sampling.max_completion_tokens ?? sampling.max_tokens,

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Message, Prompt } from "../../contract/model.js";
 import type { Image } from "../../contract/tool.js";
@@ -76,6 +77,17 @@ export function asksGatewayToCache({ family, without }: WireOptions): boolean {
 export function forbidsCalls({ tools, answerNow, isForNotes }: Prompt, { family, without }: WireOptions): boolean {
   const keepsCache = isForNotes && family === "claude";
   return tools.length > 0 && answerNow === true && !keepsCache && !without.includes("tool_choice");
+}
+
+/** Sends a conversation's requests to the machine that has its cache. Servers that are not OpenAI's may refuse it. */
+export function cacheKeyField(
+  { messages, tools }: Prompt,
+  { model, server, without }: WireOptions,
+): object | undefined {
+  const isKnown = ["openai", "azure", "openrouter"].includes(server) || /(^|\/)gpt-\d/.test(model);
+  if (!isKnown || tools.length === 0 || without.includes("prompt_cache_key")) return undefined;
+  const opening = messages.slice(0, 2).map(({ text }) => text);
+  return { prompt_cache_key: createHash("sha256").update(opening.join("\n")).digest("hex").slice(0, 32) };
 }
 
 export function streams({ without }: WireOptions): boolean {

@@ -17,6 +17,8 @@ export interface PriceSources {
   /** In the endpoint's list of models. */
   listed?: Prices | undefined;
   catalog?: CatalogEntry | undefined;
+  /** Dollars for a hosted search, which a provider bills alike for a whole family of models. */
+  search?: number | undefined;
 }
 
 /** Whatever a model gives back for money. */
@@ -75,19 +77,23 @@ export class Billing {
 
   /** US dollars, or null where no source has a price. */
   costOf({ tokens, extras = {} }: Paid, evaluatorPrices?: Prices): number | null {
-    const { given, givenPerMinute, listed, catalog, priceSetting } = this.sources;
+    const { given, givenPerMinute, listed, catalog, priceSetting, search } = this.sources;
     if (givenPerMinute !== undefined) return ((extras.audioSeconds ?? 0) / 60) * givenPerMinute;
     const own = given ?? (priceSetting === MAIN_PRICE_SETTING ? evaluatorPrices : undefined);
     // A server that is given as free need not count its tokens.
     if (own?.prompt === 0 && own.completion === 0) return 0;
     const byUser = costOf(tokens, given);
-    if (byUser !== null) return byUser + (extras.searches ?? 0) * (catalog?.search ?? 0);
+    const withSearches = (cost: number | null): number | null =>
+      cost === null ? null : cost + (extras.searches ?? 0) * (search ?? catalog?.search ?? 0);
+    if (byUser !== null) return withSearches(byUser);
     const [byList, byCatalog] = [costOf(tokens, listed), catalog ? catalogCost(catalog, tokens, extras) : null];
     // A list has only the plain prices.
     const isPlain =
       !(extras.searches || extras.longCacheWrite || /^(flex|priority)$/.test(extras.serviceTier ?? "")) &&
       (tokens.prompt ?? 0) <= (priceTierOf(catalog) ?? Infinity);
-    return tokens.cost ?? (isPlain ? (byList ?? byCatalog) : (byCatalog ?? byList)) ?? costOf(tokens, own);
+    return (
+      tokens.cost ?? (isPlain ? (byList ?? byCatalog) : (byCatalog ?? byList)) ?? withSearches(costOf(tokens, own))
+    );
   }
 
   /** Until one call has shown what this model costs, each is given all the room that is left. */
@@ -103,6 +109,9 @@ export class Billing {
   #unpriced(): Failure {
     const { model, priceSetting } = this.sources;
     const remedy = `Set ${priceSetting}${priceSetting.startsWith("--") ? " (GAIA_PRICES)" : ""}, to 0,0 if it is free.`;
-    return new Failure("cost", `--max-cost cannot be kept, because ${model} has no known price. ${remedy}`);
+    return new Failure(
+      "cost",
+      `A cap on cost (--max-cost) cannot be kept, because ${model} has no known price. ${remedy}`,
+    );
   }
 }

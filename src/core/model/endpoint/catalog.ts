@@ -17,6 +17,8 @@ export interface CatalogEntry {
   /** US dollars for a hosted search, and for a second of audio. */
   search?: number;
   second?: number;
+  /** Dollars per million tokens of sound in a prompt, where that is dearer than text. */
+  audio?: number;
   multipliers?: Record<string, number>;
 }
 
@@ -92,7 +94,7 @@ export function priceTierOf(entry: CatalogEntry | undefined): number | undefined
 
 /** US dollars. Null when the catalogue has no price for some part of what was used. */
 export function catalogCost(entry: CatalogEntry, tokens: Tokens, extras: BilledExtras): number | null {
-  const { serviceTier, longCacheWrite, searches, audioSeconds, options = [] } = extras;
+  const { serviceTier, longCacheWrite, searches, audioSeconds, audioTokens, options = [] } = extras;
   if (audioSeconds !== undefined && entry.second !== undefined) return audioSeconds * entry.second;
   const wanted = serviceTier && !USUAL_TIERS.includes(serviceTier) ? serviceTier : undefined;
   const size = entry.rates?.findLast(({ tier, above = -1 }) => !tier && (tokens.prompt ?? 0) > above)?.above;
@@ -102,5 +104,6 @@ export function catalogCost(entry: CatalogEntry, tokens: Tokens, extras: BilledE
   if ((searches && entry.search === undefined) || (longCacheWrite && rate.longCacheWrite === undefined)) return null;
   const dearerWrites = ((longCacheWrite ?? 0) * ((rate.longCacheWrite ?? 0) - (rate.cacheWrite ?? rate.prompt))) / 1e6;
   const multiplier = options.reduce((product, option) => product * (entry.multipliers?.[option ?? ""] ?? 1), 1);
-  return (cost + dearerWrites) * multiplier + (searches ?? 0) * (entry.search ?? 0);
+  const dearerAudio = ((audioTokens ?? 0) * Math.max((entry.audio ?? 0) - rate.prompt, 0)) / 1e6;
+  return (cost + dearerWrites + dearerAudio) * multiplier + (searches ?? 0) * (entry.search ?? 0);
 }

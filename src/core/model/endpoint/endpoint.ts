@@ -2,15 +2,15 @@ import { Service } from "../../attempt/service.js";
 import type { AttemptContext, Clock } from "../../contract/attempt.js";
 import { Failure, type FailureKind } from "../../contract/failure.js";
 import { type HttpReply, networkFailure, request } from "../../net/http.js";
-import { Scope } from "../../process/waiting.js";
+import { abortable, Scope } from "../../process/waiting.js";
 import type { Host } from "../../settings/host.js";
-import { type Address, type Api, providerAt, ROUTES } from "../../settings/model.js";
+import { type Address, type Api, isGeminiApi, providerAt, ROUTES } from "../../settings/model.js";
 import { publicUrl, redactor } from "../../settings/secrets.js";
 import { strictJson } from "../repair/json.js";
 import { Billing, type Paid, type PriceSources } from "./billing.js";
 import { type EndpointNames, explain, failureIn } from "./faults.js";
 import { SilenceWatch } from "./silence.js";
-import { assemble, errorIn, eventReader, isLastEvent, type StreamEvent } from "./streams.js";
+import { assemble, errorIn, eventReader, isLastEvent, isWaitingEvent, type StreamEvent } from "./streams.js";
 
 /** One form of a request, and how to read its reply. */
 export interface Wire<T> {
@@ -18,6 +18,8 @@ export interface Wire<T> {
   route: Api | `/${string}`;
   body: Uint8Array;
   headers?: Record<string, string>;
+  /** The provider may keep it waiting for minutes. Until its reply begins, that is off the clock and no silence. */
+  isQueued?: boolean;
   /** Undefined when the body is no reply in this format. `text` is absent for a stream. */
   read(body: unknown, text?: string): T | undefined;
 }
@@ -46,6 +48,8 @@ export interface EndpointOptions extends PriceSources {
 export class BrokenStream extends Error {}
 
 const CHECK_SECONDS = 60;
+/** As long as OpenAI advises a client of its flex tier to wait. */
+const MAX_QUEUE_SECONDS = 900;
 
 /** A model's server. Every call to a model goes through `send`, which paces, retries, watches for silence and prices it. */
 export class Endpoint {
@@ -62,7 +66,7 @@ export class Endpoint {
     this.#names = { who, model, keyName: address.keyName, hasKey: Boolean(address.apiKey), redact: redactor(host) };
     this.billing = new Billing(options);
     this.service = new Service({
-      check: (context) => this.#sendAdapting({ ...check(), purpose: "check" }, context, true),
+      check: (context) => this.sendOnce({ ...check(), purpose: "check" }, context),
       waitsFromStart: ["limited"],
       reconsider: (failure, context) => this.#reconsider(failure, context),
     });
@@ -73,10 +77,15 @@ export class Endpoint {
     return this.service.call(() => this.#sendAdapting(request, context), context);
   }
 
+  /** For a caller that deals with the service's trouble and silence itself. */
+  sendOnce<T extends Paid>(request: EndpointRequest<T>, context: AttemptContext): Promise<T> {
+    return this.#sendAdapting(request, context, true);
+  }
+
   async #sendAdapting<T extends Paid>(
     request: EndpointRequest<T>,
     context: AttemptContext,
-    isCheck = false,
+    isOnce = false,
   ): Promise<T> {
     const flawIn = (reply: T): Failure | undefined => {
       const flaw = request.flawIn?.(reply);
@@ -84,7 +93,7 @@ export class Endpoint {
     };
     for (;;) {
       const wire = request.write();
-      const send = (): Promise<T> => this.#post(wire, request, context, isCheck);
+      const send = (): Promise<T> => this.#post(wire, request, context, isOnce);
       try {
         return await this.billing.call({ size: wire.body.length, purpose: request.purpose, send, flawIn }, context);
       } catch (failure) {
@@ -97,26 +106,31 @@ export class Endpoint {
     wire: Wire<T>,
     { onEvent }: EndpointRequest<T>,
     context: AttemptContext,
-    isCheck: boolean,
+    isOnce: boolean,
   ): Promise<T> {
     const open = (signal: AbortSignal): Promise<HttpReply & { text?: string }> => this.#open(wire, signal);
-    // A check has a patience of its own.
-    const first = isCheck ? { response: await open(context.signal) } : await this.#silence.firstResponse(open, context);
-    const {
-      response,
-      seconds = 0,
-      scope,
-    }: { response: Awaited<ReturnType<typeof open>>; seconds?: number; scope?: Scope } = first;
+    const first = (): Promise<{ response: Awaited<ReturnType<typeof open>>; seconds?: number; scope?: Scope }> => {
+      if (isOnce) return open(context.signal).then((response) => ({ response }));
+      if (!wire.isQueued) return this.#silence.firstResponse(open, context);
+      const scope = new Scope(context.signal);
+      return this.#inQueue(open(scope.signal), context).then(
+        (response) => ({ response, scope }),
+        (error: unknown) => {
+          scope.abort();
+          throw error;
+        },
+      );
+    };
+    const { response, seconds = 0, scope } = await first();
     try {
       const { text, headers } = response;
-      const stream =
-        text === undefined ? await this.#readStream(response, wire.route as Api, onEvent, context) : undefined;
+      const stream = text === undefined ? await this.#readStream(response, wire, onEvent, context) : undefined;
       const body = stream ? stream.body : (strictJson(text ?? "") ?? text);
       const failure = failureIn(body, response, this.#names);
       if (failure) throw failure;
       const reply = wire.read(body, text);
       if (!reply) throw explain("broken", { said: `The reply is not in the "${wire.route}" format.` }, this.#names);
-      if (!isCheck) this.#silence.learn(Math.max(seconds, stream?.seconds ?? 0));
+      if (!isOnce) this.#silence.learn(Math.max(seconds, stream?.seconds ?? 0));
       this.#silence.isSlow ||= Boolean(
         reply.tokens.reasoning || ("thinking" in reply && reply.thinking) || reply.text?.includes("</think>"),
       );
@@ -128,24 +142,40 @@ export class Endpoint {
     }
   }
 
+  #inQueue<T>(begun: Promise<T>, context: AttemptContext): Promise<T> {
+    const tooLong = new Failure("busy", `${this.#names.who} kept a request waiting for ${MAX_QUEUE_SECONDS} s.`);
+    begun.catch(() => {});
+    return context.wait({ kind: "rate_limit", reason: "A request waits in the flex tier's queue." }, (signal) => {
+      const scope = new Scope(signal).abortAfter(MAX_QUEUE_SECONDS, tooLong);
+      return abortable(begun, scope.signal).finally(() => scope.end());
+    });
+  }
+
   /** Resolves with the whole text of a response, or as soon as a stream begins. */
   async #open({ route, body, headers }: Wire<unknown>, signal: AbortSignal): Promise<HttpReply & { text?: string }> {
     const { address, host } = this.options;
     const { baseUrl, apiKey, query } = address;
-    // Azure serves Responses beside its deployments, not under them.
-    const base = route === "responses" ? baseUrl.replace(/\/deployments\/[^/]+$/, "") : baseUrl;
-    const search = String(new URLSearchParams(query));
+    const isGemini = route.endsWith(":generateContent") && isGeminiApi(baseUrl);
+    // Azure's Responses lies beside its deployments, and only the route without an api-version has it for certain.
+    const isAzureResponses =
+      route === "responses" && "api-version" in query && /\/openai(\/deployments\/[^/]+)?$/.test(baseUrl);
+    const root = baseUrl.replace(/\/openai(\/deployments\/[^/]+)?$/, "");
+    const base = isGemini ? root : isAzureResponses ? `${root}/openai/v1` : baseUrl;
+    const search = new URLSearchParams(query);
+    if (isAzureResponses) search.delete("api-version");
+    const usesBearer = !isGemini && !(route === "anthropic" && providerAt(baseUrl) === "anthropic");
     const isAnthropic = route === "anthropic";
     const all = {
       "content-type": "application/json",
       "user-agent": "gaia-agentbeats",
       ...(isAnthropic && { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
-      ...(apiKey && !(isAnthropic && providerAt(baseUrl) === "anthropic") && { authorization: `Bearer ${apiKey}` }),
+      ...(apiKey && isGemini && { "x-goog-api-key": apiKey }),
+      ...(apiKey && usesBearer && { authorization: `Bearer ${apiKey}` }),
       ...headers,
       ...address.headers,
     };
     try {
-      const url = base + (route in ROUTES ? ROUTES[route as Api] : route) + (search && `?${search}`);
+      const url = base + (route in ROUTES ? ROUTES[route as Api] : route) + (search.size > 0 ? `?${search}` : "");
       const response = await request(host, url, { method: "POST", headers: all, body, signal });
       const isStream = route in ROUTES && String(response.headers["content-type"]).includes("text/event-stream");
       return isStream && response.status < 300 ? response : { ...response, text: await response.body.text() };
@@ -156,7 +186,7 @@ export class Endpoint {
 
   async #readStream(
     response: HttpReply,
-    api: Api,
+    { route, isQueued }: Wire<unknown>,
     onEvent: EndpointRequest<Paid>["onEvent"],
     context: AttemptContext,
   ): Promise<{ body: unknown; seconds: number }> {
@@ -170,23 +200,39 @@ export class Endpoint {
       if (onEvent?.(event)) isPassedOn = true;
       return isLastEvent(event);
     };
-    const read = async (heard: () => void): Promise<{ body: unknown }> => {
-      for await (const chunk of response.body.iterator({ destroyOnReturn: false })) {
+    const chunks = response.body.iterator({ destroyOnReturn: false });
+    let [hasBegun, hasEnded] = [false, false];
+    const readUntil = async (isEnough: () => boolean, heard = (): void => {}): Promise<void> => {
+      while (!hasEnded && !isEnough()) {
+        const { done, value } = await chunks.next();
         heard();
-        if (eventsIn(chunk).some(take)) break;
+        const latest = done ? [] : eventsIn(value);
+        hasBegun ||= !latest.every(isWaitingEvent);
+        hasEnded = done || latest.some(take);
       }
-      const body = assemble[api](events);
+    };
+    const read = async (heard: () => void): Promise<{ body: unknown }> => {
+      await readUntil(() => false, heard);
+      await chunks.return?.();
+      const body = assemble[route as Api](events);
       if (!body) throw explain("broken", { said: "The stream ended early." }, this.#names);
       // Keeps the connection for the next request.
       response.body.dump({ limit: 2 ** 16, signal: AbortSignal.timeout(1000) }).catch(() => {});
       return { body };
     };
-    return this.#silence.untilEnd(read, context).catch((error: unknown) => {
+    try {
+      if (isQueued)
+        await this.#inQueue(
+          readUntil(() => hasBegun),
+          context,
+        );
+      return await this.#silence.untilEnd(read, context);
+    } catch (error) {
       response.body.destroy();
       context.signal.throwIfAborted();
       const failure = error instanceof Failure ? error : networkFailure(this.#names.who, error);
       throw isPassedOn ? new BrokenStream(failure.message) : failure;
-    });
+    }
   }
 
   async #reconsider(failure: Failure, context: AttemptContext): Promise<Failure> {

@@ -14,6 +14,11 @@ export function isLastEvent({ json }: StreamEvent): boolean {
   return /^(done|message_stop|response\.(completed|incomplete))$/.test(String(json.type));
 }
 
+/** Responses opens a stream with these while the request may still be waiting for its turn. */
+export function isWaitingEvent({ json }: StreamEvent): boolean {
+  return /^(response\.(created|queued|in_progress)|keepalive|ping)$/.test(String(json.type));
+}
+
 /** Gives the events that each chunk of bytes completes. */
 export function eventReader(): (chunk: Uint8Array) => StreamEvent[] {
   const events: StreamEvent[] = [];

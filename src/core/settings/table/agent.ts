@@ -54,6 +54,21 @@ export const agentRows = {
     },
     plannerKey: { variable: "GAIA_PLANNER_API_KEY", type: headerValue, help: "the planner's key", secret: true },
     plannerPrices: { variable: "GAIA_PLANNER_PRICES", type: prices, help: "its prices, where they are not known" },
+    delegateModel: {
+      variable: "GAIA_DELEGATE_MODEL",
+      flag: "--delegate-model <name>",
+      type: text,
+      help: "another model for sub-agents, such as a cheaper one",
+      recorded: "restore",
+    },
+    delegateBaseUrl: {
+      variable: "GAIA_DELEGATE_BASE_URL",
+      type: url,
+      help: "another endpoint for sub-agents",
+      recorded: "restore",
+    },
+    delegateKey: { variable: "GAIA_DELEGATE_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
+    delegatePrices: { variable: "GAIA_DELEGATE_PRICES", type: prices, help: "its prices, where they are not known" },
     tools: {
       variable: "GAIA_TOOLS",
       flag: "--tools <names>",

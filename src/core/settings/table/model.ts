@@ -114,6 +114,13 @@ export const modelRows = {
       help: "for reasoning models: none, low, medium, high",
       recorded: "restore",
     },
+    serviceTier: {
+      variable: "GAIA_SERVICE_TIER",
+      flag: "--service-tier <tier>",
+      type: choice(["flex", "default", "priority"]),
+      help: "flex is about half the price, and its queue is off the clock; or default, or priority",
+      recorded: "restore",
+    },
     toolCalls: {
       variable: "GAIA_TOOL_CALLS",
       flag: "--tool-calls <how>",

@@ -1,14 +1,15 @@
 import { z } from "zod";
-import { headerValue, list, onOff, text, url, valueType } from "../values.js";
+import { headerValue, list, onOff, prices, text, url, valueType } from "../values.js";
 import { ownedBy } from "./row.js";
 
-/** In the order of the default chain. `duckduckgo` is duck-duck-scrape. */
+/** In the order of the default chain. `hosted` is a model provider's own search, and `duckduckgo` is duck-duck-scrape. */
 export const providerNames = [
   "serper",
   "brave",
   "tavily",
   "firecrawl",
   "searxng",
+  "hosted",
   "duckduckgo",
   "duckduckgo-html",
   "wikipedia",
@@ -68,6 +69,13 @@ export const webRows = ownedBy("purple", {
     help: "the providers to try, in order, if not all that are set up",
     recorded: "require",
   },
+  searchModel: {
+    variable: "GAIA_SEARCH_MODEL",
+    type: text,
+    help: "the model that runs a hosted search, if not the main one",
+    recorded: "restore",
+  },
+  searchPrices: { variable: "GAIA_SEARCH_PRICES", type: prices, help: "its prices, where they are not known" },
   webContact: {
     variable: "GAIA_WEB_CONTACT",
     type: headerValue,

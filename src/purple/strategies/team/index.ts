@@ -30,11 +30,11 @@ async function solveTogether(agent: Agent, planner: Model, job: Job): Promise<En
   const workspace = await openWorkspace(question.files);
   const scope = new Scope(job.signal);
   const limits = new LoopLimits(allowance, { ...job, signal: scope.signal });
-  const assignment = { ...job, workspace, limits, emit: limits.counting(emit) };
+  const context = { ...job, workspace, limits, emit: limits.counting(emit) };
   const roster = rosterFor(agent, planner, question.files.length > 0);
-  const members = new Team(roster, assignment, (fatal) => scope.abort(fatal));
+  const members = new Team(roster, context, (fatal) => scope.abort(fatal));
   try {
-    const ending = await new Rounds(members, roster, assignment).run();
+    const ending = await new Rounds(members, roster, context).run();
     scope.signal.throwIfAborted();
     return ending;
   } finally {

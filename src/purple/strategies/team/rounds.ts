@@ -1,6 +1,6 @@
 import { sameAnswer, tally } from "../../../core/answers/tally.js";
 import type { EndedBy } from "../../../core/contract/solver.js";
-import type { Assignment, Ending } from "../../agent/session.js";
+import type { Ending, LoopContext } from "../../agent/session.js";
 import { type Ballot, clip, describeTally } from "../member.js";
 import { CRITIC, directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
 import type { Phase, Team } from "./team.js";
@@ -19,13 +19,13 @@ export class Rounds {
   constructor(
     private readonly team: Team,
     private readonly roster: Roster,
-    private readonly assignment: Assignment,
+    private readonly context: LoopContext,
   ) {
     this.#workers = roster.members.filter(({ isWorker }) => isWorker);
   }
 
   async run(): Promise<Ending> {
-    const { limits } = this.assignment;
+    const { limits } = this.context;
     for (let roundsLeft = this.roster.compact ? 2 : 3; ; ) {
       await this.#work();
       const proposal = await this.#propose();
@@ -40,7 +40,7 @@ export class Rounds {
     const phase = this.roster.compact ? this.#guidedPhase() : this.#freePhase();
     await this.team.commonThread();
     this.#keepFindings(await this.team.runPhase(phase, [PLANNER]));
-    if (this.#findings.size > 0 || this.assignment.limits.reached()) return;
+    if (this.#findings.size > 0 || this.context.limits.reached()) return;
     // The planner set nobody to work, or nobody found anything.
     await this.team.post(PLANNER, PLAIN_JOB, this.#everyone());
     this.#keepFindings(await this.team.runPhase({}));
@@ -48,7 +48,7 @@ export class Rounds {
 
   /** The workers who have something to work on. */
   #everyone(): string[] {
-    const hasFiles = this.assignment.question.files.length > 0;
+    const hasFiles = this.context.question.files.length > 0;
     return this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
   }
 
@@ -61,7 +61,7 @@ export class Rounds {
    * only adds `web` to the others, and its own words are not posted.
    */
   #guidedPhase(): Phase {
-    const hasFiles = this.assignment.question.files.length > 0;
+    const hasFiles = this.context.question.files.length > 0;
     const isLast = ({ name }: Member): number => Number(hasFiles && name === "web");
     const listed = this.#workers.toSorted((a, b) => isLast(a) - isLast(b));
     const cue = `Do not answer that question. These agents can work on it:\n${directoryOf(listed)}\nWhich agents are needed? Give only their names.`;
@@ -104,7 +104,7 @@ export class Rounds {
     const groups = tally([{ member: FINDER, answer: proposal }, ...ballots]);
     this.#best = groups[0]?.answer;
     const text = `${agreed ? "Consensus" : "No consensus"}: ${inFavour} of ${ballots.length} for "${proposal}". ${describeTally(groups)}`;
-    this.assignment.emit({ type: "note", kind: "vote", text });
+    this.context.emit({ type: "note", kind: "vote", text });
     await this.team.closeCommonThread(clip([text, ...(agreed ? [] : this.team.lastReports(voters))].join("\n"), 3000));
     return agreed;
   }
@@ -114,7 +114,7 @@ export class Rounds {
     const findings = [...this.#findings].map(([member, answer]) => ({ member, answer })).reverse();
     const fallback = this.#best ?? tally(findings)[0]?.answer;
     try {
-      this.assignment.limits.signal.throwIfAborted();
+      this.context.limits.signal.throwIfAborted();
       return ending((await this.team.finalTurn(PROPOSE_PROMPT)).answer || (fallback ?? ""), endedBy);
     } catch (error) {
       if (fallback === undefined) throw error;

@@ -3,7 +3,7 @@ import { alongside } from "../../../core/attempt/context.js";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { type Failure, stopsRun } from "../../../core/contract/failure.js";
 import type { Tool } from "../../../core/contract/tool.js";
-import type { Assignment } from "../../agent/session.js";
+import type { LoopContext } from "../../agent/session.js";
 import { maxCharsFor } from "../../tools/cut.js";
 import { mcpTools } from "../../tools/mcp/tools.js";
 import { clip, openMemberLog } from "../member.js";
@@ -38,11 +38,11 @@ export class Team {
 
   constructor(
     private readonly roster: Roster,
-    private readonly assignment: Assignment,
+    private readonly context: LoopContext,
     private readonly onFatal: (error: Failure) => void,
   ) {
     const names = roster.members.map(({ name }) => name);
-    this.#board = new Board(names, assignment.emit);
+    this.#board = new Board(names, context.emit);
     const turns = { due: (quiet: boolean) => this.#due(quiet), takeTurn: (name: string) => this.#takeTurn(name) };
     this.#scheduler = new TurnScheduler(turns, this.#member(FINDER).agent.model.info.slots ?? Infinity);
   }
@@ -80,8 +80,8 @@ export class Team {
   /** The answer finder's turn outside the scheduler, which may spend what the budget keeps for the last call. */
   finalTurn(cue: string): Promise<Report> {
     const finder = this.#member(FINDER);
-    const { emit } = openMemberLog(FINDER, this.assignment.emit);
-    return runMember(finder.agent, { ...this.assignment, emit }, this.#briefing(finder, cue));
+    const { emit } = openMemberLog(FINDER, this.context.emit);
+    return runMember(finder.agent, { ...this.context, emit }, this.#briefing(finder, cue));
   }
 
   async close(): Promise<void> {
@@ -89,7 +89,7 @@ export class Team {
   }
 
   #due(quiet: boolean): string[] {
-    if (this.assignment.limits.reached()) return [];
+    if (this.context.limits.reached()) return [];
     // The planner reviews all reports in one turn, not each in a turn of its own.
     const ready = this.#board.members.filter((name) => quiet || name !== PLANNER);
     return ready.filter((name) => this.#called.has(name) || this.#board.mentioning(name).length > 0);
@@ -100,16 +100,14 @@ export class Team {
     const requests = this.#board.mentioning(name);
     this.#called.delete(name);
     const briefing = this.#briefing(member, this.#phase.cues?.[name]);
-    const log = openMemberLog(name, this.assignment.emit, (tool) =>
-      member.agent.tools.some((own) => own.name === tool),
-    );
+    const log = openMemberLog(name, this.context.emit, (tool) => member.agent.tools.some((own) => own.name === tool));
     const fail = (error: unknown): undefined => this.#fail(name, error);
-    const report = await alongside({ ...this.assignment, emit: log.emit }, (own) =>
+    const report = await alongside({ ...this.context, emit: log.emit }, (own) =>
       this.#work(member, own, briefing),
     ).catch(fail);
     if (report?.answer) this.#answers.set(name, report.answer);
     if (report?.text) this.#said.set(name, report.text);
-    if (this.assignment.limits.signal.aborted) return;
+    if (this.context.limits.signal.aborted) return;
 
     // A report to an asker whose turn is over would wake it, and the two would thank each other for ever.
     const askers = requests.map(({ from }) => from).filter((from) => this.#scheduler.isInTurn(from));
@@ -123,11 +121,11 @@ export class Team {
     await this.post(name, this.#phase.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
   }
 
-  async #work(member: Member, assignment: Assignment, briefing: Briefing): Promise<Report> {
+  async #work(member: Member, context: LoopContext, briefing: Briefing): Promise<Report> {
     const { agent, name, talks } = member;
     const threadTools: Tool[] = (await mcpTools(await this.#client(name))).filter((tool) => talks(tool.name));
-    const model = withoutLastCall(agent.model, assignment.limits);
-    return runMember({ ...agent, model, tools: [...agent.tools, ...threadTools] }, assignment, briefing);
+    const model = withoutLastCall(agent.model, context.limits);
+    return runMember({ ...agent, model, tools: [...agent.tools, ...threadTools] }, context, briefing);
   }
 
   #briefing({ name, agent, talks, isWorker }: Member, cue: string | undefined): Briefing {
@@ -138,9 +136,9 @@ export class Team {
   }
 
   #fail(member: string, error: unknown): undefined {
-    if (this.assignment.limits.signal.aborted) return;
+    if (this.context.limits.signal.aborted) return;
     if (stopsRun(error)) this.onFatal(error);
-    this.assignment.emit({ type: "note", kind: "info", member, text: `No result: ${messageOf(error)}` });
+    this.context.emit({ type: "note", kind: "info", member, text: `No result: ${messageOf(error)}` });
   }
 
   async #call(member: string, name: string, input: Record<string, unknown>): Promise<string> {

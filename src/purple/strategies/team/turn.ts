@@ -5,7 +5,7 @@ import type { Question } from "../../../core/contract/solver.js";
 import type { Tool } from "../../../core/contract/tool.js";
 import type { LoopLimits } from "../../agent/limits.js";
 import { runLoop } from "../../agent/loop.js";
-import type { Agent, Assignment } from "../../agent/session.js";
+import type { Agent, LoopContext } from "../../agent/session.js";
 
 export interface Briefing {
   /** The threads as this member sees them. */
@@ -21,12 +21,12 @@ export interface Report {
 }
 
 /** One run of the loop by one member. It starts afresh each time: all that a member remembers is on the threads. */
-export async function runMember(agent: Agent, assignment: Assignment, { threads, cue }: Briefing): Promise<Report> {
-  const { question } = assignment;
+export async function runMember(agent: Agent, context: LoopContext, { threads, cue }: Briefing): Promise<Report> {
+  const { question } = context;
   const text = [threads ? `Your team's threads:\n${threads}\n\nQuestion: ${question.text}` : question.text, cue];
   const { reply } = await runLoop(
     { ...agent, tools: agent.tools.map((tool) => forQuestion(tool, question)) },
-    { ...assignment, question: { ...question, text: text.filter(Boolean).join("\n\n") } },
+    { ...context, question: { ...question, text: text.filter(Boolean).join("\n\n") } },
   );
   return { answer: extractAnswer(reply), text: reply.replace(/<\/?answer>/gi, "").trim() };
 }

@@ -8,6 +8,7 @@ export const pythonCalculator: ToolMaker = () => {
   const calculator = openCalculator();
   const tool = defineTool({
     name: "python_calculator",
+    repeatable: true,
     description:
       "Evaluate a Python maths expression exactly, with ** and functions such as sqrt, round, sum, factorial, comb and gcd.",
     input: z.object({

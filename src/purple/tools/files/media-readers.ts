@@ -1,4 +1,5 @@
 import type { Image } from "../../../core/contract/tool.js";
+import type { Perceiver } from "../../../core/model/gemini.js";
 import type { Transcriber } from "../../../core/model/transcription.js";
 import type { Vision } from "../../../core/model/vision.js";
 import { type DocumentSettings, documentSettings } from "../../../core/settings/documents.js";
@@ -27,6 +28,7 @@ export interface MediaReaders {
   hasVision: boolean;
   vision: Vision | undefined;
   transcriber: Transcriber | undefined;
+  perceiver: Perceiver | undefined;
 }
 
 const pools = new WeakMap<Host, Pool>();
@@ -42,7 +44,8 @@ export function openMediaReaders(given: PurpleSettings, hasVision: boolean): Med
   };
   const pool = pools.get(host) ?? openPool(processes);
   pools.set(host, pool);
-  const { vision, transcription } = settings;
+  const { vision, transcription, perceiver: own } = settings;
+  const perceiver = own && onFirstUse(async () => (await import("../../../core/model/gemini.js")).openPerceiver(own));
   return {
     host,
     settings,
@@ -50,10 +53,19 @@ export function openMediaReaders(given: PurpleSettings, hasVision: boolean): Med
     pool,
     hasVision,
     vision: vision && onFirstUse(async () => (await import("../../../core/model/vision.js")).openVision(vision)),
-    transcriber:
-      transcription &&
-      onFirstUse(async () => (await import("../../../core/model/transcription.js")).openTranscriber(transcription)),
+    transcriber: transcription
+      ? onFirstUse(async () => (await import("../../../core/model/transcription.js")).openTranscriber(transcription))
+      : perceiver && transcriberOn(perceiver),
+    perceiver,
   };
+}
+
+function transcriberOn(perceive: Perceiver): Transcriber {
+  const question =
+    "Transcribe this recording word for word, in its own language. Start a line for each speaker's turn, and name other sounds in brackets. Write nothing else.";
+  return async (bytes, extension, context) => ({
+    text: await perceive({ bytes, mediaType: `audio/${extension}` }, question, "transcription", context),
+  });
 }
 
 function onFirstUse<Args extends unknown[], T>(

@@ -27,6 +27,7 @@ export const readFile: ToolMaker = ({ settings, model }) => {
     }),
     short: { description: "Read a task file: document, sheet, zip, image, audio or video.", input: shortInput },
     files: "reads",
+    repeatable: true,
     run: ({ path, ...view }, context) => reader.read(path, view, context),
     example: [
       {

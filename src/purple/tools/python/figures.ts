@@ -24,7 +24,7 @@ export class Figures {
   /** Empties the list. The text is at most `context.maxChars` long. */
   async take(view: ViewFile, context: ToolContext): Promise<{ text: string; images: Image[] }> {
     const [files, returned, leftOut] = [this.#files, this.#images, this.#leftOut];
-    [this.#files, this.#images, this.#leftOut] = [[], [], 0];
+    this.clear();
     const each = { ...context, maxChars: Math.floor(context.maxChars / (files.length + 1)) };
     const failure = (path: string, error: unknown): ToolResult => ({
       text: `${path} cannot be shown. ${messageOf(error)}`,
@@ -39,6 +39,10 @@ export class Figures {
       text: cutMiddle(lines.filter(Boolean).join("\n"), context.maxChars),
       images: [...views.flatMap(({ images = [] }) => images), ...returned],
     };
+  }
+
+  clear(): void {
+    [this.#files, this.#images, this.#leftOut] = [[], [], 0];
   }
 
   #hasRoom(): boolean {

@@ -26,6 +26,10 @@ export const WEB_LIMITS: WebLimits = { requests: 500, megabytes: 500 };
 
 const WEB_TOOLS = ["web_search", "read_page"];
 
+export function reachesWeb(functionName: string): boolean {
+  return functionName === "request" || WEB_TOOLS.includes(functionName);
+}
+
 /** The tools that are functions in code. Without `read_page`, code has no web at all. */
 export function callableTools({ tools }: CodeAccess): Tool[] {
   const hasWeb = tools.some(({ name }) => name === "read_page");
@@ -65,17 +69,18 @@ async function runWhole(tool: Tool, given: unknown, figures: Figures, context: T
 }
 
 function webAllowance(limits: WebLimits): (run: CodeFunction) => CodeFunction {
-  let requests = 0;
-  let bytes = 0;
   const check = (isSpent: boolean, amount: string): void => {
     if (isSpent) throw new GaiaError(`Code has used its ${amount} for this task. The web tools themselves still work.`);
   };
-  const checkBytes = (): void => check(bytes > limits.megabytes * 2 ** 20, `${limits.megabytes} MB of downloads`);
   return (run) => async (input, context) => {
-    check(++requests > limits.requests, `${limits.requests} web requests`);
+    // Sub-agents have sessions of their own, and share this count.
+    const used = await context.workspace.keep(limits, async () => ({ requests: 0, bytes: 0 }));
+    const checkBytes = (): void =>
+      check(used.bytes > limits.megabytes * 2 ** 20, `${limits.megabytes} MB of downloads`);
+    check(++used.requests > limits.requests, `${limits.requests} web requests`);
     checkBytes();
     const { downloaded, ...reply } = await run(input, context);
-    bytes += downloaded ?? reply.bytes?.length ?? 0;
+    used.bytes += downloaded ?? reply.bytes?.length ?? 0;
     checkBytes();
     return reply;
   };

@@ -1,21 +1,27 @@
 import pLimit from "p-limit";
 import { alongside } from "../../../core/attempt/context.js";
 import { GaiaError } from "../../../core/contract/errors.js";
-import type { ToolContext, ToolResult } from "../../../core/contract/tool.js";
+import type { PastCall, ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
 import { Scope } from "../../../core/process/waiting.js";
 import type { CodeAccess } from "../kit.js";
 import type { Handlers } from "./channel.js";
 import { Figures, type ViewFile } from "./figures.js";
-import { type CodeFunction, codeFunctions } from "./functions.js";
+import { type CodeFunction, codeFunctions, reachesWeb } from "./functions.js";
 import { Interpreter, SLOW_CODE_ADVICE } from "./interpreter.js";
 import type { Sandbox } from "./launcher.js";
 
 export interface Session {
   /** What the code printed and showed. An error in the code is part of that; only an abort rejects. */
   run(code: string, context: ToolContext): Promise<ToolResult>;
+  /** Runs earlier code again without the web. False, and with no variables, if any asks for the web or prints otherwise. */
+  restore(cells: PastCall<string>[], context: ToolContext): Promise<boolean>;
   close(): Promise<void>;
 }
+
+const LOSS = "Its variables and imports are lost; files are kept.";
+/** A longer output is cut where the model's window says. */
+const COMPARED_CHARS = 1000;
 
 export interface SessionOptions {
   sandbox: Sandbox;
@@ -30,7 +36,12 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
   const figures = new Figures();
   // A background thread asks between calls too, and then the last call's context serves.
   let latest = first;
-  const handlers = handlersOf(codeFunctions(access, figures), () => latest);
+  let offline: { wasAsked: boolean } | undefined;
+  const handlers = handlersOf(codeFunctions(access, figures), (name) => {
+    if (!offline || !reachesWeb(name)) return latest;
+    offline.wasAsked = true;
+    throw new GaiaError("Code that is run again has no web.");
+  });
   let current: Interpreter | undefined;
   let closed = false;
 
@@ -57,8 +68,27 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
     return { text: before + text, failed, ...(images.length > 0 && { images }) };
   }
 
+  async function restore(cells: PastCall<string>[], context: ToolContext): Promise<boolean> {
+    // After such a call the variables were gone, and it would take as long again.
+    if (cells.some(({ output }) => output.includes(LOSS))) return false;
+    const interpreter = new Interpreter(sandbox, context.workspace.folder, temp, handlers);
+    [current, latest, offline] = [interpreter, context, { wasAsked: false }];
+    let isSame = true;
+    for (const cell of cells) {
+      const { output, failed } = await interpreter.run(cell.input, context);
+      const printed = output.text(context.maxChars).trimEnd();
+      isSame = !offline.wasAsked && failed === cell.failed && (failed || startsAlike(cell.output, printed));
+      if (!isSame) break;
+    }
+    if (!isSame) await interpreter.stop();
+    [current, offline] = [isSame ? interpreter : undefined, undefined];
+    figures.clear();
+    return isSame;
+  }
+
   return {
     run: (code, context) => inTurn(run, code, context),
+    restore,
     async close(): Promise<void> {
       closed = true;
       await current?.stop();
@@ -67,12 +97,18 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
   };
 }
 
+/** A result goes on after what was printed, with its figures. An object's address differs each time. */
+function startsAlike(result: string, printed: string): boolean {
+  const plain = (text: string): string => `${text}\n`.replace(/0x[\da-f]{6,}/g, "").slice(0, COMPARED_CHARS);
+  return printed === "" || plain(result).startsWith(plain(printed));
+}
+
 /** A request is aborted when its task is, and when the interpreter that made it ends. */
-function handlersOf(functions: Record<string, CodeFunction>, contextNow: () => ToolContext): Handlers {
+function handlersOf(functions: Record<string, CodeFunction>, contextFor: (name: string) => ToolContext): Handlers {
   const handlerOf =
-    (run: CodeFunction): Handlers[string] =>
+    (name: string, run: CodeFunction): Handlers[string] =>
     async (input, ended) => {
-      const context = contextNow();
+      const context = contextFor(name);
       const scope = new Scope(context.signal);
       const abort = (): void => scope.abort(ended.reason);
       ended.addEventListener("abort", abort);
@@ -83,9 +119,9 @@ function handlersOf(functions: Record<string, CodeFunction>, contextNow: () => T
         scope.end();
       }
     };
-  return Object.fromEntries(Object.entries(functions).map(([name, run]) => [name, handlerOf(run)]));
+  return Object.fromEntries(Object.entries(functions).map(([name, run]) => [name, handlerOf(name, run)]));
 }
 
 function lossNotice({ stopReason, overran }: Interpreter): string {
-  return `Python ${stopReason}. Its variables and imports are lost; files are kept.${overran ? ` ${SLOW_CODE_ADVICE}` : ""}`;
+  return `Python ${stopReason}. ${LOSS}${overran ? ` ${SLOW_CODE_ADVICE}` : ""}`;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool, type Tool, type ToolResult } from "../../../core/contract/tool.js";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../../core/contract/tool.js";
 import { which } from "../../../core/process/which.js";
 import { attachedFile } from "../attached-file.js";
 import { openReader } from "../files/reader.js";
@@ -54,6 +54,11 @@ function librariesSentence(libraries: string[]): string {
 
 export function pythonTool(sandbox: Sandbox, access: CodeAccess, { settings, model }: Toolkit): Tool {
   const view: ViewFile = (path, context) => openReader(settings, model).read(path, {}, context);
+  function sessionOf(context: ToolContext): Promise<Session> {
+    const open = async (): Promise<Session> =>
+      (await import("./session.js")).openSession({ sandbox, access, view }, context);
+    return context.workspace.keep(sandbox, open, (opened) => opened.close());
+  }
   return defineTool({
     name: "python",
     description: fullDescription(sandbox, access),
@@ -78,10 +83,13 @@ export function pythonTool(sandbox: Sandbox, access: CodeAccess, { settings, mod
       },
     ],
     async run({ code }, context): Promise<ToolResult> {
-      const open = async (): Promise<Session> =>
-        (await import("./session.js")).openSession({ sandbox, access, view }, context);
-      const session = await context.workspace.keep(sandbox, open, (opened) => opened.close());
-      return session.run(withoutFence(code), context);
+      return (await sessionOf(context)).run(withoutFence(code), context);
+    },
+    async restore(calls, context) {
+      const cells = calls.map((call) => ({ ...call, input: withoutFence(call.input.code) }));
+      // Code that is not confined may have changed anything, so it is never run twice.
+      if (sandbox.backend !== "none" && (await (await sessionOf(context)).restore(cells, context))) return undefined;
+      return "Python's variables and imports are lost, and files that your code wrote may be missing or incomplete.";
     },
   });
 }

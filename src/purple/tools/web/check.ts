@@ -46,7 +46,8 @@ function verdict(probes: readonly Probe[]): Check {
   const warning = (remedy: string): Check => ({ name: "search", state: "warn", detail, remedy });
   if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${SEARCH_ADVICE}`);
   if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${SEARCH_ADVICE}`);
-  if (!serving.some(({ setting }) => setting)) return warning(`DuckDuckGo may block a long run. ${SEARCH_ADVICE}`);
+  if (!serving.some(({ name, setting }) => setting || name === "hosted"))
+    return warning(`DuckDuckGo may block a long run. ${SEARCH_ADVICE}`);
   return { name: "search", state: "ok", detail };
 }
 
@@ -57,7 +58,11 @@ function brokenSetting({ name, setting, failure }: Probe): Check[] {
 
 function checkCaptions(host: Host): Check {
   const path = which(host, "yt-dlp");
+  if (path && Number.parseInt(process.versions.node, 10) < 22 && !which(host, "deno")) {
+    const detail = "yt-dlp needs Node 22 or Deno for YouTube's videos.";
+    return { name: "youtube", state: "warn", detail, remedy: "Install Deno, or run gaia on Node 22 or later." };
+  }
   if (path) return { name: "youtube", state: "ok", detail: path };
   const detail = "Without yt-dlp, YouTube often withholds captions.";
-  return { name: "youtube", state: "warn", detail, remedy: "Install yt-dlp: pipx install yt-dlp" };
+  return { name: "youtube", state: "warn", detail, remedy: "Install yt-dlp: pipx install 'yt-dlp[default]'" };
 }

@@ -51,6 +51,9 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
       result: "# Ferry\nThe crossing takes 35 minutes.",
       answer: "35",
     },
+    repeatable: true,
+    restore: () =>
+      "Pages that read_page saved are no longer in the folder, and their shortened links work only once they are read again.",
     async run({ page = 1, find, ...input }, context) {
       const links = await context.workspace.keep(ShortLinks, async () => new ShortLinks());
       const path = unwrapped(input.url);

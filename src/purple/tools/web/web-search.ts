@@ -110,6 +110,7 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
     }),
     short: { description: "Search the web. Gives titles, URLs and snippets.", input: shortInput },
     example,
+    repeatable: true,
     async run({ query, max_results, date_from, date_to, ...input }, context) {
       const page = Math.max(Math.floor(input.page || 1), 1);
       if (page > MAX_PAGE) throw new GaiaError(`A search has at most ${MAX_PAGE} pages. Try other words.`);
@@ -120,7 +121,11 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
       return listing(remarksOn(found, page), entries, context.maxChars);
     },
   });
-  return { tool, facts: { search: settings.chain.join(","), leak_guard: settings.leakGuard, web_cache: cache.mode } };
+  const hosted = settings.hosted && { hosted_search: settings.hosted.provider };
+  return {
+    tool,
+    facts: { search: settings.chain.join(","), ...hosted, leak_guard: settings.leakGuard, web_cache: cache.mode },
+  };
 };
 
 function cleanQuery(text: string): string {

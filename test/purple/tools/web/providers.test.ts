@@ -108,12 +108,11 @@ const google = "cdr:1,cd_min:3/4/2019,cd_max:11/30/2020";
 
 it.each([
   ["serper", { json: { page: 2, tbs: google } }],
-  ["brave", { query: { offset: "1", freshness: "2019-03-04to2020-11-30" } }],
+  ["brave", { query: { offset: "1", extra_snippets: "true", freshness: "2019-03-04to2020-11-30" } }],
   ["tavily", { json: { max_results: 20, start_date: "2019-03-04", end_date: "2020-11-30" } }],
   ["firecrawl", { json: { limit: 20, tbs: google } }],
   ["searxng", { query: { pageno: "2" } }],
   ["duckduckgo", { query: { s: "10", df: "2019-03-04..2020-11-30" } }],
-  ["duckduckgo-html", { body: "q=tides+%26+moon&s=10&dc=11&df=2019-03-04..2020-11-30" }],
   ["wikipedia", { query: { sroffset: "10" } }],
 ])("asks %s for a further page and a range of dates in its own terms", async (name, sent) => {
   const options = { page: 2, range: { from: "2019-03-04", to: "2020-11-30" } };
@@ -208,6 +207,16 @@ describe("DuckDuckGo's HTML endpoint", () => {
   it.each([200, 202])("takes a challenge with status %i for a block", async (status) => {
     const { outcome } = await search("duckduckgo-html", { "/html/": sending(status, '<form id="challenge-form">') });
     expect(outcome).toMatchObject({ kind: "blocked" });
+  });
+
+  it("asks for a further page with the form of the one before, and never without its token", async () => {
+    const form = (label, start) => `<form><input type="submit" value="${label}"><input name="q" value="tides">
+      <input name="s" value="${start}"><input name="vqd" value="4-17"></form>`;
+    const server = await site({ "/html/": result(url) + form("Previous", 0) + form("Next", 10) });
+    const env = { GAIA_SEARCH_PROVIDERS: "duckduckgo-html", GAIA_DUCKDUCKGO_URL: server.url };
+    const provider = providersOf(webSettings(purpleOf(env))).get("duckduckgo-html");
+    for (const page of [2, 1, 2]) await provider.search("tides", attemptContext(), { page });
+    expect(server.requests.map(({ body }) => body)).toEqual(["q=tides", "q=tides&s=10&vqd=4-17"]);
   });
 
   it("believes a page that says that it found nothing", async () => {

@@ -82,7 +82,7 @@ describe.skipIf(!fullPython || lacks("ffmpeg"))("the real yt-dlp", () => {
     };
     const server = await site({ "/talk": player("/endless.mp4"), "/endless.mp4": endless });
     const [settings, context] = [purpleOf(envFor(server)), await toolContext()];
-    const visit = { guard: leakGuard(true, context), signal: context.signal };
+    const visit = { guard: leakGuard(true, context), context };
     const page = await videoSource(
       settings,
       webSettings(settings),

@@ -41,9 +41,25 @@ export function readVideo(
       `Transcript:\n${await transcript(readers, recording, time, context).catch(explain)}`;
     const onlyLooks = region !== undefined || (time !== undefined && (!time.end || !readers.transcriber));
     const heard = hasCaptions || onlyLooks ? "" : recording.hasSound ? await speech() : "It has no sound.";
-    const parts = [`${source.name} is a video of ${formatTime(recording.seconds)}.`, seen.markdown, heard];
+    const mayWatch = recording.hasPicture && !region && (!time || time.end !== undefined);
+    const watched = mayWatch ? await watch(readers, recording, options, context).catch(explain) : "";
+    const parts = [`${source.name} is a video of ${formatTime(recording.seconds)}.`, seen.markdown, watched, heard];
     return { markdown: parts.filter(Boolean).join("\n\n"), images: seen.images };
   });
+}
+
+/** A few frames miss what happens between them, so a model that can watch the whole does. */
+async function watch(
+  { perceiver, settings }: MediaReaders,
+  recording: Recording,
+  { look, time }: Focus,
+  context: ToolContext,
+): Promise<string> {
+  if (!perceiver) return "";
+  const bytes = await recording.clip(time, settings.transcriptionBytes);
+  const question = `${visionPrompt("a video", look, context)}\nGive the time of each thing that you report.`;
+  const seen = await perceiver({ bytes, mediaType: "video/mp4" }, question, "vision", context);
+  return `Watched at a frame a second${time ? `, with times counted from ${formatTime(time.start)}` : ""}:\n${seen}`;
 }
 
 /** Even steps over the whole, or round ones over a span. */

@@ -30,6 +30,7 @@ export function brave({ url, key }: KeyedService, send: Send): Provider {
         q: query,
         count: MAX_RESULTS,
         offset: page - 1,
+        extra_snippets: "true",
         freshness: range && `${range.from}to${range.to}`,
       });
       const headers = { accept: "application/json", "x-subscription-token": key };

@@ -68,7 +68,9 @@ export function searchOnce(
   query = "encyclopedia",
   options?: SearchOptions,
 ): Promise<SearchResult[]> {
-  return withinSeconds(SEARCH_SECONDS, context, (limited) => provider.search(query, limited, options));
+  return withinSeconds(provider.seconds ?? SEARCH_SECONDS, context, (limited) =>
+    provider.search(query, limited, options),
+  );
 }
 
 export function searchChain(providers: ReadonlyMap<string, Provider>): Search {

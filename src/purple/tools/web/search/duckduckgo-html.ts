@@ -1,23 +1,29 @@
+import { LRUCache } from "lru-cache";
 import { Failure } from "../../../../core/contract/failure.js";
 import type { Send } from "../transport.js";
-import { ask, MAX_RESULTS, type Provider, refusalOf } from "./provider.js";
+import { ask, type Provider, refusalOf } from "./provider.js";
 import { parametersOf } from "./query.js";
 
 export function duckduckgoHtml(url: string, send: Send): Provider {
+  /** A later page must be asked for with the form of the one before, which holds a token (`vqd`), or we are blocked. */
+  const nextForms = new LRUCache<string, Record<string, string>>({ max: 1000 });
   return {
     pace: { requests: 1, seconds: 2 },
     async search(query, context, { page = 1, range } = {}) {
-      const offset = (page - 1) * MAX_RESULTS;
-      const body = parametersOf({
-        q: query,
-        s: offset,
-        dc: offset > 0 && offset + 1,
-        df: range && `${range.from}..${range.to}`,
-      });
-      const reply = await ask(send, `${url}/html/`, { body, context });
+      const first = { q: query, df: range && `${range.from}..${range.to}` };
+      const keyOf = (number: number): string => JSON.stringify([first, number]);
+      const form = page === 1 ? first : nextForms.get(keyOf(page));
+      if (!form) return [];
+      const reply = await ask(send, `${url}/html/`, { body: parametersOf(form), context });
       if (reply.status >= 300) throw refusalOf(reply);
-      const { parseHtml, textOf, withClass } = await import("../../../../documents/html/dom.js");
+      const { descendants, parseHtml, textOf, withClass } = await import("../../../../documents/html/dom.js");
       const document = parseHtml(reply.text);
+      const forms = descendants(document, "form").map((each) =>
+        descendants(each, "input").map(({ attribs }) => attribs),
+      );
+      const fields = forms.find((inputs) => inputs.some(({ value }) => value === "Next")) ?? [];
+      const next = Object.fromEntries(fields.flatMap(({ name, value = "" }) => (name ? [[name, value]] : [])));
+      if (next.vqd) nextForms.set(keyOf(page + 1), next);
       const results = withClass(document, "web-result").flatMap((result) => {
         const [link] = withClass(result, "result__a");
         const target = targetOf(link?.attribs.href ?? "");

@@ -25,6 +25,8 @@ const MAX_QUOTED_CHARS = 300;
 
 export interface Provider {
   pace: Pace;
+  /** The most that a search takes, where that is unusually long. */
+  seconds?: number;
   /** It searches one site, so finding nothing there says nothing of the web. */
   narrow?: boolean;
   /** It cannot be asked for a range of dates. */

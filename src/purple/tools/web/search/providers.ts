@@ -5,6 +5,7 @@ import { brave } from "./brave.js";
 import { duckduckgo } from "./duckduckgo.js";
 import { duckduckgoHtml } from "./duckduckgo-html.js";
 import { firecrawl } from "./firecrawl.js";
+import { hosted } from "./hosted.js";
 import type { Provider } from "./provider.js";
 import { searxng } from "./searxng.js";
 import { serper } from "./serper.js";
@@ -20,6 +21,7 @@ export function providersOf(settings: WebSettings): Map<string, Provider> {
     tavily: settings.tavily && tavily(settings.tavily, send),
     firecrawl: settings.firecrawl && firecrawl(settings.firecrawl, send),
     searxng: settings.searxngUrl ? searxng(settings.searxngUrl, send) : undefined,
+    hosted: settings.hosted && hosted(settings.hosted, send),
     duckduckgo: duckduckgo(settings),
     "duckduckgo-html": duckduckgoHtml(settings.duckduckgoUrl ?? "https://html.duckduckgo.com", send),
     wikipedia: wikipedia(settings, send),

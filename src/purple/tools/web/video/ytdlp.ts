@@ -188,5 +188,8 @@ function failureIn(log: string): GaiaError {
   const line = log.trim().split("\n").at(-1) ?? "";
   if (line.includes("no such option"))
     return new GaiaError("The installed yt-dlp is too old. The user can upgrade it.");
-  return new GaiaError(`yt-dlp failed: ${line.replace(/^ERROR: /, "").slice(0, 300) || "it gave no reason."}`);
+  // It says that only in a warning, and then fails for a missing format.
+  const lacksRuntime = /JavaScript runtime|challenge solv/i.test(log);
+  const advice = lacksRuntime ? " For YouTube, the user must install yt-dlp[default], and Deno or Node 22." : "";
+  return new GaiaError(`yt-dlp failed: ${line.replace(/^ERROR: /, "").slice(0, 300) || "it gave no reason."}${advice}`);
 }

@@ -1,0 +1,120 @@
+import { UsageError } from "../../core/contract/errors.js";
+import { isLoopReply, type TraceEvent } from "../../core/contract/trace.js";
+import { originOf } from "../analysis/rerun.js";
+import type { LoadedBenchmark } from "../benchmarks/index.js";
+import { withImageData } from "../store/images.js";
+import {
+  type AttemptId,
+  attemptKey,
+  latestSetup,
+  type RunEnvironment,
+  type StoredRun,
+  type UnscoredAttempt,
+} from "../store/records.js";
+import { readTrace } from "../store/traces.js";
+
+/** The steps that an attempt goes on from. */
+export interface EarlierWork {
+  /** With their images. */
+  events: TraceEvent[];
+  /** The time that they took, on the attempt's clock. */
+  seconds: number;
+  /** Where they were cut off in this run: the entries that have counted them so far. Else they are another run's. */
+  parts?: UnscoredAttempt[];
+}
+
+export interface EarlierWorkSource {
+  /** What an earlier launch left of this attempt. */
+  cutOff(id: AttemptId): EarlierWork | undefined;
+  /** The steps that `gaia rerun --from-step` keeps. */
+  inherited(id: AttemptId): EarlierWork | undefined;
+}
+
+/** Steps go to the agent with the question, in one request. */
+const MAX_CHARS = 30e6;
+const STOPS: UnscoredAttempt["cause"][] = ["interrupted", "outage", "fatal"];
+
+/** Undefined where an attempt can go on from its stored steps. */
+export function whyNotRestorable(environment: RunEnvironment, benchmark?: LoadedBenchmark): string | undefined {
+  const { kind, profile } = latestSetup(environment).agent;
+  if (kind !== "executor" || profile?.strategy !== "solo") return "only our own agent's solo loop can be restored";
+  return benchmark?.traits.stateful ? `the state of the ${benchmark.name} cannot be restored` : undefined;
+}
+
+/** Throws, before anything is spent, unless every attempt of a rerun has the steps that it is to keep. */
+export function checkRerunSteps(
+  run: Pick<StoredRun, "dir" | "environment" | "tasks">,
+  benchmark: LoadedBenchmark,
+): void {
+  const step = run.environment.rerun?.from_step;
+  if (!step) return;
+  const origin = originOf(run);
+  const reason = whyNotRestorable(origin.environment) ?? whyNotRestorable(run.environment, benchmark);
+  if (reason) throw new UsageError(`--from-step cannot be used: ${reason}.`);
+  for (const { task_id, question } of run.tasks) {
+    if (origin.tasks.find((task) => task.task_id === task_id)?.question !== question)
+      throw new UsageError(`--from-step cannot be used: the question of ${task_id} has changed.`);
+    for (let repeat_index = 0; repeat_index < run.environment.settings.repeat; repeat_index++) {
+      const trace = withImageData(origin.dir, readTrace(origin, { task_id, repeat_index }));
+      const last = trace.filter(isMainStep).at(-1)?.step ?? 0;
+      if (step > last)
+        throw new UsageError(`--from-step is ${step}, but the last stored step of ${task_id} is ${last}.`);
+      if (!fits(stepsBefore(step, trace))) throw new UsageError(`The steps of ${task_id} are too large to restore.`);
+    }
+  }
+}
+
+export function earlierWorkIn(run: StoredRun, benchmark: LoadedBenchmark): EarlierWorkSource {
+  const step = run.environment.rerun?.from_step ?? 1;
+  const origin = step > 1 && originOf(run);
+  const finished = new Set(run.rows.map(attemptKey));
+  const isRestorable = !whyNotRestorable(run.environment, benchmark);
+  return {
+    cutOff(id) {
+      const own = (run.unscored ?? []).filter((entry) => attemptKey(entry) === attemptKey(id));
+      const cause = own.at(-1)?.cause;
+      if (!isRestorable || !cause || !STOPS.includes(cause) || finished.has(attemptKey(id))) return undefined;
+      const events = withImageData(run.dir, readTrace(run, id));
+      if (!events.some(isMainStep) || !fits(events)) return undefined;
+      const began = events.find(({ inherited }) => !inherited)?.at ?? 0;
+      const parts = own.filter((entry) => STOPS.includes(entry.cause) && endOf(entry) >= began);
+      return { events, seconds: workedSeconds(events), parts };
+    },
+    inherited(id) {
+      if (!origin) return undefined;
+      const events = stepsBefore(step, withImageData(origin.dir, readTrace(origin, id)));
+      return { events: events.map((event) => ({ ...event, inherited: true })), seconds: workedSeconds(events) };
+    },
+  };
+}
+
+function isMainStep(event: TraceEvent): event is TraceEvent & { type: "model" } {
+  return isLoopReply(event) && !event.member && !event.purpose;
+}
+
+function fits(events: TraceEvent[]): boolean {
+  return events.reduce((chars, event) => chars + JSON.stringify(event).length, 0) <= MAX_CHARS;
+}
+
+function endOf({ started_at, elapsed_time, waited_time = 0 }: UnscoredAttempt): number {
+  return Date.parse(started_at) + (elapsed_time + waited_time) * 1000;
+}
+
+/** They end with the request for that step. Its reply is in the conversation just before its own event. */
+function stepsBefore(step: number, trace: TraceEvent[]): TraceEvent[] {
+  const end = trace.findIndex((event) => isMainStep(event) && event.step >= step);
+  const before = trace[end - 1];
+  return trace.slice(0, before?.type === "context" && before.messages.at(-1)?.role === "assistant" ? end - 1 : end);
+}
+
+/** A call that was cut off costs no time. A step's calls may have run side by side, and then took less than their sum. */
+function workedSeconds(events: readonly TraceEvent[]): number {
+  const steps: { at: number; model: number; sum: number; span: number }[] = [];
+  for (const event of events.filter(({ member }) => !member)) {
+    const step = steps.at(-1);
+    if (isLoopReply(event)) steps.push({ at: event.at ?? 0, model: event.seconds, sum: 0, span: 0 });
+    else if (event.type === "tool" && !event.cut && step)
+      Object.assign(step, { sum: step.sum + event.seconds, span: ((event.at ?? Infinity) - step.at) / 1000 });
+  }
+  return steps.reduce((total, { model, sum, span }) => total + model + Math.min(sum, span), 0);
+}
