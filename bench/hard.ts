@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { PYTHON_PACKAGES, type Replay, replayOf, replaySettings, showsAnswer } from "../practice/replay.js";
+import { MAX_STEPS, PYTHON_PACKAGES, type Replay, replayOf, replaySettings, showsAnswer } from "../practice/replay.js";
 import { tasks } from "../practice/tasks/80-hard.js";
 import { openAttempt } from "../src/core/attempt/context.js";
 import { listen } from "../src/core/net/listen.js";
@@ -14,8 +14,12 @@ import { readExecutorConfig } from "../src/purple/service/executor-config.js";
 import { pythonWith } from "./python.js";
 import type { Finding, Row } from "./row.js";
 
-const FORTY_PAGE_TASK = "hard-herring-total";
-const MAX_FORTY_PAGE_TOKENS = 15_000;
+/** For the two chains, a third of what release 0.2.0 took. */
+const MAX_TOKENS: Record<string, number> = {
+  "hard-herring-total": 15_000,
+  "hard-strongbox": Math.floor(494_000 / 3),
+  "hard-brig-log": Math.floor(332_000 / 3),
+};
 
 /** OpenAI's o200k tokenizer. It is large, so it is installed under the temporary folder and not with the project. */
 function tokenCounter(): (text: string) => number {
@@ -45,7 +49,7 @@ export const hard: Row = async () => {
       replay = replayOf(task, site.url, countTokens);
       let lastResult = "";
       await executor.solver(
-        { text: task.question, files: replay.files, limits: {} },
+        { text: task.question, files: replay.files, limits: { maxSteps: MAX_STEPS } },
         openAttempt({
           emit(event) {
             if (event.type === "tool") lastResult = event.output;
@@ -62,7 +66,7 @@ export const hard: Row = async () => {
 
 function findingOf(key: string, prompts: number[], isShown: boolean): Finding {
   const total = prompts.reduce((sum, tokens) => sum + tokens, 0);
-  const limit = key === FORTY_PAGE_TASK ? MAX_FORTY_PAGE_TOKENS : Infinity;
+  const limit = MAX_TOKENS[key] ?? Infinity;
   const figure = (tokens: number): string => tokens.toLocaleString("en");
   return {
     measure: `Prompt tokens, ${key}`,

@@ -18,6 +18,9 @@ export interface Replay {
   prompts: number[];
 }
 
+/** A chain of 30 pages takes more than the default once sub-agents report too. */
+export const MAX_STEPS = 60;
+
 /** What the reference calls need, beside ffmpeg and tesseract. */
 export const PYTHON_PACKAGES = ["pandas", "requests", "lxml", "matplotlib", "pillow", "yt-dlp[default]"];
 
@@ -39,16 +42,20 @@ export function showsAnswer(result: string, { answer }: HardTask): boolean {
 export function replayOf(task: HardTask, site: string, countTokens: (text: string) => number): Replay {
   const name = `attachment.${task.file?.extension}`;
   const values: Record<string, string> = { site, file: name };
-  const remaining = [...task.reference];
+  /** The loops that are running, the innermost last. */
+  const loops = [{ calls: [...task.reference], report: `<answer>${task.answer}</answer>` }];
+  const filled = (text: string): string =>
+    text.replace(/\{(site|file|saved)\}/g, (_, key: string) => values[key] ?? "");
   const prompts: number[] = [];
 
   function nextMessage({ messages, tools, tool_choice }: ChatRequest): object {
     const results = JSON.stringify(messages.filter(({ role }) => role === "tool").at(-1) ?? "");
     values.saved = /Saved as (\S+)/.exec(results)?.[1] ?? values.saved ?? "";
     if (!tools || tool_choice === "none") return { content: "My findings are in the saved pages." };
-    const call = remaining.shift();
-    if (!call) return { content: `<answer>${task.answer}</answer>` };
-    const input = JSON.stringify(call[1]).replace(/\{(site|file|saved)\}/g, (_, key: string) => values[key] ?? "");
+    const call = loops.at(-1)?.calls.shift();
+    if (!call) return { content: filled(loops.pop()?.report ?? "") };
+    if (call[2]) loops.push({ ...call[2], calls: [...call[2].calls] });
+    const input = filled(JSON.stringify(call[1]));
     const id = `call_${prompts.length}`;
     return { content: null, tool_calls: [{ id, type: "function", function: { name: call[0], arguments: input } }] };
   }

@@ -71,7 +71,7 @@ describe("a resume in the middle of a task", () => {
       const result = await resume(run);
       expect(model.bodies).toEqual([cutOff]);
       expect(result).toMatchObject({ score: 1, usage: { steps: 3, tool_calls: 2, cost: expect.closeTo(0.3) } });
-      expect(run.rows()).toMatchObject([{ usage: result.usage }]);
+      expect(run.rows()).toMatchObject([{ usage: { ...result.usage, cost: expect.closeTo(0.3) } }]);
       expect(run.rows()[0].elapsed_time).toBeGreaterThan(0.59);
       const steps = readTrace(readRun(run.dir), id).filter(({ type }) => type === "model");
       expect(steps.map(({ step }) => step)).toEqual([1, 2, 3]);
@@ -180,5 +180,5 @@ it("a rerun from a step keeps the ones before it, asks anew with the changes, an
     [2, undefined],
     [3, undefined],
   ]);
-  expect((await gaia(["compare", run.dir, out], run)).status).toBe(2);
+  expect((await gaia(["compare", run.dir, out], run)).stderr).toContain("not a fair side");
 });

@@ -3,7 +3,7 @@ import { dice, sum } from "../../task.js";
 import { page, type WebDocument } from "../web/document.js";
 import { ports, world } from "../web/world.js";
 import { people, shuffled, times } from "./tables.js";
-import { type HardTask, hardTask, python, search, visit } from "./task.js";
+import { type HardTask, hardTask, inStretches, python, search } from "./task.js";
 
 const roll = dice(77_031);
 
@@ -81,6 +81,9 @@ const logPages = chain(
 export const chainPages = [...letterPages, ...logPages];
 export const chainStarts = [letterPages[0], logPages[0]] as WebDocument[];
 
+/** Pages for each sub-agent. */
+const STRETCH = 3;
+
 export function chainTasks(): HardTask[] {
   return [
     hardTask("strongbox", {
@@ -89,7 +92,7 @@ export function chainTasks(): HardTask[] {
       steps: ["Follow the 30 letters to the last.", "Go back to the rents in the second, seventh and fourth."],
       reference: [
         search("Letters of Marit Sunde"),
-        ...letterPaths.map(visit),
+        ...inStretches(letterPaths, STRETCH),
         python(
           "import glob",
           "pages = [open(name).read() for name in glob.glob('letter-*.html')]",
@@ -104,7 +107,7 @@ export function chainTasks(): HardTask[] {
       steps: ["Follow the 24 pages of the log.", "Apply the four corrections in order, and add up the runs."],
       reference: [
         search("Log of the brig Tern of Mirrow"),
-        ...logPaths.map(visit),
+        ...inStretches(logPaths, STRETCH),
         python(
           "import glob",
           "pages = [open(name).read() for name in glob.glob('log-*.html')]",

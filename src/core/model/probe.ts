@@ -131,7 +131,11 @@ function getter({ baseUrl, apiKey, query, ...endpoint }: Address, host: Host): G
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
     try {
       const signal = AbortSignal.timeout(seconds * 1000);
-      const sent = post && { method: "POST", body: JSON.stringify(post) };
+      const sent = post && {
+        method: "POST",
+        body: JSON.stringify(post),
+        headers: { ...headers, "content-type": "application/json" },
+      };
       return await (await request(host, url.href, { headers, signal, ...sent })).body.text();
     } catch (error) {
       const code = codeOf(error);

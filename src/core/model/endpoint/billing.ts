@@ -43,19 +43,24 @@ const RECENT_CALLS = 20;
 /** Prices one model's calls, and keeps them within the run's cap. Every paid call passes through here. */
 export class Billing {
   readonly #recent: { size: number; cost: number }[] = [];
+  #unpricedReplies = 0;
 
   constructor(private readonly sources: PriceSources) {}
 
   async call<T extends Paid>({ size, purpose, send, flawIn }: Call<T>, context: AttemptContext): Promise<T> {
     const { budget, clock } = context;
+    const unpricedBefore = this.#unpricedReplies;
     const settle = await this.#reserve(size, context);
     const started = clock.worked;
     let cost: number | null = null;
     try {
+      // The calls that waited for the first one's price must not go ahead without one.
+      if (budget.isCapped && this.#unpricedReplies > unpricedBefore) throw context.abandon(this.#unpriced());
       const given = await send();
       cost = this.costOf(given, budget.prices);
       const reply = { ...given, tokens: { ...given.tokens, cost } };
-      if (cost !== null) this.#recent.splice(0, this.#recent.push({ size, cost }) - RECENT_CALLS);
+      if (cost === null) this.#unpricedReplies += Number(budget.isCapped);
+      else this.#recent.splice(0, this.#recent.push({ size, cost }) - RECENT_CALLS);
       const flaw =
         flawIn?.(reply) ?? (cost === null && budget.isCapped ? context.abandon(this.#unpriced()) : undefined);
       if (purpose || flaw) {
