@@ -34,11 +34,18 @@ const wrappers: Plugin = {
       resolveDir: ".",
     }));
     onResolve({ filter: /^[@\w][^:]*$/ }, ({ path, kind, importer }) => {
+      // Its tables are half a megabyte, and unbundled it loads them only on demand.
+      if (path === "iconv-lite") return { external: true };
       // A bundled package gets the versions that it asked for, so only our own imports are left to node_modules.
       if (!importer.endsWith(".ts")) return undefined;
       if (external.some((name) => `${path}/`.startsWith(`${name}/`))) return { external: true };
       return kind === "dynamic-import" ? { namespace: "lazy", path: `${path}.mjs`, pluginData: path } : undefined;
     });
+    // The library exports zod, which would bring in its messages in fifty languages at every start.
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, ({ path }) => ({
+      contents: 'export { default as en } from "./en.js";',
+      resolveDir: dirname(path),
+    }));
     // Split off, a CommonJS package has only a default export. A module that exports `then` chooses what `import()` gives.
     onLoad({ namespace: "lazy", filter: /./ }, ({ pluginData }) => ({
       contents: `import * as library from "${pluginData}"; export const then = (resolve) => resolve(library);`,

@@ -56,8 +56,8 @@ const reportSchema = z.object({
   /** How many events there are so far, and the key under which they can be fetched. */
   total: lenient(z.int().nonnegative()),
   key: lenient(z.string().max(128)),
-  usage: usageSchema.nullable().catch(null),
-  ended_by: endedBySchema.nullable().catch(null),
+  usage: usageSchema.nullable().default(null).catch(null),
+  ended_by: endedBySchema.nullable().default(null).catch(null),
   failure: lenient(z.enum([...reportedKinds, "abandoned"])),
   wait: lenient(waitSchema),
   spending: lenient(spendingSchema),
@@ -66,7 +66,8 @@ export type Report = z.infer<typeof reportSchema>;
 const endingSchema = reportSchema.pick({ usage: true, ended_by: true, failure: true });
 
 export function reportIn(metadata: Metadata | undefined): Report | undefined {
-  return reportSchema.safeParse(metadata?.[EXTENSION]).data;
+  // A schema that fails is slow, and most updates hold no report.
+  return metadata?.[EXTENSION] ? reportSchema.safeParse(metadata[EXTENSION]).data : undefined;
 }
 
 /** For a report whose events have been read already. */

@@ -25,7 +25,9 @@ export class TaskUpdater {
 
   /** Without text or metadata it is a heartbeat, which keeps proxies from cutting the connection. */
   working({ text, metadata }: { text?: string; metadata?: Metadata } = {}): void {
-    if (!this.options.byMessage) this.#status(TaskState.TASK_STATE_WORKING, text, metadata);
+    if (this.options.byMessage) return;
+    if (this.#opened || text || metadata) this.#status(TaskState.TASK_STATE_WORKING, text, metadata);
+    else this.#open();
   }
 
   /** One text part and no status text: some callers join the two without a separator. */
@@ -76,7 +78,7 @@ export class TaskUpdater {
     if (this.#opened) return;
     this.#opened = true;
     const { taskId: id, contextId, bus } = this.options;
-    const status = { state: TaskState.TASK_STATE_SUBMITTED, message: undefined, timestamp: new Date().toISOString() };
+    const status = { state: TaskState.TASK_STATE_WORKING, message: undefined, timestamp: new Date().toISOString() };
     bus.publish(AgentEvent.task({ id, contextId, status, artifacts: [], history: [], metadata: undefined }));
   }
 

@@ -103,7 +103,7 @@ function hasContent({ content }: Part): boolean {
 function rowsIn({ content }: Part): unknown[] {
   if (content?.$case === "data") return [content.value];
   try {
-    return content?.$case === "text" ? [JSON.parse(content.value)] : [];
+    return content?.$case === "text" && !content.value.startsWith("<") ? [JSON.parse(content.value)] : [];
   } catch {
     return [];
   }

@@ -9,8 +9,10 @@ import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
 
-/** The SDK copies the whole task for each update, so short steps share one. */
-const BATCH_DELAY_MS = 100;
+/** The SDK copies the whole task for each update, so short steps share one, and the more so under load. */
+const BATCH_DELAY_MS = { usual: 20, loaded: 500 };
+const LOADED_TASKS = 8;
+const DEAR_STEP_SECONDS = 0.25;
 /** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. */
 const MAX_BATCH_BYTES = 2e6;
 const MAX_STREAMED_BYTES = 64e6;
@@ -73,9 +75,10 @@ export class TraceRelay {
   readonly emit: Emit = stamped((event) => {
     this.events.push(event);
     // A step that took money or time, and its results, must outlive a kill of either side.
-    if (event.type === "model") this.#isDear = Boolean(event.tokens.cost) || event.seconds * 1000 > BATCH_DELAY_MS;
+    if (event.type === "model") this.#isDear = Boolean(event.tokens.cost) || event.seconds > DEAR_STEP_SECONDS;
     if (this.#isDear && (event.type === "model" || event.type === "tool")) this.#update({});
-    else if (!this.#hasEnded) this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS);
+    else if (!this.#hasEnded)
+      this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS[running.size > LOADED_TASKS ? "loaded" : "usual"]);
   });
 
   /** The evaluator's clock must stop and start with ours. */

@@ -1,4 +1,4 @@
-import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
+import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import { type Fetch, fetchFor, networkFailure } from "../net/http.js";
 import type { Host } from "../settings/host.js";
@@ -13,8 +13,8 @@ const CARD_WAIT_MS = 30_000;
  * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
  */
 export function agentFetch(agentUrl: string, host: Host, token: string | undefined): Fetch {
-  const fetch = fetchFor(host);
   const agent = `The agent at ${publicUrl(agentUrl)}`;
+  const fetch = fetchFor(host, { who: agent, maxBytes: MAX_RESPONSE_BYTES });
   return async (input, init) => {
     const headers = new Headers(init?.headers);
     if (token && new URL(String(input)).origin === new URL(agentUrl).origin)
@@ -25,7 +25,7 @@ export function agentFetch(agentUrl: string, host: Host, token: string | undefin
       throw networkFailure(agent, error);
     });
     const refusal = refusalOf(response.status, agent);
-    if (!refusal) return bounded(response, agent);
+    if (!refusal) return response;
     await response.body?.cancel().catch(() => {});
     throw refusal;
   };
@@ -42,24 +42,4 @@ function refusalOf(status: number, agent: string): GaiaError | undefined {
   if (status === 429 || status === 503) return new Failure("busy", `${agent} is busy (${status}).`);
   if (status >= 500 || status === 408) return new Failure("broken", `${agent} answered with HTTP ${status}.`);
   return undefined;
-}
-
-function bounded(response: Response, agent: string): Response {
-  const reader = response.body?.getReader();
-  if (!reader) return response;
-  let size = 0;
-  const body = new ReadableStream<Uint8Array>({
-    async pull(controller): Promise<void> {
-      const { done, value } = await reader.read().catch((error: unknown) => {
-        throw new Failure("broken", `${agent} broke off its reply (${codeOf(error) ?? messageOf(error)}).`);
-      });
-      if (done) return controller.close();
-      size += value.byteLength;
-      if (size <= MAX_RESPONSE_BYTES) return controller.enqueue(value);
-      await reader.cancel();
-      throw new GaiaError(`${agent} sent more than ${MAX_RESPONSE_BYTES / 1e6} MB.`);
-    },
-    cancel: () => reader.cancel().catch(() => {}),
-  });
-  return new Response(body, response);
 }

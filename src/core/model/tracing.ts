@@ -8,7 +8,7 @@ export function traceRequest({ messages, tools }: Prompt, emit: Emit, dialect?: 
   emit({ type: "context", messages: chatMessages(messages, dialect), tools: chatTools(tools) });
 }
 
-/** Adds each reply to the traced request, so that a trace also holds the last one as it would be sent back. */
+/** Adds a reply that may be the last to the traced request, as it would be sent back. Any other is in the next request. */
 export function withTracedReplies(model: Model): Model {
   return {
     info: model.info,
@@ -19,7 +19,8 @@ export function withTracedReplies(model: Model): Model {
         context.emit(event);
       };
       const reply = await model.reply(prompt, { ...context, emit });
-      if (sent) context.emit({ ...sent, messages: [...sent.messages, ...chatMessages([reply.message])] });
+      if (sent && (reply.calls.length === 0 || prompt.answerNow))
+        context.emit({ ...sent, messages: [...sent.messages, ...chatMessages([reply.message])] });
       return reply;
     },
   };

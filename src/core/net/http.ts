@@ -1,5 +1,7 @@
 import { isIP } from "node:net";
 import type { Dispatcher } from "undici";
+import send from "undici/lib/api/api-request.js";
+import Agent from "undici/lib/dispatcher/agent.js";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import type { Host, ProxySettings } from "../settings/host.js";
@@ -38,10 +40,10 @@ export function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
   if (proxy && !URL.canParse(proxy)) throw new GaiaError("HTTPS_PROXY or HTTP_PROXY is not a URL.");
   const dispatcher =
     dispatchers.get(proxy) ??
-    // Most proxies allow tunnels to port 443 only, so plain http is forwarded.
-    import("undici").then(({ Agent, ProxyAgent }) =>
-      proxy ? new ProxyAgent({ uri: proxy, proxyTunnel: false, ...NO_TIMEOUTS }) : new Agent(NO_TIMEOUTS),
-    );
+    (proxy
+      ? // Most proxies allow tunnels to port 443 only, so plain http is forwarded.
+        import("undici").then(({ ProxyAgent }) => new ProxyAgent({ uri: proxy, proxyTunnel: false, ...NO_TIMEOUTS }))
+      : Promise.resolve(new Agent(NO_TIMEOUTS)));
   dispatchers.set(proxy, dispatcher);
   return dispatcher;
 }
@@ -64,7 +66,14 @@ export async function request(host: Host, address: string, given: HttpRequest): 
   for (let redirects = 0; ; redirects++) {
     const dispatcher = await dispatcherFor(proxyFor(url, host.proxy));
     const path = url.pathname + url.search;
-    const reply = await dispatcher.request({ origin: url.origin, path, method, headers, body, signal: given.signal });
+    const reply = await send.call(dispatcher, {
+      origin: url.origin,
+      path,
+      method,
+      headers,
+      body,
+      signal: given.signal,
+    });
     const { statusCode: status, headers: received } = reply;
     // A body that fails while nobody reads it must not bring the process down.
     reply.body.on("error", () => {});
@@ -80,8 +89,15 @@ export async function request(host: Host, address: string, given: HttpRequest): 
   }
 }
 
+/** For a service that may flood, or break off. */
+export interface ReplyBounds {
+  /** Starts a sentence. */
+  who: string;
+  maxBytes: number;
+}
+
 /** The same, for libraries that take a fetch. It costs a fifth less CPU time than a real one. */
-export function fetchFor(host: Host): Fetch {
+export function fetchFor(host: Host, bounds?: ReplyBounds): Fetch {
   return async (input, init = {}) => {
     const { method, signal, redirect } = init;
     const isPlain = typeof init.body === "string" || !init.body;
@@ -93,19 +109,30 @@ export function fetchFor(host: Host): Fetch {
     const fields = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
     const hasBody = ![204, 205, 304].includes(reply.status);
     if (!hasBody) await reply.body.dump();
-    const response = new Response(hasBody ? streamOf(reply.body) : null, { status: reply.status, headers: fields });
+    const response = new Response(hasBody ? streamOf(reply.body, bounds) : null, {
+      status: reply.status,
+      headers: fields,
+    });
     return Object.defineProperty(response, "url", { value: reply.url });
   };
 }
 
 /** `ReadableStream.from` would not hang up on a cancel until the next chunk came. */
-function streamOf(body: HttpReply["body"]): ReadableStream<Uint8Array> {
+function streamOf(body: HttpReply["body"], bounds: ReplyBounds | undefined): ReadableStream<Uint8Array> {
   const chunks = body[Symbol.asyncIterator]();
+  let size = 0;
   return new ReadableStream({
     async pull(controller): Promise<void> {
-      const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
+      const { done, value } = await chunks.next().catch((error: unknown) => {
+        throw bounds
+          ? new Failure("broken", `${bounds.who} broke off its reply (${codeOf(error) ?? messageOf(error)}).`)
+          : error;
+      });
+      if (done) return controller.close();
+      size += value.byteLength;
+      if (!bounds || size <= bounds.maxBytes) return controller.enqueue(value);
+      body.destroy();
+      throw new GaiaError(`${bounds.who} sent more than ${bounds.maxBytes / 1e6} MB.`);
     },
     cancel: () => void body.destroy(),
   });

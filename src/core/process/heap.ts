@@ -6,4 +6,6 @@ import { setFlagsFromString } from "node:v8";
  */
 export function keepHeapTight(): void {
   setFlagsFromString("--heap-growing-percent=60");
+  // Node 20 optimises code so early that compiling takes a quarter of a run's CPU time. Later versions lack this flag.
+  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=1000000");
 }

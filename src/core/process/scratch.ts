@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
-import { readFileSync, readlinkSync, rmSync } from "node:fs";
-import { chmod, lstat, mkdtemp, readdir, realpath, rename, rm, rmdir, utimes } from "node:fs/promises";
+import { mkdtempSync, readFileSync, readlinkSync, rmSync } from "node:fs";
+import { chmod, lstat, mkdtemp, readdir, realpath, rename, rm, utimes } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { codeOf } from "../contract/errors.js";
@@ -24,15 +24,23 @@ export async function makeScratchFolder(prefix: string): Promise<string> {
   return mkdtemp(join(await scratchRoot(), `${prefix}-`));
 }
 
+/** The same for one that is often not needed. `path` makes it at first use. */
+export async function lazyScratchFolder(prefix: string): Promise<{ path(): string; remove(): Promise<void> }> {
+  const start = join(await scratchRoot(), `${prefix}-`);
+  let folder: string | undefined;
+  return {
+    path: () => (folder ??= mkdtempSync(start)),
+    remove: async () => void (folder && (await removeFolder(folder))),
+  };
+}
+
 /**
  * Removes a folder, even one that a model's code has made read-only or deeper than a path can be long. It never
  * rejects: a clean-up must not cost a task its answer, and what is left goes with the scratch root.
  */
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  // Most tasks leave their folder empty, and then one call does.
-  await rmdir(folder)
-    .catch(remove)
+  await remove()
     .catch(() => flatten(folder).then(remove))
     .catch(() => {});
 }

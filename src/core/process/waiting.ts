@@ -21,6 +21,9 @@ export function backoff(failures: number, first: number, most: number): number {
   return Math.min(most, first * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);
 }
 
+/** Shared, since making one takes a stack trace. */
+const ABORTED = new DOMException("This operation was aborted", "AbortError");
+
 /**
  * A signal that aborts with its parent, on demand or after a time. Always `end` it. `AbortSignal.any` would do, but
  * on Node 20 it leaks on a long-lived parent, and lets a time-out be collected before it fires.
@@ -54,7 +57,7 @@ export class Scope {
     return this;
   }
 
-  abort(reason?: unknown): void {
+  abort(reason: unknown = ABORTED): void {
     this.#controller.abort(reason);
     this.end();
   }

@@ -23,6 +23,8 @@ export class TraceFile {
   #file: number | undefined;
   #chars = 0;
   #noteChars = 0;
+  /** Events that come together are written at once. */
+  #unwritten = "";
   #failure: unknown;
 
   constructor(
@@ -54,6 +56,7 @@ export class TraceFile {
   /** Gives the error that kept an event from being stored, if any did. */
   close(): unknown {
     if (this.#file === undefined) return this.#failure;
+    this.#flush();
     closeSync(this.#file);
     this.#file = undefined;
     if (this.#chars === 0) removeEmpty(this.path);
@@ -63,9 +66,16 @@ export class TraceFile {
   #write(event: TraceEvent): void {
     if (this.#file === undefined) return;
     const line = `${JSON.stringify(event.type === "image" ? storeImage(this.runDir, event) : event)}\n`;
-    appendFileSync(this.#file, line);
+    if (!this.#unwritten) queueMicrotask(() => this.#flush());
+    this.#unwritten += line;
     this.#chars += line.length + (event.type === "image" ? (event.data?.length ?? 0) : 0);
     if (event.type === "note") this.#noteChars += line.length;
+  }
+
+  #flush(): void {
+    const [file, text] = [this.#file, this.#unwritten];
+    this.#unwritten = "";
+    if (file !== undefined && text) this.#guard(() => appendFileSync(file, text));
   }
 
   #guard(write: () => void): void {

@@ -43,7 +43,8 @@ function budgetText({ steps, seconds }: Remaining): string {
 
 /** It is in the first message, so that the system prompt stays the same for every task and stays cached. */
 export function situation(remaining: Remaining): string {
-  const today = new Date().toLocaleDateString("sv-SE");
+  // The local date, without the 20 ms that loading a locale takes.
+  const today = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   return `Today's date is ${today}. You have ${budgetText(remaining)}. Each reply of yours is one step.`;
 }
 

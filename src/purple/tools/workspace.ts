@@ -4,7 +4,7 @@ import { codeOf } from "../../core/contract/errors.js";
 import { Failure } from "../../core/contract/failure.js";
 import type { Attachment } from "../../core/contract/solver.js";
 import type { Workspace } from "../../core/contract/tool.js";
-import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
+import { lazyScratchFolder } from "../../core/process/scratch.js";
 
 export interface OpenWorkspace extends Workspace {
   /** The attachments' names in the folder, in the order given. */
@@ -13,13 +13,20 @@ export interface OpenWorkspace extends Workspace {
 }
 
 export async function openWorkspace(files: readonly Attachment[]): Promise<OpenWorkspace> {
-  const folder = await makeScratchFolder("task").catch(explain);
+  const scratch = await lazyScratchFolder("task").catch(explain);
   const { keep, close } = keeper();
-  const workspace: OpenWorkspace = { folder, names: [], keep, close: () => close().then(() => removeFolder(folder)) };
+  const workspace: OpenWorkspace = {
+    get folder(): string {
+      return scratch.path();
+    },
+    names: [],
+    keep,
+    close: () => close().then(scratch.remove),
+  };
   try {
     for (const file of files) {
       const name = freeName(file.name, workspace.names);
-      await writeFile(join(folder, name), file.bytes);
+      await writeFile(join(workspace.folder, name), file.bytes);
       workspace.names.push(name);
     }
   } catch (error) {

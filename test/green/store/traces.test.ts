@@ -22,6 +22,7 @@ async function startRun() {
 it("an attempt's events can be read while it runs, and are kept when it is cut off and run again", async () => {
   const writer = await startRun();
   events.forEach(writer.openTrace(attempt));
+  await Promise.resolve();
   expect(readTrace(readRun(writer.dir), attempt)).toEqual(events);
   expect(readProgress(readRun(writer.dir)).open).toEqual([{ ...attempt, running: true }]);
   await writer.release();

@@ -29,6 +29,7 @@ function isDistinctive(id: string): boolean {
 }
 
 function withoutId(text: string, id: string): string {
+  if (!text.toLowerCase().includes(id.toLowerCase())) return text;
   if (isDistinctive(id)) return text.replace(new RegExp(literal(id), "gi"), "attachment");
   return replaceWord(text, id, "attachment");
 }

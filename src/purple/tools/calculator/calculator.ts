@@ -8,6 +8,8 @@ import type { CalculationResult } from "./worker.js";
 
 const MAX_EXPRESSION_CHARS = 20_000;
 const MAX_MEMORY_MB = 192;
+/** Without a power, a function or a loop, a short sum takes less time than the trip to the worker. */
+const PLAIN_ARITHMETIC = /^(?!.*\*\*)[\d .+*/()-]{1,200}$/;
 
 export interface Calculator {
   calculate(source: string, signal: AbortSignal): Promise<string>;
@@ -49,6 +51,7 @@ export function openCalculator(seconds = 5): Calculator {
   async function calculate(source: string, signal: AbortSignal): Promise<string> {
     if (source.length > MAX_EXPRESSION_CHARS)
       throw new Error(`The expression is over ${MAX_EXPRESSION_CHARS} characters. Split it up.`);
+    if (PLAIN_ARITHMETIC.test(source)) return (await import("./evaluate.js")).calculate(source);
     const result = await inTurn(ask, source, signal);
     if ("error" in result) throw new Error(result.error);
     return result.text;
