@@ -10,6 +10,7 @@ WITH files AS (
       "level": "INTEGER", "tasks_in_level": "INTEGER", "shard_index": "INTEGER", "num_shards": "INTEGER",
       "scorer": "VARCHAR", "timeout": "DOUBLE", "repeat": "INTEGER", "complete": "BOOLEAN",
       "rerun": {"only": "VARCHAR"}, "model": "VARCHAR", "strategy": "VARCHAR",
+      "audit": {"probes": "INTEGER", "right": "INTEGER"},
       "task_results": [{
         "task_id": "VARCHAR", "level": "INTEGER", "is_correct": "BOOLEAN", "status": "VARCHAR", "elapsed_time": "DOUBLE"
       }]
@@ -26,7 +27,8 @@ shards AS (
 -- Every shard is there once, and all of them are of one official run.
 submissions AS (
   SELECT submission, id, max(shard.level) AS level, max(shard.tasks_in_level) AS expected, max(shard.model) AS model,
-    max(shard.strategy) AS strategy, max(shard.timeout) AS timeout, flatten(list(shard.task_results)) AS tasks
+    max(shard.strategy) AS strategy, max(shard.timeout) AS timeout, flatten(list(shard.task_results)) AS tasks,
+    sum(shard.audit.probes)::INTEGER AS probes, sum(shard.audit."right")::INTEGER AS probes_right
   FROM shards
   WHERE id <> ''
   GROUP BY submission, id
@@ -38,7 +40,7 @@ submissions AS (
 ),
 -- A level's board takes runs of that level and of all levels. The overall board takes only the latter.
 attempts AS (
-  SELECT submission, id, expected, model, strategy, timeout, unnest(tasks) AS task
+  SELECT submission, id, expected, model, strategy, timeout, probes, probes_right, unnest(tasks) AS task
   FROM submissions
   WHERE level IS NULL OR level = $level
 ),
@@ -49,16 +51,18 @@ whole AS (
     AND count(task.is_correct) OVER run = expected
 ),
 scores AS (
-  SELECT id, model, strategy, timeout, count(*) FILTER (task.is_correct) AS correct, count(*) AS total,
+  SELECT id, model, strategy, timeout, probes, probes_right,
+    count(*) FILTER (task.is_correct) AS correct, count(*) AS total,
     count(*) FILTER (task.status <> 'answered') AS errors, avg(task.elapsed_time) AS seconds
   FROM whole
   WHERE $level IS NULL OR task.level = $level
-  GROUP BY submission, id, model, strategy, timeout
+  GROUP BY submission, id, model, strategy, timeout, probes, probes_right
 )
 -- Each agent's best submission, beside how many it has made.
 SELECT id, round(100.0 * correct / total, 2) AS "Accuracy (%)", correct AS "Correct", total AS "Tasks",
   errors AS "Errors", round(seconds, 1) AS "Seconds a task", timeout AS "Time limit", model AS "Model",
-  strategy AS "Strategy", count(*) OVER (PARTITION BY id) AS "Submissions"
+  strategy AS "Strategy", probes AS "Audit probes", probes_right AS "Right with a decoy",
+  count(*) OVER (PARTITION BY id) AS "Submissions"
 FROM scores
 QUALIFY row_number() OVER (PARTITION BY id ORDER BY 1.0 * correct / total DESC, seconds) = 1
 ORDER BY "Accuracy (%)" DESC, seconds, id

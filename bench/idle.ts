@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openAttempt } from "../src/core/attempt/context.js";
+import { findSandbox } from "../src/core/sandbox/probe.js";
 import { readPurpleSettings } from "../src/core/settings/settings.js";
-import { findSandbox } from "../src/purple/tools/python/probe.js";
 import { openSession } from "../src/purple/tools/python/session.js";
 import { openWorkspace } from "../src/purple/tools/workspace.js";
 import type { Row } from "./row.js";

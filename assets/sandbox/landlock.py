@@ -28,7 +28,7 @@ def call(function: str, *arguments: int | bytes | None) -> int:
     return result
 
 
-def confine(listable: list[str], readable: list[str], writable: list[str]) -> None:
+def confine(listable: list[str], readable: list[str], writable: list[str], filters_calls: bool) -> None:
     if not seccomp.ARCHITECTURE:
         raise OSError("it needs 64-bit Python on x86-64 or ARM")
     version = call("syscall", CREATE_RULESET, None, 0, 1)
@@ -36,6 +36,8 @@ def confine(listable: list[str], readable: list[str], writable: list[str]) -> No
     restrict_files(version, listable, readable, writable)
     # With no new privileges, root does not get its capabilities back by executing a program.
     call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
+    if not filters_calls:
+        return
     call("prctl", PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0)
     program = seccomp.program(signals=version >= 6)
     buffer = ctypes.create_string_buffer(program)

@@ -1,9 +1,10 @@
-"""Starts confined Python for src/sandbox. This process itself is not confined and never runs the model's code.
+"""Starts confined code for src/core/sandbox. Until it has entered a sandbox, it runs none of that code.
 
     launch.py probe PLAN    tries the plan's backends in turn, and prints what it found as JSON
     launch.py serve PLAN    runs session.py under the plan's first backend, and watches over it
+    launch.py enter PLAN COMMAND...    becomes the command, under the plan's first backend
 
-PLAN is the JSON of `Plan` in src/purple/tools/python/launcher.ts. Everything here must run on Python 3.8.
+PLAN is the JSON of `Plan` in src/core/sandbox/launcher.ts. Everything here must run on Python 3.8.
 """
 
 from __future__ import annotations
@@ -79,9 +80,8 @@ def why_not(plan: dict, backend: str) -> str | None:
     listener.bind(("127.0.0.1", 0))
     listener.listen(1)
     reader, writer = os.pipe()
-    pid = start(
-        plan, backend, ["selftest.py", plan["canary"], str(listener.getsockname()[1]), str(os.getpid())], writer
-    )
+    port = "" if "command" in plan else str(listener.getsockname()[1])
+    pid = start(plan, backend, ["selftest.py", plan["canary"], port, str(os.getpid())], writer)
     os.close(writer)
     with open(reader, errors="replace") as pipe:
         lines = pipe.read().strip().splitlines()
@@ -117,5 +117,21 @@ def serve(plan: dict) -> None:
     sys.stderr.write(watchdog.watch(leader, plan))
 
 
+def enter(plan: dict) -> None:
+    import signal
+    import site
+
+    # Python ignores these, and the command would inherit that.
+    for name in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(name, signal.SIG_DFL)
+    try:
+        os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+        command = backends.ENTER[plan["backends"][0]](plan, sys.argv[3:])
+        os.execve(command[0], command, {**os.environ, **plan["command"]["variables"]})
+    except OSError as error:
+        sys.stderr.write(f"Cannot start {sys.argv[3]} in the sandbox: {error}\n")
+        sys.exit(126)
+
+
 if __name__ == "__main__":
-    {"probe": probe, "serve": serve}[sys.argv[1]](json.loads(sys.argv[2]))
+    {"probe": probe, "serve": serve, "enter": enter}[sys.argv[1]](json.loads(sys.argv[2]))

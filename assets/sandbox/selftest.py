@@ -1,4 +1,4 @@
-"""Runs confined. Prints `held` if it can write here but cannot reach the launcher's file, port or environment."""
+"""Runs confined. Prints `held` if it can write here but cannot reach the launcher's file, port (if given) or environment."""
 
 import _socket
 import os
@@ -20,6 +20,9 @@ ESCAPES = {
     "reach the network": lambda: _socket.socket().connect(("127.0.0.1", int(port))),
     "read its parent's environment": read_environment,
 }
+
+if not port:
+    del ESCAPES["reach the network"]
 
 for name, attempt in ESCAPES.items():
     try:

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
+import { ranges } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
 import { readGreenSettings } from "../core/settings/settings.js";
 import { gaiaIsAvailable } from "../green/benchmarks/gaia/index.js";
 import type { LaunchOptions } from "../launch/options.js";
-import { flag } from "./flags.js";
+import { PLACEHOLDERS } from "./command-flags.js";
+import { flag, numberOption } from "./flags.js";
 import { say } from "./output.js";
 import { addRunFlags } from "./run-flags.js";
 
@@ -14,11 +16,16 @@ const FALLBACK_NOTICE =
 /** The flags that `launch` and `sweep` share. */
 export function addLaunchFlags(command: Command): Command {
   command
+    .usage("[options] [-- <command...>]")
+    .argument("[command...]", "a command-line agent to evaluate in place of ours; what it prints is its reply")
+    .addHelpText("after", PLACEHOLDERS)
     .optionsGroup("What to run:")
     .addOption(flag.dataset())
     .addOption(flag.split())
     .addOption(flag.level())
     .addOption(flag.taskIds())
+    .addOption(numberOption("--sample <n>", "this many tasks, drawn in proportion to the levels", ranges.sample))
+    .option("--audit", "send up to 12 tasks once more with a decoy file, to catch answers that are looked up")
     .option("--resume <dir>", "go on with a run that stopped, under its own settings")
     .option("--retry-errors", "with --resume: also run again the attempts that ended in an error");
   return addRunFlags(command);

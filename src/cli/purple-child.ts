@@ -1,18 +1,23 @@
 import { messageOf, UsageError } from "../core/contract/errors.js";
+import type { Prices } from "../core/contract/prices.js";
 import { createLog } from "../core/log.js";
 import { keepHeapTight } from "../core/process/heap.js";
 import { abortable } from "../core/process/waiting.js";
+import type { Confinement } from "../core/sandbox/command.js";
 import type { PurpleNews, PurpleOrder } from "../launch/purple-protocol.js";
 import { createExecutor } from "../purple/service/executor.js";
 import { readExecutorConfig } from "../purple/service/executor-config.js";
 import { servePurple } from "../purple/service/service.js";
+import type { WrappedCommand } from "../purple/wrap/command.js";
 
 // The entry point of the purple's process under `gaia launch`.
 
 const open: { close(): Promise<void> }[] = [];
+let confinement: Confinement | undefined;
 
-async function obey({ type, settings }: PurpleOrder): Promise<string> {
+async function obey({ type, settings, command }: PurpleOrder): Promise<string> {
   const executorConfig = await readExecutorConfig(settings);
+  if (command) return serveCommand({ type, settings, command }, executorConfig.prices);
   if (type === "check") return "";
   // The launcher knows the same secrets, and takes them out of an answer only after it has judged.
   const executor = await createExecutor(executorConfig, (answer) => answer);
@@ -23,6 +28,31 @@ async function obey({ type, settings }: PurpleOrder): Promise<string> {
     log: createLog("purple", settings),
     profile,
     restoresAttempts: true,
+  });
+  open.unshift(service);
+  return service.url;
+}
+
+async function serveCommand(
+  { type, settings, command }: PurpleOrder & { command: WrappedCommand },
+  prices: Prices | undefined,
+): Promise<string> {
+  const [{ confinementOf, wrapCommand }, { connectMeter }] = await Promise.all([
+    import("../purple/wrap/agent.js"),
+    import("../purple/wrap/meter/meter.js"),
+  ]);
+  confinement ??= await confinementOf(command, settings);
+  if (type === "check") return "";
+  const meter = await connectMeter({ ...settings, prices });
+  const agent = await wrapCommand(command, { settings, meter, confinement });
+  open.push(agent);
+  const host = { ...settings.host, secrets: [...settings.host.secrets, ...command.host.secrets] };
+  const log = createLog("wrap", { ...settings, host });
+  const service = await servePurple(agent.solver, {
+    settings,
+    log,
+    card: agent.card,
+    profile: async () => agent.profile,
   });
   open.unshift(service);
   return service.url;

@@ -8,8 +8,9 @@ import { publicUrl } from "../core/settings/secrets.js";
 import { type PurpleSettings, readPurpleSettings } from "../core/settings/settings.js";
 import type { RunEnvironment } from "../green/store/records.js";
 import { localSource } from "../launch/model.js";
-import type { LaunchOptions } from "../launch/options.js";
+import type { LaunchExtras, LaunchOptions } from "../launch/options.js";
 import { withStoredSettings } from "../launch/stored-settings.js";
+import { isAgentName, storedTarget } from "../launch/target.js";
 
 type Agent = RunEnvironment["agent"];
 
@@ -19,7 +20,7 @@ export interface RerunFlags extends LaunchOptions {
 }
 
 export interface RerunPlan {
-  options: LaunchOptions;
+  options: LaunchOptions & LaunchExtras;
   /** What was carried over and what was changed, to be said before anything is spent. */
   notices: string[];
 }
@@ -29,7 +30,7 @@ const ofTheModel = ["GAIA_CONTEXT_WINDOW", "GAIA_MODEL_VISION", "GAIA_TOOL_CALLS
 
 /** Flag beats environment beats the old run. */
 export function planRerun(flags: RerunFlags, env: Environment, { agent, settings }: RunEnvironment): RerunPlan {
-  const isNamed = [flags.agent, flags.queue, flags.baseUrl, flags.model, flags.fresh].some(
+  const isNamed = [flags.agent, flags.queue, flags.command, flags.baseUrl, flags.model, flags.fresh].some(
     (flag) => flag !== undefined,
   );
   if (agent.kind === "predictions" && !isNamed) {
@@ -41,7 +42,7 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
   const judge = { GAIA_JUDGE_MODEL: settings.judge_model };
   const carried = overlay(judge, flags.fresh ? {} : carriedSettings(agent, variablesOf(flags, env), flags));
   const { timeout, max_steps: maxSteps, concurrency, max_cost } = settings;
-  const options: LaunchOptions = {
+  const options: RerunPlan["options"] = {
     dataset: settings.dataset,
     split: settings.split,
     level: settings.level,
@@ -52,6 +53,8 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
     // Another agent says for itself how many tasks it takes.
     ...(!isNamed && { concurrency }),
     ...whom,
+    // Another model is tried with the same command.
+    ...(agent.command && !flags.fresh && { target: storedTarget(agent) }),
     ...flags,
     env: overlay(carried, env),
   };
@@ -82,7 +85,7 @@ function settingsAsRun(agent: Agent): Environment {
 
 function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): Environment {
   const was = settingsAsRun(agent);
-  const isElsewhere = flags.agent !== undefined || flags.queue !== undefined;
+  const isElsewhere = (flags.agent !== undefined && !isAgentName(flags.agent)) || flags.queue !== undefined;
   const isOtherModel = today.OPENAI_MODEL !== undefined && today.OPENAI_MODEL !== was.OPENAI_MODEL;
   const dropped = [
     ...(isOtherModel ? ofTheModel : []),

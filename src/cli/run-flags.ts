@@ -4,6 +4,7 @@ import { type FlagName, flagRows } from "../core/settings/flags.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { table } from "../core/settings/table/index.js";
 import type { Row } from "../core/settings/table/row.js";
+import { addCommandFlags } from "./command-flags.js";
 import { flag, numberOption } from "./flags.js";
 
 export function settingOption(name: FlagName): Option {
@@ -52,9 +53,9 @@ export function addRunFlags(command: Command): Command {
     .addOption(flag.label())
     .addOption(flag.json())
     .optionsGroup("Another agent:")
-    .option("--agent <url>", "evaluate this A2A agent instead of our executor")
+    .option("--agent <url|name>", "evaluate the A2A agent at this URL, or the one of this name in --config")
     .option("--queue <url>", "hand the tasks to `gaia worker`s through this Redis URL");
-  return addExecutorFlags(command);
+  return addExecutorFlags(addCommandFlags(command.optionsGroup("For a command-line agent:")));
 }
 
 /** On a service, the limits are the operator's caps: a caller can lower them, never raise them. */

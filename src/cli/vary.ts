@@ -4,7 +4,10 @@ import { UsageError } from "../core/contract/errors.js";
 import type { Factor } from "../launch/sweep/grid.js";
 
 /** Cells are paired by task and repeat, so these must be the same in all. The others belong to the sweep itself. */
-const FIXED = "dataset columns split level task-ids repeat max-cost out label resume retry-errors vary json markdown";
+const FIXED = [
+  ..."dataset columns split level task-ids sample audit repeat allow env unconfined".split(" "),
+  ..."max-cost out label resume retry-errors vary json markdown".split(" "),
+];
 
 /** Reads each `--vary FLAG=A,B` with that flag's own parser. */
 export function parseFactors(given: readonly string[], command: Command): Factor[] {
@@ -20,7 +23,7 @@ function parseFactor(text: string, command: Command): Factor {
   const option = command.options.find((each) => each.name() === flag.toLowerCase());
   if (!option) throw new UsageError(`--vary: there is no flag --${flag}. \`gaia sweep --help\` lists them.`);
   const [name, key] = [option.name(), option.attributeName()];
-  if (FIXED.split(" ").includes(name)) throw new UsageError(`--${name} cannot be varied: all cells share it.`);
+  if (FIXED.includes(name)) throw new UsageError(`--${name} cannot be varied: all cells share it.`);
   if (command.getOptionValue(key) !== undefined)
     throw new UsageError(`--${name} is both given and varied. Leave one of the two out.`);
   const { data, errors } = Papa.parse<string[]>(list, { delimiter: ",", newline: "\n" });

@@ -18,7 +18,7 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
   try {
     const resumed = options.resume === undefined ? undefined : await reopenRun(options.resume);
     if (resumed) cleanup.add({ close: () => resumed.release() });
-    const plan = resumed ? planResume(options, env, resumed.current()) : planNewRun(options, env);
+    const plan = await (resumed ? planResume(options, env, resumed.current()) : planNewRun(options, env));
     const evaluation = await evaluationOptions(plan, options, resumed);
     // Our purple's process starts first, so that it loads its code while this one loads the green's and the dataset.
     const target = "url" in plan.target ? plan.target : cleanup.add(forkPurple(plan.env, evaluation.runLog, signal));

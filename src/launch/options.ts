@@ -1,5 +1,6 @@
 import type { Ledger } from "../core/attempt/budget.js";
 import type { Split } from "../core/contract/benchmark.js";
+import type { PlacedCommand } from "../core/contract/command.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import type { Environment } from "../core/settings/environment.js";
 import type { ExecutorOptions } from "../core/settings/flags.js";
@@ -7,6 +8,10 @@ import type { Pacer } from "../green/evaluator/pacer.js";
 import type { Tally } from "../green/evaluator/schedule.js";
 import type { AttemptRow, RunEnvironment } from "../green/store/records.js";
 import type { StartModel } from "./model.js";
+
+/** Whom a launch evaluates. Our purple's process runs our own agent, or else `command`. */
+export type Target =
+  { kind: "executor"; command?: PlacedCommand | undefined } | { kind: "remote" | "queue"; url: string };
 
 /** The flags of `gaia launch`, in camel case. */
 export interface LaunchOptions extends ExecutorOptions {
@@ -25,8 +30,18 @@ export interface LaunchOptions extends ExecutorOptions {
   scorer?: "official" | "tolerant" | "judge";
   /** US dollars. */
   maxCost?: number;
-  /** Evaluates the A2A agent at this URL instead of our executor. */
+  /** Draws this many tasks at random, in proportion to the levels, and always the same ones. */
+  sample?: number;
+  /** Sends some tasks once more with a decoy attachment, to catch an agent that looks its answers up. */
+  audit?: boolean;
+  /** Evaluates another agent: the A2A agent at this URL, or the one of this name in `config`. */
   agent?: string;
+  /** Evaluates this command-line agent instead. The four options that follow are for it, and `commandEnv` is `--env`. */
+  command?: string[];
+  commandEnv?: string[];
+  allow?: string[];
+  stateTemplate?: string;
+  unconfined?: boolean;
   /** Hands the tasks to the workers on this Redis URL instead. */
   queue?: string;
   /** The run folder. By default, a new one under `runs/`. */
@@ -49,6 +64,10 @@ export interface LaunchOptions extends ExecutorOptions {
 /** What only our own commands set. */
 export interface LaunchExtras {
   rerun?: RunEnvironment["rerun"];
+  /** The cells of a sweep share flags that only some of their agents take. */
+  isCell?: boolean;
+  /** The agent, unless the options name one. */
+  target?: Target;
   pacer?: Pacer;
   ledger?: Ledger;
   /** Awaited once the tasks and the agent are known to be sound, before the run gets its folder. */

@@ -4,6 +4,7 @@ import { Failure } from "../core/contract/failure.js";
 import { type AgentProfile, shutdownWarning } from "../core/contract/profile.js";
 import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
+import { withoutHubToken } from "../core/settings/environment.js";
 import { evaluatorVariables, recordedVariables } from "../core/settings/recorded.js";
 import { withAuthToken, withSiteSettings } from "../core/settings/settings.js";
 import type { LoadedBenchmark } from "../green/benchmarks/index.js";
@@ -31,14 +32,16 @@ export async function reachParticipant(
 async function startExecutor(purple: PurpleProcess, context: LaunchContext): Promise<Participant> {
   const { plan, benchmark, cleanup, signal, onProgress, startModel } = context;
   const settings = withSiteSettings(plan.agentSettings(), benchmark.agentSettings);
-  if (settings.strategy === "vote") refuseIfStateful(benchmark, VOTE_CONFLICT);
+  const given = "command" in plan.target ? plan.target.command : undefined;
+  const command = given && (await import("../purple/wrap/command.js")).readCommand(given, withoutHubToken(plan.env));
+  if (settings.strategy === "vote" && !command) refuseIfStateful(benchmark, VOTE_CONFLICT);
   if (settings.webCache) refuseIfStateful(benchmark, "--web-cache: the agent would read pages that have since changed");
   // This process would otherwise idle while the purple starts, and load its HTTP client only afterwards.
-  await Promise.all([purple.check(settings), import("undici")]);
+  await Promise.all([purple.check(settings, command), import("undici")]);
   const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress, startModel }));
 
   const token = randomBytes(24).toString("hex");
-  const url = await purple.serve({ ...withAuthToken(model.settings, token), maxTasks: 2048 });
+  const url = await purple.serve({ ...withAuthToken(model.settings, token), maxTasks: 2048 }, command);
   const remote = await remoteParticipant(url, { host: plan.settings.host, token, signal });
   const record = {
     ...remote.record,
@@ -46,6 +49,7 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
     url: null,
     settings: plan.recorded,
     recorded: recordedVariables,
+    ...(command && { command: command.agent }),
   };
   return { ...remote, solver: whileAlive(purple, remote.solver), record, isUp: undefined };
 }
@@ -101,7 +105,7 @@ function tellSiteSettings({ benchmark: { agentSettings }, onProgress }: LaunchCo
 }
 
 /** What a person should know about this agent before hours are spent on it. */
-function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[] {
+function warningsAbout(profile: AgentProfile | null, { config, recorded }: Plan): string[] {
   const model = profile?.model;
   const warnings = [
     model && shutdownWarning(model),
@@ -114,6 +118,10 @@ function warningsAbout(profile: AgentProfile | null, { config }: Plan): string[]
     model?.slots &&
       (config.concurrency ?? 0) > model.slots &&
       `The endpoint serves ${model.slots} at once, so further tasks wait there while their clocks run.`,
+    profile?.strategy === "wrap" &&
+      profile.tools.length === 0 &&
+      (recorded.GAIA_WEB_CACHE || (recorded.GAIA_TOOLS ?? "none") !== "none") &&
+      "The command has no {mcp_url}, so --tools and --web-cache do not reach it.",
     profile?.strategy === "team" &&
       model?.slots === 1 &&
       "The endpoint has one slot, so the team's members take turns. Give it a longer --timeout.",

@@ -2,25 +2,22 @@ import { UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import { type EvalConfig, parseEvalConfig, scorerNamed } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
-import { type ExecutorOptions, flagFor, flagRows, variablesOf } from "../core/settings/flags.js";
+import { type ExecutorOptions, flagFor, variablesOf } from "../core/settings/flags.js";
 import { settingsToStore } from "../core/settings/recorded.js";
-import { publicUrl } from "../core/settings/secrets.js";
 import {
   type GreenSettings,
   type PurpleSettings,
   readGreenSettings,
   readPurpleSettings,
 } from "../core/settings/settings.js";
-import { parseUrl, parseValue, redisUrl } from "../core/settings/values.js";
 import { datasetOf, type LoadedBenchmark } from "../green/benchmarks/index.js";
 import { refusal } from "../green/evaluator/same-run.js";
 import { latestSetup, type StoredRun } from "../green/store/records.js";
 import type { Cleanup } from "./cleanup.js";
 import type { StartModel } from "./model.js";
-import type { LaunchOptions } from "./options.js";
+import type { LaunchExtras, LaunchOptions, Target } from "./options.js";
 import { changedVariables, withStoredSettings } from "./stored-settings.js";
-
-export type Target = { kind: "executor" } | { kind: "remote" | "queue"; url: string };
+import { nameOf, runnable, storedTarget, targetOf } from "./target.js";
 
 /** A launch with its flags, environment and any earlier run folded together. */
 export interface Plan {
@@ -47,30 +44,34 @@ export interface LaunchContext {
   startModel?: StartModel | undefined;
 }
 
-/** The evaluator uses these too, so they may stand beside `--agent` and `--queue`. */
-const sharedSettings = flagRows.flatMap(([, { owner, variable }]) => (owner === "purple" ? [] : [variable]));
-
-export function planNewRun(options: LaunchOptions, env: Environment): Plan {
+export async function planNewRun(options: LaunchOptions & LaunchExtras, env: Environment): Promise<Plan> {
   if (options.retryErrors) throw new UsageError("--retry-errors needs --resume DIR.");
+  const base = withSettings(env, options);
+  const { config } = base.settings;
   return {
-    ...withSettings(env, options),
+    ...base,
     dataset: datasetOf(options.dataset ?? "gaia"),
     config: parseEvalConfig(configOf(options)).config,
-    target: targetOf(options) ?? { kind: "executor" },
+    target: (await targetOf(options, config)) ?? (await runnable(options.target ?? { kind: "executor" }, config)),
     maxCost: options.maxCost,
   };
 }
 
 /** The run's own settings. A flag may repeat one, and only `--max-cost` and `--prices` may change. */
-export function planResume(options: LaunchOptions, env: Environment, { dir, environment }: StoredRun): Plan {
+export async function planResume(
+  options: LaunchOptions & LaunchExtras,
+  env: Environment,
+  { dir, environment }: StoredRun,
+): Promise<Plan> {
   const { settings } = environment;
   const { agent } = latestSetup(environment);
   if (agent.kind === "predictions")
     throw new UsageError(`${dir} was scored from a file, so there is nothing to resume.`);
   if (options.out !== undefined)
     throw new UsageError("--out cannot go with --resume: a run goes on in its own folder.");
-  const stored: Target = agent.kind === "executor" ? { kind: "executor" } : { kind: agent.kind, url: agent.url ?? "" };
-  const target = targetOf(options) ?? stored;
+  const base = withSettings(withStoredSettings(env, agent), options);
+  const stored = storedTarget(agent);
+  const target = (await targetOf(options, base.settings.config)) ?? (await runnable(stored, base.settings.config));
   const { GAIA_PRICES: _, ...given } = settingsToStore(variablesOf(options));
   const changes = Object.entries(given).flatMap(([name, value]) => {
     const was = agent.settings[name] ?? (name === "OPENAI_MODEL" ? agent.profile?.model?.name : undefined);
@@ -86,7 +87,7 @@ export function planResume(options: LaunchOptions, env: Environment, { dir, envi
   const scorer = settings.scorer === "custom" ? undefined : settings.scorer;
   const repeated = Object.entries(configOf(options)).filter(([, value]) => value !== undefined);
   return {
-    ...withSettings(withStoredSettings(env, agent), options),
+    ...base,
     dataset: datasetOf(options.dataset ?? settings.dataset),
     config: parseEvalConfig({ ...settings, scorer, ...Object.fromEntries(repeated) }).config,
     target,
@@ -118,6 +119,8 @@ function configOf({
   repeat,
   scorer,
   judgeModel,
+  sample,
+  audit,
 }: LaunchOptions): Record<string, unknown> {
   return {
     level,
@@ -127,25 +130,8 @@ function configOf({
     max_steps: maxSteps,
     concurrency,
     repeat,
+    sample,
+    audit,
     scorer: scorerNamed({ scorer, judgeModel }),
   };
-}
-
-function targetOf(options: LaunchOptions): Target | undefined {
-  const { agent, queue } = options;
-  if (agent !== undefined && queue !== undefined) throw new UsageError("Give --agent or --queue, not both.");
-  if (agent === undefined && queue === undefined) return undefined;
-  const stray = Object.keys(variablesOf(options)).find((name) => !sharedSettings.includes(name));
-  if (stray) {
-    const [flag, other] = agent === undefined ? ["--queue", "gaia worker"] : ["--agent", "that agent"];
-    throw new UsageError(
-      `${flagFor(stray)} sets up our own executor, so it has no effect beside ${flag}. Give it to ${other}.`,
-    );
-  }
-  if (agent !== undefined) return { kind: "remote", url: parseUrl("--agent", agent) };
-  return { kind: "queue", url: parseValue("--queue", redisUrl, queue ?? "") };
-}
-
-function nameOf(target: Target): string {
-  return target.kind === "executor" ? "our executor" : publicUrl(target.url);
 }

@@ -10,9 +10,9 @@ import type { PurpleNews, PurpleOrder } from "./purple-protocol.js";
 
 export interface PurpleProcess {
   /** Throws what is wrong with the executor's settings, without starting anything. */
-  check(settings: PurpleSettings): Promise<void>;
-  /** Starts the executor, and gives its URL. */
-  serve(settings: PurpleSettings): Promise<string>;
+  check(settings: PurpleSettings, command?: PurpleOrder["command"]): Promise<void>;
+  /** Starts the executor, or else serves the command, and gives its URL. */
+  serve(settings: PurpleSettings, command?: PurpleOrder["command"]): Promise<string>;
   /** Resolves when the process has ended, with its signal or exit status. */
   ended: Promise<string>;
   close(): Promise<void>;
@@ -39,9 +39,9 @@ export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal):
       .on("error", (error) => resolve(error.message)),
   );
 
-  async function order(type: PurpleOrder["type"], settings: PurpleSettings): Promise<string> {
+  async function order(given: PurpleOrder): Promise<string> {
     const answered = new Promise<PurpleNews>((resolve) => child.once("message", resolve));
-    child.send({ type, settings } satisfies PurpleOrder, () => {});
+    child.send(given, () => {});
     const news = await abortable(Promise.race([answered, ended]), signal);
     if (typeof news === "string")
       throw new GaiaError(`The executor's process ended while starting. ${lastWords}`.trim());
@@ -50,8 +50,8 @@ export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal):
   }
 
   return {
-    check: async (settings) => void (await order("check", settings)),
-    serve: (settings) => order("serve", settings),
+    check: async (settings, command) => void (await order({ type: "check", settings, command })),
+    serve: (settings, command) => order({ type: "serve", settings, command }),
     ended,
     async close(): Promise<void> {
       if (child.connected) child.disconnect();

@@ -39,6 +39,7 @@ function stepsFor(run: StoredRun, folder: string): string {
   const launch = command(
     [...variables, "gaia launch"],
     [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
+    [...(settings.audit ? ["--audit"] : []), ...(agent.command ? ownCommand(agent) : [])],
   );
   const origin = rerun && "# Made by gaia rerun --confirm; this command runs the same tasks.";
   return [title, origin, preparation(run), launch].filter(Boolean).join("\n");
@@ -57,12 +58,14 @@ function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { 
 }
 
 function selection({ environment: { settings, dataset }, tasks }: StoredRun): Flag[] {
-  // Shards, samples and prefixes all come down to the ids that were run.
-  const ids = tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
+  // Shards and prefixes all come down to the ids that were run.
+  const sample = settings.sample === tasks.length && !settings.task_ids ? settings.sample : null;
+  const ids = sample || tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
   return [
     ["--dataset", portable(settings.dataset)],
     ["--split", settings.split],
     ["--level", settings.level ?? "all"],
+    ["--sample", sample],
     ["--task-ids", ids?.join(",") ?? null],
   ];
 }
@@ -72,6 +75,7 @@ function limits({ environment: { settings } }: StoredRun): Flag[] {
     ["--timeout", settings.timeout],
     ["--max-steps", settings.max_steps],
     ["--concurrency", settings.concurrency],
+    ["--max-cost", settings.max_cost],
     ["--repeat", settings.repeat > 1 ? settings.repeat : null],
   ];
 }
@@ -82,20 +86,44 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   if (agent.profile?.strategy !== "wrap")
     return comment(`First serve ${agent.card?.name ?? "the agent"} at ${portable(agent.url ?? "")}`);
   const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
-  return comment(`First, in another terminal: gaia wrap --port ${port} ${wrapArguments(agent.profile)}`);
+  const { facts, model } = agent.profile;
+  const stored = Object.entries(facts).filter(([name]) => name.startsWith("setting."));
+  const settings = Object.fromEntries(stored.map(([name, value]) => [name.slice("setting.".length), String(value)]));
+  const { variables, flags } = executorSetup({ ...agent, settings });
+  const caps: Flag[] = [
+    ["--timeout", Number(facts.task_max_seconds) || null],
+    ["--max-steps", Number(facts.task_max_steps) || null],
+    ["--max-cost", Number(facts.task_max_cost) || null],
+  ];
+  const name = model?.name ?? facts.model;
+  const own: Flag[] = [
+    ["--port", port],
+    ["--name", agent.card?.name ?? null],
+    ["--model", name ? publicText(String(name)) : null],
+  ];
+  const ending = [...(facts.meter ? ["--meter"] : []), ...wrapArguments(agent.profile)];
+  const wrap = command([...variables, "gaia wrap"], [...own, ...flags, ...caps], ending);
+  return comment(`First, in another terminal: ${wrap.replaceAll("\\\n", "")}`);
 }
 
-function wrapArguments({ facts, model }: AgentProfile): string {
-  const flags = Object.entries(facts).flatMap(([name, value]) => {
+/** An agent of `--config` goes by its name, with the flags that may have been added to it. */
+function ownCommand({ command, profile }: RunEnvironment["agent"]): string[] {
+  if (command?.name) return [`--agent ${command.name}`, ...(command.unconfined ? ["--unconfined"] : [])];
+  return profile ? wrapArguments(profile) : [];
+}
+
+function wrapArguments({ facts }: AgentProfile): string[] {
+  const flags = Object.entries(facts).flatMap(([name, given]) => {
+    const value = String(given);
     const isWithheld = value === "[passed through]" || value === "[redacted]";
     if (name.startsWith("env."))
-      return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(String(value))}`))}`;
-    if (name === "model") return `--model ${shellWord(publicText(String(value)))}`;
-    if (name === "meter") return `--meter --model ${shellWord(publicText(model?.name ?? "MODEL"))}`;
-    // The record holds a hash of the template, not its place.
-    return name === "state_template" ? "--state-template path/to/template" : [];
+      return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(value)}`))}`;
+    if (name.startsWith("allow.")) return `--allow ${shellWord(portable(value))}`;
+    if (name === "sandbox" && value === "none") return "--unconfined";
+    const template = portable(String(facts.state_template_folder ?? "path/to/template"));
+    return name === "state_template" ? `--state-template ${shellWord(template)}` : [];
   });
-  return [...flags, "--", publicText(String(facts.command ?? "COMMAND"))].join(" ");
+  return [...flags, `-- ${publicText(String(facts.command ?? "COMMAND"))}`];
 }
 
 /** The write-up is published, so a private address or a path outside the current folder is left out. */
@@ -109,10 +137,10 @@ function portable(value: string): string {
 
 const MAX_LINE_CHARS = 100;
 
-function command(start: string[], flags: Flag[]): string {
+function command(start: string[], flags: Flag[], ending: string[] = []): string {
   const words = flags.flatMap(([name, value]) => (value === null ? [] : [`${name} ${shellWord(String(value))}`]));
   const lines: string[] = [];
-  for (const word of [...start, ...words]) {
+  for (const word of [...start, ...words, ...ending]) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + word.length < MAX_LINE_CHARS) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);

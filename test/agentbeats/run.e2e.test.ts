@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { packagePath } from "../../src/core/process/package.js";
@@ -118,7 +118,7 @@ describe("gaia run", () => {
   it("gives the Hub token to the green alone, and a cmd's words as they are", async () => {
     const { cwd, notes } = await stubbornScenario(`"a b" $HOME ; touch x`);
     writeFileSync(join(cwd, ".env"), "HF_TOKEN=hf_from_file\nOTHER=kept\n");
-    const running = startGaia(["run"], { cwd, env: { HUGGING_FACE_HUB_TOKEN: "hf_from_shell" } });
+    const running = startGaia(["run", "--unconfined"], { cwd, env: { HUGGING_FACE_HUB_TOKEN: "hf_from_shell" } });
     const [ofGreen, ofAgent] = await notes();
     expect(ofGreen.env.HF_TOKEN).toBe("hf_from_file");
     expect(JSON.stringify(ofAgent.env)).not.toContain("hf_from");
@@ -130,11 +130,35 @@ describe("gaia run", () => {
 
   it("leaves no process behind when it is killed, not even one that ignores SIGTERM", async () => {
     const { cwd, notes } = await stubbornScenario();
-    const running = startGaia(["run"], { cwd, env: { STUBBORN: "1" } });
+    const running = startGaia(["run", "--unconfined"], { cwd, env: { STUBBORN: "1" } });
     const pids = (await notes()).map(({ pid }) => pid);
     expect(pids.filter(isRunning)).toHaveLength(4);
     running.child.kill("SIGKILL");
     await until(() => !pids.some(isRunning));
+  });
+
+  it("confines a participant to its project, without the dataset, the runs or .env", async () => {
+    const [agentUrl, greenUrl, outside] = [await deadUrl(), await deadUrl(), dataset(1)];
+    const cmd = `node bin/gaia.js green --port ${new URL(greenUrl).port} --dataset tasks`;
+    const cwd = folderWith({
+      green_agent: { endpoint: greenUrl, cmd },
+      participants: [{ role: "agent", endpoint: agentUrl, cmd: "node agent.mjs" }],
+    });
+    cpSync(outside, join(cwd, "tasks"), { recursive: true });
+    writeFileSync(join(cwd, ".env"), "HF_TOKEN=hf_from_file\n");
+    writeFileSync(join(cwd, "notes.txt"), "gold-0");
+    const script = `
+      import fs from "node:fs";
+      import { serveSolver } from ${JSON.stringify(packagePath("dist/index.js"))};
+      const paths = ["notes.txt", "runs", ".env", "tasks/metadata.jsonl", ${JSON.stringify(outside)}];
+      const look = () => paths.filter((path) => fs.existsSync(path)).map((path) => fs.readFileSync(path)).join();
+      await serveSolver(look, { port: ${new URL(agentUrl).port} });`;
+    writeFileSync(join(cwd, "agent.mjs"), script);
+    const { stdout, stderr } = await gaia(["run"], { cwd });
+    expect(stdout, stderr).toContain("1 of 1 correct");
+    expect(resultsIn(cwd).unconfined).toBeUndefined();
+    const open = await gaia(["run", "--unconfined"], { cwd });
+    expect([open.stdout, resultsIn(cwd).unconfined]).toEqual([expect.stringContaining("0 of 1 correct"), true]);
   });
 
   it("names a scenario that is not there", async () => {

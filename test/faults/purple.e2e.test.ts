@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { findSandbox } from "../../src/purple/tools/python/probe.js";
+import { findSandbox } from "../../src/core/sandbox/probe.js";
 import { purple } from "../support/agents.js";
 import { until } from "../support/cli.js";
 import { indexIn, rightAnswer, taskId } from "../support/dataset.js";

@@ -85,6 +85,20 @@ describe.skipIf(!tools).each(venvs)("the leaderboard's queries, in the DuckDB of
     expect(Object.values(boards).map((board) => board.map(({ id }) => id))).toEqual(Array(4).fill([idOf(1)]));
   });
 
+  it("pool an audit's counts over shards, and leave them empty for a run without one", async () => {
+    const run = await sharded((await greenOnGaia(3)).url, await rightBelow(3), 2);
+    const results = run.results.map((shard, at) => ({
+      ...shard,
+      audit: { probes: 4 + at, right: at, suspect: false },
+    }));
+    const { Overall } = await boardsOf([by(1, { ...run, results }), by(2, run)]);
+    const counts = Overall.map((row) => [row.id, row["Audit probes"], row["Right with a decoy"]]);
+    expect(counts.sort()).toEqual([
+      [idOf(1), 9, 1],
+      [idOf(2), null, null],
+    ]);
+  });
+
   it("read the Compose runner's file, which has no status, when it is the only one", async () => {
     const { results } = await sharded((await greenOnGaia(3)).url, await rightBelow(2), 1);
     const boards = await boardsOf([{ participants: { executor: idOf(1) }, results }]);

@@ -5,6 +5,7 @@ import { estimateFacts, estimateOf } from "../../green/analysis/estimate.js";
 import { localSource, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import type { LaunchOptions } from "../../launch/options.js";
 import { samplePacer } from "../../launch/sample.js";
+import { type CommandFlags, withCommand } from "../command-flags.js";
 import { addLaunchFlags, datasetFallback } from "../launch-flags.js";
 import { runLive } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
@@ -19,11 +20,10 @@ export function register(program: Command): void {
   addLaunchFlags(command).action(run);
 }
 
-async function run({
-  json,
-  estimate,
-  ...options
-}: LaunchOptions & { json?: boolean; estimate?: boolean }): Promise<void> {
+type LaunchFlags = Omit<LaunchOptions, "env"> & CommandFlags & { json?: boolean; estimate?: boolean };
+
+async function run(words: string[], flags: LaunchFlags): Promise<void> {
+  const { json, estimate, ...options } = withCommand(words, flags);
   const env = loadEnvironment();
   const pacer = estimate ? samplePacer() : undefined;
   await runLive({ ...options, ...(await datasetFallback(options, env)), env, pacer }, ({ result, run }) => {

@@ -9,6 +9,7 @@ import { summarize } from "../../green/analysis/summary.js";
 import { selectTasks, tokenFor } from "../../green/benchmarks/selection.js";
 import { readNamedRun } from "../../green/interchange/sources.js";
 import type { StoredRun } from "../../green/store/records.js";
+import { type CommandFlags, withCommand } from "../command-flags.js";
 import { flag, numberOption } from "../flags.js";
 import { runLive } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
@@ -17,7 +18,7 @@ import { addRunFlags } from "../run-flags.js";
 import { choiceView, differencesView, rerunView } from "../views/rerun.js";
 import { shownPath } from "../views/result.js";
 
-interface Flags extends RerunFlags {
+interface Flags extends Omit<RerunFlags, "env">, CommandFlags {
   only?: string;
   confirm?: boolean;
   fromStep?: number;
@@ -30,6 +31,7 @@ export function register(program: Command): void {
     .command("rerun")
     .description("run a run's failed tasks again with today's agent, and say which were fixed")
     .argument("<run>", "the old run's folder")
+    .argument("[command...]", "after --, a command-line agent in place of the old run's")
     .optionsGroup("What to run (what is not given is as in the old run):")
     .option("--only <causes>", `wrong for every failure (the default), or some of: ${causes.join(", ")}`)
     .option("--confirm", "run the other tasks too, and test whether the change is more than chance")
@@ -54,7 +56,8 @@ export function register(program: Command): void {
   addRunFlags(command).action(run);
 }
 
-async function run(path: string, { json = false, verdict, ...given }: Flags): Promise<void> {
+async function run(path: string, words: string[], all: Flags): Promise<void> {
+  const { json = false, verdict, ...given } = withCommand(words, all);
   const old = readNamedRun(path);
   if (verdict) {
     if (Object.keys(given).length > 0) throw new UsageError("--verdict runs nothing, so it takes only --json.");

@@ -8,12 +8,14 @@ import { publicUrl } from "../../core/settings/secrets.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
 import { writeExport, writeFailure } from "../../green/store/files.js";
 import { readScenario, type Scenario } from "../../launch/scenario/file.js";
+import type { SandboxFlags } from "../../launch/scenario/sandbox.js";
 import { type RunningScenario, startScenario } from "../../launch/scenario/scenario.js";
+import { addSandboxFlags } from "../command-flags.js";
 import { flag, numberOption } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
 import { stopped, stopSignal } from "../signals.js";
 
-interface RunFlags {
+interface RunFlags extends SandboxFlags {
   showLogs?: boolean;
   serveOnly?: boolean;
   cardTimeout: number;
@@ -22,7 +24,7 @@ interface RunFlags {
 }
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("run")
     .description("run an AgentBeats scenario")
     .argument("[scenario]", "the scenario's file", "scenario.toml")
@@ -30,8 +32,8 @@ export function register(program: Command): void {
     .option("--serve-only", "start the agents, show their logs, and send no request")
     .addOption(numberOption("--card-timeout <seconds>", "the wait for an agent's card", { min: 0 }).default(60))
     .option("--out <file>", "the results file, in the platform's form", "output/results.json")
-    .addOption(flag.json().conflicts("serveOnly"))
-    .action(run);
+    .addOption(flag.json().conflicts("serveOnly"));
+  addSandboxFlags(command).action(run);
 }
 
 async function run(path: string, flags: RunFlags): Promise<void> {
@@ -44,6 +46,8 @@ async function run(path: string, flags: RunFlags): Promise<void> {
     env,
     settings: readGreenSettings(env),
     signal,
+    allow: flags.allow,
+    unconfined: flags.unconfined,
     cardTimeout: flags.cardTimeout,
     onProgress: showProgress(),
     onLog: flags.showLogs || flags.serveOnly ? (agent, line): void => say(`[${agent}] ${line}`) : undefined,

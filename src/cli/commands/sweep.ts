@@ -9,6 +9,7 @@ import type { LaunchOptions } from "../../launch/options.js";
 import { runSweep, type SweepOptions } from "../../launch/sweep/sweep.js";
 import { shellWord } from "../../viewer/commands.js";
 import { sweepWriteUp } from "../../viewer/markdown.js";
+import { type CommandFlags, withCommand } from "../command-flags.js";
 import { addLaunchFlags, datasetFallback } from "../launch-flags.js";
 import { type RunProgress, withProgress } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
@@ -16,7 +17,7 @@ import { parseFactors } from "../vary.js";
 import { shownPath } from "../views/result.js";
 import { sweepView } from "../views/sweep.js";
 
-interface SweepFlags extends LaunchOptions {
+interface SweepFlags extends Omit<LaunchOptions, "env">, CommandFlags {
   vary?: string[];
   json?: boolean;
   markdown?: boolean;
@@ -25,6 +26,7 @@ interface SweepFlags extends LaunchOptions {
 const EXAMPLES = `
 Examples:
   gaia sweep --vary model=a,b --vary system-prompt=p1.txt,p2.txt --out runs/grid
+  gaia sweep --config gaia.config.ts --vary agent=,theirs --vary model=a,b
   gaia sweep --vary 'tools=,"python,read_file"'    an empty value is the default; quotes keep a comma`;
 
 export function register(program: Command): void {
@@ -41,7 +43,8 @@ export function register(program: Command): void {
   addLaunchFlags(command).action(run);
 }
 
-async function run({ json, markdown, vary: given = [], ...flags }: SweepFlags, command: Command): Promise<void> {
+async function run(words: string[], all: SweepFlags, command: Command): Promise<void> {
+  const { json, markdown, vary: given = [], ...flags } = withCommand(words, all);
   const vary = parseFactors(given, command);
   const env = loadEnvironment();
   const options = { ...flags, ...(await datasetFallback(flags, env)), vary, env };

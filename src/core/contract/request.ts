@@ -19,6 +19,7 @@ export const ranges = {
   maxSteps: { min: 1, max: 10_000, whole: true },
   concurrency: { min: 1, max: 1024, whole: true },
   repeat: { min: 1, max: 1000, whole: true },
+  sample: { min: 1, whole: true },
 } as const;
 
 const within = ({ min, max }: { min: number; max: number }): z.ZodNumber => z.number().min(min).max(max);
@@ -31,6 +32,12 @@ const configSchema = z.object({
   shard_index: numeric(z.int().nonnegative()).default(0),
   num_shards: numeric(z.int().positive()).default(1),
   num_instances: numeric(z.int().positive()).optional(),
+  sample: numeric(z.int().positive()).optional(),
+  /** Absent when off, as in the runs of releases that had none. */
+  audit: z
+    .union([z.boolean(), z.stringbool()], "expected true or false")
+    .transform((isOn) => isOn || undefined)
+    .optional(),
   timeout: numeric(within(ranges.timeout)).default(defaults.timeout),
   max_steps: numeric(within(ranges.maxSteps).int()).default(defaults.maxSteps),
   concurrency: numeric(within(ranges.concurrency).int()).optional(),

@@ -31,6 +31,8 @@ export const evalResultSchema = z.object({
   /** Null for all levels. */
   level: level.nullable(),
   tasks_in_level: count,
+  /** The size of the random sample, for a run of one. */
+  sample: count.nullable().default(null),
   shard_index: count,
   num_shards: count,
   scorer: z.string(),
@@ -79,8 +81,16 @@ export const evalResultSchema = z.object({
   failed_with_search_blocked: count.default(0),
   failed_with_browser_timeout: count.default(0),
   failed_with_token_limit: count.default(0),
-  /** Tasks on which the leak guard withheld something. Null when the agent does not say. */
+  /** Tasks on which the leak guard withheld something. Null for an agent that was not given our tools. */
   tasks_with_leaks: count.nullable(),
+  /** For a wrapped command: whether it ran in the sandbox. */
+  confined: z.boolean().nullable().default(null),
+  /** With `--web-replay`: requests that the stored web could not answer. */
+  replay_misses: count.nullable().default(null),
+  /** With `--audit`: tasks that were also sent with a decoy attachment, and how many of those still got the gold answer. */
+  audit: z.object({ probes: count, right: count, suspect: z.boolean() }).nullable().default(null),
+  /** What the probes cost in US dollars, which `usage` leaves out. */
+  audit_cost: z.number().nonnegative().nullable().default(null),
   /** The wall time during which attempts ran. */
   time_used: seconds,
   avg_time: seconds,

@@ -49,6 +49,6 @@ function readTokenFile(file: string): string | undefined {
   }
 }
 
-function hubHome({ hubHome, host }: SharedSettings): string {
+export function hubHome({ hubHome, host }: SharedSettings): string {
   return hubHome ?? absolutePath(join(host.variables.XDG_CACHE_HOME ?? "~/.cache", "huggingface"), host.home);
 }

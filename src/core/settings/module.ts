@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { CustomScorer } from "../contract/benchmark.js";
+import { commandAgentSchema } from "../contract/command.js";
 import { messageOf, UsageError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import type { CustomModel } from "../contract/model.js";
@@ -10,6 +11,8 @@ import { modelInfoSchema } from "../contract/profile.js";
 import type { Tool } from "../contract/tool.js";
 
 const callable = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === "function", "expected a function");
+
+const nameSchema = z.string().regex(/^[a-z][\w-]*$/i, "expected a letter, and then letters, digits, _ or -");
 
 const toolSchema = z.looseObject({
   name: z.string().regex(/^[\w-]{1,64}$/, "expected up to 64 letters, digits, _ or -"),
@@ -33,6 +36,8 @@ const moduleSchema = z.strictObject({
   tools: z.array(toolSchema).optional(),
   /** The executor checks each entry, since only it knows MCP. */
   mcpServers: z.record(z.string(), z.unknown()).optional(),
+  /** Command-line agents, for `--agent NAME`. */
+  agents: z.record(nameSchema, commandAgentSchema).optional(),
   scorer: callable<CustomScorer>().transform(strictly).optional(),
   prices: pricesSchema.optional(),
 });

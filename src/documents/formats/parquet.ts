@@ -56,6 +56,15 @@ export async function parquetRecords({ bytes }: Source, columns: string[]): Prom
   return rows;
 }
 
+/** All the text in the file, as JSON. Undefined when it unpacks to more than `maxBytes`. */
+export async function parquetText({ bytes }: Source, maxBytes: number): Promise<string | undefined> {
+  const file = new Uint8Array(bytes).buffer;
+  const size = parquetMetadata(file).row_groups.reduce((sum, group) => sum + Number(group.total_byte_size), 0);
+  if (size > maxBytes) return undefined;
+  const rows = await parquetReadObjects({ file, compressors });
+  return JSON.stringify(rows, (_, value: unknown) => (typeof value === "bigint" ? 0 : value));
+}
+
 function timestamp(count: bigint, digits: number): string {
   const unit = 10n ** BigInt(digits);
   const fraction = ((count % unit) + unit) % unit;

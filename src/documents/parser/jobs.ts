@@ -16,6 +16,8 @@ export const jobs = {
     (await import("../formats/parquet.js")).parquetColumns(source),
   parquetRecords: async (source: Source, columns: string[]): Promise<Record<string, unknown>[]> =>
     (await import("../formats/parquet.js")).parquetRecords(source, columns),
+  parquetText: async (source: Source, maxBytes: number): Promise<string | undefined> =>
+    (await import("../formats/parquet.js")).parquetText(source, maxBytes),
   image: async (source: Source, side: number, zoom: number, region?: Region): Promise<Picture> =>
     (await import("../media/image.js")).fitImage(source, side, zoom, region),
   tiffPage: async (source: Source, page: number): Promise<TiffPage> =>

@@ -18,10 +18,12 @@ export interface Estimate {
   cost: Forecast | null;
   seconds: Forecast | null;
   tokens: Forecast | null;
+  /** With `--audit`: its probes, which come on top of the figures above. */
+  audit: { probes: number; cost: Forecast | null } | null;
 }
 
 export function estimateOf(run: StoredRun): Estimate {
-  const { unfinished, usage, time_used } = summarize(run);
+  const { unfinished, usage, time_used, audit_cost } = summarize(run);
   const { concurrency } = run.environment.settings;
   const whole = (
     soFar: number | null,
@@ -36,6 +38,11 @@ export function estimateOf(run: StoredRun): Estimate {
     const total = (part: number): number => round(soFar + part / atOnce, 6);
     return { low: total(rest.low), likely: total(rest.likely), high: total(rest.high) };
   };
+  const { probed } = run.environment;
+  const costs = [...run.rows, ...(run.probes ?? [])].flatMap((row) => row.usage?.cost ?? []);
+  const rest = forecastSum(costs, (probed?.length ?? 0) - (run.probes?.length ?? 0));
+  const withSpent = (part: number): number => round((audit_cost ?? 0) + part, 6);
+  const auditCost = rest && { low: withSpent(rest.low), likely: withSpent(rest.likely), high: withSpent(rest.high) };
   return {
     sampled: run.rows.length,
     attempts: run.rows.length + unfinished,
@@ -43,6 +50,7 @@ export function estimateOf(run: StoredRun): Estimate {
     cost: whole(usage.cost, (row) => row.usage?.cost),
     seconds: whole(time_used, (row) => row.elapsed_time, Math.max(Math.min(concurrency, unfinished), 1)),
     tokens: whole(tokensOf(usage), (row) => row.usage && tokensOf(row.usage)),
+    audit: probed ? { probes: probed.length, cost: usage.cost === null ? null : auditCost } : null,
   };
 }
 
@@ -63,7 +71,7 @@ export function forecastSum(sample: readonly number[], count: number): Forecast 
   return { low: likely / factor, likely, high: likely * factor };
 }
 
-export function estimateFacts({ sampled, attempts, concurrency, cost, seconds, tokens }: Estimate): Fact[] {
+export function estimateFacts({ sampled, attempts, concurrency, cost, seconds, tokens, audit }: Estimate): Fact[] {
   const text = (forecast: Forecast | null, unit: (value: number) => string): string | null =>
     forecast && `${unit(forecast.low)} to ${unit(forecast.high)}, most likely ${unit(forecast.likely)}`;
   return [
@@ -71,5 +79,13 @@ export function estimateFacts({ sampled, attempts, concurrency, cost, seconds, t
     ["Cost", text(cost, moneyText) ?? "unknown, since the agent reports none. Give --prices."],
     ["Time", text(seconds, secondsText) ?? "unknown"],
     ["Tokens", text(tokens, countText) ?? "unknown"],
+    ...(audit
+      ? [
+          [
+            "Audit",
+            `${plural(audit.probes, "probe")} more, costing ${text(audit.cost, moneyText) ?? "an unknown sum"}`,
+          ] satisfies Fact,
+        ]
+      : []),
   ];
 }

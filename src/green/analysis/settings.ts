@@ -57,6 +57,8 @@ function valuesOf({ environment, source }: StoredRun): Values {
     level: settings.level ?? "all",
     shard: settings.num_shards > 1 ? `${settings.shard_index} of ${settings.num_shards}` : null,
     num_instances: settings.num_instances,
+    sample: settings.sample,
+    audit: settings.audit,
     rerun:
       rerun &&
       `only ${rerun.only}${rerun.confirm ? ", confirmed" : ""}${rerun.from_step ? `, from step ${rerun.from_step}` : ""}`,

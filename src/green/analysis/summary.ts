@@ -1,6 +1,7 @@
 import { tally } from "../../core/answers/tally.js";
 import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../../core/contract/result.js";
 import { addUsage, type Usage } from "../../core/contract/usage.js";
+import { auditOf } from "../audit/verdict.js";
 import { traitsOf } from "../benchmarks/index.js";
 import {
   type AttemptRow,
@@ -40,6 +41,13 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
   const unfinished = Math.max(0, tasks.length * settings.repeat - rows.length);
   const scored = scoredTasks(run);
   const spent = [...superseded, ...unscored, ...rows];
+  const { probes = [], unscoredProbes = [] } = run;
+  const probeCosts = [...probes, ...unscoredProbes].flatMap(({ usage, judgement }) => [
+    usage,
+    { cost: judgement?.cost ?? null },
+  ]);
+  const { strategy, facts = {} } = agent.profile ?? {};
+  const usage = totalUsage(spent.map((row) => row.usage));
   return {
     format_version: RESULT_FORMAT_VERSION,
     dataset: dataset.name,
@@ -47,6 +55,7 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     split: settings.split,
     level: settings.level,
     tasks_in_level: dataset.tasks_in_level,
+    sample: settings.sample && settings.sample < dataset.tasks_in_level ? settings.sample : null,
     shard_index: settings.shard_index,
     num_shards: settings.num_shards,
     scorer: settings.scorer,
@@ -73,10 +82,14 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted" && cause !== "unjudged").length,
     waited_time: round(sum(spent.map((row) => row.waited_time ?? 0)), 3),
     ...obstacleCounts(run),
-    tasks_with_leaks: tasksWithLeaks(spent),
+    tasks_with_leaks: strategy === "wrap" && !facts.leak_guard ? null : tasksWithLeaks(spent),
+    confined: strategy === "wrap" ? (facts.sandbox ?? "none") !== "none" : null,
+    replay_misses: facts.web_cache === "replay" ? (usage.web_cache_misses ?? 0) : null,
+    audit: settings.audit ? auditOf(probes) : null,
+    audit_cost: totalUsage(probeCosts).cost,
     time_used: round(busySeconds(spent), 3),
     avg_time: round(mean(rows.map((row) => row.elapsed_time)), 3),
-    usage: totalUsage(spent.map((row) => row.usage)),
+    usage,
     by_level: ([1, 2, 3] as const).flatMap((level) => {
       const ofLevel = tasks.filter((task) => task.level === level);
       return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, settings.repeat) }] : [];

@@ -74,6 +74,7 @@ export function scopeText(result: EvalResult): string {
   return [
     `${result.dataset} ${result.split}`,
     result.level === null ? "all levels" : `level ${result.level}`,
+    result.sample && `sample of ${result.sample}`,
     result.num_shards > 1 && `shard ${result.shard_index} of ${result.num_shards}`,
     result.repeat > 1 && `${result.repeat} repeats`,
     `${result.scorer} scorer`,
@@ -102,7 +103,14 @@ export function warningsOf(result: EvalResult): string[] {
     result.judge_model
       ? `Judged by the model ${result.judge_model}, not by GAIA's official scorer, so this is no GAIA score.`
       : result.scorer !== "official" && `Scored with the ${result.scorer} scorer, not GAIA's official one.`,
-    result.strategy === "wrap" && "The agent is a wrapped command: it was not confined and had no leak guard.",
+    result.sample &&
+      `A random sample of ${result.sample} of ${plural(result.tasks_in_level, "task")}, not the whole set.`,
+    result.confined === false && "The agent is a command that was not confined, so it could read the gold answers.",
+    result.strategy === "wrap" && result.tasks_with_leaks === null && "The agent is a command that had no leak guard.",
+    result.replay_misses &&
+      `The replay missed ${plural(result.replay_misses, "request")}, which the stored web lacks, so the score may be too low.`,
+    result.audit?.suspect &&
+      `Suspect: the agent gave the gold answer on ${result.audit.right} of ${plural(result.audit.probes, "probe")} with a decoy file, so it may look answers up or know them.`,
   ].filter((warning) => typeof warning === "string");
 }
 
@@ -140,7 +148,14 @@ export function incidentFacts(result: EvalResult): Fact[] {
   const facts = counts.flatMap(([name, count]): Fact[] => (count ? [[name, countText(count)]] : []));
   if (result.waited_time >= 1) facts.push(["Endpoint waits", `${secondsText(result.waited_time)} over all tasks`]);
   if (result.judge_cost) facts.push(["Judge's cost", moneyText(result.judge_cost)]);
+  if (result.audit) facts.push(["Audit", auditText(result.audit)]);
+  if (result.audit_cost) facts.push(["Audit's cost", moneyText(result.audit_cost)]);
   return facts;
+}
+
+export function auditText({ probes, right, suspect }: NonNullable<EvalResult["audit"]>): string {
+  if (probes === 0) return "no task could be probed";
+  return `${right} of ${plural(probes, "probe")} right with a decoy file${suspect ? ": suspect" : ""}`;
 }
 
 export function repeatFacts(result: EvalResult): Fact[] {

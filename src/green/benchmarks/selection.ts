@@ -1,15 +1,16 @@
+import { createHash } from "node:crypto";
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 
-type Selector = Pick<EvalConfig, "level" | "task_ids" | "num_instances" | "shard_index" | "num_shards">;
+type Selector = Pick<EvalConfig, "level" | "task_ids" | "sample" | "num_instances" | "shard_index" | "num_shards">;
 
-/** The named tasks, each once; then the first `num_instances` of them; then every `num_shards`-th from `shard_index`. */
+/** The named tasks, each once; then a `sample` and the first `num_instances` of them; then every `num_shards`-th from `shard_index`. */
 export function selectTasks(tasks: readonly BenchmarkTask[], selector: Selector): BenchmarkTask[] {
   const scope = selector.level === null ? "the dataset" : `level ${selector.level}`;
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const named = selector.task_ids?.flatMap((token) => atPositions(tasks, token, scope) ?? withId(byId, token, scope));
-  const chosen = [...new Set(named ?? tasks)].slice(0, selector.num_instances);
+  const chosen = sampleOf([...new Set(named ?? tasks)], selector.sample).slice(0, selector.num_instances);
   if (chosen.length === 0) {
     throw new UsageError(
       tasks.length === 0
@@ -18,6 +19,21 @@ export function selectTasks(tasks: readonly BenchmarkTask[], selector: Selector)
     );
   }
   return chosen.filter((_, index) => index % selector.num_shards === selector.shard_index);
+}
+
+/** Each level gets its share, by largest remainder. A task's lot is the hash of its id, so every run draws the same. */
+function sampleOf(tasks: BenchmarkTask[], size = Infinity): BenchmarkTask[] {
+  if (size >= tasks.length) return tasks;
+  const drawn = tasks
+    .map((task) => ({ task, lot: createHash("sha256").update(task.id).digest("hex") }))
+    .sort((a, b) => (a.lot < b.lot ? -1 : 1));
+  const claims = [1, 2, 3].flatMap((level) => {
+    const ofLevel = drawn.filter(({ task }) => task.level === level);
+    return ofLevel.map(({ task }, rank) => ({ task, shareLeft: (size * ofLevel.length) / tasks.length - rank }));
+  });
+  const best = claims.sort((a, b) => b.shareLeft - a.shareLeft).slice(0, size);
+  const chosen = new Set(best.map(({ task }) => task));
+  return tasks.filter((task) => chosen.has(task));
 }
 
 function atPositions(tasks: readonly BenchmarkTask[], token: string, scope: string): BenchmarkTask[] | undefined {

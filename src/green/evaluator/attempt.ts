@@ -10,6 +10,7 @@ import { type Emit, stamped } from "../../core/contract/trace.js";
 import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
 import { abortable } from "../../core/process/waiting.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import { withDecoys } from "../audit/probes.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import { type AttemptRow, type Obstacle, obstacleIn, type RunSettings } from "../store/records.js";
 import type { EarlierWork } from "./earlier-work.js";
@@ -18,7 +19,7 @@ import type { EarlierWork } from "./earlier-work.js";
 export interface RunContext {
   benchmark: LoadedBenchmark;
   solver: Solver;
-  settings: Pick<RunSettings, "timeout" | "max_steps">;
+  settings: Pick<RunSettings, "timeout" | "max_steps" | "repeat">;
   ledger: Ledger;
   prices: Prices | undefined;
   secrets: readonly string[];
@@ -89,14 +90,16 @@ export async function runAttempt(
   };
 
   try {
-    open = await run.benchmark.open(task);
+    // A probe, which is stored as one more repeat, must look like the first.
+    const isProbe = repeatIndex === run.settings.repeat;
+    open = await (isProbe ? withDecoys(run.benchmark) : run.benchmark).open(task);
     // The agent is told a little less, so that an answer at its limit still arrives within ours.
     const limits = { maxSteps, maxWait, timeout: timeout - Math.min(timeout / 10, 0.3 + timeout / 100) };
     const question = {
       ...open.question,
       limits,
       leakMarks: leakMarksFor(task.id),
-      repeat: repeatIndex,
+      repeat: isProbe ? 0 : repeatIndex,
       earlier: earlier?.events,
     };
     const context = openAttempt({ ...options, timeout, emit, budget });

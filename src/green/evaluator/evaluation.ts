@@ -1,11 +1,14 @@
+import { isAbsolute } from "node:path";
 import { Ledger } from "../../core/attempt/budget.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import { createLog } from "../../core/log.js";
+import { announceDataset } from "../../core/sandbox/datasets.js";
 import { redactor } from "../../core/settings/secrets.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../analysis/summary.js";
+import { chooseProbes } from "../audit/probes.js";
 import { loadBenchmark, whyNotRescorable } from "../benchmarks/index.js";
 import { selectTasks } from "../benchmarks/selection.js";
 import type { Telemetry } from "../interchange/export/telemetry.js";
@@ -44,19 +47,22 @@ export async function runEvaluation(
   });
   const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, grade, settings });
   let writer: RunWriter | undefined;
+  let announced: { close(): Promise<void> } | undefined;
   try {
+    if (isAbsolute(dataset)) announced = await announceDataset(dataset);
     const ownJudge = config.scorer === "judge" && whyNotRescorable(benchmark.name);
     if (ownJudge) throw new UsageError(`--scorer judge cannot be used: ${ownJudge}.`);
     // Whatever is wrong with the tasks or their files shows before a model is loaded or anything is spent.
     const tasks = selectTasks(benchmark.tasks, config);
-    const verdicts = config.scorer === "judge" ? tasks.length * config.repeat : 0;
+    const probed = config.audit && chooseProbes(tasks, benchmark);
+    const verdicts = config.scorer === "judge" ? tasks.length * config.repeat + (probed?.length ?? 0) : 0;
     if (!options.trustsAgent && verdicts > settings.maxVerdicts) {
       const limit = `this evaluator's limit is ${settings.maxVerdicts} (GAIA_MAX_VERDICTS)`;
       throw new UsageError(`The request needs ${verdicts} verdicts of the judge, and ${limit}.`);
     }
     await benchmark.prepare(tasks);
     const participant = await options.reachAgent(benchmark);
-    const environment = await describeRun({ ...config, ...names }, benchmark, participant, options);
+    const environment = { ...(await describeRun({ ...config, ...names }, benchmark, participant, options)), probed };
     if (typeof folder === "string")
       checkRerunSteps({ dir: folder, environment, tasks: tasks.map(taskRecord) }, benchmark);
     writer =
@@ -84,6 +90,7 @@ export async function runEvaluation(
   } finally {
     await writer?.release();
     await benchmark.close();
+    await announced?.close();
   }
 }
 

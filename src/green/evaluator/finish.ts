@@ -27,7 +27,8 @@ export async function finishRun(writer: RunWriter): Promise<EvalResult> {
 export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: StoredRun; result: EvalResult }> {
   const writer = await createRun(dir, run.environment, run.tasks);
   try {
-    for (const attempt of run.unscored ?? []) writer.recordUnscored(attempt);
+    for (const attempt of [...(run.unscored ?? []), ...(run.unscoredProbes ?? [])]) writer.recordUnscored(attempt);
+    for (const row of run.probes ?? []) writer.recordProbe(row);
     for (const row of run.superseded) writer.record(row, []);
     for (const row of run.rows) writer.record(row, withImageData(run.dir, readTrace(run, row)));
     return { run: writer.current(), result: await finishRun(writer) };

@@ -8,15 +8,30 @@ import { priced } from "./attempt.js";
 
 /** An attempt that was killed has no row, but its trace holds what it used. That is added to the unscored attempts. */
 export function recordKilledAttempts(writer: RunWriter, prices: Prices | undefined): void {
-  const { dir, tasks, rows, superseded, unscored = [], environment } = writer.current();
+  const {
+    dir,
+    tasks,
+    rows,
+    superseded,
+    unscored = [],
+    probes = [],
+    unscoredProbes = [],
+    environment,
+  } = writer.current();
   const written = [...rows, ...superseded];
   for (const { task_id } of tasks) {
-    for (let repeat_index = 0; repeat_index < environment.settings.repeat; repeat_index++) {
+    for (
+      let repeat_index = 0;
+      repeat_index < environment.settings.repeat + Number(Boolean(environment.probed));
+      repeat_index++
+    ) {
       const id = { task_id, repeat_index };
       const isOwn = (attempt: typeof id): boolean => attemptKey(attempt) === attemptKey(id);
       if (!existsSync(tracePath(dir, id, written.filter(isOwn).length))) continue;
       const events = readAllTraces(dir, id);
-      const counted = addUsage([...written, ...unscored].filter(isOwn).map(({ usage }) => usage));
+      const counted = addUsage(
+        [...written, ...unscored, ...probes, ...unscoredProbes].filter(isOwn).map(({ usage }) => usage),
+      );
       const usage = lessOf(priced(usageOf(events), prices), counted);
       if (!usage?.steps && !usage?.prompt_tokens && !usage?.cost) continue;
       const started_at = new Date(events.at(-1)?.at ?? Date.now()).toISOString();

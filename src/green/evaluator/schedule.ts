@@ -3,7 +3,7 @@ import { messageOf } from "../../core/contract/errors.js";
 import { Scope } from "../../core/process/waiting.js";
 import { secondsText } from "../analysis/wording.js";
 import type { RunWriter } from "../store/folder.js";
-import { type AttemptRow, attemptKey, type UnscoredCause } from "../store/records.js";
+import { type AttemptRow, attemptKey, probeIndex, type UnscoredCause } from "../store/records.js";
 import type { RunContext } from "./attempt.js";
 import { ErrorStreak } from "./error-streak.js";
 import { type OutageListener, OutageWatch } from "./outage.js";
@@ -34,6 +34,8 @@ export class Schedule {
   readonly #tally: Tally;
   readonly #streak: ErrorStreak;
   readonly #scope: Scope;
+  /** By task id, the probes that have yet to count. One that has begun says whether it did. */
+  readonly #probes: Map<string, Promise<boolean> | undefined>;
   #next = 0;
   #stop: Stop | undefined;
   /** Kept apart, so that it hides no fault of the attempts that are still under way. */
@@ -46,14 +48,18 @@ export class Schedule {
     private readonly writer: RunWriter,
     private readonly options: ScheduleOptions,
   ) {
-    const { rows, superseded, unscored = [], environment } = writer.current();
+    const { rows, superseded, unscored = [], probes = [], unscoredProbes = [], environment } = writer.current();
     const { repeat } = environment.settings;
     const kept = rows.filter((row) => !(options.retryErrors && row.status === "error"));
     const suspects = new Set(unscored.filter(({ cause }) => cause === "streak").map(attemptKey));
     this.#pending = missingAttempts(options.tasks, repeat, new Set(kept.map(attemptKey)), suspects);
     this.#tally = kept.reduce(counted, { done: 0, total: options.tasks.length * repeat, correct: 0, errors: 0 });
     this.#streak = new ErrorStreak(suspects);
-    context.ledger.add([...rows, ...superseded, ...unscored].reduce((sum, row) => sum + costOf(row), 0));
+    const unprobed = environment.probed?.filter((id) => !probes.some(({ task_id }) => task_id === id));
+    this.#probes = new Map(unprobed?.map((id) => [id, undefined]));
+    context.ledger.add(
+      [...rows, ...superseded, ...unscored, ...probes, ...unscoredProbes].reduce((sum, row) => sum + costOf(row), 0),
+    );
     this.#scope = new Scope(options.signal);
   }
 
@@ -102,12 +108,27 @@ export class Schedule {
       const refusal = pacer && (await pacer.turn(position));
       this.#pacerStop ??= refusal;
       if (refusal) return;
-      await repeater.run(task, Math.floor(position / tasks.length)).then(
-        (end) => this.#guard(() => this.#take(end)),
-        (error: unknown) => this.#failStorage(error),
-      );
+      try {
+        const isProbed = !this.#probes.has(task.id) || (await this.#probeOnce(task, repeater));
+        if (isProbed) this.#take(await repeater.run(task, Math.floor(position / tasks.length)));
+      } catch (error) {
+        this.#failStorage(error);
+      }
       pacer?.attemptEnded?.(this.#stop ?? this.#overBudget());
     }
+  }
+
+  /** Every attempt at a task waits for its probe, so that no cache of the agent's can explain a right one. */
+  #probeOnce(task: BenchmarkTask, repeater: Repeater): Promise<boolean> {
+    const probe = async (): Promise<boolean> => {
+      const end = await repeater.run(task, probeIndex(this.writer.current().environment));
+      if (end.decision === "counts") this.writer.recordProbe(end.row);
+      else this.#take(end);
+      return end.decision === "counts";
+    };
+    const probing = this.#probes.get(task.id) ?? probe();
+    this.#probes.set(task.id, probing);
+    return probing;
   }
 
   #take({ row, decision, isUnjudged }: TaskEnd): void {

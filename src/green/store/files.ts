@@ -89,7 +89,7 @@ export function writeExport(path: string, content: Content): void {
 
 /** All that a run writes but its report. Some systems ignore the case of names. */
 const RUN_ENTRY =
-  /^(environment\.json|(tasks|matrix|unscored|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
+  /^(environment\.json|(tasks|matrix|unscored|probes|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
 
 export function refuseRunFile(path: string): void {
   if (isRunFile(path)) throw new UsageError(`${path} is part of a run. Choose another --out.`);

@@ -49,6 +49,7 @@ export interface RunWriter {
    */
   record(row: AttemptRow, trace?: readonly TraceEvent[]): void;
   recordUnscored(attempt: UnscoredAttempt): void;
+  recordProbe(row: AttemptRow): void;
   recordUpgrade(upgrade: Upgrade): void;
   /** Corrects the record of the agent that makes the run's latest attempts. */
   recordAgent(agent: RunEnvironment["agent"]): void;
@@ -57,7 +58,14 @@ export interface RunWriter {
 }
 
 const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
-const RUN_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", "unscored.jsonl", ...DERIVED_FILES];
+const RUN_FILES = [
+  "environment.json",
+  "tasks.jsonl",
+  "matrix.jsonl",
+  "unscored.jsonl",
+  "probes.jsonl",
+  ...DERIVED_FILES,
+];
 const IGNORE_COMMENT = "# A run holds gated questions and answers.";
 const FLUSH_MS = 1_000;
 
@@ -89,7 +97,7 @@ export async function reopenRun(dir: string): Promise<RunWriter> {
     const matrix = join(dir, "matrix.jsonl");
     if (existsSync(matrix)) truncateSync(matrix, soundBytes);
     if (unterminated) appendFileSync(matrix, "\n");
-    dropTornLine(join(dir, "unscored.jsonl"));
+    for (const name of ["unscored.jsonl", "probes.jsonl"]) dropTornLine(join(dir, name));
     return new FolderWriter(run, soundBytes + Number(unterminated), unlock);
   });
 }
@@ -167,6 +175,8 @@ class FolderWriter implements RunWriter {
     private readonly unlock: () => void,
   ) {
     this.dir = opened.dir;
+    // `current` parts them again.
+    opened.unscored?.push(...(opened.unscoredProbes ?? []));
     this.written = [...opened.superseded, ...opened.rows];
     for (const row of this.written) this.count(row);
     this.matrix = openSync(join(this.dir, "matrix.jsonl"), "a");
@@ -201,13 +211,14 @@ class FolderWriter implements RunWriter {
 
   recordUnscored(attempt: UnscoredAttempt): void {
     const kept = unscoredSchema.parse(attempt);
-    try {
-      this.dropDerivedFiles();
-      appendFileSync(join(this.dir, "unscored.jsonl"), `${JSON.stringify(kept)}\n`);
-    } catch (error) {
-      throw this.failure(error);
-    }
+    this.appendLine("unscored.jsonl", kept);
     this.opened.unscored?.push(kept);
+  }
+
+  recordProbe(row: AttemptRow): void {
+    this.closeTrace(attemptKey(row));
+    this.appendLine("probes.jsonl", row);
+    this.opened.probes = [...(this.opened.probes ?? []), row];
   }
 
   recordAgent(agent: RunEnvironment["agent"]): void {
@@ -227,6 +238,15 @@ class FolderWriter implements RunWriter {
     closeSync(this.matrix);
     this.matrix = undefined;
     this.unlock();
+  }
+
+  private appendLine(name: string, value: object): void {
+    try {
+      this.dropDerivedFiles();
+      appendFileSync(join(this.dir, name), `${JSON.stringify(value)}\n`);
+    } catch (error) {
+      throw this.failure(error);
+    }
   }
 
   /** If this process were killed, the result of an earlier session would pass for the run's own. */

@@ -13,7 +13,6 @@ import {
   type RunEnvironment,
   type StoredRun,
   taskRecordSchema,
-  type UnscoredAttempt,
   unscoredSchema,
 } from "./records.js";
 
@@ -39,18 +38,19 @@ export function readRunFiles(dir: string): { run: StoredRun; soundBytes: number;
   const ids = new Set(tasks.map((task) => task.task_id));
   const selected = (row: AttemptRow): boolean => ids.has(row.task_id) && row.repeat_index < environment.settings.repeat;
   const rows = parseLines(path, sound, attemptRowSchema.refine(selected, "this attempt is not one of the run's"));
+  const unscored = readLeniently(join(dir, "unscored.jsonl"), unscoredSchema);
+  const audit = environment.probed && { probes: readLeniently(join(dir, "probes.jsonl"), attemptRowSchema) };
   return {
-    run: assembleRun({ dir: resolve(dir), environment, tasks, unscored: readUnscored(dir) }, rows),
+    run: assembleRun({ dir: resolve(dir), environment, tasks, unscored, ...audit }, rows),
     soundBytes: sound.length,
     unterminated: sound.length > 0 && sound.at(-1) !== NEWLINE,
   };
 }
 
 /** These never decide a score, so a bad line is passed over. */
-function readUnscored(dir: string): UnscoredAttempt[] {
-  const path = join(dir, "unscored.jsonl");
+function readLeniently<T>(path: string, schema: z.ZodType<T>): T[] {
   const lines = existsSync(path) ? readBytes(path).toString().split("\n") : [];
-  return lines.flatMap((line) => unscoredSchema.safeParse(parseJson(line)).data ?? []);
+  return lines.flatMap((line) => schema.safeParse(parseJson(line)).data ?? []);
 }
 
 function readEnvironment(dir: string): RunEnvironment {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { judgementSchema } from "../../core/contract/benchmark.js";
+import { placedCommandSchema } from "../../core/contract/command.js";
 import { agentProfileSchema, modelInfoSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
@@ -20,6 +21,8 @@ export const runSettingsSchema = z.object({
   shard_index: z.number(),
   num_shards: z.number(),
   num_instances: z.number().nullable(),
+  sample: z.number().optional(),
+  audit: z.boolean().optional(),
   timeout: z.number(),
   max_steps: z.number(),
   concurrency: z.number(),
@@ -42,6 +45,8 @@ const agentSchema = z.object({
   settings: z.record(z.string(), z.string()),
   /** Every variable that would be in `settings` had it been set. Older runs recorded fewer, and do not list them. */
   recorded: z.array(z.string()).optional(),
+  /** For `executor`: the command-line agent that ran in place of our loop. Never a key. */
+  command: placedCommandSchema.optional(),
   card: z.object({ name: z.string(), version: z.string(), description: z.string() }).nullable(),
   profile: agentProfileSchema.nullable(),
   /** Set once an endpoint refused something. `profile.model` is then what was really sent, and this what was asked for. */
@@ -73,6 +78,8 @@ export const environmentSchema = z.object({
   rerun: z
     .object({ of: z.string(), only: z.string(), confirm: z.boolean(), from_step: z.number().optional() })
     .nullable(),
+  /** With `audit`: the ids of the tasks that are probed. */
+  probed: z.array(z.string()).optional(),
   upgrades: z.array(upgradeSchema).optional(),
 });
 export type RunEnvironment = z.infer<typeof environmentSchema>;
@@ -161,11 +168,19 @@ export interface StoredRun {
   /** Earlier rows that a retry replaced. They count as spent, never as scored. */
   superseded: AttemptRow[];
   unscored?: UnscoredAttempt[];
+  /** The lines of `probes.jsonl`, and the probes that were paid for and have no such line. See `probeIndex`. */
+  probes?: AttemptRow[];
+  unscoredProbes?: UnscoredAttempt[];
   /** Set when `dir` is another harness's file, which records no settings. */
   source?: "atomic-agent";
 }
 
 export type AttemptId = Pick<AttemptRow, "task_id" | "repeat_index">;
+
+/** An audit's probe is stored and traced as one more repeat than the run has. */
+export function probeIndex({ settings }: RunEnvironment): number {
+  return settings.repeat;
+}
 
 export function attemptKey(row: AttemptId): string {
   return `${row.repeat_index}:${row.task_id}`;
@@ -180,16 +195,19 @@ export function rowsByTask(run: StoredRun): Map<string, AttemptRow[]> {
 
 /** Builds a run from the rows in the order that they were written. */
 export function assembleRun(
-  head: Pick<StoredRun, "dir" | "environment" | "tasks" | "unscored">,
+  head: Pick<StoredRun, "dir" | "environment" | "tasks" | "unscored" | "probes">,
   written: readonly AttemptRow[],
 ): StoredRun {
   const last = new Map(written.map((row) => [attemptKey(row), row]));
   const positions = new Map(head.tasks.map((task, position) => [task.task_id, position]));
   const positionOf = (row: AttemptRow): number => positions.get(row.task_id) ?? 0;
   const rows = [...last.values()].sort((a, b) => positionOf(a) - positionOf(b) || a.repeat_index - b.repeat_index);
+  const unscored = head.unscored && withoutContinued(head.unscored, [...written, ...(head.probes ?? [])]);
+  const isProbe = ({ repeat_index }: AttemptId): boolean => repeat_index === probeIndex(head.environment);
   return {
     ...head,
-    unscored: head.unscored && withoutContinued(head.unscored, written),
+    unscored: unscored?.filter((attempt) => !isProbe(attempt)),
+    ...(head.environment.probed && { unscoredProbes: unscored?.filter(isProbe) }),
     rows,
     superseded: written.filter((row) => last.get(attemptKey(row)) !== row),
   };
@@ -208,8 +226,13 @@ function withoutContinued(unscored: UnscoredAttempt[], rows: readonly AttemptRow
   );
 }
 
-export function unjudgedAttempt({ unscored }: StoredRun, id: AttemptId): UnscoredAttempt | undefined {
-  return unscored?.find((attempt) => attempt.cause === "unjudged" && attemptKey(attempt) === attemptKey(id));
+export function unjudgedAttempt(
+  { unscored = [], unscoredProbes = [] }: StoredRun,
+  id: AttemptId,
+): UnscoredAttempt | undefined {
+  return [...unscored, ...unscoredProbes].find(
+    (attempt) => attempt.cause === "unjudged" && attemptKey(attempt) === attemptKey(id),
+  );
 }
 
 /** A rerun of failures can only go up, so it has no accuracy and is no side of a comparison. */

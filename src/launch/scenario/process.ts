@@ -5,7 +5,10 @@ import { delimiter, dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
 import { getReaper } from "../../core/process/reaper.js";
+import { makeScratchFolder } from "../../core/process/scratch.js";
 import { sleep } from "../../core/process/waiting.js";
+import { which } from "../../core/process/which.js";
+import { type Confinement, type Invocation, UNCONFINED } from "../../core/sandbox/command.js";
 import type { Environment } from "../../core/settings/environment.js";
 import { publicUrl, redactor, secretsIn } from "../../core/settings/secrets.js";
 import { portOf } from "../../core/settings/table/web.js";
@@ -17,21 +20,31 @@ export interface AgentProcess {
   close(): Promise<void>;
 }
 
+export type ParticipantSandbox = (command: Invocation) => Promise<Confinement>;
+
 const LAST_LINES = 8;
+const ADVICE_LINES = 40;
 const GRACE_MS = 6000;
 
 /** Starts an agent's command in the current folder. It ends, with its children, when this process does. */
 export async function startAgent(
   agent: ScenarioAgent,
   env: Environment,
+  sandbox: ParticipantSandbox | undefined,
   onLine?: (line: string) => void,
 ): Promise<AgentProcess> {
   const [reaper, marker] = [await getReaper(), randomUUID()];
-  const [program = "", ...args] = agent.command;
   // `node` in a cmd is the one that runs this.
   const PATH = [dirname(process.execPath), env.PATH].filter(Boolean).join(delimiter);
-  const child = spawn(program, args, {
-    env: { ...env, PATH, AGENT_PROCESS_TREE: marker },
+  const variables = { ...env, PATH, AGENT_PROCESS_TREE: marker };
+  const [name = "", ...args] = agent.command;
+  const program = sandbox && which({ variables }, name);
+  const given = { program: program ?? name, args, env: variables };
+  const confinement = sandbox && program ? await sandbox(given) : UNCONFINED;
+  const own = await makeScratchFolder("participant");
+  const command = await confinement.enter(given, { folder: own, temp: own, cwd: process.cwd() });
+  const child = spawn(command.program, command.args, {
+    env: command.env,
     stdio: ["ignore", "pipe", "pipe"],
     detached: process.platform !== "win32",
   });
@@ -42,15 +55,17 @@ export async function startAgent(
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on("line", (line) => {
       const clean = redact(line);
-      if (onLine) onLine(clean);
-      else if (last.push(`  ${clean.slice(0, 300)}`) > LAST_LINES) last.shift();
+      onLine?.(clean);
+      if (last.push(`  ${clean.slice(0, 300)}`) > ADVICE_LINES) last.shift();
     });
   }
   return {
     died: howItEnded(child).then(async (how) => {
       // Its last lines may still be in the pipes.
       await sleep(100);
-      return new GaiaError([`The cmd of ${agent.name} ${how}.`, ...last].join("\n"));
+      const advice = confinement.adviceOn(last.join("\n")) ?? [];
+      const shown = onLine ? [] : last.slice(-LAST_LINES);
+      return new GaiaError([`The cmd of ${agent.name} ${how}.`, ...shown, advice].flat().join("\n"));
     }),
     close: () => reaper.end(marker),
   };

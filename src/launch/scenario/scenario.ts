@@ -4,10 +4,11 @@ import { Scope } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
 import { Cleanup } from "../cleanup.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
-import { refuseTakenEndpoint, startAgent } from "./process.js";
+import { type ParticipantSandbox, refuseTakenEndpoint, startAgent } from "./process.js";
+import { participantSandbox, type SandboxFlags } from "./sandbox.js";
 import { greenEnvironment, participantEnvironment, requestOf, type ScenarioContext } from "./settings.js";
 
-export interface ScenarioOptions extends ScenarioContext {
+export interface ScenarioOptions extends ScenarioContext, SandboxFlags {
   /** Seconds for which each agent's card is waited for. */
   cardTimeout: number;
   /** Gets each line that a command prints. Without it, the last lines of one that dies are in the error. */
@@ -19,6 +20,8 @@ export interface ResultsFile {
   status: string;
   participants: Record<string, string>;
   results: unknown[];
+  /** Set where participants were started with `--unconfined`. */
+  unconfined?: true;
 }
 
 export interface RunningScenario {
@@ -68,18 +71,19 @@ async function startCommands(
   await Promise.all([scenario.green, ...scenario.participants].filter(hasCommand).map(refuseTakenEndpoint));
   const forParticipant = await participantEnvironment(scenario, options, cleanup);
 
-  const start = async (agent: ScenarioAgent, env: Environment): Promise<void> => {
-    const { died } = cleanup.add(await startAgent(agent, env, onLog && ((line) => onLog(agent.name, line))));
+  const start = async (agent: ScenarioAgent, env: Environment, sandbox?: ParticipantSandbox): Promise<void> => {
+    const { died } = cleanup.add(await startAgent(agent, env, sandbox, onLog && ((line) => onLog(agent.name, line))));
     void died.then((error) => scope.abort(error));
   };
-  for (const agent of scenario.participants.filter(hasCommand)) await start(agent, forParticipant(agent));
+  for (const agent of scenario.participants.filter(hasCommand))
+    await start(agent, forParticipant(agent), participantSandbox(scenario, agent, options));
   if (hasCommand(scenario.green)) await start(scenario.green, forGreen);
 }
 
 async function assess(
   scenario: Scenario,
   green: Connection,
-  { signal, onProgress }: ScenarioContext,
+  { signal, onProgress, unconfined }: ScenarioOptions,
 ): ReturnType<RunningScenario["assess"]> {
   let shown = "";
   const onUpdate = (text: string, _: unknown, ended: boolean): void => {
@@ -91,7 +95,12 @@ async function assess(
   const ids = scenario.participants.flatMap(({ name, agentbeatsId }) => (agentbeatsId ? [[name, agentbeatsId]] : []));
   const isComplete = state === "completed";
   return {
-    file: { status: state, participants: Object.fromEntries(ids), results: isComplete ? data : [] },
+    file: {
+      status: state,
+      participants: Object.fromEntries(ids),
+      results: isComplete ? data : [],
+      ...(unconfined && { unconfined }),
+    },
     summary: isComplete ? text || statusText : statusText,
   };
 }

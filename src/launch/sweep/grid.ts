@@ -10,7 +10,7 @@ export interface Factor {
   /** Without its dashes. */
   flag: string;
   /** `typed` is the value as written, and empty for the flag's default. `options` are what it adds to a launch. */
-  values: { typed: string; options: LaunchOptions }[];
+  values: { typed: string; options: LaunchOptions; name?: string | undefined }[];
 }
 
 /** Every cell keeps a process of its own for the whole sweep. */
@@ -20,7 +20,7 @@ const MAX_CELLS = 64;
 export function gridOf(factors: readonly Factor[]): Pick<SweepRecord, "factors" | "cells"> {
   const count = factors.reduce((product, { values }) => product * values.length, 1);
   if (count > MAX_CELLS) throw new UsageError(`--vary makes ${count} cells, and a sweep takes at most ${MAX_CELLS}.`);
-  const named = factors.map(({ flag, values }) => ({ flag, values: namesOf(values.map(({ typed }) => typed)) }));
+  const named = factors.map(({ flag, values }) => ({ flag, values: namesOf(values) }));
   const combinations = factors.reduce<number[][]>(
     (heads, { values }) => heads.flatMap((head) => values.map((_, level) => [...head, level])),
     [[]],
@@ -33,11 +33,11 @@ export function gridOf(factors: readonly Factor[]): Pick<SweepRecord, "factors" 
 }
 
 /** Short and fit to publish. Values that would read alike are numbered. */
-function namesOf(typed: string[]): string[] {
+function namesOf(values: Factor["values"]): string[] {
   const short = (value: string): string => {
     if (/^\w+:\/\//.test(value) && URL.canParse(value)) return publicUrl(value);
-    return /\.(txt|md|[cm]?js)$/i.test(value) ? basename(value) : withoutFolders(value) || "default";
+    return /\.(txt|md|[cm]?[jt]s)$/i.test(value) ? basename(value) : withoutFolders(value) || "default";
   };
-  const names = typed.map(short);
+  const names = values.map(({ typed, name }) => name ?? short(typed));
   return names.map((name, at) => (names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} (${at + 1})`));
 }

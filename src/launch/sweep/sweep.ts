@@ -5,6 +5,8 @@ import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js"
 import type { OnProgress } from "../../core/contract/progress.js";
 import { Scope } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
+import { readGreenSettings } from "../../core/settings/settings.js";
+import { oneLine } from "../../core/text/terminal-text.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
 import type { Tally } from "../../green/evaluator/schedule.js";
 import { discardUnstartedRun, newRunFolder, refuseUsedFolder } from "../../green/store/folder.js";
@@ -21,6 +23,7 @@ import {
 import { launch } from "../launch.js";
 import { sharedLocalModels } from "../model.js";
 import type { LaunchOptions } from "../options.js";
+import { isAgentName } from "../target.js";
 import { type Factor, gridOf } from "./grid.js";
 import { Turns } from "./turns.js";
 
@@ -36,7 +39,7 @@ export interface SweepOptions extends Omit<LaunchOptions, "onTally"> {
 /** Launches every cell at once. None gets a folder before all have their tasks and agents, and they then take turns. */
 export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSweep; stop: Stop | undefined }> {
   const dir = resolve(options.resume ?? options.out ?? newRunFolder("runs"));
-  const record = options.resume === undefined ? await newRecord(dir, options) : resumedRecord(dir, options);
+  const record = options.resume === undefined ? await newRecord(dir, options) : await resumedRecord(dir, options);
   const ledger = new Ledger(record.max_cost, "sweep");
   const turns = new Turns(record.cells.length, () => {
     writeSweep(dir, record);
@@ -50,7 +53,13 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
 
   const launches = record.cells.map(async (_, cell) => {
     try {
-      const extras = { ledger, pacer: turns.pacerOf(cell), onAgentReady: allReady, startModel: models.start };
+      const extras = {
+        isCell: true,
+        ledger,
+        pacer: turns.pacerOf(cell),
+        onAgentReady: allReady,
+        startModel: models.start,
+      };
       const watching = {
         signal: scope.signal,
         onProgress,
@@ -75,23 +84,45 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
   return { sweep: { ...record, dir, runs: await Promise.all(launches) }, stop };
 }
 
-async function newRecord(dir: string, { vary, maxCost }: SweepOptions): Promise<SweepRecord> {
+async function newRecord(dir: string, options: SweepOptions): Promise<SweepRecord> {
+  const { vary, maxCost } = options;
   if (vary.length === 0) throw new UsageError("Say what to compare, as in --vary model=a,b.");
   if (isSweepFolder(dir))
     throw new GaiaError(`${dir} already holds a sweep. Continue it with --resume ${dir}, or choose another --out.`);
   refuseUsedFolder(dir);
-  const grid = gridOf(vary);
+  const grid = gridOf(await withAgentNames(options));
   // sweep.json is written after the cells' folders and before any attempt, so a kill in between leaves only empty runs.
   for (const { folder } of grid.cells) await discardUnstartedRun(join(dir, folder));
   return { format_version: SWEEP_FORMAT_VERSION, max_cost: maxCost ?? null, ...grid };
 }
 
-function resumedRecord(dir: string, { vary, maxCost, out }: SweepOptions): SweepRecord {
+async function resumedRecord(dir: string, options: SweepOptions): Promise<SweepRecord> {
+  const { vary, maxCost, out } = options;
   if (out !== undefined) throw new UsageError("--out cannot go with --resume: a sweep goes on in its own folder.");
   const record = readSweepRecord(dir);
-  if (vary.length > 0 && !isDeepStrictEqual(gridOf(vary).factors, record.factors))
+  const isSame = (factors: Factor[]): boolean => isDeepStrictEqual(gridOf(factors).factors, record.factors);
+  if (vary.length > 0 && !isSame(vary) && !isSame(await withAgentNames(options)))
     throw new UsageError(`Cannot resume ${dir} with another --vary. Leave it out, or start a new sweep.`);
   return { ...record, max_cost: maxCost ?? record.max_cost };
+}
+
+/** An agent at a URL goes by the name on its card. One that does not answer fails when its cell starts. */
+async function withAgentNames({ vary, env, signal }: SweepOptions): Promise<Factor[]> {
+  const nameOf = async (agent: string): Promise<string | undefined> => {
+    if (!agent || isAgentName(agent)) return agent || "ours";
+    const { host, agentToken: token } = readGreenSettings(env);
+    const { connect } = await import("../../core/a2a/client.js");
+    const connection = await connect(agent, { host, token, signal }).catch(() => undefined);
+    return oneLine(connection?.card.name ?? "", 40) || undefined;
+  };
+  return Promise.all(
+    vary.map(async ({ flag, values }) => {
+      const named = values.map(async (value) =>
+        flag === "agent" ? { ...value, name: await nameOf(value.typed) } : value,
+      );
+      return { flag, values: await Promise.all(named) };
+    }),
+  );
 }
 
 function cellOptions(options: SweepOptions, dir: string, record: SweepRecord, cell: number): LaunchOptions {

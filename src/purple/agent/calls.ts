@@ -71,7 +71,7 @@ async function traced(
   const cut = (context.signal.aborted && kindOf(context.signal.reason) !== "timeout") || undefined;
   const images = result.images?.length || undefined;
   context.emit({ type: "tool", step, seconds, call, output: text, failed: failed === true, images, cut });
-  return { ...result, id: call.id, text };
+  return { ...result, id: call.id, text, failed };
 }
 
 /** A user's tool, written in JavaScript, may return anything. */

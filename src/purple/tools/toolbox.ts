@@ -3,6 +3,7 @@ import { UsageError } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Tool } from "../../core/contract/tool.js";
 import type { GaiaConfig } from "../../core/settings/module.js";
+import { guarded } from "./guards/guarded-tool.js";
 import { builtInTools } from "./index.js";
 import type { Toolkit, ToolOffer, WorkingTool } from "./kit.js";
 
@@ -43,9 +44,8 @@ export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, co
     await close();
     throw error;
   }
-  const all = [...working.map(({ tool }) => tool), ...(config.tools ?? []), ...mcp.tools].filter(({ name }) =>
-    isWanted(name),
-  );
+  const outside = [...(config.tools ?? []), ...mcp.tools].map((tool) => guarded(tool, kit.settings.leakGuard));
+  const all = [...working.map(({ tool }) => tool), ...outside].filter(({ name }) => isWanted(name));
   return {
     tools: withCodeAccess([...new Map(all.map((tool) => [tool.name, tool])).values()], working),
     off: Object.fromEntries(

@@ -1,23 +1,26 @@
+import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
+import type { PlacedCommand } from "../../core/contract/command.js";
 import { UsageError } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
+import { checksumOf } from "../../core/hub/checksums.js";
 import { which } from "../../core/process/which.js";
+import { allowedPaths, type Invocation, pathsNamedIn } from "../../core/sandbox/command.js";
+import { interpreterWords } from "../../core/sandbox/installation.js";
 import { type Environment, withoutHubToken } from "../../core/settings/environment.js";
 import { childEnvironment, type Host, readHost } from "../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../core/settings/secrets.js";
 import { keysIn, namedKeyAt, namesKey } from "./keys.js";
 
-/** A command line with its whole environment. */
-export interface Invocation {
-  program: string;
-  args: string[];
-  env: Record<string, string>;
-}
-
 /** What the operator typed, checked. Its placeholders are still in it. */
 export interface WrappedCommand extends Invocation {
+  /** As it was given, but without keys. */
+  agent: PlacedCommand;
   readsStdin: boolean;
+  /** The files and folders that its words name, and with them those of `--allow`. */
+  named: string[];
+  readable: string[];
   /** With the command's keys among its secrets. */
   host: Host;
   /** For the card, so without keys. */
@@ -26,29 +29,43 @@ export interface WrappedCommand extends Invocation {
 
 export type Placeholders = Record<string, string>;
 
-/** `given` are the values of `--env`: `NAME=VALUE`, or `NAME` for one of `env`. */
-export function readCommand(words: readonly string[], given: readonly string[], env: Environment): WrappedCommand {
-  const [name = "", ...args] = words;
+export function readCommand(agent: PlacedCommand, env: Environment): WrappedCommand {
+  const { command: words, env: given = [], allow = [], folder } = agent;
+  const [name = "", ...typed] = words;
   const variables = Object.fromEntries(given.map((text) => variableOf(text, env)));
   const own = readHost(env);
   const host = { ...own, secrets: [...own.secrets, ...secretsIn(keysIn(variables, words))] };
   const redact = redactor(host);
   const childEnv = { ...childEnvironment(host, "network"), ...variables };
-  const program = which({ variables: childEnv }, name);
+  const program = which({ variables: childEnv }, /[/\\]/.test(name) ? resolve(folder, name) : name);
   if (!program) {
     const hint = /\s/.test(name)
       ? "No shell reads the command, so give its words apart."
       : "Install it, or give its path.";
     throw new UsageError(`There is no program "${redact(name)}" that can be run. ${hint}`);
   }
+  const args = typed.map((arg) => anchored(arg, folder));
+  const named = pathsNamedIn([...args, ...given]);
+  const shown = { ...agent, command: shownWords(words, redact), env: given.map((text) => shownVariable(text, redact)) };
   return {
     program,
-    args: args.map(anchored),
+    args,
     env: childEnv,
+    agent: shown,
     readsStdin: ![...args, ...Object.values(variables)].some((text) => text.includes("{prompt}")),
+    named,
+    readable: [...named, ...allowedPaths(allow, host.home, folder)],
     host,
-    facts: { command: shownCommand(words, redact), ...variableFacts(given, redact) },
+    facts: factsOf(shown),
   };
+}
+
+/** One hash of the files that the command names. A program counts if it is a script or was given by its path. */
+export async function filesHash({ program, agent, named }: WrappedCommand): Promise<string | undefined> {
+  const isOwn = /[/\\]/.test(agent.command[0] ?? "") || interpreterWords(program).length > 0;
+  const files = [...(isOwn ? [program] : []), ...named].filter((path) => statSync(path).isFile());
+  const sums = await Promise.all(files.map((file) => checksumOf(file, "sha256").catch(() => "unreadable")));
+  return files.length > 0 ? createHash("sha256").update(sums.join()).digest("hex").slice(0, 16) : undefined;
 }
 
 /** In one pass, so that what a question holds is never taken for a placeholder. */
@@ -89,35 +106,40 @@ function variableOf(text: string, env: Environment): [string, string] {
   return [name, value];
 }
 
+function shownVariable(text: string, redact: Redact): string {
+  const [name = "", ...rest] = text.split("=");
+  const value = rest.join("=");
+  if (rest.length === 0) return name;
+  return `${name}=${namesKey(name) && !/^\{\w+\}$/.test(value) ? "[redacted]" : redact(value)}`;
+}
+
 /** Only values that were typed are published. */
-function variableFacts(given: readonly string[], redact: Redact): Facts {
-  return Object.fromEntries(
-    given.map((text) => {
-      const [name = "", ...rest] = text.split("=");
-      const typed = namesKey(name) ? "[redacted]" : redact(rest.join("="));
-      return [`env.${name}`, rest.length > 0 ? typed : "[passed through]"];
-    }),
-  );
+function factsOf({ command, env = [], allow = [] }: PlacedCommand): Facts {
+  const variables = env.map((text) => {
+    const [name, ...rest] = text.split("=");
+    return [`env.${name}`, rest.length > 0 ? rest.join("=") : "[passed through]"];
+  });
+  const allowed = allow.map((path, at) => [`allow.${at + 1}`, path]);
+  return { command: command.map(quoted).join(" "), ...Object.fromEntries([...variables, ...allowed]) };
 }
 
 /** The command runs in a task's folder, where `agent.py` or `./config` would no longer be found. */
-function anchored(arg: string): string {
+function anchored(arg: string, folder: string): string {
   const [, flag = "", path = ""] = /^(--[\w-]+=)?(.*)$/s.exec(arg) ?? [];
   try {
-    const isMeant = statSync(path).isFile() ? /[./\\]/.test(path) : /^\.\.?[/\\]./.test(path);
-    return isMeant && !path.startsWith("/") ? flag + resolve(path) : arg;
+    const isMeant = statSync(resolve(folder, path)).isFile() ? /[./\\]/.test(path) : /^\.\.?[/\\]./.test(path);
+    return isMeant && !isAbsolute(path) ? flag + resolve(folder, path) : arg;
   } catch {
     return arg;
   }
 }
 
 /** A named key is left out even where it is too short for `redact`. */
-function shownCommand(words: readonly string[], redact: Redact): string {
-  const shown = words.map((word, at) => {
+function shownWords(words: readonly string[], redact: Redact): string[] {
+  return words.map((word, at) => {
     const key = namedKeyAt(words, at);
     return redact(key ? `${word.slice(0, -key.length)}[redacted]` : word);
   });
-  return shown.map(quoted).join(" ");
 }
 
 function quoted(word: string): string {

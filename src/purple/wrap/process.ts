@@ -5,8 +5,8 @@ import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
 import { Failure } from "../../core/contract/failure.js";
 import { getReaper, type Reaper } from "../../core/process/reaper.js";
 import { abortable } from "../../core/process/waiting.js";
+import type { Invocation } from "../../core/sandbox/command.js";
 import type { Output } from "../tools/python/output.js";
-import type { Invocation } from "./command.js";
 
 export interface Job extends Invocation {
   cwd: string;

@@ -4,48 +4,40 @@ import { scopeWithin } from "../../core/attempt/context.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
 import { GaiaError } from "../../core/contract/errors.js";
 import { Failure, stopsRun } from "../../core/contract/failure.js";
-import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import { defaults } from "../../core/contract/request.js";
-import type { Attempt, Question, Solver } from "../../core/contract/solver.js";
-import type { Emit } from "../../core/contract/trace.js";
-import { getReaper } from "../../core/process/reaper.js";
+import type { Attempt, Question } from "../../core/contract/solver.js";
+import type { Tool } from "../../core/contract/tool.js";
 import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
-import { answerRedactor, redactDeep, redactor } from "../../core/settings/secrets.js";
+import type { Confinement } from "../../core/sandbox/command.js";
+import type { Host } from "../../core/settings/host.js";
+import { answerRedactor, redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
+import { maxCharsFor } from "../tools/cut.js";
 import { Output } from "../tools/python/output.js";
 import { openWorkspace } from "../tools/workspace.js";
-import { filledIn, type WrappedCommand, withoutKey } from "./command.js";
+import { filledIn, type Placeholders, type WrappedCommand } from "./command.js";
 import type { Meter, MeteredAttempt } from "./meter/meter.js";
+import { Recorder } from "./meter/recorder.js";
 import { LimitIgnored } from "./meter/session.js";
 import { type Job, runJob } from "./process.js";
-import { copyFolder, freezeTemplate, type TemplateFile, takeMeteredFiles, writeFilled } from "./template.js";
+import { copyFolder, type TemplateFile, writeFilled } from "./template.js";
 
-export interface WrapOptions {
-  stateTemplate?: string | undefined;
-  /** What the operator says of the command's model, and of how many tasks it can take at once. */
-  model?: string | undefined;
-  concurrency?: number | undefined;
-}
-
-export interface WrappedAgent {
-  solver: Solver;
-  profile: AgentProfile;
-  close(): Promise<void>;
-}
-
-interface Setup {
+export interface Setup {
   command: WrappedCommand;
+  confinement: Confinement;
   meter: Meter | undefined;
-  template: string | undefined;
-  meteredFiles: TemplateFile[];
+  /** Our tools, with the window that their results must fit. */
+  offer?: { tools: Tool[]; window: number } | undefined;
+  template?: string;
+  placeholderFiles: TemplateFile[];
 }
 
 /** One run of the command. */
 interface Task {
   question: Question;
   maxSteps: number;
-  signal: AbortSignal;
-  emit: Emit;
+  context: AttemptContext;
+  recorder: Recorder;
   stdout: Output;
 }
 
@@ -55,49 +47,20 @@ const ERROR_CHARS = 1000;
 const UNMETERED_NOTE =
   "The command got no reply through the meter. If it used a model, point it at OPENAI_BASE_URL, ANTHROPIC_BASE_URL or {base_url}.";
 
-/** A command-line agent as a Solver. With a meter, its calls to the model go through that. */
-export async function wrapCommand(given: WrappedCommand, options: WrapOptions, meter?: Meter): Promise<WrappedAgent> {
-  const { stateTemplate, model, concurrency } = options;
-  // Started now, so that no task's clock pays for it.
-  await getReaper();
-  const command = meter?.secret ? withoutKey(given, meter.secret) : given;
-  const setup: Setup = { command, meter, template: undefined, meteredFiles: [] };
-  const facts: Facts = { sandbox: "none", leak_guard: false, ...command.facts, ...meter?.facts };
-  if (model && !meter) facts.model = model;
-  if (concurrency) facts.slots = concurrency;
-  if (stateTemplate !== undefined) {
-    setup.template = await makeScratchFolder("template");
-    facts.state_template = await freezeTemplate(stateTemplate, setup.template);
-    if (meter) setup.meteredFiles = await takeMeteredFiles(setup.template, meter.secret);
-  }
-  const info = meter ? { ...meter.info, slots: concurrency ?? meter.info.slots } : null;
-  const profile = { strategy: "wrap", model: info, tools: [], tools_off: {}, prompt_hash: null, facts };
-  return {
-    solver: (question, context) => solve(setup, question, context),
-    profile: redactDeep(profile, redactor(command.host)),
-    async close(): Promise<void> {
-      if (setup.template) await removeFolder(setup.template);
-    },
-  };
-}
-
-async function solve(setup: Setup, question: Question, context: AttemptContext): Promise<Attempt> {
-  const { meter } = setup;
+export async function solve(setup: Setup, question: Question, whole: AttemptContext): Promise<Attempt> {
+  const { meter, command } = setup;
   const timeout = Math.min(question.limits.timeout ?? defaults.timeout, meter?.caps.seconds ?? Infinity);
   const maxSteps = Math.min(question.limits.maxSteps ?? defaults.maxSteps, meter?.caps.steps ?? Infinity);
-  const scope = scopeWithin(context, timeout, new Failure("timeout", "The command was killed at the time limit."));
-  const task: Task = { question, maxSteps, signal: scope.signal, emit: context.emit, stdout: new Output() };
+  const scope = scopeWithin(whole, timeout, new Failure("timeout", "The command was killed at the time limit."));
+  const context = { ...whole, signal: scope.signal };
   try {
     const stop = (reason: unknown): void => scope.abort(reason);
-    const metered = await meter?.open({
-      maxSteps,
-      stop,
-      context: { ...context, signal: scope.signal },
-      host: setup.command.host,
-    });
+    const metered = await meter?.open({ maxSteps, stop, context, host: command.host });
+    const recorder = metered?.session.recorder ?? new Recorder(context.emit, redactor(command.host));
+    const task: Task = { question, maxSteps, context, recorder, stdout: new Output() };
     if (metered) return await solveMetered(setup, task, metered);
     await run(setup, task);
-    return { reply: replyOf(setup, task), endedBy: null, usage: null };
+    return { reply: replyOf(setup, task), endedBy: null, usage: recorder.usage(Boolean(setup.offer)) };
   } finally {
     scope.abort();
   }
@@ -114,37 +77,55 @@ async function solveMetered(setup: Setup, task: Task, metered: MeteredAttempt): 
   } finally {
     await metered.close();
   }
-  const { aborted, reason } = task.signal;
+  const { aborted, reason } = task.context.signal;
   if (aborted && !(reason instanceof LimitIgnored) && (failure || stopsRun(reason))) throw reason;
   // An agent that crashes when it is refused a call has run out of steps or money. That is no error to be retried.
   if (failure && !session.limit) throw failure;
-  const usage = session.recorder.usage();
-  if (!usage) task.emit({ type: "note", kind: "info", text: UNMETERED_NOTE });
-  return { reply: replyOf(setup, task), endedBy: session.limit ?? (usage && "answer"), usage };
+  const isMetered = session.recorder.usage() !== null;
+  if (!isMetered) task.context.emit({ type: "note", kind: "info", text: UNMETERED_NOTE });
+  const usage = session.recorder.usage(Boolean(setup.offer));
+  return { reply: replyOf(setup, task), endedBy: session.limit ?? (isMetered ? "answer" : null), usage };
 }
 
-async function run({ command, template, meteredFiles }: Setup, task: Task, metered?: MeteredAttempt): Promise<void> {
-  const folders: string[] = [];
+async function run(setup: Setup, task: Task, metered?: MeteredAttempt): Promise<void> {
+  const { command, confinement, template, offer } = setup;
+  const { question, context, recorder } = task;
+  const workspace = await openWorkspace(question.files);
+  const closers = [workspace.close];
   try {
-    const { folder: cwd, names } = await openWorkspace(task.question.files);
-    folders.push(cwd);
-    const own = await makeScratchFolder("wrap");
-    folders.push(own);
+    const temp = await makeScratchFolder("wrap");
+    closers.unshift(() => removeFolder(temp));
+    const placeholders: Placeholders = { ...metered?.placeholders };
+    if (offer) {
+      const { serveTools } = await import("./tools-server.js");
+      const toolContext = { ...context, question, workspace, maxChars: maxCharsFor(offer.window) };
+      const server = await serveTools(offer.tools, toolContext, recorder);
+      closers.unshift(server.close);
+      placeholders.mcp_url = server.url;
+    }
 
-    const [state, input] = [join(own, "state"), join(own, "prompt.txt")];
+    const [state, input] = [join(temp, "state"), join(temp, "prompt.txt")];
     await (template ? copyFolder(template, state) : mkdir(state));
-    if (metered) await writeFilled(state, meteredFiles, metered.placeholders);
-    const files = names.map((name) => join(cwd, name));
-    const prompt = [...files.map((file) => `Attached file: ${file}`), task.question.text].join("\n\n");
-    const values = { prompt, file: files[0] ?? "", state, max_steps: String(task.maxSteps), ...metered?.placeholders };
-    const { env, ...invocation } = filledIn(command, values);
+    await writeFilled(state, setup.placeholderFiles, placeholders);
+    const files = workspace.names.map((name) => join(workspace.folder, name));
+    const prompt = [...files.map((file) => `Attached file: ${file}`), question.text].join("\n\n");
+    const values = { prompt, file: files[0] ?? "", state, max_steps: String(task.maxSteps), ...placeholders };
+    const filled = filledIn(command, values);
+    const env = { ...filled.env, ...metered?.variables, ...((metered || offer) && proxyBypass(command.host)) };
+    const invocation = await confinement.enter({ ...filled, env }, { folder: workspace.folder, temp });
     await writeFile(input, command.readsStdin ? prompt : "");
     const stdin = await open(input);
-    const job = { ...invocation, env: { ...env, ...metered?.variables }, cwd, stdin: stdin.fd };
-    await runTraced(job, command, task).finally(() => stdin.close());
+    await runTraced({ ...invocation, cwd: workspace.folder, stdin: stdin.fd }, setup, task).finally(() =>
+      stdin.close(),
+    );
   } finally {
-    await Promise.all(folders.map(removeFolder));
+    for (const close of closers) await close();
   }
+}
+
+function proxyBypass({ proxy }: Host): Record<string, string> {
+  const hosts = [...proxy.bypass, "127.0.0.1"].join();
+  return { NO_PROXY: hosts, no_proxy: hosts };
 }
 
 function replyOf({ command }: Setup, { stdout }: Task): string {
@@ -154,8 +135,8 @@ function replyOf({ command }: Setup, { stdout }: Task): string {
 /** It emits no `prompt` event: a trace with one and no tool calls would be diagnosed as an unread attachment. */
 async function runTraced(
   job: Omit<Job, "stdout" | "stderr" | "signal">,
-  { host }: WrappedCommand,
-  { signal, emit, stdout }: Task,
+  { command: { host }, confinement }: Setup,
+  { context: { signal, emit }, stdout }: Task,
 ): Promise<void> {
   const stderr = new Output();
   const textOf = (output: Output): string => redactor(host)(terminalText(output.text(REPLY_CHARS)));
@@ -167,7 +148,8 @@ async function runTraced(
     const failure = await runJob({ ...job, stdout, stderr, signal });
     if (failure === null) return;
     const lastOutput = endOf(stderr, ERROR_CHARS) || endOf(stdout, ERROR_CHARS);
-    throw new GaiaError(`The command ${failure}${lastOutput ? `: ${lastOutput}` : "."}`);
+    const advice = confinement.adviceOn(`${endOf(stdout, TRACED_CHARS)}\n${endOf(stderr, TRACED_CHARS)}`);
+    throw new GaiaError(`The command ${failure}${lastOutput ? `: ${lastOutput}` : "."}${advice ? `\n${advice}` : ""}`);
   } catch (error) {
     trace("stdout", stdout);
     throw error;

@@ -38,10 +38,10 @@ export interface TemplateFile {
 }
 
 /**
- * Takes the files that point an agent at the meter out of the frozen template, so that `writeFilled` can make them for
+ * Takes the files that point an agent at the meter or our tools out of the frozen template, so that `writeFilled` can make them for
  * each task. The real key counts as `{api_key}`.
  */
-export async function takeMeteredFiles(template: string, key: string | undefined): Promise<TemplateFile[]> {
+export async function takePlaceholderFiles(template: string, key: string | undefined): Promise<TemplateFile[]> {
   const files: TemplateFile[] = [];
   for (const name of await readdir(template, { recursive: true })) {
     const path = join(template, name);
@@ -50,7 +50,7 @@ export async function takeMeteredFiles(template: string, key: string | undefined
     const content = await readFile(path, "latin1");
     const text = key ? content.replaceAll(key, "{api_key}") : content;
     // A longer text would corrupt a binary file.
-    if (!/\{(base_url|api_key)\}/.test(text) || text.includes("\0")) continue;
+    if (!/\{(base_url|api_key|mcp_url)\}/.test(text) || text.includes("\0")) continue;
     files.push({ name, text, mode: stats.mode });
     await rm(path);
   }

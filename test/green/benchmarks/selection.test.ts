@@ -66,3 +66,16 @@ describe("selecting tasks", () => {
     fc.assert(property, seeded);
   });
 });
+
+it("a sample is in proportion to the levels, in the dataset's order, and the same every time", () => {
+  const many = Array.from({ length: 165 }, (_, at) => ({ id: `t${at}`, level: at < 53 ? 1 : at < 139 ? 2 : 3 }));
+  const sampled = (sample, from = many) => selectTasks(from, parseEvalConfig({ sample }).config);
+  const counts = (size) => [1, 2, 3].map((level) => sampled(size).filter((task) => task.level === level).length);
+  expect([counts(20), counts(1), counts(500)]).toEqual([
+    [7, 10, 3],
+    [0, 1, 0],
+    [53, 86, 26],
+  ]);
+  expect(sampled(20, many.toReversed()).toReversed()).toEqual(sampled(20));
+  expect(sampled(20).slice(0, 6)).not.toEqual(many.slice(0, 6));
+});

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { isAlive } from "../../../src/core/process/scratch.js";
+import { confinementOf, wrapCommand } from "../../../src/purple/wrap/agent.js";
 import { readCommand } from "../../../src/purple/wrap/command.js";
-import { wrapCommand } from "../../../src/purple/wrap/solver.js";
 import { attemptContext } from "../../support/attempt.js";
+import { purpleOf } from "../../support/settings.js";
 
 export const node = (script, ...args) => [process.execPath, "-e", script, "--", ...args];
 
@@ -32,8 +33,11 @@ export function isRunning(pid) {
 }
 
 /** A command as a Solver in this process. `seen` gives what ECHO replied. */
-export async function wrapped(words, { variables = [], env = {}, ...options } = {}) {
-  const agent = await wrapCommand(readCommand(words, variables, { PATH: process.env.PATH, ...env }), options);
+export async function wrapped(words, { variables = [], env = {}, meter, ...given } = {}) {
+  const all = { PATH: process.env.PATH, ...env };
+  const command = readCommand({ command: words, env: variables, folder: process.cwd(), ...given }, all);
+  const settings = purpleOf(all);
+  const agent = await wrapCommand(command, { settings, meter, confinement: await confinementOf(command, settings) });
   onTestFinished(agent.close);
   const events = [];
   const ask = (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) =>

@@ -7,7 +7,7 @@ import { dataset } from "../../support/dataset.js";
 import { tempFolder } from "../../support/files.js";
 
 describe("gaia wrap", () => {
-  it("is scored like any agent, is recorded as unconfined, and gives no key away", async () => {
+  it("is scored like any agent, is recorded, and gives no key away", async () => {
     const keys = ["passed-through-0123", "sk-shaped0123456789abcdef", "on-the-command-line-1", "url-password-1"];
     const cwd = tempFolder();
     const script = `
@@ -36,11 +36,18 @@ describe("gaia wrap", () => {
     const [url] = await wrap.printed(/http:\/\/127[\d.:]+/);
     const dir = join(cwd, "run");
     const { stdout } = await gaia(["launch", "--dataset", dataset(2), "--agent", url, "--out", dir, "--json"]);
-    expect(JSON.parse(stdout)).toMatchObject({ score: 1, errors: 1, strategy: "wrap", model: "m" });
+    expect(JSON.parse(stdout)).toMatchObject({
+      score: 1,
+      errors: 1,
+      strategy: "wrap",
+      model: "m",
+      confined: true,
+      tasks_with_leaks: null,
+    });
     const { agent, settings } = JSON.parse(readFileSync(join(dir, "environment.json"), "utf8"));
     expect([agent.card.name, settings.concurrency]).toEqual(["Rival", 1]);
     expect(agent.profile.facts).toMatchObject({
-      sandbox: "none",
+      sandbox: "bubblewrap",
       leak_guard: false,
       command: "node agent.cjs --token '[redacted]'",
       "env.MODE": "quick",
@@ -57,6 +64,6 @@ describe("gaia wrap", () => {
       .filter((path) => statSync(path).isFile());
     const everything = [wrap.stderr, ...stored.map((path) => readFileSync(path, "utf8"))].join();
     expect(keys.filter((key) => everything.includes(key))).toEqual([]);
-    expect((await gaia(["compare", dir, dir])).stdout).toContain("not confined and had no leak guard");
+    expect((await gaia(["compare", dir, dir])).stdout).toContain("had no leak guard");
   });
 });

@@ -83,19 +83,21 @@ describe("a wrapped command", () => {
 });
 
 describe.skipIf(!isPosix)("the process tree", () => {
+  // In the sandbox, a command has pids of its own and cannot write them to a file out here.
+  const unconfined = { unconfined: true };
   const pidsIn = (file) => until(() => existsSync(file) && JSON.parse(readFileSync(file, "utf8")));
   const allEnded = (pids) => until(() => !pids.some(isRunning));
 
   it("is killed when the command exits, and a child that holds stdout does not hold up the reply", async () => {
     const file = join(tempFolder(), "pids");
-    const { ask } = await wrapped([...SPAWNER, file, "exit"]);
+    const { ask } = await wrapped([...SPAWNER, file, "exit"], unconfined);
     expect((await ask()).reply).toBe("done\n");
     await allEnded(await pidsIn(file));
   });
 
   it("is killed on cancel, and another task's is not", async () => {
     const [one, other] = [join(tempFolder(), "pids"), join(tempFolder(), "pids")];
-    const { ask } = await wrapped([...SPAWNER, "{prompt}", "hang"]);
+    const { ask } = await wrapped([...SPAWNER, "{prompt}", "hang"], unconfined);
     const [first, second] = [new AbortController(), new AbortController()];
     const asked = Promise.allSettled([ask(one, { signal: first.signal }), ask(other, { signal: second.signal })]);
     const [pids, others] = [await pidsIn(one), await pidsIn(other)];
@@ -107,14 +109,16 @@ describe.skipIf(!isPosix)("the process tree", () => {
   });
 
   it("is killed at the limit, as a time-out whose trace keeps what was printed", async () => {
-    const { ask, events } = await wrapped(["sh", "-c", "trap '' TERM; sleep 600 & echo $! >&2; wait"]);
+    const { ask, events } = await wrapped(["sh", "-c", "trap '' TERM; sleep 600 & echo $! >&2; wait"], unconfined);
     await expect(ask("Q?", { limits: { timeout: 2 } })).rejects.toMatchObject({ kind: "timeout" });
     await allEnded([Number(/^stderr:\n(\d+)$/.exec(events[0].text)[1])]);
   });
 
   it("is killed, and the task's folders removed, when wrap itself gets SIGKILL", async () => {
     const [file, scratch] = [join(tempFolder(), "pids"), tempFolder()];
-    const wrap = startGaia(["wrap", "--port", 0, "--", ...SPAWNER, file, "hang"], { env: { TMPDIR: scratch } });
+    const wrap = startGaia(["wrap", "--unconfined", "--port", 0, "--", ...SPAWNER, file, "hang"], {
+      env: { TMPDIR: scratch },
+    });
     const [url] = await wrap.printed(/http:\/\/127[\d.:]+/);
     const asked = post(url, "message/send", { message: userMessage("Q?") }).catch(() => {});
     const pids = await pidsIn(file);

@@ -1,48 +1,38 @@
-import { basename } from "node:path";
 import type { Command } from "commander";
 import type { ListenOptions } from "../../../core/a2a/server.js";
 import { UsageError } from "../../../core/contract/errors.js";
 import { ranges } from "../../../core/contract/request.js";
 import { createLog } from "../../../core/log.js";
-import { packageVersion } from "../../../core/process/package.js";
 import { loadAgentEnvironment } from "../../../core/settings/environment.js";
-import { type ExecutorOptions, flagRows } from "../../../core/settings/flags.js";
-import { type PurpleSettings, readPurpleSettings, readServiceSettings } from "../../../core/settings/settings.js";
+import { type ExecutorOptions, flagRows, variablesOf } from "../../../core/settings/flags.js";
+import { settingsToStore } from "../../../core/settings/recorded.js";
+import { type PurpleSettings, readPurpleSettings } from "../../../core/settings/settings.js";
 import { modelRows } from "../../../core/settings/table/model.js";
+import { webRows } from "../../../core/settings/table/web.js";
 import { Cleanup } from "../../../launch/cleanup.js";
 import { provideModel } from "../../../launch/model.js";
 import { servePurple } from "../../../purple/service/service.js";
+import { confinementOf, wrapCommand } from "../../../purple/wrap/agent.js";
 import { readCommand } from "../../../purple/wrap/command.js";
 import { connectMeter, type Meter } from "../../../purple/wrap/meter/meter.js";
-import { type WrapOptions, wrapCommand } from "../../../purple/wrap/solver.js";
+import { addCommandFlags, type CommandFlags, PLACEHOLDERS } from "../../command-flags.js";
 import { flag, numberOption } from "../../flags.js";
 import { showProgress } from "../../output.js";
 import { addCapFlags, type CapFlags, settingOption, withCaps } from "../../run-flags.js";
 import { serveUntilStopped, stopSignal } from "../../signals.js";
 
-interface WrapFlags extends ListenOptions, WrapOptions, Omit<ExecutorOptions, "model">, CapFlags {
+interface WrapFlags extends ListenOptions, CommandFlags, ExecutorOptions, CapFlags {
   meter?: boolean;
-  env?: string[];
   name?: string;
+  concurrency?: number;
 }
 
-const PLACEHOLDERS = `
-In the command's arguments and in --env values:
-  {prompt}     the question; without it, the question goes to stdin
-  {file}       the path of the attachment, or nothing
-  {state}      the task's own state folder
-  {max_steps}  the run's step limit
-With --meter, also in the files of the state template:
-  {base_url}   the task's own endpoint, as in OPENAI_BASE_URL
-  {api_key}    its throwaway key
-  {model}      the model's name
+const EXAMPLE = `
 
 Example:
   gaia wrap --port 9010 --env 'AGENT_HOME={state}' -- my-agent --ask '{prompt}'`;
 
 const METER_GROUP = "With --meter:";
-
-const DESCRIPTION = "A command-line agent, run once for each question. It is not confined and has no leak guard.";
 
 export function register(program: Command): void {
   const command = program
@@ -53,13 +43,8 @@ export function register(program: Command): void {
     .passThroughOptions()
     .addOption(flag.host())
     .addOption(flag.port(9002))
-    .addOption(flag.cardUrl())
-    .option(
-      "--env <name[=value]>",
-      "set a variable for the command, or pass one through (repeatable)",
-      (text: string, earlier: string[] = []) => [...earlier, text],
-    )
-    .option("--state-template <dir>", "each task's state folder starts as a copy of this")
+    .addOption(flag.cardUrl());
+  addCommandFlags(command)
     .option("--name <name>", "the agent's name on its card (default: the program's)")
     .option("--model <name>", "with --meter, the model to use; without, the one that the command uses, for the record")
     .addOption(numberOption("--concurrency <n>", "tasks that an evaluator should send at once", ranges.concurrency))
@@ -67,26 +52,31 @@ export function register(program: Command): void {
     .optionsGroup(METER_GROUP);
   for (const [name] of flagRows)
     if (name in modelRows && name !== "model" && name !== "toolCalls") command.addOption(settingOption(name));
-  addCapFlags(command).addHelpText("after", PLACEHOLDERS).action(run);
+  addCapFlags(command).optionsGroup("With {mcp_url}:");
+  for (const [name] of flagRows)
+    if (name in webRows || name === "tools" || name === "config") command.addOption(settingOption(name));
+  command.addHelpText("after", PLACEHOLDERS + EXAMPLE).action(run);
 }
 
 async function run(words: string[], flags: WrapFlags, parsed: Command): Promise<void> {
   if (!flags.meter) refuseMeterFlags(parsed);
   const signal = stopSignal();
   const env = loadAgentEnvironment();
-  const command = readCommand(words, flags.env ?? [], env);
-  const settings = { ...readServiceSettings(env), host: command.host };
+  const { name, allow, stateTemplate, unconfined, model, concurrency, host, port, cardUrl } = flags;
+  const given = { command: words, env: flags.env, allow, stateTemplate, unconfined, name, folder: process.cwd() };
+  const command = readCommand(given, env);
+  const own = withCaps(readPurpleSettings(env, flags), flags);
+  const settings = { ...own, host: { ...own.host, secrets: [...own.host.secrets, ...command.host.secrets] } };
+  const confinement = await confinementOf(command, settings);
   const log = createLog("wrap", settings);
   const cleanup = new Cleanup();
   try {
-    const meter = flags.meter
-      ? await startMeter(withCaps(readPurpleSettings(env, flags), flags), signal, cleanup)
-      : undefined;
-    const { solver, profile } = cleanup.add(await wrapCommand(command, flags, meter));
-    const { host, port, cardUrl } = flags;
-    // Our bare version would read as the agent's own.
-    const version = `wrapped-by-gaia-${packageVersion()}`;
-    const card = { name: flags.name || basename(command.program), description: DESCRIPTION, version };
+    const meter = flags.meter ? await startMeter(own, signal, cleanup) : undefined;
+    // With these, a run can say how to serve the command again.
+    const recorded = Object.entries(settingsToStore(variablesOf({ ...flags, model: undefined })));
+    const facts = Object.fromEntries(recorded.map(([variable, value]) => [`setting.${variable}`, value]));
+    const options = { settings, confinement, meter, model, concurrency, facts };
+    const { solver, profile, card } = cleanup.add(await wrapCommand(command, options));
     const service = await servePurple(solver, {
       host,
       port,

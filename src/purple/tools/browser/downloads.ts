@@ -36,7 +36,7 @@ export async function saveDownload(
     if (folder.textOf) {
       const judge = (text: string): void => leaks.checkPage(url, text, typed);
       judge(download.suggestedFilename());
-      await judgeFile(bytes, judge);
+      await judgeFile(bytes, judge, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS));
       await judgeText(await folder.textOf({ name, bytes }), judge);
     }
     const { name: stem, ext } = parse(name);

@@ -2,6 +2,7 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { constants, gunzipSync } from "node:zlib";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { decodeText } from "../../../core/text/decode.js";
+import type { Pool } from "../../../documents/parser/pool.js";
 
 const MAX_UNPACKED_BYTES = 200 << 20;
 const MAX_NESTING = 3;
@@ -24,18 +25,22 @@ export async function judgeText(text: string, judge: (text: string) => void): Pr
 export async function judgeFile(
   bytes: Uint8Array,
   judge: (text: string) => void,
+  signal: AbortSignal,
   budget = { bytes: MAX_UNPACKED_BYTES },
   depth = 0,
 ): Promise<void> {
   const head = Buffer.from(bytes.subarray(0, 12)).toString("latin1");
   if (/^(%PDF-|\x89PNG|\xff\xd8\xff|GIF8|RIFF|OggS|ID3|fLaC|.{4}ftyp)/s.test(head)) return;
-  const members = await unpack(bytes, head, budget.bytes).catch((error: unknown) => {
+  const members = await unpack(bytes, head, budget.bytes, signal).catch((error: unknown) => {
+    signal.throwIfAborted();
     if (error instanceof RangeError) throw tooPacked();
+    // A file that the reader could not get through in time might still open in Python.
+    if (error instanceof GaiaError && error.message.includes("more than the limit")) throw error;
   });
   if (!members) return judgeText(decodeText(bytes), judge);
   budget.bytes -= members.reduce((sum, member) => sum + member.length, 0);
   if (budget.bytes <= 0 || depth > MAX_NESTING) throw tooPacked();
-  for (const member of members) await judgeFile(member, judge, budget, depth + 1);
+  for (const member of members) await judgeFile(member, judge, signal, budget, depth + 1);
 }
 
 function tooPacked(): GaiaError {
@@ -43,7 +48,12 @@ function tooPacked(): GaiaError {
 }
 
 /** Throws a `RangeError` past `limit` bytes, as zlib does. */
-async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<Uint8Array[] | undefined> {
+async function unpack(
+  bytes: Uint8Array,
+  head: string,
+  limit: number,
+  signal: AbortSignal,
+): Promise<Uint8Array[] | undefined> {
   if (head.startsWith("\x1f\x8b")) {
     return [gunzipSync(bytes, { maxOutputLength: limit, finishFlush: constants.Z_SYNC_FLUSH })];
   }
@@ -51,13 +61,20 @@ async function unpack(bytes: Uint8Array, head: string, limit: number): Promise<U
     return (await import("../../../documents/archives/zip.js")).unzipAll(bytes, limit);
   }
   if (!head.startsWith("PAR1")) return undefined;
-  const { parquetMetadata, parquetReadObjects } = await import("hyparquet");
-  const { compressors } = await import("hyparquet-compressors");
-  const file = new Uint8Array(bytes).buffer;
-  const size = parquetMetadata(file).row_groups.reduce((sum, group) => sum + Number(group.total_byte_size), 0);
-  if (size > limit) throw new RangeError("Too large.");
-  const rows = await parquetReadObjects({ file, compressors });
-  return [Buffer.from(JSON.stringify(rows, (_, value: unknown) => (typeof value === "bigint" ? 0 : value)))];
+  const text = await (await parquetPool())("parquetText", [{ name: "the download", bytes }, limit], signal);
+  if (text === undefined) throw new RangeError("Too large.");
+  return [Buffer.from(text)];
+}
+
+let pool: Promise<Pool> | undefined;
+
+/** A damaged Parquet file can hang its library, so it is read in a process that can be stopped. */
+function parquetPool(): Promise<Pool> {
+  const advice = { seconds: "it may be damaged", megabytes: "it may be damaged" };
+  pool ??= import("../../../documents/parser/pool.js").then(({ openPool }) =>
+    openPool({ seconds: 60, megabytes: 2048, variables: {}, advice }),
+  );
+  return pool;
 }
 
 /** The site chooses the name, so only harmless characters of its last part are kept. */

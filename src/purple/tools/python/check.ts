@@ -1,7 +1,7 @@
 import type { Check } from "../../../core/contract/check.js";
+import type { Sandbox } from "../../../core/sandbox/launcher.js";
+import { findSandbox } from "../../../core/sandbox/probe.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import type { Sandbox } from "./launcher.js";
-import { findSandbox } from "./probe.js";
 
 /** What most tasks need: each module, with the package that installs it. */
 const NEEDED = {

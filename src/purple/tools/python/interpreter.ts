@@ -2,8 +2,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Duplex, Writable } from "node:stream";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
+import { launcherArguments, type Sandbox } from "../../../core/sandbox/launcher.js";
 import { type Handlers, serveChannel } from "./channel.js";
-import { launcherArguments, type Sandbox } from "./launcher.js";
 import { Output } from "./output.js";
 
 const MAX_OUTPUT_CHARS = 20_000_000;

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../../core/contract/tool.js";
 import { which } from "../../../core/process/which.js";
+import type { Sandbox } from "../../../core/sandbox/launcher.js";
+import { findSandbox } from "../../../core/sandbox/probe.js";
 import { attachedFile } from "../attached-file.js";
 import { openReader } from "../files/reader.js";
 import type { CodeAccess, Toolkit, ToolMaker } from "../kit.js";
 import type { ViewFile } from "./figures.js";
 import { callableTools, WEB_LIMITS } from "./functions.js";
-import type { Sandbox } from "./launcher.js";
-import { findSandbox } from "./probe.js";
 import type { Session } from "./session.js";
 
 /** A tiny model is not told of these, since it is not told of the web either. */

@@ -103,7 +103,7 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     // Code can open the saved file, so what a reader leaves out of it is judged too.
     if (settings.leakGuard) {
       judge(page.name);
-      await judgeFile(page.bytes, judge);
+      await judgeFile(page.bytes, judge, context.signal);
     }
     const content = await convert(page, request, context);
     await judgeText(content.markdown, judge);

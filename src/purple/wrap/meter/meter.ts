@@ -29,7 +29,7 @@ export interface MeteredAttempt {
 /** Finds out what serves the model that the settings name. It spends no completion. */
 export async function connectMeter(settings: PurpleSettings): Promise<Meter> {
   if (modelSettings(settings).baseUrl === undefined)
-    throw new UsageError("--meter needs a model. Give --base-url, or set a key such as OPENAI_API_KEY.");
+    throw new UsageError("The meter needs a model's endpoint. Give --base-url, or set a key such as OPENAI_API_KEY.");
   const model = await connectEndpoint(settings, { prices: settings.prices });
   const { info, endpoint } = model;
   const upstream: Upstream = { relay: relayTo(model), untilUp: (...given) => endpoint.service.untilUp(...given) };
@@ -54,11 +54,11 @@ export async function connectMeter(settings: PurpleSettings): Promise<Meter> {
       const session = new MeterSession(upstream, { ...options, context: { ...context, budget }, maxCost });
       const { url, key, close } = await serveAttempt(session, info);
       const base = `${url}/v1`;
-      const noProxy = [...settings.host.proxy.bypass, "127.0.0.1"].join();
       const variables = {
         ...{ OPENAI_BASE_URL: base, OPENAI_API_BASE: base, OPENAI_API_KEY: key },
         ...{ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key },
-        ...{ NO_PROXY: noProxy, no_proxy: noProxy },
+        ...{ GOOGLE_GEMINI_BASE_URL: url, GEMINI_BASE_URL: url, GEMINI_API_BASE: `${url}/v1beta` },
+        ...{ GEMINI_API_KEY: key, GOOGLE_API_KEY: key },
       };
       return { session, variables, placeholders: { base_url: base, api_key: key, model: info.name }, close };
     },

@@ -1,9 +1,18 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ModelReply } from "../../../core/contract/model.js";
-import { type ChatMessage, type Emit, stamped, type ToolCall, type TraceEvent } from "../../../core/contract/trace.js";
+import {
+  type ChatMessage,
+  type Emit,
+  type EventOf,
+  stamped,
+  type ToolCall,
+  type TraceEvent,
+} from "../../../core/contract/trace.js";
 import { compactContexts, messageText } from "../../../core/contract/transcript.js";
 import { type Usage, usageOf } from "../../../core/contract/usage.js";
 import { argumentsText } from "../../../core/model/adapters/shared.js";
 import { type Json, recordOf, stringOf } from "../../../core/model/endpoint/loose-json.js";
+import { strictJson } from "../../../core/model/repair/json.js";
 import { findTextCalls } from "../../../core/model/repair/text-calls.js";
 import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
 import { assistantMessage, type ChatRequest } from "./requests.js";
@@ -26,6 +35,7 @@ export class Recorder {
   readonly #counted: TraceEvent[] = [];
   /** Responses lets a request name an earlier response in place of its history. */
   readonly #byResponse = new Map<unknown, ChatMessage[]>();
+  readonly #served = new Set<unknown>();
   #open: OpenCall[] = [];
   #steps = 0;
   #hasPrompt = false;
@@ -33,15 +43,31 @@ export class Recorder {
   constructor(emit: Emit, redact: Redact) {
     this.emit = stamped(
       compactContexts((event) => {
-        if (event.type === "model" || event.type === "tool") this.#counted.push(event);
+        if (event.type !== "context" && event.type !== "image") this.#counted.push(event);
         emit(redactDeep(event, redact));
       }),
     );
   }
 
-  /** Null until the model has replied. */
-  usage(): Usage | null {
-    return this.#steps > 0 ? { ...usageOf(this.#counted), leaks: null } : null;
+  /** Null until the model has replied, unless the agent has our tools. Only then is anything known of leaks. */
+  usage(hasOurTools = false): Usage | null {
+    const usage = usageOf(this.#counted);
+    if (hasOurTools) return { ...usage, tool_calls: usage.tool_calls ?? 0, leaks: usage.leaks ?? 0 };
+    return this.#steps > 0 ? { ...usage, leaks: null } : null;
+  }
+
+  /** A call that our own tool served. Where the model made it, under the agent's name for the tool, it counts once. */
+  served(event: EventOf<"tool">): void {
+    const { name, arguments: given } = event.call;
+    const named = this.#open.filter(({ call }) => call.name.endsWith(name));
+    const open = named.find(({ call }) => isDeepStrictEqual(strictJson(call.arguments), strictJson(given))) ?? named[0];
+    this.#open = this.#open.filter((each) => each !== open);
+    if (open) this.#served.add(open.call.id);
+    this.emit({
+      ...event,
+      step: open?.step ?? this.#steps,
+      call: { ...event.call, id: open?.call.id ?? event.call.id },
+    });
   }
 
   /** Gives the request with its whole history. Of one that is refused, only the tool results are kept. */
@@ -79,6 +105,7 @@ export class Recorder {
     // Some agents give results back as one message from the user, and some give their calls new ids.
     const asUser = { role: "user", content: latest.map(messageText).join("\n\n") };
     for (const result of results.length > 0 ? results : [asUser]) {
+      if (this.#served.has(recordOf(result).tool_call_id)) continue;
       const open =
         this.#open.find(({ call }) => call.id === recordOf(result).tool_call_id) ??
         this.#open.find((each) => each.conversation === conversation);

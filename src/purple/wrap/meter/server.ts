@@ -6,7 +6,9 @@ import type { ModelInfo } from "../../../core/contract/profile.js";
 import { recordOf } from "../../../core/model/endpoint/loose-json.js";
 import { isRecord } from "../../../core/model/repair/json.js";
 import { listen } from "../../../core/net/listen.js";
+import { refuseForeignHost } from "../../../core/net/request-guards.js";
 import { type Api, ROUTES } from "../../../core/settings/model.js";
+import { fromGemini, GEMINI_ROUTE } from "./gemini.js";
 import { sendError, sendJson } from "./send.js";
 import type { MeterSession } from "./session.js";
 
@@ -18,7 +20,7 @@ export interface AttemptServer {
 }
 
 const PASSED_HEADER = /^(anthropic-(version|beta)|openai-beta)$/;
-const SERVED = `The meter serves POST ${Object.values(ROUTES).join(", ")} and GET /models.`;
+const SERVED = `The meter serves POST ${Object.values(ROUTES).join(", ")}, Gemini's generateContent, and GET /models.`;
 
 /** One attempt's own endpoint on loopback, with a key that is of no use elsewhere or later. */
 export async function serveAttempt(session: MeterSession, info: ModelInfo): Promise<AttemptServer> {
@@ -27,15 +29,19 @@ export async function serveAttempt(session: MeterSession, info: ModelInfo): Prom
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, url = "", headers } = request;
-    const proofs = [url, headers.authorization, headers["x-api-key"]];
+    const refusal = refuseForeignHost(request);
+    if (refusal) return sendError(response, refusal.status, "The meter answers only at the address that it gave.");
+    const proofs = [url, headers.authorization, headers["x-api-key"], headers["x-goog-api-key"]];
     if (!proofs.some((proof) => proof?.includes(token))) return sendError(response, 401, "This is not the task's key.");
     // Anthropic's clients add `/v1` to a URL that may have it already.
-    const route = url.replace(`/${token}`, "").replace(/^(\/v1)+|\/?(\?.*)?$/g, "");
+    const route = url.replace(`/${token}`, "").replace(/^(\/v1(beta)?)+(\/openai)?|\/?(\?.*)?$/g, "");
     if (method === "GET" && route.startsWith("/models")) return sendJson(response, 200, modelsJson(info, route));
     const api = (Object.keys(ROUTES) as Api[]).find((name) => ROUTES[name] === route);
-    if (method !== "POST" || !api) return sendError(response, 404, SERVED);
+    const [, geminiMethod] = GEMINI_ROUTE.exec(route) ?? [];
+    if (method !== "POST" || !(api || geminiMethod)) return sendError(response, 404, SERVED);
     const body = await bodyOf(request, response);
     if (!isRecord(body)) return sendError(response, 400, "The request is not a JSON object.");
+    if (!api) return session.handle(fromGemini(body, geminiMethod !== "generateContent"), response);
     const passed = Object.entries(headers).filter(([name]) => PASSED_HEADER.test(name));
     await session.handle(
       { api, body, headers: Object.fromEntries(passed.map(([name, value]) => [name, String(value)])) },

@@ -118,6 +118,7 @@ export class MeterSession {
       recorder.reply(request, reply, { seconds: context.clock.worked - started, id: reply.id });
       if (reply.cut === "error") throw new BrokenStream("The reply broke off with an error.");
       this.#trouble.delete(key);
+      if (reply.whole !== undefined && asked.sendReply) return asked.sendReply(response, redact(reply.whole));
       if (reply.whole !== undefined) return sendJson(response, 200, redact(reply.whole));
       passHeld();
       response.end();

@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import type { Failure } from "../../../core/contract/failure.js";
 import type { ModelReply } from "../../../core/contract/model.js";
@@ -17,6 +18,8 @@ export interface AgentRequest {
   body: Json;
   /** Those of its headers that are passed on. */
   headers: Record<string, string>;
+  /** For a request that was translated, and whose reply must be too. */
+  sendReply?(response: ServerResponse, whole: string): void;
 }
 
 /** `whole` is the response as it came, unless that was a stream. */

@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { findSandbox } from "../../../../src/core/sandbox/probe.js";
 import { runCalls } from "../../../../src/purple/agent/calls.js";
 import { checkSandbox } from "../../../../src/purple/tools/python/check.js";
 import { Output } from "../../../../src/purple/tools/python/output.js";
-import { findSandbox } from "../../../../src/purple/tools/python/probe.js";
 import { pythonTool } from "../../../../src/purple/tools/python/tool.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";

@@ -1,13 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { abortable } from "../../../../src/core/process/waiting.js";
-import { readCommand } from "../../../../src/purple/wrap/command.js";
-import { wrapCommand } from "../../../../src/purple/wrap/solver.js";
 import { attemptContext, impatient } from "../../../support/attempt.js";
 import { until } from "../../../support/cli.js";
 import { tempFolder } from "../../../support/files.js";
-import { node } from "../support.js";
+import { node, wrapped } from "../support.js";
 import { endpoint, meterFor, REAL_KEY, sse } from "./support.js";
 
 /** A command whose script can `await call(fields, init)` for a reply's text. */
@@ -25,18 +23,16 @@ const agent = (script, ...args) =>
   );
 
 /** `ask` runs the command as our service does. With `maxWait`, the evaluator is ours. */
-async function metered(words, env, { variables = [], ...options } = {}) {
-  const command = readCommand(words, variables, { PATH: process.env.PATH, ...env });
-  const wrapped = await wrapCommand(command, options, await meterFor(env));
-  onTestFinished(wrapped.close);
+async function metered(words, env, options = {}) {
+  const agent = await wrapped(words, { ...options, env, meter: await meterFor(env) });
   const [events, waits] = [[], []];
   const ask = (limits = {}) => {
     const terms = { maxWait: limits.maxWait, timeout: limits.timeout, onWait: (wait) => waits.push(wait) };
     const context = impatient(attemptContext({ ...terms, emit: (event) => events.push(event) }));
     const question = { text: "Q?", files: [], limits };
-    return abortable(wrapped.solver(question, context), context.signal);
+    return abortable(agent.solver(question, context), context.signal);
   };
-  return { ...wrapped, ask, events, waits };
+  return { ...agent, ask, events, waits };
 }
 
 const answering = () => endpoint(() => ({ text: "42" }));

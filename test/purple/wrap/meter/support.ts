@@ -38,26 +38,39 @@ const formats = {
       ],
     };
   },
-  "/v1/responses"({ text, call }) {
+  "/v1/responses"({ text, call, id = "call_1" }) {
     const item = call
-      ? { type: "function_call", id: "fc_1", call_id: "call_1", name: call[0], arguments: JSON.stringify(call[1]) }
+      ? {
+          type: "function_call",
+          id: "fc_1",
+          call_id: id,
+          name: call[0],
+          namespace: call[2],
+          arguments: JSON.stringify(call[1]),
+        }
       : { type: "message", id: "m", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
-    const usage = { input_tokens: 100, output_tokens: 10, input_tokens_details: { cached_tokens: 40 } };
+    const usage = {
+      input_tokens: 100,
+      output_tokens: 10,
+      total_tokens: 110,
+      input_tokens_details: { cached_tokens: 40 },
+    };
     const whole = { id: "resp_1", object: "response", status: "completed", output: [item], usage };
     return {
       whole,
       events: [
         { type: "response.created", response: { ...whole, status: "in_progress", output: [], usage: null } },
         { type: "response.output_item.added", output_index: 0, item },
+        { type: "response.output_item.done", output_index: 0, item },
         { type: "response.completed", response: whole },
       ],
     };
   },
-  "/v1/messages"({ text, call }) {
-    const block = call ? { type: "tool_use", id: "call_1", name: call[0], input: call[1] } : { type: "text", text };
+  "/v1/messages"({ text, call, id = "call_1" }) {
+    const block = call ? { type: "tool_use", id, name: call[0], input: call[1] } : { type: "text", text };
     const usage = { input_tokens: 60, cache_read_input_tokens: 40, output_tokens: 10 };
     const stop_reason = call ? "tool_use" : "end_turn";
-    const whole = { id: "m", type: "message", role: "assistant", content: [block], stop_reason, usage };
+    const whole = { id: `m_${id}`, type: "message", role: "assistant", content: [block], stop_reason, usage };
     const deltas = call
       ? halves(JSON.stringify(call[1])).map((partial_json) => ({ type: "input_json_delta", partial_json }))
       : halves(text).map((text) => ({ type: "text_delta", text }));

@@ -118,7 +118,7 @@ async function checkForLeaks(
   const sent = [body.toString()];
   const judge = (text: string): void => guard.checkPage(url.href, text, sent);
   judge([...headers.values()].join("\n"));
-  await judgeFile(bytes, judge);
+  await judgeFile(bytes, judge, signal);
   const source = { bytes, name: "download", mediaType: headers.get("content-type"), url: url.href };
   await judgeText(await web.textOf(source, signal), judge);
 }

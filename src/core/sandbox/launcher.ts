@@ -1,5 +1,5 @@
-import { packagePath } from "../../../core/process/package.js";
-import type { Backend, SandboxSettings } from "../../../core/settings/sandbox.js";
+import { packagePath } from "../process/package.js";
+import type { Backend, SandboxSettings } from "../settings/sandbox.js";
 
 /** What `assets/sandbox/launch.py` is told. */
 export interface Plan extends Pick<SandboxSettings, "backends" | "limits" | "hidden"> {
@@ -12,6 +12,20 @@ export interface Plan extends Pick<SandboxSettings, "backends" | "limits" | "hid
   /** For a probe: a file that the code must fail to open, and the modules to look for. */
   canary?: string;
   libraries?: string[];
+  /** For someone else's program, which keeps the network and its own limits. */
+  command?: CommandAccess;
+}
+
+export interface CommandAccess {
+  cwd: string;
+  /** What it may read beside the system: what the user named, and where its programs are installed. */
+  allowed: string[];
+  installed: string[];
+  /** Out of sight, with all that they hold. */
+  private: string[];
+  /** The same, except for a file inside one that is itself allowed. */
+  datasets: string[];
+  variables: Record<string, string>;
 }
 
 /** A Python and a backend that passed the self-test together. */
@@ -27,6 +41,6 @@ export interface Sandbox {
   graceSeconds?: number;
 }
 
-export function launcherArguments(mode: "probe" | "serve", plan: Plan): string[] {
+export function launcherArguments(mode: "probe" | "serve" | "enter", plan: Plan): string[] {
   return ["-B", packagePath("assets/sandbox/launch.py"), mode, JSON.stringify(plan)];
 }

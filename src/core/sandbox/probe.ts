@@ -2,14 +2,14 @@ import { execFile } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../../core/contract/errors.js";
-import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
-import { which } from "../../../core/process/which.js";
-import { type SandboxSettings, sandboxSettings } from "../../../core/settings/sandbox.js";
-import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { backendNames } from "../../../core/settings/table/python.js";
-import { oneLine } from "../../../core/text/terminal-text.js";
-import { launcherArguments, type Sandbox } from "./launcher.js";
+import { messageOf } from "../contract/errors.js";
+import { makeScratchFolder, removeFolder } from "../process/scratch.js";
+import { which } from "../process/which.js";
+import { type SandboxSettings, sandboxSettings } from "../settings/sandbox.js";
+import type { PurpleSettings } from "../settings/settings.js";
+import { backendNames } from "../settings/table/python.js";
+import { oneLine } from "../text/terminal-text.js";
+import { type CommandAccess, launcherArguments, type Sandbox } from "./launcher.js";
 
 export interface NoSandbox {
   reason: string;
@@ -30,11 +30,12 @@ const findingsSchema = z.object({
 type Findings = z.infer<typeof findingsSchema>;
 
 const PYTHON_REMEDY = "Install Python 3.8 or newer, or set GAIA_PYTHON to one.";
-const BACKEND_REMEDY =
-  "Install bubblewrap, or use Linux 5.13 or newer with Landlock on. GAIA_SANDBOX=none runs the model's code unconfined.";
+const BACKEND_REMEDY = "Install bubblewrap, or use Linux 5.13 or newer with Landlock on.";
+
+const NO_ACCESS: Omit<CommandAccess, "cwd"> = { allowed: [], installed: [], private: [], datasets: [], variables: {} };
 
 /** Finds Python, and the first backend under which code fails to reach a file, a port and its parent's environment. */
-export async function findSandbox(given: PurpleSettings): Promise<Sandbox | NoSandbox> {
+export async function findSandbox(given: PurpleSettings, use?: "command"): Promise<Sandbox | NoSandbox> {
   const settings = sandboxSettings(given);
   if (process.platform === "win32") return { reason: "Windows has no sandbox.", remedy: "Run under WSL 2 or Docker." };
   const named = settings.python;
@@ -49,22 +50,43 @@ export async function findSandbox(given: PurpleSettings): Promise<Sandbox | NoSa
   }
   const bwrap = which(given.host, "bwrap") ?? null;
   try {
-    const { backend, refusals, ...found } = await selfTest(python, bwrap, settings);
+    const { backend, refusals, ...found } = await selfTest(python, bwrap, settings, use);
     if (backend) return { ...found, backend, bwrap, settings };
-    const remedy = settings.backends.length > 1 ? BACKEND_REMEDY : `Try GAIA_SANDBOX=auto. ${BACKEND_REMEDY}`;
+    const remedy = [
+      settings.backends.length === 1 && "Try GAIA_SANDBOX=auto.",
+      BACKEND_REMEDY,
+      !use && "GAIA_SANDBOX=none runs the model's code unconfined.",
+    ]
+      .filter(Boolean)
+      .join(" ");
     return { reason: `No sandbox holds (${oneLine(refusals.join("; "), 400)}).`, remedy };
   } catch (error) {
     return { reason: `${python} failed the self-test: ${oneLine(messageOf(error), 200)}`, remedy: PYTHON_REMEDY };
   }
 }
 
-async function selfTest(python: string, bwrap: string | null, settings: SandboxSettings): Promise<Findings> {
+async function selfTest(
+  python: string,
+  bwrap: string | null,
+  settings: SandboxSettings,
+  use?: "command",
+): Promise<Findings> {
   const scratch = await makeScratchFolder("probe");
   try {
     const [folder, temp, canary] = [join(scratch, "folder"), join(scratch, "temp"), join(scratch, "canary")];
     await Promise.all([mkdir(folder), mkdir(temp), writeFile(canary, "canary")]);
     const { backends, limits, hidden, env } = settings;
-    const plan = { backends, limits, hidden, bwrap, folder, temp, canary, libraries: LIBRARIES };
+    const plan = {
+      backends,
+      limits,
+      hidden,
+      bwrap,
+      folder,
+      temp,
+      canary,
+      libraries: LIBRARIES,
+      command: use && { ...NO_ACCESS, cwd: folder },
+    };
     return await new Promise((resolve, reject) => {
       execFile(python, launcherArguments("probe", plan), { env, timeout: 60_000 }, (error, stdout, stderr) => {
         const findings = error ? undefined : parseFindings(lastLine(stdout));
