@@ -52,7 +52,7 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
 
 async function evaluationOptions(
   { settings, agentSettings, dataset, maxCost }: Plan,
-  { out, label, rerun, retryErrors, pacer, ledger }: LaunchOptions & LaunchExtras,
+  { out, label, rerun, retryErrors, pacer, ledger, cell }: LaunchOptions & LaunchExtras,
   resumed: RunWriter | undefined,
 ): Promise<Omit<EvaluationOptions, "reachAgent">> {
   const folder = resumed ?? resolve(out ?? newRunFolder("runs"));
@@ -75,6 +75,7 @@ async function evaluationOptions(
     retryErrors,
     pacer,
     ledger,
+    cell,
     trustsAgent: true,
   };
 }

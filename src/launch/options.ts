@@ -64,8 +64,8 @@ export interface LaunchOptions extends ExecutorOptions {
 /** What only our own commands set. */
 export interface LaunchExtras {
   rerun?: RunEnvironment["rerun"];
-  /** The cells of a sweep share flags that only some of their agents take. */
-  isCell?: boolean;
+  /** Its place in a sweep, whose cells share flags that only some of their agents take. */
+  cell?: number;
   /** The agent, unless the options name one. */
   target?: Target;
   pacer?: Pacer;

@@ -22,7 +22,11 @@ export async function targetOf(options: Options, config: string | undefined): Pr
   if (words) return commandTarget({ command: words, folder: process.cwd() }, options);
   if (agent !== undefined && isAgentName(agent)) return commandTarget(await configuredAgent(agent, config), options);
   const { allow, commandEnv, stateTemplate, unconfined } = options;
-  if ((allow || commandEnv || stateTemplate || unconfined) && !options.isCell && options.resume === undefined)
+  if (
+    (allow || commandEnv || stateTemplate || unconfined) &&
+    options.cell === undefined &&
+    options.resume === undefined
+  )
     throw new UsageError("--allow, --env, --state-template and --unconfined are for a command, which goes after --.");
   if (agent === undefined && queue === undefined) return undefined;
   const stray = Object.keys(variablesOf(options)).find((name) => !sharedSettings.includes(name));
@@ -69,7 +73,7 @@ async function configuredAgent(name: string, config: string | undefined): Promis
 }
 
 function commandTarget(agent: PlacedCommand, options: Options): Target {
-  const stray = !options.isCell && LOOP_FLAGS.find((name) => options[name] !== undefined);
+  const stray = options.cell === undefined && LOOP_FLAGS.find((name) => options[name] !== undefined);
   if (stray) {
     const flag = flagFor(Object.keys(variablesOf({ [stray]: options[stray] }))[0] ?? stray);
     throw new UsageError(`${flag} sets up our own agent's loop, so it has no effect on a command.`);

@@ -119,11 +119,11 @@ function wrapArguments({ facts }: AgentProfile): string[] {
     if (name.startsWith("env."))
       return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(value)}`))}`;
     if (name.startsWith("allow.")) return `--allow ${shellWord(portable(value))}`;
-    if (name === "sandbox" && value === "none") return "--unconfined";
     const template = portable(String(facts.state_template_folder ?? "path/to/template"));
     return name === "state_template" ? `--state-template ${shellWord(template)}` : [];
   });
-  return [...flags, `-- ${publicText(String(facts.command ?? "COMMAND"))}`];
+  const unconfined = (facts.sandbox ?? "none") === "none" ? ["--unconfined"] : [];
+  return [...flags, ...unconfined, `-- ${publicText(String(facts.command ?? "COMMAND"))}`];
 }
 
 /** The write-up is published, so a private address or a path outside the current folder is left out. */

@@ -8,6 +8,7 @@ import { endpoint } from "../purple/wrap/meter/support.js";
 import { gaia } from "../support/cli.js";
 import { dataset } from "../support/dataset.js";
 import { tempFolder } from "../support/files.js";
+import { deadUrl } from "../support/http.js";
 import { tools } from "./tools.js";
 
 /** The recipes of the docs, in a folder where their programs are installed. */
@@ -16,7 +17,7 @@ function project(env) {
   cpSync(packagePath("examples/agents"), cwd, { recursive: true });
   symlinkSync(join(tools, "smol"), join(cwd, "smol"));
   const PATH = `${join(tools, "agents/node_modules/.bin")}:${process.env.PATH}`;
-  return { cwd, env: { ...env, PATH, GAIA_CONFIG: "gaia.config.mjs", GAIA_SITE_PORT: "0" } };
+  return { cwd, env: { ...env, PATH, GAIA_CONFIG: "gaia.config.mjs" } };
 }
 
 const noteTask = () => dataset(1, () => ({ file_name: "note.txt" }), { "note.txt": "The word is gold-0." });
@@ -49,10 +50,6 @@ describe.skipIf(!tools).each(["bubblewrap", "landlock"])("under %s", (GAIA_SANDB
     const { env, posts } = await endpoint(() => ({ id: `call_${posts.length}`, ...(steps.shift() ?? last) }));
     const args = ["launch", "--agent", name, "--dataset", tasks, "--tools", "read_file", "--out", "run", "--json"];
     const { stdout, stderr, cwd } = await gaia(args, project({ ...env, GAIA_SANDBOX }));
-    if (process.env.DUMP) {
-      writeFileSync(`/tmp/a/${name}.json`, JSON.stringify(posts.map((p) => p.json)));
-      cpSync(join(cwd, "run"), `/tmp/a/run-${name}`, { recursive: true });
-    }
     const leaks = name === "pi" ? null : 0;
     expect(JSON.parse(stdout || "{}"), stderr).toMatchObject({ score: 1, confined: true, tasks_with_leaks: leaks });
     const calls = toolsIn(join(cwd, "run"));
@@ -66,12 +63,17 @@ describe.skipIf(!tools).each(["bubblewrap", "landlock"])("under %s", (GAIA_SANDB
 describe.skipIf(!tools)("the comparison on the experiments page", () => {
   it("runs our agent and smolagents on the practice set, with the same tools and a frozen web", async () => {
     const { env } = await endpoint(({ messages, tools: offered }) => {
-      const isFirst = !messages.some(({ role }) => role === "assistant");
-      if (offered)
-        return isFirst ? { call: ["web_search", { query: "lighthouse" }] } : { text: "<answer>485761</answer>" };
-      return { text: `<code>${isFirst ? 'print(web_search(query="lighthouse"))' : "final_answer(485761)"}</code>` };
+      const step = messages.filter(({ role }) => role === "assistant").length;
+      const [, url] = /(http:[^\s\\]+kittiwake-light\.html)/.exec(JSON.stringify(messages)) ?? [];
+      const [name, input] =
+        [
+          ["web_search", { query: "lighthouse" }],
+          ["read_page", { url }],
+        ][step] ?? [];
+      if (offered) return name ? { call: [name, input] } : { text: "<answer>485761</answer>" };
+      return { text: `<code>${name ? `print(${name}(**${JSON.stringify(input)}))` : "final_answer(485761)"}</code>` };
     });
-    const options = project(env);
+    const options = project({ ...env, GAIA_SITE_PORT: new URL(await deadUrl()).port });
     const sweep = async (...flags) => {
       const same = ["--dataset", "practice", "--task-ids", "0,1", "--tools", "web_search,read_page,read_file,python"];
       const args = ["sweep", "--vary", "agent=,smolagents", ...same, "--web-cache", "web", ...flags, "--json"];
@@ -80,7 +82,12 @@ describe.skipIf(!tools)("the comparison on the experiments page", () => {
       return JSON.parse(stdout).cells.map(({ result }) => result);
     };
     await sweep("--out", "fill");
-    const alike = { score: 1, tasks_with_leaks: 0, replay_misses: 0, usage: { steps: 4, web_cache_hits: 2 } };
+    const alike = {
+      score: 1,
+      tasks_with_leaks: 0,
+      replay_misses: 0,
+      usage: { steps: 6, web_cache_hits: 4, tool_errors: 0 },
+    };
     expect(await sweep("--web-replay", "--out", "frozen")).toMatchObject([
       { label: "agent=ours", ...alike },
       { label: "agent=smolagents", ...alike },
@@ -88,7 +95,7 @@ describe.skipIf(!tools)("the comparison on the experiments page", () => {
     const [ours, theirs] = ["01_ours", "02_smolagents"].map((cell) => join(options.cwd, "frozen", cell));
     const toolsOf = (dir) => JSON.parse(readFileSync(join(dir, "environment.json"))).agent.profile.tools;
     expect(toolsOf(theirs)).toEqual(toolsOf(ours));
-    expect(toolsIn(theirs)[0].output).toContain("Skerrow");
+    expect(toolsIn(theirs)[0].output).toContain("Kittiwake");
   });
 
   it("serves Google's own client, in Gemini's API, from any chat endpoint", async () => {

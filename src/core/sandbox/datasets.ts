@@ -1,22 +1,25 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { randomUUID } from "node:crypto";
+import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { makeScratchFolder, removeFolder } from "../process/scratch.js";
+import { isAlive } from "../process/scratch.js";
 
 // `gaia wrap` is not told where the tasks come from, and no agent may be. So an evaluator leaves a note on this machine.
 
-/** Keeps a dataset from every confined command of this user until `close`. */
+/** Not TMPDIR, which can differ between two terminals. */
+const FOLDER = "/tmp";
+
+/** Keeps a dataset from every confined command of this user until `close`. A machine without /tmp confines none. */
 export async function announceDataset(path: string): Promise<{ close(): Promise<void> }> {
-  const folder = await makeScratchFolder("dataset");
-  await writeFile(join(folder, "path"), path);
-  return { close: () => removeFolder(folder) };
+  const note = join(FOLDER, `gaia-dataset-${process.pid}-${randomUUID()}`);
+  await writeFile(note, path, { mode: 0o600, flag: "wx" }).catch(() => {});
+  return { close: () => rm(note, { force: true }).catch(() => {}) };
 }
 
+/** The notes of killed evaluators are removed on the way. */
 export async function announcedDatasets(): Promise<string[]> {
-  const within = async (folder: string, prefix: string): Promise<string[]> =>
-    (await readdir(folder).catch(() => [])).filter((name) => name.startsWith(prefix)).map((name) => join(folder, name));
-  const roots = await within(tmpdir(), "gaia-scratch-");
-  const notes = (await Promise.all(roots.map((root) => within(root, "dataset-")))).flat();
-  const paths = await Promise.all(notes.map((note) => readFile(join(note, "path"), "utf8").catch(() => "")));
-  return paths.filter(Boolean);
+  const notes = (await readdir(FOLDER).catch(() => [])).filter((name) => /^gaia-dataset-\d+-/.test(name));
+  const read = (name: string): Promise<unknown> =>
+    isAlive(Number(name.split("-")[2])) ? readFile(join(FOLDER, name), "utf8") : rm(join(FOLDER, name));
+  const paths = await Promise.all(notes.map((name) => read(name).catch(() => {})));
+  return paths.filter((path): path is string => typeof path === "string" && path !== "");
 }

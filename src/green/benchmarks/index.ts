@@ -12,9 +12,11 @@ export interface LoadedBenchmark extends Benchmark {
   traits: BenchmarkTraits;
 }
 
-export async function loadBenchmark(options: BenchmarkOptions): Promise<LoadedBenchmark> {
+export async function loadBenchmark(options: BenchmarkOptions, cell = 0): Promise<LoadedBenchmark> {
   const { load, traits } = await definitionFor(options.dataset);
-  return { ...(await load(options)), traits };
+  // In a sweep, the first cell's site takes the port that agents elsewhere were told.
+  const settings = traits.stateful && cell > 0 ? { ...options.settings, sitePort: 0 } : options.settings;
+  return { ...(await load({ ...options, settings })), traits };
 }
 
 /** A path that no benchmark recognizes holds the user's own questions and answers, as GAIA does. */

@@ -45,7 +45,7 @@ export async function runEvaluation(
     budget: ledger,
     onProgress: watcher.onProgress,
   });
-  const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, grade, settings });
+  const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, grade, settings }, options.cell);
   let writer: RunWriter | undefined;
   let announced: { close(): Promise<void> } | undefined;
   try {

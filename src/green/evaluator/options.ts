@@ -27,6 +27,8 @@ export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "cu
   maxCost?: number | undefined;
   /** Shared by the cells of a sweep. */
   ledger?: Ledger | undefined;
+  /** The run's place in a sweep. */
+  cell?: number | undefined;
   retryErrors?: boolean | undefined;
   pacer?: Pacer | undefined;
   /** The operator chose the agent, so its reports of trouble are believed. */

@@ -54,7 +54,7 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
   const launches = record.cells.map(async (_, cell) => {
     try {
       const extras = {
-        isCell: true,
+        cell,
         ledger,
         pacer: turns.pacerOf(cell),
         onAgentReady: allReady,
@@ -126,7 +126,7 @@ async function withAgentNames({ vary, env, signal }: SweepOptions): Promise<Fact
 }
 
 function cellOptions(options: SweepOptions, dir: string, record: SweepRecord, cell: number): LaunchOptions {
-  const { vary, label, env, out: _, onTally: __, ...shared } = options;
+  const { vary, label, out: _, onTally: __, ...shared } = options;
   const { folder = "", levels = [] } = record.cells[cell] ?? {};
   const name = [label, cellName(record.factors, levels)].filter(Boolean).join(": ");
   return {
@@ -134,8 +134,6 @@ function cellOptions(options: SweepOptions, dir: string, record: SweepRecord, ce
     ...Object.assign({}, ...vary.map(({ values }, factor) => values[levels[factor] ?? 0]?.options)),
     ...(options.resume === undefined ? { out: join(dir, folder), label: name } : { resume: join(dir, folder) }),
     maxCost: record.max_cost ?? undefined,
-    // The first cell's site takes the port that agents elsewhere were told, and stays up until every cell has ended.
-    env: cell === 0 ? env : { ...env, GAIA_SITE_PORT: "0" },
   };
 }
 

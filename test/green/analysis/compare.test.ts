@@ -178,7 +178,7 @@ describe("the write-up", () => {
       "0.3075",
       "```mermaid",
       "Some CPU",
-      "gaia wrap --port 9100 --env 'HOME={state}' -- rival -z",
+      "gaia wrap --port 9100 --name executor --model model-a --env 'HOME={state}' --unconfined -- rival -z",
       "no leak guard",
       "| a\\|b &lt;i> |",
     ]) {

@@ -1,4 +1,4 @@
-import { type BenchmarkDefinition, onSitePort } from "../definition.js";
+import type { BenchmarkDefinition } from "../definition.js";
 
 /** Invented tasks in GAIA's format, with a small web of their own. */
 export const practice: BenchmarkDefinition = {
@@ -11,9 +11,9 @@ export const practice: BenchmarkDefinition = {
     notice: "This is the practice set, not GAIA. Its tasks are invented, and its score is not a GAIA score.",
   },
   async load(options) {
-    const [{ loadGaia }, { servePracticeWeb }] = await Promise.all([import("../gaia/index.js"), import("./index.js")]);
+    const [{ loadGaia }, { sharePracticeWeb }] = await Promise.all([import("../gaia/index.js"), import("./index.js")]);
     const benchmark = await loadGaia(options);
-    const web = await onSitePort(options.settings, servePracticeWeb);
+    const web = await sharePracticeWeb(options.settings);
     return {
       ...benchmark,
       agentSettings: { SEARXNG_URL: web.url, GAIA_SEARCH_PROVIDERS: "searxng", GAIA_ALLOW_HOSTS: web.url },

@@ -4,6 +4,8 @@ import { extname } from "node:path";
 import { messageOf } from "../../../core/contract/errors.js";
 import { type Listening, listen } from "../../../core/net/listen.js";
 import { packagePath } from "../../../core/process/package.js";
+import type { GreenSettings } from "../../../core/settings/settings.js";
+import { onSitePort } from "../definition.js";
 import { serveTable } from "./tables.js";
 
 const MEDIA_TYPES: Record<string, string> = {
@@ -20,6 +22,21 @@ export function servePracticeWeb(port?: number): Promise<Listening> {
   return listen((request, response) => {
     answer(request, response).catch((error: unknown) => refuse(response, 500, messageOf(error)));
   }, port);
+}
+
+const sites = new Map<number | undefined, { listening: Promise<Listening>; users: number }>();
+
+/** Runs in one process, such as a sweep's cells, use one site, since the pages in a web cache go by their address. */
+export async function sharePracticeWeb(settings: GreenSettings): Promise<Pick<Listening, "url" | "close">> {
+  const site = sites.get(settings.sitePort) ?? { listening: onSitePort(settings, servePracticeWeb), users: 0 };
+  sites.set(settings.sitePort, site);
+  site.users++;
+  const isLast = (): boolean => --site.users === 0 && sites.delete(settings.sitePort);
+  const { url, close } = await site.listening.catch((error: unknown) => {
+    isLast();
+    throw error;
+  });
+  return { url, close: async () => (isLast() ? close() : undefined) };
 }
 
 async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
