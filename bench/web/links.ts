@@ -25,7 +25,9 @@ export function linksOf(html: string, pageUrl: string): PageLink[] {
 }
 
 export function isLost({ path }: PageLink, markdown: string): boolean {
-  return !markdown.includes(path) && !markdown.includes(path.replaceAll("(", "%28").replaceAll(")", "%29"));
+  // A long address is shown as a reference, which keeps the path's end.
+  const end = path.replace(/[()]|%2[89]|\/$/g, "").slice(-16);
+  return ![path, path.replaceAll("(", "%28").replaceAll(")", "%29"), end].some((form) => markdown.includes(form));
 }
 
 function elementsIn(parent: Dom.ParentNode): Dom.Element[] {

@@ -91,3 +91,5 @@ console.table({
     pages.length,
   ),
 });
+// The transport keeps its sockets open.
+process.exit();

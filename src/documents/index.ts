@@ -21,7 +21,7 @@ export async function documentToMarkdown(source: Source, enough = Infinity, nest
     case "html":
       return parseText(source, format, nested);
     case "pdf":
-      return (await import("./pdf/pdf.js")).pdfToMarkdown(source, enough);
+      return (await import("./pdf/pdf.js")).pdfToMarkdown(source, enough, nested);
     case "rtf":
       return { markdown: (await import("./formats/legacy.js")).legacyToMarkdown(source, format) };
     case "parquet":
@@ -69,16 +69,17 @@ async function parseEmail(source: Source, nested: boolean): Promise<Parsed> {
   const { markdown, attachments } = await (await import("./formats/email.js")).openEmail(source);
   if (attachments.sizes.size === 0) return { markdown };
   const paths = [...attachments.sizes.keys()].map((member) => `${source.name}/${member}`);
-  const listing = nested
+  const listing: Parsed = nested
     ? { markdown: `Attached: ${paths.join(", ")}` }
     : await listMembers(attachments, "Attached:", source);
-  return { ...listing, markdown: `${markdown}\n\n${listing.markdown}` };
+  const contents = listing.contents && { ...listing.contents, title: "" };
+  return { ...listing, contents, markdown: `${markdown}\n\n${listing.markdown}` };
 }
 
 function listMembers(archive: Archive, kind: string, { encoding }: Source): Promise<Parsed> {
   return archiveToMarkdown(
     archive,
     kind,
-    async (member) => (await documentToMarkdown({ ...member, encoding }, Infinity, true)).markdown,
+    async (member, enough) => (await documentToMarkdown({ ...member, encoding }, enough, true)).markdown,
   );
 }

@@ -12,6 +12,7 @@ export const limits = {
   imagePixels: 100_000_000,
   audioSeconds: 2 * 60 * 60,
   scannedPages: 20,
+  contactSheetPages: 120,
   videoFrames: 8,
 };
 

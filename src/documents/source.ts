@@ -23,8 +23,22 @@ export interface Parsed {
   partial?: boolean;
   /** What the document holds and the markdown lacks, such as "rows after 50,000". `find` says that it missed this. */
   unread?: string;
-  /** The numbers of a PDF's pages that hold a picture and no text, and the number of all its pages. */
-  scans?: { pages: number[]; of: number };
+  /** Of an archive, or an email with attachments. */
+  contents?: Contents;
+}
+
+export interface Contents {
+  /** What each member's path starts with. */
+  name: string;
+  /** Says what kind of archive it is. Empty for an email, whose own text comes first. */
+  title: string;
+  members: Member[];
+}
+
+export interface Member {
+  name: string;
+  size: number;
+  preview: string;
 }
 
 /** The heading under which a web page's menus follow its main content. It always starts a page. */
@@ -41,11 +55,6 @@ export function encrypted(name: string): GaiaError {
 
 export function extensionOf(name: string): string {
   return /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? "";
-}
-
-/** Stands in a PDF's markdown for a scanned page, until something has read it. */
-export function scanMark(page: number): string {
-  return `[No text on this page, only a picture. To see it, use read_file with page=${page} and look="your question".]`;
 }
 
 export function asBuffer(bytes: Uint8Array): Buffer {

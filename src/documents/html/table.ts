@@ -1,4 +1,4 @@
-import { markdownTable } from "../table.js";
+import { listIn, markdownTable } from "../table.js";
 import { cellColours } from "./cell-colours.js";
 import { ancestors, children, descendants, type Element, textOf } from "./dom.js";
 import { labelOf } from "./links.js";
@@ -24,8 +24,10 @@ export function tableMarkdown(table: Element, render: (cell: Element) => string,
     const text = render(cell).replace(/\n+/g, "\n") || cell.attribs["data-marker"] || labelOf(cell);
     texts.set(cell, colours.has(cell) ? `${text} ${colours.get(cell)}`.trim() : text);
   }
-  const lines = grid.map((row, at) => {
-    const line = rowTexts(row, texts, at < headRows);
+  const cells = grid.map((row, at) => rowTexts(row, texts, at < headRows));
+  const list = headRows === 0 && listIn(cells);
+  if (list) return list;
+  const lines = withSignsJoined(cells).map((line, at) => {
     const colour = rows[at] && colours.get(rows[at]);
     return colour && line.some(Boolean) ? line.with(-1, `${line.at(-1)} ${colour}`.trim()) : line;
   });
@@ -39,6 +41,32 @@ export function tableMarkdown(table: Element, render: (cell: Element) => string,
   const all = [mergedHead(lines.slice(titleRows, headRows)), ...lines.slice(headRows)];
   const markdown = titles.join("") + markdownTable(all.filter((row) => row.some(Boolean)));
   return [...children(table, "caption").map(render), markdown].join("\n\n");
+}
+
+/** A filing gives a column each to dollar signs, closing brackets and gaps, which parts its values from their years. */
+function withSignsJoined(rows: string[][]): string[][] {
+  const [isBefore, isAfter] = [
+    (text = ""): boolean => /^\p{Sc}$/u.test(text),
+    (text = ""): boolean => /^[)%]{1,2}$/.test(text),
+  ];
+  const isSigned = (row: string[]): boolean =>
+    row.some((text, at) => /^[(\d][\d,.]*\)?$/.test(text) && (isBefore(row[at - 1]) || isAfter(row[at + 1])));
+  if (!rows.some(isSigned)) return rows;
+  const width = Math.max(...rows.map((row) => row.length));
+  const joins = ([left = "", right = ""]: string[]): boolean =>
+    !right || left === right || isBefore(left) || isAfter(right);
+  const joined = rows.map((row) => [row[0] ?? ""]);
+  for (let at = 1; at < width; at++) {
+    const pairs = rows.map((row, top) => [joined[top]?.at(-1) ?? "", row[at] ?? ""]);
+    const isEmpty = pairs.every(([, right]) => !right);
+    const hasSign = pairs.some(([left, right]) => isBefore(left) || isAfter(right));
+    const isOneColumn = isEmpty || (hasSign && pairs.every((pair) => !pair[0] || joins(pair)));
+    for (const [top, [left = "", right = ""]] of pairs.entries()) {
+      if (isOneColumn) joined[top]?.splice(-1, 1, left === right ? left : left + right);
+      else joined[top]?.push(right);
+    }
+  }
+  return joined;
 }
 
 /** The rows of each section, in the order shown. */

@@ -1,6 +1,11 @@
 import type { TiffPage } from "../formats/tiff.js";
 import { documentToMarkdown } from "../index.js";
+import type { ContactSheet, contactSheet } from "../media/contact-sheet.js";
 import type { Picture, Region } from "../media/region.js";
+import type { Heading } from "../outline.js";
+import type { PdfPage } from "../pdf/marks.js";
+import type { PdfInfo } from "../pdf/pdf.js";
+import type { PlainPage } from "../pdf/plain.js";
 import type { PageArea } from "../pdf/render.js";
 import type { SheetValues } from "../sheets/values.js";
 import type { Parsed, Source } from "../source.js";
@@ -22,8 +27,22 @@ export const jobs = {
     (await import("../media/image.js")).fitImage(source, side, zoom, region),
   tiffPage: async (source: Source, page: number): Promise<TiffPage> =>
     (await import("../formats/tiff.js")).tiffPage(source, page),
-  pdf: async (source: Source, enough: number, seconds: number): Promise<Parsed> =>
-    (await import("../pdf/pdf.js")).pdfToMarkdown(source, enough, seconds),
+  pdfInfo: async (source: Source): Promise<PdfInfo> => {
+    const { infoOf, keptPdf } = await import("../pdf/pdf.js");
+    return infoOf(await keptPdf(source));
+  },
+  pdfBookmarks: async (source: Source): Promise<Heading[]> => {
+    const { bookmarksOf, keptPdf } = await import("../pdf/pdf.js");
+    return bookmarksOf(await keptPdf(source));
+  },
+  pdfPages: async (source: Source, numbers: number[], enough: number, seconds: number): Promise<PdfPage[]> => {
+    const { readPages, keptPdf } = await import("../pdf/pdf.js");
+    return readPages(await keptPdf(source), numbers, enough, seconds);
+  },
+  pdfPlain: async (source: Source, numbers: number[], seconds: number): Promise<PlainPage[]> =>
+    (await import("../pdf/plain.js")).plainPages(source, numbers, seconds),
+  contactSheet: async (...args: Parameters<typeof contactSheet>): Promise<ContactSheet> =>
+    (await import("../media/contact-sheet.js")).contactSheet(...args),
   pdfPage: async (source: Source, page: number, side: number, area?: PageArea): Promise<Picture> =>
     (await import("../pdf/render.js")).renderPdfPage(source, page, side, area),
 };

@@ -49,6 +49,14 @@ function startsCell(word: Word, last: Word, cell: Word[], around: Surroundings):
   if (gap <= 0.1) return gap < -0.8;
   if (around.ruled.some((x) => x > last.right - 0.5 && x < word.left + 0.5)) return true;
   if (cell.length === 1 && CURRENCY.test(last.text) && !hasLetters(word.text)) return false;
+  // A filing sets each dollar sign at the left of its column, close to the value before it.
+  if (
+    word.text === "$" &&
+    !hasLetters(last.text) &&
+    around.own.at(-1)?.text !== "$" &&
+    !hasLetters(cell[0]?.text ?? "")
+  )
+    return true;
   if (cell.length === 1 && isListMark(last, word, last === around.own[0])) return false;
   if (last === around.own[1] && hasLetters(word.text) && CAPTION.test(runOf(cell).text)) return false;
   if (last === around.own[0] && gap < 4 && isNumberedHeading(around.own)) return false;

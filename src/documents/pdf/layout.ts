@@ -1,4 +1,4 @@
-import { markdownTable } from "../table.js";
+import { listIn, markdownTable } from "../table.js";
 import { inReadingOrder, isMostlyRightToLeft } from "./bidi.js";
 import { withCells } from "./cells.js";
 import { blocksOf } from "./columns.js";
@@ -50,7 +50,7 @@ function blockToMarkdown(lines: Line[], rules: Rules): string {
     const [line, above] = [lines[at] as Line, lines[at - 1]];
     const table = tableAt(lines, at, rules);
     const rows = table.length > 0 ? cellTexts(table, rules, textOf) : [];
-    if (rows.length > 0) markdown += `\n${markdownTable(rows.map(inOrder))}\n\n`;
+    if (rows.length > 0) markdown += `\n${listIn(rows) ?? markdownTable(rows.map(inOrder))}\n\n`;
     else {
       const startsParagraph = above && spacingOf(above, line) > paragraphSpacing;
       markdown += `${startsParagraph ? "\n" : ""}${inOrder(line.runs.map(textOf)).join("   ")}\n`;

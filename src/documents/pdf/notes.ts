@@ -32,9 +32,6 @@ const MARKUP_TITLES = new Map([
   ["StrikeOut", "Struck out"],
 ]);
 
-export const STYLE_NOTE =
-  "[Fonts, colours, underlines and strike-through are not shown; look shows a page as printed.]";
-
 /** The page must be looked at to be read: it is a picture, its letters are drawn as shapes, or its font names no characters. */
 export function isScan(text: string, { artwork }: PageContent): boolean {
   const unnamed = text.match(/[^\P{Cc}\n]|[\p{Co}\ufffd]/gu)?.length ?? 0;
@@ -100,9 +97,9 @@ function linkNotes(annotations: Annotation[], words: Word[]): string[] {
 export async function attachmentNote(pdf: PDFDocumentProxy): Promise<string> {
   const files: Record<string, { filename: string }> | null = await pdf.getAttachments().catch(() => null);
   const names = Object.values(files ?? {}).map(({ filename }) => filename);
-  return names.length > 0 ? `${attachedFiles(names)}\n\n` : "";
+  return names.length > 0 ? attachedFiles(names) : "";
 }
 
 function attachedFiles(names: string[]): string {
-  return `[Attached to this PDF and not shown: ${names.slice(0, 20).join(", ")}. Python can extract attachments with pypdf.]`;
+  return `[Attached to this PDF and not shown: ${names.slice(0, 20).join(", ")}. Python can extract them, if it has a PDF library.]`;
 }

@@ -1,21 +1,25 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { getDocument, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { encrypted, type Parsed, type Source, scanMark } from "../source.js";
+import type { Heading } from "../outline.js";
+import { asBuffer, encrypted, type Parsed, type Source } from "../source.js";
 import { readContent } from "./content.js";
 import { layOut } from "./layout.js";
-import { pageList, unnamedMark } from "./marks.js";
-import { annotationNotes, attachmentNote, isScan, pictureNote, STYLE_NOTE } from "./notes.js";
+import { joinPages, MAX_LAID_OUT_PAGES, type PdfPage, pageHeading, scanMark, unnamedMark } from "./marks.js";
+import { annotationNotes, attachmentNote, isScan, pictureNote } from "./notes.js";
+
+export interface PdfInfo {
+  count: number;
+  /** The note on the files that it holds, if any. */
+  attachments: string;
+}
 
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
 
 const CONTROLS = /[^\P{Cc}\n]/gu;
+const MAX_BOOKMARKS = 2000;
 
-export async function withPdf<T>(
-  { bytes, name }: Source,
-  use: (pdf: PDFDocumentProxy) => Promise<T>,
-  { withImages = true } = {},
-): Promise<T> {
+async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<PDFDocumentProxy> {
   const loading = getDocument({
     data: new Uint8Array(bytes),
     standardFontDataUrl: `${library}/standard_fonts/`,
@@ -25,50 +29,88 @@ export async function withPdf<T>(
     maxImageSize: withImages ? -1 : 0,
     verbosity: 0,
   });
-  try {
-    return await use(await loading.promise);
-  } catch (error) {
-    throw error instanceof Error && error.name === "PasswordException" ? encrypted(name) : error;
-  } finally {
+  return loading.promise.catch(async (error: unknown) => {
     await loading.destroy();
-  }
+    throw error instanceof Error && error.name === "PasswordException" ? encrypted(name) : error;
+  });
+}
+
+export async function withPdf<T>(
+  source: Source,
+  use: (pdf: PDFDocumentProxy) => Promise<T>,
+  { withImages = true } = {},
+): Promise<T> {
+  const pdf = await openPdf(source, withImages);
+  return use(pdf).finally(() => pdf.destroy());
+}
+
+let kept: { bytes: Uint8Array; pdf: PDFDocumentProxy } | undefined;
+
+/** Keeps the last file open, with its fonts, for the next job. Only for a process that runs one job at a time. */
+export async function keptPdf(source: Source): Promise<PDFDocumentProxy> {
+  if (kept && asBuffer(kept.bytes).equals(source.bytes)) return kept.pdf;
+  const [old, pdf] = [kept?.pdf, await openPdf(source, false)];
+  kept = { bytes: source.bytes, pdf };
+  await old?.destroy();
+  return pdf;
+}
+
+export async function infoOf(pdf: PDFDocumentProxy): Promise<PdfInfo> {
+  return { count: pdf.numPages, attachments: await attachmentNote(pdf) };
+}
+
+export async function bookmarksOf(pdf: PDFDocumentProxy): Promise<Heading[]> {
+  type Bookmark = Awaited<ReturnType<PDFDocumentProxy["getOutline"]>>[number];
+  const flat = (items: Bookmark[], level: number): { item: Bookmark; level: number }[] =>
+    items.flatMap((item) => [{ item, level }, ...flat(item.items, level + 1)]);
+  const all = flat((await pdf.getOutline().catch(() => null)) ?? [], 1);
+  const wanted = all.length > MAX_BOOKMARKS ? all.filter(({ level }) => level <= 2).slice(0, MAX_BOOKMARKS) : all;
+  const placed = wanted.map(async ({ item: { title, dest }, level }): Promise<Heading[]> => {
+    const [target] = (typeof dest === "string" ? await pdf.getDestination(dest) : dest) ?? [];
+    return [{ level, title, page: (typeof target === "number" ? target : await pdf.getPageIndex(target)) + 1 }];
+  });
+  // A bookmark may lead to a web page, or nowhere.
+  return (await Promise.all(placed.map((heading) => heading.catch(() => [])))).flat();
+}
+
+/** It stops after the page that brings the text past `enough` characters. A long one in an archive is plain text. */
+export function pdfToMarkdown(source: Source, enough: number, nested = false): Promise<Parsed> {
+  const read = async (pdf: PDFDocumentProxy): Promise<Parsed> => {
+    const numbers = Array.from({ length: pdf.numPages }, (_, at) => at + 1);
+    if (nested && enough === Infinity && numbers.length > MAX_LAID_OUT_PAGES)
+      return { markdown: await (await import("./plain.js")).plainMarkdown(source, numbers) };
+    const pages = await readPages(pdf, numbers, enough);
+    return { ...joinPages(pages, await attachmentNote(pdf)), partial: pages.length < numbers.length };
+  };
+  return withPdf(source, read, { withImages: false });
 }
 
 /** It stops after the page that brings the text past `enough` characters, or the time past `seconds`. */
-export function pdfToMarkdown(source: Source, enough: number, seconds = Infinity): Promise<Parsed> {
+export async function readPages(
+  pdf: PDFDocumentProxy,
+  numbers: number[],
+  enough: number,
+  seconds = Infinity,
+): Promise<PdfPage[]> {
   const deadline = performance.now() + seconds * 1000;
-  return withPdf(source, (pdf) => readPages(pdf, enough, deadline), { withImages: false });
-}
-
-async function readPages(pdf: PDFDocumentProxy, enough: number, deadline: number): Promise<Parsed> {
   const labels = await pdf.getPageLabels().catch(() => null);
-  const scans = { pages: [] as number[], of: pdf.numPages };
-  const damaged: number[] = [];
-  let markdown = await attachmentNote(pdf);
-  let read = 0;
-  while (read < pdf.numPages && (read === 0 || (markdown.length <= enough && performance.now() < deadline))) {
-    const number = ++read;
-    const label = labels?.[number - 1];
-    const printed = label && label !== String(number) ? ` (numbered ${label})` : "";
+  const pages: PdfPage[] = [];
+  let [length, damaged] = [0, 0];
+  for (const number of numbers) {
     const text = await pdf
       .getPage(number)
       .then(pageText)
       .catch((error: unknown) => {
-        if (damaged.push(number) === pdf.numPages) throw error;
-        return "[This page is damaged and could not be read.]";
+        if (++damaged === pdf.numPages) throw error;
       });
-    if (text.includes(scanMark(number))) scans.pages.push(number);
-    markdown += `## PDF page ${number} of ${pdf.numPages}${printed}\n\n${text}\n\n`;
+    const heading = pageHeading(number, pdf.numPages, labels?.[number - 1]);
+    const markdown = `${heading}\n\n${text ?? "[This page is damaged and could not be read.]"}`;
+    const kind = text === undefined ? "damaged" : text.includes(scanMark(number)) ? "scan" : "text";
+    pages.push({ number, markdown, kind });
+    length += markdown.length;
+    if (length > enough || performance.now() > deadline) break;
   }
-  const partial = read < pdf.numPages && markdown.length > enough;
-  const unread = damaged.length > 0 ? [`the damaged PDF ${pageList(damaged)}`] : [];
-  if (read < pdf.numPages && !partial) {
-    const rest = `PDF pages ${read + 1} to ${pdf.numPages}`;
-    unread.push(`${rest}, for which there was no time. Read those in Python with pypdf`);
-    markdown += `[${rest} were not read within the time limit. Read them in Python with pypdf.]`;
-  }
-  if (scans.pages.length < read) markdown = `${STYLE_NOTE}\n\n${markdown}`;
-  return { markdown: markdown.trimEnd(), partial, scans, unread: unread.join(" and ") || undefined };
+  return pages;
 }
 
 async function pageText(page: PDFPageProxy): Promise<string> {

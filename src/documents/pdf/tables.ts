@@ -15,6 +15,7 @@ export interface Grid {
 
 const MAX_ROW_SPACING = 4.5;
 const CAPTION = /^(table|figure|exhibit|source|notes?)\b\s*[\dA-Z.:]/i;
+const YEAR = /^(19|20)\d\d(\W{0,3}|<sup>.*)$/;
 
 const isRow = ({ runs }: Line): boolean => runs.length > 1;
 const hasValue = ({ runs }: Line): boolean => runs.slice(1).some(({ text }) => isNumber(text));
@@ -79,6 +80,7 @@ function continues(table: Line[], between: Line[], row: Line, rules: Rules): boo
     chain.some((line, at) => at > 0 && spacingOf(chain[at - 1] as Line, line) > MAX_ROW_SPACING)
   )
     return false;
+  if (isHeadOf(table, between, row)) return true;
   const model = fullestRow(table);
   const isNewHeader = table.some(hasValue) && !hasValue(row);
   if (between.length === 0)
@@ -89,6 +91,18 @@ function continues(table: Line[], between: Line[], row: Line, rules: Rules): boo
     (line.left < (model.runs[0]?.right ?? 0) && columnsUnder(line, model) > 1 && columnsUnder(line, row) > 1);
   const isSpaced = chain.some((line, at) => at > 0 && spacingOf(chain[at - 1] as Line, line) > 2);
   return !between.some(isForeign) && !(isSpaced && (isNewHeader || !fits(row, model)));
+}
+
+/** Lines that name columns, such as a filing's years, stay with the values under them, whatever subheading comes between. */
+function isHeadOf(table: Line[], between: Line[], row: Line): boolean {
+  const isAmount = ({ text }: Run): boolean => isNumber(text) && !YEAR.test(text);
+  const names = table.findLast(isRow);
+  const values = row.runs.slice(1).filter(isAmount);
+  if (!names || table.some(({ runs }) => runs.some(isAmount)) || between.length > 3 || values.length < 2) return false;
+  const isNamed = (value: Run): boolean => names.runs.some((name) => overlap(name, value) > -value.size);
+  const isSubheading = (line: Line): boolean =>
+    line.right < (values[0] as Run).right && !CAPTION.test(line.runs[0]?.text ?? "");
+  return table.length <= 5 && values.every(isNamed) && between.every(isSubheading);
 }
 
 function sharesRule(one: Line, other: Line, rules: Rules): boolean {

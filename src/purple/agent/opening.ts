@@ -1,14 +1,18 @@
 import type { Message } from "../../core/contract/model.js";
-import type { Tool, ToolContext, ToolResult } from "../../core/contract/tool.js";
-import { attachedFile } from "../tools/attached-file.js";
+import type { Tool, ToolContext } from "../../core/contract/tool.js";
+import { attachedFile, type Preview, type PreviewRoom } from "../tools/attached-file.js";
 import { cutMiddle } from "../tools/cut.js";
 
 export interface Opener {
   prompt: string;
   tools: readonly Tool[];
-  /** An attachment's whole content where it is small, which saves the model a step. */
-  preview?(name: string, context: ToolContext): Promise<ToolResult | null>;
+  /** An attachment's whole content where it is small, which saves the model a step, and else its outline. */
+  preview?(name: string, context: ToolContext, room: PreviewRoom): Promise<Preview | null>;
 }
+
+/** Outlines keep the first message within this, unless the question leaves them less than their least. */
+const MAX_OUTLINED_MESSAGE_CHARS = 5900;
+const OUTLINE_CHARS = { least: 300, most: 4500 };
 
 /** The system prompt, earlier turns, and the question with its attachments and what the tools have to say up front. */
 export async function openingMessages(
@@ -18,17 +22,22 @@ export async function openingMessages(
   situation: string | undefined,
 ): Promise<Message[]> {
   const { question, maxChars } = context;
-  const share = { ...context, maxChars: Math.floor(maxChars / Math.max(fileNames.length, 1)) };
-  const files = await Promise.all(
-    fileNames.map(async (name) => ({ name, content: await agent.preview?.(name, share) })),
-  );
   const briefs = await Promise.all(agent.tools.map((tool) => tool.brief?.(context).catch(() => null)));
-
-  const attached = files.map(({ name, content }) =>
-    attachedFile(name, content?.text, Boolean(content?.images?.length)),
+  const frames = fileNames.map((name) => attachedFile(name, "", "outline"));
+  const left = MAX_OUTLINED_MESSAGE_CHARS - [situation, ...briefs, ...frames, question.text].join("\n\n").length;
+  const share = (chars: number): number => Math.floor(chars / Math.max(fileNames.length, 1));
+  const outline = Math.max(share(Math.min(left, OUTLINE_CHARS.most, maxChars)), OUTLINE_CHARS.least);
+  const files = await Promise.all(
+    fileNames.map(async (name) => ({
+      name,
+      content: await agent.preview?.(name, context, { whole: share(maxChars), outline }),
+    })),
   );
+
+  const attached = files.map(({ name, content }) => attachedFile(name, content?.text, content?.extent));
   const text = [situation, ...briefs, ...attached, question.text].filter(Boolean).join("\n\n");
-  context.emit({ type: "prompt", text, inlined: files.filter(({ content }) => content).map(({ name }) => name) });
+  const inlined = files.filter(({ content }) => content && content.extent !== "outline").map(({ name }) => name);
+  context.emit({ type: "prompt", text, inlined });
 
   const turns = question.history ?? [];
   const turnChars = Math.max(Math.floor(maxChars / turns.length), 200);

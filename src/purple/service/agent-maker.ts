@@ -27,7 +27,7 @@ export function agentMaker({ settings, config, prompt }: ExecutorConfig): AgentM
   async function loneAgentFor(model: Model): Promise<Agent> {
     const { tools } = await toolboxFor(model.info);
     const reader = openReader(settings, model.info);
-    const preview: typeof reader.preview = (name, context) => reader.preview(name, context);
+    const preview: typeof reader.preview = (...args) => reader.preview(...args);
     return { model, tools, prompt: prompt(systemPromptFor(model.info)), preview };
   }
 

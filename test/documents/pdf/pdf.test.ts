@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { pdfToMarkdown } from "../../../src/documents/pdf/pdf.js";
+import { pdfToMarkdown, readPages, withPdf } from "../../../src/documents/pdf/pdf.js";
 import { lacks, task, withPrograms } from "../../purple/tools/files/support.js";
 import { pdfOf, read, readFixture, readPage, row, rule, stream, text } from "./support.js";
 
@@ -99,16 +99,15 @@ describe("what is not text", () => {
   });
 });
 
-it("returns the pages that there was time for, and says which are missing", async () => {
-  const parsed = await pdfToMarkdown({ name: "a.pdf", bytes: pdfOf([sentence, sentence, sentence]) }, Infinity, 0);
-  expect(parsed.markdown).toMatch(/Landings rose.*PDF pages 2 to 3 were not read within the time limit.*pypdf/s);
-  expect(parsed).toMatchObject({ partial: false, unread: expect.stringContaining("PDF pages 2 to 3") });
+it("returns after one page when there is no time for more", async () => {
+  const source = { name: "a.pdf", bytes: pdfOf([sentence, sentence, sentence]) };
+  expect(await withPdf(source, (pdf) => readPages(pdf, [2, 3], Infinity, 0))).toMatchObject([{ number: 2 }]);
 });
 
 it("says which scanned pages a search could not reach", async () => {
   const scans = ["q 600 0 0 800 0 0 cm /I Do Q", "600 0 0 800 0 0 cm q /I Do Q"];
   const { text: textOf } = await task({ "a.pdf": pdfOf([sentence, ...scans]) });
-  expect(await textOf("a.pdf", { find: "herring" })).toMatch(/Not searched: the scanned PDF pages 2 to 3 .*look/);
+  expect(await textOf("a.pdf", { find: "herring" })).toMatch(/Not searched: the scanned PDF pages 2-3 .*look/);
 });
 
 it.skipIf(lacks("tesseract"))("reads a picture beside text by OCR, for a model without vision", async () => {

@@ -29,9 +29,15 @@ export function openCalculator(seconds = 5): Calculator {
 
   async function ask(source: string, signal: AbortSignal): Promise<CalculationResult> {
     signal.throwIfAborted();
-    const call = new Scope(signal).abortAfter(seconds, "overrun");
+    const call = new Scope(signal);
     try {
-      worker ??= startWorker();
+      if (!worker) {
+        worker = startWorker();
+        // On a busy machine it takes seconds to load, which is no fault of the expression.
+        await once(worker, "message", { signal });
+        worker.unref();
+      }
+      call.abortAfter(seconds, "overrun");
       worker.postMessage(source);
       const [result] = await once(worker, "message", { signal: call.signal });
       // decimal.js leaves its precision raised when it throws, which would stall every later call.
@@ -67,6 +73,6 @@ function startWorker(): Worker {
     resourceLimits: { maxOldGenerationSizeMb: MAX_MEMORY_MB, maxYoungGenerationSizeMb: 8 },
   });
   // A call in progress hears of an error by itself; one that comes after its end must not bring the service down.
-  worker.on("error", () => {}).unref();
+  worker.on("error", () => {});
   return worker;
 }

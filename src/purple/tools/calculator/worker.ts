@@ -14,3 +14,4 @@ function resultOf(source: string): CalculationResult {
 }
 
 parentPort?.on("message", (source: string) => parentPort?.postMessage(resultOf(source)));
+parentPort?.postMessage("ready");

@@ -6,16 +6,15 @@ import { checkFileSize, megabyte } from "../../../documents/limits.js";
 import { type Source, UnreadableError } from "../../../documents/source.js";
 import { askChunkr, isForChunkr } from "./chunkr.js";
 import { readAudio } from "./media/audio.js";
-import { lookAtPage, readPdf } from "./media/scans.js";
+import { readTiff } from "./media/pages.js";
 import { readImage } from "./media/sight.js";
 import { readVideo, type VideoOptions } from "./media/video.js";
 import type { MediaReaders, Reading } from "./media-readers.js";
+import { PdfFile } from "./pdf-file.js";
 
 export interface ConvertOptions extends VideoOptions {
-  /** The page of a PDF that `look` and `region` are about. */
-  page?: number;
-  /** A reader may stop once it has this many characters. */
-  enough?: number;
+  /** Of a TIFF. */
+  pages?: string;
 }
 
 /** Text up to these sizes takes a few milliseconds, far less than starting a process. */
@@ -32,7 +31,7 @@ export async function convert(
   const detected = await detect(source);
   try {
     const reading = await convertLocally(readers, source, detected, options, context);
-    return reading.markdown.trim() ? reading : { markdown: `[${source.name} holds no text.]` };
+    return reading.pdf || reading.markdown.trim() ? reading : { markdown: `[${source.name} holds no text.]` };
   } catch (error) {
     if (!(error instanceof UnreadableError && readers.settings.chunkr && isForChunkr(source, detected.extension)))
       throw error;
@@ -50,32 +49,12 @@ async function convertLocally(
   options: ConvertOptions,
   context: ToolContext,
 ): Promise<Reading> {
-  const { look, region, time, page = 1, enough = Infinity } = options;
+  const { time, pages = "1" } = options;
   if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return documentToMarkdown(source);
-  if (format === "image" && extension === "tif") return readTiff(readers, source, options, context);
+  if (format === "image" && extension === "tif") return readTiff(readers, source, pages, options, context);
   if (format === "image") return readImage(readers, source, options, context);
   if (format === "video") return readVideo(readers, source, options, context);
   if (format === "audio") return { markdown: await readAudio(readers, source, extension, time, context) };
-  if (format !== "pdf") return readers.pool("parse", [source, enough], context.signal);
-  return look || region
-    ? lookAtPage(readers, source, page, options, context)
-    : readPdf(readers, source, enough, context);
-}
-
-async function readTiff(
-  readers: MediaReaders,
-  source: Source,
-  options: ConvertOptions,
-  context: ToolContext,
-): Promise<Reading> {
-  const { page = 1 } = options;
-  const { source: picture, pages } = await readers.pool("tiffPage", [source, page], context.signal);
-  const reading = await readImage(readers, picture, options, context);
-  if (pages === 1) return reading;
-  const next = page < pages ? ` For the next, use read_file with page=${page + 1}.` : "";
-  return {
-    ...reading,
-    markdown: `${reading.markdown}\n[This is page ${page} of ${pages}.${next}]`,
-    unread: "the other pages",
-  };
+  if (format !== "pdf") return readers.pool("parse", [source, Infinity], context.signal);
+  return { markdown: "", pdf: new PdfFile(readers, source, await readers.pool("pdfInfo", [source], context.signal)) };
 }

@@ -11,6 +11,7 @@ export interface TaskFile {
   member: string;
   /** Changes when the file does, since the model's code can write to it. */
   version: string;
+  size: number;
   bytes(): Promise<Uint8Array>;
 }
 
@@ -53,7 +54,7 @@ async function fileOnPath(folder: string, whole: string): Promise<TaskFile | und
     if (!stats.isFile()) return undefined;
     const member = relative(path, whole).replaceAll(sep, "/");
     const version = `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
-    return { name, member, version, bytes: () => readInside(folder, real, name) };
+    return { name, member, version, size: stats.size, bytes: () => readInside(folder, real, name) };
   }
   return undefined;
 }

@@ -7,16 +7,17 @@ import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { ProcessOptions } from "../../../documents/limits.js";
 import { openPool, type Pool } from "../../../documents/parser/pool.js";
+import type { Parsed } from "../../../documents/source.js";
+import type { PdfFile } from "./pdf-file.js";
 
 /** What a file comes to, for the model. */
-export interface Reading {
-  markdown: string;
+export interface Reading extends Parsed {
   /** Only for a model with vision. */
   images?: Image[];
-  /** The markdown is only the start of the document. */
-  partial?: boolean;
-  /** What the document holds and the markdown lacks. */
-  unread?: string;
+  /** What the model must know before the text. */
+  note?: string;
+  /** A PDF is read on demand, through `partFor`. */
+  pdf?: PdfFile;
 }
 
 /** The means of reading that the settings give. */
@@ -66,6 +67,11 @@ function transcriberOn(perceive: Perceiver): Transcriber {
   return async (bytes, extension, context) => ({
     text: await perceive({ bytes, mediaType: `audio/${extension}` }, question, "transcription", context),
   });
+}
+
+/** When a job of many pages returns what it has. The rest of the limit is for starting, and for the page at hand. */
+export function jobSeconds({ processes }: MediaReaders): number {
+  return processes.seconds * 0.6;
 }
 
 function onFirstUse<Args extends unknown[], T>(

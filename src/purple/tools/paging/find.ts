@@ -1,6 +1,7 @@
+import { PAGE_HEADING } from "../../../documents/page-ranges.js";
 import { LATER_PART } from "../../../documents/source.js";
 import { tableHeads } from "./pages.js";
-import { ACCENTS, fold, MASK, searchable } from "./searchable.js";
+import { ACCENTS, FILLER_WORDS, fold, formsOf, MASK, searchable } from "./searchable.js";
 
 interface Span {
   start: number;
@@ -12,24 +13,78 @@ interface Matches {
   spans: Span[];
 }
 
+/** What a passage's label is made from. */
+export interface Places {
+  pageAt(offset: number): number;
+  archive?: string;
+}
+
+const MAX_ROW_CHARS = 8000;
 const CONTEXT_CHARS = 200;
 const MAX_MATCHES = 1000;
 const MAX_NEAR_MATCHES = 12;
 
 /** The passages that hold the phrase, or else those that hold most of its words; null when there are none. */
-export function findPassages(text: string, given: string, pageAt: (offset: number) => number): string | null {
-  const phrase = given.slice(0, 200).replace(/^["'](.+)["']$/, "$1");
+export function findPassages(text: string, given: string, places: Places): string | null {
+  const phrase = phraseOf(given);
   const seen = searchable(text);
-  const { count, spans } = exactMatches(text, seen, phrase);
+  const [exact, other] = allMatches(text, seen, phrase);
+  const count = exact.count + other.length;
   if (count > 0) {
+    const spans = [...exact.spans, ...other].sort((a, b) => a.start - b.start).slice(0, MAX_MATCHES);
+    const forms = other.length > 0 ? `, ${other.length} of them in other forms of its words` : "";
     const shown = count > spans.length ? `; the first ${spans.length} follow` : "";
-    const title = `${count} ${count === 1 ? "match" : "matches"} for "${phrase}"${shown}.`;
-    const passages = merged(spans.map((span) => around(text, span)));
-    return `${title}\n${render(text, passages, pageAt)}`;
+    const title = `${count} ${count === 1 ? "match" : "matches"} for "${phrase}"${forms}${shown}.`;
+    return `${title}\n${render(text, merged(spans.map((span) => around(text, span))), places)}`;
   }
   const near = nearest(text, seen, phrase);
   if (near.length === 0) return null;
-  return `No exact match for "${phrase}". These passages hold some of its words.\n${render(text, near, pageAt)}`;
+  return `No exact match for "${phrase}". These passages hold some of its words.\n${render(text, near, places)}`;
+}
+
+/** The indexes of the texts that hold the phrase, most matches first. Where none does, of the few that come nearest. */
+export function bestTexts(texts: string[], given: string): number[] {
+  const phrase = phraseOf(given);
+  const counts = texts.map((text) => {
+    const [exact, other] = allMatches(text, searchable(text), phrase);
+    return exact.count + other.length / 2;
+  });
+  const holders = [...counts.keys()].filter((at) => counts[at]).sort((a, b) => (counts[b] ?? 0) - (counts[a] ?? 0));
+  if (holders.length > 0) return holders;
+  // A passage stops at a heading, so none runs from one text into the next.
+  const parts = texts.map((text) => `\n#\n${text}`);
+  const whole = parts.join("");
+  let length = 0;
+  const ends = parts.map((part) => {
+    length += part.length;
+    return length;
+  });
+  const near = nearest(whole, searchable(whole), phrase).map(({ start }) => ends.findIndex((end) => start < end));
+  return [...new Set(near)].slice(0, MAX_NEAR_MATCHES / 3);
+}
+
+function phraseOf(given: string): string {
+  return given.slice(0, 200).replace(/^["'](.+)["']$/, "$1");
+}
+
+function wordsOf(phrase: string): string[] {
+  const words =
+    fold(phrase)
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  return words.filter((word) => !FILLER_WORDS.includes(word));
+}
+
+/** The phrase as written, and the other places with its words in order, in any form and with only fillers between. */
+function allMatches(text: string, seen: string, phrase: string): [Matches, Span[]] {
+  const exact = exactMatches(text, seen, phrase);
+  const words = wordsOf(phrase);
+  // Signs matter in a number, a code or a name such as C++.
+  if (words.length === 0 || exact.count > MAX_MATCHES || !/^[a-z][a-z\s,&'-]*(?: \d+)?$/i.test(fold(phrase)))
+    return [exact, []];
+  const gap = String.raw`[\s,&/*|'-]{1,6}(?:(?:${FILLER_WORDS.join("|")})\s{1,3}){0,2}`;
+  const { spans } = search(seen, String.raw`\b${words.map(formsOf).join(gap)}\b`);
+  return [exact, spans.filter(({ start, end }) => !exact.spans.some((span) => span.start < end && start < span.end))];
 }
 
 /** Links' addresses are searched only for a phrase that looks like one, such as `.pdf`, and that the text lacks. */
@@ -46,7 +101,7 @@ function phrasePattern(phrase: string): string {
       .split(/(?=[,;:.]$|'s$)/)
       .map(literal)
       .join(marks);
-  return phrase.split(/\s+/).map(wordPattern).join(String.raw`${marks}(?:\s|<br>)+${marks}`);
+  return phrase.split(/\s+/).map(wordPattern).join(String.raw`${marks}(?:[\s|]|<br>)+${marks}`);
 }
 
 /** Letters that are also written as two. */
@@ -80,19 +135,13 @@ function search(text: string, pattern: string): Matches {
 
 /** Rare words count for more than common ones. */
 function nearest(text: string, seen: string, phrase: string): Span[] {
-  const words = [
-    ...new Set(
-      fold(phrase)
-        .toLowerCase()
-        .match(/[\p{L}\p{N}]{2,}/gu),
-    ),
-  ].slice(0, 12);
-  const searches = words.map((word) => ({ word, ...search(seen, word) }));
+  const words = [...new Set(wordsOf(phrase).filter((word) => word.length > 1))].slice(0, 12).map(formsOf);
+  const searches = words.map((word) => ({ pattern: new RegExp(word, "i"), ...search(seen, word) }));
   const scored = searches
     .flatMap(({ spans }) => spans.slice(0, 200).map((span) => around(text, span)))
     .map((span) => {
-      const passage = seen.slice(span.start, span.end).toLowerCase();
-      const held = searches.filter(({ word }) => passage.includes(word));
+      const passage = seen.slice(span.start, span.end);
+      const held = searches.filter(({ pattern }) => pattern.test(passage));
       return { ...span, score: held.reduce((sum, { count }) => sum + 1 / Math.log2(count + 2), 0) };
     })
     .sort((a, b) => b.score - a.score);
@@ -107,7 +156,7 @@ function nearest(text: string, seen: string, phrase: string): Span[] {
 
 /** A table's row is its own context. Other text gets some on each side, in whole lines where they are short. */
 function around(text: string, match: Span): Span {
-  const row = wholeLines(text, match, 2000);
+  const row = wholeLines(text, match, MAX_ROW_CHARS);
   if (text[row.start] === "|") return row;
   const wider = {
     start: Math.max(0, match.start - CONTEXT_CHARS),
@@ -143,18 +192,45 @@ function merged(spans: Span[]): Span[] {
   return result;
 }
 
-function render(text: string, spans: Span[], pageAt: (offset: number) => number): string {
+function render(text: string, spans: Span[], { pageAt, archive }: Places): string {
   const headAt = tableHeads(text);
-  const headings = [...text.matchAll(/^#{1,6} +(.{1,80})/gm)];
+  const headings = [...text.matchAll(/^#{1,6} +(.+)/gm)];
+  const members = archive ? headings.filter(([line]) => line.startsWith(`# ${archive}/`)) : [];
+  const pages = [...text.matchAll(PAGE_HEADING)];
   const lines: string[] = [];
   let previous = "";
   for (const { start, end } of spans) {
-    const heading = headings.findLast(({ index }) => index <= start)?.[1];
+    const member = members.findLast(({ index }) => index <= start);
+    const lastOf = (marks: RegExpExecArray[]): string | undefined =>
+      marks.findLast(({ index }) => index <= start && index > (member?.index ?? -1))?.[1];
+    const [page, heading] = [lastOf(pages), lastOf(headings)];
+    const place = [
+      member && `path="${member[1]}"`,
+      page ? `pages="${page}"` : !member && `page=${pageAt(start)}`,
+      heading && `under "${heading.slice(0, 80)}"`,
+    ];
     const head = headAt(start);
     const passage = text.slice(start, end).replace(LATER_PART, "").trim();
-    const label = `\n(page=${pageAt(start)}${heading ? `, under "${heading}"` : ""})\n${head}`;
+    const label = `\n(${place.filter(Boolean).join(", ")})\n${head && captionOf(text, head, start)}${head}`;
     lines.push(`${head && label === previous ? "" : label}${passage}`);
     previous = label;
   }
   return lines.join("\n");
+}
+
+/** The short lines right above a table that give its unit or its period. */
+function captionOf(text: string, head: string, row: number): string {
+  const top = text.lastIndexOf(head, row);
+  const above = text
+    .slice(Math.max(top - 300, 0), top)
+    .split("\n")
+    .slice(1)
+    .filter(Boolean)
+    .slice(-2);
+  const isCaption = (line: string): boolean =>
+    line.length < 100 && !/^[|#]|rows? below/.test(line) && /illions|thousands|\b(19|20)\d\d\b|\bended\b/i.test(line);
+  return above
+    .filter(isCaption)
+    .map((line) => `${line}\n`)
+    .join("");
 }

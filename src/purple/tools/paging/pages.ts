@@ -8,6 +8,7 @@ export interface Page {
 }
 
 const MAX_EXTRA_HEAD_ROWS = 3;
+const YEAR = /\b(19|20)\d\d\b/;
 
 /** Where the later part starts, or the end of a text that has none. */
 export function mainEnd(text: string): number {
@@ -68,8 +69,9 @@ function headEnd(text: string, head: string, start: number): number {
     const rowEnd = text.indexOf("\n", end) + 1;
     const cells = cellsOf(text.slice(end, rowEnd));
     const splitsSpan = names.some((name, at) => at > 1 && (!name || name === names[at - 1]) && cells[at]);
-    const holdsValues = cells.some((cell) => /^\W*\d[\d\W]*$/.test(cell) && !/^(19|20)\d\d$/.test(cell));
-    if (!splitsSpan || holdsValues) break;
+    const holdsValues = cells.some((cell) => /^\W*\d[\d\W]*$/.test(cell) && !/^\**(19|20)\d\d\**$/.test(cell));
+    const namesYears = cells.filter((cell) => YEAR.test(cell)).length > 1 && !names.some((name) => YEAR.test(name));
+    if (!(splitsSpan || (namesYears && !isSheet && !names[0])) || holdsValues) break;
     [names, end] = [cells, rowEnd];
   }
   return end;

@@ -21,3 +21,16 @@ export function fold(text: string): string {
 export function searchable(text: string): string {
   return fold(text).replace(/(?<=\])\((?:[^\s()]|\([^\s()]*\)){1,2000}\)/g, (address) => MASK.repeat(address.length));
 }
+
+/** English words that a search does without. */
+export const FILLER_WORDS = "a an and are as at by for from in is of on or the to was were with".split(" ");
+
+const ENDINGS = "ations?|ions?|ments?|ies|ied|ing|ed|es|ly|s|e|y";
+
+/** A pattern for an English word with any common ending: policy and policies, depreciated and depreciation. */
+export function formsOf(word: string): string {
+  const stem = new RegExp(`^([a-z]{3,30}?)(?:${ENDINGS})?$`)
+    .exec(word)?.[1]
+    ?.replace(/(?<=...)at$|(?<=..([bdglmnprt]))\1$/, "");
+  return stem ? `${stem}(?:${stem.at(-1)}|at)?(?:${ENDINGS})?` : word;
+}

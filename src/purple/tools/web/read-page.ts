@@ -1,8 +1,10 @@
 import { z } from "zod";
-import { defineTool, type ToolContext } from "../../../core/contract/tool.js";
+import { defineTool, type ToolContext, type ToolResult } from "../../../core/contract/tool.js";
 import { webSettings } from "../../../core/settings/web.js";
+import type { Reading } from "../files/media-readers.js";
+import { present, tidyView } from "../files/present.js";
 import type { ToolMaker } from "../kit.js";
-import { paginate, type View } from "../paging/paging.js";
+import { pagesInput, type View } from "../paging/paging.js";
 import { openWebCache } from "./cache.js";
 import { codeRequester } from "./code/open.js";
 import { keyOf, type PageRequest, pageRequest, unwrapped } from "./pages/request.js";
@@ -41,6 +43,7 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
     input: shortInput.extend({
       url: z.string().describe("A URL, or a link's /path as a page showed it"),
       find: z.string().optional().describe("Words to search all pages of the text for"),
+      pages: pagesInput.describe('PDF pages: "71-72"'),
       date: z.string().optional().describe("YYYY-MM-DD: the Wikipedia revision or archived copy of that day"),
       video: z.boolean().optional().describe("Download the page's video, to see its frames with read_file"),
     }),
@@ -54,20 +57,23 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
     repeatable: true,
     restore: () =>
       "Pages that read_page saved are no longer in the folder, and their shortened links work only once they are read again.",
-    async run({ page = 1, find, ...input }, context) {
+    async run({ page, pages, find, ...input }, context) {
+      const view = tidyView({ page, pages, find });
       const links = await context.workspace.keep(ShortLinks, async () => new ShortLinks());
       const path = unwrapped(input.url);
       const resolved = /^\/(?!\/)/.test(path) ? links.resolve(path) : undefined;
-      const whence = resolved && !links.isOnLastSite(resolved) ? [`That link leads to ${resolved.slice(0, 200)}`] : [];
+      const whence =
+        resolved && links.isSurprising(path, resolved) ? [`That link leads to ${resolved.slice(0, 200)}`] : [];
       const request = pageRequest({ ...input, url: resolved ?? input.url });
-      const reading = await readAndKeep(request, page > 1 || Boolean(find), context);
+      const reading = await readAndKeep(request, view.page !== 1 || Boolean(view.find || view.pages), context);
+      const part = await reading.partFor(view, context);
       // Code, which reads with no limit, needs whole addresses, and data that it can parse.
       const isForCode = context.maxChars === Infinity;
       const { site, redirect } = reading;
-      const markdown = site && !isForCode ? links.shorten(reading.markdown, site) : reading.markdown;
+      const markdown = site && !isForCode ? links.shorten(part.markdown, site) : part.markdown;
       const moved = redirect && (site || !isForCode) ? [`Redirected to ${redirect.slice(0, 200)}`] : [];
-      const shown = { ...reading, markdown, remarks: [...whence, ...moved, ...reading.remarks] };
-      return { text: textOf(shown, { page, find }, context.maxChars), images: page > 1 ? undefined : reading.images };
+      const remarks = [...whence, ...moved, ...reading.remarks];
+      return resultOf({ ...reading, remarks }, { ...part, markdown }, view, context.maxChars);
     },
   });
   const request = codeRequester(given, settings, cache);
@@ -75,10 +81,11 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
 };
 
 /** A search starts with its count of matches, so there the saved file is named last. */
-function textOf({ remarks, saved, markdown, unread }: WebReading, view: View, maxChars: number): string {
-  const endsWithFile = Boolean(view.find?.trim()) && maxChars !== Infinity;
+function resultOf({ remarks, saved }: WebReading, part: Reading, view: View, maxChars: number): ToolResult {
+  const endsWithFile = Boolean(view.find) && maxChars !== Infinity;
   const heading = (endsWithFile ? remarks : [...remarks, saved]).map((remark) => `[${remark}]\n`).join("");
   const ending = endsWithFile ? `\n[${saved}]` : "";
-  const body = markdown.trim() ? markdown : "The page has no text.";
-  return heading + paginate(body, { ...view, unread, maxChars: maxChars - heading.length - ending.length }) + ending;
+  const markdown = part.markdown.trim() || view.find ? part.markdown : "The page has no text.";
+  const { text, images } = present({ ...part, markdown }, view, maxChars - heading.length - ending.length);
+  return { text: heading + text + ending, images };
 }

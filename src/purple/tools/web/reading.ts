@@ -1,13 +1,14 @@
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { Image, ToolContext } from "../../../core/contract/tool.js";
+import type { ToolContext } from "../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { detect } from "../../../documents/detect.js";
-import type { Parsed } from "../../../documents/source.js";
 import { openMediaReaders, type Reading } from "../files/media-readers.js";
+import { partFor } from "../files/present.js";
 import { openReader } from "../files/reader.js";
 import { judgeFile, judgeText } from "../guards/download.js";
 import { leakGuard } from "../guards/leak-guard.js";
+import type { View } from "../paging/paging.js";
 import type { WebCache } from "./cache.js";
 import { CookieJar } from "./pages/cookies.js";
 import { isHtml, type Page, pageSchema } from "./pages/fetch.js";
@@ -26,14 +27,11 @@ export interface WebReading {
   redirect?: string;
   /** The remark that names the saved file. */
   saved: string;
-  markdown: string;
-  images?: Image[];
-  unread?: string;
+  /** The part that a view is about. What is parsed only now, such as a scanned page, passes the guard too. */
+  partFor(view: View, context: ToolContext): Promise<Reading>;
   /** For a web page, a URL on the site whose links may be shown short. */
   site?: string;
 }
-
-type Content = Reading & Pick<Parsed, "doubt">;
 
 export type ReadWeb = (request: PageRequest, context: ToolContext) => Promise<WebReading>;
 
@@ -44,14 +42,14 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
   const { pool } = openMediaReaders(given, vision);
   const source = pageSource(given, settings, pageText);
   /** A page is parsed to tell whether it needs a browser, and not again to be read. */
-  const parsed = new WeakMap<Uint8Array, Promise<Content>>();
+  const parsed = new WeakMap<Uint8Array, Promise<Reading>>();
 
-  async function parse(page: Page, context: ToolContext): Promise<Content> {
+  async function parse(page: Page, context: ToolContext): Promise<Reading> {
     const isPage = (await detect(page)).format === "html";
     return isPage ? pool("parse", [page, Infinity], context.signal) : reader.convert(page, context);
   }
 
-  function pageText(page: Page, context: ToolContext): Promise<Content> {
+  function pageText(page: Page, context: ToolContext): Promise<Reading> {
     const text = parsed.get(page.bytes) ?? parse(isHtml(page) ? { ...page, name: "page.html" } : page, context);
     parsed.set(page.bytes, text);
     return text;
@@ -79,7 +77,7 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     return { ...meta, bytes };
   }
 
-  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Content> {
+  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Reading> {
     if (!page.download) return pageText(page, context);
     const file = { ...page, name: await savedName(page, request) };
     const content = await reader
@@ -107,19 +105,24 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     }
     const content = await convert(page, request, context);
     await judgeText(content.markdown, judge);
+    const archive = archivePrefix(page);
+    const markdown = archive ? archivedLinks(content.markdown, archive) : content.markdown;
+    const judgedPart = async (view: View, context: ToolContext): Promise<Reading> => {
+      const part = await partFor({ ...content, markdown, unread: content.unread ?? page.unread }, view, context);
+      if (content.pdf) await judgeText(part.markdown, judge);
+      return part;
+    };
+    if (content.pdf) await judgedPart({}, context);
 
     // Only now, so that a leak never reaches the folder.
     const saved = await savePage(context.workspace.folder, await savedName(page, request), page.bytes);
     const moved = !page.notice && page.route.length > 1 && page.url !== request.url;
     const remarks = [page.notice, doubtRemark(page, content.doubt)];
-    const archive = archivePrefix(page);
     return {
       remarks: remarks.filter((remark) => typeof remark === "string"),
       redirect: moved ? page.url : undefined,
       saved,
-      markdown: archive ? archivedLinks(content.markdown, archive) : content.markdown,
-      images: content.images,
-      unread: content.unread ?? page.unread,
+      partFor: judgedPart,
       site: page.download ? undefined : (archive ?? page.url),
     };
   };

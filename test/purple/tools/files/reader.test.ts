@@ -86,7 +86,7 @@ it("reads a file again once it has changed", async () => {
   }
 });
 
-it("previews a file only when it is whole, and never throws", async () => {
+it("previews a file whole or in outline, and never throws", async () => {
   const files = {
     "a.txt": "small",
     "b.txt": "x".repeat(201),
@@ -95,9 +95,10 @@ it("previews a file only when it is whole, and never throws", async () => {
     "e.png": fixture("sign.png"),
   };
   const { reader, context } = await task(files, { maxChars: 200, vision: true });
-  expect(await reader.preview("a.txt", context)).toEqual({ text: "small" });
+  expect(await reader.preview("a.txt", context)).toEqual({ text: "small", extent: "whole" });
   expect((await reader.preview("e.png", context)).images).toHaveLength(1);
-  for (const name of ["b.txt", "c.pdf", "d.pdf", "none"]) expect(await reader.preview(name, context)).toBeNull();
+  for (const name of ["b.txt", "c.pdf"]) expect((await reader.preview(name, context)).extent).toBe("outline");
+  for (const name of ["d.pdf", "none"]) expect(await reader.preview(name, context)).toBeNull();
 });
 
 it.each(["encrypted.pdf", "encrypted.xlsx", "encrypted.zip/café.txt"])("says that %s is encrypted", async (path) => {

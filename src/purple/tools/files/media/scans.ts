@@ -2,114 +2,110 @@ import pLimit from "p-limit";
 import { messageOf } from "../../../../core/contract/errors.js";
 import type { ToolContext } from "../../../../core/contract/tool.js";
 import { limits } from "../../../../documents/limits.js";
-import { pageList } from "../../../../documents/pdf/marks.js";
-import { type Parsed, type Source, scanMark } from "../../../../documents/source.js";
+import { pageList, pageRanges } from "../../../../documents/page-ranges.js";
+import { joinPages, type PdfPage, scanMark } from "../../../../documents/pdf/marks.js";
+import type { Source } from "../../../../documents/source.js";
 import { askChunkr } from "../chunkr.js";
 import type { MediaReaders, Reading } from "../media-readers.js";
-import {
-  canDescribe,
-  type DrawPicture,
-  describeInText,
-  type Focus,
-  type ImageRequest,
-  NO_VISION,
-  show,
-  showPicture,
-  visionPrompt,
-} from "./sight.js";
+import { canDescribe, describeInText, type ImageRequest, NO_VISION, show } from "./sight.js";
+
+export interface ScanRequest {
+  /** The model named these pages. */
+  isChosen: boolean;
+  isSearch: boolean;
+  /** Most of the pages are scans. */
+  isScan: boolean;
+}
 
 /** A model with vision gets a scan this short as images. In a PDF that is mostly text, only so many pictures are read. */
 const FEW_PAGES = 4;
-/** The rest is for starting the process and finishing the page at hand, before the parse would be killed. */
-const SHARE_OF_TIME_LIMIT = 0.75;
 const COPY_PROMPT =
   "Copy all the text of this page exactly, with tables in markdown. Describe any picture in a sentence.";
 
-function pageImage(
-  readers: MediaReaders,
-  source: Source,
-  page: number,
-  question: string,
-  signal: AbortSignal,
-): ImageRequest {
-  return { question, draw: async (side) => [(await readers.pool("pdfPage", [source, page, side], signal)).image] };
-}
+/** Reads one PDF's scanned pages by the best means at hand, and pays for each once. */
+export class Scans {
+  readonly #texts = new Map<number, string>();
+  #hosted: string | undefined;
 
-export async function lookAtPage(
-  readers: MediaReaders,
-  source: Source,
-  page: number,
-  { look, region }: Focus,
-  context: ToolContext,
-): Promise<Reading> {
-  const area = { pageSide: readers.settings.imageSide, region };
-  const draw: DrawPicture = (side) => readers.pool("pdfPage", [source, page, side, area], context.signal);
-  const shown = await showPicture(readers, draw, visionPrompt("a page of a document", look, context), region, context);
-  return { ...shown, markdown: `PDF page ${page} of ${source.name}, as an image of ${shown.markdown}` };
-}
+  constructor(
+    readonly readers: MediaReaders,
+    readonly source: Source,
+    readonly attachments: string,
+  ) {}
 
-/** A PDF's text, with its scanned pages filled in where something can read them. */
-export async function readPdf(
-  readers: MediaReaders,
-  source: Source,
-  enough: number,
-  context: ToolContext,
-): Promise<Reading> {
-  const seconds = readers.processes.seconds * SHARE_OF_TIME_LIMIT;
-  const start = await readers.pool("pdf", [source, enough, seconds], context.signal);
-  if (!start.scans?.pages.length) return start;
-  // How a scanned page is read depends on how many there are, so all must be known.
-  const whole = start.partial ? await readers.pool("pdf", [source, Infinity, seconds], context.signal) : start;
-  const reading = await readScans(readers, source, whole, context);
-  // Only Chunkr's text has none of our headings, and it has read every page.
-  if (!reading.markdown.includes(`## PDF page 1 of ${whole.scans?.of}`)) return reading;
-  const left = whole.scans?.pages.filter((page) => reading.images || reading.markdown.includes(scanMark(page))) ?? [];
-  const scans = left.length > 0 && `the scanned PDF ${pageList(left)} (see one with page and look)`;
-  return { ...reading, unread: [scans, whole.unread].filter(Boolean).join(", and ") || undefined };
-}
-
-async function readScans(
-  readers: MediaReaders,
-  source: Source,
-  { markdown, scans }: Parsed,
-  context: ToolContext,
-): Promise<Reading> {
-  if (!scans?.pages.length) return { markdown };
-  const { pages, of } = scans;
-  const isScan = pages.length * 2 > of;
-  const imageOf = (page: number): ImageRequest => pageImage(readers, source, page, COPY_PROMPT, context.signal);
-  const filled = (texts: string[]): string =>
-    texts.reduce((text, words, at) => text.replace(scanMark(pages[at] ?? 0), () => words), markdown);
-
-  if (readers.hasVision && (!isScan || pages.length <= FEW_PAGES)) {
-    if (markdown.length > context.maxChars / 2) return { markdown };
-    const shown = await Promise.all(pages.slice(0, FEW_PAGES).map((page) => show(readers, imageOf(page), context)));
-    return {
-      markdown: filled(shown.map((_, at) => `[A scan: see image ${at + 1}.]`)),
-      images: shown.flatMap(({ images = [] }) => images),
-    };
+  /** The page with what has been read of its picture. */
+  filled(page: PdfPage, text = this.#texts.get(page.number)): PdfPage {
+    return text ? { ...page, markdown: page.markdown.replace(scanMark(page.number), () => text) } : page;
   }
-  const explain = (error: unknown): string => {
-    context.signal.throwIfAborted();
-    return `[${messageOf(error)}]`;
-  };
-  let note = "";
-  if (isScan && readers.settings.chunkr && (!readers.vision || pages.length > limits.scannedPages)) {
+
+  /** `isHosted` says that the markdown is Chunkr's, which has all of the file and no page numbers. */
+  async read(pages: PdfPage[], request: ScanRequest, context: ToolContext): Promise<Reading & { isHosted?: true }> {
+    const { readers } = this;
+    const { isChosen, isSearch, isScan } = request;
+    const scans = pages.filter(({ kind }) => kind === "scan").map(({ number }) => number);
+    const isFew = !isScan || scans.length <= FEW_PAGES;
+    if (readers.hasVision && isFew && !isSearch) return this.#asImages(pages, scans, isChosen, context);
+    const notes: string[] = [];
+    const needsChunkr = !(readers.hasVision && isFew) && (!readers.vision || scans.length > limits.scannedPages);
+    if (isScan && !isChosen && readers.settings.chunkr && needsChunkr) {
+      try {
+        this.#hosted ??= await askChunkr(readers, this.source, context);
+        return { markdown: this.#hosted, isHosted: true };
+      } catch (error) {
+        context.signal.throwIfAborted();
+        notes.push(messageOf(error));
+      }
+    }
+    // A model that can see waits for OCR only when it asks to search scans.
+    const transcribes = canDescribe(readers) && (!readers.hasVision || (isSearch && isScan));
+    const wanted = transcribes ? scans.slice(0, isScan || isChosen ? limits.scannedPages : FEW_PAGES) : [];
+    notes.push(...new Set((await pLimit(3).map(wanted, (page) => this.#transcribe(page, context))).flat()));
+    const left = scans.filter((page) => !this.#texts.has(page));
+    const how = readers.hasVision
+      ? `See ${FEW_PAGES} at a time with pages, or all as one contact sheet with pages and look.`
+      : transcribes
+        ? `Go on with pages="${pageRanges(left.slice(0, limits.scannedPages))}".`
+        : `${NO_VISION}, so scanned pages cannot be read.`;
+    if (left.length > 0 && isScan && !isSearch) notes.push(`Not read: the scanned PDF ${pageList(left)}. ${how}`);
+    const reading = this.#joined(
+      pages.map((page) => this.filled(page)),
+      left,
+    );
+    return { ...reading, note: notes.join(" ") || undefined };
+  }
+
+  /** Gives what went wrong, if anything did. */
+  async #transcribe(page: number, context: ToolContext): Promise<string[]> {
     try {
-      return { markdown: await askChunkr(readers, source, context) };
+      if (!this.#texts.has(page))
+        this.#texts.set(page, await describeInText(this.readers, this.#imageOf(page, context), context));
+      return [];
     } catch (error) {
-      note = `${explain(error)}\n\n`;
+      context.signal.throwIfAborted();
+      return [messageOf(error)];
     }
   }
-  if (!canDescribe(readers))
+
+  async #asImages(pages: PdfPage[], scans: number[], isChosen: boolean, context: ToolContext): Promise<Reading> {
+    const isShort = this.#joined(pages, scans).markdown.length <= context.maxChars / 2;
+    const seen = isChosen || isShort ? scans.slice(0, FEW_PAGES) : [];
+    const shown = await Promise.all(seen.map((page) => show(this.readers, this.#imageOf(page, context), context)));
+    const marked = pages.map((page) =>
+      seen.includes(page.number) ? this.filled(page, `[A scan: see image ${seen.indexOf(page.number) + 1}.]`) : page,
+    );
+    return { ...this.#joined(marked, scans), images: shown.flatMap(({ images = [] }) => images) };
+  }
+
+  #joined(pages: PdfPage[], unreadScans: number[]): Reading {
+    const { markdown, unread } = joinPages(pages, this.attachments);
+    const scans = unreadScans.length > 0 && `the scanned PDF ${pageList(unreadScans)} (use pages, or pages and look)`;
+    return { markdown, unread: [scans, unread].filter(Boolean).join(", and ") || undefined };
+  }
+
+  #imageOf(page: number, { signal }: ToolContext): ImageRequest {
     return {
-      markdown: readers.hasVision
-        ? note + markdown
-        : `${note}[${NO_VISION}, so scanned pages cannot be read.]\n\n${markdown}`,
+      question: COPY_PROMPT,
+      draw: async (side) => [(await this.readers.pool("pdfPage", [this.source, page, side], signal)).image],
     };
-  const read = (page: number): Promise<string> =>
-    describeInText(readers, imageOf(page), context).catch((error: unknown) => `${explain(error)}\n${scanMark(page)}`);
-  return {
-    markdown: note + filled(await pLimit(3).map(pages.slice(0, isScan ? limits.scannedPages : FEW_PAGES), read)),
-  };
+  }
 }

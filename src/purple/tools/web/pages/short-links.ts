@@ -1,5 +1,12 @@
+import { createHash } from "node:crypto";
+import { GaiaError } from "../../../../core/contract/errors.js";
+
 const MARKDOWN_LINK = /\]\((https?:\/\/(?:[^\s()]|\([^\s()]*\))+)\)/g;
 const BARE_LINK = /<(https?:\/\/[^\s<>]+)>/g;
+/** A longer address is shown as a reference, such as `/~k3f9a~/annual-report.pdf`. */
+const MAX_ADDRESS_CHARS = 64;
+const MAX_TAIL_CHARS = { link: 32, image: 16 };
+const REFERENCE = /^\/~[\w-]{5}~/;
 
 /** Points every link of an archived page into the archive. */
 export function archivedLinks(markdown: string, prefix: string): string {
@@ -9,31 +16,58 @@ export function archivedLinks(markdown: string, prefix: string): string {
     .replace(MARKDOWN_LINK, (link, url: string) => (url.startsWith(`${archive}/web/`) ? link : `](${prefix}${url})`));
 }
 
-/** The links that one task was shown without their origin. A path stands for one address, whatever is read later. */
+/** The links that one task was shown short. A path stands for one address, whatever is read later. */
 export class ShortLinks {
   readonly #addresses = new Map<string, string>();
   #lastOrigin: string | undefined;
 
-  /** Shows the links within the site of `pageUrl` as paths, unless the task knows that path from another site. */
+  /** Shows links within the site of `pageUrl` as paths, and long ones as references. */
   shorten(markdown: string, pageUrl: string): string {
     const { origin, host } = new URL(pageUrl);
     this.#lastOrigin = origin;
     return markdown.replace(MARKDOWN_LINK, (link, url: string) => {
       const [, linkedHost, path] = /^https?:\/\/([^/]+)(\/(?!\/).*)$/.exec(url) ?? [];
-      if (!path || withoutWww(linkedHost) !== withoutWww(host)) return link;
-      if (!this.#addresses.has(path)) this.#addresses.set(path, url);
-      return this.#addresses.get(path) === url ? `](${path})` : link;
+      const isOwn = withoutWww(linkedHost) === withoutWww(host);
+      const full = path && isOwn ? path : url;
+      const short = full.length > MAX_ADDRESS_CHARS ? referenceTo(url, isOwn) : full;
+      if (short === url) return link;
+      if (!this.#addresses.has(keyOf(short))) this.#addresses.set(keyOf(short), url);
+      return this.#addresses.get(keyOf(short)) === url ? `](${short})` : link;
     });
   }
 
   /** The address of a path as it was shown, or else on the site that was read last. */
   resolve(path: string): string | undefined {
-    return this.#addresses.get(path) ?? (this.#lastOrigin && this.#lastOrigin + path);
+    const known = this.#addresses.get(keyOf(path));
+    if (known || !REFERENCE.test(path)) return known ?? (this.#lastOrigin && this.#lastOrigin + path);
+    throw new GaiaError("That short link is not known. Read the page that showed it again, and copy it exactly.");
   }
 
-  isOnLastSite(url: string): boolean {
-    return withoutWww(URL.parse(this.#lastOrigin ?? "")?.host) === withoutWww(new URL(url).host);
+  /** Whether the model could not tell this address from the path that it gave. */
+  isSurprising(path: string, url: string): boolean {
+    return (
+      REFERENCE.test(path) || withoutWww(URL.parse(this.#lastOrigin ?? "")?.host) !== withoutWww(new URL(url).host)
+    );
   }
+}
+
+/** A reference is known by its code alone. */
+function keyOf(path: string): string {
+  return REFERENCE.exec(path)?.[0] ?? path;
+}
+
+/** The code comes from the address, so it is the same in every run. The host and the path's end say what it leads to. */
+function referenceTo(url: string, isOwn: boolean): string {
+  const [address = ""] = url.split(/[?#]/, 1);
+  const [, , host, ...segments] = address.replace(/[()]/g, "").split("/");
+  const path = segments.filter(Boolean).join("/");
+  const isImage = /\.(jpe?g|png|gif|webp|avif|svg)$/i.test(path);
+  const most = MAX_TAIL_CHARS[isImage ? "image" : "link"];
+  const last = path.slice(path.lastIndexOf("/") + 1);
+  // A file's name is kept whole where it is not very long, since a model picks a download by it.
+  const tail = /\.(pdf|csv|xlsx?|docx?|pptx?|zip|json)$/i.test(last) ? last.slice(-60) : path.slice(-most);
+  const code = createHash("sha256").update(url).digest("base64url").slice(0, 5);
+  return `/~${code}~${isOwn || isImage ? "" : withoutWww(host)}/${tail.replace(/^\//, "")}`;
 }
 
 function withoutWww(host: string | undefined): string | undefined {
