@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Argument, Command } from "commander";
 import { numberOption } from "../src/cli/flags.js";
 import { messageOf } from "../src/core/contract/errors.js";
@@ -10,6 +10,7 @@ import { packagePath } from "../src/core/process/package.js";
 import { readHost } from "../src/core/settings/host.js";
 import { describeHost } from "../src/green/store/provenance.js";
 import { cache } from "./cache.js";
+import { filing } from "./documents/filing.js";
 import { hard } from "./hard.js";
 import { idle } from "./idle.js";
 import { linear } from "./linear.js";
@@ -50,6 +51,7 @@ const rows: Record<string, Row> = {
   memory,
   viewer,
   documents,
+  filing,
   cache,
   smolagents,
 };
@@ -92,6 +94,7 @@ await new Command("npm run bench --")
   .addArgument(new Argument("[row...]").choices(Object.keys(rows)).default(Object.keys(scripted)))
   .option("--base-url <url>", "cache, smolagents: a real model's endpoint")
   .option("--run <dir>", "cache: use this run's traces instead of making a run")
+  .option("--pdf <file>", "filing: a real 10-K in place of the invented one", (path) => resolve(path))
   .option("--task-ids <ids>", "cache, smolagents: only these tasks of practice level 1")
   .option("--tools <names>", "cache, smolagents: the tools of every agent", "python_calculator,read_file")
   .addOption(

@@ -3,6 +3,8 @@ export interface Options {
   baseUrl?: string | undefined;
   /** A run folder from which to compute the `cache` row. */
   run?: string | undefined;
+  /** A long PDF for the `filing` row. */
+  pdf?: string | undefined;
   taskIds?: string | undefined;
   tools: string;
   /** Seconds a task, on a real model. */

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { openAttempt } from "../../src/core/attempt/context.js";
 import type { ToolContext } from "../../src/core/contract/tool.js";
 import { type PurpleSettings, readPurpleSettings } from "../../src/core/settings/settings.js";
-import { openReader } from "../../src/purple/tools/files/reader.js";
+import { type FileView, openReader } from "../../src/purple/tools/files/reader.js";
 import { openWorkspace } from "../../src/purple/tools/workspace.js";
 import { median } from "../median.js";
 
@@ -71,6 +71,21 @@ export async function timeFirstPage(path: string): Promise<FirstPage> {
     cpu: before && after && after.cpu - before.cpu,
     megabytes: used()?.megabytes ?? null,
   };
+}
+
+export interface ColdRead {
+  seconds: number;
+  cpu: number | null;
+}
+
+/** Cold, as above. The result must hold `expected`. */
+export async function timeView(path: string, view: FileView, expected: string): Promise<ColdRead> {
+  const context = { ...(await contextFor([path])), maxChars: 24_000 };
+  const [before, start] = [used(), performance.now()];
+  const { text } = await openReader(settings(), { vision: true }).read(basename(path), view, context);
+  const [seconds, after] = [(performance.now() - start) / 1000, used()];
+  if (!text.includes(expected)) throw new Error(`No "${expected}" in: ${text.slice(0, 200)}`);
+  return { seconds, cpu: before && after && after.cpu - before.cpu };
 }
 
 interface Used {

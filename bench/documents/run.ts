@@ -10,7 +10,7 @@ import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { pythonWith } from "../python.js";
-import { type FirstPage, type Timing, timeFirstPage, timeOurs } from "./ours.js";
+import { type FirstPage, type Timing, timeFirstPage, timeOurs, timeView } from "./ours.js";
 
 type Fact = string[];
 
@@ -124,6 +124,7 @@ async function main(): Promise<void> {
   process.exitCode = met ? 0 : 1;
 }
 
-const largeFile = process.argv[2];
-if (largeFile) console.log(JSON.stringify(await timeFirstPage(largeFile)));
+const [largeFile, view, expected = ""] = process.argv.slice(2);
+if (largeFile && view) console.log(JSON.stringify(await timeView(largeFile, JSON.parse(view), expected)));
+else if (largeFile) console.log(JSON.stringify(await timeFirstPage(largeFile)));
 else await main();

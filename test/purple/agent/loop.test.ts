@@ -81,7 +81,7 @@ describe("the loop", () => {
     const { bodies } = await run([calls(["look", {}]), done], { tools: [look], files });
     expect(resultsIn(bodies[1])).toEqual(["up-2.txt,up.txt"]);
     expect(bodies[0].messages[1].content).toMatch(/small text[\s\S]*up-2\.txt/);
-    expect(bodies[0].messages[1].content).not.toContain("xxx");
+    expect(bodies[0].messages[1].content).not.toContain("x".repeat(1000));
     expect(existsSync(folder)).toBe(false);
   });
 

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openCalculator } from "../../../../src/purple/tools/calculator/calculator.js";
 import { pythonCalculator } from "../../../../src/purple/tools/calculator/tool.js";
 import { importableUrl } from "../../../support/bundle.js";
@@ -30,6 +30,15 @@ describe("python_calculator", () => {
 
   it("stops a calculation at its time limit", async () => {
     await expect(open(0.3)(endless)).rejects.toThrow("took over 0.3 seconds");
+  });
+
+  it("does not count its own start against the limit", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    onTestFinished(() => vi.useRealTimers());
+    const sum = open(5)("6 * 7");
+    await new Promise(setImmediate);
+    vi.advanceTimersByTime(6000);
+    expect(await sum).toBe("42");
   });
 
   it("stops when the task is cancelled, and serves the next call", async () => {

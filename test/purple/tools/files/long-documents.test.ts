@@ -135,7 +135,7 @@ describe("a deck of images", () => {
       /A first look at deck.pdf.*Not read: the scanned PDF pages 21-24\. Go on with pages="21-24"/s,
     );
     expect(await (await task(deck, { env })).text("deck.pdf", { pages: "21-24" })).not.toContain("only a picture");
-    expect(server.requests).toHaveLength(24);
+    expect(server.requests.filter(({ url }) => url.endsWith("/completions"))).toHaveLength(24);
   });
 
   it("is not transcribed for a model that can see", async () => {

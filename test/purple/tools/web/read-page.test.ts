@@ -7,6 +7,7 @@ import iconv from "iconv-lite";
 import { describe, expect, it, vi } from "vitest";
 import { leakMarksFor } from "../../../../src/core/contract/leak-marks.js";
 import { withinSeconds } from "../../../../src/purple/tools/web/transport.js";
+import { pdfOf, text } from "../../../documents/pdf/support.js";
 import { attemptContext } from "../../../support/attempt.js";
 import { tempFolder } from "../../../support/files.js";
 import { deadUrl, serve } from "../../../support/http.js";
@@ -155,6 +156,38 @@ it("gives menus in a later part, which find reaches", async () => {
   expect(first).not.toContain("Museum shop");
   expect(await read("/", { page: 2 })).toContain("[Museum shop](/shop)");
   expect(await read("/", { find: "museum shop" })).toMatch(/^1 match.*page=2/s);
+});
+
+it("shows a long address as a reference that keeps its end and leads to it", async () => {
+  const path = `/news/2024/10/${"harbour-".repeat(12)}dredged.html`;
+  const { read, call, server } = await open({
+    "/": `<p>See <a href="${path}">the story</a>.</p>`,
+    [path]: "<p>Deeper.</p>",
+  });
+  const [, reference] = /\[the story\]\((.*)\)/.exec(await read("/"));
+  expect(reference).toMatch(/^\/~.{5}~\/.{1,30}dredged\.html$/);
+  expect(await call({ url: reference })).toMatch(new RegExp(`leads to ${server.url}${path}.*Deeper`, "s"));
+  await expect(call({ url: "/~aaaaa~/dredged.html" })).rejects.toThrow("That short link is not known");
+});
+
+it("reads a long PDF by its own pages, and withholds one that has the question on any page", async () => {
+  const pdf = (last) =>
+    file(
+      "application/pdf",
+      pdfOf(
+        [...Array(39).fill("Calm seas all day, and a light wind from the west."), last].map((line) =>
+          text(9, 700, line, "/F 4"),
+        ),
+      ),
+    );
+  const { read, server } = await open(
+    { "/a.pdf": pdf("A heron came."), "/b.pdf": pdf(question) },
+    { question: { text: question } },
+  );
+  expect(await read("/a.pdf", { find: "heron" })).toContain('pages="40"');
+  expect((await read("/a.pdf", { pages: "40" })).match(/PDF page \d+/g)).toEqual(["PDF page 40"]);
+  expect(server.requests).toHaveLength(1);
+  await expect(read("/b.pdf", { pages: "1" })).rejects.toThrow("withheld");
 });
 
 it("passes on an API's error, but not an error page", async () => {
