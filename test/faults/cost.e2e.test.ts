@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { sleep } from "../../src/core/process/waiting.js";
+import { green, rpc, userMessage } from "../support/agents.js";
 import { gaia, until } from "../support/cli.js";
 import { dataset } from "../support/dataset.js";
 import { calls, PIXEL, scriptedModel } from "../support/model.js";
@@ -14,13 +15,14 @@ const GAIA_PRICES = "100,0";
 async function billingModel(steps) {
   const model = await scriptedModel(async (body) => {
     model.billed += CALL;
+    if (model.bodies.length >= model.holdFrom) return void model.held++;
     await sleep(40);
     const done = body.messages.filter(({ role }) => role === "tool").length;
     return done < steps - 1
       ? calls(["python_calculator", { expression: `${done}` }])
       : `<answer>gold-${taskIn(body)}</answer>`;
   });
-  return Object.assign(model, { billed: 0 });
+  return Object.assign(model, { billed: 0, held: 0, holdFrom: Infinity });
 }
 
 describe("--max-cost", () => {
@@ -73,19 +75,22 @@ it.skipIf(notLinux)("whatever is killed, the reported cost is the bill, less onl
   const run = arena(12, { ...model.env, GAIA_PRICES });
   const kills = seeded(4, 5, 18);
   for (const [round, more] of kills.entries()) {
+    model.holdFrom = model.bodies.length + more;
     const running = round === 0 ? run.launch("--concurrency", concurrency) : run.start("launch", "--resume", run.dir);
-    const target = model.bodies.length + more;
-    await until(() => model.bodies.length >= target);
+    await until(() => model.held === (round + 1) * concurrency);
+    // Time for the replies that came before to cross from one process to the other.
+    await sleep(400);
     const purple = run.processes().find(({ command }) => command.includes("purple-child")).pid;
     for (const pid of [[running.child.pid], [purple], [running.child.pid, purple]][round % 3])
       process.kill(pid, "SIGKILL");
     await running.ended;
     await until(() => run.processes().length === 0);
   }
+  model.holdFrom = Infinity;
   const { stdout, stderr } = await gaia(["launch", "--resume", run.dir, "--json"], run);
   const { score, usage } = JSON.parse(stdout);
   expect([score, usage.cost], stderr).toEqual([12, expect.closeTo(12 * 8 * CALL)]);
-  expect(model.billed - usage.cost).toBeLessThanOrEqual(kills.length * concurrency * CALL + 1e-9);
+  expect(model.billed - usage.cost).toBeCloseTo(model.held * CALL);
 });
 
 it("one task that freezes the executor past every limit costs the others nothing", async () => {
@@ -102,4 +107,12 @@ it("one task that freezes the executor past every limit costs the others nothing
   writeFileSync(join(run.cwd, "spin.mjs"), `import { z } from "${zod}"; export default { tools: [${tool}] };`);
   const { stdout } = await run.launch("--timeout", 4, "--config", "spin.mjs").ended;
   expect(JSON.parse(stdout)).toMatchObject({ score: 4, timeouts: 0 });
+});
+
+it("a served green refuses a request that needs more verdicts than its limit, before any is paid for", async () => {
+  const model = await scriptedModel([]);
+  const { url } = await green(dataset(3), { ...model.env, GAIA_JUDGE_MODEL: "judge", GAIA_MAX_VERDICTS: "5" });
+  const request = { participants: { agent: model.url }, config: { scorer: "judge", repeat: 2 } };
+  const { status } = await rpc(url, "message/send", { message: userMessage(JSON.stringify(request)) });
+  expect(JSON.stringify(status)).toContain("needs 6 verdicts");
 });

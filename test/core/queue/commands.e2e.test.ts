@@ -89,6 +89,19 @@ describe.skipIf(!redisProgram)("gaia launch --queue with gaia worker", () => {
     expect(textsIn(run.out) + stderr).not.toContain("pass-1234");
   });
 
+  it("keeps --max-cost over all workers", async () => {
+    const { url } = await redisServer();
+    const options = { args: ["--concurrency", 8], env: { GAIA_PRICES: "100,0" } };
+    const workers = await Promise.all([worker(url, knowing, options), worker(url, knowing, options)]);
+    const { status, stdout } = await launch(url, dataset(40), "--max-cost", 0.2).ended;
+    const billed = workers.reduce((sum, { model }) => sum + model.bodies.length * 0.01, 0);
+    expect([status, Math.abs(billed - 0.2) < 0.021, JSON.parse(stdout).usage.cost]).toEqual([
+      3,
+      true,
+      expect.closeTo(billed),
+    ]);
+  });
+
   it("stops with status 3 while the only worker's endpoint stays down, and a resume finishes", async () => {
     const { url } = await redisServer();
     let isDown = true;

@@ -35,10 +35,15 @@ describe.skipIf(!redisProgram)("the queue, over real leases", () => {
     expect((await asked).reply).toBe("Q?");
   });
 
-  it("reports a task whose worker died as lost, and does not time it out meanwhile", async () => {
+  it("gives up on a task that kills four workers, and does not time it out meanwhile", async () => {
     const { url } = await redisServer();
-    const doomed = await worker(url, () => doomed.cutOff() ?? "never heard", { lease: 6 });
+    const doomed = async (lease) => {
+      const made = await worker(url, () => made.cutOff() ?? "never heard", { lease });
+    };
+    await doomed(6);
     const { ask } = await launcher(url);
-    await expect(ask("poison", { timeout: 5 })).rejects.toMatchObject({ kind: "lost" });
+    const asked = ask("poison", { timeout: 5 }).catch((error) => error.kind);
+    for (const lease of [2, 2, 2]) await doomed(lease);
+    expect(await asked).toBe("lost");
   });
 });
