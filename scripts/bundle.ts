@@ -68,6 +68,9 @@ const builds = await Promise.all([
     entryPoints: [{ in: "src/index.ts", out: "index" }, ...programs().map((out) => ({ in: `program:${out}`, out }))],
     outdir: "dist",
     splitting: true,
+    // A third less to parse at each start. Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 200,
     chunkNames: "chunks/[name]-[hash]",
     platform: "node",
     target: "node20.19",

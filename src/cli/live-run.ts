@@ -1,5 +1,6 @@
 import type { SingleBar } from "cli-progress";
 import type { OnProgress } from "../core/contract/progress.js";
+import { batched } from "../core/process/batched.js";
 import { oneLine, terminalText } from "../core/text/terminal-text.js";
 import { plural, secondsText, shortId, verdictOf } from "../green/analysis/wording.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
@@ -81,7 +82,15 @@ function lineOf({ done, total }: Tally, row?: AttemptRow, cell?: string): string
 }
 
 function progressLines(): RunProgress {
-  return { update: (tally, row, cell) => say(lineOf(tally, row, cell)), say, stop: () => {} };
+  const lines = batched((text) => say(text.trimEnd()));
+  return {
+    update: (tally, row, cell) => lines.write(`${lineOf(tally, row, cell)}\n`),
+    say(text): void {
+      lines.flush();
+      say(text);
+    },
+    stop: lines.flush,
+  };
 }
 
 async function progressBar(): Promise<RunProgress> {

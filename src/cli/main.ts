@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
-import { keepHeapTight } from "../core/process/heap.js";
 import { packageVersion } from "../core/process/package.js";
+import { tuneV8 } from "../core/process/v8.js";
 import { say } from "./output.js";
 
 /** In the order of the help. Only the one that is run gets loaded. */
@@ -51,7 +51,7 @@ function statusOf(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
-keepHeapTight();
+tuneV8();
 // A reader such as `head` may close the pipe early.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 await main().catch((error: unknown) => {

@@ -22,6 +22,7 @@ export async function launch(options: LaunchOptions & LaunchExtras): Promise<Eva
     const evaluation = await evaluationOptions(plan, options, resumed);
     // Our purple's process starts first, so that it loads its code while this one loads the green's and the dataset.
     const target = "url" in plan.target ? plan.target : cleanup.add(forkPurple(plan.env, evaluation.runLog, signal));
+    if ("check" in target && plan.target.kind === "executor") target.check(plan.agentSettings()).catch(() => {});
     const [{ runEvaluation }, { reachParticipant }] = await Promise.all([
       import("../green/evaluator/evaluation.js"),
       import("./participant.js"),

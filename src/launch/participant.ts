@@ -36,8 +36,9 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
   const command = given && (await import("../purple/wrap/command.js")).readCommand(given, withoutHubToken(plan.env));
   if (settings.strategy === "vote" && !command) refuseIfStateful(benchmark, VOTE_CONFLICT);
   if (settings.webCache) refuseIfStateful(benchmark, "--web-cache: the agent would read pages that have since changed");
-  // This process would otherwise idle while the purple starts, and load its HTTP client only afterwards.
-  await Promise.all([purple.check(settings, command), import("undici")]);
+  const checked = purple.check(settings, command);
+  // While the purple starts, this process has nothing to do but load what it would later have to wait for.
+  await Promise.all([checked, new Response(), import("../viewer/index.js")]);
   const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress, startModel }));
 
   const token = randomBytes(24).toString("hex");

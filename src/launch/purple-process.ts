@@ -1,4 +1,5 @@
 import { fork } from "node:child_process";
+import pLimit from "p-limit";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
 import type { LogSink } from "../core/log.js";
 import { packagePath } from "../core/process/package.js";
@@ -6,13 +7,13 @@ import { sweepScratch } from "../core/process/scratch.js";
 import { abortable } from "../core/process/waiting.js";
 import { type Environment, withoutHubToken } from "../core/settings/environment.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
-import type { PurpleNews, PurpleOrder } from "./purple-protocol.js";
+import type { PurpleReply, PurpleRequest } from "./purple-protocol.js";
 
 export interface PurpleProcess {
   /** Throws what is wrong with the executor's settings, without starting anything. */
-  check(settings: PurpleSettings, command?: PurpleOrder["command"]): Promise<void>;
+  check(settings: PurpleSettings, command?: PurpleRequest["command"]): Promise<void>;
   /** Starts the executor, or else serves the command, and gives its URL. */
-  serve(settings: PurpleSettings, command?: PurpleOrder["command"]): Promise<string>;
+  serve(settings: PurpleSettings, command?: PurpleRequest["command"]): Promise<string>;
   /** Resolves when the process has ended, with its signal or exit status. */
   ended: Promise<string>;
   close(): Promise<void>;
@@ -39,19 +40,21 @@ export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal):
       .on("error", (error) => resolve(error.message)),
   );
 
-  async function order(given: PurpleOrder): Promise<string> {
-    const answered = new Promise<PurpleNews>((resolve) => child.once("message", resolve));
+  const inTurn = pLimit(1);
+
+  async function ask(given: PurpleRequest): Promise<string> {
+    const answered = new Promise<PurpleReply>((resolve) => child.once("message", resolve));
     child.send(given, () => {});
-    const news = await abortable(Promise.race([answered, ended]), signal);
-    if (typeof news === "string")
+    const reply = await abortable(Promise.race([answered, ended]), signal);
+    if (typeof reply === "string")
       throw new GaiaError(`The executor's process ended while starting. ${lastWords}`.trim());
-    if (news.type === "failed") throw new (news.usage ? UsageError : GaiaError)(news.message);
-    return news.url;
+    if (reply.type === "failed") throw new (reply.usage ? UsageError : GaiaError)(reply.message);
+    return reply.url;
   }
 
   return {
-    check: async (settings, command) => void (await order({ type: "check", settings, command })),
-    serve: (settings, command) => order({ type: "serve", settings, command }),
+    check: async (settings, command) => void (await inTurn(ask, { type: "check", settings, command })),
+    serve: (settings, command) => inTurn(ask, { type: "serve", settings, command }),
     ended,
     async close(): Promise<void> {
       if (child.connected) child.disconnect();

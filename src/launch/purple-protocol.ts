@@ -2,6 +2,6 @@ import type { PurpleSettings } from "../core/settings/settings.js";
 import type { WrappedCommand } from "../purple/wrap/command.js";
 
 /** From the launcher to the purple's process. The settings go this way, and so stay out of the process table. */
-export type PurpleOrder = { type: "check" | "serve"; settings: PurpleSettings; command?: WrappedCommand | undefined };
+export type PurpleRequest = { type: "check" | "serve"; settings: PurpleSettings; command?: WrappedCommand | undefined };
 
-export type PurpleNews = { type: "done"; url: string } | { type: "failed"; message: string; usage: boolean };
+export type PurpleReply = { type: "done"; url: string } | { type: "failed"; message: string; usage: boolean };

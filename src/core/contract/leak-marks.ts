@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import type { LeakMarks } from "./solver.js";
 
 /** Letter case is ignored, since pages print ids either way. */
@@ -8,6 +8,6 @@ export function hashMark(salt: string, word: string): string {
 
 /** An id under 12 characters, such as `7`, could stand on any innocent page, so it gets no mark. */
 export function leakMarksFor(taskId: string): LeakMarks {
-  const salt = randomBytes(16).toString("hex");
+  const salt = randomUUID();
   return { salt, hashes: taskId.length < 12 ? [] : [hashMark(salt, taskId)] };
 }

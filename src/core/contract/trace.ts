@@ -32,8 +32,15 @@ export const toolCallSchema = z.object({ id: z.string(), name: z.string(), argum
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** A message in the form of OpenAI's chat completions, with whatever fields the endpoint was sent. */
-const chatMessageSchema = z.looseObject({ role: z.string(), content: z.unknown().optional() });
-export type ChatMessage = z.infer<typeof chatMessageSchema>;
+export interface ChatMessage {
+  role: string;
+  content?: unknown;
+  [field: string]: unknown;
+}
+
+// Every task's trace has many of these, and a schema that went through their fields would copy each.
+const anyObject = z.custom<Record<string, unknown>>((value) => typeof value === "object" && value !== null);
+const chatMessageSchema = z.custom<ChatMessage>((value) => typeof (value as ChatMessage | null)?.role === "string");
 
 export const noteKinds = [
   "leak",
@@ -93,7 +100,7 @@ export const traceEventSchema = z.discriminatedUnion("type", [
     conversation: count.optional(),
     kept: count.optional(),
     messages: z.array(chatMessageSchema),
-    tools: z.array(z.record(z.string(), z.unknown())).optional(),
+    tools: z.array(anyObject).optional(),
   }),
   /** An image that later `context` events refer to. A run folder keeps `data`, which is base64, as a file. */
   z.object({

@@ -34,8 +34,23 @@ const BACKEND_REMEDY = "Install bubblewrap, or use Linux 5.13 or newer with Land
 
 const NO_ACCESS: Omit<CommandAccess, "cwd"> = { allowed: [], installed: [], private: [], datasets: [], variables: {} };
 
+let started: { settings: string; found: Promise<Sandbox | NoSandbox> } | undefined;
+
+/** Starts the self-test that the next `findSandbox` with these settings would. It resolves once Python is running. */
+export function startSandboxProbe(given: PurpleSettings): Promise<void> {
+  const settings = JSON.stringify(sandboxSettings(given));
+  return new Promise((resolve) => {
+    if (started?.settings === settings) resolve();
+    else started = { settings, found: probe(given, undefined, resolve).finally(resolve) };
+  });
+}
+
+export function findSandbox(given: PurpleSettings, use?: "command"): Promise<Sandbox | NoSandbox> {
+  return !use && started?.settings === JSON.stringify(sandboxSettings(given)) ? started.found : probe(given, use);
+}
+
 /** Finds Python, and the first backend under which code fails to reach a file, a port and its parent's environment. */
-export async function findSandbox(given: PurpleSettings, use?: "command"): Promise<Sandbox | NoSandbox> {
+async function probe(given: PurpleSettings, use?: "command", onStart?: () => void): Promise<Sandbox | NoSandbox> {
   const settings = sandboxSettings(given);
   if (process.platform === "win32") return { reason: "Windows has no sandbox.", remedy: "Run under WSL 2 or Docker." };
   const named = settings.python;
@@ -50,7 +65,7 @@ export async function findSandbox(given: PurpleSettings, use?: "command"): Promi
   }
   const bwrap = which(given.host, "bwrap") ?? null;
   try {
-    const { backend, refusals, ...found } = await selfTest(python, bwrap, settings, use);
+    const { backend, refusals, ...found } = await selfTest(python, bwrap, settings, use, onStart);
     if (backend) return { ...found, backend, bwrap, settings };
     const remedy = [
       settings.backends.length === 1 && "Try GAIA_SANDBOX=auto.",
@@ -70,6 +85,7 @@ async function selfTest(
   bwrap: string | null,
   settings: SandboxSettings,
   use?: "command",
+  onStart?: () => void,
 ): Promise<Findings> {
   const scratch = await makeScratchFolder("probe");
   try {
@@ -93,6 +109,7 @@ async function selfTest(
         if (findings) resolve(findings);
         else reject(new Error(lastLine(stderr) || "it gave no result."));
       });
+      onStart?.();
     });
   } finally {
     await removeFolder(scratch);

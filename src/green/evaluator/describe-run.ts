@@ -2,18 +2,18 @@ import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { defaults, type EvalConfig, ranges } from "../../core/contract/request.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import type { OpenScorer } from "../scoring/scorer.js";
-import { describeHost } from "../store/provenance.js";
 import { RUN_FORMAT_VERSION, type RunEnvironment, type TaskRecord } from "../store/records.js";
 import type { EvaluationOptions } from "./options.js";
 import type { Participant } from "./participant.js";
 
 /** What `environment.json` says of a run that starts now. */
-export async function describeRun(
+export function describeRun(
   config: Omit<EvalConfig, "scorer"> & OpenScorer["names"],
   benchmark: LoadedBenchmark,
   { capacity, record }: Participant,
+  host: Pick<RunEnvironment, "product" | "machine">,
   options: EvaluationOptions,
-): Promise<RunEnvironment> {
+): RunEnvironment {
   return {
     format_version: RUN_FORMAT_VERSION,
     started_at: new Date().toISOString(),
@@ -27,7 +27,7 @@ export async function describeRun(
       max_cost: options.maxCost ?? null,
     },
     dataset: { name: benchmark.name, revision: benchmark.revision, tasks_in_level: benchmark.tasks.length },
-    ...(await describeHost(options.settings.host)),
+    ...host,
     agent: record,
     rerun: options.rerun ?? null,
   };

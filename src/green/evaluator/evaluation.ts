@@ -14,6 +14,7 @@ import { selectTasks } from "../benchmarks/selection.js";
 import type { Telemetry } from "../interchange/export/telemetry.js";
 import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
+import { describeHost } from "../store/provenance.js";
 import { recordingAdaptations } from "./adaptations.js";
 import type { RunContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
@@ -61,8 +62,8 @@ export async function runEvaluation(
       throw new UsageError(`The request needs ${verdicts} verdicts of the judge, and ${limit}.`);
     }
     await benchmark.prepare(tasks);
-    const participant = await options.reachAgent(benchmark);
-    const environment = { ...(await describeRun({ ...config, ...names }, benchmark, participant, options)), probed };
+    const [participant, host] = await Promise.all([options.reachAgent(benchmark), describeHost(settings.host)]);
+    const environment = { ...describeRun({ ...config, ...names }, benchmark, participant, host, options), probed };
     if (typeof folder === "string")
       checkRerunSteps({ dir: folder, environment, tasks: tasks.map(taskRecord) }, benchmark);
     writer =

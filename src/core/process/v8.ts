@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
  * Where memory is plentiful, V8 lets garbage grow to three times the live heap before it collects, so a long run looks
  * like a leak. Only our own processes call this: a program that uses the library keeps its own settings.
  */
-export function keepHeapTight(): void {
+export function tuneV8(): void {
   setFlagsFromString("--heap-growing-percent=60");
   // Node 20 optimises code so early that compiling takes a quarter of a run's CPU time. Later versions lack this flag.
   if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=1000000");
