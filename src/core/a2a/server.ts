@@ -92,6 +92,8 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
 }
 
 function callerFor(response: Response | undefined): Caller {
+  // A stream's first event follows its headers at once, so they can share a packet.
+  if (response) response.flushHeaders = () => {};
   return new Caller((callback) => {
     const check = (): void => void (response?.writableFinished || callback());
     if (response?.closed) check();
