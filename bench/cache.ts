@@ -1,5 +1,5 @@
 import type { Tokens } from "../src/core/contract/trace.js";
-import { readRun } from "../src/green/store/folder.js";
+import { readRun } from "../src/green/store/reader.js";
 import { readTraces } from "../src/green/store/traces.js";
 import { launchPractice } from "./ours.js";
 import { percent, type Row } from "./row.js";

@@ -11,7 +11,7 @@ import { packagePath } from "../src/core/process/package.js";
 import { readGreenSettings, readPurpleSettings } from "../src/core/settings/settings.js";
 import { type LoadedBenchmark, loadBenchmark } from "../src/green/benchmarks/index.js";
 import { graderOf } from "../src/green/scoring/scorer.js";
-import { readRun } from "../src/green/store/folder.js";
+import { readRun } from "../src/green/store/reader.js";
 import { runCalls } from "../src/purple/agent/calls.js";
 import { specsOf } from "../src/purple/agent/tool-specs.js";
 import { maxCharsFor } from "../src/purple/tools/cut.js";

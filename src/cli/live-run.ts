@@ -38,7 +38,7 @@ export async function withProgress(
   const signal = stopSignal();
   const progress = process.stderr.isTTY ? await progressBar() : progressLines();
   const setUp = showProgress();
-  const onProgress: OnProgress = (news) => (news.type === "notice" ? progress.say(news.text) : setUp(news));
+  const onProgress: OnProgress = (update) => (update.type === "notice" ? progress.say(update.text) : setUp(update));
   try {
     process.exitCode = await work({ signal, onProgress, progress });
   } catch (error) {

@@ -4,7 +4,7 @@ import type { PlacedCommand } from "../core/contract/command.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import type { Environment } from "../core/settings/environment.js";
 import type { ExecutorOptions } from "../core/settings/flags.js";
-import type { Pacer } from "../green/evaluator/pacer.js";
+import type { RunPacer } from "../green/evaluator/pacer.js";
 import type { Tally } from "../green/evaluator/schedule.js";
 import type { AttemptRow, RunEnvironment } from "../green/store/records.js";
 import type { StartModel } from "./model.js";
@@ -68,7 +68,7 @@ export interface LaunchExtras {
   cell?: number;
   /** The agent, unless the options name one. */
   target?: Target;
-  pacer?: Pacer;
+  pacer?: RunPacer;
   ledger?: Ledger;
   /** Awaited once the tasks and the agent are known to be sound, before the run gets its folder. */
   onAgentReady?(): Promise<void>;

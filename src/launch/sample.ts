@@ -1,9 +1,9 @@
-import type { Pacer } from "../green/evaluator/pacer.js";
+import type { RunPacer } from "../green/evaluator/pacer.js";
 
 const SAMPLE_SIZE = 6;
 
 /** Runs a few attempts and stops. They are spread evenly, since datasets are often sorted by difficulty. */
-export function samplePacer(): Pacer {
+export function samplePacer(): RunPacer {
   let started = 0;
   return {
     begin({ positions }): number[] {

@@ -24,13 +24,16 @@ export interface ConnectOptions {
   signal: AbortSignal;
   token?: string | undefined;
   /** Seconds for which an agent that is still starting is waited for. */
-  patience?: number;
+  startupSeconds?: number;
 }
 
 const legacyCompat = { enabled: true };
 
 /** Reads an agent's card, and gives a client for whichever of A2A 1.0 and 0.3 it speaks. */
-export async function connect(url: string, { host, signal, token, patience = 2 }: ConnectOptions): Promise<Connection> {
+export async function connect(
+  url: string,
+  { host, signal, token, startupSeconds = 2 }: ConnectOptions,
+): Promise<Connection> {
   // Without the slash, the card is looked for above the last part of the path.
   const base = `${publicUrl(url).replace(/\/(\.well-known\/agent(-card)?\.json)?$/, "")}/`;
   const fetchImpl = agentFetch(base, host, token);
@@ -39,7 +42,7 @@ export async function connect(url: string, { host, signal, token, patience = 2 }
     cardResolver,
     transports: [new JsonRpcTransportFactory({ fetchImpl, legacyCompat })],
   });
-  const until = performance.now() + patience * 1000;
+  const until = performance.now() + startupSeconds * 1000;
   for (let failures = 1; ; failures++) {
     try {
       const card = reachable(await abortable(cardResolver.resolve(base), signal), base);

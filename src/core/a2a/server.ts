@@ -15,8 +15,6 @@ import { agentCard, type CardContent } from "./card.js";
 import { RequestHandler } from "./handler.js";
 import { type TaskRules, Tasks } from "./tasks.js";
 
-export type { Incoming } from "./tasks.js";
-
 /** Where a service listens. By default, a free loopback port. */
 export interface ListenOptions {
   host?: string;

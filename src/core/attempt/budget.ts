@@ -12,7 +12,7 @@ export function requiringPrices(budget: Budget): Budget {
 /** How far from the cap a run may stop, as a share of it. */
 const TOLERANCE = 0.1;
 
-interface Request {
+interface Reservation {
   dollars: number | null;
   grant(settle: Settle): void;
   refuse(reason: unknown): void;
@@ -21,8 +21,8 @@ interface Request {
 /** All that a run or a sweep spends. Under a cap, a call starts only while there is room for it and for those in flight. */
 export class Ledger implements Budget {
   readonly isCapped: boolean;
-  readonly #inFlight = new Set<Request>();
-  readonly #waiting = new Set<Request>();
+  readonly #inFlight = new Set<Reservation>();
+  readonly #waiting = new Set<Reservation>();
   #spent = 0;
   #hasRefused = false;
 
@@ -62,7 +62,7 @@ export class Ledger implements Budget {
           tell(value);
         };
       };
-      const request: Request = { dollars, grant: answer(resolve), refuse: answer(reject) };
+      const request: Reservation = { dollars, grant: answer(resolve), refuse: answer(reject) };
       signal.addEventListener("abort", leave);
       this.#waiting.add(request);
       this.#advance();
@@ -83,7 +83,7 @@ export class Ledger implements Budget {
     }
   }
 
-  #hasRoomFor(request: Request): boolean {
+  #hasRoomFor(request: Reservation): boolean {
     const cap = this.cap ?? Infinity;
     if (this.failure) return false;
     const all = [...this.#inFlight, request].reduce((sum, { dollars }) => sum + (dollars ?? Infinity), this.#spent);

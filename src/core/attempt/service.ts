@@ -33,7 +33,7 @@ interface Tries {
  * An outside service that all tasks share, such as a model's endpoint or search. It sees a request through the service's
  * trouble, off the clock. A request that cannot be got through ends the attempt, to be run again.
  */
-export class Service {
+export class SharedService {
   readonly health: Health;
   readonly #throttle = new Throttle();
 

@@ -1,5 +1,6 @@
 import { packagePath } from "../process/package.js";
-import type { Backend, SandboxSettings } from "../settings/sandbox.js";
+import type { SandboxSettings } from "../settings/sandbox.js";
+import type { Backend } from "../settings/table/python.js";
 
 /** What `assets/sandbox/launch.py` is told. */
 export interface Plan extends Pick<SandboxSettings, "backends" | "limits" | "hidden"> {

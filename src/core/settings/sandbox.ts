@@ -5,8 +5,6 @@ import { childEnvironment } from "./host.js";
 import type { PurpleSettings } from "./settings.js";
 import type { Backend } from "./table/python.js";
 
-export type { Backend };
-
 export interface SandboxSettings {
   /** In order of preference. `none` is here only when it was asked for. */
   backends: Backend[];

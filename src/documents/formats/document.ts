@@ -21,7 +21,7 @@ initSync({
   module: readFileSync(createRequire(import.meta.url).resolve("@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm")),
 });
 
-interface Scope {
+interface BlockContext {
   name: string;
   document: Document;
   /** The pictures that the text has named. */
@@ -33,7 +33,7 @@ interface Scope {
 /** Through anydoc's model of a document. Its own markdown lacks the paths of pictures, and escapes ordinary text. */
 export function documentMarkdown(source: Source, format: Format): string {
   const document = open(source, format);
-  const scope: Scope = { name: source.name, document, shown: new Set() };
+  const scope: BlockContext = { name: source.name, document, shown: new Set() };
   const body = blocksText(document.blocks, scope, "\n\n");
   const notes = document.notes.map(({ blocks }, index) => `[^${index + 1}]: ${blocksText(blocks, scope, "\n")}`);
   const others = document.assets.filter(({ id, mediaType }) => mediaType.startsWith("image/") && !scope.shown.has(id));
@@ -55,7 +55,7 @@ function open({ bytes, name }: Source, format: Format): Document {
   }
 }
 
-function blocksText(blocks: Block[], scope: Scope, gap: string): string {
+function blocksText(blocks: Block[], scope: BlockContext, gap: string): string {
   return blocks
     .map((block) => blockText(block, scope))
     .filter(Boolean)
@@ -64,7 +64,7 @@ function blocksText(blocks: Block[], scope: Scope, gap: string): string {
 
 function blockText(
   { kind, level = 1, content = [], list, table, blocks = [], text = "" }: Block,
-  scope: Scope,
+  scope: BlockContext,
 ): string {
   if (list) return listText(list, scope);
   if (table) return tableText(table, scope);
@@ -75,7 +75,7 @@ function blockText(
   return kind === "heading" && line ? `${"#".repeat(level)} ${line.replaceAll("\n", " ")}` : line;
 }
 
-function listText({ marker, start, items }: List, scope: Scope): string {
+function listText({ marker, start, items }: List, scope: BlockContext): string {
   const lines = items.map(({ blocks, markerLabel }, index) => {
     const label =
       markerLabel ?? (marker === "bullet" ? "-" : `${numeral(start + index, marker.replace("Alpha", "Letter"))}.`);
@@ -86,7 +86,7 @@ function listText({ marker, start, items }: List, scope: Scope): string {
 }
 
 /** A merged cell is repeated down the rows that it covers. */
-function tableText({ grid }: Table, scope: Scope): string {
+function tableText({ grid }: Table, scope: BlockContext): string {
   const isLayout = grid.every((row) => row.length < 2);
   const texts = grid.map((row) =>
     row.map(({ cell }) =>
@@ -104,7 +104,7 @@ function tableText({ grid }: Table, scope: Scope): string {
   );
 }
 
-function spansOf(inline: Inline, scope: Scope): Span[] {
+function spansOf(inline: Inline, scope: BlockContext): Span[] {
   if (inline.kind === "text") return [{ text: inline.text ?? "", look: inline.style ?? {} }];
   if (inline.kind !== "link") return [{ text: objectText(inline, scope), look: {} }];
   const link = inline.target?.kind === "external" ? inline.target.value : undefined;
@@ -113,7 +113,10 @@ function spansOf(inline: Inline, scope: Scope): Span[] {
     .map(({ text, look }) => ({ text, look: { ...look, link } }));
 }
 
-function objectText({ kind, text, alt, source, noteId, checked }: Inline, { name, document, shown }: Scope): string {
+function objectText(
+  { kind, text, alt, source, noteId, checked }: Inline,
+  { name, document, shown }: BlockContext,
+): string {
   if (kind === "lineBreak") return "\n";
   if (kind === "math") return `$${text}$`;
   if (kind === "checkbox") return checked ? "☒ " : "☐ ";

@@ -28,7 +28,7 @@ export interface RenderOptions {
   skipped?: ReadonlySet<ChildNode>;
 }
 
-interface Scope extends RenderOptions {
+interface RenderContext extends RenderOptions {
   /** The inherited value of CSS's `white-space`. */
   whiteSpace?: string;
 }
@@ -63,7 +63,7 @@ export function toMarkdown(nodes: ChildNode[], options: RenderOptions): string {
   return finished(renderAll(nodes, options));
 }
 
-function renderAll(nodes: ChildNode[], scope: Scope, separator = ""): string {
+function renderAll(nodes: ChildNode[], scope: RenderContext, separator = ""): string {
   const parts: string[] = [];
   let previous: ChildNode | undefined;
   for (const node of nodes) {
@@ -86,7 +86,7 @@ function wouldGlue(left: ChildNode, leftText: string, right: ChildNode, rightTex
   return !isRun(left) && !isRun(right);
 }
 
-function render(node: ChildNode, outer: Scope): string {
+function render(node: ChildNode, outer: RenderContext): string {
   if (outer.skipped?.has(node)) return isTag(node) && BLOCKS.has(node.name) ? "\n\n" : " ";
   if (isText(node)) return textMarkdown(node.data, outer.whiteSpace);
   if (!isTag(node)) return "";
@@ -110,7 +110,7 @@ function textMarkdown(data: string, whiteSpace = ""): string {
 }
 
 /** For the elements whose content is not simply their children's. */
-function specialMarkdown(element: Element, scope: Scope): string | undefined {
+function specialMarkdown(element: Element, scope: RenderContext): string | undefined {
   const { name, attribs } = element;
   const content = (parent: Element = element): string => renderAll(parent.children, scope);
   switch (name) {
@@ -166,7 +166,7 @@ function specialMarkdown(element: Element, scope: Scope): string | undefined {
   }
 }
 
-function marked(element: Element, style: Style, content: string, scope: Scope): string {
+function marked(element: Element, style: Style, content: string, scope: RenderContext): string {
   const { name } = element;
   if (/^h[1-6]$/.test(name)) return block(wrap(oneLine(unindented(content)), `${"#".repeat(Number(name[1]))} `, ""));
   if (name === "a" || name === "area") return link(element, content, targetOf(element, scope));
@@ -188,7 +188,7 @@ function tagLike({ name }: Element, style: Style): string {
   return { super: "sup", sub: "sub" }[style["vertical-align"] ?? ""] ?? (style["font-style"] === "italic" ? "i" : "");
 }
 
-function targetOf(element: Element, { baseUrl, pageUrl }: Scope): string | undefined {
+function targetOf(element: Element, { baseUrl, pageUrl }: RenderContext): string | undefined {
   const url = absolute(element.attribs.href, baseUrl) ?? absolute(scriptedTarget(element), baseUrl);
   return url?.replace(/#(?![/!]).*/, "") === pageUrl ? undefined : url;
 }
@@ -248,7 +248,7 @@ function withDate({ name, attribs }: Element, content: string): string {
 }
 
 /** A page that loads an image late often has it again in a `<noscript>` beside it. */
-function repeatsLazyImage(element: Element, { baseUrl }: Scope): boolean {
+function repeatsLazyImage(element: Element, { baseUrl }: RenderContext): boolean {
   const [outer] = ancestors(element);
   if (outer?.name !== "noscript" || !outer.parent) return false;
   const addressOf = (img: Element): string | undefined => /\]\(.*/.exec(image(img, baseUrl))?.[0];
@@ -256,13 +256,13 @@ function repeatsLazyImage(element: Element, { baseUrl }: Scope): boolean {
   return beside.some((node) => node && isTag(node) && node.name === "img" && addressOf(node) === addressOf(element));
 }
 
-function innerDocument(html: string, scope: Scope): string {
+function innerDocument(html: string, scope: RenderContext): string {
   const document = parseHtml(html);
   keepVisible(document, scope.styleOf);
   return renderAll(document.children, scope);
 }
 
-function preformatted(node: ChildNode, scope: Scope): string {
+function preformatted(node: ChildNode, scope: RenderContext): string {
   if (!isTag(node)) return textOf(node);
   if (node.name === "br") return "\n";
   if (node.name === "math") return `$${mathText(node)}$`;
@@ -274,7 +274,7 @@ function preformatted(node: ChildNode, scope: Scope): string {
 }
 
 /** A code block cannot hold links, and a server's listing of files is one. */
-function linksIn(pre: Element, scope: Scope): string {
+function linksIn(pre: Element, scope: RenderContext): string {
   const links = descendants(pre, "a").filter((element) => targetOf(element, scope));
   return `\n${[...new Set(links.map((element) => render(element, scope)))].join(" ")}`;
 }

@@ -3,8 +3,9 @@ import type { EvalResult } from "../../core/contract/result.js";
 import { summarize } from "../analysis/summary.js";
 import { matrixCsv } from "../store/csv.js";
 import { writeWhole } from "../store/files.js";
-import { createRun, type RunWriter, type StoredRun } from "../store/folder.js";
+import { createRun, type RunWriter } from "../store/folder.js";
 import { withImageData } from "../store/images.js";
+import type { StoredRun } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 
 /** Writes summary.json, matrix.csv and report.html, and unlocks the folder even when that fails. */

@@ -6,7 +6,7 @@ import type { LoadedBenchmark } from "../benchmarks/index.js";
 import type { ScorerSources } from "../scoring/scorer.js";
 import type { RunWriter } from "../store/folder.js";
 import type { AttemptRow, RunEnvironment } from "../store/records.js";
-import type { Pacer } from "./pacer.js";
+import type { RunPacer } from "./pacer.js";
 import type { Participant } from "./participant.js";
 import type { RunLog } from "./run-log.js";
 import type { Tally } from "./schedule.js";
@@ -30,7 +30,7 @@ export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "cu
   /** The run's place in a sweep. */
   cell?: number | undefined;
   retryErrors?: boolean | undefined;
-  pacer?: Pacer | undefined;
+  pacer?: RunPacer | undefined;
   /** The operator chose the agent, so its reports of trouble are believed. */
   trustsAgent?: boolean;
 }

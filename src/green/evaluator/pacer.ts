@@ -11,7 +11,7 @@ export interface PendingWork {
 }
 
 /** Decides from outside which of a run's attempts start, and when. A sweep and `--estimate` each have one. */
-export interface Pacer {
+export interface RunPacer {
   /** Gives the positions in the order in which they will ask for their turns. */
   begin(work: PendingWork): number[];
   /** Resolves when the attempt may start, or with the reason why the run must stop. */

@@ -26,7 +26,7 @@ export function requestEvaluator({ settings, mainModel, dataset, runsDir, logSin
       if (agentSettings) log.info(agentSettings, "An agent needs these settings to reach this run's site.");
       // A request can name any URL, so the token goes only to the agent that the operator named.
       const token = trusted && new URL(trusted).origin === new URL(agentUrl).origin ? agentToken : undefined;
-      return remoteParticipant(agentUrl, { host, token, signal: watcher.signal, patience: AGENT_START_SECONDS });
+      return remoteParticipant(agentUrl, { host, token, signal: watcher.signal, startupSeconds: AGENT_START_SECONDS });
     };
     const options = { settings, mainModel, dataset, prices, reachAgent };
     return runEvaluation(config, { ...options, runLog: new RunLog(logSink), folder: newRunFolder(runsDir) }, watcher);

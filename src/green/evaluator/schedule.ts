@@ -7,7 +7,7 @@ import { type AttemptRow, attemptKey, probeIndex, type UnscoredCause } from "../
 import type { RunContext } from "./attempt.js";
 import { ErrorStreak } from "./error-streak.js";
 import { type OutageListener, OutageWatch } from "./outage.js";
-import type { Pacer, Stop } from "./pacer.js";
+import type { RunPacer, Stop } from "./pacer.js";
 import { Repeater, type RepeatOptions, type TaskEnd } from "./repeats.js";
 
 export interface Tally {
@@ -20,7 +20,7 @@ export interface Tally {
 export interface ScheduleOptions extends Pick<RepeatOptions, "signal" | "maxOutage" | "trustsAgent" | "isUp"> {
   tasks: readonly BenchmarkTask[];
   retryErrors: boolean;
-  pacer?: Pacer | undefined;
+  pacer?: RunPacer | undefined;
   /** Called once before the first attempt, without a row. */
   onTally(tally: Tally, row?: AttemptRow): void;
   onOutage: OutageListener["onChange"];

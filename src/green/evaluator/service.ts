@@ -1,6 +1,7 @@
 import { readCardFile } from "../../core/a2a/card.js";
-import { type Incoming, type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
+import { type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
 import type { TaskUpdater } from "../../core/a2a/task-updater.js";
+import type { Incoming } from "../../core/a2a/tasks.js";
 import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { type EvalRequest, parseEvalRequest } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";

@@ -34,9 +34,6 @@ import {
 import { TraceFile } from "./trace-file.js";
 import { tracePath } from "./traces.js";
 
-export { readRun } from "./reader.js";
-export type { StoredRun } from "./records.js";
-
 export interface RunWriter {
   /** An absolute path. */
   readonly dir: string;

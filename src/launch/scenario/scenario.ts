@@ -45,7 +45,7 @@ export async function startScenario(scenario: Scenario, options: ScenarioOptions
     const { settings, cardTimeout } = options;
     const reach = ({ endpoint, command }: ScenarioAgent): Promise<Connection> => {
       const token = command.length > 0 ? settings.authToken : settings.agentToken;
-      return connect(endpoint, { host: settings.host, token, signal: scope.signal, patience: cardTimeout });
+      return connect(endpoint, { host: settings.host, token, signal: scope.signal, startupSeconds: cardTimeout });
     };
     // A participant that runs elsewhere may be within the green's reach alone, as on a container network.
     const [green] = await Promise.all([reach(scenario.green), ...scenario.participants.filter(hasCommand).map(reach)]);

@@ -1,4 +1,4 @@
-import type { Pacer, PendingWork, Stop } from "../../green/evaluator/pacer.js";
+import type { PendingWork, RunPacer, Stop } from "../../green/evaluator/pacer.js";
 
 type Grant = (stop: Stop | undefined) => void;
 
@@ -38,7 +38,7 @@ export class Turns {
     return this.#stop;
   }
 
-  pacerOf(cell: number): Pacer {
+  pacerOf(cell: number): RunPacer {
     return {
       begin: (work) => this.#begin(cell, work),
       turn: (position) =>

@@ -13,10 +13,10 @@ export class Repetition {
   #previous: SeenStep | undefined;
   isStuck = false;
 
-  /** `patience` is how many repeats of one step it takes to be stuck. */
+  /** `maxRepeats` is how many repeats of one step it takes to be stuck. */
   constructor(
     private readonly tools: readonly Tool[],
-    private readonly patience: number,
+    private readonly maxRepeats: number,
   ) {}
 
   /** True when this step is a repeat. */
@@ -30,7 +30,7 @@ export class Repetition {
     if (before) step.repeats += stateful && step !== this.#previous ? 0.25 : 1;
     else this.#seen.set(key, [...alike, step]);
     this.#previous = step;
-    this.isStuck = step.repeats >= this.patience;
+    this.isStuck = step.repeats >= this.maxRepeats;
     return step.repeats >= 1;
   }
 }

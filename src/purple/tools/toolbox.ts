@@ -64,7 +64,10 @@ function withCodeAccess(tools: Tool[], builtIn: WorkingTool[]): Tool[] {
 
 async function connectMcp(kit: Toolkit, config: GaiaConfig): Promise<{ tools: Tool[]; close?(): Promise<void> }> {
   if (!config.mcpServers) return { tools: [] };
-  const { connectMcpServers, mcpServersSchema } = await import("./mcp/tool.js");
+  const [{ connectMcpServers }, { mcpServersSchema }] = await Promise.all([
+    import("./mcp/tool.js"),
+    import("./mcp/config.js"),
+  ]);
   const servers = mcpServersSchema.safeParse(config.mcpServers);
   if (!servers.success) throw new UsageError(`Bad mcpServers in --config:\n${z.prettifyError(servers.error)}`);
   return connectMcpServers(servers.data, kit);

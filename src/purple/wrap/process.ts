@@ -8,7 +8,7 @@ import { abortable } from "../../core/process/waiting.js";
 import type { Invocation } from "../../core/sandbox/command.js";
 import type { Output } from "../tools/python/output.js";
 
-export interface Job extends Invocation {
+export interface CommandRun extends Invocation {
   cwd: string;
   /** An open file. Node's own pipes are sockets, on which opening `/dev/stdin` fails. */
   stdin: number;
@@ -21,7 +21,7 @@ export interface Job extends Invocation {
 const DRAIN_MS = 2000;
 
 /** Runs a command to its end, and leaves none of its processes. It gives how it failed, or null if it did not. */
-export async function runJob(job: Job): Promise<string | null> {
+export async function runCommand(job: CommandRun): Promise<string | null> {
   const [reaper, marker] = [await getReaper(), randomUUID()];
   job.signal.throwIfAborted();
   const child = await start(job, reaper, marker);
@@ -40,7 +40,11 @@ export async function runJob(job: Job): Promise<string | null> {
   return child.exitCode === 0 ? null : `exited with status ${child.exitCode}`;
 }
 
-async function start({ program, args, env, cwd, stdin }: Job, reaper: Reaper, marker: string): Promise<ChildProcess> {
+async function start(
+  { program, args, env, cwd, stdin }: CommandRun,
+  reaper: Reaper,
+  marker: string,
+): Promise<ChildProcess> {
   try {
     const child = spawn(program, args, {
       cwd,

@@ -19,7 +19,7 @@ import { filledIn, type Placeholders, type WrappedCommand } from "./command.js";
 import type { Meter, MeteredAttempt } from "./meter/meter.js";
 import { Recorder } from "./meter/recorder.js";
 import { LimitIgnored } from "./meter/session.js";
-import { type Job, runJob } from "./process.js";
+import { type CommandRun, runCommand } from "./process.js";
 import { copyFolder, type TemplateFile, writeFilled } from "./template.js";
 
 export interface Setup {
@@ -134,7 +134,7 @@ function replyOf({ command }: Setup, { stdout }: Task): string {
 
 /** It emits no `prompt` event: a trace with one and no tool calls would be diagnosed as an unread attachment. */
 async function runTraced(
-  job: Omit<Job, "stdout" | "stderr" | "signal">,
+  job: Omit<CommandRun, "stdout" | "stderr" | "signal">,
   { command: { host }, confinement }: Setup,
   { context: { signal, emit }, stdout }: Task,
 ): Promise<void> {
@@ -145,7 +145,7 @@ async function runTraced(
     if (output.length > 0) emit({ type: "note", kind: "info", text: `${name}:\n${endOf(output, TRACED_CHARS)}` });
   };
   try {
-    const failure = await runJob({ ...job, stdout, stderr, signal });
+    const failure = await runCommand({ ...job, stdout, stderr, signal });
     if (failure === null) return;
     const lastOutput = endOf(stderr, ERROR_CHARS) || endOf(stdout, ERROR_CHARS);
     const advice = confinement.adviceOn(`${endOf(stdout, TRACED_CHARS)}\n${endOf(stderr, TRACED_CHARS)}`);

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { readPredictions } from "../../../src/green/interchange/predictions.js";
 import { rescore } from "../../../src/green/interchange/scoring.js";
 import { buildSubmission } from "../../../src/green/interchange/submission.js";
-import { readRun } from "../../../src/green/store/folder.js";
+import { readRun } from "../../../src/green/store/reader.js";
 import { readTrace } from "../../../src/green/store/traces.js";
 import { gaia } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";

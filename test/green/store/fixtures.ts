@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { usageOf } from "../../../src/core/contract/usage.js";
 import { finishRun } from "../../../src/green/evaluator/finish.js";
-import { createRun, readRun } from "../../../src/green/store/folder.js";
+import { createRun } from "../../../src/green/store/folder.js";
+import { readRun } from "../../../src/green/store/reader.js";
 import { assembleRun } from "../../../src/green/store/records.js";
 import { tempFolder } from "../../support/files.js";
 

@@ -1,4 +1,4 @@
-import { Service } from "../../attempt/service.js";
+import { SharedService } from "../../attempt/service.js";
 import type { AttemptContext, Clock } from "../../contract/attempt.js";
 import { Failure, type FailureKind } from "../../contract/failure.js";
 import { type HttpReply, networkFailure, request } from "../../net/http.js";
@@ -54,7 +54,7 @@ const MAX_QUEUE_SECONDS = 900;
 /** A model's server. Every call to a model goes through `send`, which paces, retries, watches for silence and prices it. */
 export class Endpoint {
   readonly billing: Billing;
-  readonly service: Service;
+  readonly service: SharedService;
   readonly #silence: SilenceWatch;
   readonly #names: EndpointNames;
   /** The latest refusal, unless a reply has come since. */
@@ -65,7 +65,7 @@ export class Endpoint {
     const who = `The model's endpoint at ${publicUrl(address.baseUrl)}`;
     this.#names = { who, model, keyName: address.keyName, hasKey: Boolean(address.apiKey), redact: redactor(host) };
     this.billing = new Billing(options);
-    this.service = new Service({
+    this.service = new SharedService({
       check: (context) => this.sendOnce({ ...check(), purpose: "check" }, context),
       waitsFromStart: ["limited"],
       reconsider: (failure, context) => this.#reconsider(failure, context),

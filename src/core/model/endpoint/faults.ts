@@ -88,7 +88,7 @@ const OVERSIZE = /(request|payload|entity)[_ ](is |was )?too[_ ](long|large|big)
 const BAD_GENERATION =
   /tool_use_failed|output_parse_failed|json_validate_failed|malformed_function_call|(failed to|error) pars\w{1,3} (the )?(tool|function) call|tool call validation failed/i;
 const CONTENT_REFUSAL = /safety|moderation|flagged|content[ _](polic|filter|management)|usage (polic|rule|guideline)/i;
-/** These do not come back within a run's patience, whatever pause the reply asks for. */
+/** These do not come back within --max-outage, whatever pause the reply asks for. */
 const SPENT_QUOTA =
   /per.?day|\b[TR]PD\b|limit: 0\b|credit[_ ]balance|billing_(hard_limit|not_active)|(daily|key|spend|spending|monthly|usage)[_ ](limit|cap)|budget.{0,20}exceeded/i;
 const THROTTLE = /in.flight|token-limit|per.?(minute|second)|\b[TR]PM\b|throttl/i;

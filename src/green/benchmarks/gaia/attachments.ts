@@ -5,13 +5,13 @@ import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Attachment } from "../../../core/contract/solver.js";
 import { refuseLfsPointer } from "../task-file/read.js";
 import { sentName } from "./prompt.js";
-import type { Source } from "./source.js";
+import type { TaskSource } from "./source.js";
 
 /** In base64, this still fits the 64 MB that an agent's service takes. */
 const maxBytes = 45e6;
 
 /** Fetches and reads each attachment once. One message counts all that are missing. */
-export async function prepareAttachments(source: Source, tasks: BenchmarkTask[]): Promise<void> {
+export async function prepareAttachments(source: TaskSource, tasks: BenchmarkTask[]): Promise<void> {
   const limit = pLimit(4);
   const lacks = async (task: BenchmarkTask): Promise<boolean> =>
     task.fileName !== null && (await readAttachment(source, task.id, task.fileName)) === undefined;
@@ -20,7 +20,7 @@ export async function prepareAttachments(source: Source, tasks: BenchmarkTask[])
   if (first) throw missing(source, first, others.length);
 }
 
-export async function attachmentsOf(source: Source, task: BenchmarkTask): Promise<Attachment[]> {
+export async function attachmentsOf(source: TaskSource, task: BenchmarkTask): Promise<Attachment[]> {
   if (task.fileName === null) return [];
   const bytes = await readAttachment(source, task.id, task.fileName);
   if (bytes === undefined) throw missing(source, task, 0);
@@ -29,7 +29,7 @@ export async function attachmentsOf(source: Source, task: BenchmarkTask): Promis
   return [{ name, mediaType: lookup(name) || "application/octet-stream", bytes }];
 }
 
-async function readAttachment(source: Source, id: string, fileName: string): Promise<Buffer | undefined> {
+async function readAttachment(source: TaskSource, id: string, fileName: string): Promise<Buffer | undefined> {
   const tooLarge = (what: string): GaiaError =>
     new GaiaError(`${what} is over ${maxBytes / 1e6} MB, the limit for an attachment.`);
   const image = source.images.get(id);
@@ -46,7 +46,7 @@ async function readAttachment(source: Source, id: string, fileName: string): Pro
   return bytes;
 }
 
-function missing(source: Source, task: BenchmarkTask, others: number): GaiaError {
+function missing(source: TaskSource, task: BenchmarkTask, others: number): GaiaError {
   const more = others > 0 ? `, and so ${others === 1 ? "is 1 more" : `are ${others} more`}` : "";
   const place = source.name === "gaia" ? "the Hub's repository" : source.folder;
   return new GaiaError(

@@ -8,7 +8,7 @@ import { cacheFile } from "../../../core/hub/download.js";
 import { latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
 import { cachedChecksum, verifiedFile } from "../../../core/hub/verify.js";
 import { type ReadOptions, readTasks } from "../task-file/read.js";
-import { contentRevision, type Source } from "./source.js";
+import { contentRevision, type TaskSource } from "./source.js";
 
 interface RepoFiles {
   paths: string[];
@@ -22,7 +22,7 @@ const FORMATS = [".parquet", ".jsonl", ".csv", ".tsv", ".json", ".xlsx"];
 const SPLIT_WORDS = { validation: "validation|valid|val|dev", test: "test|testing|eval", train: "train|training" };
 
 /** `hf:OWNER/REPO`, at its latest revision. A further `/PATH` names one file or folder of it. */
-export async function hubDataset(hub: Hub, dataset: string, split: Split, options: ReadOptions): Promise<Source> {
+export async function hubDataset(hub: Hub, dataset: string, split: Split, options: ReadOptions): Promise<TaskSource> {
   const [, name, within = ""] = /^hf:([^/]+\/[^/:]+)(?:[/:](.*?))?\/?$/.exec(dataset) ?? [];
   if (!name) throw new UsageError(`--dataset ${dataset} must have the form hf:OWNER/REPO or hf:OWNER/REPO/PATH.`);
   const repo: Repo = { type: "dataset", name };

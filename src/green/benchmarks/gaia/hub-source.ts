@@ -8,7 +8,7 @@ import { HubError } from "../../../core/hub/errors.js";
 import { checkAccess, type HubFile, latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
 import { verifiedFile } from "../../../core/hub/verify.js";
 import { metadataNames, readTasks } from "../task-file/read.js";
-import type { Source } from "./source.js";
+import type { TaskSource } from "./source.js";
 
 const gaia: Repo = { type: "dataset", name: "gaia-benchmark/GAIA" };
 const page = `https://huggingface.co/datasets/${gaia.name}`;
@@ -24,7 +24,7 @@ interface Stored {
 }
 
 /** The cached copy is used without asking the Hub, so that a revision never changes under a user, unless `latest`. */
-export async function hubSource(hub: Hub, split: Split, level: Level | null, latest: boolean): Promise<Source> {
+export async function hubSource(hub: Hub, split: Split, level: Level | null, latest: boolean): Promise<TaskSource> {
   const cached = latest && !hub.offline ? undefined : await findCached(hub, split, level);
   if (cached) await verifiedFile(hub, cached.snapshot, `2023/${split}/${basename(cached.metadata)}`);
   const stored = cached ?? (await withRemedy(hub, () => fetchMetadata(hub, split, level)));

@@ -13,7 +13,7 @@ import { hubDataset } from "./hub-dataset.js";
 import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
 import { localSource } from "./local-source.js";
 import { promptFor } from "./prompt.js";
-import type { Source } from "./source.js";
+import type { TaskSource } from "./source.js";
 
 interface DownloadOptions {
   split: Split;
@@ -108,7 +108,7 @@ async function checkToken(hub: Hub, copy: string | undefined): Promise<Check> {
   }
 }
 
-async function sourceFor(options: GaiaOptions): Promise<Source> {
+async function sourceFor(options: GaiaOptions): Promise<TaskSource> {
   const { dataset, split, level } = options;
   if (dataset.toLowerCase() === "gaia") return hubSource(hubFor(options), split, level, false);
   const { columns, encoding, hubTokenPath, host } = options.settings;
@@ -126,6 +126,6 @@ function hubFor({ settings, onProgress, signal }: Pick<DownloadOptions, "setting
   return openHub(hubSettings(settings), settings.host, { token: hubToken(settings), onProgress, signal });
 }
 
-function tasksOf(source: Source, level: Level | null): BenchmarkTask[] {
+function tasksOf(source: TaskSource, level: Level | null): BenchmarkTask[] {
   return source.tasks.filter((task) => level === null || task.level === level);
 }

@@ -5,7 +5,7 @@ import { UsageError } from "../../../core/contract/errors.js";
 import { checksumOf } from "../../../core/hub/checksums.js";
 import { metadataNames, type ReadOptions, readTasks } from "../task-file/read.js";
 import { checkSendable } from "./sendable.js";
-import { contentRevision, type Source } from "./source.js";
+import { contentRevision, type TaskSource } from "./source.js";
 
 interface LocalOptions extends ReadOptions {
   keyFiles?: string[];
@@ -19,7 +19,7 @@ export async function localSource(
   split: Split,
   level: Level | null,
   options: LocalOptions,
-): Promise<Source> {
+): Promise<TaskSource> {
   const metadata = await findMetadata(resolve(path), split, level);
   const folder = dirname(metadata);
   const set = await readTasks([metadata], options);

@@ -5,7 +5,7 @@ import { revisionOf } from "../revision.js";
 import type { TaskSet } from "../task-file/read.js";
 
 /** A split's files, on this machine or on the Hub. */
-export interface Source extends TaskSet {
+export interface TaskSource extends TaskSet {
   name: string;
   revision: string;
   split: Split;

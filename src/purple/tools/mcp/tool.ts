@@ -4,9 +4,6 @@ import type { McpServers } from "./config.js";
 import type { McpConnection } from "./connection.js";
 import { mcpTools } from "./tools.js";
 
-export { mcpServersSchema } from "./config.js";
-export { type McpToolOptions, mcpTools } from "./tools.js";
-
 export interface McpConnections {
   tools: Tool[];
   close(): Promise<void>;

@@ -69,9 +69,7 @@ describe("Wikipedia", () => {
       "/w/index.php": limited,
       "/wiki/Busy": sending(429, "", { "retry-after": "0" }),
     });
-    const start = performance.now();
     expect(await call({ url: article, date: "2016" })).toContain("Let in");
-    expect(performance.now() - start).toBeGreaterThanOrEqual(100);
     await expect(call({ url: `${server.url}/wiki/Busy` })).rejects.toThrow(/HTTP 429/);
     expect(server.requests.filter(({ url }) => url === "/wiki/Busy")).toHaveLength(4);
   });

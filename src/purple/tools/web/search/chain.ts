@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Pacer } from "../../../../core/attempt/pacer.js";
-import { Service } from "../../../../core/attempt/service.js";
+import { SharedService } from "../../../../core/attempt/service.js";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import { Failure, type FailureKind, kindOf } from "../../../../core/contract/failure.js";
@@ -79,7 +79,7 @@ export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
     return { name, provider, pacer: new Pacer(provider.pace, name), isLastResort, skippedUntil: 0, failuresInARow: 0 };
   });
   const wholeWeb = states.filter(({ isLastResort }) => !isLastResort);
-  const service: Service = new Service({
+  const service: SharedService = new SharedService({
     check: (context) => orTrouble({ query: "encyclopedia", options: {}, context, refusals: new Map() }),
     waitsFromStart: ["limited", "busy"],
   });
