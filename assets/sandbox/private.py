@@ -10,7 +10,7 @@ HEAD_BYTES = 1 << 16
 
 # A repository's history holds whatever was ever committed to it.
 PRIVATE_NAME = re.compile(
-    r"\.env(\.(?!example$).+)?|\.git|gaia-scratch-.+|datasets--.+|metadata(\.level\d)?\.(parquet|jsonl|csv)", re.I
+    r"\.env(\.(?!example$).+)?|\.git|gaia-scratch-.+|datasets--.+|metadata(\.level\d)?\.(parquet|jsonl|csv)", re.IGNORECASE
 )
 RUN_ENTRY = re.compile(r"(environment|summary)\.json|\w+\.jsonl|matrix\.csv|.+\.html|run\.log|traces|images")
 LIBRARY_FOLDER = re.compile(r"(site|dist)-packages|python\d\.\d+t?|__pycache__")
@@ -38,7 +38,7 @@ def is_task_file(path: str) -> bool:
         head, field = head.partition("\n")[0], r'(?:^|[,;\t]) ?"?(?:%s)"?\s?(?:[,;\t]|$)'
     else:
         field = r'"(?:%s)"\s?:'
-    return all(re.search(field % names, head, re.I) for names in (QUESTION, ANSWER))
+    return all(re.search(field % names, head, re.IGNORECASE) for names in (QUESTION, ANSWER))
 
 
 def is_private_file(path: str) -> bool:

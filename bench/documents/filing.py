@@ -7,7 +7,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
 dice = random.Random(7)
-WORDS = "revenue lease segment company fiscal increase compared primarily interest assets of the and in for to".split()
+WORDS = ["revenue", "lease", "segment", "company", "fiscal", "increase", "compared", "primarily", "interest", "assets", "of", "the", "and", "in", "for", "to"]
 STYLE = ParagraphStyle("body", fontSize=8, leading=9.5, spaceAfter=5)
 
 story = []
