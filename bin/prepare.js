@@ -7,7 +7,9 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const compiler = fileURLToPath(new URL("../node_modules/typescript/bin/tsc", import.meta.url));
 
 // `npx gaia` runs this too, even before the first install, and stays broken afterwards if it fails then.
-if (process.env.npm_command !== "exec" && existsSync(compiler)) {
+// Some versions of npm also run it under --ignore-scripts.
+const isWanted = process.env.npm_command !== "exec" && process.env.npm_config_ignore_scripts !== "true";
+if (isWanted && existsSync(compiler)) {
   // Types are checked by `npm test`.
   process.exitCode = spawnSync("npm run build -- --noCheck", { cwd: root, stdio: "inherit", shell: true }).status ?? 1;
 }

@@ -3,7 +3,10 @@ import type { AttemptContext } from "./core/contract/attempt.js";
 import type { AgentProfile } from "./core/contract/profile.js";
 import type { EvalResult } from "./core/contract/result.js";
 import type { Attempt, Question } from "./core/contract/solver.js";
+import type { GaiaConfig as AgentConfig } from "./core/settings/module.js";
+import type { CustomBenchmark } from "./green/benchmarks/custom.js";
 import type { LaunchOptions } from "./launch/options.js";
+import type { Agent, AgentOptions } from "./launch/own-agent.js";
 
 export { z } from "zod";
 export { extractAnswer } from "./core/answers/extract.js";
@@ -22,10 +25,30 @@ export { ContextOverflow } from "./core/contract/model.js";
 export type { ModelInfo } from "./core/contract/profile.js";
 export type { EvalResult } from "./core/contract/result.js";
 export type { Attachment, Attempt, Question, Solver } from "./core/contract/solver.js";
+export type { AttemptOptions, AttemptResult, Strategy, StrategyContext } from "./core/contract/strategy.js";
 export { defineTool, type Tool, type ToolContext, type ToolResult } from "./core/contract/tool.js";
 export type { TraceEvent } from "./core/contract/trace.js";
-export type { GaiaConfig } from "./core/settings/module.js";
+export type { CustomBenchmark } from "./green/benchmarks/custom.js";
 export type { LaunchOptions } from "./launch/options.js";
+export type { Agent, AgentOptions } from "./launch/own-agent.js";
+
+/** What a `--config` module exports. */
+export type GaiaConfig = Omit<AgentConfig, "benchmarks"> & { benchmarks?: Record<string, CustomBenchmark> };
+
+/** Gives a `--config` module its types. */
+export function defineConfig(config: GaiaConfig): GaiaConfig {
+  return config;
+}
+
+/** Our agent, in this process, as a Solver for `serveSolver`. It checks its settings and endpoint, and spends nothing. */
+export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
+  return (await import("./launch/own-agent.js")).createAgent(options);
+}
+
+/** A document as markdown, as `read_file` reads it. The ending of `name` helps with text formats, such as CSV. */
+export async function readDocument(bytes: Uint8Array, name = "document"): Promise<string> {
+  return (await import("./documents/read.js")).readDocument({ bytes, name });
+}
 
 /**
  * Runs an evaluation as `gaia launch` does, but prints nothing and never falls back to the practice set.
@@ -53,13 +76,13 @@ export interface ServeOptions {
   cardUrl?: string;
   name?: string;
   description?: string;
-  /** Recorded by each run, and compared by `gaia compare` and on resume. */
+  /** Recorded by each run, and compared by `gaia compare` and on resume. An agent of `createAgent` brings its own. */
   profile?: AgentProfile;
 }
 
 /** Serves a function as a purple agent. It logs to stderr, and `GAIA_AUTH_TOKEN` guards it. */
 export async function serveSolver(
-  solver: SimpleSolver,
+  solver: SimpleSolver & Partial<Pick<Agent, "profile">>,
   options: ServeOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
   const [{ servePurple }, { loadEnvironment }, { readServiceSettings }, { createLog }] = await Promise.all([
@@ -68,7 +91,7 @@ export async function serveSolver(
     import("./core/settings/settings.js"),
     import("./core/log.js"),
   ]);
-  const { name = "Custom agent", description = "Answers questions.", profile, ...address } = options;
+  const { name = "Custom agent", description = "Answers questions.", profile = solver.profile, ...address } = options;
   const settings = readServiceSettings(loadEnvironment());
   const solve = async (question: Question, context: AttemptContext): Promise<Attempt> => {
     const given = await solver(question, context);

@@ -10,7 +10,7 @@ export const flag = {
   dataset: (): Option =>
     new Option(
       "--dataset <name|path>",
-      `${benchmarks.map(({ name }) => name).join(", ")}, hf:OWNER/REPO, or your own CSV, TSV, xlsx, JSON, JSONL or Parquet file`,
+      `${benchmarks.map(({ name }) => name).join(", ")}, a benchmark of --config, hf:OWNER/REPO, or your own CSV, TSV, xlsx, JSON, JSONL or Parquet file`,
     ),
   split: (): Option =>
     choiceOption("--split <split>", "which part of the dataset (default: validation)", ["validation", "test"]),

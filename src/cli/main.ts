@@ -9,6 +9,7 @@ const commands: Record<string, () => Promise<{ register(program: Command): void 
   launch: () => import("./commands/launch.js"),
   sweep: () => import("./commands/sweep.js"),
   ask: () => import("./commands/ask.js"),
+  init: () => import("./commands/init.js"),
   doctor: () => import("./commands/doctor.js"),
   download: () => import("./commands/download.js"),
   green: () => import("./commands/serve/green.js"),

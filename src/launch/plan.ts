@@ -50,7 +50,7 @@ export async function planNewRun(options: LaunchOptions & LaunchExtras, env: Env
   const { config } = base.settings;
   return {
     ...base,
-    dataset: datasetOf(options.dataset ?? "gaia"),
+    dataset: await datasetOf(options.dataset ?? "gaia", config),
     config: parseEvalConfig(configOf(options)).config,
     target: (await targetOf(options, config)) ?? (await runnable(options.target ?? { kind: "executor" }, config)),
     maxCost: options.maxCost,
@@ -88,7 +88,7 @@ export async function planResume(
   const repeated = Object.entries(configOf(options)).filter(([, value]) => value !== undefined);
   return {
     ...base,
-    dataset: datasetOf(options.dataset ?? settings.dataset),
+    dataset: await datasetOf(options.dataset ?? settings.dataset, base.settings.config),
     config: parseEvalConfig({ ...settings, scorer, ...Object.fromEntries(repeated) }).config,
     target,
     maxCost: options.maxCost ?? settings.max_cost ?? undefined,

@@ -25,7 +25,9 @@ export async function executor(settings, config = {}) {
     GAIA_TOOLS: ["python_calculator", "read_file", ...(config.tools ?? []).map(({ name }) => name)].join(),
     ...settings,
   };
-  const executorConfig = await readExecutorConfig(purpleOf({ ...env, GAIA_TOOLS: undefined }));
+  const executorConfig = await readExecutorConfig(purpleOf({ ...env, GAIA_TOOLS: undefined }), {
+    strategies: config.strategies,
+  });
   const made = closedAfter(await createExecutor({ ...executorConfig, settings: purpleOf(env), config }));
   const ask = async (text = "A question?", { signal, terms, ...fields } = {}) => {
     const context = attemptContext({ signal, ...terms });

@@ -44,6 +44,21 @@ export interface OpenTask {
   close(): Promise<void>;
 }
 
+/** What other code asks about a benchmark, in place of its name. */
+export const traitsSchema = z.object({
+  /** Each attempt changes a site of its own on this machine, which rules out voting, a web cache and workers. */
+  stateful: z.boolean(),
+  /** A verdict follows from the reply, the gold and a scorer alone, so stored replies can be scored again. */
+  rescorable: z.boolean(),
+  /** Its test split may be GAIA's, which the leaderboard takes. */
+  submittable: z.boolean(),
+  /** The heading of a task's `steps`. */
+  stepsTitle: z.string(),
+  /** What every result must say beside its score. */
+  notice: z.string().optional(),
+});
+export type BenchmarkTraits = z.infer<typeof traitsSchema>;
+
 export interface Benchmark {
   /** Public, so never a path: the name of its definition, or `local` for a user's own files. */
   name: string;

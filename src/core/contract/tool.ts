@@ -59,6 +59,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   stateful?: boolean;
   /** What it does with the task's files. Within a step, a call that writes them keeps its order with all that use them. */
   files?: "reads" | "writes";
+  /** Its results come from no outside source, and may repeat the question. */
+  skipsLeakGuard?: boolean;
   /** A call has no side effect, so one that a stop cut off is simply made again. */
   repeatable?: boolean;
   /** When an attempt goes on after a stop, brings back what these calls left. Gives what the model must know of the rest. */

@@ -14,11 +14,19 @@ export const flagRows = rows.filter(([, row]) => row.flag) as [FlagName, Row & {
 
 /** A flag's value as it would be written. Each row checks that one form, and a run records it. */
 export function writtenFlag(name: SettingName, options: ExecutorOptions): string | undefined {
-  const value: unknown = "flag" in table[name] ? options[name as FlagName] : undefined;
-  const prices = name === "prices" && pricesSchema.safeParse(value).data;
+  return written(name, "flag" in table[name] ? options[name as FlagName] : undefined);
+}
+
+/** Any setting's typed value as it would be written. */
+export function written(name: SettingName, value: unknown): string | undefined {
+  const prices = /prices$/i.test(name) && pricesSchema.safeParse(value).data;
   if (prices) return [prices.prompt, prices.completion, prices.cached ?? []].flat().join();
-  if (typeof value === "object" && !Array.isArray(value)) return JSON.stringify(value);
-  return value === undefined ? undefined : String(value).trim() || (name === "tools" ? "none" : undefined);
+  if (typeof value !== "object" || Array.isArray(value))
+    return value === undefined ? undefined : String(value).trim() || (name === "tools" ? "none" : undefined);
+  if (name !== "votePrices") return JSON.stringify(value);
+  return Object.entries(value ?? {})
+    .map(([model, own]) => `${model}=${written("prices", own)}`)
+    .join(";");
 }
 
 /** Where a setting comes from: a flag beats the environment. `label` is the name that the user wrote. */

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { CustomScorer } from "../contract/benchmark.js";
@@ -8,7 +9,9 @@ import { Failure } from "../contract/failure.js";
 import type { CustomModel } from "../contract/model.js";
 import { pricesSchema } from "../contract/prices.js";
 import { modelInfoSchema } from "../contract/profile.js";
+import type { Strategy } from "../contract/strategy.js";
 import type { Tool } from "../contract/tool.js";
+import { packagePath } from "../process/package.js";
 
 const callable = <T>(): z.ZodType<T> => z.custom<T>((value) => typeof value === "function", "expected a function");
 
@@ -36,6 +39,10 @@ const moduleSchema = z.strictObject({
   tools: z.array(toolSchema).optional(),
   /** The executor checks each entry, since only it knows MCP. */
   mcpServers: z.record(z.string(), z.unknown()).optional(),
+  /** For `--strategy NAME`. */
+  strategies: z.record(nameSchema, callable<Strategy>()).optional(),
+  /** For `--dataset NAME`. The evaluator checks each entry, and alone calls its `load`. */
+  benchmarks: z.record(nameSchema, z.unknown()).optional(),
   /** Command-line agents, for `--agent NAME`. */
   agents: z.record(nameSchema, commandAgentSchema).optional(),
   scorer: callable<CustomScorer>().transform(strictly).optional(),
@@ -48,15 +55,33 @@ export type GaiaConfig = Omit<z.infer<typeof moduleSchema>, "tools"> & { tools?:
 export async function loadConfigModule(path: string | undefined): Promise<GaiaConfig> {
   if (path === undefined) return {};
   if (!existsSync(path)) throw new UsageError(`There is no --config file at ${path}.`);
-  const exports: Record<string, unknown> = await import(pathToFileURL(path).href).catch((error: unknown) => {
+  const exports = await importModule(path).catch((error: unknown) => {
     throw new UsageError(`Cannot load the --config module ${path}: ${messageOf(error)}`);
   });
-  const parsed = moduleSchema.safeParse(exports.default ?? { ...exports });
-  if (!parsed.success) {
-    const known = moduleSchema.keyof().options.join(", ");
-    throw new UsageError(`Bad --config module ${path} (it may export ${known}):\n${z.prettifyError(parsed.error)}`);
-  }
-  return parsed.data;
+  return checkConfig(exports.default ?? { ...exports }, `--config module ${path}`);
+}
+
+/** `what` names it in an error. */
+export function checkConfig(given: unknown, what: string): GaiaConfig {
+  const parsed = moduleSchema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const known = moduleSchema.keyof().options.join(", ");
+  throw new UsageError(`Bad ${what} (it may export ${known}):\n${z.prettifyError(parsed.error)}`);
+}
+
+const compiled = new Map<string, Promise<Record<string, unknown>>>();
+
+/** Node 20 cannot load TypeScript, and later versions only some of it, so every version goes through jiti. */
+function importModule(path: string): Promise<Record<string, unknown>> {
+  if (!/\.[cm]?ts$/.test(path)) return import(pathToFileURL(path).href);
+  const alias = { "gaia-agentbeats": join(packagePath("dist"), "index.js") };
+  const exports =
+    compiled.get(path) ??
+    import("jiti").then(({ createJiti }) =>
+      createJiti(path, { alias, interopDefault: false, fsCache: false }).import<Record<string, unknown>>(path),
+    );
+  compiled.set(path, exports);
+  return exports;
 }
 
 /** A number or an object would count as right, whatever it held. */

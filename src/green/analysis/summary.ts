@@ -67,7 +67,7 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     model: modelName(environment),
     label: environment.label,
     rerun: rerun && { only: rerun.only, confirm: rerun.confirm, from_step: rerun.from_step ?? null },
-    notice: traitsOf(dataset.name).notice ?? null,
+    notice: traitsOf(dataset).notice ?? null,
     mixed_versions:
       environment.upgrades?.reduce((all, { product }) => `${all}, ${product.version}`, environment.product.version) ??
       null,

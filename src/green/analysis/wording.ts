@@ -67,7 +67,7 @@ export function shortId(id: string): string {
 }
 
 export function stepsTitle({ environment: { dataset } }: StoredRun): string {
-  return traitsOf(dataset.name).stepsTitle;
+  return traitsOf(dataset).stepsTitle;
 }
 
 export function scopeText(result: EvalResult): string {

@@ -1,20 +1,6 @@
-import type { Benchmark, Grader, Level, Split } from "../../core/contract/benchmark.js";
+import type { Benchmark, BenchmarkTraits, Grader, Level, Split } from "../../core/contract/benchmark.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
-
-/** What other code asks about a benchmark, in place of its name. */
-export interface BenchmarkTraits {
-  /** Each attempt changes a site of its own on this machine, which rules out voting, a web cache and workers. */
-  stateful: boolean;
-  /** A verdict follows from the reply, the gold and a scorer alone, so stored replies can be scored again. */
-  rescorable: boolean;
-  /** Its test split may be GAIA's, which the leaderboard takes. */
-  submittable: boolean;
-  /** The heading of a task's `steps`. */
-  stepsTitle: string;
-  /** What every result must say beside its score. */
-  notice?: string;
-}
 
 export interface BenchmarkOptions {
   /** A benchmark's name, or an absolute path. */

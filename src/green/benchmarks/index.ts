@@ -1,6 +1,8 @@
-import { resolve } from "node:path";
-import type { Benchmark } from "../../core/contract/benchmark.js";
-import type { BenchmarkDefinition, BenchmarkOptions, BenchmarkTraits } from "./definition.js";
+import { isAbsolute, resolve } from "node:path";
+import type { Benchmark, BenchmarkTraits } from "../../core/contract/benchmark.js";
+import { UsageError } from "../../core/contract/errors.js";
+import { loadConfigModule } from "../../core/settings/module.js";
+import type { BenchmarkDefinition, BenchmarkOptions } from "./definition.js";
 import { gaia } from "./gaia/definition.js";
 import { practice } from "./practice-web/definition.js";
 import { shop } from "./shop/definition.js";
@@ -10,40 +12,50 @@ export const benchmarks: BenchmarkDefinition[] = [gaia, practice, shop];
 
 export interface LoadedBenchmark extends Benchmark {
   traits: BenchmarkTraits;
+  /** It comes from `--config`, which later commands may not have. */
+  isCustom?: boolean;
 }
 
 export async function loadBenchmark(options: BenchmarkOptions, cell = 0): Promise<LoadedBenchmark> {
-  const { load, traits } = await definitionFor(options.dataset);
+  const { load, traits } = await definitionFor(options.dataset, options.settings.config);
   // In a sweep, the first cell's site takes the port that agents elsewhere were told.
   const settings = traits.stateful && cell > 0 ? { ...options.settings, sitePort: 0 } : options.settings;
-  return { ...(await load({ ...options, settings })), traits };
+  return { traits, ...(await load({ ...options, settings })) };
 }
 
 /** A path that no benchmark recognizes holds the user's own questions and answers, as GAIA does. */
-export async function definitionFor(dataset: string): Promise<BenchmarkDefinition> {
-  const found = named(dataset);
+async function definitionFor(dataset: string, config: string | undefined): Promise<BenchmarkDefinition> {
+  const found = named(dataset) ?? (await configured(dataset, config));
   if (found) return found;
   for (const definition of benchmarks) if (await definition.recognizes?.(dataset)) return definition;
   return gaia;
 }
 
-/** By the name that a stored run gives its dataset. */
-export function traitsOf(name: string): BenchmarkTraits {
-  return (named(name) ?? gaia).traits;
+/** As a stored run records its dataset. Only a benchmark of `--config` has its traits stored. */
+export function traitsOf({ name, traits }: { name: string; traits?: BenchmarkTraits | undefined }): BenchmarkTraits {
+  return traits ?? (named(name) ?? gaia).traits;
 }
 
 /** Undefined for a benchmark whose replies can be scored alone. */
-export function whyNotRescorable(name: string): string | undefined {
-  const { rescorable, stateful } = traitsOf(name);
+export function whyNotRescorable(dataset: Parameters<typeof traitsOf>[0]): string | undefined {
+  const [{ name }, { rescorable, stateful }] = [dataset, traitsOf(dataset)];
   return rescorable
     ? undefined
     : `a ${name} task is judged by ${stateful ? `the ${name}'s state` : "a judge of its own"}`;
 }
 
 /** A name in any letter case, or else an absolute path, so that a run resumes from any folder. */
-export function datasetOf(given: string): string {
+export async function datasetOf(given: string, config: string | undefined): Promise<string> {
   if (/^hf:/i.test(given)) return `hf:${given.slice(3)}`;
-  return named(given.toLowerCase())?.name ?? resolve(given);
+  return (named(given.toLowerCase()) ?? (await configured(given, config)))?.name ?? resolve(given);
+}
+
+async function configured(name: string, config: string | undefined): Promise<BenchmarkDefinition | undefined> {
+  if (isAbsolute(name) || name.includes(":")) return undefined;
+  const { benchmarks: own = {} } = await loadConfigModule(config);
+  if (!Object.hasOwn(own, name)) return undefined;
+  if (name === "local") throw new UsageError('The benchmark name "local" in --config is one of ours. Choose another.');
+  return (await import("./custom.js")).adoptBenchmark(name, own[name]);
 }
 
 function named(name: string): BenchmarkDefinition | undefined {

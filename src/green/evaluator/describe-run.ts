@@ -26,7 +26,12 @@ export function describeRun(
       concurrency: config.concurrency ?? Math.min(Math.ceil(capacity || defaults.concurrency), ranges.concurrency.max),
       max_cost: options.maxCost ?? null,
     },
-    dataset: { name: benchmark.name, revision: benchmark.revision, tasks_in_level: benchmark.tasks.length },
+    dataset: {
+      name: benchmark.name,
+      revision: benchmark.revision,
+      tasks_in_level: benchmark.tasks.length,
+      ...(benchmark.isCustom && { traits: benchmark.traits }),
+    },
     ...host,
     agent: record,
     rerun: options.rerun ?? null,

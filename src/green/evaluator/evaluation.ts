@@ -52,7 +52,7 @@ export async function runEvaluation(
   let announced: { close(): Promise<void> } | undefined;
   try {
     if (isAbsolute(dataset)) announced = await announceDataset(dataset);
-    const ownJudge = config.scorer === "judge" && whyNotRescorable(benchmark.name);
+    const ownJudge = config.scorer === "judge" && whyNotRescorable(benchmark);
     if (ownJudge) throw new UsageError(`--scorer judge cannot be used: ${ownJudge}.`);
     // Whatever is wrong with the tasks or their files shows before a model is loaded or anything is spent.
     const tasks = selectTasks(benchmark.tasks, config);

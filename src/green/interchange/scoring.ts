@@ -43,7 +43,7 @@ interface Answer {
 
 /** One entry for each row. It is undefined where there is nothing to compare. */
 function answersIn(run: StoredRun): (Answer | undefined)[] {
-  const reason = whyNotRescorable(run.environment.dataset.name);
+  const reason = whyNotRescorable(run.environment.dataset);
   if (reason) throw new GaiaError(`${runName(run)} cannot be scored again: ${reason}.`);
   const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
   return run.rows.map((row) => {

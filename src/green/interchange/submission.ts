@@ -43,7 +43,7 @@ export function buildSubmission(runs: readonly StoredRun[]): Submission {
 
 function checkRun(run: StoredRun): void {
   const { split, dataset, unfinished } = summarize(run);
-  if (split !== "test" || !traitsOf(dataset).submittable) {
+  if (split !== "test" || !traitsOf(run.environment.dataset).submittable) {
     throw new GaiaError(
       `${runName(run)} ran on the ${dataset} ${split} split, and the leaderboard takes only GAIA's test split. ` +
         "Make a run with --split test --level all.",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { judgementSchema } from "../../core/contract/benchmark.js";
+import { judgementSchema, traitsSchema } from "../../core/contract/benchmark.js";
 import { placedCommandSchema } from "../../core/contract/command.js";
 import { agentProfileSchema, modelInfoSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
@@ -70,7 +70,12 @@ export const environmentSchema = z.object({
   started_at: z.string(),
   label: z.string().nullable(),
   settings: runSettingsSchema,
-  dataset: z.object({ name: z.string(), revision: z.string().nullable(), tasks_in_level: z.number() }),
+  dataset: z.object({
+    name: z.string(),
+    revision: z.string().nullable(),
+    tasks_in_level: z.number(),
+    traits: traitsSchema.optional(),
+  }),
   product: productSchema,
   machine: z.object({ cpu: z.string(), cores: z.number(), memory_gb: z.number(), os: z.string(), node: z.string() }),
   agent: agentSchema,

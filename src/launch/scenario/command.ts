@@ -1,4 +1,5 @@
 import { UsageError } from "../../core/contract/errors.js";
+import { packagePath } from "../../core/process/package.js";
 
 const piece = /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^ \t\r\n'"\\]+)|(.)/gs;
 
@@ -20,6 +21,12 @@ export function splitCommand(command: string): string[] {
 
 function unescaped(quoted = ""): string {
   return quoted.replace(/\\(["\\])/g, "$1");
+}
+
+/** `gaia`, by itself or through npx, is this very program, wherever the scenario is run. */
+export function withOwnProgram(command: string[]): string[] {
+  const at = command.findIndex((word, index) => !(index === 0 ? word === "npx" : /^--no(-install)?$/.test(word)));
+  return command[at] === "gaia" ? ["node", packagePath("bin/gaia.js"), ...command.slice(at + 1)] : command;
 }
 
 /** Whether the command is `gaia green` or `gaia purple`, and leaves these flags to the environment. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { codeOf, messageOf, UsageError } from "../../core/contract/errors.js";
 import { parseUrl } from "../../core/settings/values.js";
 import { decodeText } from "../../core/text/decode.js";
-import { splitCommand } from "./command.js";
+import { splitCommand, withOwnProgram } from "./command.js";
 
 export interface ScenarioAgent {
   /** `green`, or a participant's role. */
@@ -87,7 +87,7 @@ function agentOf(name: string, table: z.infer<typeof agentSchema>): ScenarioAgen
   return {
     name,
     endpoint: parseUrl(`the endpoint of ${name}`, table.endpoint),
-    command: splitCommand(table.cmd ?? ""),
+    command: withOwnProgram(splitCommand(table.cmd ?? "")),
     agentbeatsId: table.agentbeats_id || undefined,
   };
 }

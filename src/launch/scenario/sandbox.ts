@@ -40,10 +40,9 @@ export function participantSandbox(
 
 /** `gaia purple` and `gaia wrap` run as under `gaia launch`, and put what a model can drive in sandboxes of their own. */
 function confinesItsOwnWork(command: string[]): boolean {
-  const isOurs = (word: string): boolean =>
-    word === "gaia" || (existsSync(word) && realpathSync(word) === packagePath("bin/gaia.js"));
-  const [program = "", service = ""] = command.slice(["node", "npx"].includes(command[0] ?? "") ? 1 : 0);
-  return isOurs(program) && ["purple", "wrap"].includes(service);
+  const [program = "", service = ""] = command.slice(command[0] === "node" ? 1 : 0);
+  const isOurs = existsSync(program) && realpathSync(program) === packagePath("bin/gaia.js");
+  return isOurs && ["purple", "wrap"].includes(service);
 }
 
 function flagValue(command: string[], flag: string): string | undefined {

@@ -3,7 +3,7 @@ import type { AttemptContext, Clock } from "../../core/contract/attempt.js";
 import { GaiaError } from "../../core/contract/errors.js";
 import { Failure } from "../../core/contract/failure.js";
 import type { EndedBy } from "../../core/contract/solver.js";
-import type { Emit, TraceEvent } from "../../core/contract/trace.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
 import type { Scope } from "../../core/process/waiting.js";
 
 export interface Allowance {
@@ -109,12 +109,9 @@ export class LoopLimits {
     this.#slowestCall = Math.max(seconds, this.#slowestCall / 2);
   }
 
-  /** Counts every model call that passes, those of tools included, against the task's money. */
-  counting(emit: Emit): Emit {
-    return (event) => {
-      if (event.type === "model") this.#used.cost += event.tokens.cost ?? 0;
-      emit(event);
-    };
+  /** For every model call, those of tools included. */
+  countCost(dollars: number): void {
+    this.#used.cost += dollars;
   }
 
   end(): void {

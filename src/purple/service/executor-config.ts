@@ -10,6 +10,7 @@ import type { PurpleSettings } from "../../core/settings/settings.js";
 import { delegateSettings, plannerSettings, voterSettings } from "../../core/settings/side-models.js";
 import { webSettings } from "../../core/settings/web.js";
 import { decodeText } from "../../core/text/decode.js";
+import { strategyNamed } from "../strategies/index.js";
 import { checkToolNames } from "../tools/toolbox.js";
 
 /** All that the user has said about the executor. */
@@ -22,7 +23,7 @@ export interface ExecutorConfig {
 }
 
 /** Reads and checks the executor's settings and files without starting anything, so that a mistake costs no wait. */
-export async function readExecutorConfig(settings: PurpleSettings): Promise<ExecutorConfig> {
+export async function readExecutorConfig(settings: PurpleSettings, more: GaiaConfig = {}): Promise<ExecutorConfig> {
   // These throw where settings that are each valid do not fit together.
   for (const read of [
     modelSettings,
@@ -35,7 +36,9 @@ export async function readExecutorConfig(settings: PurpleSettings): Promise<Exec
   ])
     read(settings);
   for (const name of settings.voteModels ?? []) voterSettings(settings, name);
-  const config = await loadConfigModule(settings.config);
+  const loaded = await loadConfigModule(settings.config);
+  const config = { ...loaded, ...more, tools: [...(loaded.tools ?? []), ...(more.tools ?? [])] };
+  strategyNamed(settings.strategy, config);
   checkToolNames(settings.tools, config);
   const given = settings.systemPrompt ? await readPrompt(settings.systemPrompt) : config.prompt;
   const prompt = typeof given === "function" ? given : (ours: string): string => given ?? ours;

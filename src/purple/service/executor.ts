@@ -6,6 +6,7 @@ import type { Model } from "../../core/contract/model.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
 import { defaults } from "../../core/contract/request.js";
 import type { Limits, Solver } from "../../core/contract/solver.js";
+import type { Strategy } from "../../core/contract/strategy.js";
 import { stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { compactContexts } from "../../core/contract/transcript.js";
 import { usageOf } from "../../core/contract/usage.js";
@@ -17,8 +18,9 @@ import { sideModel } from "../../core/settings/side-models.js";
 import type { Allowance } from "../agent/limits.js";
 import { formFor, systemPromptFor } from "../agent/prompt.js";
 import { specsOf } from "../agent/tool-specs.js";
-import { strategies } from "../strategies/index.js";
-import type { Strategy } from "../strategies/strategy.js";
+import { strategyNamed } from "../strategies/index.js";
+import { type AgentOn, agentsOn, describeAgent } from "../strategies/models.js";
+import { StrategyRun } from "../strategies/run.js";
 import { agentMaker } from "./agent-maker.js";
 import type { ExecutorConfig } from "./executor-config.js";
 
@@ -33,13 +35,15 @@ export async function createExecutor(
   executorConfig: ExecutorConfig,
   redactAnswer: Redact = answerRedactor(executorConfig.settings.host),
 ): Promise<Executor> {
-  const { settings } = executorConfig;
+  const { settings, config } = executorConfig;
   const model = await openModel(executorConfig);
   const agents = agentMaker(executorConfig);
   try {
     const [toolbox, agent] = await Promise.all([agents.toolboxFor(model.info), agents.agentFor(model)]);
     const { tools, prompt } = agent;
-    const strategy = await (await strategies[settings.strategy]())(agent, settings, agents.agentFor);
+    const agentOn = agentsOn(agent, settings, agents.agentFor);
+    const makeStrategy = strategyNamed(settings.strategy, config);
+    const { strategy, facts } = await makeStrategy(settings, (choice) => describeAgent(agentOn(choice)));
     const profile: AgentProfile = {
       strategy: settings.strategy,
       // A copy, since a guessed window is corrected after the first reply.
@@ -50,10 +54,10 @@ export async function createExecutor(
         .update(JSON.stringify([prompt, specsOf(tools, formFor(model.info))]))
         .digest("hex")
         .slice(0, 16),
-      facts: { ...toolbox.facts, ...sideModelFacts(settings), ...strategy.facts, ...capFacts(capsOf(settings)) },
+      facts: { ...toolbox.facts, ...sideModelFacts(settings), ...facts, ...capFacts(capsOf(settings)) },
     };
     return {
-      solver: solverOf(strategy, settings, prompt.includes(systemPromptFor(model.info)), redactAnswer),
+      solver: solverOf(strategy, agentOn, settings, prompt.includes(systemPromptFor(model.info)), redactAnswer),
       profile: redactDeep(profile, redactor(settings.host)),
       close: agents.close,
     };
@@ -76,7 +80,13 @@ function sideModelFacts(settings: PurpleSettings): Facts {
 }
 
 /** The reply is the answer alone, in the form that the question asks for, since some greens score all of it. */
-function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: boolean, redactAnswer: Redact): Solver {
+function solverOf(
+  strategy: Strategy,
+  agentOn: AgentOn,
+  settings: PurpleSettings,
+  statesFormat: boolean,
+  redactAnswer: Redact,
+): Solver {
   const redact = redactor(settings.host);
   return async (asked, context) => {
     // Our own prompt already states the format, once, in the cached prefix.
@@ -91,7 +101,8 @@ function solverOf(strategy: Strategy, settings: PurpleSettings, statesFormat: bo
     );
     const allowance = allowanceOf(asked.limits, capsOf(settings));
     const budget = allowance.cost === undefined ? context.budget : requiringPrices(context.budget);
-    const { reply, endedBy } = await strategy.solve({ ...context, question, allowance, budget, emit });
+    const job = { ...context, question, allowance, budget, emit, agentOn, guardsLeaks: settings.leakGuard };
+    const { reply, endedBy } = await new StrategyRun(job).solve(strategy);
     return {
       reply: formatAnswer(redactAnswer(extractAnswer(reply)), requestedForm(asked.text)),
       endedBy,

@@ -1,9 +1,7 @@
-import { extractAnswer } from "../../core/answers/extract.js";
 import { type Group, sameAnswer } from "../../core/answers/tally.js";
-import type { Message, Model } from "../../core/contract/model.js";
+import type { StrategyContext } from "../../core/contract/strategy.js";
 import { maxCharsFor } from "../tools/cut.js";
 import { type Ballot, clip, type MemberLog } from "./member.js";
-import type { Job } from "./strategy.js";
 
 export interface BallotWithEvidence extends Ballot {
   reply: string;
@@ -15,25 +13,15 @@ const JUDGE_PROMPT =
 
 /** One call over the evidence. Undefined when the judge names none of the tied answers. */
 export async function judge<G extends Group<BallotWithEvidence>>(
-  model: Model,
+  question: string,
   tied: readonly G[],
-  job: Job,
+  { attempt, describe }: StrategyContext,
 ): Promise<G | undefined> {
-  const { question, emit, clock } = job;
-  const room = maxCharsFor(model.info.window) * 2;
+  const room = maxCharsFor((await describe()).model.window) * 2;
   const candidates = tied.map((group) => describeCandidate(group, room / tied.length));
-  const text = [...candidates, `Question: ${clip(question.text, room)}`].join("\n\n");
-  const messages: Message[] = [
-    { role: "system", text: JUDGE_PROMPT },
-    { role: "user", text },
-  ];
-  emit({ type: "prompt", text, inlined: [] });
-  const started = clock.seconds;
-  const reply = await model.reply({ messages, tools: [], answerNow: true }, job);
-  const seconds = clock.seconds - started;
-  const { thinking, tokens } = reply;
-  emit({ type: "model", step: 1, seconds, text: reply.text, thinking: thinking || undefined, calls: [], tokens });
-  const chosen = extractAnswer(reply.text);
+  const text = [...candidates, `Question: ${clip(question, room)}`].join("\n\n");
+  const options = { name: "judge", prompt: JUDGE_PROMPT, tools: [], maxSteps: 1 };
+  const { answer: chosen } = await attempt({ text, files: [], history: [] }, options);
   return tied.find(({ answer }) => answer === chosen) ?? tied.find(({ answer }) => sameAnswer(answer, chosen));
 }
 

@@ -1,6 +1,6 @@
 import type { Group } from "../../core/answers/tally.js";
 import type { Model } from "../../core/contract/model.js";
-import type { Emit, TraceEvent } from "../../core/contract/trace.js";
+import type { Emit } from "../../core/contract/trace.js";
 import { type ConnectOptions, connectModel } from "../../core/model/connect.js";
 import { modelSettings } from "../../core/settings/model.js";
 import { loadConfigModule } from "../../core/settings/module.js";
@@ -8,23 +8,21 @@ import type { PurpleSettings } from "../../core/settings/settings.js";
 
 /** What one voter or team member does in one run of the loop. */
 export interface MemberLog {
-  /** Passes events on under the member's name. */
-  emit: Emit;
+  onEvent: Emit;
   /** Its latest tool calls with their results, for someone who must weigh its answer. */
   evidence(maxChars: number): string;
 }
 
 const CALLS_SHOWN = 3;
 
-export function openMemberLog(member: string, emit: Emit, counts: (tool: string) => boolean = () => true): MemberLog {
+export function openMemberLog(counts: (tool: string) => boolean = () => true): MemberLog {
   const lines: string[] = [];
   return {
-    emit(event: TraceEvent): void {
+    onEvent(event): void {
       if (event.type === "tool" && !event.failed && counts(event.call.name)) {
         lines.push(`${event.call.name} ${clip(event.call.arguments, 300)} gave: ${event.output}`);
         lines.splice(0, lines.length - CALLS_SHOWN);
       }
-      emit({ ...event, member: event.member ? `${member}, ${event.member}` : member });
     },
     evidence: (maxChars) => lines.map((line) => clip(line, maxChars / lines.length)).join("\n"),
   };

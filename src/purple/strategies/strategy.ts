@@ -1,29 +1,17 @@
-import type { AttemptContext } from "../../core/contract/attempt.js";
 import type { Model } from "../../core/contract/model.js";
 import type { Facts } from "../../core/contract/profile.js";
-import type { Question } from "../../core/contract/solver.js";
+import type { Strategy, StrategyContext } from "../../core/contract/strategy.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import type { Allowance } from "../agent/limits.js";
-import type { Agent, Ending } from "../agent/session.js";
-
-export interface Job extends AttemptContext {
-  question: Question;
-  /** The caller's limits, within the operator's caps. */
-  allowance: Allowance;
-}
-
-/** A way to spend the agent on a question. The executor makes a Solver of it, and counts usage from its trace. */
-export interface Strategy {
-  solve(job: Job): Promise<Ending>;
-  /** Settings that the card and a run's record should name. */
-  facts?: Facts;
-}
+import type { Agent } from "../agent/session.js";
 
 /** The agent around another model, with the prompt and tools that suit it. */
 export type AgentFor = (model: Model) => Promise<Agent>;
 
-export type StrategyMaker = (
-  agent: Agent,
-  settings: PurpleSettings,
-  agentFor: AgentFor,
-) => Strategy | Promise<Strategy>;
+export interface ReadyStrategy {
+  strategy: Strategy;
+  /** Settings that the card and a run's record should name. */
+  facts?: Facts;
+}
+
+/** Makes one of our strategies from its settings, when the executor starts. It gets nothing that a user's does not. */
+export type StrategyMaker = (settings: PurpleSettings, describe: StrategyContext["describe"]) => Promise<ReadyStrategy>;

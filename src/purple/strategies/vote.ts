@@ -1,16 +1,12 @@
 import pLimit from "p-limit";
-import { extractAnswer } from "../../core/answers/extract.js";
 import { type Group, tally } from "../../core/answers/tally.js";
-import { alongside, within } from "../../core/attempt/context.js";
 import { messageOf } from "../../core/contract/errors.js";
-import { Failure, stopsRun } from "../../core/contract/failure.js";
-import type { EndedBy } from "../../core/contract/solver.js";
-import { Scope } from "../../core/process/waiting.js";
-import type { Agent, Ending } from "../agent/session.js";
+import { Failure } from "../../core/contract/failure.js";
+import type { EndedBy, Question } from "../../core/contract/solver.js";
+import type { StrategyContext, StrategyReply } from "../../core/contract/strategy.js";
 import { type BallotWithEvidence, judge } from "./judge.js";
 import { describeTally, openMemberLog } from "./member.js";
-import { solveAlone } from "./solo.js";
-import type { Job, StrategyMaker } from "./strategy.js";
+import type { StrategyMaker } from "./strategy.js";
 import { prepareVoters, type Voter } from "./voters.js";
 
 interface Vote extends BallotWithEvidence {
@@ -18,38 +14,33 @@ interface Vote extends BallotWithEvidence {
 }
 
 /** Independent attempts at one question. The commonest answer wins, and one more call breaks a tie. */
-export const vote: StrategyMaker = async (agent, settings, agentFor) => {
-  const { draw, facts } = await prepareVoters(agent, settings, agentFor);
-  return { facts, solve: (job) => new VoteRun(agent, draw(job.question.repeat), job).run() };
+export const vote: StrategyMaker = async (settings, describe) => {
+  const { draw, facts } = await prepareVoters(settings, describe);
+  return { facts, strategy: (question, context) => new VoteRun(draw(question.repeat), question, context).run() };
 };
 
 class VoteRun {
   /** By voter, so that the result does not depend on who ends first. Null is no vote; undefined is yet to come. */
   readonly #votes: (Vote | null | undefined)[];
   readonly #failures: unknown[] = [];
-  readonly #started: number;
+  readonly #judgeSeconds: number;
   /** Aborts when no further vote can matter. */
-  readonly #voting: Scope;
+  readonly #voting = new AbortController();
   #quickest: number | undefined;
 
   constructor(
-    private readonly agent: Agent,
     private readonly voters: Voter[],
-    private readonly job: Job,
+    private readonly question: Question,
+    private readonly context: StrategyContext,
   ) {
     this.#votes = voters.map(() => undefined);
-    this.#voting = new Scope(job.signal);
-    this.#started = job.clock.seconds;
+    this.#judgeSeconds = Math.min(context.secondsLeft() / 10, 30);
   }
 
-  async run(): Promise<Ending> {
-    const inTurn = pLimit(Math.ceil(this.agent.model.info.slots ?? Infinity));
+  async run(): Promise<StrategyReply> {
+    const inTurn = pLimit(Math.ceil((await this.context.describe()).model.slots ?? Infinity));
     await Promise.all(this.voters.map((voter, index) => inTurn(() => this.#collectVote(voter, index))));
-    this.#voting.end();
-    this.job.signal.throwIfAborted();
-    // The votes of the others would pass for the whole vote, and later tasks would lose this voter too.
-    const fatal = this.#failures.find(stopsRun);
-    if (fatal) throw fatal;
+    this.context.signal.throwIfAborted();
 
     const groups = this.#groups();
     const [leader] = groups;
@@ -61,12 +52,13 @@ class VoteRun {
     return { reply: `<answer>${answer}</answer>`, endedBy };
   }
 
-  async #collectVote({ name: member, agent }: Voter, index: number): Promise<void> {
-    if (this.#voting.signal.aborted) return;
-    const cast = await this.#attempt(agent, member).catch((error: unknown) => {
-      if (this.#voting.signal.aborted) return undefined;
+  async #collectVote(voter: Voter, index: number): Promise<void> {
+    const member = voter.name;
+    const isOver = (): boolean => this.#voting.signal.aborted || this.context.signal.aborted;
+    if (isOver()) return;
+    const cast = await this.#attempt(voter).catch((error: unknown) => {
+      if (isOver()) return undefined;
       this.#failures.push(error);
-      if (stopsRun(error)) this.#voting.abort(error);
       this.#note(`No vote: ${messageOf(error)}`, member);
       return undefined;
     });
@@ -78,42 +70,37 @@ class VoteRun {
   }
 
   /** A voter may use all the time that is left, so that a slow task gets one whole attempt, not several cut ones. */
-  async #attempt(agent: Agent, member: string): Promise<Vote> {
-    const { allowance } = this.job;
-    const before = this.#secondsLeft();
-    const seconds = before - Math.min(allowance.seconds / 10, 30);
-    if (seconds <= (this.#quickest ?? 0) / 2)
+  async #attempt(voter: Voter): Promise<Vote> {
+    const { attempt, secondsLeft } = this.context;
+    const before = secondsLeft();
+    const timeout = before - this.#judgeSeconds;
+    if (timeout <= (this.#quickest ?? 0) / 2)
       throw new Failure("timeout", "Too little time is left for another attempt.");
-    const log = openMemberLog(member, this.job.emit);
-    const cost = allowance.cost === undefined ? undefined : allowance.cost / this.voters.length;
-    const own = {
-      ...this.job,
-      allowance: { ...allowance, seconds, cost },
+    const log = openMemberLog();
+    const result = await attempt(this.question, {
+      ...voter,
+      timeout,
       signal: this.#voting.signal,
-      emit: log.emit,
-    };
-    const { reply, endedBy } = await alongside(own, (job) => solveAlone(agent, job));
-    this.#quickest = Math.min(this.#quickest ?? Infinity, before - this.#secondsLeft());
-    return { member, answer: extractAnswer(reply), reply, endedBy, log };
+      onEvent: log.onEvent,
+    });
+    this.#quickest = Math.min(this.#quickest ?? Infinity, before - secondsLeft());
+    return { ...result, member: voter.name, log };
   }
 
   /** Without a verdict, an answer that a voter chose to give beats one that a limit forced out of it. */
   async #breakTie(first: Group<Vote>, tied: Group<Vote>[]): Promise<Group<Vote>> {
-    const { emit } = openMemberLog("judge", this.job.emit);
     try {
-      const chosen = await within({ ...this.job, emit }, this.#secondsLeft(), (job) =>
-        judge(this.agent.model, tied, job),
-      );
+      const chosen = await judge(this.question.text, tied, this.context);
       this.#note(chosen ? `Breaks the tie for "${chosen.answer}".` : "Names none of the tied answers.", "judge");
       if (chosen) return chosen;
     } catch (error) {
-      this.job.signal.throwIfAborted();
+      this.context.signal.throwIfAborted();
       this.#note(`No verdict: ${messageOf(error)}`, "judge");
     }
     return tied.find(({ ballots }) => ballots.some(choseToAnswer)) ?? first;
   }
 
-  #withoutVotes(): Ending {
+  #withoutVotes(): StrategyReply {
     if (this.#failures.length === this.voters.length) throw this.#failures[0];
     return { reply: "", endedBy: "repetition" };
   }
@@ -122,12 +109,8 @@ class VoteRun {
     return tally(this.#votes.flatMap((each) => each ?? []));
   }
 
-  #secondsLeft(): number {
-    return this.job.allowance.seconds - (this.job.clock.seconds - this.#started);
-  }
-
   #note(text: string, member?: string): void {
-    this.job.emit({ type: "note", kind: "vote", text, member });
+    this.context.emit({ type: "note", kind: "vote", text, member });
   }
 }
 

@@ -9,7 +9,7 @@ import { loadConfigModule } from "../../../core/settings/module.js";
 import { readGreenSettings, readPurpleSettings } from "../../../core/settings/settings.js";
 import { summarize } from "../../../green/analysis/summary.js";
 import { plural, someOf } from "../../../green/analysis/wording.js";
-import { datasetOf, definitionFor, whyNotRescorable } from "../../../green/benchmarks/index.js";
+import { datasetOf, loadBenchmark, whyNotRescorable } from "../../../green/benchmarks/index.js";
 import { selectTasks } from "../../../green/benchmarks/selection.js";
 import { taskRecord } from "../../../green/evaluator/describe-run.js";
 import { saveRunAs } from "../../../green/evaluator/finish.js";
@@ -106,21 +106,21 @@ async function scoreFile(path: string, scorer: OpenScorer, options: Options): Pr
 }
 
 async function loadTasks(options: Options, scorer: OpenScorer): Promise<Pick<StoredRun, "environment" | "tasks">> {
-  const dataset = datasetOf(options.dataset ?? "gaia");
-  const definition = await definitionFor(dataset);
-  const reason = whyNotRescorable(definition.name);
-  if (reason) throw new UsageError(`A file of answers cannot be scored: ${reason}.`);
+  const settings = readGreenSettings(loadEnvironment(), options);
+  const dataset = await datasetOf(options.dataset ?? "gaia", settings.config);
   const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
   const { level, split, task_ids } = config;
   const source = {
     dataset,
     split,
     level,
-    settings: readGreenSettings(loadEnvironment(), options),
+    settings,
     onProgress: showProgress(),
   };
-  const benchmark = await definition.load({ ...source, grade: scorer.grade });
+  const benchmark = await loadBenchmark({ ...source, grade: scorer.grade });
   await benchmark.close();
+  const reason = whyNotRescorable(benchmark);
+  if (reason) throw new UsageError(`A file of answers cannot be scored: ${reason}.`);
   const { name, revision, tasks } = benchmark;
   return {
     environment: importedEnvironment(

@@ -25,6 +25,7 @@ export function register(program: Command): void {
     .addOption(flag.cardUrl())
     .addOption(flag.dataset())
     .option("--runs-dir <dir>", "where each evaluation gets its run folder (default: runs)")
+    .option("--config <file>", "a module whose `benchmarks` --dataset can name")
     .addOption(settingOption("maxOutage"));
   addEvaluatorFlags(command).action(run);
 }
@@ -37,7 +38,7 @@ async function run({ dataset, runsDir, host, port, cardUrl, ...flags }: GreenFla
   const evaluator = requestEvaluator({
     settings,
     mainModel: () => readPurpleSettings(env),
-    dataset: datasetOf(dataset ?? settings.servedDataset ?? "gaia"),
+    dataset: await datasetOf(dataset ?? settings.servedDataset ?? "gaia", settings.config),
     runsDir: runsDir ?? settings.runsDir,
     logSink: process.stderr,
   });

@@ -1,5 +1,5 @@
 import { ranges } from "../../contract/request.js";
-import { choice, headerValue, list, number, onOff, prices, pricesByModel, text, url } from "../values.js";
+import { headerValue, list, number, onOff, prices, pricesByModel, text, url } from "../values.js";
 import { ownedBy } from "./row.js";
 
 export const agentRows = {
@@ -7,9 +7,9 @@ export const agentRows = {
     strategy: {
       variable: "GAIA_STRATEGY",
       flag: "--strategy <name>",
-      type: choice(["solo", "vote", "team"]),
+      type: text.transform((name) => (/^(solo|vote|team)$/i.test(name) ? name.toLowerCase() : name)),
       default: "solo",
-      help: "solo, vote or team",
+      help: "solo, vote, team, or one of --config",
       recorded: "restore",
     },
     votes: {
@@ -107,7 +107,7 @@ export const agentRows = {
       flag: "--config <file>",
       type: text,
       example: "gaia.config.mjs",
-      help: "a JavaScript module with prompt, tools, model, mcpServers, scorer or prices",
+      help: "a JavaScript or TypeScript module with your own prompt, tools, strategies, agents, benchmarks and more",
       path: true,
       recorded: "restore",
     },

@@ -1,6 +1,5 @@
-import type { Model } from "../../../core/contract/model.js";
-import type { Tool } from "../../../core/contract/tool.js";
-import type { Agent } from "../../agent/session.js";
+import type { ModelInfo } from "../../../core/contract/profile.js";
+import type { AttemptOptions } from "../../../core/contract/strategy.js";
 
 export const PLANNER = "planner";
 export const CRITIC = "critic";
@@ -11,8 +10,10 @@ export interface Member {
   /** What the others are told about it. */
   does: string;
   isWorker: boolean;
-  /** With its own prompt and working tools. */
-  agent: Agent;
+  model: ModelInfo;
+  /** Its working tools, and what else sets its attempts apart. */
+  tools: string[];
+  options: Pick<AttemptOptions, "model" | "prompt" | "previewFiles">;
   /** Which of the thread server's tools its model is offered. */
   talks(tool: string): boolean;
 }
@@ -39,17 +40,21 @@ const DUTIES: Record<string, string> = {
 };
 const WORKER_DUTY = "Do the job that you are given. Put your source before your answer, and your finding inside it.";
 
-export function isCompact({ info }: Model): boolean {
+function isCompact(info: ModelInfo): boolean {
   return info.tool_calls === "schema" || info.window < 16_000;
 }
 
 /** A worker whose tools are all off is left out. Tools that belong to no specialty go to every worker. */
-export function rosterFor(agent: Agent, planner: Model, hasFiles: boolean): Roster {
+export function rosterFor(
+  agent: { model: ModelInfo; tools: string[] },
+  planner: { info: ModelInfo; choice: AttemptOptions["model"] },
+  hasFiles: boolean,
+): Roster {
   const compact = isCompact(agent.model);
-  const common = agent.tools.filter(({ name }) => !SPECIALTIES.some(({ tools }) => tools.includes(name)));
+  const common = agent.tools.filter((name) => !SPECIALTIES.some(({ tools }) => tools.includes(name)));
   const workers = SPECIALTIES.map((specialty) => ({
     ...specialty,
-    tools: agent.tools.filter(({ name }) => specialty.tools.includes(name)),
+    tools: agent.tools.filter((name) => specialty.tools.includes(name)),
   }))
     .filter(({ name, tools }) => name === "coder" || tools.length > 0)
     .filter(({ name }) => name !== "documents" || hasFiles || !compact);
@@ -60,24 +65,21 @@ export function rosterFor(agent: Agent, planner: Model, hasFiles: boolean): Rost
     { name: PLANNER, does: "plans", tools: [], isWorker: false },
   ];
   const members = roles.map(({ name, does, tools, isWorker }): Member => {
-    const model = name === PLANNER ? planner : agent.model;
+    const model = name === PLANNER ? planner.info : agent.model;
     const plain = compact || isCompact(model);
     const role = `You are ${name} in a team:\n${directoryOf(roles)}\n${DUTIES[name] ?? WORKER_DUTY} Your last reply is posted on the thread.`;
-    const prompt = plain ? agent.prompt : `${agent.prompt}\n\n${role}`;
-    // An attachment's content is long, so only those who work on it get it.
-    const preview = isWorker && name !== "web" ? agent.preview : undefined;
-    return {
-      name,
-      does,
-      isWorker,
-      agent: { model, prompt, tools, preview },
-      talks: plain ? () => false : threadToolsOf(name),
+    const options = {
+      model: name === PLANNER ? planner.choice : undefined,
+      prompt: (own: string): string => (plain ? own : `${own}\n\n${role}`),
+      // An attachment's content is long, so only those who work on it get it.
+      previewFiles: isWorker && name !== "web",
     };
+    return { name, does, isWorker, model, tools, options, talks: plain ? () => false : threadToolsOf(name) };
   });
-  return { members, compact: compact || isCompact(planner) };
+  return { members, compact: compact || isCompact(planner.info) };
 }
 
-function threadToolsOf(name: string): (tool: Tool["name"]) => boolean {
+function threadToolsOf(name: string): (tool: string) => boolean {
   return (tool) => name === PLANNER || ["send_message", "wait_for_agent_messages"].includes(tool);
 }
 

@@ -1,6 +1,6 @@
 import { sameAnswer, tally } from "../../../core/answers/tally.js";
-import type { EndedBy } from "../../../core/contract/solver.js";
-import type { Ending, LoopContext } from "../../agent/session.js";
+import type { EndedBy, Question } from "../../../core/contract/solver.js";
+import type { StrategyContext, StrategyReply } from "../../../core/contract/strategy.js";
 import { type Ballot, clip, describeTally } from "../member.js";
 import { CRITIC, directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
 import type { Phase, Team } from "./team.js";
@@ -19,19 +19,20 @@ export class Rounds {
   constructor(
     private readonly team: Team,
     private readonly roster: Roster,
-    private readonly context: LoopContext,
+    private readonly question: Question,
+    private readonly context: StrategyContext,
   ) {
     this.#workers = roster.members.filter(({ isWorker }) => isWorker);
   }
 
-  async run(): Promise<Ending> {
-    const { limits } = this.context;
+  async run(): Promise<StrategyReply> {
+    const { limitReached } = this.context;
     for (let roundsLeft = this.roster.compact ? 2 : 3; ; ) {
       await this.#work();
       const proposal = await this.#propose();
-      if (proposal === undefined) return this.#conclude(limits.reached() ?? "fault");
+      if (proposal === undefined) return this.#conclude(limitReached() ?? "fault");
       if (await this.#count(proposal)) return ending(proposal, "answer");
-      const limit = limits.reached() ?? (--roundsLeft === 0 ? "repetition" : undefined);
+      const limit = limitReached() ?? (--roundsLeft === 0 ? "repetition" : undefined);
       if (limit) return ending(this.#best ?? proposal, limit);
     }
   }
@@ -40,7 +41,7 @@ export class Rounds {
     const phase = this.roster.compact ? this.#guidedPhase() : this.#freePhase();
     await this.team.commonThread();
     this.#keepFindings(await this.team.runPhase(phase, [PLANNER]));
-    if (this.#findings.size > 0 || this.context.limits.reached()) return;
+    if (this.#findings.size > 0 || this.context.limitReached()) return;
     // The planner set nobody to work, or nobody found anything.
     await this.team.post(PLANNER, PLAIN_JOB, this.#everyone());
     this.#keepFindings(await this.team.runPhase({}));
@@ -48,7 +49,7 @@ export class Rounds {
 
   /** The workers who have something to work on. */
   #everyone(): string[] {
-    const hasFiles = this.context.question.files.length > 0;
+    const hasFiles = this.question.files.length > 0;
     return this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
   }
 
@@ -61,7 +62,7 @@ export class Rounds {
    * only adds `web` to the others, and its own words are not posted.
    */
   #guidedPhase(): Phase {
-    const hasFiles = this.context.question.files.length > 0;
+    const hasFiles = this.question.files.length > 0;
     const isLast = ({ name }: Member): number => Number(hasFiles && name === "web");
     const listed = this.#workers.toSorted((a, b) => isLast(a) - isLast(b));
     const cue = `Do not answer that question. These agents can work on it:\n${directoryOf(listed)}\nWhich agents are needed? Give only their names.`;
@@ -110,11 +111,10 @@ export class Rounds {
   }
 
   /** With no proposal in hand. Whatever was found before serves if the last call fails too. */
-  async #conclude(endedBy: EndedBy): Promise<Ending> {
+  async #conclude(endedBy: EndedBy): Promise<StrategyReply> {
     const findings = [...this.#findings].map(([member, answer]) => ({ member, answer })).reverse();
     const fallback = this.#best ?? tally(findings)[0]?.answer;
     try {
-      this.context.limits.signal.throwIfAborted();
       return ending((await this.team.finalTurn(PROPOSE_PROMPT)).answer || (fallback ?? ""), endedBy);
     } catch (error) {
       if (fallback === undefined) throw error;
@@ -123,6 +123,6 @@ export class Rounds {
   }
 }
 
-function ending(answer: string, endedBy: EndedBy): Ending {
+function ending(answer: string, endedBy: EndedBy): StrategyReply {
   return { reply: `<answer>${answer}</answer>`, endedBy };
 }

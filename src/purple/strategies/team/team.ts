@@ -1,9 +1,7 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { alongside } from "../../../core/attempt/context.js";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import { type Failure, stopsRun } from "../../../core/contract/failure.js";
-import type { Tool } from "../../../core/contract/tool.js";
-import type { LoopContext } from "../../agent/session.js";
+import type { Question } from "../../../core/contract/solver.js";
+import type { AttemptOptions, StrategyContext } from "../../../core/contract/strategy.js";
 import { maxCharsFor } from "../../tools/cut.js";
 import { mcpTools } from "../../tools/mcp/tools.js";
 import { clip, openMemberLog } from "../member.js";
@@ -11,7 +9,19 @@ import { Board } from "./board.js";
 import { directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
 import { TurnScheduler } from "./scheduler.js";
 import { connectToThreads } from "./thread-server.js";
-import { type Briefing, type Report, runMember, withoutLastCall } from "./turn.js";
+
+interface Briefing {
+  /** The threads as this member sees them. */
+  threads: string;
+  /** What it is to do now, where the question alone does not say. */
+  cue: string | undefined;
+}
+
+interface Report {
+  answer: string;
+  /** The whole reply, without its tags. */
+  text: string;
+}
 
 /** One phase of a round. */
 export interface Phase {
@@ -38,13 +48,13 @@ export class Team {
 
   constructor(
     private readonly roster: Roster,
-    private readonly context: LoopContext,
-    private readonly onFatal: (error: Failure) => void,
+    private readonly question: Question,
+    private readonly context: StrategyContext,
   ) {
     const names = roster.members.map(({ name }) => name);
     this.#board = new Board(names, context.emit);
     const turns = { due: (quiet: boolean) => this.#due(quiet), takeTurn: (name: string) => this.#takeTurn(name) };
-    this.#scheduler = new TurnScheduler(turns, this.#member(FINDER).agent.model.info.slots ?? Infinity);
+    this.#scheduler = new TurnScheduler(turns, this.#member(FINDER).model.slots ?? Infinity);
   }
 
   /** Lets all who are called or mentioned speak until it is quiet. Gives the last answer of each who spoke. */
@@ -80,8 +90,7 @@ export class Team {
   /** The answer finder's turn outside the scheduler, which may spend what the budget keeps for the last call. */
   finalTurn(cue: string): Promise<Report> {
     const finder = this.#member(FINDER);
-    const { emit } = openMemberLog(FINDER, this.context.emit);
-    return runMember(finder.agent, { ...this.context, emit }, this.#briefing(finder, cue));
+    return this.#attempt(finder, this.#briefing(finder, cue), {});
   }
 
   async close(): Promise<void> {
@@ -89,7 +98,7 @@ export class Team {
   }
 
   #due(quiet: boolean): string[] {
-    if (this.context.limits.reached()) return [];
+    if (this.context.limitReached()) return [];
     // The planner reviews all reports in one turn, not each in a turn of its own.
     const ready = this.#board.members.filter((name) => quiet || name !== PLANNER);
     return ready.filter((name) => this.#called.has(name) || this.#board.mentioning(name).length > 0);
@@ -100,14 +109,12 @@ export class Team {
     const requests = this.#board.mentioning(name);
     this.#called.delete(name);
     const briefing = this.#briefing(member, this.#phase.cues?.[name]);
-    const log = openMemberLog(name, this.context.emit, (tool) => member.agent.tools.some((own) => own.name === tool));
+    const log = openMemberLog((tool) => member.tools.includes(tool));
     const fail = (error: unknown): undefined => this.#fail(name, error);
-    const report = await alongside({ ...this.context, emit: log.emit }, (own) =>
-      this.#work(member, own, briefing),
-    ).catch(fail);
+    const report = await this.#work(member, briefing, log.onEvent).catch(fail);
     if (report?.answer) this.#answers.set(name, report.answer);
     if (report?.text) this.#said.set(name, report.text);
-    if (this.context.limits.signal.aborted) return;
+    if (this.#isOver()) return;
 
     // A report to an asker whose turn is over would wake it, and the two would thank each other for ever.
     const askers = requests.map(({ from }) => from).filter((from) => this.#scheduler.isInTurn(from));
@@ -115,29 +122,44 @@ export class Team {
       new RegExp(`(?<!\\w)@${other}\\b`, "i").test(report?.text ?? ""),
     );
     const mentions = [...named, ...askers, ...(this.#phase.audience?.(member, report) ?? [])];
-    const maxChars = maxCharsFor(member.agent.model.info.window);
+    const maxChars = maxCharsFor(member.model.window);
     const evidence = log.evidence(Math.min(maxChars / 3, 2400));
     const content = clip(report?.text || "I have no result.", maxChars / 2) + (evidence && `\nEvidence: ${evidence}`);
     await this.post(name, this.#phase.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
   }
 
-  async #work(member: Member, context: LoopContext, briefing: Briefing): Promise<Report> {
-    const { agent, name, talks } = member;
-    const threadTools: Tool[] = (await mcpTools(await this.#client(name))).filter((tool) => talks(tool.name));
-    const model = withoutLastCall(agent.model, context.limits);
-    return runMember({ ...agent, model, tools: [...agent.tools, ...threadTools] }, context, briefing);
+  async #work(member: Member, briefing: Briefing, onEvent: AttemptOptions["onEvent"]): Promise<Report> {
+    const offered = (await mcpTools(await this.#client(member.name))).filter((tool) => member.talks(tool.name));
+    // Members quote the question to each other.
+    const threadTools = offered.map((tool) => ({ ...tool, skipsLeakGuard: true }));
+    // An attempt that began now would take the last call, which is the answer finder's.
+    if (this.context.limitReached()) throw new GaiaError("The team's budget is spent.");
+    return this.#attempt(member, briefing, { tools: [...member.tools, ...threadTools], onEvent });
   }
 
-  #briefing({ name, agent, talks, isWorker }: Member, cue: string | undefined): Briefing {
-    const lines = [this.#board.read(name, maxCharsFor(agent.model.info.window) * 2)];
+  /** A member starts afresh each time: all that it remembers is on the threads. */
+  async #attempt({ name, tools, options }: Member, { threads, cue }: Briefing, more: AttemptOptions): Promise<Report> {
+    const { text } = this.question;
+    const asked = [threads ? `Your team's threads:\n${threads}\n\nQuestion: ${text}` : text, cue]
+      .filter(Boolean)
+      .join("\n\n");
+    const { reply, answer } = await this.context.attempt(asked, { name, tools, shared: true, ...options, ...more });
+    return { answer, text: reply.replace(/<\/?answer>/gi, "").trim() };
+  }
+
+  #isOver(): boolean {
+    return this.context.signal.aborted || this.context.secondsLeft() <= 0;
+  }
+
+  #briefing({ name, model, talks, isWorker }: Member, cue: string | undefined): Briefing {
+    const lines = [this.#board.read(name, maxCharsFor(model.window) * 2)];
     if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
     else if (isWorker && this.#phase.apart) return { threads: "", cue };
     return { threads: lines.filter(Boolean).join("\n"), cue };
   }
 
   #fail(member: string, error: unknown): undefined {
-    if (this.context.limits.signal.aborted) return;
-    if (stopsRun(error)) this.onFatal(error);
+    if (this.#isOver()) return;
     this.context.emit({ type: "note", kind: "info", member, text: `No result: ${messageOf(error)}` });
   }
 

@@ -8,7 +8,7 @@ import { leakGuard } from "./leak-guard.js";
  * cost a whole list of results, and a task's own file may repeat its question.
  */
 export function guarded(tool: Tool, isOn: boolean): Tool {
-  if (!isOn) return tool;
+  if (!isOn || tool.skipsLeakGuard) return tool;
   const check = async (output: unknown, sent: string[], context: ToolContext): Promise<void> => {
     const guard = leakGuard(true, context);
     await judgeText(textsIn(output).join("\n"), (text) => guard.checkPage(`a result of ${tool.name}`, text, sent));

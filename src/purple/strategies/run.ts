@@ -1,0 +1,180 @@
+import { extractAnswer } from "../../core/answers/extract.js";
+import { alongside } from "../../core/attempt/context.js";
+import type { AttemptContext } from "../../core/contract/attempt.js";
+import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
+import { endedBySchema, type Question } from "../../core/contract/solver.js";
+import type { AttemptOptions, AttemptResult, Strategy, StrategyContext } from "../../core/contract/strategy.js";
+import type { Emit } from "../../core/contract/trace.js";
+import { abortable, Scope } from "../../core/process/waiting.js";
+import { type Allowance, LoopLimits } from "../agent/limits.js";
+import { runLoop } from "../agent/loop.js";
+import type { Agent, Ending } from "../agent/session.js";
+import { type OpenWorkspace, openWorkspace } from "../tools/workspace.js";
+import { type AgentOn, describeAgent } from "./models.js";
+import { forQuestion, variantOf, withoutLastCall } from "./variant.js";
+
+export interface StrategyJob extends AttemptContext {
+  question: Question;
+  /** The caller's limits, within the operator's caps. */
+  allowance: Allowance;
+  agentOn: AgentOn;
+  guardsLeaks: boolean;
+}
+
+type LoopJob = AttemptContext & { question: Question };
+
+/** One strategy at work on one question. Whatever it leaves running is stopped when it returns. */
+export class StrategyRun {
+  readonly #scope: Scope;
+  readonly #deadline: number;
+  readonly #running = new Set<Promise<unknown>>();
+  /** Every model call counts against the money of all that are open. */
+  readonly #openLimits = new Set<LoopLimits>();
+  #spent = 0;
+  #count = 0;
+  #sharedLimits: LoopLimits | undefined;
+  #sharedFolder: Promise<OpenWorkspace> | undefined;
+  #isLastCallTaken = false;
+  #latestReply: string | undefined;
+
+  constructor(private readonly job: StrategyJob) {
+    this.#scope = new Scope(job.signal);
+    this.#deadline = job.clock.seconds + job.allowance.seconds;
+  }
+
+  async solve(strategy: Strategy): Promise<Ending> {
+    const { question, agentOn, emit } = this.job;
+    const { signal } = this.#scope;
+    const context: StrategyContext = {
+      attempt: (asked, options = {}) => this.#track(this.#attempt(asked, options)),
+      describe: (model) => describeAgent(agentOn(model)),
+      secondsLeft: () => this.#secondsLeft(),
+      limitReached: () => this.#shared().reached(),
+      signal,
+      emit,
+    };
+    try {
+      return endingOf(await abortable((async () => strategy(question, context))(), signal));
+    } catch (error) {
+      // A strategy that runs out of time or money in a later attempt keeps what an earlier one found.
+      if (signal.aborted || kindOf(error) !== "timeout" || this.#latestReply === undefined) throw error;
+      return { reply: this.#latestReply, endedBy: this.#isSpent() ? "cost" : "deadline" };
+    } finally {
+      this.#scope.abort(new Error("The strategy has returned."));
+      await Promise.allSettled(this.#running);
+      this.#sharedLimits?.end();
+      await this.#sharedFolder?.then(({ close }) => close()).catch(() => {});
+    }
+  }
+
+  #track(attempt: Promise<AttemptResult>): Promise<AttemptResult> {
+    this.#running.add(attempt);
+    attempt
+      // No strategy may go on past a fault that later tasks would meet too: its answer would pass for the whole agent's.
+      .catch((error: unknown) => stopsRun(error) && this.#scope.abort(error))
+      .finally(() => this.#running.delete(attempt));
+    return attempt;
+  }
+
+  async #attempt(asked: Parameters<StrategyContext["attempt"]>[0], options: AttemptOptions): Promise<AttemptResult> {
+    const { job } = this;
+    const { name = `attempt ${++this.#count}`, shared, signal, onEvent } = options;
+    const given = typeof asked === "string" ? { text: asked } : asked;
+    if (typeof given?.text !== "string")
+      throw new Failure("fatal", "A strategy's attempt() takes a string, or a question with `text`.");
+    const question = { ...job.question, ...given, earlier: name ? undefined : job.question.earlier };
+    const isLast = Boolean(shared && this.#shared().reached());
+    if (shared ? isLast && this.#isLastCallTaken : this.#secondsLeft() <= 0 || this.#isSpent())
+      throw new Failure("timeout", "The task's limits leave no room for another attempt.");
+    this.#isLastCallTaken ||= isLast;
+
+    const scope = new Scope(this.#scope.signal);
+    const cancel = (): void => scope.abort(signal?.reason);
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    const emit: Emit = (event) => {
+      if (event.type === "model") this.#spend(event.tokens.cost ?? 0);
+      onEvent?.(event);
+      job.emit(name ? { ...event, member: event.member ? `${name}, ${event.member}` : name } : event);
+    };
+    try {
+      const variant = variantOf(await abortable(job.agentOn(options.model), scope.signal), options, job.guardsLeaks);
+      const agent = question.text === job.question.text ? variant : forQuestion(variant, job.question);
+      const run = (own: LoopJob): Promise<Ending> =>
+        shared ? this.#runShared(agent, own, isLast) : this.#runAlone(agent, own, options);
+      const own = { ...job, question, signal: scope.signal, emit };
+      const ending = await (name ? alongside(own, run) : run(own));
+      return { ...ending, answer: extractAnswer(ending.reply) };
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      scope.end();
+    }
+  }
+
+  async #runAlone(
+    agent: Agent,
+    job: LoopJob,
+    { timeout = Infinity, maxSteps = Infinity }: AttemptOptions,
+  ): Promise<Ending> {
+    const { allowance } = this.job;
+    const workspace = await openWorkspace(job.question.files);
+    const [seconds, steps] = [Math.min(timeout, this.#secondsLeft()), Math.min(maxSteps, allowance.steps)];
+    const limits = this.#open({ ...allowance, seconds, steps }, job);
+    limits.countEarlier(job.question.earlier ?? []);
+    try {
+      const ending = await runLoop(agent, { ...job, workspace, limits });
+      this.#latestReply = ending.reply || this.#latestReply;
+      return ending;
+    } finally {
+      this.#openLimits.delete(limits);
+      limits.end();
+      await workspace.close();
+    }
+  }
+
+  async #runShared(agent: Agent, job: LoopJob, isLast: boolean): Promise<Ending> {
+    const limits = this.#shared();
+    this.#sharedFolder ??= openWorkspace(this.job.question.files);
+    const workspace = await this.#sharedFolder;
+    const work = new Scope(limits.workSignal);
+    job.signal.addEventListener("abort", () => work.abort(job.signal.reason));
+    const own = isLast ? agent : withoutLastCall(agent, limits, work.signal);
+    return runLoop(own, { ...job, workspace, limits }).finally(() => work.end());
+  }
+
+  #shared(): LoopLimits {
+    const { allowance, clock } = this.job;
+    this.#sharedLimits ??= this.#open(
+      { ...allowance, seconds: this.#secondsLeft() },
+      { signal: this.#scope.signal, clock },
+    );
+    return this.#sharedLimits;
+  }
+
+  #open(allowance: Allowance, context: Pick<AttemptContext, "signal" | "clock">): LoopLimits {
+    const limits = new LoopLimits(allowance, context);
+    limits.countCost(this.#spent);
+    this.#openLimits.add(limits);
+    return limits;
+  }
+
+  #spend(dollars: number): void {
+    this.#spent += dollars;
+    for (const limits of this.#openLimits) limits.countCost(dollars);
+  }
+
+  #isSpent(): boolean {
+    return this.#spent > 0 && this.#spent >= (this.job.allowance.cost ?? Infinity);
+  }
+
+  #secondsLeft(): number {
+    return this.#deadline - this.job.clock.seconds;
+  }
+}
+
+/** A user's strategy, written in JavaScript, may return anything. */
+function endingOf(given: unknown): Ending {
+  const { reply, endedBy } = typeof given === "string" ? { reply: given, endedBy: undefined } : Object(given);
+  if (typeof reply === "string") return { reply, endedBy: endedBySchema.catch("answer").parse(endedBy) };
+  throw new Failure("fatal", "A strategy must return a string, or an object with a `reply`.");
+}
