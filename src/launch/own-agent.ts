@@ -16,7 +16,7 @@ import { createExecutor } from "../purple/service/executor.js";
 import { readExecutorConfig } from "../purple/service/executor-config.js";
 import { provideModel } from "./model.js";
 
-type AgentSettings = Omit<PurpleSettings, keyof ServiceSettings | "tools" | "model" | "strategy">;
+type AgentSettings = Omit<PurpleSettings, keyof ServiceSettings | "tools" | "model" | "strategy" | "allowHosts">;
 
 /** Every setting of our agent by its name in camel case, and the parts of a `--config` module that concern it. */
 export interface AgentOptions extends Partial<AgentSettings>, Pick<GaiaConfig, "prompt" | "mcpServers"> {
@@ -24,6 +24,8 @@ export interface AgentOptions extends Partial<AgentSettings>, Pick<GaiaConfig, "
   /** All that the agent is offered: our tools by name, and your own. By default, all of ours. */
   tools?: readonly (string | Tool)[];
   strategy?: string | Strategy;
+  /** Private addresses that the web tools may reach, as in `GAIA_ALLOW_HOSTS`. */
+  allowHosts?: readonly string[];
   /** Stands for the process's variables and `.env`. Those of the system, such as PATH, are kept. */
   env?: Environment;
 }

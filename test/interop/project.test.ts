@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { packagePath } from "../../src/core/process/package.js";
 import { tempFolder } from "../support/files.js";
 import { deadUrl } from "../support/http.js";
-import { questionIn, scriptedModel } from "../support/model.js";
+import { calls, questionIn, scriptedModel } from "../support/model.js";
 import { programs, tools } from "./tools.js";
 
 const textOf = (...path) => readFileSync(join(...path), "utf8");
@@ -23,6 +23,7 @@ describe.skipIf(!tools)("a project of gaia init, outside the checkout", () => {
     const goldOf = (text) => golds.find((line) => text.includes(line.split(",")[2].replaceAll('"', "").slice(0, 20)));
     const model = await scriptedModel((body) => {
       const isBroken = body.messages[0].content === "broken";
+      if (body.messages.length === 2) return calls(["python_calculator", { expression: "6*7" }]);
       return `<answer>${isBroken ? "no" : (goldOf(questionIn(body))?.split(",").at(-1) ?? "none")}</answer>`;
     });
     const top = tempFolder();
