@@ -82,10 +82,12 @@ function commandTarget(agent: PlacedCommand, options: Options): Target {
   // A flag's path starts from the current folder, wherever the agent's own do.
   const fromHere = (path: string): string =>
     agent.folder === process.cwd() || path.startsWith("~") ? path : resolve(path);
+  const isAllowed = (path: string): boolean =>
+    agent.allow?.some((own) => resolve(agent.folder, own) === resolve(path)) ?? false;
   const command = {
     ...agent,
-    env: [...(agent.env ?? []), ...commandEnv],
-    allow: [...(agent.allow ?? []), ...allow.map(fromHere)],
+    env: [...new Set([...(agent.env ?? []), ...commandEnv])],
+    allow: [...(agent.allow ?? []), ...allow.map(fromHere).filter((path) => !isAllowed(path))],
     ...(stateTemplate !== undefined && { stateTemplate: fromHere(stateTemplate) }),
     ...(unconfined && { unconfined }),
   };

@@ -1,4 +1,4 @@
-import { isAbsolute, relative } from "node:path";
+import { isAbsolute, relative, resolve } from "node:path";
 import type { AgentProfile } from "../core/contract/profile.js";
 import { flagRows } from "../core/settings/flags.js";
 import { publicText } from "../green/analysis/settings.js";
@@ -108,19 +108,23 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
 
 /** An agent of `--config` goes by its name, with the flags that may have been added to it. */
 function ownCommand({ command, profile }: RunEnvironment["agent"]): string[] {
-  if (command?.name) return [`--agent ${command.name}`, ...(command.unconfined ? ["--unconfined"] : [])];
-  return profile ? wrapArguments(profile) : [];
+  if (!command || !profile) return [];
+  const words = wrapArguments(profile, command.folder);
+  return command.name ? [`--agent ${command.name}`, ...words.slice(0, -1)] : words;
 }
 
-function wrapArguments({ facts }: AgentProfile): string[] {
+/** The command comes last. Relative paths start from `folder`, where that is known. */
+function wrapArguments({ facts }: AgentProfile, folder?: string): string[] {
+  const pathWord = (path: string): string =>
+    shellWord(portable(folder && folder !== process.cwd() && !path.startsWith("~") ? resolve(folder, path) : path));
   const flags = Object.entries(facts).flatMap(([name, given]) => {
     const value = String(given);
     const isWithheld = value === "[passed through]" || value === "[redacted]";
     if (name.startsWith("env."))
       return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(value)}`))}`;
-    if (name.startsWith("allow.")) return `--allow ${shellWord(portable(value))}`;
-    const template = portable(String(facts.state_template_folder ?? "path/to/template"));
-    return name === "state_template" ? `--state-template ${shellWord(template)}` : [];
+    if (name.startsWith("allow.")) return `--allow ${pathWord(value)}`;
+    const template = String(facts.state_template_folder ?? "path/to/template");
+    return name === "state_template" ? `--state-template ${pathWord(template)}` : [];
   });
   const unconfined = (facts.sandbox ?? "none") === "none" ? ["--unconfined"] : [];
   return [...flags, ...unconfined, `-- ${publicText(String(facts.command ?? "COMMAND"))}`];

@@ -51,7 +51,8 @@ export async function runEvaluation(
   let writer: RunWriter | undefined;
   let announced: { close(): Promise<void> } | undefined;
   try {
-    if (isAbsolute(dataset)) announced = await announceDataset(dataset);
+    const source = benchmark.isCustom ? settings.config : dataset;
+    if (source && isAbsolute(source)) announced = await announceDataset(source);
     const ownJudge = config.scorer === "judge" && whyNotRescorable(benchmark);
     if (ownJudge) throw new UsageError(`--scorer judge cannot be used: ${ownJudge}.`);
     // Whatever is wrong with the tasks or their files shows before a model is loaded or anything is spent.

@@ -79,7 +79,7 @@ describe("gaia launch -- COMMAND", () => {
 });
 
 it("one sweep is the whole grid of agents and models, with rows named by agent", async () => {
-  const { json } = await project('{ agents: { theirs: { command: ["node", "agent.mjs"] } } }');
+  const { json, run } = await project('{ agents: { theirs: { command: ["node", "agent.mjs"] } } }');
   const shared = ["--dataset", dataset(2), "--config", "config.mjs"];
   const { cells } = await json(
     "sweep",
@@ -97,6 +97,9 @@ it("one sweep is the whole grid of agents and models, with rows named by agent",
     ["agent=theirs, model=weak", "wrap", 0],
     ["agent=theirs, model=good", "wrap", 2],
   ]);
+  await json("launch", ...shared, "--agent", "theirs", "--env", "MODE=quick", "--sample", 1, "--audit", "--out", "a");
+  const writeUp = (await run("compare", "a", "a", "--markdown")).stdout.replace(/\\\n +/g, "");
+  expect(writeUp).toMatch(/--config \S+config.mjs .*--sample 1 .*--audit --agent theirs --env MODE=quick/);
   const { url } = await purple(() => "no", { card: { name: "Served" } });
   const mixed = await json("sweep", ...shared, "--vary", `agent=theirs,${url}`);
   expect(mixed.cells.map(({ result }) => result.label)).toEqual(["agent=theirs", "agent=Served"]);

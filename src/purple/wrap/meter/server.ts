@@ -34,7 +34,8 @@ export async function serveAttempt(session: MeterSession, info: ModelInfo): Prom
     const proofs = [url, headers.authorization, headers["x-api-key"], headers["x-goog-api-key"]];
     if (!proofs.some((proof) => proof?.includes(token))) return sendError(response, 401, "This is not the task's key.");
     // Anthropic's clients add `/v1` to a URL that may have it already.
-    const route = url.replace(`/${token}`, "").replace(/^(\/v1(beta)?)+(\/openai)?|\/?(\?.*)?$/g, "");
+    const [path = ""] = url.replace(`/${token}`, "").split("?");
+    const route = path.replace(/^(\/v1(beta)?)+(\/openai)?|\/$/g, "");
     if (method === "GET" && route.startsWith("/models")) return sendJson(response, 200, modelsJson(info, route));
     const api = (Object.keys(ROUTES) as Api[]).find((name) => ROUTES[name] === route);
     const [, geminiMethod] = GEMINI_ROUTE.exec(route) ?? [];
