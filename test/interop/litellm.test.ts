@@ -10,6 +10,7 @@ import { stopsRun } from "../../src/core/contract/failure.js";
 import { listen } from "../../src/core/net/listen.js";
 import { claudeStandIn } from "../core/model/claude.js";
 import { harbourOnly, harbourTools } from "../core/model/harbour.js";
+import { sse } from "../purple/wrap/meter/support.js";
 import { executor } from "../support/agents.js";
 import { deadUrl } from "../support/http.js";
 import { calls, completion, httpError } from "../support/model.js";
@@ -19,6 +20,37 @@ const program = process.env.INTEROP_LITELLM;
 const KEY = "sk-litellm-master-0123456789";
 const OFFLINE = ["MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"];
 const done = "<answer>417</answer>";
+
+function chatEvents({ choices: [{ message, finish_reason }], usage, ...head }) {
+  const chunk = (choices, more) => ({ ...head, object: "chat.completion.chunk", choices, ...more });
+  const deltas = [
+    { role: "assistant", content: message.content },
+    ...(message.tool_calls ?? []).map((call, index) => ({ tool_calls: [{ ...call, index }] })),
+  ];
+  const pieces = deltas.map((delta) => chunk([{ index: 0, delta }]));
+  return [...pieces, chunk([{ index: 0, delta: {}, finish_reason }]), chunk([], { usage }), "[DONE]"];
+}
+
+function messageEvents({ content, stop_reason, ...head }) {
+  const blocks = content.flatMap(({ text, thinking, signature, input, ...block }, index) => {
+    const [empty, ...deltas] = {
+      text: [{ text: "" }, { type: "text_delta", text }],
+      thinking: [{ thinking: "" }, { type: "thinking_delta", thinking }, { type: "signature_delta", signature }],
+      tool_use: [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(input) }],
+    }[block.type];
+    return [
+      { type: "content_block_start", index, content_block: { ...block, ...empty } },
+      ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+      { type: "content_block_stop", index },
+    ];
+  });
+  return [
+    { type: "message_start", message: { ...head, content: [], usage: { ...head.usage, output_tokens: 1 } } },
+    ...blocks,
+    { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: head.usage.output_tokens } },
+    { type: "message_stop" },
+  ];
+}
 
 // LiteLLM reads our requests, translates them for a scripted provider behind it, and translates the replies back.
 describe.skipIf(!program)("LiteLLM", () => {
@@ -31,8 +63,12 @@ describe.skipIf(!program)("LiteLLM", () => {
   beforeAll(async () => {
     upstream = await listen(async (request, response) => {
       if (request.method !== "POST") return response.writeHead(404).end();
-      const reply = provider({ json: await json(request) }, response);
-      if (!response.headersSent) response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
+      const body = await json(request);
+      const reply = provider({ json: body }, response);
+      if (response.headersSent) return;
+      if (!body.stream) return response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
+      const events = reply.choices ? chatEvents(reply) : messageEvents(reply);
+      response.setHeader("content-type", "text/event-stream").end(events.map(sse).join(""));
     });
     const deployment = (model_name, model, api_base) => ({
       model_name,
