@@ -128,3 +128,5 @@ const [largeFile, view, expected = ""] = process.argv.slice(2);
 if (largeFile && view) console.log(JSON.stringify(await timeView(largeFile, JSON.parse(view), expected)));
 else if (largeFile) console.log(JSON.stringify(await timeFirstPage(largeFile)));
 else await main();
+// The attempts are not closed, so their clocks still run.
+process.exit();

@@ -91,5 +91,5 @@ console.table({
     pages.length,
   ),
 });
-// The transport keeps its sockets open.
+// The attempts are not closed, so their clocks still run.
 process.exit();

@@ -15,7 +15,7 @@ const PREVIEW_ROWS = 4;
 const MIN_CONTENTS_ENTRIES = 4;
 const MAX_PRINTED_LINES = 100;
 const NAMED_PART =
-  /^(?:(part|book)|chapter|item|section|article|note|appendix|annex|exhibit|schedule) (?:\d{1,3}[A-Z]?|[IVXL]{1,6}|[A-Z]|one|two|three|four|five|six|seven|eight|nine|ten)\b/i;
+  /^(?:(part|book)|chapter|item|section|article|note|appendix|annex|exhibit|schedule) (?:\d{1,3}(?:\.\d{1,2})?[A-Z]?|[IVXL]{1,6}|[A-Z]|one|two|three|four|five|six|seven|eight|nine|ten)\b/i;
 const NUMBERED_PART = /^\d{1,2}((?:\.\d{1,2}){0,3})\.? {1,3}\p{Lu}\p{L}/u;
 const TABLE_HEADING = /^(?=## (?:Sheet: |Table \d))/m;
 
@@ -52,7 +52,7 @@ function numberedHeading(line: string, page: number): Heading | undefined {
   // A sentence that refers to a part goes on in lower case, and a table's row or a list of contents ends in a number.
   if (/[,;]$|\. \p{Lu}.* \p{Ll}+$/u.test(line.slice(12)) || / [\d$(][\d.,%)]*$/.test(rest)) return undefined;
   if (named)
-    return /^\p{Lu}/u.test(line) && /^(?:$|[\s.:–—-]{1,5}(?:$|\p{Lu}|\d))/u.test(rest)
+    return /^\p{Lu}/u.test(line) && /^(?:$|[\s.:–—-]{1,5}(?:$|\p{Lu}))/u.test(rest)
       ? { level: named[1] ? 1 : 2, title: line, page }
       : undefined;
   const depth = NUMBERED_PART.exec(line)?.[1];

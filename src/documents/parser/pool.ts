@@ -22,7 +22,8 @@ export function openPool(limits: ProcessOptions): Pool {
   const idle = new Map<ChildProcess, NodeJS.Timeout>();
 
   function take(): ChildProcess {
-    for (const [child, timer] of [...idle].reverse()) {
+    // The oldest has most readers loaded, and most likely has the PDF open that is asked about.
+    for (const [child, timer] of [...idle].sort(([a], [b]) => (a.pid ?? 0) - (b.pid ?? 0))) {
       clearTimeout(timer);
       idle.delete(child);
       if (child.connected) return child;
