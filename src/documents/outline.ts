@@ -50,7 +50,7 @@ function numberedHeading(line: string, page: number): Heading | undefined {
   const named = NAMED_PART.exec(line);
   const rest = line.slice(named?.[0].length);
   // A sentence that refers to a part goes on in lower case, and a table's row or a list of contents ends in a number.
-  if (/[,;]$|\. \p{Lu}.* \p{Ll}+$/u.test(line.slice(12)) || / [\d$(][\d.,%)]*$/.test(rest)) return undefined;
+  if (/[,;]$|\. \p{Lu}.{0,100} \p{Ll}{1,30}$/u.test(line.slice(12)) || / [\d$(][\d.,%)]*$/.test(rest)) return undefined;
   if (named)
     return /^\p{Lu}/u.test(line) && /^(?:$|[\s.:–—-]{1,5}(?:$|\p{Lu}))/u.test(rest)
       ? { level: named[1] ? 1 : 2, title: line, page }
@@ -120,7 +120,9 @@ function startOf(markdown: string, maxChars: number): string[] {
     .slice(0, maxChars * 4 + 2000)
     .split("\n")
     .filter((line) => line.trim() && !/^\|---|^\| Row \| [A-Z]+ \||^\[Fonts, colours/.test(line))
-    .map((line) => (line.startsWith("|") ? line.replace(/ \[=[^[\]]*\]/g, "").replace(/(?: {2}\|){2,}$/, "") : line));
+    .map((line) =>
+      line.startsWith("|") ? line.replace(/ \[=[^[\]]*\]/g, "").replace(/(?: {2}\|){2,200}$/, "") : line,
+    );
   let rows = 0;
   const end = lines.findIndex((line) => line.startsWith("|") && ++rows > PREVIEW_ROWS);
   return end < 0 ? lines : lines.slice(0, end);

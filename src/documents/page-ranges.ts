@@ -13,7 +13,7 @@ export function pageNumbers(given: string, count: number, name: string): number[
     .filter(Boolean);
   const chosen = new Set<number>();
   for (const part of parts.length > 0 ? parts : [""]) {
-    const [, from, dash, to] = /^(\d+)(-?)(\d*)$/.exec(part) ?? [];
+    const [, from, dash, to] = /^(\d+)(?:(-)(\d*))?$/.exec(part) ?? [];
     const [first, last] = [Number(from), dash ? Number(to || Infinity) : Number(from)];
     if (!(first >= 1 && last >= first))
       throw new GaiaError('Write pages as "7", "71-72" or "3,10-12", counted from 1.');

@@ -17,6 +17,8 @@ const MAX_APPENDED_CHARS = 100;
 const MAX_NAMED_NAVBOXES = 8;
 /** With less prose than this, a page's own description is worth showing. */
 const DESCRIBED_CHARS = 200;
+const MIN_TEASER_LINKS = 15;
+const MIN_PARAGRAPH_CHARS = 200;
 
 /** A document as markdown, all of it in its own order, with its title, absolute links, superscripts and tables. */
 export function htmlToMarkdown(html: string, url?: string): string {
@@ -35,8 +37,10 @@ export function webPageToMarkdown(html: string, url?: string): Parsed {
   const code = pageCode(document, elements, html);
   keepVisible(document, options.styleOf);
   const layout = findMainContent(document);
-  const shown = toMarkdown(document.children, { ...options, skipped: new Set(layout.later) });
-  const later = laterMarkdown(layout.later, options);
+  const [teasers, shown] = splitAtHeadline(
+    toMarkdown(document.children, { ...options, skipped: new Set(layout.later) }),
+  );
+  const later = [teasers, laterMarkdown(layout.later, options)].filter(Boolean).join("\n\n");
   const body = [
     layout.proseChars < DESCRIBED_CHARS && description && `Description: ${description}`,
     shown,
@@ -47,6 +51,16 @@ export function webPageToMarkdown(html: string, url?: string): Parsed {
   const isBrief = later.replace(/\]\([^\s\]]+\)/g, "").length <= MAX_APPENDED_CHARS;
   if (!main || isBrief) return { markdown: titled(title, byline, [main, later].filter(Boolean).join("\n\n")), doubt };
   return { markdown: `${titled(title, byline, main)}${navboxNote(layout.later)}\n\n${LATER_PART}\n\n${later}`, doubt };
+}
+
+/** A portal may put rows of links to other stories above an article's headline, outside any menu. */
+function splitAtHeadline(markdown: string): [teasers: string, rest: string] {
+  const at = markdown.search(/^# /m);
+  const [above, rest] = [markdown.slice(0, Math.max(at, 0)), markdown.slice(Math.max(at, 0))];
+  const hasProse = (text: string): boolean =>
+    text.split("\n").some((line) => line.length >= MIN_PARAGRAPH_CHARS && !line.includes("]("));
+  const isTeasers = above.split("](").length > MIN_TEASER_LINKS && !hasProse(above) && !above.includes("\n|");
+  return isTeasers && hasProse(rest) ? [above.trimEnd(), rest] : ["", markdown];
 }
 
 function pageContext(elements: Element[], url: string | undefined): { title: string; options: RenderOptions } {

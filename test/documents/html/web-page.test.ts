@@ -136,3 +136,13 @@ it.each([
   ["a wall in unknown words", `<p>${"Odota hetki, tarkistamme selaintasi. ".repeat(12)}</p>${script}`, "shell"],
   ["a listing with a script", `<main>${links("Ledger", 90)}</main>${script}`, undefined],
 ])("judges %s", (_, html, doubt) => expect(webPageToMarkdown(html).doubt).toBe(doubt));
+
+it("puts an article before the links to other stories that stand above its headline", () => {
+  const teasers = Array.from(
+    { length: 20 },
+    (_, at) => `<h3><a href="/s/${at}">Story ${at}</a></h3><p>Read on, as ${at} do.</p>`,
+  );
+  const article = `<h1>Harbour dredged</h1>${`<p>${"The channel is deeper now. ".repeat(10)}</p>`.repeat(3)}`;
+  const { markdown } = webPageToMarkdown(`<main>${teasers.join("")}${article}</main>`, "https://example.org/");
+  expect(markdown).toMatch(/^# Harbour dredged.*Menus, side bars.*Story 19/s);
+});
