@@ -17,7 +17,7 @@ import type { Cleanup } from "./cleanup.js";
 import type { StartModel } from "./model.js";
 import type { LaunchExtras, LaunchOptions, Target } from "./options.js";
 import { changedVariables, withStoredSettings } from "./stored-settings.js";
-import { nameOf, runnable, storedTarget, targetOf } from "./target.js";
+import { nameOf, storedTarget, targetOf } from "./target.js";
 
 /** A launch with its flags, environment and any earlier run folded together. */
 export interface Plan {
@@ -52,7 +52,7 @@ export async function planNewRun(options: LaunchOptions & LaunchExtras, env: Env
     ...base,
     dataset: await datasetOf(options.dataset ?? "gaia", config),
     config: parseEvalConfig(configOf(options)).config,
-    target: (await targetOf(options, config)) ?? (await runnable(options.target ?? { kind: "executor" }, config)),
+    target: await targetOf(options, config, options.target ?? { kind: "executor" }),
     maxCost: options.maxCost,
   };
 }
@@ -71,7 +71,7 @@ export async function planResume(
     throw new UsageError("--out cannot go with --resume: a run goes on in its own folder.");
   const base = withSettings(withStoredSettings(env, agent), options);
   const stored = storedTarget(agent);
-  const target = (await targetOf(options, base.settings.config)) ?? (await runnable(stored, base.settings.config));
+  const target = await targetOf(options, base.settings.config, stored);
   const { GAIA_PRICES: _, ...given } = settingsToStore(variablesOf(options));
   const changes = Object.entries(given).flatMap(([name, value]) => {
     const was = agent.settings[name] ?? (name === "OPENAI_MODEL" ? agent.profile?.model?.name : undefined);

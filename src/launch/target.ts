@@ -14,21 +14,20 @@ type Options = LaunchOptions & LaunchExtras;
 const sharedSettings = flagRows.flatMap(([, { owner, variable }]) => (owner === "purple" ? [] : [variable]));
 const LOOP_FLAGS = ["strategy", "votes", "voteModels", "plannerModel", "systemPrompt", "toolCalls"] as const;
 
-/** Undefined when the options name nobody. `config` is the path of the `--config` module. */
-export async function targetOf(options: Options, config: string | undefined): Promise<Target | undefined> {
+/** `config` is the path of the `--config` module, and `usual` the agent when the options name none. */
+export async function targetOf(options: Options, config: string | undefined, usual: Target): Promise<Target> {
   const { agent, queue, command: words } = options;
   if ([agent, queue, words].filter((each) => each !== undefined).length > 1)
     throw new UsageError("Give only one of --agent, --queue and a command after --.");
   if (words) return commandTarget({ command: words, folder: process.cwd() }, options);
   if (agent !== undefined && isAgentName(agent)) return commandTarget(await configuredAgent(agent, config), options);
+  const isUnnamed = agent === undefined && queue === undefined;
+  if (isUnnamed && "command" in usual && usual.command)
+    return commandTarget(await withKeys(usual.command, config), options);
   const { allow, commandEnv, stateTemplate, unconfined } = options;
-  if (
-    (allow || commandEnv || stateTemplate || unconfined) &&
-    options.cell === undefined &&
-    options.resume === undefined
-  )
+  if ((allow || commandEnv || stateTemplate || unconfined) && options.cell === undefined)
     throw new UsageError("--allow, --env, --state-template and --unconfined are for a command, which goes after --.");
-  if (agent === undefined && queue === undefined) return undefined;
+  if (isUnnamed) return usual;
   const stray = Object.keys(variablesOf(options)).find((name) => !sharedSettings.includes(name));
   if (stray) {
     const [flag, other] = agent === undefined ? ["--queue", "gaia worker"] : ["--agent", "that agent"];
@@ -49,11 +48,9 @@ export function storedTarget({ kind, url, command }: RunEnvironment["agent"]): T
 }
 
 /** A run keeps no key, so a command that held one cannot be run from the record. */
-export async function runnable(target: Target, config: string | undefined): Promise<Target> {
-  const command = "url" in target ? undefined : target.command;
-  if (!command || !JSON.stringify(command).includes("[redacted]")) return target;
-  if (command.name)
-    return { kind: "executor", command: { ...command, ...(await configuredAgent(command.name, config)) } };
+async function withKeys(command: PlacedCommand, config: string | undefined): Promise<PlacedCommand> {
+  if (!JSON.stringify(command).includes("[redacted]")) return command;
+  if (command.name) return { ...command, ...(await configuredAgent(command.name, config)) };
   throw new UsageError("The run's command held a key, which was not stored. Give it again after --, with its --env.");
 }
 

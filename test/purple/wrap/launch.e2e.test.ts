@@ -46,6 +46,9 @@ describe("gaia launch -- COMMAND", () => {
     expect(JSON.parse(resumed.stdout || "{}"), resumed.stderr).toMatchObject(expected);
     expect(new Set(model.bodies.map((body) => body.model))).toEqual(new Set(["weak"]));
 
+    expect((await run("launch", "--resume", "a", "--unconfined")).stderr).toMatch(/sandbox was .* is now "none"/);
+    expect(await json("rerun", "a", "--task-ids", 0, "--unconfined")).toMatchObject({ confined: false });
+
     appendFileSync(join(cwd, "agent.mjs"), "// changed");
     expect((await run("launch", "--resume", "a")).stderr).toContain("command_files");
     expect(await json("rerun", "a", "--confirm", "--model", "good", "--out", "b")).toMatchObject({
