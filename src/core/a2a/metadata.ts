@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { costCapOf, costCapSchema, spendingSchema } from "../attempt/remote-budget.js";
 import { type Budget, waitSchema } from "../contract/attempt.js";
+import { fastParser } from "../contract/compiled.js";
 import { Failure, kindOf, reportedKindOf, reportedKinds } from "../contract/failure.js";
 import { ranges } from "../contract/request.js";
 import { type Attempt, endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
@@ -25,6 +26,8 @@ const askedSchema = z.object({
   earlier: lenient(z.array(traceEventSchema)),
 });
 
+const parseAsked = fastParser(askedSchema);
+
 export function askFor(
   { limits, leakMarks, repeat, earlier }: Question,
   budget: Budget,
@@ -45,7 +48,7 @@ export function askFor(
 }
 
 export function askedIn(metadata: Metadata | undefined): z.infer<typeof askedSchema> {
-  return askedSchema.safeParse(metadata?.[EXTENSION]).data ?? {};
+  return parseAsked(metadata?.[EXTENSION]) ?? {};
 }
 
 /** Whatever is malformed counts as absent: a purple's report never decides a score. */
@@ -63,16 +66,11 @@ const reportSchema = z.object({
   spending: lenient(spendingSchema),
 });
 export type Report = z.infer<typeof reportSchema>;
-const endingSchema = reportSchema.pick({ usage: true, ended_by: true, failure: true });
+const parseReport = fastParser(reportSchema);
 
 export function reportIn(metadata: Metadata | undefined): Report | undefined {
   // A schema that fails is slow, and most updates hold no report.
-  return metadata?.[EXTENSION] ? reportSchema.safeParse(metadata[EXTENSION]).data : undefined;
-}
-
-/** For a report whose events have been read already. */
-export function endingIn(metadata: Metadata | undefined): z.infer<typeof endingSchema> | undefined {
-  return endingSchema.safeParse(metadata?.[EXTENSION]).data;
+  return metadata?.[EXTENSION] ? parseReport(metadata[EXTENSION]) : undefined;
 }
 
 /** Why work is stopped when its caller has gone or the service goes. It says nothing of the task, which may be sent again. */

@@ -7,7 +7,7 @@ import type { Solver } from "../contract/solver.js";
 import { backoff, sleep } from "../process/waiting.js";
 import type { Connection } from "./client.js";
 import { answersCalls, exchange } from "./exchange.js";
-import { askFor, endingIn, type Metadata, reportIn } from "./metadata.js";
+import { askFor, type Metadata, type Report, reportIn } from "./metadata.js";
 import { TraceFollower } from "./trace-follower.js";
 import { grantId } from "./trace-relay.js";
 
@@ -23,12 +23,13 @@ export function remoteSolver(connection: Connection): Solver {
     const takeSpending = budget.isCapped
       ? followSpending(context, (id) => grant(connection, grantId(trace.key, id), context))
       : undefined;
+    let report: Report | undefined;
     let wait: Wait = { seconds: 0, cause: null };
     // The clock stands while the agent cannot be reached. If it turns out to have worked on, that time counts after all.
     const onContact = (reason?: string): void =>
       clock.follow(reason ? { ...wait, cause: { kind: "outage", reason } } : wait);
     const onUpdate = (_: string, metadata: Metadata | undefined): void => {
-      const report = reportIn(metadata);
+      report = reportIn(metadata);
       trace.take(report);
       // Every later batch and poll repeats the latest report of waiting.
       if (report?.wait && !isDeepStrictEqual(report.wait, wait)) {
@@ -51,7 +52,6 @@ export function remoteSolver(connection: Connection): Solver {
     );
     if (trace.isWhole && trace.key) wholeTraces.push(trace.key);
     const { state, reply, statusText } = outcome;
-    const report = endingIn(outcome.metadata);
     // Agents that keep a conversation open end each turn by asking for input.
     if (state === "completed" || state === "input-required")
       return { reply, endedBy: report?.ended_by ?? null, usage: report?.usage ?? null };

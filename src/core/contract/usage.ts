@@ -25,10 +25,11 @@ export const usageSchema = z.object({
 export type Usage = z.infer<typeof usageSchema>;
 
 const fields = usageSchema.keyof().options;
+const UNKNOWN = usageSchema.parse({});
 
 /** Adds field by field. A field stays null only when no part knows it. */
 export function addUsage(parts: Iterable<Partial<Usage> | null>): Usage {
-  const total = usageSchema.parse({});
+  const total = { ...UNKNOWN };
   for (const part of parts) {
     for (const field of fields) {
       const value = part?.[field];

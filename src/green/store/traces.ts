@@ -1,9 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { fastParser } from "../../core/contract/compiled.js";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
 import { parseJson } from "./reader.js";
 import { type AttemptId, type AttemptRow, attemptKey, type Obstacle, obstacleIn, type StoredRun } from "./records.js";
+
+const parseEvent = fastParser(traceEventSchema);
 
 /** A task id as one harmless folder name on every system. */
 export function escapeTaskId(id: string): string {
@@ -42,7 +45,7 @@ export function parseTrace(bytes: Buffer): TraceEvent[] {
   const events: TraceEvent[] = [];
   for (let start = 0; start < bytes.length; ) {
     const end = bytes.indexOf("\n", start) + 1 || bytes.length;
-    const event = traceEventSchema.safeParse(parseJson(bytes.toString("utf8", start, end))).data;
+    const event = parseEvent(parseJson(bytes.toString("utf8", start, end)));
     if (event) events.push(event);
     start = end;
   }

@@ -14,6 +14,9 @@ export interface Allowance {
   cost?: number | undefined;
 }
 
+const OVERDUE = new Failure("timeout", "The model gave no answer before the time limit.");
+const OUT_OF_TIME = new Failure("timeout", "Out of time.");
+
 /** What sub-agents leave to the agent that started them: a step to act on their findings, and its answer. */
 const PARENT_STEPS = 2;
 
@@ -39,10 +42,8 @@ export class LoopLimits {
     this.#used = parent ? parent.#used : { steps: 0, cost: 0, subAgents: 0 };
     if (parent) this.#used.subAgents++;
     const { seconds } = allowance;
-    const overdue = new Failure("timeout", "The model gave no answer before the time limit.");
-    const whole = scopeWithin({ signal, clock }, seconds, overdue);
-    const outOfTime = new Failure("timeout", "Out of time.");
-    const work = scopeWithin({ signal: whole.signal, clock }, seconds - reservedSeconds(seconds), outOfTime);
+    const whole = scopeWithin({ signal, clock }, seconds, OVERDUE);
+    const work = scopeWithin({ signal: whole.signal, clock }, seconds - reservedSeconds(seconds), OUT_OF_TIME);
     this.#clock = clock;
     this.#scopes = [whole, work];
     this.signal = whole.signal;

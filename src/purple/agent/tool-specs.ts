@@ -16,17 +16,23 @@ const UNSENT_KEYWORDS = [
 
 const jsonSchemas = new WeakMap<z.ZodObject, ToolSpec["parameters"]>();
 
-/** The tools as a model is shown them. */
+const lists = { full: new WeakMap<object, ToolSpec[]>(), short: new WeakMap<object, ToolSpec[]>() };
+
+/** The tools as a model is shown them. All tasks get the same list, so that its JSON is written once. */
 export function specsOf(tools: readonly Tool[], form: "full" | "short" = "full"): ToolSpec[] {
-  return tools.map(({ name, description, input, example, short }) => {
-    const shown = form === "short" ? short : undefined;
-    return {
-      name,
-      description: shown?.description ?? description,
-      parameters: jsonSchemaOf(shown?.input ?? input),
-      example,
-    };
-  });
+  const specs =
+    lists[form].get(tools) ??
+    tools.map(({ name, description, input, example, short }) => {
+      const shown = form === "short" ? short : undefined;
+      return {
+        name,
+        description: shown?.description ?? description,
+        parameters: jsonSchemaOf(shown?.input ?? input),
+        example,
+      };
+    });
+  lists[form].set(tools, specs);
+  return specs;
 }
 
 function jsonSchemaOf(input: z.ZodObject): ToolSpec["parameters"] {

@@ -60,7 +60,7 @@ export class StrategyRun {
       if (signal.aborted || kindOf(error) !== "timeout" || this.#latestReply === undefined) throw error;
       return { reply: this.#latestReply, endedBy: this.#isSpent() ? "cost" : "deadline" };
     } finally {
-      this.#scope.abort(new Error("The strategy has returned."));
+      this.#scope.abort();
       await Promise.allSettled(this.#running);
       this.#sharedLimits?.end();
       await this.#sharedFolder?.then(({ close }) => close()).catch(() => {});
@@ -175,6 +175,7 @@ export class StrategyRun {
 /** A user's strategy, written in JavaScript, may return anything. */
 function endingOf(given: unknown): Ending {
   const { reply, endedBy } = typeof given === "string" ? { reply: given, endedBy: undefined } : Object(given);
-  if (typeof reply === "string") return { reply, endedBy: endedBySchema.catch("answer").parse(endedBy) };
+  if (typeof reply === "string")
+    return { reply, endedBy: endedBySchema.options.find((known) => known === endedBy) ?? "answer" };
   throw new Failure("fatal", "A strategy must return a string, or an object with a `reply`.");
 }

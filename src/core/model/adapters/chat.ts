@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fastParser } from "../../contract/compiled.js";
 import {
   type AssistantMessage,
   type Message,
@@ -159,9 +160,10 @@ const completionSchema = z.object({
   service_tier: optionalText,
   timings: orNull(z.object({ cache_n: count, prompt_n: count })),
 });
+const [parseCompletion, parseMessage] = [fastParser(completionSchema), fastParser(messageSchema)];
 
 function read(body: unknown): ModelReply | undefined {
-  const completion = completionSchema.safeParse(body).data;
+  const completion = parseCompletion(body);
   if (!completion) return undefined;
   const [{ message: data, finish_reason: finish, native_finish_reason }] = completion.choices;
   const reason = `${finish} ${native_finish_reason}`;
@@ -169,7 +171,7 @@ function read(body: unknown): ModelReply | undefined {
     ? "malformed"
     : /content_filter|refusal/.test(reason) && "refusal";
   // Gemini leaves the message out of a reply that came to nothing.
-  const message = messageSchema.safeParse(data ?? (flaw && {})).data;
+  const message = parseMessage(data ?? (flaw && {}));
   if (!message) return undefined;
   const { usage, service_tier: serviceTier } = completion;
   const details = usage?.prompt_tokens_details;
@@ -178,7 +180,7 @@ function read(body: unknown): ModelReply | undefined {
     name: call.function.name ?? "",
     arguments: argumentsText(call.function.arguments),
   }));
-  const text = textOf(message) || (optionalText.parse(message.refusal) ?? "");
+  const text = textOf(message) || (typeof message.refusal === "string" ? message.refusal : "");
   const isUseless = calls.length === 0 && (flaw === "malformed" || !text);
   return replyOf(
     {
@@ -214,7 +216,7 @@ const thoughtSchema = z.union([
 function thinkingOf({ content, reasoning_content, reasoning }: z.infer<typeof messageSchema>): string {
   const inParts = Array.isArray(content) ? content.filter(isThought).map((part) => part.thinking ?? part.text) : [];
   return [reasoning_content || reasoning, ...inParts]
-    .map((each) => thoughtSchema.safeParse(each ?? "").data ?? "")
+    .map((each) => (each && thoughtSchema.safeParse(each).data) || "")
     .join("");
 }
 

@@ -20,6 +20,7 @@ export interface Calculator {
 export function openCalculator(seconds = 5): Calculator {
   const inTurn = pLimit(1);
   let worker: Worker | undefined;
+  let inThread: typeof import("./evaluate.js") | undefined;
 
   async function close(): Promise<void> {
     const running = worker;
@@ -57,7 +58,10 @@ export function openCalculator(seconds = 5): Calculator {
   async function calculate(source: string, signal: AbortSignal): Promise<string> {
     if (source.length > MAX_EXPRESSION_CHARS)
       throw new Error(`The expression is over ${MAX_EXPRESSION_CHARS} characters. Split it up.`);
-    if (PLAIN_ARITHMETIC.test(source)) return (await import("./evaluate.js")).calculate(source);
+    if (PLAIN_ARITHMETIC.test(source)) {
+      inThread ??= await import("./evaluate.js");
+      return inThread.calculate(source);
+    }
     const result = await inTurn(ask, source, signal);
     if ("error" in result) throw new Error(result.error);
     return result.text;
