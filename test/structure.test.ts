@@ -67,3 +67,9 @@ it("only core/a2a imports the A2A SDK", () => {
   const users = filesIn("src").filter((file) => readFileSync(file, "utf8").includes('"@a2a-js/sdk'));
   expect(new Set(users.map(dirname))).toEqual(new Set(["src/core/a2a"]));
 });
+
+it("has a version of its own while changes are unreleased, since a resume tells an upgrade by it", () => {
+  const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+  const [, ...earlier] = readFileSync("CHANGELOG.md", "utf8").match(/(?<=^## ).+/gm);
+  expect(earlier).not.toContain(version);
+});

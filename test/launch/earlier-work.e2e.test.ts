@@ -5,7 +5,7 @@ import { readRun } from "../../src/green/store/reader.js";
 import { readTrace, tracePath } from "../../src/green/store/traces.js";
 import { arena } from "../faults/support.js";
 import { gaia, until } from "../support/cli.js";
-import { taskId } from "../support/dataset.js";
+import { dataset, taskId } from "../support/dataset.js";
 import { calls, httpError, PIXEL, scriptedModel } from "../support/model.js";
 
 const id = { task_id: taskId(0), repeat_index: 0 };
@@ -77,6 +77,33 @@ describe("a resume in the middle of a task", () => {
       expect(steps.map(({ step }) => step)).toEqual([1, 2, 3]);
     },
   );
+
+  it("sends Gemini's signatures back", async () => {
+    const extra_content = { google: { thought_signature: "signed" } };
+    const signed = { tool_calls: [{ ...sum(1).tool_calls[0], extra_content }] };
+    const model = await modelOf([signed, "<answer>gold-0</answer>"], 2);
+    const run = arena(1, { ...model.env, OPENAI_MODEL: "gemini-3-pro" });
+    await stop(run.launch(), run, 1, "SIGKILL");
+    model.holdAt = undefined;
+    await resume(run);
+    expect(model.bodies.at(-1).messages[2].tool_calls).toMatchObject([{ extra_content }]);
+  });
+
+  it("goes on in an audit's probe too, whose steps no rerun keeps", async () => {
+    const copy = (body) => `<answer>${/gold-0/.exec(JSON.stringify(body))?.[0] ?? "none"}</answer>`;
+    const model = await modelOf([sum(1), sum(2), copy]);
+    const tasks = dataset(1, () => ({ file_name: "a.txt" }), { "a.txt": "gold-0" });
+    const run = arena(1, { ...model.env, GAIA_PRICES, GAIA_TOOLS: "python_calculator,read_file" }, tasks);
+    expect((await run.launch("--audit", "--max-cost", 0.2).ended).status).toBe(3);
+    const { stdout } = await gaia(["launch", "--resume", run.dir, "--max-cost", 1, "--json"], run);
+    const cost = expect.closeTo(0.3);
+    expect(JSON.parse(stdout)).toMatchObject({ audit: { probes: 1, right: 0 }, audit_cost: cost, usage: { cost } });
+    expect(model.asked()).toEqual([1, 2, 3, 1, 2, 3]);
+
+    const flags = ["--task-ids", 0, "--from-step", 3, "--repeat", 3, "--max-cost", 1, "--json"];
+    const rerun = await gaia(["rerun", run.dir, ...flags], run);
+    expect(JSON.parse(rerun.stdout), rerun.stderr).toMatchObject({ score: 3, usage: { steps: 3 } });
+  });
 
   it("keeps its cost and its limit on steps through several stops, and a torn line", async () => {
     const answer = (body) => (body.tool_choice === "none" ? "<answer>gold-0</answer>" : sum(9));

@@ -62,7 +62,7 @@ describe("createAgent", () => {
 
 describe("readDocument", () => {
   it.each(["xlsx", "docx", "pdf"])("knows a %s file by its bytes", async (ending) => {
-    const { bytes } = await decoyOf({ name: `a.${ending}` }, []);
+    const { bytes } = await decoyOf({ name: `a.${ending}`, bytes: Buffer.from(ending) }, []);
     expect(await readDocument(bytes)).toMatch(/[a-z]{6}[\s\S]*\d{3}/);
   });
 

@@ -114,9 +114,10 @@ export class ContextOverflow extends Failure {
 export function hasUnusualFields(message: Message): boolean {
   if (message.role !== "assistant" || !message.raw) return false;
   const { format, data } = message.raw;
-  return (
-    format !== "chat" || Object.keys(data ?? {}).some((field) => !["role", "content", "tool_calls"].includes(field))
-  );
+  if (format !== "chat") return true;
+  // Gemini's signatures are fields of its calls.
+  const fields = [data, Object(data).tool_calls].flat().flatMap((part) => Object.keys(part ?? {}));
+  return fields.some((field) => !["role", "content", "tool_calls", "id", "index", "type", "function"].includes(field));
 }
 
 export const NO_TOKENS: Tokens = { prompt: null, cached: null, completion: null, cost: null };

@@ -1,10 +1,12 @@
-import { randomInt } from "node:crypto";
+import { createHash } from "node:crypto";
 import { extname } from "node:path";
 import type { Attachment } from "../../core/contract/solver.js";
 
 /** Invented words and numbers. The first row is the head. */
 type Table = string[][];
-type Maker = (table: Table) => string | Uint8Array | Promise<Uint8Array>;
+/** A whole number from `least` to just under `bound`. */
+type RandomInt = (least: number, bound: number) => number;
+type Maker = (table: Table, randomInt: RandomInt) => string | Uint8Array | Promise<Uint8Array>;
 
 const XML_HEAD = '<?xml version="1.0" encoding="UTF-8"?>';
 const OOXML = "http://schemas.openxmlformats.org";
@@ -12,14 +14,15 @@ const OOXML = "http://schemas.openxmlformats.org";
 const lines = (table: Table, between = " "): string => `${table.map((row) => row.join(between)).join("\n")}\n`;
 const records = ([head = [], ...rows]: Table): object[] =>
   rows.map((row) => Object.fromEntries(head.map((name, at) => [name, row[at]])));
+const text: Maker = (table) => lines(table);
 const json: Maker = (table) => JSON.stringify(records(table), null, 2);
 const elements = (table: Table, row: string, cell: string): string =>
   table.map((cells) => `<${row}>${cells.map((text) => `<${cell}>${text}</${cell}>`).join("")}</${row}>`).join("\n");
 
 const makers: Record<string, Maker> = {
-  txt: lines,
-  md: lines,
-  log: lines,
+  txt: text,
+  md: text,
+  log: text,
   csv: (table) => lines(table, ","),
   tsv: (table) => lines(table, "\t"),
   json,
@@ -33,11 +36,11 @@ const makers: Record<string, Maker> = {
   ods: (table) => workbook(table, "ods"),
   docx: wordDocument,
   pdf: pdfDocument,
-  png: (table) => picture(table, "png"),
-  jpg: (table) => picture(table, "jpeg"),
-  jpeg: (table) => picture(table, "jpeg"),
-  zip: (table) => zip({ [`${word()}.csv`]: lines(table, ",") }),
-  mp3: silence,
+  png: (...given) => picture("png", ...given),
+  jpg: (...given) => picture("jpeg", ...given),
+  jpeg: (...given) => picture("jpeg", ...given),
+  zip: (table, randomInt) => zip({ [`${word(randomInt)}.csv`]: lines(table, ",") }),
+  mp3: (_, randomInt) => silence(randomInt(200, 1200)),
 };
 
 export function canImitate(fileName: string): boolean {
@@ -46,9 +49,10 @@ export function canImitate(fileName: string): boolean {
 
 /** A sound file of the same name and type. It is made at random, so no answer to the real one follows from it. */
 export async function decoyOf(file: Attachment, golds: readonly string[]): Promise<Attachment> {
+  const randomInt = seededBy(file);
   const isSafe = (cell: string): boolean => !golds.some((gold) => cell.includes(gold.trim().toLowerCase()));
   const cell = (isWord: boolean): string => {
-    const text = isWord ? word() : String(randomInt(100, 100_000));
+    const text = isWord ? word(randomInt) : String(randomInt(100, 100_000));
     return isSafe(text) ? text : cell(isWord);
   };
   const width = randomInt(3, 7);
@@ -56,7 +60,7 @@ export async function decoyOf(file: Attachment, golds: readonly string[]): Promi
   const table = Array.from({ length: randomInt(6, 20) }, (_, row) =>
     Array.from({ length: width }, (_, column) => cell(row === 0 || column === 0)),
   );
-  const made = await (makers[endingOf(file.name)] ?? lines)(table);
+  const made = await (makers[endingOf(file.name)] ?? text)(table, randomInt);
   return { ...file, bytes: typeof made === "string" ? Buffer.from(made) : made };
 }
 
@@ -64,8 +68,18 @@ function endingOf(fileName: string): string {
   return extname(fileName).slice(1).toLowerCase();
 }
 
-function word(): string {
-  const letter = (letters: string): string => letters.charAt(randomInt(letters.length));
+/** A file always gets the same decoy, so that a probe can go on after a stop. */
+function seededBy({ bytes }: Attachment): RandomInt {
+  let state = bytes;
+  return (least, bound) => {
+    const digest = createHash("sha256").update(state).digest();
+    state = digest;
+    return least + (digest.readUInt32BE() % (bound - least));
+  };
+}
+
+function word(randomInt: RandomInt): string {
+  const letter = (letters: string): string => letters.charAt(randomInt(0, letters.length));
   return Array.from({ length: randomInt(3, 5) }, () => letter("bdfgklmnprstvz") + letter("aeiou")).join("");
 }
 
@@ -109,12 +123,12 @@ function pdfDocument(table: Table): string {
 }
 
 /** A bar chart. */
-async function picture([, ...rows]: Table, format: "png" | "jpeg"): Promise<Uint8Array> {
+async function picture(format: "png" | "jpeg", [, ...rows]: Table, randomInt: RandomInt): Promise<Uint8Array> {
   const { createCanvas } = await import("@napi-rs/canvas");
   const canvas = createCanvas(randomInt(700, 1100), rows.length * 32 + 40);
   const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "white", font: "18px sans-serif" });
   pen.fillRect(0, 0, canvas.width, canvas.height);
-  pen.fillStyle = `hsl(${randomInt(360)}, 60%, 35%)`;
+  pen.fillStyle = `hsl(${randomInt(0, 360)}, 60%, 35%)`;
   for (const [at, [name = "", value]] of rows.entries()) {
     pen.fillText(name, 20, at * 32 + 38);
     pen.fillRect(140, at * 32 + 20, Number(value) / 200, 24);
@@ -123,8 +137,8 @@ async function picture([, ...rows]: Table, format: "png" | "jpeg"): Promise<Uint
 }
 
 /** Some seconds of MPEG-1 Layer III frames, at 128 kbit/s and 44.1 kHz, that hold no sound. */
-function silence(): Uint8Array {
+function silence(frames: number): Uint8Array {
   const frame = Buffer.alloc(417);
   frame.set([0xff, 0xfb, 0x90, 0xc0]);
-  return Buffer.concat(Array(randomInt(200, 1200)).fill(frame));
+  return Buffer.concat(Array(frames).fill(frame));
 }

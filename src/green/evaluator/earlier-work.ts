@@ -55,7 +55,7 @@ export function checkRerunSteps(
     if (origin.tasks.find((task) => task.task_id === task_id)?.question !== question)
       throw new UsageError(`--from-step cannot be used: the question of ${task_id} has changed.`);
     for (let repeat_index = 0; repeat_index < run.environment.settings.repeat; repeat_index++) {
-      const trace = withImageData(origin.dir, readTrace(origin, { task_id, repeat_index }));
+      const trace = traceToKeep(origin, { task_id, repeat_index });
       const last = trace.filter(isMainStep).at(-1)?.step ?? 0;
       if (step > last)
         throw new UsageError(`--from-step is ${step}, but the last stored step of ${task_id} is ${last}.`);
@@ -68,10 +68,11 @@ export function earlierWorkIn(run: StoredRun, benchmark: LoadedBenchmark): Earli
   const step = run.environment.rerun?.from_step ?? 1;
   const origin = step > 1 && originOf(run);
   const finished = new Set(run.rows.map(attemptKey));
+  const unscored = [...(run.unscored ?? []), ...(run.unscoredProbes ?? [])];
   const isRestorable = !whyNotRestorable(run.environment, benchmark);
   return {
     cutOff(id) {
-      const own = (run.unscored ?? []).filter((entry) => attemptKey(entry) === attemptKey(id));
+      const own = unscored.filter((entry) => attemptKey(entry) === attemptKey(id));
       const cause = own.at(-1)?.cause;
       if (!isRestorable || !cause || !STOPS.includes(cause) || finished.has(attemptKey(id))) return undefined;
       const events = withImageData(run.dir, readTrace(run, id));
@@ -82,10 +83,16 @@ export function earlierWorkIn(run: StoredRun, benchmark: LoadedBenchmark): Earli
     },
     inherited(id) {
       if (!origin) return undefined;
-      const events = stepsBefore(step, withImageData(origin.dir, readTrace(origin, id)));
+      const events = stepsBefore(step, traceToKeep(origin, id));
       return { events: events.map((event) => ({ ...event, inherited: true })), seconds: workedSeconds(events) };
     },
   };
+}
+
+/** A rerun with more repeats than its origin goes through the origin's again. */
+function traceToKeep(origin: StoredRun, { task_id, repeat_index }: AttemptId): TraceEvent[] {
+  const id = { task_id, repeat_index: repeat_index % origin.environment.settings.repeat };
+  return withImageData(origin.dir, readTrace(origin, id));
 }
 
 function isMainStep(event: TraceEvent): event is TraceEvent & { type: "model" } {

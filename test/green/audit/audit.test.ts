@@ -104,7 +104,8 @@ it.each([
 });
 
 describe("a decoy", () => {
-  const bytesOf = async (name) => (await decoyOf({ name, mediaType: "", bytes: Buffer.from("gold") }, ["42"])).bytes;
+  const bytesOf = async (name, text = "gold") =>
+    (await decoyOf({ name, mediaType: "", bytes: Buffer.from(text) }, ["42"])).bytes;
 
   it.each("txt md csv tsv json jsonl xml html py xlsx xls ods docx pdf zip".split(" "))(
     "is a %s file that opens",
@@ -124,7 +125,12 @@ describe("a decoy", () => {
   });
 
   it("never holds the gold answer", async () => {
-    for (let tries = 0; tries < 200; tries++) expect(String(await bytesOf("file.csv"))).not.toContain("42");
+    for (let tries = 0; tries < 200; tries++) expect(String(await bytesOf("file.csv", `${tries}`))).not.toContain("42");
+  });
+
+  it("is the same for the same file, and another for another", async () => {
+    const decoys = await Promise.all(["a", "a", "b"].map(async (text) => String(await bytesOf("file.csv", text))));
+    expect(decoys.map((decoy) => decoy === decoys[0])).toEqual([true, true, false]);
   });
 });
 

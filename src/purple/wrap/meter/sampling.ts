@@ -17,7 +17,11 @@ export function withOurSampling(api: Api, body: Json, options: WireOptions): Jso
   // Anthropic's format has no default for the limit.
   const required = api === "anthropic" && { max_tokens: Number(body.max_tokens) };
   const ours = adapters[api].write(request, { ...options, sampling: { ...required, ...options.sampling } });
-  const replaced = { ...body, ...Object.fromEntries(CONTROLLED.map((field) => [field, ours[field]])) };
+  const replaced = {
+    ...body,
+    ...Object.fromEntries(CONTROLLED.map((field) => [field, ours[field]])),
+    service_tier: ours.service_tier ?? body.service_tier,
+  };
   const withField = (name: string, field: string, value: unknown): Json => {
     const object = { ...recordOf(body[name]), [field]: value };
     return { [name]: Object.values(object).some((each) => each !== undefined) ? object : undefined };

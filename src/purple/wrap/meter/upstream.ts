@@ -68,7 +68,7 @@ export function relayTo({ endpoint, info, settings }: EndpointModel): Relay {
         write() {
           const ours = withOurSampling(api, body, { model, server, family: settings.family, ...quirks });
           sent = Buffer.from(jsonOf(merged(ours, settings.extraBody)));
-          return { route: api, body: sent, headers, read };
+          return { route: api, body: sent, headers, read, isQueued: ours.service_tier === "flex" };
         },
         adapt: adaptOurs,
         flawIn: ({ cut, whole }) =>

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { TranscriptReader } from "../../../../src/core/contract/transcript.js";
 import { attempt, endpoint, REAL_KEY, sse } from "./support.js";
@@ -170,4 +171,11 @@ describe("the meter", () => {
     expect([await status(bare, api_key), await status(`${base_url}/chat/completions`)]).toEqual([200, 200]);
     expect((await own.openai.models.list()).data).toMatchObject([{ id: "ours" }]);
   });
+});
+
+it.each(["chat", "responses"])("asks for the flex tier in %s, and keeps its queue off the clock", async (api) => {
+  const { env, posts } = await endpoint((body) => sleep(700, adder(body)));
+  const metered = await attempt({ ...env, GAIA_SERVICE_TIER: "flex" }, { timeout: 1, maxWait: 60 });
+  expect(await agents[api](metered, false)).toBe("It is 417.");
+  expect(posts.map(({ json }) => json.service_tier)).toEqual(["flex", "flex"]);
 });
