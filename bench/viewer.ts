@@ -41,8 +41,14 @@ export const viewer: Row = async ({ folder }) => {
   const reportSize = statSync(join(dir, "report.html")).size / 1e6;
   const steps = Object.entries(times).map(([name, seconds]) => `${name} ${seconds.toFixed(2)} s`);
   const first = times["first screen"] ?? Infinity;
+  const search = times["searching every trace"] ?? Infinity;
   return [
-    finding(`Viewer, ${TASKS * REPEATS} attempts`, steps.join(", "), "first screen under 1 s", first < 1),
+    finding(
+      `Viewer, ${TASKS * REPEATS} attempts`,
+      steps.join(", "),
+      "first screen under 0.5 s, search under 1 s",
+      first < 0.5 && search < 1,
+    ),
     finding("Its tab's peak RSS", `${megabytes.toFixed(0)} MB`, "under 300 MB", megabytes < 300),
     finding("Its offline report", `${reportSize.toFixed(0)} MB in ${report.seconds.toFixed(1)} s`, "", true),
   ];
@@ -69,6 +75,8 @@ async function browse(tab: Tab, view: Command): Promise<Record<string, number>> 
     await timed("starting the server", () => once(server.child.stdout ?? server.child, "data", { signal }));
     await timed("first screen", async () => {
       await tab.run(`location.href = "${/http:\S+/.exec(server.stdout)?.[0]}"`);
+      // The markup comes before the script, so this also waits for that to have run.
+      await tab.until('location.protocol === "http:" && document.readyState === "complete"');
       await shows("#count", /tasks/).then(painted);
     });
     await timed("all causes after a further", () => shows(".cards", /Hints\. They never/));

@@ -82,9 +82,16 @@ const builds = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: ["src/viewer/browser/main.ts", "src/viewer/browser/style.css"],
+    entryPoints: ["src/viewer/browser/main.tsx", "src/viewer/browser/style.css"],
     outdir: "dist/browser",
     minify: true,
+  }),
+  // The same components write a page's first markup. CommonJS, so that a report can load it without waiting.
+  build({
+    ...common,
+    entryPoints: ["src/viewer/browser/render.tsx"],
+    outfile: "dist/browser/render.cjs",
+    format: "cjs",
   }),
 ]);
 

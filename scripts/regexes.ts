@@ -8,7 +8,7 @@ import { check } from "recheck";
 /** Code that no model's or page's text reaches, or that runs in the parser's process, which has a time limit. */
 const EXEMPT_PATHS = [
   /^(cli|local-model|core\/settings)\//,
-  /^green\/(benchmarks\/|interchange\/|analysis\/settings)/,
+  /^green\/(benchmarks\/|interchange\/|analysis\/(settings|publish))/,
   /^documents\/(formats|formatting|office|pdf|sheets)\//,
 ];
 
@@ -29,7 +29,10 @@ const SHORT_INPUT: Record<string, string> = {
 };
 
 function* literalsIn(file: string): Generator<RegExp> {
-  const { code } = transformSync(readFileSync(file, "utf8"), { loader: "ts", charset: "utf8" });
+  const { code } = transformSync(readFileSync(file, "utf8"), {
+    loader: file.endsWith("x") ? "tsx" : "ts",
+    charset: "utf8",
+  });
   for (const { type, start, end } of tokenizer(code, { ecmaVersion: "latest", sourceType: "module" })) {
     const last = code.lastIndexOf("/", end - 1);
     if (type === tokTypes.regexp) yield new RegExp(code.slice(start + 1, last), code.slice(last + 1, end));
@@ -45,7 +48,7 @@ function needsCheck({ source }: RegExp): boolean {
 const given = process.argv.slice(2);
 const files = readdirSync("src", { recursive: true, encoding: "utf8" })
   .map((name) => name.replaceAll("\\", "/"))
-  .filter((name) => name.endsWith(".ts") && !EXEMPT_PATHS.some((path) => path.test(name)))
+  .filter((name) => /\.tsx?$/.test(name) && !EXEMPT_PATHS.some((path) => path.test(name)))
   .map((name) => `src/${name}`)
   .filter((file) => given.length === 0 || given.some((path) => file.startsWith(path)));
 

@@ -1,10 +1,12 @@
-import { isAbsolute, relative, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { AgentProfile } from "../core/contract/profile.js";
 import { flagRows } from "../core/settings/flags.js";
-import { publicText } from "../green/analysis/settings.js";
-import { runName } from "../green/analysis/wording.js";
+import { runName, shortId } from "../green/analysis/wording.js";
+import { traitsOf } from "../green/benchmarks/index.js";
 import { tokenFor } from "../green/benchmarks/selection.js";
 import type { RunEnvironment, StoredRun } from "../green/store/records.js";
+import { isSweepFolder } from "../green/store/sweep.js";
+import { escapeTaskId } from "../green/store/traces.js";
 
 type Flag = [name: string, value: string | number | null];
 
@@ -18,7 +20,8 @@ export function commandsFor(runs: readonly StoredRun[], folders: readonly string
   return [...steps, `gaia compare ${[...new Set(sides)].join(" ")}${scorer} --markdown`].join("\n\n");
 }
 
-function stepsFor(run: StoredRun, folder: string): string {
+/** The shell commands that make one run again. */
+export function stepsFor(run: StoredRun, folder: string): string {
   const { agent, rerun, label, settings } = run.environment;
   const title = comment(runName(run));
   if (run.source) return `${title}\n# Run by ${run.source}'s own harness, which does not record its command.`;
@@ -32,10 +35,7 @@ function stepsFor(run: StoredRun, folder: string): string {
     return `${title}\n${command(["gaia score path/to/predictions.jsonl"], [...selection(run), scorer, config, ...where])}`;
   }
   const { variables, flags } = executorSetup(agent);
-  const whom: Flag = [
-    agent.kind === "queue" ? "--queue" : "--agent",
-    agent.kind === "executor" ? null : agent.url && portable(agent.url),
-  ];
+  const whom: Flag = [agent.kind === "queue" ? "--queue" : "--agent", agent.kind === "executor" ? null : agent.url];
   const launch = command(
     [...variables, "gaia launch"],
     [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
@@ -51,8 +51,8 @@ function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { 
   const wasBuiltin = kind === "executor" && profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
   for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
     const [flag, takesValue] = flagRows.find(([, row]) => row.variable === name)?.[1].flag.split(" ") ?? [];
-    if (flag && takesValue) setup.flags.push([flag, portable(value)]);
-    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${shellWord(portable(value))}`);
+    if (flag && takesValue) setup.flags.push([flag, value]);
+    else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${shellWord(value)}`);
   }
   return setup;
 }
@@ -62,7 +62,7 @@ function selection({ environment: { settings, dataset }, tasks }: StoredRun): Fl
   const sample = settings.sample === tasks.length && !settings.task_ids ? settings.sample : null;
   const ids = sample || tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
   return [
-    ["--dataset", portable(settings.dataset)],
+    ["--dataset", settings.dataset],
     ["--split", settings.split],
     ["--level", settings.level ?? "all"],
     ["--sample", sample],
@@ -84,7 +84,7 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   if (agent.kind === "queue") return "# First start the workers: gaia worker --queue URL";
   if (agent.kind !== "remote") return null;
   if (agent.profile?.strategy !== "wrap")
-    return comment(`First serve ${agent.card?.name ?? "the agent"} at ${portable(agent.url ?? "")}`);
+    return comment(`First serve ${agent.card?.name ?? "the agent"} at ${agent.url}`);
   const port = /:(\d+)(?:\/|$)/.exec(agent.url ?? "")?.[1] ?? "PORT";
   const { facts, model } = agent.profile;
   const stored = Object.entries(facts).filter(([name]) => name.startsWith("setting."));
@@ -99,7 +99,7 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   const own: Flag[] = [
     ["--port", port],
     ["--name", agent.card?.name ?? null],
-    ["--model", name ? publicText(String(name)) : null],
+    ["--model", name ? String(name) : null],
   ];
   const ending = [...(facts.meter ? ["--meter"] : []), ...wrapArguments(agent.profile)];
   const wrap = command([...variables, "gaia wrap"], [...own, ...flags, ...caps], ending);
@@ -116,27 +116,33 @@ function ownCommand({ command, profile }: RunEnvironment["agent"]): string[] {
 /** The command comes last. Relative paths start from `folder`, where that is known. */
 function wrapArguments({ facts }: AgentProfile, folder?: string): string[] {
   const pathWord = (path: string): string =>
-    shellWord(portable(folder && folder !== process.cwd() && !path.startsWith("~") ? resolve(folder, path) : path));
+    shellWord(folder && folder !== process.cwd() && !path.startsWith("~") ? resolve(folder, path) : path);
   const flags = Object.entries(facts).flatMap(([name, given]) => {
     const value = String(given);
     const isWithheld = value === "[passed through]" || value === "[redacted]";
     if (name.startsWith("env."))
-      return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${publicText(value)}`))}`;
+      return `--env ${shellWord(name.slice("env.".length) + (isWithheld ? "" : `=${value}`))}`;
     if (name.startsWith("allow.")) return `--allow ${pathWord(value)}`;
     const template = String(facts.state_template_folder ?? "path/to/template");
     return name === "state_template" ? `--state-template ${pathWord(template)}` : [];
   });
   const unconfined = (facts.sandbox ?? "none") === "none" ? ["--unconfined"] : [];
-  return [...flags, ...unconfined, `-- ${publicText(String(facts.command ?? "COMMAND"))}`];
+  return [...flags, ...unconfined, `-- ${String(facts.command ?? "COMMAND")}`];
 }
 
-/** The write-up is published, so a private address or a path outside the current folder is left out. */
-function portable(value: string): string {
-  const shown = publicText(value);
-  if (URL.canParse(value) && shown.startsWith("[")) return shown === "[private address]" ? "URL" : value;
-  const near = isAbsolute(value) ? relative(process.cwd(), value) : "..";
-  if (!near.startsWith("..")) return `./${near}`;
-  return isAbsolute(value) ? `path/to/${shown}` : value;
+/** A sweep's cell goes on with its sweep. */
+export function resumeCommand(dir: string): string {
+  const sweep = [dir, dirname(dir)].find(isSweepFolder);
+  return `gaia ${sweep ? "sweep" : "launch"} --resume ${shellWord(sweep ?? dir)}`;
+}
+
+/** Gives the command that asks anew from a step of a task. Undefined for a run whose steps cannot be restored. */
+export function rerunCommand(run: StoredRun, taskId: string): ((step: number) => string) | undefined {
+  const { agent, dataset } = run.environment;
+  if (agent.kind !== "executor" || agent.profile?.strategy !== "solo" || traitsOf(dataset).stateful) return undefined;
+  const out = (step: number): string => shellWord(`${run.dir}-${escapeTaskId(shortId(taskId))}-step${step}`);
+  return (step) =>
+    `gaia rerun ${shellWord(run.dir)} --task-ids ${shellWord(tokenFor(taskId))} --from-step ${step} --out ${out(step)}`;
 }
 
 const MAX_LINE_CHARS = 100;

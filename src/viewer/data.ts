@@ -1,4 +1,13 @@
-// What the browser gets, from the offline report and from `gaia view` alike. It imports this file, so this imports nothing.
+// What the page gets, from the offline report and from `gaia view` alike. The browser loads this file.
+import type { EvalResult } from "../core/contract/result.js";
+import type { Comparison, Setting } from "../green/analysis/comparison/types.js";
+import type { Scores } from "../green/analysis/paired-test.js";
+import type { SweepResult } from "../green/analysis/sweep/types.js";
+import type { ToolStatistics } from "../green/analysis/tool-statistics.js";
+import type { TaskRecord } from "../green/store/records.js";
+
+/** As many as a sweep has cells. */
+export const MAX_RUNS = 64;
 
 export const stateLabels = {
   correct: "Right",
@@ -12,6 +21,95 @@ export const stateLabels = {
 } as const;
 export type AttemptState = keyof typeof stateLabels;
 
+export type RunState = "running" | "stopped" | "finished";
+
+/** What may be published of an attempt, and then what may not. */
+export interface AttemptLine {
+  run: number;
+  repeat: number;
+  state: AttemptState;
+  isRight?: boolean | null | undefined;
+  seconds?: number | undefined;
+  waited?: number | undefined;
+  steps?: number | undefined;
+  tokens?: number | undefined;
+  cause?: string | undefined;
+  opinion?: string | undefined;
+  tools?: string[] | undefined;
+  /** Such as `leak`. */
+  flags: string[];
+  /** The answer, or a running attempt's latest step. */
+  text?: string | undefined;
+  advice?: string | undefined;
+}
+
+export interface TaskLine {
+  /** The id, and for another task under an id that an earlier run has, the run's letter too. */
+  key: string;
+  id: string;
+  level: number;
+  /** The attachment's type. */
+  file: string;
+  hasGold: boolean;
+  attempts: AttemptLine[];
+  question?: string;
+  gold?: string;
+}
+
+export interface RunData {
+  side: string;
+  name: string;
+  startedAt: string;
+  state: RunState;
+  result: EvalResult;
+  isTimed: boolean;
+  timeLeft: string;
+  tools: ToolStatistics[];
+  unreadTraces: number;
+  opinionModels: string;
+  commands?: { resume: string | false; again: string };
+}
+
+export interface SweepData {
+  name: string;
+  result: SweepResult;
+  state: RunState;
+  resume?: string;
+  /** The viewer's names for the cells. */
+  runs?: string[];
+}
+
+export interface RunsPage {
+  kind: "runs";
+  version: string;
+  isPublic: boolean;
+  /** Absent in an offline report. */
+  served?: "alone" | "listed";
+  notice?: string;
+  sweep?: SweepData | undefined;
+  runs: RunData[];
+  lines: TaskLine[];
+  /** For several runs. The page pairs them itself, against the baseline that its reader picks. */
+  versus?: { ids: string[]; scores: Scores[]; comparison: Omit<Comparison, "pairs"> | string } | undefined;
+  settings: Setting[];
+  labels: Record<"cause" | "opinion", Record<string, string>>;
+}
+
+export interface ListedRun {
+  name: string;
+  /** Or why it cannot be read. */
+  run: (Pick<RunData, "startedAt" | "state" | "result"> & { label: string | null; agent: string }) | string;
+}
+
+export type ListPage = {
+  kind: "list";
+  root: string;
+  isSweep: boolean;
+  runs: ListedRun[];
+  sweeps: (SweepData | string)[];
+};
+export type PageData = RunsPage | ListPage | { kind: "problem"; message: string };
+
 export interface CallData {
   name: string;
   /** Such as `failed · 0.5 s`. */
@@ -20,6 +118,8 @@ export interface CallData {
   input: string;
   output?: string;
   holdsGold?: boolean;
+  /** What the sub-agent that it started did. */
+  turns?: TurnData[] | undefined;
 }
 
 /** One entry of a trace, in the words that are shown. */
@@ -30,6 +130,8 @@ export interface TurnData {
   member?: string | undefined;
   /** Set for a step of the loop. */
   step?: number | undefined;
+  /** The command that asks anew from this step. */
+  rerun?: string | undefined;
   text?: string;
   thinking?: string | undefined;
   calls?: CallData[];
@@ -52,24 +154,15 @@ export interface AttemptData {
 }
 
 export interface TaskData {
-  task: {
-    task_id: string;
-    level: number;
-    question: string;
-    gold: string | null;
-    file_name: string | null;
-    steps: string | null;
-  };
+  key: string;
+  task: TaskRecord;
   stepsTitle: string;
-  runs: { side: string; name: string; attempts: AttemptData[] }[];
+  runs: { side: string; name: string; probe?: string | undefined; attempts: AttemptData[] }[];
 }
-
-/** An attempt as the task table's filters see it: the run's position, the repeat, the seconds, and `filter:value` tags. */
-export type AttemptTags = [run: number, repeat: number, seconds: number | null, tags: string[]];
 
 /** A task in which a search found something. With no attempts listed, it was in the task's own text. */
 export interface SearchHit {
-  id: string;
+  key: string;
   attempts: [run: number, repeat: number][];
 }
 
@@ -82,23 +175,38 @@ export function searchPattern(query: string, flags = ""): RegExp {
   return new RegExp(words.join("\\s+(?:\\|\\s+)?"), `i${flags}`);
 }
 
-export function searchTask({ task, runs }: TaskData, pattern: RegExp): SearchHit | undefined {
-  const holds = (texts: Texts): boolean => texts.some((text) => text && pattern.test(text));
+/** `inTrace` can find a match in an attempt whose turns the data lacks. */
+export function searchTask(
+  { key, task, runs }: TaskData,
+  pattern: RegExp,
+  inTrace?: (run: number, repeat: number) => boolean,
+): SearchHit | undefined {
   const attempts = runs.flatMap((run, at) =>
-    run.attempts.filter((attempt) => holds(attemptTexts(attempt))).map(({ repeat }): [number, number] => [at, repeat]),
+    run.attempts.flatMap(({ repeat, answer, error, judgement, opinion, turns }): SearchHit["attempts"] =>
+      holds([answer, error, judgement, opinion?.advice], pattern) || turnsMatch(turns, pattern) || inTrace?.(at, repeat)
+        ? [[at, repeat]]
+        : [],
+    ),
   );
-  const isHit = attempts.length > 0 || holds([task.question, task.gold, task.file_name, task.steps]);
-  return isHit ? { id: task.task_id, attempts } : undefined;
+  const isHit =
+    attempts.length > 0 ||
+    holds([task.question, task.gold, task.file_name, task.steps, ...(task.aliases ?? [])], pattern);
+  return isHit ? { key, attempts } : undefined;
 }
 
-type Texts = (string | null | undefined)[];
-
-function attemptTexts({ answer, error, judgement, cause, opinion, turns }: AttemptData): Texts {
-  const reasons = [judgement, cause?.label, cause?.detail, opinion?.label, opinion?.advice];
-  return [answer, error, ...reasons, ...turns.flatMap(turnTexts)];
+/** What the agent said, called and got. Its instructions are the same for every task, so of a prompt only attachments count. */
+export function turnsMatch(turns: TurnData[], pattern: RegExp): boolean {
+  return withInnerTurns(turns).some(({ kind, text = "", thinking, calls = [] }) => {
+    if (kind === "prompt") return pattern.test(text.slice(text.indexOf('"""') + 1, text.lastIndexOf('"""') + 1));
+    if (kind === "setup" || kind === "side" || kind === "message") return false;
+    return holds([text, thinking, ...calls.flatMap(({ name, input, output }) => [name, input, output])], pattern);
+  });
 }
 
-function turnTexts({ title, meta, member, text, thinking, calls = [], tags = [] }: TurnData): Texts {
-  const called = calls.flatMap(({ name, status, input, output }) => [name, status, input, output]);
-  return [title, meta, member, text, thinking, ...called, ...tags.map((tag) => tag.text)];
+export function withInnerTurns(turns: TurnData[]): TurnData[] {
+  return turns.flatMap((turn) => [turn, ...(turn.calls ?? []).flatMap((call) => call.turns ?? [])]);
+}
+
+function holds(texts: (string | null | undefined)[], pattern: RegExp): boolean {
+  return texts.some((text) => text && pattern.test(text));
 }

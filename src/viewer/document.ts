@@ -1,34 +1,39 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { GaiaError } from "../core/contract/errors.js";
 import { packagePath } from "../core/process/package.js";
-import { type Html, html } from "./html.js";
+import type { PageData } from "./data.js";
 
-/** `report` reads its data from the file itself. The other two ask the server, and keep themselves up to date. */
-export type PageKind = "report" | "run" | "runs";
-
-/** A page up to its `<body>`. */
-export function documentStart(title: string, kind: PageKind): Html {
-  const digest = createHash("sha256").update(bundle("main.js")).digest("base64");
-  const sources = kind === "report" ? "img-src data:" : "img-src 'self' data:; connect-src 'self'";
+/** A page with its first markup, which needs no script, and the data from which the script takes over. */
+export function documentStart(page: PageData): string {
+  const rendered: { render(page: PageData): { title: string; body: string } } = createRequire(import.meta.url)(
+    built("render.cjs"),
+  );
+  const { title, body } = rendered.render(page);
+  const digest = createHash("sha256")
+    .update(readFileSync(built("main.js")))
+    .digest("base64");
+  const sources = page.kind === "runs" && !page.served ? "img-src data:" : "img-src 'self' data:; connect-src 'self'";
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${digest}'; ${sources}; base-uri 'none'; form-action 'none'`;
-  return html`<!doctype html>
-    <html lang="en"><head><meta charset="utf-8">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy" content="${policy}">
-    <link rel="icon" href="data:,">
-    <title>${title}</title>
-    <style>${{ markup: bundle("style.css") }}</style>
-    </head><body data-kind="${kind}">`;
+  return `<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${policy}"><link rel="icon" href="data:,">${title}
+<style>${readFileSync(built("style.css"), "utf8")}</style></head>
+<body><div id="page">${body}</div>\n${jsonBlock("data", JSON.stringify(page))}`;
 }
 
-export function documentEnd(): Html {
-  return { markup: `<script type="module">${bundle("main.js")}</script>\n</body>\n</html>\n` };
+export function jsonBlock(id: string, json: string): string {
+  return `<script type="application/json" id="${id}">${json.replaceAll("<", "\\u003c")}</script>\n`;
+}
+
+export function documentEnd(): string {
+  return `<script type="module">${readFileSync(built("main.js"), "utf8")}</script>\n</body>\n</html>\n`;
 }
 
 /** What `npm run bundle` makes of `browser/`. */
-function bundle(name: string): string {
+function built(name: string): string {
   const path = packagePath(`dist/browser/${name}`);
   if (!existsSync(path)) throw new GaiaError(`${path} is missing. Run \`npm run build\` in ${packagePath("")}.`);
-  return readFileSync(path, "utf8");
+  return path;
 }

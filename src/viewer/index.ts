@@ -1,20 +1,21 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { spanFinder } from "../green/analysis/gold.js";
+import { publicRuns, publicSweep } from "../green/analysis/publish.js";
 import { sharedLimit, shorten } from "../green/analysis/shorten.js";
 import { countText } from "../green/analysis/wording.js";
 import { writeExport } from "../green/store/files.js";
 import { imagePath } from "../green/store/images.js";
 import type { StoredRun } from "../green/store/records.js";
-import { type Analysis, allAttempts, analyse, withoutInventedTools } from "./analysis.js";
-import type { TaskData, TurnData } from "./data.js";
-import { documentEnd } from "./document.js";
-import { runPage } from "./page.js";
+import type { StoredSweep } from "../green/store/sweep.js";
+import { type Analysis, allAttempts, analyse } from "./analysis.js";
+import { type TaskData, type TurnData, withInnerTurns } from "./data.js";
+import { documentEnd, documentStart, jsonBlock } from "./document.js";
+import { linesOf, runsPage, sweepData } from "./page-data.js";
 import { taskData } from "./task-data.js";
-import { taskLines } from "./task-lines.js";
 
 export interface ReportOptions {
-  /** Leaves out questions, answers, errors and traces. */
+  /** Has only what may be published. */
   isPublic?: boolean;
   /** The room for tool results, in characters, and for images, in bytes. */
   limits?: typeof LIMITS;
@@ -26,28 +27,35 @@ const MIN_RESULT_CHARS = 200;
 const MAX_PLAIN_CHARS = 16_384;
 
 /** Writes one HTML file that needs no network. It goes out in pieces, so a long run never sits in memory. */
-export function writeReport(path: string, runs: readonly StoredRun[], options: ReportOptions = {}): void {
-  writeExport(path, reportPieces(runs, options));
+export function writeReport(path: string, of: StoredRun[] | StoredSweep, options: ReportOptions = {}): void {
+  const shown = !options.isPublic ? of : Array.isArray(of) ? publicRuns(of) : publicSweep(of);
+  writeExport(path, reportPieces(shown, options));
 }
 
-function* reportPieces(runs: readonly StoredRun[], { isPublic, limits = LIMITS }: ReportOptions): Generator<string> {
-  // A file does not update, so it shows a running run as unfinished.
+function* reportPieces(
+  of: StoredRun[] | StoredSweep,
+  { isPublic = false, limits = LIMITS }: ReportOptions,
+): Generator<string> {
+  const runs = Array.isArray(of) ? of : of.runs;
+  // A file does not update, so it shows a running run as stopped.
   const analyses = runs.map((run, at) => ({ ...analyse(run, at), isRunning: false }));
-  if (isPublic) yield runPage(analyses.map(withoutInventedTools), { kind: "report", isPublic }).markup;
+  const sweep = Array.isArray(of) ? undefined : sweepData(of, analyses, isPublic);
+  const page = { ...runsPage(analyses, isPublic), sweep };
+  if (isPublic) yield documentStart(page);
   else {
     const maxChars = resultLimit(analyses, limits.results);
     const notice = `Tool results take over ${limits.results / 1e6} MB, so this file shortens each to ${countText(maxChars)} characters, and searches only those. To read and search them whole, run: gaia view RUN`;
-    yield runPage(analyses, { kind: "report", notices: Number.isFinite(maxChars) ? [notice] : [] }).markup;
+    yield documentStart(Number.isFinite(maxChars) ? { ...page, notice } : page);
     const images = new Set<string>();
-    for (const [index, { task }] of taskLines(analyses).entries()) {
-      const data = taskData(analyses, task);
+    for (const [index, line] of linesOf(analyses).entries()) {
+      const data = taskData(analyses, line);
       shortenResults(data, maxChars);
       for (const name of turnsOf(data).flatMap((turn) => turn.images ?? [])) images.add(name);
       yield taskBlock(index, JSON.stringify(data));
     }
     yield* imageBlocks(runs, images, limits.images);
   }
-  yield documentEnd().markup;
+  yield documentEnd();
 }
 
 function resultLimit(analyses: Analysis[], room: number): number {
@@ -56,7 +64,7 @@ function resultLimit(analyses: Analysis[], room: number): number {
 }
 
 function turnsOf({ runs }: TaskData): TurnData[] {
-  return runs.flatMap(({ attempts }) => attempts.flatMap(({ turns }) => turns));
+  return runs.flatMap(({ attempts }) => attempts.flatMap(({ turns }) => withInnerTurns(turns)));
 }
 
 /** The passage that holds the gold is kept. */
@@ -78,7 +86,7 @@ function taskBlock(index: number, json: string): string {
   if (json.length > MAX_PLAIN_CHARS) {
     return `<script type="application/gzip" id="task-${index}">${gzipSync(json, { level: 3 }).toString("base64")}</script>\n`;
   }
-  return `<script type="application/json" id="task-${index}">${json.replaceAll("<", "\\u003c")}</script>\n`;
+  return jsonBlock(`task-${index}`, json);
 }
 
 /** Where an image finds no room, its place in the trace says so. */

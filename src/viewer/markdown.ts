@@ -1,18 +1,30 @@
-import { type Comparison, compareRuns, type Pair, type Side, solePair } from "../green/analysis/comparison.js";
-import { sidesTable, timeSentence, unsharedLines } from "../green/analysis/comparison-wording.js";
-import { conclusionOf, outcomeLabels, outcomes, testText } from "../green/analysis/pairing.js";
+import type { Comparison, Side } from "../green/analysis/comparison/types.js";
+import { sidesTable, timeSentence, unsharedLines } from "../green/analysis/comparison/wording.js";
+import { compareRuns } from "../green/analysis/comparison.js";
+import { conclusionOf, outcomeLabels, outcomes, type Pair, solePair, testText } from "../green/analysis/paired-test.js";
+import { publicRuns, publicSweep, WITHHELD } from "../green/analysis/publish.js";
 import { differs, settingsOf } from "../green/analysis/settings.js";
-import type { SweepResult } from "../green/analysis/sweep/result.js";
-import { cellsTable, EFFECTS_NOTE, effectsTable, TRADEOFF_NOTE, textChart } from "../green/analysis/sweep/wording.js";
-import { intervalText, percentText, plural, scopeText, shareText } from "../green/analysis/wording.js";
+import { summarizeSweep } from "../green/analysis/sweep/result.js";
+import {
+  cellsTable,
+  EFFECTS_NOTE,
+  effectsTable,
+  sweepScope,
+  TRADEOFF_NOTE,
+  textChart,
+} from "../green/analysis/sweep/wording.js";
+import { intervalText, percentText, plural, shareText, someOf } from "../green/analysis/wording.js";
 import type { StoredRun } from "../green/store/records.js";
+import type { StoredSweep } from "../green/store/sweep.js";
 import { commandsFor } from "./commands.js";
 
+const MAX_IDS = 500;
 const PLOT_CHARS = 50;
 
 /** A comparison to publish. It holds no question, answer, error or trace. */
-export function writeUp(runs: readonly StoredRun[]): string {
-  const comparison = compareRuns(runs, { isPublic: true });
+export function writeUp(stored: readonly StoredRun[]): string {
+  const runs = publicRuns(stored);
+  const comparison = compareRuns(runs);
   const pair = solePair(comparison);
   const { head, rows, note } = sidesTable(comparison);
   const folders = comparison.runs.map(({ side }) => `runs/${side.toLowerCase()}`);
@@ -29,7 +41,7 @@ export function writeUp(runs: readonly StoredRun[]): string {
     ...(pair ? pairSection(pair) : []),
     ...environmentSection(comparison, runs),
     "## Commands",
-    "Reconstructed from the runs' records. Keys are never recorded, so set your own.",
+    `Reconstructed from the runs' records. Set your own keys, and your own values where it says ${WITHHELD}.`,
     fenced("sh", commandsFor(runs, folders)),
     "## Caveats",
     caveats(comparison, runs),
@@ -39,12 +51,13 @@ export function writeUp(runs: readonly StoredRun[]): string {
 }
 
 /** A sweep to publish, under the same rule. */
-export function sweepWriteUp(sweep: SweepResult): string {
+export function sweepWriteUp(stored: StoredSweep): string {
+  const sweep = summarizeSweep(publicSweep(stored));
   const { cells, effects } = sweep;
   const tableOf = ([head = [], ...rows]: string[][]): string => table(head, rows);
   return [
     `# A sweep of ${text(Object.keys(cells[0]?.values ?? {}).join(" and "))}`,
-    cells[0] && text(`On ${scopeText(cells[0].result)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
+    text(`${sweepScope(sweep)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
     tableOf(cellsTable(sweep)),
     ...(effects.length > 0 ? ["## Effects", tableOf(effectsTable(sweep)), EFFECTS_NOTE] : []),
     ...(effects.length > 0 ? ["## Trade-offs", fenced("text", textChart(sweep)), text(TRADEOFF_NOTE)] : []),
@@ -93,7 +106,7 @@ function pairSection(pair: Pair): string[] {
   const labels = outcomeLabels(pair);
   const ids = outcomes
     .filter((outcome) => pair[outcome] > 0)
-    .map((outcome) => `- ${labels[outcome]}: ${text(pair.task_ids[outcome].join(", "))}`);
+    .map((outcome) => `- ${labels[outcome]}: ${text(someOf(pair.task_ids[outcome], MAX_IDS))}`);
   return [
     "## Task by task",
     table(Object.values(labels), [outcomes.map((outcome) => String(pair[outcome]))]),
@@ -103,7 +116,7 @@ function pairSection(pair: Pair): string[] {
 }
 
 function environmentSection({ differences, runs: sides }: Comparison, runs: readonly StoredRun[]): (string | false)[] {
-  const same = settingsOf(runs, { isPublic: true }).filter((setting) => !differs(setting));
+  const same = settingsOf(runs).filter((setting) => !differs(setting));
   const differing = differences.map(({ name, values }) => [name, ...values.map((value) => value ?? "not recorded")]);
   const shared = same.map(({ name, values }) => [name, values[0] ?? ""]);
   return [

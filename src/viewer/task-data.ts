@@ -1,64 +1,74 @@
 import type { TraceEvent } from "../core/contract/trace.js";
-import { causeLabels, type Diagnosis, diagnose } from "../green/analysis/diagnosis.js";
+import { causeLabels, diagnose } from "../green/analysis/diagnosis.js";
 import { goldFinder } from "../green/analysis/gold.js";
-import { timelineOf } from "../green/analysis/timeline.js";
-import { type Fact, secondsText, stepsTitle, usageFacts } from "../green/analysis/wording.js";
-import { type Opinion, opinionCauses } from "../green/store/opinions.js";
-import { isTimed, type TaskRecord } from "../green/store/records.js";
+import { stepsTitle } from "../green/analysis/summary.js";
+import { nestedTimeline } from "../green/analysis/timeline.js";
+import { type Fact, secondsText, usageFacts } from "../green/analysis/wording.js";
+import { opinionCauses } from "../green/store/opinions.js";
+import { isTimed, type StoredRun } from "../green/store/records.js";
 import { readTrace } from "../green/store/traces.js";
 import type { Analysis, AttemptInfo } from "./analysis.js";
-import type { AttemptData, TaskData, TurnData } from "./data.js";
+import { rerunCommand } from "./commands.js";
+import { type AttemptData, type TaskData, type TurnData, withInnerTurns } from "./data.js";
+import type { Line } from "./page-data.js";
 import { turnData } from "./turns.js";
 
-/** A task's gated text with every run's traces of it. With `repeats`, each run has only that attempt's trace. */
-export function taskData(analyses: Analysis[], task: TaskRecord, repeats?: number[]): TaskData {
-  const runs = analyses.map((analysis, at) => {
-    const started = (analysis.attempts.get(task.task_id) ?? []).filter(({ state }) => state !== "pending");
+/** A task's gated text with every run's traces of it. With `repeats`, a run has only that attempt's, and with null none. */
+export function taskData(analyses: Analysis[], { key, task, attempts }: Line, repeats?: number[] | null): TaskData {
+  const runs = analyses.map(({ side, name, run }, at) => {
+    const started = (attempts[at] ?? []).filter(({ state }) => state !== "pending");
     const chosen = started.find(({ repeat }) => repeat === repeats?.[at]) ?? started[0];
-    const attempts = started.map((attempt): AttemptData => {
-      const { repeat, state } = attempt;
-      return !repeats || attempt === chosen ? attemptData(analysis, attempt) : { repeat, state, facts: [], turns: [] };
-    });
-    return { side: analysis.side, name: analysis.name, attempts };
+    const isRead = (attempt: AttemptInfo): boolean => repeats === undefined || (repeats !== null && attempt === chosen);
+    const probe = chosen && run.probes?.findLast(({ task_id }) => task_id === task.task_id);
+    return {
+      side,
+      name,
+      probe:
+        probe &&
+        `With a decoy attachment it answered "${probe.predicted_answer ?? ""}", which is ${probe.is_correct ? "" : "not "}the gold answer.`,
+      attempts: started.map((attempt) => attemptData(run, attempt, isRead(attempt))),
+    };
   });
-  const owner = analyses.find(({ attempts }) => attempts.has(task.task_id));
-  return { task, stepsTitle: owner ? stepsTitle(owner.run) : "", runs };
+  const owner = analyses.find((_, at) => attempts[at]?.length);
+  return { key, task, stepsTitle: owner ? stepsTitle(owner.run) : "", runs };
 }
 
-function attemptData({ run }: Analysis, attempt: AttemptInfo): AttemptData {
+function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): AttemptData {
   const { task, repeat, state, row, digest, opinion, activity } = attempt;
-  const trace = readTrace(run, { task_id: task.task_id, repeat_index: repeat });
-  const diagnosis = digest ? digest.diagnosis : row && diagnose(task, row, trace);
+  const trace = withTrace ? readTrace(run, { task_id: task.task_id, repeat_index: repeat }) : [];
+  const diagnosis = digest || !withTrace ? digest?.diagnosis : row && diagnose(task, row, trace);
   const usage = row?.usage ?? activity?.usage;
-  const time: Fact[] = row && isTimed(run) ? [["Time", secondsText(row.elapsed_time)]] : [];
+  const facts: Fact[] = [
+    ["Time", row && isTimed(run) ? secondsText(row.elapsed_time) : ""],
+    ["Waiting, off the clock", row?.waited_time ? secondsText(row.waited_time) : ""],
+    ...(usage ? usageFacts(usage) : []),
+  ];
   return {
     repeat,
     state,
     answer: row?.predicted_answer,
     error: row?.error,
     judgement: row?.judgement?.reason,
-    cause: diagnosis ? causeData(diagnosis) : undefined,
-    opinion: opinion && opinionData(opinion),
-    facts: [...time, ...(usage ? usageFacts(usage) : [])].map(([name, value]) => `${name}: ${value}`),
-    turns: turnsOf(attempt, trace),
+    cause: diagnosis ? { label: causeLabels[diagnosis.cause], detail: diagnosis.detail } : undefined,
+    opinion: opinion && {
+      label: opinionCauses[opinion.cause][0],
+      source: `A model's opinion (${opinion.model})${opinion.step === null ? "" : `: it first went wrong at step ${opinion.step}`}`,
+      advice: opinion.advice,
+    },
+    facts: facts.flatMap(([name, value]) => (value ? `${name}: ${value}` : [])),
+    turns: withTrace ? turnsOf(run, attempt, trace) : [],
   };
 }
 
-function causeData({ cause, detail }: Diagnosis): AttemptData["cause"] {
-  return { label: causeLabels[cause], detail };
-}
-
-function opinionData({ cause, model, step, advice }: Opinion): AttemptData["opinion"] {
-  const source = `A model's opinion (${model})${step === null ? "" : `: it first went wrong at step ${step}`}`;
-  return { label: opinionCauses[cause][0], source, advice };
-}
-
-function turnsOf({ task, row, opinion }: AttemptInfo, trace: readonly TraceEvent[]): TurnData[] {
-  const holdsGold = goldFinder(task);
-  const turns = timelineOf(trace).map((entry) => turnData(entry, holdsGold));
+function turnsOf(run: StoredRun, { task, row, opinion }: AttemptInfo, trace: readonly TraceEvent[]): TurnData[] {
+  const [holdsGold, rerunFrom] = [goldFinder(task), rerunCommand(run, task.task_id)];
+  const turns = nestedTimeline(trace).map((entry) => turnData(entry, holdsGold));
+  for (const turn of turns) if (turn.step && !turn.member) turn.rerun = rerunFrom?.(turn.step);
   const sighting = turns.find(({ calls }) => calls?.some((call) => call.holdsGold));
   if (sighting) sighting.tags = [{ kind: "gold-seen", text: "The gold is in a result" }];
-  const blamed = turns.find(({ step, member = null }) => step === opinion?.step && member === opinion?.member);
+  const blamed = withInnerTurns(turns).find(
+    ({ step, member = null }) => step === opinion?.step && member === opinion?.member,
+  );
   if (blamed)
     blamed.tags = [...(blamed.tags ?? []), { kind: "opinion", text: "First wrong step, in a model's opinion" }];
   if (trace.length === 0) turns.push({ kind: "note", title: "No steps were recorded" });

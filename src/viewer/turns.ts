@@ -1,5 +1,5 @@
 import type { EventOf, ToolCall } from "../core/contract/trace.js";
-import type { Input, Step, TimelineEntry } from "../green/analysis/timeline.js";
+import type { Input, Nested, Step } from "../green/analysis/timeline.js";
 import { inputTitles, noteWording, readableArguments, stepTitle, tokenTexts } from "../green/analysis/trace-wording.js";
 import { secondsText } from "../green/analysis/wording.js";
 import { imageName } from "../green/store/images.js";
@@ -19,7 +19,7 @@ const inputKinds: Record<Input["kind"], TurnData["kind"]> = {
 const threadActions = { create: "opened", add: "added to", remove: "removed from", message: "on", close: "closed" };
 const warningNotes = ["leak", "search_blocked", "last_call", "cut", "retry"];
 
-export function turnData(entry: TimelineEntry, holdsGold: GoldTest): TurnData {
+export function turnData({ entry, delegated }: Nested, holdsGold: GoldTest): TurnData {
   const { member } = entry;
   switch (entry.type) {
     case "input": {
@@ -27,7 +27,7 @@ export function turnData(entry: TimelineEntry, holdsGold: GoldTest): TurnData {
       return { kind: inputKinds[kind], title: inputTitles[kind], member, text, images: images.map(imageName) };
     }
     case "model":
-      return stepData(entry, holdsGold);
+      return stepData(entry, delegated, holdsGold);
     case "tool": {
       const calls = [callData(entry.call, entry, holdsGold)];
       return { kind: "step", title: stepTitle(entry), member, step: entry.step, calls };
@@ -43,16 +43,21 @@ export function turnData(entry: TimelineEntry, holdsGold: GoldTest): TurnData {
 }
 
 /** Calls stand in the order that they were asked for, whichever ended first. */
-function stepData(step: Step, holdsGold: GoldTest): TurnData {
+function stepData(step: Step, delegated: Nested["delegated"], holdsGold: GoldTest): TurnData {
   const unclaimed = [...step.results];
   const asked = step.calls.map((call) => {
     const at = unclaimed.findIndex((result) => result.call.id === call.id);
-    return callData(call, at < 0 ? undefined : unclaimed.splice(at, 1)[0], holdsGold);
+    const turns = delegated.get(call.id)?.map((inner) => turnData(inner, holdsGold));
+    return { ...callData(call, at < 0 ? undefined : unclaimed.splice(at, 1)[0], holdsGold), turns };
   });
   return {
     kind: step.purpose ? "note" : "step",
     title: stepTitle(step),
-    meta: [secondsText(step.seconds), ...tokenTexts(step.tokens)].join(" · "),
+    meta: [
+      secondsText(step.seconds),
+      ...tokenTexts(step.tokens),
+      ...(step.inherited ? ["kept from the earlier run"] : []),
+    ].join(" · "),
     member: step.member,
     step: step.purpose ? undefined : step.step,
     text: step.text,

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { writeUp } from "../../src/viewer/markdown.js";
 import { row, runOf, step, storeRun, task } from "../green/store/fixtures.js";
 import { gaia } from "../support/cli.js";
-import { reportOf, sampleRun } from "./support.js";
+import { reportOf, sampleRun, shownIn, storeSweep } from "./support.js";
 
 it("gaia report --public leaves out all gated text, and the run's own report alone", async () => {
   const { dir } = await sampleRun({ settings: { dataset: "/home/private/tasks" } });
@@ -21,27 +20,32 @@ it("a report shows no accuracy for an empty, unscored, unfinished or failures-on
   const rerun = runOf([row("a", true)], { rerun: { of: "x", only: "wrong", confirm: false } });
   const unscored = runOf([row("a", null)], { tasks: [task("a", { gold: null })] });
   for (const run of [runOf([]), unscored, runOf([], { tasks: [task("a")] }), rerun]) {
-    const text = readFileSync(reportOf([run]), "utf8");
+    const text = shownIn(readFileSync(reportOf([run]), "utf8"));
     expect(text).toContain("There is no accuracy");
     expect(text).not.toMatch(/NaN|Infinity%|\(100%\)/);
   }
   expect(readFileSync(reportOf([runOf([row("a", false)]), rerun]), "utf8")).toContain("not a fair side");
 });
 
-it("a public report and a write-up show no endpoint's URL and no wrapped command's paths", () => {
-  const own = runOf([row("a", true)], { agent: { settings: { OPENAI_BASE_URL: "https://secret.example/secret/v1" } } });
-  const facts = {
-    command: "python /home/secret/agent.py --url http://secret.example",
-    "env.DATA": "/home/secret/data",
-  };
-  const wrapped = runOf([row("a", false)], {
-    agent: { kind: "remote", url: "http://secret.example:9100" },
-    profile: { strategy: "wrap", model: null, facts },
-  });
-  for (const text of [readFileSync(reportOf([own, wrapped], { isPublic: true }), "utf8"), writeUp([own, wrapped])]) {
-    expect(text).toContain("python agent.py");
-    expect(text).not.toContain("secret");
-  }
+it("a stopped run's report says how many tasks ended, and how to go on", async () => {
+  const run = await storeRun([row("a", true), row("b", false)], { tasks: ["a", "b", "c"].map((id) => task(id)) });
+  const text = shownIn(readFileSync(join(run.dir, "report.html"), "utf8"));
+  expect(text).toMatch(/Stopped.*2 of 3 tasks ended.*Of those, 1 right/);
+  expect(text).toContain(`gaia launch --resume ${run.dir}`);
+  expect(text).not.toContain("1 of 3 tasks right");
+});
+
+it("gaia report writes a sweep's grid, with its dataset, cost and state", async () => {
+  const dir = await storeSweep({ isStopped: true });
+  const [own, open] = await Promise.all([[], ["--public"]].map((flags) => gaia(["report", dir, ...flags])));
+  expect([own.stdout, open.stdout]).toEqual(
+    ["report.html", "report-public.html"].map((name) => `${join(dir, name)}\n`),
+  );
+  const [text, published] = [own, open].map(({ stdout }) => readFileSync(stdout.trim(), "utf8"));
+  expect(text).toMatch(/Stopped before its end: 4 cells on gaia validation.*for \$0.0700.*gaia sweep --resume/);
+  expect(published).toMatch(/system-prompt=WITHHELD-2/);
+  expect(published).not.toMatch(/p2\.txt|Oslo|sweep --resume/);
+  expect(readFileSync(join(dir, ".gitignore"), "utf8")).toContain("/report.html");
 });
 
 it("past its limit a report shortens tool results, keeps the gold's passage, and points to gaia view", async () => {

@@ -16,7 +16,7 @@ it("the list shows each run's model, label, accuracy and state, released runs an
   writeFileSync(join((await storeRun([], { dir: join(dir, "broken") })).dir, "tasks.jsonl"), "?");
   const { body } = await (await viewerOf(dir)).get("/");
   expect(body).toMatch(
-    /run=sweep%2Fone">&lt;b&gt;first[\s\S]*model-a[\s\S]*Finished[\s\S]*100.0%[\s\S]*broken.*is damaged/,
+    /run=sweep%2Fone">&lt;b>first[\s\S]*model-a[\s\S]*Finished[\s\S]*100.0%[\s\S]*broken.*is damaged/,
   );
 });
 
@@ -24,16 +24,54 @@ it("a run's page holds no trace: traces and searches are asked for", async () =>
   const { get } = await viewerOf((await sampleRun()).dir);
   expect((await get("/")).body).not.toContain("Gated filler");
   expect((await get("/task?id=second")).body).toContain("Gated filler");
-  expect(JSON.parse((await get("/search?search=%C3%BCNUSUAL")).body)).toEqual({ id: "second", attempts: [[0, 0]] });
-  expect(await get("/search?search=(.*")).toEqual({ status: 200, body: "" });
+  expect(JSON.parse((await get("/search?search=%C3%BCNUSUAL")).body)).toEqual([{ key: "second", attempts: [[0, 0]] }]);
+  expect(await get("/search?search=(.*")).toEqual({ status: 200, body: "[]" });
 });
 
 it("search finds a table's row as the page shows it, and a judge's reason", async () => {
   const judgement = { reason: "It names another town.", prompt_tokens: null, completion_tokens: null, cost: null };
   const traces = { a: step(1, "read_file", {}, "| Port | Tide |\n|---|---|\n| Bergen | 4 |") };
   const { get } = await viewerOf((await storeRun([row("a", true), row("b", false, { judgement })], { traces })).dir);
-  const found = async (search) => JSON.parse((await get(`/search?${new URLSearchParams({ search })}`)).body).id;
+  const found = async (search) => JSON.parse((await get(`/search?${new URLSearchParams({ search })}`)).body)[0].key;
   expect(await Promise.all(["Bergen\t4", "Bergen | 4", "another town"].map(found))).toEqual(["a", "a", "b"]);
+});
+
+it("search passes over the fixed prompt and the tools, and finds attachments, any script and text across lines", async () => {
+  const text = 'Use the browser if need be.\n\nFull text of a.txt:\n"""\nHeron count\n"""';
+  const messages = [
+    { role: "system", content: "You have a browser." },
+    { role: "user", content: text },
+  ];
+  const opening = [
+    { type: "prompt", text, inlined: [] },
+    { type: "context", messages, tools: [{ name: "browser" }] },
+  ];
+  const traces = {
+    a: [...opening, ...step(1, "python", { code: 'say("low")\ntide' }, "Москва 東京")],
+    b: [...opening, ...step(1, "browser", {}, "")],
+  };
+  const { get } = await viewerOf((await storeRun([row("a", true), row("b", true)], { traces })).dir);
+  const found = async (search) =>
+    JSON.parse((await get(`/search?${new URLSearchParams({ search })}`)).body)
+      .map(({ key }) => key)
+      .join();
+  expect(await Promise.all(["browser", "heron", 'say("low") tide', "МОСКВА", "東京", "低"].map(found))).toEqual([
+    "b",
+    "a,b",
+    "a",
+    "a",
+    "a",
+    "",
+  ]);
+});
+
+it("compares 30 runs, and says on a page of its own why not 65", async () => {
+  const dir = tempFolder();
+  await storeRun([row("a", true)], { dir: join(dir, "one") });
+  const { get } = await viewerOf(dir);
+  const [some, many] = await Promise.all([30, 65].map((count) => get(`/run?${"run=one&".repeat(count)}`)));
+  expect([some.status, many.status]).toEqual([200, 400]);
+  expect(many.body).toMatch(/from 1 to 64 runs, not 65.*All runs/);
 });
 
 it("nothing but the runs under its folder is served", async () => {

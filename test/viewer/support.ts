@@ -2,6 +2,8 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { usageSchema } from "../../src/core/contract/usage.js";
+import { cellName, writeSweep } from "../../src/green/store/sweep.js";
 import { writeReport } from "../../src/viewer/index.js";
 import { serveViewer } from "../../src/viewer/server/server.js";
 import { failure, row, step, storeRun, task } from "../green/store/fixtures.js";
@@ -37,6 +39,9 @@ export function reportOf(runs, options) {
   return path;
 }
 
+/** What a page shows before any script runs. */
+export const shownIn = (html) => /<body>(.*?)<script/s.exec(html)[1];
+
 /** `get(path, headers)` can send any Host header, which `fetch` cannot. */
 export async function viewerOf(dir, options) {
   const { url, close } = await serveViewer(dir, options);
@@ -49,4 +54,24 @@ export async function viewerOf(dir, options) {
         .end();
     });
   return { url, get };
+}
+
+/** Two models by two prompts on two tasks. A stopped one lacks its last attempt. */
+export async function storeSweep({ isStopped = false, dir = join(tempFolder(), "grid") } = {}) {
+  const factors = [
+    { flag: "model", values: ["a-rather-long-vendor/large-model", "a-rather-long-vendor/small-model"] },
+    { flag: "system-prompt", values: ["p1.txt", "p2.txt"] },
+  ];
+  const cells = [0, 1, 2, 3].map((at) => ({ folder: `cell${at}`, levels: [at >> 1, at & 1] }));
+  for (const [at, { folder, levels }] of cells.entries()) {
+    const usage = usageSchema.parse({ cost: 0.01 });
+    const rows = [row("a", true, { usage }), row("b", at > 1, { usage })].slice(0, isStopped && at === 3 ? 1 : 2);
+    await storeRun(rows, {
+      dir: join(dir, folder),
+      label: `trial: ${cellName(factors, levels)}`,
+      tasks: [task("a"), task("b")],
+    });
+  }
+  writeSweep(dir, { format_version: 1, max_cost: null, factors, cells });
+  return dir;
 }

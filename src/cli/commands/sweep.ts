@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { roundPercentages } from "../../green/analysis/statistics.js";
-import { type SweepResult, summarizeSweep } from "../../green/analysis/sweep/result.js";
+import { summarizeSweep } from "../../green/analysis/sweep/result.js";
+import type { SweepResult } from "../../green/analysis/sweep/types.js";
 import { sideLetter } from "../../green/analysis/wording.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
 import type { Tally } from "../../green/evaluator/schedule.js";
@@ -59,7 +60,7 @@ async function run(words: string[], all: SweepFlags, command: Command): Promise<
     }).finally(progress.stop);
     const result = summarizeSweep(sweep);
     if (json) printJson(roundPercentages(result));
-    else print(markdown ? sweepWriteUp(result) : sweepView(result));
+    else print(markdown ? sweepWriteUp(sweep) : sweepView(result));
     return conclude(result, shellWord(shownPath(sweep.dir)), stop);
   });
 }

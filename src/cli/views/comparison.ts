@@ -1,9 +1,19 @@
 import { oneLine } from "../../core/text/terminal-text.js";
-import { type Comparison, type Pair, solePair } from "../../green/analysis/comparison.js";
-import { sidesTable, timeSentence, unsharedLines } from "../../green/analysis/comparison-wording.js";
-import { conclusionOf, outcomeLabels, outcomes, testText } from "../../green/analysis/pairing.js";
-import { plural, shortId } from "../../green/analysis/wording.js";
+import type { Comparison } from "../../green/analysis/comparison/types.js";
+import { sidesTable, timeSentence, unsharedLines } from "../../green/analysis/comparison/wording.js";
+import {
+  conclusionOf,
+  outcomeLabels,
+  outcomes,
+  type Pair,
+  solePair,
+  testText,
+} from "../../green/analysis/paired-test.js";
+import { plural, shortId, someOf } from "../../green/analysis/wording.js";
 import { columns, indent, PAGE_WIDTH, paragraphs, wrapped } from "./layout.js";
+
+/** Of each outcome. `--json` has them all. */
+const MAX_IDS = 40;
 
 export function comparisonView(comparison: Comparison): string {
   const { head, rows, note } = sidesTable(comparison);
@@ -22,7 +32,11 @@ function pairView(pair: Pair): string {
   const counts = columns(outcomes.map((outcome) => [labels[outcome], String(pair[outcome])])).split("\n");
   const margin = Math.max(...counts.map((line) => line.length)) + 2;
   const lines = outcomes.map((outcome, at) => {
-    const ids = pair.task_ids[outcome].map((id) => oneLine(shortId(id), 80)).join(" ");
+    const ids = someOf(
+      pair.task_ids[outcome].map((id) => oneLine(shortId(id), 80)),
+      MAX_IDS,
+      " ",
+    );
     return `${counts[at]?.padEnd(margin)}${wrapped(ids, margin)}`.trimEnd();
   });
   return paragraphs(lines.join("\n"), `${testText(pair)}\n${conclusionOf(pair)}\n${timeSentence(pair)}`.trimEnd());

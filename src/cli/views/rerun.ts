@@ -1,6 +1,6 @@
 import type { EvalResult } from "../../core/contract/result.js";
 import { oneLine } from "../../core/text/terminal-text.js";
-import { pText, testNames } from "../../green/analysis/pairing.js";
+import { pText, testNames } from "../../green/analysis/paired-test.js";
 import type { RerunChoice, RerunVerdict } from "../../green/analysis/rerun.js";
 import { plural, shortId } from "../../green/analysis/wording.js";
 import type { StoredRun } from "../../green/store/records.js";

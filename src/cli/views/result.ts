@@ -24,7 +24,7 @@ import { columns, factList, paragraphs } from "./layout.js";
 
 /** The totals come after the tasks, so that they are what a long run leaves on the screen. */
 export function resultView(result: EvalResult, run: StoredRun, { report = true } = {}): string {
-  const title = [result.label, result.model, scopeText(result)].filter(Boolean).join(" | ");
+  const title = [run.environment.label, result.model, scopeText(result)].filter(Boolean).join(" | ");
   const path = join(run.dir, "report.html");
   return paragraphs(
     run.rows.length > 0 && taskTable(run),

@@ -2,7 +2,7 @@ import type { TraceEvent } from "../../core/contract/trace.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import type { Diagnosis } from "../../green/analysis/diagnosis.js";
-import { type Input, type Step, type TimelineEntry, timelineOf } from "../../green/analysis/timeline.js";
+import { type Input, type Nested, nestedTimeline, type Step } from "../../green/analysis/timeline.js";
 import type { ToolStatistics } from "../../green/analysis/tool-statistics.js";
 import { inputTitles, noteWording, stepTitle, tokenTexts } from "../../green/analysis/trace-wording.js";
 import { countText, type Fact, secondsText, usageFacts, verdictOf } from "../../green/analysis/wording.js";
@@ -38,7 +38,7 @@ export function taskView(
     paragraphs(
       attempts.length > 1 && `=== Repeat ${("row" in attempt ? attempt.row : attempt).repeat_index} ===`,
       attempt.trace.length === 0 && "No steps were recorded for this attempt.",
-      ...timelineOf(attempt.trace).map((entry) => entryView(entry, full ? Infinity : MAX_CHARS)),
+      ...nestedTimeline(attempt.trace).map((entry) => entryView(entry, full ? Infinity : MAX_CHARS)),
       "row" in attempt ? endingView(task, attempt) : progressView(task, attempt),
     );
   return paragraphs(
@@ -55,11 +55,12 @@ function endingView(task: TaskRecord, { row, diagnosis, opinion, trace }: EndedA
     ["Result", verdictOf(row)],
     ["Answer", row.predicted_answer || "none"],
     ["Gold", task.gold ?? "none"],
-    ["Judge", row.judgement?.reason ?? ""],
+    ["Also right", task.aliases?.join("; ") ?? ""],
     ["Cause", diagnosis ? `${diagnosis.cause}. ${diagnosis.detail}` : ""],
     ["Model's opinion", opinion ? opinionText(opinion) : ""],
     ["Judge", oneLine(row.judgement?.reason ?? "", 400)],
     ["Time", row.elapsed_time > 0 ? secondsText(row.elapsed_time) : ""],
+    ["Waiting, off the clock", row.waited_time ? secondsText(row.waited_time) : ""],
     ...(row.usage ? usageFacts(row.usage) : []),
   ];
   const lastText = trace.findLast((event) => event.type === "model")?.text;
@@ -75,17 +76,21 @@ export function opinionText({ cause, step, advice }: Opinion): string {
 }
 
 function progressView(task: TaskRecord, { running, trace }: UnfinishedAttempt): string {
-  const state = running ? "still running" : "cut off; a resume runs it again";
+  const state = running ? "still running" : "cut off; a resume takes it up";
   return factList([["Result", state], ["Gold", task.gold ?? "none"], ...usageFacts(usageOf(trace))]);
 }
 
-function entryView(entry: TimelineEntry, maxChars: number): string {
+function entryView({ entry, delegated }: Nested, maxChars: number): string {
   const who = entry.member ? `[${entry.member}] ` : "";
   switch (entry.type) {
     case "input":
       return block(who + inputTitles[entry.kind], inputText(entry, maxChars));
     case "model":
-      return paragraphs(stepView(entry, who, maxChars), ...entry.results.map((result) => entryView(result, maxChars)));
+      return paragraphs(
+        stepView(entry, who, maxChars),
+        ...[...delegated.values()].flat().map((inner) => indent(entryView(inner, maxChars), "  │ ")),
+        ...entry.results.map((result) => entryView({ entry: result, delegated }, maxChars)),
+      );
     case "tool": {
       const state = entry.failed ? "failed" : "returned";
       return indent(

@@ -14,6 +14,8 @@ export interface BenchmarkTask {
   /** Other answers that are right too. They are as secret as `gold`. */
   aliases?: string[] | undefined;
   fileName: string | null;
+  /** Of the attachment, where the dataset can change under its name. */
+  fileHash?: string | undefined;
   /** The dataset's worked solution. */
   steps: string | null;
 }

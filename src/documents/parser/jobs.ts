@@ -1,6 +1,6 @@
+import type { ContactSheet, contactSheet } from "../contact-sheet.js";
 import type { TiffPage } from "../formats/tiff.js";
 import { documentToMarkdown } from "../index.js";
-import type { ContactSheet, contactSheet } from "../media/contact-sheet.js";
 import type { Picture, Region } from "../media/region.js";
 import type { Heading } from "../outline.js";
 import type { PdfPage } from "../pdf/marks.js";
@@ -42,7 +42,7 @@ export const jobs = {
   pdfPlain: async (source: Source, numbers: number[], seconds: number): Promise<PlainPage[]> =>
     (await import("../pdf/plain.js")).plainPages(source, numbers, seconds),
   contactSheet: async (...args: Parameters<typeof contactSheet>): Promise<ContactSheet> =>
-    (await import("../media/contact-sheet.js")).contactSheet(...args),
+    (await import("../contact-sheet.js")).contactSheet(...args),
   pdfPage: async (source: Source, page: number, side: number, area?: PageArea): Promise<Picture> =>
     (await import("../pdf/render.js")).renderPdfPage(source, page, side, area),
 };

@@ -1,5 +1,6 @@
 import { official } from "../../core/answers/scorers.js";
 import type { StoredRun } from "../store/records.js";
+import { changedTaskIds, narrowed } from "./pairing.js";
 import { summarize } from "./summary.js";
 import { plural, sideLetter, someOf, warningsOf } from "./wording.js";
 
@@ -7,18 +8,20 @@ import { plural, sideLetter, someOf, warningsOf } from "./wording.js";
 export function caveatsOf(runs: readonly StoredRun[], ids: readonly string[]): string[] {
   const sidesOf = new Map<string, string[]>();
   for (const [at, run] of runs.entries()) {
-    for (const caveat of ownCaveats(run)) sidesOf.set(caveat, [...(sidesOf.get(caveat) ?? []), sideLetter(at)]);
+    for (const caveat of ownCaveats(run, narrowed(run, new Set(ids))))
+      sidesOf.set(caveat, [...(sidesOf.get(caveat) ?? []), sideLetter(at)]);
   }
   const own = [...sidesOf].map(([caveat, sides]) => `${sides.join(", ")}: ${caveat}`);
   return [...own, ...jointCaveats(runs, ids)];
 }
 
-function ownCaveats(run: StoredRun): string[] {
-  const result = summarize(run);
+/** Counts are of the `paired` part of the run, as the figures are. */
+function ownCaveats(run: StoredRun, paired: StoredRun): string[] {
+  const result = summarize(paired);
   const { product, agent } = run.environment;
   return [
-    ...warningsOf(result),
-    run.source && officialVerdicts(run),
+    ...warningsOf({ ...summarize(run), replay_misses: result.replay_misses }),
+    run.source && officialVerdicts(paired),
     result.errors > 0 && `${plural(result.errors, "attempt")} ended in an error or a time-out, counted as wrong.`,
     result.retried_errors > 0 && `${plural(result.retried_errors, "attempt")} ran again after an error.`,
     result.trouble_repeats > 0 &&
@@ -45,14 +48,15 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
   const varies = (value: (run: StoredRun) => unknown, among = runs): boolean => new Set(among.map(value)).size > 1;
   const measured = runs.filter((run) => run.environment.agent.kind !== "predictions");
   const all = new Set(runs.flatMap((run) => run.tasks.map((task) => task.task_id)));
-  const changed = changedTasks(runs, ids);
+  const changed = changedTaskIds(runs);
+  const unfinished = all.size - ids.length - changed.length;
   return [
-    ...unequalObstacles(runs),
+    ...unequalObstacles(runs.map((run) => narrowed(run, new Set(ids)))),
     varies(({ environment: { settings } }) => `${settings.scorer} ${settings.judge_model}`) &&
       "The runs were scored by different scorers. Add --scorer official to score them alike.",
-    all.size > ids.length &&
-      `Left out, as not finished and scored in every run: ${plural(all.size - ids.length, "task")}.`,
-    changed.length > 0 && `The question or the gold is not the same in every run for: ${someOf(changed, 10)}.`,
+    unfinished > 0 && `Left out, as not finished and scored in every run: ${plural(unfinished, "task")}.`,
+    changed.length > 0 &&
+      `Left out, as the question, gold answer or attachment is not the same in every run: ${someOf(changed, 10)}.`,
     varies(({ environment: { settings } }) => `${settings.timeout} ${settings.max_steps}`, measured) &&
       "The runs had different time or step limits.",
     varies(({ environment }) => `${environment.settings.concurrency} ${environment.machine.cpu}`, measured) &&
@@ -73,12 +77,4 @@ function unequalObstacles(runs: readonly StoredRun[]): string[] {
       const each = counts.map((count, at) => `${count} in ${sideLetter(at)}`).join(", ");
       return `The runs differ in the failed tasks on which ${what} (${each}), which may explain a gap.`;
     });
-}
-
-function changedTasks(runs: readonly StoredRun[], ids: readonly string[]): string[] {
-  const texts = runs.map(
-    (run) =>
-      new Map(run.tasks.map((task) => [task.task_id, JSON.stringify([task.question.trim(), task.gold?.trim()])])),
-  );
-  return ids.filter((id) => new Set(texts.map((text) => text.get(id))).size > 1);
 }

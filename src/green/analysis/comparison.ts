@@ -1,50 +1,14 @@
 import { GaiaError } from "../../core/contract/errors.js";
-import { addUsage, type Usage } from "../../core/contract/usage.js";
+import { addUsage } from "../../core/contract/usage.js";
 import { isFailuresOnly, isTimed, type StoredRun } from "../store/records.js";
 import { caveatsOf } from "./caveats.js";
-import { type Pairing, pairableTasks, pairRuns, sharedTaskIds } from "./pairing.js";
-import { differs, type Setting, settingsOf } from "./settings.js";
+import type { Comparison, Side } from "./comparison/types.js";
+import { pairsOf } from "./paired-test.js";
+import { changedTaskIds, pairableTasks, scoresOf, sharedTaskIds } from "./pairing.js";
+import { differencesOf } from "./settings.js";
 import { mean, round, taskInterval, toPercent } from "./statistics.js";
 import { countRight, modelName, scoredTasks, taskMean } from "./summary.js";
-import { runName, sideLetter } from "./wording.js";
-
-/** One run, measured on the tasks that all the runs share. */
-export interface Side {
-  /** `A`, `B`, … in the order given. */
-  side: string;
-  label: string;
-  model: string | null;
-  score: number;
-  max_score: number;
-  accuracy: number;
-  accuracy_ci95: [number, number];
-  by_level: { level: number; score: number; max_score: number }[];
-  errors: number;
-  avg_time: number | null;
-  usage: Usage;
-  /** This run's tasks that are left out, because another run lacks them or one has no verdict for them. */
-  not_shared: string[];
-}
-
-export interface Pair extends Pairing {
-  a: string;
-  b: string;
-  /** Holm's correction for the number of pairs. */
-  p_adjusted: number;
-  /** The average time of `a` over that of `b`. */
-  time_ratio: number | null;
-}
-
-/** It holds no gated text. */
-export interface Comparison {
-  format_version: 1;
-  shared_tasks: number;
-  runs: Side[];
-  /** Each run after the first, against the first earlier run with its model, or else against the first of all. */
-  pairs: Pair[];
-  differences: Setting[];
-  caveats: string[];
-}
+import { plural, runName, sideLetter } from "./wording.js";
 
 /** Why these runs cannot be compared, or null when they can. */
 export function whyIncomparable(runs: readonly StoredRun[]): string | null {
@@ -55,36 +19,41 @@ export function whyIncomparable(runs: readonly StoredRun[]): string | null {
   }
   const unscored = runs.find((run) => scoredTasks(run).size === 0);
   if (unscored) return `${runName(unscored)} has no task with a gold answer, so it has no verdicts to compare.`;
-  if (sharedTaskIds(runs).length === 0) return "The runs share no finished task. Run each on the same tasks.";
-  return null;
+  if (sharedTaskIds(runs).length > 0) return null;
+  return whyUnrelated(runs) ?? "The runs share no finished task. Run each on the same tasks.";
 }
 
-export function compareRuns(runs: readonly StoredRun[], { isPublic = false } = {}): Comparison {
+/** For runs that have ids in common and no task. */
+export function whyUnrelated(runs: readonly StoredRun[]): string | null {
+  const changed = changedTaskIds(runs);
+  const others = runs.slice(1).map(({ tasks }) => new Set(tasks.map((task) => task.task_id)));
+  const common = runs[0]?.tasks.filter(({ task_id }) => others.every((ids) => ids.has(task_id)));
+  if (changed.length === 0 || changed.length !== common?.length) return null;
+  return `The runs have no task in common. They share ${plural(changed.length, "id")}, such as ${changed[0]}, but the question, gold answer or attachment differs under each. Run each on the same task file.`;
+}
+
+export function compareRuns(runs: readonly StoredRun[]): Comparison {
   const obstacle = whyIncomparable(runs);
   if (obstacle) throw new GaiaError(obstacle);
   const ids = sharedTaskIds(runs);
-  const entries = runs.map((run, at) => ({ run, side: sideOf(run, sideLetter(at), ids) }));
-  const pairs = entries.flatMap((b, at) => {
-    const earlier = entries.slice(0, at);
-    const a = earlier.find(({ side }) => side.model === b.side.model) ?? earlier[0];
-    if (!a) return [];
-    const time_ratio = timeRatio(a.run, b.run, ids);
-    return [{ a: a.side.side, b: b.side.side, ...pairRuns(a.run, b.run, ids), time_ratio }];
-  });
-  const adjusted = holm(pairs.map((pair) => pair.p_value));
+  const sides = runs.map((run, at) => sideOf(run, sideLetter(at), ids));
+  const against = (run: number): number =>
+    Math.max(
+      sides.slice(0, run).findIndex(({ model }) => model === sides[run]?.model),
+      0,
+    );
   return {
     format_version: 1,
     shared_tasks: ids.length,
-    runs: entries.map(({ side }) => side),
-    pairs: pairs.map((pair, at) => ({ ...pair, p_adjusted: adjusted[at] ?? 1 })),
-    differences: settingsOf(runs, { isPublic }).filter(differs),
+    runs: sides,
+    pairs: pairsOf(
+      runs.map((run) => scoresOf(run, ids)),
+      ids,
+      against,
+    ),
+    differences: differencesOf(runs),
     caveats: caveatsOf(runs, ids),
   };
-}
-
-/** The pair, when exactly two runs are compared. */
-export function solePair({ pairs }: Comparison): Pair | undefined {
-  return pairs.length === 1 ? pairs[0] : undefined;
 }
 
 function sideOf(run: StoredRun, side: string, ids: string[]): Side {
@@ -108,24 +77,8 @@ function sideOf(run: StoredRun, side: string, ids: string[]): Side {
     accuracy_ci95: [toPercent(low), toPercent(high)],
     by_level: levels.filter((level) => level.max_score > 0),
     errors: rows.filter((row) => row.status !== "answered").length,
-    avg_time: isTimed(run) ? round(averageTime(run, ids), 3) : null,
+    avg_time: isTimed(run) ? round(mean(rows.map((row) => row.elapsed_time)), 3) : null,
     usage: addUsage(rows.map((row) => row.usage)),
     not_shared: run.tasks.map((task) => task.task_id).filter((id) => !shared.has(id)),
   };
-}
-
-function averageTime(run: StoredRun, ids: string[]): number {
-  const shared = new Set(ids);
-  return mean(run.rows.filter((row) => shared.has(row.task_id)).map((row) => row.elapsed_time));
-}
-
-function timeRatio(a: StoredRun, b: StoredRun, ids: string[]): number | null {
-  const [timeA, timeB] = [averageTime(a, ids), averageTime(b, ids)];
-  return timeA > 0 && timeB > 0 ? Number((timeA / timeB).toPrecision(4)) : null;
-}
-
-function holm(ps: number[]): number[] {
-  const sorted = ps.toSorted((a, b) => a - b);
-  const scaled = sorted.map((p, rank) => p * (ps.length - rank));
-  return ps.map((p) => Math.min(1, Math.max(...scaled.slice(0, sorted.indexOf(p) + 1))));
 }

@@ -3,9 +3,11 @@ import { GaiaError, UsageError } from "../../core/contract/errors.js";
 import { isRunFolder, readRun } from "../store/reader.js";
 import { isFailuresOnly, type StoredRun } from "../store/records.js";
 import { caveatsOf } from "./caveats.js";
+import type { Setting } from "./comparison/types.js";
 import { type Cause, causes, diagnoseRun } from "./diagnosis.js";
-import { conclusionOf, type Pairing, pairRuns, sharedTaskIds } from "./pairing.js";
-import { differs, type Setting, settingsOf } from "./settings.js";
+import { conclusionOf, type Pairing } from "./paired-test.js";
+import { narrowed, pairRuns, sharedTaskIds } from "./pairing.js";
+import { differencesOf } from "./settings.js";
 import { hasFailed, scoredTasks } from "./summary.js";
 
 /** `wrong` is any failure, whatever its cause. */
@@ -71,7 +73,7 @@ export interface RerunVerdict {
   broken: string[];
   still_failing: string[];
   still_passing: string[];
-  /** Tasks that lack a gold answer, or an attempt in either run. */
+  /** Tasks that lack a gold answer, lack an attempt in either run, or have changed. */
   not_judged: string[];
   /** Null unless the rerun is a finished confirmation, as are the two that follow. */
   test: Pairing["test"] | null;
@@ -101,7 +103,7 @@ export function verdictOfRerun(old: StoredRun, rerun: StoredRun): RerunVerdict {
     test: isTested ? pairing.test : null,
     p_value: isTested ? pairing.p_value : null,
     conclusion: isTested ? conclusionOf(pairing, "the old run", "the rerun").replace(/^the/, "The") : null,
-    differences: settingsOf([old, rerun]).filter((setting) => differs(setting) && !ofSelection.has(setting.name)),
+    differences: differencesOf([old, rerun]).filter(({ name }) => !ofSelection.has(name)),
     caveats: caveatsOf([before, rerun], ids).flatMap(inRerunTerms),
   };
 }
@@ -112,16 +114,4 @@ const ofSelection = new Set(["rerun", "shard", "num_instances"]);
 /** The rerun's own result states what holds for it, so only the old run's caveats and the joint ones are left. */
 function inRerunTerms(caveat: string): string[] {
   return /^(A, )?B: /.test(caveat) ? [] : [caveat.replace(/^A: /, "In the old run: ")];
-}
-
-/** The run as if it had held only these tasks. */
-export function narrowed(run: StoredRun, ids: ReadonlySet<string>): StoredRun {
-  const kept = ({ task_id }: { task_id: string }): boolean => ids.has(task_id);
-  return {
-    ...run,
-    tasks: run.tasks.filter(kept),
-    rows: run.rows.filter(kept),
-    superseded: run.superseded.filter(kept),
-    unscored: run.unscored?.filter(kept),
-  };
 }

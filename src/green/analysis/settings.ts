@@ -1,45 +1,28 @@
 import type { Facts } from "../../core/contract/profile.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
-import { withoutFolders } from "./summary.js";
+import type { Setting } from "./comparison/types.js";
 
 type Values = Record<string, string | number | boolean | null | undefined>;
 
-/** A setting across runs. A value is null where a run does not record it. */
-export interface Setting {
-  name: string;
-  values: (string | null)[];
-}
-
 /** Every recorded setting of the runs, flat, so that a new fact in a profile needs no change here. */
-export function settingsOf(runs: readonly StoredRun[], { isPublic = false } = {}): Setting[] {
+export function settingsOf(runs: readonly StoredRun[]): Setting[] {
   const tables = runs.map((run) => new Map(Object.entries(valuesOf(run))));
   const names = new Set(tables.flatMap((table) => [...table.keys()]));
   const shown = (value: Values[string]): string | null =>
-    value === null || value === undefined ? null : isPublic ? publicText(String(value)) : String(value);
+    value === null || value === undefined ? null : String(value);
   return [...names]
     .map((name) => ({ name, values: tables.map((table) => shown(table.get(name))) }))
     .filter(({ values }) => values.some((value) => value !== null));
 }
 
-/** A URL can name a private host or an account, and a path its owner, anywhere in a value such as a command. */
-export function publicText(value: string): string {
-  const hidden = value.replace(/\b[a-z][a-z\d+.-]*:\/\/[^\s'"]+/gi, (url) => `[${hostKind(url)}]`);
-  if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])[^']*$/i.test(hidden) && !/\s[-/{]/.test(hidden)) return withoutFolders(hidden);
-  return withoutFolders(hidden.replace(QUOTED_FOLDERS, "").replace(FOLDERS, ""));
-}
-
-const PATH_START = String.raw`(?:~\w*|\.\.?|[a-z]:)?[/\\]`;
-const QUOTED_FOLDERS = new RegExp(String.raw`(?<=(?:^|\s)'(?:[\w-]+=)?)${PATH_START}(?:[^']*[/\\](?=[^']))?`, "gi");
-const FOLDERS = new RegExp(String.raw`(?<=^|[\s'"=:,;]|\s-\w)${PATH_START}(?:[^\s'":,;]*[/\\](?=[^\s'":,;]))?`, "gi");
-
-const PUBLIC_HOST =
-  /^(api\.(openai|anthropic|deepseek|groq|cerebras|mistral|together|fireworks|x)\.(com|ai|xyz)|openrouter\.ai|generativelanguage\.googleapis\.com|router\.huggingface\.co)$/;
-
-function hostKind(url: string): string {
-  const host = URL.canParse(url) ? new URL(url).hostname : "";
-  if (PUBLIC_HOST.test(host)) return host;
-  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(host) ? "local address" : "private address";
+/** A variable is left out where it only repeats what the agent reports, as `env.OPENAI_MODEL` does `model`. */
+export function differencesOf(runs: readonly StoredRun[]): Setting[] {
+  const all = settingsOf(runs).filter(differs);
+  const repeats = ({ name, values }: Setting, other: Setting): boolean =>
+    name.replace(/^(env|agent\.setting)\.(GAIA|OPENAI)_/, "").toLowerCase() === other.name.replace(/^.*\./, "") &&
+    values.every((value, at) => value === null || value === other.values[at]);
+  return all.filter((setting) => !all.some((other) => other !== setting && repeats(setting, other)));
 }
 
 export function differs({ name, values }: Setting): boolean {

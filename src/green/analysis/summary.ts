@@ -14,6 +14,7 @@ import {
   type UnscoredAttempt,
 } from "../store/records.js";
 import { obstaclesOf } from "../store/traces.js";
+import { publicLabel, withoutFolders } from "./publish.js";
 import { mean, round, roundPercentages, sum, taskInterval, toPercent } from "./statistics.js";
 
 type Rates = Pick<
@@ -65,7 +66,7 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     repeat: settings.repeat,
     strategy: agent.profile?.strategy ?? null,
     model: modelName(environment),
-    label: environment.label,
+    label: environment.label && publicLabel(environment.label),
     rerun: rerun && { only: rerun.only, confirm: rerun.confirm, from_step: rerun.from_step ?? null },
     notice: traitsOf(dataset).notice ?? null,
     mixed_versions:
@@ -104,9 +105,8 @@ export function modelName({ agent }: RunEnvironment): string | null {
   return typeof name === "string" ? withoutFolders(name) : null;
 }
 
-/** llama-server names a model by its file's path, which is no part of a public result. `owner/model` is no path. */
-export function withoutFolders(name: string): string {
-  return /^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.gguf$/i.test(name) ? name.replace(/^.*[/\\](?=.)/s, "") : name;
+export function stepsTitle({ environment: { dataset } }: StoredRun): string {
+  return traitsOf(dataset).stepsTitle;
 }
 
 export function isEmptyAnswer(row: AttemptRow): boolean {

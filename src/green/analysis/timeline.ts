@@ -36,6 +36,28 @@ export function timelineOf(trace: readonly TraceEvent[]): TimelineEntry[] {
   return timeline.entries;
 }
 
+export interface Nested {
+  entry: TimelineEntry;
+  /** What the sub-agents of a step did, by the id of the call that started each. */
+  delegated: Map<string, Nested[]>;
+}
+
+/** The timeline with each sub-agent under the step that started it. */
+export function nestedTimeline(trace: readonly TraceEvent[]): Nested[] {
+  const parents = new Map(trace.flatMap(({ member, parent }) => (parent === undefined ? [] : [[member, parent]])));
+  const top: Nested[] = [];
+  for (const entry of timelineOf(trace)) {
+    const [id, nested] = [parents.get(entry.member), { entry, delegated: new Map() }];
+    // Some endpoints use a call's id again in a later step.
+    const step =
+      id !== undefined &&
+      top.findLast(({ entry }) => entry.type === "model" && entry.calls.some((call) => call.id === id));
+    if (step) step.delegated.set(id, [...(step.delegated.get(id) ?? []), nested]);
+    else top.push(nested);
+  }
+  return top;
+}
+
 class Timeline {
   readonly entries: TimelineEntry[] = [];
   readonly #reader = new TranscriptReader();

@@ -1,10 +1,8 @@
-import { basename } from "node:path";
 import type { EvalResult } from "../../core/contract/result.js";
 import type { Usage } from "../../core/contract/usage.js";
-import { traitsOf } from "../benchmarks/index.js";
 import type { AttemptRow, StoredRun } from "../store/records.js";
 
-// The terminal, the report and the write-up all say these things, and must say them alike.
+// The terminal, the report and the write-up all say these things, and must say them alike. It needs nothing of Node.
 
 export type Fact = [name: string, value: string];
 export type Verdict = "correct" | "wrong" | "timeout" | "error" | "unscored";
@@ -15,7 +13,15 @@ export function verdictOf(row: Pick<AttemptRow, "status" | "is_correct">): Verdi
 }
 
 export function runName(run: StoredRun): string {
-  return run.environment.label ?? basename(run.dir);
+  return run.environment.label ?? run.dir.slice(Math.max(run.dir.lastIndexOf("/"), run.dir.lastIndexOf("\\")) + 1);
+}
+
+/** The names without what they all share, so that a sweep's cells go by what varies. */
+export function distinctNames(names: readonly string[]): string[] {
+  const parts = names.map((name) => name.split(/[:,] (?=[a-z-]{1,40}=)/));
+  return parts.map(
+    (own, at) => own.filter((part) => !parts.every((other) => other.includes(part))).join(", ") || (names[at] ?? ""),
+  );
 }
 
 /** `A`, `B`, … and past the alphabet `A2`, `B2`. */
@@ -56,18 +62,14 @@ export function plural(count: number, noun: string): string {
 }
 
 /** `a, b, c and 4 more`. */
-export function someOf(items: readonly string[], most: number): string {
+export function someOf(items: readonly string[], most: number, separator = ", "): string {
   const rest = items.length - most;
-  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+  return items.slice(0, most).join(separator) + (rest > 0 ? ` and ${rest} more` : "");
 }
 
 /** A UUID by its first eight characters, which `gaia show` and `--task-ids` take as a prefix. */
 export function shortId(id: string): string {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(id) ? id.slice(0, 8) : id;
-}
-
-export function stepsTitle({ environment: { dataset } }: StoredRun): string {
-  return traitsOf(dataset).stepsTitle;
 }
 
 export function scopeText(result: EvalResult): string {

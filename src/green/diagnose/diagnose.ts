@@ -7,7 +7,8 @@ import { GaiaError } from "../../core/contract/errors.js";
 import { stopsRun } from "../../core/contract/failure.js";
 import { ContextOverflow, estimateTokens, type Model, type ModelReply } from "../../core/contract/model.js";
 import type { Tokens, TraceEvent } from "../../core/contract/trace.js";
-import { hasFailed, withoutFolders } from "../analysis/summary.js";
+import { withoutFolders } from "../analysis/publish.js";
+import { hasFailed } from "../analysis/summary.js";
 import {
   appendOpinion,
   OPINION_FORMAT_VERSION,

@@ -38,6 +38,16 @@ export function describeRun(
   };
 }
 
-export function taskRecord({ id, level, question, gold, aliases, fileName, steps }: BenchmarkTask): TaskRecord {
-  return { task_id: id, level, question, gold, ...(aliases && { aliases }), file_name: fileName, steps };
+export function taskRecord({
+  id,
+  level,
+  question,
+  gold,
+  aliases,
+  fileName,
+  fileHash,
+  steps,
+}: BenchmarkTask): TaskRecord {
+  const file = { file_name: fileName, ...(fileHash && { file_hash: fileHash }) };
+  return { task_id: id, level, question, gold, ...(aliases && { aliases }), ...file, steps };
 }

@@ -25,7 +25,9 @@ export function continueRun(writer: RunWriter, now: RunEnvironment, tasks: TaskR
     ...differences(runIdentity(stored.environment), runIdentity(now)),
     ...changedDataset(stored.environment.dataset.revision, now.dataset.revision),
     ...(upgraded ? [...changedChoices(was, now), ...editedFiles(stored.environment)] : agentChanges),
-    ...(isDeepStrictEqual(stored.tasks, tasks) ? [] : ["the dataset's tasks have changed"]),
+    ...(isDeepStrictEqual(stored.tasks.map(withoutHash), tasks.map(withoutHash))
+      ? []
+      : ["the dataset's tasks have changed"]),
   ];
   if (refused.length > 0) throw refusal(stored.dir, refused);
   const left = tasks.length * now.settings.repeat - stored.rows.length;
@@ -40,6 +42,11 @@ export function continueRun(writer: RunWriter, now: RunEnvironment, tasks: TaskR
 
 export function refusal(dir: string, changes: string[]): UsageError {
   return new UsageError(`Cannot resume ${dir}: ${changes.join("; ")}. Undo that, or start a new run.`);
+}
+
+/** A stored task may lack it, and the dataset's revision covers it. */
+function withoutHash({ file_hash: _, ...task }: TaskRecord): object {
+  return task;
 }
 
 function runIdentity({ settings: { max_cost: _, ...fixed } }: RunEnvironment): object {

@@ -104,6 +104,7 @@ export const taskRecordSchema = z.object({
   gold: z.string().nullable(),
   aliases: z.array(z.string()).optional(),
   file_name: z.string().nullable(),
+  file_hash: z.string().optional(),
   steps: z.string().nullable(),
 });
 export type TaskRecord = z.infer<typeof taskRecordSchema>;

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { UsageError } from "../../core/contract/errors.js";
 import { publicUrl } from "../../core/settings/secrets.js";
-import { withoutFolders } from "../../green/analysis/summary.js";
+import { withoutFolders } from "../../green/analysis/publish.js";
 import type { SweepRecord } from "../../green/store/sweep.js";
 import type { LaunchOptions } from "../options.js";
 
@@ -32,7 +32,7 @@ export function gridOf(factors: readonly Factor[]): Pick<SweepRecord, "factors" 
   return { factors: named, cells };
 }
 
-/** Short and fit to publish. Values that would read alike are numbered. */
+/** Short, and without a password. Values that would read alike are numbered. */
 function namesOf(values: Factor["values"]): string[] {
   const short = (value: string): string => {
     if (/^\w+:\/\//.test(value) && URL.canParse(value)) return publicUrl(value);

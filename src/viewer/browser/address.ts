@@ -1,52 +1,46 @@
 // The page's whole state is the fragment of its address, so a link, a reload and Back all work.
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 
-type Changes = Record<string, string | null | undefined>;
+export type Changes = Record<string, string | string[] | null | undefined>;
 
-const listeners: (() => void)[] = [];
 /** Marks the history entry that opening a task added. */
 const TASK_ENTRY = "task";
 
-export function address(): URLSearchParams {
-  return new URLSearchParams(location.hash.slice(1));
+/** It is empty at first, as it was where the first markup was written. */
+export function useAddress(): URLSearchParams {
+  const [hash, setHash] = useState("");
+  useLayoutEffect(() => {
+    const follow = (): void => setHash(location.hash.slice(1));
+    window.addEventListener("popstate", follow);
+    const { task, repeat } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    if (task && history.state !== TASK_ENTRY) {
+      // A link straight to a task gets an entry without it, so that Back closes it too.
+      change({ task: null, repeat: null }, "replace");
+      openTask(task, repeat);
+    }
+    follow();
+  }, []);
+  return useMemo(() => new URLSearchParams(hash), [hash]);
 }
 
-export function onAddress(listener: () => void): void {
-  listeners.push(listener);
-}
-
-export function followAddress(): void {
-  window.addEventListener("popstate", notify);
-  const [task, repeat] = [address().get("task"), address().get("repeat")];
-  if (task === null || history.state === TASK_ENTRY) notify();
-  else {
-    // A link straight to a task gets an entry without it, so that Back closes it too.
-    history.replaceState(null, "", urlWith({ task: null, repeat: null }));
-    openTask(task, repeat);
+export function change(changes: Changes, how: "push" | "replace" = "push", entry: string | null = null): void {
+  const state = new URLSearchParams(location.hash.slice(1));
+  for (const [name, given] of Object.entries(changes)) {
+    state.delete(name);
+    for (const value of [given].flat()) if (value) state.append(name, value);
   }
+  const fragment = String(state).replaceAll("%2C", ",");
+  const url = `${location.href.split("#")[0]}${fragment && `#${fragment}`}`;
+  if (how === "replace") history.replaceState(history.state, "", url);
+  else if (url !== location.href) history.pushState(entry, "", url);
+  window.dispatchEvent(new Event("popstate"));
 }
 
-export function change(changes: Changes): void {
-  history.replaceState(history.state, "", urlWith(changes));
-  notify();
-}
-
-export function openTask(task: string, repeat: string | null = null): void {
-  if (!address().has("task")) history.pushState(TASK_ENTRY, "", urlWith({ task, repeat }));
-  change({ task, repeat });
+export function openTask(task: string, repeat?: string): void {
+  change({ task, repeat }, history.state === TASK_ENTRY ? "replace" : "push", TASK_ENTRY);
 }
 
 export function closeTask(): void {
   if (history.state === TASK_ENTRY) history.back();
-  else change({ task: null, repeat: null });
-}
-
-function urlWith(changes: Changes): string {
-  const state = address();
-  for (const [name, value] of Object.entries(changes)) value ? state.set(name, value) : state.delete(name);
-  const fragment = String(state).replaceAll("%2C", ",");
-  return `${location.href.replace(/#.*/, "")}${fragment && `#${fragment}`}`;
-}
-
-function notify(): void {
-  for (const listener of listeners) listener();
+  else change({ task: null, repeat: null }, "replace");
 }

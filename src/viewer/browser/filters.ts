@@ -1,77 +1,110 @@
-import { type AttemptTags, type SearchHit, searchPattern } from "../data.js";
-import { address } from "./address.js";
-import { messageOf } from "./dom.js";
-import type { TaskSource } from "./sources.js";
+import { type Pair, pairsOf } from "../../green/analysis/paired-test.js";
+import { type AttemptLine, type RunsPage, type SearchHit, searchPattern, stateLabels, type TaskLine } from "../data.js";
+import { change } from "./address.js";
 
-export const TAG_FILTERS = ["result", "level", "cause", "file", "opinion", "tool", "run"];
-export const FILTERS = [...TAG_FILTERS, "time", "search"];
+const TAG_FILTERS = ["result", "level", "cause", "file", "opinion", "tool", "run"];
+const CHANGES = { only_b: "fixed", only_a: "broken", both: "both", neither: "neither" } as const;
 
-export function searchQuery(): string {
-  return address().get("search")?.trim() ?? "";
+export const resultLabels: Record<string, string> = {
+  ...{ fixed: "Fixed", broken: "Broken", both: "Still right", neither: "Still wrong", differs: "Runs differ" },
+  ...stateLabels,
+  ...{
+    unfinished: "Not finished",
+    unstable: "Unstable across repeats",
+    leak: "Leak withheld",
+    decoy: "Right with a decoy",
+  },
+};
+
+/** A task as the table shows it against the baseline. */
+export interface Row extends TaskLine {
+  /** By run. */
+  changes: (string | undefined)[];
+  differs: boolean;
+  /** For each attempt, the `filter:value` tags that it passes. */
+  tags: string[][];
 }
 
-/** Decides which attempts the address asks for. Searching takes a while, and `onProgress` follows it. */
-export class Filters {
-  isSearching = false;
-  error = "";
-  #query = "";
-  #hits = new Map<string, SearchHit>();
-  #search = new AbortController();
+export function meanOf(
+  attempts: AttemptLine[],
+  value: (attempt: AttemptLine) => number | undefined,
+): number | undefined {
+  const values = attempts.flatMap((attempt) => (attempt.isRight === undefined ? [] : (value(attempt) ?? [])));
+  return values.length > 0 ? values.reduce((sum, each) => sum + each) / values.length : undefined;
+}
 
-  constructor(
-    private readonly source: TaskSource,
-    private readonly onProgress: () => void,
-  ) {}
+export const shareRight = (attempts: AttemptLine[]): number | undefined =>
+  meanOf(attempts, ({ isRight }) => Number(isRight));
 
-  /** Starts a search if the address has a new one. After `renew`, the last hits stay until the new ones are in. */
-  update({ renew = false } = {}): void {
-    const query = searchQuery();
-    const isNew = query !== this.#query;
-    if (!isNew && (!renew || this.isSearching)) return;
-    this.#search.abort();
-    this.#search = new AbortController();
-    if (isNew) this.#hits = new Map();
-    [this.#query, this.isSearching, this.error] = [query, query !== "", ""];
-    if (query) void this.#run(query, this.#search.signal);
-  }
+/** The one pairing that the figures, the tags and the filters all use. Tasks on which the runs differ come first. */
+export function againstBaseline({ runs, lines, versus }: RunsPage, baseline: number): { pairs: Pair[]; rows: Row[] } {
+  const pairs = versus ? pairsOf(versus.scores, versus.ids, () => baseline) : [];
+  const changesIn = runs.map(({ side }) => {
+    const ids = Object.entries(pairs.find(({ b }) => b === side)?.task_ids ?? {});
+    return new Map(ids.flatMap(([outcome, some]) => some.map((id) => [id, CHANGES[outcome as keyof typeof CHANGES]])));
+  });
+  const rows = lines.map((line): Row => {
+    const ofRuns = runs.map((_, at) => line.attempts.filter(({ run }) => run === at));
+    const changes = changesIn.map((of) => of.get(line.key));
+    const differs = new Set(ofRuns.flatMap((attempts) => shareRight(attempts) ?? [])).size > 1;
+    const tags = line.attempts.map(({ run, state, isRight, cause, opinion, tools = [], flags }) => {
+      // A task opens on the first attempt that passes, so a change is tagged on the attempts that show it.
+      const shown = (run === baseline ? changes : [changes[run]]).filter(
+        (each) => each !== (Boolean(isRight) === (run === baseline) ? "fixed" : "broken"),
+      );
+      const isUnstable = isRight === false && ofRuns[run]?.some((other) => other.isRight);
+      const result = [
+        state,
+        isRight === undefined && "unfinished",
+        isUnstable && "unstable",
+        differs && "differs",
+        ...flags,
+        ...shown,
+      ];
+      const all = {
+        result,
+        run: [runs[run]?.side],
+        level: [line.level],
+        file: [line.file],
+        cause: [cause],
+        opinion: [opinion],
+        tool: tools,
+      };
+      return Object.entries(all).flatMap(([name, values]) =>
+        values.flatMap((value) => (value ? `${name}:${value}` : [])),
+      );
+    });
+    return { ...line, changes, differs, tags };
+  });
+  return { pairs, rows: rows.sort((a, b) => Number(b.differs) - Number(a.differs)) };
+}
 
-  /** One attempt must pass every filter by itself. */
-  matching(row: HTMLElement): AttemptTags[] {
-    const state = address();
-    const wanted = TAG_FILTERS.flatMap((name) => (state.get(name) ? [`${name}:${state.get(name)}`] : []));
-    const [from, to] = state.get("time")?.split("-") ?? [];
-    const inTime = (seconds: number | null): boolean =>
-      from === undefined || (seconds !== null && seconds >= Number(from) && seconds < Number(to || Infinity));
-    const attempts: AttemptTags[] = JSON.parse(row.dataset.attempts ?? "[]");
-    return this.#searched(row, attempts).filter(
-      ([, , seconds, tags]) => inTime(seconds) && wanted.every((tag) => tags.includes(tag)),
-    );
-  }
+/** Gives a row's attempts that pass every filter by themselves. */
+export function matcher(page: RunsPage, address: URLSearchParams, hits: SearchHit[]): (row: Row) => AttemptLine[] {
+  const wanted = TAG_FILTERS.flatMap((name) => (address.get(name) ? `${name}:${address.get(name)}` : []));
+  const [from, to] = address.get("time")?.split("-") ?? [];
+  const pattern = searchPattern(address.get("search") ?? "");
+  const found = new Map(hits.map(({ key, attempts }) => [key, attempts.map(String)]));
+  return ({ key, id, tags, attempts }) =>
+    attempts.filter(({ run, repeat, seconds = -1, isRight, cause = "", flags }, at) => {
+      const inTime =
+        from === undefined || (isRight !== undefined && seconds >= Number(from) && seconds < Number(to || Infinity));
+      const hit = found.get(key);
+      const isFound =
+        hit?.length === 0 ||
+        hit?.includes(`${run},${repeat}`) ||
+        pattern.test([id, page.labels.cause[cause], ...flags].join("\0"));
+      return inTime && isFound && wanted.every((tag) => tags[at]?.includes(tag));
+    });
+}
 
-  #searched(row: HTMLElement, attempts: AttemptTags[]): AttemptTags[] {
-    if (!this.#query) return attempts;
-    const hit = this.#hits.get(row.dataset.id ?? "");
-    if (hit?.attempts.length)
-      return attempts.filter(([run, repeat]) => hit.attempts.some(([r, n]) => r === run && n === repeat));
-    const shown = [row.dataset.id, ...[...row.children].map((cell) => cell.textContent)].join("\0");
-    return hit || searchPattern(this.#query).test(shown) ? attempts : [];
-  }
-
-  async #run(query: string, signal: AbortSignal): Promise<void> {
-    const [hits, progress] = [new Map<string, SearchHit>(), setInterval(this.onProgress, 200)];
-    try {
-      for await (const hit of this.source.search(query, signal)) {
-        signal.throwIfAborted();
-        for (const found of [hits, this.#hits]) found.set(hit.id, hit);
-      }
-      if (!signal.aborted) this.#hits = hits;
-    } catch (error) {
-      if (!signal.aborted) this.error = messageOf(error);
-    } finally {
-      clearInterval(progress);
-    }
-    if (signal.aborted) return;
-    this.isSearching = false;
-    this.onProgress();
-  }
+/** Shows the tasks that pass this filter alone, and takes the reader there. */
+export function filterBy(filter: Record<string, string>): void {
+  change({ ...Object.fromEntries([...TAG_FILTERS, "time", "search"].map((name) => [name, null])), ...filter });
+  setTimeout(() => {
+    (document.querySelector<HTMLElement>("#tasks .open") ?? document.getElementById("tasks"))?.focus({
+      preventScroll: true,
+    });
+    document.getElementById("tasks")?.scrollIntoView();
+  });
 }

@@ -37,9 +37,11 @@ export class Catalog {
   analyse(dir: string, position: number, withTraces: boolean): Analysis {
     return analyse(this.#read(dir), position, {
       digest: (run, task, row) => this.#digest(run, task, row, withTraces),
-      activity: (path) => {
-        const activity = readActivity(path, this.#activities.get(path));
-        this.#activities.set(path, activity);
+      activity: (run, path) => {
+        // A new run in the same folder may get the same inodes.
+        const key = `${run.environment.started_at} ${path}`;
+        const activity = readActivity(path, this.#activities.get(key));
+        this.#activities.set(key, activity);
         return activity;
       },
     });
@@ -50,10 +52,10 @@ export class Catalog {
   }
 
   #read(dir: string): StoredRun {
-    const stats = ["environment.json", "tasks.jsonl", "matrix.jsonl"].map((name) =>
+    const stats = ["environment.json", "tasks.jsonl", "matrix.jsonl", "unscored.jsonl", "probes.jsonl"].map((name) =>
       statSync(join(dir, name), { throwIfNoEntry: false }),
     );
-    const stamp = stats.map((file) => `${file?.size} ${file?.mtimeMs}`).join();
+    const stamp = stats.map((file) => `${file?.ino} ${file?.size} ${file?.ctimeMs}`).join();
     const known = this.#runs.get(dir);
     if (known?.stamp === stamp) return known.run;
     const run = readRun(dir);

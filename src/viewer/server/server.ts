@@ -1,27 +1,25 @@
 import { randomBytes } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { type Listening, listen } from "../../core/net/listen.js";
 import { isLoopbackName, isSameToken } from "../../core/net/request-guards.js";
 import { IMAGE_NAME, imagePath } from "../../green/store/images.js";
 import type { Analysis } from "../analysis.js";
-import { searchPattern, searchTask } from "../data.js";
-import { documentEnd } from "../document.js";
-import { runPage } from "../page.js";
+import { MAX_RUNS, type PageData } from "../data.js";
+import { documentEnd, documentStart } from "../document.js";
+import { linesOf, runsPage } from "../page-data.js";
 import { taskData } from "../task-data.js";
-import { allTasks } from "../task-lines.js";
 import { type Access, hasToken, isOwnHost } from "./access.js";
 import { Catalog } from "./catalog.js";
-import { runListPage } from "./run-list.js";
+import { listPage } from "./run-list.js";
+import { searchRuns } from "./search.js";
 
 export interface ViewerOptions extends Partial<Access> {
   port?: number;
 }
 
-const MAX_RUNS_SIDE_BY_SIDE = 26;
 const MAX_QUERY_CHARS = 500;
 /** How long a page waits for unread traces. A short run's are ready by then, and a long run's follow. */
 const TRACE_WAIT_MS = 100;
@@ -40,10 +38,14 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   const app = express().disable("x-powered-by").disable("etag");
   const addressToken = randomBytes(16).toString("hex");
   app.use(guard({ host, token: token || undefined }), underToken(addressToken));
-  app.get("/", (request, response) =>
-    catalog.isOneRun ? sendRunPage(catalog, request, response) : response.send(runListPage(catalog).markup),
-  );
-  app.get("/run", (request, response) => sendRunPage(catalog, request, response));
+  app.get(["/", "/run"], async (request, response) => {
+    const page = await pageFor(catalog, request).catch((error: unknown): PageData => {
+      response.status(statusOf(error));
+      return { kind: "problem", message: messageOf(error) };
+    });
+    response.send(documentStart(page) + documentEnd());
+  });
+  app.get("/data", async (request, response) => response.json(await pageFor(catalog, request)));
   app.get("/task", (request, response) => sendTask(analysesFor(catalog, request), request, response));
   app.get("/search", (request, response) => sendHits(analysesFor(catalog, request), request, response));
   app.get("/image", (request, response) => sendImage(foldersFor(catalog, request), request, response));
@@ -63,7 +65,7 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
 /** Reads the runs before the browser asks, so that the first screen does not wait for that. */
 function readAhead(catalog: Catalog): void {
   try {
-    runListPage(catalog);
+    documentStart(listPage(catalog));
   } catch {
     // The request meets the same error, and shows it.
   }
@@ -106,8 +108,12 @@ function refuse(response: Response, status: number, message: string): void {
 
 const sendError: ErrorRequestHandler = (error, _request, response, _next) => {
   if (response.headersSent) response.destroy();
-  else refuse(response, error instanceof NotFound ? 404 : error instanceof UsageError ? 400 : 500, messageOf(error));
+  else refuse(response, statusOf(error), messageOf(error));
 };
+
+function statusOf(error: unknown): number {
+  return error instanceof NotFound ? 404 : error instanceof UsageError ? 400 : 500;
+}
 
 function queryOf(request: Request): URLSearchParams {
   return new URL(request.originalUrl, "http://localhost").searchParams;
@@ -117,9 +123,10 @@ function foldersFor(catalog: Catalog, request: Request): string[] {
   const folders = catalog.folders();
   const given = queryOf(request).getAll("run");
   const names = given.length === 0 && catalog.isOneRun ? [...folders.keys()] : given;
-  if (names.length === 0 || names.length > MAX_RUNS_SIDE_BY_SIDE) {
-    throw new UsageError(`Choose from 1 to ${MAX_RUNS_SIDE_BY_SIDE} runs.`);
-  }
+  if (names.length === 0 || names.length > MAX_RUNS)
+    throw new UsageError(
+      `One page compares from 1 to ${MAX_RUNS} runs, not ${names.length}. gaia compare takes any number.`,
+    );
   return names.map((name) => {
     const dir = folders.get(name);
     if (!dir) throw new NotFound(`There is no run "${name}" in ${catalog.root}.`);
@@ -131,35 +138,25 @@ function analysesFor(catalog: Catalog, request: Request): Analysis[] {
   return foldersFor(catalog, request).map((dir, at) => catalog.analyse(dir, at, true));
 }
 
-async function sendRunPage(catalog: Catalog, request: Request, response: Response): Promise<void> {
+async function pageFor(catalog: Catalog, request: Request): Promise<PageData> {
+  if (!catalog.isOneRun && !queryOf(request).has("run")) return listPage(catalog);
   const analyses = analysesFor(catalog, request);
   const hasReadMore = await catalog.settle(TRACE_WAIT_MS);
-  const page = runPage(hasReadMore ? analysesFor(catalog, request) : analyses, {
-    kind: "run",
-    hasList: !catalog.isOneRun,
-  });
-  response.send(page.markup + documentEnd().markup);
+  const page = runsPage(hasReadMore ? analysesFor(catalog, request) : analyses, false);
+  return { ...page, served: catalog.isOneRun ? "alone" : "listed" };
 }
 
 function sendTask(analyses: Analysis[], request: Request, response: Response): void {
-  const task = allTasks(analyses).get(queryOf(request).get("id") ?? "");
-  if (!task) throw new NotFound("These runs have no such task.");
-  response.json(taskData(analyses, task, queryOf(request).get("repeat")?.split(",").map(Number)));
+  const line = linesOf(analyses).find(({ key }) => key === queryOf(request).get("id"));
+  if (!line) throw new NotFound("These runs have no such task.");
+  response.json(taskData(analyses, line, queryOf(request).get("repeat")?.split(",").map(Number)));
 }
 
-/** One line of JSON for each task that matches, as it is found. A caller that leaves ends the search. */
+/** A caller that leaves ends the search. */
 async function sendHits(analyses: Analysis[], request: Request, response: Response): Promise<void> {
   const query = queryOf(request).get("search") ?? "";
   if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A search may have at most ${MAX_QUERY_CHARS} characters.`);
-  const pattern = searchPattern(query);
-  response.type("application/x-ndjson").flushHeaders();
-  for (const task of allTasks(analyses).values()) {
-    if (response.destroyed) return;
-    const hit = searchTask(taskData(analyses, task), pattern);
-    if (hit) response.write(`${JSON.stringify(hit)}\n`);
-    await nextTurn();
-  }
-  response.end();
+  response.json(await searchRuns(analyses, query, () => response.destroyed));
 }
 
 function sendImage(folders: string[], request: Request, response: Response): void {

@@ -2,13 +2,16 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { comparisonView } from "../../../src/cli/views/comparison.js";
 import { compareRuns } from "../../../src/green/analysis/comparison.js";
-import { conclusionOf, pairRuns } from "../../../src/green/analysis/pairing.js";
+import { conclusionOf } from "../../../src/green/analysis/paired-test.js";
+import { pairRuns } from "../../../src/green/analysis/pairing.js";
 import { readRuns } from "../../../src/green/interchange/sources.js";
 import { commandsFor } from "../../../src/viewer/commands.js";
 import { writeUp } from "../../../src/viewer/markdown.js";
 import { gaia } from "../../support/cli.js";
 import { tempFolder } from "../../support/files.js";
+import { shownIn } from "../../viewer/support.js";
 import { environment, failure, pairedRows, row, runOf, storeRun, task } from "../store/fixtures.js";
 
 const wrapped = {
@@ -40,7 +43,7 @@ describe("gaia compare", () => {
       ["compare", a.dir, b.dir, "--markdown"],
     ];
     const texts = await Promise.all(commands.map(async (args) => (await gaia(args)).stdout));
-    for (const text of [...texts, readFileSync(join(a.dir, "report.html"), "utf8")]) {
+    for (const text of [...texts, shownIn(readFileSync(join(a.dir, "report.html"), "utf8"))]) {
       expect(text).toContain("34.2%");
       expect(text).not.toMatch(/34\.3%|34\.246/);
     }
@@ -99,11 +102,54 @@ describe("gaia compare", () => {
     expect(differences.filter(({ name }) => name.endsWith("model"))).toEqual([]);
   });
 
-  it("leaves out unfinished tasks, and warns of a changed gold", () => {
-    const partial = runOf([row("a", true)], { tasks: [task("a", { gold: "Rome" }), task("b")] });
-    const { shared_tasks, caveats } = compareRuns([runOf([row("a", true), row("b", true)]), partial]);
+  it("leaves out unfinished and changed tasks, and counts errors only on the rest", () => {
+    const tasks = [task("a"), task("b"), task("c", { gold: "Rome" })];
+    const partial = runOf([row("a", true), failure("c", "error")], { tasks });
+    const { shared_tasks, caveats } = compareRuns([runOf(["a", "b", "c"].map((id) => row(id, true))), partial]);
     expect(shared_tasks).toBe(1);
-    expect(caveats.join("\n")).toMatch(/B: Incomplete[\s\S]*gold is not the same in every run for: a/);
+    expect(caveats.join("\n")).toMatch(
+      /B: Incomplete[\s\S]*finished and scored in every run: 1 task.*\n.*same in every run: c/,
+    );
+    expect(caveats.join()).not.toContain("error");
+  });
+
+  it.each([
+    ["question", { question: "Another?" }, "a+1", 0],
+    ["gold", { gold: "Rome" }, "a+1", 0],
+    ["file's name", { file_name: "b.csv" }, "a+1", 0],
+    ["file", { file_hash: "2" }, "b+2", 0],
+    ["file, in a run that has no hashes", { file_hash: undefined }, "a+2", 0],
+    ["other task's file", {}, "a+2", 1],
+    ["age, as of a run that knew nothing of files", { file_hash: undefined }, "a", 1],
+  ])("pairs a task with another %s: %j", (_, change, revision, paired) => {
+    const run = (fields, revision) =>
+      runOf([row("a", true)], {
+        tasks: [task("a", { file_name: "a.csv", file_hash: "1", ...fields })],
+        dataset: { name: "local", revision, tasks_in_level: 1 },
+      });
+    expect(pairRuns(run({}, "a+1"), run(change, revision)).both).toBe(paired);
+  });
+
+  it("refuses two task files that only number their rows alike, and says why", async () => {
+    const runs = await Promise.all(
+      ["Why?", "When?"].map((question) => storeRun([row("task-0", true)], { tasks: [task("task-0", { question })] })),
+    );
+    for (const command of ["compare", "report"]) {
+      const { status, stderr } = await gaia([command, ...runs.map(({ dir }) => dir)]);
+      expect([status, stderr]).toEqual([
+        1,
+        expect.stringMatching(/no task in common.*task-0.*question, gold answer or attachment differs/),
+      ]);
+    }
+  });
+
+  it("lists a changed model once, and few of many ids", () => {
+    const [rowsA, rowsB] = pairedRows(5000, 3, 3, 5000);
+    const model = { ...environment().agent.profile.model, name: "model-b" };
+    const other = { profile: { model }, agent: { settings: { OPENAI_MODEL: "model-b" } } };
+    const comparison = compareRuns([runOf(rowsA), runOf(rowsB, other)]);
+    expect(comparison.differences.map(({ name }) => name)).toEqual(["model"]);
+    expect(comparisonView(comparison).length).toBeLessThan(3000);
   });
 
   it("refuses a rerun of failures, an unscored run and runs with nothing in common", () => {
@@ -178,7 +224,7 @@ describe("the write-up", () => {
       "0.3075",
       "```mermaid",
       "Some CPU",
-      "gaia wrap --port 9100 --name executor --model model-a --env 'HOME={state}' --unconfined -- rival -z",
+      "gaia wrap --port PORT --name WITHHELD --model model-a --env NAME=WITHHELD --unconfined -- WITHHELD",
       "no leak guard",
       "| a\\|b &lt;i> |",
     ]) {

@@ -3,6 +3,8 @@ import { describe, expect, it } from "vitest";
 import { forecastSum } from "../../../src/green/analysis/estimate.js";
 import { roundPercentages, studentQuantile, sum } from "../../../src/green/analysis/statistics.js";
 import { contrastsOf } from "../../../src/green/analysis/sweep/effects.js";
+import { summarizeSweep } from "../../../src/green/analysis/sweep/result.js";
+import { row, runOf } from "../store/fixtures.js";
 
 /** Uniform between 0 and 1, and the same on every run. */
 function seededRandom(seed) {
@@ -89,4 +91,11 @@ describe("by simulation", () => {
     });
     expect(sum(held)).toBeGreaterThan(850);
   });
+});
+
+it("gives no star for a saving that the table does not show", () => {
+  const runs = [0.050004, 0.05, 0.06].map((cost) => runOf([row("a", true, { usage: { cost } })]));
+  const cells = runs.map((_, at) => ({ folder: `c${at}`, levels: [at] }));
+  const result = summarizeSweep({ factors: [{ flag: "seed", values: ["1", "2", "3"] }], cells, runs });
+  expect(result.cells.map((cell) => cell.best_tradeoff)).toEqual([true, true, false]);
 });

@@ -69,7 +69,7 @@ it("a report groups the opinions and marks them as such, and a public one leaves
     const path = join(tempFolder(), "report.html");
     writeReport(path, [run], { isPublic });
     const text = readFileSync(path, "utf8");
-    expect(text).toMatch(/model&#39;s opinion[\s\S]*Misread a source/);
+    expect(text).toMatch(/model.{1,6}s opinion[\s\S]*Misread a source/);
     expect(text.includes("Gated")).toBe(!isPublic);
   }
 });

@@ -97,11 +97,8 @@ describe("a sweep", () => {
     const out = tempFolder();
     await sweep([`agent=${urls}`, "max-steps=5,9"], { dataset: dataset(12), out });
     const record = readSweepRecord(out);
-    const result = summarizeSweep({
-      ...record,
-      dir: out,
-      runs: record.cells.map(({ folder }) => readRun(join(out, folder))),
-    });
+    const stored = { ...record, dir: out, runs: record.cells.map(({ folder }) => readRun(join(out, folder))) };
+    const result = summarizeSweep(stored);
     expect(result.cells.map((cell) => cell.best_tradeoff)).toEqual([true, true, true, true, false, false]);
     expect(result.effects.map(({ factor, effect, significant }) => [factor, effect, significant])).toEqual([
       ["agent", expect.closeTo(83.33), true],
@@ -109,8 +106,8 @@ describe("a sweep", () => {
       ["max-steps", 0, false],
     ]);
     expect(result.cost).toBe(144);
-    expect(sweepWriteUp(result)).toMatch(/\+83\.3 .* better[\s\S]*100% \| +C\* D\*/);
-    expect(sweepWriteUp(result)).not.toMatch(/Question|gold-/);
+    expect(sweepWriteUp(stored)).toMatch(/\+83\.3 .* better[\s\S]*100% \| +C\* D\*/);
+    expect(sweepWriteUp(stored)).not.toMatch(/Question|gold-/);
     const viewer = await serveViewer(out);
     onTestFinished(viewer.close);
     const page = await (await fetch(viewer.url)).text();

@@ -56,8 +56,8 @@ describe("gaia launch -- COMMAND", () => {
       strategy: "wrap",
     });
     expect((await run("compare", "a", "b")).stdout).toContain("command_files");
-    const writeUp = (await run("compare", "a", "b", "--markdown")).stdout.replace(/\\\n +/g, "");
-    expect(writeUp).toMatch(/gaia launch .*--model weak.* --env MODE=quick --allow config.mjs -- node agent.mjs/);
+    const commandLine = (await run("show", "a")).stdout.replace(/\\\n +/g, "");
+    expect(commandLine).toMatch(/gaia launch .*--model weak.* --env MODE=quick --allow config.mjs -- node agent.mjs/);
   });
 
   it("stores no key of the command, and so asks for the command again on a resume", async () => {
@@ -101,8 +101,8 @@ it("one sweep is the whole grid of agents and models, with rows named by agent",
     ["agent=theirs, model=good", "wrap", 2],
   ]);
   await json("launch", ...shared, "--agent", "theirs", "--env", "MODE=quick", "--sample", 1, "--audit", "--out", "a");
-  const writeUp = (await run("compare", "a", "a", "--markdown")).stdout.replace(/\\\n +/g, "");
-  expect(writeUp).toMatch(/--config \S+config.mjs .*--sample 1 .*--audit --agent theirs --env MODE=quick/);
+  const commandLine = (await run("show", "a")).stdout.replace(/\\\n +/g, "");
+  expect(commandLine).toMatch(/--config \S+config.mjs .*--sample 1 .*--audit --agent theirs --env MODE=quick/);
   const { url } = await purple(() => "no", { card: { name: "Served" } });
   const mixed = await json("sweep", ...shared, "--vary", `agent=theirs,${url}`);
   expect(mixed.cells.map(({ result }) => result.label)).toEqual(["agent=theirs", "agent=Served"]);
@@ -147,7 +147,7 @@ describe("{mcp_url}", () => {
     expect(JSON.parse(stdout)).toMatchObject({ tasks_with_leaks: 0, usage: { steps: null, cost: null } });
     const paths = rowsIn(join(cwd, "a")).map(({ reply }) => new URL(reply).pathname);
     expect(new Set(paths).size).toBe(2);
-    const { stdout: writeUp } = await gaia(["compare", "a", "a", "--markdown"], { cwd });
-    expect(writeUp).toMatch(/gaia wrap --port \d+ --name echo --tools read_file -- echo '{mcp_url}'/);
+    const { stdout: commandLine } = await gaia(["show", "a"], { cwd });
+    expect(commandLine).toMatch(/gaia wrap --port \d+ --name echo --tools read_file -- echo '{mcp_url}'/);
   });
 });

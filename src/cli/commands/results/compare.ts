@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { type ScorerName, scorers } from "../../../core/answers/scorers.js";
 import { UsageError } from "../../../core/contract/errors.js";
-import { compareRuns, solePair } from "../../../green/analysis/comparison.js";
-import { regressionCheck } from "../../../green/analysis/pairing.js";
+import { compareRuns } from "../../../green/analysis/comparison.js";
+import { regressionCheck, solePair } from "../../../green/analysis/paired-test.js";
 import { roundPercentages } from "../../../green/analysis/statistics.js";
 import { rescore } from "../../../green/interchange/scoring.js";
 import { readRuns } from "../../../green/interchange/sources.js";
@@ -28,7 +28,7 @@ export function register(program: Command): void {
     .argument("<run...>", "run folders, or atomic-agent's matrix.jsonl")
     .addOption(choiceOption("--scorer <scorer>", scorerHelp, Object.keys(scorers)))
     .addOption(flag.json())
-    .addOption(new Option("--markdown", "print a write-up without gated text").conflicts("json"))
+    .addOption(new Option("--markdown", "print a write-up to publish").conflicts("json"))
     .option("--fail-if-worse", `exit with ${WORSE_STATUS} when the second run is significantly worse than the first`)
     .action(compare);
 }

@@ -3,14 +3,15 @@ import { UsageError } from "../../../core/contract/errors.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { readActivity } from "../../../green/analysis/activity.js";
 import { diagnose, diagnoseRun } from "../../../green/analysis/diagnosis.js";
-import { summarize } from "../../../green/analysis/summary.js";
+import { stepsTitle, summarize } from "../../../green/analysis/summary.js";
 import { toolStatistics } from "../../../green/analysis/tool-statistics.js";
-import { shortId, someOf, stepsTitle } from "../../../green/analysis/wording.js";
+import { shortId, someOf } from "../../../green/analysis/wording.js";
 import { readNamedRun } from "../../../green/interchange/sources.js";
 import { readOpinions } from "../../../green/store/opinions.js";
 import { readProgress } from "../../../green/store/progress.js";
 import type { StoredRun, TaskRecord } from "../../../green/store/records.js";
 import { currentTracePath, readTrace, readTraces } from "../../../green/store/traces.js";
+import { stepsFor } from "../../../viewer/commands.js";
 import { flag } from "../../flags.js";
 import { print, printJson } from "../../output.js";
 import { columns, paragraphs } from "../../views/layout.js";
@@ -38,8 +39,9 @@ export function register(program: Command): void {
 function showRun(path: string, { json }: Options): void {
   const run = readNamedRun(path);
   const [result, tools] = [summarize(run), toolStatistics(readTraces(run))];
+  const commands = !run.source && `To make this run again:\n${stepsFor(run, `${run.dir}-again`)}`;
   if (json) printJson({ result, diagnoses: diagnoseRun(run), tools });
-  else print(paragraphs(resultView(result, run), toolsView(tools), runningView(run)));
+  else print(paragraphs(resultView(result, run), toolsView(tools), runningView(run), commands));
 }
 
 function runningView(run: StoredRun): string | false {

@@ -1,4 +1,4 @@
-import { SIGNIFICANCE } from "../pairing.js";
+import { SIGNIFICANCE } from "../paired-test.js";
 import { mean, signFlipP, standardDeviation, studentQuantile, toPercent } from "../statistics.js";
 
 /** One value of a factor against its first value, over all settings of the other factors. */

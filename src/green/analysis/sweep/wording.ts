@@ -1,6 +1,7 @@
-import { pText } from "../pairing.js";
-import { countText, intervalText, moneyText, percentText, secondsText } from "../wording.js";
-import type { ExpenseUnit, SweepCell, SweepResult } from "./result.js";
+import { pText } from "../paired-test.js";
+import { intervalText, moneyText, percentText, plural, scopeText } from "../wording.js";
+import { expenses } from "./expenses.js";
+import type { SweepCell, SweepResult } from "./types.js";
 
 // The terminal, the write-up and the viewer all show a sweep in these words.
 
@@ -8,11 +9,11 @@ export const EFFECTS_NOTE =
   "An effect is the change in accuracy, in points, against the factor's first value, averaged over the other factors and paired by task.";
 export const TRADEOFF_NOTE = "* marks a best trade-off: no other cell is both as accurate and as cheap.";
 
-export const expenseAxes: Record<ExpenseUnit, { title: string; text(value: number): string }> = {
-  cost: { title: "cost", text: moneyText },
-  tokens: { title: "tokens, since not every cell has a price", text: countText },
-  seconds: { title: "time in tasks, since not every cell reports its usage", text: secondsText },
-};
+/** Such as `4 cells on gaia validation, level 1, official scorer, for $3.20`. */
+export function sweepScope({ cells, cost }: SweepResult): string {
+  const scope = cells[0] ? ` on ${scopeText(cells[0].result)}` : "";
+  return `${plural(cells.length, "cell")}${scope}${cost === null ? "" : `, for ${moneyText(cost)}`}`;
+}
 
 export function markOf({ letter, best_tradeoff }: SweepCell): string {
   return best_tradeoff ? `${letter}*` : letter;
@@ -21,18 +22,16 @@ export function markOf({ letter, best_tradeoff }: SweepCell): string {
 /** Its first row is the heading, as in `effectsTable`. */
 export function cellsTable({ cells, complete }: SweepResult): string[][] {
   const flags = Object.keys(cells[0]?.values ?? {});
-  const known = (value: number | null, text: (value: number) => string): string =>
-    value === null ? "n/a" : text(value);
   const rows = cells.map((cell) => {
-    const { accuracy, accuracy_ci95, task_results, unfinished, errors, usage, avg_time } = cell.result;
+    const { accuracy, accuracy_ci95, task_results, unfinished, errors } = cell.result;
     const score = complete
       ? [percentText(accuracy), intervalText(accuracy_ci95)]
       : [`${task_results.length} of ${task_results.length + unfinished}`];
-    const spent = [known(usage.cost, moneyText), known(usage.prompt_tokens, countText), secondsText(avg_time)];
+    const spent = Object.values(expenses).map((expense) => expense.cell(cell.result));
     return [markOf(cell), ...Object.values(cell.values), ...score, String(errors), ...spent];
   });
   const score = complete ? ["Accuracy", "95% interval"] : ["Done"];
-  return [["Cell", ...flags, ...score, "Errors", "Cost", "Prompt tokens", "Time a task"], ...rows];
+  return [["Cell", ...flags, ...score, "Errors", "Cost", "Tokens", "Time a task"], ...rows];
 }
 
 export function effectsTable({ effects }: SweepResult): string[][] {
@@ -69,7 +68,7 @@ export function textChart(sweep: SweepResult): string {
     lines[row] = before.padEnd(Math.round((CHART_COLUMNS * cell.expense) / right)) + markOf(cell);
   }
   const tick = (row: number): string => (row % 5 === 0 ? `${top - ((top - bottom) * row) / CHART_ROWS}%` : "");
-  const { title, text } = expenseAxes[sweep.expense_unit];
+  const { title, text } = expenses[sweep.expense_unit];
   return [
     `Accuracy against ${title}`,
     ...lines.map((line, row) => `${tick(row).padStart(4)} |${line}`),

@@ -8,7 +8,7 @@ import { cacheFile } from "../../../core/hub/download.js";
 import { latestSnapshot, listFiles } from "../../../core/hub/lookup.js";
 import { cachedChecksum, verifiedFile } from "../../../core/hub/verify.js";
 import { type ReadOptions, readTasks } from "../task-file/read.js";
-import { contentRevision, type TaskSource } from "./source.js";
+import { type TaskSource, withChecksums } from "./source.js";
 
 interface RepoFiles {
   paths: string[];
@@ -36,10 +36,10 @@ export async function hubDataset(hub: Hub, dataset: string, split: Split, option
   const folder = posix.dirname(chosen[0] ?? "");
   return {
     name: `hf:${name}`,
-    revision: await contentRevision(set, (fileName) => checksum(posix.join(folder, fileName))),
     split,
     folder: posix.join(name, folder),
     ...set,
+    ...(await withChecksums(set, (fileName) => checksum(posix.join(folder, fileName)))),
     async attachment(fileName) {
       const path = posix.join(folder, fileName);
       if (chosen.includes(path)) throw new GaiaError(`${path} holds the answers, so it cannot be an attachment.`);

@@ -5,7 +5,7 @@ import { UsageError } from "../../../core/contract/errors.js";
 import { checksumOf } from "../../../core/hub/checksums.js";
 import { metadataNames, type ReadOptions, readTasks } from "../task-file/read.js";
 import { checkSendable } from "./sendable.js";
-import { contentRevision, type TaskSource } from "./source.js";
+import { type TaskSource, withChecksums } from "./source.js";
 
 interface LocalOptions extends ReadOptions {
   keyFiles?: string[];
@@ -33,7 +33,7 @@ export async function localSource(
   return {
     ...set,
     name: "local",
-    revision: await contentRevision(set, checksum),
+    ...(await withChecksums(set, checksum)),
     split: folderName === "test" || folderName === "validation" ? folderName : split,
     folder,
     attachment: async (fileName) => {

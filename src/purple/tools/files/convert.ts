@@ -9,8 +9,8 @@ import { readAudio } from "./media/audio.js";
 import { readTiff } from "./media/pages.js";
 import { readImage } from "./media/sight.js";
 import { readVideo, type VideoOptions } from "./media/video.js";
-import type { MediaReaders, Reading } from "./media-readers.js";
-import { PdfFile } from "./pdf-file.js";
+import type { MediaReaders } from "./media-readers.js";
+import { type OpenDocument, PdfFile } from "./pdf-file.js";
 
 export interface ConvertOptions extends VideoOptions {
   /** Of a TIFF. */
@@ -26,7 +26,7 @@ export async function convert(
   source: Source,
   options: ConvertOptions,
   context: ToolContext,
-): Promise<Reading> {
+): Promise<OpenDocument> {
   checkFileSize(source.name, source.bytes.length);
   const detected = await detect(source);
   try {
@@ -48,7 +48,7 @@ async function convertLocally(
   { format, extension }: Detected,
   options: ConvertOptions,
   context: ToolContext,
-): Promise<Reading> {
+): Promise<OpenDocument> {
   const { time, pages = "1" } = options;
   if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return documentToMarkdown(source);
   if (format === "image" && extension === "tif") return readTiff(readers, source, pages, options, context);

@@ -8,7 +8,6 @@ import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { ProcessOptions } from "../../../documents/limits.js";
 import { openPool, type Pool } from "../../../documents/parser/pool.js";
 import type { Parsed } from "../../../documents/source.js";
-import type { PdfFile } from "./pdf-file.js";
 
 /** What a file comes to, for the model. */
 export interface Reading extends Parsed {
@@ -16,8 +15,6 @@ export interface Reading extends Parsed {
   images?: Image[];
   /** What the model must know before the text. */
   note?: string;
-  /** A PDF is read on demand, through `partFor`. */
-  pdf?: PdfFile;
 }
 
 /** The means of reading that the settings give. */

@@ -16,6 +16,11 @@ const MAX_FOUND_PAGES = 6;
 /** Headings are looked for this far, which takes a few seconds. */
 const MAX_OUTLINED_PAGES = 700;
 
+/** A file that has been opened. A PDF is read on demand, through `partFor`. */
+export interface OpenDocument extends Reading {
+  pdf?: PdfFile;
+}
+
 /** A PDF whose pages are parsed when they are first needed, and then kept. */
 export class PdfFile {
   readonly #laidOut = new Map<number, PdfPage>();

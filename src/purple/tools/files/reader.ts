@@ -12,6 +12,7 @@ import { locate, type TaskFile } from "./locate.js";
 import { focusOf } from "./media/focus.js";
 import { lookAtPdf } from "./media/pages.js";
 import { type MediaReaders, openMediaReaders, type Reading } from "./media-readers.js";
+import type { OpenDocument } from "./pdf-file.js";
 import { OVERVIEW_CHARS, outlineOf, partFor, present, tidyView } from "./present.js";
 
 export interface FileView extends View {
@@ -31,7 +32,7 @@ export interface Reader {
   /** `path` is relative to the task's folder, and may go on into an archive. */
   read(path: string, view: FileView, context: ToolContext): Promise<ToolResult>;
   /** All the text of something downloaded. A long PDF's is plain, and `partFor` gives its pages laid out. */
-  convert(source: Source, context: ToolContext, options?: ConvertOptions): Promise<Reading>;
+  convert(source: Source, context: ToolContext, options?: ConvertOptions): Promise<OpenDocument>;
   /** The whole file when it fits, else its outline. Null for a file that cannot be read. */
   preview(name: string, context: ToolContext, room?: PreviewRoom): Promise<Preview | null>;
 }
@@ -55,7 +56,7 @@ async function convertWhole(
   source: Source,
   options: ConvertOptions,
   context: ToolContext,
-): Promise<Reading> {
+): Promise<OpenDocument> {
   const reading = await convert(readers, source, options, context);
   const { pdf } = reading;
   if (!pdf) return reading;
@@ -129,8 +130,8 @@ const READINGS_KEY = {};
 const MAX_KEPT_READINGS = 32;
 
 /** Readings are kept for the task, so that paging and searching do not parse, transcribe or pay again. */
-async function load(readers: MediaReaders, file: RequestedFile, context: ToolContext): Promise<Reading> {
-  const kept = await context.workspace.keep(READINGS_KEY, async () => new Map<string, Promise<Reading>>());
+async function load(readers: MediaReaders, file: RequestedFile, context: ToolContext): Promise<OpenDocument> {
+  const kept = await context.workspace.keep(READINGS_KEY, async () => new Map<string, Promise<OpenDocument>>());
   const key = [file.name, file.member, file.version, file.encoding, readers.hasVision].join("\n");
   const known = kept.get(key);
   if (known) return known;

@@ -4,6 +4,7 @@ import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { detect } from "../../../documents/detect.js";
 import { openMediaReaders, type Reading } from "../files/media-readers.js";
+import type { OpenDocument } from "../files/pdf-file.js";
 import { partFor } from "../files/present.js";
 import { openReader } from "../files/reader.js";
 import { judgeFile, judgeText } from "../guards/download.js";
@@ -42,14 +43,14 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
   const { pool } = openMediaReaders(given, vision);
   const source = pageSource(given, settings, pageText);
   /** A page is parsed to tell whether it needs a browser, and not again to be read. */
-  const parsed = new WeakMap<Uint8Array, Promise<Reading>>();
+  const parsed = new WeakMap<Uint8Array, Promise<OpenDocument>>();
 
-  async function parse(page: Page, context: ToolContext): Promise<Reading> {
+  async function parse(page: Page, context: ToolContext): Promise<OpenDocument> {
     const isPage = (await detect(page)).format === "html";
     return isPage ? pool("parse", [page, Infinity], context.signal) : reader.convert(page, context);
   }
 
-  function pageText(page: Page, context: ToolContext): Promise<Reading> {
+  function pageText(page: Page, context: ToolContext): Promise<OpenDocument> {
     const text = parsed.get(page.bytes) ?? parse(isHtml(page) ? { ...page, name: "page.html" } : page, context);
     parsed.set(page.bytes, text);
     return text;
@@ -77,7 +78,7 @@ export function webReader(given: PurpleSettings, settings: WebSettings, cache: W
     return { ...meta, bytes };
   }
 
-  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<Reading> {
+  async function convert(page: Page, request: PageRequest, context: ToolContext): Promise<OpenDocument> {
     if (!page.download) return pageText(page, context);
     const file = { ...page, name: await savedName(page, request) };
     const content = await reader

@@ -1,7 +1,7 @@
 import { type Canvas, createCanvas, type Image as Decoded, ImageData, loadImage, Path2D } from "@napi-rs/canvas";
-import type { Image } from "../../core/contract/tool.js";
-import type { Source } from "../source.js";
-import { type Size, scaled } from "./region.js";
+import type { Image } from "../core/contract/tool.js";
+import { type Size, scaled } from "./media/region.js";
+import type { Source } from "./source.js";
 
 export interface ContactSheet {
   image: Image;
@@ -36,10 +36,10 @@ export async function contactSheet(
   seconds: number,
 ): Promise<ContactSheet> {
   if (format === "tiff") {
-    const { tiffPage } = await import("../formats/tiff.js");
+    const { tiffPage } = await import("./formats/tiff.js");
     return compose(pages, side, seconds, async (page) => loadImage((await tiffPage(source, page)).source.bytes));
   }
-  return (await import("../pdf/plain.js")).withPdfium(source, (pdf) =>
+  return (await import("./pdf/plain.js")).withPdfium(source, (pdf) =>
     compose(pages, side, seconds, async (number, longest) => {
       const page = pdf.getPage(number - 1);
       const { originalWidth, originalHeight } = page.getOriginalSize();

@@ -1,6 +1,6 @@
-import { type Comparison, type Pair, type Side, solePair } from "./comparison.js";
-import { pText, SIGNIFICANCE } from "./pairing.js";
-import { countText, intervalText, moneyText, percentText, secondsText, someOf } from "./wording.js";
+import { type Pair, pText, SIGNIFICANCE, solePair } from "../paired-test.js";
+import { countText, intervalText, moneyText, percentText, secondsText, someOf } from "../wording.js";
+import type { Comparison, Side } from "./types.js";
 
 type Column = [name: string, cell: (side: Side, pair: Pair | undefined) => string | null];
 
@@ -20,7 +20,7 @@ const figures: Column[] = [
 
 const tests: Column[] = [
   ["Against", (_, pair) => pair?.a ?? null],
-  ["Won/lost", (_, pair) => (pair ? `${pair.only_b}/${pair.only_a}` : null)],
+  ["Fixed/broken", (_, pair) => (pair ? `${pair.only_b}/${pair.only_a}` : null)],
   ["p", (_, pair) => (pair ? pText(pair.p_value) : null)],
   ["Holm p", (_, pair) => (pair ? pText(pair.p_adjusted) : null)],
 ];
@@ -58,7 +58,7 @@ export function timeSentence({ a, b, time_ratio }: Pair): string {
     : `Time ratio: ${a} took ${Number(time_ratio.toPrecision(time_ratio < 1 ? 2 : 3))} times as long as ${b}.`;
 }
 
-export function unsharedLines({ runs }: Comparison, most = Infinity): string[] {
+export function unsharedLines({ runs }: Comparison, most = 10): string[] {
   return runs
     .filter((side) => side.not_shared.length > 0)
     .map((side) => `Tasks of ${side.side} that are not shared: ${someOf(side.not_shared, most)}`);

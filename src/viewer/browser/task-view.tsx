@@ -1,0 +1,185 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { spanFinder } from "../../green/analysis/gold.js";
+import { type AttemptData, searchPattern, stateLabels, type TaskData, type TurnData } from "../data.js";
+import { type TurnContext, Turns } from "./conversation.js";
+import { Badge, Button } from "./parts.js";
+import { Disclosure, marked } from "./text.js";
+import type { Named } from "./versus.js";
+
+interface Props extends Named {
+  data: TaskData;
+  query: string;
+  /** For each run, the attempt to show. */
+  repeats: number[];
+  onRepeat(run: number, repeat: number): void;
+}
+
+export function TaskView({ page, names, data, query, repeats, onRepeat }: Props): VNode {
+  const { level, file_name, question, gold, aliases, steps } = data.task;
+  const search = query ? searchPattern(query, "g") : undefined;
+  const chosen = data.runs.map(
+    ({ attempts }, run) => attempts.find(({ repeat }) => repeat === repeats[run]) ?? attempts[0],
+  );
+  const partings = partingSteps(chosen.map((attempt) => attempt?.turns ?? []));
+  const sections = data.runs.map(({ side, probe, attempts }, run) => {
+    const [attempt, context] = [chosen[run], { page, search, gold: spanFinder(gold ?? ""), parting: partings[run] }];
+    const labels = attempts.map(({ repeat, state }) => `Repeat ${repeat}: ${stateLabels[state].toLowerCase()}`);
+    const head = (
+      <>
+        {data.runs.length > 1 && (
+          <h3>
+            <Badge side={side} name={names[run]} />
+          </h3>
+        )}
+        {attempt && (
+          <Picker
+            label="Repeat"
+            names={labels}
+            chosen={attempts.indexOf(attempt)}
+            choose={(at) => onRepeat(run, attempts[at]?.repeat ?? 0)}
+          />
+        )}
+      </>
+    );
+    return attempt ? (
+      <Attempt {...{ head, attempt, probe, context }} />
+    ) : (
+      <section>
+        {head}
+        <p class="note">{stateLabels.pending}.</p>
+      </section>
+    );
+  });
+  const answer = (label: string, text: string): VNode => (
+    <p class="row">
+      <span class="muted">{label}</span>
+      <strong>{marked(text, { search })}</strong>
+    </p>
+  );
+  return (
+    <>
+      <div class="stack">
+        <p class="eyebrow">Question · level {level}</p>
+        <div class="prose">{marked(question, { search })}</div>
+        {file_name && <p class="muted">Attachment: {marked(file_name, { search })}</p>}
+        {gold !== null && answer("Gold", gold)}
+        {aliases?.length ? answer("Also right", aliases.join("; ")) : null}
+        {steps && <Disclosure title={data.stepsTitle} text={steps} search={search} />}
+      </div>
+      <div class="runs">{sections}</div>
+    </>
+  );
+}
+
+function Attempt({
+  head,
+  attempt,
+  probe,
+  context,
+}: {
+  head: VNode;
+  attempt: AttemptData;
+  probe: string | undefined;
+  context: TurnContext;
+}): VNode {
+  const { repeat, state, answer, error, judgement, cause, opinion, facts, turns } = attempt;
+  const [member, setMember] = useState("");
+  const members = [...new Set(turns.flatMap(({ member }) => member ?? []))];
+  const mark = (text: string): ReturnType<typeof marked> => marked(text, { search: context.search });
+  const tagged = (label: string, text: string): VNode => (
+    <p>
+      <span class="tag">{label}</span> {mark(text)}
+    </p>
+  );
+  // Links to the steps that are worth reading first.
+  const jumps = Object.entries({ parting: "Traces part", "gold-seen": "Gold first seen", opinion: "First wrong" }).map(
+    ([kind, label]) => {
+      const turn =
+        kind === "parting" ? context.parting : turns.find(({ tags }) => tags?.some((tag) => tag.kind === kind));
+      const jump = ({ target }: Event): void =>
+        (target as Element).closest("section")?.querySelector(`.turn .${kind}`)?.scrollIntoView();
+      return (
+        turn && (
+          <button type="button" class="link" onClick={jump}>
+            {label}: step {turn.step} ↓
+          </button>
+        )
+      );
+    },
+  );
+  return (
+    <section>
+      <div class="stack">
+        {head}
+        <div class={`outcome stack ${state}`}>
+          <p class="row">
+            <span class="verdict">{stateLabels[state]}</span>
+            <strong>{mark(answer ?? "")}</strong>
+          </p>
+          {judgement && tagged("The judge", judgement)}
+          {cause && tagged(cause.label, cause.detail)}
+          {probe && tagged("Audit", probe)}
+          {error && <div class="output">{mark(error)}</div>}
+          {opinion && (
+            <div>
+              <p class="note">{opinion.source}</p>
+              {tagged(opinion.label, opinion.advice)}
+            </div>
+          )}
+          <p class="note row">
+            {facts.map((fact) => (
+              <span>{fact}</span>
+            ))}
+            {jumps}
+          </p>
+        </div>
+        {members.length > 1 && (
+          <Picker
+            label="Member"
+            names={["Everyone", ...members]}
+            chosen={members.indexOf(member) + 1}
+            choose={(at) => setMember(members[at - 1] ?? "")}
+          />
+        )}
+      </div>
+      <Turns key={repeat} turns={turns} only={members.includes(member) ? member : undefined} context={context} />
+    </section>
+  );
+}
+
+/** A row of buttons of which one is pressed. */
+function Picker({
+  label,
+  names,
+  chosen,
+  choose,
+}: {
+  label: string;
+  names: string[];
+  chosen: number;
+  choose(at: number): void;
+}): VNode | null {
+  const buttons = names.map((name, at) => (
+    <Button aria-pressed={at === chosen} onClick={() => choose(at)}>
+      {name}
+    </Button>
+  ));
+  return names.length > 1 ? (
+    <nav class="row controls" aria-label={label}>
+      {buttons}
+    </nav>
+  ) : null;
+}
+
+/** For each trace, the first step at which it does something else than the first trace, or the second for the first. */
+function partingSteps(traces: TurnData[][]): (TurnData | undefined)[] {
+  const steps = traces.map((turns) => turns.filter(({ kind }) => kind === "step"));
+  // The words around a call differ by chance, so they count only in a step without one.
+  const action = (step: TurnData | undefined): string | undefined =>
+    step?.calls?.length ? JSON.stringify(step.calls.map(({ name, input }) => [name, input])) : step?.text;
+  return steps.map((own, at) => {
+    const other = steps[at === 0 ? 1 : 0] ?? [];
+    return other.length === 0 ? undefined : own.find((step, index) => action(step) !== action(other[index]));
+  });
+}

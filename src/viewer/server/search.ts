@@ -1,0 +1,57 @@
+import { readFile } from "node:fs/promises";
+import pLimit from "p-limit";
+import { nestedTimeline } from "../../green/analysis/timeline.js";
+import { currentTracePath, parseTrace } from "../../green/store/traces.js";
+import type { Analysis } from "../analysis.js";
+import { type SearchHit, searchPattern, searchTask, turnsMatch } from "../data.js";
+import { linesOf } from "../page-data.js";
+import { taskData } from "../task-data.js";
+import { turnData } from "../turns.js";
+
+/** Parsing every trace would take seconds, so their bytes are scanned, and only a line that may match is parsed. */
+export async function searchRuns(analyses: Analysis[], query: string, isLeft: () => boolean): Promise<SearchHit[]> {
+  const [pattern, scan] = [searchPattern(query), scanPattern(query)];
+  const hits = await pLimit(3).map(linesOf(analyses), async (line) => {
+    const found = new Set<string>();
+    for (const [at, { run }] of analyses.entries()) {
+      for (const { task, repeat, state, row } of line.attempts[at] ?? []) {
+        if (state === "pending" || isLeft()) continue;
+        const path = currentTracePath(run, { task_id: task.task_id, repeat_index: repeat });
+        const bytes = await readFile(path).catch(() => Buffer.alloc(0));
+        if (pattern.test(row?.reply ?? "") || traceMatches(bytes, scan, pattern)) found.add(`${at} ${repeat}`);
+      }
+    }
+    return searchTask(taskData(analyses, line, null), pattern, (run, repeat) => found.has(`${run} ${repeat}`)) ?? [];
+  });
+  return hits.flat();
+}
+
+/** Matches a trace's bytes, read as Latin-1, wherever the query matches its text, and in some more places. */
+function scanPattern(query: string): RegExp {
+  const words = query.match(/[a-z\d]+/gi);
+  if (words) return new RegExp(words.join(String.raw`(?:[^a-z\d]|(?<=\\)[nrt])+`), "gi");
+  const bytesOf = (text: string): string => Buffer.from(text).toString("hex").replace(/../g, "\\x$&");
+  const letters = [...(/[^\p{ASCII}\s]+/u.exec(query)?.[0] ?? "")];
+  const forms = letters.map(
+    (letter) => `(?:${[letter, letter.toLowerCase(), letter.toUpperCase()].map(bytesOf).join("|")})`,
+  );
+  return new RegExp(forms.join("") || ".", "g");
+}
+
+function traceMatches(bytes: Buffer, scan: RegExp, pattern: RegExp): boolean {
+  const text = bytes.toString("latin1");
+  scan.lastIndex = 0;
+  for (let match = scan.exec(text); match; match = scan.exec(text)) {
+    const start = text.lastIndexOf("\n", match.index) + 1;
+    scan.lastIndex = text.indexOf("\n", match.index) + 1 || text.length;
+    const events = parseTrace(bytes.subarray(start, scan.lastIndex)).filter(({ type }) => type !== "context");
+    if (
+      turnsMatch(
+        nestedTimeline(events).map((entry) => turnData(entry, () => false)),
+        pattern,
+      )
+    )
+      return true;
+  }
+  return false;
+}
