@@ -5,7 +5,7 @@ import { sleep } from "../../src/core/process/waiting.js";
 import { green, rpc, userMessage } from "../support/agents.js";
 import { gaia, until } from "../support/cli.js";
 import { dataset } from "../support/dataset.js";
-import { calls, PIXEL, scriptedModel } from "../support/model.js";
+import { calls, completion, PIXEL, scriptedModel } from "../support/model.js";
 import { arena, notLinux, seeded, taskIn } from "./support.js";
 
 const CALL = 0.01;
@@ -38,6 +38,20 @@ describe("--max-cost", () => {
     expect([status, Math.abs(model.billed - 1) <= 0.1]).toEqual([3, true]);
     await run.expectResumeToFinish(run.dir, "--max-cost", 3);
     expect(model.billed).toBeCloseTo(2.4);
+  });
+
+  it("holds when the next step of every task costs eight times as much", async () => {
+    let billed = 0;
+    const model = await scriptedModel(async ({ messages }) => {
+      const calledFor = messages.length > 2 ? 8 : 1;
+      billed += calledFor * CALL;
+      await sleep(40);
+      const usage = { prompt_tokens: 0, completion_tokens: calledFor * 100 };
+      return completion(calls(["python_calculator", { expression: `${messages.length}` }]), { usage });
+    });
+    const run = arena(32, { ...model.env, GAIA_PRICES: "0,100" });
+    const { status } = await run.launch("--concurrency", 32, "--max-cost", 1).ended;
+    expect([status, Math.abs(billed - 1) <= 0.1], `${billed}`).toEqual([3, true]);
   });
 
   it("holds for a whole sweep, which says what was billed", async () => {

@@ -166,7 +166,7 @@ describe("a resume in the middle of a task", () => {
     await until(() => model.bodies.length === 3);
     await stop(running, run, 1, "SIGINT");
     isHeld = false;
-    expect(await resume(run)).toMatchObject({ score: 1, usage: { steps: 4 } });
+    expect(await resume(run)).toMatchObject({ score: 1, usage: { steps: 4, tool_calls: 2, tool_errors: 0 } });
     expect(model.bodies.map(stepOf)).toEqual([1, 1, 2, 2, 2]);
   });
 

@@ -11,6 +11,8 @@ export function requiringPrices(budget: Budget): Budget {
 
 /** How far from the cap a run may stop, as a share of it. */
 const TOLERANCE = 0.1;
+/** All calls in flight may cost this many times their estimates, as when every task comes to a step of long thinking. */
+const HEADROOM = 10;
 
 interface Reservation {
   dollars: number | null;
@@ -86,8 +88,9 @@ export class Ledger implements Budget {
   #hasRoomFor(request: Reservation): boolean {
     const cap = this.cap ?? Infinity;
     if (this.failure) return false;
-    const all = [...this.#inFlight, request].reduce((sum, { dollars }) => sum + (dollars ?? Infinity), this.#spent);
-    if (this.#inFlight.size > 0) return all <= cap;
+    const expected = [...this.#inFlight, request].reduce((sum, { dollars }) => sum + (dollars ?? Infinity), 0);
+    const all = this.#spent + expected;
+    if (this.#inFlight.size > 0) return all <= cap && this.#spent + expected * HEADROOM <= cap * (1 + TOLERANCE);
     // An estimate errs high, so it alone must not stop a run that is far from its cap.
     return this.#spent < cap * (1 - TOLERANCE) || request.dollars === null || all <= cap * (1 + TOLERANCE);
   }

@@ -58,7 +58,8 @@ function usageOfEvent(event: TraceEvent): Partial<Usage> | null {
       ...parts,
     };
   }
-  if (event.type === "tool") return { tool_calls: 1, tool_errors: Number(event.failed) };
+  // A call that a stop cut off gets its result, and is counted, when the attempt goes on.
+  if (event.type === "tool" && !event.cut) return { tool_calls: 1, tool_errors: Number(event.failed) };
   if (event.type !== "note") return null;
   if (event.kind === "leak") return { leaks: 1 };
   if (event.kind === "cache_hit") return { web_cache_hits: 1, web_cache_misses: 0 };

@@ -35,7 +35,8 @@ export function agentMaker({ settings, config, prompt }: ExecutorConfig): AgentM
     const own = delegateSettings(settings);
     if (!own) return agent;
     const keyName = settings.delegateBaseUrl && "GAIA_DELEGATE_API_KEY";
-    const options = { prices: settings.delegatePrices, priceSetting: "GAIA_DELEGATE_PRICES", keyName };
+    const blame = "The sub-agents' model (see --delegate-model and the GAIA_DELEGATE_* settings) failed.";
+    const options = { prices: settings.delegatePrices, priceSetting: "GAIA_DELEGATE_PRICES", keyName, blame };
     return loneAgentFor(await connectOtherModel(settings, own, options));
   }
 

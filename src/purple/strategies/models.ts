@@ -1,5 +1,3 @@
-import { Failure, stopsRun } from "../../core/contract/failure.js";
-import type { Model } from "../../core/contract/model.js";
 import type { AttemptOptions, ModelChoice } from "../../core/contract/strategy.js";
 import type { ConnectOptions } from "../../core/model/connect.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
@@ -20,18 +18,14 @@ export function agentsOn(main: Agent, settings: PurpleSettings, agentFor: AgentF
   const known = new Map<string, Promise<Agent>>();
 
   async function connect(choice: NamedChoice): Promise<Agent> {
-    const { name, baseUrl, apiKey: key, prices, temperature, keyName } = choice;
+    const { name, baseUrl, apiKey: key, prices, temperature, keyName, blame } = choice;
     const { priceSetting = "`prices` in the strategy's `model`" } = choice;
     const isMain = (name ?? main.model.info.name) === main.model.info.name && !baseUrl && !key;
     // A model of --config does its own sampling.
     if (isMain && ((temperature === undefined && !prices) || main.model.info.server === "config")) return main;
     const base = isMain ? settings : otherModelSettings(settings, { model: name, baseUrl, key });
-    const blame = (error: unknown): never => {
-      throw choice.blame && stopsRun(error) ? new Failure(error.kind, `${choice.blame} ${error.message}`) : error;
-    };
     const own = { ...base, temperature: temperature ?? base.temperature };
-    const model: Model = await connectOtherModel(settings, own, { prices, priceSetting, keyName }).catch(blame);
-    return agentFor({ info: model.info, reply: (prompt, context) => model.reply(prompt, context).catch(blame) });
+    return agentFor(await connectOtherModel(settings, own, { prices, priceSetting, keyName, blame }));
   }
 
   return async (model) => {
