@@ -1,5 +1,6 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { readRun } from "../../src/green/store/reader.js";
 import { readTrace, tracePath } from "../../src/green/store/traces.js";
@@ -154,12 +155,12 @@ describe("a resume in the middle of a task", () => {
     expect(lastResult(model.bodies.at(-2)).includes("variables and imports are lost")).toBe(code.includes("random"));
   });
 
-  it("goes on inside a sub-agent", async () => {
+  it("goes on inside a sub-agent, whose time still counts", async () => {
     let isHeld = true;
     const model = await scriptedModel((body) => {
       if (!body.messages[0].content.includes("another agent"))
         return stepOf(body) === 1 ? calls(["delegate", { task: "Add." }]) : `<answer>${lastResult(body)}</answer>`;
-      return stepOf(body) === 1 ? sum(1) : isHeld ? undefined : "gold-0";
+      return stepOf(body) === 1 ? sleep(1000, sum(1)) : isHeld ? undefined : "gold-0";
     });
     const run = arena(1, { ...model.env, GAIA_PRICES, GAIA_TOOLS: "python_calculator,delegate" });
     const running = run.launch();
@@ -168,6 +169,7 @@ describe("a resume in the middle of a task", () => {
     isHeld = false;
     expect(await resume(run)).toMatchObject({ score: 1, usage: { steps: 4, tool_calls: 2, tool_errors: 0 } });
     expect(model.bodies.map(stepOf)).toEqual([1, 1, 2, 2, 2]);
+    expect(run.rows()[0].elapsed_time).toBeGreaterThan(0.99);
   });
 
   it("starts another strategy's attempt again, and says so", async () => {

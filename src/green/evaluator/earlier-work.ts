@@ -114,14 +114,23 @@ function stepsBefore(step: number, trace: TraceEvent[]): TraceEvent[] {
   return trace.slice(0, before?.type === "context" && before.messages.at(-1)?.role === "assistant" ? end - 1 : end);
 }
 
-/** A call that was cut off costs no time. A step's calls may have run side by side, and then took less than their sum. */
-function workedSeconds(events: readonly TraceEvent[]): number {
-  const steps: { at: number; model: number; sum: number; span: number }[] = [];
-  for (const event of events.filter(({ member }) => !member)) {
+/**
+ * A call that was cut off costs no time, but for its sub-agent's steps, which are kept. A step's calls may have run side
+ * by side, and then took less than their sum.
+ */
+function workedSeconds(events: readonly TraceEvent[], member?: string): number {
+  const steps: { at: number; model: number; sum: number; span: number; subAgents: Set<string> }[] = [];
+  for (const event of events) {
     const step = steps.at(-1);
-    if (isLoopReply(event)) steps.push({ at: event.at ?? 0, model: event.seconds, sum: 0, span: 0 });
+    if (event.member !== member) {
+      if (event.member && !member) step?.subAgents.add(event.member);
+    } else if (isLoopReply(event))
+      steps.push({ at: event.at ?? 0, model: event.seconds, sum: 0, span: 0, subAgents: new Set() });
     else if (event.type === "tool" && !event.cut && step)
       Object.assign(step, { sum: step.sum + event.seconds, span: ((event.at ?? Infinity) - step.at) / 1000 });
   }
-  return steps.reduce((total, { model, sum, span }) => total + model + Math.min(sum, span), 0);
+  return steps.reduce((total, { model, sum, span, subAgents }) => {
+    const delegated = [...subAgents].map((name) => workedSeconds(events, name));
+    return total + model + Math.max(Math.min(sum, span), ...delegated);
+  }, 0);
 }

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { TranscriptReader } from "../../../src/core/contract/transcript.js";
 import { executor } from "../../support/agents.js";
-import { calls, questionIn, scriptedModel } from "../../support/model.js";
+import { calls, httpError, questionIn, scriptedModel } from "../../support/model.js";
 
 const GAIA_TOOLS = "python_calculator,read_file,delegate";
 const isSubAgent = ({ messages }) => messages[0].content.includes("another agent");
@@ -106,6 +106,15 @@ describe("a sub-agent", () => {
       "I am small, asked for A",
       "small",
     ]);
+  });
+
+  it("names its own setting when its model is unknown", async () => {
+    const model = await scriptedModel([
+      calls(["delegate", { task: "A" }]),
+      httpError(404, { error: { message: "The model `small` does not exist", code: "model_not_found" } }),
+    ]);
+    const { ask } = await executor({ ...model.env, GAIA_TOOLS, GAIA_DELEGATE_MODEL: "small" });
+    await expect(ask()).rejects.toThrow(/--delegate-model/);
   });
 });
 
