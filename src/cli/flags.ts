@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import type { Level } from "../core/contract/benchmark.js";
+import { parseLevel } from "../core/contract/benchmark.js";
 import { UsageError } from "../core/contract/errors.js";
-import { parseLevel } from "../core/contract/level.js";
 import { parseNumber, parseUrl, type Range } from "../core/settings/values.js";
 import { benchmarks } from "../green/benchmarks/index.js";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { UsageError } from "./errors.js";
 import type { Attachment, Attempt } from "./solver.js";
 
 export type Level = 1 | 2 | 3;
@@ -97,3 +98,12 @@ export type Grader = (
   task: GradedTask,
   options: { signal: AbortSignal },
 ) => Promise<Grade>;
+
+/** A level as people and other teams' scenarios write it: `2`, `"l2"`, `"Level 2"`. All levels is null. */
+export function parseLevel(given: string | number): Level | null {
+  const text = String(given).trim().toLowerCase();
+  if (text === "all") return null;
+  const digit = /^(?:l|level[ _]?)?([123])(?:\.0+)?$/.exec(text)?.[1];
+  if (!digit) throw new UsageError(`There is no level "${given}". The level must be 1, 2, 3 or all.`);
+  return Number(digit) as Level;
+}

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Level, Split } from "./benchmark.js";
+import { parseLevel } from "./benchmark.js";
 import { messageOf, UsageError } from "./errors.js";
-import { parseLevel } from "./level.js";
 
 /** Scenario files and web forms often give numbers as text. */
 function numeric(schema: z.ZodNumber): z.ZodType<number> {

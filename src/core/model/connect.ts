@@ -29,7 +29,8 @@ export async function connectEndpoint(
     const remedy = "Set OPENAI_API_KEY, or OPENAI_BASE_URL for an endpoint of your own, or start with --model builtin.";
     throw new Failure("fatal", `No model is set. ${remedy}`);
   }
-  const address = { ...rest, baseUrl, keyName: keyName ?? rest.keyName };
+  const prefix = /^GAIA_[A-Z]+_/.exec(priceSetting)?.[0];
+  const address = { ...rest, baseUrl, keyName: keyName ?? rest.keyName, prefix };
   const { info, family, prices: listed, ...sources } = await probeEndpoint(address, settings.host);
   return new EndpointModel(info, { ...address, family }, settings.host, { priceSetting, given, listed, ...sources });
 }

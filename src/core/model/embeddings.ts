@@ -41,7 +41,7 @@ export function embedder({ baseUrl, model, apiKey, prices }: EmbeddingSettings, 
         : { kind: "refused", said: "its reply is not one vector for each text" },
   });
   const endpoint = new Endpoint({
-    address: { baseUrl, apiKey, keyName: "GAIA_EMBEDDING_API_KEY", headers: {}, query: {} },
+    address: { baseUrl, apiKey, keyName: "GAIA_EMBEDDING_API_KEY", prefix: "GAIA_EMBEDDING_", headers: {}, query: {} },
     host,
     model: model ?? "the embedding model",
     priceSetting: "GAIA_EMBEDDING_PRICES",

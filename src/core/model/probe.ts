@@ -124,7 +124,7 @@ function defaultModel(models: Listed[], path: string | undefined): string {
 }
 
 /** A route that is missing, slow or refused only means that nothing is learned. Nobody listening is an error. */
-function getter({ baseUrl, apiKey, query, ...endpoint }: Address, host: Host): Get {
+function getter({ baseUrl, apiKey, query, prefix, ...endpoint }: Address, host: Host): Get {
   const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...endpoint.headers };
   const once = async (route: string, { seconds = 5, post }: Parameters<Get>[2] = {}): Promise<string | undefined> => {
     const url = new URL(route);
@@ -140,7 +140,7 @@ function getter({ baseUrl, apiKey, query, ...endpoint }: Address, host: Host): G
     } catch (error) {
       const code = codeOf(error);
       if (!code || /RESET|SOCKET|EPIPE/.test(code)) return undefined;
-      const remedy = "Start the server, or correct --base-url (OPENAI_BASE_URL).";
+      const remedy = `Start the server, or correct ${prefix ? `the ${prefix}* settings` : "--base-url (OPENAI_BASE_URL)"}.`;
       throw new Failure("fatal", `Cannot reach the model's endpoint at ${publicUrl(baseUrl)} (${code}). ${remedy}`);
     }
   };

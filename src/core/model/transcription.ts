@@ -37,7 +37,11 @@ export function openTranscriber({ model, baseUrl, settings }: SideModel): Transc
   let givesTimes = !GIVES_NO_TIMES.test(model);
   let latest: EndpointRequest<Paid> | undefined;
   const endpoint = new Endpoint({
-    address: { ...address, keyName: settings.transcriptionBaseUrl ? "GAIA_TRANSCRIPTION_API_KEY" : address.keyName },
+    address: {
+      ...address,
+      prefix: "GAIA_TRANSCRIPTION_",
+      keyName: settings.transcriptionBaseUrl ? "GAIA_TRANSCRIPTION_API_KEY" : address.keyName,
+    },
     host: settings.host,
     model,
     priceSetting: "GAIA_TRANSCRIPTION_PRICE",

@@ -18,6 +18,8 @@ export interface Address {
   apiKey: string | undefined;
   /** The variable that the key comes from, for messages. */
   keyName: string;
+  /** Such as `GAIA_JUDGE_`, for a model that has settings of its own, which its errors then name. */
+  prefix?: string | undefined;
   headers: Record<string, string>;
   query: Record<string, string>;
 }

@@ -35,8 +35,7 @@ export function agentMaker({ settings, config, prompt }: ExecutorConfig): AgentM
     const own = delegateSettings(settings);
     if (!own) return agent;
     const keyName = settings.delegateBaseUrl && "GAIA_DELEGATE_API_KEY";
-    const blame = "The sub-agents' model (see --delegate-model and the GAIA_DELEGATE_* settings) failed.";
-    const options = { prices: settings.delegatePrices, priceSetting: "GAIA_DELEGATE_PRICES", keyName, blame };
+    const options = { prices: settings.delegatePrices, priceSetting: "GAIA_DELEGATE_PRICES", keyName };
     return loneAgentFor(await connectOtherModel(settings, own, options));
   }
 

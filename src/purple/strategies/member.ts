@@ -1,5 +1,4 @@
 import type { Group } from "../../core/answers/tally.js";
-import { Failure, stopsRun } from "../../core/contract/failure.js";
 import type { Model } from "../../core/contract/model.js";
 import type { Emit } from "../../core/contract/trace.js";
 import { type ConnectOptions, connectModel } from "../../core/model/connect.js";
@@ -44,18 +43,14 @@ export function clip(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
 }
 
-/** Another model than the agent's own, at its own price. `blame` goes before each of its errors that stops a run. */
+/** Another model than the agent's own, at its own price. */
 export async function connectOtherModel(
   main: PurpleSettings,
   own: PurpleSettings,
-  { blame, ...options }: ConnectOptions & { blame?: string | undefined },
+  options: ConnectOptions,
 ): Promise<Model> {
-  const rethrow = (error: unknown): never => {
-    throw blame && stopsRun(error) ? new Failure(error.kind, `${blame} ${error.message}`) : error;
-  };
   const [ours, theirs] = [modelSettings(main), modelSettings(own)];
-  const isOther = options.prices || ours.model !== theirs.model || ours.baseUrl !== theirs.baseUrl;
-  const priced = isOther ? options : { prices: main.prices ?? (await loadConfigModule(main.config)).prices };
-  const model = await connectModel(own, priced).catch(rethrow);
-  return { info: model.info, reply: (prompt, context) => model.reply(prompt, context).catch(rethrow) };
+  if (options.prices || ours.model !== theirs.model || ours.baseUrl !== theirs.baseUrl)
+    return connectModel(own, options);
+  return connectModel(own, { prices: main.prices ?? (await loadConfigModule(main.config)).prices });
 }

@@ -1,3 +1,4 @@
+import type { Model } from "../../core/contract/model.js";
 import type { AttemptOptions, ModelChoice } from "../../core/contract/strategy.js";
 import type { ConnectOptions } from "../../core/model/connect.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
@@ -7,9 +8,7 @@ import { connectOtherModel } from "./member.js";
 import type { AgentFor } from "./strategy.js";
 
 /** A model that comes from our settings, with the words by which its errors name them. */
-export interface NamedChoice extends ModelChoice, Pick<ConnectOptions, "priceSetting" | "keyName"> {
-  blame?: string;
-}
+export interface NamedChoice extends ModelChoice, Pick<ConnectOptions, "priceSetting" | "keyName"> {}
 
 export type AgentOn = (model?: AttemptOptions["model"]) => Promise<Agent>;
 
@@ -18,14 +17,14 @@ export function agentsOn(main: Agent, settings: PurpleSettings, agentFor: AgentF
   const known = new Map<string, Promise<Agent>>();
 
   async function connect(choice: NamedChoice): Promise<Agent> {
-    const { name, baseUrl, apiKey: key, prices, temperature, keyName, blame } = choice;
+    const { name, baseUrl, apiKey: key, prices, temperature, keyName } = choice;
     const { priceSetting = "`prices` in the strategy's `model`" } = choice;
     const isMain = (name ?? main.model.info.name) === main.model.info.name && !baseUrl && !key;
     // A model of --config does its own sampling.
     if (isMain && ((temperature === undefined && !prices) || main.model.info.server === "config")) return main;
     const base = isMain ? settings : otherModelSettings(settings, { model: name, baseUrl, key });
     const own = { ...base, temperature: temperature ?? base.temperature };
-    return agentFor(await connectOtherModel(settings, own, { prices, priceSetting, keyName, blame }));
+    return agentFor(await connectOtherModel(settings, own, { prices, priceSetting, keyName }));
   }
 
   return async (model) => {

@@ -109,12 +109,12 @@ describe("a sub-agent", () => {
   });
 
   it("names its own setting when its model is unknown", async () => {
-    const model = await scriptedModel([
-      calls(["delegate", { task: "A" }]),
-      httpError(404, { error: { message: "The model `small` does not exist", code: "model_not_found" } }),
-    ]);
+    const unknown = httpError(404, { error: { message: "The model does not exist", code: "model_not_found" } });
+    const model = await scriptedModel((body, response) =>
+      body.model === "small" ? unknown(body, response) : calls(["delegate", { task: "A" }]),
+    );
     const { ask } = await executor({ ...model.env, GAIA_TOOLS, GAIA_DELEGATE_MODEL: "small" });
-    await expect(ask()).rejects.toThrow(/--delegate-model/);
+    await expect(ask("Q?", { terms: { maxWait: 60 } })).rejects.toThrow("Check the GAIA_DELEGATE_* settings");
   });
 });
 

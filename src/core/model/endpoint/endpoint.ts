@@ -63,7 +63,8 @@ export class Endpoint {
   constructor(private readonly options: EndpointOptions) {
     const { address, host, model, check, isSlow = false } = options;
     const who = `The model's endpoint at ${publicUrl(address.baseUrl)}`;
-    this.#names = { who, model, keyName: address.keyName, hasKey: Boolean(address.apiKey), redact: redactor(host) };
+    const { keyName, prefix, apiKey } = address;
+    this.#names = { who, model, keyName, prefix, hasKey: Boolean(apiKey), redact: redactor(host) };
     this.billing = new Billing(options);
     this.service = new SharedService({
       check: (context) => this.sendOnce({ ...check(), purpose: "check" }, context),

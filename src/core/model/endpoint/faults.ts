@@ -10,6 +10,7 @@ export interface EndpointNames {
   who: string;
   model: string;
   keyName: string;
+  prefix: string | undefined;
   hasKey: boolean;
   redact(text: string): string;
 }
@@ -115,7 +116,8 @@ function kindOfRefusal(said: string, { status = 0, retryAfter }: FailureDetail):
 
 /** A failure that says what happened and what to do. */
 export function explain(kind: FailureKind, detail: FailureDetail, names: EndpointNames): Failure {
-  const { who, model, keyName, hasKey } = names;
+  const { who, model, keyName, prefix, hasKey } = names;
+  const choices = prefix ? `the ${prefix}* settings` : "--model, --base-url, --api";
   const said = `(${[detail.status, detail.said].filter(Boolean).join(": ")})`;
   if (kind === "overflow")
     return new ContextOverflow(`The prompt does not fit the model's window ${said}.`, detail.window, detail);
@@ -124,7 +126,7 @@ export function explain(kind: FailureKind, detail: FailureDetail, names: Endpoin
     crowded: `has no room for the prompt ${said}.`,
     fatal: `${hasKey ? "refused the API key" : "needs an API key"} ${said}. Check ${keyName}.`,
     credit: `reports no credit or quota left ${said}. Top up the account, or wait until its quota is renewed.`,
-    model: `cannot serve "${model}" ${said}. Check --model, --base-url, --api and the server's tool support.`,
+    model: `cannot serve "${model}" ${said}. Check ${choices} and the server's tool support.`,
     limited: `limits the rate of requests ${said}.`,
     refused: `refused the request ${said}.`,
   };

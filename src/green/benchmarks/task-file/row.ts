@@ -1,5 +1,5 @@
 import type { BenchmarkTask, Level } from "../../../core/contract/benchmark.js";
-import { parseLevel } from "../../../core/contract/level.js";
+import { parseLevel } from "../../../core/contract/benchmark.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { type Cells, isObject, withPlainKeys } from "./cells.js";

@@ -36,6 +36,5 @@ function plannerChoice(settings: PurpleSettings): NamedChoice | undefined {
     ...{ name, baseUrl, apiKey, prices },
     priceSetting: "GAIA_PLANNER_PRICES",
     keyName: baseUrl || apiKey ? "GAIA_PLANNER_API_KEY" : undefined,
-    blame: "The planner's model (see the GAIA_PLANNER_* settings) failed.",
   };
 }
