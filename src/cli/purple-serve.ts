@@ -6,6 +6,7 @@ import type { PurpleRequest } from "../launch/purple-protocol.js";
 import { createExecutor } from "../purple/service/executor.js";
 import { readExecutorConfig } from "../purple/service/executor-config.js";
 import { servePurple } from "../purple/service/service.js";
+import { builtInTools } from "../purple/tools/index.js";
 import type { WrappedCommand } from "../purple/wrap/command.js";
 
 type Open = { close(): Promise<void> }[];
@@ -16,7 +17,11 @@ let confinement: Confinement | undefined;
 export async function checkOrServe({ type, settings, command }: PurpleRequest, open: Open): Promise<string> {
   const executorConfig = await readExecutorConfig(settings);
   if (command) return serveCommand({ type, settings, command }, executorConfig.prices, open);
-  if (type === "check") return "";
+  if (type === "check") {
+    // The model may take a while to start, and the tools' code can load meanwhile.
+    for (const [name, load] of Object.entries(builtInTools)) if (settings.tools?.includes(name) ?? true) void load();
+    return "";
+  }
   // The launcher knows the same secrets, and takes them out of an answer only after it has judged.
   const executor = await createExecutor(executorConfig, (answer) => answer);
   open.push(executor);

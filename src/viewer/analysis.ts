@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { EvalResult } from "../core/contract/result.js";
+import type { TraceEvent } from "../core/contract/trace.js";
 import { addUsage, type Usage } from "../core/contract/usage.js";
 import { type Activity, readActivity } from "../green/analysis/activity.js";
 import { type Diagnosis, diagnose } from "../green/analysis/diagnosis.js";
@@ -19,6 +20,8 @@ export interface Digest {
   diagnosis: Diagnosis | null;
   tools: ToolStatistics[];
   resultChars: number[];
+  /** Kept for a report, which needs it again. */
+  trace?: TraceEvent[] | undefined;
 }
 
 /** One selected attempt, whether it has ended or not. */
@@ -51,13 +54,23 @@ export interface TraceSummaries {
   activity(run: StoredRun, path: string): Activity;
 }
 
-export function readDigest(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest {
-  const trace = readTrace(run, row);
+export function readDigest(run: StoredRun, task: TaskRecord, row: AttemptRow, trace = readTrace(run, row)): Digest {
   const resultChars = trace.flatMap((event) => (event.type === "tool" ? [event.output.length] : []));
   return { diagnosis: diagnose(task, row, trace), tools: toolStatistics([trace]), resultChars };
 }
 
 const readNow: TraceSummaries = { digest: readDigest, activity: (_, path) => readActivity(path) };
+
+/** Reads at once too, and keeps each trace in its digest until about this much text is kept. */
+export function keepingTraces(maxChars: number): TraceSummaries {
+  let room = maxChars;
+  function digest(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest {
+    const trace = readTrace(run, row);
+    room -= trace.length > 0 ? statSync(currentTracePath(run, row)).size : 0;
+    return { ...readDigest(run, task, row, trace), trace: room > 0 ? trace : undefined };
+  }
+  return { ...readNow, digest };
+}
 
 export function analyse(stored: StoredRun, position: number, summaries: TraceSummaries = readNow): Analysis {
   const run = withRetriesOpen(stored);

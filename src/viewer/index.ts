@@ -8,7 +8,7 @@ import { writeExport } from "../green/store/files.js";
 import { imagePath } from "../green/store/images.js";
 import type { StoredRun } from "../green/store/records.js";
 import type { StoredSweep } from "../green/store/sweep.js";
-import { type Analysis, allAttempts, analyse } from "./analysis.js";
+import { type Analysis, allAttempts, analyse, keepingTraces } from "./analysis.js";
 import { type TaskData, type TurnData, withInnerTurns } from "./data.js";
 import { documentEnd, documentStart, jsonBlock } from "./document.js";
 import { linesOf, runsPage, sweepData } from "./page-data.js";
@@ -23,6 +23,8 @@ export interface ReportOptions {
 
 const LIMITS = { results: 20e6, images: 10e6 };
 const MIN_RESULT_CHARS = 200;
+/** Short traces are read once, up to this much text in all. */
+const MAX_KEPT_CHARS = 8e6;
 /** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
 const MAX_PLAIN_CHARS = 16_384;
 
@@ -38,7 +40,7 @@ function* reportPieces(
 ): Generator<string> {
   const runs = Array.isArray(of) ? of : of.runs;
   // A file does not update, so it shows a running run as stopped.
-  const analyses = runs.map((run, at) => ({ ...analyse(run, at), isRunning: false }));
+  const analyses = runs.map((run, at) => ({ ...analyse(run, at, keepingTraces(MAX_KEPT_CHARS)), isRunning: false }));
   const sweep = Array.isArray(of) ? undefined : sweepData(of, analyses, isPublic);
   const page = { ...runsPage(analyses, isPublic), sweep };
   if (isPublic) yield documentStart(page);

@@ -35,7 +35,7 @@ export function taskData(analyses: Analysis[], { key, task, attempts }: Line, re
 
 function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): AttemptData {
   const { task, repeat, state, row, digest, opinion, activity } = attempt;
-  const trace = withTrace ? readTrace(run, { task_id: task.task_id, repeat_index: repeat }) : [];
+  const trace = withTrace ? (digest?.trace ?? readTrace(run, { task_id: task.task_id, repeat_index: repeat })) : [];
   const diagnosis = digest || !withTrace ? digest?.diagnosis : row && diagnose(task, row, trace);
   const usage = row?.usage ?? activity?.usage;
   const facts: Fact[] = [

@@ -7,6 +7,7 @@ import { ranges } from "../contract/request.js";
 import { type Attempt, endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
 import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
+import { isRecord, strictJson } from "../model/repair/json.js";
 
 /** The one metadata key between green and purple, and the name of the extension on the card. */
 export const EXTENSION = "urn:gaia-agentbeats:v1";
@@ -23,6 +24,7 @@ const askedSchema = z.object({
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   cost_cap: lenient(costCapSchema),
   has_traces: lenient(z.array(z.string())),
+  trace_as_text: lenient(z.boolean()),
   earlier: lenient(z.array(traceEventSchema)),
 });
 
@@ -42,6 +44,7 @@ export function askFor(
       repeat,
       cost_cap: costCapOf(budget),
       has_traces: hasTraces,
+      trace_as_text: true,
       earlier,
     },
   };
@@ -69,8 +72,9 @@ export type Report = z.infer<typeof reportSchema>;
 const parseReport = fastParser(reportSchema);
 
 export function reportIn(metadata: Metadata | undefined): Report | undefined {
-  // A schema that fails is slow, and most updates hold no report.
-  return metadata?.[EXTENSION] ? parseReport(metadata[EXTENSION]) : undefined;
+  const given = metadata?.[EXTENSION];
+  if (!isRecord(given)) return undefined;
+  return parseReport(typeof given.trace === "string" ? { ...given, trace: strictJson(given.trace) } : given);
 }
 
 /** Why work is stopped when its caller has gone or the service goes. It says nothing of the task, which may be sent again. */

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { RemoteBudget, type Spending } from "../attempt/remote-budget.js";
 import type { Wait } from "../contract/attempt.js";
 import type { Attempt } from "../contract/solver.js";
-import { type Emit, stamped, type TraceEvent } from "../contract/trace.js";
+import { type Emit, stamped } from "../contract/trace.js";
 import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
@@ -13,19 +13,21 @@ import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 const BATCH_DELAY_MS = { usual: 20, loaded: 500 };
 const LOADED_TASKS = 8;
 const DEAR_STEP_SECONDS = 0.25;
-/** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. */
+/** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. Escaping can double a batch. */
 const MAX_BATCH_BYTES = 2e6;
-const MAX_STREAMED_BYTES = 64e6;
+const MAX_STREAMED_BYTES = 56e6;
 const MAX_PAGE_BYTES = 8e6;
 /** The last report stays with the finished task, so a larger batch goes ahead of it. */
 const MAX_LAST_BATCH_BYTES = 32e3;
 
+type KeptTrace = Pick<TraceRelay, "lines" | "asText">;
+
 const running = new Map<string, TraceRelay>();
 /** A caller fetches the rest right after the end. No trace counts for so much that it pushes out all the others. */
-const ended = new LRUCache<string, TraceEvent[]>({
+const ended = new LRUCache<string, KeptTrace>({
   max: 1000,
   maxSize: 48e6,
-  sizeCalculation: (events) => Math.min(roughSizeOf(events), 4e6),
+  sizeCalculation: ({ lines }) => Math.min(sizeOf(lines) + 1, 4e6),
 });
 
 export function tracePageId(key: string, from: number): string {
@@ -40,16 +42,20 @@ export function grantId(key: string | undefined, call: number): string {
 /** The report that answers a page's or a grant's id. Undefined for any other id. */
 export function relayedTask(id: string): Metadata | undefined {
   const [, kind, key = "", position] = /^(trace|grant)\/([\w-]+)\/(\d+)$/.exec(id) ?? [];
-  const [events, from] = [running.get(key)?.events ?? ended.get(key), Number(position)];
-  if (!events) return undefined;
+  const [kept, from] = [running.get(key) ?? ended.get(key), Number(position)];
+  if (!kept) return undefined;
   if (kind === "grant") return running.get(key)?.budget?.grant(from) ?? {};
-  const trace = events.slice(from, from + Math.max(countWithin(events.slice(from), MAX_PAGE_BYTES), 1));
-  return { [EXTENSION]: { from, trace, total: events.length, key } };
+  const rest = kept.lines.slice(from);
+  const trace = batchOf(rest.slice(0, Math.max(countWithin(rest, MAX_PAGE_BYTES), 1)), kept);
+  return { [EXTENSION]: { from, trace, total: kept.lines.length, key } };
 }
 
 /** Collects one task's trace, waiting and spending, and passes them on as they change. Always `end` it. */
 export class TraceRelay {
-  readonly events: TraceEvent[] = [];
+  /** Each event as JSON. */
+  readonly lines: string[] = [];
+  /** The caller takes a batch as its JSON, which the SDK copies far more quickly than the events themselves. */
+  readonly asText: boolean;
   /** Set when the caller has a cap on cost. */
   readonly budget: RemoteBudget | undefined;
   readonly #key = randomUUID();
@@ -66,14 +72,15 @@ export class TraceRelay {
     private readonly send: (metadata: Metadata) => void,
     asked: Metadata | undefined,
   ) {
-    const { has_traces = [], cost_cap } = askedIn(asked);
+    const { has_traces = [], cost_cap, trace_as_text = false } = askedIn(asked);
+    this.asText = trace_as_text;
     for (const key of has_traces) ended.delete(key);
     this.budget = cost_cap && new RemoteBudget((spending) => this.#update({ spending }), cost_cap.prices);
     running.set(this.#key, this);
   }
 
   readonly emit: Emit = stamped((event) => {
-    this.events.push(event);
+    this.lines.push(JSON.stringify(event));
     // A step that took money or time, and its results, must outlive a kill of either side.
     if (event.type === "model") this.#isDear = Boolean(event.tokens.cost) || event.seconds > DEAR_STEP_SECONDS;
     if (this.#isDear && (event.type === "model" || event.type === "tool")) this.#update({});
@@ -86,10 +93,10 @@ export class TraceRelay {
 
   /** The last word on a task. */
   end(ending: Attempt | { error: unknown }): Metadata {
-    if (roughSizeOf(this.events.slice(this.#sent)) > MAX_LAST_BATCH_BYTES) this.#flush();
+    if (sizeOf(this.lines.slice(this.#sent)) > MAX_LAST_BATCH_BYTES) this.#flush();
     clearTimeout(this.#timer);
     this.#hasEnded = true;
-    if (running.delete(this.#key)) ended.set(this.#key, this.events);
+    if (running.delete(this.#key)) ended.set(this.#key, { lines: this.lines, asText: this.asText });
     const { wait, spending } = this.#state;
     return {
       [EXTENSION]: { ...this.#nextBatch(), wait: wait && { ...wait, cause: null }, spending, ...endingOf(ending) },
@@ -110,34 +117,30 @@ export class TraceRelay {
   }
 
   #nextBatch(): object {
-    const [from, total] = [this.#sent, this.events.length];
-    const unsent = this.events.slice(from);
+    const [from, total] = [this.#sent, this.lines.length];
+    const unsent = this.lines.slice(from);
     this.#sent = total;
-    const rough = roughSizeOf(unsent);
-    // Escaping makes a text at most six times as long.
-    const bytes = rough * 6 <= MAX_BATCH_BYTES ? rough : sizeOf(unsent);
+    const bytes = sizeOf(unsent);
     const fits = bytes <= MAX_BATCH_BYTES && this.#sentBytes + bytes <= MAX_STREAMED_BYTES;
     if (fits) this.#sentBytes += bytes;
-    return { from, trace: fits ? unsent : [], total, key: this.#key };
+    return { from, trace: batchOf(fits ? unsent : [], this), total, key: this.#key };
   }
 }
 
-function sizeOf(value: object): number {
-  return Buffer.byteLength(JSON.stringify(value));
+function batchOf(lines: string[], { asText }: KeptTrace): unknown {
+  const json = `[${lines.join()}]`;
+  return asText ? json : JSON.parse(json);
 }
 
-/** The size without escapes, which is far quicker to find. */
-function roughSizeOf(value: unknown): number {
-  if (typeof value === "string") return Buffer.byteLength(value) + 20;
-  if (typeof value !== "object" || value === null) return 20;
-  return Object.values(value).reduce<number>((sum, inner) => sum + roughSizeOf(inner), 20);
+function sizeOf(lines: string[]): number {
+  return lines.reduce((bytes, line) => bytes + Buffer.byteLength(line), 0);
 }
 
-function countWithin(events: TraceEvent[], maxBytes: number): number {
+function countWithin(lines: string[], maxBytes: number): number {
   let bytes = 0;
-  const over = events.findIndex((event) => {
-    bytes += sizeOf(event);
+  const over = lines.findIndex((line) => {
+    bytes += Buffer.byteLength(line);
     return bytes > maxBytes;
   });
-  return over < 0 ? events.length : over;
+  return over < 0 ? lines.length : over;
 }

@@ -141,5 +141,5 @@ export type Emit = (event: TraceEvent) => void;
 
 /** An emitter that gives each event the time, unless it has one. */
 export function stamped(emit: Emit): Emit {
-  return (event) => emit({ ...event, at: event.at ?? Date.now() });
+  return (event) => emit(event.at === undefined ? { ...event, at: Date.now() } : event);
 }

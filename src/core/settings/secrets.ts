@@ -39,7 +39,11 @@ function looksRandom(secret: string): boolean {
 /** Replaces each secret. Servers do echo them in errors. */
 export function redactor({ secrets }: { secrets: readonly string[] }): Redact {
   const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+  const shortest = longestFirst.at(-1)?.length ?? Infinity;
+  return (text) =>
+    text.length < shortest
+      ? text
+      : longestFirst.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
 
 function secretsInUrl(value: string): string[] {

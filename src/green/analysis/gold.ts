@@ -32,10 +32,12 @@ export function spanFinder(value: string): (text: string) => Span[] {
     .replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?");
   // Unicode's case folding is slow to compile, and a report compiles a pattern for each task.
   const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, /^[ -~]*$/.test(wanted) ? "gi" : "giu");
-  return (text) =>
-    [...text.matchAll(pattern)]
-      .map(({ index, 0: found }): Span => [index, index + found.length])
-      .filter((span) => standsAlone(text, span));
+  return (text) => {
+    const spans: Span[] = [];
+    for (let found = pattern.exec(text); found; found = pattern.exec(text))
+      spans.push([found.index, pattern.lastIndex]);
+    return spans.filter((span) => standsAlone(text, span));
+  };
 }
 
 function normalized(text: string): string {

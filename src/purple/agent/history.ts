@@ -18,6 +18,8 @@ const FULL = 0.8;
 /** No tokenizer is this many times more frugal than our estimate, so such a count is not of the whole prompt. */
 const MAX_OVERESTIMATE = 5;
 
+const toolTokens = new WeakMap<readonly ToolSpec[], number>();
+
 /** The messages of one attempt. They only grow, so that prompt caches hit, until the window fills. */
 export class History {
   #opening: Message[];
@@ -36,7 +38,9 @@ export class History {
     private readonly model: Pick<ModelInfo, "window" | "price_tier">,
   ) {
     this.#opening = opening;
-    this.#toolTokens = Math.ceil(JSON.stringify(tools.map(({ example: _, ...sent }) => sent)).length / 3);
+    this.#toolTokens =
+      toolTokens.get(tools) ?? Math.ceil(JSON.stringify(tools.map(({ example: _, ...sent }) => sent)).length / 3);
+    toolTokens.set(tools, this.#toolTokens);
     this.#estimate = this.#toolTokens + estimateTokens(opening);
   }
 

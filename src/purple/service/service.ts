@@ -12,7 +12,6 @@ import { messageOf } from "../../core/contract/errors.js";
 import type { AgentProfile } from "../../core/contract/profile.js";
 import { defaults } from "../../core/contract/request.js";
 import type { Question, Solver } from "../../core/contract/solver.js";
-import type { TraceEvent } from "../../core/contract/trace.js";
 import type { Log } from "../../core/log.js";
 import type { ServiceSettings } from "../../core/settings/settings.js";
 import { Conversations } from "./conversations.js";
@@ -49,11 +48,11 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
       const terms = { ...question.limits, signal: incoming.signal, emit, onWait, budget };
       const attempt = await withAttempt(terms, (context) => solver(question, context), AGENT_GRACE_SECONDS);
       conversations.add(incoming.contextId, { question: question.text, reply: attempt.reply });
-      if (tracesDir) await keepTrace(tracesDir, trace.events, log);
+      if (tracesDir) await keepTrace(tracesDir, trace.lines, log);
       log.info({ context: incoming.contextId, ended_by: attempt.endedBy, usage: attempt.usage }, "answered");
       task.answer(attempt.reply, trace.end(attempt));
     } catch (error) {
-      if (tracesDir) await keepTrace(tracesDir, trace.events, log);
+      if (tracesDir) await keepTrace(tracesDir, trace.lines, log);
       task.fail(error, trace.end({ error }));
     }
   }
@@ -89,9 +88,9 @@ function isGreeting(text: string): boolean {
   return text.length < 40 && /^(hello|hi|hey|greetings|ping)( there)?[\s!.?]*$/i.test(text.trim());
 }
 
-async function keepTrace(dir: string, events: readonly TraceEvent[], log: Log): Promise<void> {
+async function keepTrace(dir: string, lines: readonly string[], log: Log): Promise<void> {
   const name = `${new Date().toISOString().replaceAll(":", "-")}-${randomUUID().slice(0, 8)}.ndjson`;
-  await writeFile(join(dir, name), events.map((event) => `${JSON.stringify(event)}\n`).join("")).catch(
-    (error: unknown) => log.warn(`Cannot keep a trace: ${messageOf(error)}`),
+  await writeFile(join(dir, name), lines.map((line) => `${line}\n`).join("")).catch((error: unknown) =>
+    log.warn(`Cannot keep a trace: ${messageOf(error)}`),
   );
 }

@@ -17,8 +17,11 @@ const HARMONY_HEADER = /<\|start\|>assistant|<\|channel\|>(?:final|commentary)<\
 const STOP_TOKENS =
   /<\|(?:im_end|eot_id|eom_id|end|return|endoftext|begin_of_box|end_of_box|START_RESPONSE|END_RESPONSE)\|>|<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>/g;
 
+const MAY_HAVE_MARKUP = /<(?!\/?answer>)|\[|◁/;
+
 /** Some templates open the block themselves, and a reply that is cut off never closes it. */
 export function splitThinking(content: string): { text: string; thinking: string } {
+  if (!MAY_HAVE_MARKUP.test(content)) return { text: content.trim(), thinking: "" };
   const thoughts = [...content.matchAll(HARMONY_ANALYSIS)].map((match) => match[1]);
   let text = content.replace(HARMONY_ANALYSIS, "").replace(HARMONY_HEADER, "");
   for (const [open, close] of THINKING_TAGS) {
