@@ -1,5 +1,5 @@
 // The tool of the real-sized benchmark. bench/peers/inspect_run.py has its twin.
-import { defineTool, z } from "../src/index.js";
+import { defineTool, z } from "gaia-agentbeats";
 
 const LINE = 'The harbour’s log says: "calm water, light wind", as it did the day before.\n';
 const CHARS = 24_000;

@@ -52,7 +52,7 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
     recorded: recordedVariables,
     ...(command && { command: command.agent }),
   };
-  return { ...remote, solver: whileAlive(purple, remote.solver), record, isUp: undefined };
+  return { ...remote, solver: whileAlive(purple, remote.solver), record, isUp: undefined, close: purple.close };
 }
 
 /** Nothing restarts our purple, so once its process is gone, sending a task again is waste. */

@@ -6,6 +6,9 @@ import { setFlagsFromString } from "node:v8";
  */
 export function tuneV8(): void {
   setFlagsFromString("--heap-growing-percent=60");
-  // Node 20 optimises code so early that compiling takes a quarter of a run's CPU time. Later versions lack this flag.
-  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=1000000");
+  // Node 20 optimises code so early that compiling takes a quarter of a run's CPU time, and compiles it plainly too late.
+  if (!process.versions.v8.startsWith("11.3.")) return;
+  setFlagsFromString(
+    "--interrupt-budget=1000000 --no-lazy-feedback-allocation --baseline-batch-compilation-threshold=512",
+  );
 }

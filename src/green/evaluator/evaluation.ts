@@ -24,6 +24,7 @@ import { finishRun } from "./finish.js";
 import { recordKilledAttempts } from "./killed.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
 import type { Stop } from "./pacer.js";
+import type { Participant } from "./participant.js";
 import { continueRun } from "./same-run.js";
 import { Schedule, type ScheduleOptions } from "./schedule.js";
 
@@ -89,7 +90,7 @@ export async function runEvaluation(
       prices,
       secrets: settings.host.secrets,
     };
-    return await runTasks({ tasks, isUp: participant.isUp }, context, writer, options, watcher);
+    return await runTasks({ ...participant, tasks }, context, writer, options, watcher);
   } finally {
     await writer?.release();
     await benchmark.close();
@@ -104,7 +105,7 @@ async function telemetryFor(settings: GreenSettings, warn: (text: string) => voi
 }
 
 async function runTasks(
-  { tasks, isUp }: Pick<ScheduleOptions, "tasks" | "isUp">,
+  { tasks, isUp, close }: Participant & Pick<ScheduleOptions, "tasks">,
   context: RunContext,
   writer: RunWriter,
   options: EvaluationOptions,
@@ -141,6 +142,7 @@ async function runTasks(
     onUnscored: (row, cause) => log.warn({ task: row.task_id, cause, error: row.error }, "attempt not scored"),
   });
   let stop = await schedule.run();
+  await close?.();
   const run = writer.current();
   const result = await finishRun(writer).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };

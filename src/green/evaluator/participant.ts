@@ -14,6 +14,8 @@ export interface Participant {
   capacity: number | null;
   /** For an agent that can go away and come back. */
   isUp?: ((signal: AbortSignal) => Promise<boolean>) | undefined;
+  /** For an agent that was started for this run. It gives its memory back before the report takes some. */
+  close?(): Promise<void>;
 }
 
 export async function remoteParticipant(url: string, options: ConnectOptions): Promise<Participant> {
