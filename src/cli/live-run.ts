@@ -51,14 +51,17 @@ export async function withProgress(
 function conclude({ run, stop }: Evaluation): number {
   const resume = `gaia launch --resume ${shownPath(run.dir)}`;
   const noneAnswered = run.rows.every(({ status }) => status === "error");
+  const orAnew = run.environment.agent.command
+    ? "\nAfter a change to the command, its files or its flags, start a new run."
+    : "";
   if (stop?.cause === "fatal" || stop?.cause === "streak" || stop?.cause === "outage") {
     say(`gaia: The run stopped. ${stop.message}`);
-    say(`The tasks that this cost are not scored. Once it is mended: ${resume}`);
+    say(`The tasks that this cost are not scored. Once it is mended: ${resume}${orAnew}`);
     return noneAnswered && stop.cause !== "outage" ? 1 : 3;
   }
   if (!stop && noneAnswered && run.rows.length > 0) {
     say(`gaia: Every task ended in an error. ${run.rows[0]?.error}`);
-    say(`Once that is mended: ${resume} --retry-errors`);
+    say(`Once that is mended: ${resume} --retry-errors${orAnew}`);
     return 1;
   }
   if (!stop) return 0;

@@ -37,6 +37,12 @@ async function project(config = "{}") {
 }
 
 describe("gaia launch -- COMMAND", () => {
+  it("says that a mended command needs a new run, since a resume refuses it", async () => {
+    const { run } = await project();
+    const { stderr } = await run("launch", "--dataset", dataset(1), "--", "false");
+    expect(stderr).toContain("start a new run");
+  });
+
   it("meters and scores it, resumes and reruns it from the record, and notices a changed script", async () => {
     const [{ cwd, model, run, json }, tasks] = [await project(), dataset(8)];
     const flags = ["--dataset", tasks, "--model", "weak", "--env", "MODE=quick", "--allow", "config.mjs"];
