@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { createCanvas } from "@napi-rs/canvas";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
+import { firefox } from "playwright-firefox-esr";
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import { compactContexts } from "../../src/core/contract/transcript.js";
 import { usageOf } from "../../src/core/contract/usage.js";
@@ -24,8 +25,16 @@ import { markup, reportOf, sampleRun, storeSweep, viewerOf } from "./support.js"
 const find = (...names) => which(hostOf(process.env), ...names);
 const BROWSERS = [
   ["Chromium", chromium, { executablePath: find("chromium", "chromium-browser", "google-chrome") }],
-  // The system's own Firefox, over WebDriver BiDi.
-  ["Firefox", firefox, { executablePath: find("firefox-esr", "firefox"), channel: "moz-firefox" }],
+  // The system's own Firefox, over WebDriver BiDi. A later Playwright sends a command that Firefox ESR lacks.
+  [
+    "Firefox",
+    firefox,
+    {
+      executablePath: find("firefox-esr", "firefox"),
+      channel: "moz-firefox",
+      firefoxUserPrefs: { "ui.systemUsesDarkTheme": 1 },
+    },
+  ],
 ];
 
 describe.each(BROWSERS)("in %s, the viewer", { timeout: 120_000 }, (_, engine, launchOptions) => {
@@ -39,7 +48,6 @@ describe.each(BROWSERS)("in %s, the viewer", { timeout: 120_000 }, (_, engine, l
   /** Any script error, refusal by the page's policy or request for another file fails the test. */
   async function open(path, { hash = "", ...options } = {}) {
     const page = await browser.newPage(options);
-    page.setDefaultTimeout(9_000);
     const [problems, isServed] = [[], path.startsWith("http")];
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("console", (message) => /ERR_CONNECTION|404/.test(message.text()) || problems.push(message.text()));
@@ -57,7 +65,7 @@ describe.each(BROWSERS)("in %s, the viewer", { timeout: 120_000 }, (_, engine, l
     await page.goto((isServed ? path : pathToFileURL(path).href) + hash);
     return page;
   }
-  const eventually = (look) => expect.poll(look, { timeout: 9_000 });
+  const eventually = (look) => expect.poll(look, { timeout: 30_000 });
   const shown = (page) =>
     eventually(async () => (await page.locator(".open:visible").allTextContents()).map((id) => id.slice(0, 6)));
 

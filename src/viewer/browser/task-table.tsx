@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countText, secondsText, shortId } from "../../green/analysis/wording.js";
 import { type AttemptLine, type RunsPage, stateLabels } from "../data.js";
 import { change, openTask } from "./address.js";
@@ -201,10 +201,10 @@ export function TaskTable(props: Listing & { shown: Row[]; status: string }): VN
 function Filters({ page, address, rows, status }: Listing & { status: string }): VNode {
   const [box, typing] = [useRef<HTMLInputElement>(null), useRef<ReturnType<typeof setTimeout>>(undefined)];
   const query = address.get("search") ?? "";
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (box.current && !typing.current) box.current.value = query;
   }, [query]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
       if (event.key !== "/" || (event.target as Element).closest("input, dialog")) return;
       event.preventDefault();
