@@ -8,6 +8,8 @@ import { linesOf } from "../page-data.js";
 import { taskData } from "../task-data.js";
 import { turnData } from "../turns.js";
 
+const NEWLINE = 0x0a;
+
 /** Parsing every trace would take seconds, so their bytes are scanned, and only a line that may match is parsed. */
 export async function searchRuns(analyses: Analysis[], query: string, isLeft: () => boolean): Promise<SearchHit[]> {
   const [pattern, scan] = [searchPattern(query), scanPattern(query)];
@@ -29,29 +31,23 @@ export async function searchRuns(analyses: Analysis[], query: string, isLeft: ()
 /** Matches a trace's bytes, read as Latin-1, wherever the query matches its text, and in some more places. */
 function scanPattern(query: string): RegExp {
   const words = query.match(/[a-z\d]+/gi);
-  if (words) return new RegExp(words.join(String.raw`(?:[^a-z\d]|(?<=\\)[nrt])+`), "gi");
+  if (words) return new RegExp(words.join(String.raw`(?:[^a-z\d]|(?<=\\)[nrt])+`), "i");
   const bytesOf = (text: string): string => Buffer.from(text).toString("hex").replace(/../g, "\\x$&");
   const letters = [...(/[^\p{ASCII}\s]+/u.exec(query)?.[0] ?? "")];
   const forms = letters.map(
     (letter) => `(?:${[letter, letter.toLowerCase(), letter.toUpperCase()].map(bytesOf).join("|")})`,
   );
-  return new RegExp(forms.join("") || ".", "g");
+  return new RegExp(forms.join("") || ".");
 }
 
+/** Line by line, since one string of a whole trace takes longer to allocate than to scan. */
 function traceMatches(bytes: Buffer, scan: RegExp, pattern: RegExp): boolean {
-  const text = bytes.toString("latin1");
-  scan.lastIndex = 0;
-  for (let match = scan.exec(text); match; match = scan.exec(text)) {
-    const start = text.lastIndexOf("\n", match.index) + 1;
-    scan.lastIndex = text.indexOf("\n", match.index) + 1 || text.length;
-    const events = parseTrace(bytes.subarray(start, scan.lastIndex)).filter(({ type }) => type !== "context");
-    if (
-      turnsMatch(
-        nestedTimeline(events).map((entry) => turnData(entry, () => false)),
-        pattern,
-      )
-    )
-      return true;
+  for (let start = 0, end = 0; start < bytes.length; start = end) {
+    end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
+    if (!scan.test(bytes.toString("latin1", start, end))) continue;
+    const events = parseTrace(bytes.subarray(start, end)).filter(({ type }) => type !== "context");
+    const turns = nestedTimeline(events).map((entry) => turnData(entry, () => false));
+    if (turnsMatch(turns, pattern)) return true;
   }
   return false;
 }
