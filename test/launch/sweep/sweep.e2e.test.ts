@@ -112,7 +112,7 @@ describe("a sweep", () => {
     onTestFinished(viewer.close);
     const page = await (await fetch(viewer.url)).text();
     expect([page.includes("+83.3"), page.match(/class="best"/g).length]).toEqual([true, 4]);
-    const labels = [...page.matchAll(/r="5"\/><text (x="\d+" y="\d+")/g)].map(([, place]) => place);
+    const labels = [...page.matchAll(/<\/circle><text (x="[\d.]+" y="[\d.]+")/g)].map(([, place]) => place);
     expect(new Set(labels).size).toBe(result.cells.length);
   });
 
