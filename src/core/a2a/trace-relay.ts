@@ -13,12 +13,12 @@ import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 const BATCH_DELAY_MS = { usual: 20, loaded: 500 };
 const LOADED_TASKS = 8;
 const DEAR_STEP_SECONDS = 0.25;
-/** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. Escaping can double a batch. */
-const MAX_BATCH_BYTES = 2e6;
-const MAX_STREAMED_BYTES = 56e6;
-const MAX_PAGE_BYTES = 8e6;
+/** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. A character can take three bytes. */
+const MAX_BATCH_CHARS = 1.2e6;
+const MAX_STREAMED_CHARS = 40e6;
+const MAX_PAGE_CHARS = 8e6;
 /** The last report stays with the finished task, so a larger batch goes ahead of it. */
-const MAX_LAST_BATCH_BYTES = 32e3;
+const MAX_LAST_BATCH_CHARS = 32e3;
 
 type KeptTrace = Pick<TraceRelay, "lines" | "asText">;
 
@@ -46,7 +46,7 @@ export function relayedTask(id: string): Metadata | undefined {
   if (!kept) return undefined;
   if (kind === "grant") return running.get(key)?.budget?.grant(from) ?? {};
   const rest = kept.lines.slice(from);
-  const trace = batchOf(rest.slice(0, Math.max(countWithin(rest, MAX_PAGE_BYTES), 1)), kept);
+  const trace = batchOf(rest.slice(0, Math.max(countWithin(rest, MAX_PAGE_CHARS), 1)), kept);
   return { [EXTENSION]: { from, trace, total: kept.lines.length, key } };
 }
 
@@ -61,7 +61,7 @@ export class TraceRelay {
   readonly #key = randomUUID();
   readonly #state: { wait?: Wait; spending?: Spending } = {};
   #sent = 0;
-  #sentBytes = 0;
+  #sentChars = 0;
   #timer: NodeJS.Timeout | undefined;
   #isDue = false;
   #isDear = false;
@@ -93,7 +93,7 @@ export class TraceRelay {
 
   /** The last word on a task. */
   end(ending: Attempt | { error: unknown }): Metadata {
-    if (sizeOf(this.lines.slice(this.#sent)) > MAX_LAST_BATCH_BYTES) this.#flush();
+    if (sizeOf(this.lines.slice(this.#sent)) > MAX_LAST_BATCH_CHARS) this.#flush();
     clearTimeout(this.#timer);
     this.#hasEnded = true;
     if (running.delete(this.#key)) ended.set(this.#key, { lines: this.lines, asText: this.asText });
@@ -120,9 +120,9 @@ export class TraceRelay {
     const [from, total] = [this.#sent, this.lines.length];
     const unsent = this.lines.slice(from);
     this.#sent = total;
-    const bytes = sizeOf(unsent);
-    const fits = bytes <= MAX_BATCH_BYTES && this.#sentBytes + bytes <= MAX_STREAMED_BYTES;
-    if (fits) this.#sentBytes += bytes;
+    const chars = sizeOf(unsent);
+    const fits = chars <= MAX_BATCH_CHARS && this.#sentChars + chars <= MAX_STREAMED_CHARS;
+    if (fits) this.#sentChars += chars;
     return { from, trace: batchOf(fits ? unsent : [], this), total, key: this.#key };
   }
 }
@@ -133,14 +133,14 @@ function batchOf(lines: string[], { asText }: KeptTrace): unknown {
 }
 
 function sizeOf(lines: string[]): number {
-  return lines.reduce((bytes, line) => bytes + Buffer.byteLength(line), 0);
+  return lines.reduce((chars, line) => chars + line.length, 0);
 }
 
-function countWithin(lines: string[], maxBytes: number): number {
-  let bytes = 0;
+function countWithin(lines: string[], maxChars: number): number {
+  let chars = 0;
   const over = lines.findIndex((line) => {
-    bytes += Buffer.byteLength(line);
-    return bytes > maxBytes;
+    chars += line.length;
+    return chars > maxChars;
   });
   return over < 0 ? lines.length : over;
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { ELLIPSIS, tokensOf, URL_PATTERN, visible, wordsOf } from "./leak-text.js";
 
 /** One word of a question, with what its place says of it. */
@@ -62,16 +63,19 @@ const QUOTATION = new RegExp(
 const MIN_QUOTATION_CHARS = 40;
 const ANSWER_WORDS = /\b(gaia|(final|correct|gold|expected|true|model) answer|answer key|ground truth|task id)\b/g;
 
+/** Every result of a task is checked against the same question. */
+const analysed = new LRUCache<string, Word[]>({ max: 256, memoMethod: (question) => questionWords(question) });
+
 /** The copies of `question` in `text` that give a leak away. Its titles and quotations alone are none. */
 export function copiesOf(question: string, text: string): Copy[] {
-  const words = questionWords(question);
-  const seen = visible(text);
+  const words = analysed.memo(question);
   const hosts =
     question.match(URL_PATTERN)?.map((url) => url.replace(/^\w+:\/\/(www\.)?|[/?#].*|\W{1,20}$/g, "")) ?? [];
   const bonus = hosts.some((host) => text.includes(host)) ? URL_WORTH : 0;
   if (words.length + bonus < SHORT_RUN || tellingCount(words) + bonus < MIN_TELLING_WORDS) return [];
   if (bonus > 0 && holdsOpening(question, text))
     return [{ pieces: [], places: [], isCut: true, followsEllipsis: false, context: "" }];
+  const seen = visible(text);
   if (!mayHoldRun(seen, words)) return [];
   // An ellipsis of the question's own is no sign of a cut.
   const hasEllipsis = /\.{3}|…/.test(question);
@@ -120,12 +124,17 @@ function tellingCount(words: Word[]): number {
 
 /** Splitting a text into words is the slow part, and most texts lack some word of every run. */
 function mayHoldRun(seen: string, words: Word[]): boolean {
-  const present = new Set([...new Set(words.map(({ text }) => text))].filter((text) => seen.includes(text)));
-  let length = 0;
-  return words.some(({ text }) => {
-    length = present.has(text) ? length + 1 : 0;
-    return length >= SEED_WORDS;
-  });
+  const looked = new Map<string, boolean>();
+  const isMissing = ({ text }: Word): boolean => {
+    if (!looked.has(text)) looked.set(text, !seen.includes(text));
+    return looked.get(text) === true;
+  };
+  for (let start = 0; start + SEED_WORDS <= words.length; ) {
+    const gap = words.slice(start, start + SEED_WORDS).findLastIndex(isMissing);
+    if (gap < 0) return true;
+    start += gap + 1;
+  }
+  return false;
 }
 
 /** The longest copy from each place in the question, so that a page's shortened title does not stand for its whole one. */

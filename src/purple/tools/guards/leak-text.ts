@@ -22,6 +22,7 @@ export function decodeUrl(url: string): string {
 
 /** Lower-case text without the escapes of JSON, HTML and markdown. */
 function unescaped(text: string): string {
+  if (!text.includes("\\") && !text.includes("&")) return text.toLowerCase();
   const character = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : " ");
   return text
     .replace(/\\{1,4}u([\da-f]{4})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
@@ -36,10 +37,10 @@ function unescaped(text: string): string {
 
 /** What a reader sees, without markup, addresses and accents. */
 export function visible(text: string): string {
-  return unescaped(text)
+  const plain = unescaped(text)
     .replace(/<\/?(?:a|b|i|p|em|br|div|span|mark|code|strong|sup|sub|li|u|ins)\b[^<>]{0,500}>/g, " ")
-    .replace(/\]\([^()\s]{1,2000}\)/g, " ")
-    .replace(URL_PATTERN, " ")
+    .replace(/\]\([^()\s]{1,2000}\)/g, " ");
+  return (plain.includes("/") || plain.includes("www.") ? plain.replace(URL_PATTERN, " ") : plain)
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "");
 }
@@ -56,11 +57,11 @@ export function tokensOf(seen: string): string[] {
 /** Whether any word of the text, or a part of one between `-`, `_` and `.`, has the hash of the task's id. */
 export function holdsMark(text: string, { salt, hashes }: LeakMarks): boolean {
   if (hashes.length === 0) return false;
-  const plain = unescaped(text);
-  const longWords = plain.match(/(?<![\w.-])[\w.-]{12,}/g) ?? [];
+  const longWords = unescaped(text).match(/[\w.-]{12,}/g) ?? [];
   // A table of measurements would otherwise cost a hash for each cell.
   const words = new Set(longWords.filter((word) => !/^-?\d+\.\d+$/.test(word)));
-  const candidates = new Set([...words, ...(plain.match(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g) ?? [])]);
+  const uuids = [...words].join(" ").match(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g) ?? [];
+  const candidates = new Set([...words, ...uuids]);
   for (const word of words) {
     if (word.length > 160 || candidates.size > MAX_ID_PARTS) continue;
     for (const part of partsOf(word)) candidates.add(part);
