@@ -8,10 +8,11 @@ import { abortable, backoff, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 import { isOurs, profileOn } from "./card.js";
-import { agentFetch } from "./transport.js";
+import { agentFetch, directStream, type SendStreaming } from "./transport.js";
 
 export interface Connection {
   client: Client;
+  sendStreaming: SendStreaming;
   card: { name: string; version: string; description: string };
   profile: AgentProfile | null;
   streams: boolean;
@@ -47,8 +48,17 @@ export async function connect(
     try {
       const card = reachable(await abortable(cardResolver.resolve(base), signal), base);
       const text = (value: unknown): string => String(value ?? "").slice(0, 1000);
+      const client = await factory.createFromAgentCard(card);
+      const current = card.supportedInterfaces.find(
+        ({ protocolBinding, protocolVersion, tenant }) =>
+          protocolBinding === "JSONRPC" && protocolVersion === "1.0" && !tenant,
+      );
       return {
-        client: await factory.createFromAgentCard(card),
+        client,
+        sendStreaming:
+          isOurs(card) && current
+            ? directStream(current.url, base, host, token)
+            : client.sendMessageStream.bind(client),
         card: { name: text(card.name), version: text(card.version), description: text(card.description) },
         profile: profileOn(card),
         streams: card.capabilities?.streaming === true,

@@ -47,7 +47,7 @@ export async function exchange(connection: Connection, outgoing: Outgoing, liste
 }
 
 async function send(
-  { client, streams, ours }: Connection,
+  { client, sendStreaming, streams, ours }: Connection,
   outgoing: Outgoing,
   task: TaskView,
   signal: AbortSignal,
@@ -68,7 +68,7 @@ async function send(
   const call = new Scope(signal);
   try {
     if (!streaming) return task.take(await client.sendMessage(request, call));
-    for await (const event of client.sendMessageStream(request, call)) {
+    for await (const event of sendStreaming(request, call)) {
       task.apply(event);
       // Our own stream ends by itself, which keeps its connection for the next task. Another's may stay open.
       if (task.ended && !ours) break;

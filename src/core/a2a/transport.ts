@@ -1,6 +1,9 @@
+import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
 import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
-import { type Fetch, fetchFor, networkFailure } from "../net/http.js";
+import { recordOf } from "../model/endpoint/loose-json.js";
+import { eventReader } from "../model/endpoint/streams.js";
+import { chunksOf, type Fetch, fetchFor, networkFailure, request } from "../net/http.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 
@@ -16,9 +19,7 @@ export function agentFetch(agentUrl: string, host: Host, token: string | undefin
   const agent = `The agent at ${publicUrl(agentUrl)}`;
   const fetch = fetchFor(host, { who: agent, maxBytes: MAX_RESPONSE_BYTES });
   return async (input, init) => {
-    const headers = new Headers(init?.headers);
-    if (token && new URL(String(input)).origin === new URL(agentUrl).origin)
-      headers.set("authorization", `Bearer ${token}`);
+    const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...bearerFor(String(input), agentUrl, token) };
     const signal = init?.signal ?? AbortSignal.timeout(CARD_WAIT_MS);
     const response = await fetch(input, { ...init, headers, signal }).catch((error: unknown) => {
       init?.signal?.throwIfAborted();
@@ -29,6 +30,43 @@ export function agentFetch(agentUrl: string, host: Host, token: string | undefin
     await response.body?.cancel().catch(() => {});
     throw refusal;
   };
+}
+
+export type SendStreaming = (
+  message: SendMessageRequest,
+  options: { signal: AbortSignal },
+) => AsyncIterable<StreamResponse>;
+
+/** A2A 1.0's streaming call to `url`, for an agent that sends traces. The SDK's web streams take three times as long. */
+export function directStream(url: string, agentUrl: string, host: Host, token: string | undefined): SendStreaming {
+  const bounds = { who: `The agent at ${publicUrl(agentUrl)}`, maxBytes: MAX_RESPONSE_BYTES };
+  const headers = { "content-type": "application/json", "a2a-version": "1.0", ...bearerFor(url, agentUrl, token) };
+  return async function* (message, { signal }) {
+    const call = { jsonrpc: "2.0", id: 1, method: "SendStreamingMessage", params: SendMessageRequest.toJSON(message) };
+    const reply = await request(host, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
+      (error: unknown) => {
+        throw signal.reason ?? networkFailure(bounds.who, error);
+      },
+    );
+    const isStream = String(reply.headers["content-type"]).startsWith("text/event-stream");
+    const refusal = refusalOf(reply.status, bounds.who);
+    if (refusal || !isStream) {
+      const said = (await chunksOf(reply.body, bounds).next()).value?.toString();
+      reply.body.destroy();
+      throw refusal ?? new Error(`HTTP ${reply.status}: ${said}`);
+    }
+    const eventsIn = eventReader();
+    for await (const chunk of chunksOf(reply.body, bounds)) {
+      for (const { json } of eventsIn(chunk)) {
+        if (!json.result) throw new Error(String(recordOf(json.error).message ?? "An event has no result."));
+        yield StreamResponse.fromJSON(json.result);
+      }
+    }
+  };
+}
+
+function bearerFor(url: string, agentUrl: string, token: string | undefined): Record<string, string> {
+  return token && new URL(url).origin === new URL(agentUrl).origin ? { authorization: `Bearer ${token}` } : {};
 }
 
 function refusalOf(status: number, agent: string): GaiaError | undefined {

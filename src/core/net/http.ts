@@ -117,22 +117,29 @@ export function fetchFor(host: Host, bounds?: ReplyBounds): Fetch {
   };
 }
 
+export async function* chunksOf(body: HttpReply["body"], bounds: ReplyBounds | undefined): AsyncGenerator<Buffer> {
+  let size = 0;
+  try {
+    for await (const chunk of body) {
+      size += chunk.length;
+      if (bounds && size > bounds.maxBytes)
+        throw new GaiaError(`${bounds.who} sent more than ${bounds.maxBytes / 1e6} MB.`);
+      yield chunk;
+    }
+  } catch (error) {
+    if (!bounds || error instanceof GaiaError) throw error;
+    throw new Failure("broken", `${bounds.who} broke off its reply (${codeOf(error) ?? messageOf(error)}).`);
+  }
+}
+
 /** `ReadableStream.from` would not hang up on a cancel until the next chunk came. */
 function streamOf(body: HttpReply["body"], bounds: ReplyBounds | undefined): ReadableStream<Uint8Array> {
-  const chunks = body[Symbol.asyncIterator]();
-  let size = 0;
+  const chunks = chunksOf(body, bounds);
   return new ReadableStream({
     async pull(controller): Promise<void> {
-      const { done, value } = await chunks.next().catch((error: unknown) => {
-        throw bounds
-          ? new Failure("broken", `${bounds.who} broke off its reply (${codeOf(error) ?? messageOf(error)}).`)
-          : error;
-      });
-      if (done) return controller.close();
-      size += value.byteLength;
-      if (!bounds || size <= bounds.maxBytes) return controller.enqueue(value);
-      body.destroy();
-      throw new GaiaError(`${bounds.who} sent more than ${bounds.maxBytes / 1e6} MB.`);
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
     },
     cancel: () => void body.destroy(),
   });

@@ -1,3 +1,4 @@
+import { StringDecoder } from "node:string_decoder";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Api } from "../../settings/model.js";
 import { isRecord, strictJson } from "../repair/json.js";
@@ -22,13 +23,13 @@ export function isWaitingEvent({ json }: StreamEvent): boolean {
 /** Gives the events that each chunk of bytes completes. */
 export function eventReader(): (chunk: Uint8Array) => StreamEvent[] {
   const events: StreamEvent[] = [];
-  const decoder = new TextDecoder();
+  const decoder = new StringDecoder();
   const parser = createParser({
     onEvent: (event) =>
       events.push({ ...event, json: event.data === "[DONE]" ? DONE : recordOf(strictJson(event.data)) }),
   });
   return (chunk) => {
-    parser.feed(decoder.decode(chunk, { stream: true }));
+    parser.feed(decoder.write(chunk));
     return events.splice(0);
   };
 }

@@ -4,6 +4,7 @@ import type { LeakMarks } from "../../../core/contract/solver.js";
 
 /** Bounds the hashing that one page can cause. Past it, only whole words and UUIDs are tried. */
 const MAX_ID_PARTS = 100_000;
+const MIN_ID_CHARS = 12;
 
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?!\p{sc=Han})[\p{L}\p{N}])+/gu;
 
@@ -57,7 +58,7 @@ export function tokensOf(seen: string): string[] {
 /** Whether any word of the text, or a part of one between `-`, `_` and `.`, has the hash of the task's id. */
 export function holdsMark(text: string, { salt, hashes }: LeakMarks): boolean {
   if (hashes.length === 0) return false;
-  const longWords = unescaped(text).match(/[\w.-]{12,}/g) ?? [];
+  const longWords = longWordsIn(unescaped(text));
   // A table of measurements would otherwise cost a hash for each cell.
   const words = new Set(longWords.filter((word) => !/^-?\d+\.\d+$/.test(word)));
   const uuids = [...words].join(" ").match(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g) ?? [];
@@ -70,11 +71,28 @@ export function holdsMark(text: string, { salt, hashes }: LeakMarks): boolean {
   return false;
 }
 
+const ID_CHARACTERS = /[\w.-]*/y;
+const IS_ID_CHARACTER = Array.from({ length: 128 }, (_, code) => /[\w.-]/.test(String.fromCharCode(code)));
+
+/** The matches of `[\w.-]{12,}`. Looking back from where one would end, it skips most of a text. */
+function longWordsIn(text: string): string[] {
+  const words: string[] = [];
+  for (let start = 0; start + MIN_ID_CHARS <= text.length; ) {
+    let at = start + MIN_ID_CHARS - 1;
+    while (at >= start && IS_ID_CHARACTER[text.charCodeAt(at) & 127] && text.charCodeAt(at) < 128) at--;
+    ID_CHARACTERS.lastIndex = start;
+    const word = at < start && ID_CHARACTERS.exec(text)?.[0];
+    if (word) words.push(word);
+    start = word ? start + word.length : at + 1;
+  }
+  return words;
+}
+
 function partsOf(word: string): string[] {
   const pieces = [...word.matchAll(/[^_.-]+/g)];
   return pieces
     .flatMap((first, at) =>
       pieces.slice(at, at + 8).map((last) => word.slice(first.index, last.index + last[0].length)),
     )
-    .filter((part) => part.length >= 12);
+    .filter((part) => part.length >= MIN_ID_CHARS);
 }
