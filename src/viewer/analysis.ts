@@ -1,7 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { EvalResult } from "../core/contract/result.js";
-import type { TraceEvent } from "../core/contract/trace.js";
 import { addUsage, type Usage } from "../core/contract/usage.js";
 import { type Activity, readActivity } from "../green/analysis/activity.js";
 import { type Diagnosis, diagnose } from "../green/analysis/diagnosis.js";
@@ -13,15 +12,15 @@ import { type Opinion, readOpinions } from "../green/store/opinions.js";
 import { readProgress } from "../green/store/progress.js";
 import { type AttemptRow, attemptKey, type StoredRun, type TaskRecord } from "../green/store/records.js";
 import { currentTracePath, readTrace } from "../green/store/traces.js";
-import type { AttemptState } from "./data.js";
+import type { AttemptState, TurnData } from "./data.js";
 
 /** What the overview needs of a finished attempt's trace. */
 export interface Digest {
   diagnosis: Diagnosis | null;
   tools: ToolStatistics[];
   resultChars: number[];
-  /** Kept for a report, which needs it again. */
-  trace?: TraceEvent[] | undefined;
+  /** Kept for a report, which would otherwise read the trace again. */
+  turns?: TurnData[] | undefined;
 }
 
 /** One selected attempt, whether it has ended or not. */
@@ -60,17 +59,6 @@ export function readDigest(run: StoredRun, task: TaskRecord, row: AttemptRow, tr
 }
 
 const readNow: TraceSummaries = { digest: readDigest, activity: (_, path) => readActivity(path) };
-
-/** Reads at once too, and keeps each trace in its digest until about this much text is kept. */
-export function keepingTraces(maxChars: number): TraceSummaries {
-  let room = maxChars;
-  function digest(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest {
-    const trace = readTrace(run, row);
-    room -= trace.length > 0 ? statSync(currentTracePath(run, row)).size : 0;
-    return { ...readDigest(run, task, row, trace), trace: room > 0 ? trace : undefined };
-  }
-  return { ...readNow, digest };
-}
 
 export function analyse(stored: StoredRun, position: number, summaries: TraceSummaries = readNow): Analysis {
   const run = withRetriesOpen(stored);

@@ -6,27 +6,51 @@ import { sharedLimit, shorten } from "../green/analysis/shorten.js";
 import { countText } from "../green/analysis/wording.js";
 import { writeExport } from "../green/store/files.js";
 import { imagePath } from "../green/store/images.js";
-import type { StoredRun } from "../green/store/records.js";
+import type { AttemptRow, StoredRun, TaskRecord } from "../green/store/records.js";
+import { currentTracePath, readTrace } from "../green/store/traces.js";
+import { readActivity } from "../green/analysis/activity.js";
 import type { StoredSweep } from "../green/store/sweep.js";
-import { type Analysis, allAttempts, analyse, keepingTraces } from "./analysis.js";
+import { type Analysis, allAttempts, analyse, type Digest, readDigest, type TraceSummaries } from "./analysis.js";
 import { type TaskData, type TurnData, withInnerTurns } from "./data.js";
 import { documentEnd, documentStart, jsonBlock } from "./document.js";
 import { linesOf, runsPage, sweepData } from "./page-data.js";
-import { taskData } from "./task-data.js";
+import { taskData, turnsInTrace } from "./task-data.js";
 
 export interface ReportOptions {
   /** Has only what may be published. */
   isPublic?: boolean;
   /** The room for tool results, in characters, and for images, in bytes. */
   limits?: typeof LIMITS;
+  draft?: TraceSummaries | undefined;
 }
 
 const LIMITS = { results: 20e6, images: 10e6 };
 const MIN_RESULT_CHARS = 200;
-/** Short traces are read once, up to this much text in all. */
-const MAX_KEPT_CHARS = 8e6;
 /** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
 const MAX_PLAIN_CHARS = 16_384;
+
+/** Short traces are read only once, up to this many bytes in all. */
+const MAX_KEPT_BYTES = 8e6;
+
+/** What a report needs of each trace. A run asks for it as each attempt ends, so that little is left to do at its end. */
+export function reportDraft(): TraceSummaries {
+  const digests = new WeakMap<AttemptRow, Digest>();
+  let room = MAX_KEPT_BYTES;
+
+  function read(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest {
+    const trace = readTrace(run, row);
+    room -= trace.length > 0 ? statSync(currentTracePath(run, row)).size : 0;
+    return { ...readDigest(run, task, row, trace), turns: room > 0 ? turnsInTrace(run, { task, row }, trace) : undefined };
+  }
+
+  return {
+    activity: (_, path) => readActivity(path),
+    digest(run, task, row) {
+      if (!digests.has(row)) digests.set(row, read(run, task, row));
+      return digests.get(row);
+    },
+  };
+}
 
 /** Writes one HTML file that needs no network. It goes out in pieces, so a long run never sits in memory. */
 export function writeReport(path: string, of: StoredRun[] | StoredSweep, options: ReportOptions = {}): void {
@@ -36,11 +60,11 @@ export function writeReport(path: string, of: StoredRun[] | StoredSweep, options
 
 function* reportPieces(
   of: StoredRun[] | StoredSweep,
-  { isPublic = false, limits = LIMITS }: ReportOptions,
+  { isPublic = false, limits = LIMITS, draft = reportDraft() }: ReportOptions,
 ): Generator<string> {
   const runs = Array.isArray(of) ? of : of.runs;
   // A file does not update, so it shows a running run as stopped.
-  const analyses = runs.map((run, at) => ({ ...analyse(run, at, keepingTraces(MAX_KEPT_CHARS)), isRunning: false }));
+  const analyses = runs.map((run, at) => ({ ...analyse(run, at, draft), isRunning: false }));
   const sweep = Array.isArray(of) ? undefined : sweepData(of, analyses, isPublic);
   const page = { ...runsPage(analyses, isPublic), sweep };
   if (isPublic) yield documentStart(page);

@@ -35,7 +35,8 @@ export function taskData(analyses: Analysis[], { key, task, attempts }: Line, re
 
 function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): AttemptData {
   const { task, repeat, state, row, digest, opinion, activity } = attempt;
-  const trace = withTrace ? (digest?.trace ?? readTrace(run, { task_id: task.task_id, repeat_index: repeat })) : [];
+  const kept = opinion ? undefined : digest?.turns;
+  const trace = withTrace && !kept ? readTrace(run, { task_id: task.task_id, repeat_index: repeat }) : [];
   const diagnosis = digest || !withTrace ? digest?.diagnosis : row && diagnose(task, row, trace);
   const usage = row?.usage ?? activity?.usage;
   const facts: Fact[] = [
@@ -56,11 +57,15 @@ function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): 
       advice: opinion.advice,
     },
     facts: facts.flatMap(([name, value]) => (value ? `${name}: ${value}` : [])),
-    turns: withTrace ? turnsOf(run, attempt, trace) : [],
+    turns: withTrace ? (kept ?? turnsInTrace(run, attempt, trace)) : [],
   };
 }
 
-function turnsOf(run: StoredRun, { task, row, opinion }: AttemptInfo, trace: readonly TraceEvent[]): TurnData[] {
+export function turnsInTrace(
+  run: StoredRun,
+  { task, row, opinion }: Pick<AttemptInfo, "task" | "row" | "opinion">,
+  trace: readonly TraceEvent[],
+): TurnData[] {
   const [holdsGold, rerunFrom] = [goldFinder(task), rerunCommand(run, task.task_id)];
   const turns = nestedTimeline(trace).map((entry) => turnData(entry, holdsGold));
   for (const turn of turns) if (turn.step && !turn.member) turn.rerun = rerunFrom?.(turn.step);

@@ -14,8 +14,10 @@ import { plural, runName, sideLetter } from "./wording.js";
 export function whyIncomparable(runs: readonly StoredRun[]): string | null {
   if (runs.length < 2) return "A comparison needs at least two runs.";
   const rerun = runs.find((run) => isFailuresOnly(run.environment));
+  const step = rerun?.environment.rerun?.from_step;
+  if (step) return `${runName(rerun)} kept another run's steps before ${step}, so it is not a fair side.`;
   if (rerun) {
-    return `${runName(rerun)} is a rerun of failures only, which can only go up, so it is not a fair side. Rerun with --confirm.`;
+    return `${runName(rerun)} is a rerun of failures or of chosen tasks only, which can only go up, so it is not a fair side. Rerun with --confirm.`;
   }
   const unscored = runs.find((run) => scoredTasks(run).size === 0);
   if (unscored) return `${runName(unscored)} has no task with a gold answer, so it has no verdicts to compare.`;

@@ -56,7 +56,10 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     split: settings.split,
     level: settings.level,
     tasks_in_level: dataset.tasks_in_level,
-    sample: settings.sample && settings.sample < dataset.tasks_in_level ? settings.sample : null,
+    sample:
+      settings.sample && settings.sample < dataset.tasks_in_level
+        ? Math.min(settings.sample, settings.num_shards > 1 ? Infinity : run.tasks.length)
+        : null,
     shard_index: settings.shard_index,
     num_shards: settings.num_shards,
     scorer: settings.scorer,

@@ -20,7 +20,7 @@ import { recordingAdaptations } from "./adaptations.js";
 import type { RunContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
 import { checkRerunSteps, whyNotRestorable } from "./earlier-work.js";
-import { finishRun } from "./finish.js";
+import { finishRun, openReport } from "./finish.js";
 import { recordKilledAttempts } from "./killed.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
 import type { Stop } from "./pacer.js";
@@ -120,6 +120,7 @@ async function runTasks(
     log.warn(text);
     watcher.onProgress?.({ type: "notice", text: redact(text) });
   });
+  const report = await openReport(writer.current());
   const schedule = new Schedule(context, writer, {
     tasks,
     isUp,
@@ -133,6 +134,7 @@ async function runTasks(
         log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
       if (row) telemetry?.send(writer.current(), row);
       watcher.onTally?.(tally, row);
+      if (row) report.add(row);
     },
     onOutage(text, reason) {
       log.warn(text);
@@ -144,7 +146,7 @@ async function runTasks(
   let stop = await schedule.run();
   await close?.();
   const run = writer.current();
-  const result = await finishRun(writer).catch((error: unknown) => {
+  const result = await finishRun(writer, report).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };
     return summarize(run);
   });
