@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { readActivity } from "../green/analysis/activity.js";
 import { spanFinder } from "../green/analysis/gold.js";
 import { publicRuns, publicSweep } from "../green/analysis/publish.js";
 import { sharedLimit, shorten } from "../green/analysis/shorten.js";
@@ -7,9 +8,8 @@ import { countText } from "../green/analysis/wording.js";
 import { writeExport } from "../green/store/files.js";
 import { imagePath } from "../green/store/images.js";
 import type { AttemptRow, StoredRun, TaskRecord } from "../green/store/records.js";
-import { currentTracePath, readTrace } from "../green/store/traces.js";
-import { readActivity } from "../green/analysis/activity.js";
 import type { StoredSweep } from "../green/store/sweep.js";
+import { currentTracePath, readTrace } from "../green/store/traces.js";
 import { type Analysis, allAttempts, analyse, type Digest, readDigest, type TraceSummaries } from "./analysis.js";
 import { type TaskData, type TurnData, withInnerTurns } from "./data.js";
 import { documentEnd, documentStart, jsonBlock } from "./document.js";
@@ -40,7 +40,10 @@ export function reportDraft(): TraceSummaries {
   function read(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest {
     const trace = readTrace(run, row);
     room -= trace.length > 0 ? statSync(currentTracePath(run, row)).size : 0;
-    return { ...readDigest(run, task, row, trace), turns: room > 0 ? turnsInTrace(run, { task, row }, trace) : undefined };
+    return {
+      ...readDigest(run, task, row, trace),
+      turns: room > 0 ? turnsInTrace(run, { task, row }, trace) : undefined,
+    };
   }
 
   return {

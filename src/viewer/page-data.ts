@@ -8,7 +8,7 @@ import { isSameTask, scoresOf, sharedTaskIds, type TaskOfRun } from "../green/an
 import { withoutFolders } from "../green/analysis/publish.js";
 import { settingsOf } from "../green/analysis/settings.js";
 import { sum } from "../green/analysis/statistics.js";
-import { summarizeSweep } from "../green/analysis/sweep/result.js";
+import { summarizeSweep, wholeCost } from "../green/analysis/sweep/result.js";
 import { addToolStatistics, type ToolStatistics } from "../green/analysis/tool-statistics.js";
 import { secondsText } from "../green/analysis/wording.js";
 import { opinionCauses } from "../green/store/opinions.js";
@@ -146,10 +146,9 @@ function timeLeft(analysis: Analysis): string {
 
 export function sweepData(sweep: StoredSweep, analyses: Analysis[], isPublic: boolean): SweepData {
   const result = summarizeSweep({ ...sweep, runs: analyses.map(({ run }) => run) });
-  const costs = analyses.flatMap(({ result }) => result.usage.cost ?? []);
   return {
     name: basename(sweep.dir),
-    result: { ...result, cost: costs.length > 0 ? sum(costs) : null },
+    result: { ...result, cost: wholeCost(analyses.map(({ result }) => result)) },
     state: stateOf(analyses),
     ...(!isPublic && { resume: resumeCommand(sweep.dir) }),
   };

@@ -63,6 +63,15 @@ describe("--max-cost", () => {
     expect(Number(/has spent \$([\d.]+\d)/.exec(stderr)[1])).toBeCloseTo(model.billed);
   });
 
+  it("is not needed for a sweep's total to hold what its judge cost", async () => {
+    const model = await scriptedModel(({ tools }) =>
+      tools ? "<answer>golden</answer>" : '{"reason": "Close.", "correct": true}',
+    );
+    const run = arena(2, { ...model.env, GAIA_PRICES, GAIA_JUDGE_PRICES: GAIA_PRICES });
+    const flags = ["--dataset", run.tasks, "--vary", "temperature=0,1", "--judge-model", "judge", "--json"];
+    expect(JSON.parse((await run.start("sweep", ...flags).ended).stdout).cost).toBeCloseTo(model.bodies.length * CALL);
+  });
+
   it("stops at once for a model without a price, and names its setting", async () => {
     const model = await billingModel(6);
     const { stderr } = await arena(40, model.env).launch("--concurrency", 32, "--max-cost", 1).ended;

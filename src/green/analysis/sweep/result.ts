@@ -16,12 +16,11 @@ export function summarizeSweep(sweep: StoredSweep): SweepResult {
     results.every((result) => expenses[unit].of(result) !== null) && results.some(expenses[unit].of);
   const unit = (["cost", "tokens"] as const).find(isKnown) ?? "seconds";
   const points = results.map((result) => ({ result, expense: expenses[unit].of(result) ?? 0 }));
-  const costs = results.flatMap(({ usage }) => usage.cost ?? []);
   const ids = sharedTaskIds(sweep.runs);
   return {
     format_version: SWEEP_FORMAT_VERSION,
     complete,
-    cost: costs.length > 0 ? round(sum(costs), 8) : null,
+    cost: wholeCost(results),
     expense_unit: unit,
     cells: points.map((point, at) => {
       const { folder = "", levels = [] } = sweep.cells[at] ?? {};
@@ -62,4 +61,12 @@ function effectsOf({ factors, cells, runs }: StoredSweep, ids: readonly string[]
       ...contrast,
     }));
   });
+}
+
+/** All that was billed, which the agents' own usage is only part of. */
+export function wholeCost(results: EvalResult[]): number | null {
+  const costs = results
+    .flatMap(({ usage, judge_cost, audit_cost }) => [usage.cost, judge_cost, audit_cost])
+    .filter((cost) => cost !== null);
+  return costs.length > 0 ? round(sum(costs), 8) : null;
 }
