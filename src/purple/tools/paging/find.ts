@@ -21,6 +21,8 @@ export interface Places {
 
 const MAX_ROW_CHARS = 8000;
 const CONTEXT_CHARS = 200;
+/** A match in a heading names the text below it, so more of that follows. */
+const SECTION_CHARS = 800;
 const MAX_MATCHES = 1000;
 const MAX_NEAR_MATCHES = 12;
 
@@ -158,9 +160,10 @@ function nearest(text: string, seen: string, phrase: string): Span[] {
 function around(text: string, match: Span): Span {
   const row = wholeLines(text, match, MAX_ROW_CHARS);
   if (text[row.start] === "|") return row;
+  const reach = text[row.start] === "#" ? SECTION_CHARS : CONTEXT_CHARS;
   const wider = {
     start: Math.max(0, match.start - CONTEXT_CHARS),
-    end: Math.min(text.length, match.end + CONTEXT_CHARS),
+    end: Math.min(text.length, match.end + reach),
   };
   return withinSection(text, match, wholeLines(text, wider, CONTEXT_CHARS / 2));
 }
@@ -198,6 +201,7 @@ function render(text: string, spans: Span[], { pageAt, archive }: Places): strin
   const members = archive ? headings.filter(([line]) => line.startsWith(`# ${archive}/`)) : [];
   const pages = [...text.matchAll(PAGE_HEADING)];
   const lines: string[] = [];
+  const given = new Set<string>();
   let previous = "";
   for (const { start, end } of spans) {
     const member = members.findLast(({ index }) => index <= start);
@@ -212,7 +216,11 @@ function render(text: string, spans: Span[], { pageAt, archive }: Places): strin
     const head = headAt(start);
     const passage = text.slice(start, end).replace(LATER_PART, "").trim();
     const label = `\n(${place.filter(Boolean).join(", ")})\n${head && captionOf(text, head, start)}${head}`;
-    lines.push(`${head && label === previous ? "" : label}${passage}`);
+    // Equal rows of a table are data, and stay.
+    const isRepeat = !head && passage.length > CONTEXT_CHARS && given.has(passage);
+    given.add(passage);
+    const shown = isRepeat ? `[As above: ${passage.slice(0, 40).replace(/\s+/g, " ")}…]` : passage;
+    lines.push(`${head && label === previous ? "" : label}${shown}`);
     previous = label;
   }
   return lines.join("\n");

@@ -12,7 +12,7 @@ export async function load(given, { columns, encoding, signal, env = {}, split =
   const settings = greenOf(env, { columns, encoding });
   const grade = graderOf(official);
   const benchmark = await loadBenchmark({
-    dataset: datasetOf(given),
+    dataset: await datasetOf(given),
     split,
     level: null,
     grade,

@@ -103,3 +103,21 @@ it("says what a search did not cover, with or without a match", () => {
     expect(paginate("A heron.", { find, maxChars: 500, unread: "pages 3-9" })).toContain("Not searched: pages 3-9.");
   }
 });
+
+it("gives the start of a section whose heading matches", () => {
+  const text = `## Returns\n\n${"Goods come back in their box. ".repeat(15)}You have 21 days.\n\n## Fees\n\nNone.\n\n${table}`;
+  const found = paginate(text, { find: "returns", maxChars: 2000 });
+  expect(found).toContain("You have 21 days.");
+  expect(found).not.toContain("Fees");
+});
+
+it("gives a repeated passage once, with each of its places, and every equal row of a table", () => {
+  const clause = `${"The tenant keeps the yard clean. ".repeat(6)}The deposit is two months' rent.`;
+  const rows = `| Item | Note |\n|---|---|\n${numbered(2, () => `| deposit | ${"paid ".repeat(50)}|`)}`;
+  const flat = (name) => `## ${name}\n\n${"Filler.\n".repeat(80)}${clause}\n${"Filler.\n".repeat(80)}`;
+  const found = paginate(`${flat("Flat A")}\n${flat("Flat B")}\n${rows}`, { find: "deposit", maxChars: 2500 });
+  expect(found).toContain('4 matches for "deposit"');
+  expect(found.match(/two months' rent/g)).toHaveLength(1);
+  expect(found).toMatch(/under "Flat B"\)\n\[As above: /);
+  expect(found.match(/\| deposit \|/g)).toHaveLength(2);
+});
