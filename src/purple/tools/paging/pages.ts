@@ -43,7 +43,7 @@ function breakBefore(text: string, start: number, limit: number): number {
 export function tableHeads(text: string): (offset: number) => string {
   // A sheet's head is only letters, so its titles and its first fuller row, which names the columns, go with it.
   const pattern =
-    /^\| Row \| [A-Z]+ \|.*\n\|[-| :]+\n(?:\| \d+ \|[ |]*[^ |\n][^|\n]*(?:\|[ |]*)?\n){0,3}\|.*\n|^(?:\*\*.*\*\*\n){0,4}\|.*\n\| ?:?-[-| :]+\n/gm;
+    /^\| Row \| [A-Z]+ \|.*\n\|[-| :]+\n(?:\| \d+ \|[ |]*[^ |\n][^|\n]*(?:\|[ |]*)?\n){0,3}\|.*\n|^(?:\*\*.+\n(?<=\*\*\n)){0,4}\|.*\n\| ?:?-[-| :]+\n/gm;
   const tableEnd = /\n(?!\|)|$/g;
   const tables: { head: string; from: number; to: number }[] = [];
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
