@@ -3,7 +3,7 @@ import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import { recordOf } from "../model/endpoint/loose-json.js";
 import { eventReader } from "../model/endpoint/streams.js";
-import { chunksOf, type Fetch, fetchFor, networkFailure, request } from "../net/http.js";
+import { chunksOf, fetchFor, networkFailure, request } from "../net/http.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 
@@ -15,7 +15,7 @@ const CARD_WAIT_MS = 30_000;
  * The fetch under the A2A client. The SDK folds HTTP statuses into message text, so they are sorted here into what
  * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
  */
-export function agentFetch(agentUrl: string, host: Host, token: string | undefined): Fetch {
+export function agentFetch(agentUrl: string, host: Host, token: string | undefined): typeof globalThis.fetch {
   const agent = `The agent at ${publicUrl(agentUrl)}`;
   const fetch = fetchFor(host, { who: agent, maxBytes: MAX_RESPONSE_BYTES });
   return async (input, init) => {
