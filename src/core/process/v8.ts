@@ -8,7 +8,5 @@ export function tuneV8(): void {
   setFlagsFromString("--heap-growing-percent=60");
   // Node 20 optimises code so early that compiling takes a quarter of a run's CPU time, and compiles it plainly too late.
   if (!process.versions.v8.startsWith("11.3.")) return;
-  setFlagsFromString(
-    "--interrupt-budget=1000000 --no-lazy-feedback-allocation --baseline-batch-compilation-threshold=512",
-  );
+  setFlagsFromString("--ticks-before-optimization=40 --no-baseline-batch-compilation");
 }
