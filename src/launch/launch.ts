@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
+import { Cleanup } from "../core/process/cleanup.js";
 import { loadEnvironment, overlay } from "../core/settings/environment.js";
 import { loadConfigModule } from "../core/settings/module.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
 import type { EvaluationOptions } from "../green/evaluator/options.js";
 import { RunLog } from "../green/evaluator/run-log.js";
 import { newRunFolder, type RunWriter, refuseUsedFolder, reopenRun } from "../green/store/folder.js";
-import { Cleanup } from "./cleanup.js";
 import type { LaunchExtras, LaunchOptions } from "./options.js";
 import { type Plan, planNewRun, planResume } from "./plan.js";
 import { forkPurple } from "./purple-process.js";

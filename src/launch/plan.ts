@@ -1,6 +1,7 @@
 import { UsageError } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import { type EvalConfig, parseEvalConfig, scorerNamed } from "../core/contract/request.js";
+import type { Cleanup } from "../core/process/cleanup.js";
 import type { Environment } from "../core/settings/environment.js";
 import { type ExecutorOptions, flagFor, variablesOf } from "../core/settings/flags.js";
 import { settingsToStore } from "../core/settings/recorded.js";
@@ -13,7 +14,6 @@ import {
 import { datasetOf, type LoadedBenchmark } from "../green/benchmarks/index.js";
 import { refusal } from "../green/evaluator/same-run.js";
 import { latestSetup, type StoredRun } from "../green/store/records.js";
-import type { Cleanup } from "./cleanup.js";
 import type { StartModel } from "./model.js";
 import type { LaunchExtras, LaunchOptions, Target } from "./options.js";
 import { changedVariables, withStoredSettings } from "./stored-settings.js";

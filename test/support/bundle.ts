@@ -24,6 +24,7 @@ export function importableUrl(module) {
     splitting: true,
     packages: "external",
     platform: "node",
+    target: "node20.19",
     format: "esm",
   });
   return pathToFileURL(`${outdir}/entry.mjs`);

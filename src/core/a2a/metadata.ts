@@ -1,20 +1,18 @@
 import { z } from "zod";
 import { costCapOf, costCapSchema, spendingSchema } from "../attempt/remote-budget.js";
 import { type Budget, waitSchema } from "../contract/attempt.js";
-import { fastParser } from "../contract/compiled.js";
 import { Failure, kindOf, reportedKindOf, reportedKinds } from "../contract/failure.js";
+import { fastParser, lenient, orNull } from "../contract/parsing.js";
 import { ranges } from "../contract/request.js";
 import { type Attempt, endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
 import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
-import { isRecord, strictJson } from "../model/repair/json.js";
+import { isRecord, strictJson } from "../text/json.js";
 
 /** The one metadata key between green and purple, and the name of the extension on the card. */
 export const EXTENSION = "urn:gaia-agentbeats:v1";
 
 export type Metadata = Record<string, unknown>;
-
-const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
 
 const askedSchema = z.object({
   timeout: lenient(z.number().positive().max(ranges.timeout.max)),
@@ -62,8 +60,8 @@ const reportSchema = z.object({
   /** How many events there are so far, and the key under which they can be fetched. */
   total: lenient(z.int().nonnegative()),
   key: lenient(z.string().max(128)),
-  usage: usageSchema.nullable().default(null).catch(null),
-  ended_by: endedBySchema.nullable().default(null).catch(null),
+  usage: orNull(usageSchema),
+  ended_by: orNull(endedBySchema),
   failure: lenient(z.enum([...reportedKinds, "abandoned"])),
   wait: lenient(waitSchema),
   spending: lenient(spendingSchema),

@@ -1,4 +1,5 @@
 import { type Artifact, type Message, type Part, Role, type StreamResponse, type Task, TaskState } from "@a2a-js/sdk";
+import { strictJson } from "../text/json.js";
 import type { Metadata } from "./metadata.js";
 import { textIn } from "./parts.js";
 import { replyOf, replyText } from "./reply.js";
@@ -102,9 +103,6 @@ function hasContent({ content }: Part): boolean {
 
 function rowsIn({ content }: Part): unknown[] {
   if (content?.$case === "data") return [content.value];
-  try {
-    return content?.$case === "text" && !content.value.startsWith("<") ? [JSON.parse(content.value)] : [];
-  } catch {
-    return [];
-  }
+  const row = content?.$case === "text" && !content.value.startsWith("<") ? strictJson(content.value) : undefined;
+  return row === undefined ? [] : [row];
 }

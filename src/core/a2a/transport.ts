@@ -1,11 +1,11 @@
 import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
 import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
-import { recordOf } from "../model/endpoint/loose-json.js";
-import { eventReader } from "../model/endpoint/streams.js";
+import { eventReader } from "../net/event-stream.js";
 import { chunksOf, fetchFor, networkFailure, request } from "../net/http.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
+import { recordOf } from "../text/json.js";
 
 /** An agent that floods is cut off here, over one response or one stream. */
 const MAX_RESPONSE_BYTES = 128_000_000;

@@ -3,10 +3,10 @@ import { within } from "../attempt/context.js";
 import type { AttemptContext } from "../contract/attempt.js";
 import { GaiaError, messageOf } from "../contract/errors.js";
 import { NO_TOKENS } from "../contract/model.js";
+import { count, dollars, lenient } from "../contract/parsing.js";
 import type { Host } from "../settings/host.js";
 import type { EmbeddingSettings } from "../settings/memory.js";
 import { oneLine } from "../text/terminal-text.js";
-import { count, dollars } from "./adapters/shared.js";
 import type { Paid } from "./endpoint/billing.js";
 import { lookUpModel } from "./endpoint/catalog.js";
 import { Endpoint, type EndpointRequest } from "./endpoint/endpoint.js";
@@ -19,7 +19,7 @@ const PAUSE_SECONDS = 60;
 
 const replySchema = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.array(z.number()).min(1) })),
-  usage: z.object({ prompt_tokens: count, cost: dollars }).optional().catch(undefined),
+  usage: lenient(z.object({ prompt_tokens: count, cost: dollars })),
 });
 
 /** An OpenAI-compatible `/embeddings`. After a failure it fails at once for a while, so that no task waits twice. */

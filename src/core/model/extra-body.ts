@@ -1,8 +1,8 @@
-import type { Body } from "./adapters/adapter.js";
-import { isRecord } from "./repair/json.js";
+import type { Json } from "../text/json.js";
+import { isRecord } from "../text/json.js";
 
 /** The user's fields win, objects are merged, and null takes a field out. */
-export function merged(body: Body, extra: Body): Body {
+export function merged(body: Json, extra: Json): Json {
   const all = { ...body };
   for (const [field, value] of Object.entries(extra)) {
     const ours = body[field];

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { AttemptContext } from "../contract/attempt.js";
+import { count, optionalText, orNull } from "../contract/parsing.js";
 import type { Image } from "../contract/tool.js";
 import type { SideModel } from "../settings/side-models.js";
-import { base64Of, count, optionalText, orNull } from "./adapters/shared.js";
+import { base64Of } from "./adapters/shared.js";
 import { connectEndpoint } from "./connect.js";
 import type { Paid } from "./endpoint/billing.js";
 import type { Wire } from "./endpoint/endpoint.js";

@@ -8,10 +8,10 @@ import { sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { type Address, DEFAULT_MODELS, type ModelSettings, providerAt } from "../settings/model.js";
 import { publicUrl } from "../settings/secrets.js";
+import { parseJson } from "../text/json.js";
 import type { Dialect } from "./adapters/adapter.js";
 import { type CatalogEntry, lookUpModel, nearestRelative, priceTierOf } from "./endpoint/catalog.js";
 import { samplingFor } from "./quirks.js";
-import { strictJson } from "./repair/json.js";
 import {
   type Described,
   describeListed,
@@ -150,6 +150,6 @@ function getter({ baseUrl, apiKey, query, prefix, ...endpoint }: Address, host: 
       await sleep(500);
       body = await once(url, options);
     }
-    return schema.safeParse(strictJson(body ?? "")).data;
+    return parseJson(schema, body);
   };
 }

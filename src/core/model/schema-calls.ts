@@ -2,7 +2,7 @@ import { z } from "zod";
 import { extractAnswer } from "../answers/extract.js";
 import type { Message, Model, ModelReply, ToolSpec, UserMessage } from "../contract/model.js";
 import type { WorkedExample } from "../contract/tool.js";
-import { strictJson } from "./repair/json.js";
+import { strictJson } from "../text/json.js";
 import { newCallId } from "./repair/repair.js";
 import { findTextCalls } from "./repair/text-calls.js";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lenient } from "../contract/parsing.js";
 import type { Prices } from "../contract/prices.js";
 
 /** A route's JSON, or undefined where it is missing or has another shape. */
@@ -22,16 +23,15 @@ export interface Described {
   shutdownDate?: string | undefined;
 }
 
-const loose = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
-const size = loose(z.number().positive());
-const text = loose(z.string());
-const perToken = loose(
+const size = lenient(z.number().positive());
+const text = lenient(z.string());
+const perToken = lenient(
   z
     .union([z.number(), z.string().min(1).transform(Number)])
     .pipe(z.number().nonnegative())
     .transform((dollars) => dollars * 1e6),
 );
-const date = loose(
+const date = lenient(
   z
     .union([z.iso.date(), z.iso.datetime({ offset: true }), z.number().positive().max(1e11)])
     .transform((when) => new Date(typeof when === "number" ? when * 1000 : when).toISOString().slice(0, 10)),
@@ -43,8 +43,8 @@ export const llamaPropsSchema = z.object({
   total_slots: size,
   build_info: text,
   model_path: text,
-  modalities: loose(z.object({ vision: z.boolean() })),
-  chat_template_caps: loose(z.object({ supports_tools: z.boolean() })),
+  modalities: lenient(z.object({ vision: z.boolean() })),
+  chat_template_caps: lenient(z.object({ supports_tools: z.boolean() })),
 });
 export type LlamaProps = z.infer<typeof llamaPropsSchema>;
 
@@ -58,9 +58,9 @@ const listedSchema = z.object({
   max_input_tokens: size,
   max_tokens: size,
   max_output_tokens: size,
-  architecture: loose(z.object({ input_modalities: z.array(z.string()) })),
-  capabilities: loose(z.object({ image_input: z.object({ supported: z.boolean() }) })),
-  pricing: loose(
+  architecture: lenient(z.object({ input_modalities: z.array(z.string()) })),
+  capabilities: lenient(z.object({ image_input: z.object({ supported: z.boolean() }) })),
+  pricing: lenient(
     z.object({ prompt: perToken, completion: perToken, input_cache_read: perToken, input_cache_write: perToken }),
   ),
   shutdown_date: date,
@@ -128,7 +128,7 @@ const liteLlmSchema = z.object({
       model_info: z.object({
         max_input_tokens: size,
         max_output_tokens: size,
-        supports_vision: loose(z.boolean()),
+        supports_vision: lenient(z.boolean()),
         input_cost_per_token: perToken,
         output_cost_per_token: perToken,
         cache_read_input_token_cost: perToken,

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { within } from "../attempt/context.js";
 import type { AttemptContext } from "../contract/attempt.js";
 import { GaiaError, messageOf } from "../contract/errors.js";
+import { count, dollars, lenient } from "../contract/parsing.js";
 import { modelSettings, providerAt } from "../settings/model.js";
 import type { SideModel } from "../settings/side-models.js";
-import { count, dollars } from "./adapters/shared.js";
 import type { Paid } from "./endpoint/billing.js";
 import { lookUpModel } from "./endpoint/catalog.js";
 import { Endpoint, type EndpointRequest } from "./endpoint/endpoint.js";
@@ -18,15 +18,12 @@ export interface Transcription {
 /** `extension` is how endpoints tell the audio's format. */
 export type Transcriber = (audio: Uint8Array, extension: string, context: AttemptContext) => Promise<Transcription>;
 
-const seconds = z.coerce.number().positive().optional().catch(undefined);
+const seconds = lenient(z.coerce.number().positive());
 const replySchema = z.object({
   text: z.string(),
-  segments: z
-    .array(z.object({ start: z.number(), end: z.number(), text: z.string() }))
-    .optional()
-    .catch(undefined),
+  segments: lenient(z.array(z.object({ start: z.number(), end: z.number(), text: z.string() }))),
   duration: seconds,
-  usage: z.object({ seconds, input_tokens: count, output_tokens: count, cost: dollars }).optional().catch(undefined),
+  usage: lenient(z.object({ seconds, input_tokens: count, output_tokens: count, cost: dollars })),
 });
 const TIMEOUT_SECONDS = 600;
 /** OpenAI's newer models give only `json` or `text`. */

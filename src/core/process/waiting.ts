@@ -16,6 +16,23 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
   });
 }
 
+/** Waits for work that is worth a moment and no more, such as tidying up. Undefined if it fails or takes longer. */
+export function briefly<T>(work: Promise<T>, milliseconds = 3000): Promise<T | undefined> {
+  return abortable(work, AbortSignal.timeout(milliseconds)).catch(() => undefined);
+}
+
+/** Makes a value on first use. A failure is not kept, so the next use tries again. */
+export function lazy<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => {
+    made ??= make().catch((error: unknown) => {
+      made = undefined;
+      throw error;
+    });
+    return made;
+  };
+}
+
 /** Doubles from `first` up to `most` milliseconds, with jitter so that callers who failed together part ways. */
 export function backoff(failures: number, first: number, most: number): number {
   return Math.min(most, first * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);
@@ -25,7 +42,7 @@ export function backoff(failures: number, first: number, most: number): number {
 const ABORTED = new DOMException("This operation was aborted", "AbortError");
 
 /**
- * A signal that aborts with its parent, on demand or after a time. Always `end` it. `AbortSignal.any` would do, but
+ * A signal that aborts with its parent, on demand or after a time. Declare it with `using`, or `end` it. `AbortSignal.any` would do, but
  * on Node 20 it leaks on a long-lived parent, and lets a time-out be collected before it fires.
  */
 export class Scope {
@@ -66,5 +83,9 @@ export class Scope {
     this.#onEnd?.();
     clearTimeout(this.#timer);
     this.#parent?.removeEventListener("abort", this.#follow);
+  }
+
+  [Symbol.dispose](): void {
+    this.end();
   }
 }

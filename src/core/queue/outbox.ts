@@ -3,8 +3,9 @@ import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Budget } from "../contract/attempt.js";
 import type { Question } from "../contract/solver.js";
-import { jobFor, keys, PREFIX, parseJson, QUEUE_NAME, type StatusUpdate, statusUpdateSchema } from "./protocol.js";
-import { briefly } from "./redis.js";
+import { briefly } from "../process/waiting.js";
+import { parseJson } from "../text/json.js";
+import { jobFor, keys, PREFIX, QUEUE_NAME, type StatusUpdate, statusUpdateSchema } from "./protocol.js";
 
 const UPDATES_AT_ONCE = 500;
 /** For grants that a dead worker never reads. */

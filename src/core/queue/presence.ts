@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
-import { keys, type Presence, parseJson, presenceSchema } from "./protocol.js";
+import { parseJson } from "../text/json.js";
+import { keys, type Presence, presenceSchema } from "./protocol.js";
 
 export interface WorkerList {
   workers: Presence[];

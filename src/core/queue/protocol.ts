@@ -93,11 +93,3 @@ export const presenceSchema = z.object({
   profile: agentProfileSchema,
 });
 export type Presence = z.infer<typeof presenceSchema>;
-
-export function parseJson<T>(schema: z.ZodType<T>, text: string | null | undefined): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text ?? ""));
-  } catch {
-    return undefined;
-  }
-}

@@ -50,8 +50,3 @@ function explain(where: string, error: unknown): GaiaError {
   }
   return new GaiaError(`Cannot reach ${where} (${codeOf(error) ?? said}). Start the server, or mend --queue.`);
 }
-
-/** Tidying up is worth a moment, but a server that is away must not hold up an exit. */
-export async function briefly(work: Promise<unknown>): Promise<void> {
-  await abortable(work, AbortSignal.timeout(3000)).catch(() => {});
-}

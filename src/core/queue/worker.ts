@@ -12,12 +12,12 @@ import type { AgentProfile } from "../contract/profile.js";
 import type { Solver } from "../contract/solver.js";
 import { type Emit, stamped } from "../contract/trace.js";
 import type { Log } from "../log.js";
-import { Scope } from "../process/waiting.js";
+import { briefly, Scope } from "../process/waiting.js";
 import type { Redact } from "../settings/secrets.js";
 import { announce, withdraw } from "./presence.js";
 import { describeAgent } from "./profile.js";
 import { envelopeSchema, jobSchema, keys, PREFIX, QUEUE_FORMAT, QUEUE_NAME, type StatusUpdate } from "./protocol.js";
-import { BEAT_MS, briefly } from "./redis.js";
+import { BEAT_MS } from "./redis.js";
 
 export interface WorkerOptions {
   solver: Solver;

@@ -8,6 +8,7 @@ import { which } from "../process/which.js";
 import { type SandboxSettings, sandboxSettings } from "../settings/sandbox.js";
 import type { PurpleSettings } from "../settings/settings.js";
 import { backendNames } from "../settings/table/python.js";
+import { parseJson } from "../text/json.js";
 import { oneLine } from "../text/terminal-text.js";
 import { type CommandAccess, launcherArguments, type Sandbox } from "./launcher.js";
 
@@ -105,7 +106,7 @@ async function selfTest(
     };
     return await new Promise((resolve, reject) => {
       execFile(python, launcherArguments("probe", plan), { env, timeout: 60_000 }, (error, stdout, stderr) => {
-        const findings = error ? undefined : parseFindings(lastLine(stdout));
+        const findings = error ? undefined : parseJson(findingsSchema, lastLine(stdout));
         if (findings) resolve(findings);
         else reject(new Error(lastLine(stderr) || "it gave no result."));
       });
@@ -113,14 +114,6 @@ async function selfTest(
     });
   } finally {
     await removeFolder(scratch);
-  }
-}
-
-function parseFindings(line: string): Findings | undefined {
-  try {
-    return findingsSchema.parse(JSON.parse(line));
-  } catch {
-    return undefined;
   }
 }
 

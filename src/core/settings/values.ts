@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { UsageError } from "../contract/errors.js";
 import type { Prices } from "../contract/prices.js";
+import { parseJson, strictJson } from "../text/json.js";
 
 /** Reads a setting's text. Its error messages follow the name of the flag or variable: "must be …". */
 export type ValueType<T> = z.ZodType<T, string>;
@@ -61,7 +62,7 @@ export const redisUrl = text.refine(
 export const headerValue = text.regex(/^[ -~]*$/, "must be one line of ASCII. Paste it again.");
 
 export const jsonObject = valueType(
-  (given) => z.record(z.string(), z.unknown()).safeParse(parseJson(given)).data,
+  (given) => parseJson(z.record(z.string(), z.unknown()), given),
   () => 'must be a JSON object, such as {"name": "value"}.',
 );
 
@@ -70,7 +71,7 @@ const headersSchema = z.record(z.string().regex(/^[\w-]+$/), z.union([headerValu
 export const headers = valueType(
   (given) => {
     const pairs = given.split(/\r?\n|\\n/).map((line) => /^\s*([^:=]*?)\s*[:=](.*)/.exec(line)?.slice(1) ?? [line]);
-    return headersSchema.safeParse(parseJson(given) ?? Object.fromEntries(pairs)).data;
+    return headersSchema.safeParse(strictJson(given) ?? Object.fromEntries(pairs)).data;
   },
   () => 'must be a JSON object of headers, such as {"X-Team": "blue"}, or lines of the form Name: value.',
 );
@@ -87,14 +88,6 @@ export const pricesByModel = text
   .transform((given) => given.split(";").map((pair) => pair.trim().split(/=(?=[^=]*$)/)))
   .transform((pairs) => Object.fromEntries(pairs.map(([name, value = ""]) => [name, value])))
   .pipe(z.record(z.string(), prices));
-
-function parseJson(given: string): unknown {
-  try {
-    return JSON.parse(given);
-  } catch {
-    return undefined;
-  }
-}
 
 /** `name` is the flag or variable that the user wrote. */
 export function parseValue<T>(name: string, type: ValueType<T>, given: string): T {

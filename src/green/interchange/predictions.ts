@@ -1,7 +1,7 @@
 import Papa from "papaparse";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
-import { isRecord } from "../../core/model/repair/json.js";
 import { decodeText } from "../../core/text/decode.js";
+import { isRecord } from "../../core/text/json.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import { parseJson, readBytes } from "../store/reader.js";
 

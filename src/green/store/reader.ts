@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
-import { strictJson } from "../../core/model/repair/json.js";
 import { decodeText } from "../../core/text/decode.js";
+import { strictJson } from "../../core/text/json.js";
 import {
   type AttemptRow,
   assembleRun,

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fastParser } from "../../core/contract/compiled.js";
+import { fastParser } from "../../core/contract/parsing.js";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
 import { parseJson } from "./reader.js";
 import { type AttemptId, type AttemptRow, attemptKey, type Obstacle, obstacleIn, type StoredRun } from "./records.js";

@@ -1,8 +1,8 @@
 import { type Connection, connect } from "../../core/a2a/client.js";
 import { exchange } from "../../core/a2a/exchange.js";
+import { Cleanup } from "../../core/process/cleanup.js";
 import { Scope } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
-import { Cleanup } from "../cleanup.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 import { type ParticipantSandbox, refuseTakenEndpoint, startAgent } from "./process.js";
 import { participantSandbox, type SandboxFlags } from "./sandbox.js";

@@ -1,9 +1,9 @@
 import type { OnProgress } from "../../core/contract/progress.js";
 import { parseEvalRequest } from "../../core/contract/request.js";
+import type { Cleanup } from "../../core/process/cleanup.js";
 import { type Environment, overlay, withoutHubToken } from "../../core/settings/environment.js";
 import { type GreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
-import type { Cleanup } from "../cleanup.js";
 import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
 import { runsOurs } from "./command.js";
 import type { Scenario, ScenarioAgent } from "./file.js";

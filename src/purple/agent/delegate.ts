@@ -2,7 +2,7 @@ import { z } from "zod";
 import { GaiaError } from "../../core/contract/errors.js";
 import { defineTool, type Tool, type ToolContext } from "../../core/contract/tool.js";
 import type { Emit } from "../../core/contract/trace.js";
-import { isRecord, strictJson } from "../../core/model/repair/json.js";
+import { isRecord, strictJson } from "../../core/text/json.js";
 import { withOwnSessions } from "../tools/workspace.js";
 import { runLoop } from "./loop.js";
 import type { Agent, LoopContext } from "./session.js";

@@ -4,7 +4,7 @@ import { type EndedBy, endedBySchema } from "../../core/contract/solver.js";
 import type { Image, Tool, ToolContext } from "../../core/contract/tool.js";
 import { type EventOf, isLoopReply, type TraceEvent } from "../../core/contract/trace.js";
 import { IMAGE_REF, imageUrls, type Transcript, TranscriptReader } from "../../core/contract/transcript.js";
-import { isRecord, strictJson } from "../../core/model/repair/json.js";
+import { isRecord, strictJson } from "../../core/text/json.js";
 import { type CallResult, inputOf } from "./calls.js";
 
 // An attempt goes on by running the loop again on its stored replies and results, which rebuilds its history for free.

@@ -1,7 +1,6 @@
 import type { ModelReply, Prompt } from "../../contract/model.js";
 import type { Facts } from "../../contract/profile.js";
-
-export type Body = Record<string, unknown>;
+import type { Json } from "../../text/json.js";
 
 /** What some endpoints refuse, and an adapter can then do without. */
 export type Feature =
@@ -36,7 +35,7 @@ export type Dialect = Pick<WireOptions, "family" | "without">;
 export interface Adapter {
   /** The sampling fields that the format has. */
   sampling: readonly string[];
-  write(prompt: Prompt, options: WireOptions): Body;
+  write(prompt: Prompt, options: WireOptions): Json;
   /** Undefined when the body is not a reply in this format. */
   read(body: unknown): ModelReply | undefined;
 }

@@ -14,8 +14,10 @@ import {
   type ToolMessage,
   type UserMessage,
 } from "../../contract/model.js";
+import { count, optionalText, orNull } from "../../contract/parsing.js";
 import type { Tokens } from "../../contract/trace.js";
-import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
+import type { Json } from "../../text/json.js";
+import type { Adapter, Dialect, WireOptions } from "./adapter.js";
 import { oncePerMessage } from "./encode.js";
 import {
   argumentsText,
@@ -23,10 +25,7 @@ import {
   CACHE_MARK,
   cachePositions,
   costIn,
-  count,
   forbidsCalls,
-  optionalText,
-  orNull,
   statedCost,
   streams,
   withImagesAfterResults,
@@ -48,7 +47,7 @@ interface Turn {
   content: ContentBlockParam[];
 }
 
-function write(request: Prompt, options: WireOptions): Body {
+function write(request: Prompt, options: WireOptions): Json {
   const { tools, schema } = request;
   const { reasoning_effort: _, ...sampling } = options.sampling;
   // Servers that translate this format for other models drop the images inside a tool result.
@@ -78,7 +77,7 @@ function write(request: Prompt, options: WireOptions): Body {
 }
 
 /** With no effort set, the model thinks as its own default says. */
-function thinkingFields({ sampling, without }: WireOptions): { thinking?: Body; effort?: string } {
+function thinkingFields({ sampling, without }: WireOptions): { thinking?: Json; effort?: string } {
   const effort = sampling.reasoning_effort?.toString();
   if (effort === undefined) return {};
   if (effort === "none") return { thinking: { type: "disabled" } };
@@ -200,7 +199,7 @@ function read(body: unknown): ModelReply | undefined {
       },
       cut: CUTS[stop_reason ?? ""],
     },
-    { format: "anthropic", data: (body as Body).content },
+    { format: "anthropic", data: (body as Json).content },
   );
 }
 

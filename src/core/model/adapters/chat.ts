@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { fastParser } from "../../contract/compiled.js";
 import {
   type AssistantMessage,
   type Message,
@@ -8,8 +7,10 @@ import {
   replyOf,
   type ToolSpec,
 } from "../../contract/model.js";
+import { count, fastParser, optionalText, orNull } from "../../contract/parsing.js";
 import type { ChatMessage, Tokens } from "../../contract/trace.js";
-import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
+import type { Json } from "../../text/json.js";
+import type { Adapter, Dialect, WireOptions } from "./adapter.js";
 import { oncePerMessage, reusable } from "./encode.js";
 import {
   argumentsText,
@@ -17,12 +18,9 @@ import {
   CACHE_MARK,
   cacheKeyField,
   costIn,
-  count,
   dataUrlOf,
   forbidsCalls,
   markedForGateway,
-  optionalText,
-  orNull,
   statedCost,
   streams,
   withImagesAfterResults,
@@ -45,7 +43,7 @@ export const chat: Adapter = {
   read,
 };
 
-function write(request: Prompt, options: WireOptions): Body {
+function write(request: Prompt, options: WireOptions): Json {
   const { tools, schema, seed, skipThinking } = request;
   const messages = chatMessages(request.messages, options);
   const roles = messages.map(({ role }) => role);
@@ -65,9 +63,9 @@ function write(request: Prompt, options: WireOptions): Body {
   };
 }
 
-const toolLists = new WeakMap<readonly ToolSpec[], Body[]>();
+const toolLists = new WeakMap<readonly ToolSpec[], Json[]>();
 
-export function chatTools(tools: readonly ToolSpec[]): Body[] {
+export function chatTools(tools: readonly ToolSpec[]): Json[] {
   const list =
     toolLists.get(tools) ??
     tools.map(({ name, description, parameters }) => ({
@@ -120,7 +118,7 @@ function assistantMessage({ text, calls, raw, repaired, stale }: AssistantMessag
 }
 
 /** Gemini refuses a step whose first call has no signature. This value is its documented one for calls that it did not make. */
-function unsignedCall(came: Body | undefined): Body & { function?: Body } {
+function unsignedCall(came: Json | undefined): Json & { function?: Json } {
   return {
     extra_content: came?.extra_content ?? { google: { thought_signature: "skip_thought_signature_validator" } },
   };

@@ -1,5 +1,5 @@
 import type { Message } from "../../contract/model.js";
-import { isRecord } from "../repair/json.js";
+import { isRecord } from "../../text/json.js";
 import type { Dialect } from "./adapter.js";
 
 // Each request repeats the whole history. Writing its JSON anew would cost more with every step, so a message's

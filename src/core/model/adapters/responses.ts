@@ -1,8 +1,10 @@
 import type { ResponseInputItem, Tool } from "openai/resources/responses/responses";
 import { z } from "zod";
 import { type AssistantMessage, type Message, type ModelReply, type Prompt, replyOf } from "../../contract/model.js";
+import { count, optionalText, orNull } from "../../contract/parsing.js";
 import type { Tokens } from "../../contract/trace.js";
-import type { Adapter, Body, Dialect, WireOptions } from "./adapter.js";
+import type { Json } from "../../text/json.js";
+import type { Adapter, Dialect, WireOptions } from "./adapter.js";
 import { oncePerMessage } from "./encode.js";
 import {
   argumentsText,
@@ -10,12 +12,9 @@ import {
   CACHE_MARK,
   cacheKeyField,
   costIn,
-  count,
   dataUrlOf,
   forbidsCalls,
   markedForGateway,
-  optionalText,
-  orNull,
   statedCost,
   streams,
   withImagesAfterResults,
@@ -29,7 +28,7 @@ export const responses: Adapter = {
   read,
 };
 
-function write(request: Prompt, options: WireOptions): Body {
+function write(request: Prompt, options: WireOptions): Json {
   const { sampling, without } = options;
   const { schema } = request;
   const tools = request.tools.map(
@@ -147,7 +146,7 @@ function read(body: unknown): ModelReply | undefined {
       extras: { serviceTier: response.service_tier, searches },
       cut: isCut ? "length" : response.status === "failed" ? "error" : isFiltered && !text ? "refusal" : undefined,
     },
-    { format: "responses", data: (body as Body).output },
+    { format: "responses", data: (body as Json).output },
   );
 }
 

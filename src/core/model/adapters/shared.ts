@@ -1,19 +1,11 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Message, Prompt } from "../../contract/model.js";
+import { dollars, orNull } from "../../contract/parsing.js";
 import type { Image } from "../../contract/tool.js";
 import type { WireOptions } from "./adapter.js";
 
 export const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
-
-/** Null when absent or malformed. Most such fields are absent, and `catch` alone would make an error for each. */
-export function orNull<T extends z.ZodType>(schema: T): z.ZodType<z.output<T> | null> {
-  return schema.nullable().default(null).catch(null);
-}
-
-export const count = orNull(z.number().int().nonnegative());
-export const dollars = orNull(z.number().nonnegative());
-export const optionalText = z.string().nullish().catch(undefined);
 
 const encoded = new WeakMap<Image, string>();
 

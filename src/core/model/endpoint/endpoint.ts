@@ -1,16 +1,18 @@
 import { SharedService } from "../../attempt/service.js";
 import type { AttemptContext, Clock } from "../../contract/attempt.js";
 import { Failure, type FailureKind } from "../../contract/failure.js";
+import type { StreamEvent } from "../../net/event-stream.js";
+import { eventReader } from "../../net/event-stream.js";
 import { type HttpReply, networkFailure, request } from "../../net/http.js";
 import { abortable, Scope } from "../../process/waiting.js";
 import type { Host } from "../../settings/host.js";
 import { type Address, type Api, isGeminiApi, providerAt, ROUTES } from "../../settings/model.js";
 import { publicUrl, redactor } from "../../settings/secrets.js";
-import { strictJson } from "../repair/json.js";
+import { strictJson } from "../../text/json.js";
 import { Billing, type Paid, type PriceSources } from "./billing.js";
 import { type EndpointNames, explain, failureIn } from "./faults.js";
 import { SilenceWatch } from "./silence.js";
-import { assemble, errorIn, eventReader, isLastEvent, isWaitingEvent, type StreamEvent } from "./streams.js";
+import { assemble, errorIn, isLastEvent, isWaitingEvent } from "./streams.js";
 
 /** One form of a request, and how to read its reply. */
 export interface Wire<T> {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { Failure, type FailureDetail, type FailureKind } from "../../contract/failure.js";
 import { ContextOverflow } from "../../contract/model.js";
+import { lenient } from "../../contract/parsing.js";
 import { type HttpReply, retryAfter } from "../../net/http.js";
-import { isRecord } from "../repair/json.js";
+import { isRecord } from "../../text/json.js";
 
 /** What a failure's message needs to say where it happened and what to do. */
 export interface EndpointNames {
@@ -15,14 +16,14 @@ export interface EndpointNames {
   redact(text: string): string;
 }
 
-const text = z.union([z.string(), z.number()]).transform(String).optional().catch(undefined);
+const text = lenient(z.union([z.string(), z.number()]).transform(String));
 const errorSchema = z.object({
   message: text,
   code: text,
   type: text,
   param: text,
-  n_ctx: z.number().optional().catch(undefined),
-  metadata: z.object({ raw: text }).optional().catch(undefined),
+  n_ctx: lenient(z.number()),
+  metadata: lenient(z.object({ raw: text })),
   /** Gemini names the quota only here. */
   details: z.unknown().optional(),
 });

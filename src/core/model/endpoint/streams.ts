@@ -1,15 +1,8 @@
-import { StringDecoder } from "node:string_decoder";
-import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { StreamEvent } from "../../net/event-stream.js";
+import { DONE } from "../../net/event-stream.js";
 import type { Api } from "../../settings/model.js";
-import { isRecord, strictJson } from "../repair/json.js";
-import { type Json, recordOf, recordsOf, stringOf } from "./loose-json.js";
-
-export interface StreamEvent extends EventSourceMessage {
-  json: Json;
-}
-
-/** Stands for the `[DONE]` line of chat completions. */
-const DONE: Json = { type: "done" };
+import type { Json } from "../../text/json.js";
+import { isRecord, recordOf, recordsOf, strictJson, stringOf } from "../../text/json.js";
 
 export function isLastEvent({ json }: StreamEvent): boolean {
   return /^(done|message_stop|response\.(completed|incomplete))$/.test(String(json.type));
@@ -18,20 +11,6 @@ export function isLastEvent({ json }: StreamEvent): boolean {
 /** Responses opens a stream with these while the request may still be waiting for its turn. */
 export function isWaitingEvent({ json }: StreamEvent): boolean {
   return /^(response\.(created|queued|in_progress)|keepalive|ping)$/.test(String(json.type));
-}
-
-/** Gives the events that each chunk of bytes completes. */
-export function eventReader(): (chunk: Uint8Array) => StreamEvent[] {
-  const events: StreamEvent[] = [];
-  const decoder = new StringDecoder();
-  const parser = createParser({
-    onEvent: (event) =>
-      events.push({ ...event, json: event.data === "[DONE]" ? DONE : recordOf(strictJson(event.data)) }),
-  });
-  return (chunk) => {
-    parser.feed(decoder.write(chunk));
-    return events.splice(0);
-  };
 }
 
 /** Responses puts an error in its response, or in the event itself. */

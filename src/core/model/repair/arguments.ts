@@ -1,6 +1,6 @@
-import { endOfBrackets, isRecord, leadingValues, lenientJson, strictJson } from "./json.js";
-
-type Fields = Record<string, unknown>;
+import type { Json } from "../../text/json.js";
+import { isRecord, strictJson } from "../../text/json.js";
+import { endOfBrackets, leadingValues, lenientJson } from "./json.js";
 
 /**
  * A name and a value. Values stay text: the tool's own schema later says which are numbers or lists. A field that is
@@ -14,7 +14,7 @@ const TAGGED_FIELDS = [
 ];
 
 /** The arguments with which a text begins, in any dialect. Undefined when they are unreadable or were cut off. */
-export function argumentsAt(given: string): Fields | undefined {
+export function argumentsAt(given: string): Json | undefined {
   const text = given.trimStart().replace(/^```(json)?\s*/, "");
   if (text.startsWith("(")) return keywordArguments(text);
   if (text.startsWith("{")) return [leadingValues(withJsonQuotes(text)).values[0]].find(isRecord);
@@ -37,7 +37,7 @@ function withJsonQuotes(text: string): string {
 const PYTHON_TOKEN = /("""|''')([\s\S]*?)(?:\1|$)|"(?:[^"\\]|\\[\s\S])*"?|'(?:[^'\\]|\\[\s\S])*'?|\b(\w+)\s*=/g;
 
 /** Python's `(port="Ferrow", days=[1, 2])`, or one JSON object in the brackets. */
-function keywordArguments(text: string): Fields | undefined {
+function keywordArguments(text: string): Json | undefined {
   const inside = text.slice(1, (endOfBrackets(text, 0) ?? 1) - 1).trim();
   if (inside === "") return /^\(\s*\)/.test(text) ? {} : undefined;
   if (inside.startsWith("{")) return [lenientJson(inside)].find(isRecord);

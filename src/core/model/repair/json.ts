@@ -1,15 +1,8 @@
 import { jsonrepair } from "jsonrepair";
+import { strictJson } from "../../text/json.js";
 
 /** jsonrepair takes quadratic time on some texts. Longer arguments go back to the model as invalid. */
 const MAX_REPAIRED_CHARS = 25_000;
-
-export function strictJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Also takes single quotes, bare keys, trailing commas and Python's constants. */
 export function lenientJson(text: string): unknown {
@@ -18,10 +11,6 @@ export function lenientJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** Where the bracket at `start` is closed, counting from past it. Undefined when it never is, as in a cut reply. */

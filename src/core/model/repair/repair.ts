@@ -1,8 +1,8 @@
 import { randomInt } from "node:crypto";
 import type { Model, ModelReply, Prompt } from "../../contract/model.js";
 import type { ToolCall } from "../../contract/trace.js";
+import { isRecord, strictJson } from "../../text/json.js";
 import { argumentsAt, repairedArguments } from "./arguments.js";
-import { isRecord, strictJson } from "./json.js";
 import { findTextCalls } from "./text-calls.js";
 import { splitThinking } from "./thinking.js";
 

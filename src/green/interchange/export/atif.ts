@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { EventOf } from "../../../core/contract/trace.js";
-import { isRecord } from "../../../core/model/repair/json.js";
+import { isRecord } from "../../../core/text/json.js";
 import { modelName } from "../../analysis/summary.js";
 import { type Step, type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
 import { noteWording } from "../../analysis/trace-wording.js";

@@ -11,10 +11,10 @@ import {
 import { compactContexts, messageText } from "../../../core/contract/transcript.js";
 import { type Usage, usageOf } from "../../../core/contract/usage.js";
 import { argumentsText } from "../../../core/model/adapters/shared.js";
-import { type Json, recordOf, stringOf } from "../../../core/model/endpoint/loose-json.js";
-import { strictJson } from "../../../core/model/repair/json.js";
 import { findTextCalls } from "../../../core/model/repair/text-calls.js";
 import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
+import type { Json } from "../../../core/text/json.js";
+import { recordOf, strictJson, stringOf } from "../../../core/text/json.js";
 import { assistantMessage, type ChatRequest } from "./requests.js";
 
 /** A call that the model made, and whose result no request has held yet. */

@@ -4,12 +4,13 @@ import type { Failure } from "../../../core/contract/failure.js";
 import type { ModelReply } from "../../../core/contract/model.js";
 import { jsonOf } from "../../../core/model/adapters/encode.js";
 import { adapters } from "../../../core/model/adapters/index.js";
-import { type Json, recordOf } from "../../../core/model/endpoint/loose-json.js";
-import type { StreamEvent } from "../../../core/model/endpoint/streams.js";
 import type { EndpointModel } from "../../../core/model/endpoint-model.js";
 import { merged } from "../../../core/model/extra-body.js";
 import { adapt, type Quirks, samplingFor } from "../../../core/model/quirks.js";
+import type { StreamEvent } from "../../../core/net/event-stream.js";
 import { type Api, ROUTES } from "../../../core/settings/model.js";
+import type { Json } from "../../../core/text/json.js";
+import { recordOf } from "../../../core/text/json.js";
 import { withOurSampling } from "./sampling.js";
 
 /** One request of the agent's. */
