@@ -1,5 +1,6 @@
 import { type Canvas, createCanvas, type Image as Decoded, ImageData, loadImage, Path2D } from "@napi-rs/canvas";
 import type { Image } from "../core/contract/tool.js";
+import { detect } from "./detect.js";
 import { type Size, scaled } from "./media/region.js";
 import type { Source } from "./source.js";
 
@@ -30,12 +31,11 @@ const DIGITS = [
 /** Pages of a PDF or a TIFF side by side, each under its number, in one picture at most `side` pixels long. */
 export async function contactSheet(
   source: Source,
-  format: "pdf" | "tiff",
   pages: number[],
   side: number,
   seconds: number,
 ): Promise<ContactSheet> {
-  if (format === "tiff") {
+  if ((await detect(source)).format !== "pdf") {
     const { tiffPage } = await import("./formats/tiff.js");
     return compose(pages, side, seconds, async (page) => loadImage((await tiffPage(source, page)).source.bytes));
   }

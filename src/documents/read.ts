@@ -8,6 +8,6 @@ const pool = openPool({ seconds: 300, megabytes: 4096, variables: {}, advice: { 
 /** The library's reader. It parses in a process that can be stopped, since a damaged file can hang a parser. */
 export async function readDocument(source: Source): Promise<string> {
   checkFileSize(source.name, source.bytes.length);
-  const { markdown, unread } = await pool("parse", [source, Infinity], new AbortController().signal);
+  const { markdown, unread } = await pool("parse", [source], new AbortController().signal);
   return unread ? `${markdown}\n\n[Not read: ${unread}.]` : markdown;
 }

@@ -1,6 +1,8 @@
 import { isIP } from "node:net";
+import { unescape as percentDecode } from "node:querystring";
 import type { Dispatcher } from "undici";
 import send from "undici/lib/api/api-request.js";
+import buildConnector from "undici/lib/core/connect.js";
 import Agent from "undici/lib/dispatcher/agent.js";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
@@ -18,6 +20,8 @@ export interface HttpRequest {
   body?: string | Uint8Array | null | undefined;
   signal?: AbortSignal | null | undefined;
   redirect?: RequestInit["redirect"];
+  /** In place of the usual connection, or the user's proxy. */
+  dispatcher?: Dispatcher | undefined;
 }
 
 export interface HttpReply {
@@ -36,7 +40,7 @@ const HARMLESS_HEADER = /^(accept.*|content-type|range|user-agent)$/i;
 /** By proxy. */
 const dispatchers = new Map<string | undefined, Promise<Dispatcher>>();
 
-export function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
+function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
   if (proxy && !URL.canParse(proxy)) throw new GaiaError("HTTPS_PROXY or HTTP_PROXY is not a URL.");
   const dispatcher =
     dispatchers.get(proxy) ??
@@ -46,6 +50,19 @@ export function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
       : Promise.resolve(new Agent(NO_TIMEOUTS)));
   dispatchers.set(proxy, dispatcher);
   return dispatcher;
+}
+
+/** Connects to the address that `addressOf` gives. It is asked in the connector, since `lookup` never sees an IP literal. */
+export function pinnedDispatcher(addressOf: (host: string, port: number) => Promise<string>): Dispatcher {
+  const connect = buildConnector({});
+  return new Agent({
+    connect(target, done): void {
+      // `target.host` keeps the name, and the certificate is checked against that.
+      addressOf(target.hostname, Number(target.port || (target.protocol === "https:" ? 443 : 80)))
+        .then((address) => connect({ ...target, hostname: address }, done))
+        .catch((error: Error) => done(error, null));
+    },
+  });
 }
 
 /** The user's proxy for a URL, if it has one. This machine is always reached directly. */
@@ -60,11 +77,16 @@ export function proxyFor(url: URL, { http, https, bypass }: ProxySettings): stri
   return proxy && !isLoopback && !bypass.some(skips) ? proxy : undefined;
 }
 
+/** The user and password in a URL, as Basic authentication sends them. Empty where it has none. */
+export function basicLogin({ username, password }: URL): string {
+  return username || password ? Buffer.from(percentDecode(`${username}:${password}`)).toString("base64") : "";
+}
+
 /** For services that the operator named. The caller must read or destroy the body. */
-export async function request(host: Host, address: string, given: HttpRequest): Promise<HttpReply> {
+export async function request(host: Pick<Host, "proxy">, address: string, given: HttpRequest): Promise<HttpReply> {
   let [url, { method = "GET", headers = {}, body }] = [new URL(address), given];
   for (let redirects = 0; ; redirects++) {
-    const dispatcher = await dispatcherFor(proxyFor(url, host.proxy));
+    const dispatcher = given.dispatcher ?? (await dispatcherFor(proxyFor(url, host.proxy)));
     const path = url.pathname + url.search;
     const reply = await send.call(dispatcher, {
       origin: url.origin,

@@ -1,6 +1,14 @@
-// All of undici takes three times as long to load as these two, which is much of a short run.
+// All of undici takes three times as long to load as these parts, which is much of a short run.
 declare module "undici/lib/dispatcher/agent.js" {
   export { Agent as default } from "undici";
+}
+
+declare module "undici/lib/core/connect.js" {
+  export { buildConnector as default } from "undici";
+}
+
+declare module "undici/lib/web/fetch/constants.js" {
+  export const badPortsSet: ReadonlySet<string>;
 }
 
 declare module "undici/lib/api/api-request.js" {

@@ -38,7 +38,7 @@ async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<PD
 export async function withPdf<T>(
   source: Source,
   use: (pdf: PDFDocumentProxy) => Promise<T>,
-  { withImages = true } = {},
+  withImages = true,
 ): Promise<T> {
   const pdf = await openPdf(source, withImages);
   return use(pdf).finally(() => pdf.destroy());
@@ -47,7 +47,7 @@ export async function withPdf<T>(
 let kept: { bytes: Uint8Array; pdf: PDFDocumentProxy } | undefined;
 
 /** Keeps the last file open, with its fonts, for the next job. Only for a process that runs one job at a time. */
-export async function keptPdf(source: Source): Promise<PDFDocumentProxy> {
+async function keptPdf(source: Source): Promise<PDFDocumentProxy> {
   if (kept && asBuffer(kept.bytes).equals(source.bytes)) return kept.pdf;
   const [old, pdf] = [kept?.pdf, await openPdf(source, false)];
   kept = { bytes: source.bytes, pdf };
@@ -55,11 +55,13 @@ export async function keptPdf(source: Source): Promise<PDFDocumentProxy> {
   return pdf;
 }
 
-export async function infoOf(pdf: PDFDocumentProxy): Promise<PdfInfo> {
+export async function pdfInfo(source: Source): Promise<PdfInfo> {
+  const pdf = await keptPdf(source);
   return { count: pdf.numPages, attachments: await attachmentNote(pdf) };
 }
 
-export async function bookmarksOf(pdf: PDFDocumentProxy): Promise<Heading[]> {
+export async function pdfBookmarks(source: Source): Promise<Heading[]> {
+  const pdf = await keptPdf(source);
   type Bookmark = Awaited<ReturnType<PDFDocumentProxy["getOutline"]>>[number];
   const flat = (items: Bookmark[], level: number): { item: Bookmark; level: number }[] =>
     items.flatMap((item) => [{ item, level }, ...flat(item.items, level + 1)]);
@@ -79,18 +81,22 @@ export function pdfToMarkdown(source: Source, enough: number, nested = false): P
     const numbers = Array.from({ length: pdf.numPages }, (_, at) => at + 1);
     if (nested && enough === Infinity && numbers.length > MAX_LAID_OUT_PAGES)
       return { markdown: await (await import("./plain.js")).plainMarkdown(source, numbers) };
-    const pages = await readPages(pdf, numbers, enough);
+    const pages = await readPages(pdf, numbers, enough, Infinity);
     return { ...joinPages(pages, await attachmentNote(pdf)), partial: pages.length < numbers.length };
   };
-  return withPdf(source, read, { withImages: false });
+  return withPdf(source, read, false);
 }
 
 /** It stops after the page that brings the text past `enough` characters, or the time past `seconds`. */
-export async function readPages(
+export async function pdfPages(source: Source, numbers: number[], enough: number, seconds: number): Promise<PdfPage[]> {
+  return readPages(await keptPdf(source), numbers, enough, seconds);
+}
+
+async function readPages(
   pdf: PDFDocumentProxy,
   numbers: number[],
   enough: number,
-  seconds = Infinity,
+  seconds: number,
 ): Promise<PdfPage[]> {
   const deadline = performance.now() + seconds * 1000;
   const labels = await pdf.getPageLabels().catch(() => null);

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { pdfToMarkdown, readPages, withPdf } from "../../../src/documents/pdf/pdf.js";
+import { pdfPages, pdfToMarkdown } from "../../../src/documents/pdf/pdf.js";
 import { lacks, task, withPrograms } from "../../purple/tools/files/support.js";
 import { pdfOf, read, readFixture, readPage, row, rule, stream, text } from "./support.js";
 
@@ -101,7 +101,7 @@ describe("what is not text", () => {
 
 it("returns after one page when there is no time for more", async () => {
   const source = { name: "a.pdf", bytes: pdfOf([sentence, sentence, sentence]) };
-  expect(await withPdf(source, (pdf) => readPages(pdf, [2, 3], Infinity, 0))).toMatchObject([{ number: 2 }]);
+  expect(await pdfPages(source, [2, 3], Infinity, 0)).toMatchObject([{ number: 2 }]);
 });
 
 it("says which scanned pages a search could not reach", async () => {

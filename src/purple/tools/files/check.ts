@@ -38,12 +38,8 @@ async function checkParsing({ pool, settings }: MediaReaders): Promise<Check> {
     const chunkr = settings.chunkr ? `; ${uploads} that they cannot read go to Chunkr` : "";
     return { name, state: "ok", detail: `the local readers work${chunkr}` };
   } catch (error) {
-    return {
-      name,
-      state: "fail",
-      detail: messageOf(error),
-      remedy: "Install again, with optional dependencies: npm ci.",
-    };
+    const remedy = "Install again, with optional dependencies: npm ci.";
+    return { name, state: "fail", detail: messageOf(error), remedy };
   }
 }
 
@@ -51,37 +47,24 @@ function describeModel({ model, baseUrl }: SideModel): string {
   return `${model} at ${publicUrl(baseUrl)} (set, not called)`;
 }
 
-/** Why a program cannot be used; undefined when it can. */
-async function whyUnusable(
-  readers: MediaReaders,
-  name: string,
-  args: string[],
-  expected: RegExp,
-): Promise<string | undefined> {
+/** Why a program cannot be used. Empty when it can. */
+async function whyUnusable(readers: MediaReaders, name: string, flag: string, expected: RegExp): Promise<string> {
   const path = which(readers.host, name);
   if (!path) return `${name} is not installed`;
-  try {
-    const { output, log } = await runProgram(readers.processes, path, args, checkDeadline());
-    return expected.test(`${output}${log}`) ? undefined : `${name} does not work: ${lastLine(`${output}${log}`)}`;
-  } catch (error) {
-    return messageOf(error);
-  }
+  const judge = (said: string): string => (expected.test(said) ? "" : `${name} does not work: ${lastLine(said)}`);
+  const running = runProgram(readers.processes, path, [flag], checkDeadline());
+  return running.then(({ output, log }) => judge(`${output}${log}`), messageOf);
 }
 
 async function checkImages(readers: MediaReaders): Promise<Check> {
   const name = "images";
   if (readers.hasVision) return { name, state: "ok", detail: "the model sees them itself" };
   if (readers.settings.vision) return { name, state: "ok", detail: describeModel(readers.settings.vision) };
-  const noOcr = await whyUnusable(readers, "tesseract", ["--list-langs"], /^eng\s*$/m);
-  const remedy = "Use a model with vision, or set GAIA_VISION_MODEL and GAIA_VISION_BASE_URL";
-  if (!noOcr)
-    return { name, state: "warn", detail: "only OCR, which reads text and nothing else", remedy: `${remedy}.` };
-  return {
-    name,
-    state: "warn",
-    detail: `no vision model, and ${noOcr}`,
-    remedy: `${remedy}. For OCR, install tesseract (apt install tesseract-ocr, brew install tesseract).`,
-  };
+  const noOcr = await whyUnusable(readers, "tesseract", "--list-langs", /^eng\s*$/m);
+  const detail = noOcr ? `no vision model, and ${noOcr}` : "only OCR, which reads text and nothing else";
+  const install = noOcr && " For OCR, install tesseract (apt install tesseract-ocr, brew install tesseract).";
+  const remedy = `Use a model with vision, or set GAIA_VISION_MODEL and GAIA_VISION_BASE_URL.${install}`;
+  return { name, state: "warn", detail, remedy };
 }
 
 function checkSpeech({ settings }: MediaReaders): Check {
@@ -94,7 +77,7 @@ function checkSpeech({ settings }: MediaReaders): Check {
 
 async function checkVideo(readers: MediaReaders): Promise<Check> {
   const name = "video";
-  const noFfmpeg = await whyUnusable(readers, "ffmpeg", ["-version"], /ffmpeg version/);
+  const noFfmpeg = await whyUnusable(readers, "ffmpeg", "-version", /ffmpeg version/);
   if (!noFfmpeg) return { name, state: "ok", detail: "ffmpeg works" };
   const remedy = "Install ffmpeg (apt install ffmpeg, brew install ffmpeg).";
   return { name, state: "warn", detail: `${noFfmpeg}, so video and long audio cannot be read`, remedy };

@@ -3,10 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Question } from "../../../core/contract/solver.js";
-import type { ToolContext } from "../../../core/contract/tool.js";
 import { redactor } from "../../../core/settings/secrets.js";
 import { asBuffer, extensionOf, type Source } from "../../../documents/source.js";
-import type { MediaReaders } from "./media-readers.js";
+import type { ReadContext } from "./media-readers.js";
 
 const taskSchema = z.object({
   task_id: z.string(),
@@ -14,7 +13,6 @@ const taskSchema = z.object({
   message: z.string().nullish(),
   output: z.object({ chunks: z.array(z.object({ content: z.string().nullish() })) }).nullish(),
 });
-type Task = z.infer<typeof taskSchema>;
 
 const TIMEOUT_SECONDS = 300;
 
@@ -34,11 +32,8 @@ function isPublic({ route }: Source, { text, history = [] }: Question): boolean 
 }
 
 /** Has the hosted service parse a document. The upload is set to expire in an hour. */
-export async function askChunkr(
-  { host, settings }: MediaReaders,
-  source: Source,
-  context: ToolContext,
-): Promise<string> {
+export async function askChunkr(source: Source, context: ReadContext): Promise<string> {
+  const { host, settings } = context;
   const { baseUrl, apiKey = "", takesTaskFiles } = settings.chunkr ?? {};
   if (!takesTaskFiles && !isPublic(source, context.question))
     throw new GaiaError("It was not sent to Chunkr, since a task's files may be gated (GAIA_CHUNKR_TASK_FILES).");
@@ -46,16 +41,10 @@ export async function askChunkr(
   const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
   const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
   const signal = AbortSignal.any([context.signal, deadline]);
-  const call = async (path: string, body?: object): Promise<Task> => {
+  const call = async (path: string, body?: object): Promise<z.infer<typeof taskSchema>> => {
     const headers = { authorization: apiKey, "content-type": "application/json" };
-    const method = body ? "POST" : "GET";
-    const response = await fetch(baseUrl + path, {
-      method,
-      headers,
-      body: JSON.stringify(body),
-      redirect: "error",
-      signal,
-    });
+    const content = body && { method: "POST", body: JSON.stringify(body) };
+    const response = await fetch(baseUrl + path, { ...content, headers, redirect: "error", signal });
     if (!response.ok) throw new Error(`status ${response.status}, ${await response.text()}`);
     const task = taskSchema.safeParse(await response.json()).data;
     if (!task) throw new Error("its reply is not a task");
@@ -65,23 +54,16 @@ export async function askChunkr(
     const file = `data:${mediaType};base64,${asBuffer(source.bytes).toString("base64")}`;
     const { task_id } = await call("/tasks/parse", { file, file_name: posix.basename(source.name), expires_in: 3600 });
     context.emit({ type: "note", kind: "info", text: `${source.name} was sent to Chunkr.` });
-    const markdown = await result(
-      () => call(`/tasks/${encodeURIComponent(task_id)}/parse?include_chunks=true`),
-      signal,
-    );
-    return `[As Chunkr reads it.]\n\n${markdown}`;
+    for (let pause = 200; ; pause = Math.min(pause * 2, 3000)) {
+      const { status, message, output } = await call(`/tasks/${encodeURIComponent(task_id)}/parse?include_chunks=true`);
+      const chunks = output?.chunks.flatMap(({ content }) => content ?? []) ?? [];
+      if (status === "Succeeded") return `[As Chunkr reads it.]\n\n${chunks.join("\n\n")}`;
+      if (status !== "Starting" && status !== "Processing") throw new Error(message || status);
+      await sleep(pause, undefined, { signal });
+    }
   } catch (error) {
     context.signal.throwIfAborted();
     const cause = deadline.aborted ? `it took more than ${TIMEOUT_SECONDS} s` : (codeOf(error) ?? messageOf(error));
     throw new GaiaError(`Chunkr could not read ${source.name}: ${redactor(host)(cause).slice(0, 300)}`);
-  }
-}
-
-async function result(poll: () => Promise<Task>, signal: AbortSignal): Promise<string> {
-  for (let pause = 200; ; pause = Math.min(pause * 2, 3000)) {
-    const { status, message, output } = await poll();
-    if (status === "Succeeded") return (output?.chunks ?? []).flatMap(({ content }) => content ?? []).join("\n\n");
-    if (status !== "Starting" && status !== "Processing") throw new Error(message || status);
-    await sleep(pause, undefined, { signal });
   }
 }

@@ -1,60 +1,53 @@
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { ToolContext } from "../../../core/contract/tool.js";
 import { type Detected, detect } from "../../../documents/detect.js";
 import { documentToMarkdown } from "../../../documents/index.js";
 import { checkFileSize, megabyte } from "../../../documents/limits.js";
 import { type Source, UnreadableError } from "../../../documents/source.js";
 import { askChunkr, isForChunkr } from "./chunkr.js";
 import { readAudio } from "./media/audio.js";
-import { readTiff } from "./media/pages.js";
+import { type PageFocus, readTiff } from "./media/pages.js";
 import { readImage } from "./media/sight.js";
 import { readVideo, type VideoOptions } from "./media/video.js";
-import type { MediaReaders } from "./media-readers.js";
+import type { ReadContext } from "./media-readers.js";
 import { type OpenDocument, PdfFile } from "./pdf-file.js";
 
-export interface ConvertOptions extends VideoOptions {
-  /** Of a TIFF. */
-  pages?: string;
-}
+export type ConvertOptions = VideoOptions & PageFocus;
 
 /** Text up to these sizes takes a few milliseconds, far less than starting a process. */
 const MAX_IN_PLACE_BYTES: Partial<Record<Detected["format"], number>> = { text: 2 * megabyte, csv: megabyte / 16 };
 
 /** Chooses who reads a file: this process, a parsing process, a model, a program or Chunkr. */
-export async function convert(
-  readers: MediaReaders,
-  source: Source,
-  options: ConvertOptions,
-  context: ToolContext,
-): Promise<OpenDocument> {
+export async function convert(source: Source, options: ConvertOptions, context: ReadContext): Promise<OpenDocument> {
   checkFileSize(source.name, source.bytes.length);
-  const detected = await detect(source);
+  const { format, extension } = await detect(source);
+
+  async function locally(): Promise<OpenDocument> {
+    if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return documentToMarkdown(source);
+    if (format === "image") return (extension === "tif" ? readTiff : readImage)(source, options, context);
+    if (format === "video") return readVideo(source, options, context);
+    if (format === "audio") return { markdown: await readAudio(source, extension, options, context) };
+    if (format !== "pdf") return context.runJob("parse", source);
+    return { markdown: "", pdf: new PdfFile(source, await context.runJob("pdfInfo", source)) };
+  }
+
   try {
-    const reading = await convertLocally(readers, source, detected, options, context);
+    const reading = await locally();
     return reading.pdf || reading.markdown.trim() ? reading : { markdown: `[${source.name} holds no text.]` };
   } catch (error) {
-    if (!(error instanceof UnreadableError && readers.settings.chunkr && isForChunkr(source, detected.extension)))
-      throw error;
-    const markdown = await askChunkr(readers, source, context).catch((failure: unknown) => {
+    if (!(error instanceof UnreadableError && context.settings.chunkr && isForChunkr(source, extension))) throw error;
+    const markdown = await askChunkr(source, context).catch((failure: unknown) => {
       throw new GaiaError(`${error.message} ${messageOf(failure)}`);
     });
     return { markdown };
   }
 }
 
-async function convertLocally(
-  readers: MediaReaders,
+/** All the text of something downloaded. A long PDF's is plain, and `partFor` gives its pages laid out. */
+export async function convertWhole(
   source: Source,
-  { format, extension }: Detected,
   options: ConvertOptions,
-  context: ToolContext,
+  context: ReadContext,
 ): Promise<OpenDocument> {
-  const { time, pages = "1" } = options;
-  if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return documentToMarkdown(source);
-  if (format === "image" && extension === "tif") return readTiff(readers, source, pages, options, context);
-  if (format === "image") return readImage(readers, source, options, context);
-  if (format === "video") return readVideo(readers, source, options, context);
-  if (format === "audio") return { markdown: await readAudio(readers, source, extension, time, context) };
-  if (format !== "pdf") return readers.pool("parse", [source, Infinity], context.signal);
-  return { markdown: "", pdf: new PdfFile(readers, source, await readers.pool("pdfInfo", [source], context.signal)) };
+  const reading = await convert(source, options, context);
+  return reading.pdf ? { ...reading, markdown: await reading.pdf.wholeText(context) } : reading;
 }

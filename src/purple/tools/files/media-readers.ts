@@ -1,4 +1,5 @@
-import type { Image } from "../../../core/contract/tool.js";
+import { once } from "es-toolkit";
+import type { Image, ToolContext } from "../../../core/contract/tool.js";
 import type { Perceiver } from "../../../core/model/gemini.js";
 import type { Transcriber } from "../../../core/model/transcription.js";
 import type { Vision } from "../../../core/model/vision.js";
@@ -6,6 +7,7 @@ import { type DocumentSettings, documentSettings } from "../../../core/settings/
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import type { ProcessOptions } from "../../../documents/limits.js";
+import type { Jobs } from "../../../documents/parser/jobs.js";
 import { openPool, type Pool } from "../../../documents/parser/pool.js";
 import type { Parsed } from "../../../documents/source.js";
 
@@ -27,6 +29,16 @@ export interface MediaReaders {
   vision: Vision | undefined;
   transcriber: Transcriber | undefined;
   perceiver: Perceiver | undefined;
+}
+
+/** One call of a tool, with the means of reading. */
+export interface ReadContext extends ToolContext, MediaReaders {
+  /** Runs a job in the pool, under the call's signal. */
+  runJob<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): ReturnType<Jobs[Job]>;
+}
+
+export function readContext(readers: MediaReaders, context: ToolContext): ReadContext {
+  return { ...context, ...readers, runJob: (job, ...args) => readers.pool(job, args, context.signal) };
 }
 
 const pools = new WeakMap<Host, Pool>();
@@ -74,9 +86,6 @@ export function jobSeconds({ processes }: MediaReaders): number {
 function onFirstUse<Args extends unknown[], T>(
   open: () => Promise<(...args: Args) => Promise<T>>,
 ): (...args: Args) => Promise<T> {
-  let opened: ReturnType<typeof open> | undefined;
-  return async (...args) => {
-    opened ??= open();
-    return (await opened)(...args);
-  };
+  const opened = once(open);
+  return async (...args) => (await opened())(...args);
 }

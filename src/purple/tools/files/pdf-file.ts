@@ -1,4 +1,3 @@
-import type { ToolContext } from "../../../core/contract/tool.js";
 import { type Heading, headingsOf, listHeadings } from "../../../documents/outline.js";
 import { pageList, pageNumbers } from "../../../documents/page-ranges.js";
 import { joinPages, MAX_LAID_OUT_PAGES, type PdfPage } from "../../../documents/pdf/marks.js";
@@ -9,7 +8,7 @@ import { counted } from "../../../documents/table.js";
 import { bestTexts } from "../paging/find.js";
 import type { View } from "../paging/paging.js";
 import { Scans } from "./media/scans.js";
-import { jobSeconds, type MediaReaders, type Reading } from "./media-readers.js";
+import { jobSeconds, type ReadContext, type Reading } from "./media-readers.js";
 
 /** A search of a long PDF lays out and shows this many pages, and names the others. */
 const MAX_FOUND_PAGES = 6;
@@ -28,15 +27,10 @@ export class PdfFile {
   readonly #scans: Scans;
 
   constructor(
-    readonly readers: MediaReaders,
     readonly source: Source,
     readonly info: PdfInfo,
   ) {
-    this.#scans = new Scans(readers, source, info.attachments);
-  }
-
-  get isLong(): boolean {
-    return this.info.count > MAX_LAID_OUT_PAGES;
+    this.#scans = new Scans(source, info.attachments);
   }
 
   numbers(pages?: string): number[] {
@@ -44,7 +38,7 @@ export class PdfFile {
   }
 
   /** As much as this view needs. */
-  async partFor({ pages, page = 1, find }: View, context: ToolContext): Promise<Reading> {
+  async partFor({ pages, page = 1, find }: View, context: ReadContext): Promise<Reading> {
     const numbers = this.numbers(pages);
     const purpose = { isChosen: Boolean(pages), isSearch: Boolean(find) };
     if (find && numbers.length > MAX_LAID_OUT_PAGES && context.maxChars !== Infinity)
@@ -56,19 +50,25 @@ export class PdfFile {
     return { ...reading, partial: read.length < numbers.length };
   }
 
+  /** A long file's is plain. */
+  async wholeText(context: ReadContext): Promise<string> {
+    const numbers = this.numbers();
+    const texts =
+      numbers.length > MAX_LAID_OUT_PAGES
+        ? (await this.#plainText(numbers, context)).map(({ text }) => text)
+        : (await this.layOut(numbers, Infinity, context)).map(({ markdown }) => markdown);
+    return texts.join("\n\n");
+  }
+
   /** The first of these pages, until they have `enough` characters. */
-  async layOut(numbers: number[], enough: number, { signal }: ToolContext): Promise<PdfPage[]> {
+  async layOut(numbers: number[], enough: number, context: ReadContext): Promise<PdfPage[]> {
     const pages: PdfPage[] = [];
     let wanted = enough;
     for (const [at, number] of numbers.entries()) {
       if (wanted < 0) break;
       if (!this.#laidOut.has(number)) {
         const missing = numbers.slice(at).filter((other) => !this.#laidOut.has(other));
-        const read = await this.readers.pool(
-          "pdfPages",
-          [this.source, missing, wanted, jobSeconds(this.readers)],
-          signal,
-        );
+        const read = await context.runJob("pdfPages", this.source, missing, wanted, jobSeconds(context));
         for (const page of read) this.#laidOut.set(page.number, page);
       }
       const page = this.#laidOut.get(number) as PdfPage;
@@ -79,11 +79,11 @@ export class PdfFile {
   }
 
   /** Two processes share the work. */
-  async plainText(numbers: number[], { signal }: ToolContext): Promise<PlainPage[]> {
+  async #plainText(numbers: number[], context: ReadContext): Promise<PlainPage[]> {
     const read = async (share: number[]): Promise<void> => {
       const missing = share.filter((number) => !this.#plain.has(number));
       if (missing.length === 0) return;
-      const pages = await this.readers.pool("pdfPlain", [this.source, missing, jobSeconds(this.readers)], signal);
+      const pages = await context.runJob("pdfPlain", this.source, missing, jobSeconds(context));
       for (const page of pages) this.#plain.set(page.number, page);
       return read(missing);
     };
@@ -91,35 +91,29 @@ export class PdfFile {
     return numbers.map((number) => this.#plain.get(number) as PlainPage);
   }
 
-  async #search(numbers: number[], phrase: string, isChosen: boolean, context: ToolContext): Promise<Reading> {
-    const plain = await this.plainText(numbers, context);
+  async #search(numbers: number[], phrase: string, isChosen: boolean, context: ReadContext): Promise<Reading> {
+    const plain = await this.#plainText(numbers, context);
     const incomplete = plain.filter(({ isIncomplete }) => isIncomplete).map(({ number }) => number);
     const special = await this.layOut(incomplete, Infinity, context);
-    const isScan = special.filter(({ kind }) => kind === "scan").length * 2 > numbers.length;
+    const isScan = isMostlyScans(special, numbers.length);
     const { unread, ...whole } = await this.#scans.read(special, { isChosen, isSearch: true, isScan }, context);
     if (whole.isHosted) return whole;
     const texts = new Map(special.map((page) => [page.number, this.#scans.filled(page).markdown]));
-    const ranked = bestTexts(
-      plain.map(({ number, text }) => texts.get(number)?.replace(/^## .*/, "") ?? text),
-      phrase,
-    ).map((at) => numbers[at] as number);
-    const [shown = [], others = []] = [ranked.slice(0, MAX_FOUND_PAGES), ranked.slice(MAX_FOUND_PAGES)].map((some) =>
-      some.sort((a, b) => a - b),
-    );
+    const searched = plain.map(({ number, text }) => texts.get(number)?.replace(/^## .*/, "") ?? text);
+    const ranked = bestTexts(searched, phrase).map((at) => numbers[at] as number);
+    const shown = ranked.slice(0, MAX_FOUND_PAGES).sort((a, b) => a - b);
+    const others = ranked.slice(MAX_FOUND_PAGES).sort((a, b) => a - b);
     const pages = (await this.layOut(shown, Infinity, context)).map((page) => this.#scans.filled(page));
     const note = `These are the ${shown.length} pages with most matches. More are on PDF ${pageList(others)}: add pages to search those.`;
-    return {
-      markdown: joinPages(pages, this.info.attachments).markdown,
-      unread,
-      note: others.length > 0 ? note : undefined,
-    };
+    const { markdown } = joinPages(pages, this.info.attachments);
+    return { markdown, unread, note: others.length > 0 ? note : undefined };
   }
 
-  async outline(maxChars: number, context: ToolContext): Promise<string> {
+  async outline(maxChars: number, context: ReadContext): Promise<string> {
     const lines = [`A PDF of ${counted(this.info.count, "page")}.`];
-    let headings: Heading[] = await this.readers.pool("pdfBookmarks", [this.source], context.signal);
+    let headings: Heading[] = await context.runJob("pdfBookmarks", this.source);
     if (headings.length < 3) {
-      const pages = await this.plainText(this.numbers(`1-${MAX_OUTLINED_PAGES}`), context);
+      const pages = await this.#plainText(this.numbers(`1-${MAX_OUTLINED_PAGES}`), context);
       const empty = pages.filter(({ text }) => text === "").map(({ number }) => number);
       if (empty.length > 0)
         lines.push(`No text, so scans, pictures or blank: ${pageList(empty, 12)}. See them with pages and look.`);
@@ -131,6 +125,6 @@ export class PdfFile {
   }
 }
 
-function isMostlyScans(pages: PdfPage[]): boolean {
-  return pages.filter(({ kind }) => kind === "scan").length * 2 > pages.length;
+function isMostlyScans(pages: PdfPage[], total = pages.length): boolean {
+  return pages.filter(({ kind }) => kind === "scan").length * 2 > total;
 }

@@ -1,11 +1,11 @@
 // What a model is shown of a document that has been opened, be it a task's file or a download.
-import type { ToolContext, ToolResult } from "../../../core/contract/tool.js";
+import type { ToolResult } from "../../../core/contract/tool.js";
 import { overviewOf } from "../../../documents/archives/listing.js";
 import { clipped, headingsOf, listHeadings, previewOf } from "../../../documents/outline.js";
 import { PAGE_HEADING, pageNumbers } from "../../../documents/page-ranges.js";
 import { counted } from "../../../documents/table.js";
 import { pagesOf, paginate, type View } from "../paging/paging.js";
-import type { Reading } from "./media-readers.js";
+import type { ReadContext, Reading } from "./media-readers.js";
 import type { OpenDocument } from "./pdf-file.js";
 
 /** An archive with more text than this starts with a preview of each member. */
@@ -22,7 +22,7 @@ export function tidyView({ page, pages, find }: View): View {
 }
 
 /** The part of a document that a view is about. */
-export async function partFor(reading: OpenDocument, view: View, context: ToolContext): Promise<Reading> {
+export async function partFor(reading: OpenDocument, view: View, context: ReadContext): Promise<Reading> {
   if (reading.pdf) return reading.pdf.partFor(view, context);
   if (!view.pages) return reading;
   const starts = reading.contents ? [] : [...reading.markdown.matchAll(PAGE_HEADING)];
@@ -46,7 +46,7 @@ export function present(reading: Reading, view: View, maxChars: number): ToolRes
 }
 
 /** What a document that is too long for the first message holds, and where. */
-export async function outlineOf(reading: OpenDocument, maxChars: number, context: ToolContext): Promise<string> {
+export async function outlineOf(reading: OpenDocument, maxChars: number, context: ReadContext): Promise<string> {
   const { markdown, pdf, contents } = reading;
   if (pdf) return pdf.outline(maxChars, context);
   if (contents?.title) return overviewOf(contents, maxChars);

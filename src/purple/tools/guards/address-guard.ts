@@ -33,6 +33,12 @@ export function urlRefusal(url: string | URL, allowed: readonly AllowedHost[]): 
   return hostRefusal(parsed.hostname, portOf(parsed), allowed);
 }
 
+/** Throws that refusal. */
+export function checkSpelling(url: string | URL, allowed: readonly AllowedHost[]): void {
+  const refusal = urlRefusal(url, allowed);
+  if (refusal) throw new RefusedAddress(refusal);
+}
+
 /**
  * The address to connect to for a host and port, or a `RefusedAddress`. Connect to what this returns and never to the
  * name, since a second lookup could give another answer.

@@ -2,14 +2,13 @@ import { once } from "node:events";
 import { type ClientRequest, request as httpRequest, type IncomingMessage, type ServerResponse } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { connect } from "node:net";
-import { unescape as percentDecode } from "node:querystring";
 import { type Duplex, pipeline } from "node:stream";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
-import { proxyFor } from "../../../core/net/http.js";
+import { basicLogin, proxyFor } from "../../../core/net/http.js";
 import { listen } from "../../../core/net/listen.js";
 import { portOf } from "../../../core/settings/table/web.js";
 import type { WebSettings } from "../../../core/settings/web.js";
-import { checkBeforeProxy, checkedAddress, RefusedAddress, urlRefusal } from "./address-guard.js";
+import { checkBeforeProxy, checkedAddress, checkSpelling, RefusedAddress } from "./address-guard.js";
 
 /** A context's only way to the network. Every connection meets the address guard here, whatever made it. */
 export interface GuardProxy {
@@ -30,8 +29,7 @@ type Route = { address: string } | { proxy: URL };
 
 /** Throws for a URL that is refused by its spelling alone. */
 export function checkReachable(url: string | URL, { allowHosts, cache }: WebSettings): void {
-  const refusal = urlRefusal(url, allowHosts);
-  if (refusal) throw new RefusedAddress(refusal);
+  checkSpelling(url, allowHosts);
   const target = new URL(url);
   const isAllowed = allowHosts.some(
     ({ host, port }) => host === target.hostname && (port ?? portOf(target)) === portOf(target),
@@ -51,11 +49,8 @@ export async function startGuardProxy(settings: WebSettings): Promise<GuardProxy
     routeTo(url, settings)
       .then((route) => (client.destroyed ? undefined : work(url, route)))
       .catch((error: unknown) => {
-        const cause = codeOf(error) ?? messageOf(error);
-        failures.set(
-          keyOf(url),
-          error instanceof GaiaError ? error : new GaiaError(`Cannot reach ${url.host} (${cause}).`),
-        );
+        const unreachable = new GaiaError(`Cannot reach ${url.host} (${codeOf(error) ?? messageOf(error)}).`);
+        failures.set(keyOf(url), error instanceof GaiaError ? error : unreachable);
         client.destroy();
       });
   }
@@ -91,17 +86,11 @@ async function forward(request: IncomingMessage, response: ServerResponse, url: 
   const { "proxy-connection": _, ...given } = request.headers;
   const { method = "GET" } = request;
   const headers = { ...given, host: url.host };
+  const direct = { port: portOf(url), path: url.pathname + url.search, method, headers, agent: false };
   const outgoing =
     "proxy" in route
       ? askProxy(route.proxy, method, url.href, headers)
-      : httpRequest({
-          host: route.address,
-          port: portOf(url),
-          path: url.pathname + url.search,
-          method,
-          headers,
-          agent: false,
-        });
+      : httpRequest({ ...direct, host: route.address });
   response.once("close", () => outgoing.destroy());
   request.pipe(outgoing.on("error", () => {}));
   const [reply] = (await once(outgoing, "response")) as [IncomingMessage];
@@ -136,8 +125,8 @@ async function openTunnel(url: URL, route: Route, signal: AbortSignal): Promise<
 }
 
 function askProxy(proxy: URL, method: string, path: string, headers: IncomingMessage["headers"]): ClientRequest {
-  const login = Buffer.from(percentDecode(`${proxy.username}:${proxy.password}`)).toString("base64");
-  const all = proxy.username ? { ...headers, "proxy-authorization": `Basic ${login}` } : headers;
+  const login = basicLogin(proxy);
+  const all = login ? { ...headers, "proxy-authorization": `Basic ${login}` } : headers;
   const send = proxy.protocol === "https:" ? httpsRequest : httpRequest;
   return send(proxy.origin, { method, path, headers: all, agent: false });
 }

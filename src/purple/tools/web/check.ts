@@ -35,7 +35,10 @@ interface Probe {
 }
 
 async function probe(name: string, provider: Provider): Promise<Probe> {
-  const failure = await withAttempt({}, (context) => searchOnce(provider, context)).then(() => undefined, messageOf);
+  const failure = await withAttempt({}, (context) => searchOnce(provider, { context })).then(
+    () => undefined,
+    messageOf,
+  );
   const setting = Object.entries(providerNeeds).find(([needy]) => needy === name)?.[1];
   return { name, narrow: provider.narrow ?? false, setting, failure };
 }

@@ -1,15 +1,21 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { defineTool, type ToolContext, type ToolResult } from "../../../core/contract/tool.js";
 import { webSettings } from "../../../core/settings/web.js";
-import type { Reading } from "../files/media-readers.js";
+import { pageRenderer } from "../browser/render.js";
+import { openMediaReaders, type Reading, readContext } from "../files/media-readers.js";
 import { present, tidyView } from "../files/present.js";
-import type { ToolMaker } from "../kit.js";
+import { leakGuard } from "../guards/leak-guard.js";
+import type { CodeRequester, ToolMaker } from "../kit.js";
 import { pagesInput, type View } from "../paging/paging.js";
 import { openWebCache } from "./cache.js";
-import { codeRequester } from "./code/open.js";
+import { sendForCode } from "./code/send.js";
+import { CookieJar } from "./pages/cookies.js";
 import { keyOf, type PageRequest, pageRequest, unwrapped } from "./pages/request.js";
 import { ShortLinks } from "./pages/short-links.js";
-import { type WebReading, webReader } from "./reading.js";
+import { readWeb, type WebReading } from "./reading.js";
+import { openTransport } from "./transport.js";
+import type { Visit } from "./visit.js";
 
 /** How many pages a task keeps whole, so that turning or searching one does not fetch it again. */
 const KEPT_PAGES = 8;
@@ -23,18 +29,15 @@ const shortInput = z.object({
 });
 
 export const readPage: ToolMaker = async ({ settings: given, model }) => {
-  const settings = webSettings(given);
-  const cache = await openWebCache(settings.cache);
-  const read = webReader(given, settings, cache, model.vision);
+  const web = webSettings(given);
+  const cache = await openWebCache(web.cache);
+  // A replay sends no download to a hosted parser either.
+  const readers = openMediaReaders(cache.mode === "replay" ? { ...given, chunkrKey: undefined } : given, model.vision);
+  const shared = { web, cache, send: openTransport(web, "guarded"), render: pageRenderer(given) };
 
-  async function readAndKeep(request: PageRequest, mayReuse: boolean, context: ToolContext): Promise<WebReading> {
-    const kept = await context.workspace.keep(read, async () => new Map<string, WebReading>());
-    const key = keyOf(request);
-    const reading = (mayReuse && kept.get(key)) || (await read(request, context));
-    kept.delete(key);
-    kept.set(key, reading);
-    for (const old of [...kept.keys()].slice(0, -KEPT_PAGES)) kept.delete(old);
-    return reading;
+  async function visitOf(context: ToolContext): Promise<Visit> {
+    const cookies = await context.workspace.keep(CookieJar, async () => new CookieJar());
+    return { ...readContext(readers, context), ...shared, cookies, guard: leakGuard(web.leakGuard, context) };
   }
 
   const tool = defineTool({
@@ -65,8 +68,9 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
       const whence =
         resolved && links.isSurprising(path, resolved) ? [`That link leads to ${resolved.slice(0, 200)}`] : [];
       const request = pageRequest({ ...input, url: resolved ?? input.url });
-      const reading = await readAndKeep(request, view.page !== 1 || Boolean(view.find || view.pages), context);
-      const part = await reading.partFor(view, context);
+      const visit = await visitOf(context);
+      const reading = await readAndKeep(request, view.page !== 1 || Boolean(view.find || view.pages), visit);
+      const part = await reading.partFor(view, visit);
       // Code, which reads with no limit, needs whole addresses, and data that it can parse.
       const isForCode = context.maxChars === Infinity;
       const { site, redirect } = reading;
@@ -76,9 +80,16 @@ export const readPage: ToolMaker = async ({ settings: given, model }) => {
       return resultOf({ ...reading, remarks }, { ...part, markdown }, view, context.maxChars);
     },
   });
-  const request = codeRequester(given, settings, cache);
-  return { tool, request, facts: { leak_guard: settings.leakGuard, web_cache: cache.mode } };
+  const request: CodeRequester = async (input, context) => sendForCode(input, await visitOf(context));
+  return { tool, request, facts: { leak_guard: web.leakGuard, web_cache: cache.mode } };
 };
+
+async function readAndKeep(request: PageRequest, mayReuse: boolean, visit: Visit): Promise<WebReading> {
+  const kept = await visit.workspace.keep(visit.web, async () => new LRUCache<string, WebReading>({ max: KEPT_PAGES }));
+  const reading = (mayReuse && kept.get(keyOf(request))) || (await readWeb(request, visit));
+  kept.set(keyOf(request), reading);
+  return reading;
+}
 
 /** A search starts with its count of matches, so there the saved file is named last. */
 function resultOf({ remarks, saved }: WebReading, part: Reading, view: View, maxChars: number): ToolResult {

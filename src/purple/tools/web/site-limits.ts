@@ -1,4 +1,4 @@
-import pLimit, { type LimitFunction } from "p-limit";
+import { Semaphore } from "es-toolkit";
 import { type Pace, Pacer } from "../../../core/attempt/pacer.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 
@@ -12,7 +12,7 @@ const WIKIMEDIA_AT_ONCE = 3;
 export interface SiteLimit {
   name: string;
   pacer: Pacer;
-  atOnce: LimitFunction;
+  atOnce: Semaphore;
 }
 
 /** By service. A limit counts all that this machine sends, so every transport of the process shares them. */
@@ -37,7 +37,7 @@ export function limitFor(url: URL, settings: WebSettings): SiteLimit | undefined
 
 function shared(name: string, pace: Pace, atOnce = Infinity): SiteLimit {
   const key = `${name} ${pace.requests}`;
-  const limit = limits.get(key) ?? { name, pacer: new Pacer(pace, name), atOnce: pLimit(atOnce) };
+  const limit = limits.get(key) ?? { name, pacer: new Pacer(pace, name), atOnce: new Semaphore(atOnce) };
   limits.set(key, limit);
   return limit;
 }

@@ -1,3 +1,4 @@
+import { compact, partition } from "es-toolkit";
 import { z } from "zod";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { defineTool, type ToolContext, type WorkedExample } from "../../../core/contract/tool.js";
@@ -88,10 +89,10 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
         result.box ? page === 1 : !seen.has(result.url) && isWithin(result, found, range),
       );
       const honest = fresh.filter(({ url, title, snippet }) => !guard.withholds(url, `${title}\n${snippet}`));
-      const hits = honest.filter(({ box }) => !box);
+      const [hits, boxes] = partition(honest, ({ box }) => !box);
       const start = (wanted - 1) * size;
       if (start < hits.length || wanted === 1 || hits.length === 0) {
-        const results = [...honest.filter(({ box }) => box), ...hits.slice(start, start + size)];
+        const results = [...boxes, ...hits.slice(start, start + size)];
         return { ...found, results, offset: offset + start, withheld: fresh.length - honest.length };
       }
       for (const { url } of fresh) seen.add(url);
@@ -152,17 +153,15 @@ function isWithin({ date = "" }: SearchResult, { ignoredDates }: Found, range: D
   return !ignoredDates || !range || !/^\d{4}-\d\d-\d\d$/.test(date) || (range.from <= date && date <= range.to);
 }
 
-function remarksOn(
-  { provider, degraded, refusal, ignoredDates, withheld, results }: ResultPage,
-  page: number,
-): string[] {
+function remarksOn(found: ResultPage, page: number): string[] {
+  const { provider, degraded, refusal, ignoredDates, withheld, results } = found;
   const cause = refusal ? "The query was refused" : "Web search is blocked just now";
-  return [
+  return compact([
     degraded && `${cause}, so these results are from ${provider} alone.`,
     refusal && (degraded || results.length === 0) && `${refusal} ${SIMPLIFY}`,
     ignoredDates && `${provider} cannot search by date, so a result without a date may be outside the range.`,
     withheld > 0 && `Withheld as possible copies of the benchmark's answers: ${withheld} of the results.`,
     results.length === 0 &&
       `No ${withheld > 0 ? "other " : page > 1 ? "further " : ""}results. Try fewer or other words.`,
-  ].filter((remark) => typeof remark === "string");
+  ]);
 }

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import iconv from "iconv-lite";
@@ -51,7 +51,11 @@ describe("reading", () => {
   it.each([
     ["gzip", gzipSync],
     ["deflate", deflateSync],
+    ["deflate", deflateRawSync],
     ["br", brotliCompressSync],
+    ["GZip, br", (text) => brotliCompressSync(gzipSync(text))],
+    ["x-gzip", (text) => gzipSync(text).subarray(0, -8)],
+    ["utf-8", (text) => text],
   ])("undoes %s", async (encoding, pack) => {
     const { read } = await open({ "/": sending(200, pack("<p>Packed</p>"), { "content-encoding": encoding }) });
     expect(await read("/")).toContain("Packed");
@@ -113,6 +117,12 @@ describe("reading", () => {
     await expect(read("/stated")).rejects.toThrow(/limit of 50 MB/);
     await expect(read("/packed")).rejects.toThrow(/limit of 50 MB/);
     expect(files()).toEqual([]);
+  });
+
+  it("refuses the port of another protocol, even on an allowed host", async () => {
+    // The name does not resolve, so nothing could be reached even without the refusal.
+    const { call } = await reading({ GAIA_ALLOW_HOSTS: "unknown.test" });
+    await expect(call({ url: "http://unknown.test:25/" })).rejects.toThrow("Port 25 is not for the web");
   });
 
   it("gives up on a reply that never ends", async () => {

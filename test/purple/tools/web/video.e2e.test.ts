@@ -3,8 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { webSettings } from "../../../../src/core/settings/web.js";
+import { openMediaReaders } from "../../../../src/purple/tools/files/media-readers.js";
 import { leakGuard } from "../../../../src/purple/tools/guards/leak-guard.js";
-import { videoSource } from "../../../../src/purple/tools/web/video/source.js";
+import { videoPage } from "../../../../src/purple/tools/web/video/source.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";
 import { toolContext } from "../../../support/tools.js";
@@ -82,12 +83,9 @@ describe.skipIf(!fullPython || lacks("ffmpeg"))("the real yt-dlp", () => {
     };
     const server = await site({ "/talk": player("/endless.mp4"), "/endless.mp4": endless });
     const [settings, context] = [purpleOf(envFor(server)), await toolContext()];
-    const visit = { guard: leakGuard(true, context), context };
-    const page = await videoSource(
-      settings,
-      webSettings(settings),
-      1,
-    )({ url: `${server.url}/talk`, video: true }, visit);
+    const [readers, guard] = [openMediaReaders(settings, false), leakGuard(true, context)];
+    const visit = { ...context, ...readers, web: webSettings(settings), guard };
+    const page = await videoPage({ url: `${server.url}/talk`, video: true }, visit, 1);
     expect(page.notice).toContain("larger than the limit of 1 MB");
   });
 });

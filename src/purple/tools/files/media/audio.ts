@@ -1,13 +1,13 @@
 import { open } from "node:fs/promises";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import type { ToolContext } from "../../../../core/contract/tool.js";
 import type { Transcriber, Transcription } from "../../../../core/model/transcription.js";
 import { which } from "../../../../core/process/which.js";
 import { limits } from "../../../../documents/limits.js";
 import { type Recording, SAMPLE_RATE, withRecording } from "../../../../documents/media/ffmpeg.js";
 import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/media/time.js";
 import type { Source } from "../../../../documents/source.js";
-import type { MediaReaders } from "../media-readers.js";
+import type { ReadContext } from "../media-readers.js";
+import type { Focus } from "./sight.js";
 
 const BYTES_PER_SECOND = SAMPLE_RATE * 2;
 /** Some models limit a request's length as well as its size. */
@@ -20,52 +20,48 @@ interface Part {
   heard: Transcription;
 }
 
-function transcriberOf({ transcriber }: MediaReaders): Transcriber {
+function transcriberOf({ transcriber }: ReadContext): Transcriber {
   if (transcriber) return transcriber;
   throw new GaiaError("Speech cannot be heard: no transcription endpoint is set (GAIA_TRANSCRIPTION_BASE_URL).");
 }
 
 /** Without ffmpeg, a file of a usual format that is within the endpoint's limit goes as it is. */
 export async function readAudio(
-  readers: MediaReaders,
   source: Source,
   extension: string,
-  time: TimeSpan | undefined,
-  context: ToolContext,
+  { time }: Focus,
+  context: ReadContext,
 ): Promise<string> {
-  const { signal } = context;
-  const transcribe = transcriberOf(readers);
+  const { settings, host, processes, signal } = context;
+  const transcribe = transcriberOf(context);
   const goesAsItIs =
-    /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= readers.settings.transcriptionBytes;
-  if (goesAsItIs && !time && !which(readers.host, "ffmpeg")) {
+    /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= settings.transcriptionBytes;
+  if (goesAsItIs && !time && !which(host, "ffmpeg")) {
     const heard = await transcribe(source.bytes, extension, context);
     return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard }])}`;
   }
-  return withRecording(readers.processes, source, signal, async (recording) => {
+  return withRecording(processes, source, signal, async (recording) => {
     if (time) checkWithin(time, recording.seconds, source.name);
     const span = time && { start: time.start, end: time.end ?? time.start + SECONDS_AFTER_A_MOMENT };
     const part = span ? ` from ${formatTime(span.start)} to ${formatTime(span.end)}` : "";
-    return `Transcript of ${source.name}${part}:\n${await transcript(readers, recording, span, context)}`;
+    return `Transcript of ${source.name}${part}:\n${await transcript(recording, span, context)}`;
   });
 }
 
 /** The sound goes as WAV, which every endpoint takes, in as many parts as the endpoint's limit needs. */
 export async function transcript(
-  readers: MediaReaders,
   recording: Recording,
   time: TimeSpan | undefined,
-  context: ToolContext,
+  context: ReadContext,
 ): Promise<string> {
-  const transcribe = transcriberOf(readers);
+  const transcribe = transcriberOf(context);
   const start = time?.start ?? 0;
   const seconds = (time?.end ?? recording.seconds) - start;
   if (seconds > limits.audioSeconds) {
-    const limit = formatTime(limits.audioSeconds);
-    throw new GaiaError(
-      `The sound lasts ${formatTime(seconds)}, over the limit of ${limit}. Ask for a part with time.`,
-    );
+    const [length, limit] = [seconds, limits.audioSeconds].map((time) => formatTime(time));
+    throw new GaiaError(`The sound lasts ${length}, over the limit of ${limit}. Ask for a part with time.`);
   }
-  const room = Math.min(readers.settings.transcriptionBytes - WAV_HEADER_BYTES, MAX_PART_SECONDS * BYTES_PER_SECOND);
+  const room = Math.min(context.settings.transcriptionBytes - WAV_HEADER_BYTES, MAX_PART_SECONDS * BYTES_PER_SECOND);
   const parts: Part[] = [];
   const file = await open(await recording.samples(time));
   try {

@@ -1,13 +1,12 @@
 import pLimit from "p-limit";
 import { messageOf } from "../../../../core/contract/errors.js";
-import type { ToolContext } from "../../../../core/contract/tool.js";
 import { limits } from "../../../../documents/limits.js";
 import { pageList, pageRanges } from "../../../../documents/page-ranges.js";
 import { joinPages, type PdfPage, scanMark } from "../../../../documents/pdf/marks.js";
 import type { Source } from "../../../../documents/source.js";
 import { askChunkr } from "../chunkr.js";
-import type { MediaReaders, Reading } from "../media-readers.js";
-import { canDescribe, describeInText, type ImageRequest, NO_VISION, show } from "./sight.js";
+import type { ReadContext, Reading } from "../media-readers.js";
+import { canDescribe, type Drawing, NO_VISION, show } from "./sight.js";
 
 export interface ScanRequest {
   /** The model named these pages. */
@@ -28,7 +27,6 @@ export class Scans {
   #hosted: string | undefined;
 
   constructor(
-    readonly readers: MediaReaders,
     readonly source: Source,
     readonly attachments: string,
   ) {}
@@ -39,17 +37,17 @@ export class Scans {
   }
 
   /** `isHosted` says that the markdown is Chunkr's, which has all of the file and no page numbers. */
-  async read(pages: PdfPage[], request: ScanRequest, context: ToolContext): Promise<Reading & { isHosted?: true }> {
-    const { readers } = this;
+  async read(pages: PdfPage[], request: ScanRequest, context: ReadContext): Promise<Reading & { isHosted?: true }> {
+    const { hasVision, vision, settings } = context;
     const { isChosen, isSearch, isScan } = request;
     const scans = pages.filter(({ kind }) => kind === "scan").map(({ number }) => number);
     const isFew = !isScan || scans.length <= FEW_PAGES;
-    if (readers.hasVision && isFew && !isSearch) return this.#asImages(pages, scans, isChosen, context);
+    if (hasVision && isFew && !isSearch) return this.#asImages(pages, scans, isChosen, context);
     const notes: string[] = [];
-    const needsChunkr = !(readers.hasVision && isFew) && (!readers.vision || scans.length > limits.scannedPages);
-    if (isScan && !isChosen && readers.settings.chunkr && needsChunkr) {
+    const needsChunkr = !(hasVision && isFew) && (!vision || scans.length > limits.scannedPages);
+    if (isScan && !isChosen && settings.chunkr && needsChunkr) {
       try {
-        this.#hosted ??= await askChunkr(readers, this.source, context);
+        this.#hosted ??= await askChunkr(this.source, context);
         return { markdown: this.#hosted, isHosted: true };
       } catch (error) {
         context.signal.throwIfAborted();
@@ -57,28 +55,21 @@ export class Scans {
       }
     }
     // A model that can see waits for OCR only when it asks to search scans.
-    const transcribes = canDescribe(readers) && (!readers.hasVision || (isSearch && isScan));
+    const transcribes = canDescribe(context) && (!hasVision || (isSearch && isScan));
     const wanted = transcribes ? scans.slice(0, isScan || isChosen ? limits.scannedPages : FEW_PAGES) : [];
     notes.push(...new Set((await pLimit(3).map(wanted, (page) => this.#transcribe(page, context))).flat()));
     const left = scans.filter((page) => !this.#texts.has(page));
-    const how = readers.hasVision
-      ? `See ${FEW_PAGES} at a time with pages, or all as one contact sheet with pages and look.`
-      : transcribes
-        ? `Go on with pages="${pageRanges(left.slice(0, limits.scannedPages))}".`
-        : `${NO_VISION}, so scanned pages cannot be read.`;
-    if (left.length > 0 && isScan && !isSearch) notes.push(`Not read: the scanned PDF ${pageList(left)}. ${how}`);
-    const reading = this.#joined(
-      pages.map((page) => this.filled(page)),
-      left,
-    );
-    return { ...reading, note: notes.join(" ") || undefined };
+    if (left.length > 0 && isScan && !isSearch)
+      notes.push(`Not read: the scanned PDF ${pageList(left)}. ${adviceOn(left, context)}`);
+    const filled = pages.map((page) => this.filled(page));
+    return { ...this.#joined(filled, left), note: notes.join(" ") || undefined };
   }
 
   /** Gives what went wrong, if anything did. */
-  async #transcribe(page: number, context: ToolContext): Promise<string[]> {
+  async #transcribe(page: number, context: ReadContext): Promise<string[]> {
     try {
       if (!this.#texts.has(page))
-        this.#texts.set(page, await describeInText(this.readers, this.#imageOf(page, context), context));
+        this.#texts.set(page, (await this.#show(page, { ...context, hasVision: false })).markdown);
       return [];
     } catch (error) {
       context.signal.throwIfAborted();
@@ -86,10 +77,10 @@ export class Scans {
     }
   }
 
-  async #asImages(pages: PdfPage[], scans: number[], isChosen: boolean, context: ToolContext): Promise<Reading> {
+  async #asImages(pages: PdfPage[], scans: number[], isChosen: boolean, context: ReadContext): Promise<Reading> {
     const isShort = this.#joined(pages, scans).markdown.length <= context.maxChars / 2;
     const seen = isChosen || isShort ? scans.slice(0, FEW_PAGES) : [];
-    const shown = await Promise.all(seen.map((page) => show(this.readers, this.#imageOf(page, context), context)));
+    const shown = await Promise.all(seen.map((page) => this.#show(page, context)));
     const marked = pages.map((page) =>
       seen.includes(page.number) ? this.filled(page, `[A scan: see image ${seen.indexOf(page.number) + 1}.]`) : page,
     );
@@ -102,10 +93,17 @@ export class Scans {
     return { markdown, unread: [scans, unread].filter(Boolean).join(", and ") || undefined };
   }
 
-  #imageOf(page: number, { signal }: ToolContext): ImageRequest {
-    return {
-      question: COPY_PROMPT,
-      draw: async (side) => [(await this.readers.pool("pdfPage", [this.source, page, side], signal)).image],
-    };
+  #show(page: number, context: ReadContext): Promise<Reading> {
+    const draw = async (side: number): Promise<Drawing> => ({
+      images: [(await context.runJob("pdfPage", this.source, page, side)).image],
+    });
+    return show({ draw, question: COPY_PROMPT }, context);
   }
+}
+
+function adviceOn(unread: number[], context: ReadContext): string {
+  if (context.hasVision)
+    return `See ${FEW_PAGES} at a time with pages, or all as one contact sheet with pages and look.`;
+  if (!canDescribe(context)) return `${NO_VISION}, so scanned pages cannot be read.`;
+  return `Go on with pages="${pageRanges(unread.slice(0, limits.scannedPages))}".`;
 }

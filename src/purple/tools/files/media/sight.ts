@@ -1,11 +1,11 @@
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import type { Image, ToolContext } from "../../../../core/contract/tool.js";
+import type { Image } from "../../../../core/contract/tool.js";
 import { which } from "../../../../core/process/which.js";
 import { framing, type Picture, pixels, type Region } from "../../../../documents/media/region.js";
 import type { TimeSpan } from "../../../../documents/media/time.js";
 import { lastLine, runProgram } from "../../../../documents/program.js";
 import type { Source } from "../../../../documents/source.js";
-import type { MediaReaders, Reading } from "../media-readers.js";
+import type { ReadContext, Reading } from "../media-readers.js";
 
 /** What the model asked to see. */
 export interface Focus {
@@ -15,9 +15,15 @@ export interface Focus {
   time?: TimeSpan;
 }
 
+export interface Drawing {
+  /** What to say of the images, before what they show. */
+  caption?: string;
+  images: Image[];
+}
+
 /** Something to look at. It is drawn only once it is known who looks, since OCR wants more pixels than a model. */
 export interface ImageRequest {
-  draw(side: number, zoom: number): Promise<Image[]>;
+  draw(side: number, zoom: number): Promise<Drawing>;
   /** For the vision model. */
   question: string;
   /** When each picture was taken, for a video's frames. */
@@ -30,64 +36,55 @@ const OCR_ZOOM = 2;
 export const NO_VISION =
   "This model has no vision, no vision model is set (GAIA_VISION_MODEL) and tesseract is not installed";
 
-export function canDescribe({ vision, host }: MediaReaders): boolean {
+export function canDescribe({ vision, host }: ReadContext): boolean {
   return vision !== undefined || which(host, "tesseract") !== undefined;
 }
 
-/** To the model itself when it has vision, else in words. */
-export async function show(readers: MediaReaders, request: ImageRequest, context: ToolContext): Promise<Reading> {
-  if (readers.hasVision) return { markdown: "", images: await request.draw(readers.settings.imageSide, 1) };
-  return { markdown: await describeInText(readers, request, context) };
-}
-
-/** Through the vision model, else by OCR. */
-export async function describeInText(
-  readers: MediaReaders,
-  request: ImageRequest,
-  context: ToolContext,
-): Promise<string> {
-  const tesseract = which(readers.host, "tesseract");
-  let failure = "";
-  if (readers.vision) {
-    const images = await request.draw(readers.settings.imageSide, 1);
-    try {
-      return `[As a vision model reads it.]\n${await readers.vision(images, request.question, context)}`;
-    } catch (error) {
-      if (!tesseract || context.signal.aborted) throw error;
-      failure = `${messageOf(error).replace(/\.$/, "")}. `;
-    }
+/** To the model itself when it has vision. Else in words: through the vision model, or by OCR. */
+export async function show(request: ImageRequest, context: ReadContext): Promise<Reading> {
+  const { hasVision, vision, settings, host, signal } = context;
+  if (!hasVision && !vision) return byOcr(request, "", context);
+  const { caption = "", images } = await request.draw(settings.imageSide, 1);
+  if (hasVision || !vision) return { markdown: caption, images };
+  try {
+    const seen = await vision(images, request.question, context);
+    return { markdown: `${caption}\n[As a vision model reads it.]\n${seen}`.trim() };
+  } catch (error) {
+    if (!which(host, "tesseract") || signal.aborted) throw error;
+    return byOcr(request, `${messageOf(error).replace(/\.$/, "")}. `, context);
   }
-  if (!tesseract) throw new GaiaError(`${NO_VISION}, so pictures cannot be read.`);
-  const texts: string[] = [];
-  for (const image of await request.draw(OCR_SIDE, OCR_ZOOM))
-    texts.push(await recognise(readers, tesseract, image, context.signal));
-  const lead = (at: number): string => (request.labels ? `At ${request.labels[at]}, picture` : "Picture");
-  const text = texts.length > 1 ? texts.map((one, at) => `${lead(at)} ${at + 1}: ${one}`).join("\n") : texts[0];
-  return `[${failure}This is only OCR: it may misread text, and it sees no shapes, colours or objects.]\n${text}`;
 }
 
-async function recognise(readers: MediaReaders, tesseract: string, image: Image, signal: AbortSignal): Promise<string> {
+/** `failure` is why the vision model could not be used. */
+async function byOcr({ draw, labels }: ImageRequest, failure: string, context: ReadContext): Promise<Reading> {
+  const tesseract = which(context.host, "tesseract");
+  if (!tesseract) throw new GaiaError(`${NO_VISION}, so pictures cannot be read.`);
+  const { caption = "", images } = await draw(OCR_SIDE, OCR_ZOOM);
+  const lines = [
+    caption,
+    `[${failure}This is only OCR: it may misread text, and it sees no shapes, colours or objects.]`,
+  ];
+  for (const [at, image] of images.entries()) {
+    const lead = `${labels ? `At ${labels[at]}, picture` : "Picture"} ${at + 1}: `;
+    lines.push((images.length > 1 ? lead : "") + (await recognise(tesseract, image, context)));
+  }
+  return { markdown: lines.join("\n").trim() };
+}
+
+async function recognise(tesseract: string, { bytes }: Image, { processes, signal }: ReadContext): Promise<string> {
   // Mode 4 keeps a table's rows together. Mode 11 finds scattered words where that finds none.
   for (const mode of ["4", "11"]) {
-    const { succeeded, output, log } = await runProgram(
-      readers.processes,
-      tesseract,
-      ["stdin", "stdout", "--psm", mode],
-      signal,
-      image.bytes,
-    );
+    const args = ["stdin", "stdout", "--psm", mode];
+    const { succeeded, output, log } = await runProgram(processes, tesseract, args, signal, bytes);
     if (!succeeded) throw new GaiaError(`OCR failed: ${lastLine(log)}`);
-    const text = output
-      .toString()
-      .replace(/\n\s*\n/g, "\n")
-      .trim();
-    if (text) return text;
+    const text = output.toString().trim();
+    if (text) return text.replace(/\n\s*\n/g, "\n");
   }
   return "(no text found)";
 }
 
 /** What to ask the vision model when the main model asked nothing in particular. */
-export function visionPrompt(what: string, look: string | undefined, { question }: ToolContext): string {
+export function visionPrompt(what: string, look: string | undefined, { question }: ReadContext): string {
   if (look) return `This is ${what}. ${look}`;
   return (
     `This is ${what}. Describe it for someone who cannot see it. Copy all text and numbers exactly, with tables as ` +
@@ -95,35 +92,18 @@ export function visionPrompt(what: string, look: string | undefined, { question 
   );
 }
 
-export async function readImage(
-  readers: MediaReaders,
-  source: Source,
-  { look, region }: Focus,
-  context: ToolContext,
-): Promise<Reading> {
-  const draw: DrawPicture = (side, zoom) => readers.pool("image", [source, side, zoom, region], context.signal);
-  const shown = await showPicture(readers, draw, visionPrompt("an image", look, context), region, context);
-  const asks = !readers.hasVision && readers.vision && !look;
-  const hint = asks ? '\n[To ask about a detail, use read_file with look="your question".]' : "";
-  return { ...shown, markdown: `${source.name} is an image of ${shown.markdown}${hint}` };
+/** `lead` is the start of a sentence that ends with the original's size. */
+export function captionOf(lead: string, picture: Picture, region: Region | undefined, context: ReadContext): string {
+  return `${lead} ${pixels(picture)}. ${framing(picture, region, context.hasVision)}`.trimEnd();
 }
 
-export type DrawPicture = (side: number, zoom: number) => Promise<Picture>;
-
-/** The text begins with the original's size, as the end of a sentence. */
-export async function showPicture(
-  readers: MediaReaders,
-  drawPicture: DrawPicture,
-  question: string,
-  region: Region | undefined,
-  context: ToolContext,
-): Promise<Reading> {
-  let about = "";
-  const draw = async (side: number, zoom: number): Promise<Image[]> => {
-    const picture = await drawPicture(side, zoom);
-    about = `${pixels(picture)}. ${framing(picture, region, readers.hasVision)}`.trimEnd();
-    return [picture.image];
+export async function readImage(source: Source, { look, region }: Focus, context: ReadContext): Promise<Reading> {
+  const draw = async (side: number, zoom: number): Promise<Drawing> => {
+    const picture = await context.runJob("image", source, side, zoom, region);
+    return { caption: captionOf(`${source.name} is an image of`, picture, region, context), images: [picture.image] };
   };
-  const { markdown, images } = await show(readers, { draw, question }, context);
-  return { markdown: `${about}\n${markdown}`.trimEnd(), images };
+  const shown = await show({ draw, question: visionPrompt("an image", look, context) }, context);
+  const asks = !context.hasVision && context.vision && !look;
+  const hint = asks ? '\n[To ask about a detail, use read_file with look="your question".]' : "";
+  return { ...shown, markdown: shown.markdown + hint };
 }

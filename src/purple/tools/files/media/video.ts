@@ -1,13 +1,12 @@
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import type { Image, ToolContext } from "../../../../core/contract/tool.js";
 import { limits } from "../../../../documents/limits.js";
 import { type Recording, withRecording } from "../../../../documents/media/ffmpeg.js";
-import { framing, type Picture, pixels } from "../../../../documents/media/region.js";
+import type { Picture } from "../../../../documents/media/region.js";
 import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/media/time.js";
 import type { Source } from "../../../../documents/source.js";
-import type { MediaReaders, Reading } from "../media-readers.js";
+import type { ReadContext, Reading } from "../media-readers.js";
 import { transcript } from "./audio.js";
-import { type Focus, show, visionPrompt } from "./sight.js";
+import { captionOf, type Drawing, type Focus, show, visionPrompt } from "./sight.js";
 
 export interface VideoOptions extends Focus {
   /** Its captions are known, so a transcript would cost time and money for nothing. */
@@ -20,41 +19,32 @@ const MAX_FRAMES_OF_A_SPAN = 12;
 const SHORT_STEPS = [0.1, 0.25, 0.5];
 
 /** Frames and the transcript, of all of it or of `time`. When one of the two cannot be had, the other is still given. */
-export function readVideo(
-  readers: MediaReaders,
-  source: Source,
-  options: VideoOptions,
-  context: ToolContext,
-): Promise<Reading> {
+export function readVideo(source: Source, options: VideoOptions, context: ReadContext): Promise<Reading> {
   const explain = (error: unknown): string => {
     context.signal.throwIfAborted();
     return `[${messageOf(error)}]`;
   };
-  return withRecording(readers.processes, source, context.signal, async (recording) => {
+  return withRecording(context.processes, source, context.signal, async (recording) => {
     const { time, region, hasCaptions } = options;
     if (time) checkWithin(time, recording.seconds, source.name);
-    const frames = (): Promise<Reading> => readFrames(readers, recording, options, context);
+    const frames = (): Promise<Reading> => readFrames(recording, options, context);
     const seen: Reading = !recording.hasPicture
       ? { markdown: "It has no picture." }
       : await (time || region ? frames() : frames().catch((error: unknown) => ({ markdown: explain(error) })));
     const speech = async (): Promise<string> =>
-      `Transcript:\n${await transcript(readers, recording, time, context).catch(explain)}`;
-    const onlyLooks = region !== undefined || (time !== undefined && (!time.end || !readers.transcriber));
+      `Transcript:\n${await transcript(recording, time, context).catch(explain)}`;
+    const onlyLooks = region !== undefined || (time !== undefined && (!time.end || !context.transcriber));
     const heard = hasCaptions || onlyLooks ? "" : recording.hasSound ? await speech() : "It has no sound.";
     const mayWatch = recording.hasPicture && !region && (!time || time.end !== undefined);
-    const watched = mayWatch ? await watch(readers, recording, options, context).catch(explain) : "";
+    const watched = mayWatch ? await watch(recording, options, context).catch(explain) : "";
     const parts = [`${source.name} is a video of ${formatTime(recording.seconds)}.`, seen.markdown, watched, heard];
     return { markdown: parts.filter(Boolean).join("\n\n"), images: seen.images };
   });
 }
 
 /** A few frames miss what happens between them, so a model that can watch the whole does. */
-async function watch(
-  { perceiver, settings }: MediaReaders,
-  recording: Recording,
-  { look, time }: Focus,
-  context: ToolContext,
-): Promise<string> {
+async function watch(recording: Recording, { look, time }: Focus, context: ReadContext): Promise<string> {
+  const { perceiver, settings } = context;
   if (!perceiver) return "";
   const bytes = await recording.clip(time, settings.transcriptionBytes);
   const question = `${visionPrompt("a video", look, context)}\nGive the time of each thing that you report.`;
@@ -71,18 +61,11 @@ export function frameTimes(seconds: number, time: TimeSpan | undefined): number[
   const length = Math.max(Math.min(time.end ?? time.start, seconds || Infinity) - time.start, 0);
   const smallest = length / (MAX_FRAMES_OF_A_SPAN - 1);
   const step = SHORT_STEPS.find((short) => short >= smallest) ?? Math.ceil(smallest);
-  return Array.from(
-    { length: Math.ceil(length / step - 1e-6) + 1 },
-    (_, at) => time.start + Math.min(at * step, length),
-  );
+  const count = Math.ceil(length / step - 1e-6) + 1;
+  return Array.from({ length: count }, (_, at) => time.start + Math.min(at * step, length));
 }
 
-async function readFrames(
-  readers: MediaReaders,
-  recording: Recording,
-  { look, region, time }: Focus,
-  context: ToolContext,
-): Promise<Reading> {
+async function readFrames(recording: Recording, { look, region, time }: Focus, context: ReadContext): Promise<Reading> {
   const frames: { second: number; bytes: Uint8Array }[] = [];
   for (const second of frameTimes(recording.seconds, time)) {
     const bytes = await recording.frame(second);
@@ -91,23 +74,18 @@ async function readFrames(
   if (frames.length === 0) throw new GaiaError("No frame of it could be decoded.");
   const inSeconds = !time && recording.seconds < 60;
   const labels = frames.map(({ second }) => (inSeconds ? `${second.toFixed(1)} s` : formatTime(second, 2)));
-  const pictures: Picture[] = [];
-  const draw = async (side: number, zoom: number): Promise<Image[]> => {
+  const draw = async (side: number, zoom: number): Promise<Drawing> => {
     const longest = frames.length > 1 ? Math.min(side, FRAME_SIDE) : side;
-    pictures.length = 0;
-    for (const { bytes } of frames) {
-      pictures.push(await readers.pool("image", [{ name: "A frame", bytes }, longest, zoom, region], context.signal));
-    }
-    return pictures.map(({ image }) => image);
+    const pictures: Picture[] = [];
+    for (const { bytes } of frames)
+      pictures.push(await context.runJob("image", { name: "A frame", bytes }, longest, zoom, region));
+    const lines = [
+      pictures[0] && captionOf("Its picture has", pictures[0], region, context),
+      !time && 'For other frames, use read_file with time="1:23" or time="1:20-1:30".',
+      `${labels.length > 1 ? "Frames" : "The frame"} at ${labels.join(", ")}.`,
+    ];
+    return { caption: lines.filter(Boolean).join("\n"), images: pictures.map(({ image }) => image) };
   };
   const question = visionPrompt(`a video, as its frames at ${labels.join(", ")}`, look, context);
-  const { markdown, images } = await show(readers, { draw, question, labels }, context);
-  const [first] = pictures;
-  const lines = [
-    first && `Its picture has ${pixels(first)}. ${framing(first, region, images !== undefined)}`.trimEnd(),
-    !time && 'For other frames, use read_file with time="1:23" or time="1:20-1:30".',
-    `${labels.length > 1 ? "Frames" : "The frame"} at ${labels.join(", ")}.`,
-    markdown,
-  ];
-  return { markdown: lines.filter(Boolean).join("\n"), images };
+  return show({ draw, question, labels }, context);
 }

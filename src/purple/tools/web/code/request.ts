@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
+import { checkUrlLength } from "../pages/request.js";
 
 export interface CodeRequest {
   method: "GET" | "HEAD" | "POST";
@@ -9,7 +10,6 @@ export interface CodeRequest {
   body: Buffer;
 }
 
-const MAX_URL_CHARS = 8192;
 const inputSchema = z.object({
   method: z.string(),
   url: z.string(),
@@ -29,9 +29,7 @@ export function parseCodeRequest(input: unknown): CodeRequest {
   const given = inputSchema.parse(input);
   const method = methodSchema.safeParse(given.method).data;
   if (!method) throw new GaiaError("Code may send only GET, HEAD and POST requests.");
-  if (given.url.length > MAX_URL_CHARS) {
-    throw new GaiaError(`The URL is longer than the limit of ${MAX_URL_CHARS} characters.`);
-  }
+  checkUrlLength(given.url);
   if (!URL.canParse(given.url)) throw new GaiaError("That is not a URL. Give a full one, such as https://example.org.");
   const headers = Object.entries(given.headers)
     .map(([name, value]) => [name.trim().toLowerCase(), value] as const)

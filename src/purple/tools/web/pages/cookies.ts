@@ -1,15 +1,9 @@
-import type { Workspace } from "../../../../core/contract/tool.js";
-
 /** By origin, each as `name=value`. */
-export type StoredCookies = Record<string, string[]>;
+type StoredCookies = Record<string, string[]>;
 
 /** One task's cookies. Each goes back only to the origin that set it. */
 export class CookieJar {
   readonly #byOrigin = new Map<string, Map<string, string>>();
-
-  static of(workspace: Workspace): Promise<CookieJar> {
-    return workspace.keep(CookieJar, async () => new CookieJar());
-  }
 
   /** `lines` are `Set-Cookie` headers. */
   keep(origin: string, lines: readonly string[]): void {

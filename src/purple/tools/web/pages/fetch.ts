@@ -1,15 +1,14 @@
-import type { Response } from "undici";
 import { z } from "zod";
-import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { retryAfter } from "../../../../core/net/http.js";
 import type { LeakGuard } from "../../guards/leak-guard.js";
 import { decodeUrl } from "../../guards/leak-text.js";
-import { readBody, type Send, withinSeconds } from "../transport.js";
-import type { CookieJar } from "./cookies.js";
+import { readBody, type WebReply, withinSeconds } from "../transport.js";
+import type { Visit } from "../visit.js";
 
 export const MAX_PAGE_MEGABYTES = 50;
 export const MAX_PAGE_SECONDS = 60;
+const ACCEPTED_TYPES = "text/html,application/xhtml+xml,*/*;q=0.8";
 const MAX_REDIRECTS = 10;
 const MAX_ERROR_MEGABYTES = 1;
 const MAX_ERROR_CHARS = 1500;
@@ -37,14 +36,6 @@ export const pageSchema = z.object({
 });
 export type Page = z.infer<typeof pageSchema> & { bytes: Uint8Array };
 
-/** What one reading of a page works with. */
-export interface Visit {
-  send: Send;
-  guard: LeakGuard;
-  cookies: CookieJar;
-  context: AttemptContext;
-}
-
 export class HttpFailure extends GaiaError {
   override name = "HttpFailure";
   /** `said` is the site's own explanation. One that is no web page comes from an API. */
@@ -60,12 +51,11 @@ export class HttpFailure extends GaiaError {
 }
 
 /** An API says in its body what was wrong with the request. Of an error page, only a bad request's is worth reading. */
-async function failureOf(response: Response, url: URL, guard: LeakGuard): Promise<HttpFailure> {
+async function failureOf(response: WebReply, url: URL, guard: LeakGuard): Promise<HttpFailure> {
   const { status, headers } = response;
   const body = (await readBody(response, MAX_ERROR_MEGABYTES).catch(() => Buffer.alloc(0))).toString();
-  const isPage =
-    /^\s*<(!doctype html|html)/i.test(body) ||
-    (/html/.test(headers.get("content-type") ?? "") && !/^\s*[{[]/.test(body));
+  const type = headers["content-type"] ?? "";
+  const isPage = /^\s*<(!doctype html|html)/i.test(body) || (/html/.test(type) && !/^\s*[{[]/.test(body));
   if (body.includes("\0") || (isPage && status !== 400 && status !== 422)) return new HttpFailure(status);
   const text = (
     isPage ? (await import("../../../../documents/html/html.js")).htmlToMarkdown(body.slice(0, 50_000)) : body
@@ -74,24 +64,26 @@ async function failureOf(response: Response, url: URL, guard: LeakGuard): Promis
   const seconds = status === 429 ? retryAfter(headers) : undefined;
   const wait = seconds === undefined ? "" : ` (Retry-After: ${Math.ceil(seconds)})`;
   const said = text.length > MAX_ERROR_CHARS ? `${text.slice(0, MAX_ERROR_CHARS).toWellFormed()}… (cut short)` : text;
-  const isData = /json|xml/.test(headers.get("content-type") ?? "") || /^[{[]/.test(text);
+  const isData = /json|xml/.test(type) || /^[{[]/.test(text);
   return new HttpFailure(status, said && said + wait, !isPage && isData && text !== "");
 }
 
 /** One GET, through its redirects, each of which passes both guards before it is requested. */
-export function fetchPage(url: string, { send, guard, cookies, context: outer }: Visit): Promise<Page> {
-  return withinSeconds(MAX_PAGE_SECONDS, outer, async (context) => {
+export function fetchPage(url: string, visit: Visit): Promise<Page> {
+  const { send, guard, cookies } = visit;
+  return withinSeconds(MAX_PAGE_SECONDS, visit, async (context) => {
     const route: string[] = [];
     for (let target = new URL(url); route.length <= MAX_REDIRECTS; ) {
       guard.checkUrl(target.href);
       route.push(target.href);
-      const response = await send(target, { context, headers: headersFor(target, cookies) });
-      cookies.keep(target.origin, response.headers.getSetCookie());
+      const cookie = cookies.header(target.origin);
+      const response = await send(target, { context, headers: { accept: ACCEPTED_TYPES, ...(cookie && { cookie }) } });
+      cookies.keep(target.origin, response.cookies);
       if (response.status >= 400) throw await failureOf(response, target, guard);
-      const page = response.ok ? await pageOf(response, target, route) : undefined;
-      if (!page) await response.body?.cancel();
-      const next = page ? refreshTarget(page) : response.headers.get("location");
-      const onward = next && URL.canParse(next, target.href) ? new URL(next, target) : undefined;
+      const page = response.status < 300 ? await pageOf(response, target, route) : undefined;
+      if (!page) response.body.destroy();
+      const next = page ? refreshTarget(page) : response.headers.location;
+      const onward = next && URL.parse(next, target.href);
       if (page && (!onward || route.includes(onward.href))) return page;
       if (!onward) throw new HttpFailure(response.status);
       target = onward;
@@ -122,12 +114,12 @@ export function isHtml({ mediaType }: Pick<Page, "mediaType">): boolean {
   return mediaType === "text/html" || mediaType === "application/xhtml+xml";
 }
 
-async function pageOf(response: Response, url: URL, route: string[]): Promise<Page> {
+async function pageOf(response: WebReply, url: URL, route: string[]): Promise<Page> {
   const bytes = await readBody(response, MAX_PAGE_MEGABYTES);
-  const contentType = response.headers.get("content-type") ?? "";
+  const contentType = response.headers["content-type"] ?? "";
   const mediaType = mediaTypeOf(contentType, bytes.toString("latin1", 0, 256));
   const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
-  const name = fileName(response.headers.get("content-disposition") ?? "", url);
+  const name = fileName(response.headers["content-disposition"] ?? "", url);
   return { url: url.href, route, name, mediaType, charset, download: !isHtml({ mediaType }), bytes };
 }
 
@@ -154,9 +146,4 @@ function refreshTarget(page: Page): string | undefined {
   const html = new TextDecoder().decode(page.bytes).replace(/<noscript.*?<\/noscript>/gis, "");
   const tag = /<meta\b[^<>]*http-equiv\s*=\s*["']?refresh[^<>]*>/i.exec(html)?.[0] ?? "";
   return /content\s*=\s*["']\s*[0-5]\s*;\s*url\s*=\s*["']?([^"'>]+)/i.exec(tag)?.[1]?.replaceAll("&amp;", "&");
-}
-
-function headersFor(url: URL, cookies: CookieJar): Record<string, string> {
-  const cookie = cookies.header(url.origin);
-  return { accept: "text/html,application/xhtml+xml,*/*;q=0.8", ...(cookie && { cookie }) };
 }

@@ -5,7 +5,7 @@ export interface PageRequest {
   url: string;
   /** YYYY-MM-DD: the page as it was at the end of that day, UTC. */
   day?: string;
-  history: boolean;
+  history?: boolean;
   /** The page's video itself is wanted. */
   video?: boolean;
 }
@@ -15,9 +15,7 @@ const FILE_NAME = /^[^/:]+\.(pdf|xlsx?|docx?|pptx?|csv|txt|jsonl?|png|jpe?g|mp[3
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 export function pageRequest(input: { url: string; date?: string; history?: boolean; video?: boolean }): PageRequest {
-  const url = parseUrl(input.url);
-  const day = parseDay(input.date ?? "");
-  return { url, day, history: input.history ?? false, video: input.video };
+  return { ...input, url: parseUrl(input.url), day: parseDay(input.date ?? "") };
 }
 
 export function keyOf({ url, day, history, video }: PageRequest): string {
@@ -32,10 +30,13 @@ export function unwrapped(url: string): string {
     .replace(/^[<"'`](.*)[>"'`]$/, "$1");
 }
 
+export function checkUrlLength({ length }: string): void {
+  if (length > MAX_URL_CHARS) throw new GaiaError(`The URL is longer than the limit of ${MAX_URL_CHARS} characters.`);
+}
+
 /** Takes a URL without its scheme too. */
 function parseUrl(given: string): string {
-  if (given.length > MAX_URL_CHARS)
-    throw new GaiaError(`The URL is longer than the limit of ${MAX_URL_CHARS} characters.`);
+  checkUrlLength(given);
   const text = unwrapped(given);
   if (FILE_NAME.test(text)) throw new GaiaError("That is a file's name, not a URL. Read task files with read_file.");
   const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(text);

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
-import { LeakWithheld } from "../../guards/leak-guard.js";
-import { fetchJson, fetchPage, HttpFailure, type Page, type Visit } from "./fetch.js";
+import { GaiaError } from "../../../../core/contract/errors.js";
+import { explain, type Visit } from "../visit.js";
+import { fetchJson, fetchPage, HttpFailure, type Page } from "./fetch.js";
 
 /** A page in the archive. `stamp` is the leading digits of YYYYMMDDhhmmss. */
 export interface Capture {
@@ -35,37 +35,32 @@ export function archivePrefix({ route, url }: Page): string | undefined {
  * The Wayback Machine's copy nearest to `day`, which may be from before or after it. Its availability API often says
  * nothing of a page that it has, so the archive itself and then its index are asked too.
  */
-export async function archivedOn(url: string, day: string, standIn: string | undefined, visit: Visit): Promise<Page> {
-  const archive = standIn ?? ARCHIVE;
+export async function archivedOn(url: string, day: string, visit: Visit): Promise<Page> {
+  const archive = visit.web.waybackUrl ?? ARCHIVE;
   const stamp = day.replaceAll("-", "");
   const lookups = [
-    () => availableStamp(url, stamp, standIn, visit),
+    () => availableStamp(url, stamp, visit),
     async () => stamp,
     () => indexedStamp({ archive, stamp, url }, visit),
   ];
-  let trouble: unknown;
+  let trouble: string | undefined;
   for (const lookup of lookups) {
     try {
       const found = await lookup();
-      if (found) return await fetchCapture({ archive, stamp: found, url }, day, visit);
+      if (found) return await fetchCapture({ archive, stamp: found, url }, visit, day);
     } catch (error) {
-      visit.context.signal.throwIfAborted();
-      if (error instanceof LeakWithheld) throw error;
-      if (!(error instanceof HttpFailure && error.status === 404)) trouble = error;
+      const status = error instanceof HttpFailure && error.status;
+      if (status !== 404) trouble = explain(error, visit);
       // Its limit has been waited for already, and holds for its other routes too.
-      if (error instanceof HttpFailure && error.status === 429) break;
+      if (status === 429) break;
     }
   }
-  if (trouble) throw new GaiaError(`The Wayback Machine gave no copy, but may have one. ${messageOf(trouble)}`);
+  if (trouble) throw new GaiaError(`The Wayback Machine gave no copy, but may have one. ${trouble}`);
   throw new GaiaError("The Wayback Machine has no copy of that page. Leave out date to read today's.");
 }
 
 /** The archive redirects to the copy nearest to the stamp. `day` is the date that was asked for, if any. */
-export async function fetchCapture(
-  { archive, stamp, url }: Capture,
-  day: string | undefined,
-  visit: Visit,
-): Promise<Page> {
+export async function fetchCapture({ archive, stamp, url }: Capture, visit: Visit, day?: string): Promise<Page> {
   // `id_` asks for the page as it was sent, without the archive's toolbar and rewritten links.
   const page = await fetchPage(`${archive}/web/${stamp}id_/${url}`, visit);
   const [, , reached = stamp, form, original] = CAPTURE_URL.exec(page.url) ?? [];
@@ -79,13 +74,9 @@ function dayOf(stamp: string): string {
   return [stamp.slice(0, 4), stamp.slice(4, 6), stamp.slice(6, 8)].filter(Boolean).join("-");
 }
 
-async function availableStamp(
-  url: string,
-  timestamp: string,
-  standIn: string | undefined,
-  visit: Visit,
-): Promise<string | undefined> {
-  const api = `${standIn ?? "https://archive.org"}/wayback/available?${new URLSearchParams({ url, timestamp })}`;
+async function availableStamp(url: string, timestamp: string, visit: Visit): Promise<string | undefined> {
+  const query = new URLSearchParams({ url, timestamp });
+  const api = `${visit.web.waybackUrl ?? "https://archive.org"}/wayback/available?${query}`;
   return (await fetchJson(api, availableSchema, visit)).archived_snapshots.closest?.timestamp;
 }
 

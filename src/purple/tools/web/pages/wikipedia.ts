@@ -2,7 +2,8 @@ import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { WIKIMEDIA_HOST } from "../site-limits.js";
-import { fetchJson, fetchPage, type Page, type Visit, writtenPage } from "./fetch.js";
+import type { Visit } from "../visit.js";
+import { fetchJson, fetchPage, type Page, writtenPage } from "./fetch.js";
 
 /** The API gives 500 revisions a request. */
 const MAX_BATCHES = 4;
@@ -30,6 +31,7 @@ const replySchema = z.object({
     pages: z.tuple([z.object({ missing: z.boolean().default(false), revisions: z.array(revisionSchema).default([]) })]),
   }),
 });
+type Reply = z.infer<typeof replySchema>;
 
 /** The article that a URL shows, if it is on a Wikimedia wiki or on `standIn`. */
 export function articleOf(url: URL, standIn?: string): Article | undefined {
@@ -83,12 +85,7 @@ function row({ timestamp, revid, user, size, minor, comment, tags }: Revision, p
   return `| ${cells.map((cell) => String(cell).replaceAll("|", "\\|").replace(/\s+/g, " ")).join(" | ")} |`;
 }
 
-function revisions(
-  { site, title }: Article,
-  day: string | undefined,
-  extra: Record<string, string>,
-  visit: Visit,
-): Promise<z.infer<typeof replySchema>> {
+function revisions({ site, title }: Article, day: string | undefined, extra: object, visit: Visit): Promise<Reply> {
   const parameters = new URLSearchParams({
     action: "query",
     prop: "revisions",

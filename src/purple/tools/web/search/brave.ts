@@ -11,14 +11,12 @@ const resultSchema = hitSchema.extend({
   page_age: looseText,
   extra_snippets: z.array(z.string()).catch([]),
 });
-const infoboxSchema = hitSchema.extend({ long_desc: looseText, attributes: z.array(z.array(looseText)).catch([]) });
+const factSchema = z.array(looseText).transform((pair) => pair.join(": "));
+const infoboxSchema = hitSchema.extend({ long_desc: looseText, attributes: z.array(factSchema).catch([]) });
 
 const replySchema = z.object({
   web: z.object({ results: z.array(resultSchema) }).nullish(),
-  infobox: z
-    .object({ results: z.array(infoboxSchema) })
-    .optional()
-    .catch(undefined),
+  infobox: z.object({ results: z.array(infoboxSchema) }).catch({ results: [] }),
 });
 
 export function brave({ url, key }: KeyedService, send: Send): Provider {
@@ -39,12 +37,8 @@ export function brave({ url, key }: KeyedService, send: Send): Provider {
         throw new Failure("fatal", "It refused BRAVE_API_KEY (HTTP 422).");
       }
       const { web, infobox } = readJson(reply, replySchema, "BRAVE_API_KEY");
-      const boxes = (infobox?.results ?? []).flatMap((box) =>
-        boxResult("Infobox", box.title, box.url, [
-          box.description,
-          box.long_desc,
-          ...box.attributes.map((pair) => pair.join(": ")),
-        ]),
+      const boxes = infobox.results.flatMap((box) =>
+        boxResult("Infobox", box.title, box.url, [box.description, box.long_desc, ...box.attributes]),
       );
       const results = (web?.results ?? []).map((result) => ({
         title: result.title,

@@ -1,3 +1,4 @@
+import { partition } from "es-toolkit";
 import { z } from "zod";
 import { Pacer } from "../../../../core/attempt/pacer.js";
 import { SharedService } from "../../../../core/attempt/service.js";
@@ -11,6 +12,7 @@ import { type Provider, resultSchema, type SearchResult } from "./provider.js";
 import type { SearchOptions } from "./query.js";
 
 const SEARCH_SECONDS = 20;
+const TEST_QUERY = "encyclopedia";
 /** Under another team's evaluator, a search that every provider refused waits this long at most, and tries once more. */
 const MAX_WAIT_SECONDS = 5;
 /** Some providers give more than they are asked for. The rest serves as further pages. */
@@ -61,16 +63,12 @@ interface SearchRun {
   refusals: Map<ProviderState, string>;
 }
 
-/** Whether a provider works at all. */
+/** With the default query, it shows whether the provider works at all. */
 export function searchOnce(
-  provider: Provider,
-  context: AttemptContext,
-  query = "encyclopedia",
-  options?: SearchOptions,
+  { search, seconds = SEARCH_SECONDS }: Provider,
+  { context, query = TEST_QUERY, options }: Partial<SearchRun> & { context: AttemptContext },
 ): Promise<SearchResult[]> {
-  return withinSeconds(provider.seconds ?? SEARCH_SECONDS, context, (limited) =>
-    provider.search(query, limited, options),
-  );
+  return withinSeconds(seconds, context, (limited) => search(query, limited, options));
 }
 
 export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
@@ -78,9 +76,9 @@ export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
     const isLastResort = position > 0 && provider.narrow === true;
     return { name, provider, pacer: new Pacer(provider.pace, name), isLastResort, skippedUntil: 0, failuresInARow: 0 };
   });
-  const wholeWeb = states.filter(({ isLastResort }) => !isLastResort);
+  const [lastResorts, wholeWeb] = partition(states, ({ isLastResort }) => isLastResort);
   const service: SharedService = new SharedService({
-    check: (context) => orTrouble({ query: "encyclopedia", options: {}, context, refusals: new Map() }),
+    check: (context) => orTrouble({ query: TEST_QUERY, options: {}, context, refusals: new Map() }),
     waitsFromStart: ["limited", "busy"],
   });
 
@@ -97,10 +95,8 @@ export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
     const found = await firstToServe(states, run);
     const returning = states.filter((state) => state.skippedUntil > asked && secondsSkipped(state) <= MAX_WAIT_SECONDS);
     if (found || returning.length === 0) return found;
-    await run.context.wait(
-      { kind: "rate_limit", reason: "Search is down." },
-      Math.max(...returning.map(secondsSkipped)),
-    );
+    const seconds = Math.max(...returning.map(secondsSkipped));
+    await run.context.wait({ kind: "rate_limit", reason: "Search is down." }, seconds);
     return firstToServe(returning, run);
   }
 
@@ -109,11 +105,7 @@ export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
     const found =
       context.maxWait === undefined
         ? await bestEffort(run)
-        : ((await service.call(() => orTrouble(run), context)) ??
-          (await firstToServe(
-            states.filter(({ isLastResort }) => isLastResort),
-            run,
-          )));
+        : ((await service.call(() => orTrouble(run), context)) ?? (await firstToServe(lastResorts, run)));
     if (found) return found;
     const reasons = reasonsOf(states, run.refusals);
     // Search is not blocked while a provider of the whole web would take a simpler query.
@@ -125,13 +117,8 @@ export function searchChain(providers: ReadonlyMap<string, Provider>): Search {
 
 /** The most hopeful of the providers' failures stands for all. A block that was there from the start will not lift. */
 function troubleOf(states: readonly ProviderState[], hasServed: boolean): Failure {
-  const passing: FailureKind[] = [
-    "limited",
-    "busy",
-    "broken",
-    "unreachable",
-    ...(hasServed ? ["blocked" as const] : []),
-  ];
+  const passing: FailureKind[] = ["limited", "busy", "broken", "unreachable"];
+  if (hasServed) passing.push("blocked");
   const kind = passing.find((each) => states.some(({ failure }) => failure?.kind === each)) ?? "fatal";
   const message = `No search provider serves. ${reasonsOf(states)} ${SEARCH_ADVICE}`;
   return new Failure(kind, message, { retryAfter: Math.min(...states.map(secondsSkipped)) });
@@ -154,23 +141,21 @@ async function firstToServe(states: readonly ProviderState[], run: SearchRun): P
 }
 
 async function tryProvider(state: ProviderState, run: SearchRun): Promise<SearchResult[] | undefined> {
-  const { query, options, context } = run;
+  const { context } = run;
   if (secondsSkipped(state) > 0) return undefined;
   await state.pacer.turn(context);
   if (secondsSkipped(state) > 0) return undefined;
   const started = context.clock.worked;
   try {
-    const results = await searchOnce(state.provider, context, query, options);
+    const results = await searchOnce(state.provider, run);
     Object.assign(state, { failuresInARow: 0, failure: undefined });
     return tidy(results);
   } catch (error) {
     context.signal.throwIfAborted();
     if (kindOf(error) === "refused") run.refusals.set(state, messageOf(error));
     else {
-      skip(
-        state,
-        error instanceof Failure && error.kind !== "timeout" ? error : new Failure("broken", messageOf(error)),
-      );
+      const isKnown = error instanceof Failure && error.kind !== "timeout";
+      skip(state, isKnown ? error : new Failure("broken", messageOf(error)));
       context.clock.refund(context.clock.worked - started);
     }
     context.emit({ type: "note", kind: "info", text: `${state.name} did not serve a search. ${messageOf(error)}` });

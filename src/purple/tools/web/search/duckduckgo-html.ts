@@ -14,7 +14,8 @@ export function duckduckgoHtml(url: string, send: Send): Provider {
       const keyOf = (number: number): string => JSON.stringify([first, number]);
       const form = page === 1 ? first : nextForms.get(keyOf(page));
       if (!form) return [];
-      const reply = await ask(send, `${url}/html/`, { body: parametersOf(form), context });
+      const headers = { "content-type": "application/x-www-form-urlencoded;charset=UTF-8" };
+      const reply = await ask(send, `${url}/html/`, { headers, body: String(parametersOf(form)), context });
       if (reply.status >= 300) throw refusalOf(reply);
       const { descendants, parseHtml, textOf, withClass } = await import("../../../../documents/html/dom.js");
       const document = parseHtml(reply.text);
@@ -40,9 +41,8 @@ export function duckduckgoHtml(url: string, send: Send): Provider {
 
 /** Where a result leads, without DuckDuckGo's redirect. An advertisement leads nowhere. */
 function targetOf(href: string): string | undefined {
-  const base = "https://duckduckgo.com";
-  if (!href || !URL.canParse(href, base)) return undefined;
-  const link = new URL(href, base);
+  const link = href && URL.parse(href, "https://duckduckgo.com");
+  if (!link) return undefined;
   const target = link.searchParams.get("uddg") ?? link.href;
   return target.includes("duckduckgo.com/y.js") ? undefined : target;
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
-import { ask, jsonRequest, looseText, MAX_RESULTS, type Provider, readJson } from "./provider.js";
+import { ask, looseText, MAX_RESULTS, type Provider, readJson } from "./provider.js";
 import { googleRange } from "./query.js";
 
 const searchSchema = z.object({
@@ -21,8 +21,8 @@ export function firecrawl({ url, key }: KeyedService, send: Send): Provider {
     pace: { requests: 2, seconds: 1 },
     async search(query, context, { page = 1, range } = {}) {
       // It has no pages, so a further one is the end of a longer list.
-      const body = { query, limit: page * MAX_RESULTS, tbs: googleRange(range) };
-      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, context);
+      const json = { query, limit: page * MAX_RESULTS, tbs: googleRange(range) };
+      const request = { json, headers: { authorization: `Bearer ${key}` }, context };
       const { data } = readJson(await ask(send, `${url}/v2/search`, request), searchSchema, "FIRECRAWL_API_KEY");
       return (data.web ?? [])
         .slice((page - 1) * MAX_RESULTS)
@@ -38,7 +38,7 @@ export async function scrape(
   page: string,
   context: AttemptContext,
 ): Promise<{ url: string; status: number; markdown: string }> {
-  const request = jsonRequest({ url: page, formats: ["markdown"] }, { authorization: `Bearer ${key}` }, context);
+  const request = { json: { url: page, formats: ["markdown"] }, headers: { authorization: `Bearer ${key}` }, context };
   const { data } = readJson(await ask(send, `${url}/v2/scrape`, request), scrapeSchema, "FIRECRAWL_API_KEY");
   return { url: data.metadata?.url ?? page, status: data.metadata?.statusCode ?? 200, markdown: data.markdown };
 }

@@ -149,8 +149,8 @@ async function withTargets(results: SearchResult[], send: Send, context: Attempt
     results.map(async (result) => {
       if (!result.url.includes("/grounding-api-redirect/")) return [result];
       const response = await send(new URL(result.url), { context }).catch(() => undefined);
-      await response?.body?.cancel();
-      const url = response?.headers.get("location");
+      response?.body.destroy();
+      const url = response?.headers.location;
       return url ? [{ ...result, url }] : [];
     }),
   );

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Pace } from "../../../../core/attempt/pacer.js";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { Failure } from "../../../../core/contract/failure.js";
-import { retryAfter } from "../../../../core/net/http.js";
+import { basicLogin, retryAfter } from "../../../../core/net/http.js";
 import { oneLine } from "../../../../core/text/terminal-text.js";
 import { readBody, type Send, type WebRequest } from "../transport.js";
 import type { SearchOptions } from "./query.js";
@@ -47,29 +47,31 @@ export interface Reply {
   retryAfter?: number;
 }
 
-export async function ask(send: Send, url: string, request: WebRequest): Promise<Reply> {
-  const response = await send(new URL(url), request);
-  const text = (await readBody(response, 20)).toString();
-  if (response.ok) return { status: response.status, text };
-  return {
-    status: response.status,
-    text: withoutCredentials(text, url, request),
-    retryAfter: retryAfter(response.headers, text),
+/** With `json`, it is a POST of that. */
+export async function ask(
+  send: Send,
+  address: string,
+  { json, ...request }: WebRequest & { json?: object },
+): Promise<Reply> {
+  const url = new URL(address);
+  const post = json && {
+    body: JSON.stringify(json),
+    headers: { "content-type": "application/json", ...request.headers },
   };
+  const reply = await send(url, { ...request, ...post });
+  const { status, headers } = reply;
+  const text = (await readBody(reply, 20)).toString();
+  if (status < 300) return { status, text };
+  return { status, text: withoutCredentials(text, url, request), retryAfter: retryAfter(headers, text) };
 }
 
-function withoutCredentials(text: string, url: string, { headers = {} }: WebRequest): string {
-  const { username, password } = new URL(url);
+function withoutCredentials(text: string, url: URL, { headers = {} }: WebRequest): string {
+  const { password } = url;
   const keys = Object.entries(headers).flatMap(([name, value]) =>
     /key|token|authorization/.test(name) ? [value.replace(/^Bearer /, "")] : [],
   );
-  const basic = password && Buffer.from(percentDecode(`${username}:${password}`)).toString("base64");
-  const secrets = [...keys, password, percentDecode(password), basic].filter(Boolean);
+  const secrets = [...keys, password, percentDecode(password), password && basicLogin(url)].filter(Boolean);
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
-}
-
-export function jsonRequest(body: unknown, headers: Record<string, string>, context: AttemptContext): WebRequest {
-  return { body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers }, context };
 }
 
 /** The reply's JSON, or the refusal that it amounts to. */

@@ -14,7 +14,7 @@ import { wikipedia } from "./wikipedia.js";
 
 /** The providers of the chain, by name and in its order. */
 export function providersOf(settings: WebSettings): Map<string, Provider> {
-  const send = openTransport(settings).trusted;
+  const send = openTransport(settings, "trusted");
   const all: Record<ProviderName, Provider | undefined> = {
     serper: settings.serper && serper(settings.serper, send),
     brave: settings.brave && brave(settings.brave, send),

@@ -9,11 +9,14 @@ const answerSchema = z.union([
   z.string().transform((answer) => ({ answer, url: "" })),
   z.object({ answer: looseText, url: looseText }),
 ]);
+const factSchema = z
+  .object({ label: looseText, value: z.union([z.string(), z.number()]).catch("") })
+  .transform(({ label, value }) => (value === "" ? "" : `${label}: ${value}`));
 const infoboxSchema = z.object({
   infobox: looseText,
   id: looseText,
   content: looseText,
-  attributes: z.array(z.object({ label: looseText, value: z.union([z.string(), z.number()]).catch("") })).catch([]),
+  attributes: z.array(factSchema).catch([]),
 });
 
 const replySchema = z.object({
@@ -38,12 +41,7 @@ export function searxng(url: string, send: Send): Provider {
       const { results, answers, infoboxes, unresponsive_engines } = readJson(reply, replySchema);
       const boxes = [
         ...answers.flatMap(({ answer, url }) => boxResult("Answer box", "", url, [answer])),
-        ...infoboxes.flatMap(({ infobox, id, content, attributes }) =>
-          boxResult("Infobox", infobox, id, [
-            content,
-            ...attributes.map(({ label, value }) => (value === "" ? "" : `${label}: ${value}`)),
-          ]),
-        ),
+        ...infoboxes.flatMap((box) => boxResult("Infobox", box.infobox, box.id, [box.content, ...box.attributes])),
       ];
       // SearXNG suspends its own engines. Only a query that is sure to have results shows whether any still answers.
       if (results.length + boxes.length === 0 && unresponsive_engines.length > 0) {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { KeyedService } from "../../../../core/settings/web.js";
 import type { Send } from "../transport.js";
-import { ask, jsonRequest, looseText, MAX_RESULTS, outOfCredit, type Provider, readJson } from "./provider.js";
+import { ask, looseText, MAX_RESULTS, outOfCredit, type Provider, readJson } from "./provider.js";
 
 const MAX_LIST = 20;
 
@@ -15,9 +15,8 @@ export function tavily({ url, key }: KeyedService, send: Send): Provider {
     async search(query, context, { page = 1, range } = {}) {
       // It has no pages, so a further one is the end of a longer list.
       if (page * MAX_RESULTS > MAX_LIST) return [];
-      const body = { query, max_results: page * MAX_RESULTS, start_date: range?.from, end_date: range?.to };
-      const request = jsonRequest(body, { authorization: `Bearer ${key}` }, context);
-      const reply = await ask(send, `${url}/search`, request);
+      const json = { query, max_results: page * MAX_RESULTS, start_date: range?.from, end_date: range?.to };
+      const reply = await ask(send, `${url}/search`, { json, headers: { authorization: `Bearer ${key}` }, context });
       if (reply.status === 432 || reply.status === 433) throw outOfCredit(reply.status);
       const { results } = readJson(reply, replySchema, "TAVILY_API_KEY");
       return results.slice((page - 1) * MAX_RESULTS).map(({ title, url, content, published_date }) => ({

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { fetchPage, type Visit } from "../pages/fetch.js";
+import { fetchPage } from "../pages/fetch.js";
+import type { Visit } from "../visit.js";
 
 export interface Track {
   language: string;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { fetchPage, type Page, type Visit } from "../pages/fetch.js";
+import { fetchPage, type Page } from "../pages/fetch.js";
+import type { Visit } from "../visit.js";
 import type { Track } from "./captions.js";
 import type { Video } from "./ytdlp.js";
 

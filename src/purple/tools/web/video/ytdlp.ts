@@ -1,17 +1,17 @@
 import { execFile } from "node:child_process";
 import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { extname, join } from "node:path";
+import { compact, omitBy, sumBy } from "es-toolkit";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { makeScratchFolder, removeFolder } from "../../../../core/process/scratch.js";
 import { Scope } from "../../../../core/process/waiting.js";
-import { childEnvironment, type Host } from "../../../../core/settings/host.js";
-import type { WebSettings } from "../../../../core/settings/web.js";
+import { which } from "../../../../core/process/which.js";
+import { childEnvironment } from "../../../../core/settings/host.js";
 import { megabyte } from "../../../../documents/limits.js";
 import { mergeStreams } from "../../../../documents/media/ffmpeg.js";
-import type { MediaReaders } from "../../files/media-readers.js";
 import { startGuardProxy } from "../../guards/proxy.js";
-import type { Visit } from "../pages/fetch.js";
+import type { Visit } from "../visit.js";
 import type { Track } from "./captions.js";
 
 export interface Video {
@@ -22,14 +22,21 @@ export interface Video {
   seconds?: number | null;
   tracks: Track[];
   /** Absent where yt-dlp did not describe the video. */
-  download?(): Promise<{ bytes: Uint8Array; extension: string }>;
+  download?(maxMegabytes: number): Promise<VideoFile>;
 }
 
-export interface YtDlp {
-  program: string;
-  web: WebSettings;
-  readers: MediaReaders;
-  maxMegabytes: number;
+interface VideoFile {
+  bytes: Uint8Array;
+  extension: string;
+}
+
+/** One run of the program. */
+interface Run {
+  folder: string;
+  args: string[];
+  /** Those that it is known to connect to. A failure to reach one is the run's own. */
+  addresses: string[];
+  seconds: number;
 }
 
 const DESCRIBE_SECONDS = 60;
@@ -58,14 +65,15 @@ const replySchema = z.union([
   infoSchema,
 ]);
 
-export async function describeVideo(ytDlp: YtDlp, url: string, { guard, context: { signal } }: Visit): Promise<Video> {
+export async function describeVideo(url: string, visit: Visit): Promise<Video> {
   const flags = ["--no-playlist", "--playlist-items", "1", "--ignore-no-formats-error", "--dump-single-json"];
   const printed = await inScratchFolder((folder) =>
-    run(ytDlp, folder, [...flags, "--", url], [url], new Scope(signal), DESCRIBE_SECONDS),
+    run({ folder, args: [...flags, "--", url], addresses: [url], seconds: DESCRIBE_SECONDS }, visit),
   );
   const info = replySchema.safeParse(JSON.parse(printed.trim() || "null")).data;
   if (!info) throw new GaiaError("yt-dlp found no video there.");
-  for (const address of addressesIn(info)) guard.checkUrl(address);
+  const addresses = compact([info.webpage_url, ...(info.formats ?? []).map((format) => format.url)]);
+  for (const address of addresses) visit.guard.checkUrl(address);
   return {
     title: info.title,
     description: info.description ?? "",
@@ -73,12 +81,8 @@ export async function describeVideo(ytDlp: YtDlp, url: string, { guard, context:
     published: info.upload_date?.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3"),
     seconds: info.duration,
     tracks: [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)],
-    download: () => inScratchFolder((folder) => download(ytDlp, folder, info, url, signal)),
+    download: (megabytes) => inScratchFolder((folder) => download(info, [url, ...addresses], megabytes, folder, visit)),
   };
-}
-
-function addressesIn({ webpage_url, formats }: Info): string[] {
-  return [webpage_url, ...(formats ?? []).map(({ url }) => url)].filter((url) => typeof url === "string");
 }
 
 function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
@@ -91,38 +95,29 @@ function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
 
 /** The sharpest form up to 720p that fits the cap. Sites often state no size, so the files are watched as they grow. */
 async function download(
-  ytDlp: YtDlp,
-  folder: string,
   info: Info,
-  url: string,
-  signal: AbortSignal,
-): Promise<{ bytes: Uint8Array; extension: string }> {
+  addresses: string[],
+  maxMegabytes: number,
+  folder: string,
+  visit: Visit,
+): Promise<VideoFile> {
   if (info.is_live) throw new GaiaError("It is a live stream, which cannot be downloaded.");
-  const { maxMegabytes } = ytDlp;
   const tooLarge = new GaiaError(`The video is larger than the limit of ${maxMegabytes} MB.`);
   const streams = join(folder, "streams");
   await Promise.all([mkdir(streams), writeFile(join(folder, "info.json"), JSON.stringify(info))]);
-  const flags = [
-    "--load-info-json",
-    "info.json",
-    "--output",
-    "streams/video.%(ext)s",
-    "--abort-on-unavailable-fragments",
-  ];
+  const files = ["--load-info-json", "info.json", "--output", "streams/video.%(ext)s"];
+  const args = [...files, "--abort-on-unavailable-fragments", ...formatFlags(maxMegabytes)];
   const isTooLarge = async (): Promise<boolean> => (await folderBytes(streams)) > maxMegabytes * megabyte;
 
-  const scope = new Scope(signal);
+  const scope = new Scope(visit.signal);
   const watch = setInterval(async () => (await isTooLarge()) && scope.abort(tooLarge), SIZE_CHECK_MILLISECONDS);
-  const addresses = [url, ...addressesIn(info)];
-  await run(ytDlp, folder, [...flags, ...formatFlags(maxMegabytes)], addresses, scope, DOWNLOAD_SECONDS).finally(() =>
-    clearInterval(watch),
-  );
+  await run({ folder, args, addresses, seconds: DOWNLOAD_SECONDS }, visit, scope).finally(() => clearInterval(watch));
   if (await isTooLarge()) throw tooLarge;
 
   const [first, ...others] = (await readdir(streams)).map((name) => join(streams, name));
   if (!first) throw new GaiaError("yt-dlp downloaded nothing.");
   const whole =
-    others.length > 0 ? await mergeStreams(ytDlp.readers.processes, [first, ...others], folder, signal) : first;
+    others.length > 0 ? await mergeStreams(visit.processes, [first, ...others], folder, visit.signal) : first;
   return { bytes: await readFile(whole), extension: extname(whole) };
 }
 
@@ -138,7 +133,7 @@ function formatFlags(maxMegabytes: number): string[] {
 async function folderBytes(folder: string): Promise<number> {
   const names = await readdir(folder).catch(() => []);
   const sizes = await Promise.all(names.map((name) => stat(join(folder, name)).catch(() => ({ size: 0 }))));
-  return sizes.reduce((total, { size }) => total + size, 0);
+  return sumBy(sizes, ({ size }) => size);
 }
 
 /** Never the task's folder, where the model's code could leave a link, a plugin or a configuration file. */
@@ -148,21 +143,18 @@ async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise
 }
 
 /** Each of its connections meets the address guard in a proxy. It is kept from ffmpeg, which would make its own. */
-async function run(
-  { program, web, readers }: YtDlp,
-  folder: string,
-  args: string[],
-  addresses: string[],
-  scope: Scope,
-  seconds: number,
-): Promise<string> {
+async function run({ folder, args, addresses, seconds }: Run, visit: Visit, given?: Scope): Promise<string> {
+  const program = which(visit.host, "yt-dlp");
+  if (!program) throw new GaiaError("yt-dlp is not installed.");
+  const scope = given ?? new Scope(visit.signal);
   const { signal } = scope.abortAfter(seconds, new GaiaError(`yt-dlp took more than the limit of ${seconds} s.`));
-  const proxy = await startGuardProxy(web);
+  const proxy = await startGuardProxy(visit.web);
   const flags = [
     ...["--ignore-config", "--no-cache-dir", "--no-progress", "--retries", "2", "--proxy", proxy.url],
     ...["--ffmpeg-location", join(folder, "no-ffmpeg"), "--js-runtimes", `node:${process.execPath}`],
   ];
-  const env = withoutProxies(readers.host);
+  // The guard's proxy goes on through the user's, and NO_PROXY must not lead around it.
+  const env = omitBy(childEnvironment(visit.host, "network"), (_, name) => /_proxy$/i.test(name));
   try {
     return await new Promise((resolve, reject) => {
       const options = { cwd: folder, env, signal, killSignal: "SIGKILL", maxBuffer: 64 * megabyte } as const;
@@ -175,13 +167,6 @@ async function run(
     scope.end();
     await proxy.close();
   }
-}
-
-/** The guard's proxy goes on through the user's, and NO_PROXY must not lead around it. */
-function withoutProxies(host: Host): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(childEnvironment(host, "network")).filter(([name]) => !/_proxy$/i.test(name)),
-  );
 }
 
 function failureIn(log: string): GaiaError {
