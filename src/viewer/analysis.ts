@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { range } from "es-toolkit";
 import type { EvalResult } from "../core/contract/result.js";
 import { addUsage, type Usage } from "../core/contract/usage.js";
 import { type Activity, readActivity } from "../green/analysis/activity.js";
@@ -10,7 +11,15 @@ import { runName, sideLetter, verdictOf } from "../green/analysis/wording.js";
 import { lockedSince } from "../green/store/lock.js";
 import { type Opinion, readOpinions } from "../green/store/opinions.js";
 import { readProgress } from "../green/store/progress.js";
-import { type AttemptRow, attemptKey, type StoredRun, type TaskRecord } from "../green/store/records.js";
+import {
+  type AttemptRow,
+  attemptKey,
+  endOf,
+  isSameAttempt,
+  type StoredRun,
+  type TaskRecord,
+  uncountedUsage,
+} from "../green/store/records.js";
 import { currentTracePath, readTrace } from "../green/store/traces.js";
 import type { AttemptState, TurnData } from "./data.js";
 
@@ -43,24 +52,19 @@ export interface Analysis {
   run: StoredRun;
   result: EvalResult;
   isRunning: boolean;
-  /** By task id, in task order. */
-  attempts: Map<string, AttemptInfo[]>;
+  /** In task order. */
+  attempts: AttemptInfo[];
 }
 
-/** Where an analysis gets what it needs of traces. A server keeps these, and reads finished traces in the background. */
-export interface TraceSummaries {
-  digest(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest | undefined;
-  activity(run: StoredRun, path: string): Activity;
-}
+/** A server keeps these, and reads finished traces in the background. */
+export type DigestOf = (run: StoredRun, task: TaskRecord, row: AttemptRow) => Digest | undefined;
 
 export function readDigest(run: StoredRun, task: TaskRecord, row: AttemptRow, trace = readTrace(run, row)): Digest {
   const resultChars = trace.flatMap((event) => (event.type === "tool" ? [event.output.length] : []));
   return { diagnosis: diagnose(task, row, trace), tools: toolStatistics([trace]), resultChars };
 }
 
-const readNow: TraceSummaries = { digest: readDigest, activity: (_, path) => readActivity(path) };
-
-export function analyse(stored: StoredRun, position: number, summaries: TraceSummaries = readNow): Analysis {
+export function analyse(stored: StoredRun, position: number, digestOf: DigestOf, activityOf = readActivity): Analysis {
   const run = withRetriesOpen(stored);
   const { activeSince, open } = readProgress(run);
   const rows = new Map(run.rows.map((row) => [attemptKey(row), row]));
@@ -69,20 +73,17 @@ export function analyse(stored: StoredRun, position: number, summaries: TraceSum
   const infoOf = (task: TaskRecord, repeat: number): AttemptInfo => {
     const key = attemptKey({ task_id: task.task_id, repeat_index: repeat });
     const [row, attempt] = [rows.get(key), started.get(key)];
-    if (row) {
-      const digest = summaries.digest(run, task, row);
-      return { task, repeat, state: verdictOf(row), row, digest, opinion: opinions.get(row) };
-    }
+    if (row)
+      return { task, repeat, state: verdictOf(row), row, digest: digestOf(run, task, row), opinion: opinions.get(row) };
     if (!attempt) return { task, repeat, state: "pending" };
-    const activity = summaries.activity(run, currentTracePath(run, attempt));
+    const activity = activityOf(currentTracePath(run, attempt));
     return { task, repeat, state: attempt.running ? "running" : "cut", activity };
   };
-  const repeats = { length: run.environment.settings.repeat };
-  const attempts = new Map(run.tasks.map((task) => [task.task_id, Array.from(repeats, (_, at) => infoOf(task, at))]));
+  const attempts = run.tasks.flatMap((task) => range(run.environment.settings.repeat).map((at) => infoOf(task, at)));
   const result = summarizeUnrounded(run);
   const isRunning = activeSince !== undefined;
   // A process that ends in good order stores what its open attempts spent, and then the summary.
-  const unstored = isRunning || !existsSync(join(run.dir, "summary.json")) ? [...attempts.values()].flat() : [];
+  const unstored = isRunning || !existsSync(join(run.dir, "summary.json")) ? attempts : [];
   const usage = addUsage([result.usage, ...unstored.map((attempt) => unstoredUsage(run, attempt))]);
   return { side: sideLetter(position), name: runName(run), run, result: { ...result, usage }, isRunning, attempts };
 }
@@ -107,19 +108,9 @@ function withRetriesOpen(run: StoredRun): StoredRun {
 }
 
 /** An open attempt's trace may go on from parts that `unscored.jsonl` already counts. */
-function unstoredUsage({ unscored = [] }: StoredRun, { task, repeat, activity }: AttemptInfo): Partial<Usage> | null {
+function unstoredUsage({ unscored }: StoredRun, { task, repeat, activity }: AttemptInfo): Usage | null {
   if (!activity) return null;
-  const parts = unscored.filter(
-    ({ task_id, repeat_index, started_at, elapsed_time, waited_time = 0 }) =>
-      task_id === task.task_id &&
-      repeat_index === repeat &&
-      Date.parse(started_at) + (elapsed_time + waited_time) * 1000 > (activity.startedAt ?? Infinity),
-  );
-  const counted = addUsage(parts.map(({ usage }) => usage));
-  const fields = Object.entries(activity.usage) as [keyof Usage, number | null][];
-  return Object.fromEntries(fields.map(([name, used]) => [name, used && Math.max(used - (counted[name] ?? 0), 0)]));
-}
-
-export function allAttempts({ attempts }: Analysis): AttemptInfo[] {
-  return [...attempts.values()].flat();
+  const own = unscored.filter((entry) => isSameAttempt(entry, { task_id: task.task_id, repeat_index: repeat }));
+  const parts = own.filter((entry) => endOf(entry) > (activity.startedAt ?? Infinity));
+  return uncountedUsage(activity.usage, parts);
 }

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { AgentProfile } from "../core/contract/profile.js";
 import { flagRows } from "../core/settings/flags.js";
 import { runName, shortId } from "../green/analysis/wording.js";
-import { traitsOf } from "../green/benchmarks/index.js";
+import { whyNotRestorable } from "../green/benchmarks/index.js";
 import { tokenFor } from "../green/benchmarks/selection.js";
 import type { RunEnvironment, StoredRun } from "../green/store/records.js";
 import { isSweepFolder } from "../green/store/sweep.js";
@@ -138,8 +138,7 @@ export function resumeCommand(dir: string): string {
 
 /** Gives the command that asks anew from a step of a task. Undefined for a run whose steps cannot be restored. */
 export function rerunCommand(run: StoredRun, taskId: string): ((step: number) => string) | undefined {
-  const { agent, dataset } = run.environment;
-  if (agent.kind !== "executor" || agent.profile?.strategy !== "solo" || traitsOf(dataset).stateful) return undefined;
+  if (whyNotRestorable(run.environment)) return undefined;
   const out = (step: number): string => shellWord(`${run.dir}-${escapeTaskId(shortId(taskId))}-step${step}`);
   return (step) =>
     `gaia rerun ${shellWord(run.dir)} --task-ids ${shellWord(tokenFor(taskId))} --from-step ${step} --out ${out(step)}`;

@@ -1,4 +1,5 @@
 // What the page gets, from the offline report and from `gaia view` alike. The browser loads this file.
+import { escapeRegExp } from "es-toolkit";
 import type { EvalResult } from "../core/contract/result.js";
 import type { Comparison, Setting } from "../green/analysis/comparison/types.js";
 import type { Scores } from "../green/analysis/paired-test.js";
@@ -59,6 +60,8 @@ export interface TaskLine {
 export interface RunData {
   side: string;
   name: string;
+  /** What tells it from the other runs. */
+  shortName: string;
   startedAt: string;
   state: RunState;
   result: EvalResult;
@@ -157,7 +160,7 @@ export interface TaskData {
   key: string;
   task: TaskRecord;
   stepsTitle: string;
-  runs: { side: string; name: string; probe?: string | undefined; attempts: AttemptData[] }[];
+  runs: { probe?: string | undefined; attempts: AttemptData[] }[];
 }
 
 /** A task in which a search found something. With no attempts listed, it was in the task's own text. */
@@ -168,10 +171,7 @@ export interface SearchHit {
 
 /** Ignores case and how long a run of spaces is. A table's bars count as spaces, since the page does not show them. */
 export function searchPattern(query: string, flags = ""): RegExp {
-  const words = query
-    .trim()
-    .split(/\s+/)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const words = query.trim().split(/\s+/).map(escapeRegExp);
   return new RegExp(words.join("\\s+(?:\\|\\s+)?"), `i${flags}`);
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { readActivity } from "../green/analysis/activity.js";
+import { sumBy } from "es-toolkit";
+import type { TraceEvent } from "../core/contract/trace.js";
 import { spanFinder } from "../green/analysis/gold.js";
 import { publicRuns, publicSweep } from "../green/analysis/publish.js";
 import { sharedLimit, shorten } from "../green/analysis/shorten.js";
@@ -9,8 +10,8 @@ import { writeExport } from "../green/store/files.js";
 import { imagePath } from "../green/store/images.js";
 import type { AttemptRow, StoredRun, TaskRecord } from "../green/store/records.js";
 import type { StoredSweep } from "../green/store/sweep.js";
-import { currentTracePath, readTrace } from "../green/store/traces.js";
-import { type Analysis, allAttempts, analyse, type Digest, readDigest, type TraceSummaries } from "./analysis.js";
+import { readTrace } from "../green/store/traces.js";
+import { analyse, type Digest, type DigestOf, readDigest } from "./analysis.js";
 import { type TaskData, type TurnData, withInnerTurns } from "./data.js";
 import { documentEnd, documentStart, jsonBlock } from "./document.js";
 import { linesOf, runsPage, sweepData } from "./page-data.js";
@@ -21,7 +22,7 @@ export interface ReportOptions {
   isPublic?: boolean;
   /** The room for tool results, in characters, and for images, in bytes. */
   limits?: typeof LIMITS;
-  draft?: TraceSummaries | undefined;
+  draft?: DigestOf | undefined;
 }
 
 const LIMITS = { results: 20e6, images: 10e6 };
@@ -29,30 +30,27 @@ const MIN_RESULT_CHARS = 200;
 /** Above this a task is compressed: the size of the file is what decides how soon a long run's report opens. */
 const MAX_PLAIN_CHARS = 16_384;
 
-/** Short traces are read only once, up to this many bytes in all. */
-const MAX_KEPT_BYTES = 8e6;
+/** Traces are read only once, up to this many characters of turns in all. */
+const MAX_KEPT_CHARS = 8e6;
 
 /** What a report needs of each trace. A run asks for it as each attempt ends, so that little is left to do at its end. */
-export function reportDraft(): TraceSummaries {
+export function reportDraft(): (run: StoredRun, task: TaskRecord, row: AttemptRow, trace?: TraceEvent[]) => Digest {
   const digests = new WeakMap<AttemptRow, Digest>();
-  let room = MAX_KEPT_BYTES;
-
-  function read(run: StoredRun, task: TaskRecord, row: AttemptRow): Digest {
-    const trace = readTrace(run, row);
-    room -= trace.length > 0 ? statSync(currentTracePath(run, row)).size : 0;
-    return {
-      ...readDigest(run, task, row, trace),
-      turns: room > 0 ? turnsInTrace(run, { task, row }, trace) : undefined,
-    };
-  }
-
-  return {
-    activity: (_, path) => readActivity(path),
-    digest(run, task, row) {
-      if (!digests.has(row)) digests.set(row, read(run, task, row));
-      return digests.get(row);
-    },
+  let room = MAX_KEPT_CHARS;
+  return (run, task, row, given) => {
+    const known = digests.get(row);
+    if (known) return known;
+    const trace = given ?? readTrace(run, row);
+    const turns = room > 0 ? turnsInTrace(run, { task, row }, trace) : [];
+    room -= sumBy(withInnerTurns(turns), charsOf);
+    const digest = { ...readDigest(run, task, row, trace), turns: room > 0 ? turns : undefined };
+    digests.set(row, digest);
+    return digest;
   };
+}
+
+function charsOf({ text = "", thinking = "", calls = [] }: TurnData): number {
+  return text.length + thinking.length + sumBy(calls, ({ input, output = "" }) => input.length + output.length);
 }
 
 /** Writes one HTML file that needs no network. It goes out in pieces, so a long run never sits in memory. */
@@ -72,24 +70,20 @@ function* reportPieces(
   const page = { ...runsPage(analyses, isPublic), sweep };
   if (isPublic) yield documentStart(page);
   else {
-    const maxChars = resultLimit(analyses, limits.results);
+    const sizes = analyses.flatMap(({ attempts }) => attempts.flatMap(({ digest }) => digest?.resultChars ?? []));
+    const maxChars = Math.max(sharedLimit(sizes, limits.results), MIN_RESULT_CHARS);
     const notice = `Tool results take over ${limits.results / 1e6} MB, so this file shortens each to ${countText(maxChars)} characters, and searches only those. To read and search them whole, run: gaia view RUN`;
     yield documentStart(Number.isFinite(maxChars) ? { ...page, notice } : page);
     const images = new Set<string>();
     for (const [index, line] of linesOf(analyses).entries()) {
       const data = taskData(analyses, line);
-      shortenResults(data, maxChars);
+      if (Number.isFinite(maxChars)) shortenResults(data, maxChars);
       for (const name of turnsOf(data).flatMap((turn) => turn.images ?? [])) images.add(name);
       yield taskBlock(index, JSON.stringify(data));
     }
     yield* imageBlocks(runs, images, limits.images);
   }
   yield documentEnd();
-}
-
-function resultLimit(analyses: Analysis[], room: number): number {
-  const sizes = analyses.flatMap(allAttempts).flatMap(({ digest }) => digest?.resultChars ?? []);
-  return Math.max(sharedLimit(sizes, room), MIN_RESULT_CHARS);
 }
 
 function turnsOf({ runs }: TaskData): TurnData[] {

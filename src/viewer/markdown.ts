@@ -5,14 +5,7 @@ import { conclusionOf, outcomeLabels, outcomes, type Pair, solePair, testText } 
 import { publicRuns, publicSweep, WITHHELD } from "../green/analysis/publish.js";
 import { differs, settingsOf } from "../green/analysis/settings.js";
 import { summarizeSweep } from "../green/analysis/sweep/result.js";
-import {
-  cellsTable,
-  EFFECTS_NOTE,
-  effectsTable,
-  sweepScope,
-  TRADEOFF_NOTE,
-  textChart,
-} from "../green/analysis/sweep/wording.js";
+import * as sweepWords from "../green/analysis/sweep/wording.js";
 import { intervalText, percentText, plural, shareText, someOf } from "../green/analysis/wording.js";
 import type { StoredRun } from "../green/store/records.js";
 import type { StoredSweep } from "../green/store/sweep.js";
@@ -28,12 +21,12 @@ export function writeUp(stored: readonly StoredRun[]): string {
   const pair = solePair(comparison);
   const { head, rows, note } = sidesTable(comparison);
   const folders = comparison.runs.map(({ side }) => `runs/${side.toLowerCase()}`);
-  return [
+  return blocks([
     `# ${comparison.runs.map((side) => text(side.label)).join(" vs ")}`,
     lead(comparison, runs),
     pair ? `**${conclusionOf(pair)}** (${text(testText(pair))}.)` : `**${note}**`,
     "## Results",
-    table(head, rows),
+    table([head, ...rows]),
     "Accuracy with its 95% interval:",
     fenced("text", intervalPlot(comparison.runs)),
     fenced("mermaid", accuracyChart(comparison.runs)),
@@ -45,26 +38,24 @@ export function writeUp(stored: readonly StoredRun[]): string {
     fenced("sh", commandsFor(runs, folders)),
     "## Caveats",
     caveats(comparison, runs),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  ]);
 }
 
 /** A sweep to publish, under the same rule. */
 export function sweepWriteUp(stored: StoredSweep): string {
   const sweep = summarizeSweep(publicSweep(stored));
   const { cells, effects } = sweep;
-  const tableOf = ([head = [], ...rows]: string[][]): string => table(head, rows);
-  return [
+  const findings = [
+    `## Effects\n\n${table(sweepWords.effectsTable(sweep))}\n\n${sweepWords.EFFECTS_NOTE}`,
+    `## Trade-offs\n\n${fenced("text", sweepWords.textChart(sweep))}\n\n${text(sweepWords.TRADEOFF_NOTE)}`,
+  ];
+  return blocks([
     `# A sweep of ${text(Object.keys(cells[0]?.values ?? {}).join(" and "))}`,
-    text(`${sweepScope(sweep)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
-    tableOf(cellsTable(sweep)),
-    ...(effects.length > 0 ? ["## Effects", tableOf(effectsTable(sweep)), EFFECTS_NOTE] : []),
-    ...(effects.length > 0 ? ["## Trade-offs", fenced("text", textChart(sweep)), text(TRADEOFF_NOTE)] : []),
-    sweep.caveats.length > 0 && `## Caveats\n\n${sweep.caveats.map((caveat) => `- ${text(caveat)}`).join("\n")}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+    text(`${sweepWords.sweepScope(sweep)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
+    table(sweepWords.cellsTable(sweep)),
+    ...(effects.length > 0 ? findings : []),
+    sweep.caveats.length > 0 && `## Caveats\n\n${bullets(sweep.caveats)}`,
+  ]);
 }
 
 function lead({ runs: sides, shared_tasks }: Comparison, runs: readonly StoredRun[]): string {
@@ -99,7 +90,7 @@ function accuracyChart(sides: Side[]): string {
 function levelTable(sides: Side[]): string | false {
   const levels = sides[0]?.by_level.map(({ level }) => `Level ${level}`) ?? [];
   const row = (side: Side): string[] => [side.side, ...side.by_level.map((at) => shareText(at.score, at.max_score))];
-  return levels.length > 1 && table(["Run", ...levels], sides.map(row));
+  return levels.length > 1 && table([["Run", ...levels], ...sides.map(row)]);
 }
 
 function pairSection(pair: Pair): string[] {
@@ -109,7 +100,7 @@ function pairSection(pair: Pair): string[] {
     .map((outcome) => `- ${labels[outcome]}: ${text(someOf(pair.task_ids[outcome], MAX_IDS))}`);
   return [
     "## Task by task",
-    table(Object.values(labels), [outcomes.map((outcome) => String(pair[outcome]))]),
+    table([Object.values(labels), outcomes.map((outcome) => String(pair[outcome]))]),
     timeSentence(pair),
     `<details><summary>Task ids</summary>\n\n${ids.join("\n")}\n\n</details>`,
   ];
@@ -122,15 +113,15 @@ function environmentSection({ differences, runs: sides }: Comparison, runs: read
   return [
     "## Environment",
     differing.length > 0 ? "Settings that differ:" : "No recorded setting differs.",
-    differing.length > 0 && table(["Setting", ...sides.map(({ side }) => side)], differing),
+    differing.length > 0 && table([["Setting", ...sides.map(({ side }) => side)], ...differing]),
     shared.length > 0 && "Settings that the runs share:",
-    shared.length > 0 && table(["Setting", "Value"], shared),
+    shared.length > 0 && table([["Setting", "Value"], ...shared]),
   ];
 }
 
 function caveats(comparison: Comparison, runs: readonly StoredRun[]): string {
   const settings = runs.map((run) => run.environment);
-  return [
+  return bullets([
     ...comparison.caveats,
     ...unsharedLines(comparison),
     settings.some(({ settings }) => settings.repeat === 1) &&
@@ -139,12 +130,18 @@ function caveats(comparison: Comparison, runs: readonly StoredRun[]): string {
       "GAIA's validation answers circulate on the web and may be in a model's training data.",
     "The intervals and the test treat the tasks as a sample. They say nothing about other kinds of task.",
     "A lead that is not significant does not show that the agents are equal.",
-  ]
-    .flatMap((caveat) => (caveat ? [`- ${text(caveat)}`] : []))
-    .join("\n");
+  ]);
 }
 
-function table(head: string[], rows: string[][]): string {
+function blocks(parts: (string | false)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+function bullets(items: (string | false)[]): string {
+  return items.flatMap((item) => (item ? `- ${text(item)}` : [])).join("\n");
+}
+
+function table([head = [], ...rows]: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.map(text).join(" | ")} |`;
   return [line(head), `|${"---|".repeat(head.length)}`, ...rows.map(line)].join("\n");
 }

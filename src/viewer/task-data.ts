@@ -1,9 +1,9 @@
 import type { TraceEvent } from "../core/contract/trace.js";
-import { causeLabels, diagnose } from "../green/analysis/diagnosis.js";
+import { causeTexts, diagnose } from "../green/analysis/diagnosis.js";
 import { goldFinder } from "../green/analysis/gold.js";
 import { stepsTitle } from "../green/analysis/summary.js";
 import { nestedTimeline } from "../green/analysis/timeline.js";
-import { type Fact, secondsText, usageFacts } from "../green/analysis/wording.js";
+import { knownFacts, secondsText, usageFacts } from "../green/analysis/wording.js";
 import { opinionCauses } from "../green/store/opinions.js";
 import { isTimed, type StoredRun } from "../green/store/records.js";
 import { readTrace } from "../green/store/traces.js";
@@ -14,23 +14,21 @@ import type { Line } from "./page-data.js";
 import { turnData } from "./turns.js";
 
 /** A task's gated text with every run's traces of it. With `repeats`, a run has only that attempt's, and with null none. */
-export function taskData(analyses: Analysis[], { key, task, attempts }: Line, repeats?: number[] | null): TaskData {
-  const runs = analyses.map(({ side, name, run }, at) => {
+export function taskData(analyses: Analysis[], line: Line, repeats?: number[] | null): TaskData {
+  const { key, task, attempts } = line;
+  const runs = analyses.map(({ run }, at) => {
     const started = (attempts[at] ?? []).filter(({ state }) => state !== "pending");
     const chosen = started.find(({ repeat }) => repeat === repeats?.[at]) ?? started[0];
     const isRead = (attempt: AttemptInfo): boolean => repeats === undefined || (repeats !== null && attempt === chosen);
-    const probe = chosen && run.probes?.findLast(({ task_id }) => task_id === task.task_id);
+    const probe = chosen && run.probes.findLast(({ task_id }) => task_id === task.task_id);
     return {
-      side,
-      name,
       probe:
         probe &&
         `With a decoy attachment it answered "${probe.predicted_answer ?? ""}", which is ${probe.is_correct ? "" : "not "}the gold answer.`,
       attempts: started.map((attempt) => attemptData(run, attempt, isRead(attempt))),
     };
   });
-  const owner = analyses.find((_, at) => attempts[at]?.length);
-  return { key, task, stepsTitle: owner ? stepsTitle(owner.run) : "", runs };
+  return { key, task, stepsTitle: stepsTitle(line.run), runs };
 }
 
 function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): AttemptData {
@@ -39,24 +37,23 @@ function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): 
   const trace = withTrace && !kept ? readTrace(run, { task_id: task.task_id, repeat_index: repeat }) : [];
   const diagnosis = digest || !withTrace ? digest?.diagnosis : row && diagnose(task, row, trace);
   const usage = row?.usage ?? activity?.usage;
-  const facts: Fact[] = [
-    ["Time", row && isTimed(run) ? secondsText(row.elapsed_time) : ""],
-    ["Waiting, off the clock", row?.waited_time ? secondsText(row.waited_time) : ""],
-    ...(usage ? usageFacts(usage) : []),
-  ];
+  const times = knownFacts({
+    Time: row && isTimed(run) && secondsText(row.elapsed_time),
+    "Waiting, off the clock": row?.waited_time ? secondsText(row.waited_time) : "",
+  });
   return {
     repeat,
     state,
     answer: row?.predicted_answer,
     error: row?.error,
     judgement: row?.judgement?.reason,
-    cause: diagnosis ? { label: causeLabels[diagnosis.cause], detail: diagnosis.detail } : undefined,
+    cause: diagnosis ? { label: causeTexts[diagnosis.cause][0], detail: diagnosis.detail } : undefined,
     opinion: opinion && {
       label: opinionCauses[opinion.cause][0],
       source: `A model's opinion (${opinion.model})${opinion.step === null ? "" : `: it first went wrong at step ${opinion.step}`}`,
       advice: opinion.advice,
     },
-    facts: facts.flatMap(([name, value]) => (value ? `${name}: ${value}` : [])),
+    facts: [...times, ...(usage ? usageFacts(usage) : [])].map((fact) => fact.join(": ")),
     turns: withTrace ? (kept ?? turnsInTrace(run, attempt, trace)) : [],
   };
 }

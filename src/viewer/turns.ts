@@ -1,4 +1,5 @@
 import type { EventOf, ToolCall } from "../core/contract/trace.js";
+import { showsGold } from "../green/analysis/gold.js";
 import type { Input, Nested, Step } from "../green/analysis/timeline.js";
 import { inputTitles, noteWording, readableArguments, stepTitle, tokenTexts } from "../green/analysis/trace-wording.js";
 import { secondsText } from "../green/analysis/wording.js";
@@ -50,14 +51,11 @@ function stepData(step: Step, delegated: Nested["delegated"], holdsGold: GoldTes
     const turns = delegated.get(call.id)?.map((inner) => turnData(inner, holdsGold));
     return { ...callData(call, at < 0 ? undefined : unclaimed.splice(at, 1)[0], holdsGold), turns };
   });
+  const origin = step.inherited ? ["kept from the earlier run"] : [];
   return {
     kind: step.purpose ? "note" : "step",
     title: stepTitle(step),
-    meta: [
-      secondsText(step.seconds),
-      ...tokenTexts(step.tokens),
-      ...(step.inherited ? ["kept from the earlier run"] : []),
-    ].join(" · "),
+    meta: [secondsText(step.seconds), ...tokenTexts(step.tokens), ...origin].join(" · "),
     member: step.member,
     step: step.purpose ? undefined : step.step,
     text: step.text,
@@ -71,5 +69,5 @@ function callData(call: ToolCall, result: EventOf<"tool"> | undefined, holdsGold
   if (!result) return { ...asked, status: "no result", failed: false };
   const { failed, seconds, output } = result;
   const status = `${failed ? "failed · " : ""}${secondsText(seconds)}`;
-  return { ...asked, status, failed, output, holdsGold: !failed && holdsGold(output) && !holdsGold(call.arguments) };
+  return { ...asked, status, failed, output, holdsGold: showsGold(result, holdsGold) };
 }

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
 import { oneLine } from "../../core/text/terminal-text.js";
-import { parseTrace } from "../store/traces.js";
+import { eventsIn } from "../store/traces.js";
 import { noteWording, readableArguments } from "./trace-wording.js";
 
 /** What an attempt that has no row yet has done so far. */
@@ -23,7 +23,7 @@ export function readActivity(path: string, earlier?: Activity): Activity {
   const { inode, from, bytes } = readRest(path, earlier?.position);
   const known = from > 0 ? earlier : undefined;
   const whole = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
-  const events = parseTrace(whole);
+  const events = [...eventsIn(whole)];
   return {
     usage: addUsage([known?.usage ?? null, usageOf(events)]),
     latest: events.map(latestText).findLast(Boolean) || known?.latest || "Started",

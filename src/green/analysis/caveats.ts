@@ -1,18 +1,19 @@
 import { official } from "../../core/answers/scorers.js";
-import type { StoredRun } from "../store/records.js";
+import type { EvalResult } from "../../core/contract/result.js";
+import { type StoredRun, tasksById } from "../store/records.js";
 import { changedTaskIds, narrowed } from "./pairing.js";
 import { summarize } from "./summary.js";
 import { plural, sideLetter, someOf, warningsOf } from "./wording.js";
 
 /** What could mislead a reader of a comparison on the tasks `ids`. No sentence holds gated text. */
 export function caveatsOf(runs: readonly StoredRun[], ids: readonly string[]): string[] {
-  const sidesOf = new Map<string, string[]>();
-  for (const [at, run] of runs.entries()) {
-    for (const caveat of ownCaveats(run, narrowed(run, new Set(ids))))
-      sidesOf.set(caveat, [...(sidesOf.get(caveat) ?? []), sideLetter(at)]);
-  }
-  const own = [...sidesOf].map(([caveat, sides]) => `${sides.join(", ")}: ${caveat}`);
-  return [...own, ...jointCaveats(runs, ids)];
+  const paired = runs.map((run) => narrowed(run, new Set(ids)));
+  const ofRuns = runs.map((run, at) => ownCaveats(run, paired[at] ?? run));
+  const own = [...new Set(ofRuns.flat())].map((caveat) => {
+    const sides = ofRuns.flatMap((caveats, at) => (caveats.includes(caveat) ? sideLetter(at) : []));
+    return `${sides.join(", ")}: ${caveat}`;
+  });
+  return [...own, ...unequalObstacles(paired.map(summarize)), ...jointCaveats(runs, ids)];
 }
 
 /** Counts are of the `paired` part of the run, as the figures are. */
@@ -33,12 +34,12 @@ function ownCaveats(run: StoredRun, paired: StoredRun): string[] {
 }
 
 function officialVerdicts(run: StoredRun): string | false {
-  const golds = new Map(run.tasks.map((task) => [task.task_id, task.gold ?? ""]));
+  const tasks = tasksById(run);
   const changed = run.rows.filter(
     (row) =>
       row.status === "answered" &&
       row.is_correct !== null &&
-      official(row.predicted_answer ?? "", golds.get(row.task_id) ?? "") !== row.is_correct,
+      official(row.predicted_answer ?? "", tasks.get(row.task_id)?.gold ?? "") !== row.is_correct,
   );
   if (changed.length === 0 || run.environment.settings.scorer !== run.source) return false;
   return `The official scorer would change ${plural(changed.length, "verdict")}. Add --scorer official to use it.`;
@@ -51,7 +52,6 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
   const changed = changedTaskIds(runs);
   const unfinished = all.size - ids.length - changed.length;
   return [
-    ...unequalObstacles(runs.map((run) => narrowed(run, new Set(ids)))),
     varies(({ environment: { settings } }) => `${settings.scorer} ${settings.judge_model}`) &&
       "The runs were scored by different scorers. Add --scorer official to score them alike.",
     unfinished > 0 && `Left out, as not finished and scored in every run: ${plural(unfinished, "task")}.`,
@@ -65,8 +65,7 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
 }
 
 /** A run that met more of these may score lower for that alone. */
-function unequalObstacles(runs: readonly StoredRun[]): string[] {
-  const results = runs.map(summarize);
+function unequalObstacles(results: EvalResult[]): string[] {
   const obstacles = [
     ["search was blocked", results.map((result) => result.failed_with_search_blocked)],
     ["the browser timed out", results.map((result) => result.failed_with_browser_timeout)],

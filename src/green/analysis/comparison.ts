@@ -4,9 +4,9 @@ import { isFailuresOnly, isTimed, type StoredRun } from "../store/records.js";
 import { caveatsOf } from "./caveats.js";
 import type { Comparison, Side } from "./comparison/types.js";
 import { pairsOf } from "./paired-test.js";
-import { changedTaskIds, pairableTasks, scoresOf, sharedTaskIds } from "./pairing.js";
+import { changedTaskIds, idsOutside, pairableTasks, scoresOf, sharedTaskIds } from "./pairing.js";
 import { differencesOf } from "./settings.js";
-import { mean, round, taskInterval, toPercent } from "./statistics.js";
+import { mean, percentInterval, round, toPercent } from "./statistics.js";
 import { countRight, modelName, scoredTasks, taskMean } from "./summary.js";
 import { plural, runName, sideLetter } from "./wording.js";
 
@@ -39,20 +39,14 @@ export function compareRuns(runs: readonly StoredRun[]): Comparison {
   if (obstacle) throw new GaiaError(obstacle);
   const ids = sharedTaskIds(runs);
   const sides = runs.map((run, at) => sideOf(run, sideLetter(at), ids));
-  const against = (run: number): number =>
-    Math.max(
-      sides.slice(0, run).findIndex(({ model }) => model === sides[run]?.model),
-      0,
-    );
+  const models = sides.map(({ model }) => model);
+  const against = (run: number): number => Math.max(models.slice(0, run).indexOf(models[run] ?? null), 0);
+  const scores = runs.map((run) => scoresOf(run, ids));
   return {
     format_version: 1,
     shared_tasks: ids.length,
     runs: sides,
-    pairs: pairsOf(
-      runs.map((run) => scoresOf(run, ids)),
-      ids,
-      against,
-    ),
+    pairs: pairsOf(scores, ids, against),
     differences: differencesOf(runs),
     caveats: caveatsOf(runs, ids),
   };
@@ -63,8 +57,6 @@ function sideOf(run: StoredRun, side: string, ids: string[]): Side {
   const groups = ids.map((id) => tasks.get(id) ?? []);
   const rows = groups.flat();
   const means = groups.map(taskMean);
-  const [low, high] = taskInterval(means, run.environment.settings.repeat);
-  const shared = new Set(ids);
   const levels = [1, 2, 3].map((level) => {
     const ofLevel = rows.filter((row) => row.level === level);
     return { level, score: countRight(ofLevel), max_score: ofLevel.length };
@@ -76,11 +68,11 @@ function sideOf(run: StoredRun, side: string, ids: string[]): Side {
     score: countRight(rows),
     max_score: rows.length,
     accuracy: toPercent(mean(means)),
-    accuracy_ci95: [toPercent(low), toPercent(high)],
+    accuracy_ci95: percentInterval(means, run.environment.settings.repeat),
     by_level: levels.filter((level) => level.max_score > 0),
     errors: rows.filter((row) => row.status !== "answered").length,
     avg_time: isTimed(run) ? round(mean(rows.map((row) => row.elapsed_time)), 3) : null,
     usage: addUsage(rows.map((row) => row.usage)),
-    not_shared: run.tasks.map((task) => task.task_id).filter((id) => !shared.has(id)),
+    not_shared: idsOutside(run, ids),
   };
 }

@@ -1,54 +1,50 @@
-import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
-import { type AttemptRow, type Obstacle, obstacleIn, type StoredRun, type TaskRecord } from "../store/records.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import {
+  type AttemptRow,
+  type Obstacle,
+  obstacleIn,
+  type StoredRun,
+  type TaskRecord,
+  tasksById,
+} from "../store/records.js";
 import { readTrace } from "../store/traces.js";
-import { goldFinder } from "./gold.js";
+import { goldFinder, showsGold } from "./gold.js";
 import { lastWords } from "./last-words.js";
 import { hasFailed, isEmptyAnswer } from "./summary.js";
 import { isWrongForm } from "./wrong-form.js";
 
-/** In the order that they are tried. */
-export const causes = [
-  "timeout",
-  "error",
-  "token-limit",
-  "endpoint-fault",
-  "empty",
-  "wrong-form",
-  "error-as-answer",
-  "out-of-steps",
-  "out-of-context",
-  "out-of-budget",
-  "repetition",
-  "search-blocked",
-  "browser-timeout",
-  "attachment-unread",
-  "gold-in-reply",
-  "gold-in-tool-result",
-  "no-tool",
-  "plain-wrong",
-] as const;
-export type Cause = (typeof causes)[number];
-
-export const causeLabels: Record<Cause, string> = {
-  timeout: "Time-out",
-  error: "Error",
-  "token-limit": "Token limit",
-  "endpoint-fault": "Endpoint fault",
-  empty: "Empty answer",
-  "out-of-context": "Out of context",
-  "out-of-budget": "Out of budget",
-  repetition: "Repetition",
-  "browser-timeout": "Browser time-out",
-  "out-of-steps": "Out of steps",
-  "search-blocked": "Search blocked",
-  "attachment-unread": "Attachment unread",
-  "gold-in-reply": "Gold in the reply",
-  "gold-in-tool-result": "Gold in a tool result",
-  "wrong-form": "Right value, wrong form",
-  "error-as-answer": "Error given as answer",
-  "no-tool": "No tool used",
-  "plain-wrong": "Plain wrong",
-};
+/** A label and an explanation for each, in the order that they are tried. */
+export const causeTexts = {
+  timeout: ["Time-out", "The time ran out."],
+  error: ["Error", "The attempt ended in an error."],
+  "token-limit": ["Token limit", "The model's reply was cut at the token limit. Raise GAIA_MAX_TOKENS."],
+  "endpoint-fault": [
+    "Endpoint fault",
+    "The model's endpoint refused or failed a request, and the agent had to answer.",
+  ],
+  empty: ["Empty answer", "The reply held no answer."],
+  "wrong-form": [
+    "Right value, wrong form",
+    "The answer has the gold's value, but another unit, scale, rounding, order or spelling.",
+  ],
+  "error-as-answer": ["Error given as answer", "The answer repeats a tool's error."],
+  "out-of-steps": ["Out of steps", "The agent used all its steps and had to answer."],
+  "out-of-context": [
+    "Out of context",
+    "The conversation no longer fitted the model's window, and the agent had to answer.",
+  ],
+  "out-of-budget": ["Out of budget", "The agent reached its cost limit and had to answer."],
+  repetition: ["Repetition", "The agent kept repeating itself and had to answer."],
+  "search-blocked": ["Search blocked", "A web search was blocked."],
+  "browser-timeout": ["Browser time-out", "The browser timed out on a page."],
+  "attachment-unread": ["Attachment unread", "The attachment was not in the prompt, and no tool call opened it."],
+  "gold-in-reply": ["Gold in the reply", "The gold is in the reply, but not as the answer."],
+  "gold-in-tool-result": ["Gold in a tool result", ""],
+  "no-tool": ["No tool used", "The agent answered without calling a tool."],
+  "plain-wrong": ["Plain wrong", "The answer is wrong, and nothing recorded says why."],
+} as const;
+export type Cause = keyof typeof causeTexts;
+export const causes = Object.keys(causeTexts) as Cause[];
 
 const MIN_ERROR_WORDS = 2;
 
@@ -64,7 +60,7 @@ export interface Diagnosis {
 
 /** One entry for each failed attempt, in the order of `run.rows`. */
 export function diagnoseRun(run: StoredRun): Diagnosis[] {
-  const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
+  const tasks = tasksById(run);
   return run.rows.filter(hasFailed).flatMap((row) => {
     const task = tasks.get(row.task_id);
     return (task && diagnose(task, row, readTrace(run, row))) ?? [];
@@ -73,7 +69,8 @@ export function diagnoseRun(run: StoredRun): Diagnosis[] {
 
 export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly TraceEvent[]): Diagnosis | null {
   if (!hasFailed(row)) return null;
-  const step = goldSighting(task, trace)?.step;
+  const holdsGold = goldFinder(task);
+  const step = trace.filter((event) => event.type === "tool").find((tool) => showsGold(tool, holdsGold))?.step;
   const applies: Record<Cause, () => boolean> = {
     timeout: () => row.status === "timeout" || row.ended_by === "deadline",
     error: () => row.status === "error",
@@ -88,7 +85,7 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
     "search-blocked": () => step === undefined && met("search_blocked", trace),
     "browser-timeout": () => step === undefined && met("browser_timeout", trace),
     "attachment-unread": () => step === undefined && isAttachmentUnread(task, trace),
-    "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? "", lastWords(row, trace)].some(goldFinder(task)),
+    "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? "", lastWords(row, trace)].some(holdsGold),
     "gold-in-tool-result": () => step !== undefined,
     "wrong-form": () => task.gold !== null && isWrongForm(row.predicted_answer ?? "", task.gold),
     "error-as-answer": () => isErrorAsAnswer(row, trace),
@@ -96,42 +93,9 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
     "plain-wrong": () => true,
   };
   const cause = causes.find((candidate) => applies[candidate]()) ?? "plain-wrong";
-  const detail = explain(cause, step);
-  return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
-}
-
-/** The first tool result that held the gold. */
-function goldSighting(task: TaskRecord, trace: readonly TraceEvent[]): EventOf<"tool"> | undefined {
-  const holdsGold = goldFinder(task);
-  const tools = trace.filter((event) => event.type === "tool");
-  // A search page repeats its query, so a result proves nothing when the agent put the gold in the call.
-  return tools.find((tool) => !tool.failed && holdsGold(tool.output) && !holdsGold(tool.call.arguments));
-}
-
-const explanations: Record<Cause, string> = {
-  timeout: "The time ran out.",
-  error: "The attempt ended in an error.",
-  empty: "The reply held no answer.",
-  "out-of-steps": "The agent used all its steps and had to answer.",
-  "out-of-context": "The conversation no longer fitted the model's window, and the agent had to answer.",
-  "out-of-budget": "The agent reached its cost limit and had to answer.",
-  repetition: "The agent kept repeating itself and had to answer.",
-  "endpoint-fault": "The model's endpoint refused or failed a request, and the agent had to answer.",
-  "token-limit": "The model's reply was cut at the token limit. Raise GAIA_MAX_TOKENS.",
-  "browser-timeout": "The browser timed out on a page.",
-  "search-blocked": "A web search was blocked.",
-  "attachment-unread": "The attachment was not in the prompt, and no tool call opened it.",
-  "gold-in-reply": "The gold is in the reply, but not as the answer.",
-  "gold-in-tool-result": "",
-  "wrong-form": "The answer has the gold's value, but another unit, scale, rounding, order or spelling.",
-  "error-as-answer": "The answer repeats a tool's error.",
-  "no-tool": "The agent answered without calling a tool.",
-  "plain-wrong": "The answer is wrong, and nothing recorded says why.",
-};
-
-function explain(cause: Cause, step: number | undefined): string {
   const sighting = step === undefined ? "" : `The gold was in a tool result at step ${step}.`;
-  return `${explanations[cause]} ${sighting}`.trim();
+  const detail = `${causeTexts[cause][1]} ${sighting}`.trim();
+  return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
 }
 
 function met(obstacle: Obstacle, events: readonly TraceEvent[]): boolean {

@@ -1,7 +1,8 @@
+import { mapValues, sum } from "es-toolkit";
 import type { AttemptRow, StoredRun } from "../store/records.js";
-import { mean, round, standardDeviation, studentQuantile, sum } from "./statistics.js";
+import { mean, round, standardDeviation, studentQuantile } from "./statistics.js";
 import { summarize } from "./summary.js";
-import { countText, type Fact, moneyText, plural, secondsText } from "./wording.js";
+import { countText, type Fact, knownFacts, moneyText, plural, secondsText, tokensOf } from "./wording.js";
 
 export interface Forecast {
   low: number;
@@ -24,38 +25,26 @@ export interface Estimate {
 
 export function estimateOf(run: StoredRun): Estimate {
   const { unfinished, usage, time_used, audit_cost } = summarize(run);
-  const { concurrency } = run.environment.settings;
-  const whole = (
-    soFar: number | null,
-    of: (row: AttemptRow) => number | null | undefined,
-    atOnce = 1,
-  ): Forecast | null => {
-    const rest = forecastSum(
-      run.rows.flatMap((row) => of(row) ?? []),
-      unfinished,
-    );
-    if (!rest || soFar === null) return null;
-    const total = (part: number): number => round(soFar + part / atOnce, 6);
-    return { low: total(rest.low), likely: total(rest.likely), high: total(rest.high) };
-  };
-  const { probed } = run.environment;
-  const costs = [...run.rows, ...(run.probes ?? [])].flatMap((row) => row.usage?.cost ?? []);
-  const rest = forecastSum(costs, (probed?.length ?? 0) - (run.probes?.length ?? 0));
-  const withSpent = (part: number): number => round((audit_cost ?? 0) + part, 6);
-  const auditCost = rest && { low: withSpent(rest.low), likely: withSpent(rest.likely), high: withSpent(rest.high) };
+  const { rows, probes, environment } = run;
+  const { concurrency } = environment.settings;
+  const costs = (of: AttemptRow[]): number[] => of.flatMap((row) => row.usage?.cost ?? []);
+  const times = rows.map((row) => row.elapsed_time);
+  const tokens = rows.flatMap((row) => tokensOf(row.usage) ?? []);
+  const probed = environment.probed?.length;
+  const probeCost = whole(audit_cost ?? 0, forecastSum(costs([...rows, ...probes]), (probed ?? 0) - probes.length));
   return {
-    sampled: run.rows.length,
-    attempts: run.rows.length + unfinished,
+    sampled: rows.length,
+    attempts: rows.length + unfinished,
     concurrency,
-    cost: whole(usage.cost, (row) => row.usage?.cost),
-    seconds: whole(time_used, (row) => row.elapsed_time, Math.max(Math.min(concurrency, unfinished), 1)),
-    tokens: whole(tokensOf(usage), (row) => row.usage && tokensOf(row.usage)),
-    audit: probed ? { probes: probed.length, cost: usage.cost === null ? null : auditCost } : null,
+    cost: whole(usage.cost, forecastSum(costs(rows), unfinished)),
+    seconds: whole(time_used, forecastSum(times, unfinished), Math.max(Math.min(concurrency, unfinished), 1)),
+    tokens: whole(tokensOf(usage), forecastSum(tokens, unfinished)),
+    audit: probed === undefined ? null : { probes: probed, cost: usage.cost === null ? null : probeCost },
   };
 }
 
-export function tokensOf({ prompt_tokens, completion_tokens }: NonNullable<AttemptRow["usage"]>): number | null {
-  return prompt_tokens === null && completion_tokens === null ? null : (prompt_tokens ?? 0) + (completion_tokens ?? 0);
+function whole(soFar: number | null, rest: Forecast | null, atOnce = 1): Forecast | null {
+  return rest && soFar !== null ? mapValues(rest, (part) => round(soFar + part / atOnce, 6)) : null;
 }
 
 /**
@@ -74,18 +63,11 @@ export function forecastSum(sample: readonly number[], count: number): Forecast 
 export function estimateFacts({ sampled, attempts, concurrency, cost, seconds, tokens, audit }: Estimate): Fact[] {
   const text = (forecast: Forecast | null, unit: (value: number) => string): string | null =>
     forecast && `${unit(forecast.low)} to ${unit(forecast.high)}, most likely ${unit(forecast.likely)}`;
-  return [
-    ["Estimate", `${plural(attempts, "attempt")}, ${concurrency} at once, from a sample of ${sampled}`],
-    ["Cost", text(cost, moneyText) ?? "unknown, since the agent reports none. Give --prices."],
-    ["Time", text(seconds, secondsText) ?? "unknown"],
-    ["Tokens", text(tokens, countText) ?? "unknown"],
-    ...(audit
-      ? [
-          [
-            "Audit",
-            `${plural(audit.probes, "probe")} more, costing ${text(audit.cost, moneyText) ?? "an unknown sum"}`,
-          ] satisfies Fact,
-        ]
-      : []),
-  ];
+  return knownFacts({
+    Estimate: `${plural(attempts, "attempt")}, ${concurrency} at once, from a sample of ${sampled}`,
+    Cost: text(cost, moneyText) ?? "unknown, since the agent reports none. Give --prices.",
+    Time: text(seconds, secondsText) ?? "unknown",
+    Tokens: text(tokens, countText) ?? "unknown",
+    Audit: audit && `${plural(audit.probes, "probe")} more, costing ${text(audit.cost, moneyText) ?? "an unknown sum"}`,
+  });
 }

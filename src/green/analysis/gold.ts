@@ -1,12 +1,10 @@
-// The viewer's browser code uses this file too, so it imports nothing.
+// The viewer's browser code uses this file too, so it needs nothing of Node.
+import { escapeRegExp } from "es-toolkit";
+import type { EventOf } from "../../core/contract/trace.js";
+import type { TaskRecord } from "../store/records.js";
 
 /** Where a text stands in a longer one: its start and its end. */
 export type Span = [start: number, end: number];
-
-interface GoldTask {
-  gold: string | null;
-  question: string;
-}
 
 /** A gold of one or two characters stands by chance in any long text. */
 const SHORT_GOLD = 2;
@@ -14,19 +12,23 @@ const SHORT_TEXT = 200;
 const MAX_GOLD_CHARS = 1_000;
 
 /** Looks for the gold as whole words or a whole number. A gold that the question itself holds is evidence of nothing. */
-export function goldFinder({ gold, question }: GoldTask): (text: string) => boolean {
+export function goldFinder({ gold, question }: TaskRecord): (text: string) => boolean {
   const find = spanFinder(gold ?? "");
   if (find(question).length > 0) return () => false;
   const isShort = normalized(gold ?? "").length <= SHORT_GOLD;
   return (text) => (!isShort || text.length <= SHORT_TEXT) && find(text).length > 0;
 }
 
+/** A search page repeats its query, so a result proves nothing when the agent put the gold in the call. */
+export function showsGold({ failed, output, call }: EventOf<"tool">, holdsGold: (text: string) => boolean): boolean {
+  return !failed && holdsGold(output) && !holdsGold(call.arguments);
+}
+
 /** Finds a value whatever its case, spacing, list separators and thousands separators. */
 export function spanFinder(value: string): (text: string) => Span[] {
   const wanted = normalized(value);
   if (!wanted || wanted.length > MAX_GOLD_CHARS) return () => [];
-  const source = wanted
-    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
+  const source = escapeRegExp(wanted)
     .replaceAll(",", "\\s*[,;]\\s*")
     .replaceAll(" ", "\\s+")
     .replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?");

@@ -1,4 +1,5 @@
 // The viewer's page tests against the baseline that its reader picks, so this file needs nothing of Node.
+import { mapValues, sum } from "es-toolkit";
 import { signFlipP } from "./statistics.js";
 import { plural, sideLetter } from "./wording.js";
 
@@ -63,20 +64,16 @@ export function pairScores(a: Scores, b: Scores, ids: readonly string[]): Pairin
   const [repeatA, repeatB] = [a.repeat, b.repeat];
   const common = greatestDivisor(repeatA, repeatB);
   const task_ids: Pairing["task_ids"] = { both: [], only_a: [], only_b: [], neither: [] };
-  let lead = 0;
   const differences = ids.map((id, at) => {
     const [rightA, rightB] = [a.rights[at] ?? 0, b.rights[at] ?? 0];
     // The difference of the means, over their common denominator, so that it is a whole number.
     const difference = (rightA * repeatB - rightB * repeatA) / common;
     task_ids[outcomeOf(difference, rightA)].push(id);
-    lead += difference;
     return difference;
   });
+  const lead = sum(differences);
   return {
-    both: task_ids.both.length,
-    only_a: task_ids.only_a.length,
-    only_b: task_ids.only_b.length,
-    neither: task_ids.neither.length,
+    ...mapValues(task_ids, (some) => some.length),
     task_ids,
     test: repeatA === 1 && repeatB === 1 ? "mcnemar" : "sign-flip",
     p_value: signFlipP(differences),
@@ -122,10 +119,8 @@ export function conclusionOf({ p_value, leader, only_a, only_b }: Pairing, a = "
 const FEWEST_DECISIVE_TASKS = Math.floor(Math.log2(2 / SIGNIFICANCE)) + 1;
 
 /** Whether B is significantly worse than A, and what to tell whoever gates on that. */
-export function regressionCheck({ p_value, leader, both, only_a, only_b }: Pairing): {
-  isWorse: boolean;
-  text: string;
-} {
+export function regressionCheck(pairing: Pairing): { isWorse: boolean; text: string } {
+  const { p_value, leader, both, only_a, only_b } = pairing;
   if (p_value < SIGNIFICANCE) {
     const isWorse = leader === "a";
     return { isWorse, text: `B is significantly ${isWorse ? "worse" : "better"} than A.` };

@@ -41,6 +41,11 @@ export function sharedTaskIds(runs: readonly StoredRun[]): string[] {
   return [...(first?.keys() ?? [])].filter((id) => !changed.has(id) && rest.every((tasks) => tasks.has(id)));
 }
 
+export function idsOutside({ tasks }: StoredRun, ids: readonly string[]): string[] {
+  const inside = new Set(ids);
+  return tasks.map((task) => task.task_id).filter((id) => !inside.has(id));
+}
+
 export function scoresOf(run: StoredRun, ids: readonly string[]): Scores {
   const tasks = pairableTasks(run);
   const groups = ids.map((id) => tasks.get(id) ?? []);
@@ -61,6 +66,6 @@ export function narrowed(run: StoredRun, ids: ReadonlySet<string>): StoredRun {
     tasks: run.tasks.filter(kept),
     rows: run.rows.filter(kept),
     superseded: run.superseded.filter(kept),
-    unscored: run.unscored?.filter(kept),
+    unscored: run.unscored.filter(kept),
   };
 }

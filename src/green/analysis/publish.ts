@@ -1,4 +1,5 @@
 // What may be published of a run's record. Whatever is not listed here is withheld, so a new setting is private.
+import { mapValues, pick } from "es-toolkit";
 import type { Facts, ModelInfo } from "../../core/contract/profile.js";
 import { flagRows } from "../../core/settings/flags.js";
 import { recordedVariables } from "../../core/settings/recorded.js";
@@ -97,17 +98,15 @@ export function publicSweep(sweep: StoredSweep): StoredSweep {
 }
 
 function publicEnvironment(environment: RunEnvironment, publish: Publisher): RunEnvironment {
-  const { format_version, started_at, label, settings, dataset, product, machine, agent, rerun, probed } = environment;
-  const { split, level, task_ids, shard_index, num_shards, num_instances, sample, audit, repeat, scorer } = settings;
-  const { timeout, max_steps, concurrency, max_cost, judge_model } = settings;
-  const isNamed = settings.dataset === dataset.name;
+  const { label, settings, dataset, agent, rerun } = environment;
   return {
-    ...{ format_version, started_at, dataset, product, machine, probed },
+    ...pick(environment, ["format_version", "started_at", "dataset", "product", "machine", "probed"]),
     label: label && publicLabel(label),
     settings: {
-      ...{ split, level, task_ids, shard_index, num_shards, num_instances, sample, audit, repeat, scorer },
-      ...{ timeout, max_steps, concurrency, max_cost, judge_model: judge_model && withoutFolders(judge_model) },
-      dataset: publish("dataset", settings.dataset, isNamed ? dataset.name : undefined),
+      ...pick(settings, ["split", "level", "task_ids", "shard_index", "num_shards", "num_instances", "sample"]),
+      ...pick(settings, ["audit", "repeat", "scorer", "timeout", "max_steps", "concurrency", "max_cost"]),
+      judge_model: settings.judge_model && withoutFolders(settings.judge_model),
+      dataset: publish("dataset", settings.dataset, settings.dataset === dataset.name ? dataset.name : undefined),
     },
     agent: publicAgent(agent, publish),
     rerun: rerun && { of: WITHHELD, only: rerun.only, confirm: rerun.confirm, from_step: rerun.from_step },
@@ -136,7 +135,7 @@ function publicAgent(agent: RunEnvironment["agent"], publish: Publisher): RunEnv
       strategy: profile.strategy,
       model: profile.model && publicModel(profile.model, publish),
       tools: profile.tools,
-      tools_off: Object.fromEntries(Object.keys(profile.tools_off).map((name) => [name, ""])),
+      tools_off: mapValues(profile.tools_off, () => ""),
       prompt_hash: profile.prompt_hash,
       facts: publicTable("fact", profile.facts, publish, (name) => {
         const variable = name.replace(/^setting\./, "");
@@ -148,21 +147,20 @@ function publicAgent(agent: RunEnvironment["agent"], publish: Publisher): RunEnv
 }
 
 function publicModel(model: ModelInfo, publish: Publisher): ModelInfo {
-  const { name, server, api, build, window, window_guessed, price_tier, slots, vision, tool_calls } = model;
-  const sampling = publicTable("sampling", model.sampling, publish, (field) => [PUBLIC_SAMPLING.has(field), true]);
-  const shownName = publish("model", name, withoutFolders(name));
   return {
-    name: shownName,
-    server,
-    api,
-    build,
-    window,
-    window_guessed,
-    price_tier,
-    slots,
-    vision,
-    tool_calls,
-    sampling,
+    name: publish("model", model.name, withoutFolders(model.name)),
+    ...pick(model, [
+      "server",
+      "api",
+      "build",
+      "window",
+      "window_guessed",
+      "price_tier",
+      "slots",
+      "vision",
+      "tool_calls",
+    ]),
+    sampling: publicTable("sampling", model.sampling, publish, (field) => [PUBLIC_SAMPLING.has(field), true]),
   };
 }
 

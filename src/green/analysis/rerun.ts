@@ -6,7 +6,7 @@ import { caveatsOf } from "./caveats.js";
 import type { Setting } from "./comparison/types.js";
 import { type Cause, causes, diagnoseRun } from "./diagnosis.js";
 import { conclusionOf, type Pairing } from "./paired-test.js";
-import { narrowed, pairRuns, sharedTaskIds } from "./pairing.js";
+import { idsOutside, narrowed, pairRuns, sharedTaskIds } from "./pairing.js";
 import { differencesOf } from "./settings.js";
 import { hasFailed, scoredTasks } from "./summary.js";
 
@@ -36,7 +36,12 @@ export interface RerunChoice {
  * be too high, and its test would count the tasks that broke by chance but not all that passed by chance.
  */
 export function chooseTasks(old: StoredRun, only: Only, confirm: boolean): RerunChoice {
-  if (confirm) refuseConfirmation(old);
+  if (confirm && isFailuresOnly(old.environment)) {
+    const origin = old.environment.rerun?.of;
+    throw new UsageError(`${old.dir} holds only failures. Confirm against the run that it came from: ${origin}`);
+  }
+  if (confirm && scoredTasks(old).size === 0)
+    throw new UsageError(`${old.dir} has no task with a gold answer, so there is nothing to confirm.`);
   const byCause = new Map<Cause, Set<string>>();
   const failed = new Set<string>();
   for (const { task_id, cause } of diagnoseRun(old)) {
@@ -45,15 +50,6 @@ export function chooseTasks(old: StoredRun, only: Only, confirm: boolean): Rerun
   }
   const ids = confirm ? new Set(old.rows.map((row) => row.task_id)) : failed;
   return { failed: [...failed], ids: [...ids], causes: byCause };
-}
-
-function refuseConfirmation(old: StoredRun): void {
-  if (isFailuresOnly(old.environment)) {
-    const origin = old.environment.rerun?.of;
-    throw new UsageError(`${old.dir} holds only failures. Confirm against the run that it came from: ${origin}`);
-  }
-  if (scoredTasks(old).size === 0)
-    throw new UsageError(`${old.dir} has no task with a gold answer, so there is nothing to confirm.`);
 }
 
 /** The run that a rerun came from: where it was then, or beside the rerun if both were moved. */
@@ -89,7 +85,7 @@ export function verdictOfRerun(old: StoredRun, rerun: StoredRun): RerunVerdict {
   const ids = sharedTaskIds([before, rerun]);
   const pairing = pairRuns(before, rerun, ids);
   const { only_a, only_b, both, neither } = pairing.task_ids;
-  const [judged, failing] = [new Set(ids), new Set(rerun.rows.filter(hasFailed).map((row) => row.task_id))];
+  const failing = new Set(rerun.rows.filter(hasFailed).map((row) => row.task_id));
   const isFinished = rerun.rows.length === rerun.tasks.length * rerun.environment.settings.repeat;
   const isTested = isFinished && ids.length > 0 && !isFailuresOnly(rerun.environment);
   return {
@@ -99,7 +95,7 @@ export function verdictOfRerun(old: StoredRun, rerun: StoredRun): RerunVerdict {
     broken: only_a,
     still_failing: [...neither, ...both.filter((id) => failing.has(id))],
     still_passing: both.filter((id) => !failing.has(id)),
-    not_judged: rerun.tasks.map((task) => task.task_id).filter((id) => !judged.has(id)),
+    not_judged: idsOutside(rerun, ids),
     test: isTested ? pairing.test : null,
     p_value: isTested ? pairing.p_value : null,
     conclusion: isTested ? conclusionOf(pairing, "the old run", "the rerun").replace(/^the/, "The") : null,

@@ -1,3 +1,4 @@
+import { mapKeys } from "es-toolkit";
 import type { Facts } from "../../core/contract/profile.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
@@ -7,12 +8,9 @@ type Values = Record<string, string | number | boolean | null | undefined>;
 
 /** Every recorded setting of the runs, flat, so that a new fact in a profile needs no change here. */
 export function settingsOf(runs: readonly StoredRun[]): Setting[] {
-  const tables = runs.map((run) => new Map(Object.entries(valuesOf(run))));
-  const names = new Set(tables.flatMap((table) => [...table.keys()]));
-  const shown = (value: Values[string]): string | null =>
-    value === null || value === undefined ? null : String(value);
-  return [...names]
-    .map((name) => ({ name, values: tables.map((table) => shown(table.get(name))) }))
+  const tables = runs.map(valuesOf);
+  return [...new Set(tables.flatMap(Object.keys))]
+    .map((name) => ({ name, values: tables.map((table) => table[name]?.toString() ?? null) }))
     .filter(({ values }) => values.some((value) => value !== null));
 }
 
@@ -64,7 +62,9 @@ function valuesOf({ environment, source }: StoredRun): Values {
 function agentValues({ kind, url, settings, card, profile }: RunEnvironment["agent"]): Values {
   const { name, sampling = {}, ...model } = profile?.model ?? {};
   const { model: statedModel, ...facts } = profile?.facts ?? {};
-  const own = {
+  const listed = (names: string[]): string | null => names.toSorted().join(", ") || null;
+  const confinement: Facts = profile?.strategy === "wrap" ? { sandbox: "none", leak_guard: false } : {};
+  return {
     agent: card && `${card.name} ${card.version}`,
     agent_kind: kind,
     agent_url: url,
@@ -73,18 +73,15 @@ function agentValues({ kind, url, settings, card, profile }: RunEnvironment["age
     ...prefixed("model", model),
     ...prefixed("sampling", sampling),
     prompt_hash: profile?.prompt_hash,
-    tools: profile?.tools.toSorted().join(", ") || null,
-    tools_off:
-      Object.keys(profile?.tools_off ?? {})
-        .toSorted()
-        .join(", ") || null,
+    tools: listed(profile?.tools ?? []),
+    tools_off: listed(Object.keys(profile?.tools_off ?? {})),
+    ...prefixed("agent", { ...confinement, ...facts }),
+    ...prefixed("env", settings),
   };
-  const confinement: Facts = profile?.strategy === "wrap" ? { sandbox: "none", leak_guard: false } : {};
-  return { ...own, ...prefixed("agent", { ...confinement, ...facts }), ...prefixed("env", settings) };
 }
 
 function prefixed(prefix: string, values: Values): Values {
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [`${prefix}.${name}`, value]));
+  return mapKeys(values, (_, name) => `${prefix}.${name}`);
 }
 
 function commitText({ commit, dirty }: RunEnvironment["product"]): string | null {

@@ -1,5 +1,5 @@
+import { sum } from "es-toolkit";
 import type { Span } from "./gold.js";
-import { sum } from "./statistics.js";
 
 const PASSAGE_MARGIN = 100;
 

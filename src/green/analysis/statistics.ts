@@ -1,8 +1,6 @@
-const Z_95 = 1.959963984540054;
+import { sum } from "es-toolkit";
 
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
+const Z_95 = 1.959963984540054;
 
 export function mean(values: readonly number[]): number {
   return values.length === 0 ? 0 : sum(values) / values.length;
@@ -17,6 +15,12 @@ export function toPercent(share: number): number {
   return round(100 * share, 10);
 }
 
+/** In US dollars. Null when no part is known. */
+export function totalCost(parts: (number | null | undefined)[]): number | null {
+  const known = parts.filter((cost) => typeof cost === "number");
+  return known.length > 0 ? round(sum(known), 8) : null;
+}
+
 const PERCENT_FIELD = /^(accuracy|accuracy_ci95|pass_rate|pass_at_k|pass_all_k|majority_vote|effect|ci95)$/;
 
 /** For JSON, whose percentages have two decimals. Text is made from the unrounded ones, or 34.247 would show as 34.3. */
@@ -27,7 +31,7 @@ export function roundPercentages<T>(result: T): T {
 }
 
 /** Wilson's 95% interval for a share seen in `n` trials. */
-export function wilson(share: number, n: number): [number, number] {
+function wilson(share: number, n: number): [number, number] {
   const weight = Z_95 ** 2 / n;
   const centre = (share + weight / 2) / (1 + weight);
   const half = (Z_95 * Math.sqrt((share * (1 - share) + weight / 4) / n)) / (1 + weight);
@@ -43,8 +47,12 @@ export function taskInterval(taskMeans: readonly number[], repeat: number): [num
   const share = mean(taskMeans);
   const spread = share * (1 - share);
   if (spread === 0 || tasks < 2) return wilson(share, tasks);
-  const variance = sum(taskMeans.map((value) => (value - share) ** 2)) / (tasks - 1);
-  return wilson(share, tasks * Math.max(1, Math.min(repeat, spread / variance)));
+  return wilson(share, tasks * Math.max(1, Math.min(repeat, spread / standardDeviation(taskMeans) ** 2)));
+}
+
+export function percentInterval(taskMeans: readonly number[], repeat: number): [number, number] {
+  const [low, high] = taskInterval(taskMeans, repeat);
+  return [toPercent(low), toPercent(high)];
 }
 
 /**

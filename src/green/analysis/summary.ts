@@ -1,34 +1,28 @@
+import { partition, sumBy } from "es-toolkit";
 import { tally } from "../../core/answers/tally.js";
 import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../../core/contract/result.js";
-import { addUsage, type Usage } from "../../core/contract/usage.js";
+import { addUsage } from "../../core/contract/usage.js";
 import { auditOf } from "../audit/verdict.js";
 import { traitsOf } from "../benchmarks/index.js";
 import {
   type AttemptRow,
+  endOf,
   isFailuresOnly,
   type Obstacle,
+  type PaidAttempt,
+  probeIndex,
   type RunEnvironment,
-  rowsByTask,
   type StoredRun,
   type TaskRecord,
-  type UnscoredAttempt,
 } from "../store/records.js";
 import { obstaclesOf } from "../store/traces.js";
 import { publicLabel, withoutFolders } from "./publish.js";
-import { mean, round, roundPercentages, sum, taskInterval, toPercent } from "./statistics.js";
+import { mean, percentInterval, round, roundPercentages, toPercent, totalCost } from "./statistics.js";
 
 type Rates = Pick<
   EvalResult,
   "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "pass_all_k" | "majority_vote"
 >;
-const noRates: Rates = {
-  accuracy: null,
-  pass_rate: null,
-  accuracy_ci95: null,
-  pass_at_k: null,
-  pass_all_k: null,
-  majority_vote: null,
-};
 
 /** The result as it is stored and published. */
 export function summarize(run: StoredRun): EvalResult {
@@ -37,18 +31,16 @@ export function summarize(run: StoredRun): EvalResult {
 
 /** The result from which text and charts are made. */
 export function summarizeUnrounded(run: StoredRun): EvalResult {
-  const { environment, tasks, rows, superseded, unscored = [] } = run;
-  const { settings, dataset, agent, rerun } = environment;
-  const unfinished = Math.max(0, tasks.length * settings.repeat - rows.length);
+  const { environment, tasks, rows, superseded, probes } = run;
+  const { settings, dataset, agent, rerun, upgrades } = environment;
+  const { sample, repeat } = settings;
+  const unfinished = Math.max(0, tasks.length * repeat - rows.length);
   const scored = scoredTasks(run);
+  const [unscoredProbes, unscored] = partition(run.unscored, (each) => each.repeat_index === probeIndex(environment));
   const spent = [...superseded, ...unscored, ...rows];
-  const { probes = [], unscoredProbes = [] } = run;
-  const probeCosts = [...probes, ...unscoredProbes].flatMap(({ usage, judgement }) => [
-    usage,
-    { cost: judgement?.cost ?? null },
-  ]);
-  const { strategy, facts = {} } = agent.profile ?? {};
-  const usage = totalUsage(spent.map((row) => row.usage));
+  const { strategy = null, facts = {} } = agent.profile ?? {};
+  const usage = { ...addUsage(spent.map((row) => row.usage)), cost: totalCost(spent.map((row) => row.usage?.cost)) };
+  const isSample = sample && sample < dataset.tasks_in_level;
   return {
     format_version: RESULT_FORMAT_VERSION,
     dataset: dataset.name,
@@ -56,47 +48,45 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     split: settings.split,
     level: settings.level,
     tasks_in_level: dataset.tasks_in_level,
-    sample:
-      settings.sample && settings.sample < dataset.tasks_in_level
-        ? Math.min(settings.sample, settings.num_shards > 1 ? Infinity : run.tasks.length)
-        : null,
+    sample: isSample ? Math.min(sample, settings.num_shards > 1 ? Infinity : tasks.length) : null,
     shard_index: settings.shard_index,
     num_shards: settings.num_shards,
     scorer: settings.scorer,
     judge_model: settings.judge_model ? withoutFolders(settings.judge_model) : null,
-    judge_cost: totalUsage(spent.map(({ judgement }) => ({ cost: judgement?.cost ?? null }))).cost,
+    judge_cost: totalCost(spent.map((row) => row.judgement?.cost)),
     timeout: settings.timeout,
-    repeat: settings.repeat,
-    strategy: agent.profile?.strategy ?? null,
+    repeat,
+    strategy,
     model: modelName(environment),
     label: environment.label && publicLabel(environment.label),
     rerun: rerun && { only: rerun.only, confirm: rerun.confirm, from_step: rerun.from_step ?? null },
     notice: traitsOf(dataset).notice ?? null,
-    mixed_versions:
-      environment.upgrades?.reduce((all, { product }) => `${all}, ${product.version}`, environment.product.version) ??
-      null,
+    mixed_versions: upgrades ? [environment, ...upgrades].map(({ product }) => product.version).join(", ") : null,
     complete: unfinished === 0,
     unfinished,
-    ...scoreOf(tasks, scored, settings.repeat),
-    ...(unfinished > 0 || isFailuresOnly(environment) ? noRates : ratesOf([...scored.values()], settings.repeat)),
+    ...scoreOf(tasks, scored, repeat),
+    ...ratesOf(unfinished > 0 || isFailuresOnly(environment) ? [] : [...scored.values()], repeat),
     errors: rows.filter((row) => row.status !== "answered").length,
     timeouts: rows.filter((row) => row.status === "timeout").length,
     empty_answers: rows.filter(isEmptyAnswer).length,
     retried_errors: superseded.filter((row) => row.status === "error").length,
     trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted" && cause !== "unjudged").length,
-    waited_time: round(sum(spent.map((row) => row.waited_time ?? 0)), 3),
+    waited_time: round(
+      sumBy(spent, (row) => row.waited_time ?? 0),
+      3,
+    ),
     ...obstacleCounts(run),
     tasks_with_leaks: strategy === "wrap" && !facts.leak_guard ? null : tasksWithLeaks(spent),
     confined: strategy === "wrap" ? (facts.sandbox ?? "none") !== "none" : null,
     replay_misses: facts.web_cache === "replay" ? (usage.web_cache_misses ?? 0) : null,
     audit: settings.audit ? auditOf(probes) : null,
-    audit_cost: totalUsage(probeCosts).cost,
+    audit_cost: totalCost([...probes, ...unscoredProbes].flatMap((row) => [row.usage?.cost, row.judgement?.cost])),
     time_used: round(busySeconds(spent), 3),
     avg_time: round(mean(rows.map((row) => row.elapsed_time)), 3),
     usage,
     by_level: ([1, 2, 3] as const).flatMap((level) => {
       const ofLevel = tasks.filter((task) => task.level === level);
-      return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, settings.repeat) }] : [];
+      return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, repeat) }] : [];
     }),
     task_results: rows.map(taskResult),
   };
@@ -127,7 +117,8 @@ export function taskMean(rows: readonly AttemptRow[]): number {
 
 /** The attempts of each task that can be scored. The verdict counts too, since the shop judges without a gold text. */
 export function scoredTasks(run: StoredRun): Map<string, AttemptRow[]> {
-  const groups = rowsByTask(run);
+  const groups = new Map(run.tasks.map((task): [string, AttemptRow[]] => [task.task_id, []]));
+  for (const row of run.rows) groups.get(row.task_id)?.push(row);
   for (const { task_id, gold } of run.tasks) {
     if (gold === null && !groups.get(task_id)?.some((row) => row.is_correct !== null)) groups.delete(task_id);
   }
@@ -141,21 +132,22 @@ function scoreOf(
 ): Pick<EvalResult, "score" | "max_score"> {
   const groups = tasks.map((task) => scored.get(task.task_id)).filter((rows) => rows !== undefined);
   if (tasks.length > 0 && groups.length === 0) return { score: null, max_score: null };
-  return { score: sum(groups.map(countRight)), max_score: groups.length * repeat };
+  return { score: sumBy(groups, countRight), max_score: groups.length * repeat };
 }
 
+/** Without tasks, each is null. */
 function ratesOf(tasks: AttemptRow[][], repeat: number): Rates {
-  if (tasks.length === 0) return noRates;
   const means = tasks.map(taskMean);
-  const accuracy = toPercent(mean(means));
-  const [low, high] = taskInterval(means, repeat);
+  const accuracy = tasks.length > 0 ? toPercent(mean(means)) : null;
+  const ofRepeats = (passes: (rows: AttemptRow[]) => boolean): number | null =>
+    tasks.length > 0 && repeat > 1 ? toPercent(tasks.filter(passes).length / tasks.length) : null;
   return {
     accuracy,
     pass_rate: accuracy,
-    accuracy_ci95: [toPercent(low), toPercent(high)],
-    pass_at_k: repeat > 1 ? toPercent(mean(means.map((share) => Number(share > 0)))) : null,
-    pass_all_k: repeat > 1 ? toPercent(mean(means.map((share) => Number(share === 1)))) : null,
-    majority_vote: repeat > 1 ? toPercent(mean(tasks.map((rows) => Number(isMajorityRight(rows))))) : null,
+    accuracy_ci95: accuracy === null ? null : percentInterval(means, repeat),
+    pass_at_k: ofRepeats((rows) => taskMean(rows) > 0),
+    pass_all_k: ofRepeats((rows) => taskMean(rows) === 1),
+    majority_vote: ofRepeats(isMajorityRight),
   };
 }
 
@@ -184,31 +176,21 @@ function obstacleCounts(run: StoredRun): Pick<EvalResult, `failed_with_${Obstacl
   };
 }
 
-type Spent = Omit<UnscoredAttempt, "cause">;
-
-function tasksWithLeaks(rows: Spent[]): number | null {
+function tasksWithLeaks(rows: PaidAttempt[]): number | null {
   const told = rows.filter((row) => typeof row.usage?.leaks === "number");
   return told.length === 0 ? null : new Set(told.filter((row) => row.usage?.leaks).map((row) => row.task_id)).size;
 }
 
 /** The length of the union of the attempts' spans, so neither concurrency nor a pause before a resume distorts it. */
-function busySeconds(rows: Spent[]): number {
-  const spans = rows.map((row) => ({
-    start: Date.parse(row.started_at) || 0,
-    length: (row.elapsed_time + (row.waited_time ?? 0)) * 1000,
-  }));
+function busySeconds(rows: PaidAttempt[]): number {
+  const spans = rows.map((row) => ({ start: Date.parse(row.started_at) || 0, end: endOf(row) }));
   let total = 0;
   let covered = -Infinity;
-  for (const { start, length } of spans.sort((a, b) => a.start - b.start)) {
-    total += Math.max(0, start + length - Math.max(start, covered));
-    covered = Math.max(covered, start + length);
+  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
+    total += Math.max(0, end - Math.max(start, covered));
+    covered = Math.max(covered, end);
   }
   return total / 1000;
-}
-
-function totalUsage(parts: (Partial<Usage> | null)[]): Usage {
-  const usage = addUsage(parts);
-  return { ...usage, cost: usage.cost === null ? null : round(usage.cost, 8) };
 }
 
 function taskResult({ task_id, repeat_index, level, is_correct, status, elapsed_time }: AttemptRow): TaskResult {

@@ -9,14 +9,12 @@ export interface ToolStatistics {
 
 /** Takes traces one at a time, so that a long run's never sit in memory together. */
 export function toolStatistics(traces: Iterable<readonly TraceEvent[]>): ToolStatistics[] {
-  const calls: ToolStatistics[] = [];
-  for (const trace of traces) {
-    for (const event of trace) {
-      if (event.type !== "tool") continue;
-      calls.push({ name: event.call.name, calls: 1, failures: Number(event.failed), seconds: event.seconds });
-    }
-  }
-  return addToolStatistics(calls);
+  const calls = Array.from(traces, (trace) =>
+    trace
+      .filter((event) => event.type === "tool")
+      .map(({ call, failed, seconds }) => ({ name: call.name, calls: 1, failures: Number(failed), seconds })),
+  );
+  return addToolStatistics(calls.flat());
 }
 
 /** One entry for each name. The most used tool comes first. */

@@ -1,3 +1,4 @@
+import { capitalize } from "es-toolkit";
 import type { EventOf, Tokens } from "../../core/contract/trace.js";
 import { parseJson } from "../store/reader.js";
 import type { Input } from "./timeline.js";
@@ -34,7 +35,7 @@ const lastCallReasons = new Map([
 
 export function noteWording({ kind, text }: EventOf<"note">): { title: string; text: string } {
   return {
-    title: noteTitles[kind] ?? capitalized(kind.replaceAll("_", " ")),
+    title: noteTitles[kind] ?? capitalize(kind.replaceAll("_", " ")),
     text: (kind === "last_call" && lastCallReasons.get(text)) || text,
   };
 }
@@ -60,8 +61,4 @@ export function readableArguments(json: string): string {
     return `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
   });
   return lines.join("\n");
-}
-
-function capitalized(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -57,6 +57,15 @@ export function moneyText(dollars: number): string {
   return `$${dollars.toFixed(dollars > 0 && dollars < 1 ? 4 : 2)}`;
 }
 
+export function ifKnown(value: number | null, text: (value: number) => string): string | null {
+  return value === null ? null : text(value);
+}
+
+export function tokensOf(usage: Usage | null): number | null {
+  const { prompt_tokens = null, completion_tokens = null } = usage ?? {};
+  return prompt_tokens === null && completion_tokens === null ? null : (prompt_tokens ?? 0) + (completion_tokens ?? 0);
+}
+
 export function plural(count: number, noun: string): string {
   return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -118,44 +127,44 @@ export function warningsOf(result: EvalResult): string[] {
 
 /** Only what is known: an agent that reports no usage gets no lines. */
 export function usageFacts(usage: Usage): Fact[] {
-  const part = (count: number | null, what: string): string[] =>
-    count === null ? [] : [`${countText(count)} ${what}`];
-  const tokens = [
-    ...part(usage.prompt_tokens, "prompt"),
-    ...part(usage.cached_tokens, "cached"),
-    ...part(usage.completion_tokens, "completion"),
-  ];
+  const counts = (ofKinds: Record<string, number | null>): string =>
+    Object.entries(ofKinds)
+      .flatMap(([kind, count]) => (count === null ? [] : `${countText(count)} ${kind}`))
+      .join(", ");
   const failed = usage.tool_errors ? ` (${countText(usage.tool_errors)} failed)` : "";
-  const facts: Fact[] = [
-    ["Steps", usage.steps === null ? "" : countText(usage.steps)],
-    ["Tool calls", usage.tool_calls === null ? "" : countText(usage.tool_calls) + failed],
-    ["Tokens", tokens.join(", ")],
-    ["Cost", usage.cost === null ? "" : moneyText(usage.cost)],
-    ["Web cache", [...part(usage.web_cache_hits, "hit"), ...part(usage.web_cache_misses, "missed")].join(", ")],
-  ];
-  return facts.filter(([, value]) => value);
+  return knownFacts({
+    Steps: ifKnown(usage.steps, countText),
+    "Tool calls": ifKnown(usage.tool_calls, (calls) => countText(calls) + failed),
+    Tokens: counts({ prompt: usage.prompt_tokens, cached: usage.cached_tokens, completion: usage.completion_tokens }),
+    Cost: ifKnown(usage.cost, moneyText),
+    "Web cache": counts({ hit: usage.web_cache_hits, missed: usage.web_cache_misses }),
+  });
+}
+
+/** By name. One without a text is left out. */
+export function knownFacts(texts: Record<string, string | false | null | undefined>): Fact[] {
+  return Object.entries(texts).flatMap(([name, text]) => (text ? [[name, text]] : []));
 }
 
 /** Counts that are worth a line only when they are not zero. */
 export function incidentFacts(result: EvalResult): Fact[] {
-  const counts: [string, number | null][] = [
-    ["Empty answers", result.empty_answers],
-    ["Retried errors", result.retried_errors],
-    ["Repeats for trouble", result.trouble_repeats],
-    ["Failed with search blocked", result.failed_with_search_blocked],
-    ["Failed with a browser time-out", result.failed_with_browser_timeout],
-    ["Failed with a reply cut at the token limit", result.failed_with_token_limit],
-    ["Tasks with a page withheld", result.tasks_with_leaks],
-  ];
-  const facts = counts.flatMap(([name, count]): Fact[] => (count ? [[name, countText(count)]] : []));
-  if (result.waited_time >= 1) facts.push(["Endpoint waits", `${secondsText(result.waited_time)} over all tasks`]);
-  if (result.judge_cost) facts.push(["Judge's cost", moneyText(result.judge_cost)]);
-  if (result.audit) facts.push(["Audit", auditText(result.audit)]);
-  if (result.audit_cost) facts.push(["Audit's cost", moneyText(result.audit_cost)]);
-  return facts;
+  const count = (value: number | null): string => (value ? countText(value) : "");
+  return knownFacts({
+    "Empty answers": count(result.empty_answers),
+    "Retried errors": count(result.retried_errors),
+    "Repeats for trouble": count(result.trouble_repeats),
+    "Failed with search blocked": count(result.failed_with_search_blocked),
+    "Failed with a browser time-out": count(result.failed_with_browser_timeout),
+    "Failed with a reply cut at the token limit": count(result.failed_with_token_limit),
+    "Tasks with a page withheld": count(result.tasks_with_leaks),
+    "Endpoint waits": result.waited_time >= 1 && `${secondsText(result.waited_time)} over all tasks`,
+    "Judge's cost": ifKnown(result.judge_cost || null, moneyText),
+    Audit: result.audit && auditText(result.audit),
+    "Audit's cost": ifKnown(result.audit_cost || null, moneyText),
+  });
 }
 
-export function auditText({ probes, right, suspect }: NonNullable<EvalResult["audit"]>): string {
+function auditText({ probes, right, suspect }: NonNullable<EvalResult["audit"]>): string {
   if (probes === 0) return "no task could be probed";
   return `${right} of ${plural(probes, "probe")} right with a decoy file${suspect ? ": suspect" : ""}`;
 }

@@ -2,6 +2,7 @@ import { isAbsolute, resolve } from "node:path";
 import type { Benchmark, BenchmarkTraits } from "../../core/contract/benchmark.js";
 import { UsageError } from "../../core/contract/errors.js";
 import { loadConfigModule } from "../../core/settings/module.js";
+import { latestSetup, type RunEnvironment } from "../store/records.js";
 import type { BenchmarkDefinition, BenchmarkOptions } from "./definition.js";
 import { gaia } from "./gaia/definition.js";
 import { practice } from "./practice-web/definition.js";
@@ -42,6 +43,13 @@ export function whyNotRescorable(dataset: Parameters<typeof traitsOf>[0]): strin
   return rescorable
     ? undefined
     : `a ${name} task is judged by ${stateful ? `the ${name}'s state` : "a judge of its own"}`;
+}
+
+/** Undefined where an attempt can go on from its stored steps. */
+export function whyNotRestorable(environment: RunEnvironment): string | undefined {
+  const [{ kind, profile }, { dataset }] = [latestSetup(environment).agent, environment];
+  if (kind !== "executor" || profile?.strategy !== "solo") return "only our own agent's solo loop can be restored";
+  return traitsOf(dataset).stateful ? `the state of the ${dataset.name} cannot be restored` : undefined;
 }
 
 /** A name in any letter case, or else an absolute path, so that a run resumes from any folder. */

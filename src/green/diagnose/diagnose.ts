@@ -17,7 +17,7 @@ import {
   readOpinions,
 } from "../store/opinions.js";
 import { parseJson } from "../store/reader.js";
-import type { AttemptRow, StoredRun, TaskRecord } from "../store/records.js";
+import { type AttemptRow, type StoredRun, type TaskRecord, tasksById } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { diagnosisRequest } from "./prompt.js";
 
@@ -52,7 +52,7 @@ const lenientSchema = replySchema.extend({ step: z.coerce.number().catch(0), mem
 /** The failed attempts that have something to read, and no opinion yet. */
 export function undiagnosed(run: StoredRun): FailedAttempt[] {
   const opinions = readOpinions(run);
-  const tasks = new Map(run.tasks.map((task) => [task.task_id, task]));
+  const tasks = tasksById(run);
   return run.rows.flatMap((row) => {
     const task = tasks.get(row.task_id);
     const isWanted = hasFailed(row) && !opinions.has(row) && Boolean(row.reply || row.usage?.steps);

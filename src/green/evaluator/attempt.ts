@@ -1,3 +1,4 @@
+import { sumBy } from "es-toolkit";
 import { Account, type Ledger } from "../../core/attempt/budget.js";
 import { type AttemptTerms, type OpenAttempt, openAttempt } from "../../core/attempt/context.js";
 import type { BenchmarkTask, OpenTask, Verdict } from "../../core/contract/benchmark.js";
@@ -121,7 +122,7 @@ const rounded = (seconds: number): number => Math.round(seconds * 1000) / 1000;
 /** The times of an attempt that went on from earlier steps, as if it had never stopped. */
 function withEarlier(times: Times, earlier: EarlierWork | undefined): Times {
   if (!earlier) return times;
-  const waited = earlier.parts?.reduce((sum, part) => sum + (part.waited_time ?? 0), 0) ?? 0;
+  const waited = sumBy(earlier.parts ?? [], (part) => part.waited_time ?? 0);
   return {
     started_at: new Date(Date.parse(times.started_at) - (earlier.seconds + waited) * 1000).toISOString(),
     elapsed_time: rounded(times.elapsed_time + earlier.seconds),

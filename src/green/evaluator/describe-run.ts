@@ -38,16 +38,8 @@ export function describeRun(
   };
 }
 
-export function taskRecord({
-  id,
-  level,
-  question,
-  gold,
-  aliases,
-  fileName,
-  fileHash,
-  steps,
-}: BenchmarkTask): TaskRecord {
+export function taskRecord(task: BenchmarkTask): TaskRecord {
+  const { id, level, question, gold, aliases, fileName, fileHash, steps } = task;
   const file = { file_name: fileName, ...(fileHash && { file_hash: fileHash }) };
   return { task_id: id, level, question, gold, ...(aliases && { aliases }), ...file, steps };
 }

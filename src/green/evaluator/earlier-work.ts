@@ -1,16 +1,10 @@
+import { sumBy } from "es-toolkit";
 import { UsageError } from "../../core/contract/errors.js";
 import { isLoopReply, type TraceEvent } from "../../core/contract/trace.js";
 import { originOf } from "../analysis/rerun.js";
-import type { LoadedBenchmark } from "../benchmarks/index.js";
+import { whyNotRestorable } from "../benchmarks/index.js";
 import { withImageData } from "../store/images.js";
-import {
-  type AttemptId,
-  attemptKey,
-  latestSetup,
-  type RunEnvironment,
-  type StoredRun,
-  type UnscoredAttempt,
-} from "../store/records.js";
+import { type AttemptId, endOf, isSameAttempt, type StoredRun, type UnscoredAttempt } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 
 /** The steps that an attempt goes on from. */
@@ -23,33 +17,16 @@ export interface EarlierWork {
   parts?: UnscoredAttempt[];
 }
 
-export interface EarlierWorkSource {
-  /** What an earlier launch left of this attempt. */
-  cutOff(id: AttemptId): EarlierWork | undefined;
-  /** The steps that `gaia rerun --from-step` keeps. */
-  inherited(id: AttemptId): EarlierWork | undefined;
-}
-
 /** Steps go to the agent with the question, in one request. */
 const MAX_CHARS = 30e6;
 const STOPS: UnscoredAttempt["cause"][] = ["interrupted", "outage", "fatal"];
 
-/** Undefined where an attempt can go on from its stored steps. */
-export function whyNotRestorable(environment: RunEnvironment, benchmark?: LoadedBenchmark): string | undefined {
-  const { kind, profile } = latestSetup(environment).agent;
-  if (kind !== "executor" || profile?.strategy !== "solo") return "only our own agent's solo loop can be restored";
-  return benchmark?.traits.stateful ? `the state of the ${benchmark.name} cannot be restored` : undefined;
-}
-
 /** Throws, before anything is spent, unless every attempt of a rerun has the steps that it is to keep. */
-export function checkRerunSteps(
-  run: Pick<StoredRun, "dir" | "environment" | "tasks">,
-  benchmark: LoadedBenchmark,
-): void {
+export function checkRerunSteps(run: Pick<StoredRun, "dir" | "environment" | "tasks">): void {
   const step = run.environment.rerun?.from_step;
   if (!step) return;
   const origin = originOf(run);
-  const reason = whyNotRestorable(origin.environment) ?? whyNotRestorable(run.environment, benchmark);
+  const reason = whyNotRestorable(origin.environment) ?? whyNotRestorable(run.environment);
   if (reason) throw new UsageError(`--from-step cannot be used: ${reason}.`);
   for (const { task_id, question } of run.tasks) {
     if (origin.tasks.find((task) => task.task_id === task_id)?.question !== question)
@@ -64,28 +41,27 @@ export function checkRerunSteps(
   }
 }
 
-export function earlierWorkIn(run: StoredRun, benchmark: LoadedBenchmark): EarlierWorkSource {
+/** What an earlier launch left of this attempt. */
+export function cutOffWork(run: StoredRun, id: AttemptId): EarlierWork | undefined {
+  const own = run.unscored.filter((entry) => isSameAttempt(entry, id));
+  const cause = own.at(-1)?.cause;
+  if (!cause || !STOPS.includes(cause) || whyNotRestorable(run.environment)) return undefined;
+  if (run.rows.some((row) => isSameAttempt(row, id))) return undefined;
+  const events = withImageData(run.dir, readTrace(run, id));
+  if (!events.some(isMainStep) || !fits(events)) return undefined;
+  const began = events.find(({ inherited }) => !inherited)?.at ?? 0;
+  const parts = own.filter((entry) => STOPS.includes(entry.cause) && endOf(entry) >= began);
+  return { events, seconds: workedSeconds(events), parts };
+}
+
+/** Gives each attempt the steps that `gaia rerun --from-step` keeps. */
+export function inheritedWork(run: StoredRun): (id: AttemptId) => EarlierWork | undefined {
   const step = run.environment.rerun?.from_step ?? 1;
-  const origin = step > 1 && originOf(run);
-  const finished = new Set(run.rows.map(attemptKey));
-  const unscored = [...(run.unscored ?? []), ...(run.unscoredProbes ?? [])];
-  const isRestorable = !whyNotRestorable(run.environment, benchmark);
-  return {
-    cutOff(id) {
-      const own = unscored.filter((entry) => attemptKey(entry) === attemptKey(id));
-      const cause = own.at(-1)?.cause;
-      if (!isRestorable || !cause || !STOPS.includes(cause) || finished.has(attemptKey(id))) return undefined;
-      const events = withImageData(run.dir, readTrace(run, id));
-      if (!events.some(isMainStep) || !fits(events)) return undefined;
-      const began = events.find(({ inherited }) => !inherited)?.at ?? 0;
-      const parts = own.filter((entry) => STOPS.includes(entry.cause) && endOf(entry) >= began);
-      return { events, seconds: workedSeconds(events), parts };
-    },
-    inherited(id) {
-      if (!origin) return undefined;
-      const events = stepsBefore(step, traceToKeep(origin, id));
-      return { events: events.map((event) => ({ ...event, inherited: true })), seconds: workedSeconds(events) };
-    },
+  if (step <= 1) return () => undefined;
+  const origin = originOf(run);
+  return (id) => {
+    const events = stepsBefore(step, traceToKeep(origin, id));
+    return { events: events.map((event) => ({ ...event, inherited: true })), seconds: workedSeconds(events) };
   };
 }
 
@@ -100,11 +76,7 @@ function isMainStep(event: TraceEvent): event is TraceEvent & { type: "model" } 
 }
 
 function fits(events: TraceEvent[]): boolean {
-  return events.reduce((chars, event) => chars + JSON.stringify(event).length, 0) <= MAX_CHARS;
-}
-
-function endOf({ started_at, elapsed_time, waited_time = 0 }: UnscoredAttempt): number {
-  return Date.parse(started_at) + (elapsed_time + waited_time) * 1000;
+  return sumBy(events, (event) => JSON.stringify(event).length) <= MAX_CHARS;
 }
 
 /** They end with the request for that step. Its reply is in the conversation just before its own event. */
@@ -129,8 +101,8 @@ function workedSeconds(events: readonly TraceEvent[], member?: string): number {
     else if (event.type === "tool" && !event.cut && step)
       Object.assign(step, { sum: step.sum + event.seconds, span: ((event.at ?? Infinity) - step.at) / 1000 });
   }
-  return steps.reduce((total, { model, sum, span, subAgents }) => {
+  return sumBy(steps, ({ model, sum, span, subAgents }) => {
     const delegated = [...subAgents].map((name) => workedSeconds(events, name));
-    return total + model + Math.max(Math.min(sum, span), ...delegated);
-  }, 0);
+    return model + Math.max(Math.min(sum, span), ...delegated);
+  });
 }

@@ -6,20 +6,18 @@ import type { EvalResult } from "../../core/contract/result.js";
 import { createLog } from "../../core/log.js";
 import { announceDataset } from "../../core/sandbox/datasets.js";
 import { redactor } from "../../core/settings/secrets.js";
-import type { GreenSettings } from "../../core/settings/settings.js";
 import { summarize } from "../analysis/summary.js";
 import { chooseProbes } from "../audit/probes.js";
-import { loadBenchmark, whyNotRescorable } from "../benchmarks/index.js";
+import { loadBenchmark, whyNotRescorable, whyNotRestorable } from "../benchmarks/index.js";
 import { selectTasks } from "../benchmarks/selection.js";
-import type { Telemetry } from "../interchange/export/telemetry.js";
 import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter } from "../store/folder.js";
 import { describeHost } from "../store/provenance.js";
-import type { StoredRun } from "../store/records.js";
-import { recordingAdaptations } from "./adaptations.js";
+import type { RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
+import { recordAdaptation } from "./adaptations.js";
 import type { RunContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
-import { checkRerunSteps, whyNotRestorable } from "./earlier-work.js";
+import { checkRerunSteps } from "./earlier-work.js";
 import { finishRun, openReport } from "./finish.js";
 import { recordKilledAttempts } from "./killed.js";
 import type { EvaluationOptions, Watcher } from "./options.js";
@@ -40,14 +38,10 @@ export async function runEvaluation(
   options: EvaluationOptions,
   watcher: Watcher,
 ): Promise<Evaluation> {
-  const { dataset, settings, folder, prices } = options;
+  const { dataset, settings, prices } = options;
   const { split, level } = config;
   const ledger = options.ledger ?? new Ledger(options.maxCost ?? null);
-  const { names, grade } = await openScorer(config.scorer, {
-    ...options,
-    budget: ledger,
-    onProgress: watcher.onProgress,
-  });
+  const { names, grade } = await openScorer(config.scorer, { ...options, ...watcher, budget: ledger });
   const benchmark = await loadBenchmark({ ...watcher, dataset, split, level, grade, settings }, options.cell);
   let writer: RunWriter | undefined;
   let announced: { close(): Promise<void> } | undefined;
@@ -67,78 +61,75 @@ export async function runEvaluation(
     await benchmark.prepare(tasks);
     const [participant, host] = await Promise.all([options.reachAgent(benchmark), describeHost(settings.host)]);
     const environment = { ...describeRun({ ...config, ...names }, benchmark, participant, host, options), probed };
-    if (typeof folder === "string")
-      checkRerunSteps({ dir: folder, environment, tasks: tasks.map(taskRecord) }, benchmark);
-    writer =
-      typeof folder === "string"
-        ? await createRun(folder, environment, tasks.map(taskRecord))
-        : continueRun(folder, environment, tasks.map(taskRecord), watcher.onProgress);
-    if (typeof folder !== "string") {
-      recordKilledAttempts(writer, prices);
-      const reason = whyNotRestorable(environment, benchmark);
-      const text = `Attempts that were under way ${reason ? `start again: ${reason}` : "go on from their stored steps"}.`;
-      if (writer.current().rows.length < tasks.length * config.repeat) watcher.onProgress?.({ type: "notice", text });
-    }
-    const solver = recordingAdaptations(participant.solver, writer, (text) =>
-      watcher.onProgress?.({ type: "notice", text }),
-    );
-    const context = {
-      benchmark,
-      solver,
-      settings: environment.settings,
-      ledger,
-      prices,
-      secrets: settings.host.secrets,
-    };
-    return await runTasks({ ...participant, tasks }, context, writer, options, watcher);
+    writer = await openFolder(environment, tasks.map(taskRecord), options, watcher);
+    const run = { benchmark, ledger, prices, settings: environment.settings, secrets: settings.host.secrets };
+    return await runTasks({ ...run, ...participant, tasks }, writer, options, watcher);
   } finally {
+    options.runLog.flush();
     await writer?.release();
     await benchmark.close();
     await announced?.close();
   }
 }
 
-async function telemetryFor(settings: GreenSettings, warn: (text: string) => void): Promise<Telemetry | undefined> {
-  if (settings.otelEndpoint === undefined) return undefined;
-  const { openTelemetry } = await import("../interchange/export/telemetry.js");
-  return openTelemetry(settings.otelEndpoint, settings, warn);
+async function openFolder(
+  environment: RunEnvironment,
+  tasks: TaskRecord[],
+  { folder, prices }: EvaluationOptions,
+  { onProgress }: Watcher,
+): Promise<RunWriter> {
+  if (typeof folder === "string") {
+    checkRerunSteps({ dir: folder, environment, tasks });
+    return createRun(folder, environment, tasks);
+  }
+  const tell = (text: string): void => onProgress?.({ type: "notice", text });
+  continueRun(folder, environment, tasks, tell);
+  recordKilledAttempts(folder, prices);
+  const reason = whyNotRestorable(environment);
+  if (folder.current().rows.length < tasks.length * environment.settings.repeat)
+    tell(`Attempts that were under way ${reason ? `start again: ${reason}` : "go on from their stored steps"}.`);
+  return folder;
 }
 
 async function runTasks(
-  { tasks, isUp, close }: Participant & Pick<ScheduleOptions, "tasks">,
-  context: RunContext,
+  { tasks, isUp, close, ...context }: RunContext & Participant & Pick<ScheduleOptions, "tasks">,
   writer: RunWriter,
-  options: EvaluationOptions,
+  { settings, runLog, pacer, retryErrors = false, trustsAgent = false }: EvaluationOptions,
   watcher: Watcher,
 ): Promise<Evaluation> {
-  options.runLog.keepIn(writer.dir);
-  const log = createLog("green", options.settings, options.runLog);
+  runLog.keepIn(writer.dir);
+  const log = createLog("green", settings, runLog);
   log.info({ settings: context.settings, tasks: tasks.length }, "evaluation started");
   watcher.onStart?.(writer.dir);
   const redact = redactor(context);
-  const telemetry = await telemetryFor(options.settings, (text) => {
+  const tell = (text: string): void => watcher.onProgress?.({ type: "notice", text: redact(text) });
+  const warn = (text: string): void => {
     log.warn(text);
-    watcher.onProgress?.({ type: "notice", text: redact(text) });
-  });
+    tell(text);
+  };
+  const { otelEndpoint: collector, maxOutage } = settings;
+  const telemetry = collector
+    ? (await import("../interchange/export/telemetry.js")).openTelemetry(collector, settings, warn)
+    : undefined;
   const report = await openReport(writer.current());
   const schedule = new Schedule(context, writer, {
     tasks,
     isUp,
-    maxOutage: options.settings.maxOutage,
-    retryErrors: options.retryErrors ?? false,
-    trustsAgent: options.trustsAgent ?? false,
-    pacer: options.pacer,
+    maxOutage,
+    retryErrors,
+    trustsAgent,
+    pacer,
     signal: watcher.signal,
-    onTally(tally, row) {
-      if (row)
-        log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
-      if (row) telemetry?.send(writer.current(), row);
+    onTally(tally, row, trace) {
       watcher.onTally?.(tally, row);
-      if (row) report.add(row);
+      if (!row) return;
+      log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
+      telemetry?.send(writer.current(), row);
+      report.add(row, trace);
     },
+    onEvent: (event) => recordAdaptation(event, writer, tell),
     onOutage(text, reason) {
-      log.warn(text);
-      watcher.onProgress?.({ type: "notice", text: redact(text) });
+      warn(text);
       watcher.onOutage?.(reason !== undefined);
     },
     onUnscored: (row, cause) => log.warn({ task: row.task_id, cause, error: row.error }, "attempt not scored"),
@@ -152,6 +143,6 @@ async function runTasks(
   });
   await telemetry?.close();
   log.info({ score: result.score, max_score: result.max_score, stop }, "evaluation ended");
-  await options.pacer?.end?.(stop);
+  await pacer?.end?.(stop);
   return { result, run, stop };
 }

@@ -1,16 +1,17 @@
 import { join } from "node:path";
 import type { EvalResult } from "../../core/contract/result.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
 import { summarize } from "../analysis/summary.js";
 import { matrixCsv } from "../store/csv.js";
-import { writeWhole } from "../store/files.js";
+import { writeJson, writeWhole } from "../store/files.js";
 import { createRun, type RunWriter } from "../store/folder.js";
 import { withImageData } from "../store/images.js";
-import { type AttemptRow, attemptKey, type StoredRun } from "../store/records.js";
+import { type AttemptRow, attemptKey, type StoredRun, tasksById } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 
-export interface ReportWriter {
+interface ReportWriter {
   /** Does an ended attempt's share of the work. */
-  add(row: AttemptRow): void;
+  add(row: AttemptRow, trace: TraceEvent[] | undefined): void;
   write(run: StoredRun): void;
 }
 
@@ -19,13 +20,13 @@ export async function openReport(start: StoredRun): Promise<ReportWriter> {
   // biome-ignore lint/style/noRestrictedImports: every run ends with a report, whoever started it.
   const { writeReport, reportDraft } = await import("../../viewer/index.js");
   const draft = reportDraft();
-  const tasks = new Map(start.tasks.map((task) => [task.task_id, task]));
+  const tasks = tasksById(start);
   // A retry's trace has another path.
   const retried = new Set(start.rows.map(attemptKey));
   return {
-    add(row): void {
+    add(row, trace): void {
       const task = tasks.get(row.task_id);
-      if (task && !retried.has(attemptKey(row))) draft.digest(start, task, row);
+      if (task && !retried.has(attemptKey(row))) draft(start, task, row, trace);
     },
     write: (run) => writeReport(join(run.dir, "report.html"), [run], { draft }),
   };
@@ -36,7 +37,7 @@ export async function finishRun(writer: RunWriter, report?: ReportWriter): Promi
   try {
     const run = writer.current();
     const result = summarize(run);
-    writeWhole(join(run.dir, "summary.json"), `${JSON.stringify(result, null, 2)}\n`);
+    writeJson(join(run.dir, "summary.json"), result);
     writeWhole(join(run.dir, "matrix.csv"), matrixCsv(run));
     (report ?? (await openReport(run))).write(run);
     return result;
@@ -49,9 +50,9 @@ export async function finishRun(writer: RunWriter, report?: ReportWriter): Promi
 export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: StoredRun; result: EvalResult }> {
   const writer = await createRun(dir, run.environment, run.tasks);
   try {
-    for (const attempt of [...(run.unscored ?? []), ...(run.unscoredProbes ?? [])]) writer.recordUnscored(attempt);
-    for (const row of run.probes ?? []) writer.recordProbe(row);
-    for (const row of run.superseded) writer.record(row, []);
+    for (const attempt of run.unscored) writer.recordUnscored(attempt);
+    for (const row of run.probes) writer.recordProbe(row);
+    for (const row of run.superseded) writer.record(row);
     for (const row of run.rows) writer.record(row, withImageData(run.dir, readTrace(run, row)));
     return { run: writer.current(), result: await finishRun(writer) };
   } finally {

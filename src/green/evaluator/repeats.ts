@@ -3,20 +3,20 @@ import { suspendedSeconds } from "../../core/attempt/suspension.js";
 import type { BenchmarkTask, Judgement } from "../../core/contract/benchmark.js";
 import { type Failure, isTrouble, kindOf, stopsRun, whatFollows } from "../../core/contract/failure.js";
 import type { Solver } from "../../core/contract/solver.js";
-import type { TraceEvent } from "../../core/contract/trace.js";
+import type { Emit } from "../../core/contract/trace.js";
 import { backoff, sleep } from "../../core/process/waiting.js";
 import type { RunWriter } from "../store/folder.js";
 import {
   type AttemptRow,
+  isSameAttempt,
   obstacleIn,
   type StoredRun,
   type UnscoredAttempt,
   type UnscoredCause,
-  unjudgedAttempt,
 } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { type AttemptEnd, type RunContext, runAttempt } from "./attempt.js";
-import { type EarlierWork, type EarlierWorkSource, earlierWorkIn } from "./earlier-work.js";
+import { cutOffWork, type EarlierWork, inheritedWork } from "./earlier-work.js";
 import type { OutageWatch } from "./outage.js";
 import type { Participant } from "./participant.js";
 
@@ -27,9 +27,7 @@ export interface RepeatOptions {
   trustsAgent: boolean;
   isUp: Participant["isUp"];
   outage: OutageWatch;
-  /** The run as it was found. */
-  stored: StoredRun;
-  openTrace: RunWriter["openTrace"];
+  onEvent: Emit;
   onUnscored(row: AttemptRow, cause: UnscoredCause): void;
 }
 
@@ -64,23 +62,27 @@ export class Repeater {
   #atWork = 0;
   #ended = 0;
   #wasReached = false;
-  readonly #earlierWork: EarlierWorkSource;
+  /** The run as it was found. */
+  readonly #stored: StoredRun;
+  readonly #inherited: ReturnType<typeof inheritedWork>;
 
   constructor(
     private readonly context: RunContext,
+    private readonly writer: RunWriter,
     private readonly options: RepeatOptions,
   ) {
-    this.#earlierWork = earlierWorkIn(options.stored, context.benchmark);
+    this.#stored = writer.current();
+    this.#inherited = inheritedWork(this.#stored);
   }
 
   async run(task: BenchmarkTask, repeatIndex: number): Promise<TaskEnd> {
     const id = { task_id: task.id, repeat_index: repeatIndex };
-    const saved = unjudgedAttempt(this.options.stored, id);
+    const saved = this.#stored.unscored.find((entry) => entry.cause === "unjudged" && isSameAttempt(entry, id));
     if (saved) return this.#judgeSaved(task, saved);
     const history: TaskHistory = { repeats: 0, restarts: 0, failedSends: 0, refusals: 0 };
-    for (let cutOff = this.#earlierWork.cutOff(id); ; cutOff = undefined) {
+    for (let cutOff = cutOffWork(this.#stored, id); ; cutOff = undefined) {
       const before = suspendedSeconds();
-      const end = await this.#attempt(task, repeatIndex, history, cutOff ?? this.#earlierWork.inherited(id));
+      const end = await this.#attempt(task, repeatIndex, history, cutOff ?? this.#inherited(id));
       const decision = await this.#decide(end, suspendedSeconds() - before, history);
       if (decision !== "again") return { ...end, decision };
       if (this.options.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
@@ -89,10 +91,10 @@ export class Repeater {
 
   /** Plays back an answer that an earlier launch paid for, so that only its judgement is made. */
   async #judgeSaved(task: BenchmarkTask, saved: UnscoredAttempt): Promise<TaskEnd> {
-    const { signal, stored, openTrace } = this.options;
+    const { signal } = this.options;
     const { reply, ended_by, usage, started_at, elapsed_time, waited_time } = saved;
-    const trace = readTrace(stored, saved);
-    const store = openTrace(saved);
+    const trace = readTrace(this.#stored, saved);
+    const store = this.writer.openTrace(saved);
     for (const event of trace) store(event);
     // Its cost is in the ledger already.
     const solver: Solver = async () => ({ reply: reply ?? "", endedBy: ended_by ?? null, usage: null });
@@ -114,13 +116,14 @@ export class Repeater {
     history: TaskHistory,
     earlier?: EarlierWork,
   ): Promise<AttemptEnd> {
-    const { signal, maxOutage, trustsAgent, outage } = this.options;
+    const { signal, maxOutage, trustsAgent, outage, onEvent } = this.options;
     const isTrusted = trustsAgent || whatFollows("spoiled", history.repeats + 1) === "retry";
     const credit = maxOutage + (trustsAgent ? MAX_PACED_SECONDS : this.context.settings.timeout);
-    const store = this.options.openTrace({ task_id: task.id, repeat_index: repeatIndex }, Boolean(earlier?.parts));
+    const store = this.writer.openTrace({ task_id: task.id, repeat_index: repeatIndex }, Boolean(earlier?.parts));
     if (earlier && !earlier.parts) earlier.events.forEach(store);
-    const emit = (event: TraceEvent): void => {
+    const emit: Emit = (event) => {
       store(event);
+      onEvent(event);
       if (event.type === "model") outage.progress();
     };
     let isOpen = true;

@@ -1,26 +1,29 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LogSink } from "../../core/log.js";
+import { batched } from "../../core/process/batched.js";
 
 /** `run.log`. Lines that come before the run has a folder wait in memory. */
 export class RunLog implements LogSink {
   #path: string | undefined;
   #waiting = "";
+  readonly #lines = batched((text) => this.#append(text));
+  readonly flush = this.#lines.flush;
 
   constructor(private readonly copy?: LogSink) {}
 
   write(text: string): void {
     this.copy?.write(text);
-    this.#waiting = (this.#waiting + text).slice(-1_000_000);
-    this.#flush();
+    this.#lines.write(text);
   }
 
   keepIn(dir: string): void {
     this.#path = join(dir, "run.log");
-    this.#flush();
+    this.#append("");
   }
 
-  #flush(): void {
+  #append(text: string): void {
+    this.#waiting = (this.#waiting + text).slice(-1_000_000);
     if (this.#path === undefined) return;
     try {
       appendFileSync(this.#path, this.#waiting);

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { omit, pick, pickBy } from "es-toolkit";
 import { UsageError } from "../../core/contract/errors.js";
 import type { AgentProfile, ModelInfo } from "../../core/contract/profile.js";
-import type { OnProgress } from "../../core/contract/progress.js";
+import { isRecord } from "../../core/model/repair/json.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunWriter } from "../store/folder.js";
 import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
@@ -11,33 +12,40 @@ import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from ".
 const OPT_IN_FACT = /^(task_max_|memory$)/;
 /** Facts that follow from our own code and defaults. */
 const DERIVED_FACTS = ["team", "vote_seeds", "vote_temperature"];
+const USER_SAMPLING = ["temperature", "top_p", "top_k", "seed"];
 
 /**
  * One score must come from one agent on one set of tasks, so a resume under any other is refused. The exception is a
  * new version of our own agent, which the user cannot undo: the run goes on, and says so.
  */
-export function continueRun(writer: RunWriter, now: RunEnvironment, tasks: TaskRecord[], tell?: OnProgress): RunWriter {
+export function continueRun(
+  writer: RunWriter,
+  now: RunEnvironment,
+  tasks: TaskRecord[],
+  tell: (text: string) => void,
+): void {
   const stored = writer.current();
   const was = latestSetup(stored.environment);
   const agentChanges = differences(agentIdentity(was, now), agentIdentity(now, was));
   const upgraded = was.product.version !== now.product.version && [was, now].every(shipsWithUs);
   const refused = [
-    ...differences(runIdentity(stored.environment), runIdentity(now)),
+    ...differences(omit(stored.environment.settings, ["max_cost"]), omit(now.settings, ["max_cost"])),
     ...changedDataset(stored.environment.dataset.revision, now.dataset.revision),
     ...(upgraded ? [...changedChoices(was, now), ...editedFiles(stored.environment)] : agentChanges),
-    ...(isDeepStrictEqual(stored.tasks.map(withoutHash), tasks.map(withoutHash))
+    ...(isDeepStrictEqual(withoutHashes(stored.tasks), withoutHashes(tasks))
       ? []
       : ["the dataset's tasks have changed"]),
   ];
   if (refused.length > 0) throw refusal(stored.dir, refused);
   const left = tasks.length * now.settings.repeat - stored.rows.length;
-  if (!upgraded || (left === 0 && !stored.rows.some(({ status }) => status === "error"))) return writer;
+  if (!upgraded || (left === 0 && !stored.rows.some(({ status }) => status === "error"))) return;
   const { started_at: at, product, agent } = now;
-  writer.recordUpgrade({ at, attempts_before: stored.rows.length, product, agent, changes: agentChanges });
+  writer.environment.upgrades ??= [];
+  writer.environment.upgrades.push({ at, attempts_before: stored.rows.length, product, agent, changes: agentChanges });
+  writer.saveEnvironment();
   const versions = `This run began with version ${was.product.version} of the agent, and version ${product.version} does the rest`;
   const changes = agentChanges.map((change) => `\n  ${change}`).join("");
-  tell?.({ type: "notice", text: `${versions}, so its score mixes the two.${changes}` });
-  return writer;
+  tell(`${versions}, so its score mixes the two.${changes}`);
 }
 
 export function refusal(dir: string, changes: string[]): UsageError {
@@ -45,12 +53,8 @@ export function refusal(dir: string, changes: string[]): UsageError {
 }
 
 /** A stored task may lack it, and the dataset's revision covers it. */
-function withoutHash({ file_hash: _, ...task }: TaskRecord): object {
-  return task;
-}
-
-function runIdentity({ settings: { max_cost: _, ...fixed } }: RunEnvironment): object {
-  return fixed;
+function withoutHashes(tasks: TaskRecord[]): object[] {
+  return tasks.map((task) => omit(task, ["file_hash"]));
 }
 
 function changedDataset(was: string | null, now: string | null): string[] {
@@ -80,23 +84,19 @@ function shipsWithUs({ agent, product }: Setup): boolean {
 /** What differs among the things that the user chose. A new version may change defaults and add tools and facts. */
 function changedChoices(was: Setup, now: Setup): string[] {
   const old = was.agent.profile;
-  const isChosen = (fact: string): boolean =>
+  const isChosen = (_: unknown, fact: string): boolean =>
     OPT_IN_FACT.test(fact) || (fact in (old?.facts ?? {}) && !DERIVED_FACTS.includes(fact));
   const choicesIn = (profile: AgentProfile | null): object => ({
     strategy: profile?.strategy,
     model: {
       name: profile?.model?.name,
       // A launch starts our executor with the sampling that the run stored. Any other agent is started by hand.
-      sampling: was.agent.kind !== "executor" && picked(profile?.model?.sampling, isUserSampling),
+      sampling: was.agent.kind !== "executor" && pick(profile?.model?.sampling ?? {}, USER_SAMPLING),
     },
     tools: old?.tools.filter((name) => profile?.tools.includes(name)),
-    facts: picked(profile?.facts, isChosen),
+    facts: pickBy(profile?.facts ?? {}, isChosen),
   });
   return differences(choicesIn(old), choicesIn(now.agent.profile), "agent");
-}
-
-function isUserSampling(field: string): boolean {
-  return ["temperature", "top_p", "top_k", "seed"].includes(field);
 }
 
 /** `prompt_hash` covers our tool schemas too, so across versions it cannot tell whether the user's prompt is the same. */
@@ -106,18 +106,10 @@ function editedFiles({ agent, started_at }: RunEnvironment): string[] {
     .map((path) => `${path} was modified after the run began at ${started_at}`);
 }
 
-function picked(values: object | undefined, keeps: (name: string) => boolean): object {
-  return Object.fromEntries(Object.entries(values ?? {}).filter(([name]) => keeps(name)));
-}
-
 function differences(was: unknown, is: unknown, path = ""): string[] {
   if (isDeepStrictEqual(was ?? null, is ?? null)) return [];
   if (!isRecord(was) || !isRecord(is))
     return [`${path} was ${JSON.stringify(was ?? null)} and is now ${JSON.stringify(is ?? null)}`];
   const keys = new Set([...Object.keys(was), ...Object.keys(is)]);
   return [...keys].flatMap((key) => differences(was[key], is[key], path ? `${path}.${key}` : key));
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,9 +1,11 @@
+import { partition, range, sumBy } from "es-toolkit";
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { messageOf } from "../../core/contract/errors.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
 import { Scope } from "../../core/process/waiting.js";
 import { secondsText } from "../analysis/wording.js";
 import type { RunWriter } from "../store/folder.js";
-import { type AttemptRow, attemptKey, probeIndex, type UnscoredCause } from "../store/records.js";
+import { type AttemptRow, attemptKey, paidAttempts, probeIndex, type UnscoredCause } from "../store/records.js";
 import type { RunContext } from "./attempt.js";
 import { ErrorStreak } from "./error-streak.js";
 import { type OutageListener, OutageWatch } from "./outage.js";
@@ -17,14 +19,13 @@ export interface Tally {
   errors: number;
 }
 
-export interface ScheduleOptions extends Pick<RepeatOptions, "signal" | "maxOutage" | "trustsAgent" | "isUp"> {
+export interface ScheduleOptions extends Omit<RepeatOptions, "outage"> {
   tasks: readonly BenchmarkTask[];
   retryErrors: boolean;
   pacer?: RunPacer | undefined;
   /** Called once before the first attempt, without a row. */
-  onTally(tally: Tally, row?: AttemptRow): void;
+  onTally(tally: Tally, row?: AttemptRow, trace?: TraceEvent[]): void;
   onOutage: OutageListener["onChange"];
-  onUnscored: RepeatOptions["onUnscored"];
 }
 
 /** Runs each attempt that the folder lacks, some at a time, and stores it as it ends. */
@@ -48,18 +49,21 @@ export class Schedule {
     private readonly writer: RunWriter,
     private readonly options: ScheduleOptions,
   ) {
-    const { rows, superseded, unscored = [], probes = [], unscoredProbes = [], environment } = writer.current();
+    const run = writer.current();
+    const { tasks, rows, unscored, probes, environment } = run;
     const { repeat } = environment.settings;
     const kept = rows.filter((row) => !(options.retryErrors && row.status === "error"));
     const suspects = new Set(unscored.filter(({ cause }) => cause === "streak").map(attemptKey));
-    this.#pending = missingAttempts(options.tasks, repeat, new Set(kept.map(attemptKey)), suspects);
-    this.#tally = kept.reduce(counted, { done: 0, total: options.tasks.length * repeat, correct: 0, errors: 0 });
+    // Every task's first attempt comes before any second one, so that a run that is stopped early covers the most tasks.
+    const keys = range(repeat).flatMap((at) => tasks.map(({ task_id }) => attemptKey({ task_id, repeat_index: at })));
+    const ended = new Set(kept.map(attemptKey));
+    const missing = range(keys.length).filter((position) => !ended.has(keys[position] ?? ""));
+    this.#pending = partition(missing, (position) => !suspects.has(keys[position] ?? "")).flat();
+    this.#tally = kept.reduce(counted, { done: 0, total: keys.length, correct: 0, errors: 0 });
     this.#streak = new ErrorStreak(suspects);
     const unprobed = environment.probed?.filter((id) => !probes.some(({ task_id }) => task_id === id));
     this.#probes = new Map(unprobed?.map((id) => [id, undefined]));
-    context.ledger.add(
-      [...rows, ...superseded, ...unscored, ...probes, ...unscoredProbes].reduce((sum, row) => sum + costOf(row), 0),
-    );
+    context.ledger.add(sumBy(paidAttempts(run), ({ usage, judgement }) => (usage?.cost ?? 0) + (judgement?.cost ?? 0)));
     this.#scope = new Scope(options.signal);
   }
 
@@ -69,19 +73,16 @@ export class Schedule {
       onChange: options.onOutage,
       onTooLong: (why) => this.#giveUp(why),
     });
-    const repeater = new Repeater(this.context, {
+    const repeater = new Repeater(this.context, writer, {
       ...options,
       signal: this.#scope.signal,
       outage,
-      stored: writer.current(),
-      openTrace: (attempt, goesOn) => writer.openTrace(attempt, goesOn),
       onUnscored: (row, cause) => this.#guard(() => this.#setAside(row, cause)),
     });
     options.onTally(this.#tally);
-    const { concurrency } = writer.current().environment.settings;
-    const work = { positions: this.#pending, concurrency };
-    this.#pending = options.pacer?.begin(work) ?? this.#pending;
-    await Promise.all(Array.from({ length: concurrency }, () => this.#work(repeater)));
+    const { concurrency } = writer.environment.settings;
+    this.#pending = options.pacer?.begin({ positions: this.#pending, concurrency }) ?? this.#pending;
+    await Promise.all(range(concurrency).map(() => this.#work(repeater)));
     outage.close();
     this.#scope.end();
     this.#guard(() => this.#settleHeldErrors());
@@ -121,7 +122,7 @@ export class Schedule {
   /** Every attempt at a task waits for its probe, so that no cache of the agent's can explain a right one. */
   #probeOnce(task: BenchmarkTask, repeater: Repeater): Promise<boolean> {
     const probe = async (): Promise<boolean> => {
-      const end = await repeater.run(task, probeIndex(this.writer.current().environment));
+      const end = await repeater.run(task, probeIndex(this.writer.environment));
       if (end.decision === "counts") this.writer.recordProbe(end.row);
       else this.#take(end);
       return end.decision === "counts";
@@ -168,8 +169,8 @@ export class Schedule {
   }
 
   #store(row: AttemptRow): void {
-    this.writer.record(row);
-    this.options.onTally(counted(this.#tally, row), row);
+    const trace = this.writer.record(row);
+    this.options.onTally(counted(this.#tally, row), row, trace);
   }
 
   #setAside(row: AttemptRow, cause: UnscoredCause): void {
@@ -196,25 +197,6 @@ export class Schedule {
     if (!this.#scope.signal.aborted) this.#stop = { cause: "storage", message: messageOf(error) };
     this.#scope.abort();
   }
-}
-
-/** Every task's first attempt comes before any second one, so that a run that is stopped early covers the most tasks. */
-function missingAttempts(
-  tasks: readonly BenchmarkTask[],
-  repeat: number,
-  have: Set<string>,
-  last: Set<string>,
-): number[] {
-  const keys = Array.from({ length: repeat }, (_, repeat_index) =>
-    tasks.map(({ id }) => attemptKey({ task_id: id, repeat_index })),
-  ).flat();
-  const missing = (isLast: boolean): number[] =>
-    keys.flatMap((key, position) => (!have.has(key) && last.has(key) === isLast ? [position] : []));
-  return [...missing(false), ...missing(true)];
-}
-
-function costOf({ usage, judgement }: Pick<AttemptRow, "usage" | "judgement">): number {
-  return (usage?.cost ?? 0) + (judgement?.cost ?? 0);
 }
 
 function counted(tally: Tally, row: AttemptRow): Tally {

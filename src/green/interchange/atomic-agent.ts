@@ -3,7 +3,7 @@ import { z } from "zod";
 import { GaiaError } from "../../core/contract/errors.js";
 import { addUsage } from "../../core/contract/usage.js";
 import { decodeText } from "../../core/text/decode.js";
-import { firstIssue, parseJson, readBytes } from "../store/reader.js";
+import { parseJson, problemIn, readBytes } from "../store/reader.js";
 import { type AttemptRow, assembleRun, type StoredRun, type TaskRecord } from "../store/records.js";
 import { importedEnvironment } from "./imported.js";
 
@@ -47,24 +47,22 @@ export function readAtomicMatrix(path: string): StoredRun[] {
     .flatMap((line, at) => (line.trim() ? [parseLine(path, line, at + 1)] : []));
   if (lines.length === 0) throw new GaiaError(`${path} is empty. Name a run folder or atomic-agent's matrix.jsonl.`);
   const agents = new Set(lines.map((line) => line.result.agentId));
-  return [...agents].map((agent) => {
-    const own = lines.filter((line) => line.result.agentId === agent);
-    return runOf(path, agent, own);
-  });
+  return [...agents].map((agent) => runOf(path, agent, lines));
 }
 
 function parseLine(path: string, line: string, number: number): Line {
   const value = parseJson(line);
   const parsed = lineSchema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const reason = value === undefined ? "it is not JSON" : firstIssue(parsed.error);
+  const reason = problemIn(value, parsed.error);
   throw new GaiaError(
     `${path}, line ${number}, is not a line of atomic-agent's matrix.jsonl (${reason}). ` +
       "To compare a predictions file, make a run of it first: gaia score FILE --out DIR",
   );
 }
 
-function runOf(path: string, agent: string, lines: Line[]): StoredRun {
+function runOf(path: string, agent: string, all: Line[]): StoredRun {
+  const lines = all.filter((line) => line.result.agentId === agent);
   const tasks = [...new Map(lines.map((line) => [line.row.task_id, taskOf(line)])).values()];
   const [level = null, otherLevel] = new Set(tasks.map((task) => task.level));
   const environment = importedEnvironment(

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isRunFolder, readRun } from "../store/reader.js";
+import { isRunFolder, orElse, readRun } from "../store/reader.js";
 import type { StoredRun } from "../store/records.js";
 import { readAtomicMatrix } from "./atomic-agent.js";
 
@@ -26,9 +26,5 @@ export function readRuns(paths: readonly string[]): StoredRun[] {
 }
 
 export function isFile(path: string): boolean {
-  try {
-    return !statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
+  return orElse(() => !statSync(path).isDirectory(), false);
 }

@@ -1,4 +1,4 @@
-import { scorers } from "../../core/answers/scorers.js";
+import { type ScorerName, scorers } from "../../core/answers/scorers.js";
 import type { Budget } from "../../core/contract/attempt.js";
 import type { CustomScorer, Grader, Scorer } from "../../core/contract/benchmark.js";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
@@ -27,10 +27,11 @@ export interface OpenScorer {
 /** A judge's endpoint is reached here, so that a mistake in it shows before anything is spent. */
 export async function openScorer(name: EvalConfig["scorer"], sources: ScorerSources): Promise<OpenScorer> {
   if (name === "judge") return openJudge(sources);
-  const { custom } = sources;
-  return custom
-    ? { names: { scorer: "custom" }, grade: graderOf(custom) }
-    : { names: { scorer: name }, grade: graderOf(scorers[name]) };
+  return sources.custom ? { names: { scorer: "custom" }, grade: graderOf(sources.custom) } : builtInScorer(name);
+}
+
+export function builtInScorer(name: ScorerName): OpenScorer {
+  return { names: { scorer: name }, grade: graderOf(scorers[name]) };
 }
 
 export function graderOf(scorer: Scorer | CustomScorer): Grader {

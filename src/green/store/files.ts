@@ -1,4 +1,5 @@
 import {
+  appendFileSync,
   closeSync,
   existsSync,
   mkdirSync,
@@ -13,7 +14,7 @@ import {
 } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { codeOf, GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
-import { isRunFolder } from "./reader.js";
+import { isRunFolder, withoutTornLine } from "./reader.js";
 
 type Content = string | Uint8Array | Iterable<string>;
 
@@ -29,6 +30,14 @@ export function writeWhole(path: string, content: Content): void {
   } catch (error) {
     throw writeFailure(path, error);
   }
+}
+
+export function writeJson(path: string, value: object): void {
+  writeWhole(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function lineOf(value: object): string {
+  return `${JSON.stringify(value)}\n`;
 }
 
 function replace(path: string, content: Content): void {
@@ -87,9 +96,13 @@ export function writeExport(path: string, content: Content): void {
   writeWhole(path, content);
 }
 
-/** All that a run writes but its report. Some systems ignore the case of names. */
-const RUN_ENTRY =
-  /^(environment\.json|(tasks|matrix|unscored|probes|diagnoses)\.jsonl|matrix\.csv|summary\.json|run\.log|\.gitignore|traces|images)$/i;
+/** What a run is read from. */
+export const RECORD_FILES = ["environment.json", "tasks.jsonl", "matrix.jsonl", "unscored.jsonl", "probes.jsonl"];
+export const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
+/** All that a run writes. */
+export const RUN_ENTRIES = [...RECORD_FILES, ...DERIVED_FILES, "run.log", "diagnoses.jsonl", "traces/", "images/"];
+
+const PROTECTED = [...RUN_ENTRIES, ".gitignore"].map((name) => basename(name)).filter((name) => name !== "report.html");
 
 export function refuseRunFile(path: string): void {
   if (isRunFile(path)) throw new UsageError(`${path} is part of a run. Choose another --out.`);
@@ -98,12 +111,17 @@ export function refuseRunFile(path: string): void {
 export function isRunFile(path: string): boolean {
   const real = existsSync(path) && statSync(path).isFile() ? realpathSync(path) : resolve(path);
   for (let entry = real; entry !== dirname(entry); entry = dirname(entry)) {
-    if (RUN_ENTRY.test(basename(entry)) && isRunFolder(dirname(entry))) return true;
+    // Some systems ignore the case of names.
+    if (PROTECTED.includes(basename(entry).toLowerCase()) && isRunFolder(dirname(entry))) return true;
   }
   return false;
 }
 
 /** Removes what a kill left of a file's last line, so that the next line is sound. */
 export function dropTornLine(path: string): void {
-  if (existsSync(path)) truncateSync(path, readFileSync(path).lastIndexOf("\n") + 1);
+  if (!existsSync(path)) return;
+  const whole = readFileSync(path);
+  const sound = withoutTornLine(whole);
+  if (sound.length < whole.length) truncateSync(path, sound.length);
+  if (sound.lastIndexOf("\n") < sound.length - 1) appendFileSync(path, "\n");
 }

@@ -4,65 +4,44 @@ import {
   closeSync,
   existsSync,
   fdatasyncSync,
+  fstatSync,
   ftruncateSync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   rmSync,
-  truncateSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
-import { dropTornLine, writeFailure, writeWhole } from "./files.js";
+import {
+  DERIVED_FILES,
+  dropTornLine,
+  lineOf,
+  RECORD_FILES,
+  RUN_ENTRIES,
+  writeFailure,
+  writeJson,
+  writeWhole,
+} from "./files.js";
 import { LOCK_PREFIX, lockFolder } from "./lock.js";
-import { isRunFolder, readRun, readRunFiles } from "./reader.js";
+import { isRunFolder, readRun } from "./reader.js";
 import {
   type AttemptId,
   type AttemptRow,
   assembleRun,
   attemptKey,
-  latestSetup,
   type RunEnvironment,
   type StoredRun,
   type TaskRecord,
   type UnscoredAttempt,
-  type Upgrade,
   unscoredSchema,
 } from "./records.js";
 import { TraceFile } from "./trace-file.js";
 import { tracePath } from "./traces.js";
 
-export interface RunWriter {
-  /** An absolute path. */
-  readonly dir: string;
-  current(): StoredRun;
-  /** Stores an attempt's events as they come. The trace of an attempt that never gets a row is kept too, or is added to. */
-  openTrace(attempt: AttemptId, goesOn?: boolean): Emit;
-  /**
-   * Outlives `kill -9` once it returns. A full disk throws a GaiaError and leaves the run resumable.
-   * `trace` is stored unless the attempt has an open one.
-   */
-  record(row: AttemptRow, trace?: readonly TraceEvent[]): void;
-  recordUnscored(attempt: UnscoredAttempt): void;
-  recordProbe(row: AttemptRow): void;
-  recordUpgrade(upgrade: Upgrade): void;
-  /** Corrects the record of the agent that makes the run's latest attempts. */
-  recordAgent(agent: RunEnvironment["agent"]): void;
-  /** Unlocks the folder. It may be called twice. */
-  release(): Promise<void>;
-}
-
-const DERIVED_FILES = ["summary.json", "matrix.csv", "report.html"];
-const RUN_FILES = [
-  "environment.json",
-  "tasks.jsonl",
-  "matrix.jsonl",
-  "unscored.jsonl",
-  "probes.jsonl",
-  ...DERIVED_FILES,
-];
+const RUN_FILES = [...RECORD_FILES, ...DERIVED_FILES];
 const IGNORE_COMMENT = "# A run holds gated questions and answers.";
 const FLUSH_MS = 1_000;
 
@@ -73,37 +52,30 @@ export function newRunFolder(runsDir: string): string {
 }
 
 export async function createRun(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): Promise<RunWriter> {
-  try {
-    mkdirSync(dir, { recursive: true });
-  } catch (error) {
-    throw writeFailure(dir, error);
-  }
-  return underLock(dir, (unlock) => {
+  return underLock(dir, () => {
     refuseUsedFolder(dir);
     ignoreInGit(dir);
     writeHead(dir, environment, tasks);
-    return new FolderWriter(assembleRun({ dir: resolve(dir), environment, tasks, unscored: [] }, []), 0, unlock);
+    return assembleRun({ dir: resolve(dir), environment, tasks }, []);
   });
 }
 
 export async function reopenRun(dir: string): Promise<RunWriter> {
   // What is not a run gets the reader's explanation, and no lock file.
   if (!isRunFolder(dir)) readRun(dir);
-  return underLock(dir, (unlock) => {
-    const { run, soundBytes, unterminated } = readRunFiles(dir);
-    const matrix = join(dir, "matrix.jsonl");
-    if (existsSync(matrix)) truncateSync(matrix, soundBytes);
-    if (unterminated) appendFileSync(matrix, "\n");
-    for (const name of ["unscored.jsonl", "probes.jsonl"]) dropTornLine(join(dir, name));
-    return new FolderWriter(run, soundBytes + Number(unterminated), unlock);
+  return underLock(dir, () => {
+    const run = readRun(dir);
+    for (const name of ["matrix.jsonl", "unscored.jsonl", "probes.jsonl"]) dropTornLine(join(dir, name));
+    return run;
   });
 }
 
-async function underLock(dir: string, open: (unlock: () => void) => RunWriter): Promise<RunWriter> {
+async function underLock(dir: string, open: () => StoredRun): Promise<RunWriter> {
   let unlock: (() => void) | undefined;
   try {
+    mkdirSync(dir, { recursive: true });
     unlock = await lockFolder(dir);
-    return open(unlock);
+    return new RunWriter(open(), unlock);
   } catch (error) {
     unlock?.();
     throw writeFailure(dir, error);
@@ -135,151 +107,138 @@ export async function discardUnstartedRun(dir: string): Promise<void> {
 /** In a folder that also holds the user's own files, only the run's files are hidden from git. */
 function ignoreInGit(dir: string): void {
   const shared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
-  const patterns = shared
-    ? [...RUN_FILES, "run.log", "diagnoses.jsonl", "traces/", "images/", `${LOCK_PREFIX}*`].map((name) => `/${name}`)
-    : ["*"];
-  const lines = [...(shared ? [""] : []), IGNORE_COMMENT, ...patterns];
+  const own = [...RUN_ENTRIES, `${LOCK_PREFIX}*`].map((name) => `/${name}`);
+  const lines = shared ? ["", IGNORE_COMMENT, ...own] : [IGNORE_COMMENT, "*"];
   appendFileSync(join(dir, ".gitignore"), `${lines.join("\n")}\n`);
 }
 
 function writeHead(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): void {
-  const lines = tasks.map((task) => `${JSON.stringify(task)}\n`);
-  writeWhole(join(dir, "tasks.jsonl"), lines);
+  writeWhole(join(dir, "tasks.jsonl"), tasks.map(lineOf));
   try {
-    writeEnvironment(dir, environment);
+    writeJson(join(dir, "environment.json"), environment);
   } catch (error) {
     rmSync(join(dir, "tasks.jsonl"));
     throw error;
   }
 }
 
-function writeEnvironment(dir: string, environment: RunEnvironment): void {
-  writeWhole(join(dir, "environment.json"), `${JSON.stringify(environment, null, 2)}\n`);
-}
-
-class FolderWriter implements RunWriter {
+/** Adds to a run's folder, which is locked until `release`. */
+export class RunWriter {
+  /** An absolute path. */
   readonly dir: string;
-  private readonly written: AttemptRow[];
-  private readonly tries = new Map<string, number>();
-  private readonly openTraces = new Map<string, TraceFile>();
-  private matrix: number | undefined;
-  private flushedAt = 0;
-  private hasChanged = false;
+  /** Whoever changes it must call `saveEnvironment`. */
+  readonly environment: RunEnvironment;
+  readonly #written: AttemptRow[] = [];
+  /** By attempt, the number of its rows. */
+  readonly #tries = new Map<string, number>();
+  readonly #openTraces = new Map<string, TraceFile>();
+  #matrix: number | undefined;
+  #matrixBytes: number;
+  #flushedAt = 0;
+  #hasChanged = false;
 
   constructor(
     private readonly opened: StoredRun,
-    private size: number,
     private readonly unlock: () => void,
   ) {
     this.dir = opened.dir;
-    // `current` parts them again.
-    opened.unscored?.push(...(opened.unscoredProbes ?? []));
-    this.written = [...opened.superseded, ...opened.rows];
-    for (const row of this.written) this.count(row);
-    this.matrix = openSync(join(this.dir, "matrix.jsonl"), "a");
+    this.environment = opened.environment;
+    for (const row of [...opened.superseded, ...opened.rows]) this.#keep(row);
+    this.#matrix = openSync(join(this.dir, "matrix.jsonl"), "a");
+    this.#matrixBytes = fstatSync(this.#matrix).size;
   }
 
   current(): StoredRun {
-    return assembleRun(this.opened, this.written);
+    return assembleRun(this.opened, this.#written);
   }
 
+  /** Stores an attempt's events as they come. The trace of an attempt that never gets a row is kept too, or is added to. */
   openTrace(attempt: AttemptId, goesOn = false): Emit {
     const key = attemptKey(attempt);
-    this.closeTrace(key);
-    const file = new TraceFile(this.dir, tracePath(this.dir, attempt, this.tries.get(key) ?? 0), goesOn);
-    this.openTraces.set(key, file);
+    this.#closeTrace(key);
+    const file = new TraceFile(this.dir, tracePath(this.dir, attempt, this.#tries.get(key) ?? 0), goesOn);
+    this.#openTraces.set(key, file);
     return (event) => file.append(event);
   }
 
-  record(row: AttemptRow, trace: readonly TraceEvent[] = []): void {
-    if (this.matrix === undefined) throw new Error(`The run in ${this.dir} is closed.`);
-    try {
-      this.dropDerivedFiles();
-      if (!this.openTraces.has(attemptKey(row))) trace.forEach(this.openTrace(row));
-      const failure = this.closeTrace(attemptKey(row));
-      if (failure) throw failure;
-      this.append(this.matrix, Buffer.from(`${JSON.stringify(row)}\n`));
-    } catch (error) {
-      throw this.failure(error);
-    }
-    this.written.push(row);
-    this.count(row);
+  /**
+   * Outlives `kill -9` once it returns. A full disk throws a GaiaError and leaves the run resumable.
+   * `trace` is stored unless the attempt has an open one. It gives a short trace back, which then need not be read.
+   */
+  record(row: AttemptRow, trace: readonly TraceEvent[] = []): TraceEvent[] | undefined {
+    const [matrix, key] = [this.#matrix, attemptKey(row)];
+    if (matrix === undefined) throw new Error(`The run in ${this.dir} is closed.`);
+    return this.#change(() => {
+      if (!this.#openTraces.has(key)) trace.forEach(this.openTrace(row));
+      const file = this.#closeTrace(key);
+      if (file?.failure) throw file.failure;
+      this.#appendRow(matrix, Buffer.from(lineOf(row)));
+      this.#keep(row);
+      return file?.events;
+    });
   }
 
   recordUnscored(attempt: UnscoredAttempt): void {
     const kept = unscoredSchema.parse(attempt);
-    this.appendLine("unscored.jsonl", kept);
-    this.opened.unscored?.push(kept);
+    this.#change(() => appendFileSync(join(this.dir, "unscored.jsonl"), lineOf(kept)));
+    this.opened.unscored.push(kept);
   }
 
   recordProbe(row: AttemptRow): void {
-    this.closeTrace(attemptKey(row));
-    this.appendLine("probes.jsonl", row);
-    this.opened.probes = [...(this.opened.probes ?? []), row];
+    this.#closeTrace(attemptKey(row));
+    this.#change(() => appendFileSync(join(this.dir, "probes.jsonl"), lineOf(row)));
+    this.opened.probes = [...this.opened.probes, row];
   }
 
-  recordAgent(agent: RunEnvironment["agent"]): void {
-    latestSetup(this.opened.environment).agent = agent;
-    writeEnvironment(this.dir, this.opened.environment);
+  saveEnvironment(): void {
+    writeJson(join(this.dir, "environment.json"), this.environment);
   }
 
-  recordUpgrade(upgrade: Upgrade): void {
-    const { environment } = this.opened;
-    environment.upgrades = [...(environment.upgrades ?? []), upgrade];
-    writeEnvironment(this.dir, environment);
-  }
-
+  /** Unlocks the folder. It may be called twice. */
   async release(): Promise<void> {
-    if (this.matrix === undefined) return;
-    for (const key of this.openTraces.keys()) this.closeTrace(key);
-    closeSync(this.matrix);
-    this.matrix = undefined;
+    if (this.#matrix === undefined) return;
+    for (const key of this.#openTraces.keys()) this.#closeTrace(key);
+    closeSync(this.#matrix);
+    this.#matrix = undefined;
     this.unlock();
   }
 
-  private appendLine(name: string, value: object): void {
+  #change<T>(write: () => T): T {
     try {
-      this.dropDerivedFiles();
-      appendFileSync(join(this.dir, name), `${JSON.stringify(value)}\n`);
+      // If this process were killed, the result of an earlier launch would pass for the run's own.
+      if (!this.#hasChanged) for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });
+      this.#hasChanged = true;
+      return write();
     } catch (error) {
-      throw this.failure(error);
+      throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
     }
   }
 
-  /** If this process were killed, the result of an earlier session would pass for the run's own. */
-  private dropDerivedFiles(): void {
-    if (this.hasChanged) return;
-    for (const name of DERIVED_FILES) rmSync(join(this.dir, name), { force: true });
-    this.hasChanged = true;
+  #closeTrace(key: string): TraceFile | undefined {
+    const file = this.#openTraces.get(key);
+    this.#openTraces.delete(key);
+    file?.close();
+    return file;
   }
 
-  private failure(error: unknown): unknown {
-    return writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
+  #keep(row: AttemptRow): void {
+    this.#written.push(row);
+    this.#tries.set(attemptKey(row), (this.#tries.get(attemptKey(row)) ?? 0) + 1);
   }
 
-  private closeTrace(key: string): unknown {
-    const file = this.openTraces.get(key);
-    this.openTraces.delete(key);
-    return file?.close();
-  }
-
-  private count(row: AttemptRow): void {
-    this.tries.set(attemptKey(row), (this.tries.get(attemptKey(row)) ?? 0) + 1);
-  }
-
-  private append(matrix: number, line: Buffer): void {
+  #appendRow(matrix: number, line: Buffer): void {
     try {
       appendFileSync(matrix, line);
       // Only a power cut needs the flush, and a burst of rows would spend most of its time on it.
-      if (Date.now() - this.flushedAt >= FLUSH_MS) {
+      if (Date.now() - this.#flushedAt >= FLUSH_MS) {
         fdatasyncSync(matrix);
-        this.flushedAt = Date.now();
+        this.#flushedAt = Date.now();
       }
     } catch (error) {
       // Half a line would spoil the next row that does fit.
-      ftruncateSync(matrix, this.size);
+      ftruncateSync(matrix, this.#matrixBytes);
       throw error;
     }
-    this.size += line.length;
+    this.#matrixBytes += line.length;
   }
 }

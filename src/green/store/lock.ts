@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { GaiaError } from "../../core/contract/errors.js";
 import { isAlive } from "../../core/process/scratch.js";
+import { orElse } from "./reader.js";
 
 export const LOCK_PREFIX = ".lock-";
 const HEARTBEAT_MS = 5_000;
@@ -19,17 +20,17 @@ const holderSchema = z.object({
   since: z.number().default(0),
 });
 type Holder = z.infer<typeof holderSchema>;
+type Lock = Holder & { path: string };
 
 /**
  * Claims a folder for this process, and gives the function that lets it go. Each claimant writes a file of its own
  * and only then looks for others, so two can never both win, even over the lock of a dead process.
  */
 export async function lockFolder(dir: string): Promise<() => void> {
-  const name = LOCK_PREFIX + randomUUID();
-  const path = join(dir, name);
+  const path = join(dir, LOCK_PREFIX + randomUUID());
   for (let tries = 1; ; tries++) {
     writeFileSync(path, JSON.stringify(thisProcess()));
-    const rival = findRival(dir, name);
+    const rival = findRival(dir, path);
     if (!rival) return keepFresh(path);
     rmSync(path, { force: true });
     if (tries === 4) throw new GaiaError(refusal(dir, rival));
@@ -47,34 +48,29 @@ function keepFresh(path: string): () => void {
 }
 
 function findRival(dir: string, own: string): Holder | undefined {
-  for (const name of readdirSync(dir).filter((entry) => entry.startsWith(LOCK_PREFIX) && entry !== own)) {
-    const path = join(dir, name);
-    const holder = readHolder(path);
-    // A claimant that is still writing its file has yet to look, and will find ours.
-    if (!holder) continue;
-    if (isHeld(holder, path)) return holder;
-    rmSync(path, { force: true });
+  for (const lock of locksIn(dir).filter(({ path }) => path !== own)) {
+    if (isHeld(lock)) return lock;
+    rmSync(lock.path, { force: true });
   }
   return undefined;
 }
 
 /** When a process that is still alive took the folder, in milliseconds. It changes nothing. */
 export function lockedSince(dir: string): number | undefined {
-  const locks = orElse(() => readdirSync(dir), []).filter((name) => name.startsWith(LOCK_PREFIX));
-  for (const path of locks.map((name) => join(dir, name))) {
-    const holder = readHolder(path);
-    if (holder && isHeld(holder, path)) return holder.since;
-  }
-  return undefined;
+  return orElse(() => locksIn(dir), []).find(isHeld)?.since;
 }
 
-function readHolder(path: string): Holder | undefined {
-  return orElse(() => holderSchema.parse(JSON.parse(readFileSync(path, "utf8"))), undefined);
+/** One that cannot be read is left out: a claimant that is still writing its file has yet to look, and will find ours. */
+function locksIn(dir: string): Lock[] {
+  const paths = readdirSync(dir).flatMap((name) => (name.startsWith(LOCK_PREFIX) ? join(dir, name) : []));
+  return paths.flatMap((path) =>
+    orElse(() => ({ ...holderSchema.parse(JSON.parse(readFileSync(path, "utf8"))), path }), []),
+  );
 }
 
-function isHeld(holder: Holder, path: string): boolean {
-  if (isLocal(holder)) return isAlive(holder.pid) && birthOf(holder.pid) === holder.born;
-  return Date.now() - orElse(() => statSync(path).mtimeMs, 0) < STALE_MS;
+function isHeld(lock: Lock): boolean {
+  if (isLocal(lock)) return isAlive(lock.pid) && birthOf(lock.pid) === lock.born;
+  return Date.now() - orElse(() => statSync(lock.path).mtimeMs, 0) < STALE_MS;
 }
 
 /** A process id means nothing on another machine or in another container; there only the heartbeat tells. */
@@ -99,12 +95,4 @@ function refusal(dir: string, holder: Holder): string {
   const start = `${dir} is in use by another process (pid ${holder.pid}`;
   if (isLocal(holder)) return `${start}). Wait for it to end, or stop it and resume the run.`;
   return `${start} on ${holder.host}). If that one is gone, try again in ${STALE_MS / 1000} seconds.`;
-}
-
-function orElse<T, F>(read: () => T, fallback: F): T | F {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
 }

@@ -1,9 +1,9 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { writeFailure } from "./files.js";
-import { parseJson, readBytes } from "./reader.js";
-import { type AttemptRow, attemptKey, type StoredRun } from "./records.js";
+import { dropTornLine, lineOf, writeFailure } from "./files.js";
+import { readLeniently } from "./reader.js";
+import { type AttemptRow, type StoredRun, tryKey } from "./records.js";
 
 export const OPINION_FORMAT_VERSION = 1;
 
@@ -21,7 +21,7 @@ export const opinionCauses = {
   "answer-format": ["Answer format", "it found the right value and gave it in the wrong form, unit or order"],
   "doubtful-gold": ["Doubtful gold", "its answer looks right, and the gold is out of date or ambiguous"],
 } as const;
-export type OpinionCause = keyof typeof opinionCauses;
+type OpinionCause = keyof typeof opinionCauses;
 export const opinionCauseSchema = z.enum(Object.keys(opinionCauses) as OpinionCause[]);
 
 /** A line of `diagnoses.jsonl`: a model's opinion on why an attempt failed. */
@@ -42,16 +42,12 @@ const opinionSchema = z.object({
 });
 export type Opinion = z.infer<typeof opinionSchema>;
 
-/** An opinion never decides a score, so a bad line is passed over. */
 export function readOpinions(run: StoredRun): Map<AttemptRow, Opinion> {
-  const path = opinionsPath(run);
-  const lines = existsSync(path) ? readBytes(path).toString("utf8").split("\n") : [];
-  const keyOf = (of: AttemptRow | Opinion): string => `${of.started_at} ${attemptKey(of)}`;
-  const rows = new Map(run.rows.map((row) => [keyOf(row), row]));
+  const rows = new Map(run.rows.map((row) => [tryKey(row), row]));
   const opinions = new Map<AttemptRow, Opinion>();
-  for (const opinion of lines.map((line) => opinionSchema.safeParse(parseJson(line)).data)) {
-    const row = opinion && rows.get(keyOf(opinion));
-    if (opinion && row) opinions.set(row, opinion);
+  for (const opinion of readLeniently(opinionsPath(run), opinionSchema)) {
+    const row = rows.get(tryKey(opinion));
+    if (row) opinions.set(row, opinion);
   }
   return opinions;
 }
@@ -60,8 +56,8 @@ export function readOpinions(run: StoredRun): Map<AttemptRow, Opinion> {
 export function appendOpinion(run: StoredRun, opinion?: Opinion): void {
   const path = opinionsPath(run);
   try {
-    const isTorn = existsSync(path) && (readBytes(path).at(-1) ?? 0x0a) !== 0x0a;
-    appendFileSync(path, `${isTorn ? "\n" : ""}${opinion ? `${JSON.stringify(opinion)}\n` : ""}`);
+    dropTornLine(path);
+    appendFileSync(path, opinion ? lineOf(opinion) : "");
   } catch (error) {
     throw writeFailure(path, error);
   }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { lockedSince } from "./lock.js";
-import { type AttemptId, attemptKey, type StoredRun } from "./records.js";
+import { type AttemptId, attemptIds, attemptKey, type StoredRun } from "./records.js";
 import { currentTracePath } from "./traces.js";
 
 /** An attempt that has started and has no row. If it is not running, it was cut off. */
@@ -20,10 +20,7 @@ const CLOCK_SLACK_MS = 20;
 export function readProgress(run: StoredRun): RunProgress {
   const activeSince = run.source ? undefined : lockedSince(run.dir);
   const ended = new Set(run.rows.map(attemptKey));
-  const attempts = run.tasks.flatMap(({ task_id }) =>
-    Array.from({ length: run.environment.settings.repeat }, (_, repeat_index) => ({ task_id, repeat_index })),
-  );
-  const open = attempts.flatMap((attempt) => {
+  const open = attemptIds(run.tasks, run.environment.settings.repeat).flatMap((attempt) => {
     if (run.source || ended.has(attemptKey(attempt))) return [];
     const file = statSync(currentTracePath(run, attempt), { throwIfNoEntry: false });
     const running = file !== undefined && file.mtimeMs + CLOCK_SLACK_MS >= (activeSince ?? Infinity);

@@ -24,11 +24,6 @@ export function isRunFolder(dir: string): boolean {
 
 /** Reads a run without changing it, so it is safe while the run goes on. A torn last line is passed over. */
 export function readRun(dir: string): StoredRun {
-  return readRunFiles(dir).run;
-}
-
-/** Also gives the length of `matrix.jsonl` without its torn line, and whether that part lacks its last line break. */
-export function readRunFiles(dir: string): { run: StoredRun; soundBytes: number; unterminated: boolean } {
   if (!existsSync(dir)) throw new GaiaError(`There is no run at ${dir}: the folder does not exist.`);
   const environment = readEnvironment(dir);
   const tasksPath = join(dir, "tasks.jsonl");
@@ -39,16 +34,12 @@ export function readRunFiles(dir: string): { run: StoredRun; soundBytes: number;
   const selected = (row: AttemptRow): boolean => ids.has(row.task_id) && row.repeat_index < environment.settings.repeat;
   const rows = parseLines(path, sound, attemptRowSchema.refine(selected, "this attempt is not one of the run's"));
   const unscored = readLeniently(join(dir, "unscored.jsonl"), unscoredSchema);
-  const audit = environment.probed && { probes: readLeniently(join(dir, "probes.jsonl"), attemptRowSchema) };
-  return {
-    run: assembleRun({ dir: resolve(dir), environment, tasks, unscored, ...audit }, rows),
-    soundBytes: sound.length,
-    unterminated: sound.length > 0 && sound.at(-1) !== NEWLINE,
-  };
+  const probes = environment.probed && readLeniently(join(dir, "probes.jsonl"), attemptRowSchema);
+  return assembleRun({ dir: resolve(dir), environment, tasks, unscored, probes }, rows);
 }
 
-/** These never decide a score, so a bad line is passed over. */
-function readLeniently<T>(path: string, schema: z.ZodType<T>): T[] {
+/** For lines that never decide a score: a bad one is passed over. */
+export function readLeniently<T>(path: string, schema: z.ZodType<T>): T[] {
   const lines = existsSync(path) ? readBytes(path).toString().split("\n") : [];
   return lines.flatMap((line) => schema.safeParse(parseJson(line)).data ?? []);
 }
@@ -69,7 +60,7 @@ function readEnvironment(dir: string): RunEnvironment {
 }
 
 /** A crash can leave half a line, or a stretch of zero bytes, but only after the last line break. */
-function withoutTornLine(bytes: Buffer): Buffer {
+export function withoutTornLine(bytes: Buffer): Buffer {
   const end = bytes.findLastIndex((byte) => byte > 0x20) + 1;
   const start = end === 0 ? 0 : bytes.lastIndexOf(NEWLINE, end - 1) + 1;
   if (parseJson(bytes.toString("utf8", start, end)) === undefined) return bytes.subarray(0, start);
@@ -86,17 +77,28 @@ function parseLines<T>(path: string, bytes: Buffer, schema: z.ZodType<T>): T[] {
 function checked<T>(where: string, value: unknown, schema: z.ZodType<T>): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const reason = value === undefined ? "it is not JSON" : firstIssue(parsed.error);
-  throw new GaiaError(`${where} is damaged: ${reason}. Mend it, or restore the file from a copy.`);
+  throw new GaiaError(
+    `${where} is damaged: ${problemIn(value, parsed.error)}. Mend it, or restore the file from a copy.`,
+  );
 }
 
-export function firstIssue({ issues: [issue] }: z.ZodError): string {
-  return [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
+/** `value` is what `parseJson` gave. */
+export function problemIn(value: unknown, { issues: [issue] }: z.ZodError): string {
+  return value === undefined ? "it is not JSON" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
 }
 
 /** Undefined for text that is not JSON. */
 export function parseJson(text: string): unknown {
   return strictJson(text.trim());
+}
+
+/** For what may well be gone or damaged, and is then no error. */
+export function orElse<T, F>(read: () => T, fallback: F): T | F {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
 }
 
 export function readBytes(path: string): Buffer {

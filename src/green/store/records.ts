@@ -1,10 +1,11 @@
+import { mapValues, range } from "es-toolkit";
 import { z } from "zod";
 import { judgementSchema, traitsSchema } from "../../core/contract/benchmark.js";
 import { placedCommandSchema } from "../../core/contract/command.js";
 import { agentProfileSchema, modelInfoSchema } from "../../core/contract/profile.js";
 import { endedBySchema } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
-import { usageSchema } from "../../core/contract/usage.js";
+import { addUsage, type Usage, usageSchema } from "../../core/contract/usage.js";
 
 /** The version of the run folder. Raise it only together with a migration: stored runs must keep opening. */
 export const RUN_FORMAT_VERSION = 1;
@@ -12,7 +13,7 @@ export const RUN_FORMAT_VERSION = 1;
 const level = z.literal([1, 2, 3]);
 
 /** The evaluation's settings as used, with every default filled in. */
-export const runSettingsSchema = z.object({
+const runSettingsSchema = z.object({
   /** A benchmark's name, or an absolute path. */
   dataset: z.string(),
   split: z.enum(["validation", "test"]),
@@ -62,7 +63,6 @@ const upgradeSchema = z.object({
   /** A sentence for each difference between the two profiles. */
   changes: z.array(z.string()),
 });
-export type Upgrade = z.infer<typeof upgradeSchema>;
 
 /** `environment.json`. */
 export const environmentSchema = z.object({
@@ -173,10 +173,10 @@ export interface StoredRun {
   rows: AttemptRow[];
   /** Earlier rows that a retry replaced. They count as spent, never as scored. */
   superseded: AttemptRow[];
-  unscored?: UnscoredAttempt[];
-  /** The lines of `probes.jsonl`, and the probes that were paid for and have no such line. See `probeIndex`. */
-  probes?: AttemptRow[];
-  unscoredProbes?: UnscoredAttempt[];
+  /** Those of probes too. See `probeIndex`. */
+  unscored: UnscoredAttempt[];
+  /** The lines of `probes.jsonl`. */
+  probes: AttemptRow[];
   /** Set when `dir` is another harness's file, which records no settings. */
   source?: "atomic-agent";
 }
@@ -192,52 +192,68 @@ export function attemptKey(row: AttemptId): string {
   return `${row.repeat_index}:${row.task_id}`;
 }
 
-/** Every task has an entry, in task order, even one without a row. */
-export function rowsByTask(run: StoredRun): Map<string, AttemptRow[]> {
-  const groups = new Map(run.tasks.map((task): [string, AttemptRow[]] => [task.task_id, []]));
-  for (const row of run.rows) groups.get(row.task_id)?.push(row);
-  return groups;
+/** Tells one try at an attempt from its others, by when it started. */
+export function tryKey(attempt: AttemptId & { started_at: string }): string {
+  return `${attempt.started_at} ${attemptKey(attempt)}`;
+}
+
+export function isSameAttempt(one: AttemptId, other: AttemptId): boolean {
+  return one.task_id === other.task_id && one.repeat_index === other.repeat_index;
+}
+
+export function attemptIds(tasks: readonly TaskRecord[], repeat: number): AttemptId[] {
+  return tasks.flatMap(({ task_id }) => range(repeat).map((repeat_index) => ({ task_id, repeat_index })));
+}
+
+export function tasksById({ tasks }: StoredRun): Map<string, TaskRecord> {
+  return new Map(tasks.map((task) => [task.task_id, task]));
+}
+
+/** What is stored of any attempt, scored or not. */
+export type PaidAttempt = Omit<UnscoredAttempt, "cause">;
+
+export function paidAttempts({ superseded, unscored, rows, probes }: StoredRun): PaidAttempt[] {
+  return [...superseded, ...unscored, ...rows, ...probes];
+}
+
+/** In milliseconds since the epoch. */
+export function endOf({ started_at, elapsed_time, waited_time = 0 }: PaidAttempt): number {
+  return (Date.parse(started_at) || 0) + (elapsed_time + waited_time) * 1000;
+}
+
+/** What a trace shows beyond that which these entries have counted of it. */
+export function uncountedUsage(traced: Usage, entries: readonly PaidAttempt[]): Usage {
+  const counted = addUsage(entries.map(({ usage }) => usage));
+  return mapValues(traced, (value, field) => {
+    const left = value && value - (counted[field] ?? 0);
+    // Sums of dollars differ by their order.
+    return left && left < 1e-9 ? 0 : left;
+  });
 }
 
 /** Builds a run from the rows in the order that they were written. */
 export function assembleRun(
-  head: Pick<StoredRun, "dir" | "environment" | "tasks" | "unscored" | "probes">,
+  head: Pick<StoredRun, "dir" | "environment" | "tasks"> & Partial<StoredRun>,
   written: readonly AttemptRow[],
 ): StoredRun {
   const last = new Map(written.map((row) => [attemptKey(row), row]));
   const positions = new Map(head.tasks.map((task, position) => [task.task_id, position]));
   const positionOf = (row: AttemptRow): number => positions.get(row.task_id) ?? 0;
   const rows = [...last.values()].sort((a, b) => positionOf(a) - positionOf(b) || a.repeat_index - b.repeat_index);
-  const unscored = head.unscored && withoutContinued(head.unscored, [...written, ...(head.probes ?? [])]);
-  const isProbe = ({ repeat_index }: AttemptId): boolean => repeat_index === probeIndex(head.environment);
-  return {
-    ...head,
-    unscored: unscored?.filter((attempt) => !isProbe(attempt)),
-    ...(head.environment.probed && { unscoredProbes: unscored?.filter(isProbe) }),
-    rows,
-    superseded: written.filter((row) => last.get(attemptKey(row)) !== row),
-  };
+  const superseded = written.filter((row) => last.get(attemptKey(row)) !== row);
+  const { unscored = [], probes = [] } = head;
+  return { ...head, rows, superseded, probes, unscored: withoutContinued(unscored, [...written, ...probes]) };
 }
 
 /** An attempt that went on later, or whose answer was judged later, is listed once. */
 function withoutContinued(unscored: UnscoredAttempt[], rows: readonly AttemptRow[]): UnscoredAttempt[] {
   if (unscored.length === 0) return [];
-  const idOf = (attempt: AttemptRow | UnscoredAttempt, start = attempt.started_at): string =>
-    `${start} ${attemptKey(attempt)}`;
   const all = [...unscored, ...rows];
-  const latest = new Map(all.map((attempt) => [idOf(attempt), attempt]));
-  const continued = new Set(all.flatMap((attempt) => attempt.continues?.map((start) => idOf(attempt, start)) ?? []));
+  const latest = new Map(all.map((attempt) => [tryKey(attempt), attempt]));
+  const parts = all.flatMap((attempt) => attempt.continues?.map((started_at) => ({ ...attempt, started_at })) ?? []);
+  const continued = new Set(parts.map(tryKey));
   return unscored.filter((attempt) =>
-    attempt.cause === "unjudged" ? latest.get(idOf(attempt)) === attempt : !continued.has(idOf(attempt)),
-  );
-}
-
-export function unjudgedAttempt(
-  { unscored = [], unscoredProbes = [] }: StoredRun,
-  id: AttemptId,
-): UnscoredAttempt | undefined {
-  return [...unscored, ...unscoredProbes].find(
-    (attempt) => attempt.cause === "unjudged" && attemptKey(attempt) === attemptKey(id),
+    attempt.cause === "unjudged" ? latest.get(tryKey(attempt)) === attempt : !continued.has(tryKey(attempt)),
   );
 }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
-import { writeWhole } from "./files.js";
+import { writeJson } from "./files.js";
 import type { StoredRun } from "./records.js";
 
 export const SWEEP_FORMAT_VERSION = 1;
@@ -30,7 +30,7 @@ export function isSweepFolder(dir: string): boolean {
 }
 
 export function writeSweep(dir: string, record: SweepRecord): void {
-  writeWhole(join(dir, SWEEP_FILE), `${JSON.stringify(record, null, 2)}\n`);
+  writeJson(join(dir, SWEEP_FILE), record);
 }
 
 export function readSweepRecord(dir: string): SweepRecord {

@@ -6,26 +6,30 @@ import {
   openSync,
   renameSync,
   rmdirSync,
-  rmSync,
   statSync,
+  unlinkSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import type { TraceEvent } from "../../core/contract/trace.js";
-import { dropTornLine } from "./files.js";
+import { dropTornLine, lineOf } from "./files.js";
 import { storeImage } from "./images.js";
 
 /** Bounds on what is stored of an agent that floods. A trace of 40 steps with long results takes about 1 MB. */
 const MAX_TRACE_CHARS = 200e6;
 const MAX_NOTE_CHARS = 2e6;
+const MAX_KEPT_CHARS = 50_000;
 
 /** An attempt's trace, written event by event. The file exists from the start, which shows that the attempt runs. */
 export class TraceFile {
+  /** All that the file holds, while that is little. */
+  events: TraceEvent[] | undefined;
+  /** The error that kept an event from being stored. It is not thrown, since the caller is an agent at work. */
+  failure: unknown;
   #file: number | undefined;
   #chars = 0;
   #noteChars = 0;
   /** Events that come together are written at once. */
   #unwritten = "";
-  #failure: unknown;
 
   constructor(
     private readonly runDir: string,
@@ -33,43 +37,47 @@ export class TraceFile {
     goesOn: boolean,
   ) {
     this.#guard(() => {
-      mkdirSync(dirname(path), { recursive: true });
+      const isNew = mkdirSync(dirname(path), { recursive: true }) !== undefined;
       if (goesOn) dropTornLine(path);
-      else setAside(path);
+      else if (!isNew) setAside(path);
       this.#file = openSync(path, "a");
       if (goesOn) this.#chars = statSync(path).size;
+      else this.events = [];
     });
   }
 
-  /** Never throws, since the caller is an agent at work. A failure shows in `close`. */
   append(event: TraceEvent): void {
-    const isNote = event.type === "note";
-    const isFull = (): boolean => this.#chars > MAX_TRACE_CHARS || (isNote && this.#noteChars > MAX_NOTE_CHARS);
-    if (isFull()) return;
-    this.#guard(() => {
-      this.#write(event);
-      const text = `The trace is too large, so later ${this.#chars > MAX_TRACE_CHARS ? "events" : "notes"} were dropped.`;
-      if (isFull()) this.#write({ type: "note", kind: "cut", text });
-    });
+    if (this.#isFull(event)) return;
+    this.#write(event);
+    if (!this.#isFull(event)) return;
+    const text = `The trace is too large, so later ${this.#chars > MAX_TRACE_CHARS ? "events" : "notes"} were dropped.`;
+    this.#write({ type: "note", kind: "cut", text });
   }
 
-  /** Gives the error that kept an event from being stored, if any did. */
-  close(): unknown {
-    if (this.#file === undefined) return this.#failure;
+  close(): void {
+    if (this.#file === undefined) return;
     this.#flush();
     closeSync(this.#file);
     this.#file = undefined;
     if (this.#chars === 0) removeEmpty(this.path);
-    return this.#failure;
+  }
+
+  #isFull({ type }: TraceEvent): boolean {
+    return this.#chars > MAX_TRACE_CHARS || (type === "note" && this.#noteChars > MAX_NOTE_CHARS);
   }
 
   #write(event: TraceEvent): void {
     if (this.#file === undefined) return;
-    const line = `${JSON.stringify(event.type === "image" ? storeImage(this.runDir, event) : event)}\n`;
-    if (!this.#unwritten) queueMicrotask(() => this.#flush());
-    this.#unwritten += line;
-    this.#chars += line.length + (event.type === "image" ? (event.data?.length ?? 0) : 0);
-    if (event.type === "note") this.#noteChars += line.length;
+    this.#guard(() => {
+      const stored = event.type === "image" ? storeImage(this.runDir, event) : event;
+      const line = lineOf(stored);
+      if (!this.#unwritten) queueMicrotask(() => this.#flush());
+      this.#unwritten += line;
+      this.#chars += line.length + (event.type === "image" ? (event.data?.length ?? 0) : 0);
+      if (event.type === "note") this.#noteChars += line.length;
+      if (this.#chars > MAX_KEPT_CHARS) this.events = undefined;
+      this.events?.push(stored);
+    });
   }
 
   #flush(): void {
@@ -80,17 +88,17 @@ export class TraceFile {
 
   #guard(write: () => void): void {
     try {
-      if (this.#failure === undefined) write();
+      if (this.failure === undefined) write();
     } catch (error) {
-      this.#failure = error;
+      this.failure = error;
     }
   }
 }
 
 /** An agent that reports no steps leaves no file, and no empty folders. */
 function removeEmpty(path: string): void {
-  rmSync(path, { force: true });
   try {
+    unlinkSync(path);
     rmdirSync(dirname(path));
     rmdirSync(dirname(dirname(path)));
   } catch {

@@ -3,8 +3,15 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fastParser } from "../../core/contract/parsing.js";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
-import { parseJson } from "./reader.js";
-import { type AttemptId, type AttemptRow, attemptKey, type Obstacle, obstacleIn, type StoredRun } from "./records.js";
+import { orElse, parseJson } from "./reader.js";
+import {
+  type AttemptId,
+  type AttemptRow,
+  isSameAttempt,
+  type Obstacle,
+  obstacleIn,
+  type StoredRun,
+} from "./records.js";
 
 const parseEvent = fastParser(traceEventSchema);
 
@@ -23,33 +30,31 @@ export function tracePath(dir: string, { task_id, repeat_index }: AttemptId, ret
 
 /** The file of one of `run.rows`, or of an attempt that has no row yet. */
 export function currentTracePath(run: StoredRun, attempt: AttemptId): string {
-  const earlier = run.superseded.filter((old) => attemptKey(old) === attemptKey(attempt));
+  const earlier = run.superseded.filter((old) => isSameAttempt(old, attempt));
   return tracePath(run.dir, attempt, earlier.length);
 }
 
 /** A trace never decides a score, so a missing file or a bad line is passed over. */
 export function readTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
-  return parseTrace(bytesOrNothing(currentTracePath(run, attempt)));
+  return [...eventsIn(bytesOrNothing(currentTracePath(run, attempt)))];
 }
 
 /** The events of all of an attempt's tries, those that were cut off included. */
 export function readAllTraces(dir: string, attempt: AttemptId): TraceEvent[] {
   const folder = dirname(tracePath(dir, attempt, 0));
   const names = readdirSync(folder).filter((name) => name.startsWith(`${attempt.repeat_index}.`));
-  const traces = names.map((name) => parseTrace(bytesOrNothing(join(folder, name))));
+  const traces = names.map((name) => [...eventsIn(bytesOrNothing(join(folder, name)))]);
   return traces.sort((a, b) => (a[0]?.at ?? 0) - (b[0]?.at ?? 0)).flat();
 }
 
 /** Line by line, since one character outside Latin-1 would double the size of the whole text in memory. */
-export function parseTrace(bytes: Buffer): TraceEvent[] {
-  const events: TraceEvent[] = [];
-  for (let start = 0; start < bytes.length; ) {
-    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
-    const event = parseEvent(parseJson(bytes.toString("utf8", start, end)));
-    if (event) events.push(event);
-    start = end;
+export function* eventsIn(bytes: Buffer, isWanted?: (line: Buffer) => boolean): Generator<TraceEvent> {
+  for (let start = 0, end = 0; start < bytes.length; start = end) {
+    end = bytes.indexOf(0x0a, start) + 1 || bytes.length;
+    const line = bytes.subarray(start, end);
+    const event = (isWanted?.(line) ?? true) && parseEvent(parseJson(line.toString()));
+    if (event) yield event;
   }
-  return events;
 }
 
 const obstaclesFound = new WeakMap<AttemptRow, Obstacle[]>();
@@ -59,23 +64,14 @@ export function obstaclesOf(run: StoredRun, row: AttemptRow): Obstacle[] {
   const known = row.obstacles ?? obstaclesFound.get(row);
   if (known) return known;
   const bytes = bytesOrNothing(currentTracePath(run, row));
-  const found: Obstacle[] = [];
-  for (let at = bytes.indexOf('note"'); at >= 0; ) {
-    const end = bytes.indexOf("\n", at) + 1 || bytes.length;
-    found.push(...parseTrace(bytes.subarray(bytes.lastIndexOf("\n", at) + 1, end)).flatMap(obstacleIn));
-    at = bytes.indexOf('note"', end);
-  }
+  const found = [...eventsIn(bytes, (line) => line.includes('note"'))].flatMap(obstacleIn);
   obstaclesFound.set(row, found);
   return found;
 }
 
 function bytesOrNothing(path: string): Buffer {
-  try {
-    // Many agents report no trace, and a thrown error costs more than the look.
-    return existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
-  } catch {
-    return Buffer.alloc(0);
-  }
+  // Many agents report no trace, and a thrown error costs more than the look.
+  return orElse(() => existsSync(path) && readFileSync(path), false) || Buffer.alloc(0);
 }
 
 export function* readTraces(run: StoredRun): Generator<TraceEvent[]> {

@@ -4,7 +4,7 @@ import { plural } from "../../green/analysis/wording.js";
 import { type CallData, type RunsPage, type TurnData, turnsMatch } from "../data.js";
 import { Button, Command } from "./parts.js";
 import { imageUrl } from "./sources.js";
-import { Disclosure, Folded, type Marks, marked, richText } from "./text.js";
+import { Disclosure, Folded, type Marks, marked } from "./text.js";
 
 export interface TurnContext extends Marks {
   page: RunsPage;
@@ -23,21 +23,16 @@ const PREVIEW_LINES: Partial<Record<TurnData["kind"], number>> = {
 };
 const MEMBER_COLOURS = 5;
 
-export function Turns({
-  turns,
-  only,
-  context,
-}: {
-  turns: TurnData[];
-  only?: string | undefined;
-  context: TurnContext;
-}): VNode {
-  const members = [...new Set(turns.flatMap(({ member }) => member ?? []))];
+export function membersIn(turns: TurnData[]): string[] {
+  return [...new Set(turns.flatMap(({ member }) => member ?? []))];
+}
+
+export function Turns({ turns, only, context }: { turns: TurnData[]; only?: string; context: TurnContext }): VNode {
+  const members = membersIn(turns);
   const items = turns.map((turn) => {
     const { kind, title, meta, member, rerun, text, thinking, calls = [], images = [], tags = [] } = turn;
     // What is the same for every task is not searched.
     const marks = { search: kind === "setup" ? undefined : context.search };
-    const lines = PREVIEW_LINES[kind];
     return (
       <li
         class={`turn ${kind}${member ? ` member-${members.indexOf(member) % MEMBER_COLOURS}` : ""}`}
@@ -59,12 +54,7 @@ export function Turns({
           )}
         </div>
         {thinking && <Disclosure title="Thinking" text={thinking} search={marks.search} />}
-        {text &&
-          (lines === undefined ? (
-            <div class="prose">{richText(text, marks)}</div>
-          ) : (
-            <Folded kind="prose" {...{ text, lines, marks }} />
-          ))}
+        {text && <Folded kind="prose" text={text} lines={PREVIEW_LINES[kind] ?? Infinity} marks={marks} />}
         {images.length > 0 && (
           <div class="row">
             {images.map((name) => (
@@ -91,14 +81,9 @@ function Picture({ url }: { url: string | undefined }): VNode {
   );
 }
 
-function Call({
-  call: { name, status, failed, input, output, holdsGold, turns },
-  context,
-}: {
-  call: CallData;
-  context: TurnContext;
-}): VNode {
-  const { search, gold } = context;
+function Call({ call, context }: { call: CallData; context: TurnContext }): VNode {
+  const { name, status, failed, input, output, holdsGold, turns } = call;
+  const [{ search }, gold] = [context, holdsGold ? context.gold : undefined];
   const [isFound] = useState(() => search && turns && turnsMatch(turns, new RegExp(search.source, "i")));
   return (
     <div class={failed ? "call failed" : "call"}>
@@ -113,14 +98,7 @@ function Call({
           <Turns turns={turns} context={context} />
         </details>
       )}
-      {output !== undefined && (
-        <Folded
-          kind="output"
-          text={output || "(empty)"}
-          lines={10}
-          marks={{ search, gold: holdsGold ? gold : undefined }}
-        />
-      )}
+      {output !== undefined && <Folded kind="output" text={output || "(empty)"} lines={10} marks={{ search, gold }} />}
     </div>
   );
 }

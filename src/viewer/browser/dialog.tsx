@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { change, closeTask } from "./address.js";
 import { Button } from "./parts.js";
@@ -7,8 +7,8 @@ import { firstMatches, type Listing, openRow } from "./task-table.js";
 import { TaskView } from "./task-view.js";
 
 /** The panel that shows the task that the address names: by its id, or by a start of one that no other task shares. */
-export function TaskDialog(props: Listing & { banner: ComponentChildren }): VNode {
-  const { page, address, names, rows, matching } = props;
+export function TaskDialog(props: Listing): VNode {
+  const { page, address, rows, matching } = props;
   const given = address.get("task") ?? "";
   const alike = rows.filter(({ key }) => key.toLowerCase().startsWith(given.toLowerCase()));
   const row = alike.find(({ key }) => key === given) ?? (alike.length === 1 ? alike[0] : undefined);
@@ -39,22 +39,19 @@ export function TaskDialog(props: Listing & { banner: ComponentChildren }): VNod
 
   const shown = rows.filter((other) => other === row || matching(other).length > 0);
   const [previous, next] = [-1, 1].map((offset) => row && shown[shown.indexOf(row) + offset]);
+  const open = (other: typeof row): void => other && openRow(props, other);
   const onKeyDown = ({ key, ctrlKey, metaKey, altKey }: KeyboardEvent): void => {
-    const other = { j: next, k: previous }[key];
-    if (other && !ctrlKey && !metaKey && !altKey) openRow(props, other);
+    if (!ctrlKey && !metaKey && !altKey) open({ j: next, k: previous }[key]);
   };
   // A disabled button would lose the focus.
-  const step = (id: string, label: string, arrow: string, other: typeof row): VNode => (
-    <Button
-      id={id}
-      aria-label={label}
-      title={`${label} (${id === "next" ? "j" : "k"})`}
-      aria-disabled={!other}
-      onClick={() => other && openRow(props, other)}
-    >
-      {arrow}
-    </Button>
-  );
+  const step = (id: string, label: string, arrow: string, other: typeof row): VNode => {
+    const title = `${label} (${id === "next" ? "j" : "k"})`;
+    return (
+      <Button id={id} aria-label={label} title={title} aria-disabled={!other} onClick={() => open(other)}>
+        {arrow}
+      </Button>
+    );
+  };
   const onRepeat = (run: number, repeat: number): void =>
     change({ repeat: repeats.with(run, repeat).join() }, "replace");
   const onMouseDown = ({ target }: Event): unknown => target === dialog.current && closeTask();
@@ -79,13 +76,7 @@ export function TaskDialog(props: Listing & { banner: ComponentChildren }): VNod
       </header>
       <div id="viewer-body" ref={body} tabIndex={-1}>
         {problem && !props.banner && <p class="warnings">{problem}</p>}
-        {data && (
-          <TaskView
-            key={data.key}
-            {...{ page, names, data, repeats, onRepeat }}
-            query={address.get("search")?.trim() ?? ""}
-          />
-        )}
+        {data && <TaskView key={data.key} {...{ page, address, data, repeats, onRepeat }} />}
       </div>
       {props.banner}
     </dialog>

@@ -1,5 +1,14 @@
+import { mean } from "es-toolkit";
 import { type Pair, pairsOf } from "../../green/analysis/paired-test.js";
-import { type AttemptLine, type RunsPage, type SearchHit, searchPattern, stateLabels, type TaskLine } from "../data.js";
+import {
+  type AttemptLine,
+  type RunData,
+  type RunsPage,
+  type SearchHit,
+  searchPattern,
+  stateLabels,
+  type TaskLine,
+} from "../data.js";
 import { change } from "./address.js";
 
 const TAG_FILTERS = ["result", "level", "cause", "file", "opinion", "tool", "run"];
@@ -25,12 +34,17 @@ export interface Row extends TaskLine {
   tags: string[][];
 }
 
+/** A run's attempts at all tasks. */
+export function attemptsOf({ lines, runs }: RunsPage, run: RunData): (AttemptLine & { line: TaskLine })[] {
+  return lines.flatMap((line) => line.attempts.flatMap((each) => (runs[each.run] === run ? { ...each, line } : [])));
+}
+
 export function meanOf(
   attempts: AttemptLine[],
   value: (attempt: AttemptLine) => number | undefined,
 ): number | undefined {
   const values = attempts.flatMap((attempt) => (attempt.isRight === undefined ? [] : (value(attempt) ?? [])));
-  return values.length > 0 ? values.reduce((sum, each) => sum + each) / values.length : undefined;
+  return values.length > 0 ? mean(values) : undefined;
 }
 
 export const shareRight = (attempts: AttemptLine[]): number | undefined =>
@@ -102,9 +116,8 @@ export function matcher(page: RunsPage, address: URLSearchParams, hits: SearchHi
 export function filterBy(filter: Record<string, string>): void {
   change({ ...Object.fromEntries([...TAG_FILTERS, "time", "search"].map((name) => [name, null])), ...filter });
   setTimeout(() => {
-    (document.querySelector<HTMLElement>("#tasks .open") ?? document.getElementById("tasks"))?.focus({
-      preventScroll: true,
-    });
-    document.getElementById("tasks")?.scrollIntoView();
+    const section = document.getElementById("tasks");
+    (section?.querySelector<HTMLElement>(".open") ?? section)?.focus({ preventScroll: true });
+    section?.scrollIntoView();
   });
 }

@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { EvalResult } from "../../core/contract/result.js";
 import * as words from "../../green/analysis/wording.js";
 import type { RunData, RunsPage } from "../data.js";
-import { openTask } from "./address.js";
-import { Axis, Button, Card, Command, Interval, List, Track } from "./parts.js";
+import { attemptsOf } from "./filters.js";
+import { Axis, Card, Command, Interval, TaskLink, Track, Warnings } from "./parts.js";
 
 const { countText, percentText, plural, secondsText } = words;
 
@@ -18,39 +18,29 @@ export function Headline({ page, run }: { page: RunsPage; run: RunData }): VNode
     ["Time in all", run.isTimed ? secondsText(result.time_used) : ""],
     ...words.usageFacts(result.usage),
   ];
-  const items = facts.map(
-    ([name, value]) =>
-      value && (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ),
-  );
-  const running = page.lines.flatMap((line) =>
-    line.attempts
-      .filter((attempt) => attempt.state === "running" && page.runs[attempt.run] === run)
-      .map(({ repeat, text, seconds }) => (
-        <li key={`${repeat} ${line.key}`}>
-          <Button class="link id" onClick={() => openTask(line.key, String(repeat))}>
-            {words.shortId(line.id)}
-          </Button>
-          <span class="latest muted">{line.question}</span>
-          <span class="latest">{text}</span>
-          <span class="value">{seconds !== undefined && secondsText(seconds)}</span>
-        </li>
-      )),
-  );
+  const items = facts
+    .filter(([, value]) => value)
+    .map(([name, value]) => (
+      <div key={name}>
+        <dt>{name}</dt>
+        <dd>{value}</dd>
+      </div>
+    ));
+  const running = state === "running" ? attemptsOf(page, run).filter((each) => each.state === "running") : [];
+  const now = running.map(({ line, repeat, text, seconds }) => (
+    <li key={`${repeat} ${line.key}`}>
+      <TaskLink line={line} repeat={repeat} />
+      <span class="latest muted">{line.question}</span>
+      <span class="latest">{text}</span>
+      <span class="value">{seconds !== undefined && secondsText(seconds)}</span>
+    </li>
+  ));
   return (
     <>
-      <List kind="warnings" texts={words.warningsOf({ ...result, complete: true })} />
+      <Warnings texts={words.warningsOf({ ...result, complete: true })} />
       <div class="card hero">
         <div>
-          {state === "finished" ? (
-            <Score result={result} />
-          ) : (
-            <Progress result={result} isRunning={state === "running"} />
-          )}
+          {state === "finished" ? <Score result={result} /> : <Progress {...run} />}
           {state === "stopped" && commands?.resume && (
             <>
               <p class="note">To go on:</p>
@@ -60,9 +50,9 @@ export function Headline({ page, run }: { page: RunsPage; run: RunData }): VNode
         </div>
         <dl class="facts row">{items}</dl>
       </div>
-      {state === "running" && running.length > 0 && (
+      {now.length > 0 && (
         <Card title="Running now">
-          <ul class="now">{running}</ul>
+          <ul class="now">{now}</ul>
         </Card>
       )}
     </>
@@ -106,7 +96,8 @@ export function progressOf({ task_results: rows, unfinished }: EvalResult): {
   return { parts: { correct, wrong, unscored, unfinished }, total: rows.length + unfinished, soFar };
 }
 
-function Progress({ result, isRunning }: { result: EvalResult; isRunning: boolean }): VNode {
+function Progress({ result, state }: RunData): VNode {
+  const isRunning = state === "running";
   const { parts, total, soFar } = progressOf(result);
   const ended = `${countText(result.task_results.length)} of ${plural(total, unitOf(result))} ended`;
   const right = soFar !== null && `${countText(parts.correct ?? 0)} right`;
@@ -114,16 +105,16 @@ function Progress({ result, isRunning }: { result: EvalResult; isRunning: boolea
     <>
       <p class={isRunning ? "eyebrow live" : "eyebrow"}>{isRunning ? "Running" : "Stopped"}</p>
       {isRunning && right ? (
-        <p class="score">
-          {percentText(soFar)} <small>right so far</small>
-        </p>
+        <>
+          <p class="score">
+            {percentText(soFar)} <small>right so far</small>
+          </p>
+          <p class="tally">
+            {ended} <span class="muted">· {right}</span>
+          </p>
+        </>
       ) : (
         <p class="score small">{ended}</p>
-      )}
-      {isRunning && right && (
-        <p class="tally">
-          {ended} <span class="muted">· {right}</span>
-        </p>
       )}
       {!isRunning && (
         <p class="tally">

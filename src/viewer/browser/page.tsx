@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { distinctNames, scopeText } from "../../green/analysis/wording.js";
+import { scopeText } from "../../green/analysis/wording.js";
 import type { PageData, RunData, RunsPage } from "../data.js";
 import { useAddress } from "./address.js";
 import { Charts } from "./charts.js";
 import { TaskDialog } from "./dialog.js";
 import { againstBaseline, matcher } from "./filters.js";
 import { Headline } from "./headline.js";
-import { Badge, Button, Card, Command, List, startText } from "./parts.js";
+import { Badge, Button, Card, Command, type PageProps, startText, Warnings } from "./parts.js";
 import { RunList } from "./run-list.js";
 import { get, search, useLoaded } from "./sources.js";
 import { Sweep } from "./sweep.js";
@@ -30,7 +30,8 @@ export function titleOf(page: PageData): string {
 }
 
 export function Page({ first }: { first: PageData }): VNode {
-  const [{ page, lost }, setState] = useState<{ page: PageData; lost?: string }>({ page: first });
+  const [state, setState] = useState<{ page: PageData; lost?: string }>({ page: first });
+  const { page, lost } = state;
   const address = useAddress();
   useEffect(() => {
     if (page.kind === "problem" || (page.kind === "runs" && !page.served)) return;
@@ -39,12 +40,11 @@ export function Page({ first }: { first: PageData }): VNode {
       const next = document.hidden ? page : await get<PageData>("data").catch((error: Error) => error);
       if (next instanceof Error) setState({ page, lost: `Not updating. ${next.message}` });
       else setState({ page: JSON.stringify(next) === JSON.stringify(page) ? page : next });
-      document.title = titleOf(page);
-      timer = setTimeout(poll, POLL_MS[isChanging ? "changing" : "settled"]);
     };
-    let timer = setTimeout(poll, POLL_MS[isChanging ? "changing" : "settled"]);
+    document.title = titleOf(page);
+    const timer = setTimeout(poll, POLL_MS[isChanging ? "changing" : "settled"]);
     return () => clearTimeout(timer);
-  }, [page]);
+  }, [state]);
   if (page.kind === "problem")
     return (
       <main>
@@ -57,40 +57,22 @@ export function Page({ first }: { first: PageData }): VNode {
       {lost}
     </p>
   );
-  if (page.kind === "list")
-    return (
-      <>
-        <RunList page={page} address={address} />
-        {banner}
-      </>
-    );
+  if (page.kind === "list") return <RunList page={page} address={address} banner={banner} />;
   // Nothing that was loaded for a run outlives its folder's being replaced.
-  return (
-    <Runs key={page.runs.map(({ startedAt }) => startedAt).join()} page={page} address={address} banner={banner} />
-  );
+  const key = page.runs.map(({ startedAt }) => startedAt).join();
+  return <Runs key={key} page={page} address={address} banner={banner} />;
 }
 
-function Runs({
-  page,
-  address,
-  banner,
-}: {
-  page: RunsPage;
-  address: URLSearchParams;
-  banner: VNode | "" | undefined;
-}): VNode {
+function Runs({ page, address, banner }: PageProps<RunsPage>): VNode {
   const { runs, served, isPublic } = page;
-  const baseline = Math.max(
-    runs.findIndex(({ side }) => side === address.get("baseline")),
-    0,
-  );
+  const sides = runs.map(({ side }) => side);
+  const baseline = Math.max(sides.indexOf(address.get("baseline") ?? ""), 0);
   const { pairs, rows } = useMemo(() => againstBaseline(page, baseline), [page, baseline]);
   const query = address.get("search")?.trim() ?? "";
   const renewal = runs.some(({ state }) => state === "running") && Math.floor(Date.now() / SEARCH_RENEWAL_MS);
   const found = useLoaded((signal) => search(page, query, signal), [query, renewal]);
   const isSearching = query !== "" && found.subject !== query;
   const matching = matcher(page, address, (!isSearching && found.value) || []);
-  const names = distinctNames(runs.map(({ name }) => name));
   const sorted = sortedRows(page, rows, address.get("sort") ?? "");
   const shown = sorted.filter((row) => matching(row).length > 0);
   const count = `${isSearching ? "Searching… " : ""}${shown.length} of ${rows.length} tasks`;
@@ -128,10 +110,10 @@ function Runs({
       <main>
         {page.sweep && <Sweep sweep={page.sweep} />}
         <section id="summary" aria-label="Summary">
-          <List kind="warnings" texts={[page.notice]} />
-          {solo ? overview(solo) : <Versus page={page} names={names} pairs={pairs} baseline={baseline} />}
+          {page.notice && <Warnings texts={[page.notice]} />}
+          {solo ? overview(solo) : <Versus page={page} pairs={pairs} baseline={baseline} />}
         </section>
-        <TaskTable {...{ page, address, names, rows, shown, matching }} status={found.problem ?? count} />
+        <TaskTable {...{ page, address, rows, shown, matching }} status={found.problem ?? count} />
         {!solo &&
           runs.map((run) => (
             <section>
@@ -145,7 +127,7 @@ function Runs({
         <section id="settings">
           <h2>Settings</h2>
           <div class="card">
-            <SettingsTable settings={page.settings} page={page} names={names} />
+            <SettingsTable settings={page.settings} runs={runs} />
           </div>
           {!isPublic && (
             <Card title="To run it again">
@@ -161,7 +143,7 @@ function Runs({
         .
       </footer>
       {!isPublic && address.has("task") ? (
-        <TaskDialog {...{ page, address, names, matching, banner }} rows={sorted} />
+        <TaskDialog {...{ page, address, matching, banner }} rows={sorted} />
       ) : (
         banner
       )}

@@ -1,7 +1,17 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ButtonHTMLAttributes, ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { shortId } from "../../green/analysis/wording.js";
+import type { TaskLine } from "../data.js";
+import { openTask } from "./address.js";
 
 type Children = ComponentChildren;
+
+export interface PageProps<Page> {
+  page: Page;
+  address: URLSearchParams;
+  /** Says that the server is lost, if it is. */
+  banner?: Children;
+}
 
 export function Card({ title, note, children }: { title: string; note?: Children; children: Children }): VNode {
   return (
@@ -14,13 +24,8 @@ export function Card({ title, note, children }: { title: string; note?: Children
 }
 
 /** The first row is the head. Columns from `firstNumber` on are aligned right. */
-export function Table({
-  rows: [head = [], ...rows],
-  firstNumber = Infinity,
-}: {
-  rows: Children[][];
-  firstNumber?: number;
-}): VNode {
+export function Table({ rows: all, firstNumber = Infinity }: { rows: Children[][]; firstNumber?: number }): VNode {
+  const [head = [], ...rows] = all;
   const align = (at: number): string => (at >= firstNumber ? "number" : "text");
   const cell = (content: Children, at: number): VNode => (
     <td class={align(at)} data-name={typeof head[at] === "string" ? head[at] : ""}>
@@ -47,24 +52,31 @@ export function Table({
   );
 }
 
-export function List({
-  kind,
-  texts,
-}: {
-  kind: "warnings" | "caveats";
-  texts: (string | false | undefined)[];
-}): VNode | null {
-  const items = texts.filter(Boolean).map((text) => <li>{text}</li>);
-  return items.length > 0 ? <ul class={kind}>{items}</ul> : null;
+export function Warnings({ texts }: { texts: string[] }): VNode | null {
+  return texts.length > 0 ? <ul class="warnings">{texts.map(item)}</ul> : null;
 }
 
-export function Button(props: {
-  class?: string;
-  onClick(): void;
-  children: Children;
-  [attribute: string]: unknown;
-}): VNode {
+export function Caveats({ texts }: { texts: string[] }): VNode | null {
+  return texts.length > 0 ? (
+    <Card title="Caveats">
+      <ul class="caveats">{texts.map(item)}</ul>
+    </Card>
+  ) : null;
+}
+
+const item = (text: string): VNode => <li>{text}</li>;
+
+export function Button(props: ButtonHTMLAttributes<HTMLButtonElement>): VNode {
   return <button type="button" {...props} />;
+}
+
+/** Opens one attempt at a task. */
+export function TaskLink({ line, repeat }: { line: TaskLine; repeat: number }): VNode {
+  return (
+    <Button class="link id" onClick={() => openTask(line.key, String(repeat))}>
+      {shortId(line.id)}
+    </Button>
+  );
 }
 
 export function Badge({ side, name }: { side: string; name?: string | undefined }): VNode {

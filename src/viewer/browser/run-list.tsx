@@ -3,16 +3,10 @@ import { countText, moneyText, percentText, plural, scopeText } from "../../gree
 import { type ListedRun, type ListPage, MAX_RUNS } from "../data.js";
 import { change } from "./address.js";
 import { progressOf } from "./headline.js";
-import { Button, runsUrl, startText, Table, Track } from "./parts.js";
+import { Button, type PageProps, runsUrl, startText, Table, Track } from "./parts.js";
 import { Sweep } from "./sweep.js";
 
-export function RunList({
-  page: { root, runs, sweeps, isSweep },
-  address,
-}: {
-  page: ListPage;
-  address: URLSearchParams;
-}): VNode {
+export function RunList({ page: { root, runs, sweeps, isSweep }, address, banner }: PageProps<ListPage>): VNode {
   // The oldest run comes first, and so is the baseline.
   const ticked = runs.flatMap(({ name }) => (address.getAll("tick").includes(name) ? name : [])).reverse();
   const tick = (name: string): void =>
@@ -24,17 +18,12 @@ export function RunList({
   const sections = sweeps.map((sweep) =>
     typeof sweep === "string" ? <p class="warnings">{sweep}</p> : <Sweep key={sweep.name} sweep={sweep} />,
   );
-  const rows = runs.map(({ name, run }) => [
-    typeof run !== "string" && (
-      <input
-        type="checkbox"
-        aria-label={`Compare ${name}`}
-        checked={ticked.includes(name)}
-        onChange={() => tick(name)}
-      />
-    ),
-    ...(typeof run === "string" ? [name, run] : cellsOf(name, run)),
-  ]);
+  const box = (name: string): VNode => (
+    <input type="checkbox" aria-label={`Compare ${name}`} checked={ticked.includes(name)} onChange={() => tick(name)} />
+  );
+  const rows = runs.map(({ name, run }) =>
+    typeof run === "string" ? ["", name, run] : [box(name), ...cellsOf(name, run)],
+  );
   const head = ["", "Run", "Model", "State", "Accuracy", "Cost"];
   return (
     <>
@@ -61,14 +50,13 @@ export function RunList({
         {/* In a folder of many runs, old sweeps must not push a running run off the screen. */}
         {!isSweep && sections}
       </main>
+      {banner}
     </>
   );
 }
 
-function cellsOf(
-  name: string,
-  { label, agent, startedAt, result, state }: Exclude<ListedRun["run"], string>,
-): ComponentChildren[] {
+function cellsOf(name: string, run: Exclude<ListedRun["run"], string>): ComponentChildren[] {
+  const { label, agent, startedAt, result, state } = run;
   const { parts, total, soFar } = progressOf(result);
   const ended = `${countText(result.task_results.length)} of ${countText(total)} ended`;
   const accuracy = state === "running" ? soFar : result.accuracy;

@@ -4,7 +4,7 @@ import type { SweepCell, SweepResult } from "../../green/analysis/sweep/types.js
 import * as words from "../../green/analysis/sweep/wording.js";
 import { percentText } from "../../green/analysis/wording.js";
 import type { SweepData } from "../data.js";
-import { Card, Command, List, runsUrl, Table } from "./parts.js";
+import { Card, Caveats, Command, runsUrl, Table } from "./parts.js";
 
 type Point = [x: number, y: number];
 
@@ -36,11 +36,7 @@ export function Sweep({ sweep: { name, result, state, resume, runs } }: { sweep:
           </Card>
         </div>
       )}
-      {runs && result.caveats.length > 0 && (
-        <Card title="Caveats">
-          <List kind="caveats" texts={result.caveats} />
-        </Card>
-      )}
+      {runs && <Caveats texts={result.caveats} />}
     </section>
   );
 }

@@ -1,15 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { countText, secondsText, shortId } from "../../green/analysis/wording.js";
+import { countText, ifKnown, secondsText, shortId } from "../../green/analysis/wording.js";
 import { type AttemptLine, type RunsPage, stateLabels } from "../data.js";
 import { change, openTask } from "./address.js";
 import { filterLabel } from "./charts.js";
 import { meanOf, type Row, resultLabels, shareRight } from "./filters.js";
-import { Badge, Button } from "./parts.js";
-import type { Named } from "./versus.js";
+import { Badge, Button, type PageProps } from "./parts.js";
 
-export interface Listing extends Named {
-  address: URLSearchParams;
+export interface Listing extends PageProps<RunsPage> {
   rows: Row[];
   matching(row: Row): AttemptLine[];
 }
@@ -28,10 +26,15 @@ const TYPING_PAUSE_MS = 200;
 const MENUS = { result: "Result", level: "Level", cause: "Cause", file: "Attachment" };
 const MARKS: Record<string, string> = { correct: "✓", wrong: "✕", running: "›", cut: "–", timeout: "!", error: "!" };
 const CHIPS = { opinion: "Opinion", tool: "Tool", time: "Time", run: "Run" };
+const AVERAGES = [
+  { key: "steps", head: "Steps", field: "steps", text: countText },
+  { key: "tokens", head: "Tokens", field: "tokens", text: countText },
+  { key: "time", head: "Time", field: "seconds", text: secondsText },
+  { key: "waited", head: "Waiting", field: "waited", text: secondsText },
+] as const;
 const collator = new Intl.Collator("en", { numeric: true });
 
-function columnsOf(page: RunsPage, names: string[] = []): Column[] {
-  const { runs, isPublic, lines, labels } = page;
+function columnsOf({ runs, isPublic, lines, labels }: RunsPage): Column[] {
   const tags = (attempts: AttemptLine[]): VNode[] => [
     ...[...new Set(attempts.flatMap(({ cause }) => cause ?? []))].map((cause) => (
       <span class="tag">{labels.cause[cause]}</span>
@@ -40,38 +43,16 @@ function columnsOf(page: RunsPage, names: string[] = []): Column[] {
       <span class="tag warn">{resultLabels[flag]}</span>
     )),
   ];
-  const average = (
-    key: string,
-    head: string,
-    field: "steps" | "tokens" | "seconds" | "waited",
-    text: typeof countText,
-  ): Column | false => {
-    const value = ({ attempts }: Row): number | undefined => meanOf(attempts, (attempt) => attempt[field]);
-    const cell = (row: Row): string | false => value(row) !== undefined && text(value(row) ?? 0);
-    return (
-      lines.some(({ attempts }) => attempts.some((attempt) => attempt[field])) && {
-        key,
-        kind: `number ${key}`,
-        head,
-        value,
-        cell,
-      }
-    );
-  };
-  const sides = runs.map(({ side }, at): Column => {
+  const sides = runs.map(({ side, shortName }, at): Column => {
     const own = ({ attempts }: Row): AttemptLine[] => attempts.filter(({ run }) => run === at);
     const changed = ({ changes: { [at]: kind } }: Row): VNode | false =>
       (kind === "fixed" || kind === "broken") && <span class={`tag ${kind}`}>{resultLabels[kind]}</span>;
     const cell = (row: Row): ComponentChildren => [answers(own(row), isPublic), changed(row), tags(own(row))];
-    return {
-      key: side,
-      kind: "side",
-      head: <Badge side={side} name={names[at]} />,
-      value: (row) => shareRight(own(row)),
-      cell,
-    };
+    const head = <Badge side={side} name={shortName} />;
+    return { key: side, kind: "side", head, value: (row) => shareRight(own(row)), cell };
   });
-  const solo: (Column | false)[] = [
+  const reported = AVERAGES.filter(({ field }) => lines.some(({ attempts }) => attempts.some((each) => each[field])));
+  const solo: Column[] = [
     {
       key: "answer",
       head: isPublic ? "Result" : "Answer",
@@ -84,32 +65,29 @@ function columnsOf(page: RunsPage, names: string[] = []): Column[] {
       value: (row) => row.attempts.find(({ cause }) => cause)?.cause,
       cell: (row) => tags(row.attempts),
     },
-    average("steps", "Steps", "steps", countText),
-    average("tokens", "Tokens", "tokens", countText),
-    average("time", "Time", "seconds", secondsText),
-    average("waited", "Waiting", "waited", secondsText),
+    ...reported.map(({ key, head, field, text }): Column => {
+      const value = ({ attempts }: Row): number | undefined => meanOf(attempts, (attempt) => attempt[field]);
+      return { key, kind: `number ${key}`, head, value, cell: (row) => ifKnown(value(row) ?? null, text) };
+    }),
   ];
   const name = ({ id }: Row): VNode =>
     isPublic ? (
       <code>{shortId(id)}</code>
     ) : (
-      <button type="button" class="open" aria-haspopup="dialog">
+      <Button class="open" aria-haspopup="dialog">
         {shortId(id)}
-      </button>
+      </Button>
     );
-  const columns: (Column | false)[] = [
+  const gated: Column[] = [
+    { key: "question", head: "Question", value: (row) => row.question, cell: (row) => <span>{row.question}</span> },
+    { key: "gold", head: "Gold", value: ({ gold }) => gold },
+  ];
+  return [
     { key: "task", head: "Task", value: ({ id }) => id, cell: name },
     { key: "level", head: "Level", value: ({ level }) => level },
-    !isPublic && {
-      key: "question",
-      head: "Question",
-      value: (row) => row.question,
-      cell: (row) => <span>{row.question}</span>,
-    },
-    !isPublic && { key: "gold", head: "Gold", value: ({ gold }) => gold },
+    ...(isPublic ? [] : gated),
     ...(runs.length > 1 ? sides : solo),
   ];
-  return columns.filter((column) => column !== false);
 }
 
 function answers(attempts: AttemptLine[], isPublic: boolean): ComponentChildren {
@@ -147,9 +125,9 @@ export function openRow(listing: Listing, row: Row): void {
 }
 
 export function TaskTable(props: Listing & { shown: Row[]; status: string }): VNode {
-  const { page, address, names, shown, status } = props;
+  const { page, address, shown, status } = props;
   const [most, setMost] = useState(ROWS_AT_ONCE);
-  const [columns, sort] = [columnsOf(page, names), address.get("sort")];
+  const [columns, sort] = [columnsOf(page), address.get("sort")];
   // A header sorts up, then down, then gives the first order back.
   const heads = columns.map(({ key, kind = key, head }) => (
     <th key={key} class={kind} aria-sort={sort === key ? "ascending" : sort === `-${key}` ? "descending" : undefined}>
@@ -229,13 +207,9 @@ function Filters({ page, address, rows, status }: Listing & { status: string }):
     const values = name === "result" ? Object.keys(resultLabels).filter((value) => tagged.includes(value)) : tagged;
     const label = (value: string): string =>
       (name === "result" && resultLabels[value]) || filterLabel(page, name, value);
+    const choose = (event: Event): void => change({ [name]: (event.target as HTMLSelectElement).value });
     return (
-      <select
-        name={name}
-        aria-label={title}
-        value={chosen ?? ""}
-        onChange={({ currentTarget }) => change({ [name]: currentTarget.value })}
-      >
+      <select name={name} aria-label={title} value={chosen ?? ""} onChange={choose}>
         <option value="">Any {title.toLowerCase()}</option>
         {[...new Set([...values, ...(chosen ? [chosen] : [])])].map((value) => (
           <option key={value} value={value}>

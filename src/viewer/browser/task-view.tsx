@@ -1,52 +1,47 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { spanFinder } from "../../green/analysis/gold.js";
-import { type AttemptData, searchPattern, stateLabels, type TaskData, type TurnData } from "../data.js";
-import { type TurnContext, Turns } from "./conversation.js";
-import { Badge, Button } from "./parts.js";
+import { type AttemptData, type RunsPage, searchPattern, stateLabels, type TaskData, type TurnData } from "../data.js";
+import { membersIn, type TurnContext, Turns } from "./conversation.js";
+import { Badge, Button, type PageProps } from "./parts.js";
 import { Disclosure, marked } from "./text.js";
-import type { Named } from "./versus.js";
 
-interface Props extends Named {
+interface Props extends PageProps<RunsPage> {
   data: TaskData;
-  query: string;
   /** For each run, the attempt to show. */
   repeats: number[];
   onRepeat(run: number, repeat: number): void;
 }
 
-export function TaskView({ page, names, data, query, repeats, onRepeat }: Props): VNode {
+/** Links to the steps that are worth reading first. */
+const JUMPS = { parting: "Traces part", "gold-seen": "Gold first seen", opinion: "First wrong" };
+
+export function TaskView({ page, address, data, repeats, onRepeat }: Props): VNode {
   const { level, file_name, question, gold, aliases, steps } = data.task;
+  const query = address.get("search")?.trim();
   const search = query ? searchPattern(query, "g") : undefined;
   const chosen = data.runs.map(
     ({ attempts }, run) => attempts.find(({ repeat }) => repeat === repeats[run]) ?? attempts[0],
   );
   const partings = partingSteps(chosen.map((attempt) => attempt?.turns ?? []));
-  const sections = data.runs.map(({ side, probe, attempts }, run) => {
+  const sections = page.runs.map(({ side, shortName }, run) => {
+    const { probe, attempts = [] } = data.runs[run] ?? {};
     const [attempt, context] = [chosen[run], { page, search, gold: spanFinder(gold ?? ""), parting: partings[run] }];
-    const labels = attempts.map(({ repeat, state }) => `Repeat ${repeat}: ${stateLabels[state].toLowerCase()}`);
-    const head = (
-      <>
-        {data.runs.length > 1 && (
-          <h3>
-            <Badge side={side} name={names[run]} />
-          </h3>
-        )}
-        {attempt && (
-          <Picker
-            label="Repeat"
-            names={labels}
-            chosen={attempts.indexOf(attempt)}
-            choose={(at) => onRepeat(run, attempts[at]?.repeat ?? 0)}
-          />
-        )}
-      </>
+    const heading = page.runs.length > 1 && (
+      <h3>
+        <Badge side={side} name={shortName} />
+      </h3>
     );
+    const labels = attempts.map(({ repeat, state }) => `Repeat ${repeat}: ${stateLabels[state].toLowerCase()}`);
+    const choose = (at: number): void => onRepeat(run, attempts[at]?.repeat ?? 0);
     return attempt ? (
-      <Attempt {...{ head, attempt, probe, context }} />
+      <Attempt {...{ attempt, probe, context }}>
+        {heading}
+        {picker("Repeat", labels, attempts.indexOf(attempt), choose)}
+      </Attempt>
     ) : (
       <section>
-        {head}
+        {heading}
         <p class="note">{stateLabels.pending}.</p>
       </section>
     );
@@ -72,46 +67,41 @@ export function TaskView({ page, names, data, query, repeats, onRepeat }: Props)
   );
 }
 
-function Attempt({
-  head,
-  attempt,
-  probe,
-  context,
-}: {
-  head: VNode;
+interface AttemptProps {
   attempt: AttemptData;
   probe: string | undefined;
   context: TurnContext;
-}): VNode {
+  children: ComponentChildren;
+}
+
+function Attempt({ attempt, probe, context, children }: AttemptProps): VNode {
   const { repeat, state, answer, error, judgement, cause, opinion, facts, turns } = attempt;
   const [member, setMember] = useState("");
-  const members = [...new Set(turns.flatMap(({ member }) => member ?? []))];
+  const members = membersIn(turns);
+  const choose = (at: number): void => setMember(members[at - 1] ?? "");
   const mark = (text: string): ReturnType<typeof marked> => marked(text, { search: context.search });
   const tagged = (label: string, text: string): VNode => (
     <p>
       <span class="tag">{label}</span> {mark(text)}
     </p>
   );
-  // Links to the steps that are worth reading first.
-  const jumps = Object.entries({ parting: "Traces part", "gold-seen": "Gold first seen", opinion: "First wrong" }).map(
-    ([kind, label]) => {
-      const turn =
-        kind === "parting" ? context.parting : turns.find(({ tags }) => tags?.some((tag) => tag.kind === kind));
-      const jump = ({ target }: Event): void =>
-        (target as Element).closest("section")?.querySelector(`.turn .${kind}`)?.scrollIntoView();
-      return (
-        turn && (
-          <button type="button" class="link" onClick={jump}>
-            {label}: step {turn.step} ↓
-          </button>
-        )
-      );
-    },
-  );
+  const jumps = Object.entries(JUMPS).map(([kind, label]) => {
+    const turn =
+      kind === "parting" ? context.parting : turns.find(({ tags }) => tags?.some((tag) => tag.kind === kind));
+    const jump = ({ target }: Event): void =>
+      (target as Element).closest("section")?.querySelector(`.turn .${kind}`)?.scrollIntoView();
+    return (
+      turn && (
+        <Button class="link" onClick={jump}>
+          {label}: step {turn.step} ↓
+        </Button>
+      )
+    );
+  });
   return (
     <section>
       <div class="stack">
-        {head}
+        {children}
         <div class={`outcome stack ${state}`}>
           <p class="row">
             <span class="verdict">{stateLabels[state]}</span>
@@ -134,14 +124,7 @@ function Attempt({
             {jumps}
           </p>
         </div>
-        {members.length > 1 && (
-          <Picker
-            label="Member"
-            names={["Everyone", ...members]}
-            chosen={members.indexOf(member) + 1}
-            choose={(at) => setMember(members[at - 1] ?? "")}
-          />
-        )}
+        {members.length > 1 && picker("Member", ["Everyone", ...members], members.indexOf(member) + 1, choose)}
       </div>
       <Turns key={repeat} turns={turns} only={members.includes(member) ? member : undefined} context={context} />
     </section>
@@ -149,17 +132,7 @@ function Attempt({
 }
 
 /** A row of buttons of which one is pressed. */
-function Picker({
-  label,
-  names,
-  chosen,
-  choose,
-}: {
-  label: string;
-  names: string[];
-  chosen: number;
-  choose(at: number): void;
-}): VNode | null {
+function picker(label: string, names: string[], chosen: number, choose: (at: number) => void): VNode | null {
   const buttons = names.map((name, at) => (
     <Button aria-pressed={at === chosen} onClick={() => choose(at)}>
       {name}

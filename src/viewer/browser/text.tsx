@@ -19,11 +19,10 @@ export function marked(text: string, { search, gold }: Marks): ComponentChildren
   const found = search ? [...text.matchAll(search)].map(({ index, 0: hit }): Span => [index, index + hit.length]) : [];
   const ofKind = (spans: Span[], kind: string): [...Span, string][] =>
     spans.slice(0, MAX_MARKS).map((span) => [...span, kind]);
+  const spans = [...ofKind(found, "found"), ...ofKind(gold?.(text) ?? [], "gold")];
   const pieces: ComponentChildren[] = [];
   let done = 0;
-  for (const [start, end, kind] of [...ofKind(found, "found"), ...ofKind(gold?.(text) ?? [], "gold")].sort(
-    ([a], [b]) => a - b,
-  )) {
+  for (const [start, end, kind] of spans.sort(([a], [b]) => a - b)) {
     if (start < done) continue;
     pieces.push(text.slice(done, start), <mark class={`is-${kind}`}>{text.slice(start, end)}</mark>);
     done = end;
@@ -49,20 +48,10 @@ export function richText(text: string, marks: Marks): VNode[] {
 function tableOf(lines: string[], marks: Marks): VNode {
   const rows = lines.map((line, at) => {
     const Cell = TABLE_RULE.test(lines[at + 1] ?? "") ? "th" : "td";
-    const cells = line
-      .trim()
-      .slice(1, -1)
-      .split(/(?<!\\)\|/);
-    const texts = cells.map((cell) => cell.trim().replaceAll("\\|", "|").replaceAll("<br>", "\n"));
-    return (
-      !TABLE_RULE.test(line) && (
-        <tr>
-          {texts.map((cell) => (
-            <Cell>{marked(cell, marks)}</Cell>
-          ))}
-        </tr>
-      )
-    );
+    const inner = line.trim().slice(1, -1);
+    const texts = inner.split(/(?<!\\)\|/).map((cell) => cell.trim().replaceAll("\\|", "|").replaceAll("<br>", "\n"));
+    const cells = texts.map((text) => <Cell>{marked(text, marks)}</Cell>);
+    return !TABLE_RULE.test(line) && <tr>{cells}</tr>;
   });
   return (
     <div class="scroll">
@@ -84,18 +73,15 @@ export function Disclosure({ title, text, search }: { title: string; text: strin
   );
 }
 
-/** A text of more than `lines` lines shows a passage, and is built whole only when it is unfolded. */
-export function Folded({
-  text,
-  kind,
-  lines,
-  marks,
-}: {
+interface FoldedProps {
   text: string;
   kind: string;
   lines: number;
   marks: Marks;
-}): VNode {
+}
+
+/** A text of more than `lines` lines shows a passage, and is built whole only when it is unfolded. */
+export function Folded({ text, kind, lines, marks }: FoldedProps): VNode {
   const [isOpen, setOpen] = useState(() => marks.search !== undefined && text.search(marks.search) >= 0);
   if (lines > 0 && text.length <= 1.5 * lines * CHARS_PER_LINE && text.split("\n").length <= 1.5 * lines)
     return <div class={kind}>{richText(text, marks)}</div>;

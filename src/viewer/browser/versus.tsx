@@ -3,21 +3,17 @@ import type { Setting } from "../../green/analysis/comparison/types.js";
 import { sidesTable, timeSentence, unsharedLines } from "../../green/analysis/comparison/wording.js";
 import { conclusionOf, type Pair, solePair, testText } from "../../green/analysis/paired-test.js";
 import { intervalText, percentText, plural } from "../../green/analysis/wording.js";
-import type { RunsPage } from "../data.js";
+import type { RunData, RunsPage } from "../data.js";
 import { change } from "./address.js";
 import { filterBy, resultLabels } from "./filters.js";
-import { Axis, Badge, Button, Card, Interval, List, Table } from "./parts.js";
+import { Axis, Badge, Button, Card, Caveats, Interval, Table, Warnings } from "./parts.js";
 
-/** `names` has what tells each run from the others. */
-export interface Named {
-  page: RunsPage;
-  names: string[];
-}
-
-export function Versus({ page, names, pairs, baseline }: Named & { pairs: Pair[]; baseline: number }): VNode {
+export function Versus({ page, pairs, baseline }: { page: RunsPage; pairs: Pair[]; baseline: number }): VNode {
   const given = page.versus?.comparison ?? "";
-  if (typeof given === "string") return <List kind="warnings" texts={[`These runs have no paired test. ${given}`]} />;
-  const comparison = { ...given, pairs, runs: given.runs.map((side, at) => ({ ...side, label: names[at] ?? "" })) };
+  if (typeof given === "string") return <Warnings texts={[`These runs have no paired test. ${given}`]} />;
+  const runs = given.runs.map((side, at) => ({ ...side, label: page.runs[at]?.shortName ?? "" }));
+  const comparison = { ...given, pairs, runs };
+  const { differences } = comparison;
   const { head, rows, note } = sidesTable(comparison);
   const [pair, caveats] = [solePair(comparison), [...comparison.caveats, ...unsharedLines(comparison)]];
   const sides = comparison.runs.map(({ side, label, accuracy, accuracy_ci95: range }) => (
@@ -36,9 +32,9 @@ export function Versus({ page, names, pairs, baseline }: Named & { pairs: Pair[]
       <label class="row controls">
         Baseline
         <select aria-label="Baseline" onChange={({ currentTarget }) => change({ baseline: currentTarget.value })}>
-          {page.runs.map(({ side }, at) => (
+          {page.runs.map(({ side, shortName }, at) => (
             <option value={side} selected={at === baseline}>
-              {side}: {names[at]}
+              {side}: {shortName}
             </option>
           ))}
         </select>
@@ -54,19 +50,10 @@ export function Versus({ page, names, pairs, baseline }: Named & { pairs: Pair[]
       <Card title="Figures" note={note}>
         <Table rows={[head, ...rows]} firstNumber={3} />
       </Card>
-      <Card
-        title="Settings that differ"
-        note={comparison.differences.length === 0 && "Every recorded setting is the same."}
-      >
-        {comparison.differences.length > 0 && (
-          <SettingsTable settings={comparison.differences} page={page} names={names} />
-        )}
+      <Card title="Settings that differ" note={differences.length === 0 && "Every recorded setting is the same."}>
+        {differences.length > 0 && <SettingsTable settings={differences} runs={page.runs} />}
       </Card>
-      {caveats.length > 0 && (
-        <Card title="Caveats">
-          <List kind="caveats" texts={caveats} />
-        </Card>
-      )}
+      <Caveats texts={caveats} />
     </>
   );
 }
@@ -95,8 +82,8 @@ function Outcomes({ pair }: { pair: Pair }): VNode {
   );
 }
 
-export function SettingsTable({ page, names, settings }: Named & { settings: Setting[] }): VNode {
-  const head = ["Setting", ...page.runs.map(({ side }, at) => <Badge side={side} name={names[at]} />)];
+export function SettingsTable({ runs, settings }: { runs: RunData[]; settings: Setting[] }): VNode {
+  const head = ["Setting", ...runs.map(({ side, shortName }) => <Badge side={side} name={shortName} />)];
   const rows = settings.map(({ name, values }) => [
     <code>{name}</code>,
     ...values.map((value) => value ?? <span class="muted">not recorded</span>),

@@ -1,9 +1,10 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { type Activity, readActivity } from "../../green/analysis/activity.js";
-import { isRunFolder, readRun } from "../../green/store/reader.js";
+import { RECORD_FILES } from "../../green/store/files.js";
+import { isRunFolder, orElse, readRun } from "../../green/store/reader.js";
 import { type AttemptRow, attemptKey, type StoredRun, type TaskRecord } from "../../green/store/records.js";
 import { type Analysis, analyse, type Digest, readDigest } from "../analysis.js";
 
@@ -35,16 +36,15 @@ export class Catalog {
 
   /** Without `withTraces`, finished traces are left unread. With it, they are read in the background. */
   analyse(dir: string, position: number, withTraces: boolean): Analysis {
-    return analyse(this.#read(dir), position, {
-      digest: (run, task, row) => this.#digest(run, task, row, withTraces),
-      activity: (run, path) => {
-        // A new run in the same folder may get the same inodes.
-        const key = `${run.environment.started_at} ${path}`;
-        const activity = readActivity(path, this.#activities.get(key));
-        this.#activities.set(key, activity);
-        return activity;
-      },
-    });
+    const run = this.#read(dir);
+    const activityOf = (path: string): Activity => {
+      // A new run in the same folder may get the same inodes.
+      const key = `${run.environment.started_at} ${path}`;
+      const activity = readActivity(path, this.#activities.get(key));
+      this.#activities.set(key, activity);
+      return activity;
+    };
+    return analyse(run, position, (...attempt) => this.#digest(...attempt, withTraces), activityOf);
   }
 
   close(): void {
@@ -52,9 +52,7 @@ export class Catalog {
   }
 
   #read(dir: string): StoredRun {
-    const stats = ["environment.json", "tasks.jsonl", "matrix.jsonl", "unscored.jsonl", "probes.jsonl"].map((name) =>
-      statSync(join(dir, name), { throwIfNoEntry: false }),
-    );
+    const stats = RECORD_FILES.map((name) => statSync(join(dir, name), { throwIfNoEntry: false }));
     const stamp = stats.map((file) => `${file?.ino} ${file?.size} ${file?.ctimeMs}`).join();
     const known = this.#runs.get(dir);
     if (known?.stamp === stamp) return known.run;
@@ -97,19 +95,11 @@ export class Catalog {
 }
 
 function runsUnder(dir: string, prefix: string, depth: number): [name: string, dir: string][] {
-  return entriesOf(dir).flatMap((entry) => {
+  // A folder that cannot be read holds no run to show.
+  return orElse(() => readdirSync(dir, { withFileTypes: true }), []).flatMap((entry) => {
     const [name, path] = [prefix + entry.name, join(dir, entry.name)];
     if (entry.isFile() || entry.name.startsWith(".") || entry.name === "node_modules") return [];
     if (isRunFolder(path)) return [[name, path]];
     return entry.isDirectory() && depth > 1 ? runsUnder(path, `${name}/`, depth - 1) : [];
   });
-}
-
-function entriesOf(dir: string): Dirent[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true });
-  } catch {
-    // A folder that cannot be read holds no run to show.
-    return [];
-  }
 }

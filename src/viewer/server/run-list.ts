@@ -20,11 +20,8 @@ export function listPage(catalog: Catalog): ListPage {
   const startOf = (run: Analysis | string | undefined): string =>
     typeof run === "object" ? run.run.environment.started_at : "";
   // A sweep's cells start together, so they stand in the order of their folders.
-  const sweepStarts = new Map(
-    [...found].flatMap(([name, run]) =>
-      folders.includes(posix.dirname(name)) ? [[posix.dirname(name), startOf(run)]] : [],
-    ),
-  );
+  const cells = [...found].filter(([name]) => folders.includes(posix.dirname(name)));
+  const sweepStarts = new Map(cells.map(([name, run]) => [posix.dirname(name), startOf(run)]));
   const keyOf = (name: string): string => `${sweepStarts.get(posix.dirname(name)) ?? startOf(found.get(name))} ${name}`;
   const runs = [...found]
     .sort(([a], [b]) => (keyOf(a) < keyOf(b) ? 1 : -1))
@@ -39,13 +36,8 @@ function listed(analysis: Analysis | string): ListedRun["run"] {
   if (typeof analysis === "string") return analysis;
   const { label, started_at: startedAt, agent } = analysis.run.environment;
   const { result } = analysis;
-  return {
-    label,
-    startedAt,
-    result,
-    state: stateOf([analysis]),
-    agent: result.model ?? agent.card?.name ?? "not recorded",
-  };
+  const name = result.model ?? agent.card?.name ?? "not recorded";
+  return { label, startedAt, result, state: stateOf([analysis]), agent: name };
 }
 
 /** One that lacks a cell is shown only as its runs. */

@@ -1,14 +1,12 @@
 import { readFile } from "node:fs/promises";
 import pLimit from "p-limit";
 import { nestedTimeline } from "../../green/analysis/timeline.js";
-import { currentTracePath, parseTrace } from "../../green/store/traces.js";
+import { currentTracePath, eventsIn } from "../../green/store/traces.js";
 import type { Analysis } from "../analysis.js";
 import { type SearchHit, searchPattern, searchTask, turnsMatch } from "../data.js";
 import { linesOf } from "../page-data.js";
 import { taskData } from "../task-data.js";
 import { turnData } from "../turns.js";
-
-const NEWLINE = 0x0a;
 
 /** Parsing every trace would take seconds, so their bytes are scanned, and only a line that may match is parsed. */
 export async function searchRuns(analyses: Analysis[], query: string, isLeft: () => boolean): Promise<SearchHit[]> {
@@ -42,11 +40,8 @@ function scanPattern(query: string): RegExp {
 
 /** Line by line, since one string of a whole trace takes longer to allocate than to scan. */
 function traceMatches(bytes: Buffer, scan: RegExp, pattern: RegExp): boolean {
-  for (let start = 0, end = 0; start < bytes.length; start = end) {
-    end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
-    if (!scan.test(bytes.toString("latin1", start, end))) continue;
-    const events = parseTrace(bytes.subarray(start, end)).filter(({ type }) => type !== "context");
-    const turns = nestedTimeline(events).map((entry) => turnData(entry, () => false));
+  for (const event of eventsIn(bytes, (line) => scan.test(line.toString("latin1")))) {
+    const turns = event.type === "context" ? [] : nestedTimeline([event]).map((entry) => turnData(entry, () => false));
     if (turnsMatch(turns, pattern)) return true;
   }
   return false;

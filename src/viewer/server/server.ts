@@ -6,6 +6,7 @@ import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js"
 import { type Listening, listen } from "../../core/net/listen.js";
 import { isLoopbackName, isSameToken } from "../../core/net/request-guards.js";
 import { IMAGE_NAME, imagePath } from "../../green/store/images.js";
+import { orElse } from "../../green/store/reader.js";
 import type { Analysis } from "../analysis.js";
 import { MAX_RUNS, type PageData } from "../data.js";
 import { documentEnd, documentStart } from "../document.js";
@@ -52,7 +53,8 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   app.use((_, response) => refuse(response, 404, "There is no such page."));
   app.use(sendError);
   const server = await listen(app, port, host);
-  readAhead(catalog);
+  // The runs are read before the browser asks. If that fails, the request meets the same error, and shows it.
+  orElse(() => documentStart(listPage(catalog)), undefined);
   return {
     url: `${server.url}/${addressToken}/`,
     close(): Promise<void> {
@@ -60,15 +62,6 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
       return server.close();
     },
   };
-}
-
-/** Reads the runs before the browser asks, so that the first screen does not wait for that. */
-function readAhead(catalog: Catalog): void {
-  try {
-    documentStart(listPage(catalog));
-  } catch {
-    // The request meets the same error, and shows it.
-  }
 }
 
 function guard(access: Access): RequestHandler {

@@ -1,8 +1,9 @@
+import { sum } from "es-toolkit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { evalResultSchema } from "../../../src/core/contract/result.js";
 import { addUsage } from "../../../src/core/contract/usage.js";
-import { mean, signFlipP, sum, taskInterval } from "../../../src/green/analysis/statistics.js";
+import { mean, signFlipP, taskInterval } from "../../../src/green/analysis/statistics.js";
 import { summarize } from "../../../src/green/analysis/summary.js";
 import { environment, failure, pairedRows, row, runOf, START, task } from "../store/fixtures.js";
 

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import { sum } from "es-toolkit";
 import { describe, expect, it } from "vitest";
 import { forecastSum } from "../../../src/green/analysis/estimate.js";
-import { roundPercentages, studentQuantile, sum } from "../../../src/green/analysis/statistics.js";
+import { roundPercentages, studentQuantile } from "../../../src/green/analysis/statistics.js";
 import { contrastsOf } from "../../../src/green/analysis/sweep/effects.js";
 import { summarizeSweep } from "../../../src/green/analysis/sweep/result.js";
 import { row, runOf } from "../store/fixtures.js";

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { benchmarks } from "../../../src/green/benchmarks/index.js";
-import { rescore } from "../../../src/green/interchange/scoring.js";
+import { regrade } from "../../../src/green/interchange/scoring.js";
+import { builtInScorer } from "../../../src/green/scoring/scorer.js";
 import { launch } from "../../../src/launch/launch.js";
 import { purple } from "../../support/agents.js";
 import { tempFolder } from "../../support/files.js";
@@ -37,7 +38,7 @@ describe("a benchmark that is only a definition", () => {
     });
     expect(result).toMatchObject({ dataset: "essays", accuracy: 100, notice: "Judged." });
     expect(run.rows[0].elapsed_time).toBeLessThan(3600);
-    expect(() => rescore(run, { name: "any", matches: () => true })).toThrow("cannot be scored again");
+    await expect(regrade(run, builtInScorer("official"))).rejects.toThrow("cannot be scored again");
   });
 
   it("has its judge stopped with the run", async () => {

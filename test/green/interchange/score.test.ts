@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { checkConfig } from "../../../src/core/settings/module.js";
 import { readPredictions } from "../../../src/green/interchange/predictions.js";
-import { rescore } from "../../../src/green/interchange/scoring.js";
+import { regrade } from "../../../src/green/interchange/scoring.js";
 import { buildSubmission } from "../../../src/green/interchange/submission.js";
+import { builtInScorer, graderOf } from "../../../src/green/scoring/scorer.js";
 import { readRun } from "../../../src/green/store/reader.js";
 import { readTrace } from "../../../src/green/store/traces.js";
 import { gaia } from "../../support/cli.js";
@@ -103,11 +105,12 @@ describe("gaia score", () => {
     expect(readTrace(again, again.rows[0])).toEqual(traces.a);
   });
 
-  it("refuses a scorer that gives no verdict, and a run that only the shop could judge", () => {
-    const scorer = { name: "custom", matches: async () => false };
-    expect(() => rescore(runOf([row("a", true)]), scorer)).toThrow(/must return true or false/);
+  it("refuses a scorer that gives no verdict, and a run that only the shop could judge", async () => {
+    const grade = graderOf(checkConfig({ scorer: () => "no" }, "--config").scorer);
+    const scorer = { names: { scorer: "custom" }, grade };
+    await expect(regrade(runOf([row("a", true)]), scorer)).rejects.toThrow(/must return true or false/);
     const shop = runOf([], { dataset: { name: "shop", revision: null, tasks_in_level: 0 } });
-    expect(() => rescore(shop, scorer)).toThrow(/shop's state/);
+    await expect(regrade(shop, builtInScorer("official"))).rejects.toThrow(/shop's state/);
   });
 });
 

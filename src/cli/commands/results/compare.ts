@@ -4,8 +4,9 @@ import { UsageError } from "../../../core/contract/errors.js";
 import { compareRuns } from "../../../green/analysis/comparison.js";
 import { regressionCheck, solePair } from "../../../green/analysis/paired-test.js";
 import { roundPercentages } from "../../../green/analysis/statistics.js";
-import { rescore } from "../../../green/interchange/scoring.js";
+import { regrade } from "../../../green/interchange/scoring.js";
 import { readRuns } from "../../../green/interchange/sources.js";
+import { builtInScorer } from "../../../green/scoring/scorer.js";
 import { writeUp } from "../../../viewer/markdown.js";
 import { choiceOption, flag } from "../../flags.js";
 import { print, printJson, say } from "../../output.js";
@@ -33,8 +34,8 @@ export function register(program: Command): void {
     .action(compare);
 }
 
-function compare(paths: string[], { scorer, json, markdown, failIfWorse }: Options): void {
-  const runs = readRuns(paths).map((run) => (scorer ? rescore(run, { name: scorer, matches: scorers[scorer] }) : run));
+async function compare(paths: string[], { scorer, json, markdown, failIfWorse }: Options): Promise<void> {
+  const runs = await Promise.all(readRuns(paths).map((run) => (scorer ? regrade(run, builtInScorer(scorer)) : run)));
   if (runs.length < 2) throw new UsageError("Name at least two runs: gaia compare A B");
   if (failIfWorse && runs.length > 2)
     throw new UsageError("--fail-if-worse takes two runs: the baseline, then the new one.");

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
+import { sum } from "es-toolkit";
 import { UsageError } from "../../../core/contract/errors.js";
 import { isSelfHosted, type Model } from "../../../core/contract/model.js";
 import { costOf, type Prices } from "../../../core/contract/prices.js";
@@ -14,7 +15,6 @@ import { modelSettings } from "../../../core/settings/model.js";
 import { loadConfigModule } from "../../../core/settings/module.js";
 import { type PurpleSettings, readPurpleSettings } from "../../../core/settings/settings.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { sum } from "../../../green/analysis/statistics.js";
 import { countText, moneyText, plural, shortId } from "../../../green/analysis/wording.js";
 import { diagnoseFailures, expectedTokens, type FailedAttempt, undiagnosed } from "../../../green/diagnose/diagnose.js";
 import { readNamedRun } from "../../../green/interchange/sources.js";

@@ -1,5 +1,5 @@
 import { type Pair, pText, SIGNIFICANCE, solePair } from "../paired-test.js";
-import { countText, intervalText, moneyText, percentText, secondsText, someOf } from "../wording.js";
+import { countText, ifKnown, intervalText, moneyText, percentText, secondsText, someOf, tokensOf } from "../wording.js";
 import type { Comparison, Side } from "./types.js";
 
 type Column = [name: string, cell: (side: Side, pair: Pair | undefined) => string | null];
@@ -9,13 +9,9 @@ const figures: Column[] = [
   ["Accuracy", (side) => percentText(side.accuracy)],
   ["95% interval", (side) => intervalText(side.accuracy_ci95)],
   ["Errors", (side) => countText(side.errors)],
-  ["Avg time", (side) => (side.avg_time === null ? null : secondsText(side.avg_time))],
-  [
-    "Tokens",
-    ({ usage }) =>
-      usage.prompt_tokens === null ? null : countText(usage.prompt_tokens + (usage.completion_tokens ?? 0)),
-  ],
-  ["Cost", ({ usage }) => (usage.cost === null ? null : moneyText(usage.cost))],
+  ["Avg time", (side) => ifKnown(side.avg_time, secondsText)],
+  ["Tokens", ({ usage }) => ifKnown(tokensOf(usage), countText)],
+  ["Cost", ({ usage }) => ifKnown(usage.cost, moneyText)],
 ];
 
 const tests: Column[] = [

@@ -1,12 +1,13 @@
+import { sumBy } from "es-toolkit";
 import type { EvalResult } from "../../../core/contract/result.js";
 import { type StoredSweep, SWEEP_FORMAT_VERSION } from "../../store/sweep.js";
 import { caveatsOf } from "../caveats.js";
 import { pairableTasks, sharedTaskIds } from "../pairing.js";
-import { round, sum } from "../statistics.js";
+import { totalCost } from "../statistics.js";
 import { countRight, summarizeUnrounded } from "../summary.js";
 import { percentText, sideLetter } from "../wording.js";
 import { contrastsOf } from "./effects.js";
-import { type ExpenseUnit, expenses } from "./expenses.js";
+import { type ExpenseUnit, expenses, expenseText } from "./expenses.js";
 import type { Effect, SweepCell, SweepResult } from "./types.js";
 
 export function summarizeSweep(sweep: StoredSweep): SweepResult {
@@ -38,11 +39,9 @@ type Point = Pick<SweepCell, "result" | "expense">;
 
 /** A difference that the table does not show counts for nothing. */
 function beats(a: Point, b: Point, unit: ExpenseUnit): boolean {
-  const isAlike = (shown: (result: EvalResult) => string): boolean => shown(a.result) === shown(b.result);
-  const gain = isAlike(({ accuracy }) => percentText(accuracy))
-    ? 0
-    : (a.result.accuracy ?? 0) - (b.result.accuracy ?? 0);
-  const saving = isAlike(expenses[unit].cell) ? 0 : b.expense - a.expense;
+  const [ours, theirs] = [a.result.accuracy, b.result.accuracy];
+  const gain = percentText(ours) === percentText(theirs) ? 0 : (ours ?? 0) - (theirs ?? 0);
+  const saving = expenseText(a.result, unit) === expenseText(b.result, unit) ? 0 : b.expense - a.expense;
   return gain >= 0 && saving >= 0 && gain + saving > 0;
 }
 
@@ -52,7 +51,7 @@ function effectsOf({ factors, cells, runs }: StoredSweep, ids: readonly string[]
   return factors.flatMap(({ flag, values }, factor) => {
     const rights = values.map((_, level) => {
       const ofLevel = tasks.filter((_, cell) => cells[cell]?.levels[factor] === level);
-      return ids.map((id) => sum(ofLevel.map((rows) => countRight(rows.get(id)))));
+      return ids.map((id) => sumBy(ofLevel, (rows) => countRight(rows.get(id))));
     });
     return contrastsOf(rights, (repeat * cells.length) / values.length).map((contrast, at) => ({
       factor: flag,
@@ -65,8 +64,5 @@ function effectsOf({ factors, cells, runs }: StoredSweep, ids: readonly string[]
 
 /** All that was billed, which the agents' own usage is only part of. */
 export function wholeCost(results: EvalResult[]): number | null {
-  const costs = results
-    .flatMap(({ usage, judge_cost, audit_cost }) => [usage.cost, judge_cost, audit_cost])
-    .filter((cost) => cost !== null);
-  return costs.length > 0 ? round(sum(costs), 8) : null;
+  return totalCost(results.flatMap(({ usage, judge_cost, audit_cost }) => [usage.cost, judge_cost, audit_cost]));
 }

@@ -1,6 +1,6 @@
 import { pText } from "../paired-test.js";
 import { intervalText, moneyText, percentText, plural, scopeText } from "../wording.js";
-import { expenses } from "./expenses.js";
+import { expenses, expenseText } from "./expenses.js";
 import type { SweepCell, SweepResult } from "./types.js";
 
 // The terminal, the write-up and the viewer all show a sweep in these words.
@@ -27,7 +27,7 @@ export function cellsTable({ cells, complete }: SweepResult): string[][] {
     const score = complete
       ? [percentText(accuracy), intervalText(accuracy_ci95)]
       : [`${task_results.length} of ${task_results.length + unfinished}`];
-    const spent = Object.values(expenses).map((expense) => expense.cell(cell.result));
+    const spent = (["cost", "tokens", "seconds"] as const).map((unit) => expenseText(cell.result, unit));
     return [markOf(cell), ...Object.values(cell.values), ...score, String(errors), ...spent];
   });
   const score = complete ? ["Accuracy", "95% interval"] : ["Done"];

@@ -4,7 +4,7 @@ import { messageText, TranscriptReader } from "../../../core/contract/transcript
 import { modelName } from "../../analysis/summary.js";
 import { runName, verdictOf } from "../../analysis/wording.js";
 import { parseJson } from "../../store/reader.js";
-import type { AttemptRow, StoredRun } from "../../store/records.js";
+import { type AttemptRow, endOf, type StoredRun } from "../../store/records.js";
 
 // An attempt under OpenTelemetry's semantic conventions for generative AI.
 
@@ -23,13 +23,12 @@ export interface SpanData {
 
 export function attemptSpan(run: StoredRun, row: AttemptRow): SpanData {
   const agent = run.environment.agent.card?.name ?? "agent";
-  const start = Date.parse(row.started_at);
   const question = run.tasks.find(({ task_id }) => task_id === row.task_id)?.question ?? "";
   return {
     name: `invoke_agent ${agent}`,
     isClient: true,
-    start,
-    end: start + (row.elapsed_time + (row.waited_time ?? 0)) * 1000,
+    start: Date.parse(row.started_at),
+    end: endOf(row),
     attributes: {
       ...modelAttributes(run, "invoke_agent"),
       "gen_ai.agent.name": agent,

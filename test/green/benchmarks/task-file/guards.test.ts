@@ -10,9 +10,9 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { official } from "../../../../src/core/answers/scorers.js";
 import { differs, settingsOf } from "../../../../src/green/analysis/settings.js";
-import { rescore } from "../../../../src/green/interchange/scoring.js";
+import { regrade } from "../../../../src/green/interchange/scoring.js";
+import { builtInScorer } from "../../../../src/green/scoring/scorer.js";
 import { readRun } from "../../../../src/green/store/reader.js";
 import { fakeHub } from "../../../core/hub/fake-hub.js";
 import { launchAt } from "../../../faults/in-process.js";
@@ -59,7 +59,7 @@ it("refuses to resume with a changed attachment, unless the run's revision does 
 it("stores aliases, so that a run resumes and is scored again alike", async () => {
   const folder = dataset(1, () => ({ aliases: ["the Heron"] }));
   const { result, run, resume } = await launchAt(await purple(() => "The heron"), 1, { dataset: folder });
-  const again = rescore(readRun(run.dir), { name: "official", matches: official });
+  const again = await regrade(readRun(run.dir), builtInScorer("official"));
   expect([result.score, (await resume()).result.score, again.rows[0].is_correct]).toEqual([1, 1, true]);
 });
 
