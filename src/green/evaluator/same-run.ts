@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { omit, pick, pickBy } from "es-toolkit";
 import { UsageError } from "../../core/contract/errors.js";
 import type { AgentProfile, ModelInfo } from "../../core/contract/profile.js";
-import { isRecord } from "../../core/model/repair/json.js";
+import { isRecord } from "../../core/text/json.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunWriter } from "../store/folder.js";
 import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
