@@ -2,10 +2,9 @@ import type { Command } from "commander";
 import type { CommandAgent } from "../core/contract/command.js";
 import { UsageError } from "../core/contract/errors.js";
 import type { LaunchOptions } from "../launch/options.js";
+import { repeated } from "./flags.js";
 
 export type CommandFlags = Omit<CommandAgent, "command">;
-
-const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export const PLACEHOLDERS = `
 In the command's arguments and in --env values:

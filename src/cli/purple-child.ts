@@ -1,23 +1,24 @@
 import { messageOf, UsageError } from "../core/contract/errors.js";
+import { Cleanup } from "../core/process/cleanup.js";
 import { tuneV8 } from "../core/process/v8.js";
-import { abortable } from "../core/process/waiting.js";
+import { briefly } from "../core/process/waiting.js";
 import { startSandboxProbe } from "../core/sandbox/probe.js";
 import type { PurpleReply, PurpleRequest } from "../launch/purple-protocol.js";
 
 // The entry point of the purple's process under `gaia launch`.
 
-const open: { close(): Promise<void> }[] = [];
+const cleanup = new Cleanup();
 
 async function handle(request: PurpleRequest): Promise<string> {
   const { type, settings, command } = request;
   // The probe takes as long as loading the rest of the code.
   if (type === "check" && !command && (settings.tools?.includes("python") ?? true)) await startSandboxProbe(settings);
   const { checkOrServe } = await import("./purple-serve.js");
-  return checkOrServe(request, open);
+  return checkOrServe(request, cleanup);
 }
 
 async function stop(): Promise<void> {
-  for (const part of open) await abortable(part.close(), AbortSignal.timeout(3000)).catch(() => {});
+  await briefly(cleanup.close(), 6000);
   process.exit(0);
 }
 

@@ -1,3 +1,4 @@
+import { pickBy } from "es-toolkit";
 import { UsageError } from "../core/contract/errors.js";
 import { scorerNamed } from "../core/contract/request.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
@@ -66,7 +67,7 @@ export function planRerun(flags: RerunFlags, env: Environment, { agent, settings
     ...Object.entries(whom).map(([name, url]) => `--${name} ${url}`),
     ...Object.entries(carried).map(([name, value]) => `${flagFor(name)} ${value}`),
   ];
-  const changed = isOurs ? changes(settingsAsRun(agent), now) : [];
+  const changed = isOurs ? changes(withStoredSettings({}, agent), now) : [];
   const notices = [
     kept.length > 0 && `As in the old run: ${kept.join(", ")}`,
     changed.length > 0 && `Changed: ${changed.join("; ")}`,
@@ -79,12 +80,8 @@ function targetOf({ kind, url }: Agent): Pick<LaunchOptions, "agent" | "queue"> 
   return kind === "queue" ? { queue: url } : { agent: url };
 }
 
-function settingsAsRun(agent: Agent): Environment {
-  return withStoredSettings({}, agent);
-}
-
 function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): Environment {
-  const was = settingsAsRun(agent);
+  const was = withStoredSettings({}, agent);
   const isElsewhere = (flags.agent !== undefined && !isAgentName(flags.agent)) || flags.queue !== undefined;
   const isOtherModel = today.OPENAI_MODEL !== undefined && today.OPENAI_MODEL !== was.OPENAI_MODEL;
   const dropped = [
@@ -98,7 +95,7 @@ function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): E
     today[name] === undefined &&
     !dropped.includes(name) &&
     (!isElsewhere || (evaluatorVariables.includes(name) && !ofTheModel.includes(name)));
-  return Object.fromEntries(Object.entries(was).filter(([name]) => isKept(name)));
+  return pickBy(was, (_, name) => isKept(name));
 }
 
 /** The old run's flags may have overridden this very environment, so only a flag moves a run to a paid provider. */

@@ -38,13 +38,7 @@ export function addLimitFlags(command: Command): Command {
 /** The flags of every command that makes a run: how, whom and where. */
 export function addRunFlags(command: Command): Command {
   addLimitFlags(addEvaluatorFlags(command.optionsGroup("How:")))
-    .addOption(
-      numberOption(
-        "--concurrency <n>",
-        `tasks at once (default: the endpoint's slots, else ${defaults.concurrency})`,
-        ranges.concurrency,
-      ),
-    )
+    .addOption(flag.concurrency())
     .addOption(numberOption("--repeat <k>", "attempts at each task (default: 1)", ranges.repeat))
     .addOption(flag.scorer())
     .addOption(numberOption("--max-cost <dollars>", "stop, resumably, once this much is spent", { min: 0 }))

@@ -1,12 +1,15 @@
-import { once, setMaxListeners } from "node:events";
+import { once } from "node:events";
+import { Cleanup } from "../core/process/cleanup.js";
+import { Scope } from "../core/process/waiting.js";
+import type { ModelContext } from "../launch/model.js";
+import { showProgress } from "./output.js";
 
 /**
  * Aborts on Ctrl-C, SIGTERM or a closed terminal, and when the launcher that started this process is gone.
  * A second Ctrl-C exits at once.
  */
 export function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  setMaxListeners(Infinity, controller.signal);
+  const controller = new Scope();
   const stop = (): void => controller.abort();
   process.on("SIGTERM", stop).on("SIGHUP", stop);
   let first: number | undefined;
@@ -23,10 +26,10 @@ export function stopSignal(): AbortSignal {
   return controller.signal;
 }
 
-/** Keeps a service up until it is told to stop, then closes it. */
-export async function serveUntilStopped(signal: AbortSignal, service: { close(): Promise<void> }): Promise<void> {
-  await stopped(signal);
-  await service.close();
+/** For a command that starts things. Declare it with `await using`, and they are closed when the command ends. */
+export function commandContext(): ModelContext & AsyncDisposable {
+  const cleanup = new Cleanup();
+  return { cleanup, signal: stopSignal(), onProgress: showProgress(), [Symbol.asyncDispose]: cleanup.close };
 }
 
 export async function stopped(signal: AbortSignal): Promise<void> {

@@ -1,16 +1,11 @@
 import type { OnProgress } from "../core/contract/progress.js";
+import type { Cleanup } from "../core/process/cleanup.js";
 import { modelSettings } from "../core/settings/model.js";
 import { loadConfigModule } from "../core/settings/module.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { isLocalModel, startLocalModel } from "../local-model/start.js";
 
 export type StartModel = typeof startLocalModel;
-
-export interface ModelAccess {
-  /** With the endpoint of the model that was started, if one was. */
-  settings: PurpleSettings;
-  close(): Promise<void>;
-}
 
 export const SMALL_MODEL_NOTICE =
   "The built-in model is a small one: it shows that everything works, not what an agent can score.\n" +
@@ -30,27 +25,31 @@ export async function modelToStart(settings: PurpleSettings, orBuiltin: boolean)
   return source === undefined || (await loadConfigModule(settings.config)).model ? undefined : source;
 }
 
-/** Starts a model on this machine where the settings ask for one. The executor then reaches it like any other. */
-export async function provideModel(
-  settings: PurpleSettings,
-  options: { orBuiltin: boolean; signal: AbortSignal; onProgress: OnProgress; startModel?: StartModel },
-): Promise<ModelAccess> {
-  const source = await modelToStart(settings, options.orBuiltin);
-  if (source === undefined) return { settings, close: async () => {} };
-  const { baseUrl, model, close } = await (options.startModel ?? startLocalModel)(source, { settings, ...options });
-  return { settings: { ...settings, baseUrl, model, api: undefined }, close };
+export interface ModelContext {
+  cleanup: Cleanup;
+  signal: AbortSignal;
+  onProgress: OnProgress;
+  startModel?: StartModel | undefined;
 }
 
-/** For several launches at once, which then load each model only once. */
-export function sharedLocalModels(): { start: StartModel; close(): Promise<void> } {
+/** Starts a model on this machine where the settings ask for one, and gives the settings that reach it like any other. */
+export async function provideModel(
+  settings: PurpleSettings,
+  { cleanup, signal, onProgress, startModel = startLocalModel }: ModelContext,
+  orBuiltin = false,
+): Promise<PurpleSettings> {
+  const source = await modelToStart(settings, orBuiltin);
+  if (source === undefined) return settings;
+  const { baseUrl, model } = cleanup.add(await startModel(source, { settings, signal, onProgress }));
+  return { ...settings, baseUrl, model, api: undefined };
+}
+
+/** For several launches at once, which then load each model only once. It is stopped with `cleanup`. */
+export function sharedLocalModels(cleanup: Cleanup): StartModel {
   const started = new Map<string, ReturnType<StartModel>>();
-  return {
-    async start(source, options): ReturnType<StartModel> {
-      const model = started.get(source) ?? startLocalModel(source, options);
-      started.set(source, model);
-      return { ...(await model), close: async () => {} };
-    },
-    close: async () =>
-      void (await Promise.allSettled([...started.values()].map(async (model) => (await model).close()))),
+  return async (source, options) => {
+    const model = started.get(source) ?? startLocalModel(source, options).then((own) => cleanup.add(own));
+    started.set(source, model);
+    return { ...(await model), close: async () => {} };
   };
 }

@@ -1,3 +1,4 @@
+import { pickBy } from "es-toolkit";
 import { withAttempt } from "../core/attempt/context.js";
 import type { AttemptContext } from "../core/contract/attempt.js";
 import { UsageError } from "../core/contract/errors.js";
@@ -6,6 +7,7 @@ import type { AgentProfile } from "../core/contract/profile.js";
 import type { Attempt, Question } from "../core/contract/solver.js";
 import type { Strategy } from "../core/contract/strategy.js";
 import type { Tool } from "../core/contract/tool.js";
+import { Cleanup } from "../core/process/cleanup.js";
 import { type Environment, loadEnvironment, overlay } from "../core/settings/environment.js";
 import { type ExecutorOptions, written } from "../core/settings/flags.js";
 import { childEnvironment, readHost } from "../core/settings/host.js";
@@ -38,15 +40,8 @@ export interface Agent {
   close(): Promise<void>;
 }
 
-export async function createAgent({
-  env,
-  model,
-  tools,
-  strategy,
-  prompt,
-  mcpServers,
-  ...rest
-}: AgentOptions): Promise<Agent> {
+export async function createAgent(options: AgentOptions): Promise<Agent> {
+  const { env, model, tools, strategy, prompt, mcpServers, ...rest } = options;
   const parts = {
     model: typeof model === "string" ? undefined : model,
     tools: tools?.filter((tool) => typeof tool !== "string"),
@@ -54,10 +49,7 @@ export async function createAgent({
     prompt,
     mcpServers,
   };
-  const config = checkConfig(
-    Object.fromEntries(Object.entries(parts).filter(([, part]) => part)),
-    "createAgent option",
-  );
+  const config = checkConfig(pickBy(parts, Boolean), "createAgent option");
   const given = settingsOf(env, {
     ...rest,
     model: typeof model === "string" ? model : undefined,
@@ -65,18 +57,14 @@ export async function createAgent({
     strategy: typeof strategy === "function" ? "custom" : strategy,
   });
   const executorConfig = await readExecutorConfig(given, config);
-  const local = await provideModel(given, { orBuiltin: false, signal: new AbortController().signal, onProgress() {} });
-  try {
-    const { solver, profile, close } = await createExecutor({ ...executorConfig, settings: local.settings });
-    const solve = (asked: Parameters<Agent>[0], context?: AttemptContext): Promise<Attempt> => {
-      const question = { files: [], limits: {}, ...asked };
-      return context ? solver(question, context) : withAttempt({}, (own) => solver(question, own));
-    };
-    return Object.assign(solve, { profile, close: () => close().finally(local.close) });
-  } catch (error) {
-    await local.close();
-    throw error;
-  }
+  await using cleanup = new Cleanup();
+  const settings = await provideModel(given, { cleanup, signal: new AbortController().signal, onProgress() {} });
+  const { solver, profile } = cleanup.add(await createExecutor({ ...executorConfig, settings }));
+  const solve = (asked: Parameters<Agent>[0], context?: AttemptContext): Promise<Attempt> => {
+    const question = { files: [], limits: {}, ...asked };
+    return context ? solver(question, context) : withAttempt({}, (own) => solver(question, own));
+  };
+  return Object.assign(solve, { profile, close: cleanup.move().close });
 }
 
 /** Each value passes its row's own check, as a flag or a variable would. */

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { pick } from "es-toolkit";
 import { UsageError } from "../core/contract/errors.js";
 import { Failure } from "../core/contract/failure.js";
 import { type AgentProfile, shutdownWarning } from "../core/contract/profile.js";
@@ -6,7 +7,7 @@ import type { Solver } from "../core/contract/solver.js";
 import { abortable, Scope } from "../core/process/waiting.js";
 import { withoutHubToken } from "../core/settings/environment.js";
 import { evaluatorVariables, recordedVariables } from "../core/settings/recorded.js";
-import { withAuthToken, withSiteSettings } from "../core/settings/settings.js";
+import { withSecrets, withSiteSettings } from "../core/settings/settings.js";
 import type { LoadedBenchmark } from "../green/benchmarks/index.js";
 import { type Participant, remoteParticipant } from "../green/evaluator/participant.js";
 import { provideModel } from "./model.js";
@@ -30,7 +31,7 @@ export async function reachParticipant(
 
 /** Starts the model, if it runs here, and then our executor. No task's clock runs yet. */
 async function startExecutor(purple: PurpleProcess, context: LaunchContext): Promise<Participant> {
-  const { plan, benchmark, cleanup, signal, onProgress, startModel } = context;
+  const { plan, benchmark, signal } = context;
   const settings = withSiteSettings(plan.agentSettings(), benchmark.agentSettings);
   const given = "command" in plan.target ? plan.target.command : undefined;
   const command = given && (await import("../purple/wrap/command.js")).readCommand(given, withoutHubToken(plan.env));
@@ -39,10 +40,10 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
   const checked = purple.check(settings, command);
   // While the purple starts, this process has nothing to do but load what it would later have to wait for.
   await Promise.all([checked, new Response(), import("../viewer/index.js")]);
-  const model = cleanup.add(await provideModel(settings, { orBuiltin: true, signal, onProgress, startModel }));
+  const withModel = await provideModel(settings, context, true);
 
   const token = randomBytes(24).toString("hex");
-  const url = await purple.serve({ ...withAuthToken(model.settings, token), maxTasks: 2048 }, command);
+  const url = await purple.serve({ ...withSecrets(withModel, [token]), authToken: token, maxTasks: 2048 }, command);
   const remote = await remoteParticipant(url, { host: plan.settings.host, token, signal });
   const record = {
     ...remote.record,
@@ -88,7 +89,7 @@ async function reachQueue(url: string, context: LaunchContext): Promise<Particip
 /** A resume needs the same columns, scorer and prices. A judge may use the main endpoint. */
 function withEvaluatorSettings(participant: Participant, { recorded, config }: Plan): Participant {
   const names = config.scorer === "judge" ? [...evaluatorVariables, "OPENAI_BASE_URL"] : evaluatorVariables;
-  const settings = Object.fromEntries(Object.entries(recorded).filter(([name]) => names.includes(name)));
+  const settings = pick(recorded, names);
   return { ...participant, record: { ...participant.record, settings } };
 }
 

@@ -1,7 +1,6 @@
+import { isUndefined, memoize, omitBy, pick } from "es-toolkit";
 import { UsageError } from "../core/contract/errors.js";
-import type { OnProgress } from "../core/contract/progress.js";
 import { type EvalConfig, parseEvalConfig, scorerNamed } from "../core/contract/request.js";
-import type { Cleanup } from "../core/process/cleanup.js";
 import type { Environment } from "../core/settings/environment.js";
 import { type ExecutorOptions, flagFor, variablesOf } from "../core/settings/flags.js";
 import { settingsToStore } from "../core/settings/recorded.js";
@@ -14,7 +13,7 @@ import {
 import { datasetOf, type LoadedBenchmark } from "../green/benchmarks/index.js";
 import { refusal } from "../green/evaluator/same-run.js";
 import { latestSetup, type StoredRun } from "../green/store/records.js";
-import type { StartModel } from "./model.js";
+import type { ModelContext } from "./model.js";
 import type { LaunchExtras, LaunchOptions, Target } from "./options.js";
 import { changedVariables, withStoredSettings } from "./stored-settings.js";
 import { nameOf, storedTarget, targetOf } from "./target.js";
@@ -35,13 +34,9 @@ export interface Plan {
 }
 
 /** What starting or reaching the agent needs. */
-export interface LaunchContext {
+export interface LaunchContext extends ModelContext {
   plan: Plan;
   benchmark: LoadedBenchmark;
-  cleanup: Cleanup;
-  signal: AbortSignal;
-  onProgress: OnProgress;
-  startModel?: StartModel | undefined;
 }
 
 export async function planNewRun(options: LaunchOptions & LaunchExtras, env: Environment): Promise<Plan> {
@@ -85,11 +80,10 @@ export async function planResume(
 
   // Whatever else differs shows when the evaluator compares this run with the stored one.
   const scorer = settings.scorer === "custom" ? undefined : settings.scorer;
-  const repeated = Object.entries(configOf(options)).filter(([, value]) => value !== undefined);
   return {
     ...base,
     dataset: await datasetOf(options.dataset ?? settings.dataset, base.settings.config),
-    config: parseEvalConfig({ ...settings, scorer, ...Object.fromEntries(repeated) }).config,
+    config: parseEvalConfig({ ...settings, scorer, ...omitBy(configOf(options), isUndefined) }).config,
     target,
     maxCost: options.maxCost ?? settings.max_cost ?? undefined,
   };
@@ -99,39 +93,15 @@ function withSettings(
   env: Environment,
   flags: ExecutorOptions,
 ): Pick<Plan, "env" | "settings" | "agentSettings" | "recorded"> {
-  let agent: PurpleSettings | undefined;
-  const agentSettings = (): PurpleSettings => (agent ??= readPurpleSettings(env, flags));
   return {
     env,
     settings: readGreenSettings(env, flags),
-    agentSettings,
+    agentSettings: memoize(() => readPurpleSettings(env, flags)),
     recorded: settingsToStore(variablesOf(flags, env)),
   };
 }
 
-function configOf({
-  level,
-  split,
-  taskIds,
-  timeout,
-  maxSteps,
-  concurrency,
-  repeat,
-  scorer,
-  judgeModel,
-  sample,
-  audit,
-}: LaunchOptions): Record<string, unknown> {
-  return {
-    level,
-    split,
-    task_ids: taskIds,
-    timeout,
-    max_steps: maxSteps,
-    concurrency,
-    repeat,
-    sample,
-    audit,
-    scorer: scorerNamed({ scorer, judgeModel }),
-  };
+function configOf(options: LaunchOptions): Record<string, unknown> {
+  const sameNames = pick(options, ["level", "split", "timeout", "concurrency", "repeat", "sample", "audit"]);
+  return { ...sameNames, task_ids: options.taskIds, max_steps: options.maxSteps, scorer: scorerNamed(options) };
 }

@@ -1,3 +1,4 @@
+import { pickBy } from "es-toolkit";
 import { type Environment, overlay } from "../core/settings/environment.js";
 import { recordedVariables, requiredVariables, settingsToStore } from "../core/settings/recorded.js";
 import type { RunEnvironment } from "../green/store/records.js";
@@ -27,7 +28,7 @@ export function withStoredSettings(env: Environment, agent: Agent): Environment 
     !recorded.includes(name) ||
     (today[name] !== undefined && today[name] === settings[name]) ||
     (name === "GAIA_PRICES" && !settings[name]);
-  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => stays(name)));
+  const kept = pickBy(env, (_, name) => stays(name));
   return overlay({ OPENAI_MODEL: unnamedModel(agent) }, settings, kept);
 }
 

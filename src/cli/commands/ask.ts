@@ -7,7 +7,6 @@ import { withAttempt } from "../../core/attempt/context.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import type { Attachment } from "../../core/contract/solver.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
-import { Cleanup } from "../../core/process/cleanup.js";
 import { loadAgentEnvironment, overlay } from "../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../core/settings/flags.js";
 import { readPurpleSettings } from "../../core/settings/settings.js";
@@ -16,10 +15,10 @@ import { noteWording } from "../../green/analysis/trace-wording.js";
 import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import { createExecutor } from "../../purple/service/executor.js";
 import { readExecutorConfig } from "../../purple/service/executor-config.js";
-import { flag } from "../flags.js";
-import { print, printJson, say, showProgress } from "../output.js";
+import { flag, repeated } from "../flags.js";
+import { print, printJson, say } from "../output.js";
 import { addExecutorFlags, addLimitFlags } from "../run-flags.js";
-import { stopSignal } from "../signals.js";
+import { commandContext } from "../signals.js";
 
 interface AskFlags extends ExecutorOptions {
   file?: string[];
@@ -35,7 +34,7 @@ export function register(program: Command): void {
     .command("ask")
     .description("put one question to the executor")
     .argument("<question...>")
-    .option("--file <path>", "attach a file; may be repeated", (path: string, paths: string[] = []) => [...paths, path])
+    .option("--file <path>", "attach a file; may be repeated", repeated)
     .addOption(flag.json());
   addExecutorFlags(addLimitFlags(command)).action(run);
 }
@@ -48,16 +47,14 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
   const personal = { GAIA_SHARED_MEMORY: "1", GAIA_LEAK_GUARD: "off" };
   const given = readPurpleSettings(overlay(personal, loadAgentEnvironment()), flags);
   const executorConfig = await readExecutorConfig(given);
-  const signal = stopSignal();
-  const cleanup = new Cleanup();
+  await using context = commandContext();
+  const { signal, cleanup } = context;
   try {
-    const { settings } = cleanup.add(
-      await provideModel(given, { orBuiltin: true, signal, onProgress: showProgress() }),
-    );
+    const settings = await provideModel(given, context, true);
     const { solver } = cleanup.add(await createExecutor({ ...executorConfig, settings }));
     const limits = { timeout: flags.timeout, maxSteps: flags.maxSteps };
-    const { reply, endedBy, usage } = await withAttempt({ signal, emit: showStep }, (context) =>
-      solver({ text, files, limits }, context),
+    const { reply, endedBy, usage } = await withAttempt({ signal, emit: showStep }, (attempt) =>
+      solver({ text, files, limits }, attempt),
     );
     if ((await modelToStart(given, true)) === "builtin") say(SMALL_MODEL_NOTICE);
     if (flags.json) printJson({ answer: extractAnswer(reply), ended_by: endedBy, usage });
@@ -65,8 +62,6 @@ async function run(words: string[], flags: AskFlags): Promise<void> {
   } catch (error) {
     if (!signal.aborted) throw error;
     process.exitCode = 130;
-  } finally {
-    await cleanup.close();
   }
 }
 

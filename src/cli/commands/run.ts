@@ -12,8 +12,8 @@ import type { SandboxFlags } from "../../launch/scenario/sandbox.js";
 import { type RunningScenario, startScenario } from "../../launch/scenario/scenario.js";
 import { addSandboxFlags } from "../command-flags.js";
 import { flag, numberOption } from "../flags.js";
-import { print, printJson, say, showProgress } from "../output.js";
-import { stopped, stopSignal } from "../signals.js";
+import { print, printJson, say } from "../output.js";
+import { commandContext, stopped } from "../signals.js";
 
 interface RunFlags extends SandboxFlags {
   showLogs?: boolean;
@@ -37,27 +37,20 @@ export function register(program: Command): void {
 }
 
 async function run(path: string, flags: RunFlags): Promise<void> {
-  const signal = stopSignal();
+  await using context = commandContext();
   const scenario = readScenario(path);
   if (scenario.ignored.length > 0) say(`Ignoring in ${path}: ${scenario.ignored.join(", ")}.`);
   if (!flags.serveOnly) checkWritable(flags.out);
   const env = loadEnvironment();
   const running = await startScenario(scenario, {
+    ...context,
+    ...flags,
     env,
     settings: readGreenSettings(env),
-    signal,
-    allow: flags.allow,
-    unconfined: flags.unconfined,
-    cardTimeout: flags.cardTimeout,
-    onProgress: showProgress(),
     onLog: flags.showLogs || flags.serveOnly ? (agent, line): void => say(`[${agent}] ${line}`) : undefined,
   });
-  try {
-    if (flags.serveOnly) await serve(scenario, running, signal);
-    else await assess(running, flags);
-  } finally {
-    await running.close();
-  }
+  if (flags.serveOnly) await serve(scenario, running, context.signal);
+  else await assess(running, flags);
 }
 
 /** A results file that cannot be written should show before the hours are spent. */

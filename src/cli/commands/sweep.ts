@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { roundPercentages } from "../../green/analysis/statistics.js";
 import { summarizeSweep } from "../../green/analysis/sweep/result.js";
@@ -11,6 +11,7 @@ import { runSweep, type SweepOptions } from "../../launch/sweep/sweep.js";
 import { shellWord } from "../../viewer/commands.js";
 import { sweepWriteUp } from "../../viewer/markdown.js";
 import { type CommandFlags, withCommand } from "../command-flags.js";
+import { flag, repeated } from "../flags.js";
 import { addLaunchFlags, datasetFallback } from "../launch-flags.js";
 import { type RunProgress, withProgress } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
@@ -34,12 +35,8 @@ export function register(program: Command): void {
   const command = program
     .command("sweep")
     .description("run every combination of some flags, and give each flag's effect")
-    .option(
-      "--vary <flag=a,b>",
-      "a flag of launch with the values to compare (repeatable)",
-      (text: string, earlier: string[] = []) => [...earlier, text],
-    )
-    .addOption(new Option("--markdown", "print a write-up to publish").conflicts("json"))
+    .option("--vary <flag=a,b>", "a flag of launch with the values to compare (repeatable)", repeated)
+    .addOption(flag.markdown())
     .addHelpText("after", EXAMPLES);
   addLaunchFlags(command).action(run);
 }

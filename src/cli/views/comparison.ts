@@ -10,7 +10,7 @@ import {
   testText,
 } from "../../green/analysis/paired-test.js";
 import { plural, shortId, someOf } from "../../green/analysis/wording.js";
-import { columns, indent, PAGE_WIDTH, paragraphs, wrapped } from "./layout.js";
+import { caveatsView, columns, indent, PAGE_WIDTH, paragraphs, wrapped } from "./layout.js";
 
 /** Of each outcome. `--json` has them all. */
 const MAX_IDS = 40;
@@ -23,7 +23,7 @@ export function comparisonView(comparison: Comparison): string {
     `On ${plural(comparison.shared_tasks, "shared task")}:\n${columns([head, ...rows])}`,
     pair ? pairView(pair) : (note ?? null),
     differencesView(comparison),
-    caveats.length > 0 && `Caveats:\n${caveats.map((caveat) => `  - ${wrapped(caveat, 4)}`).join("\n")}`,
+    caveatsView(caveats),
   );
 }
 

@@ -28,6 +28,10 @@ export function paragraphs(...parts: (string | false | null)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
+export function caveatsView(caveats: readonly string[]): string | false {
+  return caveats.length > 0 && `Caveats:\n${caveats.map((caveat) => `  - ${wrapped(caveat, 4)}`).join("\n")}`;
+}
+
 export function indent(text: string, margin = "  "): string {
   return text.replace(/^(?=.)/gm, margin);
 }

@@ -4,7 +4,7 @@ import { pText, testNames } from "../../green/analysis/paired-test.js";
 import type { RerunChoice, RerunVerdict } from "../../green/analysis/rerun.js";
 import { plural, shortId } from "../../green/analysis/wording.js";
 import type { StoredRun } from "../../green/store/records.js";
-import { columns, indent, paragraphs, wrapped } from "./layout.js";
+import { caveatsView, columns, indent, paragraphs, wrapped } from "./layout.js";
 import { resultView, shownPath } from "./result.js";
 
 /** What is about to run, or why nothing is. */
@@ -25,7 +25,7 @@ export function choiceView(old: StoredRun, { failed, ids, causes }: RerunChoice,
 export function rerunView(result: EvalResult, run: StoredRun, verdict: RerunVerdict): string {
   return paragraphs(
     resultView(result, run),
-    verdict.caveats.length > 0 && `Caveats:\n${verdict.caveats.map((text) => `  - ${wrapped(text, 4)}`).join("\n")}`,
+    caveatsView(verdict.caveats),
     `Against ${shownPath(verdict.rerun_of)}:\n${tasksView(verdict, result)}`,
     closingView(verdict, result),
   );

@@ -7,7 +7,7 @@ import {
   TRADEOFF_NOTE,
   textChart,
 } from "../../green/analysis/sweep/wording.js";
-import { columns, paragraphs, wrapped } from "./layout.js";
+import { caveatsView, columns, paragraphs, wrapped } from "./layout.js";
 
 export function sweepView(sweep: SweepResult): string {
   const { effects, caveats } = sweep;
@@ -15,6 +15,6 @@ export function sweepView(sweep: SweepResult): string {
     `${sweepScope(sweep)}:\n${columns(cellsTable(sweep))}`,
     effects.length > 0 && `${columns(effectsTable(sweep))}\n${wrapped(EFFECTS_NOTE, 0)}`,
     effects.length > 0 && `${textChart(sweep)}\n${TRADEOFF_NOTE}`,
-    caveats.length > 0 && `Caveats:\n${caveats.map((caveat) => `  - ${wrapped(caveat, 4)}`).join("\n")}`,
+    caveatsView(caveats),
   );
 }

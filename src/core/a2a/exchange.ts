@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Role } from "@a2a-js/sdk";
+import { Role, type Task } from "@a2a-js/sdk";
 import { GaiaError, messageOf } from "../contract/errors.js";
 import { Failure, isTrouble } from "../contract/failure.js";
 import type { Attachment } from "../contract/solver.js";
@@ -24,7 +24,7 @@ export interface Listener {
 
 /** Other servers echo the request in a stream's first event, and the client refuses events over 4 MiB. */
 const MAX_STREAMED_BYTES = 2_000_000;
-const MAX_POLL_FAILURES = 6;
+const POLL = { seconds: 60, tries: 7 };
 
 /**
  * Sends one message in a new conversation and follows it to its end. A stream that breaks, as behind a proxy that
@@ -65,7 +65,7 @@ async function send(
       returnImmediately: !streaming,
     },
   };
-  const call = new Scope(signal);
+  using call = new Scope(signal);
   try {
     if (!streaming) return task.take(await client.sendMessage(request, call));
     for await (const event of sendStreaming(request, call)) {
@@ -77,28 +77,36 @@ async function send(
   } catch (error) {
     const canPoll = task.id && (isTrouble(error) || /SSE .*exceed/i.test(messageOf(error)));
     if (!task.ended && (!canPoll || call.signal.aborted)) throw error;
-  } finally {
-    call.end();
   }
 }
 
-async function poll({ client }: Connection, task: TaskView, { signal, onContact }: Listener): Promise<void> {
-  const started = performance.now();
-  for (let failures = 0; !task.ended; ) {
-    const pause = failures > 0 ? backoff(failures, 200, 5000) : Math.min(50 + (performance.now() - started) / 10, 5000);
-    await sleep(pause, signal);
-    const call = new Scope(signal).abortAfter(60, new Failure("broken", "The agent does not answer a poll."));
+async function poll(connection: Connection, task: TaskView, { signal, onContact }: Listener): Promise<void> {
+  for (const started = performance.now(); !task.ended; ) {
+    await sleep(Math.min(50 + (performance.now() - started) / 10, 5000), signal);
+    const latest = await fetchTask(connection, task.id, signal, { ...POLL, onContact }).catch((error: unknown) => {
+      const isLost = /not found/i.test(messageOf(error));
+      throw isLost ? new Failure("broken", "The agent lost the task. Was it restarted?") : error;
+    });
+    task.take(latest);
+  }
+}
+
+/** Asks for a task, and again after the agent's trouble. A silence of `seconds` is such trouble. */
+export async function fetchTask(
+  { client }: Connection,
+  id: string,
+  signal: AbortSignal,
+  { seconds = 30, tries = 4, onContact }: Partial<typeof POLL> & Pick<Listener, "onContact"> = {},
+): Promise<Task> {
+  for (let failures = 0; ; await sleep(backoff(failures, 200, 5000), signal)) {
+    using call = new Scope(signal).abortAfter(seconds, new Failure("broken", "The agent does not answer."));
     try {
-      task.take(await client.getTask({ tenant: "", id: task.id, historyLength: 1 }, call));
+      const task = await client.getTask({ tenant: "", id, historyLength: 1 }, call);
       if (failures > 0) onContact?.();
-      failures = 0;
+      return task;
     } catch (error) {
-      if (/not found/i.test(messageOf(error)))
-        throw new Failure("broken", "The agent lost the task. Was it restarted?");
-      if (!isTrouble(error) || ++failures > MAX_POLL_FAILURES) throw error;
+      if (!isTrouble(error) || ++failures === tries) throw error;
       if (failures === 1) onContact?.(messageOf(error));
-    } finally {
-      call.end();
     }
   }
 }
@@ -114,14 +122,9 @@ async function cancel({ client }: Connection, task: TaskView): Promise<void> {
 }
 
 /** Whether the agent answers a call at all. It is asked for a task that does not exist, which costs it nothing. */
-export async function answersCalls({ client }: Connection, signal: AbortSignal): Promise<boolean> {
-  const call = new Scope(signal).abortAfter(10, new Failure("broken", "The agent does not answer."));
-  try {
-    await client.getTask({ tenant: "", id: randomUUID(), historyLength: 0 }, call);
-    return true;
-  } catch (error) {
-    return !(isTrouble(error) || call.signal.aborted);
-  } finally {
-    call.end();
-  }
+export function answersCalls(connection: Connection, signal: AbortSignal): Promise<boolean> {
+  return fetchTask(connection, randomUUID(), signal, { seconds: 10, tries: 1 }).then(
+    () => true,
+    (error: unknown) => !(isTrouble(error) || signal.aborted),
+  );
 }

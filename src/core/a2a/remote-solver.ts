@@ -4,14 +4,12 @@ import type { AttemptContext, Wait } from "../contract/attempt.js";
 import { GaiaError } from "../contract/errors.js";
 import { Failure, isTrouble } from "../contract/failure.js";
 import type { Solver } from "../contract/solver.js";
-import { backoff, sleep } from "../process/waiting.js";
+import { sleep } from "../process/waiting.js";
 import type { Connection } from "./client.js";
-import { answersCalls, exchange } from "./exchange.js";
+import { answersCalls, exchange, fetchTask } from "./exchange.js";
 import { askFor, type Metadata, type Report, reportIn } from "./metadata.js";
 import { TraceFollower } from "./trace-follower.js";
 import { grantId } from "./trace-relay.js";
-
-const MAX_GRANT_TRIES = 4;
 
 /** Any A2A agent as a Solver. */
 export function remoteSolver(connection: Connection): Solver {
@@ -68,16 +66,9 @@ async function waitWhileFrozen(connection: Connection, context: AttemptContext):
   });
 }
 
-async function grant({ client }: Connection, id: string, { signal }: AttemptContext): Promise<void> {
-  for (let failures = 1; ; failures++) {
-    try {
-      return void (await client.getTask({ tenant: "", id }, { signal }));
-    } catch (error) {
-      // An agent that no longer knows the task has ended it, and says so by itself.
-      if (!isTrouble(error)) return;
-      if (failures === MAX_GRANT_TRIES)
-        throw new Failure("lost", "The agent could not be told that its call may start.");
-      await sleep(backoff(failures, 200, 2000), signal);
-    }
-  }
+async function grant(connection: Connection, id: string, { signal }: AttemptContext): Promise<void> {
+  await fetchTask(connection, id, signal).catch((error: unknown) => {
+    // An agent that no longer knows the task has ended it, and says so by itself.
+    if (isTrouble(error)) throw new Failure("lost", "The agent could not be told that its call may start.");
+  });
 }

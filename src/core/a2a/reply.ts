@@ -1,5 +1,5 @@
 import type { Part } from "@a2a-js/sdk";
-import { hasMarkedAnswer } from "../answers/marked.js";
+import { hasMarkedAnswer } from "../answers/extract.js";
 import type { Metadata } from "./metadata.js";
 import { textIn } from "./parts.js";
 

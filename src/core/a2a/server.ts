@@ -8,8 +8,9 @@ import express, {
 } from "express";
 import type { AgentProfile } from "../contract/profile.js";
 import { listen } from "../net/listen.js";
+import type { Refusal } from "../net/request-guards.js";
 import { refuseBrowsers, refuseForeignHost, refuseWithoutToken, requestedName } from "../net/request-guards.js";
-import { abortable, sleep } from "../process/waiting.js";
+import { briefly, sleep } from "../process/waiting.js";
 import { Caller } from "./caller.js";
 import { agentCard, type CardContent } from "./card.js";
 import { RequestHandler } from "./handler.js";
@@ -39,6 +40,12 @@ const MAX_BODY_MB = 64;
 /** The platform waits 30 s for a card, so the card does not wait long for the model's endpoint. */
 const PROFILE_WAIT_MS = 3000;
 const CARD_MAX_AGE_SECONDS = 60;
+const NOT_FOUND = {
+  status: 404,
+  message: `Not found. The card is at /${AGENT_CARD_PATH}, and JSON-RPC is posted to /.`,
+};
+const TOO_LARGE = { status: 413, message: `The request is too large: the limit is ${MAX_BODY_MB} MB.` };
+const NOT_JSON = { status: 400, code: -32700, message: "The request is not valid JSON." };
 const legacyCompat = { enabled: true };
 
 /** Serves an agent over JSON-RPC, to callers of A2A 0.3 and 1.0. */
@@ -50,15 +57,9 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
   const app = express().disable("x-powered-by");
   app.use(guard((request) => refuseForeignHost(request, options) ?? refuseBrowsers(request)));
   app.use([`/${AGENT_CARD_PATH}`, "/.well-known/agent.json"], async (request, response, next) => {
-    const profile =
-      options.profile &&
-      (await abortable(options.profile(), AbortSignal.timeout(PROFILE_WAIT_MS)).catch(() => undefined));
-    const card = agentCard(
-      options.card,
-      options.cardUrl ?? askedUrl(request) ?? `${server.url}/`,
-      token !== undefined,
-      profile,
-    );
+    const profile = options.profile && (await briefly(options.profile(), PROFILE_WAIT_MS));
+    const url = options.cardUrl ?? askedUrl(request) ?? `${server.url}/`;
+    const card = agentCard(options.card, url, token !== undefined, profile);
     // A card whose profile is not ready will soon change.
     const cache = { maxAge: options.profile && !profile ? 1 : CARD_MAX_AGE_SECONDS };
     agentCardHandler({ agentCardProvider: async () => card, legacyCompat, cache })(request, response, next);
@@ -67,12 +68,7 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
   app.use(express.json({ limit: `${MAX_BODY_MB}mb` }));
   app.use(guard((request) => refuseOverload(request, tasks.count, options.mostTasks)));
   app.use(jsonRpcHandler({ requestHandler, legacyCompat, userBuilder: async (request) => callerFor(request.res) }));
-  app.use(
-    guard(() => ({
-      status: 404,
-      message: `Not found. The card is at /${AGENT_CARD_PATH}, and JSON-RPC is posted to /.`,
-    })),
-  );
+  app.use(guard(() => NOT_FOUND));
   app.use(bodyErrors);
 
   const server = await listen(app, options.port, options.host);
@@ -81,7 +77,7 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
     async close(): Promise<void> {
       server.server.close();
       const wasBusy = tasks.count > 0;
-      await abortable(tasks.stop(), AbortSignal.timeout(5000)).catch(() => {});
+      await briefly(tasks.stop(), 5000);
       // Lets each task's last event reach its caller.
       if (wasBusy) await sleep(50);
       await server.close();
@@ -102,13 +98,6 @@ function callerFor(response: Response | undefined): Caller {
 function askedUrl(request: Request): string | undefined {
   const url = `http://${request.headers.host}/`;
   return requestedName(request) && URL.canParse(url) ? url : undefined;
-}
-
-interface Refusal {
-  status: number;
-  message: string;
-  /** JSON-RPC's own code. */
-  code?: number;
 }
 
 function refuseOverload(request: Request, running: number, limit: number): Refusal | undefined {
@@ -135,11 +124,5 @@ function refuse(request: Request, response: Response, { status, message, code = 
   response.status(status).json({ jsonrpc: "2.0", id: request.body?.id ?? null, error: { code, message } });
 }
 
-const bodyErrors: ErrorRequestHandler = (error, request, response, _next) => {
-  const tooLarge = { status: 413, message: `The request is too large: the limit is ${MAX_BODY_MB} MB.` };
-  refuse(
-    request,
-    response,
-    error.status === 413 ? tooLarge : { status: 400, code: -32700, message: "The request is not valid JSON." },
-  );
-};
+const bodyErrors: ErrorRequestHandler = (error, request, response, _next) =>
+  refuse(request, response, error.status === 413 ? TOO_LARGE : NOT_JSON);

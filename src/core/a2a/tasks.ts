@@ -3,7 +3,7 @@ import { GaiaError, messageOf } from "../contract/errors.js";
 import type { Attachment } from "../contract/solver.js";
 import type { Log } from "../log.js";
 import { Scope } from "../process/waiting.js";
-import { type Redact, redactor } from "../settings/secrets.js";
+import { redactor } from "../settings/secrets.js";
 import type { ServiceSettings } from "../settings/settings.js";
 import { type Caller, callerOf } from "./caller.js";
 import { abandoned, type Metadata } from "./metadata.js";
@@ -44,13 +44,8 @@ interface Running {
 /** The work in progress. The SDK stops none of it on a cancel or a disconnect. */
 export class Tasks implements AgentExecutor {
   readonly #running = new Map<string, Running>();
-  readonly #redact: Redact;
-  readonly #heartbeat: number;
 
-  constructor(private readonly rules: TaskRules) {
-    this.#redact = redactor(rules.settings.host);
-    this.#heartbeat = rules.settings.heartbeat;
-  }
+  constructor(private readonly rules: TaskRules) {}
 
   get count(): number {
     return this.#running.size;
@@ -62,18 +57,12 @@ export class Tasks implements AgentExecutor {
     const byMessage = blocking && this.rules.repliesByMessage === true;
     const updater = new TaskUpdater({ taskId, contextId, bus, byMessage, explain: (error) => this.#explain(error) });
     const scope = new Scope();
+    const { signal } = scope;
     const { parts = [], metadata } = caller.message ?? {};
-    const incoming = {
-      text: textIn(parts),
-      files: filesIn(parts),
-      metadata,
-      contextId,
-      blocking,
-      signal: scope.signal,
-    };
+    const incoming = { text: textIn(parts), files: filesIn(parts), metadata, contextId, blocking, signal };
 
     updater.working();
-    const heartbeat = setInterval(() => updater.working(), this.#heartbeat * 1000);
+    const heartbeat = setInterval(() => updater.working(), this.rules.settings.heartbeat * 1000);
     const done = this.rules.handle(incoming, updater).catch((error: unknown) => updater.fail(error));
     const running: Running = { scope, updater, done };
     this.#running.set(taskId, running);
@@ -116,6 +105,6 @@ export class Tasks implements AgentExecutor {
   #explain(error: unknown): string {
     if (error instanceof GaiaError) this.rules.log.warn(error.message);
     else this.rules.log.error({ err: error }, "A task failed.");
-    return this.#redact(messageOf(error)).slice(0, 2000) || "The task failed.";
+    return redactor(this.rules.settings.host)(messageOf(error)).slice(0, 2000) || "The task failed.";
   }
 }

@@ -1,13 +1,11 @@
 import { messageOf } from "../contract/errors.js";
-import { Failure, isTrouble } from "../contract/failure.js";
 import type { Emit } from "../contract/trace.js";
-import { backoff, Scope, sleep } from "../process/waiting.js";
+import { Scope } from "../process/waiting.js";
 import type { Connection } from "./client.js";
+import { fetchTask } from "./exchange.js";
 import { type Report, reportIn } from "./metadata.js";
 import { tracePageId } from "./trace-relay.js";
 
-const MAX_TRIES = 4;
-const PAGE_SECONDS = 30;
 /** An answer that has arrived must not run into its task's time limit over a trace. */
 const FINISH_SECONDS = 20;
 /** An abort drops the events that were on their way in the stream, and their calls have been paid for. */
@@ -53,7 +51,7 @@ export class TraceFollower {
     await this.#fetching;
     this.#scope.abort();
     this.signal.removeEventListener("abort", this.#hurry);
-    if (this.#seen >= this.#total) return;
+    if (this.isWhole) return;
     const text = `The last ${this.#total - this.#seen} events could not be fetched from the agent. ${this.#failure}`;
     this.emit({ type: "note", kind: "cut", text: text.trim() });
   }
@@ -65,31 +63,21 @@ export class TraceFollower {
   }
 
   #catchUp(): void {
-    if (this.#fetching || this.key === undefined || this.#seen >= this.#total) return;
-    this.#fetching = this.#fetchMissed(this.key)
-      .catch((error: unknown) => {
-        this.#failure = messageOf(error).slice(0, 300);
-      })
-      .finally(() => {
-        this.#fetching = undefined;
-      });
+    if (this.#fetching || this.key === undefined || this.isWhole) return;
+    this.#fetching = this.#fetchMissed(this.key);
   }
 
   async #fetchMissed(key: string): Promise<void> {
-    for (let failures = 0; this.#seen < this.#total; ) {
-      const from = this.#seen;
-      const call = new Scope(this.#scope.signal).abortAfter(PAGE_SECONDS, new Failure("broken", "It did not answer."));
-      try {
-        const page = await this.connection.client.getTask({ tenant: "", id: tracePageId(key, from) }, call);
+    try {
+      for (let from = -1; !this.isWhole && this.#seen > from; ) {
+        from = this.#seen;
+        const page = await fetchTask(this.connection, tracePageId(key, from), this.#scope.signal);
         const report = reportIn(page.metadata);
         if (report) this.#emitNew(report);
-        if (this.#seen === from) return;
-      } catch (error) {
-        if (!isTrouble(error) || ++failures >= MAX_TRIES) throw error;
-        await sleep(backoff(failures, 200, 2000), this.#scope.signal);
-      } finally {
-        call.end();
       }
+    } catch (error) {
+      this.#failure = messageOf(error).slice(0, 300);
     }
+    this.#fetching = undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { sumBy } from "es-toolkit";
 import { LRUCache } from "lru-cache";
 import { RemoteBudget, type Spending } from "../attempt/remote-budget.js";
 import type { Wait } from "../contract/attempt.js";
@@ -133,7 +134,7 @@ function batchOf(lines: string[], { asText }: KeptTrace): unknown {
 }
 
 function sizeOf(lines: string[]): number {
-  return lines.reduce((chars, line) => chars + line.length, 0);
+  return sumBy(lines, ({ length }) => length);
 }
 
 function countWithin(lines: string[], maxChars: number): number {

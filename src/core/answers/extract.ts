@@ -22,6 +22,11 @@ export function extractAnswer(reply: string): string {
   return markedAnswer(reply.replace(/<\/?think(?:ing)?>/gi, "\n")) ?? "";
 }
 
+/** Whether the reply points out its answer, with a tag, a `FINAL ANSWER:` line or a box. */
+export function hasMarkedAnswer(reply: string): boolean {
+  return extractAnswer(reply) !== reply.trim();
+}
+
 /** A chat template may have opened the block itself, and a reply that was cut off never closes it. */
 function withoutThinking(reply: string): string {
   let kept: string[] = [];
@@ -46,32 +51,21 @@ interface Marker {
 
 function markedAnswer(reply: string): string | undefined {
   if (/^(<answer>\s*<\/answer>|final answer:)$/i.test(reply)) return "";
-  let answer: string | undefined;
-  let previous: Marker | undefined;
-  for (const marker of markersIn(reply.replace(tagsNamed, ""))) {
-    if (previous && previous.kind !== "close") {
-      answer = usable(marker.kind === "close" ? unwrapped(unfenced(previous.rest)) : valueOnLine(previous)) ?? answer;
-    }
-    previous = marker;
-  }
-  return answer;
+  const all = markersIn(reply.replace(tagsNamed, ""));
+  const answers = all.map((marker, at) => {
+    if (marker.kind === "close") return undefined;
+    return usable(all[at + 1]?.kind === "close" ? unwrapped(unfenced(marker.rest)) : valueOnLine(marker));
+  });
+  return answers.findLast(Boolean);
 }
 
-/** Ends with a marker of its own, so that the last real one has a successor too. */
-function* markersIn(reply: string): Generator<Marker> {
-  let pending: RegExpExecArray | undefined;
-  const describe = (match: RegExpExecArray, end: number): Marker => ({
-    kind: match.groups?.open ? "open" : match.groups?.close ? "close" : "line",
-    lead: /[*_`]*$/.exec(reply.slice(Math.max(match.index - 3, 0), match.index))?.[0] ?? "",
-    text: match[0],
-    rest: reply.slice(match.index + match[0].length, end),
-  });
-  for (const match of reply.matchAll(markers)) {
-    if (pending) yield describe(pending, match.index);
-    pending = match;
-  }
-  if (pending) yield describe(pending, reply.length);
-  yield { kind: "line", lead: "", text: "", rest: "" };
+function markersIn(reply: string): Marker[] {
+  return [...reply.matchAll(markers)].map(({ 0: text, index, groups }, at, all) => ({
+    kind: groups?.open ? "open" : groups?.close ? "close" : "line",
+    lead: /[*_`]*$/.exec(reply.slice(Math.max(index - 3, 0), index))?.[0] ?? "",
+    text,
+    rest: reply.slice(index + text.length, all[at + 1]?.index),
+  }));
 }
 
 function usable(value: string): string | undefined {

@@ -4,11 +4,6 @@ import type { Prices } from "../contract/prices.js";
 
 export const NO_CAP: Budget = { isCapped: false, reserve: () => () => {} };
 
-/** For a task that has a cap of its own, under which every call must have a price too. */
-export function requiringPrices(budget: Budget): Budget {
-  return { isCapped: true, prices: budget.prices, reserve: (dollars, signal) => budget.reserve(dollars, signal) };
-}
-
 /** How far from the cap a run may stop, as a share of it. */
 const TOLERANCE = 0.1;
 /** All calls in flight may cost this many times their estimates, as when every task comes to a step of long thinking. */

@@ -55,7 +55,7 @@ export function openAttempt(terms: AttemptTerms = {}, grace = 0): OpenAttempt {
     this.signal.throwIfAborted();
     if (maxWait !== undefined && clock.waited > maxWait + MAX_PACED_SECONDS)
       throw abandon(new Failure("spoiled", `The attempt waited for over an hour. ${cause.reason}`));
-    const pause = new Scope(this.signal);
+    using pause = new Scope(this.signal);
     if (cause.kind === "outage" && maxWait !== undefined)
       pause.abortAfter(maxWait, new Failure("outage", cause.reason));
     const release = this.clock.hold(cause);
@@ -66,7 +66,6 @@ export function openAttempt(terms: AttemptTerms = {}, grace = 0): OpenAttempt {
       throw stopsRun(error) ? abandon(error) : error;
     } finally {
       release();
-      pause.end();
     }
   }
 
@@ -115,12 +114,8 @@ export function scopeWithin(
 ): Scope {
   const scope = new Scope(signal);
   const end = clock[reading] + seconds;
-  return scope.onEnd(
-    clock.alarm(
-      () => end - clock[reading],
-      () => scope.abort(reason),
-    ),
-  );
+  const secondsLeft = (): number => end - clock[reading];
+  return scope.onEnd(clock.alarm(secondsLeft, () => scope.abort(reason)));
 }
 
 /** Runs work under such a time limit. */
@@ -130,17 +125,11 @@ export async function within<Context extends AttemptContext, T>(
   work: (context: Context) => Promise<T>,
   reading?: "worked",
 ): Promise<T> {
-  const scope = scopeWithin(
-    context,
-    seconds,
-    new Failure("timeout", `No whole reply came within ${seconds} seconds.`),
-    reading,
-  );
+  const tooLate = new Failure("timeout", `No whole reply came within ${seconds} seconds.`);
+  using scope = scopeWithin(context, seconds, tooLate, reading);
   try {
     return await work({ ...context, signal: scope.signal });
   } catch (error) {
     throw scope.signal.reason ?? error;
-  } finally {
-    scope.end();
   }
 }

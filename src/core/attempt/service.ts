@@ -66,11 +66,11 @@ export class SharedService {
   /** Resolves when the service answers again. */
   untilUp({ kind, message: reason }: Failure, context: AttemptContext): Promise<void> {
     const isUntried = this.health.replies === 0 && !this.options.waitsFromStart.includes(kind);
-    return context.wait({ kind: "outage", reason }, (signal) => {
-      const scope = new Scope(signal);
+    return context.wait({ kind: "outage", reason }, async (signal) => {
+      using scope = new Scope(signal);
       if (isUntried)
         scope.abortAfter(FIRST_REPLY_SECONDS, new Failure("fatal", `${reason} It has not given one reply yet.`));
-      return this.health.untilUp(context, scope.signal).finally(() => scope.end());
+      await this.health.untilUp(context, scope.signal);
     });
   }
 

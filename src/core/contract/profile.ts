@@ -1,9 +1,15 @@
+import { isUndefined, omitBy } from "es-toolkit";
 import { z } from "zod";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
 export const factsSchema = z.record(z.string(), scalar);
 export type Facts = z.infer<typeof factsSchema>;
+
+/** Leaves out what is not set. */
+export function definedFacts(given: Partial<Facts>): Facts {
+  return omitBy(given, isUndefined) as Facts;
+}
 
 export const modelInfoSchema = z.object({
   /** As resolved: never `builtin`. */

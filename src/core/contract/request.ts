@@ -14,6 +14,8 @@ function lowercase<const T extends string>(...choices: T[]): z.ZodType<T> {
 
 export const defaults = { timeout: 900, maxSteps: 40, concurrency: 4, blockingTimeout: 280 } as const;
 
+export const scorerNames = ["official", "tolerant", "judge"] as const;
+
 export const ranges = {
   timeout: { min: 0.1, max: 604_800 },
   maxSteps: { min: 1, max: 10_000, whole: true },
@@ -42,7 +44,7 @@ const configSchema = z.object({
   max_steps: numeric(within(ranges.maxSteps).int()).default(defaults.maxSteps),
   concurrency: numeric(within(ranges.concurrency).int()).optional(),
   repeat: numeric(within(ranges.repeat).int()).default(1),
-  scorer: lowercase("official", "tolerant", "judge").default("official"),
+  scorer: lowercase(...scorerNames).default("official"),
 });
 
 const aliases = new Map([
@@ -98,13 +100,8 @@ export function parseEvalConfig(given: Record<string, unknown>): Omit<EvalReques
 }
 
 /** `--judge-model` means `--scorer judge`. */
-export function scorerNamed({
-  scorer,
-  judgeModel,
-}: {
-  scorer?: EvalConfig["scorer"] | undefined;
-  judgeModel?: unknown;
-}): EvalConfig["scorer"] | undefined {
+export function scorerNamed(flags: { scorer?: EvalConfig["scorer"]; judgeModel?: unknown }): typeof flags.scorer {
+  const { scorer, judgeModel } = flags;
   if (judgeModel === undefined) return scorer;
   if (scorer && scorer !== "judge") throw new UsageError(`--judge-model is for --scorer judge, not ${scorer}.`);
   return "judge";

@@ -4,7 +4,7 @@ import { type Fetch, fetchFor, retryAfter } from "../net/http.js";
 import { backoff, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import type { HubSettings } from "../settings/hub.js";
-import { HubBusyError, HubError } from "./errors.js";
+import { HubError } from "./errors.js";
 
 export interface HubOptions {
   /** Nothing here finds a token by itself. */
@@ -75,28 +75,31 @@ function statusError(hub: Hub, what: string, { status, headers }: Response): Hub
   if (status === 403 || status === 451) return new HubError("refused", `${host} refused ${what} (HTTP ${status}).`);
   if (status === 404 || status === 410) return new HubError("missing", `${host} does not have ${what}.`);
   const message = `${host} answered HTTP ${status} for ${what}. Try again later.`;
-  if (status === 429 || status === 503) return new HubBusyError(message, retryAfter(headers));
-  return new HubError("network", message);
+  return new HubError(
+    "network",
+    message,
+    [429, 503].includes(status) ? { retryAfter: retryAfter(headers) } : undefined,
+  );
 }
 
-/** Repeats a request while the Hub is busy, after the time that it asks for. */
+/** Repeats a request while the Hub is busy. */
 export async function retryWhileBusy<T>(hub: Hub, request: () => Promise<T>): Promise<T> {
   for (let failures = 1; ; failures++) {
     try {
       return await request();
     } catch (error) {
-      if (!(error instanceof HubBusyError) || failures > MAX_BUSY_RETRIES) throw error;
-      await waitWhileBusy(hub, error, failures);
+      if (!(error instanceof HubError && error.busy) || failures > MAX_BUSY_RETRIES) throw error;
+      await pauseAfter(hub, error, failures);
     }
   }
 }
 
-/** Throws the error if the Hub asks for too long a wait. */
-export async function waitWhileBusy(hub: Hub, error: HubBusyError, failures: number): Promise<void> {
-  const seconds = error.retryAfter ?? backoff(failures, hub.retryDelayMs, 30_000) / 1000;
+/** Waits before the next try. Throws the error if the Hub asks for too long a wait. */
+export async function pauseAfter(hub: Hub, error: HubError, failures: number): Promise<void> {
+  const seconds = error.busy?.retryAfter ?? backoff(failures, hub.retryDelayMs, 30_000) / 1000;
   if (seconds > MAX_RETRY_AFTER_SECONDS) throw error;
   const text = `${new URL(hub.endpoint).host} is busy. Trying again in ${Math.ceil(seconds)} s.`;
-  hub.onProgress?.({ type: "notice", text });
+  if (error.busy) hub.onProgress?.({ type: "notice", text });
   await sleep(seconds * 1000, hub.signal);
 }
 

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
+import { Scope, sleep } from "../process/waiting.js";
 import { copyBlob, linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
 import { checksumOf } from "./checksums.js";
-import { explain, get, type Hub, type Snapshot, waitWhileBusy } from "./client.js";
-import { HubBusyError, HubError } from "./errors.js";
+import { explain, get, type Hub, pauseAfter, type Snapshot } from "./client.js";
+import { HubError } from "./errors.js";
 import { fileUrl, type HubFile } from "./lookup.js";
 
 const MAX_TRIES_WITHOUT_PROGRESS = 3;
@@ -70,7 +70,7 @@ async function withLock(hub: Hub, blob: string, work: () => Promise<void>): Prom
     });
     if (release) return work().finally(() => release().catch(() => {}));
     if (tries === 10) hub.onProgress?.({ type: "notice", text: "Waiting for another download of the same file." });
-    await sleep(200, undefined, { signal: hub.signal });
+    await sleep(200, hub.signal);
   }
 }
 
@@ -98,35 +98,30 @@ async function fill(download: Download, handle: FileHandle): Promise<void> {
       furthest = Math.max(furthest, size);
       const isPassing = failure instanceof HubError && failure.fault === "network";
       if (!isPassing || failures >= MAX_TRIES_WITHOUT_PROGRESS) throw failure;
-      if (failure instanceof HubBusyError) await waitWhileBusy(hub, failure, failures);
-      else await sleep(hub.retryDelayMs * failures ** 2, undefined, { signal: hub.signal });
+      await pauseAfter(hub, failure, failures);
     }
   }
 }
 
 async function appendRest({ hub, url, what, file }: Download, handle: FileHandle): Promise<void> {
-  const silence = new AbortController();
-  const timer = setTimeout(() => silence.abort(), hub.downloadTimeout * 1000);
-  try {
-    let done = (await handle.stat()).size;
-    const headers = { "accept-encoding": "identity", ...(done > 0 && { range: `bytes=${done}-` }) };
-    const response = await get(hub, { url, what, headers, timeout: silence.signal });
-    if (response.status !== 206 && done > 0) {
-      await handle.truncate(0);
-      done = 0;
-    }
-    for await (const chunk of response.body ?? []) {
-      await handle.appendFile(chunk).catch((error: unknown) => Promise.reject(diskError(hub, error)));
-      done += chunk.length;
-      if (done > file.size) return;
-      timer.refresh();
-      hub.onProgress?.({ type: "bytes", label: basename(file.path), done, total: file.size });
-    }
-    if (done < file.size) throw new Error("the download ended early");
-    await handle.sync();
-  } finally {
-    clearTimeout(timer);
+  const tooLong = new Error("no answer in time");
+  using silence = new Scope().abortAfter(hub.downloadTimeout, tooLong);
+  let done = (await handle.stat()).size;
+  const headers = { "accept-encoding": "identity", ...(done > 0 && { range: `bytes=${done}-` }) };
+  const response = await get(hub, { url, what, headers, timeout: silence.signal });
+  if (response.status !== 206 && done > 0) {
+    await handle.truncate(0);
+    done = 0;
   }
+  for await (const chunk of response.body ?? []) {
+    await handle.appendFile(chunk).catch((error: unknown) => Promise.reject(diskError(hub, error)));
+    done += chunk.length;
+    if (done > file.size) return;
+    silence.abortAfter(hub.downloadTimeout, tooLong);
+    hub.onProgress?.({ type: "bytes", label: basename(file.path), done, total: file.size });
+  }
+  if (done < file.size) throw new Error("the download ended early");
+  await handle.sync();
 }
 
 async function isWhole(hub: Hub, file: HubFile, path: string): Promise<boolean> {

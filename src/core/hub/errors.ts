@@ -13,21 +13,13 @@ export type HubFault = "no-token" | "bad-token" | "refused" | "missing" | "check
 
 export class HubError extends GaiaError {
   override name = "HubError";
-  readonly fault: HubFault;
 
-  constructor(fault: HubFault, message: string) {
-    super(message);
-    this.fault = fault;
-  }
-}
-
-/** HTTP 429 or 503: the same request may succeed later. */
-export class HubBusyError extends HubError {
+  /** `busy` is set after HTTP 429 or 503, with the seconds to wait where the Hub says. */
   constructor(
+    readonly fault: HubFault,
     message: string,
-    /** Seconds, where the Hub says. */
-    readonly retryAfter: number | undefined,
+    readonly busy?: { retryAfter: number | undefined },
   ) {
-    super("network", message);
+    super(message);
   }
 }

@@ -1,3 +1,4 @@
+import { once } from "es-toolkit";
 import { Failure } from "../contract/failure.js";
 import { isSelfHosted, type Model, type ModelReply } from "../contract/model.js";
 import type { Prices } from "../contract/prices.js";
@@ -51,16 +52,14 @@ export function asAgentModel(model: Model): Model {
 
 /** Ollama and LM Studio tell a model's window only once a request has loaded it. */
 function withWindowCheck(model: Model, address: ModelSettings & Address, host: Host): Model {
-  let checked: Promise<void> | undefined;
-  const check = async (): Promise<void> => {
+  const check = once(async () => {
     model.info.window = (await probeEndpoint(address, host)).info.window;
-  };
+  });
   return {
     info: model.info,
     async reply(prompt, context): Promise<ModelReply> {
       const reply = await model.reply(prompt, context);
-      checked ??= check().catch(() => {});
-      await checked;
+      await check().catch(() => {});
       return reply;
     },
   };

@@ -14,7 +14,7 @@ import type { Prices } from "../contract/prices.js";
 import type { ModelInfo } from "../contract/profile.js";
 import { tokensSchema } from "../contract/trace.js";
 import { abortable } from "../process/waiting.js";
-import { argumentsText } from "./adapters/shared.js";
+import { toolCallOf } from "./adapters/shared.js";
 import { asAgentModel } from "./connect.js";
 import { Billing, MAIN_PRICE_SETTING } from "./endpoint/billing.js";
 import { traceRequest } from "./tracing.js";
@@ -68,14 +68,7 @@ async function ask(custom: CustomModel, request: ModelRequest): Promise<ModelRep
     );
   }
   const { text, thinking, calls = [], tokens, cut, raw } = parsed.data;
-  return replyOf(
-    {
-      text: text ?? "",
-      thinking: thinking ?? "",
-      calls: calls.map(({ id = "", name, arguments: given }) => ({ id, name, arguments: argumentsText(given) })),
-      tokens: { ...NO_TOKENS, ...tokens },
-      cut,
-    },
-    raw === undefined ? undefined : { format: "custom", data: raw },
-  );
+  const reply = { text: text ?? "", thinking: thinking ?? "", calls: calls.map(toolCallOf), cut };
+  const wireForm = raw === undefined ? undefined : { format: "custom", data: raw };
+  return replyOf({ ...reply, tokens: { ...NO_TOKENS, ...tokens } }, wireForm);
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { AttemptContext } from "../contract/attempt.js";
 import { count, optionalText, orNull } from "../contract/parsing.js";
 import type { Image } from "../contract/tool.js";
+import { lazy } from "../process/waiting.js";
 import type { SideModel } from "../settings/side-models.js";
 import { base64Of } from "./adapters/shared.js";
 import { connectEndpoint } from "./connect.js";
@@ -70,13 +71,13 @@ export function geminiWire(model: string, parts: object[], tools?: object[]): Wi
 export type Perceiver = (media: Image, question: string, purpose: string, context: AttemptContext) => Promise<string>;
 
 export function openPerceiver({ model, settings }: SideModel): Perceiver {
-  let connected: Awaited<ReturnType<typeof connectEndpoint>> | undefined;
+  const connected = lazy(() => connectEndpoint(settings, { prices: settings.prices }));
   return async (media, question, purpose, context) => {
-    connected ??= await connectEndpoint(settings, { prices: settings.prices });
+    const { endpoint } = await connected();
     const wire = geminiWire(model, [
       { inlineData: { mimeType: media.mediaType, data: base64Of(media) } },
       { text: question },
     ]);
-    return (await connected.endpoint.send({ purpose, write: () => wire }, context)).text.trim();
+    return (await endpoint.send({ purpose, write: () => wire }, context)).text.trim();
   };
 }

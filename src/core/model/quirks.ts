@@ -13,7 +13,7 @@ export interface Quirks {
   without: readonly Feature[];
 }
 
-export interface Refusal {
+export interface RefusedRequest {
   failure: Failure;
   quirks: Quirks;
   prompt: Prompt;
@@ -30,14 +30,14 @@ export interface Adaptation {
   messages?: Message[];
 }
 
-type Rule = (refusal: Refusal, names: (pattern: string) => boolean) => Adaptation | false | undefined;
+type Rule = (refusal: RefusedRequest, names: (pattern: string) => boolean) => Adaptation | false | undefined;
 
 export function samplingFor(api: Api, sampling: Facts): Facts {
   return Object.fromEntries(Object.entries(sampling).filter(([field]) => adapters[api].sampling.includes(field)));
 }
 
 /** Undefined when nothing is left to try. */
-export function adapt(refusal: Refusal): Adaptation | undefined {
+export function adapt(refusal: RefusedRequest): Adaptation | undefined {
   const { kind, detail } = refusal.failure;
   const said = `${detail.param ?? ""} ${detail.said}`;
   const names = (pattern: string): boolean => new RegExp(`\\b(${pattern})\\b`, "i").test(said);
@@ -51,11 +51,11 @@ export function adapt(refusal: Refusal): Adaptation | undefined {
   return undefined;
 }
 
-function drop({ quirks }: Refusal, feature: Feature, note: string): Adaptation | false {
+function drop({ quirks }: RefusedRequest, feature: Feature, note: string): Adaptation | false {
   return !quirks.without.includes(feature) && { note, quirks: { ...quirks, without: [...quirks.without, feature] } };
 }
 
-function resample({ quirks }: Refusal, field: string, instead: Facts, note: string): Adaptation {
+function resample({ quirks }: RefusedRequest, field: string, instead: Facts, note: string): Adaptation {
   const { [field]: _, ...others } = quirks.sampling;
   return { note, quirks: { ...quirks, sampling: { ...others, ...instead } } };
 }
@@ -85,19 +85,11 @@ const renameTokenLimit: Rule = (refusal, names) => {
 /** Anthropic's format requires the limit, so it can only be lowered. */
 const lowerTokenLimit: Rule = (refusal, names) => {
   const { api, sampling } = refusal.quirks;
-  const allowed = Number(
-    /\d > (\d+)|at most (\d+)/
-      .exec(refusal.failure.detail.said ?? "")
-      ?.slice(1)
-      .find(Boolean),
-  );
+  const [, exceeded, most] = /\d > (\d+)|at most (\d+)/.exec(refusal.failure.detail.said ?? "") ?? [];
+  const allowed = Number(exceeded ?? most);
   if (api !== "anthropic" || !names("max_tokens") || !(allowed < Number(sampling.max_tokens))) return undefined;
-  return resample(
-    refusal,
-    "max_tokens",
-    { max_tokens: allowed },
-    `The model writes at most ${allowed} tokens a reply.`,
-  );
+  const note = `The model writes at most ${allowed} tokens a reply.`;
+  return resample(refusal, "max_tokens", { max_tokens: allowed }, note);
 };
 
 /** What a refusal calls a field, where a format has another name for it. */
@@ -110,9 +102,8 @@ const WIRE_NAMES: Record<string, string> = {
 const dropSampling: Rule = (refusal, names) => {
   const { api, sampling } = refusal.quirks;
   const optional = Object.keys(sampling).filter((field) => api !== "anthropic" || field !== "max_tokens");
-  const named = optional.filter((field) => names(WIRE_NAMES[field] ?? field));
   // Where a field is refused because the model reasons, the field goes and the reasoning stays.
-  const [field] = named;
+  const field = optional.find((each) => names(WIRE_NAMES[each] ?? each));
   return field !== undefined && resample(refusal, field, {}, `The endpoint refuses ${field}, so its default is used.`);
 };
 

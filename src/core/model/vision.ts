@@ -1,7 +1,7 @@
 import { within } from "../attempt/context.js";
 import { GaiaError, messageOf } from "../contract/errors.js";
-import type { Model } from "../contract/model.js";
 import type { Image, ToolContext } from "../contract/tool.js";
+import { lazy } from "../process/waiting.js";
 import type { SideModel } from "../settings/side-models.js";
 import { connectModel } from "./connect.js";
 
@@ -13,14 +13,13 @@ const TIMEOUT_SECONDS = 180;
 export function openVision({ model: name, settings }: SideModel): Vision {
   const keyName = settings.visionBaseUrl && "GAIA_VISION_API_KEY";
   const options = { prices: settings.visionPrices ?? settings.prices, priceSetting: "GAIA_VISION_PRICES", keyName };
-  let model: Model | undefined;
+  const connected = lazy(() => connectModel(settings, options));
   return async (images, question, context) => {
     try {
       const messages = [{ role: "user" as const, text: question, images }];
-      const { text } = await within(context, TIMEOUT_SECONDS, async (limited) => {
-        model ??= await connectModel(settings, options);
-        return model.reply({ messages, tools: [], purpose: "vision" }, limited);
-      });
+      const { text } = await within(context, TIMEOUT_SECONDS, async (limited) =>
+        (await connected()).reply({ messages, tools: [], purpose: "vision" }, limited),
+      );
       if (!text) throw new Error("its reply was empty");
       return text;
     } catch (error) {

@@ -2,8 +2,10 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 
 export interface Refusal {
-  status: 401 | 403;
+  status: number;
   message: string;
+  /** JSON-RPC's own code. */
+  code?: number;
 }
 
 /**

@@ -1,3 +1,5 @@
+import { makeScratchFolder, removeFolder } from "./scratch.js";
+
 interface Closable {
   close(): Promise<unknown>;
 }
@@ -12,6 +14,13 @@ export class Cleanup {
   add<T extends Closable>(part: T): T {
     this.#open.unshift(part);
     return part;
+  }
+
+  /** A new private folder, which goes with the rest. */
+  async scratchFolder(prefix: string): Promise<string> {
+    const folder = await makeScratchFolder(prefix);
+    this.add({ close: () => removeFolder(folder) });
+    return folder;
   }
 
   readonly close = async (): Promise<void> => {

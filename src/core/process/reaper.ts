@@ -5,6 +5,7 @@ import { GaiaError, messageOf } from "../contract/errors.js";
 import { packagePath } from "./package.js";
 import { scratchRoot } from "./scratch.js";
 import { endTree, type ProcessTree } from "./tree.js";
+import { lazy } from "./waiting.js";
 
 /** Sees to it that neither the watched trees nor the scratch folders outlive this process, even after `kill -9`. */
 export interface Reaper {
@@ -14,16 +15,12 @@ export interface Reaper {
   end(marker: string): Promise<void>;
 }
 
-let started: Promise<Reaper> | undefined;
-
 /** The one reaper of this process, which is started on first use. */
-export function getReaper(): Promise<Reaper> {
-  started ??= startReaper().catch((error: unknown) => {
-    started = undefined;
+export const getReaper = lazy(() =>
+  startReaper().catch((error: unknown) => {
     throw new GaiaError(`Cannot start the process that cleans up after this one: ${messageOf(error)}`);
-  });
-  return started;
-}
+  }),
+);
 
 async function startReaper(): Promise<Reaper> {
   const child = spawn(process.execPath, [packagePath("dist/core/process/reaper-main.js"), await scratchRoot()], {

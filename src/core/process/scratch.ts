@@ -4,20 +4,13 @@ import { chmod, lstat, mkdtemp, readdir, realpath, rename, rm, utimes } from "no
 import { hostname, tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { codeOf } from "../contract/errors.js";
+import { lazy } from "./waiting.js";
 
 const TOUCH_INTERVAL_MS = 60_000;
 const ABANDONED_AFTER_MS = 86_400_000;
 
-let root: Promise<string> | undefined;
-
 /** The folder that holds all of this process's scratch folders. It is removed when the process exits. */
-export function scratchRoot(): Promise<string> {
-  root ??= makeRoot().catch((error: unknown) => {
-    root = undefined;
-    throw error;
-  });
-  return root;
-}
+export const scratchRoot = lazy(makeRoot);
 
 /** A new private folder, removed when the process exits at the latest. */
 export async function makeScratchFolder(prefix: string): Promise<string> {

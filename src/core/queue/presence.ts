@@ -1,3 +1,4 @@
+import { sumBy } from "es-toolkit";
 import type { Redis } from "ioredis";
 import { parseJson } from "../text/json.js";
 import { keys, type Presence, presenceSchema } from "./protocol.js";
@@ -32,5 +33,5 @@ export async function listWorkers(redis: Redis): Promise<WorkerList> {
 }
 
 export function slotsOf(workers: readonly Presence[]): number {
-  return workers.reduce((sum, { slots }) => sum + slots, 0);
+  return sumBy(workers, ({ slots }) => slots);
 }

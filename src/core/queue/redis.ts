@@ -18,19 +18,15 @@ export async function connectRedis(url: string, signal: AbortSignal, onOutage: (
     socketTimeout: 60_000,
   });
   const where = `Redis at ${publicUrl(url)}`;
-  const scope = new Scope(signal).abortAfter(CONNECT_SECONDS, new Error(`no answer in ${CONNECT_SECONDS} s`));
+  using scope = new Scope(signal).abortAfter(CONNECT_SECONDS, new Error(`no answer in ${CONNECT_SECONDS} s`));
   redis.on("error", (error) => scope.abort(error));
   try {
-    await abortable(
-      redis.connect().then(() => redis.ping()),
-      scope.signal,
-    );
+    await abortable(redis.connect(), scope.signal);
+    await abortable(redis.ping(), scope.signal);
   } catch (error) {
     redis.disconnect();
     signal.throwIfAborted();
     throw explain(where, error);
-  } finally {
-    scope.end();
   }
   let isUp = true;
   const changed = (up: boolean, text: string): void => {

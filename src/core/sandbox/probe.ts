@@ -1,15 +1,17 @@
 import { execFile } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { compact } from "es-toolkit";
 import { z } from "zod";
 import { messageOf } from "../contract/errors.js";
-import { makeScratchFolder, removeFolder } from "../process/scratch.js";
+import { Cleanup } from "../process/cleanup.js";
 import { which } from "../process/which.js";
-import { type SandboxSettings, sandboxSettings } from "../settings/sandbox.js";
+import { sandboxSettings } from "../settings/sandbox.js";
 import type { PurpleSettings } from "../settings/settings.js";
 import { backendNames } from "../settings/table/python.js";
 import { parseJson } from "../text/json.js";
 import { oneLine } from "../text/terminal-text.js";
+import type { Plan } from "./launcher.js";
 import { type CommandAccess, launcherArguments, type Sandbox } from "./launcher.js";
 
 export interface NoSandbox {
@@ -28,7 +30,6 @@ const findingsSchema = z.object({
   backend: z.enum(backendNames).nullable(),
   refusals: z.array(z.string()),
 });
-type Findings = z.infer<typeof findingsSchema>;
 
 const PYTHON_REMEDY = "Install Python 3.8 or newer, or set GAIA_PYTHON to one.";
 const BACKEND_REMEDY = "Install bubblewrap, or use Linux 5.13 or newer with Landlock on.";
@@ -65,56 +66,37 @@ async function probe(given: PurpleSettings, use?: "command", onStart?: () => voi
     };
   }
   const bwrap = which(given.host, "bwrap") ?? null;
+  await using cleanup = new Cleanup();
   try {
-    const { backend, refusals, ...found } = await selfTest(python, bwrap, settings, use, onStart);
+    const scratch = await cleanup.scratchFolder("probe");
+    const [folder, temp, canary] = [join(scratch, "folder"), join(scratch, "temp"), join(scratch, "canary")];
+    await Promise.all([mkdir(folder), mkdir(temp), writeFile(canary, "canary")]);
+    const { backends, limits, hidden, env } = settings;
+    const command = use && { ...NO_ACCESS, cwd: folder };
+    const plan = { backends, limits, hidden, bwrap, folder, temp, canary, libraries: LIBRARIES, command };
+    const testing = selfTest(python, plan, env);
+    onStart?.();
+    const { backend, refusals, ...found } = await testing;
     if (backend) return { ...found, backend, bwrap, settings };
-    const remedy = [
-      settings.backends.length === 1 && "Try GAIA_SANDBOX=auto.",
+    const remedies = [
+      backends.length === 1 && "Try GAIA_SANDBOX=auto.",
       BACKEND_REMEDY,
       !use && "GAIA_SANDBOX=none runs the model's code unconfined.",
-    ]
-      .filter(Boolean)
-      .join(" ");
-    return { reason: `No sandbox holds (${oneLine(refusals.join("; "), 400)}).`, remedy };
+    ];
+    return { reason: `No sandbox holds (${oneLine(refusals.join("; "), 400)}).`, remedy: compact(remedies).join(" ") };
   } catch (error) {
     return { reason: `${python} failed the self-test: ${oneLine(messageOf(error), 200)}`, remedy: PYTHON_REMEDY };
   }
 }
 
-async function selfTest(
-  python: string,
-  bwrap: string | null,
-  settings: SandboxSettings,
-  use?: "command",
-  onStart?: () => void,
-): Promise<Findings> {
-  const scratch = await makeScratchFolder("probe");
-  try {
-    const [folder, temp, canary] = [join(scratch, "folder"), join(scratch, "temp"), join(scratch, "canary")];
-    await Promise.all([mkdir(folder), mkdir(temp), writeFile(canary, "canary")]);
-    const { backends, limits, hidden, env } = settings;
-    const plan = {
-      backends,
-      limits,
-      hidden,
-      bwrap,
-      folder,
-      temp,
-      canary,
-      libraries: LIBRARIES,
-      command: use && { ...NO_ACCESS, cwd: folder },
-    };
-    return await new Promise((resolve, reject) => {
-      execFile(python, launcherArguments("probe", plan), { env, timeout: 60_000 }, (error, stdout, stderr) => {
-        const findings = error ? undefined : parseJson(findingsSchema, lastLine(stdout));
-        if (findings) resolve(findings);
-        else reject(new Error(lastLine(stderr) || "it gave no result."));
-      });
-      onStart?.();
+function selfTest(python: string, plan: Plan, env: NodeJS.ProcessEnv): Promise<z.infer<typeof findingsSchema>> {
+  return new Promise((resolve, reject) => {
+    execFile(python, launcherArguments("probe", plan), { env, timeout: 60_000 }, (error, stdout, stderr) => {
+      const findings = error ? undefined : parseJson(findingsSchema, lastLine(stdout));
+      if (findings) resolve(findings);
+      else reject(new Error(lastLine(stderr) || "it gave no result."));
     });
-  } finally {
-    await removeFolder(scratch);
-  }
+  });
 }
 
 function lastLine(text: string): string {

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { pickBy } from "es-toolkit";
 import type { Environment } from "./environment.js";
 import { usedSecrets } from "./secrets.js";
 
@@ -55,11 +56,8 @@ export function absolutePath(path: string, home: string): string {
 }
 
 function matching(env: Environment, patterns: RegExp[]): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) =>
-      value && patterns.some((pattern) => pattern.test(name)) ? [[name, value]] : [],
-    ),
-  );
+  const isWanted = (name: string): boolean => patterns.some((pattern) => pattern.test(name));
+  return pickBy(env, (value, name) => Boolean(value) && isWanted(name)) as Record<string, string>;
 }
 
 function proxySettings(env: Environment): ProxySettings {

@@ -1,5 +1,7 @@
+import { mapKeys } from "es-toolkit";
 import { UsageError } from "../contract/errors.js";
 import type { Facts } from "../contract/profile.js";
+import { definedFacts } from "../contract/profile.js";
 import type { PurpleSettings } from "./settings.js";
 
 export const DEFAULT_MODELS = {
@@ -105,9 +107,7 @@ export function modelSettings(settings: PurpleSettings): ModelSettings {
     headers: {
       ...(apiKey && isAzure && { "api-key": apiKey }),
       ...(api === "anthropic" && { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
-      ...Object.fromEntries(
-        Object.entries(settings.extraHeaders ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
-      ),
+      ...mapKeys(settings.extraHeaders ?? {}, (_, name) => name.toLowerCase()),
     },
     query: address?.query ?? {},
     model: settings.model ?? address?.deployment ?? usualModel,
@@ -165,7 +165,7 @@ function parseAddress(given: string): Pick<Address, "baseUrl" | "query"> & { api
 }
 
 function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort, serviceTier }: PurpleSettings): Facts {
-  const fields = {
+  return definedFacts({
     temperature,
     top_p: topP,
     top_k: topK,
@@ -173,8 +173,5 @@ function samplingOf({ temperature, topP, topK, seed, maxTokens, reasoningEffort,
     max_tokens: maxTokens,
     reasoning_effort: reasoningEffort,
     service_tier: serviceTier,
-  };
-  return Object.fromEntries(
-    Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
-  );
+  });
 }

@@ -74,7 +74,7 @@ export function withSiteSettings(settings: PurpleSettings, variables: Environmen
   return { ...settings, ...site, allowHosts: [...(settings.allowHosts ?? []), ...(site.allowHosts ?? [])] };
 }
 
-/** For a service that is started for one run, with a token that only its starter knows. */
-export function withAuthToken<T extends ServiceSettings>(settings: T, authToken: string): T {
-  return { ...settings, authToken, host: { ...settings.host, secrets: [...settings.host.secrets, authToken] } };
+/** With further keys to keep out of logs, traces and errors. */
+export function withSecrets<T extends ServiceSettings>(settings: T, secrets: readonly string[]): T {
+  return { ...settings, host: { ...settings.host, secrets: [...settings.host.secrets, ...secrets] } };
 }

@@ -12,6 +12,8 @@ export interface Range {
   whole?: boolean;
 }
 
+export const PORTS: Range = { min: 0, max: 65_535, whole: true };
+
 export const text = z.string().trim();
 
 /** `read` gives undefined for text that it refuses. */

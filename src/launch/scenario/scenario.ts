@@ -1,6 +1,5 @@
 import { type Connection, connect } from "../../core/a2a/client.js";
 import { exchange } from "../../core/a2a/exchange.js";
-import { Cleanup } from "../../core/process/cleanup.js";
 import { Scope } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
@@ -29,47 +28,33 @@ export interface RunningScenario {
   signal: AbortSignal;
   /** Sends the request, and gives the results with the green's final message. */
   assess(): Promise<{ file: ResultsFile; summary: string }>;
-  close(): Promise<void>;
 }
 
-/** Starts each command, and resolves once every agent's card has loaded. */
+/** Starts each command, to end with `cleanup`, and resolves once every agent's card has loaded. */
 export async function startScenario(scenario: Scenario, options: ScenarioOptions): Promise<RunningScenario> {
-  const cleanup = new Cleanup();
   const scope = new Scope(options.signal);
-  const close = (): Promise<void> => {
-    scope.abort();
-    return cleanup.close();
+  const { signal } = scope;
+  await startCommands(scenario, options, scope);
+  options.cleanup.add({ close: async () => scope.abort() });
+  const { settings, cardTimeout } = options;
+  const reach = ({ endpoint, command }: ScenarioAgent): Promise<Connection> => {
+    const token = command.length > 0 ? settings.authToken : settings.agentToken;
+    return connect(endpoint, { host: settings.host, token, signal, startupSeconds: cardTimeout });
   };
-  try {
-    await startCommands(scenario, options, scope, cleanup);
-    const { settings, cardTimeout } = options;
-    const reach = ({ endpoint, command }: ScenarioAgent): Promise<Connection> => {
-      const token = command.length > 0 ? settings.authToken : settings.agentToken;
-      return connect(endpoint, { host: settings.host, token, signal: scope.signal, startupSeconds: cardTimeout });
-    };
-    // A participant that runs elsewhere may be within the green's reach alone, as on a container network.
-    const [green] = await Promise.all([reach(scenario.green), ...scenario.participants.filter(hasCommand).map(reach)]);
-    return { signal: scope.signal, assess: () => assess(scenario, green, { ...options, signal: scope.signal }), close };
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  // A participant that runs elsewhere may be within the green's reach alone, as on a container network.
+  const [green] = await Promise.all([reach(scenario.green), ...scenario.participants.filter(hasCommand).map(reach)]);
+  return { signal, assess: () => assess(scenario, green, { ...options, signal }) };
 }
 
 function hasCommand({ command }: ScenarioAgent): boolean {
   return command.length > 0;
 }
 
-async function startCommands(
-  scenario: Scenario,
-  options: ScenarioOptions,
-  scope: Scope,
-  cleanup: Cleanup,
-): Promise<void> {
-  const { onLog } = options;
+async function startCommands(scenario: Scenario, options: ScenarioOptions, scope: Scope): Promise<void> {
+  const { onLog, cleanup } = options;
   const forGreen = await greenEnvironment(scenario, options);
   await Promise.all([scenario.green, ...scenario.participants].filter(hasCommand).map(refuseTakenEndpoint));
-  const forParticipant = await participantEnvironment(scenario, options, cleanup);
+  const forParticipant = await participantEnvironment(scenario, options);
 
   const start = async (agent: ScenarioAgent, env: Environment, sandbox?: ParticipantSandbox): Promise<void> => {
     const { died } = cleanup.add(await startAgent(agent, env, sandbox, onLog && ((line) => onLog(agent.name, line))));

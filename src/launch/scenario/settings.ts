@@ -1,19 +1,16 @@
-import type { OnProgress } from "../../core/contract/progress.js";
 import { parseEvalRequest } from "../../core/contract/request.js";
-import type { Cleanup } from "../../core/process/cleanup.js";
 import { type Environment, overlay, withoutHubToken } from "../../core/settings/environment.js";
 import { type GreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
+import type { ModelContext } from "../model.js";
 import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
 import { runsOurs } from "./command.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 
-export interface ScenarioContext {
+export interface ScenarioContext extends ModelContext {
   /** For the commands, which parse it themselves. */
   env: Environment;
   settings: GreenSettings;
-  signal: AbortSignal;
-  onProgress: OnProgress;
 }
 
 const FALLBACK_NOTICE =
@@ -49,15 +46,15 @@ export async function greenEnvironment(
  */
 export async function participantEnvironment(
   { participants }: Scenario,
-  { env, signal, onProgress }: ScenarioContext,
-  cleanup: Cleanup,
+  context: ScenarioContext,
 ): Promise<(agent: ScenarioAgent) => Environment> {
+  const { env, onProgress } = context;
   const plain = withoutHubToken(env);
   const needsModel = ({ command }: ScenarioAgent): boolean => runsOurs(command, "purple", "--model", "--base-url");
   if (!participants.some(needsModel)) return () => plain;
   const given = readPurpleSettings(plain);
   if ((await modelToStart(given, true)) === "builtin") onProgress({ type: "notice", text: SMALL_MODEL_NOTICE });
-  const model = cleanup.add(await provideModel(given, { orBuiltin: true, signal, onProgress }));
-  const withModel = overlay(plain, { OPENAI_BASE_URL: model.settings.baseUrl, OPENAI_MODEL: model.settings.model });
+  const { baseUrl, model } = await provideModel(given, context, true);
+  const withModel = overlay(plain, { OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model });
   return (agent) => (needsModel(agent) ? withModel : plain);
 }

@@ -1,8 +1,10 @@
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { omit } from "es-toolkit";
 import { Ledger } from "../../core/attempt/budget.js";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
+import { Cleanup } from "../../core/process/cleanup.js";
 import { Scope } from "../../core/process/waiting.js";
 import type { Environment } from "../../core/settings/environment.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
@@ -45,27 +47,17 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
     writeSweep(dir, record);
     options.onStart?.(dir);
   });
-  const scope = new Scope(options.signal);
+  using scope = new Scope(options.signal);
   scope.signal.addEventListener("abort", () => turns.halt({ cause: "interrupted", message: "Interrupted." }));
   const allReady = barrier(record.cells.length, scope.signal);
-  const models = sharedLocalModels();
+  await using cleanup = new Cleanup();
+  const startModel = sharedLocalModels(cleanup);
   const onProgress = withoutRepeats(options.onProgress);
 
   const launches = record.cells.map(async (_, cell) => {
     try {
-      const extras = {
-        cell,
-        ledger,
-        pacer: turns.pacerOf(cell),
-        onAgentReady: allReady,
-        startModel: models.start,
-      };
-      const watching = {
-        signal: scope.signal,
-        onProgress,
-        onStart: undefined,
-        onTally: options.onTally.bind(null, cell),
-      };
+      const extras = { cell, ledger, pacer: turns.pacerOf(cell), onAgentReady: allReady, startModel };
+      const watching = { signal: scope.signal, onProgress, onTally: options.onTally.bind(null, cell) };
       return (await launch({ ...cellOptions(options, dir, record, cell), ...extras, ...watching })).run;
     } catch (error) {
       scope.abort(blamed(error, cellName(record.factors, record.cells[cell]?.levels ?? [])));
@@ -74,8 +66,6 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
     }
   });
   await Promise.allSettled(launches);
-  scope.end();
-  await models.close();
   // The calls that were in flight at the stop have been paid for since.
   const stop =
     turns.stop?.cause === "cost"
@@ -126,11 +116,11 @@ async function withAgentNames({ vary, env, signal }: SweepOptions): Promise<Fact
 }
 
 function cellOptions(options: SweepOptions, dir: string, record: SweepRecord, cell: number): LaunchOptions {
-  const { vary, label, out: _, onTally: __, ...shared } = options;
+  const { vary, label } = options;
   const { folder = "", levels = [] } = record.cells[cell] ?? {};
   const name = [label, cellName(record.factors, levels)].filter(Boolean).join(": ");
   return {
-    ...shared,
+    ...omit(options, ["vary", "label", "out", "onStart", "onTally"]),
     ...Object.assign({}, ...vary.map(({ values }, factor) => values[levels[factor] ?? 0]?.options)),
     ...(options.resume === undefined ? { out: join(dir, folder), label: name } : { resume: join(dir, folder) }),
     maxCost: record.max_cost ?? undefined,

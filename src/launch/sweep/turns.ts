@@ -16,8 +16,8 @@ export class Turns {
   /** By cell and position. */
   readonly #waiting = new Map<string, Grant>();
   readonly #ended = new Set<number>();
-  readonly #allEnded: Promise<void>;
   #release = (): void => {};
+  readonly #allEnded = new Promise<void>((resolve) => (this.#release = resolve));
   /** The next turn is the last element. */
   #order: Ticket[] = [];
   #running = 0;
@@ -27,11 +27,7 @@ export class Turns {
   constructor(
     private readonly cells: number,
     private readonly onBegun: () => void,
-  ) {
-    this.#allEnded = new Promise((resolve) => {
-      this.#release = resolve;
-    });
-  }
+  ) {}
 
   /** The first reason for which the sweep stopped. */
   get stop(): Stop | undefined {

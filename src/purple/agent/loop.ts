@@ -1,4 +1,4 @@
-import { hasMarkedAnswer } from "../../core/answers/marked.js";
+import { hasMarkedAnswer } from "../../core/answers/extract.js";
 import { isBareAnswer } from "./bare-answer.js";
 import { type Agent, type Ending, type LoopContext, Session } from "./session.js";
 

@@ -1,4 +1,4 @@
-import { hasMarkedAnswer } from "../../core/answers/marked.js";
+import { hasMarkedAnswer } from "../../core/answers/extract.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";

@@ -1,3 +1,4 @@
+import { memoize } from "es-toolkit";
 import type { Model } from "../../core/contract/model.js";
 import type { ModelInfo } from "../../core/contract/profile.js";
 import { delegateSettings } from "../../core/settings/side-models.js";
@@ -18,12 +19,10 @@ export interface AgentMaker {
 
 /** Models share their tools, except that one with vision and one without need tools of their own. */
 export function agentMaker({ settings, config, prompt }: ExecutorConfig): AgentMaker {
-  const byVision = new Map<boolean, Promise<Toolbox>>();
-  const toolboxFor = (model: ModelInfo): Promise<Toolbox> => {
-    const toolbox = byVision.get(model.vision) ?? openToolbox({ settings, model }, settings.tools, config);
-    byVision.set(model.vision, toolbox);
-    return toolbox;
-  };
+  const cache = new Map<boolean, Promise<Toolbox>>();
+  const open = (model: ModelInfo): Promise<Toolbox> => openToolbox({ settings, model }, settings.tools, config);
+  const toolboxFor = memoize(open, { cache, getCacheKey: ({ vision }) => vision });
+
   async function loneAgentFor(model: Model): Promise<Agent> {
     const { tools } = await toolboxFor(model.info);
     const reader = openReader(settings, model.info);
@@ -50,7 +49,7 @@ export function agentMaker({ settings, config, prompt }: ExecutorConfig): AgentM
       return { ...agent, tools: [...agent.tools, delegateTool(await subAgentFor(agent))] };
     },
     async close() {
-      await Promise.allSettled([...byVision.values()].map(async (toolbox) => (await toolbox).close()));
+      await Promise.allSettled([...cache.values()].map(async (toolbox) => (await toolbox).close()));
     },
   };
 }

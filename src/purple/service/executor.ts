@@ -1,27 +1,26 @@
 import { createHash } from "node:crypto";
 import { extractAnswer } from "../../core/answers/extract.js";
 import { formatAnswer, requestedForm, withoutFormatRequest } from "../../core/answers/format.js";
-import { requiringPrices } from "../../core/attempt/budget.js";
 import type { Model } from "../../core/contract/model.js";
 import type { AgentProfile, Facts } from "../../core/contract/profile.js";
-import { defaults } from "../../core/contract/request.js";
-import type { Limits, Solver } from "../../core/contract/solver.js";
+import type { Solver } from "../../core/contract/solver.js";
 import type { Strategy } from "../../core/contract/strategy.js";
 import { stamped, type TraceEvent } from "../../core/contract/trace.js";
 import { compactContexts } from "../../core/contract/transcript.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { connectModel } from "../../core/model/connect.js";
 import { adoptModel } from "../../core/model/custom-model.js";
+import { Cleanup } from "../../core/process/cleanup.js";
 import { answerRedactor, type Redact, redactDeep, redactor } from "../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 import { sideModel } from "../../core/settings/side-models.js";
-import type { Allowance } from "../agent/limits.js";
 import { formFor, systemPromptFor } from "../agent/prompt.js";
 import { specsOf } from "../agent/tool-specs.js";
 import { strategyNamed } from "../strategies/index.js";
 import { type AgentOn, agentsOn, describeAgent } from "../strategies/models.js";
 import { StrategyRun } from "../strategies/run.js";
 import { agentMaker } from "./agent-maker.js";
+import { allowanceOf, budgetFor, capFacts } from "./caps.js";
 import type { ExecutorConfig } from "./executor-config.js";
 
 export interface Executor {
@@ -37,34 +36,30 @@ export async function createExecutor(
 ): Promise<Executor> {
   const { settings, config } = executorConfig;
   const model = await openModel(executorConfig);
-  const agents = agentMaker(executorConfig);
-  try {
-    const [toolbox, agent] = await Promise.all([agents.toolboxFor(model.info), agents.agentFor(model)]);
-    const { tools, prompt } = agent;
-    const agentOn = agentsOn(agent, settings, agents.agentFor);
-    const makeStrategy = strategyNamed(settings.strategy, config);
-    const { strategy, facts } = await makeStrategy(settings, (choice) => describeAgent(agentOn(choice)));
-    const profile: AgentProfile = {
-      strategy: settings.strategy,
-      // A copy, since a guessed window is corrected after the first reply.
-      model: { ...model.info },
-      tools: tools.map(({ name }) => name),
-      tools_off: toolbox.off,
-      prompt_hash: createHash("sha256")
-        .update(JSON.stringify([prompt, specsOf(tools, formFor(model.info))]))
-        .digest("hex")
-        .slice(0, 16),
-      facts: { ...toolbox.facts, ...sideModelFacts(settings), ...facts, ...capFacts(capsOf(settings)) },
-    };
-    return {
-      solver: solverOf(strategy, agentOn, settings, prompt.includes(systemPromptFor(model.info)), redactAnswer),
-      profile: redactDeep(profile, redactor(settings.host)),
-      close: agents.close,
-    };
-  } catch (error) {
-    await agents.close();
-    throw error;
-  }
+  await using cleanup = new Cleanup();
+  const agents = cleanup.add(agentMaker(executorConfig));
+  const [toolbox, agent] = await Promise.all([agents.toolboxFor(model.info), agents.agentFor(model)]);
+  const { tools, prompt } = agent;
+  const agentOn = agentsOn(agent, settings, agents.agentFor);
+  const makeStrategy = strategyNamed(settings.strategy, config);
+  const { strategy, facts } = await makeStrategy(settings, (choice) => describeAgent(agentOn(choice)));
+  const profile: AgentProfile = {
+    strategy: settings.strategy,
+    // A copy, since a guessed window is corrected after the first reply.
+    model: { ...model.info },
+    tools: tools.map(({ name }) => name),
+    tools_off: toolbox.off,
+    prompt_hash: createHash("sha256")
+      .update(JSON.stringify([prompt, specsOf(tools, formFor(model.info))]))
+      .digest("hex")
+      .slice(0, 16),
+    facts: { ...toolbox.facts, ...sideModelFacts(settings), ...facts, ...capFacts(settings) },
+  };
+  return {
+    solver: solverOf(strategy, agentOn, settings, prompt.includes(systemPromptFor(model.info)), redactAnswer),
+    profile: redactDeep(profile, redactor(settings.host)),
+    close: cleanup.move().close,
+  };
 }
 
 export async function openModel({ settings, config, prices }: ExecutorConfig): Promise<Model> {
@@ -99,8 +94,8 @@ function solverOf(
       }),
       asked.earlier,
     );
-    const allowance = allowanceOf(asked.limits, capsOf(settings));
-    const budget = allowance.cost === undefined ? context.budget : requiringPrices(context.budget);
+    const allowance = allowanceOf(asked.limits, settings);
+    const budget = budgetFor(allowance, context.budget);
     const job = { ...context, question, allowance, budget, emit, agentOn, guardsLeaks: settings.leakGuard };
     const { reply, endedBy } = await new StrategyRun(job).solve(strategy);
     return {
@@ -109,25 +104,4 @@ function solverOf(
       usage: usageOf(events),
     };
   };
-}
-
-/** The operator's caps on one task. A caller can lower them, never raise them. */
-type Caps = Record<"seconds" | "steps" | "cost", number | undefined>;
-
-function capsOf({ taskMaxSeconds: seconds, taskMaxSteps: steps, taskMaxCost: cost }: PurpleSettings): Caps {
-  return { seconds, steps, cost };
-}
-
-function allowanceOf(limits: Limits, caps: Caps): Allowance {
-  return {
-    seconds: Math.min(limits.timeout ?? caps.seconds ?? defaults.timeout, caps.seconds ?? Infinity),
-    steps: Math.min(limits.maxSteps ?? caps.steps ?? defaults.maxSteps, caps.steps ?? Infinity),
-    cost: caps.cost,
-  };
-}
-
-function capFacts(caps: Caps): Facts {
-  return Object.fromEntries(
-    Object.entries(caps).flatMap(([name, cap]) => (cap === undefined ? [] : [[`task_max_${name}`, cap]])),
-  );
 }

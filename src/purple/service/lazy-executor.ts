@@ -1,6 +1,6 @@
 import type { AgentProfile } from "../../core/contract/profile.js";
 import type { Solver } from "../../core/contract/solver.js";
-import { abortable } from "../../core/process/waiting.js";
+import { abortable, briefly, lazy } from "../../core/process/waiting.js";
 import { createExecutor, type Executor } from "./executor.js";
 import type { ExecutorConfig } from "./executor-config.js";
 
@@ -12,14 +12,8 @@ export interface LazyExecutor {
 
 /** An executor for a service, which must listen before its model's endpoint is up: each task tries again to reach it. */
 export function lazyExecutor(executorConfig: ExecutorConfig): LazyExecutor {
-  let made: Promise<Executor> | undefined;
-  const executor = (): Promise<Executor> => {
-    made ??= createExecutor(executorConfig).catch((error: unknown) => {
-      made = undefined;
-      throw error;
-    });
-    return made;
-  };
+  let latest: Promise<Executor> | undefined;
+  const executor = lazy(() => (latest = createExecutor(executorConfig)));
   return {
     async solver(question, context) {
       const { solver } = await abortable(executor(), context.signal);
@@ -29,10 +23,6 @@ export function lazyExecutor(executorConfig: ExecutorConfig): LazyExecutor {
     },
     profile: async () => (await executor()).profile,
     // An endpoint that is still loading must not hold up a stop.
-    close: () =>
-      abortable(Promise.resolve(made), AbortSignal.timeout(500)).then(
-        (ready) => ready?.close(),
-        () => {},
-      ),
+    close: async () => (await briefly(Promise.resolve(latest), 500))?.close(),
   };
 }

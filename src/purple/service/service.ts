@@ -62,22 +62,15 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
 }
 
 function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
-  const {
-    timeout,
-    max_steps: maxSteps,
-    max_wait: maxWait,
-    leak_marks: leakMarks,
-    repeat,
-    earlier,
-  } = askedIn(incoming.metadata);
+  const { timeout, max_steps, max_wait, leak_marks, repeat, earlier } = askedIn(incoming.metadata);
   const usual = incoming.blocking ? (options.blockingTimeout ?? defaults.blockingTimeout) : defaults.timeout;
   return {
     text: incoming.text,
     files: incoming.files,
-    limits: { timeout: timeout ?? usual, maxSteps, maxWait },
+    limits: { timeout: timeout ?? usual, maxSteps: max_steps, maxWait: max_wait },
     history: conversations.of(incoming.contextId),
     conversation: incoming.contextId,
-    leakMarks,
+    leakMarks: leak_marks,
     repeat,
     ...(options.restoresAttempts && { earlier }),
   };

@@ -1,20 +1,24 @@
 import { basename, resolve } from "node:path";
+import type { ListenOptions } from "../../core/a2a/server.js";
 import type { AgentProfile, Facts, ModelInfo } from "../../core/contract/profile.js";
 import type { Solver } from "../../core/contract/solver.js";
+import { createLog } from "../../core/log.js";
+import type { Cleanup } from "../../core/process/cleanup.js";
 import { packageVersion } from "../../core/process/package.js";
 import { getReaper } from "../../core/process/reaper.js";
-import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
 import { type Confinement, confine, UNCONFINED } from "../../core/sandbox/command.js";
 import { loadConfigModule } from "../../core/settings/module.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
+import { withSecrets } from "../../core/settings/settings.js";
+import { servePurple } from "../service/service.js";
 import { openToolbox, type Toolbox } from "../tools/toolbox.js";
 import { filesHash, type WrappedCommand, withoutKey } from "./command.js";
 import type { Meter } from "./meter/meter.js";
 import { type Setup, solve } from "./solver.js";
 import { freezeTemplate, takePlaceholderFiles } from "./template.js";
 
-export interface WrapOptions {
+export interface WrapOptions extends ListenOptions {
   settings: PurpleSettings;
   confinement: Confinement;
   meter?: Meter | undefined;
@@ -28,7 +32,6 @@ export interface WrappedAgent {
   solver: Solver;
   profile: AgentProfile;
   card: { name: string; description: string; version: string };
-  close(): Promise<void>;
 }
 
 /** What the tools take a model to be that the meter does not know. */
@@ -42,9 +45,26 @@ export async function confinementOf(command: WrappedCommand, settings: PurpleSet
   return command.agent.unconfined ? UNCONFINED : confine(command, { allowed: command.readable }, settings);
 }
 
+/** Serves a command-line agent as a purple, until `cleanup` closes. */
+export async function serveCommand(command: WrappedCommand, options: WrapOptions, cleanup: Cleanup): Promise<string> {
+  const { solver, profile, card } = await wrapCommand(command, options, cleanup);
+  const settings = withSecrets(options.settings, command.host.secrets);
+  const log = createLog("wrap", settings);
+  const { url } = cleanup.add(
+    await servePurple(solver, { ...options, settings, log, card, profile: async () => profile }),
+  );
+  log.info({ agent: profile.facts }, `${card.name} is listening at ${url}`);
+  return url;
+}
+
 /** A command-line agent as a Solver. With a meter, its calls to the model go through that. */
-export async function wrapCommand(given: WrappedCommand, options: WrapOptions): Promise<WrappedAgent> {
-  const { settings, confinement, meter, model, concurrency } = options;
+export async function wrapCommand(
+  given: WrappedCommand,
+  options: WrapOptions,
+  cleanup: Cleanup,
+): Promise<WrappedAgent> {
+  const { confinement, meter, model, concurrency } = options;
+  const settings = withSecrets(options.settings, given.host.secrets);
   const { stateTemplate, folder } = given.agent;
   const command = meter?.secret ? withoutKey(given, meter.secret) : given;
   // The reaper is started now, so that no task's clock pays for it.
@@ -54,13 +74,13 @@ export async function wrapCommand(given: WrappedCommand, options: WrapOptions): 
   if (model && !meter) facts.model = model;
   if (concurrency) facts.slots = concurrency;
   if (stateTemplate !== undefined) {
-    setup.template = await makeScratchFolder("template");
+    setup.template = await cleanup.scratchFolder("template");
     facts.state_template = await freezeTemplate(resolve(folder, stateTemplate), setup.template);
     facts.state_template_folder = stateTemplate;
     setup.placeholderFiles = await takePlaceholderFiles(setup.template, meter?.secret);
   }
   const toolbox = await toolboxFor(setup, settings);
-  setup.offer = toolbox && { tools: toolbox.tools, window: (meter?.info ?? UNKNOWN_MODEL).window };
+  setup.offer = toolbox && { tools: cleanup.add(toolbox).tools, window: (meter?.info ?? UNKNOWN_MODEL).window };
   const profile = {
     strategy: "wrap",
     model: meter ? { ...meter.info, slots: concurrency ?? meter.info.slots } : null,
@@ -77,9 +97,6 @@ export async function wrapCommand(given: WrappedCommand, options: WrapOptions): 
       description: "A command-line agent, run once for each question.",
       // Our bare version would read as the agent's own.
       version: `wrapped-by-gaia-${packageVersion()}`,
-    },
-    async close(): Promise<void> {
-      await Promise.all([toolbox?.close(), setup.template && removeFolder(setup.template)]);
     },
   };
 }

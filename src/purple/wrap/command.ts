@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
+import { mapValues } from "es-toolkit";
 import type { PlacedCommand } from "../../core/contract/command.js";
 import { UsageError } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
@@ -75,7 +76,7 @@ export function filledIn({ program, args, env }: Invocation, values: Placeholder
   return {
     program,
     args: args.map((arg) => margin(arg) + fill(arg, values)),
-    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, fill(value, values)])),
+    env: mapValues(env, (value) => fill(value, values)),
   };
 }
 
@@ -88,8 +89,7 @@ export function fill(text: string, values: Placeholders): string {
 /** The command with `{api_key}` wherever it was given the real key. */
 export function withoutKey<T extends Invocation>(command: T, key: string): T {
   const hide = (text: string): string => text.replaceAll(key, "{api_key}");
-  const env = Object.fromEntries(Object.entries(command.env).map(([name, value]) => [name, hide(value)]));
-  return { ...command, args: command.args.map(hide), env };
+  return { ...command, args: command.args.map(hide), env: mapValues(command.env, hide) };
 }
 
 /** No message repeats the text, which may be a key that lacks its name. */

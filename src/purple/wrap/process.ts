@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
 import { Failure } from "../../core/contract/failure.js";
 import { getReaper, type Reaper } from "../../core/process/reaper.js";
-import { abortable } from "../../core/process/waiting.js";
+import { abortable, briefly } from "../../core/process/waiting.js";
 import type { Invocation } from "../../core/sandbox/command.js";
 import type { Output } from "../tools/python/output.js";
 
@@ -33,7 +33,7 @@ export async function runCommand(job: CommandRun): Promise<string | null> {
   } finally {
     await reaper.end(marker);
     // The service stops waiting soon after the limit, and the trace should still get what was printed.
-    await abortable(closed, AbortSignal.timeout(job.signal.aborted ? 50 : DRAIN_MS)).catch(() => {});
+    await briefly(closed, job.signal.aborted ? 50 : DRAIN_MS);
     for (const stream of [child.stdout, child.stderr]) stream?.destroy();
   }
   if (child.signalCode) return `was ended by ${child.signalCode}`;

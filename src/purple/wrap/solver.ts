@@ -4,14 +4,14 @@ import { scopeWithin } from "../../core/attempt/context.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
 import { GaiaError } from "../../core/contract/errors.js";
 import { Failure, stopsRun } from "../../core/contract/failure.js";
-import { defaults } from "../../core/contract/request.js";
 import type { Attempt, Question } from "../../core/contract/solver.js";
 import type { Tool } from "../../core/contract/tool.js";
-import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
+import { Cleanup } from "../../core/process/cleanup.js";
 import type { Confinement } from "../../core/sandbox/command.js";
 import type { Host } from "../../core/settings/host.js";
 import { answerRedactor, redactor } from "../../core/settings/secrets.js";
 import { terminalText } from "../../core/text/terminal-text.js";
+import { allowanceOf, budgetFor } from "../service/caps.js";
 import { maxCharsFor } from "../tools/cut.js";
 import { Output } from "../tools/python/output.js";
 import { openWorkspace } from "../tools/workspace.js";
@@ -49,15 +49,18 @@ const UNMETERED_NOTE =
 
 export async function solve(setup: Setup, question: Question, whole: AttemptContext): Promise<Attempt> {
   const { meter, command } = setup;
-  const timeout = Math.min(question.limits.timeout ?? defaults.timeout, meter?.caps.seconds ?? Infinity);
-  const maxSteps = Math.min(question.limits.maxSteps ?? defaults.maxSteps, meter?.caps.steps ?? Infinity);
-  const scope = scopeWithin(whole, timeout, new Failure("timeout", "The command was killed at the time limit."));
-  const context = { ...whole, signal: scope.signal };
+  const allowance = allowanceOf(question.limits, meter?.caps ?? {});
+  const scope = scopeWithin(
+    whole,
+    allowance.seconds,
+    new Failure("timeout", "The command was killed at the time limit."),
+  );
+  const context = { ...whole, signal: scope.signal, budget: budgetFor(allowance, whole.budget) };
   try {
     const stop = (reason: unknown): void => scope.abort(reason);
-    const metered = await meter?.open({ maxSteps, stop, context, host: command.host });
+    const metered = await meter?.open({ allowance, stop, context, host: command.host });
     const recorder = metered?.session.recorder ?? new Recorder(context.emit, redactor(command.host));
-    const task: Task = { question, maxSteps, context, recorder, stdout: new Output() };
+    const task: Task = { question, maxSteps: allowance.steps, context, recorder, stdout: new Output() };
     if (metered) return await solveMetered(setup, task, metered);
     await run(setup, task);
     return { reply: replyOf(setup, task), endedBy: null, usage: recorder.usage(Boolean(setup.offer)) };
@@ -68,15 +71,8 @@ export async function solve(setup: Setup, question: Question, whole: AttemptCont
 
 async function solveMetered(setup: Setup, task: Task, metered: MeteredAttempt): Promise<Attempt> {
   const { session } = metered;
-  let failure: unknown;
-  try {
-    await run(setup, task, metered).catch((error: unknown) => {
-      failure = error;
-    });
-    await session.finish();
-  } finally {
-    await metered.close();
-  }
+  const failure = await run(setup, task, metered).catch((error: unknown) => error);
+  await session.finish().finally(metered.close);
   const { aborted, reason } = task.context.signal;
   if (aborted && !(reason instanceof LimitIgnored) && (failure || stopsRun(reason))) throw reason;
   // An agent that crashes when it is refused a call has run out of steps or money. That is no error to be retried.
@@ -90,37 +86,28 @@ async function solveMetered(setup: Setup, task: Task, metered: MeteredAttempt): 
 async function run(setup: Setup, task: Task, metered?: MeteredAttempt): Promise<void> {
   const { command, confinement, template, offer } = setup;
   const { question, context, recorder } = task;
-  const workspace = await openWorkspace(question.files);
-  const closers = [workspace.close];
-  try {
-    const temp = await makeScratchFolder("wrap");
-    closers.unshift(() => removeFolder(temp));
-    const placeholders: Placeholders = { ...metered?.placeholders };
-    if (offer) {
-      const { serveTools } = await import("./tools-server.js");
-      const toolContext = { ...context, question, workspace, maxChars: maxCharsFor(offer.window) };
-      const server = await serveTools(offer.tools, toolContext, recorder);
-      closers.unshift(server.close);
-      placeholders.mcp_url = server.url;
-    }
-
-    const [state, input] = [join(temp, "state"), join(temp, "prompt.txt")];
-    await (template ? copyFolder(template, state) : mkdir(state));
-    await writeFilled(state, setup.placeholderFiles, placeholders);
-    const files = workspace.names.map((name) => join(workspace.folder, name));
-    const prompt = [...files.map((file) => `Attached file: ${file}`), question.text].join("\n\n");
-    const values = { prompt, file: files[0] ?? "", state, max_steps: String(task.maxSteps), ...placeholders };
-    const filled = filledIn(command, values);
-    const env = { ...filled.env, ...metered?.variables, ...((metered || offer) && proxyBypass(command.host)) };
-    const invocation = await confinement.enter({ ...filled, env }, { folder: workspace.folder, temp });
-    await writeFile(input, command.readsStdin ? prompt : "");
-    const stdin = await open(input);
-    await runTraced({ ...invocation, cwd: workspace.folder, stdin: stdin.fd }, setup, task).finally(() =>
-      stdin.close(),
-    );
-  } finally {
-    for (const close of closers) await close();
+  await using cleanup = new Cleanup();
+  const workspace = cleanup.add(await openWorkspace(question.files));
+  const temp = await cleanup.scratchFolder("wrap");
+  const placeholders: Placeholders = { ...metered?.placeholders };
+  if (offer) {
+    const { serveTools } = await import("./tools-server.js");
+    const toolContext = { ...context, question, workspace, maxChars: maxCharsFor(offer.window) };
+    placeholders.mcp_url = cleanup.add(await serveTools(offer.tools, toolContext, recorder)).url;
   }
+
+  const [state, input] = [join(temp, "state"), join(temp, "prompt.txt")];
+  await (template ? copyFolder(template, state) : mkdir(state));
+  await writeFilled(state, setup.placeholderFiles, placeholders);
+  const files = workspace.names.map((name) => join(workspace.folder, name));
+  const prompt = [...files.map((file) => `Attached file: ${file}`), question.text].join("\n\n");
+  const values = { prompt, file: files[0] ?? "", state, max_steps: String(task.maxSteps), ...placeholders };
+  const filled = filledIn(command, values);
+  const env = { ...filled.env, ...metered?.variables, ...((metered || offer) && proxyBypass(command.host)) };
+  const invocation = await confinement.enter({ ...filled, env }, { folder: workspace.folder, temp });
+  await writeFile(input, command.readsStdin ? prompt : "");
+  const stdin = cleanup.add(await open(input));
+  await runTraced({ ...invocation, cwd: workspace.folder, stdin: stdin.fd }, setup, task);
 }
 
 function proxyBypass({ proxy }: Host): Record<string, string> {

@@ -6,6 +6,7 @@ import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } fr
 import pLimit from "p-limit";
 import type { Tool, ToolContext } from "../../core/contract/tool.js";
 import type { Emit } from "../../core/contract/trace.js";
+import { base64Of } from "../../core/model/adapters/shared.js";
 import { listen } from "../../core/net/listen.js";
 import { isSameToken, refuseBrowsers, refuseForeignHost } from "../../core/net/request-guards.js";
 import { packageVersion } from "../../core/process/package.js";
@@ -29,9 +30,11 @@ export async function serveTools(
     const made = { id: `mcp_${++count}`, name, arguments: JSON.stringify(input) };
     const run = (): ReturnType<typeof runCalls> => runCalls([made], tools, 0, { ...context, emit });
     const [{ text = "", images = [], failed = false } = {}] = await (stateful || files ? inOrder(run) : run());
-    const pictures = images.map(({ mediaType: mimeType, bytes }) => {
-      return { type: "image" as const, mimeType, data: Buffer.from(bytes).toString("base64") };
-    });
+    const pictures = images.map((image) => ({
+      type: "image" as const,
+      mimeType: image.mediaType,
+      data: base64Of(image),
+    }));
     return { content: [{ type: "text", text }, ...pictures], isError: failed };
   }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { Cleanup } from "../../../src/core/process/cleanup.js";
 import { readScenario } from "../../../src/launch/scenario/file.js";
 import { startScenario } from "../../../src/launch/scenario/scenario.js";
 import { folderWith } from "../../agentbeats/support.js";
@@ -20,9 +21,9 @@ const foreignCard = {
 async function start(green_agent, { env = {}, cardTimeout = 600 } = {}) {
   const scenario = readScenario(join(folderWith({ green_agent }), "scenario.toml"));
   const { signal } = new AbortController();
-  const running = await startScenario(scenario, { env, settings: greenOf(env), signal, cardTimeout, onProgress() {} });
-  onTestFinished(running.close);
-  return running;
+  const cleanup = new Cleanup();
+  onTestFinished(cleanup.close);
+  return startScenario(scenario, { env, settings: greenOf(env), signal, cleanup, cardTimeout, onProgress() {} });
 }
 
 /** The command line prints such an error, and exits with status 1. */

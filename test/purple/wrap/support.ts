@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
+import { Cleanup } from "../../../src/core/process/cleanup.js";
 import { isAlive } from "../../../src/core/process/scratch.js";
 import { confinementOf, wrapCommand } from "../../../src/purple/wrap/agent.js";
 import { readCommand } from "../../../src/purple/wrap/command.js";
@@ -37,8 +38,10 @@ export async function wrapped(words, { variables = [], env = {}, meter, ...given
   const all = { PATH: process.env.PATH, ...env };
   const command = readCommand({ command: words, env: variables, folder: process.cwd(), ...given }, all);
   const settings = purpleOf(all);
-  const agent = await wrapCommand(command, { settings, meter, confinement: await confinementOf(command, settings) });
-  onTestFinished(agent.close);
+  const cleanup = new Cleanup();
+  onTestFinished(cleanup.close);
+  const confinement = await confinementOf(command, settings);
+  const agent = await wrapCommand(command, { settings, meter, confinement }, cleanup);
   const events = [];
   const ask = (text = "A question?", { signal = new AbortController().signal, ...fields } = {}) =>
     agent.solver(

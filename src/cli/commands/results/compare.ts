@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { type ScorerName, scorers } from "../../../core/answers/scorers.js";
 import { UsageError } from "../../../core/contract/errors.js";
 import { compareRuns } from "../../../green/analysis/comparison.js";
@@ -29,7 +29,7 @@ export function register(program: Command): void {
     .argument("<run...>", "run folders, or atomic-agent's matrix.jsonl")
     .addOption(choiceOption("--scorer <scorer>", scorerHelp, Object.keys(scorers)))
     .addOption(flag.json())
-    .addOption(new Option("--markdown", "print a write-up to publish").conflicts("json"))
+    .addOption(flag.markdown())
     .option("--fail-if-worse", `exit with ${WORSE_STATUS} when the second run is significantly worse than the first`)
     .action(compare);
 }

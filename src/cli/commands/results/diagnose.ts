@@ -4,7 +4,7 @@ import { sum } from "es-toolkit";
 import { UsageError } from "../../../core/contract/errors.js";
 import { isSelfHosted, type Model } from "../../../core/contract/model.js";
 import { costOf, type Prices } from "../../../core/contract/prices.js";
-import { defaults, ranges } from "../../../core/contract/request.js";
+import { defaults } from "../../../core/contract/request.js";
 import type { Tokens } from "../../../core/contract/trace.js";
 import { connectModel } from "../../../core/model/connect.js";
 import { adoptModel } from "../../../core/model/custom-model.js";
@@ -22,9 +22,9 @@ import { readOpinions } from "../../../green/store/opinions.js";
 import type { StoredRun } from "../../../green/store/records.js";
 import { provideModel } from "../../../launch/model.js";
 import { flag, numberOption } from "../../flags.js";
-import { print, printJson, say, showProgress } from "../../output.js";
+import { print, printJson, say } from "../../output.js";
 import { settingOption } from "../../run-flags.js";
-import { stopSignal } from "../../signals.js";
+import { commandContext } from "../../signals.js";
 import { opinionsView } from "../../views/opinions.js";
 
 interface DiagnoseFlags extends ExecutorOptions {
@@ -49,13 +49,7 @@ export function register(program: Command): void {
     .option("--dry-run", "only say what it would cost")
     .option("--yes", "do not ask before spending money")
     .addOption(numberOption("--max-cost <dollars>", "stop once this much is spent", { min: 0 }))
-    .addOption(
-      numberOption(
-        "--concurrency <n>",
-        `requests at once (default: the endpoint's slots, else ${defaults.concurrency})`,
-        ranges.concurrency,
-      ),
-    )
+    .addOption(flag.concurrency("requests"))
     .addOption(flag.json());
   for (const name of ["model", "baseUrl", "api", "reasoningEffort", "prices", "config"] as const) {
     command.addOption(settingOption(name));
@@ -68,14 +62,9 @@ async function diagnose(path: string, flags: DiagnoseFlags): Promise<void> {
   const failures = undiagnosed(run);
   if (failures.length === 0) say("No failed attempt is left to diagnose.");
   else {
-    const signal = stopSignal();
-    const given = readPurpleSettings(loadAgentEnvironment(), flags);
-    const { settings, close } = await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() });
-    try {
-      await readFailures(run, failures, await connectReader(settings), { ...flags, signal });
-    } finally {
-      await close();
-    }
+    await using context = commandContext();
+    const settings = await provideModel(readPurpleSettings(loadAgentEnvironment(), flags), context);
+    await readFailures(run, failures, await connectReader(settings), { ...flags, signal: context.signal });
   }
   const opinions = [...readOpinions(run).values()];
   if (flags.json) printJson({ opinions, undiagnosed: undiagnosed(run).length });

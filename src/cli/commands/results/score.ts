@@ -110,31 +110,15 @@ async function loadTasks(options: Options, scorer: OpenScorer): Promise<Pick<Sto
   const dataset = await datasetOf(options.dataset ?? "gaia", settings.config);
   const { config } = parseEvalConfig({ level: options.level, split: options.split, task_ids: options.taskIds });
   const { level, split, task_ids } = config;
-  const source = {
-    dataset,
-    split,
-    level,
-    settings,
-    onProgress: showProgress(),
-  };
-  const benchmark = await loadBenchmark({ ...source, grade: scorer.grade });
+  const onProgress = showProgress();
+  const benchmark = await loadBenchmark({ dataset, split, level, settings, onProgress, grade: scorer.grade });
   await benchmark.close();
   const reason = whyNotRescorable(benchmark);
   if (reason) throw new UsageError(`A file of answers cannot be scored: ${reason}.`);
   const { name, revision, tasks } = benchmark;
-  return {
-    environment: importedEnvironment(
-      { ...(await describeHost(source.settings.host)), dataset: { name, revision, tasks_in_level: tasks.length } },
-      {
-        dataset,
-        split: benchmark.split,
-        level,
-        task_ids,
-        ...scorer.names,
-      },
-    ),
-    tasks: selectTasks(tasks, config).map(taskRecord),
-  };
+  const facts = { ...(await describeHost(settings.host)), dataset: { name, revision, tasks_in_level: tasks.length } };
+  const environment = importedEnvironment(facts, { dataset, split: benchmark.split, level, task_ids, ...scorer.names });
+  return { environment, tasks: selectTasks(tasks, config).map(taskRecord) };
 }
 
 function reportCoverage(path: string, answered: string[], tasks: TaskRecord[], dataset: string): void {

@@ -74,14 +74,10 @@ function findTask({ tasks }: StoredRun, given: string): TaskRecord {
   const matches = tasks.filter(fits);
   const found = tasks.find((task) => task.task_id === given) ?? (matches.length === 1 ? matches[0] : undefined);
   if (found) return found;
-  const ids = (list: TaskRecord[]): string =>
-    someOf(
-      list.map((task) => task.task_id),
-      8,
-    );
-  if (matches.length > 1) throw new UsageError(`"${given}" starts several task ids: ${ids(matches)}.`);
+  const ids = (list: TaskRecord[]): string[] => list.map((task) => task.task_id);
+  if (matches.length > 1) throw new UsageError(`"${given}" starts several task ids: ${someOf(ids(matches), 8)}.`);
   if (tasks.length === 0) throw new UsageError("This run has no tasks.");
   throw new UsageError(
-    `This run has no task "${given}". Give a position from 0 to ${tasks.length - 1}, or one of: ${ids(tasks)}.`,
+    `This run has no task "${given}". Give a position from 0 to ${tasks.length - 1}, or one of: ${someOf(ids(tasks), 8)}.`,
   );
 }

@@ -6,7 +6,7 @@ import { readServiceSettings } from "../../../core/settings/settings.js";
 import { isFile, runFolderAt } from "../../../green/interchange/sources.js";
 import { flag } from "../../flags.js";
 import { print } from "../../output.js";
-import { serveUntilStopped, stopSignal } from "../../signals.js";
+import { stopped, stopSignal } from "../../signals.js";
 
 export function register(program: Command): void {
   program
@@ -27,5 +27,5 @@ async function view(given: string | undefined, { host, port }: { host: string; p
   const viewer = await serveViewer(dir, { host, port, token });
   print(`The viewer is listening at ${viewer.url}`);
   if (token) print("When the browser asks, give GAIA_AUTH_TOKEN as the password, with any user name.");
-  await serveUntilStopped(signal, viewer);
+  await stopped(signal).finally(viewer.close);
 }

@@ -7,9 +7,9 @@ import { readGreenSettings, readPurpleSettings } from "../../../core/settings/se
 import { datasetOf } from "../../../green/benchmarks/index.js";
 import { requestEvaluator } from "../../../green/evaluator/requests.js";
 import { serveGreen } from "../../../green/evaluator/service.js";
-import { flag } from "../../flags.js";
+import { addListenFlags, flag } from "../../flags.js";
 import { addEvaluatorFlags, settingOption } from "../../run-flags.js";
-import { serveUntilStopped, stopSignal } from "../../signals.js";
+import { stopped, stopSignal } from "../../signals.js";
 
 interface GreenFlags extends ListenOptions, ExecutorOptions {
   dataset?: string;
@@ -17,12 +17,7 @@ interface GreenFlags extends ListenOptions, ExecutorOptions {
 }
 
 export function register(program: Command): void {
-  const command = program
-    .command("green")
-    .description("serve the evaluator")
-    .addOption(flag.host())
-    .addOption(flag.port(9001))
-    .addOption(flag.cardUrl())
+  const command = addListenFlags(program.command("green").description("serve the evaluator"), 9001)
     .addOption(flag.dataset())
     .option("--runs-dir <dir>", "where each evaluation gets its run folder (default: runs)")
     .option("--config <file>", "a module whose `benchmarks` --dataset can name")
@@ -44,5 +39,5 @@ async function run({ dataset, runsDir, host, port, cardUrl, ...flags }: GreenFla
   });
   const service = await serveGreen(evaluator, { host, port, cardUrl, settings, log });
   log.info(`The evaluator is listening at ${service.url}`);
-  await serveUntilStopped(signal, service);
+  await stopped(signal).finally(service.close);
 }

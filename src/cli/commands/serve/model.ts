@@ -5,7 +5,7 @@ import { readPurpleSettings } from "../../../core/settings/settings.js";
 import { startLocalModel } from "../../../local-model/start.js";
 import { flag } from "../../flags.js";
 import { print, printJson, showProgress } from "../../output.js";
-import { serveUntilStopped, stopSignal } from "../../signals.js";
+import { stopped, stopSignal } from "../../signals.js";
 
 export function register(program: Command): void {
   program
@@ -31,6 +31,6 @@ async function serveModel(source: string, { port, json }: { port: number; json?:
   if (json) printJson({ model, base_url: baseUrl, window });
   else print(`Serving ${model} at ${baseUrl} with a window of ${window} tokens.`);
 
-  const ending = await Promise.race([served.ended, serveUntilStopped(signal, served)]);
+  const ending = await Promise.race([served.ended, stopped(signal).finally(served.close)]);
   if (ending && !signal.aborted) throw new GaiaError(ending);
 }

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../core/contract/errors.js";
 import { tasksAtOnce } from "../../../core/contract/profile.js";
-import { defaults, ranges } from "../../../core/contract/request.js";
+import { defaults } from "../../../core/contract/request.js";
 import { createLog } from "../../../core/log.js";
-import { Cleanup } from "../../../core/process/cleanup.js";
 import { abortable } from "../../../core/process/waiting.js";
 import { loadAgentEnvironment, overlay } from "../../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../../core/settings/flags.js";
@@ -13,10 +12,9 @@ import { parseValue, redisUrl } from "../../../core/settings/values.js";
 import { provideModel } from "../../../launch/model.js";
 import { readExecutorConfig } from "../../../purple/service/executor-config.js";
 import { lazyExecutor } from "../../../purple/service/lazy-executor.js";
-import { numberOption } from "../../flags.js";
-import { showProgress } from "../../output.js";
+import { flag } from "../../flags.js";
 import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../../run-flags.js";
-import { stopped, stopSignal } from "../../signals.js";
+import { commandContext, stopped } from "../../signals.js";
 
 interface WorkerFlags extends ExecutorOptions, CapFlags {
   queue?: string;
@@ -28,18 +26,13 @@ export function register(program: Command): void {
     .command("worker")
     .description("take tasks from a queue, for `gaia launch --queue`")
     .option("--queue <url>", "the Redis or Valkey server (default: GAIA_QUEUE)")
-    .addOption(
-      numberOption(
-        "--concurrency <n>",
-        `tasks at once (default: the endpoint's slots, else ${defaults.concurrency})`,
-        ranges.concurrency,
-      ),
-    );
+    .addOption(flag.concurrency());
   addExecutorFlags(addCapFlags(command)).action(run);
 }
 
 async function run(flags: WorkerFlags): Promise<void> {
-  const signal = stopSignal();
+  await using context = commandContext();
+  const { signal, cleanup } = context;
   const named = { GAIA_QUEUE: flags.queue && parseValue("--queue", redisUrl, flags.queue) };
   const given = withCaps(readPurpleSettings(overlay(loadAgentEnvironment(), named), flags), flags);
   const { queueUrl: url, queueLease: lease } = given;
@@ -48,30 +41,15 @@ async function run(flags: WorkerFlags): Promise<void> {
   const executorConfig = await readExecutorConfig(given);
   const { connectRedis } = await import("../../../core/queue/redis.js");
   const { QueueWorker } = await import("../../../core/queue/worker.js");
-  const cleanup = new Cleanup();
-  try {
-    const redis = await connectRedis(url, signal, (text) => log.warn(text));
-    cleanup.add({ close: async () => redis.disconnect() });
-    const { settings } = cleanup.add(
-      await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }),
-    );
-    const executor = cleanup.add(lazyExecutor({ ...executorConfig, settings }));
-    // No job is taken before the endpoint has answered.
-    const profile = await abortable(executor.profile(), signal);
-    const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? defaults.concurrency;
-    const worker = cleanup.add(
-      new QueueWorker(redis, {
-        solver: executor.solver,
-        profile,
-        concurrency,
-        lease,
-        log,
-        redact: redactor(settings.host),
-      }),
-    );
-    log.info({ agent: profile, concurrency }, `Worker ${worker.id} is taking tasks from ${publicUrl(url)}`);
-    await abortable(stopped(signal), worker.leaving);
-  } finally {
-    await cleanup.close();
-  }
+  const redis = await connectRedis(url, signal, (text) => log.warn(text));
+  cleanup.add({ close: async () => redis.disconnect() });
+  const settings = await provideModel(given, context);
+  const { solver, ...executor } = cleanup.add(lazyExecutor({ ...executorConfig, settings }));
+  // No job is taken before the endpoint has answered.
+  const profile = await abortable(executor.profile(), signal);
+  const concurrency = flags.concurrency ?? tasksAtOnce(profile) ?? defaults.concurrency;
+  const redact = redactor(settings.host);
+  const worker = cleanup.add(new QueueWorker(redis, { solver, profile, concurrency, lease, log, redact }));
+  log.info({ agent: profile, concurrency }, `Worker ${worker.id} is taking tasks from ${publicUrl(url)}`);
+  await abortable(stopped(signal), worker.leaving);
 }

@@ -1,25 +1,22 @@
 import type { Command } from "commander";
+import { mapKeys } from "es-toolkit";
 import type { ListenOptions } from "../../../core/a2a/server.js";
 import { UsageError } from "../../../core/contract/errors.js";
 import { ranges } from "../../../core/contract/request.js";
-import { createLog } from "../../../core/log.js";
-import { Cleanup } from "../../../core/process/cleanup.js";
 import { loadAgentEnvironment } from "../../../core/settings/environment.js";
 import { type ExecutorOptions, flagRows, variablesOf } from "../../../core/settings/flags.js";
 import { settingsToStore } from "../../../core/settings/recorded.js";
-import { type PurpleSettings, readPurpleSettings } from "../../../core/settings/settings.js";
+import { readPurpleSettings } from "../../../core/settings/settings.js";
 import { modelRows } from "../../../core/settings/table/model.js";
 import { webRows } from "../../../core/settings/table/web.js";
 import { provideModel } from "../../../launch/model.js";
-import { servePurple } from "../../../purple/service/service.js";
-import { confinementOf, wrapCommand } from "../../../purple/wrap/agent.js";
+import { confinementOf, serveCommand } from "../../../purple/wrap/agent.js";
 import { readCommand } from "../../../purple/wrap/command.js";
-import { connectMeter, type Meter } from "../../../purple/wrap/meter/meter.js";
+import { connectMeter } from "../../../purple/wrap/meter/meter.js";
 import { addCommandFlags, type CommandFlags, PLACEHOLDERS } from "../../command-flags.js";
-import { flag, numberOption } from "../../flags.js";
-import { showProgress } from "../../output.js";
+import { addListenFlags, numberOption } from "../../flags.js";
 import { addCapFlags, type CapFlags, settingOption, withCaps } from "../../run-flags.js";
-import { serveUntilStopped, stopSignal } from "../../signals.js";
+import { commandContext, stopped } from "../../signals.js";
 
 interface WrapFlags extends ListenOptions, CommandFlags, ExecutorOptions, CapFlags {
   meter?: boolean;
@@ -40,11 +37,8 @@ export function register(program: Command): void {
     .description("serve any command-line agent as a purple")
     .usage("[options] -- <command...>")
     .argument("<command...>", "the agent's program and arguments; what it prints is its reply")
-    .passThroughOptions()
-    .addOption(flag.host())
-    .addOption(flag.port(9002))
-    .addOption(flag.cardUrl());
-  addCommandFlags(command)
+    .passThroughOptions();
+  addCommandFlags(addListenFlags(command, 9002))
     .option("--name <name>", "the agent's name on its card (default: the program's)")
     .option("--model <name>", "with --meter, the model to use; without, the one that the command uses, for the record")
     .addOption(numberOption("--concurrency <n>", "tasks that an evaluator should send at once", ranges.concurrency))
@@ -60,37 +54,19 @@ export function register(program: Command): void {
 
 async function run(words: string[], flags: WrapFlags, parsed: Command): Promise<void> {
   if (!flags.meter) refuseMeterFlags(parsed);
-  const signal = stopSignal();
+  await using context = commandContext();
   const env = loadAgentEnvironment();
   const { name, allow, stateTemplate, unconfined, model, concurrency, host, port, cardUrl } = flags;
   const given = { command: words, env: flags.env, allow, stateTemplate, unconfined, name, folder: process.cwd() };
   const command = readCommand(given, env);
   const own = withCaps(readPurpleSettings(env, flags), flags);
-  const settings = { ...own, host: { ...own.host, secrets: [...own.host.secrets, ...command.host.secrets] } };
-  const confinement = await confinementOf(command, settings);
-  const log = createLog("wrap", settings);
-  const cleanup = new Cleanup();
-  try {
-    const meter = flags.meter ? await startMeter(own, signal, cleanup) : undefined;
-    // With these, a run can say how to serve the command again.
-    const recorded = Object.entries(settingsToStore(variablesOf({ ...flags, model: undefined })));
-    const facts = Object.fromEntries(recorded.map(([variable, value]) => [`setting.${variable}`, value]));
-    const options = { settings, confinement, meter, model, concurrency, facts };
-    const { solver, profile, card } = cleanup.add(await wrapCommand(command, options));
-    const service = await servePurple(solver, {
-      host,
-      port,
-      cardUrl,
-      settings,
-      log,
-      card,
-      profile: async () => profile,
-    });
-    log.info({ agent: profile.facts }, `${card.name} is listening at ${service.url}`);
-    await serveUntilStopped(signal, service);
-  } finally {
-    await cleanup.close();
-  }
+  const confinement = await confinementOf(command, own);
+  const meter = flags.meter ? await connectMeter(await provideModel(own, context)) : undefined;
+  // With these, a run can say how to serve the command again.
+  const facts = mapKeys(settingsToStore(variablesOf({ ...flags, model: undefined })), (_, name) => `setting.${name}`);
+  const options = { settings: own, confinement, meter, model, concurrency, facts, host, port, cardUrl };
+  await serveCommand(command, options, context.cleanup);
+  await stopped(context.signal);
 }
 
 function refuseMeterFlags(parsed: Command): void {
@@ -98,9 +74,4 @@ function refuseMeterFlags(parsed: Command): void {
     (option) => option.helpGroupHeading === METER_GROUP && parsed.getOptionValue(option.attributeName()) !== undefined,
   );
   if (given) throw new UsageError(`${given.long} needs --meter: without it, the command calls its model directly.`);
-}
-
-async function startMeter(given: PurpleSettings, signal: AbortSignal, cleanup: Cleanup): Promise<Meter> {
-  const { settings } = cleanup.add(await provideModel(given, { orBuiltin: false, signal, onProgress: showProgress() }));
-  return connectMeter(settings);
 }

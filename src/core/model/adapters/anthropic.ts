@@ -20,7 +20,6 @@ import type { Json } from "../../text/json.js";
 import type { Adapter, Dialect, WireOptions } from "./adapter.js";
 import { oncePerMessage } from "./encode.js";
 import {
-  argumentsText,
   base64Of,
   CACHE_MARK,
   cachePositions,
@@ -28,6 +27,7 @@ import {
   forbidsCalls,
   statedCost,
   streams,
+  toolCallOf,
   withImagesAfterResults,
   withRemarksApart,
 } from "./shared.js";
@@ -182,9 +182,8 @@ function read(body: unknown): ModelReply | undefined {
   const message = messageSchema.safeParse(body).data;
   if (!message) return undefined;
   const { content, stop_reason, usage } = message;
-  const calls = content
-    .filter(({ type }) => type === "tool_use")
-    .map(({ id, name, input }) => ({ id: id ?? "", name: name ?? "", arguments: argumentsText(input) }));
+  const uses = content.filter(({ type }) => type === "tool_use");
+  const calls = uses.map((use) => toolCallOf({ ...use, arguments: use.input }));
   return replyOf(
     {
       text: content.map(({ type, text }) => (type === "text" && text) || "").join(""),

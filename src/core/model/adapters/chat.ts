@@ -11,9 +11,8 @@ import { count, fastParser, optionalText, orNull } from "../../contract/parsing.
 import type { ChatMessage, Tokens } from "../../contract/trace.js";
 import type { Json } from "../../text/json.js";
 import type { Adapter, Dialect, WireOptions } from "./adapter.js";
-import { oncePerMessage, reusable } from "./encode.js";
+import { oncePerMessage, oncePerObject, reusable } from "./encode.js";
 import {
-  argumentsText,
   asksGatewayToCache,
   CACHE_MARK,
   cacheKeyField,
@@ -23,8 +22,8 @@ import {
   markedForGateway,
   statedCost,
   streams,
-  withImagesAfterResults,
-  withRemarksApart,
+  textResultTurns,
+  toolCallOf,
 } from "./shared.js";
 
 /** OpenAI's chat completions, which nearly every server speaks. */
@@ -63,29 +62,21 @@ function write(request: Prompt, options: WireOptions): Json {
   };
 }
 
-const toolLists = new WeakMap<readonly ToolSpec[], Json[]>();
-
-export function chatTools(tools: readonly ToolSpec[]): Json[] {
-  const list =
-    toolLists.get(tools) ??
+export const chatTools = oncePerObject((tools: readonly ToolSpec[]): Json[] =>
+  reusable(
     tools.map(({ name, description, parameters }) => ({
       type: "function",
       function: { name, description, parameters },
-    }));
-  toolLists.set(tools, list);
-  return reusable(list);
-}
+    })),
+  ),
+);
 
 /** Messages in the form of chat completions, whatever format they came in. */
 export function chatMessages(
   messages: readonly Message[],
   dialect: Dialect = { family: undefined, without: [] },
 ): ChatMessage[] {
-  const turns = withImagesAfterResults(
-    withRemarksApart(messages, dialect),
-    dialect.without.includes("user_after_tool"),
-  );
-  return turns.map((message) => chatMessage(message, dialect)[0] as ChatMessage);
+  return textResultTurns(messages, dialect).map((message) => chatMessage(message, dialect)[0] as ChatMessage);
 }
 
 const chatMessage = oncePerMessage((message, dialect): ChatMessage[] => {
@@ -173,28 +164,17 @@ function read(body: unknown): ModelReply | undefined {
   if (!message) return undefined;
   const { usage, service_tier: serviceTier } = completion;
   const details = usage?.prompt_tokens_details;
-  const calls = (message.tool_calls ?? []).map((call) => ({
-    id: call.id ?? "",
-    name: call.function.name ?? "",
-    arguments: argumentsText(call.function.arguments),
-  }));
+  const calls = (message.tool_calls ?? []).map(({ id, function: called }) => toolCallOf({ ...called, id }));
   const text = textOf(message) || (typeof message.refusal === "string" ? message.refusal : "");
   const isUseless = calls.length === 0 && (flaw === "malformed" || !text);
-  return replyOf(
-    {
-      text,
-      thinking: thinkingOf(message),
-      calls,
-      tokens: tokensOf(completion),
-      extras: {
-        serviceTier,
-        searches: usage?.server_tool_use?.web_search_requests ?? details?.web_search_requests,
-        longCacheWrite: details?.cache_creation_token_details?.ephemeral_1h_input_tokens,
-      },
-      cut: flaw && isUseless ? flaw : finish === "length" || finish === "error" ? finish : undefined,
-    },
-    { format: "chat", data },
-  );
+  const cut = flaw && isUseless ? flaw : finish === "length" || finish === "error" ? finish : undefined;
+  const extras = {
+    serviceTier,
+    searches: usage?.server_tool_use?.web_search_requests ?? details?.web_search_requests,
+    longCacheWrite: details?.cache_creation_token_details?.ephemeral_1h_input_tokens,
+  };
+  const tokens = tokensOf(completion);
+  return replyOf({ text, thinking: thinkingOf(message), calls, tokens, extras, cut }, { format: "chat", data });
 }
 
 function isThought({ type }: z.infer<typeof partSchema>): boolean {

@@ -7,6 +7,15 @@ import type { Dialect } from "./adapter.js";
 
 const bytesOf = new WeakMap<object, Buffer | undefined>();
 
+/** Remembers what `make` gives for an object, for as long as that lives. */
+export function oncePerObject<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const made = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!made.has(key)) made.set(key, make(key));
+    return made.get(key) as Value;
+  };
+}
+
 /** Remembers what `write` gives for a message. Nobody may change that afterwards. */
 export function oncePerMessage<Part extends object>(
   write: (message: Message, dialect: Dialect) => Part[],

@@ -7,7 +7,6 @@ import type { Json } from "../../text/json.js";
 import type { Adapter, Dialect, WireOptions } from "./adapter.js";
 import { oncePerMessage } from "./encode.js";
 import {
-  argumentsText,
   asksGatewayToCache,
   CACHE_MARK,
   cacheKeyField,
@@ -17,8 +16,8 @@ import {
   markedForGateway,
   statedCost,
   streams,
-  withImagesAfterResults,
-  withRemarksApart,
+  textResultTurns,
+  toolCallOf,
 } from "./shared.js";
 
 /** OpenAI's Responses API. Nothing is stored there, so reasoning travels back encrypted with each request. */
@@ -34,17 +33,12 @@ function write(request: Prompt, options: WireOptions): Json {
   const tools = request.tools.map(
     ({ name, description, parameters }): Tool => ({ type: "function", name, description, parameters, strict: false }),
   );
-  const turns = withImagesAfterResults(
-    withRemarksApart(request.messages, options),
-    without.includes("user_after_tool"),
-  ).flatMap((message) => itemsOf(message, options).map((item) => ({ item, role: message.role })));
+  const turns = textResultTurns(request.messages, options);
+  const items = turns.flatMap((message) => itemsOf(message, options));
+  const roles = turns.flatMap((message) => itemsOf(message, options).map(() => message.role));
   return {
     model: options.model,
-    input: markedForGateway(
-      turns.map(({ item }) => item),
-      turns.map(({ role }) => role),
-      options,
-    ),
+    input: markedForGateway(items, roles, options),
     ...(tools.length > 0 && { tools }),
     ...(forbidsCalls(request, options) && { tool_choice: "none" }),
     ...(schema && { text: { format: { type: "json_schema", name: "reply", schema, strict: false } } }),
@@ -112,7 +106,7 @@ const usageSchema = z.object({
 const responseSchema = z.object({
   status: optionalText,
   service_tier: optionalText,
-  incomplete_details: z.object({ reason: optionalText }).nullish().catch(null),
+  incomplete_details: orNull(z.object({ reason: optionalText })),
   output: z.array(itemSchema),
   usage: orNull(usageSchema),
 });
@@ -137,11 +131,7 @@ function read(body: unknown): ModelReply | undefined {
     {
       text,
       thinking: textIn([...ofType("reasoning"), ...ofType("message").filter(isComment)]),
-      calls: calls.map((item) => ({
-        id: item.call_id ?? "",
-        name: item.name ?? "",
-        arguments: argumentsText(item.arguments),
-      })),
+      calls: calls.map((item) => toolCallOf({ ...item, id: item.call_id })),
       tokens: tokensOf(response.usage),
       extras: { serviceTier: response.service_tier, searches },
       cut: isCut ? "length" : response.status === "failed" ? "error" : isFiltered && !text ? "refusal" : undefined,

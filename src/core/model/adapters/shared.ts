@@ -1,19 +1,16 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { Message, Prompt } from "../../contract/model.js";
+import type { Message, Prompt, ToolMessage } from "../../contract/model.js";
 import { dollars, orNull } from "../../contract/parsing.js";
 import type { Image } from "../../contract/tool.js";
-import type { WireOptions } from "./adapter.js";
+import type { ToolCall } from "../../contract/trace.js";
+import { stringOf } from "../../text/json.js";
+import type { Dialect, WireOptions } from "./adapter.js";
+import { oncePerObject } from "./encode.js";
 
 export const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
 
-const encoded = new WeakMap<Image, string>();
-
-export function base64Of(image: Image): string {
-  const known = encoded.get(image) ?? Buffer.from(image.bytes).toString("base64");
-  encoded.set(image, known);
-  return known;
-}
+export const base64Of = oncePerObject((image: Image) => Buffer.from(image.bytes).toString("base64"));
 
 export function dataUrlOf(image: Image): string {
   return `data:${image.mediaType};base64,${base64Of(image)}`;
@@ -86,24 +83,25 @@ export function streams({ without }: WireOptions): boolean {
   return !without.includes("stream");
 }
 
-const remarkTurns = new WeakMap<Message, Message[]>();
+const remarkApart = oncePerObject((message: ToolMessage): Message[] => {
+  const at = message.text.length - (message.remarkChars ?? 0);
+  return [
+    { ...message, text: message.text.slice(0, at) },
+    { role: "user", text: message.text.slice(at).trim() },
+  ];
+});
 
 /** Claude is trained to distrust instructions inside a tool's result, so ours follow it as a user's words. */
-export function withRemarksApart(
-  messages: readonly Message[],
-  { family }: Pick<WireOptions, "family">,
-): readonly Message[] {
+export function withRemarksApart(messages: readonly Message[], { family }: Dialect): readonly Message[] {
   if (family !== "claude") return messages;
-  return messages.flatMap((message) => {
-    if (message.role !== "tool" || !message.remarkChars) return [message];
-    const [text, remark] = [message.text.slice(0, -message.remarkChars), message.text.slice(-message.remarkChars)];
-    const turns = remarkTurns.get(message) ?? [
-      { ...message, text },
-      { role: "user", text: remark.trim() },
-    ];
-    remarkTurns.set(message, turns);
-    return turns;
-  });
+  return messages.flatMap((message) =>
+    message.role === "tool" && message.remarkChars ? remarkApart(message) : message,
+  );
+}
+
+/** The conversation for a format whose tool results hold only text. */
+export function textResultTurns(messages: readonly Message[], dialect: Dialect): Message[] {
+  return withImagesAfterResults(withRemarksApart(messages, dialect), dialect.without.includes("user_after_tool"));
 }
 
 /** OpenRouter's `cost` is only its fee when the user's own provider key was used. */
@@ -122,4 +120,8 @@ export function costIn(usage: z.infer<z.ZodObject<typeof statedCost>> | null): n
 /** Arguments should be a string of JSON, but some servers give the object. */
 export function argumentsText(given: unknown): string {
   return typeof given === "string" ? given : JSON.stringify(given ?? {});
+}
+
+export function toolCallOf(call: { id?: unknown; name?: unknown; arguments?: unknown }): ToolCall {
+  return { id: stringOf(call.id), name: stringOf(call.name), arguments: argumentsText(call.arguments) };
 }

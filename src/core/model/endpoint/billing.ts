@@ -64,14 +64,9 @@ export class Billing {
       const flaw =
         flawIn?.(reply) ?? (cost === null && budget.isCapped ? context.abandon(this.#unpriced()) : undefined);
       if (purpose || flaw) {
-        const call = { step: 0, seconds: Math.max(clock.worked - started, 0), text: reply.text ?? "", calls: [] };
-        context.emit({
-          type: "model",
-          ...call,
-          tokens: reply.tokens,
-          purpose: purpose ?? "discarded",
-          model: this.sources.model,
-        });
+        const seconds = Math.max(clock.worked - started, 0);
+        const call = { step: 0, seconds, text: reply.text ?? "", calls: [], tokens: reply.tokens };
+        context.emit({ type: "model", ...call, purpose: purpose ?? "discarded", model: this.sources.model });
       }
       if (flaw) throw flaw;
       return reply;

@@ -11,6 +11,7 @@ import { publicUrl, redactor } from "../../settings/secrets.js";
 import { strictJson } from "../../text/json.js";
 import { Billing, type Paid, type PriceSources } from "./billing.js";
 import { type EndpointNames, explain, failureIn } from "./faults.js";
+import type { Begun } from "./silence.js";
 import { SilenceWatch } from "./silence.js";
 import { assemble, errorIn, isLastEvent, isWaitingEvent } from "./streams.js";
 
@@ -48,6 +49,9 @@ export interface EndpointOptions extends PriceSources {
 
 /** A stream broke off after some of it had been passed on. */
 export class BrokenStream extends Error {}
+
+/** A response with its whole text, or a stream that has begun. */
+type Opened = HttpReply & { text?: string };
 
 const CHECK_SECONDS = 60;
 /** As long as OpenAI advises a client of its flex tier to wait. */
@@ -111,51 +115,46 @@ export class Endpoint {
     context: AttemptContext,
     isOnce: boolean,
   ): Promise<T> {
-    const open = (signal: AbortSignal): Promise<HttpReply & { text?: string }> => this.#open(wire, signal);
-    const first = (): Promise<{ response: Awaited<ReturnType<typeof open>>; seconds?: number; scope?: Scope }> => {
-      if (isOnce) return open(context.signal).then((response) => ({ response }));
-      if (!wire.isQueued) return this.#silence.firstResponse(open, context);
-      const scope = new Scope(context.signal);
-      return this.#inQueue(open(scope.signal), context).then(
-        (response) => ({ response, scope }),
-        (error: unknown) => {
-          scope.abort();
-          throw error;
-        },
-      );
-    };
-    const { response, seconds = 0, scope } = await first();
+    const { response, seconds = 0, scope } = await this.#firstResponse(wire, context, isOnce);
+    using _ = scope;
+    const { text, headers } = response;
+    const stream = text === undefined ? await this.#readStream(response, wire, onEvent, context) : undefined;
+    const body = stream ? stream.body : (strictJson(text ?? "") ?? text);
+    const failure = failureIn(body, response, this.#names);
+    if (failure) throw failure;
+    const reply = wire.read(body, text);
+    if (!reply) throw explain("broken", { said: `The reply is not in the "${wire.route}" format.` }, this.#names);
+    if (!isOnce) this.#silence.learn(Math.max(seconds, stream?.seconds ?? 0));
+    this.#silence.isSlow ||= Boolean(
+      reply.tokens.reasoning || ("thinking" in reply && reply.thinking) || reply.text?.includes("</think>"),
+    );
+    // LiteLLM says 0 for a model that it has no price for.
+    const cost = reply.tokens.cost ?? (Number(headers["x-litellm-response-cost"]) || null);
+    return { ...reply, tokens: { ...reply.tokens, cost } };
+  }
+
+  async #firstResponse(wire: Wire<unknown>, context: AttemptContext, isOnce: boolean): Promise<Begun<Opened>> {
+    if (isOnce) return { response: await this.#open(wire, context.signal) };
+    if (!wire.isQueued) return this.#silence.firstResponse((signal) => this.#open(wire, signal), context);
+    const scope = new Scope(context.signal);
     try {
-      const { text, headers } = response;
-      const stream = text === undefined ? await this.#readStream(response, wire, onEvent, context) : undefined;
-      const body = stream ? stream.body : (strictJson(text ?? "") ?? text);
-      const failure = failureIn(body, response, this.#names);
-      if (failure) throw failure;
-      const reply = wire.read(body, text);
-      if (!reply) throw explain("broken", { said: `The reply is not in the "${wire.route}" format.` }, this.#names);
-      if (!isOnce) this.#silence.learn(Math.max(seconds, stream?.seconds ?? 0));
-      this.#silence.isSlow ||= Boolean(
-        reply.tokens.reasoning || ("thinking" in reply && reply.thinking) || reply.text?.includes("</think>"),
-      );
-      // LiteLLM says 0 for a model that it has no price for.
-      const cost = reply.tokens.cost ?? (Number(headers["x-litellm-response-cost"]) || null);
-      return { ...reply, tokens: { ...reply.tokens, cost } };
-    } finally {
-      scope?.end();
+      return { response: await this.#inQueue(this.#open(wire, scope.signal), context), scope };
+    } catch (error) {
+      scope.abort();
+      throw error;
     }
   }
 
   #inQueue<T>(begun: Promise<T>, context: AttemptContext): Promise<T> {
     const tooLong = new Failure("busy", `${this.#names.who} kept a request waiting for ${MAX_QUEUE_SECONDS} s.`);
     begun.catch(() => {});
-    return context.wait({ kind: "rate_limit", reason: "A request waits in the flex tier's queue." }, (signal) => {
-      const scope = new Scope(signal).abortAfter(MAX_QUEUE_SECONDS, tooLong);
-      return abortable(begun, scope.signal).finally(() => scope.end());
+    return context.wait({ kind: "rate_limit", reason: "A request waits in the flex tier's queue." }, async (signal) => {
+      using scope = new Scope(signal).abortAfter(MAX_QUEUE_SECONDS, tooLong);
+      return await abortable(begun, scope.signal);
     });
   }
 
-  /** Resolves with the whole text of a response, or as soon as a stream begins. */
-  async #open({ route, body, headers }: Wire<unknown>, signal: AbortSignal): Promise<HttpReply & { text?: string }> {
+  async #open({ route, body, headers }: Wire<unknown>, signal: AbortSignal): Promise<Opened> {
     const { address, host } = this.options;
     const { baseUrl, apiKey, query } = address;
     const isGemini = route.endsWith(":generateContent") && isGeminiApi(baseUrl);
@@ -224,11 +223,8 @@ export class Endpoint {
       return { body };
     };
     try {
-      if (isQueued)
-        await this.#inQueue(
-          readUntil(() => hasBegun),
-          context,
-        );
+      const begun = isQueued && readUntil(() => hasBegun);
+      if (begun) await this.#inQueue(begun, context);
       return await this.#silence.untilEnd(read, context);
     } catch (error) {
       response.body.destroy();
@@ -257,9 +253,8 @@ export class Endpoint {
   }
 
   async #refusesCheck({ detail }: Failure, context: AttemptContext): Promise<boolean> {
-    const scope = new Scope(context.signal).abortAfter(CHECK_SECONDS, new Error("The check got no reply."));
+    using scope = new Scope(context.signal).abortAfter(CHECK_SECONDS, new Error("The check got no reply."));
     const failure = await this.service.health.check(context, scope.signal).catch(() => undefined);
-    scope.end();
     return detail.status !== undefined && failure?.detail.status === detail.status;
   }
 }

@@ -2,7 +2,7 @@ import type { Health } from "../../attempt/health.js";
 import { awakeSeconds } from "../../attempt/suspension.js";
 import type { AttemptContext } from "../../contract/attempt.js";
 import { Failure } from "../../contract/failure.js";
-import { Scope } from "../../process/waiting.js";
+import { abortable, Scope } from "../../process/waiting.js";
 
 /** The least silence that counts as trouble, in seconds, or else this share of the task's time. */
 const QUICK = { seconds: 30, share: 0.25 };
@@ -13,6 +13,13 @@ const RECENT_REQUESTS = 50;
 const LOOK_MS = 100;
 /** So near its limit, a task's clock is stopped until it is known what a silence is. */
 const LAST_SECONDS = 0.5;
+
+/** A response that has begun, after `seconds` of silence. Its reader ends `scope`. */
+export interface Begun<T> {
+  response: T;
+  seconds?: number;
+  scope?: Scope;
+}
 
 /** Tells a lost request from a long think. While it cannot, the task's clock stands, and the time counts later if it was work. */
 export class SilenceWatch {
@@ -34,14 +41,11 @@ export class SilenceWatch {
    * Sends a request again that gets no response for far longer than recent ones. The first copy stays open and the first
    * response wins. `send`'s signal aborts for the copies that lost, and with the context's.
    */
-  async firstResponse<T>(
-    send: (signal: AbortSignal) => Promise<T>,
-    context: AttemptContext,
-  ): Promise<{ response: T; seconds: number; scope: Scope }> {
+  async firstResponse<T>(send: (signal: AbortSignal) => Promise<T>, context: AttemptContext): Promise<Begun<T>> {
     const { clock } = context;
     const [startedAt, worked, left] = [awakeSeconds(), clock.worked, clock.limit - clock.seconds];
     const scopes: Scope[] = [];
-    const sendCopy = async (): Promise<{ response: T; seconds: number; scope: Scope }> => {
+    const sendCopy = async (): Promise<Required<Begun<T>>> => {
       const [scope, sentAt] = [new Scope(context.signal), awakeSeconds()];
       scopes.push(scope);
       return { response: await send(scope.signal), seconds: awakeSeconds() - sentAt, scope };
@@ -54,13 +58,8 @@ export class SilenceWatch {
       const earlier = first;
       first = Promise.race([earlier, sendCopy().catch(() => earlier)]);
     };
-    const staysSilent = (): Promise<boolean> =>
-      this.#staysSilent(
-        first,
-        () => (this.#recent.length > 0 ? this.#limit(left) : SLOW.seconds),
-        context,
-        this.#recent.length > 0,
-      );
+    const limit = (): number => (this.#recent.length > 0 ? this.#limit(left) : SLOW.seconds);
+    const staysSilent = (): Promise<boolean> => this.#staysSilent(first, limit, context, this.#recent.length > 0);
     let winner: Awaited<typeof first> | undefined;
     try {
       if (await staysSilent()) resend();
@@ -103,14 +102,11 @@ export class SilenceWatch {
       const worked = clock.worked;
       // It may still be a think, but one that outlasts the task's time is of no use.
       const more = Math.min(clock.limit - clock.seconds, (this.isSlow ? SLOW : QUICK).seconds);
-      const [pause, heldAt] = [new Scope(context.signal).abortAfter(Math.max(more, 0), "silent"), awakeSeconds()];
-      const resumed = new Promise<void>((resolve, reject) => {
-        onHeard = resolve;
-        pause.signal.addEventListener("abort", () => reject(new Failure("broken", text)));
-      });
-      await context
-        .wait({ kind: "rate_limit", reason: text }, () => Promise.race([resumed, reading]))
-        .finally(() => pause.end());
+      using pause = new Scope(context.signal).abortAfter(Math.max(more, 0), new Failure("broken", text));
+      const heldAt = awakeSeconds();
+      const resumed = new Promise<void>((resolve) => (onHeard = resolve));
+      const cause = { kind: "rate_limit", reason: text } as const;
+      await context.wait(cause, () => abortable(Promise.race([resumed, reading]), pause.signal));
       clock.refund(clock.worked - worked - (awakeSeconds() - heldAt));
     }
     return { ...(await reading), seconds: longest };
@@ -132,18 +128,15 @@ export class SilenceWatch {
     heardAt?: () => number,
   ): Promise<boolean> {
     const startedAt = awakeSeconds();
-    let [timer, held]: [NodeJS.Timeout | undefined, { at: number; release(): void } | undefined] = [
-      undefined,
-      undefined,
-    ];
+    let timer: NodeJS.Timeout | undefined;
+    let held: { at: number; release(): void } | undefined;
     const endHold = (counts: boolean): void => {
       held?.release();
       if (held && counts) clock.refund(held.at - awakeSeconds());
       held = undefined;
     };
-    let isSilent = false;
     try {
-      isSilent = await new Promise<boolean>((resolve, reject) => {
+      const isSilent = await new Promise<boolean>((resolve, reject) => {
         timer = setInterval(() => {
           const since = heardAt?.() ?? startedAt;
           if (held && since > held.at) endHold(true);

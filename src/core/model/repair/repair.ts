@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import type { Model, ModelReply, Prompt } from "../../contract/model.js";
 import type { ToolCall } from "../../contract/trace.js";
 import { isRecord, strictJson } from "../../text/json.js";
+import { toolCallOf } from "../adapters/shared.js";
 import { argumentsAt, repairedArguments } from "./arguments.js";
 import { findTextCalls } from "./text-calls.js";
 import { splitThinking } from "./thinking.js";
@@ -35,11 +36,7 @@ function repair(reply: ModelReply, { tools, messages }: Prompt): ModelReply {
   const inText = names.length > 0 ? findTextCalls(split.text, names) : undefined;
   // A call in the thinking counts only when the model went on to say nothing: otherwise it was just a thought.
   const stranded = names.length > 0 && !split.text && !reply.cut ? findTextCalls(thinking, names) : inText;
-  const written = (stranded?.calls ?? []).map(({ name, arguments: given }) => ({
-    id: "",
-    name,
-    arguments: typeof given === "string" ? given : JSON.stringify(given),
-  }));
+  const written = stranded?.calls.map(toolCallOf) ?? [];
   const found = (reply.calls.length > 0 ? reply.calls : written).flatMap((call) =>
     repairCall(call, names, reply.cut !== undefined),
   );

@@ -1,6 +1,6 @@
 import { ranges } from "../../contract/request.js";
-import { headerValue, list, number, onOff, prices, pricesByModel, text, url } from "../values.js";
-import { ownedBy } from "./row.js";
+import { list, number, onOff, pricesByModel, text } from "../values.js";
+import { endpointRows, ownedBy, pricesRow } from "./row.js";
 
 export const agentRows = {
   ...ownedBy("purple", {
@@ -46,14 +46,8 @@ export const agentRows = {
       help: "another model for the team's planner",
       recorded: "restore",
     },
-    plannerBaseUrl: {
-      variable: "GAIA_PLANNER_BASE_URL",
-      type: url,
-      help: "another endpoint for the planner",
-      recorded: "restore",
-    },
-    plannerKey: { variable: "GAIA_PLANNER_API_KEY", type: headerValue, help: "the planner's key", secret: true },
-    plannerPrices: { variable: "GAIA_PLANNER_PRICES", type: prices, help: "its prices, where they are not known" },
+    ...endpointRows("planner", "restore"),
+    plannerPrices: pricesRow("GAIA_PLANNER_PRICES"),
     delegateModel: {
       variable: "GAIA_DELEGATE_MODEL",
       flag: "--delegate-model <name>",
@@ -61,14 +55,8 @@ export const agentRows = {
       help: "another model for sub-agents, such as a cheaper one",
       recorded: "restore",
     },
-    delegateBaseUrl: {
-      variable: "GAIA_DELEGATE_BASE_URL",
-      type: url,
-      help: "another endpoint for sub-agents",
-      recorded: "restore",
-    },
-    delegateKey: { variable: "GAIA_DELEGATE_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
-    delegatePrices: { variable: "GAIA_DELEGATE_PRICES", type: prices, help: "its prices, where they are not known" },
+    ...endpointRows("delegate", "restore"),
+    delegatePrices: pricesRow("GAIA_DELEGATE_PRICES"),
     tools: {
       variable: "GAIA_TOOLS",
       flag: "--tools <names>",
@@ -131,18 +119,7 @@ export const memoryRows = ownedBy("purple", {
     help: "one memory for all conversations",
     recorded: "restore",
   },
-  embeddingBaseUrl: {
-    variable: "GAIA_EMBEDDING_BASE_URL",
-    type: url,
-    help: "an embedding endpoint, for recall by meaning",
-    recorded: "require",
-  },
+  ...endpointRows("embedding", "require", "an embedding endpoint, for recall by meaning"),
   embeddingModel: { variable: "GAIA_EMBEDDING_MODEL", type: text, help: "the embedding model", recorded: "require" },
-  embeddingPrices: { variable: "GAIA_EMBEDDING_PRICES", type: prices, help: "its prices, where they are not known" },
-  embeddingKey: {
-    variable: "GAIA_EMBEDDING_API_KEY",
-    type: headerValue,
-    help: "the embedding endpoint's key",
-    secret: true,
-  },
+  embeddingPrices: pricesRow("GAIA_EMBEDDING_PRICES"),
 });

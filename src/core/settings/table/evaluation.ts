@@ -1,6 +1,6 @@
 import { encodingNamed } from "../../text/decode.js";
-import { headerValue, prices, text, url, valueType } from "../values.js";
-import { ownedBy } from "./row.js";
+import { text, valueType } from "../values.js";
+import { endpointRows, ownedBy, pricesRow } from "./row.js";
 
 export const taskFields = ["question", "answer", "id", "level", "file", "image", "choices", "aliases"] as const;
 export type TaskField = (typeof taskFields)[number];
@@ -44,17 +44,6 @@ export const evaluationRows = ownedBy("green", {
     help: "the model that decides whether an answer matches the gold, for --scorer judge",
     recorded: "restore",
   },
-  judgeBaseUrl: {
-    variable: "GAIA_JUDGE_BASE_URL",
-    type: url,
-    help: "its endpoint, if not the main model's",
-    recorded: "restore",
-  },
-  judgeKey: { variable: "GAIA_JUDGE_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
-  judgePrices: {
-    variable: "GAIA_JUDGE_PRICES",
-    type: prices,
-    example: "0.15,0.6",
-    help: "the judge's dollars per million prompt and completion tokens, where they are not known",
-  },
+  ...endpointRows("judge", "restore"),
+  judgePrices: pricesRow("GAIA_JUDGE_PRICES"),
 });

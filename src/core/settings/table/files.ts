@@ -1,5 +1,5 @@
-import { headerValue, number, onOff, prices, text, url } from "../values.js";
-import { ownedBy } from "./row.js";
+import { number, onOff, text, url } from "../values.js";
+import { apiKey, endpointRows, ownedBy, pricesRow } from "./row.js";
 
 export const fileRows = ownedBy("purple", {
   visionModel: {
@@ -8,32 +8,15 @@ export const fileRows = ownedBy("purple", {
     help: "describes images to a model that cannot see",
     recorded: "require",
   },
-  visionBaseUrl: {
-    variable: "GAIA_VISION_BASE_URL",
-    type: url,
-    help: "its endpoint, if not the main model's",
-    recorded: "require",
-  },
-  visionKey: { variable: "GAIA_VISION_API_KEY", type: headerValue, help: "that endpoint's key", secret: true },
-  visionPrices: { variable: "GAIA_VISION_PRICES", type: prices, help: "its prices, where they are not known" },
+  ...endpointRows("vision", "require"),
+  visionPrices: pricesRow("GAIA_VISION_PRICES"),
   transcriptionModel: {
     variable: "GAIA_TRANSCRIPTION_MODEL",
     type: text,
     help: "turns speech into text",
     recorded: "require",
   },
-  transcriptionBaseUrl: {
-    variable: "GAIA_TRANSCRIPTION_BASE_URL",
-    type: url,
-    help: "its endpoint, if not the main model's",
-    recorded: "require",
-  },
-  transcriptionKey: {
-    variable: "GAIA_TRANSCRIPTION_API_KEY",
-    type: headerValue,
-    help: "that endpoint's key",
-    secret: true,
-  },
+  ...endpointRows("transcription", "require"),
   transcriptionPrice: {
     variable: "GAIA_TRANSCRIPTION_PRICE",
     type: number({ min: 0 }),
@@ -66,12 +49,7 @@ export const fileRows = ownedBy("purple", {
     help: "megabytes to parse one file",
     recorded: "require",
   },
-  chunkrKey: {
-    variable: "CHUNKR_API_KEY",
-    type: headerValue,
-    help: "with this key, downloads that cannot be read here are uploaded to Chunkr",
-    secret: true,
-  },
+  chunkrKey: apiKey("CHUNKR_API_KEY", "with this key, downloads that cannot be read here are uploaded to Chunkr"),
   chunkrTaskFiles: {
     variable: "GAIA_CHUNKR_TASK_FILES",
     type: onOff,

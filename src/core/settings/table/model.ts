@@ -1,36 +1,15 @@
-import { choice, headers, headerValue, jsonObject, number, onOff, prices, text, url } from "../values.js";
-import { ownedBy } from "./row.js";
+import { choice, headers, jsonObject, number, onOff, prices, text, url } from "../values.js";
+import { apiKey, ownedBy } from "./row.js";
 
 export const modelRows = {
   ...ownedBy("purple", {
-    openaiKey: {
-      variable: "OPENAI_API_KEY",
-      type: headerValue,
-      help: "for OpenAI, or for the endpoint in OPENAI_BASE_URL",
-      secret: true,
-      common: true,
-    },
+    openaiKey: { ...apiKey("OPENAI_API_KEY", "for OpenAI, or for the endpoint in OPENAI_BASE_URL"), common: true },
     anthropicKey: {
-      variable: "ANTHROPIC_API_KEY",
-      type: headerValue,
-      help: "used only with a claude-\u2026 model or --api anthropic",
-      secret: true,
+      ...apiKey("ANTHROPIC_API_KEY", "used only with a claude-… model or --api anthropic"),
       common: true,
     },
-    geminiKey: {
-      variable: "GEMINI_API_KEY",
-      type: headerValue,
-      help: "used only with a gemini-\u2026 model",
-      secret: true,
-      common: true,
-    },
-    openrouterKey: {
-      variable: "OPENROUTER_API_KEY",
-      type: headerValue,
-      help: "for OpenRouter",
-      secret: true,
-      common: true,
-    },
+    geminiKey: { ...apiKey("GEMINI_API_KEY", "used only with a gemini-… model"), common: true },
+    openrouterKey: { ...apiKey("OPENROUTER_API_KEY", "for OpenRouter"), common: true },
     baseUrl: {
       variable: "OPENAI_BASE_URL",
       flag: "--base-url <url>",

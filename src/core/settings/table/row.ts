@@ -1,4 +1,5 @@
-import type { ValueType } from "../values.js";
+import type { Prices } from "../../contract/prices.js";
+import { headerValue, prices, url, type ValueType } from "../values.js";
 
 /** `all` also covers the services that run someone else's agent: `gaia wrap` and `serveSolver`. */
 export type Owner = "green" | "purple" | "both" | "all";
@@ -38,4 +39,33 @@ export function ownedBy<const O extends Owner, const T extends Record<string, Om
 ): { [Name in keyof T]: T[Name] & { owner: O } } {
   const entries = Object.entries(rows).map(([name, row]) => [name, { ...row, owner }]);
   return Object.fromEntries(entries);
+}
+
+type RowOf<T> = Omit<Row, "owner" | "type" | "flag" | "default"> & { type: ValueType<T> };
+
+export function apiKey(variable: string, help: string): RowOf<string> {
+  return { variable, type: headerValue, help, secret: true };
+}
+
+/** How to reach another model than the main one: `judge` gives GAIA_JUDGE_BASE_URL and GAIA_JUDGE_API_KEY. */
+export function endpointRows<const Use extends string>(
+  use: Use,
+  recorded: Row["recorded"],
+  help = "its endpoint, if not the main model's",
+): Record<`${Use}BaseUrl` | `${Use}Key`, RowOf<string>> {
+  const prefix = `GAIA_${use.toUpperCase()}`;
+  const entries: unknown[][] = [
+    [`${use}BaseUrl`, { variable: `${prefix}_BASE_URL`, type: url, help, recorded }],
+    [`${use}Key`, apiKey(`${prefix}_API_KEY`, "that endpoint's key")],
+  ];
+  return Object.fromEntries(entries);
+}
+
+export function pricesRow(variable: string): RowOf<Prices> {
+  return {
+    variable,
+    type: prices,
+    example: "0.15,0.6",
+    help: "its dollars per million prompt and completion tokens, if not known",
+  };
 }

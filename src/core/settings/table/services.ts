@@ -1,4 +1,4 @@
-import { choice, number, redisUrl, text, url } from "../values.js";
+import { choice, number, PORTS, redisUrl, text, url } from "../values.js";
 import { ownedBy } from "./row.js";
 
 export const serviceRows = {
@@ -56,7 +56,7 @@ export const serviceRows = {
     },
     sitePort: {
       variable: "GAIA_SITE_PORT",
-      type: number({ min: 0, max: 65_535, whole: true }),
+      type: number(PORTS),
       help: "the loopback port of the practice web and the shop, if not 9003 or else a free one",
     },
   }),

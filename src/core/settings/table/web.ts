@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { headerValue, list, onOff, prices, text, url, valueType } from "../values.js";
-import { ownedBy } from "./row.js";
+import { headerValue, list, onOff, text, url, valueType } from "../values.js";
+import { apiKey, ownedBy, pricesRow } from "./row.js";
 
 /** In the order of the default chain. `hosted` is a model provider's own search, and `duckduckgo` is duck-duck-scrape. */
 export const providerNames = [
@@ -45,22 +45,10 @@ export function portOf({ port, protocol }: URL): number {
 }
 
 export const webRows = ownedBy("purple", {
-  serperKey: {
-    variable: "SERPER_API_KEY",
-    type: headerValue,
-    help: "for Google's results",
-    secret: true,
-    common: true,
-  },
-  braveKey: { variable: "BRAVE_API_KEY", type: headerValue, help: "for Brave's search", secret: true, common: true },
-  tavilyKey: { variable: "TAVILY_API_KEY", type: headerValue, help: "for Tavily's search", secret: true, common: true },
-  firecrawlKey: {
-    variable: "FIRECRAWL_API_KEY",
-    type: headerValue,
-    help: "for Firecrawl's search and page rendering",
-    secret: true,
-    common: true,
-  },
+  serperKey: { ...apiKey("SERPER_API_KEY", "for Google's results"), common: true },
+  braveKey: { ...apiKey("BRAVE_API_KEY", "for Brave's search"), common: true },
+  tavilyKey: { ...apiKey("TAVILY_API_KEY", "for Tavily's search"), common: true },
+  firecrawlKey: { ...apiKey("FIRECRAWL_API_KEY", "for Firecrawl's search and page rendering"), common: true },
   searxngUrl: { variable: "SEARXNG_URL", type: url, help: "a SearXNG server with JSON enabled", common: true },
   searchProviders: {
     variable: "GAIA_SEARCH_PROVIDERS",
@@ -75,7 +63,7 @@ export const webRows = ownedBy("purple", {
     help: "the model that runs a hosted search, if not the main one",
     recorded: "restore",
   },
-  searchPrices: { variable: "GAIA_SEARCH_PRICES", type: prices, help: "its prices, where they are not known" },
+  searchPrices: pricesRow("GAIA_SEARCH_PRICES"),
   webContact: {
     variable: "GAIA_WEB_CONTACT",
     type: headerValue,

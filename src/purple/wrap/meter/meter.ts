@@ -1,21 +1,22 @@
-import { requiringPrices } from "../../../core/attempt/budget.js";
 import { UsageError } from "../../../core/contract/errors.js";
 import type { Facts, ModelInfo } from "../../../core/contract/profile.js";
+import { definedFacts } from "../../../core/contract/profile.js";
 import { connectEndpoint } from "../../../core/model/connect.js";
 import { modelSettings } from "../../../core/settings/model.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
+import type { Caps } from "../../service/caps.js";
+import { capFacts } from "../../service/caps.js";
 import { serveAttempt } from "./server.js";
-import { MeterSession, type SessionOptions, type Upstream } from "./session.js";
+import { MeterSession, type SessionOptions } from "./session.js";
 import { relayTo } from "./upstream.js";
 
 export interface Meter {
   info: ModelInfo;
   facts: Facts;
-  /** The operator's caps on one task. A caller can lower them, never raise them. */
-  caps: { seconds: number; steps: number };
+  caps: Caps;
   /** The real key, which the command must not be given. */
   secret: string | undefined;
-  open(options: Omit<SessionOptions, "maxCost">): Promise<MeteredAttempt>;
+  open(options: SessionOptions): Promise<MeteredAttempt>;
 }
 
 export interface MeteredAttempt {
@@ -32,26 +33,15 @@ export async function connectMeter(settings: PurpleSettings): Promise<Meter> {
     throw new UsageError("The meter needs a model's endpoint. Give --base-url, or set a key such as OPENAI_API_KEY.");
   const model = await connectEndpoint(settings, { prices: settings.prices });
   const { info, endpoint } = model;
-  const upstream: Upstream = { relay: relayTo(model), untilUp: (...given) => endpoint.service.untilUp(...given) };
-  const { taskMaxSeconds, taskMaxSteps, taskMaxCost: maxCost, extraBody } = settings;
-  const facts = {
-    meter: true,
-    extra_body: extraBody && JSON.stringify(extraBody),
-    task_max_seconds: taskMaxSeconds,
-    task_max_steps: taskMaxSteps,
-    task_max_cost: maxCost,
-  };
+  const upstream = { relay: relayTo(model), service: endpoint.service };
+  const { extraBody } = settings;
   return {
     info,
-    facts: Object.fromEntries(
-      Object.entries(facts).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
-    ),
-    caps: { seconds: taskMaxSeconds ?? Infinity, steps: taskMaxSteps ?? Infinity },
+    facts: definedFacts({ meter: true, extra_body: extraBody && JSON.stringify(extraBody), ...capFacts(settings) }),
+    caps: settings,
     secret: settings.host.secrets.find((secret) => secret === model.settings.apiKey),
     async open(options): Promise<MeteredAttempt> {
-      const { context } = options;
-      const budget = maxCost === undefined ? context.budget : requiringPrices(context.budget);
-      const session = new MeterSession(upstream, { ...options, context: { ...context, budget }, maxCost });
+      const session = new MeterSession(upstream, options);
       const { url, key, close } = await serveAttempt(session, info);
       const base = `${url}/v1`;
       const variables = {

@@ -10,7 +10,7 @@ import {
 } from "../../../core/contract/trace.js";
 import { compactContexts, messageText } from "../../../core/contract/transcript.js";
 import { type Usage, usageOf } from "../../../core/contract/usage.js";
-import { argumentsText } from "../../../core/model/adapters/shared.js";
+import { toolCallOf } from "../../../core/model/adapters/shared.js";
 import { findTextCalls } from "../../../core/model/repair/text-calls.js";
 import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
 import type { Json } from "../../../core/text/json.js";
@@ -136,7 +136,5 @@ function callsInText(text: string, tools: Json[], step: number): ToolCall[] {
   const [block, tagged, language = "code", fenced] = CODE_BLOCK.exec(text) ?? [];
   const code = block ? [{ name: language, arguments: { code: (tagged ?? fenced ?? "").trim() } }] : [];
   const written = findTextCalls(text, names)?.calls ?? [];
-  return (written.length > 0 ? written : code).map(({ name, arguments: given }, at) => {
-    return { id: `text_${step}_${at}`, name, arguments: argumentsText(given) };
-  });
+  return (written.length > 0 ? written : code).map((call, at) => toolCallOf({ ...call, id: `text_${step}_${at}` }));
 }

@@ -1,5 +1,5 @@
 import type { ChatMessage, ToolCall } from "../../../core/contract/trace.js";
-import { argumentsText } from "../../../core/model/adapters/shared.js";
+import { toolCallOf } from "../../../core/model/adapters/shared.js";
 import type { Api } from "../../../core/settings/model.js";
 import type { Json } from "../../../core/text/json.js";
 import { recordOf, recordsOf, stringOf } from "../../../core/text/json.js";
@@ -74,8 +74,8 @@ function responsesMessages(items: Json[]): ChatMessage[] {
       messages.push({ role: "tool", tool_call_id: id, content: contentOf(item.output) });
     else if (type.endsWith("_call")) {
       const reply = messages.at(-1)?.role === "assistant" ? messages.pop() : undefined;
-      const given = argumentsText(item.arguments ?? item.input ?? item.action);
-      const call = chatCall({ id, name: stringOf(item.name) || type, arguments: given });
+      const given = item.arguments ?? item.input ?? item.action;
+      const call = chatCall(toolCallOf({ id, name: item.name || type, arguments: given }));
       messages.push({
         role: "assistant",
         content: null,
@@ -94,9 +94,7 @@ function anthropicMessages({ role, content }: Json): ChatMessage[] {
   const ofType = (wanted: string): Json[] => blocks.filter(({ type }) => type === wanted);
   const rest = blocks.filter(({ type }) => type !== "tool_use" && type !== "tool_result");
   if (role === "assistant") {
-    const calls = ofType("tool_use").map(({ id, name, input }) => {
-      return { id: stringOf(id), name: stringOf(name), arguments: argumentsText(input) };
-    });
+    const calls = ofType("tool_use").map((use) => toolCallOf({ ...use, arguments: use.input }));
     return [assistantMessage(contentOf(rest) || null, calls)];
   }
   const results = ofType("tool_result").map(({ tool_use_id, content: result, is_error }): ChatMessage => {

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { mapValues, pickBy } from "es-toolkit";
 import express from "express";
 import { messageOf } from "../../../core/contract/errors.js";
 import type { ModelInfo } from "../../../core/contract/profile.js";
@@ -42,11 +43,8 @@ export async function serveAttempt(session: MeterSession, info: ModelInfo): Prom
     const body = await bodyOf(request, response);
     if (!isRecord(body)) return sendError(response, 400, "The request is not a JSON object.");
     if (!api) return session.handle(fromGemini(body, geminiMethod !== "generateContent"), response);
-    const passed = Object.entries(headers).filter(([name]) => PASSED_HEADER.test(name));
-    await session.handle(
-      { api, body, headers: Object.fromEntries(passed.map(([name, value]) => [name, String(value)])) },
-      response,
-    );
+    const passed = pickBy(headers, (_, name) => PASSED_HEADER.test(String(name)));
+    await session.handle({ api, body, headers: mapValues(passed, String) }, response);
   }
 
   const server = await listen((request, response) => {

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { alongside } from "../../../core/attempt/context.js";
+import type { SharedService } from "../../../core/attempt/service.js";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { Failure, stopsRun } from "../../../core/contract/failure.js";
@@ -8,20 +9,19 @@ import { messageText } from "../../../core/contract/transcript.js";
 import { BrokenStream } from "../../../core/model/endpoint/endpoint.js";
 import { isLastEvent } from "../../../core/model/endpoint/streams.js";
 import type { StreamEvent } from "../../../core/net/event-stream.js";
-import { abortable, Scope } from "../../../core/process/waiting.js";
+import { briefly, Scope } from "../../../core/process/waiting.js";
 import type { Host } from "../../../core/settings/host.js";
 import { answerRedactor, redactor } from "../../../core/settings/secrets.js";
 import type { Json } from "../../../core/text/json.js";
 import { recordOf, recordsOf } from "../../../core/text/json.js";
+import type { Allowance } from "../../agent/limits.js";
 import { Recorder } from "./recorder.js";
 import { readRequest } from "./requests.js";
 import { sendError, sendEvent, sendJson } from "./send.js";
 import { type AgentRequest, type Relay, UnservedApi } from "./upstream.js";
 
 export interface SessionOptions {
-  maxSteps: number;
-  /** US dollars. */
-  maxCost: number | undefined;
+  allowance: Allowance;
   context: AttemptContext;
   /** Kills the command. */
   stop(reason: unknown): void;
@@ -30,7 +30,7 @@ export interface SessionOptions {
 
 export interface Upstream {
   relay: Relay;
-  untilUp(trouble: Failure, context: AttemptContext): Promise<void>;
+  service: SharedService;
 }
 
 /** Why a command was killed that would not stop at a limit. */
@@ -74,13 +74,13 @@ export class MeterSession {
     const { context } = this.options;
     const { signal } = context;
     clearTimeout(this.#grace);
-    await abortable(Promise.all(this.#calls), AbortSignal.timeout(signal.aborted ? 0 : LAST_CALL_MS)).catch(() => {});
+    await briefly(Promise.all(this.#calls), signal.aborted ? 0 : LAST_CALL_MS);
     if (this.#unserved && !this.recorder.usage()) throw new Failure("fatal", this.#unserved.message);
     const [trouble] = this.#trouble.values();
     if (trouble === undefined || context.maxWait === undefined || stopsRun(signal.reason)) return;
     const spoiled = new Failure("spoiled", `The command met trouble at the model's endpoint. ${trouble}`);
     // An agent gives up sooner than we do. Without this wait, it would use up its repeats within one outage.
-    if (!signal.aborted) await this.upstream.untilUp(spoiled, { ...context, emit: this.recorder.emit });
+    if (!signal.aborted) await this.upstream.service.untilUp(spoiled, { ...context, emit: this.recorder.emit });
     throw spoiled;
   }
 
@@ -150,7 +150,7 @@ export class MeterSession {
   }
 
   #reachedLimit(): MeterSession["limit"] {
-    const { maxSteps, maxCost = Infinity } = this.options;
+    const { steps: maxSteps, cost: maxCost = Infinity } = this.options.allowance;
     if (this.#steps >= maxSteps) return "steps";
     const cost = maxCost < Infinity && this.recorder.usage()?.cost;
     return cost && cost >= maxCost ? "cost" : undefined;
@@ -158,8 +158,8 @@ export class MeterSession {
 
   /** Clients do not retry a 400. */
   #refuse(limit: "steps" | "cost", response: ServerResponse): void {
-    const { maxSteps, maxCost, stop } = this.options;
-    const text = `This task has reached its limit of ${limit === "steps" ? `${maxSteps} model calls` : `$${maxCost}`}.`;
+    const { allowance, stop } = this.options;
+    const text = `This task has reached its limit of ${limit === "steps" ? `${allowance.steps} model calls` : `$${allowance.cost}`}.`;
     sendError(response, 400, text);
     if (++this.#refusals >= MAX_REFUSALS) stop(new LimitIgnored());
     if (this.limit) return;

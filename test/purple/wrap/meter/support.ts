@@ -124,7 +124,12 @@ export function meterFor(env) {
 export async function attempt(env, { maxSteps = 40, ...terms } = {}) {
   const context = impatient(attemptContext(terms));
   const { events, close: stop } = context;
-  const opened = await (await meterFor(env)).open({ maxSteps, context, stop, host: purpleOf(env).host });
+  const opened = await (await meterFor(env)).open({
+    allowance: { steps: maxSteps },
+    context,
+    stop,
+    host: purpleOf(env).host,
+  });
   onTestFinished(opened.close);
   const { OPENAI_BASE_URL, OPENAI_API_KEY, ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY } = opened.variables;
   return {
