@@ -1,9 +1,8 @@
 import { checkFileSize } from "./limits.js";
-import { openPool } from "./parser/pool.js";
+import { openPlainPool } from "./parser/pool.js";
 import type { Source } from "./source.js";
 
-const advice = "it may be damaged";
-const pool = openPool({ seconds: 300, megabytes: 4096, variables: {}, advice: { seconds: advice, megabytes: advice } });
+const pool = openPlainPool(300, 4096);
 
 /** The library's reader. It parses in a process that can be stopped, since a damaged file can hang a parser. */
 export async function readDocument(source: Source): Promise<string> {

@@ -19,7 +19,12 @@ export function parseTimeSpan(text: string): TimeSpan {
 
 function parseTime(text: string): number {
   const digits = /^((?:\d+:){0,2}\d+(?:\.\d+)?) ?s?$/.exec(text)?.[1];
-  return digits?.split(":").reduce((total, part) => total * 60 + Number(part), 0) ?? NaN;
+  return digits ? secondsIn(digits) : NaN;
+}
+
+/** Of a clock's reading, such as `1:02:03.5`. */
+export function secondsIn(clock: string): number {
+  return clock.split(":").reduce((total, part) => total * 60 + Number(part), 0);
 }
 
 /** As `parseTimeSpan` reads it, with up to `decimals` places of a second. */

@@ -1,8 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
 import { availableParallelism, tmpdir } from "node:os";
 import pLimit from "p-limit";
 import { GaiaError } from "../../core/contract/errors.js";
 import { packagePath } from "../../core/process/package.js";
+import { Scope } from "../../core/process/waiting.js";
 import { megabyte, type ProcessOptions } from "../limits.js";
 import { UnreadableError } from "../source.js";
 import type { JobRequest, JobResult, Jobs } from "./jobs.js";
@@ -51,6 +53,11 @@ export function openPool(limits: ProcessOptions): Pool {
   return (job, args, signal) => limit(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
 }
 
+/** For a caller that has no settings to raise the limits. `advice` ends the message of a file that is over one. */
+export function openPlainPool(seconds: number, megabytes: number, advice = "it may be damaged"): Pool {
+  return openPool({ seconds, megabytes, variables: {}, advice: { seconds: advice, megabytes: advice } });
+}
+
 function start({ megabytes, variables }: ProcessOptions): ChildProcess {
   const child = fork(packagePath("dist/documents/parser/worker.js"), [process.pid, megabytes * megabyte].map(String), {
     cwd: tmpdir(),
@@ -66,43 +73,28 @@ function start({ megabytes, variables }: ProcessOptions): ChildProcess {
 }
 
 /** Rejects only when the process is lost. The timer is what keeps the parent alive meanwhile. */
-function exchange(
+async function exchange(
   child: ChildProcess,
   request: JobRequest,
   limits: ProcessOptions,
   signal: AbortSignal,
 ): Promise<JobResult> {
-  const { name } = request.args[0];
-  return new Promise((resolve, reject) => {
-    const finish = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", onAbort);
-      child.off("message", onMessage).off("exit", onExit).off("error", fail);
-    };
-    const fail = (error: unknown): void => {
-      finish();
-      child.kill("SIGKILL");
-      reject(error);
-    };
-    const onMessage = (result: JobResult): void => {
-      finish();
-      resolve(result);
-    };
-    const onAbort = (): void => fail(signal.reason);
-    const onExit = (): void =>
-      fail(
-        new GaiaError(
-          `Reading ${name} needed more than the limit of ${limits.megabytes} MB (${limits.advice.megabytes}), or crashed the reader.`,
-        ),
-      );
-    const onTimeout = (): void =>
-      fail(
-        new GaiaError(`Reading ${name} took more than the limit of ${limits.seconds} s (${limits.advice.seconds}).`),
-      );
-    const timer = setTimeout(onTimeout, limits.seconds * 1000);
-    signal.addEventListener("abort", onAbort);
-    child.on("message", onMessage).on("exit", onExit).on("error", fail);
+  const { seconds, megabytes, advice } = limits;
+  const over = (limit: string): GaiaError => new GaiaError(`Reading ${request.args[0].name} ${limit}.`);
+  using job = new Scope(signal).abortAfter(
+    seconds,
+    over(`took more than the limit of ${seconds} s (${advice.seconds})`),
+  );
+  const onExit = (): void =>
+    job.abort(over(`needed more than the limit of ${megabytes} MB (${advice.megabytes}), or crashed the reader`));
+  try {
     // A send fails when the process has died, and its exit says why.
-    child.send(request, () => {});
-  });
+    child.on("exit", onExit).send(request, () => {});
+    return (await once(child, "message", { signal: job.signal }))[0];
+  } catch (error) {
+    child.kill("SIGKILL");
+    throw job.signal.reason ?? error;
+  } finally {
+    child.off("exit", onExit);
+  }
 }

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { UsageError } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Tool } from "../../core/contract/tool.js";
@@ -18,11 +17,8 @@ export interface Toolbox {
 /** Throws on a name in `--tools` that nothing can provide. An MCP server's names are known only once it runs. */
 export function checkToolNames(wanted: string[] | undefined, config: GaiaConfig, served?: Tool[]): void {
   if (config.mcpServers && !served) return;
-  const known = [
-    ...Object.keys(builtInTools),
-    "delegate",
-    ...[...(config.tools ?? []), ...(served ?? [])].map(({ name }) => name),
-  ];
+  const outside = [...(config.tools ?? []), ...(served ?? [])].map(({ name }) => name);
+  const known = [...Object.keys(builtInTools), "delegate", ...outside];
   const unknown = wanted?.find((name) => !known.includes(name));
   if (unknown) throw new UsageError(`There is no tool "${unknown}" (--tools). The tools are: ${known.join(", ")}.`);
 }
@@ -35,16 +31,16 @@ export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, co
     makers.map(async ([name, load]): Promise<[string, ToolOffer]> => [name, await (await load())(kit)]),
   );
   const working = offers.flatMap(([, offer]) => ("tool" in offer ? [offer] : []));
-  const mcp = await connectMcp(kit, config);
+  const mcp = config.mcpServers && (await (await import("./mcp/tool.js")).connectMcpServers(config.mcpServers, kit));
   const close = async (): Promise<void> =>
-    void (await Promise.allSettled([...working, mcp].map((offer) => offer.close?.())));
+    void (await Promise.allSettled([...working, mcp].map((offer) => offer?.close?.())));
   try {
-    checkToolNames(wanted, config, mcp.tools);
+    checkToolNames(wanted, config, mcp?.tools);
   } catch (error) {
     await close();
     throw error;
   }
-  const outside = [...(config.tools ?? []), ...mcp.tools].map((tool) => guarded(tool, kit.settings.leakGuard));
+  const outside = [...(config.tools ?? []), ...(mcp?.tools ?? [])].map((tool) => guarded(tool, kit.settings.leakGuard));
   const all = [...working.map(({ tool }) => tool), ...outside].filter(({ name }) => isWanted(name));
   return {
     tools: withCodeAccess([...new Map(all.map((tool) => [tool.name, tool])).values()], working),
@@ -60,15 +56,4 @@ function withCodeAccess(tools: Tool[], builtIn: WorkingTool[]): Tool[] {
   const kept = builtIn.filter(({ tool }) => tools.includes(tool));
   const access = { tools, request: kept.find(({ request }) => request)?.request };
   return tools.map((tool) => kept.find((offer) => offer.tool === tool)?.withAccess?.(access) ?? tool);
-}
-
-async function connectMcp(kit: Toolkit, config: GaiaConfig): Promise<{ tools: Tool[]; close?(): Promise<void> }> {
-  if (!config.mcpServers) return { tools: [] };
-  const [{ connectMcpServers }, { mcpServersSchema }] = await Promise.all([
-    import("./mcp/tool.js"),
-    import("./mcp/config.js"),
-  ]);
-  const servers = mcpServersSchema.safeParse(config.mcpServers);
-  if (!servers.success) throw new UsageError(`Bad mcpServers in --config:\n${z.prettifyError(servers.error)}`);
-  return connectMcpServers(servers.data, kit);
 }

@@ -12,28 +12,15 @@ const MAX_TYPED_CHARS = 100;
 const WHEEL_PIXELS = 120;
 const MAX_KEYS = 50;
 const MAX_LISTED_OPTIONS = 40;
-const KEY_NAMES = new Map([
-  ...[
-    "Enter",
-    "Escape",
-    "Tab",
-    "Space",
-    "Backspace",
-    "Delete",
-    "Home",
-    "End",
-    "PageUp",
-    "PageDown",
-    "Control",
-    "Shift",
-    "Alt",
-    "Meta",
-  ].map((name): [string, string] => [name.toLowerCase(), name]),
-  ...["Up", "Down", "Left", "Right"].flatMap((way) =>
-    [way, `Arrow${way}`].map((name): [string, string] => [name.toLowerCase(), `Arrow${way}`]),
-  ),
-  ...Object.entries({ esc: "Escape", return: "Enter", ctrl: "Control", cmd: "Meta", del: "Delete" }),
-]);
+const KEY_NAMES = `Enter Escape Tab Space Backspace Delete Home End PageUp PageDown Control Shift Alt Meta ArrowUp
+  ArrowDown ArrowLeft ArrowRight`.split(/\s+/);
+const KEY_ALIASES: Record<string, string> = {
+  esc: "Escape",
+  return: "Enter",
+  ctrl: "Control",
+  cmd: "Meta",
+  del: "Delete",
+};
 
 export async function click(target: Locator): Promise<void> {
   const label = (await target.evaluateHandle(coveringLabel, undefined)).asElement();
@@ -70,17 +57,22 @@ export async function turnWheel(mouse: Mouse, { x, y }: Position, direction: Dir
   await (/left|right/.test(direction) ? mouse.wheel(distance, 0) : mouse.wheel(0, distance));
 }
 
+/** Playwright knows a key in one spelling only. */
+function keyNamed(given: string): string {
+  const name = given.toLowerCase();
+  const isMeant = (key: string): boolean =>
+    key === KEY_ALIASES[name] || [name, `arrow${name}`].includes(key.toLowerCase());
+  return KEY_NAMES.find(isMeant) ?? given;
+}
+
 /** Keys such as `Escape` or `ctrl+a`, with spaces between them. */
 export async function pressKeys(keyboard: Keyboard, text: string): Promise<void> {
   const advice = 'Put keys in text, such as "Escape", "Control+a" or "ArrowDown Enter". For words, use action "type".';
   const spelled = { " ": "Space", "\n": "Enter" }[text] ?? text;
-  const keys = spelled
-    .replace(/(?<=\w{2}) *\+ */g, "+")
-    .split(/\s+/)
-    .filter(Boolean);
+  const keys = spelled.replace(/(?<=\w{2}) *\+ */g, "+").match(/\S+/g) ?? [];
   if (keys.length === 0 || keys.length > MAX_KEYS) throw new GaiaError(`press takes 1 to ${MAX_KEYS} keys. ${advice}`);
   for (const key of keys) {
-    const parts = key.split(/\+(?=.)/).map((name) => KEY_NAMES.get(name.toLowerCase()) ?? name);
+    const parts = key.split(/\+(?=.)/).map(keyNamed);
     await keyboard.press(parts.join("+")).catch(async (error: unknown) => {
       if (!messageOf(error).includes("Unknown key")) throw error;
       for (const held of parts.slice(0, -1)) await keyboard.up(held).catch(() => {});

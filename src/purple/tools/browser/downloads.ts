@@ -3,15 +3,15 @@ import { join, parse } from "node:path";
 import type { Download } from "playwright-core";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { checkFileSize, sizeText } from "../../../documents/limits.js";
-import type { Source } from "../../../documents/source.js";
+import type { Pool } from "../../../documents/parser/pool.js";
 import { downloadName, judgeFile, judgeText } from "../guards/download.js";
 import type { LeakGuard } from "../guards/leak-guard.js";
 
 /** Where an attempt's downloads go. */
 export interface DownloadFolder {
   path: string;
-  /** A file's text, for the leak guard. Undefined when the guard is off. */
-  textOf?: (file: Source) => Promise<string>;
+  /** Reads a file's text for the leak guard. Undefined when the guard is off. */
+  pool?: Pool;
 }
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
@@ -33,11 +33,12 @@ export async function saveDownload(
     const path = await download.path();
     checkFileSize(name, (await stat(path)).size);
     const bytes = await readFile(path);
-    if (folder.textOf) {
+    if (folder.pool) {
       const judge = (text: string): void => leaks.checkPage(url, text, typed);
       judge(download.suggestedFilename());
       await judgeFile(bytes, judge, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS));
-      await judgeText(await folder.textOf({ name, bytes }), judge);
+      const parsed = await folder.pool("parse", [{ name, bytes }], new AbortController().signal).catch(() => undefined);
+      await judgeText(parsed?.markdown ?? "", judge);
     }
     const { name: stem, ext } = parse(name);
     const saved = await writeNew(folder.path, (copy) => (copy === 1 ? name : `${stem}-${copy}${ext}`), bytes);
@@ -46,10 +47,8 @@ export async function saveDownload(
     return `A download was not saved. ${messageOf(error)}`;
   } finally {
     clearTimeout(timer);
-    await download
-      .cancel()
-      .then(() => download.delete())
-      .catch(() => {});
+    await download.cancel().catch(() => {});
+    await download.delete().catch(() => {});
   }
 }
 

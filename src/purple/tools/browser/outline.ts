@@ -1,3 +1,4 @@
+import { singleSpaced } from "../../../core/text/spaces.js";
 import type { Box } from "./page-scripts.js";
 
 /** A node of Playwright's `ariaSnapshotJSON`. */
@@ -59,7 +60,7 @@ export interface Outline {
 export function outline(nodes: AriaNode[], enrol: Enrol): Outline {
   const root = { role: "generic", children: nodes };
   markLastAboveView(root);
-  const marked = draw(root, enrol).split("\n").map(flatten).filter(Boolean).join("\n");
+  const marked = draw(root, enrol).split("\n").map(singleSpaced).filter(Boolean).join("\n");
   const viewStart = marked.lastIndexOf("\n", marked.indexOf(MARK)) + 1;
   const text = marked.slice(0, viewStart) + marked.slice(viewStart).replace(/\uffff\s?/g, "");
   return { text: text.trimEnd(), viewStart };
@@ -101,17 +102,17 @@ function draw(node: AriaNode | string, enrol: Enrol): string {
     case "subscript":
       return `_${content}`;
     case "heading":
-      return `\n${"#".repeat(Math.min(node.level ?? 2, 6))} ${flatten(content)}\n`;
+      return `\n${"#".repeat(Math.min(node.level ?? 2, 6))} ${singleSpaced(content)}\n`;
     case "row": {
       // Old pages use a table for their whole layout.
       const isLayout = parts.some((part) => part.includes("\n") && part.length > MAX_ONE_LINE_CHARS);
-      return isLayout || parts.length === 0 ? `\n${content}\n` : `\n| ${parts.map(flatten).join(" | ")} |\n`;
+      return isLayout || parts.length === 0 ? `\n${content}\n` : `\n| ${parts.map(singleSpaced).join(" | ")} |\n`;
     }
     case "paragraph":
-      return `\n${flatten(content)}\n`;
+      return `\n${singleSpaced(content)}\n`;
     case "listitem":
     case "article":
-      return content && `\n- ${content.length <= MAX_ONE_LINE_CHARS ? flatten(content) : content}\n`;
+      return content && `\n- ${content.length <= MAX_ONE_LINE_CHARS ? singleSpaced(content) : content}\n`;
     case "dialog":
     case "alertdialog":
       return `\nDialog: ${content}\n`;
@@ -147,7 +148,7 @@ function drawControl(node: AriaNode, enrol: Enrol): string {
   const options = optionsOf(node);
   const isField = fields.has(node.role) || options.length > 0;
   const hasInner = !options.length && (node.children ?? []).some(holdsControl);
-  const content = hasInner || options.length ? "" : flatten(textOf({ ...node, name: undefined }));
+  const content = hasInner || options.length ? "" : singleSpaced(textOf({ ...node, name: undefined }));
   const name = node.name || node.placeholder || (isField ? "" : content);
   const role = isField || clickables.test(node.role) ? node.role : "button";
   const ref = enrol({ target: node.ref ?? "", role, name, url: node.url, options: options.map(textOf) });
@@ -167,8 +168,4 @@ function drawOptions(options: AriaNode[]): string {
   const chosen = options.filter((option) => option.selected).map(textOf);
   const more = options.length > MAX_OPTIONS ? ` and ${options.length - MAX_OPTIONS} more` : "";
   return `= "${chosen.join(", ")}" (options: ${options.slice(0, MAX_OPTIONS).map(textOf).join(" | ")}${more})`;
-}
-
-function flatten(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
 }

@@ -3,7 +3,6 @@ import { browserSettings } from "../../../core/settings/browser.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { leaseChromium } from "./chromium.js";
-import { renderedHtml } from "./rendered-html.js";
 import { withTimeout } from "./timeout.js";
 
 export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
@@ -24,7 +23,7 @@ export function pageRenderer(given: PurpleSettings): RenderPage | undefined {
     );
     const session = new BrowserSession(lease, webSettings(given), context);
     try {
-      return await withTimeout(context.signal, () => session.open(url).then(() => session.html(renderedHtml)));
+      return await withTimeout(context.signal, () => session.open(url).then(() => session.html()));
     } finally {
       await session.close();
     }

@@ -1,4 +1,4 @@
-import type { Locator, Page } from "playwright-core";
+import type { Download, Locator, Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import type { WebSettings } from "../../../core/settings/web.js";
@@ -8,21 +8,19 @@ import { type ChromiumLease, plainMessage } from "./chromium.js";
 import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText, turnWheel } from "./controls.js";
 import { type DownloadFolder, saveDownload } from "./downloads.js";
 import { type Control, type Outline, outline, textOf } from "./outline.js";
-import { type Direction, type ScrollState, scrollBy } from "./page-scripts.js";
+import { type Direction, scrollBy } from "./page-scripts.js";
 import { Refs } from "./refs.js";
+import { renderedHtml } from "./rendered-html.js";
 import { bringIntoView, type Position, type Screenshot, takeScreenshot } from "./screenshot.js";
-import { readPage, rootOf } from "./snapshot.js";
+import { type PageState, readPage, rootOf } from "./snapshot.js";
 import { LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
 
 /** A page that has passed the leak guard. */
-export interface Snapshot {
+export interface Snapshot extends Omit<PageState, "tree"> {
   url: string;
-  title: string;
   /** What happened beside the page since the last snapshot. */
   notes: string[];
-  hints: string[];
   outline: Outline;
-  scroll: ScrollState;
 }
 
 /** A control's ref or name, or a place on the latest screenshot. */
@@ -162,17 +160,14 @@ export class BrowserSession {
     if (problem) throw problem;
     if (url.startsWith("chrome-error:")) throw new GaiaError("The page did not load. Go back, or open another url.");
     if (url === "about:blank" && tabs.count === 1 && notes.length === 0) throw new GaiaError(NO_PAGE);
-    this.#leaks.checkPage(
-      page.url(),
-      [state.title, ...notes, ...state.hints, ...tree.map(textOf)].join("\n"),
-      this.#typed,
-    );
+    const text = [state.title, ...notes, ...state.hints, ...tree.map(textOf)].join("\n");
+    this.#leaks.checkPage(page.url(), text, this.#typed);
     return { ...state, url: page.url(), notes, outline: outline(tree, enrol) };
   }
 
-  /** `read` may wait for the page, so the guards look at it afterwards. */
-  async html(read = (page: Page): Promise<string> => page.content()): Promise<{ url: string; html: string }> {
-    const html = await read(await (await this.#liveTabs()).front());
+  /** The page may change while its HTML is waited for, so the guards look at it afterwards. */
+  async html(): Promise<{ url: string; html: string }> {
+    const html = await renderedHtml(await (await this.#liveTabs()).front());
     return { url: (await this.look()).url, html };
   }
 
@@ -261,16 +256,8 @@ export class BrowserSession {
     await known?.close();
     if (this.#closed) throw new GaiaError("The browser has been closed.");
     const { downloads, settings } = this;
-    this.#tabs = this.chromium
-      .get()
-      .then(({ browser }) =>
-        Tabs.open(
-          browser,
-          settings,
-          this.#leaks,
-          downloads && ((file) => saveDownload(file, downloads, this.#leaks, this.#typed)),
-        ),
-      );
+    const save = downloads && ((file: Download) => saveDownload(file, downloads, this.#leaks, this.#typed));
+    this.#tabs = this.chromium.get().then(({ browser }) => Tabs.open(browser, settings, this.#leaks, save));
     return this.#tabs;
   }
 }

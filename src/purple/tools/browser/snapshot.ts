@@ -90,9 +90,8 @@ function isSameBox(one: Box, other: Box): boolean {
 
 /** From the root for the page's own site. Nothing for a place on the same page, a script or inline data. */
 function shortAddress(given: string, baseUrl: string, pageUrl: string): string | undefined {
-  if (/^#(?![/!])/.test(given) || !URL.canParse(given, baseUrl)) return undefined;
-  const url = new URL(given, baseUrl);
-  if (!/^(https?|mailto|tel|ftp):/.test(url.protocol)) return undefined;
+  const url = URL.parse(given, baseUrl);
+  if (!url || /^#(?![/!])/.test(given) || !/^(https?|mailto|tel|ftp):/.test(url.protocol)) return undefined;
   const isNear = /^http/.test(url.protocol) && url.origin === new URL(pageUrl).origin && !url.pathname.startsWith("//");
   const address = isNear ? url.pathname + url.search + url.hash : url.href;
   return address.length > MAX_ADDRESS_CHARS ? `${address.slice(0, 60)}…` : address;
@@ -111,11 +110,9 @@ function scrollHints(scroll: ScrollState): string[] {
 
 function canvasHints({ canvases, scroll }: DocumentFacts): string[] {
   if (canvases.length === 0) return [];
-  const places = canvases
-    .slice(0, MAX_HINTS)
-    .map(
-      ({ y, width, height }) => `${Math.round(width)}×${Math.round(height)} px, ${Math.round(y + scroll.top)} px down`,
-    );
+  const placeOf = ({ y, width, height }: Box): string =>
+    `${Math.round(width)}×${Math.round(height)} px, ${Math.round(y + scroll.top)} px down`;
+  const places = canvases.slice(0, MAX_HINTS).map(placeOf);
   const count = canvases.length === 1 ? "a canvas" : `${canvases.length} canvases`;
   return [`The outline cannot show ${count} (${places.join("; ")}). To see what is drawn, use action "screenshot".`];
 }

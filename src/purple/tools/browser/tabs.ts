@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext, Download, Page, Request } from "playwright-core";
 import { GaiaError } from "../../../core/contract/errors.js";
+import { briefly } from "../../../core/process/waiting.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { type LeakGuard, LeakWithheld } from "../guards/leak-guard.js";
 import { type GuardProxy, startGuardProxy } from "../guards/proxy.js";
@@ -141,11 +142,8 @@ export class Tabs {
 
   #adopt(page: Page): void {
     this.#lastActivity = performance.now();
-    if (this.count > MAX_TABS)
-      this.context
-        .pages()[0]
-        ?.close()
-        .catch(() => {});
+    const [oldest] = this.context.pages();
+    if (this.count > MAX_TABS) oldest?.close().catch(() => {});
     page.on("crash", () => void page.close().catch(() => {}));
     page.on("download", (download) => this.#notes.push(this.#receive(download)));
     page.on("websocket", (socket) => {
@@ -195,11 +193,8 @@ export class Tabs {
 }
 
 /** A page whose script never yields gives no answer, and waiting for it is left to whoever reads it next. */
-function isAboutToChange(page: Page): Promise<boolean> {
-  return Promise.race([
-    page.evaluate<boolean>(IS_BUSY).catch(() => false),
-    sleep(SCRIPT_WAIT_MS, false, { ref: false }),
-  ]);
+async function isAboutToChange(page: Page): Promise<boolean> {
+  return (await briefly(page.evaluate<boolean>(IS_BUSY), SCRIPT_WAIT_MS)) ?? false;
 }
 
 /** A popup's first request comes before its frame exists, and Playwright throws for it. */

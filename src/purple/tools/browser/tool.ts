@@ -4,12 +4,11 @@ import { defineTool, type ToolContext, type ToolResult, type WorkedExample } fro
 import { browserSettings } from "../../../core/settings/browser.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import type { Source } from "../../../documents/source.js";
 import { openMediaReaders } from "../files/media-readers.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { leaseChromium } from "./chromium.js";
-import { type DownloadFolder, writeNew } from "./downloads.js";
+import { writeNew } from "./downloads.js";
 import { DIRECTIONS, type Direction } from "./page-scripts.js";
 import type { BrowserSession, Target } from "./session.js";
 import { withTimeout } from "./timeout.js";
@@ -62,34 +61,22 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
   const web = webSettings(given);
   const lease = leaseChromium(settings.chromium, given.host);
 
-  function downloadFolder({ workspace }: ToolContext): DownloadFolder {
-    const textOf = (file: Source): Promise<string> =>
-      openMediaReaders(given, false)
-        .pool("parse", [file, Infinity], new AbortController().signal)
-        .then(
-          ({ markdown }) => markdown,
-          () => "",
-        );
-    return { path: workspace.folder, textOf: web.leakGuard ? textOf : undefined };
-  }
-
   async function run(call: Input, context: ToolContext): Promise<string | ToolResult> {
+    const { workspace, signal, emit, maxChars } = context;
     const { BrowserSession } = await import("./session.js");
-    const browsing = await context.workspace.keep<Browsing>(
+    const downloads = { path: workspace.folder, pool: web.leakGuard ? openMediaReaders(given, false).pool : undefined };
+    const browsing = await workspace.keep<Browsing>(
       lease,
-      async () => ({ session: new BrowserSession(lease, web, context, downloadFolder(context)) }),
+      async () => ({ session: new BrowserSession(lease, web, context, downloads) }),
       ({ session }) => session.close(),
     );
-    const work = (): Promise<string | ToolResult> =>
-      call.action === "screenshot"
-        ? screenshot(browsing.session, call, context, model.vision)
-        : step(browsing, call, context.maxChars);
-    return withTimeout(context.signal, work, () => {
-      context.emit({
-        type: "note",
-        kind: "browser_timeout",
-        text: `${call.action} ran into the browser's time limit.`,
-      });
+    const work = async (): Promise<string | ToolResult> => {
+      if (call.action !== "screenshot") return step(browsing, call, maxChars);
+      const shot = await screenshot(browsing.session, call, context);
+      return model.vision ? shot : { text: shot.text };
+    };
+    return withTimeout(signal, work, () => {
+      emit({ type: "note", kind: "browser_timeout", text: `${call.action} ran into the browser's time limit.` });
       void browsing.session.reset();
     });
   }
@@ -181,18 +168,12 @@ async function show(session: BrowserSession, { action, page, find }: Input, maxC
   return head + paginate(text, { page, find, unread, maxChars: maxChars - head.length });
 }
 
-async function screenshot(
-  session: BrowserSession,
-  call: Input,
-  context: ToolContext,
-  vision: boolean,
-): Promise<ToolResult> {
-  if (call.url?.trim() && !(call.page && call.page > 1)) await session.open(fullUrl(call.url));
-  const { bytes, width, height, part, parts, notes } = await session.screenshot(
-    call.page ? Math.max(1, Math.floor(call.page)) : undefined,
-  );
+async function screenshot(session: BrowserSession, { url, page }: Input, context: ToolContext): Promise<ToolResult> {
+  if (url?.trim() && !(page && page > 1)) await session.open(fullUrl(url));
+  const wanted = page ? Math.max(1, Math.floor(page)) : undefined;
+  const { bytes, width, height, part, parts, notes } = await session.screenshot(wanted);
   const name = await writeNew(context.workspace.folder, (copy) => `screenshot-${copy}.png`, bytes);
   const more = part < parts ? ` It is part ${part} of ${parts}; for the next, call again with page=${part + 1}.` : "";
   const text = [`Saved ${name} (${width}×${height} pixels) in the task's folder.${more}`, ...notes].join("\n");
-  return vision ? { text, images: [{ mediaType: "image/png", bytes }] } : { text };
+  return { text, images: [{ mediaType: "image/png", bytes }] };
 }

@@ -3,13 +3,15 @@ import { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
 import { codeOf } from "../../../core/contract/errors.js";
 import { packagePath } from "../../../core/process/package.js";
-import { Scope } from "../../../core/process/waiting.js";
+import { lazy, Scope } from "../../../core/process/waiting.js";
 import type { CalculationResult } from "./worker.js";
 
 const MAX_EXPRESSION_CHARS = 20_000;
 const MAX_MEMORY_MB = 192;
 /** Without a power, a function or a loop, a short sum takes less time than the trip to the worker. */
 const PLAIN_ARITHMETIC = /^(?!.*\*\*)[\d .+*/()-]{1,200}$/;
+
+const inThread = lazy(() => import("./evaluate.js"));
 
 export interface Calculator {
   calculate(source: string, signal: AbortSignal): Promise<string>;
@@ -20,7 +22,6 @@ export interface Calculator {
 export function openCalculator(seconds = 5): Calculator {
   const inTurn = pLimit(1);
   let worker: Worker | undefined;
-  let inThread: typeof import("./evaluate.js") | undefined;
 
   async function close(): Promise<void> {
     const running = worker;
@@ -30,7 +31,7 @@ export function openCalculator(seconds = 5): Calculator {
 
   async function ask(source: string, signal: AbortSignal): Promise<CalculationResult> {
     signal.throwIfAborted();
-    const call = new Scope(signal);
+    using call = new Scope(signal);
     try {
       if (!worker) {
         worker = startWorker();
@@ -50,18 +51,13 @@ export function openCalculator(seconds = 5): Calculator {
       if (call.signal.aborted) return { error: `The calculation took over ${seconds} seconds. Make it smaller.` };
       if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
       return { error: "The calculation needs too much memory. Make it smaller." };
-    } finally {
-      call.end();
     }
   }
 
   async function calculate(source: string, signal: AbortSignal): Promise<string> {
     if (source.length > MAX_EXPRESSION_CHARS)
       throw new Error(`The expression is over ${MAX_EXPRESSION_CHARS} characters. Split it up.`);
-    if (PLAIN_ARITHMETIC.test(source)) {
-      inThread ??= await import("./evaluate.js");
-      return inThread.calculate(source);
-    }
+    if (PLAIN_ARITHMETIC.test(source)) return (await inThread()).calculate(source);
     const result = await inTurn(ask, source, signal);
     if ("error" in result) throw new Error(result.error);
     return result.text;

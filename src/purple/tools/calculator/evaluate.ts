@@ -65,12 +65,8 @@ function callFunction(name: string, inputs: Node[], scope: Variables): Value {
   if (!builtin) throw new Error(`There is no function "${name}". There are: ${functionNames.join(", ")}.`);
   const { minInputs, maxInputs, run } = builtin;
   if (inputs.length < minInputs || inputs.length > maxInputs) {
-    const count =
-      maxInputs === minInputs
-        ? minInputs
-        : maxInputs === Infinity
-          ? `${minInputs} or more`
-          : `${minInputs} to ${maxInputs}`;
+    const range = maxInputs === Infinity ? `${minInputs} or more` : `${minInputs} to ${maxInputs}`;
+    const count = maxInputs === minInputs ? minInputs : range;
     throw new Error(`${name} takes ${count} input${maxInputs > 1 ? "s" : ""}, not ${inputs.length}.`);
   }
   return checked(run(...inputs.map((input) => evaluate(input, scope))));

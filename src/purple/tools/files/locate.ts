@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import { type FileHandle, open, readdir, readlink, realpath, stat } from "node:fs/promises";
+import { open, readdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { checkFileSize } from "../../../documents/limits.js";
@@ -65,19 +65,12 @@ function leavesFolder(name: string): GaiaError {
 
 /** The model's code may swap a folder for a link at any moment, so the file is checked again once it is open. */
 async function readInside(folder: string, path: string, name: string): Promise<Uint8Array> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const stats = await file.stat();
-    if (!stats.isFile() || !isInside(folder, await openedPath(file, path))) throw leavesFolder(name);
-    checkFileSize(name, stats.size);
-    return await file.readFile();
-  } finally {
-    await file.close();
-  }
-}
-
-function openedPath(file: FileHandle, path: string): Promise<string> {
-  return readlink(`/proc/self/fd/${file.fd}`).catch(() => realpath(path));
+  await using file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const stats = await file.stat();
+  const opened = await readlink(`/proc/self/fd/${file.fd}`).catch(() => realpath(path));
+  if (!stats.isFile() || !isInside(folder, opened)) throw leavesFolder(name);
+  checkFileSize(name, stats.size);
+  return await file.readFile();
 }
 
 /** Nearest first, and only so many: the model's code can make any number. */

@@ -1,8 +1,9 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { constants, gunzipSync } from "node:zlib";
 import { GaiaError } from "../../../core/contract/errors.js";
+import { lazy } from "../../../core/process/waiting.js";
 import { decodeText } from "../../../core/text/decode.js";
-import type { Pool } from "../../../documents/parser/pool.js";
+import { asBuffer } from "../../../documents/source.js";
 
 const MAX_UNPACKED_BYTES = 200 << 20;
 const MAX_NESTING = 3;
@@ -29,9 +30,9 @@ export async function judgeFile(
   budget = { bytes: MAX_UNPACKED_BYTES },
   depth = 0,
 ): Promise<void> {
-  const head = Buffer.from(bytes.subarray(0, 12)).toString("latin1");
+  const head = asBuffer(bytes).toString("latin1", 0, 12);
   if (/^(%PDF-|\x89PNG|\xff\xd8\xff|GIF8|RIFF|OggS|ID3|fLaC|.{4}ftyp)/s.test(head)) return;
-  const members = await unpack(bytes, head, budget.bytes, signal).catch((error: unknown) => {
+  const members = await unpack(bytes, budget.bytes, signal).catch((error: unknown) => {
     signal.throwIfAborted();
     if (error instanceof RangeError) throw tooPacked();
     // A file that the reader could not get through in time might still open in Python.
@@ -48,12 +49,8 @@ function tooPacked(): GaiaError {
 }
 
 /** Throws a `RangeError` past `limit` bytes, as zlib does. */
-async function unpack(
-  bytes: Uint8Array,
-  head: string,
-  limit: number,
-  signal: AbortSignal,
-): Promise<Uint8Array[] | undefined> {
+async function unpack(bytes: Uint8Array, limit: number, signal: AbortSignal): Promise<Uint8Array[] | undefined> {
+  const head = asBuffer(bytes).toString("latin1", 0, 4);
   if (head.startsWith("\x1f\x8b")) {
     return [gunzipSync(bytes, { maxOutputLength: limit, finishFlush: constants.Z_SYNC_FLUSH })];
   }
@@ -66,16 +63,8 @@ async function unpack(
   return [Buffer.from(text)];
 }
 
-let pool: Promise<Pool> | undefined;
-
 /** A damaged Parquet file can hang its library, so it is read in a process that can be stopped. */
-function parquetPool(): Promise<Pool> {
-  const advice = { seconds: "it may be damaged", megabytes: "it may be damaged" };
-  pool ??= import("../../../documents/parser/pool.js").then(({ openPool }) =>
-    openPool({ seconds: 60, megabytes: 2048, variables: {}, advice }),
-  );
-  return pool;
-}
+const parquetPool = lazy(async () => (await import("../../../documents/parser/pool.js")).openPlainPool(60, 2048));
 
 /** The site chooses the name, so only harmless characters of its last part are kept. */
 export async function downloadName({ name, mediaType }: { name: string; mediaType: string }): Promise<string> {

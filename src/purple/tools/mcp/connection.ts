@@ -7,7 +7,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { fetchFor } from "../../../core/net/http.js";
 import { packageVersion } from "../../../core/process/package.js";
-import { abortable } from "../../../core/process/waiting.js";
+import { abortable, briefly, Scope } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../../core/settings/secrets.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
@@ -77,8 +77,7 @@ export class McpConnection implements McpClient {
   /** Ends the server's process, or its session: a server on HTTP would otherwise keep each task's state. */
   async disconnect(): Promise<void> {
     const transport = this.#client?.transport;
-    if (transport instanceof StreamableHTTPClientTransport)
-      await abortable(transport.terminateSession(), AbortSignal.timeout(END_SESSION_MS)).catch(() => {});
+    if (transport instanceof StreamableHTTPClientTransport) await briefly(transport.terminateSession(), END_SESSION_MS);
     await this.#client?.close();
   }
 
@@ -97,17 +96,12 @@ export class McpConnection implements McpClient {
     this.#client = client;
     this.#stderr = "";
     // The SDK's own limit leaves out the opening of an event stream.
-    let timer: NodeJS.Timeout | undefined;
-    const overdue = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Error(`no answer in ${this.timeout} s`)), this.timeout * 1000);
-    });
+    using limit = new Scope().abortAfter(this.timeout, new Error(`no answer in ${this.timeout} s`));
     try {
-      await Promise.race([client.connect(this.#transport(), { timeout: (this.timeout + 1) * 1000 }), overdue]);
+      await abortable(client.connect(this.#transport(), { timeout: (this.timeout + 1) * 1000 }), limit.signal);
     } catch (error) {
       await client.close();
       throw error;
-    } finally {
-      clearTimeout(timer);
     }
     client.onclose = (): void => {
       this.#ready = undefined;
@@ -132,10 +126,8 @@ export class McpConnection implements McpClient {
 
   #failure(what: string, error: unknown): GaiaError {
     const code = codeOf(error) ?? (error instanceof StreamableHTTPError ? `HTTP ${error.code}` : undefined);
-    const cause =
-      code === "ENOENT"
-        ? `the command ${this.server.command} was not found`
-        : `${messageOf(error)}${code ? ` (${code})` : ""}`;
+    const said = code ? `${messageOf(error)} (${code})` : messageOf(error);
+    const cause = code === "ENOENT" ? `the command ${this.server.command} was not found` : said;
     const wrote = this.#stderr.trim() ? ` It wrote: ${oneLine(this.redact(this.#stderr).slice(-600), 600)}` : "";
     const shown = oneLine(this.redact(cause), 300);
     return new GaiaError(`MCP server "${this.name}" ${what}: ${shown}. Check its entry in mcpServers.${wrote}`);

@@ -1,7 +1,9 @@
+import { z } from "zod";
+import { UsageError } from "../../../core/contract/errors.js";
 import type { Tool, Workspace } from "../../../core/contract/tool.js";
 import type { Toolkit } from "../kit.js";
-import type { McpServers } from "./config.js";
-import type { McpConnection } from "./connection.js";
+import { mcpServersSchema } from "./config.js";
+import { McpConnection } from "./connection.js";
 import { mcpTools } from "./tools.js";
 
 export interface McpConnections {
@@ -10,11 +12,11 @@ export interface McpConnections {
 }
 
 /** Connects to every server, or to none: a run without the tools that were asked for would mislead. */
-export async function connectMcpServers(servers: McpServers, { settings, model }: Toolkit): Promise<McpConnections> {
-  const wanted = Object.entries(servers).filter(([, server]) => !server.disabled);
-  if (wanted.length === 0) return { tools: [], close: async () => {} };
-  const library = await import("./connection.js");
-  const connections = wanted.map(([name, server]) => new library.McpConnection(name, server, settings.host));
+export async function connectMcpServers(given: unknown, { settings, model }: Toolkit): Promise<McpConnections> {
+  const servers = mcpServersSchema.safeParse(given);
+  if (!servers.success) throw new UsageError(`Bad mcpServers in --config:\n${z.prettifyError(servers.error)}`);
+  const wanted = Object.entries(servers.data).filter(([, server]) => !server.disabled);
+  const connections = wanted.map(([name, server]) => new McpConnection(name, server, settings.host));
   const close = async (): Promise<void> => {
     await Promise.allSettled(connections.map((connection) => connection.close()));
   };

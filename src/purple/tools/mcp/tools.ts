@@ -2,7 +2,7 @@ import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Image, Tool, ToolResult, Workspace } from "../../../core/contract/tool.js";
-import { abortable } from "../../../core/process/waiting.js";
+import { abortable, Scope } from "../../../core/process/waiting.js";
 import type { Redact } from "../../../core/settings/secrets.js";
 import { inputFrom } from "./input.js";
 
@@ -72,9 +72,7 @@ async function call(
 ): Promise<ToolResult> {
   signal.throwIfAborted();
   // The SDK would tell the server to cancel a finished call too, if it were given the task's own signal.
-  const own = new AbortController();
-  const abort = (): void => own.abort(signal.reason);
-  signal.addEventListener("abort", abort);
+  using own = new Scope(signal);
   try {
     const options = { signal: own.signal, timeout: timeout * 1000 };
     const reply = (await abortable(client.callTool(request, undefined, options), signal)) as CallToolResult;
@@ -84,8 +82,6 @@ async function call(
   } catch (error) {
     signal.throwIfAborted();
     throw new GaiaError(redact(messageOf(error)));
-  } finally {
-    signal.removeEventListener("abort", abort);
   }
 }
 

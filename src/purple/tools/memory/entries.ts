@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { uniqBy } from "es-toolkit";
 import { z } from "zod";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { appendToLog, eraseFromLog, readLog } from "./log.js";
@@ -27,12 +28,8 @@ export function searchTextOf({ key, text }: Entry): string {
 
 /** Newest first. Of two lines with one id, the later counts. */
 export async function readEntries(store: string): Promise<Entry[]> {
-  const latest = new Map<string, Entry>();
-  for (const { record } of (await readLog(fileOf(store), entrySchema)).toReversed()) {
-    const id = idOf(record);
-    if (!latest.has(id)) latest.set(id, record);
-  }
-  return [...latest.values()];
+  const entries = (await readLog(fileOf(store), entrySchema)).map(({ record }) => record);
+  return uniqBy(entries.toReversed(), (entry) => idOf(entry));
 }
 
 export async function saveEntry(store: string, text: string, key = ""): Promise<Entry> {
@@ -68,10 +65,8 @@ async function erase(store: string, id: string, { keepLatest }: { keepLatest: bo
   if (lines.length === 0) return;
   // Oldest first, so that a crash part way never brings an old value back.
   await eraseFromLog(fileOf(store), lines);
-  await eraseVectors(
-    store,
-    lines.map(({ record }) => searchTextOf(record)),
-  );
+  const texts = lines.map(({ record }) => searchTextOf(record));
+  await eraseVectors(store, texts);
 }
 
 function fileOf(store: string): string {

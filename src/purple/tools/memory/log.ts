@@ -6,6 +6,7 @@ import { mkdir, open, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { z } from "zod";
 import { codeOf, GaiaError } from "../../../core/contract/errors.js";
+import { strictJson } from "../../../core/text/json.js";
 
 const FORMAT_VERSION = 1;
 const versionSchema = z.object({ format_version: z.number() });
@@ -34,13 +35,7 @@ export async function readLog<T>(file: string, schema: z.ZodType<T>): Promise<Li
 }
 
 function parseLine<T>(file: string, text: string, schema: z.ZodType<T>): T | undefined {
-  if (text === "") return undefined;
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const value = text && strictJson(text);
   const version = versionSchema.safeParse(value).data?.format_version ?? FORMAT_VERSION;
   if (version > FORMAT_VERSION) {
     throw new GaiaError(`${file} has format ${version}, from a newer gaia-agentbeats. Upgrade, or use another folder.`);
@@ -53,23 +48,15 @@ export async function appendToLog(file: string, records: object[]): Promise<void
   // The first line break parts these records from a torn one before them.
   const bytes = Buffer.from(`\n${lines.join("\n")}\n`);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  const handle = await open(file, "a", 0o600);
-  try {
-    const { bytesWritten } = await handle.write(bytes);
-    if (bytesWritten < bytes.length) throw new GaiaError(`Cannot write to ${file}: the disk is full.`);
-    await handle.datasync();
-  } finally {
-    await handle.close();
-  }
+  await using handle = await open(file, "a", 0o600);
+  const { bytesWritten } = await handle.write(bytes);
+  if (bytesWritten < bytes.length) throw new GaiaError(`Cannot write to ${file}: the disk is full.`);
+  await handle.datasync();
 }
 
 export async function eraseFromLog(file: string, lines: Line<unknown>[]): Promise<void> {
   if (lines.length === 0) return;
-  const handle = await open(file, "r+");
-  try {
-    for (const { start, end } of lines) await handle.write(" ".repeat(end - start), start);
-    await handle.datasync();
-  } finally {
-    await handle.close();
-  }
+  await using handle = await open(file, "r+");
+  for (const { start, end } of lines) await handle.write(" ".repeat(end - start), start);
+  await handle.datasync();
 }

@@ -1,6 +1,7 @@
 /** A store's embeddings. They are a cache: the file can be deleted, and what is missing is made at the next search. */
 import { createHash, randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { chunk } from "es-toolkit";
 import { z } from "zod";
 import type { Embed } from "../../../core/model/embeddings.js";
 import { appendToLog, eraseFromLog, readLog } from "./log.js";
@@ -26,8 +27,7 @@ export async function similarities(
   const space = await spaceOf(store, records, mark);
   const vectors = new Map(records.filter((record) => record.space === space).map(({ of, vector }) => [of, vector]));
   const missing = texts.filter((text) => !vectors.has(hash(text))).slice(0, MAX_NEW_PER_SEARCH);
-  for (let at = 0; at < missing.length; at += BATCH_SIZE) {
-    const batch = missing.slice(at, at + BATCH_SIZE);
+  for (const batch of chunk(missing, BATCH_SIZE)) {
     const made = (await embed(batch)).map((vector, i) => ({ space, of: hash(batch[i] ?? ""), vector: pack(vector) }));
     await appendToLog(fileOf(store), made);
     for (const { of, vector } of made) vectors.set(of, vector);

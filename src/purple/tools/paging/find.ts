@@ -1,30 +1,11 @@
-import { PAGE_HEADING } from "../../../documents/page-ranges.js";
-import { LATER_PART } from "../../../documents/source.js";
-import { tableHeads } from "./pages.js";
-import { ACCENTS, FILLER_WORDS, fold, formsOf, MASK, searchable } from "./searchable.js";
+import { sumBy } from "es-toolkit";
+import { allMatches, MAX_MATCHES, type Span, search, wordsOf } from "./matches.js";
+import { around, merged, type Places, render } from "./passages.js";
+import { formsOf, searchable } from "./searchable.js";
 
-interface Span {
-  start: number;
-  end: number;
-}
-
-interface Matches {
-  count: number;
-  spans: Span[];
-}
-
-/** What a passage's label is made from. */
-export interface Places {
-  pageAt(offset: number): number;
-  archive?: string;
-}
-
-const MAX_ROW_CHARS = 8000;
-const CONTEXT_CHARS = 200;
-/** A match in a heading names the text below it, so more of that follows. */
-const SECTION_CHARS = 800;
-const MAX_MATCHES = 1000;
 const MAX_NEAR_MATCHES = 12;
+/** A passage stops at a heading, so none runs from one text into the next. */
+const TEXT_BREAK = "\n#\n";
 
 /** The passages that hold the phrase, or else those that hold most of its words; null when there are none. */
 export function findPassages(text: string, given: string, places: Places): string | null {
@@ -47,92 +28,22 @@ export function findPassages(text: string, given: string, places: Places): strin
 /** The indexes of the texts that hold the phrase, most matches first. Where none does, of the few that come nearest. */
 export function bestTexts(texts: string[], given: string): number[] {
   const phrase = phraseOf(given);
-  const counts = texts.map((text) => {
-    const [exact, other] = allMatches(text, searchable(text), phrase);
+  const seen = texts.map(searchable);
+  const counts = texts.map((text, at) => {
+    const [exact, other] = allMatches(text, seen[at] ?? "", phrase);
     return exact.count + other.length / 2;
   });
   const holders = [...counts.keys()].filter((at) => counts[at]).sort((a, b) => (counts[b] ?? 0) - (counts[a] ?? 0));
   if (holders.length > 0) return holders;
-  // A passage stops at a heading, so none runs from one text into the next.
-  const parts = texts.map((text) => `\n#\n${text}`);
-  const whole = parts.join("");
+  const joined = (parts: string[]): string => TEXT_BREAK + parts.join(TEXT_BREAK);
   let length = 0;
-  const ends = parts.map((part) => {
-    length += part.length;
-    return length;
-  });
-  const near = nearest(whole, searchable(whole), phrase).map(({ start }) => ends.findIndex((end) => start < end));
+  const ends = texts.map((text) => (length += TEXT_BREAK.length + text.length));
+  const near = nearest(joined(texts), joined(seen), phrase).map(({ start }) => ends.findIndex((end) => start < end));
   return [...new Set(near)].slice(0, MAX_NEAR_MATCHES / 3);
 }
 
 function phraseOf(given: string): string {
   return given.slice(0, 200).replace(/^["'](.+)["']$/, "$1");
-}
-
-function wordsOf(phrase: string): string[] {
-  const words =
-    fold(phrase)
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  return words.filter((word) => !FILLER_WORDS.includes(word));
-}
-
-/** The phrase as written, and the other places with its words in order, in any form and with only fillers between. */
-function allMatches(text: string, seen: string, phrase: string): [Matches, Span[]] {
-  const exact = exactMatches(text, seen, phrase);
-  const words = wordsOf(phrase);
-  // Signs matter in a number, a code or a name such as C++.
-  if (words.length === 0 || exact.count > MAX_MATCHES || !/^[a-z][a-z\s,&'-]*(?: \d+)?$/i.test(fold(phrase)))
-    return [exact, []];
-  const gap = String.raw`[\s,&/*|'-]{1,6}(?:(?:${FILLER_WORDS.join("|")})\s{1,3}){0,2}`;
-  const { spans } = search(seen, String.raw`\b${words.map(formsOf).join(gap)}\b`);
-  return [exact, spans.filter(({ start, end }) => !exact.spans.some((span) => span.start < end && start < span.end))];
-}
-
-/** Links' addresses are searched only for a phrase that looks like one, such as `.pdf`, and that the text lacks. */
-function exactMatches(text: string, seen: string, phrase: string): Matches {
-  const matches = search(seen, phrasePattern(fold(phrase)) || "(?!)");
-  return matches.count === 0 && /^\S*(\/|\.[a-z])\S*$/i.test(phrase) ? search(text, literal(phrase)) : matches;
-}
-
-/** Between words and around punctuation there may be emphasis, or the brackets and address of a link. */
-function phrasePattern(phrase: string): string {
-  const marks = String.raw`(?:[*[~\x60]|</?(?:u|ins|mark)>|\]${MASK}+(?!${MASK})){0,6}`;
-  const wordPattern = (word: string): string =>
-    word
-      .split(/(?=[,;:.]$|'s$)/)
-      .map(literal)
-      .join(marks);
-  return phrase.split(/\s+/).map(wordPattern).join(String.raw`${marks}(?:[\s|]|<br>)+${marks}`);
-}
-
-/** Letters that are also written as two. */
-const LIGATURES: Record<string, string> = { ss: "ß", ae: "æ", oe: "œ", fi: "ﬁ", fl: "ﬂ", ff: "ﬀ" };
-
-/** A letter may carry accents of its own, and a PDF may have hyphenated the word at the end of a line. */
-function literal(word: string): string {
-  const between = `${ACCENTS}*(?:-\n)?`;
-  const spelled = Object.entries(LIGATURES).reduce(
-    (text, [pair, letter]) => text.replaceAll(letter, pair),
-    word.toLowerCase().replace(new RegExp(ACCENTS, "g"), ""),
-  );
-  const pieces = spelled.match(/ss|ae|oe|f[ilf]|./gsu) ?? [];
-  return pieces
-    .map((piece) =>
-      LIGATURES[piece]
-        ? `(?:${[...piece].join(between)}|${LIGATURES[piece]})`
-        : piece.replace(/[\\^$.*+?()[\]{}|]/, "\\$&"),
-    )
-    .join(between);
-}
-
-function search(text: string, pattern: string): Matches {
-  const spans: Span[] = [];
-  let count = 0;
-  for (const match of text.matchAll(new RegExp(pattern, "gi"))) {
-    if (count++ < MAX_MATCHES) spans.push({ start: match.index, end: match.index + match[0].length });
-  }
-  return { count, spans };
 }
 
 /** Rare words count for more than common ones. */
@@ -144,7 +55,7 @@ function nearest(text: string, seen: string, phrase: string): Span[] {
     .map((span) => {
       const passage = seen.slice(span.start, span.end);
       const held = searches.filter(({ pattern }) => pattern.test(passage));
-      return { ...span, score: held.reduce((sum, { count }) => sum + 1 / Math.log2(count + 2), 0) };
+      return { ...span, score: sumBy(held, ({ count }) => 1 / Math.log2(count + 2)) };
     })
     .sort((a, b) => b.score - a.score);
   const best: Span[] = [];
@@ -154,91 +65,4 @@ function nearest(text: string, seen: string, phrase: string): Span[] {
     }
   }
   return best;
-}
-
-/** A table's row is its own context. Other text gets some on each side, in whole lines where they are short. */
-function around(text: string, match: Span): Span {
-  const row = wholeLines(text, match, MAX_ROW_CHARS);
-  if (text[row.start] === "|") return row;
-  const reach = text[row.start] === "#" ? SECTION_CHARS : CONTEXT_CHARS;
-  const wider = {
-    start: Math.max(0, match.start - CONTEXT_CHARS),
-    end: Math.min(text.length, match.end + reach),
-  };
-  return withinSection(text, match, wholeLines(text, wider, CONTEXT_CHARS / 2));
-}
-
-/** A passage is labelled with one heading, so its context stops at the headings on either side of the match. */
-function withinSection(text: string, match: Span, { start, end }: Span): Span {
-  const before = text.slice(start, match.start + 1).lastIndexOf("\n#");
-  const after = text.slice(match.end, end).indexOf("\n#");
-  return { start: start + before + 1, end: after >= 0 ? match.end + after : end };
-}
-
-function wholeLines(text: string, { start, end }: Span, reach: number): Span {
-  const from = Math.max(0, start - reach);
-  const before = text.slice(from, start).lastIndexOf("\n");
-  const after = text.slice(end, end + reach).indexOf("\n");
-  return {
-    start: before >= 0 || from === 0 ? from + before + 1 : start,
-    end: after >= 0 ? end + after : end + reach >= text.length ? text.length : end,
-  };
-}
-
-function merged(spans: Span[]): Span[] {
-  const result: Span[] = [];
-  for (const span of spans) {
-    const last = result.at(-1);
-    if (last && span.start <= last.end) last.end = Math.max(last.end, span.end);
-    else result.push({ ...span });
-  }
-  return result;
-}
-
-function render(text: string, spans: Span[], { pageAt, archive }: Places): string {
-  const headAt = tableHeads(text);
-  const headings = [...text.matchAll(/^#{1,6} +(.+)/gm)];
-  const members = archive ? headings.filter(([line]) => line.startsWith(`# ${archive}/`)) : [];
-  const pages = [...text.matchAll(PAGE_HEADING)];
-  const lines: string[] = [];
-  const given = new Set<string>();
-  let previous = "";
-  for (const { start, end } of spans) {
-    const member = members.findLast(({ index }) => index <= start);
-    const lastOf = (marks: RegExpExecArray[]): string | undefined =>
-      marks.findLast(({ index }) => index <= start && index > (member?.index ?? -1))?.[1];
-    const [page, heading] = [lastOf(pages), lastOf(headings)];
-    const place = [
-      member && `path="${member[1]}"`,
-      page ? `pages="${page}"` : !member && `page=${pageAt(start)}`,
-      heading && `under "${heading.slice(0, 80)}"`,
-    ];
-    const head = headAt(start);
-    const passage = text.slice(start, end).replace(LATER_PART, "").trim();
-    const label = `\n(${place.filter(Boolean).join(", ")})\n${head && captionOf(text, head, start)}${head}`;
-    // Equal rows of a table are data, and stay.
-    const isRepeat = !head && passage.length > CONTEXT_CHARS && given.has(passage);
-    given.add(passage);
-    const shown = isRepeat ? `[As above: ${passage.slice(0, 40).replace(/\s+/g, " ")}…]` : passage;
-    lines.push(`${head && label === previous ? "" : label}${shown}`);
-    previous = label;
-  }
-  return lines.join("\n");
-}
-
-/** The short lines right above a table that give its unit or its period. */
-function captionOf(text: string, head: string, row: number): string {
-  const top = text.lastIndexOf(head, row);
-  const above = text
-    .slice(Math.max(top - 300, 0), top)
-    .split("\n")
-    .slice(1)
-    .filter(Boolean)
-    .slice(-2);
-  const isCaption = (line: string): boolean =>
-    line.length < 100 && !/^[|#]|rows? below/.test(line) && /illions|thousands|\b(19|20)\d\d\b|\bended\b/i.test(line);
-  return above
-    .filter(isCaption)
-    .map((line) => `${line}\n`)
-    .join("");
 }

@@ -35,16 +35,13 @@ const MAX_MATCHES_CHARS = 10_000;
 /** One page, or the matches in context. It is never longer than `maxChars`. A page past the end is an error. */
 export function paginate(markdown: string, view: PageView): string {
   const phrase = view.find?.trim();
-  const text = phrase ? matchesPage(markdown, phrase, view) : textPage(markdown, view);
+  const number = Math.max(1, Math.floor(view.page || 1));
+  const text = phrase ? matchesPage(markdown, phrase, number, view) : textPage(markdown, number, view);
   return text.slice(0, view.maxChars).toWellFormed();
 }
 
 function pageSize(maxChars: number): number {
   return Math.max(maxChars - FOOTER_CHARS, Math.ceil(maxChars / 2), 2);
-}
-
-function pageNumber(view: View): number {
-  return Math.max(1, Math.floor(view.page || 1));
 }
 
 /** None for a text that is given whole. With no limit, that includes its later part. */
@@ -60,8 +57,7 @@ function textPages(markdown: string, { front, maxChars }: PageView): Page[] {
     : pagesOf(markdown, maxChars);
 }
 
-function textPage(markdown: string, view: PageView): string {
-  const number = pageNumber(view);
+function textPage(markdown: string, number: number, view: PageView): string {
   const pages = textPages(markdown, view);
   if (pages.length === 0 && number === 1) return markdown;
   const page = pages[number - 1];
@@ -77,21 +73,19 @@ function textPage(markdown: string, view: PageView): string {
   return `${text}\n\n[${place}. For more, call again with page=${number + 1}, or with find="words" to search it all.]`;
 }
 
-function matchesPage(markdown: string, phrase: string, view: PageView): string {
+function matchesPage(markdown: string, phrase: string, asked: number, view: PageView): string {
   const unread = view.unread ?? (view.partial ? "all but its start" : undefined);
   const caveat = unread ? `[Only part of the text was searched. Not searched: ${unread}.]\n` : "";
-  const size = pageSize(
-    Math.min(view.maxChars - caveat.length, view.maxChars === Infinity ? Infinity : MAX_MATCHES_CHARS),
-  );
+  const room = view.maxChars === Infinity ? Infinity : Math.min(view.maxChars - caveat.length, MAX_MATCHES_CHARS);
   const pages = textPages(markdown, view);
   const pageAt = (offset: number): number => pages.findIndex((page) => offset < page.end) + 1 || 1;
   const found = findPassages(markdown, phrase, { pageAt, archive: view.archive });
   if (found === null) {
     return `${caveat}No match for "${phrase.slice(0, 80)}". Try one shorter word, or leave out find to read the text.`;
   }
-  const parts = splitPages(found, size);
+  const parts = splitPages(found, pageSize(room));
   // Models often keep the page that they were on when they start to search.
-  const number = pageNumber(view) <= parts.length ? pageNumber(view) : 1;
+  const number = asked <= parts.length ? asked : 1;
   const part = parts[number - 1];
   const text = caveat + (part ? (part.lead + found.slice(part.start, part.end)).trimEnd() : found);
   if (number < parts.length) {

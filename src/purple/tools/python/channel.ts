@@ -1,6 +1,8 @@
 import type { Duplex } from "node:stream";
+import { Semaphore } from "es-toolkit";
 import { z } from "zod";
 import { messageOf } from "../../../core/contract/errors.js";
+import { parseJson } from "../../../core/text/json.js";
 
 export interface Reply {
   value?: unknown;
@@ -20,11 +22,9 @@ const requestSchema = z.object({ id: z.number(), name: z.string(), input: z.unkn
  * Serves the code's requests until the stream closes, which aborts those in progress. It reads no further while many
  * are open or their replies lie unread, so the code cannot make this process hold much.
  */
-export function serveChannel(stream: Duplex, handlers: Handlers, onMalformed: () => void): void {
+export async function serveChannel(stream: Duplex, handlers: Handlers, onMalformed: () => void): Promise<void> {
   const closed = new AbortController();
-  const lines: string[] = [];
-  let partial = "";
-  let open = 0;
+  stream.on("close", () => closed.abort(new Error("Python has ended.")));
 
   async function answer({ id, name, input }: z.infer<typeof requestSchema>): Promise<void> {
     const handler = Object.hasOwn(handlers, name) ? handlers[name] : undefined;
@@ -36,40 +36,19 @@ export function serveChannel(stream: Duplex, handlers: Handlers, onMalformed: ()
     await new Promise((resolve) => stream.write(bytes, resolve));
   }
 
-  function fail(): void {
-    stream.destroy();
-    onMalformed();
-  }
-
-  function advance(): void {
-    while (open < MAX_CONCURRENT_REQUESTS && lines.length > 0 && !stream.destroyed) {
-      const request = parseRequest(lines.shift() ?? "");
-      if (!request) return void fail();
-      open++;
-      void answer(request).then(() => {
-        open--;
-        advance();
-      });
+  const turns = new Semaphore(MAX_CONCURRENT_REQUESTS);
+  let partial = "";
+  for await (const text of stream.setEncoding("utf8")) {
+    const lines: string[] = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    if (partial.length > MAX_REQUEST_CHARS) return onMalformed();
+    for (const line of lines) {
+      await turns.acquire();
+      if (stream.destroyed) return;
+      const request = parseJson(requestSchema, line);
+      if (!request) return onMalformed();
+      void answer(request).then(() => turns.release());
     }
-    if (lines.length > 0) stream.pause();
-    else stream.resume();
-  }
-
-  stream.on("close", () => closed.abort(new Error("Python has ended.")));
-  stream.setEncoding("utf8").on("data", (text: string) => {
-    const [first = "", ...rest] = text.split("\n");
-    const pieces = [partial + first, ...rest];
-    partial = pieces.pop() ?? "";
-    if (partial.length > MAX_REQUEST_CHARS) return fail();
-    for (const piece of pieces) lines.push(piece);
-    advance();
-  });
-}
-
-function parseRequest(line: string): z.infer<typeof requestSchema> | undefined {
-  try {
-    return requestSchema.parse(JSON.parse(line));
-  } catch {
-    return undefined;
   }
 }

@@ -17,22 +17,14 @@ const NEEDED = {
 /** The lines of `gaia doctor` on the `python` tool. */
 export async function checkSandbox(given: PurpleSettings): Promise<Check[]> {
   const found = await findSandbox(given);
-  if ("reason" in found) {
-    return [
-      { name: "sandbox", state: "warn", detail: `The python tool is off. ${found.reason}`, remedy: found.remedy },
-    ];
-  }
-  return [backendCheck(found), librariesCheck(found)];
-}
-
-function backendCheck({ backend }: Sandbox): Check {
-  if (backend !== "none") return { name: "sandbox", state: "ok", detail: `${backend} passed the self-test` };
-  return {
-    name: "sandbox",
-    state: "warn",
-    detail: "GAIA_SANDBOX=none: the model's code can read your files and keys, and use the network.",
-    remedy: "Unset GAIA_SANDBOX, unless this machine is disposable.",
-  };
+  const name = "sandbox";
+  if ("reason" in found)
+    return [{ name, state: "warn", detail: `The python tool is off. ${found.reason}`, remedy: found.remedy }];
+  if (found.backend !== "none")
+    return [{ name, state: "ok", detail: `${found.backend} passed the self-test` }, librariesCheck(found)];
+  const detail = "GAIA_SANDBOX=none: the model's code can read your files and keys, and use the network.";
+  const remedy = "Unset GAIA_SANDBOX, unless this machine is disposable.";
+  return [{ name, state: "warn", detail, remedy }, librariesCheck(found)];
 }
 
 function librariesCheck({ python, version, libraries }: Sandbox): Check {

@@ -26,10 +26,9 @@ export class Figures {
     const [files, returned, leftOut] = [this.#files, this.#images, this.#leftOut];
     this.clear();
     const each = { ...context, maxChars: Math.floor(context.maxChars / (files.length + 1)) };
-    const failure = (path: string, error: unknown): ToolResult => ({
-      text: `${path} cannot be shown. ${messageOf(error)}`,
-    });
-    const views = await Promise.all(files.map((path) => view(path, each).catch((error) => failure(path, error))));
+    const viewOf = (path: string): Promise<ToolResult> =>
+      view(path, each).catch((error: unknown) => ({ text: `${path} cannot be shown. ${messageOf(error)}` }));
+    const views = await Promise.all(files.map(viewOf));
     const lines = [
       ...views.map(({ text }) => text),
       returned.length > 0 && `[The last ${returned.length} of the images came from tools that the code called.]`,

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { addAbortListener } from "node:events";
 import type { Duplex, Writable } from "node:stream";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { launcherArguments, type Sandbox } from "../../../core/sandbox/launcher.js";
@@ -20,8 +21,6 @@ export class Interpreter {
   stopReason: string | undefined;
   overran = false;
   readonly #child: ChildProcess;
-  readonly #seconds: number;
-  readonly #graceSeconds: number;
   readonly #ended: Promise<void>;
   readonly #marker = `\0${randomUUID()}`;
   #output = new Output();
@@ -30,26 +29,24 @@ export class Interpreter {
   #finishCall: ((failed: boolean) => void) | undefined;
 
   constructor(
-    { python, backend, bwrap, settings, graceSeconds }: Sandbox,
+    private readonly sandbox: Sandbox,
     folder: string,
     temp: string,
     handlers: Handlers,
   ) {
-    const { limits, hidden, env, seconds } = settings;
+    const { python, backend, bwrap, settings } = sandbox;
+    const { limits, hidden, env } = settings;
     const plan = { backends: [backend], limits, hidden, bwrap, folder, temp, offered: Object.keys(handlers) };
-    this.#seconds = seconds;
-    this.#graceSeconds = graceSeconds ?? GRACE_SECONDS;
     // Detached, so that the watchdog outlives a signal to this process's group and can end the code.
-    this.#child = spawn(python, launcherArguments("serve", plan), {
-      env,
-      detached: true,
-      stdio: Array(5).fill("pipe"),
-    });
+    const options = { env, detached: true, stdio: Array(5).fill("pipe") };
+    this.#child = spawn(python, launcherArguments("serve", plan), options);
     for (const stream of this.#child.stdio) stream?.on("error", () => {});
     this.#child.stdout?.setEncoding("utf8").on("data", (text: string) => this.#receive(text));
     // The code's own alarm runs in real time, so it asks before it rings.
     const all = { ...handlers, seconds_left: async () => ({ value: this.#secondsLeft() }) };
-    serveChannel(this.#child.stdio[4] as Duplex, all, () => void this.stop("was stopped for a malformed request"));
+    const refuse = (): void => void this.stop("was stopped for a malformed request");
+    // The channel breaks only with the process, whose exit says why.
+    serveChannel(this.#child.stdio[4] as Duplex, all, refuse).catch(() => {});
     this.#ended = exitReason(this.#child).then((reason) => {
       this.stopReason ??= reason;
       this.#output.add(this.#partialMarker);
@@ -58,26 +55,25 @@ export class Interpreter {
 
   /** Resolves when the code is done or the process has ended. Calls must not overlap. */
   async run(code: string, { signal, clock }: AttemptContext): Promise<{ output: Output; failed: boolean }> {
-    const abort = (): void => void this.stop("was interrupted");
+    const { settings, graceSeconds = GRACE_SECONDS } = this.sandbox;
+    using _onAbort = addAbortListener(signal, () => void this.stop("was interrupted"));
     const overdue = (): void => {
       this.overran = true;
-      void this.stop(`was killed after running for more than ${this.#seconds} s`);
+      void this.stop(`was killed after running for more than ${settings.seconds} s`);
     };
-    const end = clock.worked + this.#seconds;
+    const end = clock.worked + settings.seconds;
     this.#secondsLeft = () => end - clock.worked;
-    const cancelAlarm = clock.alarm(() => this.#secondsLeft() + this.#graceSeconds, overdue);
-    signal.addEventListener("abort", abort);
+    const cancelAlarm = clock.alarm(() => this.#secondsLeft() + graceSeconds, overdue);
     const finished = new Promise<boolean>((resolve) => {
       this.#finishCall = resolve;
     });
-    const request = { code, seconds: this.#seconds, advice: SLOW_CODE_ADVICE, marker: this.#marker };
+    const request = { code, seconds: settings.seconds, advice: SLOW_CODE_ADVICE, marker: this.#marker };
     // The watchdog looks more often between these two bytes.
     this.#child.stdin?.write("1");
     (this.#child.stdio[3] as Writable | undefined)?.write(`${JSON.stringify(request)}\n`);
     const failed = await Promise.race([finished, this.#ended.then(() => true)]);
     this.#child.stdin?.write("0");
     cancelAlarm();
-    signal.removeEventListener("abort", abort);
     const output = this.#output;
     this.#output = new Output();
     return { output, failed };

@@ -1,3 +1,5 @@
+import { addAbortListener } from "node:events";
+import { mapValues } from "es-toolkit";
 import pLimit from "p-limit";
 import { alongside } from "../../../core/attempt/context.js";
 import { GaiaError } from "../../../core/contract/errors.js";
@@ -37,11 +39,13 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
   // A background thread asks between calls too, and then the last call's context serves.
   let latest = first;
   let offline: { wasAsked: boolean } | undefined;
-  const handlers = handlersOf(codeFunctions(access, figures), (name) => {
-    if (!offline || !reachesWeb(name)) return latest;
-    offline.wasAsked = true;
-    throw new GaiaError("Code that is run again has no web.");
-  });
+  const handlers = mapValues(codeFunctions(access, figures), (run, name) =>
+    handlerOf(run, () => {
+      if (!offline || !reachesWeb(name)) return latest;
+      offline.wasAsked = true;
+      throw new GaiaError("Code that is run again has no web.");
+    }),
+  );
   let current: Interpreter | undefined;
   let closed = false;
 
@@ -104,22 +108,13 @@ function startsAlike(result: string, printed: string): boolean {
 }
 
 /** A request is aborted when its task is, and when the interpreter that made it ends. */
-function handlersOf(functions: Record<string, CodeFunction>, contextFor: (name: string) => ToolContext): Handlers {
-  const handlerOf =
-    (name: string, run: CodeFunction): Handlers[string] =>
-    async (input, ended) => {
-      const context = contextFor(name);
-      const scope = new Scope(context.signal);
-      const abort = (): void => scope.abort(ended.reason);
-      ended.addEventListener("abort", abort);
-      try {
-        return await alongside({ ...context, signal: scope.signal }, (own) => run(input, own));
-      } finally {
-        ended.removeEventListener("abort", abort);
-        scope.end();
-      }
-    };
-  return Object.fromEntries(Object.entries(functions).map(([name, run]) => [name, handlerOf(name, run)]));
+function handlerOf(run: CodeFunction, contextOf: () => ToolContext): Handlers[string] {
+  return async (input, ended) => {
+    const context = contextOf();
+    using scope = new Scope(context.signal);
+    using _onEnd = addAbortListener(ended, () => scope.abort(ended.reason));
+    return await alongside({ ...context, signal: scope.signal }, (own) => run(input, own));
+  };
 }
 
 function lossNotice({ stopReason, overran }: Interpreter): string {

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { codeOf, GaiaError, messageOf, UsageError } from "../../../core/contract/errors.js";
 import type { ToolContext } from "../../../core/contract/tool.js";
 import type { WebSettings } from "../../../core/settings/web.js";
+import { strictJson } from "../../../core/text/json.js";
 import { LeakWithheld } from "../guards/leak-guard.js";
 
 const FORMAT_VERSION = 1;
@@ -16,7 +17,9 @@ export interface Kept<Meta> {
   bytes: Uint8Array;
 }
 
-export interface CacheRequest<Meta> {
+type CacheContext = Pick<ToolContext, "emit" | "signal">;
+
+interface CacheRequest<Meta> {
   /** Names the request in full, in words fit for the trace. */
   key: string;
   schema: z.ZodType<Meta>;
@@ -26,7 +29,7 @@ export interface CacheRequest<Meta> {
 
 export interface WebCache {
   mode: "off" | "record" | "replay";
-  through<Meta>(request: CacheRequest<Meta>, context: Pick<ToolContext, "emit" | "signal">): Promise<Kept<Meta>>;
+  through<Meta>(request: CacheRequest<Meta>, context: CacheContext): Promise<Kept<Meta>>;
 }
 
 const headerSchema = z.object({ format_version: z.literal(FORMAT_VERSION), sha256: z.string(), meta: z.unknown() });
@@ -58,18 +61,15 @@ export async function openWebCache(settings: WebSettings["cache"]): Promise<WebC
   };
 }
 
-async function record<Meta>(
-  path: string,
-  { key, schema, load }: CacheRequest<Meta>,
-  { emit, signal }: Pick<ToolContext, "emit" | "signal">,
-): Promise<Kept<Meta>> {
+async function record<Meta>(path: string, request: CacheRequest<Meta>, context: CacheContext): Promise<Kept<Meta>> {
+  const { key, schema, load } = request;
   const warn = (error: unknown): undefined => {
-    emit({ type: "note", kind: "info", text: `The web cache could not keep ${key}: ${messageOf(error)}` });
+    context.emit({ type: "note", kind: "info", text: `The web cache could not keep ${key}: ${messageOf(error)}` });
   };
   const fresh = await load().catch(async (error: unknown) => {
     const note = error instanceof LeakWithheld ? "leak" : error instanceof SearchBlocked ? "search_blocked" : undefined;
     const failure = { meta: { message: messageOf(error), note }, bytes: new Uint8Array() };
-    if (!signal.aborted) await publish(`${path}.failed`, entryBytes(key, failure), rename).catch(warn);
+    if (!context.signal.aborted) await publish(`${path}.failed`, entryBytes(key, failure), rename).catch(warn);
     throw error;
   });
   // The first writer wins, so tasks that ask at the same moment all see what a replay will see.
@@ -83,11 +83,7 @@ async function record<Meta>(
   return first ?? fresh;
 }
 
-function repeated(
-  { message, note }: z.infer<typeof failureSchema>,
-  key: string,
-  context: Pick<ToolContext, "emit">,
-): Error {
+function repeated({ message, note }: z.infer<typeof failureSchema>, key: string, context: CacheContext): Error {
   if (note === "search_blocked") return new SearchBlocked(message);
   if (note === "leak") context.emit({ type: "note", kind: "leak", text: `Withheld ${key}, as in the recorded run.` });
   return new GaiaError(message);
@@ -95,13 +91,8 @@ function repeated(
 
 /** One line of JSON, then the bytes. */
 function entryBytes(key: string, { meta, bytes }: Kept<unknown>): Buffer {
-  const header = {
-    format_version: FORMAT_VERSION,
-    key,
-    stored_at: new Date().toISOString(),
-    sha256: sha256(bytes),
-    meta,
-  };
+  const stored_at = new Date().toISOString();
+  const header = { format_version: FORMAT_VERSION, key, stored_at, sha256: sha256(bytes), meta };
   return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), bytes]);
 }
 
@@ -116,12 +107,7 @@ async function readEntry<Meta>(path: string, schema: z.ZodType<Meta>): Promise<K
 }
 
 function versionedJson(text: string, path: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text.trim());
-  } catch {
-    return undefined;
-  }
+  const value = strictJson(text.trim());
   const version = z.object({ format_version: z.number() }).safeParse(value).data?.format_version ?? FORMAT_VERSION;
   if (version <= FORMAT_VERSION) return value;
   throw new UsageError(

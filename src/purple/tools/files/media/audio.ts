@@ -63,18 +63,14 @@ export async function transcript(
   }
   const room = Math.min(context.settings.transcriptionBytes - WAV_HEADER_BYTES, MAX_PART_SECONDS * BYTES_PER_SECOND);
   const parts: Part[] = [];
-  const file = await open(await recording.samples(time));
-  try {
-    const { size } = await file.stat();
-    // Endpoints refuse less than a tenth of a second.
-    for (let at = 0; size - at > BYTES_PER_SECOND / 10; ) {
-      const { buffer } = await file.read(Buffer.alloc(Math.min(Math.floor(room / 2) * 2, size - at)), { position: at });
-      const samples = at + buffer.length < size ? buffer.subarray(0, quietPlace(buffer)) : buffer;
-      parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", context) });
-      at += samples.length;
-    }
-  } finally {
-    await file.close();
+  await using file = await open(await recording.samples(time));
+  const { size } = await file.stat();
+  // Endpoints refuse less than a tenth of a second.
+  for (let at = 0; size - at > BYTES_PER_SECOND / 10; ) {
+    const { buffer } = await file.read(Buffer.alloc(Math.min(Math.floor(room / 2) * 2, size - at)), { position: at });
+    const samples = at + buffer.length < size ? buffer.subarray(0, quietPlace(buffer)) : buffer;
+    parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", context) });
+    at += samples.length;
   }
   return linesOf(parts);
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { retryAfter } from "../../../../core/net/http.js";
+import { parseJson } from "../../../../core/text/json.js";
 import type { LeakGuard } from "../../guards/leak-guard.js";
 import { decodeUrl } from "../../guards/leak-text.js";
 import { readBody, type WebReply, withinSeconds } from "../transport.js";
@@ -92,16 +93,17 @@ export function fetchPage(url: string, visit: Visit): Promise<Page> {
   });
 }
 
+export async function fetchText(url: string, visit: Visit): Promise<string> {
+  return new TextDecoder().decode((await fetchPage(url, visit)).bytes);
+}
+
 export async function fetchJson<T>(url: string, schema: z.ZodType<T>, visit: Visit): Promise<T> {
-  const { bytes } = await fetchPage(url, visit);
-  const text = new TextDecoder().decode(bytes);
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    // MediaWiki reports an error with status 200.
-    const said = /^\s*\{\s*"error/.test(text) ? `It said: ${text.slice(0, MAX_ERROR_CHARS)}` : "Try again later.";
-    throw new GaiaError(`${new URL(url).host} did not reply in its documented form. ${said}`);
-  }
+  const text = await fetchText(url, visit);
+  const value = parseJson(schema, text);
+  if (value) return value;
+  // MediaWiki reports an error with status 200.
+  const said = /^\s*\{\s*"error/.test(text) ? `It said: ${text.slice(0, MAX_ERROR_CHARS)}` : "Try again later.";
+  throw new GaiaError(`${new URL(url).host} did not reply in its documented form. ${said}`);
 }
 
 /** A page that is our own text about `url`. */

@@ -6,6 +6,7 @@ import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import { Failure, type FailureKind, kindOf } from "../../../../core/contract/failure.js";
 import { SEARCH_ADVICE } from "../../../../core/settings/web.js";
+import { singleSpaced } from "../../../../core/text/spaces.js";
 import { SearchBlocked } from "../cache.js";
 import { withinSeconds } from "../transport.js";
 import { type Provider, resultSchema, type SearchResult } from "./provider.js";
@@ -180,7 +181,6 @@ function skip(state: ProviderState, failure: Failure): void {
 }
 
 function tidy(results: readonly SearchResult[]): SearchResult[] {
-  const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
   const isWeb = (url: string): boolean => /^https?:\/\//i.test(url);
   return results
     .filter(
@@ -188,9 +188,9 @@ function tidy(results: readonly SearchResult[]): SearchResult[] {
     )
     .slice(0, MAX_KEPT_RESULTS)
     .map(({ title, url, snippet, ...rest }) => ({
-      title: oneLine(title),
-      url: isWeb(url) ? oneLine(url) : "",
-      snippet: oneLine(snippet),
+      title: singleSpaced(title),
+      url: isWeb(url) ? singleSpaced(url) : "",
+      snippet: singleSpaced(snippet),
       ...rest,
     }));
 }

@@ -4,6 +4,7 @@ import type { Pace } from "../../../../core/attempt/pacer.js";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { Failure } from "../../../../core/contract/failure.js";
 import { basicLogin, retryAfter } from "../../../../core/net/http.js";
+import { parseJson } from "../../../../core/text/json.js";
 import { oneLine } from "../../../../core/text/terminal-text.js";
 import { readBody, type Send, type WebRequest } from "../transport.js";
 import type { SearchOptions } from "./query.js";
@@ -77,11 +78,9 @@ function withoutCredentials(text: string, url: URL, { headers = {} }: WebRequest
 /** The reply's JSON, or the refusal that it amounts to. */
 export function readJson<T>(reply: Reply, schema: z.ZodType<T>, keyName?: string): T {
   if (reply.status !== 200) throw refusalOf(reply, keyName);
-  try {
-    return schema.parse(JSON.parse(reply.text));
-  } catch {
-    throw new Failure("broken", "Its reply was not in the documented form.");
-  }
+  const value = parseJson(schema, reply.text);
+  if (!value) throw new Failure("broken", "Its reply was not in the documented form.");
+  return value;
 }
 
 export function outOfCredit(status: number): Failure {

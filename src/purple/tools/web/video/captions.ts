@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { fetchPage } from "../pages/fetch.js";
+import { secondsIn } from "../../../../documents/media/time.js";
+import { fetchText } from "../pages/fetch.js";
 import type { Visit } from "../visit.js";
 
 export interface Track {
@@ -27,7 +28,7 @@ export function bestTrack(tracks: readonly Track[]): Track | undefined {
 
 /** One line for each cue, after its time. */
 export async function transcriptOf({ url }: Track, visit: Visit): Promise<string> {
-  const text = new TextDecoder().decode((await fetchPage(url, visit)).bytes);
+  const text = await fetchText(url, visit);
   if (!text.trim()) throw new GaiaError("YouTube withheld them. Search for a transcript.");
   return (text.startsWith("WEBVTT") ? vttCues(text) : json3Cues(text))
     .map(({ second, text }) => ({ second: Math.floor(second), text: text.replace(/\s+/g, " ").trim() }))
@@ -45,7 +46,6 @@ function vttCues(text: string): Cue[] {
   return text.split(/\r?\n\r?\n/).flatMap((block) => {
     const [, time, words] = /^([\d:.]+) -->.*\r?\n([\s\S]*)/m.exec(block) ?? [];
     if (!time || !words) return [];
-    const second = time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
-    return [{ second, text: words.replace(/<[^<>]*>/g, "") }];
+    return [{ second: secondsIn(time), text: words.replace(/<[^<>]*>/g, "") }];
   });
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { fetchPage, type Page } from "../pages/fetch.js";
+import { parseJson } from "../../../../core/text/json.js";
+import { fetchText } from "../pages/fetch.js";
 import type { Visit } from "../visit.js";
 import type { Track } from "./captions.js";
 import type { Video } from "./ytdlp.js";
@@ -12,6 +13,7 @@ export function videoIdOf(url: URL): string | undefined {
   return id && /^[\w-]{11}$/.test(id) ? id : undefined;
 }
 
+const PLAYER = /ytInitialPlayerResponse\s*=\s*(\{.*?)(?:(?<=\});\s*(?:var |<\/script>)|$)/s;
 const captionTrack = z.object({ baseUrl: z.string(), languageCode: z.string(), kind: z.string().optional() });
 const playerSchema = z.object({
   videoDetails: z.object({
@@ -28,7 +30,12 @@ const playerSchema = z.object({
 
 /** What the watch page itself says, for when yt-dlp is missing or fails. */
 export async function readWatchPage(url: string, visit: Visit): Promise<Video> {
-  const { videoDetails, microformat, captions } = playerIn(await fetchPage(url, visit));
+  const player = parseJson(playerSchema, PLAYER.exec(await fetchText(url, visit))?.[1]);
+  if (!player)
+    throw new GaiaError(
+      "YouTube did not show the video: it is gone, private or blocked here. Search for a transcript.",
+    );
+  const { videoDetails, microformat, captions } = player;
   const tracks = (captions?.playerCaptionsTracklistRenderer.captionTracks ?? []).map((track): Track => {
     const address = new URL(track.baseUrl, url);
     address.searchParams.set("fmt", "json3");
@@ -42,16 +49,4 @@ export async function readWatchPage(url: string, visit: Visit): Promise<Video> {
     seconds: videoDetails.lengthSeconds,
     tracks,
   };
-}
-
-function playerIn({ bytes }: Page): z.infer<typeof playerSchema> {
-  const html = new TextDecoder().decode(bytes);
-  const json = /ytInitialPlayerResponse\s*=\s*(\{.*?)(?:(?<=\});\s*(?:var |<\/script>)|$)/s.exec(html)?.[1];
-  try {
-    return playerSchema.parse(JSON.parse(json ?? ""));
-  } catch {
-    throw new GaiaError(
-      "YouTube did not show the video: it is gone, private or blocked here. Search for a transcript.",
-    );
-  }
 }

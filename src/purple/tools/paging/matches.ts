@@ -1,0 +1,76 @@
+import { ACCENTS, FILLER_WORDS, fold, formsOf, MASK } from "./searchable.js";
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+interface Matches {
+  count: number;
+  spans: Span[];
+}
+
+export const MAX_MATCHES = 1000;
+
+export function wordsOf(phrase: string): string[] {
+  const plain = fold(phrase).toLowerCase();
+  return (plain.match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !FILLER_WORDS.includes(word));
+}
+
+/** The phrase as written, and the other places with its words in order, in any form and with only fillers between. */
+export function allMatches(text: string, seen: string, phrase: string): [Matches, Span[]] {
+  const exact = exactMatches(text, seen, phrase);
+  const words = wordsOf(phrase);
+  // Signs matter in a number, a code or a name such as C++.
+  if (words.length === 0 || exact.count > MAX_MATCHES || !/^[a-z][a-z\s,&'-]*(?: \d+)?$/i.test(fold(phrase)))
+    return [exact, []];
+  const gap = String.raw`[\s,&/*|'-]{1,6}(?:(?:${FILLER_WORDS.join("|")})\s{1,3}){0,2}`;
+  const { spans } = search(seen, String.raw`\b${words.map(formsOf).join(gap)}\b`);
+  return [exact, spans.filter(({ start, end }) => !exact.spans.some((span) => span.start < end && start < span.end))];
+}
+
+/** Links' addresses are searched only for a phrase that looks like one, such as `.pdf`, and that the text lacks. */
+function exactMatches(text: string, seen: string, phrase: string): Matches {
+  const matches = search(seen, phrasePattern(fold(phrase)) || "(?!)");
+  return matches.count === 0 && /^\S*(\/|\.[a-z])\S*$/i.test(phrase) ? search(text, literal(phrase)) : matches;
+}
+
+/** Between words and around punctuation there may be emphasis, or the brackets and address of a link. */
+function phrasePattern(phrase: string): string {
+  const marks = String.raw`(?:[*[~\x60]|</?(?:u|ins|mark)>|\]${MASK}+(?!${MASK})){0,6}`;
+  const wordPattern = (word: string): string =>
+    word
+      .split(/(?=[,;:.]$|'s$)/)
+      .map(literal)
+      .join(marks);
+  return phrase.split(/\s+/).map(wordPattern).join(String.raw`${marks}(?:[\s|]|<br>)+${marks}`);
+}
+
+/** Letters that are also written as two. */
+const LIGATURES: Record<string, string> = { ss: "ß", ae: "æ", oe: "œ", fi: "ﬁ", fl: "ﬂ", ff: "ﬀ" };
+
+/** A letter may carry accents of its own, and a PDF may have hyphenated the word at the end of a line. */
+function literal(word: string): string {
+  const between = `${ACCENTS}*(?:-\n)?`;
+  const spelled = Object.entries(LIGATURES).reduce(
+    (text, [pair, letter]) => text.replaceAll(letter, pair),
+    word.toLowerCase().replace(new RegExp(ACCENTS, "g"), ""),
+  );
+  const pieces = spelled.match(/ss|ae|oe|f[ilf]|./gsu) ?? [];
+  return pieces
+    .map((piece) =>
+      LIGATURES[piece]
+        ? `(?:${[...piece].join(between)}|${LIGATURES[piece]})`
+        : piece.replace(/[\\^$.*+?()[\]{}|]/, "\\$&"),
+    )
+    .join(between);
+}
+
+export function search(text: string, pattern: string): Matches {
+  const spans: Span[] = [];
+  let count = 0;
+  for (const match of text.matchAll(new RegExp(pattern, "gi"))) {
+    if (count++ < MAX_MATCHES) spans.push({ start: match.index, end: match.index + match[0].length });
+  }
+  return { count, spans };
+}
