@@ -62,15 +62,16 @@ export async function detect(source: Source): Promise<Detected> {
   const { fileTypeFromBuffer } = await import("file-type");
   // All of it: a TIFF's directory may be at its end, and an MP3 may start with a large cover picture.
   const found = await fileTypeFromBuffer(bytes).catch(() => undefined);
-  if (found)
+  if (found) {
+    const { ext, mime } = found;
     return {
-      format: binaryFormat(found.ext, found.mime, named),
-      extension: found.ext,
-      description: `a file of the type ${found.ext} (${found.mime})`,
+      format: binaryFormat(ext, mime, named),
+      extension: ext,
+      description: `a file of the type ${ext} (${mime})`,
     };
-  return isNarrowText(bytes) || isWideText(bytes, source.encoding ?? source.charset)
-    ? text
-    : { format: "unknown", extension: "" };
+  }
+  const isText = isNarrowText(bytes) || isWideText(bytes, source.encoding ?? source.charset);
+  return isText ? text : { format: "unknown", extension: "" };
 }
 
 function binaryFormat(extension: string, mediaType: string, named: string): Format {

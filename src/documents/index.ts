@@ -2,8 +2,7 @@ import type { Archive } from "./archives/archive.js";
 import { archiveToMarkdown } from "./archives/listing.js";
 import { gunzipped, openTar } from "./archives/tar.js";
 import { detect } from "./detect.js";
-import { notRead } from "./not-read.js";
-import type { Parsed, Source } from "./source.js";
+import { notRead, type Parsed, type Source } from "./source.js";
 import { readText } from "./text.js";
 
 /** An archive can hold itself, so one within another is opened only when it is asked for. */

@@ -1,4 +1,5 @@
 // Short accounts of long documents: their headings, or the start of each of their tables.
+import { uniqBy } from "es-toolkit";
 
 export interface Heading {
   /** From 1. */
@@ -40,9 +41,7 @@ export function headingsOf(pages: string[]): Heading[] {
     );
     return entries.length >= MIN_CONTENTS_ENTRIES && all.length < MAX_PRINTED_LINES ? [] : found;
   });
-  const seen = new Set<string>();
-  const isNew = ({ title }: Heading): boolean => seen.size < seen.add(title).size;
-  return (numbered.length >= MIN_HEADINGS ? numbered : firstLines(lines)).filter(isNew);
+  return uniqBy(numbered.length >= MIN_HEADINGS ? numbered : firstLines(lines), ({ title }) => title);
 }
 
 function numberedHeading(line: string, page: number): Heading | undefined {

@@ -17,10 +17,14 @@ export function pageNumbers(given: string, count: number, name: string): number[
     const [first, last] = [Number(from), dash ? Number(to || Infinity) : Number(from)];
     if (!(first >= 1 && last >= first))
       throw new GaiaError('Write pages as "7", "71-72" or "3,10-12", counted from 1.');
-    if (first > count) throw new GaiaError(`There is no page ${first}: ${name} has ${counted(count, "page")}.`);
+    checkPage(first, count, name);
     for (let page = first; page <= Math.min(last, count); page++) chosen.add(page);
   }
   return [...chosen].sort((a, b) => a - b);
+}
+
+export function checkPage(page: number, count: number, name: string): void {
+  if (page > count) throw new GaiaError(`There is no page ${page}: ${name} has ${counted(count, "page")}.`);
 }
 
 /** Such as `1,4-9`, which `pageNumbers` reads. */

@@ -1,4 +1,5 @@
 import { GaiaError } from "../core/contract/errors.js";
+import { sizeText } from "./limits.js";
 
 export interface Source {
   bytes: Uint8Array;
@@ -47,6 +48,16 @@ export const LATER_PART = "## [Menus, side bars and footers]";
 /** The local readers cannot make sense of the file, though another reader might. A refusal is a plain GaiaError. */
 export class UnreadableError extends GaiaError {
   override name = "UnreadableError";
+}
+
+/** `description` is such as "a NumPy array (npy)". */
+export function notRead({ name, bytes }: Source, description: string | undefined): UnreadableError {
+  const named = extensionOf(name) && `, named as a .${extensionOf(name)} file`;
+  const kind = description
+    ? `${description}, which read_file does not read`
+    : `corrupt or of an unknown binary format${named}`;
+  const wide = description ? "" : ' If it is UTF-16 text, give encoding="utf-16le".';
+  return new UnreadableError(`${name} (${sizeText(bytes.length)}) is ${kind}. Python can open it.${wide}`);
 }
 
 export function encrypted(name: string): GaiaError {

@@ -18,12 +18,8 @@ export async function openTar({ bytes, name }: Source): Promise<Archive> {
 
 export function gunzipped({ bytes, name, url, encoding }: Source): Source {
   try {
-    return {
-      bytes: gunzipSync(bytes, { maxOutputLength: limits.fileBytes }),
-      name: name.replace(/\.gz$/i, ""),
-      url,
-      encoding,
-    };
+    const unpacked = gunzipSync(bytes, { maxOutputLength: limits.fileBytes });
+    return { bytes: unpacked, name: name.replace(/\.gz$/i, ""), url, encoding };
   } catch (error) {
     if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") throw error;
     throw new GaiaError(`${name} unpacks to more than the limit of ${sizeText(limits.fileBytes)}. Python can open it.`);

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { crc32, inflateRawSync } from "node:zlib";
+import { attempt, compact, sumBy } from "es-toolkit";
 import yauzl from "yauzl";
 import { GaiaError } from "../../core/contract/errors.js";
 import { asBuffer, encrypted, type Source } from "../source.js";
@@ -21,22 +22,12 @@ export async function openZip({ bytes, name }: Source): Promise<Archive> {
 export async function unzipAll(bytes: Uint8Array, maxBytes: number): Promise<Buffer[]> {
   const buffer = asBuffer(bytes);
   const entries = await listEntries(await openDirectory(buffer));
-  if (entries.reduce((sum, [, entry]) => sum + entry.uncompressedSize, 0) > maxBytes)
-    throw new RangeError("Too large.");
-  return entries.flatMap(([member, entry]) => {
-    try {
-      return [unpack(buffer, entry, member)];
-    } catch {
-      return [];
-    }
-  });
+  if (sumBy(entries, ([, entry]) => entry.uncompressedSize) > maxBytes) throw new RangeError("Too large.");
+  return compact(entries.map(([member, entry]) => attempt(() => unpack(buffer, entry, member))[1]));
 }
 
 function openDirectory(buffer: Buffer): Promise<yauzl.ZipFile> {
-  return new Promise((resolve, reject) => {
-    const options = { lazyEntries: true, decodeStrings: false };
-    yauzl.fromBuffer(withoutTrailer(buffer), options, (error, opened) => (error ? reject(error) : resolve(opened)));
-  });
+  return yauzl.fromBufferPromise(withoutTrailer(buffer), { decodeStrings: false });
 }
 
 /** Servers and mail programs append stray bytes, which other readers overlook and yauzl refuses. */
@@ -45,19 +36,15 @@ function withoutTrailer(buffer: Buffer): Buffer {
   return end < 0 || end + 22 > buffer.length ? buffer : buffer.subarray(0, end + 22 + buffer.readUInt16LE(end + 20));
 }
 
-function listEntries(zip: yauzl.ZipFile): Promise<[string, yauzl.Entry][]> {
+async function listEntries(zip: yauzl.ZipFile): Promise<[string, yauzl.Entry][]> {
   const entries: [string, yauzl.Entry][] = [];
-  return new Promise((resolve, reject) => {
-    zip.on("error", reject).on("end", () => resolve(entries));
-    zip.on("entry", (entry: yauzl.Entry) => {
-      // macOS writes UTF-8 names without the flag that says so.
-      const flags = entry.generalPurposeBitFlag | (isUtf8(entry.fileNameRaw) ? 0x800 : 0);
-      const member = yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false);
-      if (!member.endsWith("/")) entries.push([member.replace(/^(\.\/)+/, ""), entry]);
-      zip.readEntry();
-    });
-    zip.readEntry();
-  });
+  for await (const entry of zip.eachEntry()) {
+    // macOS writes UTF-8 names without the flag that says so.
+    const flags = entry.generalPurposeBitFlag | (isUtf8(entry.fileNameRaw) ? 0x800 : 0);
+    const member = yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false);
+    if (!member.endsWith("/")) entries.push([member.replace(/^(\.\/)+/, ""), entry]);
+  }
+  return entries;
 }
 
 /** A member gets no more room than it declared, so the limit on the declared total holds for a lying archive too. */
@@ -70,11 +57,9 @@ function unpack(buffer: Buffer, entry: yauzl.Entry, name: string): Buffer {
   if (method !== 0 && method !== 8)
     throw new GaiaError(`${name} is packed by method ${method}. Only deflate is read; Python can open it.`);
   const room = Math.max(entry.uncompressedSize, 64);
-  try {
-    const bytes = method === 0 ? packed : inflateRawSync(packed, { maxOutputLength: room, chunkSize: room });
-    if (bytes.length === entry.uncompressedSize && crc32(bytes) === entry.crc32) return bytes;
-  } catch {
-    // Reported below, as any other damage is.
-  }
+  const [, bytes] = attempt(() =>
+    method === 0 ? packed : inflateRawSync(packed, { maxOutputLength: room, chunkSize: room }),
+  );
+  if (bytes?.length === entry.uncompressedSize && crc32(bytes) === entry.crc32) return bytes;
   throw new GaiaError(`${name} is corrupt: it does not match the size and checksum that the archive states.`);
 }

@@ -30,10 +30,7 @@ export function isNarrowText(bytes: Buffer): boolean {
   for (let start = 0; start < bytes.length; start += Math.ceil(step)) {
     const sample = bytes.subarray(start, start + SAMPLE_BYTES);
     // A log that was cut off is often padded with zeros.
-    const text =
-      start === 0
-        ? sample.toString("latin1").replace(/(?<=\n)\0+$/, "")
-        : sample.toString("latin1").replace(/\0{16,}/g, "");
+    const text = sample.toString("latin1").replace(start === 0 ? /(?<=\n)\0+$/ : /\0{16,}/g, "");
     if (countControls(text) > Math.max(isUtf8(sample) || start > 0 ? 1 : 0, sample.length / 100)) return false;
   }
   return !BYTE_ORDER_MARK.test(bytes.toString("latin1", 0, 4));

@@ -57,12 +57,8 @@ function withLooks(xml: string, styles: OdsStyles): string {
     /(<text:span text:style-name="([^"]+)">)([^<]+)(?=<\/text:span>)/g,
     (_, tag: string, name: string, text: string) => {
       const { script, colour, highlight, underline } = styles.look(name);
-      return (
-        tag +
-        joinSpans([
-          { text, look: { script, underline, colour: colour === WHITE ? undefined : colour, highlight } },
-        ]).replace(/[<>]/g, escapeXml)
-      );
+      const look = { script, underline, colour: colour === WHITE ? undefined : colour, highlight };
+      return tag + joinSpans([{ text, look }]).replace(/[<>]/g, escapeXml);
     },
   );
 }
@@ -80,10 +76,8 @@ async function withCharts(xml: string, archive: Archive): Promise<string> {
 }
 
 function trackedChanges(xml: string): string {
-  const regions = descendants(
-    parseXml(/<text:tracked-changes[\s\S]*<\/text:tracked-changes>/.exec(xml)?.[0] ?? ""),
-    "changed-region",
-  );
+  const [changes = ""] = /<text:tracked-changes[\s\S]*<\/text:tracked-changes>/.exec(xml) ?? [];
+  const regions = descendants(parseXml(changes), "changed-region");
   const deleted = regions.map((region) => linesOf(child(region, "deletion"))).filter(Boolean);
   const list = deleted.length > 0 ? ` Deleted: "${deleted.join('", "')}".` : "";
   return regions.length > 0 ? `[It has ${counted(regions.length, "tracked change")}, shown as accepted.${list}]` : "";

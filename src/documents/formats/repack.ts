@@ -10,9 +10,8 @@ export async function repack(archive: Archive, replaced: Map<string, string>): P
   const zip = CFB.utils.cfb_new();
   for (const member of archive.sizes.keys()) {
     const text = /\.(png|jpe?g|gif|tiff?|[ew]mf|[ot]tf|woff2?|mp[34])$/i.test(member) ? " " : replaced.get(member);
-    CFB.utils.cfb_add(zip, member, text === undefined ? await archive.read(member) : Buffer.from(text), {
-      unsafe: true,
-    });
+    const content = text === undefined ? await archive.read(member) : Buffer.from(text);
+    CFB.utils.cfb_add(zip, member, content, { unsafe: true });
   }
   return { name: archive.name, bytes: CFB.write(zip, { fileType: "zip", type: "buffer" }) };
 }

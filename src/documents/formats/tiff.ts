@@ -2,8 +2,7 @@ import { type Canvas, createCanvas, ImageData } from "@napi-rs/canvas";
 import UTIF, { type IFD } from "utif2";
 import { GaiaError } from "../../core/contract/errors.js";
 import { checkPixels } from "../limits.js";
-import { notRead } from "../not-read.js";
-import { asBuffer, type Source } from "../source.js";
+import { asBuffer, notRead, type Source } from "../source.js";
 import { counted } from "../table.js";
 
 export interface TiffPage {
@@ -43,13 +42,9 @@ export async function tiffPage({ bytes, name }: Source, page: number): Promise<T
   if (!directory) throw new GaiaError(`${name} has ${counted(pages.length, "page")}, so it has no page ${page}.`);
   const [width, height] = [tag(directory, "width"), tag(directory, "height")];
   checkPixels(name, width, height);
-  if (
-    !COMPRESSIONS.has(tag(directory, "compression") || 1) ||
-    tag(directory, "sampleFormat") > 1 ||
-    tag(directory, "bits") > 16
-  ) {
+  const isMeasured = tag(directory, "sampleFormat") > 1 || tag(directory, "bits") > 16;
+  if (isMeasured || !COMPRESSIONS.has(tag(directory, "compression") || 1))
     throw notRead({ bytes, name }, "a TIFF of measurements or with a rare compression");
-  }
   const picture = createCanvas(width, height);
   picture.getContext("2d").putImageData(new ImageData(pixelsOf(buffer, directory), width, height), 0, 0);
   return { source: { name, bytes: await upright(picture, directory).encode("png") }, pages: pages.length };

@@ -62,11 +62,10 @@ export function tinted(hex: string, tint: number): string {
   const next = tint < 0 ? light * (1 + tint) : light + (1 - light) * tint;
   const room = (lightness: number): number => 1 - Math.abs(2 * lightness - 1);
   const scale = room(light) === 0 ? 0 : room(next) / room(light);
-  return rgb
-    .map((value) =>
-      Math.round((next + (value - light) * scale) * 255)
-        .toString(16)
-        .padStart(2, "0"),
-    )
-    .join("");
+  return hexOf(rgb.map((value) => Math.round((next + (value - light) * scale) * 255)));
+}
+
+/** From channels of 0 to 255. */
+export function hexOf(rgb: number[]): string {
+  return rgb.map((value) => Math.min(value, 255).toString(16).padStart(2, "0")).join("");
 }

@@ -1,15 +1,6 @@
-import {
-  ancestors,
-  type ChildNode,
-  children,
-  descendants,
-  type Element,
-  isTag,
-  nameSet,
-  oneLine,
-  type ParentNode,
-  textOf,
-} from "./dom.js";
+import { type ChildNode, type Element, isTag, type ParentNode } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { ancestors, children, descendants, nameSet, textOf } from "./dom.js";
 import { MIN_ARTICLE_CHARS, prose, type SizeOf, without } from "./sizes.js";
 
 type Test = (element: Element) => boolean;
@@ -79,7 +70,7 @@ export function findPageNavigation(elements: Element[], sizeOf: SizeOf): Element
     const { name, attribs } = element;
     const { all, linked } = sizeOf(element);
     const label = `${attribs["aria-label"]} ${attribs.role}`;
-    if (name === "a") return /\bnext\b/i.test(`${attribs.rel} ${label}`) || saysNext(oneLine(textOf(element)));
+    if (name === "a") return /\bnext\b/i.test(`${attribs.rel} ${label}`) || saysNext(singleSpaced(textOf(element)));
     if (all <= MAX_PAGE_NUMBERS_CHARS && isPageNumbers(element)) return true;
     if (isNamed(element, PAGINATION_NAMES) || /pagina|pages/i.test(label)) return all <= MAX_PAGINATION_CHARS;
     const heading = name === "nav" ? textOf(descendants(element, "h2", "h3", "h4")[0]) : "";

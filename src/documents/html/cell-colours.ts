@@ -1,4 +1,5 @@
-import { children, type Element, isTag, textOf } from "./dom.js";
+import { type Element, isTag } from "domhandler";
+import { children, textOf } from "./dom.js";
 import { colourName, type StyleOf } from "./styles.js";
 
 const MIN_STRIPED_ROWS = 4;

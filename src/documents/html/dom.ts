@@ -2,9 +2,6 @@ import { type AnyNode, type ChildNode, type Document, type Element, isTag, isTex
 import { parse } from "parse5";
 import { adapter } from "parse5-htmlparser2-tree-adapter";
 
-export type { ChildNode, Document, Element, ParentNode };
-export { isTag, isText };
-
 /** Below this depth the tree is flattened, as browsers do, so that no page can exhaust the stack. */
 const MAX_DEPTH = 200;
 const MAX_KEPT_HEIGHT = 40;
@@ -39,10 +36,8 @@ function flatten(parent: ParentNode): void {
   const heightOf = (node: ParentNode | ChildNode | null): number => heights.get(node) ?? 0;
   for (const node of nodes.toReversed()) heights.set(node.parent, Math.max(heightOf(node.parent), heightOf(node) + 1));
   const isTall = (node: ParentNode | ChildNode | null): boolean => node === parent || heightOf(node) > MAX_KEPT_HEIGHT;
-  setChildren(
-    parent,
-    nodes.filter((node) => !isTall(node) && isTall(node.parent)),
-  );
+  const kept = nodes.filter((node) => !isTall(node) && isTall(node.parent));
+  setChildren(parent, kept);
 }
 
 export function setChildren(parent: ParentNode, nodes: ChildNode[]): void {
@@ -87,10 +82,6 @@ export function textOf(node: AnyNode | undefined): string {
   if (!node) return "";
   if (isText(node)) return node.data;
   return "children" in node ? node.children.map(textOf).join("") : "";
-}
-
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
 }
 
 /** A set from names separated by white space. */

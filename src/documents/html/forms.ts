@@ -1,4 +1,6 @@
-import { descendants, type Element, oneLine, textOf } from "./dom.js";
+import type { Element } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { descendants, textOf } from "./dom.js";
 import { absolute } from "./links.js";
 
 const MAX_FIELDS = 20;
@@ -7,13 +9,13 @@ const MAX_VALUE_CHARS = 40;
 export function inputText({ attribs }: Element): string {
   const type = attribs.type?.toLowerCase() ?? "text";
   if (type === "checkbox" || type === "radio") return "checked" in attribs ? " ☒ " : " ☐ ";
-  return attribs.value && type !== "hidden" && type !== "password" ? ` ${oneLine(attribs.value)} ` : "";
+  return attribs.value && type !== "hidden" && type !== "password" ? ` ${singleSpaced(attribs.value)} ` : "";
 }
 
 /** An option's value is what a request must send for it. */
 export function selectText(select: Element): string {
   const options = descendants(select, "option").map((option) => {
-    const label = oneLine(textOf(option));
+    const label = singleSpaced(textOf(option));
     const value = select.attribs.name && option.attribs.value;
     return label + (value && value !== label ? `=${value}` : "") + ("selected" in option.attribs ? " (selected)" : "");
   });
@@ -29,7 +31,7 @@ export function formRequest(form: Element, baseUrl: string | undefined, pageUrl:
   const more = fields.length > MAX_FIELDS ? `, ${fields.length - MAX_FIELDS} more fields in the page's source` : "";
   if (form.attribs.method?.toLowerCase() === "post") {
     const names = shown.map(([name, value]) => (value && value.length <= MAX_VALUE_CHARS ? `${name}=${value}` : name));
-    return `[POST form: ${oneLine(names.join(", "))}${more}](${action})`;
+    return `[POST form: ${singleSpaced(names.join(", "))}${more}](${action})`;
   }
   const query = shown.map(([name, value]) => `${encoded(name)}=${value ? encoded(value) : `{${encoded(name)}}`}`);
   return `[GET form${more}](${action.replace(/[?#].*/, "")}?${query.join("&")})`;
@@ -39,10 +41,9 @@ export function formRequest(form: Element, baseUrl: string | undefined, pageUrl:
 function fieldOf({ name: tag, attribs }: Element): [string, string | undefined][] {
   const type = attribs.type?.toLowerCase() ?? (tag === "button" ? "submit" : "text");
   if (!attribs.name || "disabled" in attribs || type === "button" || type === "reset") return [];
-  const isFixed = ["hidden", "submit", "checkbox"].includes(type);
-  return isFixed && !attribs.value && type !== "checkbox"
-    ? []
-    : [[attribs.name, isFixed ? (attribs.value ?? "on") : undefined]];
+  if (type === "checkbox") return [[attribs.name, attribs.value ?? "on"]];
+  if (type !== "hidden" && type !== "submit") return [[attribs.name, undefined]];
+  return attribs.value ? [[attribs.name, attribs.value]] : [];
 }
 
 function encoded(text: string): string {

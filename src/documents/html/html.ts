@@ -1,7 +1,9 @@
-import type { Parsed } from "../source.js";
-import { LATER_PART } from "../source.js";
+import { type ChildNode, type Element, isTag } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { splitWhere } from "../sequences.js";
+import { LATER_PART, type Parsed } from "../source.js";
 import { isNavbox } from "./boilerplate.js";
-import { ancestors, type ChildNode, descendants, type Element, isTag, oneLine, parseHtml, textOf } from "./dom.js";
+import { ancestors, descendants, parseHtml, textOf } from "./dom.js";
 import { doubtAbout, pageCode } from "./incomplete.js";
 import { absolute } from "./links.js";
 import { findMainContent } from "./main-content.js";
@@ -65,7 +67,7 @@ function splitAtHeadline(markdown: string): [teasers: string, rest: string] {
 
 function pageContext(elements: Element[], url: string | undefined): { title: string; options: RenderOptions } {
   const named = (wanted: string): Element[] => elements.filter(({ name }) => name === wanted);
-  const title = oneLine(textOf(named("title").find(({ namespace }) => !namespace?.endsWith("svg"))));
+  const title = singleSpaced(textOf(named("title").find(({ namespace }) => !namespace?.endsWith("svg"))));
   const baseUrl = absolute(named("base")[0]?.attribs.href, url) ?? url;
   const sheets = named("style").filter((sheet) => ancestors(sheet)[0]?.name !== "noscript");
   return { title, options: { baseUrl, pageUrl: url, styleOf: pageStyles(sheets) } };
@@ -79,12 +81,7 @@ function titled(title: string, byline: string, body: string): string {
 
 /** Sites repeat a menu for small screens. */
 function laterMarkdown(nodes: ChildNode[], options: RenderOptions): string {
-  const runs: ChildNode[][] = [];
-  for (const node of nodes) {
-    const run = runs.at(-1);
-    if (run && run.at(-1) === node.prev) run.push(node);
-    else runs.push([node]);
-  }
+  const runs = splitWhere(nodes, (node, last) => last !== node.prev);
   return [...new Set(runs.map((run) => toMarkdown(run, options)))].filter(Boolean).join("\n\n");
 }
 
@@ -103,6 +100,6 @@ function navboxNote(later: ChildNode[]): string {
 
 /** Its heading cell also holds the links "v", "t" and "e". */
 function navboxTitle(box: Element): string {
-  const parts = descendants(box, "th")[0]?.children.map((node) => oneLine(textOf(node))) ?? [];
+  const parts = descendants(box, "th")[0]?.children.map((node) => singleSpaced(textOf(node))) ?? [];
   return parts.reduce((longest, part) => (part.length > longest.length ? part : longest), "").slice(0, 80);
 }

@@ -1,5 +1,7 @@
+import { type Element, isText, type ParentNode } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
 import type { Doubt } from "../source.js";
-import { ancestors, children, descendants, type Element, isText, oneLine, type ParentNode, textOf } from "./dom.js";
+import { ancestors, children, descendants, textOf } from "./dom.js";
 import type { Layout } from "./main-content.js";
 import { MIN_ARTICLE_CHARS } from "./sizes.js";
 
@@ -51,7 +53,7 @@ export function pageCode(document: ParentNode, elements: Element[], html: string
 export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: string): Doubt | undefined {
   if (proseChars >= THIN_CHARS) return undefined;
   const elements = descendants(main);
-  const text = oneLine(textOf(main));
+  const text = singleSpaced(textOf(main));
   const hasFewLinks = descendants(main, "a").length <= MAX_WALL_LINKS;
   if (code.isGate || (hasFewLinks && WALL_WORDS.test(`${title} ${text}`))) return "wall";
   if (code.scripts === undefined) return undefined;

@@ -1,4 +1,6 @@
-import { ancestors, children, descendants, type Element, oneLine, textOf } from "./dom.js";
+import type { Element } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { ancestors, children, descendants, textOf } from "./dom.js";
 import { block, tidy, wrap } from "./text.js";
 
 const MAX_ICON_PIXELS = 40;
@@ -15,12 +17,10 @@ export function absolute(href: string | undefined, baseUrl: string | undefined):
   const url = URL.parse(given, baseUrl);
   if (!url) return /^[a-z][\w+.-]*:/i.test(given) ? undefined : given;
   if (!/^(https?|ftp|mailto):$/.test(url.protocol)) return undefined;
-  if (url.search.includes("utm_"))
-    url.search = url.search
-      .slice(1)
-      .split("&")
-      .filter((pair) => !pair.startsWith("utm_"))
-      .join("&");
+  if (url.search.includes("utm_")) {
+    const pairs = url.search.slice(1).split("&");
+    url.search = pairs.filter((pair) => !pair.startsWith("utm_")).join("&");
+  }
   // A bracket without its partner would end a markdown link in the wrong place.
   const isBalanced = !/[()]/.test(url.href.replace(/\([^()]*\)/g, ""));
   return isBalanced ? url.href : url.href.replaceAll("(", "%28").replaceAll(")", "%29");
@@ -59,7 +59,7 @@ export function labelOf(element: Element): string {
   const all = [element, ...descendants(element)];
   const labels = all.map(({ attribs }) => attribs["aria-label"] || attribs.title || attribs.alt);
   const icons = all.map(({ attribs }) => ICON_CLASS.exec(attribs.class ?? "")?.[1]);
-  return oneLine([...labels, ...icons].find(Boolean) ?? "");
+  return singleSpaced([...labels, ...icons].find(Boolean) ?? "");
 }
 
 export function isFormula({ attribs }: Element): boolean {
@@ -69,7 +69,7 @@ export function isFormula({ attribs }: Element): boolean {
 /** An icon is worth its label, such as a flag's country, but not its address. So is a formula whose label spells it out. */
 export function image(element: Element, baseUrl: string | undefined): string {
   const { attribs } = element;
-  const alt = oneLine(attribs.alt || attribs.title || "");
+  const alt = singleSpaced(attribs.alt || attribs.title || "");
   const url = imageSources(element)
     .map((source) => absolute(source, baseUrl))
     .find(Boolean);
@@ -78,7 +78,7 @@ export function image(element: Element, baseUrl: string | undefined): string {
     return url ? `![${alt}](${url})` : " [a formula's picture, which a screenshot in the browser shows] ";
   if (url === undefined || isIcon || attribs.class?.includes("math")) return alt && ` ${alt} `;
   const figure = ancestors(element).find(({ name }) => name === "figure");
-  const isCaptioned = figure && oneLine(textOf(figure)).includes(alt);
+  const isCaptioned = figure && singleSpaced(textOf(figure)).includes(alt);
   return `![${isCaptioned ? "" : alt}](${url})`;
 }
 
@@ -108,7 +108,7 @@ export function embedded(element: Element, baseUrl: string | undefined): string 
   const url = [...sources, ...inner].map((source) => absolute(source, baseUrl)).find(Boolean);
   if (!url || [attribs.width, attribs.height].some((size) => /^[01](px)?$/.test(size ?? ""))) return "";
   const kind = { iframe: "frame", object: "embedded", embed: "embedded" }[name] ?? name;
-  const title = oneLine(attribs.title ?? attribs.name ?? "");
+  const title = singleSpaced(attribs.title ?? attribs.name ?? "");
   const tracks = descendants(element, "track").flatMap((track) => absolute(track.attribs.src, baseUrl) ?? []);
   return block(
     [`[${title ? `${kind}: ${title}` : kind}](${url})`, ...tracks.map((src) => `[captions](${src})`)].join(" "),
@@ -120,7 +120,7 @@ export function svgText(svg: Element, baseUrl: string | undefined): string {
   const labelsIn = (parent: Element): string[] =>
     children(parent).flatMap((part) => {
       if (/^(text|title|foreignObject)$/.test(part.name))
-        return oneLine(part.children.map(textOf).join(part.name === "text" ? " " : ""));
+        return singleSpaced(part.children.map(textOf).join(part.name === "text" ? " " : ""));
       const url = part.name === "a" && absolute(part.attribs.href, baseUrl);
       return url ? `[${labelsIn(part).join(" ") || "link"}](${url})` : labelsIn(part);
     });

@@ -1,4 +1,7 @@
-import { type ChildNode, children, type Element, isTag } from "./dom.js";
+import { type ChildNode, type Element, isTag } from "domhandler";
+import { numeral } from "../formatting/numerals.js";
+import { columnName } from "../sheets/addresses.js";
+import { children } from "./dom.js";
 import type { StyleOf } from "./styles.js";
 import { block, HARD_SPACE, unindented } from "./text.js";
 
@@ -16,21 +19,6 @@ const TYPE_OF_STYLE: Record<string, string> = {
 const GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω";
 /** A number that the item writes itself, as laws do: `(a)`, `4.`, `2.1`. */
 const OWN_MARK = /^\**(\(?(\d+|[a-z]|[ivx]+)[.)]|\d+(\.\d+)+)\**\s/i;
-const ROMAN_DIGITS = {
-  m: 1000,
-  cm: 900,
-  d: 500,
-  cd: 400,
-  c: 100,
-  xc: 90,
-  l: 50,
-  xl: 40,
-  x: 10,
-  ix: 9,
-  v: 5,
-  iv: 4,
-  i: 1,
-};
 
 /** A list with its numbers or letters as a browser shows them. An empty item still takes its number. */
 export function listMarkdown(list: Element, render: (node: ChildNode) => string, styleOf: StyleOf): string {
@@ -44,7 +32,7 @@ export function listMarkdown(list: Element, render: (node: ChildNode) => string,
     const type = typeOf(item, styleOf) ?? typeOf(list, styleOf) ?? (list.name === "ol" ? "1" : undefined);
     const isUnmarked = [item, list].some((element) => styleOf(element)["list-style"]?.includes("none"));
     // Other lists without marks are mostly numbered by a counter in the style sheet.
-    const mark = type && !(isUnmarked && OWN_MARK.test(text)) ? `${numeral(number, type)}. ` : "- ";
+    const mark = type && !(isUnmarked && OWN_MARK.test(text)) ? `${label(number, type)}. ` : "- ";
     return text ? [mark + text.replaceAll("\n", `\n${HARD_SPACE.repeat(mark.length)}`)] : [];
   });
   return block(items.join("\n"));
@@ -61,19 +49,11 @@ function typeOf(element: Element, styleOf: StyleOf): string | undefined {
   return styled ?? /^[1aAiI]$/.exec(element.attribs.type ?? "")?.[0];
 }
 
-function numeral(number: number, type: string): string {
-  if (type === "1" || number < 1 || number > 3999) return String(number);
-  if (type === "01") return String(number).padStart(2, "0");
+/** After z, HTML counts on as a sheet's columns do: aa, ab. */
+function label(number: number, type: string): string {
+  if (number < 1 || number > 3999) return String(number);
   if (type === "α") return GREEK_LETTERS[number - 1] ?? String(number);
-  const lower = type.toLowerCase() === "a" ? letters(number) : roman(number);
-  return type === type.toLowerCase() ? lower : lower.toUpperCase();
-}
-
-function letters(number: number): string {
-  return number === 0 ? "" : letters(Math.floor((number - 1) / 26)) + String.fromCharCode(97 + ((number - 1) % 26));
-}
-
-function roman(number: number): string {
-  const digit = Object.entries(ROMAN_DIGITS).find(([, value]) => value <= number);
-  return digit ? digit[0] + roman(number - digit[1]) : "";
+  if (type === "A") return columnName(number - 1);
+  if (type === "a") return columnName(number - 1).toLowerCase();
+  return numeral(number, { i: "lowerRoman", I: "upperRoman", "01": "decimalZero" }[type]);
 }

@@ -1,5 +1,7 @@
+import { type ChildNode, type Element, isTag, type ParentNode } from "domhandler";
+import { sumBy } from "es-toolkit";
 import { findAsides, findMenus, findPageNavigation, isLandmark, isMainLandmark } from "./boilerplate.js";
-import { ancestors, type ChildNode, children, descendants, type Element, isTag, type ParentNode } from "./dom.js";
+import { ancestors, children, descendants } from "./dom.js";
 import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf, without } from "./sizes.js";
 
 export interface Layout {
@@ -34,18 +36,13 @@ export function findMainContent(body: ParentNode): Layout {
   const remaining = without(withoutMenus, body, asides);
   const main = mainElement(body, outline, remaining);
   const others = [...asides, ...around(main, body, remaining), ...trailingLinks(main, remaining)];
-  const otherChars = others.reduce((sum, node) => sum + withoutMenus(node).all, 0);
+  const otherChars = sumBy(others, (node) => withoutMenus(node).all);
   const moved = new Set(otherChars > MAX_KEPT_ASIDE_CHARS ? [...menus, ...others] : menus);
   const headings = descendants(main, "h1", "h2");
   const titles = headings.some(({ name }) => name === "h1") ? [] : outline.filter(({ name }) => name === "h1");
-  return {
-    later:
-      moved.size > 0
-        ? movedNodes(body, moved, new Set([...titles, ...findPageNavigation([...moved].filter(isTag), sizeOf)]))
-        : [],
-    main,
-    proseChars: prose(remaining(main)) - headings.reduce((sum, heading) => sum + prose(remaining(heading)), 0),
-  };
+  const kept = new Set([...titles, ...findPageNavigation([...moved].filter(isTag), sizeOf)]);
+  const proseChars = prose(remaining(main)) - sumBy(headings, (heading) => prose(remaining(heading)));
+  return { later: moved.size > 0 ? movedNodes(body, moved, kept) : [], main, proseChars };
 }
 
 /** The innermost element that holds most of the running text and data. */
@@ -65,27 +62,16 @@ function mainElement(body: ParentNode, outline: Element[], sizeOf: SizeOf): Pare
 
 /** A paragraph, a list or a table of data belongs with the text around it, however long it is. */
 function isContainer(element: Element): boolean {
-  if (element.name === "table") return !isDataTable(element);
-  return !/^(p|pre|ul|ol|dl|blockquote)$/.test(element.name);
-}
-
-function isDataTable(table: Element): boolean {
-  return (
-    table.name === "table" && (descendants(table, "th").length > 0 || descendants(table, "table", "p").length === 0)
-  );
+  if (element.name !== "table") return !/^(p|pre|ul|ol|dl|blockquote)$/.test(element.name);
+  return descendants(element, "th").length === 0 && descendants(element, "table", "p").length > 0;
 }
 
 /** One section of several, or one post of a thread, is not the whole. */
 function hasPeers(element: Element): boolean {
   const { name, attribs, parent } = element;
   const isPeer = (other: Element): boolean => other.name === name && other.attribs.class === attribs.class;
-  return (
-    name !== "tr" &&
-    name !== "td" &&
-    (name === "section" || Boolean(attribs.class)) &&
-    parent !== null &&
-    children(parent).filter(isPeer).length > 1
-  );
+  if (!parent || name === "tr" || name === "td") return false;
+  return (name === "section" || Boolean(attribs.class)) && children(parent).filter(isPeer).length > 1;
 }
 
 /** What stands beside `main` and its ancestors, but for running text and data near it, and the head under the title. */

@@ -1,15 +1,6 @@
-import {
-  ancestors,
-  type ChildNode,
-  descendants,
-  type Element,
-  isTag,
-  isText,
-  nameSet,
-  oneLine,
-  parseHtml,
-  textOf,
-} from "./dom.js";
+import { type ChildNode, type Element, isTag, isText } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { ancestors, descendants, nameSet, parseHtml, textOf } from "./dom.js";
 import { formRequest, inputText, selectText } from "./forms.js";
 import { absolute, embedded, image, isFormula, link, scriptedTarget, svgText } from "./links.js";
 import { listMarkdown } from "./lists.js";
@@ -168,12 +159,13 @@ function specialMarkdown(element: Element, scope: RenderContext): string | undef
 
 function marked(element: Element, style: Style, content: string, scope: RenderContext): string {
   const { name } = element;
-  if (/^h[1-6]$/.test(name)) return block(wrap(oneLine(unindented(content)), `${"#".repeat(Number(name[1]))} `, ""));
+  if (/^h[1-6]$/.test(name))
+    return block(wrap(singleSpaced(unindented(content)), `${"#".repeat(Number(name[1]))} `, ""));
   if (name === "a" || name === "area") return link(element, content, targetOf(element, scope));
   const scripted = CLICKABLE.has(name) && absolute(scriptedTarget(element), scope.baseUrl);
   if (scripted && (name === "button" || content.trim()) && !content.includes("]("))
     return link(element, content, scripted);
-  if (name === "sup" && /^\s*\[/.test(textOf(element))) return oneLine(textOf(element));
+  if (name === "sup" && /^\s*\[/.test(textOf(element))) return singleSpaced(textOf(element));
   const marks = MARKS[Object.hasOwn(MARKS, name) ? name : tagLike(element, style)];
   if (marks) return wrap(content, ...marks);
   return name === "span" && style.background ? coloured(element, style, content) : content;
@@ -244,7 +236,7 @@ function withDate({ name, attribs }: Element, content: string): string {
   if (!date || !year || date.length > 60) return content;
   const day = /\d{4}-\d\d-0?(\d+)/.exec(date)?.[1];
   const isShown = content.includes(year) && (!day || new RegExp(`(?<!\\d)0?${day}(?!\\d)`).test(content));
-  return isShown ? content : `${content} (${oneLine(date)})`;
+  return isShown ? content : `${content} (${singleSpaced(date)})`;
 }
 
 /** A page that loads an image late often has it again in a `<noscript>` beside it. */

@@ -1,9 +1,11 @@
-import { children, descendants, type Element, isTag, oneLine, textOf } from "./dom.js";
+import { type Element, isTag } from "domhandler";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { children, descendants, textOf } from "./dom.js";
 
 /** MathML as TeX: the page's own where it has one, else written from the elements. */
 export function mathText(math: Element): string {
   const given = descendants(math, "annotation").find(({ attribs }) => !/mtef|json/i.test(attribs.encoding ?? ""));
-  return oneLine(math.attribs.alttext || textOf(given).trim() || tex(math));
+  return singleSpaced(math.attribs.alttext || textOf(given).trim() || tex(math));
 }
 
 function tex(element: Element): string {
@@ -11,7 +13,7 @@ function tex(element: Element): string {
   const name = element.name.replace(/^\w+:/, "");
   if (/^(annotation(-xml)?|mphantom|none)$/.test(name)) return "";
   if (name === "mspace") return " ";
-  if (/^m[ino]$/.test(name)) return oneLine(textOf(element)).replace(/[\u2061-\u2064]/g, " ");
+  if (/^m[ino]$/.test(name)) return singleSpaced(textOf(element)).replace(/[\u2061-\u2064]/g, " ");
   const inner = children(element);
   const parts = inner.map(tex);
   const [first = "", second = "", third = ""] = parts;

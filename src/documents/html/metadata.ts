@@ -1,4 +1,7 @@
-import { type Element, oneLine, parseHtml, textOf } from "./dom.js";
+import type { Element } from "domhandler";
+import { isRecord, type Json, recordsOf, strictJson } from "../../core/text/json.js";
+import { singleSpaced } from "../../core/text/spaces.js";
+import { parseHtml, textOf } from "./dom.js";
 import { absolute } from "./links.js";
 
 /** What a page says of itself outside its visible text. */
@@ -9,8 +12,6 @@ export interface Metadata {
   /** The text of an article that is given as JSON-LD, which may be HTML. */
   articleBody: string;
 }
-
-type JsonObject = Record<string, unknown>;
 
 const MAX_AUTHORS = 30;
 const AUTHOR =
@@ -26,7 +27,7 @@ export function pageMetadata(elements: Element[], baseUrl: string | undefined): 
   const meta = (pattern: RegExp): string[] =>
     tags
       .filter(({ attribs }) => pattern.test((attribs.name ?? attribs.property ?? attribs.itemprop ?? "").toLowerCase()))
-      .map(({ attribs }) => oneLine(attribs.content ?? ""));
+      .map(({ attribs }) => singleSpaced(attribs.content ?? ""));
   const items = elements.filter(({ attribs }) => attribs.type === "application/ld+json").flatMap(linkedData);
   const data = (key: string): string[] => items.flatMap((item) => namesIn(item[key]));
   // A blog's link with a title leads to its next post, not to more of this one.
@@ -56,26 +57,14 @@ export function pageMetadata(elements: Element[], baseUrl: string | undefined): 
 }
 
 /** The top-level items of a JSON-LD script. */
-function linkedData(script: Element): JsonObject[] {
-  const itemsOf = (value: unknown): JsonObject[] =>
-    [value]
-      .flat()
-      .filter(isObject)
-      .flatMap((item) => [item, ...[item["@graph"]].flat().filter(isObject)]);
-  try {
-    // Many sites leave raw line breaks in the strings.
-    return itemsOf(JSON.parse(textOf(script).replace(/[\r\n\t]/g, " ")));
-  } catch {
-    return [];
-  }
-}
-
-function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null;
+function linkedData(script: Element): Json[] {
+  // Many sites leave raw line breaks in the strings.
+  const value = strictJson(textOf(script).replace(/[\r\n\t]/g, " "));
+  return recordsOf([value].flat()).flatMap((item) => [item, ...recordsOf([item["@graph"]].flat())]);
 }
 
 function namesIn(value: unknown): string[] {
-  const names = [value].flat().map((entry) => (isObject(entry) ? entry.name : entry));
+  const names = [value].flat().map((entry) => (isRecord(entry) ? entry.name : entry));
   return names.filter((name) => typeof name === "string").filter((name) => name.trim() !== "");
 }
 

@@ -1,13 +1,5 @@
-import {
-  ancestors,
-  type ChildNode,
-  descendants,
-  type Element,
-  isTag,
-  isText,
-  nameSet,
-  type ParentNode,
-} from "./dom.js";
+import { type ChildNode, type Element, isTag, isText, type ParentNode } from "domhandler";
+import { ancestors, descendants, nameSet } from "./dom.js";
 
 /** Characters of text, without white space. */
 export interface Size {

@@ -1,6 +1,8 @@
 import { compile } from "css-select";
-import { fillName } from "../formatting/colours.js";
-import { type Element, textOf } from "./dom.js";
+import type { Element } from "domhandler";
+import { memoize } from "es-toolkit";
+import { fillName, hexOf } from "../formatting/colours.js";
+import { textOf } from "./dom.js";
 
 /** CSS properties by name, in lower case. */
 export type Style = Readonly<Record<string, string | undefined>>;
@@ -24,13 +26,8 @@ const NO_STYLE: Style = {};
 /** Styles from `style` attributes and the page's own `<style>` elements. Linked sheets are not fetched. */
 export function pageStyles(sheets: Element[]): StyleOf {
   const rules = indexRules(sheets);
-  const known = new Map<Element, Style>();
-  return (element) => {
-    if (rules.size === 0 && !element.attribs.style) return NO_STYLE;
-    const style = known.get(element) ?? cascade(element, rules);
-    known.set(element, style);
-    return style;
-  };
+  const styleOf = memoize((element: Element) => cascade(element, rules));
+  return (element) => (rules.size === 0 && !element.attribs.style ? NO_STYLE : styleOf(element));
 }
 
 function cascade(element: Element, rules: Map<string, Rule[]>): Style {
@@ -81,16 +78,9 @@ export function declarations(css: string | undefined): Style {
   if (!css) return NO_STYLE;
   const style: Record<string, string> = {};
   for (const declaration of css.toLowerCase().split(";")) {
-    const colon = declaration.indexOf(":");
-    const name = declaration
-      .slice(0, Math.max(colon, 0))
-      .trim()
-      .replace(/^(background)-color$|^(text-decoration)-line$|^(list-style)-type$/, "$1$2$3");
-    if (name)
-      style[name] = declaration
-        .slice(colon + 1)
-        .replace("!important", "")
-        .trim();
+    const [given = "", ...value] = declaration.split(":");
+    const name = given.trim().replace(/^(background)-color$|^(text-decoration)-line$|^(list-style)-type$/, "$1$2$3");
+    if (name && value.length > 0) style[name] = value.join(":").replace("!important", "").trim();
   }
   return style;
 }
@@ -103,10 +93,7 @@ export function colourName(css: string | undefined): string | undefined {
   if (!css) return undefined;
   const value = css.toLowerCase().replace(/(url|var)\([^)]*\)?/g, "");
   const rgb = /rgba?\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)(?:[\s,/]+([\d.]+))?/.exec(value);
-  if (rgb) {
-    const channels = rgb.slice(1, 4).map((part) => Math.min(Number(part), 255).toString(16).padStart(2, "0"));
-    return Number(rgb[4] ?? 1) === 0 ? undefined : fillName(channels.join(""));
-  }
+  if (rgb) return Number(rgb[4] ?? 1) === 0 ? undefined : fillName(hexOf(rgb.slice(1, 4).map(Number)));
   const hsl = /hsla?\(\s*([\d.]+)(?:deg)?[\s,]+([\d.]+)%[\s,]+([\d.]+)%(?:[\s,/]+([\d.]+))?/.exec(value);
   if (hsl) return colourName(`rgb(${rgbOf(hsl.slice(1, 4).map(Number))},${hsl[4] ?? 1})`);
   const hex = /(?:#|^)([\da-f]{6}|[\da-f]{3})\b/.exec(value)?.[1];

@@ -1,6 +1,7 @@
+import type { Element } from "domhandler";
 import { listIn, markdownTable } from "../table.js";
 import { cellColours } from "./cell-colours.js";
-import { ancestors, children, descendants, type Element, textOf } from "./dom.js";
+import { ancestors, children, descendants, textOf } from "./dom.js";
 import { labelOf } from "./links.js";
 import type { StyleOf } from "./styles.js";
 
@@ -31,13 +32,10 @@ export function tableMarkdown(table: Element, render: (cell: Element) => string,
     const colour = rows[at] && colours.get(rows[at]);
     return colour && line.some(Boolean) ? line.with(-1, `${line.at(-1)} ${colour}`.trim()) : line;
   });
-  const titleRows = Math.max(
-    grid.slice(0, headRows).findIndex((row) => new Set(row).size > 1),
-    0,
-  );
-  const titles = lines
-    .slice(0, titleRows)
-    .flatMap(([text]) => (text ? [`**${text.replace(/\*\*|\n/g, " ").trim()}**\n`] : []));
+  const firstNames = grid.slice(0, headRows).findIndex((row) => new Set(row).size > 1);
+  const titleRows = Math.max(firstNames, 0);
+  const titleOf = ([text]: string[]): string => (text ? `**${text.replace(/\*\*|\n/g, " ").trim()}**\n` : "");
+  const titles = lines.slice(0, titleRows).map(titleOf);
   const all = [mergedHead(lines.slice(titleRows, headRows)), ...lines.slice(headRows)];
   const markdown = titles.join("") + markdownTable(all.filter((row) => row.some(Boolean)));
   return [...children(table, "caption").map(render), markdown].join("\n\n");
@@ -45,10 +43,8 @@ export function tableMarkdown(table: Element, render: (cell: Element) => string,
 
 /** A filing gives a column each to dollar signs, closing brackets and gaps, which parts its values from their years. */
 function withSignsJoined(rows: string[][]): string[][] {
-  const [isBefore, isAfter] = [
-    (text = ""): boolean => /^\p{Sc}$/u.test(text),
-    (text = ""): boolean => /^[)%]{1,2}$/.test(text),
-  ];
+  const isBefore = (text = ""): boolean => /^\p{Sc}$/u.test(text);
+  const isAfter = (text = ""): boolean => /^[)%]{1,2}$/.test(text);
   const isSigned = (row: string[]): boolean =>
     row.some((text, at) => /^[(\d][\d,.]*\)?$/.test(text) && (isBefore(row[at - 1]) || isAfter(row[at + 1])));
   if (!rows.some(isSigned)) return rows;

@@ -1,5 +1,5 @@
-import { Element } from "domhandler";
-import { type ChildNode, children, descendants, isTag, nameSet, type ParentNode, setChildren, textOf } from "./dom.js";
+import { type ChildNode, Element, isTag, type ParentNode } from "domhandler";
+import { children, descendants, nameSet, setChildren, textOf } from "./dom.js";
 import type { StyleOf } from "./styles.js";
 
 const NEVER_SHOWN = nameSet("script style template title meta link base datalist rp noembed desc defs");

@@ -6,7 +6,7 @@ import { which } from "../../core/process/which.js";
 import { limits, type ProcessOptions } from "../limits.js";
 import { lastLine, type ProgramResult, runProgram } from "../program.js";
 import type { Source } from "../source.js";
-import type { TimeSpan } from "./time.js";
+import { secondsIn, type TimeSpan } from "./time.js";
 
 export const SAMPLE_RATE = 16_000;
 
@@ -79,6 +79,14 @@ export async function withRecording<T>(
     runProgram(options, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", path, ...after], signal);
   const corrupt = (log: string): GaiaError =>
     new GaiaError(`${source.name} is corrupt or cut short: ${lastLine(log).replace(`${input}: `, "")}`);
+  /** Has ffmpeg write a file of this name, from the time `start` on. Gives its path. */
+  async function extract(name: string, start: number, flags: string): Promise<string> {
+    const path = join(folder, name);
+    const seek = start > 0 ? ["-ss", start.toFixed(3)] : [];
+    const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", ...seek], [...words(flags), path]);
+    if (!succeeded) throw corrupt(log);
+    return path;
+  }
   /** A broadcast stream, as HLS sends, has no index, so a seek in it would miss the key frame and show a later picture. */
   async function withIndex(): Promise<string> {
     const copy = join(folder, "indexed.mkv");
@@ -98,24 +106,15 @@ export async function withRecording<T>(
         const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS, pictures);
         return output.length > 0 ? output : undefined;
       },
-      async samples({ start, end = start + limits.audioSeconds } = { start: 0 }) {
-        const path = join(folder, "samples");
-        const sound = [...words(`-vn -ac 1 -ar ${SAMPLE_RATE} -t ${end - start} -f s16le`), path];
-        const seek = start > 0 ? ["-ss", start.toFixed(3)] : [];
-        const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", ...seek], sound);
-        if (!succeeded) throw corrupt(log);
-        return path;
-      },
+      samples: ({ start, end = start + limits.audioSeconds } = { start: 0 }) =>
+        extract("samples", start, `-vn -ac 1 -ar ${SAMPLE_RATE} -t ${end - start} -f s16le`),
       async clip({ start, end = about.seconds } = { start: 0 }, maxBytes) {
-        const path = join(folder, "clip.mp4");
         const rate = Math.floor(Math.min((maxBytes * 8 * 0.8) / (end - start) - CLIP_SOUND_BITS, MAX_CLIP_BITS));
         if (!(rate >= CLIP_SOUND_BITS && end > start))
           throw new GaiaError("It is too long to watch at once. Ask for a part with time.");
         const picture = `-vf fps=1,scale=-2:'min(720,2*trunc(ih/2))' -pix_fmt yuv420p -preset veryfast -maxrate ${rate} -bufsize ${rate * 2}`;
-        const flags = words(`-t ${end - start} ${picture} -threads 1 -filter_threads 1 -ac 1 -b:a ${CLIP_SOUND_BITS}`);
-        const { succeeded, log } = await ffmpeg(["-loglevel", "fatal", "-ss", start.toFixed(3)], [...flags, path]);
-        if (!succeeded) throw corrupt(log);
-        return readFile(path);
+        const flags = `-t ${end - start} ${picture} -threads 1 -filter_threads 1 -ac 1 -b:a ${CLIP_SOUND_BITS}`;
+        return readFile(await extract("clip.mp4", start, flags));
       },
     });
   } finally {
@@ -124,9 +123,8 @@ export async function withRecording<T>(
 }
 
 function described(log: string): Pick<Recording, "seconds" | "hasSound" | "hasPicture"> {
-  const clock = /^ {2}Duration: (\d+):(\d+):([\d.]+)/m.exec(log)?.slice(1) ?? [];
   return {
-    seconds: clock.reduce((total, part) => total * 60 + Number(part), 0),
+    seconds: secondsIn(/^ {2}Duration: (\d+:\d+:[\d.]+)/m.exec(log)?.[1] ?? "0"),
     hasSound: /^ +Stream #.*: Audio:/m.test(log),
     hasPicture: /^ +Stream #.*: Video:(?!.*attached pic)/m.test(log),
   };

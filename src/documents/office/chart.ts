@@ -1,6 +1,7 @@
 import { numberFormat } from "../formatting/cell-format.js";
 import { markdownTable } from "../table.js";
 import { child, children, descendants, type Element, first, textOf } from "../xml.js";
+import { paragraphTexts } from "./package.js";
 
 /** A chart's kind and titles, and the numbers that it was last drawn from: a row for each point of each series. */
 export function chartMarkdown(chart: Element): string {
@@ -35,8 +36,7 @@ export function chartCaption(chart: Element): string {
 
 function titleOf(owner: Element | undefined): string {
   const title = child(owner, "title");
-  const lines = descendants(title, "p").map((line) => descendants(line, "t").map(textOf).join(""));
-  return lines.join(" ").trim() || textOf(first(title, "v"));
+  return paragraphTexts(title).join(" ").trim() || textOf(first(title, "v"));
 }
 
 /** The kinds of chart that came with Office 2016, such as the waterfall, keep their data apart from the series. */

@@ -1,6 +1,5 @@
 import { CFB } from "@e965/xlsx";
-import { notRead } from "../not-read.js";
-import { asBuffer, encrypted, type Source } from "../source.js";
+import { asBuffer, encrypted, notRead, type Source } from "../source.js";
 
 export type Compound = { kind: "doc" | "ppt" } | { kind: "xls"; stream: Buffer };
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { decodeText } from "../../core/text/decode.js";
 import type { Archive } from "../archives/archive.js";
-import { descendants, type Element, parseXml } from "../xml.js";
+import { descendants, type Element, parseXml, textOf } from "../xml.js";
 
 /** One XML file of an Office file, with what it refers to. */
 export interface Part {
@@ -31,13 +31,14 @@ export async function openPart(archive: Archive, path: string): Promise<Part> {
   return { archive, xml: await partXml(archive, path), relations: await relationsOf(archive, path) };
 }
 
-export function relatedParts(
-  { archive, relations }: Pick<Part, "archive" | "relations">,
-  type: string,
-): Promise<Part[]> {
-  return Promise.all(
-    relations.filter((relation) => relation.type === type).map(({ target }) => openPart(archive, target)),
-  );
+export function relatedParts({ archive, relations }: Part, type: string): Promise<Part[]> {
+  const related = relations.filter((relation) => relation.type === type);
+  return Promise.all(related.map(({ target }) => openPart(archive, target)));
+}
+
+/** Of the first related part of this type. */
+export function relatedText({ archive, relations }: Part, type: string): Promise<string> {
+  return partText(archive, targetOfType(relations, type));
 }
 
 /** What a part refers to. The package's own relations are those of the path "". */
@@ -68,11 +69,20 @@ export function targetOfType(relations: Relation[], type: string): string | unde
 const byId = new WeakMap<Relation[], Map<string, string>>();
 
 /** The target that an element names in `r:id`, or in another attribute of that namespace, whatever its prefix. */
-export function targetOf(relations: Relation[], attribs: Record<string, string> = {}, name = "id"): string | undefined {
-  const id = Object.entries(attribs).find(([key]) => key.endsWith(`:${name}`))?.[1];
+export function targetOf({ relations }: Part, element: Element | undefined, name = "id"): string | undefined {
+  const id = Object.entries(element?.attribs ?? {}).find(([key]) => key.endsWith(`:${name}`))?.[1];
   const targets = byId.get(relations) ?? new Map(relations.map((relation) => [relation.id, relation.target]));
   byId.set(relations, targets);
   return targets.get(id ?? "");
+}
+
+/** The text of an element's runs. */
+export function plainText(parent: Element | undefined): string {
+  return descendants(parent, "t").map(textOf).join("");
+}
+
+export function paragraphTexts(parent: Element | undefined): string[] {
+  return descendants(parent, "p").map(plainText);
 }
 
 /** The path that `read_file` takes for a member. An outside address stays as it is. */

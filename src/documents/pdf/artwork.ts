@@ -1,15 +1,7 @@
+import { sum, sumBy } from "es-toolkit";
 import { OPS } from "pdfjs-dist/legacy/build/pdf.mjs";
-import {
-  type Box,
-  boxAround,
-  heightOf,
-  type Matrix,
-  type Point,
-  pairs,
-  thickness,
-  transformed,
-  widthOf,
-} from "./geometry.js";
+import { pairs } from "../sequences.js";
+import { type Box, boxAround, heightOf, type Matrix, type Point, thickness, transformed, widthOf } from "./geometry.js";
 
 /** What a page shows besides text. */
 export interface Artwork {
@@ -31,12 +23,7 @@ const MIN_SLANTED_SHARE = 0.2;
 const [MOVE, LINE, CLOSE] = [0, 1, 4];
 const STEP_LENGTHS = [2, 2, 6, 4, 0];
 
-export function emptyArtwork(): Artwork {
-  return { rules: [], boxes: [], shapes: [], pictures: [] };
-}
-
-const lengthOf = (sides: Box[]): number =>
-  sides.reduce((sum, side) => sum + Math.hypot(widthOf(side), heightOf(side)), 0);
+const lengthOf = (sides: Box[]): number => sumBy(sides, (side) => Math.hypot(widthOf(side), heightOf(side)));
 
 export function addPath(artwork: Artwork, paint: number, path: Float32Array, matrix: Matrix, fill: string): void {
   if (paint === OPS.endPath) return;
@@ -77,5 +64,5 @@ function outlinesOf(path: Float32Array, matrix: Matrix): Point[][] {
 
 export function hasPicture({ pictures }: Artwork): boolean {
   const areas = pictures.map((box) => widthOf(box) * heightOf(box)).filter((area) => area > 25);
-  return areas.reduce((sum, area) => sum + area, 0) >= MIN_PICTURE_AREA;
+  return sum(areas) >= MIN_PICTURE_AREA;
 }

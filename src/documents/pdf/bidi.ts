@@ -15,7 +15,8 @@ export function reversed(text: string): string {
   return [...text].reverse().join("");
 }
 
-export function isMostlyRightToLeft(text: string): boolean {
+export function isMostlyRightToLeft(parts: { text: string }[]): boolean {
+  const text = parts.map((part) => part.text).join("");
   if (!RIGHT_TO_LEFT.test(text)) return false;
   const letters = text.match(/\p{L}/gu) ?? [];
   return letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length * 2 > letters.length;
@@ -24,7 +25,9 @@ export function isMostlyRightToLeft(text: string): boolean {
 /** A line as it is seen from left to right, put in the order in which it is read. */
 export function inReadingOrder(seen: string, inRtlText: boolean): string {
   if (!RIGHT_TO_LEFT.test(seen)) return seen;
-  return inRtlText || isMostlyRightToLeft(seen) ? readFromRight(seen) : seen.replace(embeddedRtl, readFromRight);
+  return inRtlText || isMostlyRightToLeft([{ text: seen }])
+    ? readFromRight(seen)
+    : seen.replace(embeddedRtl, readFromRight);
 }
 
 function readFromRight(seen: string): string {

@@ -1,5 +1,7 @@
-import { median, overlap, pairs, type Span, spanOf, splitWhere } from "./geometry.js";
-import { CELL_GAP, gapBetween, hasLetters, type Line, type Rules, rulesAcross, runOf, spacingOf } from "./lines.js";
+import { pairs, splitWhere } from "../sequences.js";
+import { median, overlap, type Span, spanOf } from "./geometry.js";
+import { CELL_GAP, gapBetween, hasLetters, type Line, runOf, spacingOf } from "./lines.js";
+import { type Rules, rulesAcross } from "./rules.js";
 import type { Word } from "./words.js";
 
 const BULLET = /^[•◦▪‣●○■□➢►\p{Co}]$/u;
@@ -37,10 +39,8 @@ export function withCells(all: Line[], rules: Rules): Line[] {
     });
     const ruled = rulesAcross(line, rules).map(({ left, right }) => (left + right) / 2);
     const around = { own: words[at] ?? [], nearby, ruled, typesSpaces };
-    return {
-      ...line,
-      runs: splitWhere(around.own, (word, last, cell) => startsCell(word, last, cell, around)).map(runOf),
-    };
+    const cells = splitWhere(around.own, (word, last, cell) => startsCell(word, last, cell, around));
+    return { ...line, runs: cells.map(runOf) };
   });
 }
 
@@ -50,13 +50,8 @@ function startsCell(word: Word, last: Word, cell: Word[], around: Surroundings):
   if (around.ruled.some((x) => x > last.right - 0.5 && x < word.left + 0.5)) return true;
   if (cell.length === 1 && CURRENCY.test(last.text) && !hasLetters(word.text)) return false;
   // A filing sets each dollar sign at the left of its column, close to the value before it.
-  if (
-    word.text === "$" &&
-    !hasLetters(last.text) &&
-    around.own.at(-1)?.text !== "$" &&
-    !hasLetters(cell[0]?.text ?? "")
-  )
-    return true;
+  const followsValue = word.text === "$" && !hasLetters(last.text) && !hasLetters(cell[0]?.text ?? "");
+  if (followsValue && around.own.at(-1)?.text !== "$") return true;
   if (cell.length === 1 && isListMark(last, word, last === around.own[0])) return false;
   if (last === around.own[1] && hasLetters(word.text) && CAPTION.test(runOf(cell).text)) return false;
   if (last === around.own[0] && gap < 4 && isNumberedHeading(around.own)) return false;
@@ -78,11 +73,8 @@ function isNarrowGutter(last: Word, word: Word, { nearby, typesSpaces }: Surroun
     gapsOf(words, NARROW_GAP).some((other) => overlap(gap, other) > word.size * 0.25),
   );
   if (typesSpaces) return open.length > 0;
-  return (
-    open.length > 1 &&
-    open.length === nearby.length &&
-    open.some((words) => words.some((other) => areAligned(word, other)))
-  );
+  const startsColumn = open.flat().some((other) => areAligned(word, other));
+  return open.length > 1 && open.length === nearby.length && startsColumn;
 }
 
 function areAligned(one: Span, other: Span): boolean {
@@ -97,10 +89,7 @@ function wordsOf({ runs }: Line): Word[] {
   const words = pairs(byPlace).every(([last, word]) => gapBetween(last, word) > -0.5) ? byPlace : byRun;
   const isDot = (word: Word | undefined): boolean => word?.text === ".";
   const groups = splitWhere(words, (word, last) => !(isDot(word) && isDot(last)));
-  const kept = groups
-    .filter((group) => group.length < 5)
-    .flat()
-    .flatMap(withoutLeader);
+  const kept = groups.flatMap((group) => (group.length < 5 ? group.flatMap(withoutLeader) : []));
   return kept.length > 0 ? kept : words;
 }
 

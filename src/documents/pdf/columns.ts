@@ -1,18 +1,9 @@
+import { pairs, splitWhere } from "../sequences.js";
 import { isMostlyRightToLeft } from "./bidi.js";
-import { pairs, type Span, spanOf, splitWhere, widthOf } from "./geometry.js";
-import {
-  gapBetween,
-  isLevel,
-  isNumber,
-  type Line,
-  linesOf,
-  type Rules,
-  type Run,
-  rulesAcross,
-  runOf,
-  spacingOf,
-} from "./lines.js";
+import { spanOf, widthOf } from "./geometry.js";
+import { gapBetween, isLevel, isNumber, type Line, linesOf, type Run, runOf, spacingOf } from "./lines.js";
 import { isWordy, runsOn } from "./prose.js";
+import { type GridRule, gridRulesAcross, type Rules } from "./rules.js";
 
 /** Consecutive lines that leave a strip around `x` blank. */
 interface Gutter {
@@ -31,15 +22,7 @@ export function blocksOf(runs: Run[], rules: Rules, depth = 0): Line[][] {
   if (!gutter) return lines.length > 0 ? [lines] : [];
   const start = lines.indexOf(gutter.lines[0] as Line);
   const columns = sidesOf(gutter);
-  if (
-    isMostlyRightToLeft(
-      columns
-        .flat()
-        .map(({ text }) => text)
-        .join(""),
-    )
-  )
-    columns.reverse();
+  if (isMostlyRightToLeft(columns.flat())) columns.reverse();
   const [above, below] = [lines.slice(0, start), lines.slice(start + gutter.lines.length)];
   return [runsIn(above), ...columns, runsIn(below)].flatMap((part) => blocksOf(part, rules, depth + 1));
 }
@@ -89,22 +72,6 @@ function candidates(lines: Line[]): number[] {
     .sort((a, b) => b[1] - a[1])
     .slice(0, MAX_CANDIDATES)
     .map(([x]) => x);
-}
-
-/** A table's inner vertical rule, and how far the horizontal rules that pass through its ends reach. */
-interface GridRule {
-  x: number;
-  reach: Span;
-}
-
-function gridRulesAcross(line: Line, rules: Rules): GridRule[] {
-  return rulesAcross(line, rules).flatMap(({ left: x, top, bottom }) => {
-    const near = rules.horizontal.filter((rule) => rule.top > top - 2 && rule.top < bottom + 2);
-    const sides = [x - 4, x + 4].map((beside) => near.filter(({ left, right }) => left < beside && right > beside));
-    // A rule between two columns of a page may run from its header's rule to its footer's.
-    const least = bottom - top > 300 ? 3 : 2;
-    return sides.every((side) => side.length >= least) ? { x, reach: spanOf(sides.flat()) } : [];
-  });
 }
 
 function neighbours({ runs }: Line, x: number): [Run | undefined, Run | undefined] {

@@ -1,6 +1,6 @@
-import { OPS, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { type Artwork, addPath, emptyArtwork } from "./artwork.js";
-import { type Box, boxAround, IDENTITY, type Matrix, multiply, transformed } from "./geometry.js";
+import { OPS, type PDFPageProxy, Util } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { type Artwork, addPath } from "./artwork.js";
+import { type Box, boxAround, type Matrix, transformed } from "./geometry.js";
 import { type Word, WordBuilder } from "./words.js";
 
 /** All that a page draws, in points, with y growing up the page. */
@@ -31,7 +31,7 @@ interface State {
   page: Matrix;
   line: Matrix;
   text: Matrix;
-  font: Font;
+  fontId: string;
   fontSize: number;
   charSpacing: number;
   wordSpacing: number;
@@ -44,15 +44,9 @@ interface State {
   inMask: boolean;
 }
 
-interface Canvas {
-  state: State;
-  saved: State[];
-  fonts: Map<string, Font>;
-  words: WordBuilder;
-  artwork: Artwork;
-  view: Box;
-}
-
+const IDENTITY: Matrix = [1, 0, 0, 1, 0, 0];
+const SAVING = new Set([OPS.save, OPS.paintFormXObjectBegin, OPS.beginGroup]);
+const RESTORING = new Set([OPS.restore, OPS.paintFormXObjectEnd, OPS.endGroup]);
 /** Wider spacing than this, in ems, moves from cell to cell. Narrower spacing only spreads a word's letters. */
 const MAX_LETTER_SPACING = 0.4;
 
@@ -63,25 +57,39 @@ const MAX_LETTER_SPACING = 0.4;
 export async function readContent(page: PDFPageProxy): Promise<PageContent> {
   const { fnArray, argsArray } = await page.getOperatorList({ annotationMode: 0 });
   const [left = 0, bottom = 0, right = 0, top = 0] = page.view;
-  const canvas: Canvas = {
-    state: initialState(),
-    saved: [],
-    fonts: await fontsOf(page, fnArray, argsArray),
-    words: new WordBuilder(),
-    artwork: emptyArtwork(),
-    view: { left, bottom, right, top },
-  };
+  const view = { left, bottom, right, top };
+  const fonts = await fontsOf(page, fnArray, argsArray);
+  const words = new WordBuilder();
+  const artwork: Artwork = { rules: [], boxes: [], shapes: [], pictures: [] };
+  const saved: State[] = [];
+  let state = initialState();
   for (const [at, code] of fnArray.entries()) {
-    const operation = operations[code];
-    if (operation) Reflect.apply(operation, undefined, [canvas, ...(argsArray[at] ?? [])]);
-    if (code === OPS.transform && isRemovedImage(fnArray, argsArray, at)) addPicture(canvas);
+    const args = argsArray[at] ?? [];
+    if (SAVING.has(code)) saved.push({ ...state });
+    if (RESTORING.has(code)) state = saved.pop() ?? state;
+    Object.assign(state, STATE_CHANGES[code]?.(state, ...(args as never[])));
+    if (code === OPS.showText) showText(args[0], fonts.get(state.fontId) ?? {}, state, view, words);
+    if (state.inMask) continue;
+    if (code === OPS.constructPath && args[1][0]) addPath(artwork, args[0], args[1][0], state.page, state.fill);
+    // An image fills the unit square.
+    if (code === OPS.transform && isRemovedImage(fnArray, argsArray, at))
+      artwork.pictures.push(boxAround([transformed(0, 0, state.page), transformed(1, 1, state.page)]));
   }
-  return { words: canvas.words.finish(), artwork: canvas.artwork, view: canvas.view };
+  return { words: words.finish(), artwork, view };
 }
 
 function initialState(): State {
   const spacing = { charSpacing: 0, wordSpacing: 0, stretch: 1, leading: 0, rise: 0 };
-  return { page: IDENTITY, line: IDENTITY, text: IDENTITY, font: {}, fontSize: 0, fill: "", inMask: false, ...spacing };
+  return {
+    page: IDENTITY,
+    line: IDENTITY,
+    text: IDENTITY,
+    fontId: "",
+    fontSize: 0,
+    fill: "",
+    inMask: false,
+    ...spacing,
+  };
 }
 
 async function fontsOf(page: PDFPageProxy, codes: number[], args: unknown[][]): Promise<Map<string, Font>> {
@@ -96,81 +104,40 @@ async function fontsOf(page: PDFPageProxy, codes: number[], args: unknown[][]): 
   return fonts;
 }
 
-const setting =
-  (key: "charSpacing" | "wordSpacing" | "leading" | "rise") =>
-  ({ state }: Canvas, value: number): void => {
-    state[key] = value;
-  };
-
-const operations: Record<number, (canvas: Canvas, ...args: never[]) => void> = {
-  [OPS.save]: save,
-  [OPS.restore]: restore,
-  [OPS.transform]: (canvas, ...matrix: Matrix) => transform(canvas, matrix),
-  [OPS.paintFormXObjectBegin]: (canvas, matrix: Matrix | null) => {
-    save(canvas);
-    if (matrix) transform(canvas, matrix);
+const STATE_CHANGES: Record<number, (state: State, ...args: never[]) => Partial<State>> = {
+  [OPS.transform]: ({ page }, ...matrix: Matrix) => ({ page: multiply(matrix, page) }),
+  [OPS.paintFormXObjectBegin]: ({ page }, matrix: Matrix | null) => ({ page: matrix ? multiply(matrix, page) : page }),
+  [OPS.beginGroup]: ({ inMask }, group: { smask?: unknown }) => ({ inMask: inMask || Boolean(group.smask) }),
+  [OPS.setFillRGBColor]: (_, fill: string) => ({ fill }),
+  [OPS.beginText]: () => ({ line: IDENTITY, text: IDENTITY }),
+  [OPS.setTextMatrix]: (_, matrix: Matrix) => ({ line: matrix, text: matrix }),
+  [OPS.moveText]: movedLine,
+  [OPS.setLeadingMoveText]: (state, x: number, y: number) => ({ ...movedLine(state, x, y), leading: -y }),
+  [OPS.nextLine]: (state) => movedLine(state, 0, -state.leading),
+  [OPS.setFont]: (_, fontId: string, fontSize: number) => ({ fontId, fontSize }),
+  [OPS.setGState]: (_, entries: [string, [string, number]][]) => {
+    const font = new Map(entries).get("Font");
+    return font ? { fontId: font[0], fontSize: font[1] } : {};
   },
-  [OPS.paintFormXObjectEnd]: restore,
-  [OPS.beginGroup]: (canvas, group: { smask?: unknown }) => {
-    save(canvas);
-    canvas.state.inMask ||= Boolean(group.smask);
-  },
-  [OPS.endGroup]: restore,
-  [OPS.constructPath]: ({ state, artwork }, paint: number, [path]: [Float32Array | null]) => {
-    if (path && !state.inMask) addPath(artwork, paint, path, state.page, state.fill);
-  },
-  [OPS.setFillRGBColor]: ({ state }, colour: string) => {
-    state.fill = colour;
-  },
-  [OPS.beginText]: (canvas) => startLine(canvas, IDENTITY),
-  [OPS.setTextMatrix]: startLine,
-  [OPS.moveText]: moveLine,
-  [OPS.setLeadingMoveText]: (canvas, x: number, y: number) => {
-    canvas.state.leading = -y;
-    moveLine(canvas, x, y);
-  },
-  [OPS.nextLine]: (canvas) => moveLine(canvas, 0, -canvas.state.leading),
-  [OPS.setFont]: setFont,
-  [OPS.setGState]: (canvas, entries: [string, [string, number]][]) => {
-    for (const [key, value] of entries) if (key === "Font") setFont(canvas, ...value);
-  },
-  [OPS.setCharSpacing]: setting("charSpacing"),
-  [OPS.setWordSpacing]: setting("wordSpacing"),
-  [OPS.setLeading]: setting("leading"),
-  [OPS.setTextRise]: setting("rise"),
-  [OPS.setHScale]: ({ state }, percent: number) => {
-    state.stretch = percent / 100;
-  },
-  [OPS.showText]: showText,
+  [OPS.setCharSpacing]: (_, charSpacing: number) => ({ charSpacing }),
+  [OPS.setWordSpacing]: (_, wordSpacing: number) => ({ wordSpacing }),
+  [OPS.setLeading]: (_, leading: number) => ({ leading }),
+  [OPS.setTextRise]: (_, rise: number) => ({ rise }),
+  [OPS.setHScale]: (_, percent: number) => ({ stretch: percent / 100 }),
 };
 
-function save({ saved, state }: Canvas): void {
-  saved.push({ ...state });
+/** The transform that applies `first` and then `second`. */
+function multiply(first: Matrix, second: Matrix): Matrix {
+  return Util.transform(second, first) as Matrix;
 }
 
-function restore(canvas: Canvas): void {
-  canvas.state = canvas.saved.pop() ?? canvas.state;
+function movedLine({ line }: State, x: number, y: number): Partial<State> {
+  const moved = multiply([1, 0, 0, 1, x, y], line);
+  return { line: moved, text: moved };
 }
 
-function transform({ state }: Canvas, matrix: Matrix): void {
-  state.page = multiply(matrix, state.page);
-}
-
-function startLine({ state }: Canvas, matrix: Matrix): void {
-  state.line = state.text = matrix;
-}
-
-function moveLine(canvas: Canvas, x: number, y: number): void {
-  startLine(canvas, multiply([1, 0, 0, 1, x, y], canvas.state.line));
-}
-
-function setFont({ state, fonts }: Canvas, id: string, size: number): void {
-  state.font = fonts.get(id) ?? {};
-  state.fontSize = size;
-}
-
-function showText({ state, words, view }: Canvas, glyphs: (FontGlyph | number)[]): void {
-  const { font, fontSize, charSpacing } = state;
+function showText(glyphs: (FontGlyph | number)[], font: Font, state: State, view: Box, words: WordBuilder): void {
+  const { fontSize, charSpacing } = state;
   // One unit of advance, in the text's own space and then on the page.
   const [stepX, stepY] = font.vertical ? [0, -1] : [state.stretch, 0];
   const matrix = multiply(state.text, state.page);
@@ -219,9 +186,4 @@ function isRemovedImage(codes: number[], args: unknown[][], transformAt: number)
   let next = transformAt + 1;
   while (unpainted.has(codes[next] ?? OPS.restore) || isClipPath(next)) next++;
   return [OPS.restore, OPS.transform, OPS.paintFormXObjectEnd, undefined].includes(codes[next]);
-}
-
-/** An image fills the unit square. */
-function addPicture({ state, artwork }: Canvas): void {
-  if (!state.inMask) artwork.pictures.push(boxAround([transformed(0, 0, state.page), transformed(1, 1, state.page)]));
 }

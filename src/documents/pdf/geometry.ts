@@ -15,19 +15,6 @@ export interface Span {
   right: number;
 }
 
-export const IDENTITY: Matrix = [1, 0, 0, 1, 0, 0];
-
-/** The transform that applies `first` and then `second`. */
-export function multiply(first: Matrix, second: Matrix): Matrix {
-  return [
-    first[0] * second[0] + first[1] * second[2],
-    first[0] * second[1] + first[1] * second[3],
-    first[2] * second[0] + first[3] * second[2],
-    first[2] * second[1] + first[3] * second[3],
-    ...transformed(first[4], first[5], second),
-  ];
-}
-
 export function transformed(x: number, y: number, matrix: Matrix): Point {
   return [x * matrix[0] + y * matrix[2] + matrix[4], x * matrix[1] + y * matrix[3] + matrix[5]];
 }
@@ -36,6 +23,10 @@ export function transformed(x: number, y: number, matrix: Matrix): Point {
 export function turned(x: number, y: number, angle: number): Point {
   if (angle === 0) return [x, -y];
   return [x * Math.cos(angle) + y * Math.sin(angle), x * Math.sin(angle) - y * Math.cos(angle)];
+}
+
+export function turnedBox({ left, bottom, right, top }: Box, angle: number): Box {
+  return boxAround([turned(left, bottom, angle), turned(right, top, angle)]);
 }
 
 export function boxAround(points: Point[]): Box {
@@ -75,20 +66,4 @@ export function overlap(one: Span, other: Span): number {
 
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
-}
-
-/** Each item with the one after it. */
-export function pairs<T>(items: T[]): [T, T][] {
-  return items.slice(1).map((item, at) => [items[at] as T, item]);
-}
-
-/** Consecutive items in groups. */
-export function splitWhere<T>(items: T[], startsGroup: (item: T, previous: T, group: T[]) => boolean): T[][] {
-  const groups: T[][] = [];
-  for (const item of items) {
-    const group = groups.at(-1);
-    if (group && !startsGroup(item, group.at(-1) as T, group)) group.push(item);
-    else groups.push([item]);
-  }
-  return groups;
 }

@@ -1,11 +1,14 @@
+import { compact } from "es-toolkit";
+import { pairs } from "../sequences.js";
 import { listIn, markdownTable } from "../table.js";
 import { inReadingOrder, isMostlyRightToLeft } from "./bidi.js";
 import { withCells } from "./cells.js";
 import { blocksOf } from "./columns.js";
-import { type Box, boxAround, median, pairs, turned, widthOf } from "./geometry.js";
-import { type Line, type Rules, type Run, runsOf, spacingOf } from "./lines.js";
+import { type Box, median } from "./geometry.js";
+import { type Line, type Run, runsOf, spacingOf } from "./lines.js";
 import { rowsOf } from "./rows.js";
-import { gridOf, tableAt } from "./tables.js";
+import { type Rules, rulesAt } from "./rules.js";
+import { type GridLine, gridOf, tableAt } from "./tables.js";
 import type { Word } from "./words.js";
 
 /** More rules than any table has. They are a map or a chart, and would only cost time. */
@@ -27,19 +30,8 @@ export function layOut(words: Word[], ruled: Box[]): string {
     .join("\n\n");
 }
 
-function rulesAt(angle: number, ruled: Box[]): Rules {
-  const rules = ruled.map(({ left, bottom, right, top }) => {
-    const box = boxAround([turned(left, bottom, angle), turned(right, top, angle)]);
-    return { left: box.left, right: box.right, top: box.bottom, bottom: box.top };
-  });
-  return {
-    horizontal: rules.filter((rule) => widthOf(rule) > rule.bottom - rule.top),
-    vertical: rules.filter((rule) => widthOf(rule) <= rule.bottom - rule.top),
-  };
-}
-
 function blockToMarkdown(lines: Line[], rules: Rules): string {
-  const isRtl = isMostlyRightToLeft(lines.flatMap(({ runs }) => runs.map(({ text }) => text)).join(""));
+  const isRtl = isMostlyRightToLeft(lines.flatMap(({ runs }) => runs));
   const textOf = (run: Run | undefined): string => inReadingOrder(run?.text ?? "", isRtl);
   const inOrder = (texts: string[]): string[] => (isRtl ? texts.toReversed() : texts);
   const usualSpacing = median(pairs(lines).map(([above, line]) => spacingOf(above, line)));
@@ -64,12 +56,7 @@ function cellTexts(table: Line[], rules: Rules, textOf: (run: Run | undefined) =
   const grid = gridOf(table, rules);
   // Justified prose between the rules of a page's columns looks like a table until its spaces are closed.
   if (grid.columns.length < 2) return [];
-  return rowsOf(grid, rules).map((row) =>
-    grid.columns.map((_, at) =>
-      row
-        .map(({ cells }) => textOf(cells[at]))
-        .filter(Boolean)
-        .join(" "),
-    ),
-  );
+  const cellText = (row: GridLine[], at: number): string =>
+    compact(row.map(({ cells }) => textOf(cells[at]))).join(" ");
+  return rowsOf(grid, rules).map((row) => grid.columns.map((_, at) => cellText(row, at)));
 }

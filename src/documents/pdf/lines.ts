@@ -1,4 +1,5 @@
-import { type Span, spanOf, splitWhere } from "./geometry.js";
+import { splitWhere } from "../sequences.js";
+import { type Span, spanOf } from "./geometry.js";
 import { WORD_GAP, type Word } from "./words.js";
 
 /** Words that belong together on one line: a line of a column, or a cell. */
@@ -19,17 +20,6 @@ export interface Line extends Span {
   runs: Run[];
   baseline: number;
   size: number;
-}
-
-/** A ruled line, in the coordinates of the text. */
-export interface Rule extends Span {
-  top: number;
-  bottom: number;
-}
-
-export interface Rules {
-  horizontal: Rule[];
-  vertical: Rule[];
 }
 
 type Placed = Pick<Run, "left" | "right" | "baseline" | "size">;
@@ -108,12 +98,6 @@ export function linesOf(runs: Run[]): Line[] {
     const { baseline, size } = tallest(group);
     return { runs: withoutDoubles(group.sort((a, b) => a.left - b.left)), baseline, size, ...spanOf(group) };
   });
-}
-
-/** The vertical rules that cross a line's text. */
-export function rulesAcross({ baseline, size }: Placed, { vertical }: Rules): Rule[] {
-  const middle = baseline - size * 0.3;
-  return vertical.filter(({ top, bottom }) => top < middle && bottom > middle && bottom - top > size * 0.8);
 }
 
 export function hasLetters(text: string): boolean {

@@ -4,7 +4,7 @@ import { hasPicture } from "./artwork.js";
 import { inReadingOrder } from "./bidi.js";
 import type { PageContent } from "./content.js";
 import { hasDrawing } from "./drawings.js";
-import { type Box, boxAround, overlap, type Point, turned, widthOf } from "./geometry.js";
+import { type Box, boxAround, overlap, type Point, turnedBox, widthOf } from "./geometry.js";
 import { runsOf } from "./lines.js";
 import { pictureMark } from "./marks.js";
 import type { Word } from "./words.js";
@@ -48,8 +48,8 @@ export function pictureNote(page: number, { words, artwork, view }: PageContent,
   return isDrawnOn || hasPicture(artwork) || hasDrawing(artwork, view, wordsIn) ? pictureMark(page) : "";
 }
 
-function isWithin(word: Word, { left, bottom, right, top }: Box): boolean {
-  const box = boxAround([turned(left, bottom, word.angle), turned(right, top, word.angle)]);
+function isWithin(word: Word, area: Box): boolean {
+  const box = turnedBox(area, word.angle);
   const middle = word.baseline - word.size * 0.3;
   return middle > box.bottom && middle < box.top && overlap(word, box) > Math.min(widthOf(word), widthOf(box)) / 2;
 }

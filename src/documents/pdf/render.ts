@@ -1,9 +1,8 @@
 import type { Canvas } from "@napi-rs/canvas";
 import type { PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { GaiaError } from "../../core/contract/errors.js";
 import { clip, type Picture, type Region, scaled } from "../media/region.js";
+import { checkPage } from "../page-ranges.js";
 import type { Source } from "../source.js";
-import { counted } from "../table.js";
 import { withPdf } from "./pdf.js";
 
 /** A page has no pixels of its own, so a region is counted on the whole page drawn `pageSide` pixels long. */
@@ -18,9 +17,7 @@ const MAX_ZOOM = 12;
 /** Draws a page, or a region of it, at most `side` pixels long. A region is drawn afresh, so small print becomes sharp. */
 export function renderPdfPage(source: Source, number: number, side: number, area?: PageArea): Promise<Picture> {
   return withPdf(source, async (pdf) => {
-    if (number > pdf.numPages) {
-      throw new GaiaError(`There is no page ${number}: ${source.name} has ${counted(pdf.numPages, "page")}.`);
-    }
+    checkPage(number, pdf.numPages, source.name);
     const page = await pdf.getPage(number);
     const points = page.getViewport({ scale: 1 });
     const pixelsPerPoint = (area?.pageSide ?? side) / Math.max(points.width, points.height);
@@ -28,11 +25,8 @@ export function renderPdfPage(source: Source, number: number, side: number, area
     const part = clip(area?.region, original);
     const zoom = Math.min(side / Math.max(part.width, part.height), MAX_ZOOM);
     const shown = scaled(part, zoom);
-    const viewport = page.getViewport({
-      scale: pixelsPerPoint * zoom,
-      offsetX: -part.x * zoom,
-      offsetY: -part.y * zoom,
-    });
+    const offsets = { offsetX: -part.x * zoom, offsetY: -part.y * zoom };
+    const viewport = page.getViewport({ scale: pixelsPerPoint * zoom, ...offsets });
     // pdf.js must draw on a canvas from its own copy of the canvas library.
     const factory = pdf.canvasFactory as { create(width: number, height: number): { canvas: Canvas } };
     const { canvas } = factory.create(shown.width, shown.height);

@@ -1,6 +1,8 @@
-import { median, overlap, pairs, splitWhere, widthOf } from "./geometry.js";
-import { isNumber, type Rules, type Run, spacingOf } from "./lines.js";
+import { pairs, splitWhere } from "../sequences.js";
+import { median, overlap, widthOf } from "./geometry.js";
+import { isNumber, type Run, spacingOf } from "./lines.js";
 import { isFull } from "./prose.js";
+import { hasRuleBetween, type Rules } from "./rules.js";
 import type { Grid, GridLine } from "./tables.js";
 
 /** What the table as a whole says about where its rows end. */
@@ -51,17 +53,6 @@ function cluesOf(grid: Grid, rules: Rules): Clues {
       Math.max(...steps.map(([above, line]) => spacingOf(above, line))),
     header: firstValue > 0 && firstValue <= 6 ? grid.lines.slice(0, firstValue) : [],
   };
-}
-
-function hasRuleBetween(above: GridLine, line: GridLine, { horizontal }: Rules): boolean {
-  const span = { left: Math.min(above.left, line.left), right: Math.max(above.right, line.right) };
-  return horizontal.some((rule) => {
-    if (rule.top < above.baseline || rule.top > line.baseline - line.size * 0.4 || overlap(rule, span) <= 0)
-      return false;
-    const isUnderline = above.runs.some((run) => rule.left > run.left - 1 && rule.right < run.right + 1);
-    const isCellAbove = line.runs.some((run) => overlap(rule, run) > 0);
-    return !isUnderline && isCellAbove;
-  });
 }
 
 function lastIn(row: GridLine[], column: number): Run | undefined {

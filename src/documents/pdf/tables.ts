@@ -1,6 +1,8 @@
-import { overlap, pairs, type Span, spanOf, splitWhere, widthOf } from "./geometry.js";
-import { gapBetween, isNumber, type Line, type Rules, type Run, rulesAcross, runOf, spacingOf } from "./lines.js";
+import { pairs, splitWhere } from "../sequences.js";
+import { overlap, type Span, spanOf, widthOf } from "./geometry.js";
+import { gapBetween, isNumber, type Line, type Run, runOf, spacingOf } from "./lines.js";
 import { isWordy, runsOn } from "./prose.js";
+import { isInGrid, type Rules, rulesAcross, sharesRule } from "./rules.js";
 import type { Word } from "./words.js";
 
 /** One line of a table: for each column, its text there. */
@@ -49,14 +51,6 @@ function isParagraph(lines: Line[], rules: Rules): boolean {
   return lines.filter(isRow).length <= 3 && wrapped.length * 2 >= lines.length - 1;
 }
 
-/** A line of one cell inside a ruled table: vertical rules stand on both sides of it, and others beside them. */
-function isInGrid(line: Line, rules: Rules): boolean {
-  const across = rulesAcross(line, rules).map(({ left }) => Math.round(left / 4));
-  return (
-    new Set(across).size > 2 && Math.min(...across) <= line.left / 4 + 1 && Math.max(...across) >= line.right / 4 - 1
-  );
-}
-
 function opensGrid(lines: Line[], start: number, rules: Rules): boolean {
   const ahead = lines.slice(start, start + 5);
   const row = ahead.findIndex(isRow);
@@ -74,12 +68,9 @@ function columnsUnder(line: Span, row: Line): number {
 function continues(table: Line[], between: Line[], row: Line, rules: Rules): boolean {
   const last = table.at(-1) as Line;
   const chain = [last, ...between, row];
-  if (chain.slice(0).every((line) => isInGrid(line, rules)) && sharesRule(last, row, rules)) return true;
-  if (
-    between.length > 8 ||
-    chain.some((line, at) => at > 0 && spacingOf(chain[at - 1] as Line, line) > MAX_ROW_SPACING)
-  )
-    return false;
+  if (chain.every((line) => isInGrid(line, rules)) && sharesRule(last, row, rules)) return true;
+  const hasSpacingOver = (ems: number): boolean => pairs(chain).some(([above, line]) => spacingOf(above, line) > ems);
+  if (between.length > 8 || hasSpacingOver(MAX_ROW_SPACING)) return false;
   if (isHeadOf(table, between, row)) return true;
   const model = fullestRow(table);
   const isNewHeader = table.some(hasValue) && !hasValue(row);
@@ -89,8 +80,7 @@ function continues(table: Line[], between: Line[], row: Line, rules: Rules): boo
     line.size > model.size * 1.15 ||
     CAPTION.test(line.runs[0]?.text ?? "") ||
     (line.left < (model.runs[0]?.right ?? 0) && columnsUnder(line, model) > 1 && columnsUnder(line, row) > 1);
-  const isSpaced = chain.some((line, at) => at > 0 && spacingOf(chain[at - 1] as Line, line) > 2);
-  return !between.some(isForeign) && !(isSpaced && (isNewHeader || !fits(row, model)));
+  return !between.some(isForeign) && !(hasSpacingOver(2) && (isNewHeader || !fits(row, model)));
 }
 
 /** Lines that name columns, such as a filing's years, stay with the values under them, whatever subheading comes between. */
@@ -103,14 +93,6 @@ function isHeadOf(table: Line[], between: Line[], row: Line): boolean {
   const isSubheading = (line: Line): boolean =>
     line.right < (values[0] as Run).right && !CAPTION.test(line.runs[0]?.text ?? "");
   return table.length <= 5 && values.every(isNamed) && between.every(isSubheading);
-}
-
-function sharesRule(one: Line, other: Line, rules: Rules): boolean {
-  const x = rulesAcross(other, rules).reduce((least, { left }) => Math.min(least, left), Infinity);
-  const pieces = rules.vertical.filter(({ left }) => Math.abs(left - x) < 2).sort((a, b) => a.top - b.top);
-  return (
-    pieces.reduce((y, { top, bottom }) => (top < y + 4 ? Math.max(y, bottom) : y), one.baseline) >= other.baseline - 1
-  );
 }
 
 /** Two rows of one table have their gaps in the same places. */
@@ -192,23 +174,19 @@ function splitAtColumns(run: Run, columns: Span[], line: Line): Run[] {
   const under = columns.filter((column) => overlap(run, column) > 0);
   if (under.length < 2) return [run];
   const indexOf = (word: Word): number => nearest(word, under);
-  const parts = splitWhere(
-    run.words,
-    (word, last) => indexOf(word) !== indexOf(last) && gapBetween(last, word) > 0.1,
-  ).map(runOf);
+  const isCut = (word: Word, last: Word): boolean => indexOf(word) !== indexOf(last) && gapBetween(last, word) > 0.1;
+  const parts = splitWhere(run.words, isCut).map(runOf);
   const keepsToColumn = (part: Run): boolean => under.filter((column) => overlap(part, column) > 0).length === 1;
   const isAligned = (part: Run): boolean => {
     const { left, right } = under[nearest(part, under)] as Span;
-    return [part.left - left, part.right - right, (part.left + part.right - left - right) / 2].some(
-      (off) => Math.abs(off) < 1.5,
-    );
+    const offsets = [part.left - left, part.right - right, (part.left + part.right - left - right) / 2];
+    return offsets.some((offset) => Math.abs(offset) < 1.5);
   };
   const areValues =
     parts.slice(1).every(({ text }) => isNumber(text)) && (isRow(line) || parts.slice(1).every(isAligned));
-  const isWide = (part: Run, at: number): boolean => at === 0 || gapBetween(parts[at - 1] as Run, part) > 0.45;
-  return parts.every(keepsToColumn) && (areValues || parts.every(isWide) || (isRow(line) && parts.every(isAligned)))
-    ? parts
-    : [run];
+  const areApart = pairs(parts).every(([last, part]) => gapBetween(last, part) > 0.45);
+  const areCells = areValues || areApart || (isRow(line) && parts.every(isAligned));
+  return areCells && parts.every(keepsToColumn) ? parts : [run];
 }
 
 /** A heading set left above numbers set right overlaps none of them, yet they are one column. */
@@ -217,10 +195,9 @@ function withoutSplitColumns(columns: Span[], lines: Line[]): Span[] {
   const widest = lines.reduce((most, { runs }) => Math.max(most, runs.length), 0);
   const kept = columns.map((column, at) => ({ ...column, users: users[at] ?? [] }));
   while (kept.length > widest) {
-    const gaps = kept.slice(1).map((column, at) => {
-      const last = kept[at] as typeof column;
-      return column.users.some((line) => last.users.includes(line)) ? Infinity : column.left - last.right;
-    });
+    const gaps = pairs(kept).map(([last, column]) =>
+      column.users.some((line) => last.users.includes(line)) ? Infinity : column.left - last.right,
+    );
     const least = Math.min(...gaps);
     if (least === Infinity) break;
     const both = kept.slice(gaps.indexOf(least), gaps.indexOf(least) + 2);

@@ -1,6 +1,7 @@
 import { normalizeUnicode } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { splitWhere } from "../sequences.js";
 import { RIGHT_TO_LEFT, reversed } from "./bidi.js";
-import { type Span, splitWhere, turned } from "./geometry.js";
+import { type Span, turned } from "./geometry.js";
 
 /** Glyphs drawn one after another with no space. Distances are in points, as if the page were turned to `angle`. */
 export interface Word extends Span {

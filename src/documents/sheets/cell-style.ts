@@ -1,3 +1,4 @@
+import { compact } from "es-toolkit";
 import { textColourName, WHITE } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
 import { addLook, addToCell, type Sheet } from "./sheet.js";
@@ -20,9 +21,7 @@ export interface BorderLine {
 export const SIDES = ["left", "right", "top", "bottom"];
 
 export function cellStyle(fill: string | undefined, font: Look = {}, borders: string[] = []): CellStyle {
-  const emphases = [font.bold && "Bold", font.italic && "Italic", font.underline && "Underlined"].filter(
-    (title) => typeof title === "string",
-  );
+  const emphases = compact([font.bold && "Bold", font.italic && "Italic", font.underline && "Underlined"]);
   // White on a fill is only how that cell is made legible.
   return { fill, font: fill && font.colour === WHITE ? { ...font, colour: undefined } : font, borders, emphases };
 }

@@ -1,3 +1,4 @@
+import { memoize } from "es-toolkit";
 import { fillName, textColourName } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
 import { child, descendants, type Element } from "../xml.js";
@@ -18,28 +19,17 @@ export function readOdsStyles(documents: Element[]): OdsStyles {
   );
   const properties = (name: string | undefined, kind: string, depth = 0): Element["attribs"] => {
     const style = name === undefined || depth > MAX_STYLE_DEPTH ? undefined : styles.get(name);
-    return style
-      ? {
-          ...properties(style.attribs["style:parent-style-name"], kind, depth + 1),
-          ...child(style, `${kind}-properties`)?.attribs,
-        }
-      : {};
+    if (!style) return {};
+    const inherited = properties(style.attribs["style:parent-style-name"], kind, depth + 1);
+    return { ...inherited, ...child(style, `${kind}-properties`)?.attribs };
   };
   const look = (name: string | undefined): Look => lookOf(properties(name, "text"));
-  const cells = new Map<string | undefined, CellStyle>();
-  return {
-    look,
-    isHidden: (name) => properties(name, "table")["table:display"] === "false",
-    cell(name) {
-      const known = cells.get(name);
-      if (known) return known;
-      const own = properties(name, "table-cell");
-      const borders = borderTitles(SIDES.map((side) => lineOf(own[`fo:border-${side}`] ?? own["fo:border"])));
-      const style = cellStyle(fillName(own["fo:background-color"]), look(name), borders);
-      cells.set(name, style);
-      return style;
-    },
-  };
+  const cell = memoize((name: string | undefined) => {
+    const own = properties(name, "table-cell");
+    const borders = borderTitles(SIDES.map((side) => lineOf(own[`fo:border-${side}`] ?? own["fo:border"])));
+    return cellStyle(fillName(own["fo:background-color"]), look(name), borders);
+  });
+  return { look, cell, isHidden: (name) => properties(name, "table")["table:display"] === "false" };
 }
 
 function lookOf(text: Element["attribs"]): Look {

@@ -67,17 +67,13 @@ function readRow(row: Element, state: SheetState): void {
   let column = 0;
   for (const cell of children(row)) {
     const width = Math.min(count(cell, "columns-repeated"), MAX_COLUMNS - column);
-    if (cell.name === "table-cell") readCell(cell, state, { column, width, height });
+    if (cell.name === "table-cell") readCell(cell, state, column, width, height);
     column += width;
   }
   state.row += height;
 }
 
-function readCell(
-  cell: Element,
-  state: SheetState,
-  { column, width, height }: { column: number; width: number; height: number },
-): void {
+function readCell(cell: Element, state: SheetState, column: number, width: number, height: number): void {
   const { sheet, styles, columnStyles, row } = state;
   const range = (columns: number, rows: number): string =>
     `${columnName(column)}${row}:${columnName(column + columns - 1)}${row + rows - 1}`;

@@ -30,12 +30,8 @@ export async function workbookValues(source: Source): Promise<SheetValues[]> {
       Array.from<CellObject[] | undefined>(sheet["!data"] ?? []).map((cells = []) =>
         Array.from<CellObject | undefined>(cells).map((cell = { t: "z" }) => of(cell)),
       );
-    return {
-      name,
-      grid: each(textOf),
-      merges: sheet["!merges"] ?? [],
-      problems: each((cell) => problemOf(cell, doubtsZero)),
-    };
+    const problems = each((cell) => problemOf(cell, doubtsZero));
+    return { name, grid: each(textOf), merges: sheet["!merges"] ?? [], problems };
   });
 }
 

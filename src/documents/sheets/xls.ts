@@ -1,4 +1,5 @@
 import { type CellObject, read, utils, type WorkSheet } from "@e965/xlsx";
+import { memoize } from "es-toolkit";
 import { messageOf } from "../../core/contract/errors.js";
 import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell-format.js";
 import { fillName } from "../formatting/colours.js";
@@ -12,13 +13,8 @@ import { readLooks, type SheetLooks } from "./xls-looks.js";
 export function binaryWorkbookToMarkdown({ bytes, name }: Source, stream?: Buffer): string {
   try {
     const book = read(asBuffer(bytes), { cellStyles: true, sheetStubs: true, cellNF: true, dense: true });
-    const formats = new Map<string, NumberFormat>();
-    const formatOf = (code: string): NumberFormat => {
-      const plain = code === "m/d/yy" ? builtInCode(14) : code;
-      const format = formats.get(code) ?? numberFormat(plain, Boolean(book.Workbook?.WBProps?.date1904));
-      formats.set(code, format);
-      return format;
-    };
+    const date1904 = Boolean(book.Workbook?.WBProps?.date1904);
+    const formatOf = memoize((code: string) => numberFormat(code === "m/d/yy" ? builtInCode(14) : code, date1904));
     const looks = stream ? readLooks(stream) : [];
     const sheets = book.SheetNames.map((title, index) => {
       const sheet = newSheet(title, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
@@ -30,12 +26,7 @@ export function binaryWorkbookToMarkdown({ bytes, name }: Source, stream?: Buffe
   }
 }
 
-function readSheet(
-  data: WorkSheet,
-  sheet: Sheet,
-  formatOf: (code: string) => NumberFormat,
-  looks: SheetLooks | undefined,
-): Sheet {
+function readSheet(data: WorkSheet, sheet: Sheet, formatOf: (code: string) => NumberFormat, looks?: SheetLooks): Sheet {
   const rows: CellObject[][] = data["!data"] ?? [];
   rows.forEach((cells, row) => {
     cells.forEach((cell, column) => {

@@ -1,5 +1,13 @@
 import { chartCaption } from "../office/chart.js";
-import { memberPath, type Part, partXml, relatedParts, targetOf } from "../office/package.js";
+import {
+  memberPath,
+  type Part,
+  paragraphTexts,
+  partXml,
+  plainText,
+  relatedParts,
+  targetOf,
+} from "../office/package.js";
 import { child, descendants, type Element, first, textOf } from "../xml.js";
 import { columnName, columnOf } from "./addresses.js";
 import { addNote, addToCell, type Sheet } from "./sheet.js";
@@ -11,13 +19,12 @@ const THREAD_PREAMBLE = /^.*linkid=870924\s*(Comment:)?/s;
 export async function readAttached(part: Part, sheet: Sheet): Promise<void> {
   const remark = (address = "A1", text: string): void =>
     addToCell(sheet, Number(/\d+/.exec(address)?.[0]), columnOf(address), "", text);
-  for (const { attribs } of descendants(part.xml, "hyperlink")) {
-    const url = targetOf(part.relations, attribs);
-    if (url) remark(attribs.ref, `link: ${url}`);
+  for (const link of descendants(part.xml, "hyperlink")) {
+    const url = targetOf(part, link);
+    if (url) remark(link.attribs.ref, `link: ${url}`);
   }
   for (const comment of (await relatedParts(part, "comments")).flatMap(({ xml }) => descendants(xml, "comment"))) {
-    const text = descendants(comment, "t").map(textOf).join("");
-    remark(comment.attribs.ref, `comment: ${text.replace(THREAD_PREAMBLE, "").trim()}`);
+    remark(comment.attribs.ref, `comment: ${plainText(comment).replace(THREAD_PREAMBLE, "").trim()}`);
   }
   for (const { type, target } of part.relations) {
     if (type === "oleObject" || type === "package") addNote(sheet, "Embedded files", memberPath(part, target));
@@ -34,23 +41,20 @@ async function readAnchored(drawing: Part, anchor: Element, sheet: Sheet): Promi
   const place = corner
     ? ` (at ${columnName(Number(textOf(child(corner, "col"))))}${Number(textOf(child(corner, "row"))) + 1})`
     : "";
-  for (const { attribs } of descendants(anchor, "blip")) {
-    const target = targetOf(drawing.relations, attribs, "embed") ?? targetOf(drawing.relations, attribs, "link");
+  for (const blip of descendants(anchor, "blip")) {
+    const target = targetOf(drawing, blip, "embed") ?? targetOf(drawing, blip, "link");
     if (target) addNote(sheet, "Pictures", memberPath(drawing, target) + place);
   }
-  const chartPath = targetOf(drawing.relations, first(anchor, "chart")?.attribs);
+  const chartPath = targetOf(drawing, first(anchor, "chart"));
   if (chartPath) {
     const chart = await partXml(drawing.archive, chartPath);
     const sources = descendants(chart, "val", "yVal", "numDim").flatMap((values) => descendants(values, "f"));
     const of = sources.length > 0 ? ` of ${sources.map(textOf).join(" ").replaceAll("$", "")}` : "";
     return addNote(sheet, "Charts", (chartCaption(chart).replace(/^Chart:? ?/, "") || "untitled") + of + place);
   }
-  const diagram = await partXml(drawing.archive, targetOf(drawing.relations, first(anchor, "relIds")?.attribs, "dm"));
+  const diagram = await partXml(drawing.archive, targetOf(drawing, first(anchor, "relIds"), "dm"));
   for (const box of [...descendants(anchor, "txBody"), diagram]) {
-    const text = descendants(box, "p")
-      .map((line) => descendants(line, "t").map(textOf).join(""))
-      .join(" ")
-      .trim();
+    const text = paragraphTexts(box).join(" ").trim();
     if (text) addNote(sheet, "Text boxes", `"${text}"${place}`);
     else if (box !== diagram) sheet.omitted.add("shapes without text");
   }

@@ -37,6 +37,6 @@ export async function richValues(workbook: Part): Promise<Map<string, string>> {
 }
 
 function pictureAt(part: Part | undefined, reference: Element | undefined, key?: string): string {
-  const target = part && targetOf(part.relations, reference?.attribs, key);
+  const target = part && targetOf(part, reference, key);
   return target ? `[picture: ${memberPath(part, target)}]` : "[picture]";
 }

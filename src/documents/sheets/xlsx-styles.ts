@@ -1,3 +1,4 @@
+import { memoize } from "es-toolkit";
 import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell-format.js";
 import { fillName, STANDARD_PALETTE, textColourName, tinted } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
@@ -25,15 +26,11 @@ export function readStyles(styles: Element, theme: Element, date1904: boolean): 
   const codes = new Map(
     children(first(styles, "numFmts")).map(({ attribs }) => [attribs.numFmtId, attribs.formatCode]),
   );
-  const formats = new Map<string, NumberFormat>();
-  const cells = children(first(styles, "cellXfs")).map(
-    ({ attribs: { numFmtId = "0", fillId = 0, fontId = 0, borderId = 0 } }) => {
-      const show =
-        formats.get(numFmtId) ?? numberFormat(codes.get(numFmtId) ?? builtInCode(Number(numFmtId)), date1904);
-      formats.set(numFmtId, show);
-      return { show, ...cellStyle(fills[Number(fillId)], fonts[Number(fontId)], borders[Number(borderId)]) };
-    },
-  );
+  const formatOf = memoize((id: string) => numberFormat(codes.get(id) ?? builtInCode(Number(id)), date1904));
+  const cells = children(first(styles, "cellXfs")).map(({ attribs: { numFmtId = "0", fillId, fontId, borderId } }) => ({
+    show: formatOf(numFmtId),
+    ...cellStyle(fills[Number(fillId ?? 0)], fonts[Number(fontId ?? 0)], borders[Number(borderId ?? 0)]),
+  }));
   return { cells, lookOf };
 }
 
@@ -56,12 +53,8 @@ function lookReader(colourOf: ColourReader, defaultFont: Element | undefined): S
 }
 
 function bordersOf(border: Element, colourOf: ColourReader): string[] {
-  return borderTitles(
-    SIDES.map((side) => {
-      const line = child(border, side);
-      return { style: line?.attribs.style, colour: colourOf(child(line, "color")) };
-    }),
-  );
+  const lines = SIDES.map((side) => child(border, side));
+  return borderTitles(lines.map((line) => ({ style: line?.attribs.style, colour: colourOf(child(line, "color")) })));
 }
 
 function fillColour(fill: Element): Element | undefined {

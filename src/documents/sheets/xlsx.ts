@@ -1,4 +1,4 @@
-import { type Part, partText, relationsOf, targetOf, targetOfType } from "../office/package.js";
+import { type Part, partText, relatedText, relationsOf, targetOf, targetOfType } from "../office/package.js";
 import { descendants, type Element, first, parseXml, textOf } from "../xml.js";
 import { columnRange } from "./addresses.js";
 import { addNote, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
@@ -9,8 +9,8 @@ import { sharedStrings } from "./xlsx-strings.js";
 import { readStyles } from "./xlsx-styles.js";
 
 export async function xlsxToMarkdown(workbook: Part): Promise<string> {
-  const { archive, xml, relations } = workbook;
-  const related = (type: string): Promise<string> => partText(archive, targetOfType(relations, type));
+  const { archive, xml } = workbook;
+  const related = (type: string): Promise<string> => relatedText(workbook, type);
   const date1904 = isTrue(first(xml, "workbookPr")?.attribs.date1904);
   const styles = readStyles(parseXml(await related("styles")), parseXml(await related("theme")), date1904);
   const book: Book = {
@@ -20,9 +20,9 @@ export async function xlsxToMarkdown(workbook: Part): Promise<string> {
     calculation: calculationOf(workbook),
   };
   const sheets: Sheet[] = [];
-  for (const { attribs } of descendants(first(xml, "sheets"), "sheet")) {
-    const sheet = newSheet(attribs.name ?? "", /hidden/i.test(attribs.state ?? ""));
-    const path = targetOf(relations, attribs) ?? "";
+  for (const entry of descendants(first(xml, "sheets"), "sheet")) {
+    const sheet = newSheet(entry.attribs.name ?? "", /hidden/i.test(entry.attribs.state ?? ""));
+    const path = targetOf(workbook, entry) ?? "";
     if (archive.sizes.has(path)) await readSheet(workbook, book, path, sheet);
     // Excel lists a module of macros as a sheet without a part.
     else if (path !== "") throw new Error(`it lacks the sheet "${sheet.name}"`);

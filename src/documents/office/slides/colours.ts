@@ -1,5 +1,6 @@
 import { tinted } from "../../formatting/colours.js";
-import { child, children, type Element, first } from "../../xml.js";
+import { child, children, type Element, first, parseXml } from "../../xml.js";
+import { type Part, relatedText } from "../package.js";
 
 /** The hex digits of the colour within an element such as `solidFill`. */
 export type ColourReader = (holder: Element | undefined) => string | undefined;
@@ -14,9 +15,9 @@ const PRESETS: Record<string, string> = {
 };
 
 /** A master's colour map gives roles, such as `tx1`, to the theme's colours. */
-export function colourReader(master: Element | undefined, theme: Element | undefined): ColourReader {
-  const roles = first(master, "clrMap")?.attribs ?? {};
-  const scheme = first(theme, "clrScheme");
+export async function colourReader(master: Part): Promise<ColourReader> {
+  const roles = first(master.xml, "clrMap")?.attribs ?? {};
+  const scheme = first(parseXml(await relatedText(master, "theme")), "clrScheme");
   return (holder) => {
     const [colour] = children(holder);
     const { val = "", lastClr } = colour?.attribs ?? {};

@@ -1,3 +1,4 @@
+import { compact, memoize } from "es-toolkit";
 import { fillName } from "../../formatting/colours.js";
 import { dominantColour, pictureMarkdown } from "../../formatting/spans.js";
 import { counted, markdownTable } from "../../table.js";
@@ -13,7 +14,7 @@ import {
   targetOf,
   targetOfType,
 } from "../package.js";
-import { type ColourReader, colourReader } from "./colours.js";
+import { colourReader } from "./colours.js";
 import { linesText, listText, runColour, type Slide } from "./text.js";
 
 type Authors = Map<string | undefined, string | undefined>;
@@ -30,11 +31,8 @@ export async function pptxToMarkdown(main: Part): Promise<string> {
     ),
   );
   const people = [...(await relatedParts(main, "commentAuthors")), ...(await relatedParts(main, "authors"))];
-  const authors: Authors = new Map(
-    people
-      .flatMap(({ xml }) => descendants(xml, "cmAuthor", "author"))
-      .map(({ attribs }) => [attribs.id, attribs.name]),
-  );
+  const entries = people.flatMap(({ xml }) => descendants(xml, "cmAuthor", "author"));
+  const authors: Authors = new Map(entries.map(({ attribs }) => [attribs.id, attribs.name]));
   const colourNote = usualColour ? ` Most of the text is ${usualColour}.` : "";
   const texts = [`A presentation of ${counted(slides.length, "slide")}.${colourNote} ${NOT_SHOWN}`];
   for (const [index, slide] of slides.entries())
@@ -42,24 +40,19 @@ export async function pptxToMarkdown(main: Part): Promise<string> {
   return texts.join("\n\n");
 }
 
-async function openSlides({ archive, xml, relations }: Part): Promise<Slide[]> {
-  const readers = new Map<string, ColourReader>();
+async function openSlides(main: Part): Promise<Slide[]> {
+  const { archive } = main;
+  const coloursOf = memoize(async (masterPath: string) => colourReader(await openPart(archive, masterPath)));
   const slides: Slide[] = [];
-  for (const { attribs } of children(first(xml, "sldIdLst"))) {
-    const path = targetOf(relations, attribs) ?? "";
+  for (const entry of children(first(main.xml, "sldIdLst"))) {
+    const path = targetOf(main, entry) ?? "";
     if (!archive.sizes.has(path)) throw new Error(`it lacks slide ${slides.length + 1}`);
     const slide = await openPart(archive, path);
     const layout = targetOfType(slide.relations, "slideLayout") ?? "";
     const masterPath = targetOfType(await relationsOf(archive, layout), "slideMaster") ?? "";
-    const colourOf = readers.get(masterPath) ?? (await masterColours(await openPart(archive, masterPath)));
-    readers.set(masterPath, colourOf);
-    slides.push({ ...slide, colourOf });
+    slides.push({ ...slide, colourOf: await coloursOf(masterPath) });
   }
   return slides;
-}
-
-async function masterColours({ archive, xml, relations }: Part): Promise<ColourReader> {
-  return colourReader(xml, await partXml(archive, targetOfType(relations, "theme")));
 }
 
 async function slideMarkdown(slide: Slide, number: number, authors: Authors): Promise<string> {
@@ -74,10 +67,8 @@ async function slideMarkdown(slide: Slide, number: number, authors: Authors): Pr
 async function notesOf(slide: Slide): Promise<string> {
   const [page] = await relatedParts(slide, "notesSlide");
   const shapes = descendants(page?.xml, "sp").filter((shape) => placeholder(shape) !== "sldNum");
-  const notes = shapes
-    .map((shape) => linesText(shape, { ...slide, ...page }))
-    .join("\n")
-    .trim();
+  const lines = shapes.map((shape) => linesText(shape, { ...slide, ...page }));
+  const notes = lines.join("\n").trim();
   return notes && `Notes: ${notes}`;
 }
 
@@ -110,8 +101,7 @@ function isTitle(shape: Element): boolean {
 }
 
 async function shapeMarkdown(shape: Element, slide: Slide): Promise<string> {
-  const related = (name: string, key?: string): string | undefined =>
-    targetOf(slide.relations, first(shape, name)?.attribs, key);
+  const related = (name: string, key?: string): string | undefined => targetOf(slide, first(shape, name), key);
   if (first(shape, "tbl")) return tableMarkdown(shape, slide);
   if (related("chart")) return chartMarkdown(await partXml(slide.archive, related("chart")));
   const smartArt = related("relIds", "dm");
@@ -120,13 +110,11 @@ async function shapeMarkdown(shape: Element, slide: Slide): Promise<string> {
   const isPicture = shape.name !== "sp" || child(shape, "spPr", "blipFill");
   const picture = isPicture && (related("blip", "embed") ?? related("blip", "link"));
   const file = related("oleObj") ?? related("videoFile", "link") ?? related("audioFile", "link");
-  return [
+  return compact([
     text,
     picture && pictureMarkdown(first(shape, "cNvPr")?.attribs.descr, memberPath(slide, picture)),
     file && `[embedded file: ${memberPath(slide, file)}]`,
-  ]
-    .filter(Boolean)
-    .join("\n");
+  ]).join("\n");
 }
 
 /** Templates fill every cell, so fills are listed below the table. */

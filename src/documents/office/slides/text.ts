@@ -1,9 +1,9 @@
 import { fillName, textColourName } from "../../formatting/colours.js";
 import { numeral } from "../../formatting/numerals.js";
 import { joinSpans, type Span } from "../../formatting/spans.js";
-import { child, children, descendants, type Element, first, textOf } from "../../xml.js";
+import { child, children, descendants, type Element, first } from "../../xml.js";
 import { equationText } from "../equations.js";
-import { type Part, targetOf } from "../package.js";
+import { type Part, plainText, targetOf } from "../package.js";
 import type { ColourReader } from "./colours.js";
 
 export interface Slide extends Part {
@@ -68,11 +68,11 @@ function spanOf(run: Element, slide: Slide): Span {
   if (equation) return { text: equationText(equation), look: {} };
   const properties = child(run, "rPr");
   const { baseline = "", strike = "noStrike" } = properties?.attribs ?? {};
-  const url = targetOf(slide.relations, child(properties, "hlinkClick")?.attribs);
+  const url = targetOf(slide, child(properties, "hlinkClick"));
   const raised = Number.parseInt(baseline, 10);
   const colour = runColour(run, slide.colourOf);
   return {
-    text: descendants(run, "t").map(textOf).join(""),
+    text: plainText(run),
     look: {
       link: url?.includes(":") ? url : undefined,
       script: raised ? (raised > 0 ? "sup" : "sub") : undefined,

@@ -19,10 +19,8 @@ const MAX_COLUMNS = 100;
 
 /** The paragraphs and tables of a body, a note or a text box. */
 export function blocksMarkdown(parent: Element | undefined, context: WordContext): string {
-  return joinBlocks(
-    blocksOf(parent, context, (table) => tableMarkdown(table, context)),
-    "\n\n",
-  );
+  const blocks = blocksOf(parent, context, (table) => tableMarkdown(table, context));
+  return joinBlocks(blocks, "\n\n");
 }
 
 function joinBlocks(blocks: Block[], gap: string): string {
@@ -46,7 +44,7 @@ function blocksOf(parent: Element | undefined, context: WordContext, writeTable:
     if (element.name === "p") return paragraphBlock(element, context);
     if (element.name === "tbl") return { text: writeTable(element) };
     if (element.name !== "altChunk") return { text: equationText(element) };
-    return { text: context.embedded.get(targetOf(context.part.relations, element.attribs) ?? "") ?? "" };
+    return { text: context.embedded.get(targetOf(context.part, element) ?? "") ?? "" };
   });
 }
 
@@ -71,10 +69,8 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
   const rows = unwrapped(table, "tr").filter((row) => !child(row, "trPr", "del"));
   if (rows.every((row) => unwrapped(row, "tc").length < 2)) {
     const cells = rows.flatMap((row) => unwrapped(row, "tc"));
-    return joinBlocks(
-      cells.map((cell) => ({ text: withFill(blocksMarkdown(cell, cellContext(cell, context)), cell) })),
-      label ? "\n" : "\n\n",
-    );
+    const texts = cells.map((cell) => withFill(blocksMarkdown(cell, cellContext(cell, context)), cell));
+    return texts.filter(Boolean).join(label ? "\n" : "\n\n");
   }
   const inner: string[] = [];
   const writeInner = (element: Element): string => {
@@ -82,14 +78,10 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
     inner.push(`Inner table ${name}:\n\n${tableMarkdown(element, context, `${name}.`)}`);
     return `[inner table ${name}, below]`;
   };
+  const writeCell = (cell: Element): string =>
+    withFill(joinBlocks(blocksOf(cell, cellContext(cell, context), writeInner), "\n"), cell);
   const grid: string[][] = [];
-  for (const row of rows) {
-    grid.push(
-      rowCells(row, grid.at(-1) ?? [], (cell) =>
-        withFill(joinBlocks(blocksOf(cell, cellContext(cell, context), writeInner), "\n"), cell),
-      ),
-    );
-  }
+  for (const row of rows) grid.push(rowCells(row, grid.at(-1) ?? [], writeCell));
   const filled = grid.some((row) => row.some(Boolean));
   return [filled ? markdownTable(grid).replace(/\| {2}(?=\|)/g, "| ") : "", ...inner].join("\n\n");
 }

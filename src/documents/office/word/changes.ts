@@ -16,9 +16,8 @@ interface Change {
 export function trackedChanges(parts: Element[]): { note: string; list: string } {
   const changes = parts.flatMap((part) => descendants(part, "p")).flatMap(changesIn);
   if (changes.length === 0) {
-    const isTracked = parts.some(
-      (part) => descendants(part, ...Object.keys(VERBS), "rPrChange", "pPrChange").length > 0,
-    );
+    const marks = [...Object.keys(VERBS), "rPrChange", "pPrChange"];
+    const isTracked = parts.some((part) => descendants(part, ...marks).length > 0);
     return { note: isTracked ? "[It has tracked changes of formatting or layout, shown as accepted.]" : "", list: "" };
   }
   const lines = changes.map(
@@ -36,10 +35,7 @@ function changesIn(paragraph: Element): Change[] {
   let previous: Change | undefined;
   const visit = (element: Element): void => {
     const verb = Object.hasOwn(VERBS, element.name) ? VERBS[element.name] : undefined;
-    if (!verb && element.name !== "r") {
-      children(element).forEach(visit);
-      return;
-    }
+    if (!verb && element.name !== "r") return void children(element).forEach(visit);
     const text = descendants(element, "t", "delText").map(textOf).join("");
     if (text === "") return;
     const author = attribute(element, "author") || "Someone";
@@ -48,12 +44,8 @@ function changesIn(paragraph: Element): Change[] {
       previous = undefined;
     } else if (previous?.verb === verb && previous.author === author) previous.text += text;
     else {
-      previous = {
-        verb,
-        author,
-        text,
-        after: before.length > CONTEXT_CHARS ? `…${before.slice(-CONTEXT_CHARS).trimEnd()}` : before.trim(),
-      };
+      const after = before.length > CONTEXT_CHARS ? `…${before.slice(-CONTEXT_CHARS).trimEnd()}` : before.trim();
+      previous = { verb, author, text, after };
       changes.push(previous);
     }
   };

@@ -1,8 +1,8 @@
 import { numeral } from "../../formatting/numerals.js";
 import { dominantColour } from "../../formatting/spans.js";
-import { attribute, child, children, descendants, type Element, first, textOf } from "../../xml.js";
+import { attribute, child, children, descendants, type Element, first, parseXml, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
-import { memberPath, type Part, partText, partXml, relatedParts, targetOfType } from "../package.js";
+import { memberPath, type Part, paragraphTexts, partXml, relatedParts, relatedText } from "../package.js";
 import { blocksMarkdown } from "./blocks.js";
 import { trackedChanges } from "./changes.js";
 import type { WordContext } from "./context.js";
@@ -21,8 +21,8 @@ const MAX_SUBJECT_CHARS = 100;
 export async function docxToMarkdown(main: Part): Promise<string> {
   const body = first(main.xml, "body");
   if (!body) throw new Error("it has no body");
-  const styles = readStyles(await partText(main.archive, targetOfType(main.relations, "styles")));
-  const numbering = readNumbering(await partXml(main.archive, targetOfType(main.relations, "numbering")), styles);
+  const styles = readStyles(await relatedText(main, "styles"));
+  const numbering = readNumbering(parseXml(await relatedText(main, "numbering")), styles);
   const labels: NoteLabels = { footnote: new Map(), endnote: new Map(), comment: new Map() };
   const usualColour = usualColourOf(body, styles);
   const contextOf = async (part: Part): Promise<WordContext> => ({
@@ -89,13 +89,14 @@ function notesMarkdown(kind: NoteKind, labels: NoteLabels, body: Element, contex
   if (kind === "comment") for (const note of notes.values()) labelOf(labels, kind, note);
   const subjects = kind === "comment" ? commentedTexts(body) : undefined;
   return [...labels[kind]].map(([id, label]) => {
-    const subject = subjects?.get(id)?.trim();
+    const whole = subjects?.get(id) ?? "";
+    const subject = (whole.length > MAX_SUBJECT_CHARS ? `${whole.slice(0, MAX_SUBJECT_CHARS)}…` : whole).trim();
     const about = [attribute(notes.get(id), "author"), subject && `on "${subject}"`].filter(Boolean).join(", ");
     return `[^${label}]: ${about && `(${about}) `}${blocksMarkdown(notes.get(id), context)}`;
   });
 }
 
-/** The start of the text that each comment is about, by the comment's id. */
+/** The text that each comment is about, by the comment's id. */
 function commentedTexts(body: Element): Map<string | undefined, string> {
   const texts = new Map<string | undefined, string>();
   const open = new Set<string | undefined>();
@@ -104,12 +105,7 @@ function commentedTexts(body: Element): Map<string | undefined, string> {
     else if (element.name === "commentRangeEnd") open.delete(attribute(element, "id"));
     else for (const id of open) texts.set(id, (texts.get(id) ?? "") + textOf(element));
   }
-  return new Map(
-    [...texts].map(([id, text]) => [
-      id,
-      text.length > MAX_SUBJECT_CHARS ? `${text.slice(0, MAX_SUBJECT_CHARS)}…` : text,
-    ]),
-  );
+  return texts;
 }
 
 async function embeddedParts(part: Part): Promise<Map<string, string>> {
@@ -119,16 +115,8 @@ async function embeddedParts(part: Part): Promise<Map<string, string>> {
     if (type === "aFChunk")
       texts.set(target, `[An inserted document stands here. Read it at ${memberPath(part, target)}]`);
     if (type !== "diagramData") continue;
-    const lines = descendants(await partXml(part.archive, target), "p").map((line) =>
-      descendants(line, "t").map(textOf).join(""),
-    );
-    texts.set(
-      target,
-      lines
-        .filter(Boolean)
-        .map((line) => `- ${line}`)
-        .join("\n"),
-    );
+    const items = paragraphTexts(await partXml(part.archive, target)).flatMap((line) => (line ? `- ${line}` : []));
+    texts.set(target, items.join("\n"));
   }
   return texts;
 }

@@ -1,12 +1,12 @@
 import { joinSpans, type Look, pictureMarkdown, type Span } from "../../formatting/spans.js";
-import { attribute, child, children, descendants, type Element, textOf } from "../../xml.js";
+import { attribute, child, children, type Element, textOf } from "../../xml.js";
 import { equationText } from "../equations.js";
-import { memberPath, targetOf } from "../package.js";
+import { memberPath, plainText, targetOf } from "../package.js";
 import type { WordContext } from "./context.js";
 import { inheritedLook, isOn, runLook, valueAt } from "./styles.js";
 import { symbolText } from "./symbols.js";
 
-const CHARACTERS: Record<string, string> = { tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" };
+const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
 /** A paragraph's text, with tracked changes accepted. `base` applies to all of it. */
 export function paragraphText(paragraph: Element, context: WordContext, base: Look = {}): string {
@@ -26,7 +26,7 @@ function spansOf(parent: Element | undefined, context: WordContext, base: Look):
       case "r":
         return runSpans(element, context, base);
       case "hyperlink": {
-        const [url, anchor] = [targetOf(context.part.relations, element.attribs), attribute(element, "anchor")];
+        const [url, anchor] = [targetOf(context.part, element), attribute(element, "anchor")];
         return spansOf(element, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
       }
       case "fldSimple":
@@ -49,7 +49,7 @@ function spansOf(parent: Element | undefined, context: WordContext, base: Look):
 /** A content control's state outranks the glyph that it shows, which may be from any font. */
 function checkboxOf(control: Element): string | undefined {
   const box = child(control, "sdtPr", "checkbox");
-  const shown = descendants(control, "t").map(textOf).join("").trim();
+  const shown = plainText(control).trim();
   return box && [...shown].length <= 1 ? tick(isOn(child(box, "checked"))) : undefined;
 }
 
@@ -94,13 +94,11 @@ function followField(element: Element, { fields }: WordContext): string {
 
 /** What a run holds besides text. */
 function objectText(element: Element, context: WordContext): string {
-  const target = (name?: string): string | undefined => targetOf(context.part.relations, element.attribs, name);
+  const target = (name?: string): string | undefined => targetOf(context.part, element, name);
+  const own = (name: string): string | undefined => attribute(element, name);
   switch (element.name) {
     case "sym":
-      return symbolText(
-        String.fromCharCode(Number.parseInt(attribute(element, "char") ?? "", 16) || 32),
-        attribute(element, "font"),
-      );
+      return symbolText(String.fromCharCode(Number.parseInt(own("char") ?? "", 16) || 32), own("font"));
     case "footnoteReference":
     case "endnoteReference":
     case "commentReference":
@@ -115,7 +113,7 @@ function objectText(element: Element, context: WordContext): string {
     case "blip":
     case "imagedata": {
       const picture = target("embed") ?? target("link") ?? target();
-      return picture ? pictureMarkdown(attribute(element, "title"), memberPath(context.part, picture)) : "";
+      return picture ? pictureMarkdown(own("title"), memberPath(context.part, picture)) : "";
     }
     case "OLEObject":
       return `[embedded ${element.attribs.ProgID ?? "object"}: ${memberPath(context.part, target() ?? "")}]`;
@@ -123,13 +121,11 @@ function objectText(element: Element, context: WordContext): string {
     case "relIds":
       return `\n${context.embedded.get(target() ?? target("dm") ?? "") ?? ""}\n`;
     case "control":
-      return `[form control ${attribute(element, "name") ?? ""}, whose state is not shown: ${memberPath(context.part, target() ?? "")}]`;
+      return `[form control ${own("name") ?? ""}, whose state is not shown: ${memberPath(context.part, target() ?? "")}]`;
     case "textpath":
       return element.attribs.string ?? "";
     default:
-      return Object.hasOwn(CHARACTERS, element.name)
-        ? (CHARACTERS[element.name] ?? "")
-        : childrenText(element, context);
+      return CHARACTERS.get(element.name) ?? childrenText(element, context);
   }
 }
 

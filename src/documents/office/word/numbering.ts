@@ -1,3 +1,4 @@
+import { memoize } from "es-toolkit";
 import { numeral } from "../../formatting/numerals.js";
 import { attribute, child, children, type Element, first } from "../../xml.js";
 import { isOn, type StyleChain, valueAt } from "./styles.js";
@@ -51,21 +52,13 @@ function listReader(root: Element | undefined, styles: StyleChain): (id: string)
   const [abstracts, instances] = [byId("abstractNum", "abstractNumId"), byId("num", "numId")];
   const abstractOf = (id: string | undefined): Element | undefined =>
     abstracts.get(valueAt(instances.get(id), "abstractNumId"));
-  const counters = new Map<Element, List["counters"]>();
-  const lists = new Map<string, List>();
-  return (id) => {
+  const countersOf = memoize((_abstract: Element): List["counters"] => []);
+  return memoize((id: string) => {
     const own = abstractOf(id);
     const [listStyle] = styles(valueAt(own, "numStyleLink"));
     const abstract = (listStyle && abstractOf(valueAt(listStyle, "pPr", "numPr", "numId"))) ?? own;
-    if (!abstract) return undefined;
-    const list = lists.get(id) ?? {
-      counters: counters.get(abstract) ?? [],
-      levels: levelsOf(abstract, instances.get(id)),
-    };
-    counters.set(abstract, list.counters);
-    lists.set(id, list);
-    return list;
-  };
+    return abstract && { counters: countersOf(abstract), levels: levelsOf(abstract, instances.get(id)) };
+  });
 }
 
 function levelsOf(abstract: Element, instance: Element | undefined): Level[] {
@@ -108,11 +101,8 @@ function labelOf({ counters, levels }: List, level: number): string {
   const isLegal = isOn(child(definition, "isLgl"));
   const label = pattern.replace(/%([1-9])/g, (_, place: string) => {
     const index = Number(place) - 1;
-    const format = formatOf(index);
-    return numeral(
-      counters[index] ?? levels[index]?.start ?? 1,
-      isLegal && format !== "decimalZero" ? "decimal" : format,
-    );
+    const format = isLegal && formatOf(index) !== "decimalZero" ? "decimal" : formatOf(index);
+    return numeral(counters[index] ?? levels[index]?.start ?? 1, format);
   });
   return label.trim();
 }

@@ -1,3 +1,4 @@
+import { memoize } from "es-toolkit";
 import { fillName, textColourName } from "../../formatting/colours.js";
 import type { Look } from "../../formatting/spans.js";
 import { attribute, child, children, type Element, parseXml } from "../../xml.js";
@@ -23,17 +24,11 @@ export function readStyles(xml: string): StyleChain {
   const styles = new Map(
     children(child(parseXml(slim), "styles"), "style").map((style) => [attribute(style, "styleId"), style]),
   );
-  return (id) => {
-    const chain: Element[] = [];
-    for (
-      let style = id && styles.get(id);
-      style && chain.length < MAX_STYLE_DEPTH;
-      style = styles.get(valueAt(style, "basedOn") ?? "")
-    ) {
-      chain.push(style);
-    }
-    return chain;
+  const chainOf = (id: string | undefined, room: number): Element[] => {
+    const style = id && room > 0 && styles.get(id);
+    return style ? [style, ...chainOf(valueAt(style, "basedOn"), room - 1)] : [];
   };
+  return memoize((id: string | undefined) => chainOf(id, MAX_STYLE_DEPTH));
 }
 
 /** From 1 to 6, or 0 for body text. */
