@@ -1,13 +1,14 @@
 import { extractAnswer } from "../../../core/answers/extract.js";
-import type { Benchmark, BenchmarkTask, Grader, Level, Split } from "../../../core/contract/benchmark.js";
+import type { Benchmark, BenchmarkTask, Grader, Level, OpenTask, Split } from "../../../core/contract/benchmark.js";
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf, UsageError } from "../../../core/contract/errors.js";
-import type { OnProgress } from "../../../core/contract/progress.js";
+import type { Attachment } from "../../../core/contract/solver.js";
 import { type Hub, openHub } from "../../../core/hub/client.js";
 import { packagePath } from "../../../core/process/package.js";
 import { absolutePath } from "../../../core/settings/host.js";
 import { hubSettings, hubToken } from "../../../core/settings/hub.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";
+import type { BenchmarkOptions } from "../definition.js";
 import { attachmentsOf, prepareAttachments } from "./attachments.js";
 import { hubDataset } from "./hub-dataset.js";
 import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
@@ -15,19 +16,7 @@ import { localSource } from "./local-source.js";
 import { promptFor } from "./prompt.js";
 import type { TaskSource } from "./source.js";
 
-interface DownloadOptions {
-  split: Split;
-  level: Level | null;
-  settings: GreenSettings;
-  onProgress?: OnProgress;
-  signal?: AbortSignal;
-}
-
-export interface GaiaOptions extends DownloadOptions {
-  /** `gaia`, `practice`, `hf:OWNER/REPO` or a path. */
-  dataset: string;
-  grade: Grader;
-}
+type DownloadOptions = Omit<BenchmarkOptions, "dataset" | "grade">;
 
 export interface Downloaded {
   revision: string;
@@ -38,7 +27,8 @@ export interface Downloaded {
   folder: string;
 }
 
-export async function loadGaia(options: GaiaOptions): Promise<Benchmark> {
+/** `dataset` is `gaia`, `practice`, `hf:OWNER/REPO` or a path. */
+export async function loadGaia(options: BenchmarkOptions): Promise<Benchmark> {
   const source = await sourceFor(options);
   return {
     name: source.name,
@@ -46,15 +36,20 @@ export async function loadGaia(options: GaiaOptions): Promise<Benchmark> {
     split: source.split,
     tasks: tasksOf(source, options.level),
     prepare: (tasks) => prepareAttachments(source, tasks),
-    open: async (task) => ({
-      question: { text: promptFor(task), files: await attachmentsOf(source, task) },
-      judge: async ({ reply }, judging) => {
-        const predicted = extractAnswer(reply);
-        if (task.gold === null) return { predicted, correct: null };
-        return { predicted, ...(await options.grade(predicted, task.gold, task, judging)) };
-      },
-      close: async () => {},
-    }),
+    open: async (task) => gradedTask(task, await attachmentsOf(source, task), options.grade),
+    close: async () => {},
+  };
+}
+
+/** A task that is sent as GAIA's are, and whose answer the run's scorer compares with the gold. */
+export function gradedTask(task: BenchmarkTask, files: Attachment[], grade: Grader): OpenTask {
+  return {
+    question: { text: promptFor(task), files },
+    async judge({ reply }, judging) {
+      const predicted = extractAnswer(reply);
+      if (task.gold === null) return { predicted, correct: null };
+      return { predicted, ...(await grade(predicted, task.gold, task, judging)) };
+    },
     close: async () => {},
   };
 }
@@ -71,44 +66,44 @@ export async function downloadGaia(options: DownloadOptions): Promise<Downloaded
 
 /** Whether the split is cached or a token is set. It does not ask the Hub. */
 export async function gaiaIsAvailable(settings: GreenSettings, split: Split): Promise<boolean> {
-  return (
-    hubToken(settings) !== undefined ||
-    (await findCached(openHub(hubSettings(settings), settings.host), split, null)) !== undefined
-  );
+  const hub = hubFor({ settings });
+  return hub.token !== undefined || (await findCached(hub, split, null)) !== undefined;
 }
 
 export async function checkDataset(settings: GreenSettings): Promise<Check[]> {
-  const name = "dataset";
-  try {
-    const hub = hubFor({ settings });
-    const cached = await findCached(hub, "validation", null);
-    const copy = cached && `GAIA's validation split is cached, at revision ${cached.snapshot.revision.slice(0, 7)}`;
-    if (hub.token && !hub.offline) return [await checkToken(hub, copy)];
-    if (copy) return [{ name, state: "ok", detail: copy }];
-    if (hub.token) {
-      const remedy = "Unset HF_HUB_OFFLINE and run `gaia download`.";
-      return [{ name, state: "fail", detail: "GAIA is not cached, and HF_HUB_OFFLINE is set", remedy }];
-    }
-    const detail = "GAIA is not cached and no token is set, so `gaia launch` uses the practice set";
-    return [{ name, state: "warn", detail, remedy: `GAIA is gated. ${tokenRemedy}` }];
-  } catch (error) {
-    return [{ name, state: "fail", detail: messageOf(error) }];
-  }
+  const check = await datasetState(settings).catch((error: unknown) => ({
+    state: "fail" as const,
+    detail: messageOf(error),
+  }));
+  return [{ name: "dataset", ...check }];
 }
 
-async function checkToken(hub: Hub, copy: string | undefined): Promise<Check> {
-  const name = "dataset";
+async function datasetState(settings: GreenSettings): Promise<Omit<Check, "name">> {
+  const hub = hubFor({ settings });
+  const cached = await findCached(hub, "validation", null);
+  const copy = cached && `GAIA's validation split is cached, at revision ${cached.snapshot.revision.slice(0, 7)}`;
+  if (hub.token && !hub.offline) return tokenState(hub, copy);
+  if (copy) return { state: "ok", detail: copy };
+  if (hub.token) {
+    const remedy = "Unset HF_HUB_OFFLINE and run `gaia download`.";
+    return { state: "fail", detail: "GAIA is not cached, and HF_HUB_OFFLINE is set", remedy };
+  }
+  const detail = "GAIA is not cached and no token is set, so `gaia launch` uses the practice set";
+  return { state: "warn", detail, remedy: `GAIA is gated. ${tokenRemedy}` };
+}
+
+async function tokenState(hub: Hub, copy: string | undefined): Promise<Omit<Check, "name">> {
   try {
     await checkGate(hub);
-    return { name, state: "ok", detail: `the token opens GAIA${copy ? `; ${copy}` : ""}` };
+    return { state: "ok", detail: `the token opens GAIA${copy ? `; ${copy}` : ""}` };
   } catch (error) {
     const [cause = "", ...remedy] = messageOf(error).split(/(?<=\.) /);
     const detail = copy ? `${copy}, but ${cause}` : cause;
-    return { name, state: copy ? "warn" : "fail", detail, remedy: remedy.join(" ") || undefined };
+    return { state: copy ? "warn" : "fail", detail, remedy: remedy.join(" ") || undefined };
   }
 }
 
-async function sourceFor(options: GaiaOptions): Promise<TaskSource> {
+async function sourceFor(options: BenchmarkOptions): Promise<TaskSource> {
   const { dataset, split, level } = options;
   if (dataset.toLowerCase() === "gaia") return hubSource(hubFor(options), split, level, false);
   const { columns, encoding, hubTokenPath, host } = options.settings;
