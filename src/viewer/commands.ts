@@ -139,9 +139,9 @@ export function resumeCommand(dir: string): string {
 /** Gives the command that asks anew from a step of a task. Undefined for a run whose steps cannot be restored. */
 export function rerunCommand(run: StoredRun, taskId: string): ((step: number) => string) | undefined {
   if (whyNotRestorable(run.environment)) return undefined;
-  const out = (step: number): string => shellWord(`${run.dir}-${escapeTaskId(shortId(taskId))}-step${step}`);
-  return (step) =>
-    `gaia rerun ${shellWord(run.dir)} --task-ids ${shellWord(tokenFor(taskId))} --from-step ${step} --out ${out(step)}`;
+  const start = `gaia rerun ${shellWord(run.dir)} --task-ids ${shellWord(tokenFor(taskId))}`;
+  const out = `${run.dir}-${escapeTaskId(shortId(taskId))}`;
+  return (step) => `${start} --from-step ${step} --out ${shellWord(`${out}-step${step}`)}`;
 }
 
 const MAX_LINE_CHARS = 100;

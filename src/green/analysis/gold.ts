@@ -13,10 +13,10 @@ const MAX_GOLD_CHARS = 1_000;
 
 /** Looks for the gold as whole words or a whole number. A gold that the question itself holds is evidence of nothing. */
 export function goldFinder({ gold, question }: TaskRecord): (text: string) => boolean {
-  const find = spanFinder(gold ?? "");
-  if (find(question).length > 0) return () => false;
-  const isShort = normalized(gold ?? "").length <= SHORT_GOLD;
-  return (text) => (!isShort || text.length <= SHORT_TEXT) && find(text).length > 0;
+  const wanted = normalized(gold ?? "");
+  const isIn = (text: string): boolean => !spansIn(text, wanted).next().done;
+  if (isIn(question)) return () => false;
+  return (text) => (wanted.length > SHORT_GOLD || text.length <= SHORT_TEXT) && isIn(text);
 }
 
 /** A search page repeats its query, so a result proves nothing when the agent put the gold in the call. */
@@ -27,19 +27,25 @@ export function showsGold({ failed, output, call }: EventOf<"tool">, holdsGold: 
 /** Finds a value whatever its case, spacing, list separators and thousands separators. */
 export function spanFinder(value: string): (text: string) => Span[] {
   const wanted = normalized(value);
-  if (!wanted || wanted.length > MAX_GOLD_CHARS) return () => [];
+  return (text) => [...spansIn(text, wanted)];
+}
+
+/** Compiling a pattern for each task is much of a report's time, so one is made only for a text that may hold it. */
+function* spansIn(text: string, wanted: string): Generator<Span> {
+  if (!wanted || wanted.length > MAX_GOLD_CHARS) return;
+  const isAscii = /^[ -~]*$/.test(wanted);
+  const [firstWord = ""] = (isAscii && /[a-z\d]+/.exec(wanted.toLowerCase())) || [];
+  if (!text.toLowerCase().replaceAll(",", "").includes(firstWord)) return;
   const source = escapeRegExp(wanted)
     .replaceAll(",", "\\s*[,;]\\s*")
     .replaceAll(" ", "\\s+")
     .replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?");
-  // Unicode's case folding is slow to compile, and a report compiles a pattern for each task.
-  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, /^[ -~]*$/.test(wanted) ? "gi" : "giu");
-  return (text) => {
-    const spans: Span[] = [];
-    for (let found = pattern.exec(text); found; found = pattern.exec(text))
-      spans.push([found.index, pattern.lastIndex]);
-    return spans.filter((span) => standsAlone(text, span));
-  };
+  // Unicode's case folding is slower still to compile.
+  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, isAscii ? "gi" : "giu");
+  for (const { index, 0: found } of text.matchAll(pattern)) {
+    const span: Span = [index, index + found.length];
+    if (standsAlone(text, span)) yield span;
+  }
 }
 
 function normalized(text: string): string {

@@ -89,7 +89,8 @@ class Timeline {
   #addContext(event: EventOf<"context">, before: Transcript | undefined, { messages, tools }: Transcript): void {
     const { member, at, kept = 0 } = event;
     const input = (kind: Input["kind"], text: string, holders: ChatMessage[] = []): Input[] => {
-      const images = holders.flatMap(imageUrls).flatMap((url) => this.#images.get(url) ?? []);
+      const urls = this.#images.size > 0 ? holders.flatMap(imageUrls) : [];
+      const images = urls.flatMap((url) => this.#images.get(url) ?? []);
       return text || images.length > 0 ? [{ type: "input", kind, text, images, member, at }] : [];
     };
     const added = messages.slice(kept);

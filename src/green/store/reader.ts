@@ -41,7 +41,7 @@ export function readRun(dir: string): StoredRun {
 /** For lines that never decide a score: a bad one is passed over. */
 export function readLeniently<T>(path: string, schema: z.ZodType<T>): T[] {
   const lines = existsSync(path) ? readBytes(path).toString().split("\n") : [];
-  return lines.flatMap((line) => schema.safeParse(parseJson(line)).data ?? []);
+  return lines.filter(Boolean).flatMap((line) => schema.safeParse(parseJson(line)).data ?? []);
 }
 
 function readEnvironment(dir: string): RunEnvironment {
