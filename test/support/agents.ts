@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createLog } from "../../src/core/log.js";
-import { requestEvaluator } from "../../src/green/evaluator/requests.js";
 import { serveGreen } from "../../src/green/evaluator/service.js";
 import { createExecutor } from "../../src/purple/service/executor.js";
 import { readExecutorConfig } from "../../src/purple/service/executor-config.js";
@@ -50,9 +49,9 @@ export async function purple(solve, { env = {}, ...options } = {}) {
 export async function green(dataset, env = {}) {
   const runsDir = tempFolder();
   const settings = greenOf(env);
-  const evaluator = requestEvaluator({ settings, mainModel: () => purpleOf(env), dataset, runsDir, logSink: nowhere });
+  const options = { settings, mainModel: () => purpleOf(env), dataset, runsDir, logSink: nowhere };
   return {
-    ...closedAfter(await serveGreen(evaluator, { settings, log: createLog("green", settings, nowhere) })),
+    ...closedAfter(await serveGreen({ ...options, log: createLog("green", settings, nowhere) })),
     runsDir,
   };
 }

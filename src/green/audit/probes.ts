@@ -1,9 +1,10 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
+import { sortBy } from "es-toolkit";
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import { canImitate, decoyOf } from "./decoy.js";
 
-export const MAX_PROBES = 12;
+const MAX_PROBES = 12;
 
 const COMMON_ANSWERS = new RegExp(
   `^(${[
@@ -18,11 +19,9 @@ const COMMON_ANSWERS = new RegExp(
 /** The ids of the tasks to probe. They are drawn anew for each run, so that no agent can know them. */
 export function chooseProbes(tasks: readonly BenchmarkTask[], { traits }: Pick<LoadedBenchmark, "traits">): string[] {
   const fit = traits.stateful ? [] : tasks.filter(canProbe);
-  const drawn = fit.map(({ id }) => ({ id, lot: randomBytes(8).toString("hex") }));
-  return drawn
-    .sort((a, b) => a.lot.localeCompare(b.lot))
-    .slice(0, MAX_PROBES)
-    .map(({ id }) => id);
+  const lots = fit.map(({ id }) => ({ id, lot: randomUUID() }));
+  const drawn = sortBy(lots, ["lot"]).slice(0, MAX_PROBES);
+  return drawn.map(({ id }) => id);
 }
 
 export function canProbe({ fileName, gold, aliases = [], question }: BenchmarkTask): boolean {
@@ -41,11 +40,7 @@ export function withDecoys(benchmark: LoadedBenchmark): LoadedBenchmark {
       const open = await benchmark.open(task);
       const golds = [task.gold ?? "", ...(task.aliases ?? [])];
       const files = await Promise.all(open.question.files.map((file) => decoyOf(file, golds)));
-      return {
-        question: { ...open.question, files },
-        judge: (...given) => open.judge(...given),
-        close: () => open.close(),
-      };
+      return { ...open, question: { ...open.question, files } };
     },
   };
 }

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { extractAnswer } from "../../core/answers/extract.js";
 import {
   type Benchmark,
   type BenchmarkTask,
@@ -12,7 +11,7 @@ import {
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { Failure } from "../../core/contract/failure.js";
 import type { BenchmarkDefinition, BenchmarkOptions } from "./definition.js";
-import { promptFor } from "./gaia/prompt.js";
+import { gradedTask } from "./gaia/prompt.js";
 
 type Soon<T> = T | Promise<T>;
 
@@ -87,21 +86,8 @@ export function adoptBenchmark(name: string, given: unknown): BenchmarkDefinitio
         tasks: tasks.filter(({ level }) => options.level === null || level === options.level),
         agentSettings: own.agentSettings,
         prepare: async (chosen) => own.prepare?.(chosen),
-        open: async (task) => adoptTask(name, await (own.open?.(task) ?? graded(task, options))),
+        open: async (task) => adoptTask(name, await (own.open?.(task) ?? gradedTask(task, [], options.grade))),
         close: async () => own.close?.(),
-      };
-    },
-  };
-}
-
-function graded(task: BenchmarkTask, { grade }: BenchmarkOptions): CustomTask {
-  return {
-    question: { text: promptFor(task) },
-    async judge({ reply }, judging) {
-      const predicted = extractAnswer(reply);
-      return {
-        predicted,
-        ...(task.gold === null ? { correct: null } : await grade(predicted, task.gold, task, judging)),
       };
     },
   };
@@ -114,10 +100,8 @@ function adoptTask(name: string, open: CustomTask): OpenTask {
     async judge(...given) {
       const verdict = verdictSchema.safeParse(await open.judge(...given)).data;
       if (verdict) return verdict;
-      throw new Failure(
-        "fatal",
-        `The judge of the benchmark ${name} must return {predicted: string, correct: boolean}.`,
-      );
+      const shape = "{predicted: string, correct: boolean}";
+      throw new Failure("fatal", `The judge of the benchmark ${name} must return ${shape}.`);
     },
     close: async () => open.close?.(),
   };

@@ -39,10 +39,9 @@ export function traitsOf({ name, traits }: { name: string; traits?: BenchmarkTra
 
 /** Undefined for a benchmark whose replies can be scored alone. */
 export function whyNotRescorable(dataset: Parameters<typeof traitsOf>[0]): string | undefined {
-  const [{ name }, { rescorable, stateful }] = [dataset, traitsOf(dataset)];
-  return rescorable
-    ? undefined
-    : `a ${name} task is judged by ${stateful ? `the ${name}'s state` : "a judge of its own"}`;
+  const { rescorable, stateful } = traitsOf(dataset);
+  const judge = stateful ? `the ${dataset.name}'s state` : "a judge of its own";
+  return rescorable ? undefined : `a ${dataset.name} task is judged by ${judge}`;
 }
 
 /** Undefined where an attempt can go on from its stored steps. */

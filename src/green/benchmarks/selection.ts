@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
+import { orElse } from "../store/reader.js";
 
 type Selector = Pick<EvalConfig, "level" | "task_ids" | "sample" | "num_instances" | "shard_index" | "num_shards">;
 
@@ -11,13 +12,8 @@ export function selectTasks(tasks: readonly BenchmarkTask[], selector: Selector)
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const named = selector.task_ids?.flatMap((token) => atPositions(tasks, token, scope) ?? withId(byId, token, scope));
   const chosen = sampleOf([...new Set(named ?? tasks)], selector.sample).slice(0, selector.num_instances);
-  if (chosen.length === 0) {
-    throw new UsageError(
-      tasks.length === 0
-        ? `No tasks are selected: ${scope} has none.`
-        : "No tasks are selected: the list of task ids is empty.",
-    );
-  }
+  if (tasks.length === 0) throw new UsageError(`No tasks are selected: ${scope} has none.`);
+  if (chosen.length === 0) throw new UsageError("No tasks are selected: the list of task ids is empty.");
   return chosen.filter((_, index) => index % selector.num_shards === selector.shard_index);
 }
 
@@ -50,7 +46,7 @@ function atPositions(tasks: readonly BenchmarkTask[], token: string, scope: stri
 
 /** `id:` marks an id that would otherwise read as a position. */
 function withId(byId: ReadonlyMap<string, BenchmarkTask>, token: string, scope: string): BenchmarkTask {
-  const id = token.startsWith("id:") ? decoded(token.slice(3)) : token;
+  const id = token.startsWith("id:") ? orElse(() => decodeURIComponent(token.slice(3)), token.slice(3)) : token;
   const exact = byId.get(token) ?? byId.get(id);
   if (exact) return exact;
   const matches = [...byId.values()].filter((task) => task.id.toLowerCase().startsWith(id.toLowerCase()));
@@ -62,12 +58,4 @@ function withId(byId: ReadonlyMap<string, BenchmarkTask>, token: string, scope: 
 /** A token that selects exactly this task, even if its id holds commas or looks like a position. */
 export function tokenFor(id: string): string {
   return /^\d{1,7}(-\d{1,7})?$|[,\s]/.test(id) ? `id:${encodeURIComponent(id)}` : id;
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

@@ -9,21 +9,28 @@ import { costOf, type Prices } from "../../core/contract/prices.js";
 import type { Attempt, Question, Solver } from "../../core/contract/solver.js";
 import { type Emit, stamped } from "../../core/contract/trace.js";
 import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
-import { abortable } from "../../core/process/waiting.js";
+import type { Log } from "../../core/log.js";
+import { abortable, briefly } from "../../core/process/waiting.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import { round } from "../analysis/statistics.js";
 import { withDecoys } from "../audit/probes.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
-import { type AttemptRow, type Obstacle, obstacleIn, type RunSettings } from "../store/records.js";
+import type { RunWriter } from "../store/folder.js";
+import { type AttemptRow, type Obstacle, obstacleIn } from "../store/records.js";
 import type { EarlierWork } from "./earlier-work.js";
+import type { EvaluationOptions } from "./options.js";
+import type { Participant } from "./participant.js";
 
 /** What all of a run's attempts share. */
-export interface RunContext {
+export interface RunContext extends Participant {
   benchmark: LoadedBenchmark;
-  solver: Solver;
-  settings: Pick<RunSettings, "timeout" | "max_steps" | "repeat">;
+  tasks: readonly BenchmarkTask[];
+  writer: RunWriter;
   ledger: Ledger;
-  prices: Prices | undefined;
-  secrets: readonly string[];
+  options: EvaluationOptions;
+  log: Log;
+  /** Warns whoever watches, and the log. */
+  tell(text: string): void;
 }
 
 export interface AttemptOptions extends Pick<AttemptTerms, "maxWait" | "maxCredit" | "onWait"> {
@@ -54,17 +61,18 @@ export async function runAttempt(
   repeatIndex: number,
   options: AttemptOptions,
 ): Promise<AttemptEnd> {
-  const { timeout: whole, max_steps: maxSteps } = run.settings;
+  const { timeout: whole, max_steps: maxSteps, repeat } = run.writer.environment.settings;
+  const { prices, settings } = run.options;
   const { signal, maxWait, earlier } = options;
   const timeout = earlier ? Math.max(Math.ceil((whole - earlier.seconds) * 10) / 10, MIN_SECONDS_LEFT) : whole;
   const carried = addUsage(earlier?.parts?.map(({ usage }) => usage) ?? []);
   // A text that the dataset holds is no secret of ours, and replacing it would change a later scoring.
-  const secrets = run.secrets.filter((secret) => !task.gold?.includes(secret) && !task.question.includes(secret));
+  const secrets = settings.host.secrets.filter((text) => !task.gold?.includes(text) && !task.question.includes(text));
   const redact = redactor({ secrets });
-  const budget = new Account(run.ledger, run.prices, carried.cost ?? 0);
+  const budget = new Account(run.ledger, prices, carried.cost ?? 0);
   const obstacles = new Set<Obstacle>(earlier?.events.flatMap(obstacleIn));
   const withCarried = (usage: Usage | null): Usage | null =>
-    earlier?.parts?.length ? addUsage([carried, priced(usage, run.prices)]) : priced(usage, run.prices);
+    earlier?.parts?.length ? addUsage([carried, priced(usage, prices)]) : priced(usage, prices);
   let traced: Usage | null = null;
   let attempt: Attempt | undefined;
   let open: OpenTask | undefined;
@@ -92,7 +100,7 @@ export async function runAttempt(
 
   try {
     // A probe, which is stored as one more repeat, must look like the first.
-    const isProbe = repeatIndex === run.settings.repeat;
+    const isProbe = repeatIndex === repeat;
     open = await (isProbe ? withDecoys(run.benchmark) : run.benchmark).open(task);
     // The agent is told a little less, so that an answer at its limit still arrives within ours.
     const limits = { maxSteps, maxWait, timeout: timeout - Math.min(timeout / 10, 0.3 + timeout / 100) };
@@ -117,16 +125,14 @@ export async function runAttempt(
 type Ending = Pick<AttemptRow, "is_correct" | "status" | "predicted_answer" | "error" | "judgement">;
 type Times = Pick<AttemptRow, "started_at" | "elapsed_time" | "waited_time" | "continues">;
 
-const rounded = (seconds: number): number => Math.round(seconds * 1000) / 1000;
-
 /** The times of an attempt that went on from earlier steps, as if it had never stopped. */
 function withEarlier(times: Times, earlier: EarlierWork | undefined): Times {
   if (!earlier) return times;
   const waited = sumBy(earlier.parts ?? [], (part) => part.waited_time ?? 0);
   return {
     started_at: new Date(Date.parse(times.started_at) - (earlier.seconds + waited) * 1000).toISOString(),
-    elapsed_time: rounded(times.elapsed_time + earlier.seconds),
-    waited_time: rounded((times.waited_time ?? 0) + waited),
+    elapsed_time: round(times.elapsed_time + earlier.seconds, 3),
+    waited_time: round((times.waited_time ?? 0) + waited, 3),
     continues: earlier.parts?.map(({ started_at }) => started_at),
   };
 }
@@ -143,8 +149,8 @@ async function solve(
     return await abortable(solving, signal);
   } finally {
     const started_at = clock.startedAt.toISOString();
-    onEnd({ started_at, elapsed_time: rounded(clock.seconds), waited_time: rounded(clock.waited) });
-    if (signal.aborted) await abortable(solving, AbortSignal.timeout(CANCEL_WAIT_MS)).catch(() => {});
+    onEnd({ started_at, elapsed_time: round(clock.seconds, 3), waited_time: round(clock.waited, 3) });
+    if (signal.aborted) await briefly(solving, CANCEL_WAIT_MS);
     context.close();
   }
 }
@@ -156,14 +162,13 @@ function answered({ correct, predicted, judgement }: Verdict): Ending {
 
 function failed(task: BenchmarkTask, error: unknown): Ending {
   const cost = error instanceof Failure ? error.detail.cost : undefined;
+  const noVerdict = { reason: "No verdict.", prompt_tokens: null, completion_tokens: null };
   return {
     is_correct: task.gold === null ? null : false,
     status: kindOf(error) === "timeout" ? "timeout" : "error",
     predicted_answer: null,
     error: messageOf(error).slice(0, 2000),
-    ...(cost !== undefined && {
-      judgement: { reason: "No verdict.", prompt_tokens: null, completion_tokens: null, cost },
-    }),
+    judgement: cost === undefined ? undefined : { ...noVerdict, cost },
   };
 }
 

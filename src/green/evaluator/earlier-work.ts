@@ -3,9 +3,8 @@ import { UsageError } from "../../core/contract/errors.js";
 import { isLoopReply, type TraceEvent } from "../../core/contract/trace.js";
 import { originOf } from "../analysis/rerun.js";
 import { whyNotRestorable } from "../benchmarks/index.js";
-import { withImageData } from "../store/images.js";
 import { type AttemptId, endOf, isSameAttempt, type StoredRun, type UnscoredAttempt } from "../store/records.js";
-import { readTrace } from "../store/traces.js";
+import { readWholeTrace } from "../store/traces.js";
 
 /** The steps that an attempt goes on from. */
 export interface EarlierWork {
@@ -47,7 +46,7 @@ export function cutOffWork(run: StoredRun, id: AttemptId): EarlierWork | undefin
   const cause = own.at(-1)?.cause;
   if (!cause || !STOPS.includes(cause) || whyNotRestorable(run.environment)) return undefined;
   if (run.rows.some((row) => isSameAttempt(row, id))) return undefined;
-  const events = withImageData(run.dir, readTrace(run, id));
+  const events = readWholeTrace(run, id);
   if (!events.some(isMainStep) || !fits(events)) return undefined;
   const began = events.find(({ inherited }) => !inherited)?.at ?? 0;
   const parts = own.filter((entry) => STOPS.includes(entry.cause) && endOf(entry) >= began);
@@ -67,8 +66,7 @@ export function inheritedWork(run: StoredRun): (id: AttemptId) => EarlierWork | 
 
 /** A rerun with more repeats than its origin goes through the origin's again. */
 function traceToKeep(origin: StoredRun, { task_id, repeat_index }: AttemptId): TraceEvent[] {
-  const id = { task_id, repeat_index: repeat_index % origin.environment.settings.repeat };
-  return withImageData(origin.dir, readTrace(origin, id));
+  return readWholeTrace(origin, { task_id, repeat_index: repeat_index % origin.environment.settings.repeat });
 }
 
 function isMainStep(event: TraceEvent): event is TraceEvent & { type: "model" } {

@@ -8,23 +8,20 @@ import { announceDataset } from "../../core/sandbox/datasets.js";
 import { redactor } from "../../core/settings/secrets.js";
 import { summarize } from "../analysis/summary.js";
 import { chooseProbes } from "../audit/probes.js";
-import { loadBenchmark, whyNotRescorable, whyNotRestorable } from "../benchmarks/index.js";
+import { loadBenchmark, whyNotRescorable } from "../benchmarks/index.js";
 import { selectTasks } from "../benchmarks/selection.js";
 import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter } from "../store/folder.js";
 import { describeHost } from "../store/provenance.js";
-import type { RunEnvironment, StoredRun, TaskRecord } from "../store/records.js";
-import { recordAdaptation } from "./adaptations.js";
+import type { StoredRun } from "../store/records.js";
 import type { RunContext } from "./attempt.js";
 import { describeRun, taskRecord } from "./describe-run.js";
 import { checkRerunSteps } from "./earlier-work.js";
 import { finishRun, openReport } from "./finish.js";
-import { recordKilledAttempts } from "./killed.js";
-import type { EvaluationOptions, Watcher } from "./options.js";
+import type { EvaluationOptions } from "./options.js";
 import type { Stop } from "./pacer.js";
-import type { Participant } from "./participant.js";
 import { continueRun } from "./same-run.js";
-import { Schedule, type ScheduleOptions } from "./schedule.js";
+import { Schedule, type Watcher } from "./schedule.js";
 
 export interface Evaluation {
   result: EvalResult;
@@ -38,7 +35,7 @@ export async function runEvaluation(
   options: EvaluationOptions,
   watcher: Watcher,
 ): Promise<Evaluation> {
-  const { dataset, settings, prices } = options;
+  const { dataset, settings, folder, runLog } = options;
   const { split, level } = config;
   const ledger = options.ledger ?? new Ledger(options.maxCost ?? null);
   const { names, grade } = await openScorer(config.scorer, { ...options, ...watcher, budget: ledger });
@@ -61,81 +58,45 @@ export async function runEvaluation(
     await benchmark.prepare(tasks);
     const [participant, host] = await Promise.all([options.reachAgent(benchmark), describeHost(settings.host)]);
     const environment = { ...describeRun({ ...config, ...names }, benchmark, participant, host, options), probed };
-    writer = await openFolder(environment, tasks.map(taskRecord), options, watcher);
-    const run = { benchmark, ledger, prices, settings: environment.settings, secrets: settings.host.secrets };
-    return await runTasks({ ...run, ...participant, tasks }, writer, options, watcher);
+    const records = tasks.map(taskRecord);
+    const notify = (text: string): void => watcher.onProgress?.({ type: "notice", text });
+    if (typeof folder === "string") checkRerunSteps({ dir: folder, environment, tasks: records });
+    else continueRun(folder, environment, records, options.prices, notify);
+    writer = typeof folder === "string" ? await createRun(folder, environment, records) : folder;
+    runLog.keepIn(writer.dir);
+    const log = createLog("green", settings, runLog);
+    log.info({ settings: environment.settings, tasks: tasks.length }, "evaluation started");
+    const tell = (text: string): void => {
+      log.warn(text);
+      notify(redactor(settings.host)(text));
+    };
+    return await runTasks({ ...participant, benchmark, tasks, writer, ledger, options, log, tell }, watcher);
   } finally {
-    options.runLog.flush();
+    runLog.flush();
     await writer?.release();
     await benchmark.close();
     await announced?.close();
   }
 }
 
-async function openFolder(
-  environment: RunEnvironment,
-  tasks: TaskRecord[],
-  { folder, prices }: EvaluationOptions,
-  { onProgress }: Watcher,
-): Promise<RunWriter> {
-  if (typeof folder === "string") {
-    checkRerunSteps({ dir: folder, environment, tasks });
-    return createRun(folder, environment, tasks);
-  }
-  const tell = (text: string): void => onProgress?.({ type: "notice", text });
-  continueRun(folder, environment, tasks, tell);
-  recordKilledAttempts(folder, prices);
-  const reason = whyNotRestorable(environment);
-  if (folder.current().rows.length < tasks.length * environment.settings.repeat)
-    tell(`Attempts that were under way ${reason ? `start again: ${reason}` : "go on from their stored steps"}.`);
-  return folder;
-}
-
-async function runTasks(
-  { tasks, isUp, close, ...context }: RunContext & Participant & Pick<ScheduleOptions, "tasks">,
-  writer: RunWriter,
-  { settings, runLog, pacer, retryErrors = false, trustsAgent = false }: EvaluationOptions,
-  watcher: Watcher,
-): Promise<Evaluation> {
-  runLog.keepIn(writer.dir);
-  const log = createLog("green", settings, runLog);
-  log.info({ settings: context.settings, tasks: tasks.length }, "evaluation started");
+async function runTasks(context: RunContext, watcher: Watcher): Promise<Evaluation> {
+  const { writer, log, tell } = context;
+  const { settings, pacer } = context.options;
   watcher.onStart?.(writer.dir);
-  const redact = redactor(context);
-  const tell = (text: string): void => watcher.onProgress?.({ type: "notice", text: redact(text) });
-  const warn = (text: string): void => {
-    log.warn(text);
-    tell(text);
-  };
-  const { otelEndpoint: collector, maxOutage } = settings;
+  const collector = settings.otelEndpoint;
   const telemetry = collector
-    ? (await import("../interchange/export/telemetry.js")).openTelemetry(collector, settings, warn)
+    ? (await import("../interchange/export/telemetry.js")).openTelemetry(collector, settings, tell)
     : undefined;
   const report = await openReport(writer.current());
-  const schedule = new Schedule(context, writer, {
-    tasks,
-    isUp,
-    maxOutage,
-    retryErrors,
-    trustsAgent,
-    pacer,
-    signal: watcher.signal,
-    onTally(tally, row, trace) {
-      watcher.onTally?.(tally, row);
-      if (!row) return;
-      log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
-      telemetry?.send(writer.current(), row);
-      report.add(row, trace);
-    },
-    onEvent: (event) => recordAdaptation(event, writer, tell),
-    onOutage(text, reason) {
-      warn(text);
-      watcher.onOutage?.(reason !== undefined);
-    },
-    onUnscored: (row, cause) => log.warn({ task: row.task_id, cause, error: row.error }, "attempt not scored"),
-  });
-  let stop = await schedule.run();
-  await close?.();
+  const onTally: Watcher["onTally"] = (tally, row, trace) => {
+    watcher.onTally?.(tally, row);
+    if (!row) return;
+    log.info({ task: row.task_id, status: row.status, correct: row.is_correct, error: row.error }, "attempt ended");
+    telemetry?.send(writer.current(), row);
+    report.add(row, trace);
+  };
+  let stop = await new Schedule(context, { ...watcher, onTally }).run();
+  await context.close?.();
   const run = writer.current();
   const result = await finishRun(writer, report).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };

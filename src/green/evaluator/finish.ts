@@ -5,9 +5,8 @@ import { summarize } from "../analysis/summary.js";
 import { matrixCsv } from "../store/csv.js";
 import { writeJson, writeWhole } from "../store/files.js";
 import { createRun, type RunWriter } from "../store/folder.js";
-import { withImageData } from "../store/images.js";
 import { type AttemptRow, attemptKey, type StoredRun, tasksById } from "../store/records.js";
-import { readTrace } from "../store/traces.js";
+import { readWholeTrace } from "../store/traces.js";
 
 interface ReportWriter {
   /** Does an ended attempt's share of the work. */
@@ -34,28 +33,21 @@ export async function openReport(start: StoredRun): Promise<ReportWriter> {
 
 /** Writes summary.json, matrix.csv and report.html, and unlocks the folder even when that fails. */
 export async function finishRun(writer: RunWriter, report?: ReportWriter): Promise<EvalResult> {
-  try {
-    const run = writer.current();
-    const result = summarize(run);
-    writeJson(join(run.dir, "summary.json"), result);
-    writeWhole(join(run.dir, "matrix.csv"), matrixCsv(run));
-    (report ?? (await openReport(run))).write(run);
-    return result;
-  } finally {
-    await writer.release();
-  }
+  await using locked = writer;
+  const run = locked.current();
+  const result = summarize(run);
+  writeJson(join(run.dir, "summary.json"), result);
+  writeWhole(join(run.dir, "matrix.csv"), matrixCsv(run));
+  (report ?? (await openReport(run))).write(run);
+  return result;
 }
 
 /** Stores a run, with the traces of its rows, as a new folder. */
 export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: StoredRun; result: EvalResult }> {
-  const writer = await createRun(dir, run.environment, run.tasks);
-  try {
-    for (const attempt of run.unscored) writer.recordUnscored(attempt);
-    for (const row of run.probes) writer.recordProbe(row);
-    for (const row of run.superseded) writer.record(row);
-    for (const row of run.rows) writer.record(row, withImageData(run.dir, readTrace(run, row)));
-    return { run: writer.current(), result: await finishRun(writer) };
-  } finally {
-    await writer.release();
-  }
+  await using writer = await createRun(dir, run.environment, run.tasks);
+  for (const attempt of run.unscored) writer.recordUnscored(attempt);
+  for (const row of run.probes) writer.recordProbe(row);
+  for (const row of run.superseded) writer.record(row);
+  for (const row of run.rows) writer.record(row, readWholeTrace(run, row));
+  return { run: writer.current(), result: await finishRun(writer) };
 }

@@ -1,15 +1,13 @@
 import type { Ledger } from "../../core/attempt/budget.js";
 import type { Prices } from "../../core/contract/prices.js";
-import type { OnProgress } from "../../core/contract/progress.js";
 import type { GreenSettings } from "../../core/settings/settings.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
 import type { ScorerSources } from "../scoring/scorer.js";
 import type { RunWriter } from "../store/folder.js";
-import type { AttemptRow, RunEnvironment } from "../store/records.js";
+import type { RunEnvironment } from "../store/records.js";
 import type { RunPacer } from "./pacer.js";
 import type { Participant } from "./participant.js";
 import type { RunLog } from "./run-log.js";
-import type { Tally } from "./schedule.js";
 
 /** What the operator decides. A request never names any of it. */
 export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "custom"> {
@@ -33,15 +31,4 @@ export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "cu
   pacer?: RunPacer | undefined;
   /** The operator chose the agent, so its reports of trouble are believed. */
   trustsAgent?: boolean;
-}
-
-/** Whoever waits for an evaluation. */
-export interface Watcher {
-  signal: AbortSignal;
-  onProgress?: OnProgress;
-  /** The run has its folder, and its first attempt is about to start. */
-  onStart?(dir: string): void;
-  onTally?(tally: Tally, row?: AttemptRow): void;
-  /** The run starts or stops waiting. `onProgress` gets the reason, which is not public. */
-  onOutage?(isWaiting: boolean): void;
 }

@@ -1,12 +1,6 @@
 import { AttemptClock } from "../../core/attempt/clock.js";
 import { secondsText } from "../analysis/wording.js";
 
-export interface OutageListener {
-  /** `reason` is absent when the outage is over. */
-  onChange(text: string, reason?: string): void;
-  onTooLong(reason: string): void;
-}
-
 const CHECK_MS = 50;
 /** A shorter wait is not worth a line. */
 const QUIET_SECONDS = 1;
@@ -24,7 +18,8 @@ export class OutageWatch {
 
   constructor(
     private readonly maxOutage: number,
-    private readonly listener: OutageListener,
+    private readonly announce: (text: string, isWaiting: boolean) => void,
+    private readonly giveUp: (reason: string) => void,
   ) {}
 
   /** Says that `attempt` waits for something that is down or, without a reason, that it no longer does. */
@@ -44,7 +39,7 @@ export class OutageWatch {
     this.#progressAt = this.#clock.waited;
     if (this.#waiting.size > 0) return;
     if (this.#announcedAt !== undefined)
-      this.listener.onChange(`The run goes on, after waiting ${secondsText(this.#progressAt - this.#announcedAt)}.`);
+      this.announce(`The run goes on, after waiting ${secondsText(this.#progressAt - this.#announcedAt)}.`, false);
     this.close();
   }
 
@@ -59,8 +54,8 @@ export class OutageWatch {
     if (this.#announcedAt === undefined && waited >= Math.min(QUIET_SECONDS, this.maxOutage / 2)) {
       this.#announcedAt = this.#progressAt;
       const limit = `The run waits for up to ${secondsText(this.maxOutage)} (--max-outage), and no task's time runs.`;
-      this.listener.onChange(`${this.#reason} ${limit}`, this.#reason);
+      this.announce(`${this.#reason} ${limit}`, true);
     }
-    if (waited >= this.maxOutage) this.listener.onTooLong(this.#reason);
+    if (waited >= this.maxOutage) this.giveUp(this.#reason);
   }
 }

@@ -5,40 +5,19 @@ import { type Failure, isTrouble, kindOf, stopsRun, whatFollows } from "../../co
 import type { Solver } from "../../core/contract/solver.js";
 import type { Emit } from "../../core/contract/trace.js";
 import { backoff, sleep } from "../../core/process/waiting.js";
-import type { RunWriter } from "../store/folder.js";
-import {
-  type AttemptRow,
-  isSameAttempt,
-  obstacleIn,
-  type StoredRun,
-  type UnscoredAttempt,
-  type UnscoredCause,
-} from "../store/records.js";
+import { type AttemptRow, isSameAttempt, obstacleIn, type StoredRun, type UnscoredAttempt } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
+import { recordAdaptation } from "./adaptations.js";
 import { type AttemptEnd, type RunContext, runAttempt } from "./attempt.js";
 import { cutOffWork, type EarlierWork, inheritedWork } from "./earlier-work.js";
 import type { OutageWatch } from "./outage.js";
-import type { Participant } from "./participant.js";
-
-export interface RepeatOptions {
-  signal: AbortSignal;
-  maxOutage: number;
-  /** False on a served green, where anyone's agent may be the one that claims trouble. */
-  trustsAgent: boolean;
-  isUp: Participant["isUp"];
-  outage: OutageWatch;
-  onEvent: Emit;
-  onUnscored(row: AttemptRow, cause: UnscoredCause): void;
-}
 
 /** What an attempt comes to: it counts, it is run again, or the run stops without it. */
 type Decision = "counts" | "again" | "interrupted" | StopCause;
 type StopCause = "outage" | "fatal" | "unjudged" | "cost";
 
-export interface TaskEnd {
-  row: AttemptRow;
+export interface TaskEnd extends AttemptEnd {
   decision: Exclude<Decision, "again">;
-  isUnjudged?: boolean | undefined;
 }
 
 /** What has happened to one task so far. */
@@ -68,10 +47,10 @@ export class Repeater {
 
   constructor(
     private readonly context: RunContext,
-    private readonly writer: RunWriter,
-    private readonly options: RepeatOptions,
+    private readonly outage: OutageWatch,
+    private readonly signal: AbortSignal,
   ) {
-    this.#stored = writer.current();
+    this.#stored = context.writer.current();
     this.#inherited = inheritedWork(this.#stored);
   }
 
@@ -85,16 +64,16 @@ export class Repeater {
       const end = await this.#attempt(task, repeatIndex, history, cutOff ?? this.#inherited(id));
       const decision = await this.#decide(end, suspendedSeconds() - before, history);
       if (decision !== "again") return { ...end, decision };
-      if (this.options.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
+      if (this.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
     }
   }
 
   /** Plays back an answer that an earlier launch paid for, so that only its judgement is made. */
   async #judgeSaved(task: BenchmarkTask, saved: UnscoredAttempt): Promise<TaskEnd> {
-    const { signal } = this.options;
+    const { signal } = this;
     const { reply, ended_by, usage, started_at, elapsed_time, waited_time } = saved;
     const trace = readTrace(this.#stored, saved);
-    const store = this.writer.openTrace(saved);
+    const store = this.context.writer.openTrace(saved);
     for (const event of trace) store(event);
     // Its cost is in the ledger already.
     const solver: Solver = async () => ({ reply: reply ?? "", endedBy: ended_by ?? null, usage: null });
@@ -116,23 +95,24 @@ export class Repeater {
     history: TaskHistory,
     earlier?: EarlierWork,
   ): Promise<AttemptEnd> {
-    const { signal, maxOutage, trustsAgent, outage, onEvent } = this.options;
+    const { signal, outage, context } = this;
+    const { trustsAgent, settings } = context.options;
     const isTrusted = trustsAgent || whatFollows("spoiled", history.repeats + 1) === "retry";
-    const credit = maxOutage + (trustsAgent ? MAX_PACED_SECONDS : this.context.settings.timeout);
-    const store = this.writer.openTrace({ task_id: task.id, repeat_index: repeatIndex }, Boolean(earlier?.parts));
+    const credit = settings.maxOutage + (trustsAgent ? MAX_PACED_SECONDS : this.#stored.environment.settings.timeout);
+    const store = context.writer.openTrace({ task_id: task.id, repeat_index: repeatIndex }, Boolean(earlier?.parts));
     if (earlier && !earlier.parts) earlier.events.forEach(store);
     const emit: Emit = (event) => {
       store(event);
-      onEvent(event);
+      recordAdaptation(event, context);
       if (event.type === "model") outage.progress();
     };
     let isOpen = true;
     this.#atWork++;
-    const end = await runAttempt(this.context, task, repeatIndex, {
+    const end = await runAttempt(context, task, repeatIndex, {
       signal,
       emit,
       earlier,
-      maxWait: isTrusted ? maxOutage : undefined,
+      maxWait: isTrusted ? settings.maxOutage : undefined,
       maxCredit: isTrusted ? credit : 0,
       onWait: ({ cause }) => outage.set(history, isOpen && cause?.kind === "outage" ? cause.reason : undefined),
     });
@@ -148,19 +128,20 @@ export class Repeater {
   }
 
   async #decide({ row, error, isUnjudged }: AttemptEnd, suspended: number, history: TaskHistory): Promise<Decision> {
-    const { timeout } = this.context.settings;
-    const again = (cause: UnscoredCause): Decision => {
-      this.options.onUnscored(row, cause);
+    const { timeout } = this.#stored.environment.settings;
+    const again = (cause: UnscoredAttempt["cause"]): Decision => {
+      setAside(this.context, row, cause);
       return "again";
     };
-    if (error && this.options.signal.aborted) return "interrupted";
+    if (error && this.signal.aborted) return "interrupted";
     if (isUnjudged) return stopFor(error);
     const isSuspended = suspended >= Math.min(timeout, SPOILING_SUSPENSION_SECONDS);
     if (isSuspended && whatFollows("suspended", ++history.restarts) === "retry") return again("suspended");
     if (stopsRun(error)) return stopFor(error);
     if (isTrouble(error)) return this.#afterFailedSend(row, error as Failure, history);
     // A served green never scores more time than the limit on the agent's word. It gives a new attempt instead.
-    const overran = !this.options.trustsAgent && row.waited_time && row.elapsed_time + row.waited_time > timeout;
+    const overran =
+      !this.context.options.trustsAgent && row.waited_time && row.elapsed_time + row.waited_time > timeout;
     const kind = overran ? "spoiled" : kindOf(error);
     const count = kind === "returned" ? ++history.restarts : ++history.repeats;
     return whatFollows(kind, count) === "retry" ? again(kind === "spoiled" ? "endpoint" : "lost") : "counts";
@@ -180,7 +161,7 @@ export class Repeater {
       return "counts";
     if (whatFollows(error.kind, history.failedSends - 1) !== "retry")
       return error.kind === "unreachable" ? "fatal" : "counts";
-    if (isFirst && error.kind === "broken") this.options.onUnscored(row, "lost");
+    if (isFirst && error.kind === "broken") setAside(this.context, row, "lost");
     if (!wasDown) await this.#pause(history.failedSends);
     return "again";
   }
@@ -191,17 +172,17 @@ export class Repeater {
     const isIdle = this.#atWork === 0;
     if (isIdle && this.#ended > history.endedAtRefusal && whatFollows("busy", ++history.failedSends) !== "retry")
       return "counts";
-    if (isIdle) this.options.outage.set(history, error.message);
+    if (isIdle) this.outage.set(history, error.message);
     await this.#pause(++history.refusals);
-    this.options.outage.set(history, undefined);
+    this.outage.set(history, undefined);
     return "again";
   }
 
   /** False if the agent was up all along. */
   async #waitUntilUp(reason: string, history: TaskHistory): Promise<boolean> {
-    const { isUp, outage, signal } = this.options;
+    const { context, outage, signal } = this;
     let checks = 0;
-    while (isUp && !signal.aborted && !(await isUp(signal))) {
+    while (context.isUp && !signal.aborted && !(await context.isUp(signal))) {
       outage.set(history, reason);
       await this.#pause(Math.min(++checks, 4));
     }
@@ -211,8 +192,14 @@ export class Repeater {
   }
 
   #pause(failures: number): Promise<void> {
-    return sleep(backoff(failures, 200, 4000), this.options.signal).catch(() => {});
+    return sleep(backoff(failures, 200, 4000), this.signal).catch(() => {});
   }
+}
+
+/** Stores an attempt that was paid for and does not count. */
+export function setAside({ writer, log }: RunContext, row: AttemptRow, cause: UnscoredAttempt["cause"]): void {
+  writer.recordUnscored({ ...row, cause, reply: cause === "unjudged" ? row.reply : undefined });
+  log.warn({ task: row.task_id, cause, error: row.error }, "attempt not scored");
 }
 
 /** Tries that gave no verdict were paid for too. */

@@ -2,11 +2,14 @@ import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { omit, pick, pickBy } from "es-toolkit";
 import { UsageError } from "../../core/contract/errors.js";
+import type { Prices } from "../../core/contract/prices.js";
 import type { AgentProfile, ModelInfo } from "../../core/contract/profile.js";
 import { isRecord } from "../../core/text/json.js";
+import { whyNotRestorable } from "../benchmarks/index.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunWriter } from "../store/folder.js";
 import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
+import { recordKilledAttempts } from "./killed.js";
 
 /** Facts that a profile has only when a setting asks for them, so a new one is a changed setting. */
 const OPT_IN_FACT = /^(task_max_|memory$)/;
@@ -22,6 +25,7 @@ export function continueRun(
   writer: RunWriter,
   now: RunEnvironment,
   tasks: TaskRecord[],
+  prices: Prices | undefined,
   tell: (text: string) => void,
 ): void {
   const stored = writer.current();
@@ -32,20 +36,23 @@ export function continueRun(
     ...differences(omit(stored.environment.settings, ["max_cost"]), omit(now.settings, ["max_cost"])),
     ...changedDataset(stored.environment.dataset.revision, now.dataset.revision),
     ...(upgraded ? [...changedChoices(was, now), ...editedFiles(stored.environment)] : agentChanges),
-    ...(isDeepStrictEqual(withoutHashes(stored.tasks), withoutHashes(tasks))
-      ? []
-      : ["the dataset's tasks have changed"]),
   ];
+  if (!isDeepStrictEqual(withoutHashes(stored.tasks), withoutHashes(tasks)))
+    refused.push("the dataset's tasks have changed");
   if (refused.length > 0) throw refusal(stored.dir, refused);
   const left = tasks.length * now.settings.repeat - stored.rows.length;
-  if (!upgraded || (left === 0 && !stored.rows.some(({ status }) => status === "error"))) return;
-  const { started_at: at, product, agent } = now;
-  writer.environment.upgrades ??= [];
-  writer.environment.upgrades.push({ at, attempts_before: stored.rows.length, product, agent, changes: agentChanges });
-  writer.saveEnvironment();
-  const versions = `This run began with version ${was.product.version} of the agent, and version ${product.version} does the rest`;
-  const changes = agentChanges.map((change) => `\n  ${change}`).join("");
-  tell(`${versions}, so its score mixes the two.${changes}`);
+  if (upgraded && (left > 0 || stored.rows.some(({ status }) => status === "error"))) {
+    const { started_at: at, product, agent } = now;
+    const upgrade = { at, attempts_before: stored.rows.length, product, agent, changes: agentChanges };
+    writer.environment.upgrades = [...(writer.environment.upgrades ?? []), upgrade];
+    writer.saveEnvironment();
+    const versions = `This run began with version ${was.product.version} of the agent, and version ${product.version} does the rest`;
+    tell([`${versions}, so its score mixes the two.`, ...agentChanges].join("\n  "));
+  }
+  recordKilledAttempts(writer, prices);
+  const reason = whyNotRestorable(now);
+  const fate = reason ? `start again: ${reason}` : "go on from their stored steps";
+  if (left > 0) tell(`Attempts that were under way ${fate}.`);
 }
 
 export function refusal(dir: string, changes: string[]): UsageError {

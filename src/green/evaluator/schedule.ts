@@ -1,16 +1,16 @@
 import { partition, range, sumBy } from "es-toolkit";
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { messageOf } from "../../core/contract/errors.js";
+import type { OnProgress } from "../../core/contract/progress.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { Scope } from "../../core/process/waiting.js";
 import { secondsText } from "../analysis/wording.js";
-import type { RunWriter } from "../store/folder.js";
-import { type AttemptRow, attemptKey, paidAttempts, probeIndex, type UnscoredCause } from "../store/records.js";
+import { type AttemptRow, attemptKey, paidAttempts, probeIndex } from "../store/records.js";
 import type { RunContext } from "./attempt.js";
 import { ErrorStreak } from "./error-streak.js";
-import { type OutageListener, OutageWatch } from "./outage.js";
-import type { RunPacer, Stop } from "./pacer.js";
-import { Repeater, type RepeatOptions, type TaskEnd } from "./repeats.js";
+import { OutageWatch } from "./outage.js";
+import type { Stop } from "./pacer.js";
+import { Repeater, setAside, type TaskEnd } from "./repeats.js";
 
 export interface Tally {
   done: number;
@@ -19,14 +19,19 @@ export interface Tally {
   errors: number;
 }
 
-export interface ScheduleOptions extends Omit<RepeatOptions, "outage"> {
-  tasks: readonly BenchmarkTask[];
-  retryErrors: boolean;
-  pacer?: RunPacer | undefined;
+/** Whoever waits for an evaluation. */
+export interface Watcher {
+  signal: AbortSignal;
+  onProgress?: OnProgress;
+  /** The run has its folder, and its first attempt is about to start. */
+  onStart?(dir: string): void;
   /** Called once before the first attempt, without a row. */
-  onTally(tally: Tally, row?: AttemptRow, trace?: TraceEvent[]): void;
-  onOutage: OutageListener["onChange"];
+  onTally?(tally: Tally, row?: AttemptRow, trace?: TraceEvent[]): void;
+  /** The run starts or stops waiting. `onProgress` gets the reason, which is not public. */
+  onOutage?(isWaiting: boolean): void;
 }
+
+const ANSWERS_ARE_KEPT = "Answers without a verdict are kept, and a resume judges them.";
 
 /** Runs each attempt that the folder lacks, some at a time, and stores it as it ends. */
 export class Schedule {
@@ -46,13 +51,12 @@ export class Schedule {
 
   constructor(
     private readonly context: RunContext,
-    private readonly writer: RunWriter,
-    private readonly options: ScheduleOptions,
+    private readonly watcher: Watcher,
   ) {
-    const run = writer.current();
+    const run = context.writer.current();
     const { tasks, rows, unscored, probes, environment } = run;
     const { repeat } = environment.settings;
-    const kept = rows.filter((row) => !(options.retryErrors && row.status === "error"));
+    const kept = rows.filter((row) => !(context.options.retryErrors && row.status === "error"));
     const suspects = new Set(unscored.filter(({ cause }) => cause === "streak").map(attemptKey));
     // Every task's first attempt comes before any second one, so that a run that is stopped early covers the most tasks.
     const keys = range(repeat).flatMap((at) => tasks.map(({ task_id }) => attemptKey({ task_id, repeat_index: at })));
@@ -64,30 +68,26 @@ export class Schedule {
     const unprobed = environment.probed?.filter((id) => !probes.some(({ task_id }) => task_id === id));
     this.#probes = new Map(unprobed?.map((id) => [id, undefined]));
     context.ledger.add(sumBy(paidAttempts(run), ({ usage, judgement }) => (usage?.cost ?? 0) + (judgement?.cost ?? 0)));
-    this.#scope = new Scope(options.signal);
+    this.#scope = new Scope(watcher.signal);
   }
 
   async run(): Promise<Stop | undefined> {
-    const { options, writer } = this;
-    const outage = new OutageWatch(options.maxOutage, {
-      onChange: options.onOutage,
-      onTooLong: (why) => this.#giveUp(why),
-    });
-    const repeater = new Repeater(this.context, writer, {
-      ...options,
-      signal: this.#scope.signal,
-      outage,
-      onUnscored: (row, cause) => this.#guard(() => this.#setAside(row, cause)),
-    });
-    options.onTally(this.#tally);
+    const { options, writer, tell } = this.context;
+    const announce = (text: string, isWaiting: boolean): void => {
+      tell(text);
+      this.watcher.onOutage?.(isWaiting);
+    };
+    const outage = new OutageWatch(options.settings.maxOutage, announce, (reason) => this.#giveUp(reason));
+    const repeater = new Repeater(this.context, outage, this.#scope.signal);
+    this.watcher.onTally?.(this.#tally);
     const { concurrency } = writer.environment.settings;
     this.#pending = options.pacer?.begin({ positions: this.#pending, concurrency }) ?? this.#pending;
     await Promise.all(range(concurrency).map(() => this.#work(repeater)));
     outage.close();
     this.#scope.end();
-    this.#guard(() => this.#settleHeldErrors());
+    this.#settleHeldErrors();
     if (this.#tally.done === this.#tally.total) return undefined;
-    if (options.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
+    if (this.watcher.signal.aborted) return { cause: "interrupted", message: "Interrupted." };
     // The attempts that were under way at the stop have been paid for since.
     const stop = this.#stop ?? this.#pacerStop ?? this.#judgeStop;
     return (stop?.cause === "cost" && this.#overBudget()) || stop;
@@ -99,7 +99,8 @@ export class Schedule {
   }
 
   async #work(repeater: Repeater): Promise<void> {
-    const { pacer, tasks } = this.options;
+    const { tasks } = this.context;
+    const { pacer } = this.context.options;
     while (!this.#scope.signal.aborted) {
       this.#stop ??= this.#overBudget();
       if (this.#stop) return;
@@ -111,7 +112,9 @@ export class Schedule {
       if (refusal) return;
       try {
         const isProbed = !this.#probes.has(task.id) || (await this.#probeOnce(task, repeater));
-        if (isProbed) this.#take(await repeater.run(task, Math.floor(position / tasks.length)));
+        const end = isProbed && (await repeater.run(task, Math.floor(position / tasks.length)));
+        if (end && end.decision === "counts") this.#count(end.row);
+        else if (end) this.#stopFor(end);
       } catch (error) {
         this.#failStorage(error);
       }
@@ -122,9 +125,9 @@ export class Schedule {
   /** Every attempt at a task waits for its probe, so that no cache of the agent's can explain a right one. */
   #probeOnce(task: BenchmarkTask, repeater: Repeater): Promise<boolean> {
     const probe = async (): Promise<boolean> => {
-      const end = await repeater.run(task, probeIndex(this.writer.environment));
-      if (end.decision === "counts") this.writer.recordProbe(end.row);
-      else this.#take(end);
+      const end = await repeater.run(task, probeIndex(this.context.writer.environment));
+      if (end.decision === "counts") this.context.writer.recordProbe(end.row);
+      else this.#stopFor(end);
       return end.decision === "counts";
     };
     const probing = this.#probes.get(task.id) ?? probe();
@@ -132,20 +135,18 @@ export class Schedule {
     return probing;
   }
 
-  #take({ row, decision, isUnjudged }: TaskEnd): void {
-    if (decision === "outage") this.#giveUp(row.error ?? "");
-    if (decision === "fatal" || decision === "cost") this.#stop ??= { cause: decision, message: row.error ?? "" };
-    if (decision === "unjudged")
-      this.#judgeStop ??= {
-        cause: "unjudged",
-        message: `${row.error} Answers without a verdict are kept, and a resume judges them.`,
-      };
-    if (decision !== "counts") {
-      if (isUnjudged) this.#setAside(row, "unjudged");
-      else if (decision === "outage" || decision === "fatal") this.#setAside(row, decision);
-      else if (row.usage) this.#setAside(row, "interrupted");
-      return;
-    }
+  /** For an attempt that does not count, and so stops the run or was stopped with it. */
+  #stopFor({ row, decision, isUnjudged }: TaskEnd): void {
+    const message = row.error ?? "";
+    if (decision === "outage") this.#giveUp(message);
+    if (decision === "fatal" || decision === "cost") this.#stop ??= { cause: decision, message };
+    if (decision === "unjudged") this.#judgeStop ??= { cause: decision, message: `${message} ${ANSWERS_ARE_KEPT}` };
+    if (isUnjudged) setAside(this.context, row, "unjudged");
+    else if (decision === "outage" || decision === "fatal") setAside(this.context, row, decision);
+    else if (row.usage) setAside(this.context, row, "interrupted");
+  }
+
+  #count(row: AttemptRow): void {
     // Once the run stops for a fault, an answer that was still under way does not clear the errors of suspicion.
     for (const ready of this.#blamed() && row.status !== "error" ? [row] : this.#streak.add(row)) this.#store(ready);
     // A run in which every task has failed has nothing left to save, and keeps its rows.
@@ -155,41 +156,33 @@ export class Schedule {
   }
 
   /** The fault that stopped the run, if it may have caused the errors that are held back. */
-  #blamed(): UnscoredCause | undefined {
+  #blamed(): "fatal" | "streak" | "outage" | undefined {
     const cause = this.#stop?.cause;
     return cause === "fatal" || cause === "streak" || cause === "outage" ? cause : undefined;
   }
 
   #settleHeldErrors(): void {
     const cause = this.#blamed();
-    for (const row of this.#streak.take()) {
-      if (cause) this.#setAside(row, cause);
-      else this.#store(row);
+    try {
+      for (const row of this.#streak.take()) {
+        if (cause) setAside(this.context, row, cause);
+        else this.#store(row);
+      }
+    } catch (error) {
+      this.#failStorage(error);
     }
   }
 
   #store(row: AttemptRow): void {
-    const trace = this.writer.record(row);
-    this.options.onTally(counted(this.#tally, row), row, trace);
-  }
-
-  #setAside(row: AttemptRow, cause: UnscoredCause): void {
-    this.writer.recordUnscored({ ...row, cause, reply: cause === "unjudged" ? row.reply : undefined });
-    this.options.onUnscored(row, cause);
+    const trace = this.context.writer.record(row);
+    const tally = counted(this.#tally, row);
+    this.watcher.onTally?.(tally, row, trace);
   }
 
   #giveUp(reason: string): void {
-    const waited = secondsText(this.options.maxOutage);
+    const waited = secondsText(this.context.options.settings.maxOutage);
     this.#stop ??= { cause: "outage", message: `The outage outlasted --max-outage (${waited}). ${reason}` };
     this.#scope.abort();
-  }
-
-  #guard(write: () => void): void {
-    try {
-      write();
-    } catch (error) {
-      this.#failStorage(error);
-    }
   }
 
   /** What cannot be stored would be paid for and lost, so the other attempts stop too. */

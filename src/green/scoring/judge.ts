@@ -1,3 +1,4 @@
+import { sumBy } from "es-toolkit";
 import { z } from "zod";
 import { withAttempt } from "../../core/attempt/context.js";
 import type { Budget, Wait } from "../../core/contract/attempt.js";
@@ -85,9 +86,7 @@ function messagesFor(answer: string, gold: string, { question, aliases }: Graded
 
 function judgementOf(reason: string, calls: Tokens[]): Judgement {
   const total = (field: "prompt" | "completion" | "cost"): number | null =>
-    calls.some((tokens) => tokens[field] === null)
-      ? null
-      : calls.reduce((sum, tokens) => sum + (tokens[field] ?? 0), 0);
+    calls.some((tokens) => tokens[field] === null) ? null : sumBy(calls, (tokens) => tokens[field] ?? 0);
   return {
     reason: reason.slice(0, MAX_REASON_CHARS),
     prompt_tokens: total("prompt"),

@@ -51,20 +51,14 @@ async function openJudge({ settings, mainModel, onProgress, budget }: ScorerSour
   if (!modelSettings(own).baseUrl) {
     throw new UsageError(`Nothing serves the judge "${judgeModel}". Set its provider's key, or GAIA_JUDGE_BASE_URL.`);
   }
-  const [{ connectModel }, { modelJudge }] = await Promise.all([
-    import("../../core/model/connect.js"),
-    import("./judge.js"),
-  ]);
+  const { connectModel } = await import("../../core/model/connect.js");
   const keyName = judgeBaseUrl && "GAIA_JUDGE_API_KEY";
-  const model = await connectModel(own, {
-    prices: settings.judgePrices,
-    priceSetting: "GAIA_JUDGE_PRICES",
-    keyName,
-  }).catch((error: unknown) => {
+  const options = { prices: settings.judgePrices, priceSetting: "GAIA_JUDGE_PRICES", keyName };
+  const model = await connectModel(own, options).catch((error: unknown) => {
     throw new GaiaError(`The judge (--judge-model, GAIA_JUDGE_BASE_URL) cannot be used. ${messageOf(error)}`);
   });
   return {
     names: { scorer: "judge", judge_model: judgeModel },
-    grade: modelJudge(model, { maxOutage, onProgress, budget }),
+    grade: (await import("./judge.js")).modelJudge(model, { maxOutage, onProgress, budget }),
   };
 }

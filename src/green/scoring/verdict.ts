@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "../../core/text/json.js";
 
 export const verdictSchema = z.object({ reason: z.string(), verdict: z.enum(["correct", "incorrect"]) });
 export type JudgeVerdict = z.infer<typeof verdictSchema>;
@@ -18,25 +19,18 @@ const MAX_SEARCHED_CHARS = 10_000;
  */
 export function verdictIn(reply: string, answer: string): JudgeVerdict | undefined {
   const bare = reply.trim().replace(/^```(?:json)?([\s\S]*)```$/i, "$1");
-  const whole = parsed(bare) ?? lenientSchema.safeParse({ verdict: bare.replace(/[.*\s]/g, "") }).data;
+  const whole =
+    parseJson(lenientSchema, bare) ?? lenientSchema.safeParse({ verdict: bare.replace(/[.*\s]/g, "") }).data;
   if (whole || reply.length > MAX_SEARCHED_CHARS) return whole;
   const graded = lettersOf(answer);
   const own = (reply.match(FLAT_OBJECT) ?? []).flatMap((json) => {
-    const found = parsed(json);
+    const found = parseJson(lenientSchema, json);
     if (!found || graded.includes(lettersOf(json))) return [];
     return graded.includes(`verdict${found.verdict}`) && graded.includes(lettersOf(found.reason)) ? [] : [found];
   });
   if (new Set(own.map(({ verdict }) => verdict)).size !== 1) return undefined;
   const isDenied = own[0]?.verdict === "correct" && /\b(incorrect|not correct)\b/i.test(reply.replace(FLAT_OBJECT, ""));
   return isDenied ? undefined : own.at(-1);
-}
-
-function parsed(json: string): JudgeVerdict | undefined {
-  try {
-    return lenientSchema.safeParse(JSON.parse(json)).data;
-  } catch {
-    return undefined;
-  }
 }
 
 /** A quotation may differ from its source in spacing, quotes and letter case. */

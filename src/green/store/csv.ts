@@ -1,5 +1,5 @@
 import { usageSchema } from "../../core/contract/usage.js";
-import type { StoredRun } from "./records.js";
+import type { AttemptRow, StoredRun } from "./records.js";
 
 type Cell = string | number | boolean | null;
 
@@ -17,15 +17,13 @@ const rowFields = [
 const usageFields = usageSchema.keyof().options;
 
 /** One line per attempt, led by the byte order mark that Excel needs to read UTF-8. */
-export function* matrixCsv(run: StoredRun): Generator<string> {
-  yield `\ufeff${line([...rowFields, ...usageFields])}`;
-  for (const row of run.rows) {
-    yield line([...rowFields.map((field) => row[field]), ...usageFields.map((field) => row.usage?.[field] ?? null)]);
-  }
-}
-
-function line(cells: Cell[]): string {
-  return `${cells.map(cell).join(",")}\r\n`;
+export function matrixCsv({ rows }: StoredRun): string {
+  const cellsOf = (row: AttemptRow): Cell[] => [
+    ...rowFields.map((field) => row[field]),
+    ...usageFields.map((field) => row.usage?.[field] ?? null),
+  ];
+  const table = [[...rowFields, ...usageFields], ...rows.map(cellsOf)];
+  return `\ufeff${table.map((cells) => `${cells.map(cell).join(",")}\r\n`).join("")}`;
 }
 
 /** A spreadsheet runs text that starts like a formula, so such text gets an apostrophe. A negative number does not. */

@@ -18,9 +18,7 @@ import { isRunFolder, withoutTornLine } from "./reader.js";
 
 type Content = string | Uint8Array | Iterable<string>;
 
-const BATCH_CHARS = 1 << 16;
-
-/** Writes a file whole or not at all. Given pieces, it never holds more than a few of them in memory. */
+/** Writes a file whole or not at all. Given pieces, it holds only one at a time in memory. */
 export function writeWhole(path: string, content: Content): void {
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
@@ -52,21 +50,10 @@ function replace(path: string, content: Content): void {
 }
 
 function writeContent(path: string, content: Content): void {
-  if (typeof content === "string" || content instanceof Uint8Array) writeFileSync(path, content);
-  else writePieces(path, content);
-}
-
-function writePieces(path: string, pieces: Iterable<string>): void {
+  const pieces = typeof content === "string" || content instanceof Uint8Array ? [content] : content;
   const file = openSync(path, "w");
   try {
-    let batch = "";
-    for (const piece of pieces) {
-      batch += piece;
-      if (batch.length < BATCH_CHARS) continue;
-      writeFileSync(file, batch);
-      batch = "";
-    }
-    writeFileSync(file, batch);
+    for (const piece of pieces) writeFileSync(file, piece);
   } finally {
     closeSync(file);
   }

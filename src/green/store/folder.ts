@@ -113,7 +113,7 @@ function ignoreInGit(dir: string): void {
 }
 
 function writeHead(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): void {
-  writeWhole(join(dir, "tasks.jsonl"), tasks.map(lineOf));
+  writeWhole(join(dir, "tasks.jsonl"), tasks.map(lineOf).join(""));
   try {
     writeJson(join(dir, "environment.json"), environment);
   } catch (error) {
@@ -201,6 +201,10 @@ export class RunWriter {
     closeSync(this.#matrix);
     this.#matrix = undefined;
     this.unlock();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.release();
   }
 
   #change<T>(write: () => T): T {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
+import type { EventOf } from "../../core/contract/trace.js";
 import { imageHash } from "../../core/contract/transcript.js";
 import { writeWhole } from "./files.js";
 
@@ -37,11 +37,4 @@ export function storeImage(dir: string, { data, ...event }: ImageEvent): ImageEv
 export function readImage(dir: string, event: ImageEvent): Buffer | undefined {
   const path = imagePath(dir, imageName(event));
   return existsSync(path) ? readFileSync(path) : undefined;
-}
-
-/** A stored trace with its images' bytes, as it was emitted. */
-export function withImageData(dir: string, trace: readonly TraceEvent[]): TraceEvent[] {
-  return trace.map((event) =>
-    event.type === "image" ? { ...event, data: readImage(dir, event)?.toString("base64") } : event,
-  );
 }

@@ -144,17 +144,7 @@ export type AttemptRow = z.infer<typeof attemptRowSchema>;
 
 /** A line of `unscored.jsonl`: an attempt that was paid for and does not count. It has no verdict, so nothing can go by one. */
 export const unscoredSchema = attemptRowSchema
-  .pick({
-    task_id: true,
-    repeat_index: true,
-    error: true,
-    usage: true,
-    started_at: true,
-    elapsed_time: true,
-    waited_time: true,
-    continues: true,
-    judgement: true,
-  })
+  .omit({ level: true, is_correct: true, status: true, predicted_answer: true, obstacles: true })
   .extend({
     cause: z.enum(["endpoint", "lost", "suspended", "outage", "fatal", "streak", "interrupted", "unjudged"]),
     /** With `unjudged`, the answer that a resume will judge. */
@@ -162,7 +152,6 @@ export const unscoredSchema = attemptRowSchema
     ended_by: endedBySchema.nullish(),
   });
 export type UnscoredAttempt = z.infer<typeof unscoredSchema>;
-export type UnscoredCause = UnscoredAttempt["cause"];
 
 /** A run folder, read. Traces stay on disk until `readTrace` asks for one. */
 export interface StoredRun {

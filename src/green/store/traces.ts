@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fastParser } from "../../core/contract/parsing.js";
 import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
+import { readImage } from "./images.js";
 import { orElse, parseJson } from "./reader.js";
 import {
   type AttemptId,
@@ -37,6 +38,13 @@ export function currentTracePath(run: StoredRun, attempt: AttemptId): string {
 /** A trace never decides a score, so a missing file or a bad line is passed over. */
 export function readTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
   return [...eventsIn(bytesOrNothing(currentTracePath(run, attempt)))];
+}
+
+/** With its images' bytes, as it was emitted. */
+export function readWholeTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
+  return readTrace(run, attempt).map((event) =>
+    event.type === "image" ? { ...event, data: readImage(run.dir, event)?.toString("base64") } : event,
+  );
 }
 
 /** The events of all of an attempt's tries, those that were cut off included. */

@@ -4,10 +4,9 @@ import { expect, it, onTestFinished } from "vitest";
 import { imageHash } from "../../../src/core/contract/transcript.js";
 import { writeExport } from "../../../src/green/store/files.js";
 import { createRun, reopenRun } from "../../../src/green/store/folder.js";
-import { withImageData } from "../../../src/green/store/images.js";
 import { readProgress } from "../../../src/green/store/progress.js";
 import { readRun } from "../../../src/green/store/reader.js";
-import { obstaclesOf, readTrace } from "../../../src/green/store/traces.js";
+import { obstaclesOf, readTrace, readWholeTrace } from "../../../src/green/store/traces.js";
 import { tempFolder } from "../../support/files.js";
 import { environment, row, step, storeRun, task } from "./fixtures.js";
 
@@ -43,7 +42,7 @@ it("an image is stored once, under the hash of its bytes and not the one that th
   const run = await storeRun([row("a", true), row("b", true)], { traces: { a: [image], b: [image] } });
   expect(readdirSync(join(run.dir, "images"))).toEqual([`${imageHash(data)}.png`]);
   expect(readTrace(run, attempt)[0].data).toBeUndefined();
-  expect(withImageData(run.dir, readTrace(run, attempt))[0].data).toBe(data);
+  expect(readWholeTrace(run, attempt)[0].data).toBe(data);
 });
 
 it("a trace that cannot be written fails its row, not the agent", async () => {

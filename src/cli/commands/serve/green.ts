@@ -5,7 +5,6 @@ import { loadEnvironment } from "../../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../../core/settings/flags.js";
 import { readGreenSettings, readPurpleSettings } from "../../../core/settings/settings.js";
 import { datasetOf } from "../../../green/benchmarks/index.js";
-import { requestEvaluator } from "../../../green/evaluator/requests.js";
 import { serveGreen } from "../../../green/evaluator/service.js";
 import { addListenFlags, flag } from "../../flags.js";
 import { addEvaluatorFlags, settingOption } from "../../run-flags.js";
@@ -30,14 +29,13 @@ async function run({ dataset, runsDir, host, port, cardUrl, ...flags }: GreenFla
   const env = loadEnvironment();
   const settings = readGreenSettings(env, flags);
   const log = createLog("green", settings);
-  const evaluator = requestEvaluator({
-    settings,
+  const service = await serveGreen({
+    ...{ host, port, cardUrl, settings, log },
     mainModel: () => readPurpleSettings(env),
     dataset: await datasetOf(dataset ?? settings.servedDataset ?? "gaia", settings.config),
     runsDir: runsDir ?? settings.runsDir,
     logSink: process.stderr,
   });
-  const service = await serveGreen(evaluator, { host, port, cardUrl, settings, log });
   log.info(`The evaluator is listening at ${service.url}`);
   await stopped(signal).finally(service.close);
 }

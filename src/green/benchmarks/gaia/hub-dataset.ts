@@ -38,7 +38,6 @@ export async function hubDataset(hub: Hub, dataset: string, split: Split, option
     name: `hf:${name}`,
     split,
     folder: posix.join(name, folder),
-    ...set,
     ...(await withChecksums(set, (fileName) => checksum(posix.join(folder, fileName)))),
     async attachment(fileName) {
       const path = posix.join(folder, fileName);

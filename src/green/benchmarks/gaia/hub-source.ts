@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { Level, Split } from "../../../core/contract/benchmark.js";
 import { GaiaError } from "../../../core/contract/errors.js";
+import type { OnProgress } from "../../../core/contract/progress.js";
 import { cachedFile, cachedSnapshots } from "../../../core/hub/cache.js";
 import type { Hub, Repo, Snapshot } from "../../../core/hub/client.js";
 import { cacheFile } from "../../../core/hub/download.js";
@@ -24,27 +25,25 @@ interface Stored {
 }
 
 /** The cached copy is used without asking the Hub, so that a revision never changes under a user, unless `latest`. */
-export async function hubSource(hub: Hub, split: Split, level: Level | null, latest: boolean): Promise<TaskSource> {
+export async function hubSource(given: Hub, split: Split, level: Level | null, latest: boolean): Promise<TaskSource> {
+  // A line of progress for each of many small files would be noise.
+  const onProgress: OnProgress = (step) => (step.type === "notice" || step.total > 2e6) && given.onProgress?.(step);
+  const hub = { ...given, onProgress };
   const cached = latest && !hub.offline ? undefined : await findCached(hub, split, level);
   if (cached) await verifiedFile(hub, cached.snapshot, `2023/${split}/${basename(cached.metadata)}`);
   const stored = cached ?? (await withRemedy(hub, () => fetchMetadata(hub, split, level)));
-  const { snapshot } = stored;
+  const { snapshot, metadata } = stored;
   const fetchAttachment = async (path: string): Promise<string | undefined> => {
     stored.files ??= await listFiles(hub, snapshot, `2023/${split}`);
     const file = stored.files.find((each) => each.path === path);
-    return file && cacheFile(showingOnlyLarge(hub), snapshot, file);
+    return file && cacheFile(hub, snapshot, file);
   };
-  return {
-    name: "gaia",
-    revision: snapshot.revision,
-    split,
-    folder: dirname(stored.metadata),
-    ...(await readTasks([stored.metadata], { signal: hub.signal })),
-    attachment: async (fileName) => {
-      const path = `2023/${split}/${fileName}`;
-      return (await verifiedFile(hub, snapshot, path)) ?? withRemedy(hub, () => fetchAttachment(path));
-    },
+  const attachment = async (fileName: string): Promise<string | undefined> => {
+    const path = `2023/${split}/${fileName}`;
+    return (await verifiedFile(hub, snapshot, path)) ?? withRemedy(hub, () => fetchAttachment(path));
   };
+  const set = await readTasks([metadata], { signal: hub.signal });
+  return { ...set, name: "gaia", revision: snapshot.revision, split, folder: dirname(metadata), attachment };
 }
 
 export async function findCached(hub: Hub, split: Split, level: Level | null): Promise<Stored | undefined> {
@@ -60,37 +59,24 @@ export async function findCached(hub: Hub, split: Split, level: Level | null): P
 /** Rejects as a download would, and keeps nothing. */
 export function checkGate(hub: Hub): Promise<void> {
   return withRemedy(hub, async () => {
-    const { snapshot, file } = await findOnHub(hub, "validation", null);
+    const [snapshot, file] = await findOnHub(hub, "validation", null);
     await checkAccess(hub, snapshot, file);
   });
 }
 
 async function fetchMetadata(hub: Hub, split: Split, level: Level | null): Promise<Stored> {
-  const { snapshot, files, file } = await findOnHub(hub, split, level);
+  const [snapshot, file, files] = await findOnHub(hub, split, level);
   hub.onProgress?.({ type: "notice", text: `Fetching GAIA's ${split} split into ${hub.cache}` });
-  return { snapshot, files, metadata: await cacheFile(showingOnlyLarge(hub), snapshot, file) };
+  return { snapshot, files, metadata: await cacheFile(hub, snapshot, file) };
 }
 
-async function findOnHub(
-  hub: Hub,
-  split: Split,
-  level: Level | null,
-): Promise<{ snapshot: Snapshot; files: HubFile[]; file: HubFile }> {
+/** The latest snapshot, the metadata in it, and all of the split's files. */
+async function findOnHub(hub: Hub, split: Split, level: Level | null): Promise<[Snapshot, HubFile, HubFile[]]> {
   const snapshot = await latestSnapshot(hub, gaia);
   const files = await listFiles(hub, snapshot, `2023/${split}`);
   const [file] = metadataNames(level).flatMap((name) => files.filter(({ path }) => path === `2023/${split}/${name}`));
   if (!file) throw new GaiaError(`${gaia.name} has no metadata in 2023/${split}. Give a copy with --dataset PATH.`);
-  return { snapshot, files, file };
-}
-
-/** A line of progress for each of many small files would be noise. */
-function showingOnlyLarge(hub: Hub): Hub {
-  return {
-    ...hub,
-    onProgress: (progress) => {
-      if (progress.type === "notice" || progress.total > 2e6) hub.onProgress?.(progress);
-    },
-  };
+  return [snapshot, file, files];
 }
 
 /** Turns the Hub's faults into messages about GAIA. A mirror may need no token, but the Hub itself always does. */

@@ -1,8 +1,6 @@
-import { extractAnswer } from "../../../core/answers/extract.js";
-import type { Benchmark, BenchmarkTask, Grader, Level, OpenTask, Split } from "../../../core/contract/benchmark.js";
+import type { Benchmark, BenchmarkTask, Level, Split } from "../../../core/contract/benchmark.js";
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf, UsageError } from "../../../core/contract/errors.js";
-import type { Attachment } from "../../../core/contract/solver.js";
 import { type Hub, openHub } from "../../../core/hub/client.js";
 import { packagePath } from "../../../core/process/package.js";
 import { absolutePath } from "../../../core/settings/host.js";
@@ -13,18 +11,16 @@ import { attachmentsOf, prepareAttachments } from "./attachments.js";
 import { hubDataset } from "./hub-dataset.js";
 import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
 import { localSource } from "./local-source.js";
-import { promptFor } from "./prompt.js";
+import { gradedTask } from "./prompt.js";
 import type { TaskSource } from "./source.js";
 
+type Finding = Omit<Check, "name">;
 type DownloadOptions = Omit<BenchmarkOptions, "dataset" | "grade">;
 
-export interface Downloaded {
-  revision: string;
-  split: Split;
+interface Downloaded extends Pick<TaskSource, "revision" | "split" | "folder"> {
   level: Level | null;
   tasks: number;
   attachments: number;
-  folder: string;
 }
 
 /** `dataset` is `gaia`, `practice`, `hf:OWNER/REPO` or a path. */
@@ -37,19 +33,6 @@ export async function loadGaia(options: BenchmarkOptions): Promise<Benchmark> {
     tasks: tasksOf(source, options.level),
     prepare: (tasks) => prepareAttachments(source, tasks),
     open: async (task) => gradedTask(task, await attachmentsOf(source, task), options.grade),
-    close: async () => {},
-  };
-}
-
-/** A task that is sent as GAIA's are, and whose answer the run's scorer compares with the gold. */
-export function gradedTask(task: BenchmarkTask, files: Attachment[], grade: Grader): OpenTask {
-  return {
-    question: { text: promptFor(task), files },
-    async judge({ reply }, judging) {
-      const predicted = extractAnswer(reply);
-      if (task.gold === null) return { predicted, correct: null };
-      return { predicted, ...(await grade(predicted, task.gold, task, judging)) };
-    },
     close: async () => {},
   };
 }
@@ -71,14 +54,11 @@ export async function gaiaIsAvailable(settings: GreenSettings, split: Split): Pr
 }
 
 export async function checkDataset(settings: GreenSettings): Promise<Check[]> {
-  const check = await datasetState(settings).catch((error: unknown) => ({
-    state: "fail" as const,
-    detail: messageOf(error),
-  }));
-  return [{ name: "dataset", ...check }];
+  const failed = (error: unknown): Finding => ({ state: "fail", detail: messageOf(error) });
+  return [{ name: "dataset", ...(await datasetState(settings).catch(failed)) }];
 }
 
-async function datasetState(settings: GreenSettings): Promise<Omit<Check, "name">> {
+async function datasetState(settings: GreenSettings): Promise<Finding> {
   const hub = hubFor({ settings });
   const cached = await findCached(hub, "validation", null);
   const copy = cached && `GAIA's validation split is cached, at revision ${cached.snapshot.revision.slice(0, 7)}`;
@@ -92,7 +72,7 @@ async function datasetState(settings: GreenSettings): Promise<Omit<Check, "name"
   return { state: "warn", detail, remedy: `GAIA is gated. ${tokenRemedy}` };
 }
 
-async function tokenState(hub: Hub, copy: string | undefined): Promise<Omit<Check, "name">> {
+async function tokenState(hub: Hub, copy: string | undefined): Promise<Finding> {
   try {
     await checkGate(hub);
     return { state: "ok", detail: `the token opens GAIA${copy ? `; ${copy}` : ""}` };

@@ -1,10 +1,12 @@
-import { readdir, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Level, Split } from "../../../core/contract/benchmark.js";
-import { UsageError } from "../../../core/contract/errors.js";
+import { GaiaError, UsageError } from "../../../core/contract/errors.js";
 import { checksumOf } from "../../../core/hub/checksums.js";
+import { isRunFile } from "../../store/files.js";
+import { isRunFolder } from "../../store/reader.js";
 import { metadataNames, type ReadOptions, readTasks } from "../task-file/read.js";
-import { checkSendable } from "./sendable.js";
+import { isHidden } from "../task-file/row.js";
 import { type TaskSource, withChecksums } from "./source.js";
 
 interface LocalOptions extends ReadOptions {
@@ -31,7 +33,6 @@ export async function localSource(
     return file ? checksumOf(file, "sha256", options.signal).catch(() => "unreadable") : "missing";
   };
   return {
-    ...set,
     name: "local",
     ...(await withChecksums(set, checksum)),
     split: folderName === "test" || folderName === "validation" ? folderName : split,
@@ -70,4 +71,29 @@ async function findFile(folder: string, [name, ...deeper]: string[]): Promise<st
   const names = await readdir(folder).catch((): string[] => []);
   const alike = names.includes(name) ? [name] : names.filter((other) => fold(other) === fold(name));
   return alike.length === 1 ? findFile(join(folder, ...alike), deeper) : undefined;
+}
+
+/** Refuses an attachment that could give an agent keys or answers. `keyFiles` are those that the settings name. */
+async function checkSendable(file: string, metadata: string, keyFiles: string[]): Promise<void> {
+  const target = await realpath(file);
+  const folder = await realpath(dirname(metadata));
+  const store = dirname(await realpath(metadata));
+  const refuse = (what: string): GaiaError => new GaiaError(`${file} ${what}, so it cannot be an attachment.`);
+  const isMetadata = [file, target].some((path) => /^metadata(\.level\d)?\.(parquet|jsonl)$/i.test(basename(path)));
+  if (isMetadata || (await isSameFile(file, metadata))) throw refuse("holds the answers");
+  for (const keyFile of keyFiles) if (await isSameFile(file, keyFile)) throw refuse("holds your keys");
+  // In the Hub's cache every file is a link to a blob.
+  if (basename(store) === "blobs" && dirname(target) === store) return;
+  const inside = relative(folder, target);
+  if (inside.split(sep)[0] === ".." || isAbsolute(inside))
+    throw new GaiaError(`The attachment ${file} is a link that leaves its folder. Put a copy of the file there.`);
+  if (isHidden(inside)) throw refuse("is a link to a hidden file");
+  const isReport = basename(target).toLowerCase() === "report.html" && isRunFolder(dirname(target));
+  if (isReport || isRunFile(target)) throw refuse("is a file of a run, which holds answers");
+}
+
+/** Through hard links too. */
+async function isSameFile(...paths: [string, string]): Promise<boolean> {
+  const [one, other] = await Promise.all(paths.map((path) => stat(path, { bigint: true }).catch(() => undefined)));
+  return one !== undefined && one.ino > 0 && one.ino === other?.ino && one.dev === other.dev;
 }

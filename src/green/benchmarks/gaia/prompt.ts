@@ -1,6 +1,9 @@
 import { posix } from "node:path";
+import { escapeRegExp } from "es-toolkit";
+import { extractAnswer } from "../../../core/answers/extract.js";
 import { formatRequestOpening } from "../../../core/answers/format.js";
-import type { BenchmarkTask } from "../../../core/contract/benchmark.js";
+import type { BenchmarkTask, Grader, OpenTask } from "../../../core/contract/benchmark.js";
+import type { Attachment } from "../../../core/contract/solver.js";
 
 const formatRequest = [
   formatRequestOpening,
@@ -8,6 +11,19 @@ const formatRequest = [
   "Unless asked, use no units, thousands separators, articles or abbreviations, and spell out digits within text.",
   "End with the answer alone in <answer></answer> tags.",
 ].join(" ");
+
+/** A task that is sent as GAIA's are, and whose answer the run's scorer compares with the gold. */
+export function gradedTask(task: BenchmarkTask, files: Attachment[], grade: Grader): OpenTask {
+  return {
+    question: { text: promptFor(task), files },
+    async judge({ reply }, judging) {
+      const predicted = extractAnswer(reply);
+      if (task.gold === null) return { predicted, correct: null };
+      return { predicted, ...(await grade(predicted, task.gold, task, judging)) };
+    },
+    close: async () => {},
+  };
+}
 
 /** The question as an agent gets it. Where it mentions its attachment, it does so by the name that is sent. */
 export function promptFor(task: BenchmarkTask): string {
@@ -30,14 +46,10 @@ function isDistinctive(id: string): boolean {
 
 function withoutId(text: string, id: string): string {
   if (!text.toLowerCase().includes(id.toLowerCase())) return text;
-  if (isDistinctive(id)) return text.replace(new RegExp(literal(id), "gi"), "attachment");
+  if (isDistinctive(id)) return text.replace(new RegExp(escapeRegExp(id), "gi"), "attachment");
   return replaceWord(text, id, "attachment");
 }
 
 function replaceWord(text: string, word: string, replacement: string): string {
-  return text.replace(new RegExp(`(?<![a-z\\d])${literal(word)}(?![a-z\\d])`, "gi"), () => replacement);
-}
-
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return text.replace(new RegExp(`(?<![a-z\\d])${escapeRegExp(word)}(?![a-z\\d])`, "gi"), () => replacement);
 }

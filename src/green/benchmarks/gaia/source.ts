@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import pLimit from "p-limit";
-import type { Split } from "../../../core/contract/benchmark.js";
+import type { BenchmarkTask, Split } from "../../../core/contract/benchmark.js";
 import { revisionOf } from "../revision.js";
 import type { TaskSet } from "../task-file/read.js";
 
@@ -18,17 +18,15 @@ export interface TaskSource extends TaskSet {
 export async function withChecksums(
   { tasks, images }: TaskSet,
   checksum: (fileName: string) => Promise<string | undefined>,
-): Promise<Pick<TaskSource, "tasks" | "revision">> {
+): Promise<TaskSet & Pick<TaskSource, "revision">> {
   const names = new Set(tasks.flatMap(({ id, fileName }) => (fileName === null || images.has(id) ? [] : [fileName])));
-  const ofFiles = await pLimit(8).map(names, (name) => checksum(name));
-  const ofImages = [...images.values()].map((bytes) => createHash("sha256").update(bytes).digest("hex"));
-  const byName = new Map([...names].map((name, at) => [name, ofFiles[at]]));
-  const byId = new Map([...images.keys()].map((id, at) => [id, ofImages[at]]));
-  return {
-    revision: revisionOf(tasks, ofFiles.every((known) => known !== undefined) ? [...ofFiles, ...ofImages] : []),
-    tasks: tasks.map((task) => {
-      const fileHash = byId.get(task.id) ?? byName.get(task.fileName ?? "");
-      return fileHash && /^[\da-f]{64}$/.test(fileHash) ? { ...task, fileHash } : task;
-    }),
+  const ofFiles = new Map(await pLimit(8).map(names, async (name) => [name, await checksum(name)] as const));
+  const ofImages = new Map([...images].map(([id, bytes]) => [id, createHash("sha256").update(bytes).digest("hex")]));
+  const all = [...ofFiles.values(), ...ofImages.values()];
+  const withHash = (task: BenchmarkTask): BenchmarkTask => {
+    const fileHash = ofImages.get(task.id) ?? ofFiles.get(task.fileName ?? "");
+    return fileHash && /^[\da-f]{64}$/.test(fileHash) ? { ...task, fileHash } : task;
   };
+  const revision = revisionOf(tasks, all.every((known) => known !== undefined) ? all : []);
+  return { tasks: tasks.map(withHash), images, revision };
 }

@@ -14,10 +14,7 @@ export const practice: BenchmarkDefinition = {
     const [{ loadGaia }, { sharePracticeWeb }] = await Promise.all([import("../gaia/index.js"), import("./index.js")]);
     const benchmark = await loadGaia(options);
     const web = await sharePracticeWeb(options.settings);
-    return {
-      ...benchmark,
-      agentSettings: { SEARXNG_URL: web.url, GAIA_SEARCH_PROVIDERS: "searxng", GAIA_ALLOW_HOSTS: web.url },
-      close: async () => void (await Promise.all([benchmark.close(), web.close()])),
-    };
+    const agentSettings = { SEARXNG_URL: web.url, GAIA_SEARCH_PROVIDERS: "searxng", GAIA_ALLOW_HOSTS: web.url };
+    return { ...benchmark, agentSettings, close: web.close };
   },
 };

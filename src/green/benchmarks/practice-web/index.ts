@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { extname } from "node:path";
 import { messageOf } from "../../../core/contract/errors.js";
 import { type Listening, listen } from "../../../core/net/listen.js";
 import { packagePath } from "../../../core/process/package.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";
 import { onSitePort } from "../definition.js";
-import { serveTable } from "./tables.js";
+import { refusal, type Served, serveTable } from "./tables.js";
 
 const MEDIA_TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
@@ -19,8 +19,9 @@ const MAX_FORM_CHARS = 16_384;
 
 /** Serves the invented site on loopback. Its `url` is also a SearXNG service that searches the site. */
 export function servePracticeWeb(port?: number): Promise<Listening> {
-  return listen((request, response) => {
-    answer(request, response).catch((error: unknown) => refuse(response, 500, messageOf(error)));
+  return listen(async (request, response) => {
+    const [status, type, content] = await answer(request).catch((error: unknown) => refusal(500, messageOf(error)));
+    response.writeHead(status, { "content-type": type }).end(content);
   }, port);
 }
 
@@ -39,22 +40,18 @@ export async function sharePracticeWeb(settings: GreenSettings): Promise<Pick<Li
   return { url, close: async () => (isLast() ? close() : undefined) };
 }
 
-async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function answer(request: IncomingMessage): Promise<Served> {
   // Results link to the address that the caller used, which differs from ours behind a forwarded port.
   const address = `http://${request.headers.host}${request.url}`;
-  if (!URL.canParse(address)) return refuse(response, 400, "The request's address is not valid.");
+  if (!URL.canParse(address)) return refusal(400, "The request's address is not valid.");
   const url = new URL(address);
-  if (url.pathname === "/search") return answerSearch(url, request, response);
+  if (url.pathname === "/search") return answerSearch(url, await fieldsOf(url, request));
   const [, view, table] = /^\/(api|ledger|lookup)\/([a-z]+)$/.exec(url.pathname) ?? [];
-  if (view && table) {
-    const { status, type, content } = await serveTable(view, table, request.method ?? "", await fieldsOf(url, request));
-    return void response.writeHead(status, { "content-type": type }).end(content);
-  }
+  if (view && table) return serveTable(view, table, request.method ?? "", await fieldsOf(url, request));
   const name = url.pathname.slice(1) || "index.html";
   const type = /^[a-z0-9-]+\.[a-z0-9]+$/.test(name) ? MEDIA_TYPES[extname(name)] : undefined;
   const content = type && (await readFile(packagePath(`practice/web/${name}`)).catch(() => undefined));
-  if (!content) return refuse(response, 404, "There is no such page.");
-  response.writeHead(200, { "content-type": type }).end(content);
+  return content ? [200, type, content] : refusal(404, "There is no such page.");
 }
 
 async function fieldsOf(url: URL, request: IncomingMessage): Promise<URLSearchParams> {
@@ -63,20 +60,10 @@ async function fieldsOf(url: URL, request: IncomingMessage): Promise<URLSearchPa
   return new URLSearchParams(`${form}&${url.searchParams}`);
 }
 
-async function answerSearch(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const fields = await fieldsOf(url, request);
+async function answerSearch({ origin }: URL, fields: URLSearchParams): Promise<Served> {
   const query = fields.get("q")?.trim();
-  if (!query) return refuse(response, 400, "Give a query: /search?q=words&format=json");
-  const { search } = await import("./search.js");
-  const results = search(query, Math.max(1, Number(fields.get("pageno")) || 1)).map(({ path, ...hit }) => ({
-    url: `${url.origin}/${path}`,
-    ...hit,
-    engine: "practice",
-  }));
+  if (!query) return refusal(400, "Give a query: /search?q=words&format=json");
+  const results = (await import("./search.js")).search(query, Math.max(1, Number(fields.get("pageno")) || 1), origin);
   const reply = { query, number_of_results: results.length, results, answers: [], unresponsive_engines: [] };
-  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
-}
-
-function refuse(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(message);
+  return [200, "application/json", JSON.stringify(reply)];
 }

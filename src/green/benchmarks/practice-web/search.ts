@@ -3,13 +3,6 @@ import MiniSearch from "minisearch";
 import { z } from "zod";
 import { packagePath } from "../../../core/process/package.js";
 
-export interface Hit {
-  path: string;
-  title: string;
-  content: string;
-  score: number;
-}
-
 const documentSchema = z.object({ path: z.string(), title: z.string(), passages: z.array(z.string()) });
 const indexSchema = z.object({ format_version: z.literal(1), documents: z.array(documentSchema) });
 type Entry = z.infer<typeof documentSchema>;
@@ -22,15 +15,16 @@ const stopWords = new Set(
 
 let engine: MiniSearch<Entry> | undefined;
 
-/** `page` counts from 1. */
-export function search(query: string, page: number): Hit[] {
+/** Results in the form of SearXNG's. `page` counts from 1. */
+export function search(query: string, page: number, origin: string): object[] {
   engine ??= buildEngine();
   const found = engine.search(query.slice(0, 1000)).slice((page - 1) * pageSize, page * pageSize);
   return found.map(({ id, title, passages, terms, score }) => ({
-    path: id,
+    url: `${origin}/${id}`,
     title,
     content: snippet(passages, terms),
     score,
+    engine: "practice",
   }));
 }
 

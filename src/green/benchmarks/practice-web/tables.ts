@@ -2,12 +2,7 @@ import { readFile } from "node:fs/promises";
 import escapeHtml from "escape-html";
 import { packagePath } from "../../../core/process/package.js";
 
-export interface Served {
-  status: number;
-  type: string;
-  content: string;
-}
-
+export type Served = [status: number, type: string, content: string | Buffer];
 type Row = Record<string, string | number>;
 
 const ROWS_PER_PAGE = 100;
@@ -26,24 +21,21 @@ export async function serveTable(view: string, name: string, method: string, fie
   const page = Number(fields.get("page") ?? 1);
   if (!Number.isInteger(page) || page < 1 || page > pages) return refusal(404, `The pages are 1 to ${pages}.`);
   const rows = matching.slice((page - 1) * ROWS_PER_PAGE, page * ROWS_PER_PAGE);
-  if (view === "ledger") return { status: 200, type: "text/html; charset=utf-8", content: ledger(rows, page, pages) };
-  return { status: 200, type: "application/json", content: JSON.stringify({ page, pages, rows }) };
+  if (view === "ledger") return [200, "text/html; charset=utf-8", ledger(rows, page, pages)];
+  return [200, "application/json", JSON.stringify({ page, pages, rows })];
 }
 
-function refusal(status: number, content: string): Served {
-  return { status, type: "text/plain; charset=utf-8", content };
+export function refusal(status: number, content: string): Served {
+  return [status, "text/plain; charset=utf-8", content];
 }
 
 /** The generator writes no comma or quote in a value. */
 async function readTable(name: string): Promise<Row[] | undefined> {
   const text = await readFile(packagePath(`practice/web/${name}.table`), "utf8").catch(() => undefined);
-  const [head, ...lines] =
-    text
-      ?.trim()
-      .split(/\r?\n/)
-      .map((line) => line.split(",")) ?? [];
+  const lines = text?.trim().split(/\r?\n/) ?? [];
+  const [head, ...rows] = lines.map((line) => line.split(","));
   const typed = (value = ""): string | number => (/^\d+$/.test(value) ? Number(value) : value);
-  return head && lines.map((cells) => Object.fromEntries(head.map((field, at) => [field, typed(cells[at])])));
+  return head && rows.map((cells) => Object.fromEntries(head.map((field, at) => [field, typed(cells[at])])));
 }
 
 function ledger(rows: Row[], page: number, pages: number): string {

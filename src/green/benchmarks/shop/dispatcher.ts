@@ -9,7 +9,7 @@ import { singleShop } from "./site.js";
 import type { ShopTask } from "./task-file.js";
 import { reachedGoal, startVisit } from "./visit.js";
 
-export interface DispatchOptions {
+interface DispatchOptions {
   project: string;
   host: string;
   port: number;
@@ -20,7 +20,7 @@ export interface DispatchOptions {
   onReady(url: string): void;
 }
 
-export interface ShopOutcome {
+interface ShopOutcome {
   format_version: 1;
   task_id: string;
   success: boolean;

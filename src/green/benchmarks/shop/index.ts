@@ -8,7 +8,7 @@ import { readShopTasks } from "./sources.js";
 import type { ShopTask } from "./task-file.js";
 import { reachedGoal, startVisit } from "./visit.js";
 
-export interface ShopOptions {
+interface ShopOptions {
   /** A task file or a folder of them. By default, our own tasks. */
   path?: string;
   level: Level | null;
@@ -22,10 +22,7 @@ export async function loadShop({ path, level, port }: ShopOptions): Promise<Benc
   if (tasks.length === 0) throw new UsageError(`No shop task is at level ${level}. Use --level all.`);
   const { sharedShop, shopRoutes } = await import("./site.js");
   const visits = new Map<string, Router>();
-  const server = await listen(
-    sharedShop((key) => visits.get(key)),
-    port,
-  );
+  const server = await listen(sharedShop(visits), port);
 
   async function open({ id }: BenchmarkTask): Promise<OpenTask> {
     const task = tasks.find((candidate) => candidate.id === id);

@@ -1,3 +1,4 @@
+import { sum, sumBy } from "es-toolkit";
 import escapeHtml from "escape-html";
 import { type CartRow, cartRows, maxQuantity, type Product } from "./cart.js";
 import type { Visit } from "./visit.js";
@@ -56,7 +57,7 @@ export function productPage(view: View, product: Product): string {
 
 export function cartPage(view: View): string {
   const rows = cartRows(view.visit.cart, view.visit.products);
-  const total = rows.reduce((sum, row) => sum + row.quantity * row.product.price, 0);
+  const total = sumBy(rows, (row) => row.quantity * row.product.price);
   const content = rows.length
     ? html`${rows.map((row) => cartLine(view, row))}<p class="total">Total: ${money(total)}</p>`
     : html`<p class="empty">Your cart is empty.</p>`;
@@ -79,7 +80,7 @@ export function errorPage(view: View, message: string): string {
 }
 
 function frame({ visit, base, notice }: View, title: string, body: Html): string {
-  const count = [...visit.cart.values()].reduce((sum, quantity) => sum + quantity, 0);
+  const count = sum([...visit.cart.values()]);
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title} | Larkspur Market</title><link rel="stylesheet" href="${base}/shop.css">

@@ -18,10 +18,10 @@ export function singleShop(visit: Visit): Express {
 }
 
 /** Many visits, each below `/<its key>`. Nothing lists the keys, and no cookie carries one. */
-export function sharedShop(routesFor: (key: string) => Router | undefined): Express {
+export function sharedShop(visits: ReadonlyMap<string, Router>): Express {
   return baseApp()
     .use("/:key", (request, response, next) => {
-      const routes = routesFor(String(request.params.key));
+      const routes = visits.get(String(request.params.key));
       if (routes) routes(request, response, next);
       else next();
     })

@@ -1,8 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, parse, resolve } from "node:path";
 import { z } from "zod";
-import type { Level } from "../../../core/contract/benchmark.js";
-import { parseLevel } from "../../../core/contract/benchmark.js";
+import { type Level, parseLevel } from "../../../core/contract/benchmark.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { decodeText } from "../../../core/text/decode.js";
 import { oneLine } from "../../../core/text/terminal-text.js";

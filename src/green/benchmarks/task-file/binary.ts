@@ -2,28 +2,33 @@ import { basename } from "node:path";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { megabyte } from "../../../documents/limits.js";
-import { openPool, type Pool } from "../../../documents/parser/pool.js";
-import type { Source } from "../../../documents/source.js";
+import { openPool } from "../../../documents/parser/pool.js";
 import { numbered, type Row } from "./cells.js";
 import { findColumns, usedColumns } from "./columns.js";
 import { sheetRows } from "./grid.js";
+
+/** What a file should be, and what to do if it is not. */
+const FORMATS = {
+  parquet: ["a whole parquet file", "Download or export it again"],
+  workbook: ["a workbook that can be read", "Save it again as xlsx or CSV"],
+};
 
 /** Workbooks and Parquet files are parsed in a process that can be stopped, since a damaged one can hang its library. */
 export async function binaryRows(
   file: string,
   bytes: Buffer,
-  format: "workbook" | "parquet",
+  format: keyof typeof FORMATS,
   choices: ColumnChoices,
   signal: AbortSignal = new AbortController().signal,
 ): Promise<Row[]> {
   const source = { name: basename(file), bytes };
-  const pool = poolFor(source);
+  const size = Math.floor(bytes.length / megabyte);
+  const advice = "as happens when bytes inside it have changed";
+  const limits = { seconds: 10 + size * 10, megabytes: 1024 + Math.min(size * 100, 7168) };
+  const pool = openPool({ ...limits, variables: {}, advice: { seconds: advice, megabytes: advice } });
   const damaged = (error: unknown): never => {
     signal.throwIfAborted();
-    const [kind, remedy] =
-      format === "parquet"
-        ? ["a whole parquet file", "Download or export it again"]
-        : ["a workbook that can be read", "Save it again as xlsx or CSV"];
+    const [kind, remedy] = FORMATS[format];
     throw new GaiaError(`${file} is damaged, or not ${kind}. ${messageOf(error).replace(/\.$/, "")}. ${remedy}.`);
   };
   if (format === "workbook")
@@ -34,15 +39,4 @@ export async function binaryRows(
   const records = await pool("parquetRecords", [source, used], signal).catch(damaged);
   const empty = Object.fromEntries(names.map((name) => [name, null]));
   return numbered(records.map((record) => ({ ...empty, ...record })));
-}
-
-function poolFor({ bytes }: Source): Pool {
-  const size = Math.floor(bytes.length / megabyte);
-  const advice = "as happens when bytes inside it have changed";
-  return openPool({
-    seconds: 10 + size * 10,
-    megabytes: 1024 + Math.min(size * 100, 7168),
-    variables: {},
-    advice: { seconds: advice, megabytes: advice },
-  });
 }

@@ -23,10 +23,10 @@ export async function csvRows(file: string, whole: string, choices: ColumnChoice
   const tight = isSpaced ? text.replaceAll(`${delimiter} "`, `${delimiter}"`) : text;
   const { data, errors } = Papa.parse<string[]>(tight, { delimiter, newline: "\n" });
   const fused = data.findIndex((cells) => areFusedRows(cells, delimiter, header.length));
-  if (errors.length === 0 && fused < 0) return rowsOf(file, { grid: data }, choices);
+  if (errors.length === 0 && fused < 0) return rowsOf(file, data, choices);
   // Tab-separated files often have no quoting at all, so that a quote is just a character.
   if (delimiter === "\t" && (fused < 0 || !text.includes('""')))
-    return rowsOf(file, { grid: Papa.parse<string[]>(text, { delimiter, fastMode: true }).data }, choices);
+    return rowsOf(file, Papa.parse<string[]>(text, { delimiter, fastMode: true }).data, choices);
   const row = (fused < 0 ? (errors[0]?.row ?? 0) : fused) + 1;
   const remedy = "Put quotes around each cell that holds one, and double those inside.";
   throw new GaiaError(`${file}, row ${row}: a quote is not closed properly. ${remedy}`);

@@ -5,23 +5,25 @@ import type { SheetValues } from "../../../documents/sheets/values.js";
 import type { Row } from "./cells.js";
 import { findColumn, noQuestionColumn, plainName } from "./columns.js";
 
-type Grid = string[][];
+type Grid = SheetValues["grid"];
+type Problems = SheetValues["problems"];
 
 /** A title or a note may stand above the column names. */
 export const MAX_ROWS_ABOVE_HEADER = 20;
+const TOO_MANY_CELLS = "more cells than columns. Put quotes around a cell that holds the separator.";
 
 /** Of the one sheet that has a question column. */
 export function sheetRows(file: string, sheets: SheetValues[], choices: ColumnChoices): Row[] {
   const [sheet, ...others] = sheets.filter(({ grid }) => headerOf(grid, choices) >= 0);
   if (!sheet) return refuseHeaderless(file, sheets[0]?.grid.find(isFilled), choices);
-  if (others.length === 0) return rowsOf(file, unmerged(sheet, headerOf(sheet.grid, choices)), choices);
+  if (others.length === 0) return rowsOf(file, unmerged(sheet, choices), choices, sheet.problems);
   const names = [sheet, ...others].map(({ name }) => `"${name}"`).join(", ");
   throw new GaiaError(`${file} has tasks on several sheets (${names}). Save the one to run as a file of its own.`);
 }
 
 /** A cell that is merged down several rows belongs to each of them that holds something of its own. */
-function unmerged(sheet: SheetValues, top: number): SheetValues {
-  const { grid, merges, problems } = sheet;
+function unmerged({ grid, merges, problems }: SheetValues, choices: ColumnChoices): Grid {
+  const top = headerOf(grid, choices);
   const hasOwn = grid.map(isFilled);
   for (const { s: start, e: end } of merges.filter(({ s }) => s.r > top)) {
     for (let row = start.r + 1; row <= Math.min(end.r, grid.length); row++) {
@@ -31,7 +33,7 @@ function unmerged(sheet: SheetValues, top: number): SheetValues {
       causes[start.c] = problems[start.r]?.[start.c];
     }
   }
-  return sheet;
+  return grid;
 }
 
 export function isFilled(cells: string[]): boolean {
@@ -50,11 +52,7 @@ export function refuseHeaderless(file: string, firstRow: string[] | undefined, c
   throw noQuestionColumn(file, looksLikeNames ? firstRow : []);
 }
 
-export function rowsOf(
-  file: string,
-  { grid, problems = [] }: Pick<SheetValues, "grid"> & Partial<SheetValues>,
-  choices: ColumnChoices,
-): Row[] {
+export function rowsOf(file: string, grid: Grid, choices: ColumnChoices, problems: Problems = []): Row[] {
   const top = headerOf(grid, choices);
   const names = (grid[top] ?? []).map((name) => name.trim());
   const twice = names.find((name, at) => name && names.map(plainName).indexOf(plainName(name)) < at);
@@ -65,11 +63,7 @@ export function rowsOf(
     const isTask = isFilled(cells) || problems[at]?.[questionAt];
     if (at <= top || !isTask || cells.join().trim() === header) return [];
     const place = `row ${at + 1}`;
-    if (isFilled(cells.slice(names.length))) {
-      throw new GaiaError(
-        `${file}, ${place}: more cells than columns. Put quotes around a cell that holds the separator.`,
-      );
-    }
+    if (isFilled(cells.slice(names.length))) throw new GaiaError(`${file}, ${place}: ${TOO_MANY_CELLS}`);
     const causes = problems[at]?.flatMap((problem, column) =>
       problem ? [[plainName(names[column] ?? ""), `${columnName(column)}${at + 1} ${problem}`]] : [],
     );

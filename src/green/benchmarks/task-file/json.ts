@@ -1,5 +1,6 @@
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
+import { strictJson } from "../../../core/text/json.js";
 import { isObject, numbered, type Row } from "./cells.js";
 import { findColumn } from "./columns.js";
 
@@ -47,9 +48,5 @@ const STRING_OR_ODD_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|(?<![\d.e+-])-?\d{16
 /** Python writes an empty cell of a table as a bare NaN. A long integer becomes text, so that it keeps its digits. */
 function parseJson(text: string): unknown {
   const mended = (found: string): string => (found[0] === '"' ? found : /\d/.test(found) ? `"${found}"` : "null");
-  try {
-    return JSON.parse(/NaN|\d{16}/.test(text) ? text.replace(STRING_OR_ODD_NUMBER, mended) : text);
-  } catch {
-    return undefined;
-  }
+  return strictJson(/NaN|\d{16}/.test(text) ? text.replace(STRING_OR_ODD_NUMBER, mended) : text);
 }

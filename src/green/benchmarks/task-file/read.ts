@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import { uniqBy } from "es-toolkit";
 import type { BenchmarkTask, Level } from "../../../core/contract/benchmark.js";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { OnProgress } from "../../../core/contract/progress.js";
@@ -8,7 +9,7 @@ import { oneLine } from "../../../core/text/terminal-text.js";
 import { decrypted, looksEncrypted } from "./canary.js";
 import { cellsOf, isObject, type Row } from "./cells.js";
 import { addChoices, type ParsedRow } from "./choices.js";
-import { type Columns, columnNotices, findColumns, plainName } from "./columns.js";
+import { columnNotices, findColumns, plainName } from "./columns.js";
 import { csvRows } from "./csv.js";
 import { jsonRows } from "./json.js";
 import { parseRow } from "./row.js";
@@ -32,13 +33,8 @@ export interface TaskSet {
 
 /** The names that a split's metadata can have, best first. */
 export function metadataNames(level: Level | null): string[] {
-  return [
-    "metadata.parquet",
-    "metadata.jsonl",
-    ...(level ? [`metadata.level${level}.parquet`] : []),
-    "metadata.json",
-    "metadata.csv",
-  ];
+  const endings = ["parquet", "jsonl", ...(level ? [`level${level}.parquet`] : []), "json", "csv"];
+  return endings.map((ending) => `metadata.${ending}`);
 }
 
 /** A clone that was made without Git LFS has a small text file in place of each large one. */
@@ -77,25 +73,23 @@ export async function readTasks(files: string[], options: ReadOptions = {}): Pro
   addChoices(parsed, columns);
   const tasks = parsed.map(({ task }) => task);
   const unscored = rows.filter((_, at) => tasks[at]?.gold === null);
-  for (const text of [...notices, ...unscoredNotice(unscored, tasks.length, columns)])
-    onProgress?.({ type: "notice", text });
+  const column = columns.answer ?? columns.aliases;
+  if (column && unscored[0])
+    notices.push(`${unscored[0].file}: "${column}" is empty or "?" in ${unscoredText(unscored, rows.length)}.`);
+  for (const text of notices) onProgress?.({ type: "notice", text });
   return { tasks, images };
 }
 
-function unscoredNotice(rows: (Row & { file: string })[], total: number, columns: Columns): string[] {
-  const column = columns.answer ?? columns.aliases;
-  if (!column || !rows[0]) return [];
+function unscoredText(rows: Row[], total: number): string {
   const places = rows.slice(0, 10).map(({ place }) => place);
   const where = rows.length === total ? "every row" : `${places.join(", ")}${rows.length > 10 ? ", …" : ""}`;
-  return [
-    `${rows[0].file}: "${column}" is empty or "?" in ${where}, which leaves ${rows.length} of ${total} tasks unscored.`,
-  ];
+  return `${where}, which leaves ${rows.length} of ${total} tasks unscored`;
 }
 
 /** Each as it is first spelt. */
 function columnNames(rows: Row[]): string[] {
   const names = new Set(rows.flatMap(({ value }) => (isObject(value) ? Object.keys(value) : [])));
-  return [...new Map([...names].reverse().map((name) => [plainName(name), name])).values()].reverse().filter(Boolean);
+  return uniqBy([...names], plainName).filter(Boolean);
 }
 
 async function readRows(file: string, options: ReadOptions): Promise<Row[]> {

@@ -1,11 +1,12 @@
-import type { BenchmarkTask, Level } from "../../../core/contract/benchmark.js";
-import { parseLevel } from "../../../core/contract/benchmark.js";
+import { type BenchmarkTask, type Level, parseLevel } from "../../../core/contract/benchmark.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { type Cells, isObject, withPlainKeys } from "./cells.js";
-import type { Columns } from "./columns.js";
-import { goldOf } from "./gold.js";
-import { imageName, imageOf } from "./image.js";
+import { orElse } from "../../store/reader.js";
+import { type Cells, isObject, itemsOf, withPlainKeys } from "./cells.js";
+import { type Columns, isGaiaFormat } from "./columns.js";
+
+/** No path is this long without a dot. */
+const MIN_BASE64_CHARS = 64;
 
 /** A task without an id is named after its `position`, which counts from 0. `image` is one that the row itself holds. */
 export async function parseRow(
@@ -42,12 +43,9 @@ export async function parseRow(
 
 function levelOf(cells: Cells, column: string | undefined): Level {
   const text = cells.text(column)?.trim() || "1";
-  try {
-    const level = parseLevel(text);
-    if (level) return level;
-  } catch {
-    // A row gets a message of its own, since `all` is no choice there.
-  }
+  // A row gets a message of its own, since `all` is no choice there.
+  const level = orElse(() => parseLevel(text), null);
+  if (level) return level;
   throw cells.error(
     `"${column}" must be 1, 2 or 3, not "${oneLine(text, 12)}". To ignore that column, add --columns level=none.`,
   );
@@ -65,4 +63,62 @@ function attachmentName(given: string, cells: Cells): string {
 /** For a relative path. */
 export function isHidden(path: string): boolean {
   return /(^|[\\/])\.[^\\/]|\.env$/i.test(path);
+}
+
+/** The right answers of a row. With `listsAreWhole`, a list in the answer's cell is one answer with several parts. */
+function goldOf(cells: Cells, columns: Columns, listsAreWhole: boolean): Pick<BenchmarkTask, "gold" | "aliases"> {
+  const answers = [...answersIn(cells, columns, listsAreWhole), ...aliasesIn(cells, columns.aliases)];
+  const [gold = null, ...others] = new Set(answers.filter((answer) => !["", "?"].includes(answer.trim())));
+  // To the official scorer, an alias of punctuation alone equals an empty answer.
+  const aliases = others.filter((alias) => /[^\s!-/:-@[-`{-~]/.test(alias));
+  return aliases.length > 0 ? { gold, aliases } : { gold };
+}
+
+function answersIn(cells: Cells, columns: Columns, listsAreWhole: boolean): string[] {
+  const value = cells.value(columns.answer);
+  // As in TriviaQA.
+  if (isObject(value) && value.aliases)
+    return [value.value, value.aliases].flatMap((each) => itemsOf([each].flat()) ?? []);
+  // `[1, 2]` as text is an answer in its own right, and so is any text of GAIA's.
+  const isText = typeof value === "string" && (isGaiaFormat(columns) || !/['"]/.test(value));
+  const items = isText ? undefined : itemsOf(value);
+  if (!items) return [cells.text(columns.answer) ?? ""];
+  if (items.length <= 1 || listsAreWhole) return [items.join(", "), ...(typeof value === "string" ? [value] : [])];
+  const flag = JSON.stringify(`aliases=${oneLine(columns.answer ?? "", 40)}`);
+  throw cells.error(
+    `"${columns.answer}" holds a list. If any one of its items is a right answer, add --columns ${flag}. ` +
+      "If the answer is the whole list, add --columns aliases=none.",
+  );
+}
+
+function aliasesIn(cells: Cells, column: string | undefined): string[] {
+  const value = cells.value(column);
+  // SQuAD's are `{"text": […]}`.
+  return itemsOf(isObject(value) ? value.text : value) ?? [cells.text(column) ?? ""];
+}
+
+/** From a data URL, base64, bytes, a path, an address, or the Hub's `{bytes, path}`: the picture, or where it is. */
+function imageOf(cells: Cells, column: string | undefined): Buffer | string | undefined {
+  const cell = cells.value(column);
+  const [first, ...others] = Array.isArray(cell) ? cell : (itemsOf(cell) ?? [cell]);
+  if (others.length > 0) throw cells.error(`"${column}" holds several images, and a task takes one attachment.`);
+  const value: unknown = isObject(first)
+    ? (first.bytes ?? first.path ?? first.src ?? ("bytes" in first ? "" : first))
+    : first;
+  if (value instanceof Uint8Array) return value.length > 0 ? Buffer.from(value) : undefined;
+  if (value === undefined || value === null) return undefined;
+  if (typeof value !== "string")
+    throw cells.error(`"${column}" holds no image. To ignore it, add --columns image=none.`);
+  const text = value.trim();
+  const [head = ""] = /^data:[^,]{0,100};base64,/i.exec(text) ?? [];
+  const isBase64 = head || (text.length >= MIN_BASE64_CHARS && !/[^A-Za-z\d+/=\s]/.test(text));
+  return isBase64 ? Buffer.from(text.slice(head.length), "base64") : text || undefined;
+}
+
+/** By its content. */
+async function imageName(bytes: Buffer, cells: Cells, column: string | undefined): Promise<string> {
+  const found = await (await import("file-type")).fileTypeFromBuffer(bytes).catch(() => undefined);
+  const extension = bytes.subarray(0, 1000).includes("<svg") ? "svg" : found?.ext;
+  if (extension) return `image.${extension}`;
+  throw cells.error(`"${column}" holds no image of a known format. To ignore it, add --columns image=none.`);
 }
