@@ -66,8 +66,8 @@ async function parseGzip(source: Source): Promise<Parsed> {
 
 async function parseEmail(source: Source, nested: boolean): Promise<Parsed> {
   const { markdown, attachments } = await (await import("./formats/email.js")).openEmail(source);
-  if (attachments.sizes.size === 0) return { markdown };
-  const paths = [...attachments.sizes.keys()].map((member) => `${source.name}/${member}`);
+  if (attachments.members.size === 0) return { markdown };
+  const paths = [...attachments.members.keys()].map((member) => `${source.name}/${member}`);
   const listing: Parsed = nested
     ? { markdown: `Attached: ${paths.join(", ")}` }
     : await listMembers(attachments, "Attached:", source);
@@ -76,9 +76,7 @@ async function parseEmail(source: Source, nested: boolean): Promise<Parsed> {
 }
 
 function listMembers(archive: Archive, kind: string, { encoding }: Source): Promise<Parsed> {
-  return archiveToMarkdown(
-    archive,
-    kind,
-    async (member, enough) => (await documentToMarkdown({ ...member, encoding }, enough, true)).markdown,
+  return archiveToMarkdown(archive, kind, (member, enough) =>
+    documentToMarkdown({ ...member, encoding }, enough, true),
   );
 }

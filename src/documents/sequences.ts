@@ -13,3 +13,10 @@ export function splitWhere<T>(items: T[], startsGroup: (item: T, previous: T, gr
   }
   return groups;
 }
+
+/** The list under a key. A new key gets an empty one. */
+export function listAt<Key, T>(lists: Map<Key, T[]>, key: Key): T[] {
+  const list = lists.get(key) ?? [];
+  if (list.length === 0) lists.set(key, list);
+  return list;
+}

@@ -1,13 +1,47 @@
+import { sumBy } from "es-toolkit";
 import { GaiaError } from "../../core/contract/errors.js";
+import { decodeText } from "../../core/text/decode.js";
 import { limits, sizeText } from "../limits.js";
 import { asBuffer } from "../source.js";
 
+export interface Entry {
+  /** Unpacked. */
+  size: number;
+  unpack(): Buffer;
+}
+
 /** Files within a file, in memory. Nothing is ever unpacked to disk. */
-export interface Archive {
-  name: string;
-  /** Each member's unpacked size, by its path. */
-  sizes: Map<string, number>;
-  read(member: string): Promise<Buffer>;
+export class Archive {
+  constructor(
+    readonly name: string,
+    readonly members: Map<string, Entry>,
+  ) {
+    checkMemberCount(name, members.size);
+    const total = sumBy([...members.values()], ({ size }) => size);
+    if (total <= limits.unpackedBytes) return;
+    throw new GaiaError(`${name} unpacks to ${sizeText(total)}, over the limit of ${sizeText(limits.unpackedBytes)}.`);
+  }
+
+  read(member: string): Buffer {
+    const entry = this.members.get(member);
+    if (!entry) throw new Error(`it lacks ${member}`);
+    if (escapes(member)) throw new GaiaError(`The member ${member} is refused: its path leads out of the archive.`);
+    return entry.unpack();
+  }
+
+  /** Empty if there is no such member. */
+  text(member: string): string {
+    return member && this.members.has(member) ? decodeText(this.read(member)) : "";
+  }
+
+  /** The path that `read_file` takes for a member. An outside address stays as it is. */
+  addressOf(target: string): string {
+    return this.members.has(target) ? `${this.name}/${target}` : target;
+  }
+}
+
+export function entryOf(bytes: Uint8Array): Entry {
+  return { size: bytes.length, unpack: () => asBuffer(bytes) };
 }
 
 export function escapes(member: string): boolean {
@@ -17,32 +51,4 @@ export function escapes(member: string): boolean {
 export function checkMemberCount(name: string, count: number): void {
   if (count <= limits.archiveMembers) return;
   throw new GaiaError(`${name} has ${count} members, over the limit of ${limits.archiveMembers}. Python can open it.`);
-}
-
-export function createArchive<Entry>(
-  name: string,
-  entries: Map<string, Entry>,
-  sizeOf: (entry: Entry) => number,
-  unpack: (entry: Entry, path: string) => Buffer,
-): Archive {
-  checkMemberCount(name, entries.size);
-  const sizes = new Map([...entries].map(([member, entry]) => [member, sizeOf(entry)]));
-  const total = [...sizes.values()].reduce((sum, size) => sum + size, 0);
-  if (total > limits.unpackedBytes) {
-    throw new GaiaError(`${name} unpacks to ${sizeText(total)}, over the limit of ${sizeText(limits.unpackedBytes)}.`);
-  }
-  return {
-    name,
-    sizes,
-    async read(member) {
-      const entry = entries.get(member);
-      if (!entry) throw new Error(`it lacks ${member}`);
-      if (escapes(member)) throw new GaiaError(`The member ${member} is refused: its path leads out of the archive.`);
-      return unpack(entry, `${name}/${member}`);
-    },
-  };
-}
-
-export function archiveOf(name: string, members: Map<string, Uint8Array>): Archive {
-  return createArchive(name, members, (bytes) => bytes.length, asBuffer);
 }

@@ -7,7 +7,7 @@ import { counted } from "../table.js";
 import { type Archive, escapes } from "./archive.js";
 
 /** It may stop once it has `enough` characters. */
-type ParseMember = (member: Source, enough: number) => Promise<string>;
+type Parse = (member: Source, enough: number) => Promise<Parsed>;
 
 /** Past these, members are only listed and previewed, and read when they are asked for. */
 const MAX_SHOWN_BYTES = 4 * megabyte;
@@ -19,15 +19,15 @@ const PREVIEW_BYTES = 1 << 16;
 const MAX_PREVIEWED_BYTES = 2 * megabyte;
 
 /** The listing, then the text of each member that has some, so that one `find` searches them all. `kind` is such as "A zip archive of". */
-export async function archiveToMarkdown(archive: Archive, kind: string, parse: ParseMember): Promise<Parsed> {
-  const entries = [...archive.sizes].filter(([member]) => !/^__MACOSX\/|(^|\/)(\.DS_Store|\._[^/]*)$/.test(member));
+export async function archiveToMarkdown(archive: Archive, kind: string, parse: Parse): Promise<Parsed> {
+  const entries = [...archive.members].filter(([name]) => !/^__MACOSX\/|(^|\/)(\.DS_Store|\._[^/]*)$/.test(name));
   const explain = (error: unknown): string => `[${messageOf(error)}]`;
   const members: Member[] = [];
   const listing: string[] = [];
   const texts: string[] = [];
   const unread: string[] = [];
   let room = MAX_SHOWN_BYTES;
-  for (const [name, size] of entries) {
+  for (const [name, { size }] of entries) {
     const isWhole = size <= room && texts.length < MAX_SHOWN_MEMBERS;
     const isOpened = !escapes(name) && (isWhole || members.length < MAX_PREVIEWS);
     const text = isOpened ? await memberText(archive, name, isWhole, parse).catch(explain) : null;
@@ -49,21 +49,20 @@ export async function archiveToMarkdown(archive: Archive, kind: string, parse: P
   };
 }
 
-async function memberText(
-  archive: Archive,
-  name: string,
-  isWhole: boolean,
-  parse: ParseMember,
-): Promise<string | null> {
-  const source = { name: `${archive.name}/${name}`, bytes: await archive.read(name) };
+async function memberText(archive: Archive, name: string, isWhole: boolean, parse: Parse): Promise<string | null> {
+  const source = { name: `${archive.name}/${name}`, bytes: archive.read(name) };
   const { format } = await detect(source);
   if (["image", "audio", "video", "gzip", "unknown"].includes(format)) return null;
-  if (isWhole) return parse(source, Infinity);
-  if (format === "pdf" || source.bytes.length <= MAX_PREVIEWED_BYTES) return parse(source, PREVIEW_CHARS);
+  if (isWhole) return (await parse(source, Infinity)).markdown;
+  if (format === "pdf" || source.bytes.length <= MAX_PREVIEWED_BYTES)
+    return (await parse(source, PREVIEW_CHARS)).markdown;
   if (format !== "text" && format !== "csv") return null;
   const start = source.bytes.subarray(0, source.bytes.lastIndexOf("\n", PREVIEW_BYTES) + 1 || PREVIEW_BYTES);
   // Its count of rows would be that of the start.
-  return (await parse({ ...source, bytes: start }, PREVIEW_CHARS)).replace(/^\d+ rows? below the first.*/m, "");
+  return (await parse({ ...source, bytes: start }, PREVIEW_CHARS)).markdown.replace(
+    /^\d+ rows? below the first.*/m,
+    "",
+  );
 }
 
 /** Each member with an equal share of the room. Of very many, the first few of each type. */

@@ -2,18 +2,18 @@ import { gunzipSync } from "node:zlib";
 import { codeOf, GaiaError } from "../../core/contract/errors.js";
 import { limits, sizeText } from "../limits.js";
 import type { Source } from "../source.js";
-import { type Archive, archiveOf } from "./archive.js";
+import { Archive, type Entry, entryOf } from "./archive.js";
 
 /** A link is a member whose text says where it leads. */
 export async function openTar({ bytes, name }: Source): Promise<Archive> {
-  const entries = await (await import("modern-tar")).unpackTar(bytes, { strict: true });
-  const members = entries.flatMap(({ header, data }): [string, Uint8Array][] => {
+  const members = new Map<string, Entry>();
+  for (const { header, data } of await (await import("modern-tar")).unpackTar(bytes, { strict: true })) {
     const path = header.name.replace(/^(\.\/)+/, "");
-    if (header.type === "symlink" || header.type === "link")
-      return [[path, Buffer.from(`[A link to ${header.linkname}]`)]];
-    return header.type === "file" ? [[path, data ?? new Uint8Array()]] : [];
-  });
-  return archiveOf(name, new Map(members));
+    if (header.type === "file") members.set(path, entryOf(data ?? new Uint8Array()));
+    else if (header.type === "symlink" || header.type === "link")
+      members.set(path, entryOf(Buffer.from(`[A link to ${header.linkname}]`)));
+  }
+  return new Archive(name, members);
 }
 
 export function gunzipped({ bytes, name, url, encoding }: Source): Source {

@@ -4,45 +4,38 @@ import { attempt, compact, sumBy } from "es-toolkit";
 import yauzl from "yauzl";
 import { GaiaError } from "../../core/contract/errors.js";
 import { asBuffer, encrypted, type Source } from "../source.js";
-import { type Archive, checkMemberCount, createArchive } from "./archive.js";
+import { Archive, checkMemberCount, type Entry } from "./archive.js";
 
 export async function openZip({ bytes, name }: Source): Promise<Archive> {
   const buffer = asBuffer(bytes);
   const zip = await openDirectory(buffer);
   checkMemberCount(name, zip.entryCount);
-  return createArchive(
-    name,
-    new Map(await listEntries(zip)),
-    (entry) => entry.uncompressedSize,
-    (entry, path) => unpack(buffer, entry, path),
-  );
+  return new Archive(name, new Map(await listEntries(zip, buffer, name)));
 }
 
 /** Every member that can be unpacked, whatever its path. Throws a `RangeError` past `maxBytes`, as zlib does. */
-export async function unzipAll(bytes: Uint8Array, maxBytes: number): Promise<Buffer[]> {
-  const buffer = asBuffer(bytes);
-  const entries = await listEntries(await openDirectory(buffer));
-  if (sumBy(entries, ([, entry]) => entry.uncompressedSize) > maxBytes) throw new RangeError("Too large.");
-  return compact(entries.map(([member, entry]) => attempt(() => unpack(buffer, entry, member))[1]));
-}
-
-function openDirectory(buffer: Buffer): Promise<yauzl.ZipFile> {
-  return yauzl.fromBufferPromise(withoutTrailer(buffer), { decodeStrings: false });
+export async function unzipAll(buffer: Buffer, maxBytes: number): Promise<Buffer[]> {
+  const entries = await listEntries(await openDirectory(buffer), buffer, "");
+  if (sumBy(entries, ([, { size }]) => size) > maxBytes) throw new RangeError("Too large.");
+  return compact(entries.map(([, { unpack }]) => attempt(unpack)[1]));
 }
 
 /** Servers and mail programs append stray bytes, which other readers overlook and yauzl refuses. */
-function withoutTrailer(buffer: Buffer): Buffer {
+function openDirectory(buffer: Buffer): Promise<yauzl.ZipFile> {
   const end = buffer.lastIndexOf("PK\x05\x06", undefined, "latin1");
-  return end < 0 || end + 22 > buffer.length ? buffer : buffer.subarray(0, end + 22 + buffer.readUInt16LE(end + 20));
+  const length = end < 0 || end + 22 > buffer.length ? buffer.length : end + 22 + buffer.readUInt16LE(end + 20);
+  return yauzl.fromBufferPromise(buffer.subarray(0, length), { decodeStrings: false });
 }
 
-async function listEntries(zip: yauzl.ZipFile): Promise<[string, yauzl.Entry][]> {
-  const entries: [string, yauzl.Entry][] = [];
+async function listEntries(zip: yauzl.ZipFile, buffer: Buffer, name: string): Promise<[string, Entry][]> {
+  const entries: [string, Entry][] = [];
   for await (const entry of zip.eachEntry()) {
     // macOS writes UTF-8 names without the flag that says so.
     const flags = entry.generalPurposeBitFlag | (isUtf8(entry.fileNameRaw) ? 0x800 : 0);
-    const member = yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false);
-    if (!member.endsWith("/")) entries.push([member.replace(/^(\.\/)+/, ""), entry]);
+    const stored = yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false);
+    if (stored.endsWith("/")) continue;
+    const member = stored.replace(/^(\.\/)+/, "");
+    entries.push([member, { size: entry.uncompressedSize, unpack: () => unpack(buffer, entry, `${name}/${member}`) }]);
   }
   return entries;
 }

@@ -10,8 +10,9 @@ import {
   type Table,
   toDocument,
 } from "@firecrawl/anydoc-wasm";
+import { compact } from "es-toolkit";
 import { codeOf } from "../../core/contract/errors.js";
-import { type Archive, archiveOf } from "../archives/archive.js";
+import { Archive, entryOf } from "../archives/archive.js";
 import { numeral } from "../formatting/numerals.js";
 import { joinSpans, pictureMarkdown, type Span } from "../formatting/spans.js";
 import { encrypted, type Source } from "../source.js";
@@ -44,7 +45,8 @@ export function documentMarkdown(source: Source, format: Format): string {
 
 /** The pictures of a document that is not a zip file. */
 export function documentAssets(source: Source, format: Format): Archive {
-  return archiveOf(source.name, new Map(open(source, format).assets.map(({ originPart, data }) => [originPart, data])));
+  const { assets } = open(source, format);
+  return new Archive(source.name, new Map(assets.map(({ originPart, data }) => [originPart, entryOf(data)])));
 }
 
 function open({ bytes, name }: Source, format: Format): Document {
@@ -56,16 +58,11 @@ function open({ bytes, name }: Source, format: Format): Document {
 }
 
 function blocksText(blocks: Block[], scope: BlockContext, gap: string): string {
-  return blocks
-    .map((block) => blockText(block, scope))
-    .filter(Boolean)
-    .join(gap);
+  return compact(blocks.map((block) => blockText(block, scope))).join(gap);
 }
 
-function blockText(
-  { kind, level = 1, content = [], list, table, blocks = [], text = "" }: Block,
-  scope: BlockContext,
-): string {
+function blockText(block: Block, scope: BlockContext): string {
+  const { kind, level = 1, content = [], list, table, blocks = [], text = "" } = block;
   if (list) return listText(list, scope);
   if (table) return tableText(table, scope);
   if (kind === "blockQuote") return blocksText(blocks, scope, "\n").replace(/^(?=.)/gm, "> ");
@@ -113,10 +110,8 @@ function spansOf(inline: Inline, scope: BlockContext): Span[] {
     .map(({ text, look }) => ({ text, look: { ...look, link } }));
 }
 
-function objectText(
-  { kind, text, alt, source, noteId, checked }: Inline,
-  { name, document, shown }: BlockContext,
-): string {
+function objectText(inline: Inline, { name, document, shown }: BlockContext): string {
+  const { kind, text, alt, source, noteId, checked } = inline;
   if (kind === "lineBreak") return "\n";
   if (kind === "math") return `$${text}$`;
   if (kind === "checkbox") return checked ? "☒ " : "☐ ";

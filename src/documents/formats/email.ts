@@ -1,7 +1,7 @@
 import { extension } from "mime-types";
 import PostalMime, { decodeWords, type Email } from "postal-mime";
 import { decodeText } from "../../core/text/decode.js";
-import { type Archive, archiveOf } from "../archives/archive.js";
+import { Archive, type Entry, entryOf } from "../archives/archive.js";
 import type { Source } from "../source.js";
 
 const SHOWN_HEADERS = ["From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject"];
@@ -17,14 +17,14 @@ export async function openEmail(source: Source): Promise<{ markdown: string; att
   );
   const others = email.headers.length > headers.length && `[All headers: ${source.name}/${HEADERS_MEMBER}]`;
   const markdown = [headers.join("\n"), await bodyOf(email), others].filter(Boolean).join("\n\n");
-  return { markdown, attachments: archiveOf(source.name, attachmentsOf(email)) };
+  return { markdown, attachments: new Archive(source.name, attachmentsOf(email)) };
 }
 
 /** Its attachments and its headers. */
 export async function emailMembers(source: Source): Promise<Archive> {
   const email = await parseEmail(source);
   const headers = email.headers.map(({ originalKey, value }) => `${originalKey}: ${value}`).join("\n");
-  return archiveOf(source.name, attachmentsOf(email).set(HEADERS_MEMBER, Buffer.from(headers)));
+  return new Archive(source.name, attachmentsOf(email).set(HEADERS_MEMBER, entryOf(Buffer.from(headers))));
 }
 
 /** A message that an editor saved with a byte order mark has to become text first. Any other states its own encodings. */
@@ -39,12 +39,12 @@ async function bodyOf({ html, text = "" }: Email): Promise<string> {
   return markdown || text.replaceAll("\r\n", "\n").trim();
 }
 
-function attachmentsOf({ attachments }: Email): Map<string, Uint8Array> {
-  const members = new Map<string, Uint8Array>();
+function attachmentsOf({ attachments }: Email): Map<string, Entry> {
+  const members = new Map<string, Entry>();
   for (const [index, { filename, mimeType, content }] of attachments.entries()) {
     const given = filename?.replace(/[/\\]/g, "_") || `attachment.${extension(mimeType) || "bin"}`;
     const name = members.has(given) || given === HEADERS_MEMBER ? `${index + 1}-${given}` : given;
-    members.set(name, typeof content === "string" ? Buffer.from(content) : new Uint8Array(content));
+    members.set(name, entryOf(typeof content === "string" ? Buffer.from(content) : new Uint8Array(content)));
   }
   return members;
 }

@@ -2,7 +2,6 @@ import escapeXml from "escape-html";
 import type { Archive } from "../archives/archive.js";
 import { WHITE } from "../formatting/colours.js";
 import { joinSpans } from "../formatting/spans.js";
-import { partText, partXml } from "../office/package.js";
 import { type OdsStyles, readOdsStyles } from "../sheets/ods-styles.js";
 import { counted, markdownTable } from "../table.js";
 import { child, children, descendants, type Element, first, parseXml, textOf } from "../xml.js";
@@ -12,11 +11,12 @@ import { repack } from "./repack.js";
 const NOT_SHOWN = "[Fills, borders and positions are not shown. Python can open the file.]";
 
 /** odt and odp. anydoc drops slide numbers, comments, charts and the look of text, so they go in as text first. */
-export async function openDocumentToMarkdown(archive: Archive, format: "odt" | "odp"): Promise<string> {
-  const [content, common] = [await partText(archive, "content.xml"), await partXml(archive, "styles.xml")];
-  const styles = readOdsStyles([common, parseXml(content.slice(0, content.indexOf("<office:body")))]);
-  const marked = withSlideNumbers(withComments(withLooks(await withCharts(content, archive), styles), format));
-  const text = documentMarkdown(await repack(archive, new Map([["content.xml", marked]])), format);
+export function openDocumentToMarkdown(archive: Archive, format: "odt" | "odp"): string {
+  const [content, common] = [archive.text("content.xml"), parseXml(archive.text("styles.xml"))];
+  const styles = readOdsStyles(common, content);
+  const marked = withSlideNumbers(withComments(withLooks(withCharts(content, archive), styles), format));
+  const repacked = repack(archive, (member) => member === "content.xml" && marked);
+  const text = documentMarkdown(repacked, format);
   const title =
     format === "odp" &&
     `A presentation of ${counted(content.match(SLIDE)?.length ?? 0, "slide")}. Speaker notes follow ">".`;
@@ -63,16 +63,14 @@ function withLooks(xml: string, styles: OdsStyles): string {
   );
 }
 
-async function withCharts(xml: string, archive: Archive): Promise<string> {
+function withCharts(xml: string, archive: Archive): string {
   const object = /<draw:object\s[^>]*?xlink:href="(?:\.\/)?([^"]+?)\/?"[^>]*?(?:\/>|>[\s\S]*?<\/draw:object>)/g;
-  const charts = new Map<string | undefined, string>();
-  for (const [, folder] of xml.matchAll(object)) {
-    const chart = child(first(await partXml(archive, `${folder}/content.xml`), "chart"), "chart");
+  return xml.replace(object, (whole, folder: string) => {
+    const chart = child(first(parseXml(archive.text(`${folder}/content.xml`)), "chart"), "chart");
     const rows = descendants(chart, "table-row").map((row) => children(row, "table-cell").map(linesOf));
     const title = linesOf(child(chart, "title"));
-    if (chart) charts.set(folder, textBox(`Chart${title && `: ${title}`}\n${markdownTable(rows)}`));
-  }
-  return xml.replace(object, (whole, folder: string) => charts.get(folder) ?? whole);
+    return chart ? textBox(`Chart${title && `: ${title}`}\n${markdownTable(rows)}`) : whole;
+  });
 }
 
 function trackedChanges(xml: string): string {

@@ -1,3 +1,5 @@
+import { upperFirst } from "es-toolkit";
+
 const ROMAN: [number, string][] = [
   [1000, "m"],
   [900, "cm"],
@@ -77,24 +79,16 @@ function hebrew(number: number): string {
   return places.join("").replaceAll(" ", "").replace(/יה$/, "טו").replace(/יו$/, "טז");
 }
 
-const upper =
-  (numeral: Numeral): Numeral =>
-  (number) =>
-    numeral(number).toUpperCase();
-const capitalised =
-  (numeral: Numeral): Numeral =>
-  (number) =>
-    numeral(number).replace(/^./, (letter) => letter.toUpperCase());
 const latin = alphabet("abcdefghijklmnopqrstuvwxyz");
 const russian = alphabet("абвгдежзиклмнопрстуфхцчшщыэюя");
 
 const NUMERALS: Record<string, Numeral> = {
   lowerLetter: latin,
-  upperLetter: upper(latin),
+  upperLetter: (number) => latin(number).toUpperCase(),
   lowerRoman: roman,
-  upperRoman: upper(roman),
+  upperRoman: (number) => roman(number).toUpperCase(),
   russianLower: russian,
-  russianUpper: upper(russian),
+  russianUpper: (number) => russian(number).toUpperCase(),
   decimalZero: (number) => String(number).padStart(2, "0"),
   decimalEnclosedCircle: enclosed("①"),
   decimalEnclosedCircleChinese: enclosed("①"),
@@ -119,8 +113,8 @@ const NUMERALS: Record<string, Numeral> = {
   ideographZodiac: alphabet("子丑寅卯辰巳午未申酉戌亥"),
   taiwaneseCounting: chinese,
   ordinal: (number) => number + (SUFFIXES[new Intl.PluralRules("en", { type: "ordinal" }).select(number)] ?? "th"),
-  cardinalText: capitalised(cardinal),
-  ordinalText: capitalised(ordinalWord),
+  cardinalText: (number) => upperFirst(cardinal(number)),
+  ordinalText: (number) => upperFirst(ordinalWord(number)),
   chineseCounting: chinese,
   chineseCountingThousand: chinese,
   japaneseCounting: chinese,

@@ -11,7 +11,7 @@ import type { Source } from "../source.js";
 export async function extractMember(source: Source, path: string): Promise<Source> {
   const archive = await membersOf(source);
   if (!archive) throw new GaiaError(`${source.name} is not an archive, so it has no ${path}.`);
-  const names = [...archive.sizes.keys()];
+  const names = [...archive.members.keys()];
   const folded = (name: string): string => posix.basename(name).normalize().toLowerCase();
   const alike = names.filter((name) => folded(name) === folded(path));
   const exact = names.find((name) => name === path) ?? names.find((name) => path.startsWith(`${name}/`));
@@ -21,8 +21,8 @@ export async function extractMember(source: Source, path: string): Promise<Sourc
     throw new GaiaError(`${source.name} has no member "${path}". Its members: ${names.slice(0, 40).join(", ")}${more}`);
   }
   const name = `${source.name}/${member}`;
-  checkFileSize(name, archive.sizes.get(member) ?? 0);
-  const inner = { name, bytes: await archive.read(member) };
+  checkFileSize(name, archive.members.get(member)?.size ?? 0);
+  const inner = { name, bytes: archive.read(member) };
   return exact && exact !== path ? extractMember(inner, path.slice(member.length + 1)) : inner;
 }
 

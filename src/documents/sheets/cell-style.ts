@@ -1,7 +1,6 @@
 import { compact } from "es-toolkit";
 import { textColourName, WHITE } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
-import { addLook, addToCell, type Sheet } from "./sheet.js";
 
 export interface CellStyle {
   fill: string | undefined;
@@ -26,8 +25,6 @@ export function cellStyle(fill: string | undefined, font: Look = {}, borders: st
   return { fill, font: fill && font.colour === WHITE ? { ...font, colour: undefined } : font, borders, emphases };
 }
 
-const PLAIN = cellStyle(undefined);
-
 /** `lines` are in the order of `SIDES`. */
 export function borderTitles(lines: BorderLine[]): string[] {
   const kinds = lines.map(({ style = "none", colour }) => {
@@ -38,13 +35,4 @@ export function borderTitles(lines: BorderLine[]): string[] {
   });
   if (kinds.every((kind) => kind !== undefined && kind === kinds[0])) return [`Border on all sides${kinds[0]}`];
   return kinds.flatMap((kind, side) => (kind === undefined ? [] : `Border ${SIDES[side]}${kind}`));
-}
-
-/** What changes a value's meaning stands beside it. Borders and emphasis are listed by range, which is far shorter. */
-export function writeCell(sheet: Sheet, row: number, column: number, text: string, style: CellStyle = PLAIN): void {
-  const { fill, font, borders, emphases } = style;
-  const struck = text && font.strike ? `~~${text}~~` : text;
-  addToCell(sheet, row, column, text && font.colour ? `${struck} [${font.colour} text]` : struck, fill);
-  for (const title of borders) addLook(sheet, title, { top: row, bottom: row, left: column, right: column });
-  if (text) for (const title of emphases) addLook(sheet, title, { top: row, bottom: row, left: column, right: column });
 }

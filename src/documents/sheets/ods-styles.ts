@@ -1,7 +1,7 @@
 import { memoize } from "es-toolkit";
 import { fillName, textColourName } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
-import { child, descendants, type Element } from "../xml.js";
+import { child, descendants, type Element, parseXml } from "../xml.js";
 import { type BorderLine, borderTitles, type CellStyle, cellStyle, SIDES } from "./cell-style.js";
 
 /** Each takes a style's name. */
@@ -13,10 +13,11 @@ export interface OdsStyles {
 
 const MAX_STYLE_DEPTH = 10;
 
-export function readOdsStyles(documents: Element[]): OdsStyles {
-  const styles = new Map(
-    documents.flatMap((xml) => descendants(xml, "style")).map((style) => [style.attribs["style:name"], style]),
-  );
+/** The common styles, and those at the head of the content. */
+export function readOdsStyles(common: Element, content: string): OdsStyles {
+  const own = parseXml(content.slice(0, content.indexOf("<office:body")));
+  const all = [common, own].flatMap((xml) => descendants(xml, "style"));
+  const styles = new Map(all.map((style) => [style.attribs["style:name"], style]));
   const properties = (name: string | undefined, kind: string, depth = 0): Element["attribs"] => {
     const style = name === undefined || depth > MAX_STYLE_DEPTH ? undefined : styles.get(name);
     if (!style) return {};

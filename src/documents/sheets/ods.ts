@@ -1,12 +1,11 @@
 import type { Archive } from "../archives/archive.js";
 import { withDate, withNumber, withTime } from "../formatting/cell-format.js";
 import { joinSpans, type Look, type Span } from "../formatting/spans.js";
-import { memberPath, partText } from "../office/package.js";
 import { child, children, descendants, type Element, isElement, type Node, parseXml, textOf } from "../xml.js";
 import { columnName, columnRange } from "./addresses.js";
-import { type CellStyle, writeCell } from "./cell-style.js";
+import type { CellStyle } from "./cell-style.js";
 import { type OdsStyles, readOdsStyles } from "./ods-styles.js";
-import { addLook, addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
+import { Sheet, workbookMarkdown } from "./sheet.js";
 
 interface SheetState {
   archive: Archive;
@@ -24,16 +23,18 @@ const MAX_COLUMNS = 16_384;
 const PIECE =
   /<table:table(?:-column)?\s[^>]*>|<calcext:conditional-format\s[^>]*>|<table:shapes>[\s\S]*?<\/table:shapes>|<table:table-row\b[^>]*?(?:\/>|>[\s\S]*?<\/table:table-row>)/g;
 
-export async function odsToMarkdown(archive: Archive): Promise<string> {
-  const content = await partText(archive, "content.xml");
-  const heads = [await partText(archive, "styles.xml"), content.slice(0, content.indexOf("<office:body"))];
-  const styles = readOdsStyles(heads.map(parseXml));
+export function odsToMarkdown(archive: Archive): string {
+  const content = archive.text("content.xml");
+  const styles = readOdsStyles(parseXml(archive.text("styles.xml")), content);
   const states: SheetState[] = [];
   for (const [xml] of content.matchAll(PIECE)) {
     const element = children(parseXml(xml))[0];
     const state = states.at(-1);
     if (element?.name === "table") {
-      const sheet = newSheet(element.attribs["table:name"] ?? "", styles.isHidden(element.attribs["table:style-name"]));
+      const sheet = new Sheet(
+        element.attribs["table:name"] ?? "",
+        styles.isHidden(element.attribs["table:style-name"]),
+      );
       states.push({ archive, sheet, styles, columnStyles: [], row: 1 });
     } else if (state && element) readPiece(element, state);
   }
@@ -56,13 +57,13 @@ function readColumn(column: Element, { sheet, columnStyles }: SheetState): void 
   const from = columnStyles.length;
   const to = Math.min(from + count(column, "columns-repeated"), MAX_COLUMNS);
   while (columnStyles.length < to) columnStyles.push(column.attribs["table:default-cell-style-name"]);
-  if (column.attribs["table:visibility"] === "collapse") addNote(sheet, "Hidden columns", columnRange(from, to - 1));
+  if (column.attribs["table:visibility"] === "collapse") sheet.addNote("Hidden columns", columnRange(from, to - 1));
 }
 
 function readRow(row: Element, state: SheetState): void {
   const height = count(row, "rows-repeated");
   if (row.attribs["table:visibility"]) {
-    addNote(state.sheet, "Hidden rows", height > 1 ? `${state.row}:${state.row + height - 1}` : `${state.row}`);
+    state.sheet.addNote("Hidden rows", height > 1 ? `${state.row}:${state.row + height - 1}` : `${state.row}`);
   }
   let column = 0;
   for (const cell of children(row)) {
@@ -78,35 +79,33 @@ function readCell(cell: Element, state: SheetState, column: number, width: numbe
   const range = (columns: number, rows: number): string =>
     `${columnName(column)}${row}:${columnName(column + columns - 1)}${row + rows - 1}`;
   const [columns, rows] = [count(cell, "columns-spanned"), count(cell, "rows-spanned")];
-  if (columns * rows > 1) addNote(sheet, "Merged", range(columns, rows));
+  if (columns * rows > 1) sheet.addNote("Merged", range(columns, rows));
   const styleAt = (at: number): CellStyle => styles.cell(cell.attribs["table:style-name"] ?? columnStyles[at]);
   const text = shown(cell, styles);
   if (text === "" && Math.max(width, height) > MAX_EMPTY_RUN) {
     const { fill, borders } = styleAt(column);
-    if (fill) addNote(sheet, `Filled ${fill}`, range(width, height));
+    if (fill) sheet.addNote(`Filled ${fill}`, range(width, height));
     for (const title of borders)
-      addLook(sheet, title, { top: row, bottom: row + height - 1, left: column, right: column + width - 1 });
+      sheet.addLook(title, { top: row, bottom: row + height - 1, left: column, right: column + width - 1 });
     return;
   }
   for (let down = 0; down < height; down++) {
-    for (let at = column; at < column + width; at++) writeCell(sheet, row + down, at, text, styleAt(at));
+    for (let at = column; at < column + width; at++) sheet.write(row + down, at, text, styleAt(at));
   }
   if (cell.attribs["table:formula"]) sheet.omitted.add("the formulas behind values");
   const comment = child(cell, "annotation");
-  if (comment) addToCell(sheet, row, column, "", `comment: ${paragraphs(comment, styles)}`);
+  if (comment) sheet.remark(row, column, `comment: ${paragraphs(comment, styles)}`);
   readDrawings(cell, state, ` (at ${columnName(column)}${row})`);
 }
 
 function readDrawings(parent: Element, { archive, sheet, styles }: SheetState, place: string): void {
   for (const shape of children(parent).filter(({ name }) => name !== "p" && name !== "annotation")) {
     const picture = descendants(shape, "image")[0]?.attribs["xlink:href"];
-    const text = descendants(shape, "p")
-      .map((line) => joinSpans(spansOf(line, {}, styles)))
-      .join(" ")
-      .trim();
+    const lines = descendants(shape, "p").map((line) => joinSpans(spansOf(line, {}, styles)));
+    const text = lines.join(" ").trim();
     if (child(shape, "object")) sheet.omitted.add("charts and embedded objects");
-    else if (picture) addNote(sheet, "Pictures", memberPath({ archive }, picture) + place);
-    else if (text) addNote(sheet, "Text boxes", `"${text}"${place}`);
+    else if (picture) sheet.addNote("Pictures", archive.addressOf(picture) + place);
+    else if (text) sheet.addNote("Text boxes", `"${text}"${place}`);
   }
 }
 

@@ -2,7 +2,6 @@ import { type CellObject, type Range, read, SSF } from "@e965/xlsx";
 import { GaiaError } from "../../core/contract/errors.js";
 import type { Archive } from "../archives/archive.js";
 import { openZip } from "../archives/zip.js";
-import { partText } from "../office/package.js";
 import { asBuffer, type Source } from "../source.js";
 import { odsToMarkdown } from "./ods.js";
 import { unescaped } from "./xlsx-strings.js";
@@ -20,8 +19,8 @@ export async function workbookValues(source: Source): Promise<SheetValues[]> {
   const bytes = asBuffer(source.bytes);
   // SheetJS checks no checksum, and may never return from a damaged member.
   const archive = bytes.toString("latin1", 0, 2) === "PK" ? await openZip(source) : undefined;
-  for (const member of archive?.sizes.keys() ?? []) await archive?.read(member);
-  if (archive?.sizes.has("content.xml")) await checkOpenDocument(archive);
+  for (const member of archive?.members.keys() ?? []) archive?.read(member);
+  if (archive?.members.has("content.xml")) checkOpenDocument(archive);
   const book = read(bytes, { dense: true, cellNF: true, sheetStubs: true, dateNF: "yyyy-mm-dd" });
   // A library that cannot calculate stores 0, and asks for the formulas to be calculated on opening.
   const doubtsZero = /^[1t]/.test(String(Object(book.Workbook).CalcPr?.fullCalcOnLoad));
@@ -36,10 +35,10 @@ export async function workbookValues(source: Source): Promise<SheetValues[]> {
 }
 
 /** What SheetJS would drop in silence from an ods file. */
-async function checkOpenDocument(archive: Archive): Promise<void> {
-  if ((await partText(archive, "content.xml")).includes("office:string-value='"))
+function checkOpenDocument(archive: Archive): void {
+  if (archive.text("content.xml").includes("office:string-value='"))
     throw new GaiaError("It has a cell with quotes, written in a way that is not read from ods");
-  if (/\d<su[bp]>|<sup>[\d-]/.test(await odsToMarkdown(archive)))
+  if (/\d<su[bp]>|<sup>[\d-]/.test(odsToMarkdown(archive)))
     throw new GaiaError("It has a superscript or subscript, which is not read from ods");
 }
 

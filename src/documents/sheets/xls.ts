@@ -5,8 +5,8 @@ import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell
 import { fillName } from "../formatting/colours.js";
 import { asBuffer, encrypted, type Source } from "../source.js";
 import { columnName } from "./addresses.js";
-import { cellStyle, writeCell } from "./cell-style.js";
-import { addNote, addToCell, newSheet, type Sheet, workbookMarkdown } from "./sheet.js";
+import { cellStyle } from "./cell-style.js";
+import { Sheet, workbookMarkdown } from "./sheet.js";
 import { readLooks, type SheetLooks } from "./xls-looks.js";
 
 /** xls and xlsb. `stream` is an xls file's stream of records. */
@@ -17,7 +17,7 @@ export function binaryWorkbookToMarkdown({ bytes, name }: Source, stream?: Buffe
     const formatOf = memoize((code: string) => numberFormat(code === "m/d/yy" ? builtInCode(14) : code, date1904));
     const looks = stream ? readLooks(stream) : [];
     const sheets = book.SheetNames.map((title, index) => {
-      const sheet = newSheet(title, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
+      const sheet = new Sheet(title, Boolean(book.Workbook?.Sheets?.[index]?.Hidden));
       return readSheet(book.Sheets[title] ?? {}, sheet, formatOf, looks[index]);
     });
     return workbookMarkdown(sheets);
@@ -34,18 +34,18 @@ function readSheet(data: WorkSheet, sheet: Sheet, formatOf: (code: string) => Nu
       const text = isNumber ? formatOf(String(cell.z ?? ""))(Number(cell.v)) : String(cell.w ?? cell.v ?? "");
       const style =
         looks?.styleAt(row, column) ?? cellStyle(cell.s?.patternType ? fillName(cell.s.fgColor?.rgb) : undefined);
-      writeCell(sheet, row + 1, column, text, style);
+      sheet.write(row + 1, column, text, style);
       if (cell.f) sheet.omitted.add("the formulas behind values");
-      if (cell.l && !cell.l.Target.startsWith("#")) addToCell(sheet, row + 1, column, "", `link: ${cell.l.Target}`);
-      for (const comment of cell.c ?? []) addToCell(sheet, row + 1, column, "", `comment: ${comment.t.trim()}`);
+      if (cell.l && !cell.l.Target.startsWith("#")) sheet.remark(row + 1, column, `link: ${cell.l.Target}`);
+      for (const comment of cell.c ?? []) sheet.remark(row + 1, column, `comment: ${comment.t.trim()}`);
     });
   });
-  for (const range of data["!merges"] ?? []) addNote(sheet, "Merged", utils.encode_range(range));
+  for (const range of data["!merges"] ?? []) sheet.addNote("Merged", utils.encode_range(range));
   data["!rows"]?.forEach((row, index) => {
-    if (row.hidden) addNote(sheet, "Hidden rows", String(index + 1));
+    if (row.hidden) sheet.addNote("Hidden rows", String(index + 1));
   });
   data["!cols"]?.forEach((column, index) => {
-    if (column.hidden) addNote(sheet, "Hidden columns", columnName(index));
+    if (column.hidden) sheet.addNote("Hidden columns", columnName(index));
   });
   for (const omitted of looks?.omitted ?? ["any font colours, strike-through, borders, pictures and charts"])
     sheet.omitted.add(omitted);

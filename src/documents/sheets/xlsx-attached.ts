@@ -1,61 +1,50 @@
 import { chartCaption } from "../office/chart.js";
-import {
-  memberPath,
-  type Part,
-  paragraphTexts,
-  partXml,
-  plainText,
-  relatedParts,
-  targetOf,
-} from "../office/package.js";
+import { type Part, paragraphTexts, plainText } from "../office/package.js";
 import { child, descendants, type Element, first, textOf } from "../xml.js";
 import { columnName, columnOf } from "./addresses.js";
-import { addNote, addToCell, type Sheet } from "./sheet.js";
+import type { Sheet } from "./sheet.js";
 
 /** Excel writes this notice for older versions above the text of each threaded comment. */
 const THREAD_PREAMBLE = /^.*linkid=870924\s*(Comment:)?/s;
 
-/** What lies on a sheet or refers to its cells: links, comments, pictures, charts and text boxes. */
-export async function readAttached(part: Part, sheet: Sheet): Promise<void> {
+/** What lies on a sheet or refers to its cells: links, comments, pictures, charts and text boxes. `xml` lacks the cells. */
+export function readAttached(part: Part, xml: Element, sheet: Sheet): void {
   const remark = (address = "A1", text: string): void =>
-    addToCell(sheet, Number(/\d+/.exec(address)?.[0]), columnOf(address), "", text);
-  for (const link of descendants(part.xml, "hyperlink")) {
-    const url = targetOf(part, link);
+    sheet.remark(Number(/\d+/.exec(address)?.[0]), columnOf(address), text);
+  for (const link of descendants(xml, "hyperlink")) {
+    const url = part.target(link)?.path;
     if (url) remark(link.attribs.ref, `link: ${url}`);
   }
-  for (const comment of (await relatedParts(part, "comments")).flatMap(({ xml }) => descendants(xml, "comment"))) {
+  for (const comment of part.related("comments").flatMap((list) => descendants(list.xml(), "comment"))) {
     remark(comment.attribs.ref, `comment: ${plainText(comment).replace(THREAD_PREAMBLE, "").trim()}`);
   }
-  for (const { type, target } of part.relations) {
-    if (type === "oleObject" || type === "package") addNote(sheet, "Embedded files", memberPath(part, target));
-    if (type === "ctrlProp" || type === "control") sheet.omitted.add("form controls, such as checkboxes");
-  }
-  for (const drawing of await relatedParts(part, "drawing")) {
-    for (const anchor of descendants(drawing.xml, "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"))
-      await readAnchored(drawing, anchor, sheet);
+  for (const { address } of part.related("oleObject", "package")) sheet.addNote("Embedded files", address);
+  if (part.related("ctrlProp", "control").length > 0) sheet.omitted.add("form controls, such as checkboxes");
+  for (const drawing of part.related("drawing")) {
+    for (const anchor of descendants(drawing.xml(), "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"))
+      readAnchored(drawing, anchor, sheet);
   }
 }
 
-async function readAnchored(drawing: Part, anchor: Element, sheet: Sheet): Promise<void> {
+function readAnchored(drawing: Part, anchor: Element, sheet: Sheet): void {
   const corner = child(anchor, "from");
-  const place = corner
-    ? ` (at ${columnName(Number(textOf(child(corner, "col"))))}${Number(textOf(child(corner, "row"))) + 1})`
-    : "";
+  const indexOf = (name: string): number => Number(textOf(child(corner, name)));
+  const place = corner ? ` (at ${columnName(indexOf("col"))}${indexOf("row") + 1})` : "";
   for (const blip of descendants(anchor, "blip")) {
-    const target = targetOf(drawing, blip, "embed") ?? targetOf(drawing, blip, "link");
-    if (target) addNote(sheet, "Pictures", memberPath(drawing, target) + place);
+    const picture = drawing.target(blip, "embed") ?? drawing.target(blip, "link");
+    if (picture?.path) sheet.addNote("Pictures", picture.address + place);
   }
-  const chartPath = targetOf(drawing, first(anchor, "chart"));
-  if (chartPath) {
-    const chart = await partXml(drawing.archive, chartPath);
+  const chart = drawing.target(first(anchor, "chart"))?.xml();
+  if (chart) {
     const sources = descendants(chart, "val", "yVal", "numDim").flatMap((values) => descendants(values, "f"));
     const of = sources.length > 0 ? ` of ${sources.map(textOf).join(" ").replaceAll("$", "")}` : "";
-    return addNote(sheet, "Charts", (chartCaption(chart).replace(/^Chart:? ?/, "") || "untitled") + of + place);
+    sheet.addNote("Charts", (chartCaption(chart).replace(/^Chart:? ?/, "") || "untitled") + of + place);
+    return;
   }
-  const diagram = await partXml(drawing.archive, targetOf(drawing, first(anchor, "relIds"), "dm"));
+  const diagram = drawing.target(first(anchor, "relIds"), "dm")?.xml();
   for (const box of [...descendants(anchor, "txBody"), diagram]) {
     const text = paragraphTexts(box).join(" ").trim();
-    if (text) addNote(sheet, "Text boxes", `"${text}"${place}`);
+    if (text) sheet.addNote("Text boxes", `"${text}"${place}`);
     else if (box !== diagram) sheet.omitted.add("shapes without text");
   }
 }

@@ -1,7 +1,7 @@
 import { exactly, type NumberFormat } from "../formatting/cell-format.js";
 import { columnName, columnOf } from "./addresses.js";
-import { type CellStyle, cellStyle, writeCell } from "./cell-style.js";
-import { addNote, type Sheet } from "./sheet.js";
+import { type CellStyle, cellStyle } from "./cell-style.js";
+import type { Sheet } from "./sheet.js";
 import { type CellText, richText, runsText, unescaped } from "./xlsx-strings.js";
 import type { Styles } from "./xlsx-styles.js";
 
@@ -48,16 +48,8 @@ export function readCells(book: Book, xml: string, sheet: Sheet): void {
     book.calculation === "requested" || (book.calculation === "unknown" && !FORMULA_WITH_RESULT.test(xml));
   const scan: Scan = { book, sheet, row: 0, column: -1, doubtsZero, sharedFormulas: new Map() };
   for (const match of xml.matchAll(ROW_OR_CELL)) {
-    const {
-      1: usualPlace,
-      2: usualStyle,
-      3: usualType,
-      4: stored,
-      5: inline,
-      6: rowTag,
-      7: tag = "",
-      8: content = "",
-    } = match;
+    const { 1: usualPlace, 2: usualStyle, 3: usualType, 4: stored, 5: inline } = match;
+    const { 6: rowTag, 7: tag = "", 8: content = "" } = match;
     const place = usualPlace ?? ATTRIBUTE.place.exec(rowTag ?? tag)?.[1];
     const style = book.styles.cells[Number((usualPlace ? usualStyle : ATTRIBUTE.style.exec(rowTag ?? tag)?.[1]) ?? 0)];
     if (rowTag === undefined) {
@@ -68,16 +60,16 @@ export function readCells(book: Book, xml: string, sheet: Sheet): void {
     }
     scan.row = place ? Number(place) : scan.row + 1;
     scan.column = -1;
-    if (ATTRIBUTE.hidden.test(rowTag)) addNote(sheet, "Hidden rows", String(scan.row));
-    if (style?.fill) addNote(sheet, `Rows filled ${style.fill}`, String(scan.row));
+    if (ATTRIBUTE.hidden.test(rowTag)) sheet.addNote("Hidden rows", String(scan.row));
+    if (style?.fill) sheet.addNote(`Rows filled ${style.fill}`, String(scan.row));
   }
 }
 
 function write({ sheet, row, column }: Scan, text: CellText, style: CellStyle | undefined): void {
-  if (typeof text === "string") writeCell(sheet, row, column, text, style);
+  if (typeof text === "string") sheet.write(row, column, text, style);
   else {
     const unmarked = cellStyle(style?.fill, { ...style?.font, colour: undefined, strike: false }, style?.borders);
-    writeCell(sheet, row, column, runsText(text, style), unmarked);
+    sheet.write(row, column, runsText(text, style), unmarked);
   }
 }
 

@@ -1,27 +1,25 @@
-import { memberPath, type Part, relatedParts, targetOf } from "../office/package.js";
+import type { Part } from "../office/package.js";
 import { child, children, descendants, type Element, first, textOf } from "../xml.js";
 
 /**
  * What the cells that store only an error really show: a picture, or the name of a linked stock or place. Excel's are
  * by the cell's `vm` attribute, and those of WPS Office by the name in the cell's DISPIMG formula.
  */
-export async function richValues(workbook: Part): Promise<Map<string, string>> {
-  const related = async (type: string): Promise<Part | undefined> => (await relatedParts(workbook, type))[0];
+export function richValues(workbook: Part): Map<string, string> {
+  const related = (type: string): Part | undefined => workbook.related(type)[0];
   const shown = new Map<string, string>();
-  const wps = await related("cellImage");
-  for (const picture of descendants(wps?.xml, "pic")) {
+  const wps = related("cellImage");
+  for (const picture of descendants(wps?.xml(), "pic")) {
     shown.set(first(picture, "cNvPr")?.attribs.name ?? "", pictureAt(wps, first(picture, "blip"), "embed"));
   }
-  const values = descendants((await related("rdRichValue"))?.xml, "rv");
+  const values = descendants(related("rdRichValue")?.xml(), "rv");
   if (values.length === 0) return shown;
-  const metadata = (await related("sheetMetadata"))?.xml;
-  const blocks = children(
-    descendants(metadata, "futureMetadata").find(({ attribs }) => attribs.name === "XLRICHVALUE"),
-    "bk",
-  );
-  const structures = descendants((await related("rdRichValueStructure"))?.xml, "s");
-  const [local, web] = [await related("richValueRel"), await related("rdRichValueWebImage")];
-  const [localPictures, webPictures] = [descendants(local?.xml, "rel"), descendants(web?.xml, "address")];
+  const metadata = related("sheetMetadata")?.xml();
+  const future = descendants(metadata, "futureMetadata").find(({ attribs }) => attribs.name === "XLRICHVALUE");
+  const blocks = children(future, "bk");
+  const structures = descendants(related("rdRichValueStructure")?.xml(), "s");
+  const [local, web] = [related("richValueRel"), related("rdRichValueWebImage")];
+  const [localPictures, webPictures] = [descendants(local?.xml(), "rel"), descendants(web?.xml(), "address")];
   for (const [index, entry] of children(first(metadata, "valueMetadata"), "bk").entries()) {
     const value = values[Number(first(blocks[Number(child(entry, "rc")?.attribs.v)], "rvb")?.attribs.i)];
     const keys = children(structures[Number(value?.attribs.s)], "k").map(({ attribs }) => attribs.n);
@@ -37,6 +35,6 @@ export async function richValues(workbook: Part): Promise<Map<string, string>> {
 }
 
 function pictureAt(part: Part | undefined, reference: Element | undefined, key?: string): string {
-  const target = part && targetOf(part, reference, key);
-  return target ? `[picture: ${memberPath(part, target)}]` : "[picture]";
+  const target = part?.target(reference, key)?.address;
+  return target ? `[picture: ${target}]` : "[picture]";
 }

@@ -1,6 +1,6 @@
 import { tinted } from "../../formatting/colours.js";
-import { child, children, type Element, first, parseXml } from "../../xml.js";
-import { type Part, relatedText } from "../package.js";
+import { child, children, type Element, first } from "../../xml.js";
+import type { Part } from "../package.js";
 
 /** The hex digits of the colour within an element such as `solidFill`. */
 export type ColourReader = (holder: Element | undefined) => string | undefined;
@@ -15,9 +15,9 @@ const PRESETS: Record<string, string> = {
 };
 
 /** A master's colour map gives roles, such as `tx1`, to the theme's colours. */
-export async function colourReader(master: Part): Promise<ColourReader> {
-  const roles = first(master.xml, "clrMap")?.attribs ?? {};
-  const scheme = first(parseXml(await relatedText(master, "theme")), "clrScheme");
+export function colourReader(master: Part | undefined): ColourReader {
+  const roles = first(master?.xml(), "clrMap")?.attribs ?? {};
+  const scheme = first(master?.related("theme")[0]?.xml(), "clrScheme");
   return (holder) => {
     const [colour] = children(holder);
     const { val = "", lastClr } = colour?.attribs ?? {};

@@ -3,10 +3,11 @@ import { numeral } from "../../formatting/numerals.js";
 import { joinSpans, type Span } from "../../formatting/spans.js";
 import { child, children, descendants, type Element, first } from "../../xml.js";
 import { equationText } from "../equations.js";
-import { type Part, plainText, targetOf } from "../package.js";
+import { type Part, plainText } from "../package.js";
 import type { ColourReader } from "./colours.js";
 
-export interface Slide extends Part {
+export interface Slide {
+  part: Part;
   colourOf: ColourReader;
   /** Text in this colour is not marked. */
   usualColour?: string;
@@ -22,10 +23,8 @@ const NUMERALS: Record<string, string> = {
 };
 
 export function linesText(parent: Element | undefined, slide: Slide): string {
-  return descendants(parent, "p")
-    .map((line) => lineText(line, slide))
-    .join("\n")
-    .trim();
+  const lines = descendants(parent, "p").map((line) => lineText(line, slide));
+  return lines.join("\n").trim();
 }
 
 /** `bulleted` says whether the lines have bullets unless they say otherwise. */
@@ -68,7 +67,7 @@ function spanOf(run: Element, slide: Slide): Span {
   if (equation) return { text: equationText(equation), look: {} };
   const properties = child(run, "rPr");
   const { baseline = "", strike = "noStrike" } = properties?.attribs ?? {};
-  const url = targetOf(slide, child(properties, "hlinkClick"));
+  const url = slide.part.target(child(properties, "hlinkClick"))?.path;
   const raised = Number.parseInt(baseline, 10);
   const colour = runColour(run, slide.colourOf);
   return {

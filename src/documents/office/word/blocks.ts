@@ -2,9 +2,7 @@ import { WHITE } from "../../formatting/colours.js";
 import { markdownTable } from "../../table.js";
 import { child, children, type Element } from "../../xml.js";
 import { equationText } from "../equations.js";
-import { targetOf } from "../package.js";
-import type { WordContext } from "./context.js";
-import { paragraphText } from "./inline.js";
+import { embeddedText, paragraphText, type WordContext } from "./inline.js";
 import { headingLevel, isOn, shading, valueAt } from "./styles.js";
 
 interface Block {
@@ -43,8 +41,7 @@ function blocksOf(parent: Element | undefined, context: WordContext, writeTable:
   return unwrapped(parent, "p", "tbl", "altChunk", "oMathPara", "oMath").map((element) => {
     if (element.name === "p") return paragraphBlock(element, context);
     if (element.name === "tbl") return { text: writeTable(element) };
-    if (element.name !== "altChunk") return { text: equationText(element) };
-    return { text: context.embedded.get(targetOf(context.part, element) ?? "") ?? "" };
+    return { text: element.name === "altChunk" ? embeddedText(context.part.target(element)) : equationText(element) };
   });
 }
 

@@ -1,11 +1,10 @@
 import { numeral } from "../../formatting/numerals.js";
 import { dominantColour } from "../../formatting/spans.js";
-import { attribute, child, children, descendants, type Element, first, parseXml, textOf } from "../../xml.js";
-import { chartMarkdown } from "../chart.js";
-import { memberPath, type Part, paragraphTexts, partXml, relatedParts, relatedText } from "../package.js";
+import { attribute, child, children, descendants, type Element, first, textOf } from "../../xml.js";
+import type { Part } from "../package.js";
 import { blocksMarkdown } from "./blocks.js";
 import { trackedChanges } from "./changes.js";
-import type { WordContext } from "./context.js";
+import type { WordContext } from "./inline.js";
 import { readNumbering } from "./numbering.js";
 import { inheritedLook, readStyles, runLook, type StyleChain } from "./styles.js";
 
@@ -15,19 +14,19 @@ type NoteKind = "footnote" | "endnote" | "comment";
 type NoteLabels = Record<NoteKind, Map<string | undefined, string>>;
 
 const NOTE_KINDS: NoteKind[] = ["footnote", "endnote", "comment"];
+const MARGINS = ["header", "footer"];
 const SAMPLED_PARAGRAPHS = 200;
 const MAX_SUBJECT_CHARS = 100;
 
-export async function docxToMarkdown(main: Part): Promise<string> {
-  const body = first(main.xml, "body");
+export function docxToMarkdown(main: Part): string {
+  const body = first(main.xml(), "body");
   if (!body) throw new Error("it has no body");
-  const styles = readStyles(await relatedText(main, "styles"));
-  const numbering = readNumbering(parseXml(await relatedText(main, "numbering")), styles);
+  const styles = readStyles(main.related("styles")[0]?.text() ?? "");
+  const numbering = readNumbering(main.related("numbering")[0]?.xml(), styles);
   const labels: NoteLabels = { footnote: new Map(), endnote: new Map(), comment: new Map() };
   const usualColour = usualColourOf(body, styles);
-  const contextOf = async (part: Part): Promise<WordContext> => ({
+  const contextOf = (part: Part): WordContext => ({
     part,
-    embedded: await embeddedParts(part),
     styles,
     numbering,
     usualColour,
@@ -37,25 +36,20 @@ export async function docxToMarkdown(main: Part): Promise<string> {
     inherited: [],
   });
 
-  const texts = [blocksMarkdown(body, await contextOf(main))];
-  const sources = [body];
-  for (const kind of NOTE_KINDS) {
-    for (const part of await relatedParts(main, `${kind}s`)) {
-      texts.push(...notesMarkdown(kind, labels, body, await contextOf(part)));
-      sources.push(part.xml);
-    }
-  }
-  const margins = new Set<string>();
-  for (const kind of ["header", "footer"]) {
-    for (const part of await relatedParts(main, kind)) {
-      const text = blocksMarkdown(children(part.xml)[0], await contextOf(part));
-      if (text) margins.add(`Page ${kind}:${text.startsWith("|") ? "\n\n" : " "}${text}`);
-      sources.push(part.xml);
-    }
-  }
-  const changes = trackedChanges(sources);
+  const text = blocksMarkdown(body, contextOf(main));
+  const notes = NOTE_KINDS.flatMap((kind) =>
+    main.related(`${kind}s`).flatMap((part) => notesMarkdown(kind, labels, body, contextOf(part))),
+  );
+  const margins = MARGINS.flatMap((kind) => main.related(kind)).map((part) => marginMarkdown(contextOf(part)));
+  const others = [...NOTE_KINDS.map((kind) => `${kind}s`), ...MARGINS].flatMap((kind) => main.related(kind));
+  const changes = trackedChanges([body, ...others.map((part) => part.xml())]);
   const colourNote = usualColour && `[Most of the text is ${usualColour}.]`;
-  return [changes.note, colourNote, ...texts, ...margins, changes.list].filter(Boolean).join("\n\n");
+  return [changes.note, colourNote, text, ...notes, ...new Set(margins), changes.list].filter(Boolean).join("\n\n");
+}
+
+function marginMarkdown(context: WordContext): string {
+  const text = blocksMarkdown(children(context.part.xml())[0], context);
+  return text && `Page ${context.part.type}:${text.startsWith("|") ? "\n\n" : " "}${text}`;
 }
 
 function usualColourOf(body: Element, styles: StyleChain): string | undefined {
@@ -84,7 +78,7 @@ function labelOf(labels: NoteLabels, kind: NoteKind, element: Element): string {
 }
 
 function notesMarkdown(kind: NoteKind, labels: NoteLabels, body: Element, context: WordContext): string[] {
-  const notes = new Map(children(children(context.part.xml)[0], kind).map((note) => [attribute(note, "id"), note]));
+  const notes = new Map(children(children(context.part.xml())[0], kind).map((note) => [attribute(note, "id"), note]));
   // A reply to a comment need not be referred to in the text.
   if (kind === "comment") for (const note of notes.values()) labelOf(labels, kind, note);
   const subjects = kind === "comment" ? commentedTexts(body) : undefined;
@@ -104,19 +98,6 @@ function commentedTexts(body: Element): Map<string | undefined, string> {
     if (element.name === "commentRangeStart") open.add(attribute(element, "id"));
     else if (element.name === "commentRangeEnd") open.delete(attribute(element, "id"));
     else for (const id of open) texts.set(id, (texts.get(id) ?? "") + textOf(element));
-  }
-  return texts;
-}
-
-async function embeddedParts(part: Part): Promise<Map<string, string>> {
-  const texts = new Map<string, string>();
-  for (const { type, target } of part.relations) {
-    if (type === "chart" || type === "chartEx") texts.set(target, chartMarkdown(await partXml(part.archive, target)));
-    if (type === "aFChunk")
-      texts.set(target, `[An inserted document stands here. Read it at ${memberPath(part, target)}]`);
-    if (type !== "diagramData") continue;
-    const items = paragraphTexts(await partXml(part.archive, target)).flatMap((line) => (line ? `- ${line}` : []));
-    texts.set(target, items.join("\n"));
   }
   return texts;
 }

@@ -1,10 +1,28 @@
 import { joinSpans, type Look, pictureMarkdown, type Span } from "../../formatting/spans.js";
 import { attribute, child, children, type Element, textOf } from "../../xml.js";
+import { chartMarkdown } from "../chart.js";
 import { equationText } from "../equations.js";
-import { memberPath, plainText, targetOf } from "../package.js";
-import type { WordContext } from "./context.js";
-import { inheritedLook, isOn, runLook, valueAt } from "./styles.js";
+import { type Part, paragraphTexts, plainText } from "../package.js";
+import type { Numbering } from "./numbering.js";
+import { inheritedLook, isOn, runLook, type StyleChain, valueAt } from "./styles.js";
 import { symbolText } from "./symbols.js";
+
+/** What is needed to write the text of one part of a document: its body, its footnotes or a header. */
+export interface WordContext {
+  part: Part;
+  styles: StyleChain;
+  numbering: Numbering;
+  /** The run properties that the current paragraph's styles give. */
+  inherited: (Element | undefined)[];
+  /** Text in this colour is not marked. */
+  usualColour: string | undefined;
+  /** The mark for a reference to a footnote, an endnote or a comment, whose text comes after the body. */
+  refer(reference: Element): string;
+  /** Writes the paragraphs and tables of a text box. */
+  blocks(parent: Element, context: WordContext): string;
+  /** The fields that are open, innermost last. One may span paragraphs. */
+  fields: { code: string; inResult: boolean }[];
+}
 
 const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
@@ -26,7 +44,7 @@ function spansOf(parent: Element | undefined, context: WordContext, base: Look):
       case "r":
         return runSpans(element, context, base);
       case "hyperlink": {
-        const [url, anchor] = [targetOf(context.part, element), attribute(element, "anchor")];
+        const [url, anchor] = [context.part.target(element)?.path, attribute(element, "anchor")];
         return spansOf(element, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
       }
       case "fldSimple":
@@ -94,7 +112,7 @@ function followField(element: Element, { fields }: WordContext): string {
 
 /** What a run holds besides text. */
 function objectText(element: Element, context: WordContext): string {
-  const target = (name?: string): string | undefined => targetOf(context.part, element, name);
+  const target = (name?: string): Part | undefined => context.part.target(element, name);
   const own = (name: string): string | undefined => attribute(element, name);
   switch (element.name) {
     case "sym":
@@ -113,20 +131,28 @@ function objectText(element: Element, context: WordContext): string {
     case "blip":
     case "imagedata": {
       const picture = target("embed") ?? target("link") ?? target();
-      return picture ? pictureMarkdown(own("title"), memberPath(context.part, picture)) : "";
+      return picture?.path ? pictureMarkdown(own("title"), picture.address) : "";
     }
     case "OLEObject":
-      return `[embedded ${element.attribs.ProgID ?? "object"}: ${memberPath(context.part, target() ?? "")}]`;
+      return `[embedded ${element.attribs.ProgID ?? "object"}: ${target()?.address ?? ""}]`;
     case "chart":
     case "relIds":
-      return `\n${context.embedded.get(target() ?? target("dm") ?? "") ?? ""}\n`;
+      return `\n${embeddedText(target() ?? target("dm"))}\n`;
     case "control":
-      return `[form control ${own("name") ?? ""}, whose state is not shown: ${memberPath(context.part, target() ?? "")}]`;
+      return `[form control ${own("name") ?? ""}, whose state is not shown: ${target()?.address ?? ""}]`;
     case "textpath":
       return element.attribs.string ?? "";
     default:
       return CHARACTERS.get(element.name) ?? childrenText(element, context);
   }
+}
+
+/** Of a chart, a diagram or an inserted document. */
+export function embeddedText(part: Part | undefined): string {
+  if (part?.type === "chart" || part?.type === "chartEx") return chartMarkdown(part.xml());
+  if (part?.type === "aFChunk") return `[An inserted document stands here. Read it at ${part.address}]`;
+  const lines = part?.type === "diagramData" ? paragraphTexts(part.xml()) : [];
+  return lines.flatMap((line) => (line ? `- ${line}` : [])).join("\n");
 }
 
 function childrenText(element: Element, context: WordContext): string {

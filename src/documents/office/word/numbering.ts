@@ -30,7 +30,7 @@ interface List {
 
 const LEVELS = 9;
 
-export function readNumbering(xml: Element, styles: StyleChain): Numbering {
+export function readNumbering(xml: Element | undefined, styles: StyleChain): Numbering {
   const listOf = listReader(child(xml, "numbering"), styles);
   return (properties, chain) => {
     const layers = [properties, ...chain.map((style) => child(style, "pPr"))];

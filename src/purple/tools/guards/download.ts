@@ -55,7 +55,7 @@ async function unpack(bytes: Uint8Array, limit: number, signal: AbortSignal): Pr
     return [gunzipSync(bytes, { maxOutputLength: limit, finishFlush: constants.Z_SYNC_FLUSH })];
   }
   if (head.startsWith("PK\x03\x04")) {
-    return (await import("../../../documents/archives/zip.js")).unzipAll(bytes, limit);
+    return (await import("../../../documents/archives/zip.js")).unzipAll(asBuffer(bytes), limit);
   }
   if (!head.startsWith("PAR1")) return undefined;
   const text = await (await parquetPool())("parquetText", [{ name: "the download", bytes }, limit], signal);
