@@ -39,16 +39,15 @@ export async function contactSheet(
     const { tiffPage } = await import("./formats/tiff.js");
     return compose(pages, side, seconds, async (page) => loadImage((await tiffPage(source, page)).source.bytes));
   }
-  return (await import("./pdf/plain.js")).withPdfium(source, (pdf) =>
-    compose(pages, side, seconds, async (number, longest) => {
-      const page = pdf.getPage(number - 1);
-      const { originalWidth, originalHeight } = page.getOriginalSize();
-      const { data, width, height } = await page.render({ scale: longest / Math.max(originalWidth, originalHeight) });
-      const canvas = createCanvas(width, height);
-      canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(data), width, height), 0, 0);
-      return canvas;
-    }),
-  );
+  using pdf = await (await import("./pdf/plain.js")).openPdfium(source);
+  return await compose(pages, side, seconds, async (number, longest) => {
+    const page = pdf.getPage(number - 1);
+    const { originalWidth, originalHeight } = page.getOriginalSize();
+    const { data, width, height } = await page.render({ scale: longest / Math.max(originalWidth, originalHeight) });
+    const canvas = createCanvas(width, height);
+    canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(data), width, height), 0, 0);
+    return canvas;
+  });
 }
 
 async function compose(pages: number[], side: number, seconds: number, draw: DrawPage): Promise<ContactSheet> {

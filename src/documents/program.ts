@@ -4,20 +4,21 @@ import { GaiaError } from "../core/contract/errors.js";
 import { which } from "../core/process/which.js";
 import { megabyte, type ProcessOptions } from "./limits.js";
 
-export interface ProgramResult {
+export interface Exit {
   succeeded: boolean;
   output: Buffer;
   log: string;
 }
 
+export interface ProgramContext {
+  processes: ProcessOptions;
+  signal: AbortSignal;
+}
+
 /** Runs ffmpeg or tesseract as a parser is run: without keys, and under the caps on time and, on Linux, memory. */
-export function runProgram(
-  { seconds, megabytes, variables, advice }: ProcessOptions,
-  path: string,
-  args: string[],
-  signal: AbortSignal,
-  input?: Uint8Array,
-): Promise<ProgramResult> {
+export function runProgram(path: string, args: string[], context: ProgramContext, input?: Uint8Array): Promise<Exit> {
+  const { signal } = context;
+  const { seconds, megabytes, variables, advice } = context.processes;
   const prlimit = which({ variables }, "prlimit");
   const capped = prlimit ? [`--data=${megabytes * megabyte}`, "--", path, ...args] : args;
   const options = {

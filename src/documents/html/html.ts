@@ -7,7 +7,7 @@ import { ancestors, descendants, parseHtml, textOf } from "./dom.js";
 import { doubtAbout, pageCode } from "./incomplete.js";
 import { absolute } from "./links.js";
 import { findMainContent } from "./main-content.js";
-import { type RenderOptions, toMarkdown } from "./markdown.js";
+import { type RenderContext, toMarkdown } from "./markdown.js";
 import { isMissingFrom, pageMetadata } from "./metadata.js";
 import { pageStyles } from "./styles.js";
 import { keepVisible } from "./visible.js";
@@ -65,7 +65,7 @@ function splitAtHeadline(markdown: string): [teasers: string, rest: string] {
   return isTeasers && hasProse(rest) ? [above.trimEnd(), rest] : ["", markdown];
 }
 
-function pageContext(elements: Element[], url: string | undefined): { title: string; options: RenderOptions } {
+function pageContext(elements: Element[], url: string | undefined): { title: string; options: RenderContext } {
   const named = (wanted: string): Element[] => elements.filter(({ name }) => name === wanted);
   const title = singleSpaced(textOf(named("title").find(({ namespace }) => !namespace?.endsWith("svg"))));
   const baseUrl = absolute(named("base")[0]?.attribs.href, url) ?? url;
@@ -80,7 +80,7 @@ function titled(title: string, byline: string, body: string): string {
 }
 
 /** Sites repeat a menu for small screens. */
-function laterMarkdown(nodes: ChildNode[], options: RenderOptions): string {
+function laterMarkdown(nodes: ChildNode[], options: RenderContext): string {
   const runs = splitWhere(nodes, (node, last) => last !== node.prev);
   return [...new Set(runs.map((run) => toMarkdown(run, options)))].filter(Boolean).join("\n\n");
 }

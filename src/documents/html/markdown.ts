@@ -10,16 +10,13 @@ import { tableMarkdown } from "./table.js";
 import { block, finished, HARD_SPACE, INDENT, tidy, unindented, wrap } from "./text.js";
 import { keepVisible } from "./visible.js";
 
-export interface RenderOptions {
+export interface RenderContext {
   baseUrl: string | undefined;
   /** A link to it leads nowhere new. */
   pageUrl: string | undefined;
   styleOf: StyleOf;
   /** Nodes that are written elsewhere. */
   skipped?: ReadonlySet<ChildNode>;
-}
-
-interface RenderContext extends RenderOptions {
   /** The inherited value of CSS's `white-space`. */
   whiteSpace?: string;
 }
@@ -50,8 +47,8 @@ const MARKS: Record<string, [open: string, close?: string]> = {
 const TWO_VALUES = /\d\0[\p{L}\d]|\p{L}\0\d|\p{Ll}\0\p{Lu}|\d%?\0[-+−$€£]?\d/u;
 const MAX_INDENTED_LINE_CHARS = 200;
 
-export function toMarkdown(nodes: ChildNode[], options: RenderOptions): string {
-  return finished(renderAll(nodes, options));
+export function toMarkdown(nodes: ChildNode[], scope: RenderContext): string {
+  return finished(renderAll(nodes, scope));
 }
 
 function renderAll(nodes: ChildNode[], scope: RenderContext, separator = ""): string {

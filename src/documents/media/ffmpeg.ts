@@ -1,17 +1,17 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
-import { makeScratchFolder, removeFolder } from "../../core/process/scratch.js";
+import { Cleanup } from "../../core/process/cleanup.js";
 import { which } from "../../core/process/which.js";
-import { limits, type ProcessOptions } from "../limits.js";
-import { lastLine, type ProgramResult, runProgram } from "../program.js";
+import { limits } from "../limits.js";
+import { type Exit, lastLine, type ProgramContext, runProgram } from "../program.js";
 import type { Source } from "../source.js";
 import { secondsIn, type TimeSpan } from "./time.js";
 
 export const SAMPLE_RATE = 16_000;
 
 /** Audio or video, opened with ffmpeg. */
-export interface Recording {
+export interface Recording extends AsyncDisposable {
   /** Zero where the file does not say. */
   seconds: number;
   hasSound: boolean;
@@ -45,38 +45,30 @@ function words(text: string): string[] {
   return text.split(" ");
 }
 
-function findFfmpeg(options: ProcessOptions, name: string): string {
-  const program = which(options, "ffmpeg");
+function findFfmpeg({ processes }: ProgramContext, name: string): string {
+  const program = which(processes, "ffmpeg");
   if (!program) throw new GaiaError(`${name} cannot be read without ffmpeg, which is not installed.`);
   return program;
 }
 
 /** Joins a picture and a sound that a site sent apart, into a file in `folder`. Gives its path. */
-export async function mergeStreams(
-  options: ProcessOptions,
-  paths: string[],
-  folder: string,
-  signal: AbortSignal,
-): Promise<string> {
+export async function mergeStreams(paths: string[], folder: string, context: ProgramContext): Promise<string> {
   const merged = join(folder, "video.mkv");
   const inputs = paths.flatMap((path) => [...ONLY_THIS_FILE, "-i", path]);
   const args = [...QUIET_FLAGS, ...inputs, "-c", "copy", merged];
-  const { succeeded, log } = await runProgram(options, findFfmpeg(options, "It"), args, signal);
+  const { succeeded, log } = await runProgram(findFfmpeg(context, "It"), args, context);
   if (!succeeded) throw new GaiaError(`Its picture and sound could not be joined: ${lastLine(log)}`);
   return merged;
 }
 
-export async function withRecording<T>(
-  options: ProcessOptions,
-  source: Source,
-  signal: AbortSignal,
-  use: (recording: Recording) => Promise<T>,
-): Promise<T> {
-  const program = findFfmpeg(options, source.name);
-  const folder = await makeScratchFolder("media");
+/** Declare it with `await using`, since it keeps a copy of the file on disk. */
+export async function openRecording(source: Source, context: ProgramContext): Promise<Recording> {
+  const program = findFfmpeg(context, source.name);
+  await using cleanup = new Cleanup();
+  const folder = await cleanup.scratchFolder("media");
   const input = join(folder, "input");
-  const ffmpeg = (before: string[], after: string[], path = input): Promise<ProgramResult> =>
-    runProgram(options, program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", path, ...after], signal);
+  const ffmpeg = (before: string[], after: string[], path = input): Promise<Exit> =>
+    runProgram(program, [...QUIET_FLAGS, ...ONLY_THIS_FILE, ...before, "-i", path, ...after], context);
   const corrupt = (log: string): GaiaError =>
     new GaiaError(`${source.name} is corrupt or cut short: ${lastLine(log).replace(`${input}: `, "")}`);
   /** Has ffmpeg write a file of this name, from the time `start` on. Gives its path. */
@@ -92,40 +84,33 @@ export async function withRecording<T>(
     const copy = join(folder, "indexed.mkv");
     return (await ffmpeg(["-fflags", "+genpts"], [...words("-an -sn -dn -c copy"), copy])).succeeded ? copy : input;
   }
-  try {
-    await writeFile(input, source.bytes);
-    // With no output, ffmpeg only describes its input.
-    const { log } = await ffmpeg([], []);
-    const about = described(log);
-    if (!about.hasSound && !about.hasPicture) throw corrupt(log);
-    const pictures = about.hasPicture && /^Input #0, mpeg(ts)?,/m.test(log) ? await withIndex() : input;
-    return await use({
-      ...about,
-      async frame(second) {
-        const at = about.seconds > 0 ? Math.max(Math.min(second, about.seconds - END_MARGIN_SECONDS), 0) : second;
-        const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS, pictures);
-        return output.length > 0 ? output : undefined;
-      },
-      samples: ({ start, end = start + limits.audioSeconds } = { start: 0 }) =>
-        extract("samples", start, `-vn -ac 1 -ar ${SAMPLE_RATE} -t ${end - start} -f s16le`),
-      async clip({ start, end = about.seconds } = { start: 0 }, maxBytes) {
-        const rate = Math.floor(Math.min((maxBytes * 8 * 0.8) / (end - start) - CLIP_SOUND_BITS, MAX_CLIP_BITS));
-        if (!(rate >= CLIP_SOUND_BITS && end > start))
-          throw new GaiaError("It is too long to watch at once. Ask for a part with time.");
-        const picture = `-vf fps=1,scale=-2:'min(720,2*trunc(ih/2))' -pix_fmt yuv420p -preset veryfast -maxrate ${rate} -bufsize ${rate * 2}`;
-        const flags = `-t ${end - start} ${picture} -threads 1 -filter_threads 1 -ac 1 -b:a ${CLIP_SOUND_BITS}`;
-        return readFile(await extract("clip.mp4", start, flags));
-      },
-    });
-  } finally {
-    await removeFolder(folder);
-  }
-}
-
-function described(log: string): Pick<Recording, "seconds" | "hasSound" | "hasPicture"> {
+  await writeFile(input, source.bytes);
+  // With no output, ffmpeg only describes its input.
+  const { log } = await ffmpeg([], []);
+  const seconds = secondsIn(/^ {2}Duration: (\d+:\d+:[\d.]+)/m.exec(log)?.[1] ?? "0");
+  const hasSound = /^ +Stream #.*: Audio:/m.test(log);
+  const hasPicture = /^ +Stream #.*: Video:(?!.*attached pic)/m.test(log);
+  if (!hasSound && !hasPicture) throw corrupt(log);
+  const pictures = hasPicture && /^Input #0, mpeg(ts)?,/m.test(log) ? await withIndex() : input;
   return {
-    seconds: secondsIn(/^ {2}Duration: (\d+:\d+:[\d.]+)/m.exec(log)?.[1] ?? "0"),
-    hasSound: /^ +Stream #.*: Audio:/m.test(log),
-    hasPicture: /^ +Stream #.*: Video:(?!.*attached pic)/m.test(log),
+    seconds,
+    hasSound,
+    hasPicture,
+    [Symbol.asyncDispose]: cleanup.move().close,
+    async frame(second) {
+      const at = seconds > 0 ? Math.max(Math.min(second, seconds - END_MARGIN_SECONDS), 0) : second;
+      const { output } = await ffmpeg(["-noaccurate_seek", "-ss", at.toFixed(3)], FRAME_FLAGS, pictures);
+      return output.length > 0 ? output : undefined;
+    },
+    samples: ({ start, end = start + limits.audioSeconds } = { start: 0 }) =>
+      extract("samples", start, `-vn -ac 1 -ar ${SAMPLE_RATE} -t ${end - start} -f s16le`),
+    async clip({ start, end = seconds } = { start: 0 }, maxBytes) {
+      const rate = Math.floor(Math.min((maxBytes * 8 * 0.8) / (end - start) - CLIP_SOUND_BITS, MAX_CLIP_BITS));
+      if (!(rate >= CLIP_SOUND_BITS && end > start))
+        throw new GaiaError("It is too long to watch at once. Ask for a part with time.");
+      const picture = `-vf fps=1,scale=-2:'min(720,2*trunc(ih/2))' -pix_fmt yuv420p -preset veryfast -maxrate ${rate} -bufsize ${rate * 2}`;
+      const flags = `-t ${end - start} ${picture} -threads 1 -filter_threads 1 -ac 1 -b:a ${CLIP_SOUND_BITS}`;
+      return readFile(await extract("clip.mp4", start, flags));
+    },
   };
 }

@@ -13,14 +13,15 @@ import type { JobRequest, JobResult, Jobs } from "./jobs.js";
 export type Pool = <Job extends keyof Jobs>(
   job: Job,
   args: Parameters<Jobs[Job]>,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ) => ReturnType<Jobs[Job]>;
 
 const IDLE_MILLISECONDS = 60_000;
 
 /** Processes start when needed, are reused, never keep their parent alive, and end with it. */
 export function openPool(limits: ProcessOptions): Pool {
-  const limit = pLimit(Math.min(Math.max(availableParallelism(), 2), 4));
+  const { seconds, megabytes, advice } = limits;
+  const inTurn = pLimit(Math.min(Math.max(availableParallelism(), 2), 4));
   const idle = new Map<ChildProcess, NodeJS.Timeout>();
 
   function take(): ChildProcess {
@@ -41,16 +42,32 @@ export function openPool(limits: ProcessOptions): Pool {
     idle.set(child, setTimeout(retire, IDLE_MILLISECONDS).unref());
   }
 
-  async function run(request: JobRequest, signal: AbortSignal): Promise<unknown> {
-    signal.throwIfAborted();
+  /** The timer is what keeps the parent alive meanwhile. */
+  async function run(request: JobRequest, signal?: AbortSignal): Promise<unknown> {
+    signal?.throwIfAborted();
     const child = take();
-    const result = await exchange(child, request, limits, signal);
+    const over = (limit: string): GaiaError => new GaiaError(`Reading ${request.args[0].name} ${limit}.`);
+    using job = new Scope(signal);
+    job.abortAfter(seconds, over(`took more than the limit of ${seconds} s (${advice.seconds})`));
+    const onExit = (): void =>
+      job.abort(over(`needed more than the limit of ${megabytes} MB (${advice.megabytes}), or crashed the reader`));
+    let result: JobResult;
+    try {
+      // A send fails when the process has died, and its exit says why.
+      child.on("exit", onExit).send(request, () => {});
+      [result] = await once(child, "message", { signal: job.signal });
+    } catch (error) {
+      child.kill("SIGKILL");
+      throw job.signal.reason ?? error;
+    } finally {
+      child.off("exit", onExit);
+    }
     keep(child);
     if ("value" in result) return result.value;
     throw result.unreadable ? new UnreadableError(result.failure) : new GaiaError(result.failure);
   }
 
-  return (job, args, signal) => limit(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
+  return (job, args, signal) => inTurn(run, { job, args }, signal) as ReturnType<Jobs[typeof job]>;
 }
 
 /** For a caller that has no settings to raise the limits. `advice` ends the message of a file that is over one. */
@@ -70,31 +87,4 @@ function start({ megabytes, variables }: ProcessOptions): ChildProcess {
   child.on("error", () => {}).unref();
   child.channel?.unref();
   return child;
-}
-
-/** Rejects only when the process is lost. The timer is what keeps the parent alive meanwhile. */
-async function exchange(
-  child: ChildProcess,
-  request: JobRequest,
-  limits: ProcessOptions,
-  signal: AbortSignal,
-): Promise<JobResult> {
-  const { seconds, megabytes, advice } = limits;
-  const over = (limit: string): GaiaError => new GaiaError(`Reading ${request.args[0].name} ${limit}.`);
-  using job = new Scope(signal).abortAfter(
-    seconds,
-    over(`took more than the limit of ${seconds} s (${advice.seconds})`),
-  );
-  const onExit = (): void =>
-    job.abort(over(`needed more than the limit of ${megabytes} MB (${advice.megabytes}), or crashed the reader`));
-  try {
-    // A send fails when the process has died, and its exit says why.
-    child.on("exit", onExit).send(request, () => {});
-    return (await once(child, "message", { signal: job.signal }))[0];
-  } catch (error) {
-    child.kill("SIGKILL");
-    throw job.signal.reason ?? error;
-  } finally {
-    child.off("exit", onExit);
-  }
 }

@@ -14,12 +14,14 @@ export interface PdfInfo {
   attachments: string;
 }
 
+type Pdf = PDFDocumentProxy & AsyncDisposable;
+
 const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/package.json")).replaceAll("\\", "/");
 
 const CONTROLS = /[^\P{Cc}\n]/gu;
 const MAX_BOOKMARKS = 2000;
 
-async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<PDFDocumentProxy> {
+export async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<Pdf> {
   const loading = getDocument({
     data: new Uint8Array(bytes),
     standardFontDataUrl: `${library}/standard_fonts/`,
@@ -29,25 +31,17 @@ async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<PD
     maxImageSize: withImages ? -1 : 0,
     verbosity: 0,
   });
-  return loading.promise.catch(async (error: unknown) => {
+  const pdf = await loading.promise.catch(async (error: unknown) => {
     await loading.destroy();
     throw error instanceof Error && error.name === "PasswordException" ? encrypted(name) : error;
   });
+  return Object.assign(pdf, { [Symbol.asyncDispose]: () => pdf.destroy() });
 }
 
-export async function withPdf<T>(
-  source: Source,
-  use: (pdf: PDFDocumentProxy) => Promise<T>,
-  withImages = true,
-): Promise<T> {
-  const pdf = await openPdf(source, withImages);
-  return use(pdf).finally(() => pdf.destroy());
-}
-
-let kept: { bytes: Uint8Array; pdf: PDFDocumentProxy } | undefined;
+let kept: { bytes: Uint8Array; pdf: Pdf } | undefined;
 
 /** Keeps the last file open, with its fonts, for the next job. Only for a process that runs one job at a time. */
-async function keptPdf(source: Source): Promise<PDFDocumentProxy> {
+async function keptPdf(source: Source): Promise<Pdf> {
   if (kept && asBuffer(kept.bytes).equals(source.bytes)) return kept.pdf;
   const [old, pdf] = [kept?.pdf, await openPdf(source, false)];
   kept = { bytes: source.bytes, pdf };
@@ -76,15 +70,13 @@ export async function pdfBookmarks(source: Source): Promise<Heading[]> {
 }
 
 /** It stops after the page that brings the text past `enough` characters. A long one in an archive is plain text. */
-export function pdfToMarkdown(source: Source, enough: number, nested = false): Promise<Parsed> {
-  const read = async (pdf: PDFDocumentProxy): Promise<Parsed> => {
-    const numbers = Array.from({ length: pdf.numPages }, (_, at) => at + 1);
-    if (nested && enough === Infinity && numbers.length > MAX_LAID_OUT_PAGES)
-      return { markdown: await (await import("./plain.js")).plainMarkdown(source, numbers) };
-    const pages = await readPages(pdf, numbers, enough, Infinity);
-    return { ...joinPages(pages, await attachmentNote(pdf)), partial: pages.length < numbers.length };
-  };
-  return withPdf(source, read, false);
+export async function pdfToMarkdown(source: Source, enough: number, nested = false): Promise<Parsed> {
+  await using pdf = await openPdf(source, false);
+  const numbers = Array.from({ length: pdf.numPages }, (_, at) => at + 1);
+  if (nested && enough === Infinity && numbers.length > MAX_LAID_OUT_PAGES)
+    return { markdown: await (await import("./plain.js")).plainMarkdown(source, numbers) };
+  const pages = await readPages(pdf, numbers, enough, Infinity);
+  return { ...joinPages(pages, await attachmentNote(pdf)), partial: pages.length < numbers.length };
 }
 
 /** It stops after the page that brings the text past `enough` characters, or the time past `seconds`. */
@@ -92,12 +84,7 @@ export async function pdfPages(source: Source, numbers: number[], enough: number
   return readPages(await keptPdf(source), numbers, enough, seconds);
 }
 
-async function readPages(
-  pdf: PDFDocumentProxy,
-  numbers: number[],
-  enough: number,
-  seconds: number,
-): Promise<PdfPage[]> {
+async function readPages(pdf: Pdf, numbers: number[], enough: number, seconds: number): Promise<PdfPage[]> {
   const deadline = performance.now() + seconds * 1000;
   const labels = await pdf.getPageLabels().catch(() => null);
   const pages: PdfPage[] = [];

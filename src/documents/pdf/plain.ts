@@ -21,27 +21,26 @@ const LINK_ANNOTATION = 2;
 
 let library: Promise<PDFiumLibrary> | undefined;
 
-export async function withPdfium<T>({ bytes }: Source, use: (pdf: PDFiumDocument) => T | Promise<T>): Promise<T> {
+export async function openPdfium({ bytes }: Source): Promise<PDFiumDocument & Disposable> {
   library ??= PDFiumLibrary.init();
   const pdf = await (await library).loadDocument(bytes);
-  try {
-    return await use(pdf);
-  } finally {
-    pdf.destroy();
-  }
+  return Object.assign(pdf, { [Symbol.dispose]: () => pdf.destroy() });
 }
 
 /** It stops after the page that brings the time past `seconds`. What PDFium cannot read is left to pdf.js. */
-export function plainPages(source: Source, numbers: number[], seconds = Infinity): Promise<PlainPage[]> {
+export async function plainPages(source: Source, numbers: number[], seconds = Infinity): Promise<PlainPage[]> {
   const deadline = performance.now() + seconds * 1000;
-  return withPdfium(source, (pdf) => {
+  try {
+    using pdf = await openPdfium(source);
     const pages: PlainPage[] = [];
     for (const number of numbers) {
       pages.push(plainPage(pdf, number));
       if (performance.now() > deadline) break;
     }
     return pages;
-  }).catch(() => numbers.map((number) => ({ number, text: "", isIncomplete: true })));
+  } catch {
+    return numbers.map((number) => ({ number, text: "", isIncomplete: true }));
+  }
 }
 
 /** For a long PDF within an archive, which is laid out only when it is read by its own path. */

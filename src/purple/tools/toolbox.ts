@@ -1,6 +1,7 @@
 import { UsageError } from "../../core/contract/errors.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Tool } from "../../core/contract/tool.js";
+import { Cleanup } from "../../core/process/cleanup.js";
 import type { GaiaConfig } from "../../core/settings/module.js";
 import { guarded } from "./guards/guarded-tool.js";
 import { builtInTools } from "./index.js";
@@ -31,15 +32,11 @@ export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, co
     makers.map(async ([name, load]): Promise<[string, ToolOffer]> => [name, await (await load())(kit)]),
   );
   const working = offers.flatMap(([, offer]) => ("tool" in offer ? [offer] : []));
+  await using cleanup = new Cleanup();
+  for (const { close } of working) if (close) cleanup.add({ close });
   const mcp = config.mcpServers && (await (await import("./mcp/tool.js")).connectMcpServers(config.mcpServers, kit));
-  const close = async (): Promise<void> =>
-    void (await Promise.allSettled([...working, mcp].map((offer) => offer?.close?.())));
-  try {
-    checkToolNames(wanted, config, mcp?.tools);
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  if (mcp) cleanup.add(mcp);
+  checkToolNames(wanted, config, mcp?.tools);
   const outside = [...(config.tools ?? []), ...(mcp?.tools ?? [])].map((tool) => guarded(tool, kit.settings.leakGuard));
   const all = [...working.map(({ tool }) => tool), ...outside].filter(({ name }) => isWanted(name));
   return {
@@ -48,7 +45,7 @@ export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, co
       offers.flatMap(([name, offer]) => ("off" in offer && offer.off ? [[name, offer.off]] : [])),
     ),
     facts: Object.assign({}, ...offers.map(([, offer]) => offer.facts)),
-    close,
+    close: cleanup.move().close,
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Check } from "../../../core/contract/check.js";
 import { browserSettings } from "../../../core/settings/browser.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import { leaseChromium, plainMessage } from "./chromium.js";
+import { ChromiumLease, plainMessage } from "./chromium.js";
 
 const name = "browser";
 
@@ -9,7 +9,7 @@ const name = "browser";
 export async function checkBrowser(given: PurpleSettings): Promise<Check[]> {
   const settings = browserSettings(given);
   if ("off" in settings) return [{ name, state: "warn", detail: settings.off, remedy: settings.remedy }];
-  const lease = leaseChromium(settings.chromium, given.host);
+  const lease = new ChromiumLease(settings.chromium, given.host);
   try {
     const { browser, sandboxed } = await lease.get();
     const page = await browser.newPage();

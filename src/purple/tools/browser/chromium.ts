@@ -13,13 +13,6 @@ export interface Chromium {
   sandboxed: boolean;
 }
 
-/** A claim on the one Chromium of this process, which starts on first use and stops with the last release. */
-export interface ChromiumLease {
-  /** Starts it again if it has crashed. */
-  get(): Promise<Chromium>;
-  release(): Promise<void>;
-}
-
 /**
  * Chromium resolves no name and its default proxy does not exist, so its own background requests go nowhere, and a
  * page's only way out is the proxy of its context. WebRTC and QUIC would go around that over UDP.
@@ -41,41 +34,38 @@ const switches = [
 /** A PDF is downloaded, as other files are. Its viewer would show pictures of text that no guard has seen. */
 const preferences = { plugins: { always_open_pdf_externally: true } };
 
-interface Shared {
-  leases: Set<ChromiumLease>;
-  running?: Promise<Chromium>;
-}
+const leases = new Set<ChromiumLease>();
+/** By program. */
+const running = new Map<string, Promise<Chromium>>();
 
-const byProgram = new Map<string, Shared>();
+/** A claim on the one Chromium of this process, which starts on first use and stops with the last release. */
+export class ChromiumLease {
+  constructor(
+    private readonly program: string,
+    private readonly host: Host,
+  ) {
+    leases.add(this);
+  }
 
-export function leaseChromium(program: string, host: Host): ChromiumLease {
-  const shared: Shared = byProgram.get(program) ?? { leases: new Set() };
-  byProgram.set(program, shared);
-  const lease: ChromiumLease = {
-    async get(): Promise<Chromium> {
-      if (!shared.leases.has(lease)) throw new GaiaError("The browser has been closed.");
-      shared.running ??= startShared(shared, program, host);
-      return shared.running;
-    },
-    async release(): Promise<void> {
-      shared.leases.delete(lease);
-      if (shared.leases.size > 0) return;
-      const { running } = shared;
-      shared.running = undefined;
-      await running?.then(({ browser }) => browser.close()).catch(() => {});
-    },
+  /** Starts it again if it has crashed. */
+  async get(): Promise<Chromium> {
+    if (!leases.has(this)) throw new GaiaError("The browser has been closed.");
+    const known = running.get(this.program);
+    if (known) return known;
+    const started = start(this.program, this.host);
+    const forget = (): boolean => running.get(this.program) === started && running.delete(this.program);
+    running.set(this.program, started);
+    started.then(({ browser }) => browser.once("disconnected", forget), forget);
+    return started;
+  }
+
+  readonly release = async (): Promise<void> => {
+    leases.delete(this);
+    if ([...leases].some(({ program }) => program === this.program)) return;
+    const last = running.get(this.program);
+    running.delete(this.program);
+    await last?.then(({ browser }) => browser.close()).catch(() => {});
   };
-  shared.leases.add(lease);
-  return lease;
-}
-
-function startShared(shared: Shared, program: string, host: Host): Promise<Chromium> {
-  const running = start(program, host);
-  const forget = (): void => {
-    if (shared.running === running) shared.running = undefined;
-  };
-  running.then(({ browser }) => browser.once("disconnected", forget), forget);
-  return running;
 }
 
 /** Playwright drives Chromium over a pipe, and Chromium exits when that closes: it cannot outlive this process. */

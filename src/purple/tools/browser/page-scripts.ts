@@ -57,6 +57,24 @@ export const IS_BUSY = `[window, ...Array.from({ length: window.length }, (_, at
   try { return frame[Symbol.for("isBusy")](); } catch { return false; }
 })`;
 
+export const MAIN_TEXT = `(() => {
+  const textOf = (root) => [...root.querySelectorAll("*")].map(({ shadowRoot }) => shadowRoot?.textContent ?? "").join("");
+  const main = document.querySelector("main, [role=main]") ?? document.body;
+  return document.querySelector("[aria-busy=true]") || !main ? "" : (main.innerText + textOf(main)).trim().replace(/\\n\\s+/g, "\\n");
+})()`;
+
+/** Open shadow roots are written as declarative ones, which `page.content()` would leave out. */
+export const HTML = `(() => {
+  const shadowRoots = [];
+  for (const roots = [document]; roots.length > 0; ) {
+    for (const { shadowRoot } of roots.pop().querySelectorAll("*")) {
+      if (shadowRoot) shadowRoots.push(shadowRoot), roots.push(shadowRoot);
+    }
+  }
+  const root = document.documentElement;
+  return "<!doctype html><html>" + (root.getHTML?.({ shadowRoots }) ?? root.innerHTML) + "</html>";
+})()`;
+
 /** In pixels from the top left corner of the window. */
 export interface Box {
   x: number;

@@ -2,7 +2,8 @@ import type { ToolContext } from "../../../core/contract/tool.js";
 import { browserSettings } from "../../../core/settings/browser.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { webSettings } from "../../../core/settings/web.js";
-import { leaseChromium } from "./chromium.js";
+import { leakGuard } from "../guards/leak-guard.js";
+import { ChromiumLease } from "./chromium.js";
 import { withTimeout } from "./timeout.js";
 
 export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
@@ -18,14 +19,12 @@ export function pageRenderer(given: PurpleSettings): RenderPage | undefined {
     const { BrowserSession } = await import("./session.js");
     const lease = await context.workspace.keep(
       settings,
-      async () => leaseChromium(settings.chromium, given.host),
+      async () => new ChromiumLease(settings.chromium, given.host),
       (held) => held.release(),
     );
-    const session = new BrowserSession(lease, webSettings(given), context);
-    try {
-      return await withTimeout(context.signal, () => session.open(url).then(() => session.html()));
-    } finally {
-      await session.close();
-    }
+    const rules = { web: webSettings(given), leaks: leakGuard(given.leakGuard, context), typed: [] };
+    const session = new BrowserSession(lease, rules, context.emit);
+    const html = () => session.open(url).then(() => session.html());
+    return withTimeout(context.signal, html).finally(() => session.close());
   };
 }

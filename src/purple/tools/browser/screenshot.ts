@@ -2,7 +2,7 @@ import type { Page } from "playwright-core";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { type ScrollState, scrollBy } from "./page-scripts.js";
 import { rootOf } from "./snapshot.js";
-import { VIEWPORT } from "./tabs.js";
+import { type Tabs, VIEWPORT } from "./tabs.js";
 
 export interface Screenshot {
   bytes: Uint8Array;
@@ -23,12 +23,7 @@ export interface Position {
 const PART_HEIGHT = 1400;
 
 /** `part` counts slices of the page from the top, from 1. Without it, the picture starts where the page is scrolled to. */
-export async function takeScreenshot(
-  page: Page,
-  scroll: ScrollState,
-  part: number | undefined,
-  settle: () => Promise<void>,
-): Promise<Screenshot> {
+export async function takeScreenshot(page: Page, tabs: Tabs, scroll: ScrollState, part?: number): Promise<Screenshot> {
   const step = scroll.isPane ? scroll.shown : PART_HEIGHT;
   const parts = Math.max(Math.ceil(scroll.height / step), 1);
   if (part && part > parts) throw new GaiaError(`The page ends at page=${parts}.`);
@@ -37,7 +32,7 @@ export async function takeScreenshot(
   if (top !== scroll.top) {
     // Images load when they come into view. A page is then scrolled back, so that its fixed header covers nothing.
     await rootOf(page).evaluate(scrollBy, top);
-    await settle();
+    await tabs.settle();
     if (!scroll.isPane) await rootOf(page).evaluate(scrollBy, scroll.top);
   }
   if (scroll.isPane) return { bytes: await page.screenshot(), ...VIEWPORT, ...place };
@@ -47,11 +42,7 @@ export async function takeScreenshot(
 }
 
 /** Brings a point of a screenshot into the window, and gives its place there. */
-export async function bringIntoView(
-  page: Page,
-  { x, y }: Position,
-  shot: Omit<Screenshot, "bytes"> | undefined,
-): Promise<Position> {
+export async function bringIntoView(page: Page, { x, y }: Position, shot: Screenshot | undefined): Promise<Position> {
   const { width, height } = shot ?? VIEWPORT;
   if (x < 0 || y < 0 || x >= width || y >= height) {
     throw new GaiaError(`x=${x}, y=${y} is outside the screenshot, which is ${width}×${height} pixels.`);

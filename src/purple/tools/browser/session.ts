@@ -1,18 +1,15 @@
-import type { Download, Locator, Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { ToolContext } from "../../../core/contract/tool.js";
-import type { WebSettings } from "../../../core/settings/web.js";
-import { type LeakGuard, leakGuard } from "../guards/leak-guard.js";
+import type { Emit } from "../../../core/contract/trace.js";
 import { checkReachable, NotInReplay } from "../guards/proxy.js";
 import { type ChromiumLease, plainMessage } from "./chromium.js";
 import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText, turnWheel } from "./controls.js";
-import { type DownloadFolder, saveDownload } from "./downloads.js";
+import type { BrowserRules } from "./downloads.js";
 import { type Control, type Outline, outline, textOf } from "./outline.js";
 import { type Direction, scrollBy } from "./page-scripts.js";
 import { Refs } from "./refs.js";
-import { renderedHtml } from "./rendered-html.js";
 import { bringIntoView, type Position, type Screenshot, takeScreenshot } from "./screenshot.js";
-import { type PageState, readPage, rootOf } from "./snapshot.js";
+import { type PageState, readPage, renderedHtml, rootOf } from "./snapshot.js";
 import { LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
 
 /** A page that has passed the leak guard. */
@@ -31,23 +28,17 @@ const NO_PAGE = 'No page is open. Use action "open" with a url.';
 /** One attempt's browser. Nothing leaves it without passing `look`. */
 export class BrowserSession {
   readonly #refs = new Refs();
-  readonly #typed: string[] = [];
-  readonly #leaks: LeakGuard;
   #tabs?: Promise<Tabs>;
   /** The tab that the current refs belong to. */
   #shown?: Page;
-  #lastShot?: { url: string; shot: Screenshot };
+  #lastShot?: Screenshot & { url: string };
   #closed = false;
 
-  /** Without `downloads`, a file is refused. */
   constructor(
     private readonly chromium: ChromiumLease,
-    private readonly settings: WebSettings,
-    private readonly context: Pick<ToolContext, "question" | "emit">,
-    private readonly downloads?: DownloadFolder,
-  ) {
-    this.#leaks = leakGuard(settings.leakGuard, context);
-  }
+    private readonly rules: BrowserRules,
+    private readonly emit: Emit,
+  ) {}
 
   /** A path is on the site of the open page, as outlines show it. */
   async open(address: string): Promise<void> {
@@ -58,7 +49,7 @@ export class BrowserSession {
     const page = await tabs.front();
     const failure = await page.goto(url, { waitUntil: "domcontentloaded" }).then(() => "", plainMessage);
     const isFile = failure.startsWith("Download is starting");
-    if (isFile && !this.downloads) throw new GaiaError("That is a file, not a page.");
+    if (isFile && !this.rules.downloads) throw new GaiaError("That is a file, not a page.");
     if (failure.startsWith("Timeout")) this.#noteTimeout(`Loading ${url.slice(0, 500)}`);
     if (failure.startsWith("Timeout") && page.url() === "about:blank") {
       await page.close();
@@ -70,7 +61,7 @@ export class BrowserSession {
     }
     await tabs.settle();
     const leftAsItWas = failure && !isFile && !/^Timeout|interrupted/.test(failure);
-    if (leftAsItWas) throw tabs.problemOf(page) ?? new GaiaError(`The page did not load (${failure}).`);
+    if (leftAsItWas) throw tabs.problems.get(page) ?? new GaiaError(`The page did not load (${failure}).`);
   }
 
   async click(target: Target): Promise<void> {
@@ -89,7 +80,7 @@ export class BrowserSession {
   /** Replaces a field's text. A final line break presses Enter. */
   async type(target: Target, text: string): Promise<void> {
     const value = text.replace(/(\r?\n|\\n)$/, "");
-    this.#typed.push(value);
+    this.rules.typed.push(value);
     if (typeof target !== "string") {
       return this.#actAt(target, async ({ mouse, keyboard }, { x, y }) => {
         await mouse.click(x, y);
@@ -156,12 +147,12 @@ export class BrowserSession {
       if (messageOf(error).includes("Timeout")) this.#noteTimeout(`Reading ${url.slice(0, 500)}`);
       throw error;
     });
-    const problem = tabs.problemOf(page);
+    const problem = tabs.problems.get(page);
     if (problem) throw problem;
     if (url.startsWith("chrome-error:")) throw new GaiaError("The page did not load. Go back, or open another url.");
     if (url === "about:blank" && tabs.count === 1 && notes.length === 0) throw new GaiaError(NO_PAGE);
     const text = [state.title, ...notes, ...state.hints, ...tree.map(textOf)].join("\n");
-    this.#leaks.checkPage(page.url(), text, this.#typed);
+    this.rules.leaks.checkPage(page.url(), text, this.rules.typed);
     return { ...state, url: page.url(), notes, outline: outline(tree, enrol) };
   }
 
@@ -171,13 +162,13 @@ export class BrowserSession {
     return { url: (await this.look()).url, html };
   }
 
-  async screenshot(part: number | undefined): Promise<Screenshot & { notes: string[] }> {
+  async screenshot(part?: number): Promise<Screenshot & { notes: string[] }> {
     const { scroll, notes } = await this.look();
     const tabs = await this.#liveTabs();
-    const shot = await takeScreenshot(this.#shown as Page, scroll, part, () => tabs.settle());
+    const shot = await takeScreenshot(this.#shown as Page, tabs, scroll, part);
     // The page may have changed while it was being drawn.
     const after = await this.look();
-    this.#lastShot = { url: after.url, shot };
+    this.#lastShot = { ...shot, url: after.url };
     return { ...shot, notes: [...notes, ...after.notes] };
   }
 
@@ -195,17 +186,16 @@ export class BrowserSession {
 
   #checkUrl(url: string): void {
     try {
-      this.#leaks.checkUrl(url);
-      checkReachable(url, this.settings);
+      this.rules.leaks.checkUrl(url);
+      checkReachable(url, this.rules.web);
     } catch (error) {
-      if (error instanceof NotInReplay)
-        this.context.emit({ type: "note", kind: "cache_miss", text: url.slice(0, 500) });
+      if (error instanceof NotInReplay) this.emit({ type: "note", kind: "cache_miss", text: url.slice(0, 500) });
       throw error;
     }
   }
 
   #noteTimeout(what: string): void {
-    this.context.emit({ type: "note", kind: "browser_timeout", text: `${what} ran into the browser's time limit.` });
+    this.emit({ type: "note", kind: "browser_timeout", text: `${what} ran into the browser's time limit.` });
   }
 
   async #act(action: (page: Page) => Promise<void>): Promise<void> {
@@ -222,7 +212,7 @@ export class BrowserSession {
 
   #actAt(position: Position, action: (page: Page, inWindow: Position) => Promise<void>): Promise<void> {
     return this.#act(async (page) => {
-      const shot = this.#lastShot?.url === page.url() ? this.#lastShot.shot : undefined;
+      const shot = this.#lastShot?.url === page.url() ? this.#lastShot : undefined;
       await action(page, await bringIntoView(page, position, shot));
     });
   }
@@ -255,9 +245,7 @@ export class BrowserSession {
     if (known?.isOpen && !this.#closed) return known;
     await known?.close();
     if (this.#closed) throw new GaiaError("The browser has been closed.");
-    const { downloads, settings } = this;
-    const save = downloads && ((file: Download) => saveDownload(file, downloads, this.#leaks, this.#typed));
-    this.#tabs = this.chromium.get().then(({ browser }) => Tabs.open(browser, settings, this.#leaks, save));
+    this.#tabs = this.chromium.get().then(({ browser }) => Tabs.open(browser, this.rules));
     return this.#tabs;
   }
 }

@@ -1,9 +1,10 @@
 import type { Locator, Page } from "playwright-core";
 import { GaiaError } from "../../../core/contract/errors.js";
+import { sleep } from "../../../core/process/waiting.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { plainMessage } from "./chromium.js";
 import { type AriaNode, textOf } from "./outline.js";
-import { type Box, type DocumentFacts, readFacts, type ScrollState } from "./page-scripts.js";
+import { type Box, type DocumentFacts, HTML, MAIN_TEXT, readFacts, type ScrollState } from "./page-scripts.js";
 
 /** A page as the browser holds it, before any guard has seen it. */
 export interface PageState {
@@ -18,6 +19,12 @@ const MAX_FRAMES = 8;
 const FRAME_TIMEOUT_MS = 1000;
 const MAX_HINTS = 3;
 const MAX_ADDRESS_CHARS = 300;
+const POLL_MS = 250;
+/** How long a page that is blank or says that it is loading may take to show its content. */
+const PATIENCE_MS = 6000;
+const MAX_WAITING_CHARS = 1500;
+const WAITING =
+  /^\s*$|^\W*(loading|please wait|fetching|just a moment|checking|verifying|lädt|chargement|cargando)\b/im;
 
 export async function readPage(page: Page): Promise<PageState> {
   try {
@@ -29,6 +36,17 @@ export async function readPage(page: Page): Promise<PageState> {
     await page.close().catch(() => {});
     throw new GaiaError(`The page stopped responding and was closed (${plainMessage(error)}).`);
   }
+}
+
+/** The page's HTML once it has stopped saying that its content is on the way. */
+export async function renderedHtml(page: Page): Promise<string> {
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline && !page.isClosed(); ) {
+    // A challenge that is passed navigates away under the call.
+    const text = String(await page.evaluate(MAIN_TEXT).catch(() => ""));
+    if (text.length > MAX_WAITING_CHARS || !WAITING.test(text)) break;
+    await sleep(POLL_MS);
+  }
+  return String(await page.evaluate(HTML));
 }
 
 export function rootOf(page: Page): Locator {

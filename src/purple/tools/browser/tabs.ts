@@ -1,10 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Browser, BrowserContext, Download, Page, Request } from "playwright-core";
+import { attempt } from "es-toolkit";
+import type { Browser, BrowserContext, Download, Frame, Page, Request } from "playwright-core";
 import { GaiaError } from "../../../core/contract/errors.js";
-import { briefly } from "../../../core/process/waiting.js";
-import type { WebSettings } from "../../../core/settings/web.js";
-import { type LeakGuard, LeakWithheld } from "../guards/leak-guard.js";
+import { Cleanup } from "../../../core/process/cleanup.js";
+import { briefly, sleep } from "../../../core/process/waiting.js";
+import { LeakWithheld } from "../guards/leak-guard.js";
 import { type GuardProxy, startGuardProxy } from "../guards/proxy.js";
+import { type BrowserRules, saveDownload } from "./downloads.js";
 import { IS_BUSY, WATCH_ACTIVITY } from "./page-scripts.js";
 
 export const VIEWPORT = { width: 1280, height: 900 };
@@ -20,15 +21,12 @@ const MAX_NOTES = 6;
 const MAX_DOWNLOADS = 50;
 const AWAITED_REQUESTS = /^(document|script|xhr|fetch)$/;
 
-/** It never throws, and says what became of the file. */
-type SaveDownload = (download: Download) => Promise<string>;
-
 /** One isolated browser context, with both guards on all that it loads. */
 export class Tabs {
   readonly #loading = new Set<Request>();
   #lastActivity = 0;
   /** Why a tab's current document must not be shown. */
-  readonly #problems = new WeakMap<Page, Error>();
+  readonly problems = new WeakMap<Page, Error>();
   readonly #notes: (string | Promise<string>)[] = [];
   #downloads = 0;
   /** Chromium abandons a navigation to a file a moment before it announces the download. */
@@ -37,33 +35,24 @@ export class Tabs {
   private constructor(
     private readonly context: BrowserContext,
     private readonly proxy: GuardProxy,
-    private readonly leaks: LeakGuard,
-    private readonly saveDownload?: SaveDownload,
+    private readonly rules: BrowserRules,
   ) {}
 
-  static async open(
-    browser: Browser,
-    settings: WebSettings,
-    leaks: LeakGuard,
-    saveDownload?: SaveDownload,
-  ): Promise<Tabs> {
-    const proxy = await startGuardProxy(settings);
-    try {
-      const context = await browser.newContext({
-        // Without this rule, Chromium reaches loopback directly.
-        proxy: { server: proxy.url, bypass: "<-loopback>" },
-        serviceWorkers: "block",
-        acceptDownloads: saveDownload !== undefined,
-        viewport: VIEWPORT,
-        locale: "en-US",
-      });
-      const tabs = new Tabs(context, proxy, leaks, saveDownload);
-      await tabs.#watch();
-      return tabs;
-    } catch (error) {
-      await proxy.close();
-      throw error;
-    }
+  static async open(browser: Browser, rules: BrowserRules): Promise<Tabs> {
+    await using cleanup = new Cleanup();
+    const proxy = cleanup.add(await startGuardProxy(rules.web));
+    const context = await browser.newContext({
+      // Without this rule, Chromium reaches loopback directly.
+      proxy: { server: proxy.url, bypass: "<-loopback>" },
+      serviceWorkers: "block",
+      acceptDownloads: rules.downloads !== undefined,
+      viewport: VIEWPORT,
+      locale: "en-US",
+    });
+    const tabs = new Tabs(context, proxy, rules);
+    await tabs.#watch();
+    cleanup.move();
+    return tabs;
   }
 
   get isOpen(): boolean {
@@ -77,10 +66,6 @@ export class Tabs {
 
   get count(): number {
     return this.context.pages().length;
-  }
-
-  problemOf(page: Page): Error | undefined {
-    return this.#problems.get(page);
   }
 
   note(text: string): void {
@@ -107,7 +92,8 @@ export class Tabs {
       const page = this.context.pages().at(-1);
       const hasDownload = this.#notes.some((note) => typeof note !== "string");
       if (!page || hasDownload || performance.now() - started > SCRIPT_WAIT_MS) return false;
-      return this.#expectsDownload || isAboutToChange(page);
+      // A page whose script never yields gives no answer, and waiting for it is left to whoever reads it next.
+      return this.#expectsDownload || Boolean(await briefly(page.evaluate(IS_BUSY), SCRIPT_WAIT_MS));
     };
     // A timer may have started a request while the page was being asked.
     while (this.isOpen && (isLoading() || (await isChanging()) || isLoading())) await sleep(POLL_MS);
@@ -134,7 +120,7 @@ export class Tabs {
     await context.addInitScript(WATCH_ACTIVITY);
     await context.route("**", (route) => {
       const request = route.request();
-      if (!this.leaks.withholds(request.url(), "")) return route.continue().catch(() => {});
+      if (!this.rules.leaks.withholds(request.url(), "")) return route.continue().catch(() => {});
       this.#blame(this.#tabLoadedBy(request), new LeakWithheld());
       return route.abort("blockedbyclient").catch(() => {});
     });
@@ -147,15 +133,15 @@ export class Tabs {
     page.on("crash", () => void page.close().catch(() => {}));
     page.on("download", (download) => this.#notes.push(this.#receive(download)));
     page.on("websocket", (socket) => {
-      if (this.leaks.withholds(socket.url(), "")) this.#blame(page, new LeakWithheld());
+      if (this.rules.leaks.withholds(socket.url(), "")) this.#blame(page, new LeakWithheld());
     });
   }
 
   async #receive(download: Download): Promise<string> {
-    const page = download.page();
-    const refusal =
-      ++this.#downloads > MAX_DOWNLOADS ? `The limit is ${MAX_DOWNLOADS} files.` : this.problemOf(page)?.message;
-    if (this.saveDownload && !refusal) return this.saveDownload(download);
+    const { downloads } = this.rules;
+    const isTooMany = ++this.#downloads > MAX_DOWNLOADS;
+    const refusal = isTooMany ? `The limit is ${MAX_DOWNLOADS} files.` : this.problems.get(download.page())?.message;
+    if (downloads && !refusal) return saveDownload(download, { ...this.rules, downloads });
     await download.cancel().catch(() => {});
     return `A download was not saved. ${refusal ?? ""}`.trim();
   }
@@ -164,8 +150,8 @@ export class Tabs {
     if (AWAITED_REQUESTS.test(request.resourceType())) this.#loading.add(request);
     if (!request.redirectedFrom()) {
       const tab = this.#tabLoadedBy(request);
-      if (tab) this.#problems.delete(tab);
-    } else if (this.leaks.withholds(request.url(), "")) {
+      if (tab) this.problems.delete(tab);
+    } else if (this.rules.leaks.withholds(request.url(), "")) {
       // Playwright lets a redirect through without asking, so the page that followed it is withheld instead.
       this.#blame(frameOf(request)?.page(), new LeakWithheld());
     }
@@ -174,7 +160,7 @@ export class Tabs {
   #ended(request: Request): void {
     if (this.#loading.delete(request)) this.#lastActivity = performance.now();
     const failure = request.failure()?.errorText;
-    if (this.saveDownload && this.#tabLoadedBy(request)) this.#expectsDownload = !!failure?.includes("ERR_ABORTED");
+    if (this.rules.downloads && this.#tabLoadedBy(request)) this.#expectsDownload = !!failure?.includes("ERR_ABORTED");
     // A download, or a navigation that another replaces, is aborted and leaves the tab as it was.
     if (!failure || failure.includes("ERR_ABORTED")) return;
     const cause = this.proxy.failureFor(request.url()) ?? new GaiaError(`The page did not load (${failure}).`);
@@ -182,7 +168,7 @@ export class Tabs {
   }
 
   #blame(page: Page | undefined, problem: Error): void {
-    if (page && !this.#problems.has(page)) this.#problems.set(page, problem);
+    if (page && !this.problems.has(page)) this.problems.set(page, problem);
   }
 
   /** The tab whose own document this request is for. */
@@ -192,16 +178,7 @@ export class Tabs {
   }
 }
 
-/** A page whose script never yields gives no answer, and waiting for it is left to whoever reads it next. */
-async function isAboutToChange(page: Page): Promise<boolean> {
-  return (await briefly(page.evaluate<boolean>(IS_BUSY), SCRIPT_WAIT_MS)) ?? false;
-}
-
 /** A popup's first request comes before its frame exists, and Playwright throws for it. */
-function frameOf(request: Request): ReturnType<Request["frame"]> | undefined {
-  try {
-    return request.frame();
-  } catch {
-    return undefined;
-  }
+function frameOf(request: Request): Frame | null {
+  return attempt(() => request.frame())[1];
 }

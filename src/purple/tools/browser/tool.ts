@@ -5,9 +5,10 @@ import { browserSettings } from "../../../core/settings/browser.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { openMediaReaders } from "../files/media-readers.js";
+import { leakGuard } from "../guards/leak-guard.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
-import { leaseChromium } from "./chromium.js";
+import { ChromiumLease } from "./chromium.js";
 import { writeNew } from "./downloads.js";
 import { DIRECTIONS, type Direction } from "./page-scripts.js";
 import type { BrowserSession, Target } from "./session.js";
@@ -59,15 +60,17 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
   const settings = browserSettings(given);
   if ("off" in settings) return { off: `${settings.off} ${settings.remedy}` };
   const web = webSettings(given);
-  const lease = leaseChromium(settings.chromium, given.host);
+  const lease = new ChromiumLease(settings.chromium, given.host);
 
   async function run(call: Input, context: ToolContext): Promise<string | ToolResult> {
     const { workspace, signal, emit, maxChars } = context;
     const { BrowserSession } = await import("./session.js");
-    const downloads = { path: workspace.folder, pool: web.leakGuard ? openMediaReaders(given, false).pool : undefined };
+    const pool = web.leakGuard ? openMediaReaders(given, false).pool : undefined;
+    const downloads = { folder: workspace.folder, pool };
+    const rules = { web, leaks: leakGuard(web.leakGuard, context), typed: [], downloads };
     const browsing = await workspace.keep<Browsing>(
       lease,
-      async () => ({ session: new BrowserSession(lease, web, context, downloads) }),
+      async () => ({ session: new BrowserSession(lease, rules, emit) }),
       ({ session }) => session.close(),
     );
     const work = async (): Promise<string | ToolResult> => {

@@ -52,7 +52,7 @@ async function whyUnusable(readers: MediaReaders, name: string, flag: string, ex
   const path = which(readers.host, name);
   if (!path) return `${name} is not installed`;
   const judge = (said: string): string => (expected.test(said) ? "" : `${name} does not work: ${lastLine(said)}`);
-  const running = runProgram(readers.processes, path, [flag], checkDeadline());
+  const running = runProgram(path, [flag], { ...readers, signal: checkDeadline() });
   return running.then(({ output, log }) => judge(`${output}${log}`), messageOf);
 }
 

@@ -5,27 +5,25 @@ import { checkFileSize, megabyte } from "../../../documents/limits.js";
 import { type Source, UnreadableError } from "../../../documents/source.js";
 import { askChunkr, isForChunkr } from "./chunkr.js";
 import { readAudio } from "./media/audio.js";
-import { type PageFocus, readTiff } from "./media/pages.js";
-import { readImage } from "./media/sight.js";
-import { readVideo, type VideoOptions } from "./media/video.js";
+import { readTiff } from "./media/pages.js";
+import { type Focus, readImage } from "./media/sight.js";
+import { readVideo } from "./media/video.js";
 import type { ReadContext } from "./media-readers.js";
 import { type OpenDocument, PdfFile } from "./pdf-file.js";
-
-export type ConvertOptions = VideoOptions & PageFocus;
 
 /** Text up to these sizes takes a few milliseconds, far less than starting a process. */
 const MAX_IN_PLACE_BYTES: Partial<Record<Detected["format"], number>> = { text: 2 * megabyte, csv: megabyte / 16 };
 
 /** Chooses who reads a file: this process, a parsing process, a model, a program or Chunkr. */
-export async function convert(source: Source, options: ConvertOptions, context: ReadContext): Promise<OpenDocument> {
+export async function convert(source: Source, context: ReadContext, focus: Focus = {}): Promise<OpenDocument> {
   checkFileSize(source.name, source.bytes.length);
   const { format, extension } = await detect(source);
 
   async function locally(): Promise<OpenDocument> {
     if (source.bytes.length <= (MAX_IN_PLACE_BYTES[format] ?? 0)) return documentToMarkdown(source);
-    if (format === "image") return (extension === "tif" ? readTiff : readImage)(source, options, context);
-    if (format === "video") return readVideo(source, options, context);
-    if (format === "audio") return { markdown: await readAudio(source, extension, options, context) };
+    if (format === "image") return (extension === "tif" ? readTiff : readImage)(source, focus, context);
+    if (format === "video") return readVideo(source, focus, context);
+    if (format === "audio") return { markdown: await readAudio(source, extension, context, focus.time) };
     if (format !== "pdf") return context.runJob("parse", source);
     return { markdown: "", pdf: new PdfFile(source, await context.runJob("pdfInfo", source)) };
   }
@@ -43,11 +41,7 @@ export async function convert(source: Source, options: ConvertOptions, context: 
 }
 
 /** All the text of something downloaded. A long PDF's is plain, and `partFor` gives its pages laid out. */
-export async function convertWhole(
-  source: Source,
-  options: ConvertOptions,
-  context: ReadContext,
-): Promise<OpenDocument> {
-  const reading = await convert(source, options, context);
+export async function convertWhole(source: Source, context: ReadContext, focus?: Focus): Promise<OpenDocument> {
+  const reading = await convert(source, context, focus);
   return reading.pdf ? { ...reading, markdown: await reading.pdf.wholeText(context) } : reading;
 }

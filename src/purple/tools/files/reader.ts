@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { ToolContext, ToolResult } from "../../../core/contract/tool.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
@@ -8,7 +10,7 @@ import { parseRegion } from "../../../documents/media/region.js";
 import { parseTimeSpan } from "../../../documents/media/time.js";
 import { extensionOf, type Source } from "../../../documents/source.js";
 import type { Preview, PreviewRoom } from "../attached-file.js";
-import type { View } from "../paging/paging.js";
+import { pagesInput } from "../paging/paging.js";
 import { convert, convertWhole } from "./convert.js";
 import { locate, type TaskFile } from "./locate.js";
 import { lookAtPdf } from "./media/pages.js";
@@ -17,16 +19,25 @@ import { openMediaReaders, type ReadContext, type Reading, readContext } from ".
 import type { OpenDocument } from "./pdf-file.js";
 import { OVERVIEW_CHARS, outlineOf, partFor, present, tidyView } from "./present.js";
 
-export interface FileView extends View {
-  /** A question about an image or a video, or about a PDF's own `pages`, or else its page `page`, as an image. */
-  look?: string;
-  /** `x0,y0,x1,y1`: the part of that picture to enlarge. */
-  region?: string;
-  /** `1:23` or `1:20-1:30`, in a video or a sound file. */
-  time?: string;
-  /** Of a text file, in place of a guess. */
-  encoding?: string;
-}
+export const shortInput = z.object({
+  path: z.string(),
+  page: z.coerce.number().optional(),
+  find: z.string().optional().describe("Words to search for"),
+  look: z.string().optional().describe("Question about an image, or about PDF page `page` as an image"),
+});
+
+export const input = shortInput.extend({
+  page: z.coerce.number().optional().describe("Page of a long result"),
+  pages: pagesInput.describe('PDF pages or slides: "71-72". With look, many make one contact sheet'),
+  look: z.string().optional().describe("Question about an image, or about PDF pages as an image"),
+  region: z
+    .preprocess((given) => (Array.isArray(given) ? given.join() : given), z.string())
+    .optional()
+    .describe("x0,y0,x1,y1 in the original's pixels: zoom into an image, frame or PDF page"),
+  time: z.string().optional().describe("1:23 for a video's frame, or 1:20-1:30 for frames and speech"),
+  encoding: z.string().optional().describe("Only if a text's letters came out wrong, e.g. windows-1250"),
+});
+export type FileView = Omit<z.output<typeof input>, "path">;
 
 type RequestedFile = TaskFile & Pick<Source, "encoding">;
 
@@ -48,7 +59,7 @@ export function openReader(settings: PurpleSettings, model: { vision: boolean })
   const readers = openMediaReaders(settings, model.vision);
   return {
     read: (path, view, context) => read(path, view, readContext(readers, context)),
-    convert: (source, context) => convertWhole(source, {}, readContext(readers, context)),
+    convert: (source, context) => convertWhole(source, readContext(readers, context)),
     preview: (name, context, room = { whole: context.maxChars, outline: context.maxChars }) =>
       preview(name, room, readContext(readers, context)).catch(() => null),
   };
@@ -98,7 +109,7 @@ async function look(file: RequestedFile, view: FileView, context: ReadContext): 
   // Each page of a TIFF is a picture of its own.
   if (!Object.values(focus).some(Boolean) && extension !== "tif") return undefined;
   const pages = view.pages ?? String(view.page);
-  if (format !== "pdf") return convert(source, { ...focus, pages }, context);
+  if (format !== "pdf") return convert(source, context, { ...focus, pages });
   const { pdf } = await load(file, context);
   return pdf && lookAtPdf(pdf, { ...focus, pages }, context);
 }
@@ -121,13 +132,11 @@ async function sourceOf(file: RequestedFile, context: ReadContext): Promise<Sour
 
 /** Readings are kept for the task, so that paging and searching do not parse, transcribe or pay again. */
 async function load(file: RequestedFile, context: ReadContext): Promise<OpenDocument> {
-  const kept = await context.workspace.keep(load, async () => new Map<string, Promise<OpenDocument>>());
+  const create = async () => new LRUCache<string, Promise<OpenDocument>>({ max: MAX_KEPT_READINGS });
+  const kept = await context.workspace.keep(load, create);
   const key = [file.name, file.member, file.version, file.encoding, context.hasVision].join("\n");
-  const known = kept.get(key);
-  if (known) return known;
-  const reading = sourceOf(file, context).then((source) => convert(source, {}, context));
+  const reading = kept.get(key) ?? sourceOf(file, context).then((source) => convert(source, context));
   kept.set(key, reading);
   reading.catch(() => kept.delete(key));
-  for (const old of [...kept.keys()].slice(0, -MAX_KEPT_READINGS)) kept.delete(old);
   return reading;
 }

@@ -1,16 +1,7 @@
-import { z } from "zod";
 import { defineTool } from "../../../core/contract/tool.js";
 import { attachedFile } from "../attached-file.js";
 import type { ToolMaker } from "../kit.js";
-import { pagesInput } from "../paging/paging.js";
-import { openReader } from "./reader.js";
-
-const shortInput = z.object({
-  path: z.string(),
-  page: z.coerce.number().optional(),
-  find: z.string().optional().describe("Words to search for"),
-  look: z.string().optional().describe("Question about an image, or about PDF page `page` as an image"),
-});
+import { input, openReader, shortInput } from "./reader.js";
 
 export const readFile: ToolMaker = ({ settings, model }) => {
   const reader = openReader(settings, model);
@@ -18,17 +9,7 @@ export const readFile: ToolMaker = ({ settings, model }) => {
     name: "read_file",
     description:
       "Read a task file: document, sheet, slides, email, archive, image, audio or video. A path may go on inside a file: data.zip/a.csv. Zoom in to read small details.",
-    input: shortInput.extend({
-      page: z.coerce.number().optional().describe("Page of a long result"),
-      pages: pagesInput.describe('PDF pages or slides: "71-72". With look, many make one contact sheet'),
-      look: z.string().optional().describe("Question about an image, or about PDF pages as an image"),
-      region: z
-        .preprocess((given) => (Array.isArray(given) ? given.join() : given), z.string())
-        .optional()
-        .describe("x0,y0,x1,y1 in the original's pixels: zoom into an image, frame or PDF page"),
-      time: z.string().optional().describe("1:23 for a video's frame, or 1:20-1:30 for frames and speech"),
-      encoding: z.string().optional().describe("Only if a text's letters came out wrong, e.g. windows-1250"),
-    }),
+    input,
     short: { description: "Read a task file: document, sheet, zip, image, audio or video.", input: shortInput },
     files: "reads",
     repeatable: true,

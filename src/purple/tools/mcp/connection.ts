@@ -4,15 +4,40 @@ import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { Workspace } from "../../../core/contract/tool.js";
 import { fetchFor } from "../../../core/net/http.js";
 import { packageVersion } from "../../../core/process/package.js";
 import { abortable, briefly, Scope } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../../core/settings/secrets.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import type { McpServer } from "./config.js";
 import type { McpClient } from "./tools.js";
+
+const strings = z.record(z.string(), z.string());
+
+/** One object rather than a union, so that a mistake is reported by its own field. Other clients' keys are ignored. */
+const serverSchema = z
+  .object({
+    command: z.string().min(1).optional(),
+    args: z.array(z.string()).optional(),
+    env: strings.optional(),
+    cwd: z.string().optional(),
+    url: z.url({ protocol: /^https?$/ }).optional(),
+    headers: strings.optional(),
+    /** Only `sse` has an effect: it chooses the older HTTP transport. */
+    type: z.string().optional(),
+    disabled: z.boolean().optional(),
+    /** All tasks use one connection. Otherwise each task has its own, so that none sees another's state. */
+    shared: z.boolean().optional(),
+    /** Seconds. */
+    timeout: z.number().positive().max(86_400).optional(),
+  })
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "Give either command or url.");
+type McpServer = z.infer<typeof serverSchema>;
+
+export const mcpServersSchema = z.record(z.string().min(1), serverSchema);
 
 const END_SESSION_MS = 2000;
 
@@ -31,19 +56,22 @@ export class McpConnection implements McpClient {
     readonly name: string,
     private readonly server: McpServer,
     private readonly host: Host,
-    private readonly onClose?: () => void,
   ) {
     this.timeout = server.timeout ?? 120;
     this.shared = server.shared ?? false;
     this.redact = redactor({ secrets: [...host.secrets, ...secretsIn({ ...server.env, ...credentials(server) })] });
   }
 
-  /** Another connection to the same server. It is closed with this one at the latest. */
-  copy(): McpConnection {
-    this.#refuseIfClosed();
-    const copy: McpConnection = new McpConnection(this.name, this.server, this.host, () => this.#copies.delete(copy));
-    this.#copies.add(copy);
-    return copy;
+  /** An attempt's own connection, unless all share this one. It ends with the attempt, or with this one at the latest. */
+  async clientFor(workspace: Workspace): Promise<McpConnection> {
+    if (this.shared) return this;
+    const copy = async (): Promise<McpConnection> => {
+      this.#refuseIfClosed();
+      const own = new McpConnection(this.name, this.server, this.host);
+      this.#copies.add(own);
+      return own;
+    };
+    return workspace.keep(this, copy, (own) => own.close().then(() => void this.#copies.delete(own)));
   }
 
   async open(): Promise<Client> {
@@ -84,7 +112,6 @@ export class McpConnection implements McpClient {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled([this.disconnect(), ...[...this.#copies].map((copy) => copy.close())]);
-    this.onClose?.();
   }
 
   #refuseIfClosed(): void {

@@ -1,12 +1,16 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
+import { identity } from "es-toolkit";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Image, Tool, ToolResult, Workspace } from "../../../core/contract/tool.js";
 import { abortable, Scope } from "../../../core/process/waiting.js";
 import type { Redact } from "../../../core/settings/secrets.js";
 import { inputFrom } from "./input.js";
 
-export type McpClient = Pick<Client, "listTools" | "callTool">;
+export interface McpClient extends Pick<Client, "listTools" | "callTool"> {
+  /** The client for one attempt's calls, where that is not this one. */
+  clientFor?(workspace: Workspace): Promise<McpClient>;
+}
 
 export interface McpToolOptions {
   /** Makes the names `prefix__name`. */
@@ -18,8 +22,6 @@ export interface McpToolOptions {
   redact?: Redact;
   /** Names in use. The new ones are added. */
   taken?: Set<string>;
-  /** The client for one attempt's calls. Unset, all calls go to the client that listed the tools. */
-  clientFor?(workspace: Workspace): Promise<McpClient>;
 }
 
 const DAY_SECONDS = 86_400;
@@ -28,15 +30,28 @@ const MAX_NAME_CHARS = 64;
 
 /** The tools of a connected MCP client. A result that the server marks as an error is thrown. */
 export async function mcpTools(client: McpClient, options: McpToolOptions = {}): Promise<Tool[]> {
-  const { prefix, taken = new Set<string>() } = options;
+  const { prefix, taken = new Set<string>(), vision = false, timeout = DAY_SECONDS, redact = identity } = options;
   return (await listAll(client, prefix)).map((listed) => ({
     name: freeName(prefix ? `${prefix}__${listed.name}` : listed.name, taken),
     description: listed.description ?? listed.title ?? listed.name,
     input: inputFrom(listed.inputSchema),
     stateful: listed.annotations?.readOnlyHint !== true,
     async run(input, { workspace, signal }): Promise<ToolResult> {
-      const callee = (await options.clientFor?.(workspace)) ?? client;
-      return call(callee, { name: listed.name, arguments: input }, signal, options);
+      const callee = (await client.clientFor?.(workspace)) ?? client;
+      signal.throwIfAborted();
+      // The SDK would tell the server to cancel a finished call too, if it were given the task's own signal.
+      using own = new Scope(signal);
+      try {
+        const limits = { signal: own.signal, timeout: timeout * 1000 };
+        const call = callee.callTool({ name: listed.name, arguments: input }, undefined, limits);
+        const reply = (await abortable(call, signal)) as CallToolResult;
+        const result = resultOf(reply, vision);
+        if (reply.isError) throw new Error(result.text);
+        return { ...result, text: redact(result.text) };
+      } catch (error) {
+        signal.throwIfAborted();
+        throw new GaiaError(redact(messageOf(error)));
+      }
     },
   }));
 }
@@ -62,27 +77,6 @@ function freeName(wanted: string, taken: Set<string>): string {
   for (let copy = 2; taken.has(name); copy++) name = `${base.slice(0, MAX_NAME_CHARS - 4)}_${copy}`;
   taken.add(name);
   return name;
-}
-
-async function call(
-  client: McpClient,
-  request: Parameters<McpClient["callTool"]>[0],
-  signal: AbortSignal,
-  { vision = false, timeout = DAY_SECONDS, redact = (text) => text }: McpToolOptions,
-): Promise<ToolResult> {
-  signal.throwIfAborted();
-  // The SDK would tell the server to cancel a finished call too, if it were given the task's own signal.
-  using own = new Scope(signal);
-  try {
-    const options = { signal: own.signal, timeout: timeout * 1000 };
-    const reply = (await abortable(client.callTool(request, undefined, options), signal)) as CallToolResult;
-    const result = resultOf(reply, vision);
-    if (reply.isError) throw new Error(result.text);
-    return { ...result, text: redact(result.text) };
-  } catch (error) {
-    signal.throwIfAborted();
-    throw new GaiaError(redact(messageOf(error)));
-  }
 }
 
 function resultOf({ content, structuredContent }: CallToolResult, vision: boolean): ToolResult {

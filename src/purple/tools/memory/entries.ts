@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { uniqBy } from "es-toolkit";
 import { z } from "zod";
@@ -18,7 +18,7 @@ export type Entry = z.infer<typeof entrySchema>;
 
 /** What the model calls an entry: a fact's key, or a hash of a note, so that saving a note twice keeps one. */
 export function idOf({ key, text }: Pick<Entry, "key" | "text">): string {
-  return key ?? createHash("sha256").update(text).digest("hex").slice(0, 10);
+  return key ?? hash("sha256", text).slice(0, 10);
 }
 
 /** What is searched. */

@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { access, constants, mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { ToolContext } from "../../../core/contract/tool.js";
+import { defineTool, type Tool, type ToolContext } from "../../../core/contract/tool.js";
 import { embedder } from "../../../core/model/embeddings.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
 import type { Host } from "../../../core/settings/host.js";
@@ -11,51 +12,56 @@ import { redactor } from "../../../core/settings/secrets.js";
 import { type Entry, forgetEntry, idOf, readEntries, saveEntry } from "./entries.js";
 import { type Found, search } from "./search.js";
 
-/** Each method gives the text for the model. */
-export interface Memory {
-  save(text: string, key: string | undefined, context: ToolContext): Promise<string>;
-  recall(query: string, context: ToolContext): Promise<string>;
-  forget(name: string, context: ToolContext): Promise<string>;
-  briefing(context: ToolContext): Promise<string | null>;
-}
-
 const MAX_RECALLED_ENTRIES = 8;
 const BRIEFING_LIMITS = { notes: 3, chars: 3000 };
 
 /** Fails when the folder cannot be used, so that a run stops before it spends anything. */
-export async function openMemory(settings: MemorySettings, host: Host): Promise<Memory> {
+export async function memoryTool(settings: MemorySettings, host: Host): Promise<Tool> {
   await checkFolder(settings);
   const embed = settings.embedding && embedder(settings.embedding, host);
   const redact = redactor(host);
-
-  async function find(query: string, context: ToolContext): Promise<Found & { all: Entry[] }> {
-    const store = await storeOf(settings, context);
-    const all = await readEntries(store);
-    return { all, ...(query.trim() ? await search(all, query, { store, embed, context }) : { entries: all }) };
-  }
-
-  return {
-    async save(text, key, context): Promise<string> {
-      const entry = await saveEntry(await storeOf(settings, context), redact(text), key && redact(key));
-      return `Saved as [${idOf(entry)}].`;
+  return defineTool({
+    name: "memory",
+    description: "Save, recall or forget text for later questions. Save with a key for a fact about the user.",
+    input: z.object({
+      action: z.enum(["save", "recall", "forget"]),
+      text: z.string().optional(),
+      key: z.string().optional(),
+    }),
+    stateful: true,
+    example: {
+      question: "Remember that my bicycle is green.",
+      input: { action: "save", text: "green", key: "bicycle colour" },
+      result: "Saved as [bicycle colour].",
+      answer: "Saved",
     },
-    async recall(query, context): Promise<string> {
-      const { all, entries, embeddingError } = await find(query, context);
-      if (all.length === 0) return "Memory is empty.";
-      const note = embeddingError ? `\n(Matched by words only. ${embeddingError})` : "";
-      const lines = linesWithin(entries.slice(0, MAX_RECALLED_ENTRIES), context.maxChars - note.length);
-      return (lines.join("\n") || "Nothing matches. Try other words, or empty text for the newest.") + note;
-    },
-    async forget(name, context): Promise<string> {
-      const entry = await forgetEntry(await storeOf(settings, context), name);
+    async run({ action, text = "", key }, context): Promise<string> {
+      const store = await storeOf(settings, context);
+      if (action === "save") return `Saved as [${idOf(await saveEntry(store, redact(text), key && redact(key)))}].`;
+      if (action === "recall")
+        return recalled(await search(store, `${key ?? ""} ${text}`.trim(), context, embed), context);
+      const entry = await forgetEntry(store, key || text);
       if (!entry) throw new GaiaError("No entry has that name. Recall it first, then forget by the name in brackets.");
       return `Forgot [${idOf(entry)}].`;
     },
-    async briefing(context): Promise<string | null> {
-      const { all, entries } = await find(context.question.text, context);
-      return briefingOf(entries, all, Math.min(BRIEFING_LIMITS.chars, context.maxChars));
+    async brief(context): Promise<string | null> {
+      try {
+        const { all, entries } = await search(await storeOf(settings, context), context.question.text, context, embed);
+        return briefingOf(entries, all, Math.min(BRIEFING_LIMITS.chars, context.maxChars));
+      } catch (error) {
+        // A question can still be answered without its memory.
+        context.signal.throwIfAborted();
+        return `Your memory cannot be read: ${messageOf(error)}`;
+      }
     },
-  };
+  });
+}
+
+function recalled({ all, entries, embeddingError }: Found, { maxChars }: ToolContext): string {
+  if (all.length === 0) return "Memory is empty.";
+  const note = embeddingError ? `\n(Matched by words only. ${embeddingError})` : "";
+  const lines = linesWithin(entries.slice(0, MAX_RECALLED_ENTRIES), maxChars - note.length);
+  return (lines.join("\n") || "Nothing matches. Try other words, or empty text for the newest.") + note;
 }
 
 /** The profile gets up to half of the room, with the facts that bear on the question first. */
@@ -88,7 +94,7 @@ async function storeOf({ folder, shared }: MemorySettings, { question, workspace
   if (!question.conversation)
     return workspace.keep(TEMPORARY_STORE_KEY, () => makeScratchFolder("memory"), removeFolder);
   // The caller chooses the id. A hash has a safe length, and keeps ids apart where file names ignore case.
-  return join(folder, "conversations", createHash("sha256").update(question.conversation).digest("hex").slice(0, 32));
+  return join(folder, "conversations", hash("sha256", question.conversation).slice(0, 32));
 }
 
 async function checkFolder({ folder, shared }: MemorySettings): Promise<void> {

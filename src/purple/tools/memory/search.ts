@@ -2,20 +2,15 @@ import MiniSearch from "minisearch";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import type { Embed } from "../../../core/model/embeddings.js";
-import { type Entry, searchTextOf } from "./entries.js";
+import { type Entry, readEntries, searchTextOf } from "./entries.js";
 import { similarities } from "./vectors.js";
 
 export interface Found {
+  all: Entry[];
   /** Best first. */
   entries: Entry[];
   /** Why only words were matched, when an embedding endpoint is set. */
   embeddingError?: string;
-}
-
-export interface SearchOptions {
-  store: string;
-  embed: Embed | undefined;
-  context: AttemptContext;
 }
 
 const MAX_QUERY_CHARS = 1000;
@@ -29,22 +24,22 @@ const stopWords = new Set(
   ),
 );
 
-/** Full-text search, fused with embeddings where there are any. */
-export async function search(entries: Entry[], wholeQuery: string, options: SearchOptions): Promise<Found> {
-  const { store, embed, context } = options;
-  const query = wholeQuery.slice(0, MAX_QUERY_CHARS).toWellFormed();
-  const texts = entries.map(searchTextOf);
+/** Full-text search, fused with embeddings where there are any. With no words, it finds all, newest first. */
+export async function search(store: string, words: string, context: AttemptContext, embed?: Embed): Promise<Found> {
+  const all = await readEntries(store);
+  if (!words.trim() || all.length === 0) return { all, entries: all };
+  const query = words.slice(0, MAX_QUERY_CHARS).toWellFormed();
+  const texts = all.map(searchTextOf);
   const byWords = wordScores(texts, query);
-  if (!embed || entries.length === 0) return { entries: ranked(entries, byWords) };
+  if (!embed) return { all, entries: ranked(all, byWords) };
   try {
     const byMeaning = semanticScores(await similarities(store, query, texts, (batch) => embed(batch, context)));
-    const fused = byWords.map(
-      (score, at) => score * (1 - SEMANTIC_WEIGHT) + (byMeaning[at] ?? score) * SEMANTIC_WEIGHT,
-    );
-    return { entries: ranked(entries, fused) };
+    const fuse = (score: number, at: number): number =>
+      score * (1 - SEMANTIC_WEIGHT) + (byMeaning[at] ?? score) * SEMANTIC_WEIGHT;
+    return { all, entries: ranked(all, byWords.map(fuse)) };
   } catch (error) {
     context.signal.throwIfAborted();
-    return { entries: ranked(entries, byWords), embeddingError: messageOf(error) };
+    return { all, entries: ranked(all, byWords), embeddingError: messageOf(error) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { link, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
@@ -11,11 +11,8 @@ import { LeakWithheld } from "../guards/leak-guard.js";
 const FORMAT_VERSION = 1;
 const MANIFEST_NAME = "web-cache.json";
 
-/** What the web gave for one request: a description that fits JSON, and the bytes of a page. */
-export interface Kept<Meta> {
-  meta: Meta;
-  bytes: Uint8Array;
-}
+/** What the web gave for one request: fields that fit JSON, and the bytes of a page. */
+export type Kept<Meta> = Meta & { bytes: Uint8Array };
 
 type CacheContext = Pick<ToolContext, "emit" | "signal">;
 
@@ -47,14 +44,14 @@ export async function openWebCache(settings: WebSettings["cache"]): Promise<WebC
   return {
     mode: replay ? "replay" : "record",
     async through(request, context) {
-      const name = sha256(request.key);
+      const name = hash("sha256", request.key);
       const path = join(folder, "entries", name.slice(0, 2), name);
       const kept = await readEntry(path, request.schema);
       // A failure is tried again by any run that may, and repeated by one that may not.
       const failure = !kept && replay ? await readEntry(`${path}.failed`, failureSchema) : undefined;
       context.emit({ type: "note", kind: kept || failure ? "cache_hit" : "cache_miss", text: request.key });
       if (kept) return kept;
-      if (failure) throw repeated(failure.meta, request.key, context);
+      if (failure) throw repeated(failure, request.key, context);
       if (replay) throw new GaiaError("This run replays a stored web, which lacks that. Try another query or page.");
       return record(path, request, context);
     },
@@ -68,7 +65,7 @@ async function record<Meta>(path: string, request: CacheRequest<Meta>, context: 
   };
   const fresh = await load().catch(async (error: unknown) => {
     const note = error instanceof LeakWithheld ? "leak" : error instanceof SearchBlocked ? "search_blocked" : undefined;
-    const failure = { meta: { message: messageOf(error), note }, bytes: new Uint8Array() };
+    const failure = { message: messageOf(error), note, bytes: new Uint8Array() };
     if (!context.signal.aborted) await publish(`${path}.failed`, entryBytes(key, failure), rename).catch(warn);
     throw error;
   });
@@ -90,9 +87,9 @@ function repeated({ message, note }: z.infer<typeof failureSchema>, key: string,
 }
 
 /** One line of JSON, then the bytes. */
-function entryBytes(key: string, { meta, bytes }: Kept<unknown>): Buffer {
+function entryBytes(key: string, { bytes, ...meta }: Kept<unknown>): Buffer {
   const stored_at = new Date().toISOString();
-  const header = { format_version: FORMAT_VERSION, key, stored_at, sha256: sha256(bytes), meta };
+  const header = { format_version: FORMAT_VERSION, key, stored_at, sha256: hash("sha256", bytes), meta };
   return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), bytes]);
 }
 
@@ -103,7 +100,7 @@ async function readEntry<Meta>(path: string, schema: z.ZodType<Meta>): Promise<K
   const header = headerSchema.safeParse(versionedJson(file.toString("utf8", 0, Math.max(end, 0)), path)).data;
   const bytes = file.subarray(end + 1);
   const meta = schema.safeParse(header?.meta);
-  return meta.success && header?.sha256 === sha256(bytes) ? { meta: meta.data, bytes } : undefined;
+  return meta.success && header?.sha256 === hash("sha256", bytes) ? { ...meta.data, bytes } : undefined;
 }
 
 function versionedJson(text: string, path: string): unknown {
@@ -141,8 +138,4 @@ async function prepare(folder: string, replay: boolean): Promise<void> {
       `Cannot keep a web cache in ${folder} (${codeOf(error)}). Name a folder that you can write to.`,
     );
   }
-}
-
-function sha256(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
 }

@@ -9,7 +9,7 @@ import { leakGuard } from "../guards/leak-guard.js";
 import type { CodeRequester, ToolMaker } from "../kit.js";
 import { pagesInput, type View } from "../paging/paging.js";
 import { openWebCache } from "./cache.js";
-import { sendForCode } from "./code/send.js";
+import { sendForCode } from "./code-requests.js";
 import { CookieJar } from "./pages/cookies.js";
 import { keyOf, type PageRequest, pageRequest, unwrapped } from "./pages/request.js";
 import { ShortLinks } from "./pages/short-links.js";

@@ -71,23 +71,20 @@ export async function readWeb(request: PageRequest, visit: Visit): Promise<WebRe
 async function obtain(request: PageRequest, visit: Visit): Promise<Page> {
   const { cache, cookies, workspace } = visit;
   const asked = await workspace.keep(cache, async () => new Set<string>());
-  const load = async () => {
-    const { bytes, ...meta } = await loadPage(request, visit);
-    return { meta: { ...meta, cookies: cookies.stored(meta.route) }, bytes };
-  };
+  const load = () => loadPage(request, visit).then((page) => ({ ...page, cookies: cookies.stored(page.route) }));
   const through = (key: string) => cache.through({ key, schema: pageSchema, load }, visit);
   const key = keyOf(request);
   const names = asked.has(key) ? cookies.names(new URL(request.url).origin).join(", ") : "";
   asked.add(key);
-  const { meta, bytes } = await through(names ? `${key} with cookies ${names}` : key).catch((error: unknown) =>
+  const page = await through(names ? `${key} with cookies ${names}` : key).catch((error: unknown) =>
     names && cache.mode === "replay" ? through(key) : Promise.reject(error),
   );
-  for (const [origin, lines] of Object.entries(meta.cookies ?? {})) cookies.keep(origin, lines);
-  return { ...meta, bytes };
+  for (const [origin, lines] of Object.entries(page.cookies ?? {})) cookies.keep(origin, lines);
+  return page;
 }
 
 async function downloadText(file: Page, visit: Visit): Promise<OpenDocument> {
-  const content = await convertWhole(file, { hasCaptions: file.video?.hasCaptions }, visit).catch((error: unknown) => {
+  const content = await convertWhole(file, visit, { hasCaptions: file.video?.hasCaptions }).catch((error: unknown) => {
     visit.signal.throwIfAborted();
     if (!(error instanceof GaiaError)) throw error;
     const markdown = `It could not be read as text. ${error.message}`;

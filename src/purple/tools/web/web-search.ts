@@ -9,15 +9,14 @@ import { openWebCache, SearchBlocked } from "./cache.js";
 import { parseDay } from "./pages/request.js";
 import { type Found, foundSchema, SIMPLIFY, searchChain } from "./search/chain.js";
 import { entryText, listing } from "./search/listing.js";
-import { MAX_RESULTS, type SearchResult } from "./search/provider.js";
+import { MAX_RESULTS, type SearchOptions, type SearchResult } from "./search/provider.js";
 import { providersOf } from "./search/providers.js";
-import type { DateRange, SearchOptions } from "./search/query.js";
 
 const DEFAULT_RESULTS = 5;
 const MAX_QUERY_CHARS = 2000;
 const MAX_PAGE = 10;
 /** Providers want both ends of a range. */
-const OPEN_RANGE: DateRange = { from: "1900-01-01", to: "2099-12-31" };
+const OPEN_RANGE = { from: "1900-01-01", to: "2099-12-31" };
 
 const shortInput = z.object({ query: z.string(), max_results: z.coerce.number().optional() });
 
@@ -62,9 +61,9 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
   const search = searchChain(providersOf(settings));
 
   async function ask(query: string, options: SearchOptions, context: ToolContext): Promise<Found> {
-    const load = async () => ({ meta: await search(query, context, options), bytes: new Uint8Array() });
+    const load = async () => ({ ...(await search(query, context, options)), bytes: new Uint8Array() });
     try {
-      return (await cache.through({ key: keyOf(query, options), schema: foundSchema, load }, context)).meta;
+      return await cache.through({ key: keyOf(query, options), schema: foundSchema, load }, context);
     } catch (error) {
       if (error instanceof SearchBlocked) context.emit({ type: "note", kind: "search_blocked", text: error.message });
       throw error;
@@ -136,7 +135,7 @@ function cleanQuery(text: string): string {
   return query;
 }
 
-function rangeOf(first = "", last = ""): DateRange | undefined {
+function rangeOf(first = "", last = ""): SearchOptions["range"] {
   const [from, to] = [parseDay(first, "start"), parseDay(last)];
   if (from && to && from > to) throw new GaiaError(`date_from (${from}) is after date_to (${to}).`);
   return from || to ? { from: from ?? OPEN_RANGE.from, to: to ?? OPEN_RANGE.to } : undefined;
@@ -149,7 +148,7 @@ function keyOf(query: string, { page = 1, range }: SearchOptions): string {
 }
 
 /** Where the provider took no range, the results' own dates are all there is to go by. */
-function isWithin({ date = "" }: SearchResult, { ignoredDates }: Found, range: DateRange | undefined): boolean {
+function isWithin({ date = "" }: SearchResult, { ignoredDates }: Found, range: SearchOptions["range"]): boolean {
   return !ignoredDates || !range || !/^\d{4}-\d\d-\d\d$/.test(date) || (range.from <= date && date <= range.to);
 }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, onTestFinished } from "vitest";
 import { browserSettings } from "../../../../src/core/settings/browser.js";
-import { leaseChromium } from "../../../../src/purple/tools/browser/chromium.js";
+import { ChromiumLease } from "../../../../src/purple/tools/browser/chromium.js";
 import { browser } from "../../../../src/purple/tools/browser/tool.js";
 import { tempFolder } from "../../../support/files.js";
 import { serve } from "../../../support/http.js";
@@ -14,7 +14,7 @@ export const { chromium } = browserSettings(purpleOf(machine));
 
 /** Keeps one Chromium for all the tests of a file. */
 export function shareChromium() {
-  const lease = chromium && leaseChromium(chromium, hostOf(machine));
+  const lease = chromium && new ChromiumLease(chromium, hostOf(machine));
   afterAll(() => lease?.release());
 }
 

@@ -7,7 +7,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { packagePath } from "../../../../src/core/process/package.js";
 import { isAlive } from "../../../../src/core/process/scratch.js";
-import { mcpServersSchema } from "../../../../src/purple/tools/mcp/config.js";
+import { mcpServersSchema } from "../../../../src/purple/tools/mcp/connection.js";
 import { inputFrom } from "../../../../src/purple/tools/mcp/input.js";
 import { connectMcpServers } from "../../../../src/purple/tools/mcp/tool.js";
 import { mcpTools } from "../../../../src/purple/tools/mcp/tools.js";

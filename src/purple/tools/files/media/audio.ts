@@ -3,12 +3,12 @@ import { GaiaError } from "../../../../core/contract/errors.js";
 import type { Transcriber, Transcription } from "../../../../core/model/transcription.js";
 import { which } from "../../../../core/process/which.js";
 import { limits } from "../../../../documents/limits.js";
-import { type Recording, SAMPLE_RATE, withRecording } from "../../../../documents/media/ffmpeg.js";
+import { openRecording, type Recording, SAMPLE_RATE } from "../../../../documents/media/ffmpeg.js";
 import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/media/time.js";
 import type { Source } from "../../../../documents/source.js";
 import type { ReadContext } from "../media-readers.js";
-import type { Focus } from "./sight.js";
 
+const USUAL_TYPES = ["mp3", "m4a", "mp4", "wav", "ogg", "flac"];
 const BYTES_PER_SECOND = SAMPLE_RATE * 2;
 /** Some models limit a request's length as well as its size. */
 const MAX_PART_SECONDS = 600;
@@ -26,34 +26,22 @@ function transcriberOf({ transcriber }: ReadContext): Transcriber {
 }
 
 /** Without ffmpeg, a file of a usual format that is within the endpoint's limit goes as it is. */
-export async function readAudio(
-  source: Source,
-  extension: string,
-  { time }: Focus,
-  context: ReadContext,
-): Promise<string> {
-  const { settings, host, processes, signal } = context;
+export async function readAudio(source: Source, type: string, context: ReadContext, time?: TimeSpan): Promise<string> {
   const transcribe = transcriberOf(context);
-  const goesAsItIs =
-    /^(mp3|m4a|mp4|wav|ogg|flac)$/.test(extension) && source.bytes.length <= settings.transcriptionBytes;
-  if (goesAsItIs && !time && !which(host, "ffmpeg")) {
-    const heard = await transcribe(source.bytes, extension, context);
+  const goesAsItIs = USUAL_TYPES.includes(type) && source.bytes.length <= context.settings.transcriptionBytes;
+  if (goesAsItIs && !time && !which(context.host, "ffmpeg")) {
+    const heard = await transcribe(source.bytes, type, context);
     return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard }])}`;
   }
-  return withRecording(processes, source, signal, async (recording) => {
-    if (time) checkWithin(time, recording.seconds, source.name);
-    const span = time && { start: time.start, end: time.end ?? time.start + SECONDS_AFTER_A_MOMENT };
-    const part = span ? ` from ${formatTime(span.start)} to ${formatTime(span.end)}` : "";
-    return `Transcript of ${source.name}${part}:\n${await transcript(recording, span, context)}`;
-  });
+  await using recording = await openRecording(source, context);
+  if (time) checkWithin(time, recording.seconds, source.name);
+  const span = time && { start: time.start, end: time.end ?? time.start + SECONDS_AFTER_A_MOMENT };
+  const part = span ? ` from ${formatTime(span.start)} to ${formatTime(span.end)}` : "";
+  return `Transcript of ${source.name}${part}:\n${await transcript(recording, context, span)}`;
 }
 
 /** The sound goes as WAV, which every endpoint takes, in as many parts as the endpoint's limit needs. */
-export async function transcript(
-  recording: Recording,
-  time: TimeSpan | undefined,
-  context: ReadContext,
-): Promise<string> {
+export async function transcript(recording: Recording, context: ReadContext, time?: TimeSpan): Promise<string> {
   const transcribe = transcriberOf(context);
   const start = time?.start ?? 0;
   const seconds = (time?.end ?? recording.seconds) - start;

@@ -6,15 +6,10 @@ import { pictureMark, scanMark, unnamedMark } from "../../../../documents/pdf/ma
 import type { Source } from "../../../../documents/source.js";
 import { jobSeconds, type ReadContext, type Reading } from "../media-readers.js";
 import type { PdfFile } from "../pdf-file.js";
-import { captionOf, type Drawing, type Focus, type ImageRequest, readImage, show, visionPrompt } from "./sight.js";
-
-export interface PageFocus extends Focus {
-  /** Such as `71-72`. */
-  pages?: string;
-}
+import { captionOf, type Draw, type Focus, readImage, show, visionPrompt } from "./sight.js";
 
 /** Undefined where the page's own text is the best that there is. */
-export async function lookAtPdf(pdf: PdfFile, focus: PageFocus, context: ReadContext): Promise<Reading | undefined> {
+export async function lookAtPdf(pdf: PdfFile, focus: Focus, context: ReadContext): Promise<Reading | undefined> {
   const { source } = pdf;
   const { look, region } = focus;
   const numbers = pdf.numbers(focus.pages);
@@ -28,24 +23,20 @@ export async function lookAtPdf(pdf: PdfFile, focus: PageFocus, context: ReadCon
     const found = `By the file's drawing commands, a picture, chart or other drawing is on PDF ${pageList(marked)}.`;
     if (numbers.length > 1) return { markdown: `Nothing here can see. ${found} Look at one page to read it by OCR.` };
   }
-  if (numbers.length > 1) return show(sheetOf(source, numbers, focus, context), context);
+  if (numbers.length > 1) return showSheet(source, numbers, focus, context);
   const [page = 1] = numbers;
-  const draw = async (side: number): Promise<Drawing> => {
-    const picture = await context.runJob("pdfPage", source, page, side, {
-      pageSide: context.settings.imageSide,
-      region,
-    });
-    const caption = captionOf(`PDF page ${page} of ${source.name}, as an image of`, picture, region, context);
-    return { caption, images: [picture.image] };
+  const draw: Draw = async (side) => {
+    const picture = await context.runJob("pdfPage", source, page, side, context.settings.imageSide, region);
+    const markdown = captionOf(`PDF page ${page} of ${source.name}, as an image of`, picture, region, context);
+    return { markdown, images: [picture.image] };
   };
-  return show({ draw, question: visionPrompt("a page of a document", look, context) }, context);
+  return show(draw, visionPrompt("a page of a document", look, context), context);
 }
 
-export async function readTiff(source: Source, focus: PageFocus, context: ReadContext): Promise<Reading> {
+export async function readTiff(source: Source, focus: Focus, context: ReadContext): Promise<Reading> {
   const first = await context.runJob("tiffPage", source, 1);
   const numbers = pageNumbers(focus.pages ?? "1", first.pages, source.name);
-  if (numbers.length > 1 && (context.hasVision || context.vision))
-    return show(sheetOf(source, numbers, focus, context), context);
+  if (numbers.length > 1 && (context.hasVision || context.vision)) return showSheet(source, numbers, focus, context);
   const [page = 1] = numbers;
   const picture = page === 1 ? first : await context.runJob("tiffPage", source, page);
   const reading = await readImage(picture.source, focus, context);
@@ -55,18 +46,19 @@ export async function readTiff(source: Source, focus: PageFocus, context: ReadCo
   return { ...reading, markdown, unread: "the other pages" };
 }
 
-function sheetOf(source: Source, numbers: number[], { look, region }: Focus, context: ReadContext): ImageRequest {
+function showSheet(source: Source, numbers: number[], { look, region }: Focus, context: ReadContext): Promise<Reading> {
   if (region) throw new GaiaError("A region is part of one page. Give one page, or leave region out.");
-  const draw = async (side: number): Promise<Drawing> => {
+  const draw: Draw = async (side) => {
     const wanted = numbers.slice(0, limits.contactSheetPages);
     const { image, pages } = await context.runJob("contactSheet", source, wanted, side, jobSeconds(context));
     const rest = numbers.slice(pages.length);
     const more = rest.length > 0 ? ` Not shown: for the rest, use pages="${pageRanges(rest)}".` : "";
     const about = `A contact sheet of ${pageList(pages)} of ${source.name}, each under its number. For detail, look at one page.`;
-    return { caption: about + more, images: [image] };
+    return { markdown: about + more, images: [image] };
   };
-  return {
+  return show(
     draw,
-    question: visionPrompt("a contact sheet of a document's pages, each under its number", look, context),
-  };
+    visionPrompt("a contact sheet of a document's pages, each under its number", look, context),
+    context,
+  );
 }

@@ -6,7 +6,7 @@ import { joinPages, type PdfPage, scanMark } from "../../../../documents/pdf/mar
 import type { Source } from "../../../../documents/source.js";
 import { askChunkr } from "../chunkr.js";
 import type { ReadContext, Reading } from "../media-readers.js";
-import { canDescribe, type Drawing, NO_VISION, show } from "./sight.js";
+import { canDescribe, type Draw, NO_VISION, show } from "./sight.js";
 
 export interface ScanRequest {
   /** The model named these pages. */
@@ -94,10 +94,11 @@ export class Scans {
   }
 
   #show(page: number, context: ReadContext): Promise<Reading> {
-    const draw = async (side: number): Promise<Drawing> => ({
-      images: [(await context.runJob("pdfPage", this.source, page, side)).image],
-    });
-    return show({ draw, question: COPY_PROMPT }, context);
+    const draw: Draw = async (side) => {
+      const { image } = await context.runJob("pdfPage", this.source, page, side);
+      return { markdown: "", images: [image] };
+    };
+    return show(draw, COPY_PROMPT, context);
   }
 }
 

@@ -13,25 +13,18 @@ export interface Focus {
   look?: string;
   region?: Region;
   time?: TimeSpan;
+  /** Of a PDF or a TIFF, such as `71-72`. */
+  pages?: string;
+  /** A video's captions are known, so a transcript would cost time and money for nothing. */
+  hasCaptions?: boolean;
 }
 
-export interface Drawing {
-  /** What to say of the images, before what they show. */
-  caption?: string;
-  images: Image[];
-}
-
-/** Something to look at. It is drawn only once it is known who looks, since OCR wants more pixels than a model. */
-export interface ImageRequest {
-  draw(side: number, zoom: number): Promise<Drawing>;
-  /** For the vision model. */
-  question: string;
-  /** When each picture was taken, for a video's frames. */
-  labels?: string[];
-}
+/** Gives images under their caption. They are drawn only once it is known who looks, since OCR wants more pixels than a model. */
+export type Draw = (side: number, zoom: number) => Promise<Reading>;
 
 const OCR_SIDE = 3000;
 const OCR_ZOOM = 2;
+const OCR_WARNING = "This is only OCR: it may misread text, and it sees no shapes, colours or objects.";
 
 export const NO_VISION =
   "This model has no vision, no vision model is set (GAIA_VISION_MODEL) and tesseract is not installed";
@@ -40,42 +33,42 @@ export function canDescribe({ vision, host }: ReadContext): boolean {
   return vision !== undefined || which(host, "tesseract") !== undefined;
 }
 
-/** To the model itself when it has vision. Else in words: through the vision model, or by OCR. */
-export async function show(request: ImageRequest, context: ReadContext): Promise<Reading> {
+/**
+ * To the model itself when it has vision. Else in words: through the vision model, which is asked `question`, or by OCR.
+ * `times` say when each of a video's frames was taken.
+ */
+export async function show(draw: Draw, question: string, context: ReadContext, times?: string[]): Promise<Reading> {
   const { hasVision, vision, settings, host, signal } = context;
-  if (!hasVision && !vision) return byOcr(request, "", context);
-  const { caption = "", images } = await request.draw(settings.imageSide, 1);
-  if (hasVision || !vision) return { markdown: caption, images };
+  if (hasVision) return draw(settings.imageSide, 1);
+  if (!vision) return byOcr(draw, "", context, times);
+  const { markdown: caption, images = [] } = await draw(settings.imageSide, 1);
   try {
-    const seen = await vision(images, request.question, context);
+    const seen = await vision(images, question, context);
     return { markdown: `${caption}\n[As a vision model reads it.]\n${seen}`.trim() };
   } catch (error) {
     if (!which(host, "tesseract") || signal.aborted) throw error;
-    return byOcr(request, `${messageOf(error).replace(/\.$/, "")}. `, context);
+    return byOcr(draw, `${messageOf(error).replace(/\.$/, "")}. `, context, times);
   }
 }
 
 /** `failure` is why the vision model could not be used. */
-async function byOcr({ draw, labels }: ImageRequest, failure: string, context: ReadContext): Promise<Reading> {
+async function byOcr(draw: Draw, failure: string, context: ReadContext, times?: string[]): Promise<Reading> {
   const tesseract = which(context.host, "tesseract");
   if (!tesseract) throw new GaiaError(`${NO_VISION}, so pictures cannot be read.`);
-  const { caption = "", images } = await draw(OCR_SIDE, OCR_ZOOM);
-  const lines = [
-    caption,
-    `[${failure}This is only OCR: it may misread text, and it sees no shapes, colours or objects.]`,
-  ];
+  const { markdown: caption, images = [] } = await draw(OCR_SIDE, OCR_ZOOM);
+  const lines = [caption, `[${failure}${OCR_WARNING}]`];
   for (const [at, image] of images.entries()) {
-    const lead = `${labels ? `At ${labels[at]}, picture` : "Picture"} ${at + 1}: `;
+    const lead = `${times ? `At ${times[at]}, picture` : "Picture"} ${at + 1}: `;
     lines.push((images.length > 1 ? lead : "") + (await recognise(tesseract, image, context)));
   }
   return { markdown: lines.join("\n").trim() };
 }
 
-async function recognise(tesseract: string, { bytes }: Image, { processes, signal }: ReadContext): Promise<string> {
+async function recognise(tesseract: string, { bytes }: Image, context: ReadContext): Promise<string> {
   // Mode 4 keeps a table's rows together. Mode 11 finds scattered words where that finds none.
   for (const mode of ["4", "11"]) {
     const args = ["stdin", "stdout", "--psm", mode];
-    const { succeeded, output, log } = await runProgram(processes, tesseract, args, signal, bytes);
+    const { succeeded, output, log } = await runProgram(tesseract, args, context, bytes);
     if (!succeeded) throw new GaiaError(`OCR failed: ${lastLine(log)}`);
     const text = output.toString().trim();
     if (text) return text.replace(/\n\s*\n/g, "\n");
@@ -98,11 +91,11 @@ export function captionOf(lead: string, picture: Picture, region: Region | undef
 }
 
 export async function readImage(source: Source, { look, region }: Focus, context: ReadContext): Promise<Reading> {
-  const draw = async (side: number, zoom: number): Promise<Drawing> => {
+  const draw: Draw = async (side, zoom) => {
     const picture = await context.runJob("image", source, side, zoom, region);
-    return { caption: captionOf(`${source.name} is an image of`, picture, region, context), images: [picture.image] };
+    return { markdown: captionOf(`${source.name} is an image of`, picture, region, context), images: [picture.image] };
   };
-  const shown = await show({ draw, question: visionPrompt("an image", look, context) }, context);
+  const shown = await show(draw, visionPrompt("an image", look, context), context);
   const asks = !context.hasVision && context.vision && !look;
   const hint = asks ? '\n[To ask about a detail, use read_file with look="your question".]' : "";
   return { ...shown, markdown: shown.markdown + hint };

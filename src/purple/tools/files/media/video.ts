@@ -1,17 +1,12 @@
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import { limits } from "../../../../documents/limits.js";
-import { type Recording, withRecording } from "../../../../documents/media/ffmpeg.js";
+import { openRecording, type Recording } from "../../../../documents/media/ffmpeg.js";
 import type { Picture } from "../../../../documents/media/region.js";
 import { checkWithin, formatTime, type TimeSpan } from "../../../../documents/media/time.js";
 import type { Source } from "../../../../documents/source.js";
 import type { ReadContext, Reading } from "../media-readers.js";
 import { transcript } from "./audio.js";
-import { captionOf, type Drawing, type Focus, show, visionPrompt } from "./sight.js";
-
-export interface VideoOptions extends Focus {
-  /** Its captions are known, so a transcript would cost time and money for nothing. */
-  hasCaptions?: boolean;
-}
+import { captionOf, type Draw, type Focus, show, visionPrompt } from "./sight.js";
 
 /** Several frames must fit in one message. */
 const FRAME_SIDE = 1024;
@@ -19,27 +14,26 @@ const MAX_FRAMES_OF_A_SPAN = 12;
 const SHORT_STEPS = [0.1, 0.25, 0.5];
 
 /** Frames and the transcript, of all of it or of `time`. When one of the two cannot be had, the other is still given. */
-export function readVideo(source: Source, options: VideoOptions, context: ReadContext): Promise<Reading> {
+export async function readVideo(source: Source, focus: Focus, context: ReadContext): Promise<Reading> {
   const explain = (error: unknown): string => {
     context.signal.throwIfAborted();
     return `[${messageOf(error)}]`;
   };
-  return withRecording(context.processes, source, context.signal, async (recording) => {
-    const { time, region, hasCaptions } = options;
-    if (time) checkWithin(time, recording.seconds, source.name);
-    const frames = (): Promise<Reading> => readFrames(recording, options, context);
-    const seen: Reading = !recording.hasPicture
-      ? { markdown: "It has no picture." }
-      : await (time || region ? frames() : frames().catch((error: unknown) => ({ markdown: explain(error) })));
-    const speech = async (): Promise<string> =>
-      `Transcript:\n${await transcript(recording, time, context).catch(explain)}`;
-    const onlyLooks = region !== undefined || (time !== undefined && (!time.end || !context.transcriber));
-    const heard = hasCaptions || onlyLooks ? "" : recording.hasSound ? await speech() : "It has no sound.";
-    const mayWatch = recording.hasPicture && !region && (!time || time.end !== undefined);
-    const watched = mayWatch ? await watch(recording, options, context).catch(explain) : "";
-    const parts = [`${source.name} is a video of ${formatTime(recording.seconds)}.`, seen.markdown, watched, heard];
-    return { markdown: parts.filter(Boolean).join("\n\n"), images: seen.images };
-  });
+  await using recording = await openRecording(source, context);
+  const { time, region, hasCaptions } = focus;
+  if (time) checkWithin(time, recording.seconds, source.name);
+  const frames = (): Promise<Reading> => readFrames(recording, focus, context);
+  const seen: Reading = !recording.hasPicture
+    ? { markdown: "It has no picture." }
+    : await (time || region ? frames() : frames().catch((error: unknown) => ({ markdown: explain(error) })));
+  const speech = async (): Promise<string> =>
+    `Transcript:\n${await transcript(recording, context, time).catch(explain)}`;
+  const onlyLooks = region !== undefined || (time !== undefined && (!time.end || !context.transcriber));
+  const heard = hasCaptions || onlyLooks ? "" : recording.hasSound ? await speech() : "It has no sound.";
+  const mayWatch = recording.hasPicture && !region && (!time || time.end !== undefined);
+  const watched = mayWatch ? await watch(recording, focus, context).catch(explain) : "";
+  const parts = [`${source.name} is a video of ${formatTime(recording.seconds)}.`, seen.markdown, watched, heard];
+  return { markdown: parts.filter(Boolean).join("\n\n"), images: seen.images };
 }
 
 /** A few frames miss what happens between them, so a model that can watch the whole does. */
@@ -74,7 +68,7 @@ async function readFrames(recording: Recording, { look, region, time }: Focus, c
   if (frames.length === 0) throw new GaiaError("No frame of it could be decoded.");
   const inSeconds = !time && recording.seconds < 60;
   const labels = frames.map(({ second }) => (inSeconds ? `${second.toFixed(1)} s` : formatTime(second, 2)));
-  const draw = async (side: number, zoom: number): Promise<Drawing> => {
+  const draw: Draw = async (side, zoom) => {
     const longest = frames.length > 1 ? Math.min(side, FRAME_SIDE) : side;
     const pictures: Picture[] = [];
     for (const { bytes } of frames)
@@ -84,8 +78,8 @@ async function readFrames(recording: Recording, { look, region, time }: Focus, c
       !time && 'For other frames, use read_file with time="1:23" or time="1:20-1:30".',
       `${labels.length > 1 ? "Frames" : "The frame"} at ${labels.join(", ")}.`,
     ];
-    return { caption: lines.filter(Boolean).join("\n"), images: pictures.map(({ image }) => image) };
+    return { markdown: lines.filter(Boolean).join("\n"), images: pictures.map(({ image }) => image) };
   };
   const question = visionPrompt(`a video, as its frames at ${labels.join(", ")}`, look, context);
-  return show({ draw, question, labels }, context);
+  return show(draw, question, context, labels);
 }

@@ -5,6 +5,7 @@ import type { OpenDocument } from "../../files/pdf-file.js";
 import { urlRefusal } from "../../guards/address-guard.js";
 import { mainEnd } from "../../paging/pages.js";
 import { scrape } from "../search/firecrawl.js";
+import { openService } from "../search/provider.js";
 import { limitFor } from "../site-limits.js";
 import { openTransport, withinSeconds } from "../transport.js";
 import { explain, type Visit } from "../visit.js";
@@ -21,6 +22,8 @@ interface Candidate {
   doubt: Doubt | undefined;
 }
 
+type Test = (candidate: Candidate) => boolean;
+
 /** A page is parsed to tell whether it needs a browser, and not again to be read. */
 const parsed = new WeakMap<Uint8Array, Promise<OpenDocument>>();
 
@@ -31,22 +34,19 @@ export function pageText(page: Page, visit: Visit): Promise<OpenDocument> {
 }
 
 async function parse(page: Page, visit: Visit): Promise<OpenDocument> {
-  return (await detect(page)).format === "html" ? visit.runJob("parse", page) : convertWhole(page, {}, visit);
+  return (await detect(page)).format === "html" ? visit.runJob("parse", page) : convertWhole(page, visit);
 }
 
 /** Fetches a page plainly, and only when that gives a shell or a wall against robots, in the browser or Firecrawl. */
 export async function livePage(url: string, visit: Visit): Promise<Page> {
-  let fetched: Page;
-  try {
-    fetched = await fetchPage(url, visit);
-  } catch (error) {
-    if (!(error instanceof HttpFailure)) throw error;
-    return pastRefusal(url, error, visit);
-  }
+  const fetched = await fetchPage(url, visit).catch((error: unknown) =>
+    error instanceof HttpFailure ? error : Promise.reject(error),
+  );
+  if (fetched instanceof HttpFailure) return pastRefusal(url, fetched, visit);
   const plain = isHtml(fetched) ? await judged(fetched, visit) : undefined;
   if (!plain?.doubt) return fetched;
-  const isPassed = ({ doubt }: Candidate): boolean => doubt === undefined || doubt === "shell";
-  const isBetter = (candidate: Candidate): boolean =>
+  const isPassed: Test = ({ doubt }) => doubt === undefined || doubt === "shell";
+  const isBetter: Test = (candidate) =>
     addsText(candidate.text, plain.text) || (!isPassed(plain) && isPassed(candidate));
   const candidate = await rendered(fetched.url, visit, (next) => isBetter(next) && isPassed(next));
   if (!candidate) return fetched;
@@ -58,7 +58,7 @@ async function pastRefusal(url: string, refusal: HttpFailure, visit: Visit): Pro
   // A paced site's 429 was already waited for, and an API that explains itself is no wall.
   const isFinal = refusal.isFromApi || (refusal.status === 429 && limitFor(new URL(url), visit.web));
   if (!WALL_STATUSES.includes(refusal.status) || isFinal) throw refusal;
-  const isAdmitted = ({ text, doubt }: Candidate): boolean => text.length > MIN_ADMITTED_CHARS && doubt !== "wall";
+  const isAdmitted: Test = ({ text, doubt }) => text.length > MIN_ADMITTED_CHARS && doubt !== "wall";
   const candidate = await rendered(url, visit, isAdmitted);
   if (!candidate || !isAdmitted(candidate)) throw refusal;
   return { ...candidate.page, scripts: "filled" };
@@ -70,11 +70,7 @@ async function judged(page: Page, visit: Visit): Promise<Candidate> {
 }
 
 /** The first rendering that `isGood`, or else the last that could be had. */
-async function rendered(
-  url: string,
-  visit: Visit,
-  isGood: (one: Candidate) => boolean,
-): Promise<Candidate | undefined> {
+async function rendered(url: string, visit: Visit, isGood: Test): Promise<Candidate | undefined> {
   let candidate: Candidate | undefined;
   for (const render of [inBrowser, inFirecrawl]) {
     try {
@@ -116,7 +112,7 @@ async function inFirecrawl(url: string, visit: Visit): Promise<Page | undefined>
   const { firecrawl } = visit.web;
   // An allowed private page is neither within its reach nor its business.
   if (!firecrawl || urlRefusal(url, [])) return undefined;
-  const send = openTransport(visit.web, "trusted");
-  const page = await withinSeconds(MAX_PAGE_SECONDS, visit, (limited) => scrape(firecrawl, send, url, limited));
-  return page.status < 400 ? writtenPage(page.url, page.markdown) : undefined;
+  const service = openService(openTransport(visit.web, "trusted"), firecrawl.url, firecrawl.key);
+  const { markdown, metadata } = await withinSeconds(MAX_PAGE_SECONDS, visit, (timed) => scrape(service, url, timed));
+  return (metadata?.statusCode ?? 200) < 400 ? writtenPage(metadata?.url ?? url, markdown) : undefined;
 }

@@ -1,9 +1,15 @@
 import { z } from "zod";
 import { Failure } from "../../../../core/contract/failure.js";
-import type { KeyedService } from "../../../../core/settings/web.js";
-import type { Send } from "../transport.js";
-import { ask, boxResult, looseText, MAX_RESULTS, type Provider, readJson, withoutMarkup } from "./provider.js";
-import { parametersOf } from "./query.js";
+import {
+  boxResult,
+  looseText,
+  MAX_RESULTS,
+  type Provider,
+  parametersOf,
+  readJson,
+  type Service,
+  withoutMarkup,
+} from "./provider.js";
 
 const hitSchema = z.object({ title: looseText, url: looseText, description: looseText });
 const resultSchema = hitSchema.extend({
@@ -19,7 +25,7 @@ const replySchema = z.object({
   infobox: z.object({ results: z.array(infoboxSchema) }).catch({ results: [] }),
 });
 
-export function brave({ url, key }: KeyedService, send: Send): Provider {
+export function brave({ key, ask }: Service): Provider {
   return {
     // The smallest plan allows one request a second.
     pace: { requests: 1, seconds: 1.1 },
@@ -32,7 +38,7 @@ export function brave({ url, key }: KeyedService, send: Send): Provider {
         freshness: range && `${range.from}to${range.to}`,
       });
       const headers = { accept: "application/json", "x-subscription-token": key };
-      const reply = await ask(send, `${url}/res/v1/web/search?${parameters}`, { headers, context });
+      const reply = await ask(`/res/v1/web/search?${parameters}`, { headers, context });
       if (reply.status === 422 && reply.text.includes("SUBSCRIPTION_TOKEN_INVALID")) {
         throw new Failure("fatal", "It refused BRAVE_API_KEY (HTTP 422).");
       }

@@ -1,4 +1,4 @@
-import { partition } from "es-toolkit";
+import { partition, uniqBy } from "es-toolkit";
 import { z } from "zod";
 import { Pacer } from "../../../../core/attempt/pacer.js";
 import { SharedService } from "../../../../core/attempt/service.js";
@@ -9,8 +9,7 @@ import { SEARCH_ADVICE } from "../../../../core/settings/web.js";
 import { singleSpaced } from "../../../../core/text/spaces.js";
 import { SearchBlocked } from "../cache.js";
 import { withinSeconds } from "../transport.js";
-import { type Provider, resultSchema, type SearchResult } from "./provider.js";
-import type { SearchOptions } from "./query.js";
+import { type Provider, resultSchema, type SearchOptions, type SearchResult } from "./provider.js";
 
 const SEARCH_SECONDS = 20;
 const TEST_QUERY = "encyclopedia";
@@ -182,15 +181,12 @@ function skip(state: ProviderState, failure: Failure): void {
 
 function tidy(results: readonly SearchResult[]): SearchResult[] {
   const isWeb = (url: string): boolean => /^https?:\/\//i.test(url);
-  return results
-    .filter(
-      ({ url, box }, at) => box || (isWeb(url) && results.findIndex((other) => !other.box && other.url === url) === at),
-    )
-    .slice(0, MAX_KEPT_RESULTS)
-    .map(({ title, url, snippet, ...rest }) => ({
-      title: singleSpaced(title),
-      url: isWeb(url) ? singleSpaced(url) : "",
-      snippet: singleSpaced(snippet),
-      ...rest,
-    }));
+  const usable = results.filter(({ url, box }) => box || isWeb(url));
+  const distinct = uniqBy(usable, (result) => (result.box ? result : result.url));
+  return distinct.slice(0, MAX_KEPT_RESULTS).map(({ title, url, snippet, ...rest }) => ({
+    title: singleSpaced(title),
+    url: isWeb(url) ? singleSpaced(url) : "",
+    snippet: singleSpaced(snippet),
+    ...rest,
+  }));
 }

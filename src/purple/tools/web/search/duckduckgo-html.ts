@@ -1,10 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { Failure } from "../../../../core/contract/failure.js";
-import type { Send } from "../transport.js";
-import { ask, type Provider, refusalOf } from "./provider.js";
-import { parametersOf } from "./query.js";
+import { type Provider, parametersOf, refusalOf, type Service } from "./provider.js";
 
-export function duckduckgoHtml(url: string, send: Send): Provider {
+export function duckduckgoHtml({ ask }: Service): Provider {
   /** A later page must be asked for with the form of the one before, which holds a token (`vqd`), or we are blocked. */
   const nextForms = new LRUCache<string, Record<string, string>>({ max: 1000 });
   return {
@@ -15,7 +13,7 @@ export function duckduckgoHtml(url: string, send: Send): Provider {
       const form = page === 1 ? first : nextForms.get(keyOf(page));
       if (!form) return [];
       const headers = { "content-type": "application/x-www-form-urlencoded;charset=UTF-8" };
-      const reply = await ask(send, `${url}/html/`, { headers, body: String(parametersOf(form)), context });
+      const reply = await ask("/html/", { headers, body: parametersOf(form), context });
       if (reply.status >= 300) throw refusalOf(reply);
       const { descendants, parseHtml, textOf, withClass } = await import("../../../../documents/html/dom.js");
       const document = parseHtml(reply.text);

@@ -7,8 +7,7 @@ import type { Wire } from "../../../../core/model/endpoint/endpoint.js";
 import type { EndpointModel } from "../../../../core/model/endpoint-model.js";
 import { geminiWire } from "../../../../core/model/gemini.js";
 import type { HostedSearch } from "../../../../core/settings/web.js";
-import type { Json } from "../../../../core/text/json.js";
-import { recordOf, recordsOf, stringOf } from "../../../../core/text/json.js";
+import { type Json, recordOf, recordsOf, stringOf } from "../../../../core/text/json.js";
 import { UNPACED } from "../site-limits.js";
 import type { Send } from "../transport.js";
 import { type Provider, queryRefusal, type SearchResult } from "./provider.js";
@@ -16,11 +15,12 @@ import { type Provider, queryRefusal, type SearchResult } from "./provider.js";
 // A model provider's own search. What its model writes is thrown away: a summary could carry a leaked answer past the
 // guard in other words. Only links, and text that the provider itself quotes from them, are passed on.
 
-interface Searched extends Paid {
+interface Hits {
   results: SearchResult[];
   /** Why no search ran, if the provider says. */
   error?: string | undefined;
 }
+type Searched = Hits & Paid;
 
 /** `isPlain` leaves out what only some models take. */
 type SearchWire = (model: string, query: string, isPlain: boolean) => Wire<Searched>;
@@ -28,49 +28,39 @@ type SearchWire = (model: string, query: string, isPlain: boolean) => Wire<Searc
 const ask = (query: string, then: string): string =>
   `Search the web once, for exactly this query, and do not answer it: ${JSON.stringify(query)}\nThen ${then}`;
 
-const openai: SearchWire = (model, query, isPlain) =>
-  wireOf(
-    "responses",
-    {
-      model,
-      input: ask(query, "list the five best results by title, citing each."),
-      tools: [{ type: "web_search" }],
-      tool_choice: "required",
-      max_tool_calls: 1,
-      include: ["web_search_call.action.sources", ...(isPlain ? [] : ["web_search_call.results"])],
-      ...(!isPlain && { reasoning: { effort: "low" } }),
-      store: false,
-    },
-    ({ output }) => {
-      const items = recordsOf(output);
-      const cited = items.flatMap(({ content }) => recordsOf(content)).flatMap((part) => recordsOf(part.annotations));
-      const sources = items.flatMap(({ action }) => recordsOf(recordOf(action).sources));
-      const hits = [...items.flatMap(({ results }) => recordsOf(results)), ...cited, ...sources];
-      return { results: hits.map((hit) => resultOf(hit, stringOf(hit.snippet))) };
-    },
-  );
+const openai: SearchWire = (model, query, isPlain) => {
+  const request = {
+    model,
+    input: ask(query, "list the five best results by title, citing each."),
+    tools: [{ type: "web_search" }],
+    tool_choice: "required",
+    max_tool_calls: 1,
+    include: ["web_search_call.action.sources", ...(isPlain ? [] : ["web_search_call.results"])],
+    ...(!isPlain && { reasoning: { effort: "low" } }),
+    store: false,
+  };
+  return wireOf("responses", request, ({ output }) => {
+    const items = recordsOf(output);
+    const cited = items.flatMap(({ content }) => recordsOf(content)).flatMap((part) => recordsOf(part.annotations));
+    const sources = items.flatMap(({ action }) => recordsOf(recordOf(action).sources));
+    const hits = [...items.flatMap(({ results }) => recordsOf(results)), ...cited, ...sources];
+    return { results: hits.map((hit) => resultOf(hit, stringOf(hit.snippet))) };
+  });
+};
 
-const anthropic: SearchWire = (model, query) =>
-  wireOf(
-    "anthropic",
-    {
-      model,
-      max_tokens: 2048,
-      messages: [
-        { role: "user", content: ask(query, "cite the most relevant sentence of each of the five best results.") },
-      ],
-      tools: [{ type: "web_search_20250305", name: "web_search", max_uses: 1 }],
-    },
-    ({ content }) => {
-      const blocks = recordsOf(content);
-      const found = blocks.filter(({ type }) => type === "web_search_tool_result").map((block) => block.content);
-      const citations = blocks.flatMap((block) => recordsOf(block.citations));
-      const quoted = ({ url }: Json): string[] =>
-        citations.filter((citation) => citation.url === url).map(({ cited_text }) => stringOf(cited_text));
-      const results = found.flatMap(recordsOf).map((hit) => resultOf(hit, [...new Set(quoted(hit))].join(" … ")));
-      return { results, error: stringOf(recordOf(found[0]).error_code) };
-    },
-  );
+const anthropic: SearchWire = (model, query) => {
+  const content = ask(query, "cite the most relevant sentence of each of the five best results.");
+  const tools = [{ type: "web_search_20250305", name: "web_search", max_uses: 1 }];
+  return wireOf("anthropic", { model, max_tokens: 2048, messages: [{ role: "user", content }], tools }, (body) => {
+    const blocks = recordsOf(body.content);
+    const found = blocks.filter(({ type }) => type === "web_search_tool_result").map((block) => block.content);
+    const citations = blocks.flatMap((block) => recordsOf(block.citations));
+    const quoted = ({ url }: Json): string[] =>
+      citations.filter((citation) => citation.url === url).map(({ cited_text }) => stringOf(cited_text));
+    const results = found.flatMap(recordsOf).map((hit) => resultOf(hit, [...new Set(quoted(hit))].join(" … ")));
+    return { results, error: stringOf(recordOf(found[0]).error_code) };
+  });
+};
 
 const gemini: SearchWire = (model, query) => {
   const text = ask(query, "say in a sentence what each of the eight best results is.");
@@ -86,11 +76,7 @@ const gemini: SearchWire = (model, query) => {
   };
 };
 
-function wireOf(
-  route: "responses" | "anthropic",
-  request: object,
-  found: (body: Json) => Omit<Searched, "tokens">,
-): Wire<Searched> {
+function wireOf(route: "responses" | "anthropic", request: object, found: (body: Json) => Hits): Wire<Searched> {
   return {
     route,
     body: Buffer.from(JSON.stringify(request)),

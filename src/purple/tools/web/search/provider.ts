@@ -4,10 +4,10 @@ import type { Pace } from "../../../../core/attempt/pacer.js";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { Failure } from "../../../../core/contract/failure.js";
 import { basicLogin, retryAfter } from "../../../../core/net/http.js";
+import type { KeyedService } from "../../../../core/settings/web.js";
 import { parseJson } from "../../../../core/text/json.js";
 import { oneLine } from "../../../../core/text/terminal-text.js";
 import { readBody, type Send, type WebRequest } from "../transport.js";
-import type { SearchOptions } from "./query.js";
 
 export const resultSchema = z.object({
   title: z.string(),
@@ -23,6 +23,13 @@ export type SearchResult = z.infer<typeof resultSchema>;
 /** Every provider is asked for this many, so that one cache entry serves any `max_results`. */
 export const MAX_RESULTS = 10;
 const MAX_QUOTED_CHARS = 300;
+
+export interface SearchOptions {
+  /** The provider's own page, from 1. */
+  page?: number;
+  /** Both days count, as YYYY-MM-DD. */
+  range?: { from: string; to: string };
+}
 
 export interface Provider {
   pace: Pace;
@@ -41,29 +48,42 @@ export function queryRefusal(cause: string): Failure {
   return new Failure("refused", `It refused the query${cause}.`);
 }
 
-export interface Reply {
+/** Google's way to ask for a range, which Serper and Firecrawl pass on. */
+export function googleRange(range: SearchOptions["range"]): string | undefined {
+  const american = (day: string): string => day.replace(/(\d{4})-0?(\d\d?)-0?(\d\d?)/, "$2/$3/$1");
+  return range && `cdr:1,cd_min:${american(range.from)},cd_max:${american(range.to)}`;
+}
+
+/** A query string without the parameters that have no value. */
+export function parametersOf(values: Record<string, string | number | false | undefined>): string {
+  const given = Object.entries(values).filter(([, value]) => value);
+  return String(new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])));
+}
+
+interface Reply {
   status: number;
   /** That of an error is without the request's credentials, which services echo. */
   text: string;
   retryAfter?: number;
 }
 
-/** With `json`, it is a POST of that. */
-export async function ask(
-  send: Send,
-  address: string,
-  { json, ...request }: WebRequest & { json?: object },
-): Promise<Reply> {
-  const url = new URL(address);
-  const post = json && {
-    body: JSON.stringify(json),
-    headers: { "content-type": "application/json", ...request.headers },
+/** A provider's server. */
+export interface Service extends KeyedService {
+  /** With `json`, it is a POST of that. */
+  ask(path: string, request: WebRequest & { json?: object }): Promise<Reply>;
+}
+
+export function openService(send: Send, url: string, key = ""): Service {
+  const ask: Service["ask"] = async (path, { json, ...request }) => {
+    const target = new URL(url + path);
+    const headers = { ...(json && { "content-type": "application/json" }), ...request.headers };
+    const reply = await send(target, { body: json && JSON.stringify(json), ...request, headers });
+    const { status } = reply;
+    const text = (await readBody(reply, 20)).toString();
+    if (status < 300) return { status, text };
+    return { status, text: withoutCredentials(text, target, request), retryAfter: retryAfter(reply.headers, text) };
   };
-  const reply = await send(url, { ...request, ...post });
-  const { status, headers } = reply;
-  const text = (await readBody(reply, 20)).toString();
-  if (status < 300) return { status, text };
-  return { status, text: withoutCredentials(text, url, request), retryAfter: retryAfter(headers, text) };
+  return { url, key, ask };
 }
 
 function withoutCredentials(text: string, url: URL, { headers = {} }: WebRequest): string {

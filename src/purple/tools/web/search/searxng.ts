@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../../../core/contract/failure.js";
-import type { Send } from "../transport.js";
-import { ask, boxResult, looseText, type Provider, readJson } from "./provider.js";
-import { parametersOf } from "./query.js";
+import { boxResult, looseText, type Provider, parametersOf, readJson, type Service } from "./provider.js";
 
 /** Older servers give an answer as a bare string. */
 const answerSchema = z.union([
@@ -28,13 +26,13 @@ const replySchema = z.object({
   unresponsive_engines: z.array(z.unknown()).default([]),
 });
 
-export function searxng(url: string, send: Send): Provider {
+export function searxng({ ask }: Service): Provider {
   return {
     pace: { requests: 10, seconds: 1 },
     ignoresDates: true,
     async search(query, context, { page = 1 } = {}) {
       const parameters = parametersOf({ q: query, format: "json", pageno: page > 1 && page });
-      const reply = await ask(send, `${url}/search?${parameters}`, { context });
+      const reply = await ask(`/search?${parameters}`, { context });
       if (reply.status === 403) {
         throw new Failure("blocked", "It refused JSON (HTTP 403). Add json to search.formats in its settings.yml.");
       }
@@ -45,7 +43,7 @@ export function searxng(url: string, send: Send): Provider {
       ];
       // SearXNG suspends its own engines. Only a query that is sure to have results shows whether any still answers.
       if (results.length + boxes.length === 0 && unresponsive_engines.length > 0) {
-        const usual = await ask(send, `${url}/search?q=encyclopedia&format=json`, { context });
+        const usual = await ask("/search?q=encyclopedia&format=json", { context });
         if (readJson(usual, replySchema).results.length === 0)
           throw new Failure("busy", "It finds nothing, and its engines do not answer.");
       }

@@ -1,8 +1,14 @@
 import { z } from "zod";
-import type { KeyedService } from "../../../../core/settings/web.js";
-import type { Send } from "../transport.js";
-import { ask, boxResult, looseText, MAX_RESULTS, outOfCredit, type Provider, readJson } from "./provider.js";
-import { googleRange } from "./query.js";
+import {
+  boxResult,
+  googleRange,
+  looseText,
+  MAX_RESULTS,
+  outOfCredit,
+  type Provider,
+  readJson,
+  type Service,
+} from "./provider.js";
 
 const hitSchema = z.object({ title: looseText, link: looseText, snippet: looseText, date: looseText });
 const factsSchema = z
@@ -31,12 +37,12 @@ const replySchema = z.object({
   knowledgeGraph: graphSchema.catch([]),
 });
 
-export function serper({ url, key }: KeyedService, send: Send): Provider {
+export function serper({ key, ask }: Service): Provider {
   return {
     pace: { requests: 5, seconds: 1 },
     async search(query, context, { page = 1, range } = {}) {
       const json = { q: query, num: MAX_RESULTS, page: page > 1 ? page : undefined, tbs: googleRange(range) };
-      const reply = await ask(send, `${url}/search`, { json, headers: { "x-api-key": key }, context });
+      const reply = await ask("/search", { json, headers: { "x-api-key": key }, context });
       if (reply.status === 400 && /credit/i.test(reply.text)) throw outOfCredit(reply.status);
       const { organic, answerBox, knowledgeGraph } = readJson(reply, replySchema, "SERPER_API_KEY");
       const hits = organic.map(({ title, link, snippet, date, attributes }) => ({

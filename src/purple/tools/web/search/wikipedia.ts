@@ -1,16 +1,22 @@
 import { z } from "zod";
-import type { WebSettings } from "../../../../core/settings/web.js";
 import { UNPACED } from "../site-limits.js";
-import type { Send } from "../transport.js";
-import { ask, looseText, MAX_RESULTS, type Provider, queryRefusal, readJson, withoutMarkup } from "./provider.js";
-import { parametersOf } from "./query.js";
+import {
+  looseText,
+  MAX_RESULTS,
+  type Provider,
+  parametersOf,
+  queryRefusal,
+  readJson,
+  type Service,
+  withoutMarkup,
+} from "./provider.js";
 
 const replySchema = z.object({
   query: z.object({ search: z.array(z.object({ title: z.string(), snippet: looseText })) }).optional(),
   error: z.object({ info: looseText }).optional(),
 });
 
-export function wikipedia({ wikipediaUrl = "https://en.wikipedia.org" }: WebSettings, send: Send): Provider {
+export function wikipedia({ url, ask }: Service): Provider {
   return {
     // The transport paces it, together with its pages.
     pace: UNPACED,
@@ -19,10 +25,10 @@ export function wikipedia({ wikipediaUrl = "https://en.wikipedia.org" }: WebSett
     async search(query, context, { page = 1 } = {}) {
       const fixed = { action: "query", list: "search", format: "json", srlimit: MAX_RESULTS };
       const parameters = parametersOf({ ...fixed, srsearch: query, sroffset: (page - 1) * MAX_RESULTS });
-      const found = readJson(await ask(send, `${wikipediaUrl}/w/api.php?${parameters}`, { context }), replySchema);
+      const found = readJson(await ask(`/w/api.php?${parameters}`, { context }), replySchema);
       // MediaWiki reports an error, such as a query past 300 characters, with status 200.
       if (!found.query) throw queryRefusal(found.error?.info ? ` (${found.error.info})` : "");
-      const urlOf = (title: string): string => `${wikipediaUrl}/wiki/${encodeURIComponent(title.replaceAll(" ", "_"))}`;
+      const urlOf = (title: string): string => `${url}/wiki/${encodeURIComponent(title.replaceAll(" ", "_"))}`;
       return withoutMarkup(found.query.search.map((result) => ({ ...result, url: urlOf(result.title) })));
     },
   };

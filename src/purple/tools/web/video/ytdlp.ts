@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
 import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { extname, join } from "node:path";
+import { promisify } from "node:util";
 import { compact, omitBy, sumBy } from "es-toolkit";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { makeScratchFolder, removeFolder } from "../../../../core/process/scratch.js";
+import { Cleanup } from "../../../../core/process/cleanup.js";
 import { Scope } from "../../../../core/process/waiting.js";
 import { which } from "../../../../core/process/which.js";
 import { childEnvironment } from "../../../../core/settings/host.js";
@@ -31,12 +32,11 @@ interface VideoFile {
 }
 
 /** One run of the program. */
-interface Run {
+interface Run extends Visit {
+  /** Never the task's folder, where the model's code could leave a link, a plugin or a configuration file. */
   folder: string;
-  args: string[];
   /** Those that it is known to connect to. A failure to reach one is the run's own. */
   addresses: string[];
-  seconds: number;
 }
 
 const DESCRIBE_SECONDS = 60;
@@ -67,9 +67,9 @@ const replySchema = z.union([
 
 export async function describeVideo(url: string, visit: Visit): Promise<Video> {
   const flags = ["--no-playlist", "--playlist-items", "1", "--ignore-no-formats-error", "--dump-single-json"];
-  const printed = await inScratchFolder((folder) =>
-    run({ folder, args: [...flags, "--", url], addresses: [url], seconds: DESCRIBE_SECONDS }, visit),
-  );
+  await using cleanup = new Cleanup();
+  const folder = await cleanup.scratchFolder("video");
+  const printed = await run([...flags, "--", url], DESCRIBE_SECONDS, { ...visit, folder, addresses: [url] });
   const info = replySchema.safeParse(JSON.parse(printed.trim() || "null")).data;
   if (!info) throw new GaiaError("yt-dlp found no video there.");
   const addresses = compact([info.webpage_url, ...(info.formats ?? []).map((format) => format.url)]);
@@ -81,7 +81,7 @@ export async function describeVideo(url: string, visit: Visit): Promise<Video> {
     published: info.upload_date?.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3"),
     seconds: info.duration,
     tracks: [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)],
-    download: (megabytes) => inScratchFolder((folder) => download(info, [url, ...addresses], megabytes, folder, visit)),
+    download: (megabytes) => download(info, [url, ...addresses], megabytes, visit),
   };
 }
 
@@ -94,30 +94,26 @@ function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
 }
 
 /** The sharpest form up to 720p that fits the cap. Sites often state no size, so the files are watched as they grow. */
-async function download(
-  info: Info,
-  addresses: string[],
-  maxMegabytes: number,
-  folder: string,
-  visit: Visit,
-): Promise<VideoFile> {
+async function download(info: Info, addresses: string[], maxMegabytes: number, visit: Visit): Promise<VideoFile> {
   if (info.is_live) throw new GaiaError("It is a live stream, which cannot be downloaded.");
   const tooLarge = new GaiaError(`The video is larger than the limit of ${maxMegabytes} MB.`);
+  await using cleanup = new Cleanup();
+  const folder = await cleanup.scratchFolder("video");
   const streams = join(folder, "streams");
   await Promise.all([mkdir(streams), writeFile(join(folder, "info.json"), JSON.stringify(info))]);
   const files = ["--load-info-json", "info.json", "--output", "streams/video.%(ext)s"];
   const args = [...files, "--abort-on-unavailable-fragments", ...formatFlags(maxMegabytes)];
   const isTooLarge = async (): Promise<boolean> => (await folderBytes(streams)) > maxMegabytes * megabyte;
 
-  const scope = new Scope(visit.signal);
+  using scope = new Scope(visit.signal);
   const watch = setInterval(async () => (await isTooLarge()) && scope.abort(tooLarge), SIZE_CHECK_MILLISECONDS);
-  await run({ folder, args, addresses, seconds: DOWNLOAD_SECONDS }, visit, scope).finally(() => clearInterval(watch));
+  const running = run(args, DOWNLOAD_SECONDS, { ...visit, folder, addresses, signal: scope.signal });
+  await running.finally(() => clearInterval(watch));
   if (await isTooLarge()) throw tooLarge;
 
   const [first, ...others] = (await readdir(streams)).map((name) => join(streams, name));
   if (!first) throw new GaiaError("yt-dlp downloaded nothing.");
-  const whole =
-    others.length > 0 ? await mergeStreams(visit.processes, [first, ...others], folder, visit.signal) : first;
+  const whole = others.length > 0 ? await mergeStreams([first, ...others], folder, visit) : first;
   return { bytes: await readFile(whole), extension: extname(whole) };
 }
 
@@ -136,17 +132,11 @@ async function folderBytes(folder: string): Promise<number> {
   return sumBy(sizes, ({ size }) => size);
 }
 
-/** Never the task's folder, where the model's code could leave a link, a plugin or a configuration file. */
-async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await makeScratchFolder("video");
-  return work(folder).finally(() => removeFolder(folder));
-}
-
 /** Each of its connections meets the address guard in a proxy. It is kept from ffmpeg, which would make its own. */
-async function run({ folder, args, addresses, seconds }: Run, visit: Visit, given?: Scope): Promise<string> {
+async function run(args: string[], seconds: number, { folder, addresses, ...visit }: Run): Promise<string> {
   const program = which(visit.host, "yt-dlp");
   if (!program) throw new GaiaError("yt-dlp is not installed.");
-  const scope = given ?? new Scope(visit.signal);
+  using scope = new Scope(visit.signal);
   const { signal } = scope.abortAfter(seconds, new GaiaError(`yt-dlp took more than the limit of ${seconds} s.`));
   const proxy = await startGuardProxy(visit.web);
   const flags = [
@@ -155,16 +145,13 @@ async function run({ folder, args, addresses, seconds }: Run, visit: Visit, give
   ];
   // The guard's proxy goes on through the user's, and NO_PROXY must not lead around it.
   const env = omitBy(childEnvironment(visit.host, "network"), (_, name) => /_proxy$/i.test(name));
+  const options = { cwd: folder, env, signal, killSignal: "SIGKILL", maxBuffer: 64 * megabyte } as const;
   try {
-    return await new Promise((resolve, reject) => {
-      const options = { cwd: folder, env, signal, killSignal: "SIGKILL", maxBuffer: 64 * megabyte } as const;
-      execFile(program, [...flags, ...args], options, (error, output, log) => {
-        if (!error) resolve(output);
-        else reject(signal.aborted ? signal.reason : (addresses.map(proxy.failureFor).find(Boolean) ?? failureIn(log)));
-      });
-    });
+    return (await promisify(execFile)(program, [...flags, ...args], options)).stdout;
+  } catch (error) {
+    signal.throwIfAborted();
+    throw addresses.map(proxy.failureFor).find(Boolean) ?? failureIn((error as { stderr?: string }).stderr ?? "");
   } finally {
-    scope.end();
     await proxy.close();
   }
 }
