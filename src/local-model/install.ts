@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/pr
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { sumBy } from "es-toolkit";
 import { GaiaError, messageOf } from "../core/contract/errors.js";
 import type { OnProgress } from "../core/contract/progress.js";
 import { packagePath } from "../core/process/package.js";
@@ -11,7 +12,7 @@ import type { Environment } from "../core/settings/environment.js";
 import { oneLine } from "../core/text/terminal-text.js";
 import type { LlamaCpp } from "./llama.js";
 
-export interface InstallOptions {
+interface InstallOptions {
   /** The Hub's cache folder. */
   cache: string;
   /** The environment that npm gets. */
@@ -124,7 +125,7 @@ async function npm(words: string, options: { cwd?: string; env: Environment }): 
 async function bytesIn(folder: string): Promise<number> {
   const names = await readdir(folder, { recursive: true }).catch(() => []);
   const files = await Promise.all(names.map((name) => stat(join(folder, name)).catch(() => undefined)));
-  return files.reduce((total, file) => total + (file?.isFile() ? file.size : 0), 0);
+  return sumBy(files, (file) => (file?.isFile() ? file.size : 0));
 }
 
 /** What a killed process left. */

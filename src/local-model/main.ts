@@ -8,8 +8,8 @@ import { HubError } from "../core/hub/errors.js";
 import { listen } from "../core/net/listen.js";
 import { loadEnvironment } from "../core/settings/environment.js";
 import { readHost } from "../core/settings/host.js";
+import type { ModelConfig, ModelFailed, ModelMessage } from "./child.js";
 import { loadLlamaCpp } from "./install.js";
-import type { ModelConfig, ModelFailed, ModelMessage } from "./protocol.js";
 import { loadEngine, startLlama } from "./serve/engine.js";
 
 function report(message: ModelMessage): void {
@@ -38,9 +38,9 @@ const whileLoading: RequestListener = (_, response) => {
 
 function failure(error: unknown, loading: boolean): ModelFailed {
   const message = messageOf(error);
-  if (error instanceof UsageError) return { type: "failed", message, cause: "usage" };
+  if (error instanceof UsageError) return { message, cause: "usage" };
   const refused = error instanceof HubError && error.fault !== "network" && error.fault !== "offline";
-  return { type: "failed", message, cause: refused || loading ? "model" : "machine" };
+  return { message, cause: refused || loading ? "model" : "machine" };
 }
 
 async function serve({ source, settings, port, ...config }: ModelConfig): Promise<ModelMessage> {
@@ -61,7 +61,7 @@ async function serve({ source, settings, port, ...config }: ModelConfig): Promis
     loading = true;
     const engine = await loadEngine(library, llama, file, settings, hub.cache);
     handle = (await import("./serve/server.js")).modelApp(engine);
-    return { type: "ready", baseUrl: `${url}/v1`, model: engine.name, window: engine.window };
+    return { baseUrl: `${url}/v1`, model: engine.name, window: engine.window };
   } catch (error) {
     return failure(error, loading);
   }

@@ -1,35 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Check } from "../core/contract/check.js";
 import { GaiaError, UsageError } from "../core/contract/errors.js";
-import type { OnProgress } from "../core/contract/progress.js";
 import { hubSettings } from "../core/settings/hub.js";
-import { localModelSettings } from "../core/settings/local-model.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
-import { forkModel } from "./child.js";
+import { forkModel, type LocalModel, type LocalModelOptions } from "./child.js";
 import { engineFolder } from "./install.js";
-import type { ModelConfig, ModelFailed } from "./protocol.js";
 import { builtinModels, labelOf, type ModelFile, type ModelSource, parseSource } from "./source.js";
-
-export interface LocalModelOptions {
-  settings: PurpleSettings;
-  onProgress: OnProgress;
-  /** Stops the download, conversion or loading. A model that has loaded runs until it is closed. */
-  signal: AbortSignal;
-  /** By default a free one. */
-  port?: number;
-}
-
-export interface LocalModel {
-  /** Ends in `/v1`. */
-  baseUrl: string;
-  /** As resolved, never `builtin`. */
-  model: string;
-  /** In tokens. */
-  window: number;
-  /** Says how the model's process ended, once it has. */
-  ended: Promise<string>;
-  close(): Promise<void>;
-}
 
 const OTHER_MODELS_HINT =
   "To do without the built-in model, set OPENAI_API_KEY or OPENAI_BASE_URL, or give a .gguf file.";
@@ -41,12 +17,13 @@ export function isLocalModel(model: string): boolean {
 
 /** Serves a model on loopback from a process of its own, which never outlives this one. Resolves once it has loaded. */
 export async function startLocalModel(source: string, options: LocalModelOptions): Promise<LocalModel> {
-  const settings = localModelSettings(options.settings);
-  const hub = hubSettings(options.settings);
-  const sources = await cachedFirst(parseSource(source), options.settings);
+  const given = parseSource(source);
+  const cached = await cachedFiles(given, options.settings);
+  // A model that is here is used without asking the Hub for a better one, so that runs stay comparable.
+  const sources = [...given.filter((_, at) => cached[at]), ...given.filter((_, at) => !cached[at])];
 
   for (const [at, candidate] of sources.entries()) {
-    const started = await start({ source: candidate, settings, hub, port: options.port ?? 0 }, options);
+    const started = await forkModel(candidate, options);
     if (!("cause" in started)) return started;
     if (started.cause === "usage") throw new UsageError(started.message);
     const next = started.cause === "model" ? sources[at + 1] : undefined;
@@ -56,34 +33,10 @@ export async function startLocalModel(source: string, options: LocalModelOptions
   throw new UsageError(`"${source}" names no model.`);
 }
 
-async function start(
-  config: ModelConfig,
-  { settings, onProgress, signal }: LocalModelOptions,
-): Promise<LocalModel | ModelFailed> {
-  signal.throwIfAborted();
-  const { started, ended, close } = forkModel(config, settings.host, onProgress);
-  signal.addEventListener("abort", close);
-  const result = await started;
-  signal.removeEventListener("abort", close);
-  if (result.type === "failed" || signal.aborted) await close();
-  signal.throwIfAborted();
-  if (result.type === "failed") return result;
-  return { baseUrl: result.baseUrl, model: result.model, window: result.window, ended, close };
-}
-
-/** A model that is here is used without asking the Hub for a better one, so that runs stay comparable. */
-async function cachedFirst(sources: ModelSource[], settings: PurpleSettings): Promise<ModelSource[]> {
-  const cached = await cachedFiles(sources, settings);
-  return [...sources.filter((_, at) => cached[at]), ...sources.filter((_, at) => !cached[at])];
-}
-
 async function cachedFiles(sources: ModelSource[], settings: PurpleSettings): Promise<(ModelFile | undefined)[]> {
   const [{ openHub }, { cachedModel }] = await Promise.all([import("../core/hub/client.js"), import("./cached.js")]);
-  return Promise.all(
-    sources.map((source) =>
-      source.kind === "hub" ? cachedModel(openHub(hubSettings(settings), settings.host), source) : undefined,
-    ),
-  );
+  const hub = openHub(hubSettings(settings), settings.host);
+  return Promise.all(sources.map((source) => (source.kind === "hub" ? cachedModel(hub, source) : undefined)));
 }
 
 /** For `gaia doctor`. Downloads and loads nothing. */

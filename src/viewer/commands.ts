@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { isNil, omitBy } from "es-toolkit";
 import type { AgentProfile } from "../core/contract/profile.js";
 import { flagRows } from "../core/settings/flags.js";
 import { runName, shortId } from "../green/analysis/wording.js";
@@ -8,7 +9,8 @@ import type { RunEnvironment, StoredRun } from "../green/store/records.js";
 import { isSweepFolder } from "../green/store/sweep.js";
 import { escapeTaskId } from "../green/store/traces.js";
 
-type Flag = [name: string, value: string | number | null];
+/** By name. One without a value is left out. */
+type Flags = Record<string, string | number | null | undefined>;
 
 /** Shell commands that make these runs again and compare them, worked out from each run's record. */
 export function commandsFor(runs: readonly StoredRun[], folders: readonly string[]): string {
@@ -25,59 +27,46 @@ export function stepsFor(run: StoredRun, folder: string): string {
   const { agent, rerun, label, settings } = run.environment;
   const title = comment(runName(run));
   if (run.source) return `${title}\n# Run by ${run.source}'s own harness, which does not record its command.`;
-  const where: Flag[] = [
-    ["--label", label],
-    ["--out", folder],
-  ];
-  const scorer: Flag = ["--scorer", settings.scorer === "custom" ? null : settings.scorer];
+  const isCustom = settings.scorer === "custom";
+  const scorer = isCustom ? null : settings.scorer;
   if (agent.kind === "predictions") {
-    const config: Flag = ["--config", settings.scorer === "custom" ? "path/to/config.js" : null];
-    return `${title}\n${command(["gaia score path/to/predictions.jsonl"], [...selection(run), scorer, config, ...where])}`;
+    const flags = { ...selection(run), scorer, config: isCustom ? "path/to/config.js" : null, label, out: folder };
+    return `${title}\n${command(["gaia score path/to/predictions.jsonl"], flags)}`;
   }
   const { variables, flags } = executorSetup(agent);
-  const whom: Flag = [agent.kind === "queue" ? "--queue" : "--agent", agent.kind === "executor" ? null : agent.url];
+  const whom = { [agent.kind === "queue" ? "queue" : "agent"]: agent.kind === "executor" ? null : agent.url };
   const launch = command(
     [...variables, "gaia launch"],
-    [whom, ...flags, ...selection(run), ...limits(run), scorer, ...where],
-    [...(settings.audit ? ["--audit"] : []), ...(agent.command ? ownCommand(agent) : [])],
+    { ...whom, ...flags, ...selection(run), ...limits(run), scorer, label, out: folder },
+    [...(settings.audit ? ["--audit"] : []), ...ownCommand(agent)],
   );
   const origin = rerun && "# Made by gaia rerun --confirm; this command runs the same tasks.";
   return [title, origin, preparation(run), launch].filter(Boolean).join("\n");
 }
 
 /** A setting becomes its flag where it has one that takes a value, and a variable otherwise. */
-function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { variables: string[]; flags: Flag[] } {
-  const setup: ReturnType<typeof executorSetup> = { variables: [], flags: [] };
+function executorSetup({ kind, settings, profile }: RunEnvironment["agent"]): { variables: string[]; flags: Flags } {
+  const setup: ReturnType<typeof executorSetup> = { variables: [], flags: {} };
   const wasBuiltin = kind === "executor" && profile?.model?.server === "gaia-model" && !settings.OPENAI_BASE_URL;
   for (const [name, value] of Object.entries({ ...(wasBuiltin && { OPENAI_MODEL: "builtin" }), ...settings })) {
     const [flag, takesValue] = flagRows.find(([, row]) => row.variable === name)?.[1].flag.split(" ") ?? [];
-    if (flag && takesValue) setup.flags.push([flag, value]);
+    if (flag && takesValue) setup.flags[flag.slice("--".length)] = value;
     else if (/^[A-Z_][A-Z\d_]*$/.test(name)) setup.variables.push(`${name}=${shellWord(value)}`);
   }
   return setup;
 }
 
-function selection({ environment: { settings, dataset }, tasks }: StoredRun): Flag[] {
+function selection({ environment: { settings, dataset }, tasks }: StoredRun): Flags {
   // Shards and prefixes all come down to the ids that were run.
   const sample = settings.sample === tasks.length && !settings.task_ids ? settings.sample : null;
   const ids = sample || tasks.length === dataset.tasks_in_level ? null : tasks.map((task) => tokenFor(task.task_id));
-  return [
-    ["--dataset", settings.dataset],
-    ["--split", settings.split],
-    ["--level", settings.level ?? "all"],
-    ["--sample", sample],
-    ["--task-ids", ids?.join(",") ?? null],
-  ];
+  const { split, level } = settings;
+  return { dataset: settings.dataset, split, level: level ?? "all", sample, "task-ids": ids?.join(",") };
 }
 
-function limits({ environment: { settings } }: StoredRun): Flag[] {
-  return [
-    ["--timeout", settings.timeout],
-    ["--max-steps", settings.max_steps],
-    ["--concurrency", settings.concurrency],
-    ["--max-cost", settings.max_cost],
-    ["--repeat", settings.repeat > 1 ? settings.repeat : null],
-  ];
+function limits({ environment: { settings } }: StoredRun): Flags {
+  const { timeout, max_steps, concurrency, max_cost, repeat } = settings;
+  return { timeout, "max-steps": max_steps, concurrency, "max-cost": max_cost, repeat: repeat > 1 ? repeat : null };
 }
 
 function preparation({ environment: { agent } }: StoredRun): string | null {
@@ -90,19 +79,11 @@ function preparation({ environment: { agent } }: StoredRun): string | null {
   const stored = Object.entries(facts).filter(([name]) => name.startsWith("setting."));
   const settings = Object.fromEntries(stored.map(([name, value]) => [name.slice("setting.".length), String(value)]));
   const { variables, flags } = executorSetup({ ...agent, settings });
-  const caps: Flag[] = [
-    ["--timeout", Number(facts.task_max_seconds) || null],
-    ["--max-steps", Number(facts.task_max_steps) || null],
-    ["--max-cost", Number(facts.task_max_cost) || null],
-  ];
-  const name = model?.name ?? facts.model;
-  const own: Flag[] = [
-    ["--port", port],
-    ["--name", agent.card?.name ?? null],
-    ["--model", name ? String(name) : null],
-  ];
+  const cap = (unit: string): number | null => Number(facts[`task_max_${unit}`]) || null;
+  const caps = { timeout: cap("seconds"), "max-steps": cap("steps"), "max-cost": cap("cost") };
+  const own = { port, name: agent.card?.name, model: String((model?.name ?? facts.model) || "") || null };
   const ending = [...(facts.meter ? ["--meter"] : []), ...wrapArguments(agent.profile)];
-  const wrap = command([...variables, "gaia wrap"], [...own, ...flags, ...caps], ending);
+  const wrap = command([...variables, "gaia wrap"], { ...own, ...flags, ...caps }, ending);
   return comment(`First, in another terminal: ${wrap.replaceAll("\\\n", "")}`);
 }
 
@@ -146,8 +127,8 @@ export function rerunCommand(run: StoredRun, taskId: string): ((step: number) =>
 
 const MAX_LINE_CHARS = 100;
 
-function command(start: string[], flags: Flag[], ending: string[] = []): string {
-  const words = flags.flatMap(([name, value]) => (value === null ? [] : [`${name} ${shellWord(String(value))}`]));
+function command(start: string[], flags: Flags, ending: string[] = []): string {
+  const words = Object.entries(omitBy(flags, isNil)).map(([name, value]) => `--${name} ${shellWord(String(value))}`);
   const lines: string[] = [];
   for (const word of [...start, ...words, ...ending]) {
     const last = lines.at(-1);

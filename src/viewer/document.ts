@@ -1,19 +1,17 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { GaiaError } from "../core/contract/errors.js";
 import { packagePath } from "../core/process/package.js";
 import type { PageData } from "./data.js";
 
+const require = createRequire(import.meta.url);
+
 /** A page with its first markup, which needs no script, and the data from which the script takes over. */
 export function documentStart(page: PageData): string {
-  const rendered: { render(page: PageData): { title: string; body: string } } = createRequire(import.meta.url)(
-    built("render.cjs"),
-  );
-  const { title, body } = rendered.render(page);
-  const digest = createHash("sha256")
-    .update(readFileSync(built("main.js")))
-    .digest("base64");
+  const render: (page: PageData) => { title: string; body: string } = require(built("render.cjs")).render;
+  const { title, body } = render(page);
+  const digest = hash("sha256", readFileSync(built("main.js")), "base64");
   const sources = page.kind === "runs" && !page.served ? "img-src data:" : "img-src 'self' data:; connect-src 'self'";
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${digest}'; ${sources}; base-uri 'none'; form-action 'none'`;
   return `<!doctype html>

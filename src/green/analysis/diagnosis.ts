@@ -1,16 +1,9 @@
-import type { TraceEvent } from "../../core/contract/trace.js";
-import {
-  type AttemptRow,
-  type Obstacle,
-  obstacleIn,
-  type StoredRun,
-  type TaskRecord,
-  tasksById,
-} from "../store/records.js";
+import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
+import { type AttemptRow, type StoredRun, type TaskRecord, tasksById } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { goldFinder, showsGold } from "./gold.js";
-import { lastWords } from "./last-words.js";
 import { hasFailed, isEmptyAnswer } from "./summary.js";
+import { lastWords } from "./timeline.js";
 import { isWrongForm } from "./wrong-form.js";
 
 /** A label and an explanation for each, in the order that they are tried. */
@@ -98,8 +91,8 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
   return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
 }
 
-function met(obstacle: Obstacle, events: readonly TraceEvent[]): boolean {
-  return events.some((event) => obstacleIn(event).includes(obstacle));
+function met(obstacle: EventOf<"note">["kind"], events: readonly TraceEvent[]): boolean {
+  return events.some((event) => event.type === "note" && event.kind === obstacle);
 }
 
 /** Only a trace with a prompt can show this: an agent that reports no steps may well have read the file. */
@@ -117,11 +110,7 @@ function isAttachmentUnread({ file_name }: TaskRecord, trace: readonly TraceEven
 
 /** Such an error is worded by the tool, so it is no coincidence that the answer repeats it. */
 function isErrorAsAnswer({ predicted_answer }: AttemptRow, trace: readonly TraceEvent[]): boolean {
-  const bare = (text: string): string =>
-    text
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, " ")
-      .trim();
+  const bare = (text: string): string => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
   const answer = bare(predicted_answer ?? "");
   if (!/error|exception|traceback/.test(answer) && answer.split(" ").length < MIN_ERROR_WORDS) return false;
   return trace.some((event) => {

@@ -60,12 +60,7 @@ export function pairRuns(a: StoredRun, b: StoredRun, ids: readonly string[] = sh
 
 /** The run as if it had held only these tasks. */
 export function narrowed(run: StoredRun, ids: ReadonlySet<string>): StoredRun {
-  const kept = ({ task_id }: { task_id: string }): boolean => ids.has(task_id);
-  return {
-    ...run,
-    tasks: run.tasks.filter(kept),
-    rows: run.rows.filter(kept),
-    superseded: run.superseded.filter(kept),
-    unscored: run.unscored.filter(kept),
-  };
+  const kept = <T extends { task_id: string }>(all: T[]): T[] => all.filter(({ task_id }) => ids.has(task_id));
+  const { tasks, rows, superseded, unscored } = run;
+  return { ...run, tasks: kept(tasks), rows: kept(rows), superseded: kept(superseded), unscored: kept(unscored) };
 }

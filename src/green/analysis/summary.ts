@@ -36,10 +36,16 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
   const { sample, repeat } = settings;
   const unfinished = Math.max(0, tasks.length * repeat - rows.length);
   const scored = scoredTasks(run);
+  const scoreOf = (some: TaskRecord[]): Pick<EvalResult, "score" | "max_score"> => {
+    const groups = some.map((task) => scored.get(task.task_id)).filter((rows) => rows !== undefined);
+    if (some.length > 0 && groups.length === 0) return { score: null, max_score: null };
+    return { score: sumBy(groups, countRight), max_score: groups.length * repeat };
+  };
   const [unscoredProbes, unscored] = partition(run.unscored, (each) => each.repeat_index === probeIndex(environment));
   const spent = [...superseded, ...unscored, ...rows];
   const { strategy = null, facts = {} } = agent.profile ?? {};
   const usage = { ...addUsage(spent.map((row) => row.usage)), cost: totalCost(spent.map((row) => row.usage?.cost)) };
+  const waited = sumBy(spent, (row) => row.waited_time ?? 0);
   const isSample = sample && sample < dataset.tasks_in_level;
   return {
     format_version: RESULT_FORMAT_VERSION,
@@ -64,17 +70,14 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     mixed_versions: upgrades ? [environment, ...upgrades].map(({ product }) => product.version).join(", ") : null,
     complete: unfinished === 0,
     unfinished,
-    ...scoreOf(tasks, scored, repeat),
+    ...scoreOf(tasks),
     ...ratesOf(unfinished > 0 || isFailuresOnly(environment) ? [] : [...scored.values()], repeat),
     errors: rows.filter((row) => row.status !== "answered").length,
     timeouts: rows.filter((row) => row.status === "timeout").length,
     empty_answers: rows.filter(isEmptyAnswer).length,
     retried_errors: superseded.filter((row) => row.status === "error").length,
     trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted" && cause !== "unjudged").length,
-    waited_time: round(
-      sumBy(spent, (row) => row.waited_time ?? 0),
-      3,
-    ),
+    waited_time: round(waited, 3),
     ...obstacleCounts(run),
     tasks_with_leaks: strategy === "wrap" && !facts.leak_guard ? null : tasksWithLeaks(spent),
     confined: strategy === "wrap" ? (facts.sandbox ?? "none") !== "none" : null,
@@ -86,7 +89,7 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     usage,
     by_level: ([1, 2, 3] as const).flatMap((level) => {
       const ofLevel = tasks.filter((task) => task.level === level);
-      return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel, scored, repeat) }] : [];
+      return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel) }] : [];
     }),
     task_results: rows.map(taskResult),
   };
@@ -123,16 +126,6 @@ export function scoredTasks(run: StoredRun): Map<string, AttemptRow[]> {
     if (gold === null && !groups.get(task_id)?.some((row) => row.is_correct !== null)) groups.delete(task_id);
   }
   return groups;
-}
-
-function scoreOf(
-  tasks: TaskRecord[],
-  scored: Map<string, AttemptRow[]>,
-  repeat: number,
-): Pick<EvalResult, "score" | "max_score"> {
-  const groups = tasks.map((task) => scored.get(task.task_id)).filter((rows) => rows !== undefined);
-  if (tasks.length > 0 && groups.length === 0) return { score: null, max_score: null };
-  return { score: sumBy(groups, countRight), max_score: groups.length * repeat };
 }
 
 /** Without tasks, each is null. */

@@ -2,20 +2,13 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { Ledger } from "../../core/attempt/budget.js";
 import { withAttempt } from "../../core/attempt/context.js";
-import type { AttemptContext } from "../../core/contract/attempt.js";
 import { GaiaError } from "../../core/contract/errors.js";
 import { stopsRun } from "../../core/contract/failure.js";
 import { ContextOverflow, estimateTokens, type Model, type ModelReply } from "../../core/contract/model.js";
 import type { Tokens, TraceEvent } from "../../core/contract/trace.js";
 import { withoutFolders } from "../analysis/publish.js";
 import { hasFailed } from "../analysis/summary.js";
-import {
-  appendOpinion,
-  OPINION_FORMAT_VERSION,
-  type Opinion,
-  opinionCauseSchema,
-  readOpinions,
-} from "../store/opinions.js";
+import { appendOpinion, type Opinion, opinionCauseSchema, readOpinions } from "../store/opinions.js";
 import { parseJson } from "../store/reader.js";
 import { type AttemptRow, type StoredRun, type TaskRecord, tasksById } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
@@ -26,7 +19,7 @@ export interface FailedAttempt {
   row: AttemptRow;
 }
 
-export interface DiagnoseOptions {
+interface DiagnoseOptions {
   model: Model;
   concurrency: number;
   /** US dollars, which the requests stay within. */
@@ -81,10 +74,18 @@ export async function diagnoseFailures(
   appendOpinion(run);
 
   async function diagnoseOne(failure: FailedAttempt): Promise<void> {
-    const trace = readTrace(run, failure.row);
-    const reply = await withAttempt({ signal, budget }, (context) => ask(failure, trace, model, context));
+    const { task, row } = failure;
+    const trace = readTrace(run, row);
+    const ask = (window: number): Promise<ModelReply> => {
+      const prompt = { messages: diagnosisRequest(task, row, trace, window), tools: [], schema: replyJsonSchema };
+      return withAttempt({ signal, budget }, (context) => model.reply(prompt, context));
+    };
+    const reply = await ask(model.info.window).catch((error: unknown) => {
+      if (!(error instanceof ContextOverflow)) throw error;
+      return ask(Math.min(error.detail.window ?? 16_384, model.info.window) / 2);
+    });
     isPriced ||= reply.tokens.cost !== null;
-    const opinion = opinionIn(reply, failure.row, trace, model);
+    const opinion = opinionIn(reply, row, trace, model);
     appendOpinion(run, opinion);
     failuresInARow = 0;
     onEnd(failure, opinion);
@@ -103,22 +104,6 @@ export async function diagnoseFailures(
   return isPriced ? budget.spent : null;
 }
 
-async function ask(
-  { task, row }: FailedAttempt,
-  trace: TraceEvent[],
-  model: Model,
-  context: AttemptContext,
-): Promise<ModelReply> {
-  const within = (window: number): Promise<ModelReply> => {
-    const messages = diagnosisRequest(task, row, trace, window);
-    return model.reply({ messages, tools: [], schema: replyJsonSchema }, context);
-  };
-  return within(model.info.window).catch((error: unknown) => {
-    if (!(error instanceof ContextOverflow)) throw error;
-    return within(Math.min(error.detail.window ?? 16_384, model.info.window) / 2);
-  });
-}
-
 function opinionIn({ text, tokens }: ModelReply, row: AttemptRow, trace: TraceEvent[], model: Model): Opinion {
   const said = lenientSchema.safeParse(parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).data;
   if (!said) throw new GaiaError("The model's reply is not the JSON that was asked for.");
@@ -127,7 +112,7 @@ function opinionIn({ text, tokens }: ModelReply, row: AttemptRow, trace: TraceEv
     .filter(({ step, purpose }) => !purpose && step === said.step);
   const blamed = steps.find(({ member }) => member === said.member) ?? steps[0];
   return {
-    format_version: OPINION_FORMAT_VERSION,
+    format_version: 1,
     task_id: row.task_id,
     repeat_index: row.repeat_index,
     started_at: row.started_at,

@@ -112,21 +112,19 @@ function csvEntry(header: string[], row: string[], where: string, delimiter: str
 }
 
 function collect(entries: Entry[]): Predictions {
-  const seen = new Map<string, { where: string; reply: string }>();
-  for (const entry of entries) {
+  const predictions: Predictions = new Map();
+  const places = new Map<string, string>();
+  for (const { where, ...entry } of entries) {
     const id = typeof entry.id === "string" || typeof entry.id === "number" ? String(entry.id).trim() : "";
-    if (!id) throw new GaiaError(`${entry.where} has an empty task_id.`);
-    const reply = replyText(entry.reply, entry.where);
-    const earlier = seen.get(id);
-    if (earlier && earlier.reply !== reply) {
-      throw new GaiaError(
-        `${earlier.where} and ${entry.where} give different answers for task ${id}. Keep one of them.`,
-      );
-    }
-    seen.set(id, { where: entry.where, reply });
+    if (!id) throw new GaiaError(`${where} has an empty task_id.`);
+    const reply = replyText(entry.reply, where);
+    if ((predictions.get(id) ?? reply) !== reply)
+      throw new GaiaError(`${places.get(id)} and ${where} give different answers for task ${id}. Keep one of them.`);
+    predictions.set(id, reply);
+    places.set(id, where);
   }
-  if (seen.size === 0) throw new GaiaError(`it holds no predictions. ${EXPECTED}`);
-  return new Map([...seen].map(([id, { reply }]) => [id, reply]));
+  if (predictions.size === 0) throw new GaiaError(`it holds no predictions. ${EXPECTED}`);
+  return predictions;
 }
 
 function replyText(reply: unknown, where: string): string {

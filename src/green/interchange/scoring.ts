@@ -4,14 +4,7 @@ import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { runName } from "../analysis/wording.js";
 import { whyNotRescorable } from "../benchmarks/index.js";
 import type { OpenScorer } from "../scoring/scorer.js";
-import {
-  type AttemptRow,
-  assembleRun,
-  type RunEnvironment,
-  type StoredRun,
-  type TaskRecord,
-  tasksById,
-} from "../store/records.js";
+import { type AttemptRow, assembleRun, type StoredRun, tasksById } from "../store/records.js";
 import type { Predictions } from "./predictions.js";
 
 const GRADED_AT_ONCE = 8;
@@ -51,7 +44,7 @@ export async function regrade(
 /** A run, not yet scored or stored, with one row for each task. A task without a prediction is an error, and so wrong. */
 export function runOfPredictions(
   predictions: Predictions,
-  { environment, tasks }: { environment: RunEnvironment; tasks: TaskRecord[] },
+  { environment, tasks }: Pick<StoredRun, "environment" | "tasks">,
 ): StoredRun {
   const rows = tasks.map(({ task_id, level, gold }): AttemptRow => {
     const reply = predictions.get(task_id) ?? null;

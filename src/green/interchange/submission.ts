@@ -1,17 +1,16 @@
-import type { Level } from "../../core/contract/benchmark.js";
 import { GaiaError } from "../../core/contract/errors.js";
-import { lastWords } from "../analysis/last-words.js";
 import { summarize } from "../analysis/summary.js";
+import { lastWords } from "../analysis/timeline.js";
 import { plural, runName, someOf } from "../analysis/wording.js";
 import { traitsOf } from "../benchmarks/index.js";
+import { wellFormed } from "../store/files.js";
 import type { AttemptRow, StoredRun } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 
 export const PLACEHOLDER_ID = "0-0-0-0-0";
 
-/** The leaderboard refuses any other count. The placeholder is one of these. */
-const requiredRows: Record<Level, number> = { 1: 93, 2: 159, 3: 49 };
-const levels = [1, 2, 3] as const;
+/** By level. The leaderboard refuses any other count. The placeholder is one of these. */
+const REQUIRED_ROWS = [93, 159, 49];
 
 export interface Submission {
   /** JSON objects, in ASCII so that no reader's encoding matters. */
@@ -23,18 +22,15 @@ export interface Submission {
 /** The leaderboard's file for one run, or for several that make up the split. With repeats, the first one counts. */
 export function buildSubmission(runs: readonly StoredRun[]): Submission {
   for (const run of runs) checkRun(run);
-  const rows = runs.flatMap((run) =>
-    run.rows
-      .filter((row) => row.repeat_index === 0)
-      .map((row) => ({ ...row, reply: lastWords(row, readTrace(run, row)) })),
-  );
+  const firsts = runs.flatMap((run) => run.rows.filter((row) => row.repeat_index === 0).map((row) => ({ run, row })));
+  const rows = firsts.map(({ row }) => row);
   const hasPlaceholder = rows.some((row) => row.task_id === PLACEHOLDER_ID);
   checkDuplicates(rows);
   checkCounts(rows, hasPlaceholder);
-  const entries = rows.map((row) => ({
+  const entries = firsts.map(({ run, row }) => ({
     task_id: row.task_id,
     model_answer: row.predicted_answer ?? "",
-    reasoning_trace: row.reply ?? "",
+    reasoning_trace: lastWords(row, readTrace(run, row)),
   }));
   if (!hasPlaceholder) entries.push({ task_id: PLACEHOLDER_ID, model_answer: "", reasoning_trace: "" });
   const empty = entries.filter((entry) => !entry.model_answer.trim() && entry.task_id !== PLACEHOLDER_ID);
@@ -67,8 +63,8 @@ function checkDuplicates(rows: AttemptRow[]): void {
 }
 
 function checkCounts(rows: AttemptRow[], hasPlaceholder: boolean): void {
-  const counts = levels.map((level) => rows.filter((row) => row.level === level).length);
-  const lacking = levels.map((level, at) => requiredRows[level] - (counts[at] ?? 0)).filter((gap) => gap !== 0);
+  const counts = REQUIRED_ROWS.map((_, at) => rows.filter((row) => row.level === at + 1).length);
+  const lacking = REQUIRED_ROWS.map((required, at) => required - (counts[at] ?? 0)).filter((gap) => gap !== 0);
   if (lacking.join() === (hasPlaceholder ? "" : "1")) return;
   throw new GaiaError(
     `The leaderboard needs 93 / 159 / 49 rows for levels 1 / 2 / 3, the placeholder ${PLACEHOLDER_ID} among them, ` +
@@ -78,6 +74,6 @@ function checkCounts(rows: AttemptRow[], hasPlaceholder: boolean): void {
 }
 
 function asciiJson(value: object): string {
-  const json = JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? inner.toWellFormed() : inner));
+  const json = JSON.stringify(value, wellFormed);
   return json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

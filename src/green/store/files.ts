@@ -38,6 +38,11 @@ export function lineOf(value: object): string {
   return `${JSON.stringify(value)}\n`;
 }
 
+/** A replacer for JSON that other programs read. Python's parsers refuse half of a surrogate pair. */
+export function wellFormed(_: string, value: unknown): unknown {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
+
 function replace(path: string, content: Content): void {
   const draft = `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });

@@ -3,9 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { dropTornLine, lineOf, writeFailure } from "./files.js";
 import { readLeniently } from "./reader.js";
-import { type AttemptRow, type StoredRun, tryKey } from "./records.js";
-
-export const OPINION_FORMAT_VERSION = 1;
+import { type AttemptRow, attemptRowSchema, type StoredRun, tryKey } from "./records.js";
 
 /** The causes that a diagnosing model chooses from: a label, and what it means. */
 export const opinionCauses = {
@@ -24,13 +22,9 @@ export const opinionCauses = {
 type OpinionCause = keyof typeof opinionCauses;
 export const opinionCauseSchema = z.enum(Object.keys(opinionCauses) as OpinionCause[]);
 
-/** A line of `diagnoses.jsonl`: a model's opinion on why an attempt failed. */
-const opinionSchema = z.object({
-  format_version: z.literal(OPINION_FORMAT_VERSION),
-  task_id: z.string(),
-  repeat_index: z.number(),
-  /** The attempt's own, which tells it from a later try. */
-  started_at: z.string(),
+/** A line of `diagnoses.jsonl`: a model's opinion on why an attempt failed. `started_at` tells it from a later try. */
+const opinionSchema = attemptRowSchema.pick({ task_id: true, repeat_index: true, started_at: true }).extend({
+  format_version: z.literal(1),
   model: z.string(),
   /** The first step that went wrong. Null when the trace has none to blame. */
   step: z.number().nullable(),

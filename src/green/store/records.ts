@@ -198,6 +198,10 @@ export function tasksById({ tasks }: StoredRun): Map<string, TaskRecord> {
   return new Map(tasks.map((task) => [task.task_id, task]));
 }
 
+export function questionOf({ tasks }: StoredRun, { task_id }: AttemptId): string {
+  return tasks.find((task) => task.task_id === task_id)?.question ?? "";
+}
+
 /** What is stored of any attempt, scored or not. */
 export type PaidAttempt = Omit<UnscoredAttempt, "cause">;
 

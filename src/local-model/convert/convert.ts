@@ -23,11 +23,7 @@ export async function convertOnce(folder: string, target: string, onProgress: On
   try {
     await mkdir(dirname(target), { recursive: true });
     const release = await waitForLock(target, onProgress);
-    try {
-      if (!existsSync(target)) await writeWhole(target, gguf, onProgress);
-    } finally {
-      await release().catch(() => {});
-    }
+    await writeWhole(target, gguf, onProgress).finally(() => release().catch(() => {}));
   } catch (error) {
     throw new GaiaError(
       `Cannot write ${target} (${sizeText(gguf.size)}): ${messageOf(error)}. Make room, or set HF_HUB_CACHE.`,
@@ -49,6 +45,8 @@ async function waitForLock(target: string, onProgress: OnProgress): Promise<() =
 }
 
 async function writeWhole(target: string, gguf: ReturnType<typeof encodeGguf>, onProgress: OnProgress): Promise<void> {
+  // Another process may have converted it meanwhile.
+  if (existsSync(target)) return;
   const [folder, prefix] = [dirname(target), `${basename(target)}.partial-`];
   for (const name of await readdir(folder)) {
     if (name.startsWith(prefix)) await rm(join(folder, name), { force: true });

@@ -44,16 +44,12 @@ export async function readValues(tensor: StoredTensor, first: number, count: num
 }
 
 async function readBytes(file: string, position: number, length: number): Promise<ArrayBuffer> {
-  const handle = await open(file);
-  try {
-    const bytes = new Uint8Array(length);
-    for (let done = 0; done < length; ) {
-      const { bytesRead } = await handle.read(bytes, done, length - done, position + done);
-      if (bytesRead === 0) throw new Error("it is cut short");
-      done += bytesRead;
-    }
-    return bytes.buffer;
-  } finally {
-    await handle.close();
+  await using handle = await open(file);
+  const bytes = new Uint8Array(length);
+  for (let done = 0; done < length; ) {
+    const { bytesRead } = await handle.read(bytes, done, length - done, position + done);
+    if (bytesRead === 0) throw new Error("it is cut short");
+    done += bytesRead;
   }
+  return bytes.buffer;
 }

@@ -104,10 +104,6 @@ function engineOf({ LlamaGrammarEvaluationState }: LlamaCpp, file: ModelFile, sl
 }
 
 function overflow(tokens: number, window: number): RequestError {
-  return new RequestError(
-    `request (${tokens} tokens) exceeds the available context size (${window} tokens)`,
-    400,
-    "exceed_context_size_error",
-    { n_prompt_tokens: tokens, n_ctx: window },
-  );
+  const message = `request (${tokens} tokens) exceeds the available context size (${window} tokens)`;
+  return new RequestError(message, 400, "exceed_context_size_error", { n_prompt_tokens: tokens, n_ctx: window });
 }

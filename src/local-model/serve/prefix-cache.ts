@@ -26,15 +26,8 @@ export async function restorePrefix(
   const { size, mtimeMs } = await stat(modelPath);
   const { llama, gpuLayers } = sequence.model;
   // The state of other weights or another engine would give nonsense, or crash llama.cpp.
-  const version = digest([
-    size,
-    mtimeMs,
-    llama.llamaCppRelease.release,
-    llama.gpu,
-    gpuLayers,
-    sequence.context.flashAttention,
-  ]);
-  const stem = join(folder, digest([modelPath]), version);
+  const engine = [llama.llamaCppRelease.release, llama.gpu, gpuLayers, sequence.context.flashAttention];
+  const stem = join(folder, digest([modelPath]), digest([size, mtimeMs, ...engine]));
   const saved = await findComplete(stem).catch(() => undefined);
   if (saved) await sequence.loadStateFromFile(saved, { acceptRisk: true }).catch(() => sequence.clearHistory());
 

@@ -6,7 +6,7 @@ import type { StrategyMaker } from "./strategy.js";
 const builtIn: Record<string, StrategyMaker> = {
   // The only attempt needs no name in the trace.
   solo: async () => ({ strategy: (question, { attempt }) => attempt(question, { name: "" }) }),
-  vote: async (...given) => (await import("./vote.js")).vote(...given),
+  vote: async (...given) => (await import("./voters.js")).vote(...given),
   team: async (...given) => (await import("./team/index.js")).team(...given),
 };
 

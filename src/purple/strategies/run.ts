@@ -13,7 +13,7 @@ import { type OpenWorkspace, openWorkspace } from "../tools/workspace.js";
 import { type AgentOn, describeAgent } from "./models.js";
 import { forQuestion, variantOf, withoutLastCall } from "./variant.js";
 
-export interface StrategyJob extends AttemptContext {
+interface StrategyJob extends AttemptContext {
   question: Question;
   /** The caller's limits, within the operator's caps. */
   allowance: Allowance;
@@ -88,8 +88,8 @@ export class StrategyRun {
       throw new Failure("timeout", "The task's limits leave no room for another attempt.");
     this.#isLastCallTaken ||= isLast;
 
-    const scope = new Scope(this.#scope.signal);
     const cancel = (): void => scope.abort(signal?.reason);
+    using scope = new Scope(this.#scope.signal).onEnd(() => signal?.removeEventListener("abort", cancel));
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const emit: Emit = (event) => {
@@ -97,25 +97,17 @@ export class StrategyRun {
       onEvent?.(event);
       job.emit(name ? { ...event, member: event.member ? `${name}, ${event.member}` : name } : event);
     };
-    try {
-      const variant = variantOf(await abortable(job.agentOn(options.model), scope.signal), options, job.guardsLeaks);
-      const agent = question.text === job.question.text ? variant : forQuestion(variant, job.question);
-      const run = (own: LoopJob): Promise<Ending> =>
-        shared ? this.#runShared(agent, own, isLast) : this.#runAlone(agent, own, options);
-      const own = { ...job, question, signal: scope.signal, emit };
-      const ending = await (name ? alongside(own, run) : run(own));
-      return { ...ending, answer: extractAnswer(ending.reply) };
-    } finally {
-      signal?.removeEventListener("abort", cancel);
-      scope.end();
-    }
+    const variant = variantOf(await abortable(job.agentOn(options.model), scope.signal), options, job.guardsLeaks);
+    const agent = question.text === job.question.text ? variant : forQuestion(variant, job.question);
+    const run = (own: LoopJob): Promise<Ending> =>
+      shared ? this.#runShared(agent, own, isLast) : this.#runAlone(agent, own, options);
+    const own = { ...job, question, signal: scope.signal, emit };
+    const ending = await (name ? alongside(own, run) : run(own));
+    return { ...ending, answer: extractAnswer(ending.reply) };
   }
 
-  async #runAlone(
-    agent: Agent,
-    job: LoopJob,
-    { timeout = Infinity, maxSteps = Infinity }: AttemptOptions,
-  ): Promise<Ending> {
+  async #runAlone(agent: Agent, job: LoopJob, options: AttemptOptions): Promise<Ending> {
+    const { timeout = Infinity, maxSteps = Infinity } = options;
     const { allowance } = this.job;
     const workspace = await openWorkspace(job.question.files);
     const [seconds, steps] = [Math.min(timeout, this.#secondsLeft()), Math.min(maxSteps, allowance.steps)];
@@ -136,18 +128,15 @@ export class StrategyRun {
     const limits = this.#shared();
     this.#sharedFolder ??= openWorkspace(this.job.question.files);
     const workspace = await this.#sharedFolder;
-    const work = new Scope(limits.workSignal);
+    using work = new Scope(limits.workSignal);
     job.signal.addEventListener("abort", () => work.abort(job.signal.reason));
     const own = isLast ? agent : withoutLastCall(agent, limits, work.signal);
-    return runLoop(own, { ...job, workspace, limits }).finally(() => work.end());
+    return await runLoop(own, { ...job, workspace, limits });
   }
 
   #shared(): LoopLimits {
-    const { allowance, clock } = this.job;
-    this.#sharedLimits ??= this.#open(
-      { ...allowance, seconds: this.#secondsLeft() },
-      { signal: this.#scope.signal, clock },
-    );
+    const allowance = { ...this.job.allowance, seconds: this.#secondsLeft() };
+    this.#sharedLimits ??= this.#open(allowance, { signal: this.#scope.signal, clock: this.job.clock });
     return this.#sharedLimits;
   }
 

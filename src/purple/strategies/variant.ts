@@ -12,16 +12,13 @@ import { guarded } from "../tools/guards/guarded-tool.js";
 export function variantOf(agent: Agent, options: AttemptOptions, guardsLeaks: boolean): Agent {
   const { prompt = agent.prompt, tools, seed, previewFiles = true } = options;
   const { model } = agent;
+  const seeded: Model = { info: model.info, reply: (asked, context) => model.reply({ ...asked, seed }, context) };
+  const chosen = tools?.map((tool) => (typeof tool === "string" ? toolNamed(tool, agent) : guarded(tool, guardsLeaks)));
   return {
     ...agent,
-    model:
-      seed === undefined
-        ? model
-        : { info: model.info, reply: (asked, context) => model.reply({ ...asked, seed }, context) },
+    model: seed === undefined ? model : seeded,
     prompt: typeof prompt === "function" ? prompt(agent.prompt) : prompt,
-    tools:
-      tools?.map((tool) => (typeof tool === "string" ? toolNamed(tool, agent) : guarded(tool, guardsLeaks))) ??
-      agent.tools,
+    tools: chosen ?? agent.tools,
     preview: previewFiles ? agent.preview : undefined,
   };
 }

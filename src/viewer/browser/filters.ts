@@ -1,4 +1,4 @@
-import { mean } from "es-toolkit";
+import { compact, mean } from "es-toolkit";
 import { type Pair, pairsOf } from "../../green/analysis/paired-test.js";
 import {
   type AttemptLine,
@@ -67,35 +67,22 @@ export function againstBaseline({ runs, lines, versus }: RunsPage, baseline: num
         (each) => each !== (Boolean(isRight) === (run === baseline) ? "fixed" : "broken"),
       );
       const isUnstable = isRight === false && ofRuns[run]?.some((other) => other.isRight);
-      const result = [
-        state,
-        isRight === undefined && "unfinished",
-        isUnstable && "unstable",
-        differs && "differs",
-        ...flags,
-        ...shown,
-      ];
-      const all = {
-        result,
-        run: [runs[run]?.side],
-        level: [line.level],
-        file: [line.file],
-        cause: [cause],
-        opinion: [opinion],
-        tool: tools,
-      };
-      return Object.entries(all).flatMap(([name, values]) =>
-        values.flatMap((value) => (value ? `${name}:${value}` : [])),
-      );
+      const result = [state, isRight === undefined && "unfinished", isUnstable && "unstable", differs && "differs"];
+      const ofTask = { run: runs[run]?.side, level: line.level, file: line.file };
+      return tagsOf({ result: [...result, ...flags, ...shown], ...ofTask, cause, opinion, tool: tools });
     });
     return { ...line, changes, differs, tags };
   });
   return { pairs, rows: rows.sort((a, b) => Number(b.differs) - Number(a.differs)) };
 }
 
+function tagsOf(filters: Record<string, unknown>): string[] {
+  return Object.entries(filters).flatMap(([name, given]) => compact([given].flat()).map((value) => `${name}:${value}`));
+}
+
 /** Gives a row's attempts that pass every filter by themselves. */
 export function matcher(page: RunsPage, address: URLSearchParams, hits: SearchHit[]): (row: Row) => AttemptLine[] {
-  const wanted = TAG_FILTERS.flatMap((name) => (address.get(name) ? `${name}:${address.get(name)}` : []));
+  const wanted = TAG_FILTERS.flatMap((name) => tagsOf({ [name]: address.get(name) }));
   const [from, to] = address.get("time")?.split("-") ?? [];
   const pattern = searchPattern(address.get("search") ?? "");
   const found = new Map(hits.map(({ key, attempts }) => [key, attempts.map(String)]));

@@ -84,11 +84,9 @@ function Score({ result }: { result: EvalResult }): VNode {
 }
 
 /** `soFar` is the accuracy of the attempts that have a verdict. */
-export function progressOf({ task_results: rows, unfinished }: EvalResult): {
-  parts: Record<string, number>;
-  total: number;
-  soFar: number | null;
-} {
+type Ended = { parts: Record<string, number>; total: number; soFar: number | null };
+
+export function progressOf({ task_results: rows, unfinished }: EvalResult): Ended {
   const [correct = 0, wrong = 0, unscored = 0] = [true, false, null].map(
     (verdict) => rows.filter((row) => row.is_correct === verdict).length,
   );

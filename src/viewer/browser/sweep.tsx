@@ -1,3 +1,4 @@
+import { minBy } from "es-toolkit";
 import type { VNode } from "preact";
 import { expenses } from "../../green/analysis/sweep/expenses.js";
 import type { SweepCell, SweepResult } from "../../green/analysis/sweep/types.js";
@@ -55,9 +56,8 @@ function Chart({ sweep, hrefOf }: { sweep: SweepResult; hrefOf(at: number): stri
     taken.filter(([left, top]) => Math.abs(left - x) < 17 && Math.abs(top - y) < 13).length;
   const points = sweep.cells.map((cell, at) => {
     const [cx, cy] = dotOf(cell);
-    const label = LABEL_OFFSETS.map(([x, y]): Point => [cx + x, cy + y]).reduce((best, place) =>
-      covered(place) < covered(best) ? place : best,
-    );
+    const places = LABEL_OFFSETS.map(([x, y]): Point => [cx + x, cy + y]);
+    const label = minBy(places, covered) ?? dotOf(cell);
     taken.push(label);
     return (
       <a href={hrefOf(at)} class={cell.best_tradeoff ? "best" : ""}>

@@ -1,3 +1,4 @@
+import { uniq } from "es-toolkit";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countText, ifKnown, secondsText, shortId } from "../../green/analysis/wording.js";
@@ -36,12 +37,10 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 function columnsOf({ runs, isPublic, lines, labels }: RunsPage): Column[] {
   const tags = (attempts: AttemptLine[]): VNode[] => [
-    ...[...new Set(attempts.flatMap(({ cause }) => cause ?? []))].map((cause) => (
+    ...uniq(attempts.flatMap(({ cause }) => cause ?? [])).map((cause) => (
       <span class="tag">{labels.cause[cause]}</span>
     )),
-    ...[...new Set(attempts.flatMap(({ flags }) => flags))].map((flag) => (
-      <span class="tag warn">{resultLabels[flag]}</span>
-    )),
+    ...uniq(attempts.flatMap(({ flags }) => flags)).map((flag) => <span class="tag warn">{resultLabels[flag]}</span>),
   ];
   const sides = runs.map(({ side, shortName }, at): Column => {
     const own = ({ attempts }: Row): AttemptLine[] => attempts.filter(({ run }) => run === at);
@@ -52,6 +51,7 @@ function columnsOf({ runs, isPublic, lines, labels }: RunsPage): Column[] {
     return { key: side, kind: "side", head, value: (row) => shareRight(own(row)), cell };
   });
   const reported = AVERAGES.filter(({ field }) => lines.some(({ attempts }) => attempts.some((each) => each[field])));
+  const causeOf = ({ attempts }: Row): string | undefined => attempts.find(({ cause }) => cause)?.cause;
   const solo: Column[] = [
     {
       key: "answer",
@@ -59,12 +59,7 @@ function columnsOf({ runs, isPublic, lines, labels }: RunsPage): Column[] {
       value: (row) => shareRight(row.attempts),
       cell: (row) => answers(row.attempts, isPublic),
     },
-    {
-      key: "cause",
-      head: "Cause",
-      value: (row) => row.attempts.find(({ cause }) => cause)?.cause,
-      cell: (row) => tags(row.attempts),
-    },
+    { key: "cause", head: "Cause", value: causeOf, cell: (row) => tags(row.attempts) },
     ...reported.map(({ key, head, field, text }): Column => {
       const value = ({ attempts }: Row): number | undefined => meanOf(attempts, (attempt) => attempt[field]);
       return { key, kind: `number ${key}`, head, value, cell: (row) => ifKnown(value(row) ?? null, text) };
@@ -211,7 +206,7 @@ function Filters({ page, address, rows, status }: Listing & { status: string }):
     return (
       <select name={name} aria-label={title} value={chosen ?? ""} onChange={choose}>
         <option value="">Any {title.toLowerCase()}</option>
-        {[...new Set([...values, ...(chosen ? [chosen] : [])])].map((value) => (
+        {uniq(chosen ? [...values, chosen] : values).map((value) => (
           <option key={value} value={value}>
             {label(value)}
           </option>

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import pLimit from "p-limit";
+import { UsageError } from "../../core/contract/errors.js";
 import { nestedTimeline } from "../../green/analysis/timeline.js";
 import { currentTracePath, eventsIn } from "../../green/store/traces.js";
 import type { Analysis } from "../analysis.js";
@@ -8,8 +9,11 @@ import { linesOf } from "../page-data.js";
 import { taskData } from "../task-data.js";
 import { turnData } from "../turns.js";
 
+const MAX_QUERY_CHARS = 500;
+
 /** Parsing every trace would take seconds, so their bytes are scanned, and only a line that may match is parsed. */
 export async function searchRuns(analyses: Analysis[], query: string, isLeft: () => boolean): Promise<SearchHit[]> {
+  if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A search may have at most ${MAX_QUERY_CHARS} characters.`);
   const [pattern, scan] = [searchPattern(query), scanPattern(query)];
   const hits = await pLimit(3).map(linesOf(analyses), async (line) => {
     const found = new Set<string>();

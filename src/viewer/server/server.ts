@@ -17,11 +17,8 @@ import { Catalog } from "./catalog.js";
 import { listPage } from "./run-list.js";
 import { searchRuns } from "./search.js";
 
-export interface ViewerOptions extends Partial<Access> {
-  port?: number;
-}
+type ViewerOptions = Partial<Access> & { port?: number };
 
-const MAX_QUERY_CHARS = 500;
 /** How long a page waits for unread traces. A short run's are ready by then, and a long run's follow. */
 const TRACE_WAIT_MS = 100;
 
@@ -47,9 +44,25 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
     response.send(documentStart(page) + documentEnd());
   });
   app.get("/data", async (request, response) => response.json(await pageFor(catalog, request)));
-  app.get("/task", (request, response) => sendTask(analysesFor(catalog, request), request, response));
-  app.get("/search", (request, response) => sendHits(analysesFor(catalog, request), request, response));
-  app.get("/image", (request, response) => sendImage(foldersFor(catalog, request), request, response));
+  app.get("/task", (request, response) => {
+    const [analyses, query] = [analysesFor(catalog, request), queryOf(request)];
+    const line = linesOf(analyses).find(({ key }) => key === query.get("id"));
+    if (!line) throw new NotFound("These runs have no such task.");
+    response.json(taskData(analyses, line, query.get("repeat")?.split(",").map(Number)));
+  });
+  app.get("/search", async (request, response) => {
+    const [analyses, query] = [analysesFor(catalog, request), queryOf(request).get("search") ?? ""];
+    // A caller that leaves ends the search.
+    response.json(await searchRuns(analyses, query, () => response.destroyed));
+  });
+  app.get("/image", (request, response) => {
+    const [folders, name] = [foldersFor(catalog, request), queryOf(request).get("name") ?? ""];
+    const paths = IMAGE_NAME.test(name) ? folders.map((dir) => imagePath(dir, name)) : [];
+    // A run folder may have come from someone else, so a link in it is not followed.
+    const path = paths.find((each) => lstatSync(each, { throwIfNoEntry: false })?.isFile());
+    if (!path) throw new NotFound("These runs have no such image.");
+    response.type(extname(name)).send(readFileSync(path));
+  });
   app.use((_, response) => refuse(response, 404, "There is no such page."));
   app.use(sendError);
   const server = await listen(app, port, host);
@@ -137,26 +150,4 @@ async function pageFor(catalog: Catalog, request: Request): Promise<PageData> {
   const hasReadMore = await catalog.settle(TRACE_WAIT_MS);
   const page = runsPage(hasReadMore ? analysesFor(catalog, request) : analyses, false);
   return { ...page, served: catalog.isOneRun ? "alone" : "listed" };
-}
-
-function sendTask(analyses: Analysis[], request: Request, response: Response): void {
-  const line = linesOf(analyses).find(({ key }) => key === queryOf(request).get("id"));
-  if (!line) throw new NotFound("These runs have no such task.");
-  response.json(taskData(analyses, line, queryOf(request).get("repeat")?.split(",").map(Number)));
-}
-
-/** A caller that leaves ends the search. */
-async function sendHits(analyses: Analysis[], request: Request, response: Response): Promise<void> {
-  const query = queryOf(request).get("search") ?? "";
-  if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A search may have at most ${MAX_QUERY_CHARS} characters.`);
-  response.json(await searchRuns(analyses, query, () => response.destroyed));
-}
-
-function sendImage(folders: string[], request: Request, response: Response): void {
-  const name = queryOf(request).get("name") ?? "";
-  const paths = IMAGE_NAME.test(name) ? folders.map((dir) => imagePath(dir, name)) : [];
-  // A run folder may have come from someone else, so a link in it is not followed.
-  const path = paths.find((each) => lstatSync(each, { throwIfNoEntry: false })?.isFile());
-  if (!path) throw new NotFound("These runs have no such image.");
-  response.type(extname(name)).send(readFileSync(path));
 }

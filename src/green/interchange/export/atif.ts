@@ -5,10 +5,10 @@ import { isRecord } from "../../../core/text/json.js";
 import { modelName } from "../../analysis/summary.js";
 import { type Step, type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
 import { noteWording } from "../../analysis/trace-wording.js";
-import { refuseRunFile, writeExport } from "../../store/files.js";
+import { refuseRunFile, wellFormed, writeExport } from "../../store/files.js";
 import { imageName, imagePath, readImage } from "../../store/images.js";
 import { parseJson } from "../../store/reader.js";
-import type { AttemptRow, StoredRun } from "../../store/records.js";
+import { type AttemptRow, questionOf, type StoredRun } from "../../store/records.js";
 import { escapeTaskId, readTrace } from "../../store/traces.js";
 import { answeringTranscript } from "./openai.js";
 
@@ -34,20 +34,14 @@ export function writeTrajectories(run: StoredRun, rows: readonly AttemptRow[], d
   }
 }
 
-/** Python's parsers refuse half of a surrogate pair. */
-function wellFormed(_: string, value: unknown): unknown {
-  return typeof value === "string" ? value.toWellFormed() : value;
-}
-
 function trajectoryOf(run: StoredRun, row: AttemptRow, imagePart: (image: ImageEvent) => Fields[]): Fields {
   const trace = readTrace(run, row);
-  const task = run.tasks.find(({ task_id }) => task_id === row.task_id);
   const entries = timelineOf(trace).filter((entry) => entry.type !== "input" || entry.kind !== "tools");
   const hasPrompt = trace.some(({ type }) => type === "prompt");
   const hasSteps = trace.some(({ type }) => type === "model");
   const steps = [
-    ...(hasPrompt ? [] : [{ source: "user", message: task?.question ?? "" }]),
-    ...entries.map((entry) => stepOf(entry, imagePart)),
+    ...(hasPrompt ? [] : [{ source: "user", message: questionOf(run, row) }]),
+    ...entries.map((entry) => ({ timestamp: timestampOf(entry), ...stepOf(entry, imagePart) })),
     ...(hasSteps || row.reply === null ? [] : [{ source: "agent", message: row.reply }]),
   ];
   const { card } = run.environment.agent;
@@ -77,40 +71,33 @@ function whole(count: number | null | undefined): number | undefined {
   return typeof count === "number" ? Math.round(count) : undefined;
 }
 
+function timestampOf({ at = Number.NaN }: TimelineEntry): string | undefined {
+  return new Date(at).toJSON() ?? undefined;
+}
+
 function stepOf(entry: TimelineEntry, imagePart: (image: ImageEvent) => Fields[]): Fields {
-  const { member, at } = entry;
-  const timestamp = new Date(at ?? Number.NaN).toJSON() ?? undefined;
+  const { member } = entry;
   switch (entry.type) {
     case "input": {
       const { kind, text, images } = entry;
       const message = images.length > 0 ? [{ type: "text", text }, ...images.flatMap(imagePart)] : text;
-      const source = kind === "prompt" || kind === "message" ? "user" : "system";
-      return { timestamp, source, message, extra: { member, kind } };
+      return { source: kind === "prompt" || kind === "message" ? "user" : "system", message, extra: { member, kind } };
     }
     case "model":
-      return { timestamp, ...agentStep(entry), extra: { member, step: entry.step, purpose: entry.purpose } };
+      return { ...agentStep(entry), extra: { member, step: entry.step, purpose: entry.purpose } };
     case "tool":
-      return {
-        timestamp,
-        source: "system",
-        message: entry.call.name,
-        observation: { results: [{ content: entry.output }] },
-      };
+      return { source: "system", message: entry.call.name, observation: { results: [{ content: entry.output }] } };
     case "thread":
-      return {
-        timestamp,
-        source: "system",
-        message: entry.text,
-        extra: { member, thread: entry.thread, action: entry.action },
-      };
+      return { source: "system", message: entry.text, extra: { member, thread: entry.thread, action: entry.action } };
     case "note": {
       const { title, text } = noteWording(entry);
-      return { timestamp, source: "system", message: `${title}: ${text}`, extra: { member, note: entry.kind } };
+      return { source: "system", message: `${title}: ${text}`, extra: { member, note: entry.kind } };
     }
   }
 }
 
 function agentStep({ text, thinking, model, calls, results, tokens }: Step): Fields {
+  const { prompt, completion, cached, cost } = tokens;
   const toolCalls = calls.map(({ id, name, arguments: json }) => {
     const parsed = parseJson(json);
     return { tool_call_id: id, function_name: name, arguments: isRecord(parsed) ? parsed : { unparsed: json } };
@@ -126,11 +113,6 @@ function agentStep({ text, thinking, model, calls, results, tokens }: Step): Fie
     reasoning_content: thinking,
     tool_calls: calls.length > 0 ? toolCalls : undefined,
     observation: results.length > 0 ? { results: observed } : undefined,
-    metrics: {
-      prompt_tokens: tokens.prompt,
-      completion_tokens: tokens.completion,
-      cached_tokens: tokens.cached,
-      cost_usd: tokens.cost,
-    },
+    metrics: { prompt_tokens: prompt, completion_tokens: completion, cached_tokens: cached, cost_usd: cost },
   };
 }

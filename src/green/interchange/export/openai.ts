@@ -1,12 +1,10 @@
 import type { ChatMessage, TraceEvent } from "../../../core/contract/trace.js";
 import { IMAGE_REF, mapImages, type Transcript, TranscriptReader } from "../../../core/contract/transcript.js";
-import { answeringStep } from "../../analysis/last-words.js";
-import { type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
-import { readImage } from "../../store/images.js";
-import type { AttemptRow, StoredRun } from "../../store/records.js";
-import { readTrace } from "../../store/traces.js";
+import { answeringStep, type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
+import { type AttemptRow, questionOf, type StoredRun } from "../../store/records.js";
+import { readWholeTrace } from "../../store/traces.js";
 
-export interface ChatExample extends Pick<Transcript, "messages" | "tools"> {
+interface ChatExample extends Pick<Transcript, "messages" | "tools"> {
   metadata: Pick<AttemptRow, "task_id" | "repeat_index" | "is_correct"> & {
     /** False when the trace does not hold the requests, so that the messages were rebuilt from its steps. */
     as_sent: boolean;
@@ -15,11 +13,11 @@ export interface ChatExample extends Pick<Transcript, "messages" | "tools"> {
 
 /** The last request of the conversation that gave the answer, with the reply to it. */
 export function chatExample(run: StoredRun, row: AttemptRow): ChatExample {
-  const trace = readTrace(run, row);
+  const trace = readWholeTrace(run, row);
   const sent = answeringTranscript(row, trace);
   const { task_id, repeat_index, is_correct } = row;
   return {
-    messages: sent ? withImages(run, sent.messages, trace) : rebuiltMessages(run, row, trace),
+    messages: sent ? withImages(sent.messages, trace) : rebuiltMessages(run, row, trace),
     tools: sent?.tools ?? [],
     metadata: { task_id, repeat_index, is_correct, as_sent: sent !== undefined },
   };
@@ -40,21 +38,19 @@ export function answeringTranscript(row: AttemptRow, trace: readonly TraceEvent[
   return transcript;
 }
 
-function withImages({ dir }: StoredRun, messages: ChatMessage[], trace: readonly TraceEvent[]): ChatMessage[] {
+function withImages(messages: ChatMessage[], trace: readonly TraceEvent[]): ChatMessage[] {
   const images = trace.filter((event) => event.type === "image");
   const dataUrl = (url: string): string => {
     const image = images.find(({ hash }) => IMAGE_REF + hash === url);
-    const bytes = image && readImage(dir, image);
-    return bytes ? `data:${image.mediaType};base64,${bytes.toString("base64")}` : url;
+    return image?.data === undefined ? url : `data:${image.mediaType};base64,${image.data}`;
   };
   return messages.map((message) => mapImages(message, dataUrl));
 }
 
-function rebuiltMessages({ tasks }: StoredRun, row: AttemptRow, trace: readonly TraceEvent[]): ChatMessage[] {
+function rebuiltMessages(run: StoredRun, row: AttemptRow, trace: readonly TraceEvent[]): ChatMessage[] {
   const member = answeringStep(row, trace)?.member;
   const messages = timelineOf(trace.filter((event) => event.member === member)).flatMap(messagesOf);
-  const question = tasks.find(({ task_id }) => task_id === row.task_id)?.question ?? "";
-  if (messages[0]?.role !== "user") messages.unshift({ role: "user", content: question });
+  if (messages[0]?.role !== "user") messages.unshift({ role: "user", content: questionOf(run, row) });
   if (row.reply !== null && messages.at(-1)?.role !== "assistant")
     messages.push({ role: "assistant", content: row.reply });
   return messages;

@@ -1,10 +1,10 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { ChatMessage, EventOf, TraceEvent } from "../../../core/contract/trace.js";
+import type { ChatMessage, EventOf, ToolCall, TraceEvent } from "../../../core/contract/trace.js";
 import { messageText, TranscriptReader } from "../../../core/contract/transcript.js";
 import { modelName } from "../../analysis/summary.js";
 import { runName, verdictOf } from "../../analysis/wording.js";
 import { parseJson } from "../../store/reader.js";
-import { type AttemptRow, endOf, type StoredRun } from "../../store/records.js";
+import { type AttemptRow, endOf, questionOf, type StoredRun } from "../../store/records.js";
 
 // An attempt under OpenTelemetry's semantic conventions for generative AI.
 
@@ -23,7 +23,7 @@ export interface SpanData {
 
 export function attemptSpan(run: StoredRun, row: AttemptRow): SpanData {
   const agent = run.environment.agent.card?.name ?? "agent";
-  const question = run.tasks.find(({ task_id }) => task_id === row.task_id)?.question ?? "";
+  const errorType = row.status === "answered" ? undefined : row.status;
   return {
     name: `invoke_agent ${agent}`,
     isClient: true,
@@ -40,14 +40,11 @@ export function attemptSpan(run: StoredRun, row: AttemptRow): SpanData {
       "gaia.cost": row.usage?.cost ?? undefined,
     },
     content: {
-      "gen_ai.input.messages": JSON.stringify([{ role: "user", parts: textParts(question) }]),
-      "gen_ai.output.messages": outputMessages(
-        textParts(row.reply ?? ""),
-        row.status === "answered" ? "stop" : "error",
-      ),
+      "gen_ai.input.messages": JSON.stringify([{ role: "user", parts: textParts(questionOf(run, row)) }]),
+      "gen_ai.output.messages": outputMessages(textParts(row.reply ?? ""), errorType ? "error" : "stop"),
       "gaia.error": row.error ?? undefined,
     },
-    errorType: row.status === "answered" ? undefined : row.status,
+    errorType,
   };
 }
 
@@ -74,16 +71,8 @@ function chatSpan(run: StoredRun, event: EventOf<"model">, input: ChatMessage[])
   const { text, thinking, calls, tokens } = event;
   const model = event.model ?? modelName(run.environment) ?? undefined;
   const finish = calls.length > 0 ? "tool_call" : "stop";
-  const parts = [
-    ...(thinking ? [{ type: "reasoning", content: thinking }] : []),
-    ...textParts(text),
-    ...calls.map(({ id, name, arguments: json }) => ({
-      type: "tool_call",
-      id,
-      name,
-      arguments: parseJson(json) ?? json,
-    })),
-  ];
+  const reasoning = thinking ? [{ type: "reasoning", content: thinking }] : [];
+  const parts = [...reasoning, ...textParts(text), ...calls.map(callPart)];
   return {
     name: `chat ${model ?? ""}`.trim(),
     isClient: true,
@@ -139,6 +128,10 @@ function inputMessage(message: ChatMessage): object {
 
 function textParts(content: string): object[] {
   return content ? [{ type: "text", content }] : [];
+}
+
+function callPart({ id, name, arguments: json }: ToolCall): object {
+  return { type: "tool_call", id, name, arguments: parseJson(json) ?? json };
 }
 
 function outputMessages(parts: object[], finish_reason: string): string {

@@ -2,6 +2,7 @@ import { type Context, ROOT_CONTEXT, type Span, SpanKind, SpanStatusCode, trace 
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BatchSpanProcessor, type SpanExporter, TracerProvider } from "@opentelemetry/sdk-trace";
+import { once } from "es-toolkit";
 import { packageVersion } from "../../../core/process/package.js";
 import { publicUrl } from "../../../core/settings/secrets.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";
@@ -9,7 +10,7 @@ import type { AttemptRow, StoredRun } from "../../store/records.js";
 import { readTrace } from "../../store/traces.js";
 import { attemptSpan, callSpans, type SpanData } from "./spans.js";
 
-export interface Telemetry {
+interface Telemetry {
   /** Queues an attempt that has ended, with its calls. */
   send(run: StoredRun, row: AttemptRow): void;
   /** Sends what is queued. It never rejects. */
@@ -17,31 +18,25 @@ export interface Telemetry {
 }
 
 const TIMEOUT_MS = 5_000;
-const MAX_QUEUED_SPANS = 20_000;
 
 /** Sends spans over OTLP/HTTP. A collector's trouble never touches the run: `warn` hears of it once. */
 export function openTelemetry(endpoint: string, settings: GreenSettings, warn: (text: string) => void): Telemetry {
   const { otelHeaders: headers, otelContent, otelService } = settings;
   const url = `${endpoint.replace(/(\/v1\/traces)?\/*$/, "")}/v1/traces`;
   const otlp = new OTLPTraceExporter({ url, headers, timeoutMillis: TIMEOUT_MS });
-  let hasWarned = false;
+  const warnOnce = once(({ message }: Error) =>
+    warn(`Spans did not reach ${publicUrl(url)} (${message}). Check OTEL_EXPORTER_OTLP_ENDPOINT.`),
+  );
   const exporter: SpanExporter = {
     export: (spans, done) =>
       otlp.export(spans, (result) => {
-        if (result.error && !hasWarned) {
-          warn(`Spans did not reach ${publicUrl(url)} (${result.error.message}). Check OTEL_EXPORTER_OTLP_ENDPOINT.`);
-          hasWarned = true;
-        }
+        if (result.error) warnOnce(result.error);
         done(result);
       }),
     shutdown: () => otlp.shutdown(),
   };
   // With text, a span can take 50 KB, and collectors limit a request's size.
-  const batches = {
-    maxQueueSize: MAX_QUEUED_SPANS,
-    maxExportBatchSize: otelContent ? 64 : 512,
-    scheduledDelayMillis: 1_000,
-  };
+  const batches = { maxQueueSize: 20_000, maxExportBatchSize: otelContent ? 64 : 512, scheduledDelayMillis: 1_000 };
   const provider = new TracerProvider({
     resource: resourceFromAttributes({ "service.name": otelService, "service.version": packageVersion() }),
     spanProcessors: [new BatchSpanProcessor({ exporter, ...batches })],

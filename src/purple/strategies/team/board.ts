@@ -1,5 +1,5 @@
 import { GaiaError } from "../../../core/contract/errors.js";
-import type { Emit, TraceEvent } from "../../../core/contract/trace.js";
+import type { Emit, EventOf } from "../../../core/contract/trace.js";
 import { clip } from "../member.js";
 
 export interface Post {
@@ -17,8 +17,6 @@ interface Thread {
   /** Set once it is closed. */
   summary?: string;
 }
-
-type Action = Extract<TraceEvent, { type: "thread" }>["action"];
 
 /** The threads of one attempt. Only participants write to a thread, and only while it is open. */
 export class Board {
@@ -106,7 +104,7 @@ export class Board {
     throw new GaiaError(`Thread "${name}" ${why}. Your open threads: ${this.openTo([member]).join(", ") || "none"}.`);
   }
 
-  #tell(member: string, thread: string, action: Action, text: string, mentions: string[]): void {
+  #tell(member: string, thread: string, action: EventOf<"thread">["action"], text: string, mentions: string[]): void {
     this.emit({ type: "thread", member, thread, action, text, mentions });
   }
 }

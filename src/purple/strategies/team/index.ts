@@ -21,9 +21,8 @@ export async function team(settings: PurpleSettings, describe: StrategyContext["
         const text = "The endpoint has one slot, so the team's members take turns. Give it a longer --timeout.";
         context.emit({ type: "note", kind: "info", text });
       }
-      const roster = rosterFor(agent, planner, question.files.length > 0);
-      const members = new Team(roster, question, context);
-      return new Rounds(members, roster, question, context).run().finally(() => members.close());
+      const members = new Team(rosterFor(agent, planner, question.files.length > 0), question, context);
+      return new Rounds(members).run().finally(() => members.close());
     },
   };
 }
@@ -32,9 +31,6 @@ export async function team(settings: PurpleSettings, describe: StrategyContext["
 function plannerChoice(settings: PurpleSettings): NamedChoice | undefined {
   const { plannerModel: name, plannerBaseUrl: baseUrl, plannerKey: apiKey, plannerPrices: prices } = settings;
   if (!name && !baseUrl) return undefined;
-  return {
-    ...{ name, baseUrl, apiKey, prices },
-    priceSetting: "GAIA_PLANNER_PRICES",
-    keyName: baseUrl || apiKey ? "GAIA_PLANNER_API_KEY" : undefined,
-  };
+  const keyName = baseUrl || apiKey ? "GAIA_PLANNER_API_KEY" : undefined;
+  return { name, baseUrl, apiKey, prices, priceSetting: "GAIA_PLANNER_PRICES", keyName };
 }

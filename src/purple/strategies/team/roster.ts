@@ -39,6 +39,8 @@ const DUTIES: Record<string, string> = {
   [FINDER]: "Work out the final answer from the threads, in the form that the question asks for.",
 };
 const WORKER_DUTY = "Do the job that you are given. Put your source before your answer, and your finding inside it.";
+/** The planner has all of them. */
+const MEMBERS_THREAD_TOOLS = ["send_message", "wait_for_agent_messages"];
 
 function isCompact(info: ModelInfo): boolean {
   return info.tool_calls === "schema" || info.window < 16_000;
@@ -52,14 +54,13 @@ export function rosterFor(
 ): Roster {
   const compact = isCompact(agent.model);
   const common = agent.tools.filter((name) => !SPECIALTIES.some(({ tools }) => tools.includes(name)));
-  const workers = SPECIALTIES.map((specialty) => ({
-    ...specialty,
-    tools: agent.tools.filter((name) => specialty.tools.includes(name)),
-  }))
-    .filter(({ name, tools }) => name === "coder" || tools.length > 0)
-    .filter(({ name }) => name !== "documents" || hasFiles || !compact);
+  const workers = SPECIALTIES.flatMap(({ name, does, tools }) => {
+    const own = agent.tools.filter((tool) => tools.includes(tool));
+    const isNeeded = name === "coder" || (own.length > 0 && (name !== "documents" || hasFiles || !compact));
+    return isNeeded ? { name, does, tools: [...own, ...common], isWorker: true } : [];
+  });
   const roles = [
-    ...workers.map((specialty) => ({ ...specialty, tools: [...specialty.tools, ...common], isWorker: true })),
+    ...workers,
     { name: CRITIC, does: "checks claims", tools: [], isWorker: false },
     { name: FINDER, does: "words the final answer", tools: [], isWorker: false },
     { name: PLANNER, does: "plans", tools: [], isWorker: false },
@@ -74,13 +75,10 @@ export function rosterFor(
       // An attachment's content is long, so only those who work on it get it.
       previewFiles: isWorker && name !== "web",
     };
-    return { name, does, isWorker, model, tools, options, talks: plain ? () => false : threadToolsOf(name) };
+    const talks = (tool: string): boolean => !plain && (name === PLANNER || MEMBERS_THREAD_TOOLS.includes(tool));
+    return { name, does, isWorker, model, tools, options, talks };
   });
   return { members, compact: compact || isCompact(planner.info) };
-}
-
-function threadToolsOf(name: string): (tool: string) => boolean {
-  return (tool) => name === PLANNER || ["send_message", "wait_for_agent_messages"].includes(tool);
 }
 
 export function directoryOf(members: readonly Pick<Member, "name" | "does">[]): string {

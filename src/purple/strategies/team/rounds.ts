@@ -1,12 +1,13 @@
 import { sameAnswer, tally } from "../../../core/answers/tally.js";
-import type { EndedBy, Question } from "../../../core/contract/solver.js";
-import type { StrategyContext, StrategyReply } from "../../../core/contract/strategy.js";
+import type { EndedBy } from "../../../core/contract/solver.js";
+import type { StrategyReply } from "../../../core/contract/strategy.js";
 import { type Ballot, clip, describeTally } from "../member.js";
-import { CRITIC, directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
+import { CRITIC, directoryOf, FINDER, type Member, PLANNER } from "./roster.js";
 import type { Phase, Team } from "./team.js";
 
 const PLAIN_JOB = "Answer the question with your own tools.";
 const PROPOSE_PROMPT = "Give the final answer to the question, from what the team found.";
+const FREE_PHASE: Phase = { audience: ({ isWorker }) => (isWorker ? [PLANNER] : []) };
 
 /** Rounds of planning, work, a proposal and a count, until the team agrees or must stop. */
 export class Rounds {
@@ -16,18 +17,13 @@ export class Rounds {
   /** The best supported answer so far. */
   #best: string | undefined;
 
-  constructor(
-    private readonly team: Team,
-    private readonly roster: Roster,
-    private readonly question: Question,
-    private readonly context: StrategyContext,
-  ) {
-    this.#workers = roster.members.filter(({ isWorker }) => isWorker);
+  constructor(private readonly team: Team) {
+    this.#workers = team.roster.members.filter(({ isWorker }) => isWorker);
   }
 
   async run(): Promise<StrategyReply> {
-    const { limitReached } = this.context;
-    for (let roundsLeft = this.roster.compact ? 2 : 3; ; ) {
+    const { limitReached } = this.team.context;
+    for (let roundsLeft = this.team.roster.compact ? 2 : 3; ; ) {
       await this.#work();
       const proposal = await this.#propose();
       if (proposal === undefined) return this.#conclude(limitReached() ?? "fault");
@@ -38,10 +34,10 @@ export class Rounds {
   }
 
   async #work(): Promise<void> {
-    const phase = this.roster.compact ? this.#guidedPhase() : this.#freePhase();
+    const phase = this.team.roster.compact ? this.#guidedPhase() : FREE_PHASE;
     await this.team.commonThread();
     this.#keepFindings(await this.team.runPhase(phase, [PLANNER]));
-    if (this.#findings.size > 0 || this.context.limitReached()) return;
+    if (this.#findings.size > 0 || this.team.context.limitReached()) return;
     // The planner set nobody to work, or nobody found anything.
     await this.team.post(PLANNER, PLAIN_JOB, this.#everyone());
     this.#keepFindings(await this.team.runPhase({}));
@@ -49,12 +45,8 @@ export class Rounds {
 
   /** The workers who have something to work on. */
   #everyone(): string[] {
-    const hasFiles = this.question.files.length > 0;
+    const hasFiles = this.team.question.files.length > 0;
     return this.#workers.map(({ name }) => name).filter((name) => hasFiles || name !== "documents");
-  }
-
-  #freePhase(): Phase {
-    return { audience: ({ isWorker }) => (isWorker ? [PLANNER] : []) };
   }
 
   /**
@@ -62,7 +54,7 @@ export class Rounds {
    * only adds `web` to the others, and its own words are not posted.
    */
   #guidedPhase(): Phase {
-    const hasFiles = this.question.files.length > 0;
+    const hasFiles = this.team.question.files.length > 0;
     const isLast = ({ name }: Member): number => Number(hasFiles && name === "web");
     const listed = this.#workers.toSorted((a, b) => isLast(a) - isLast(b));
     const cue = `Do not answer that question. These agents can work on it:\n${directoryOf(listed)}\nWhich agents are needed? Give only their names.`;
@@ -105,7 +97,7 @@ export class Rounds {
     const groups = tally([{ member: FINDER, answer: proposal }, ...ballots]);
     this.#best = groups[0]?.answer;
     const text = `${agreed ? "Consensus" : "No consensus"}: ${inFavour} of ${ballots.length} for "${proposal}". ${describeTally(groups)}`;
-    this.context.emit({ type: "note", kind: "vote", text });
+    this.team.context.emit({ type: "note", kind: "vote", text });
     await this.team.closeCommonThread(clip([text, ...(agreed ? [] : this.team.lastReports(voters))].join("\n"), 3000));
     return agreed;
   }

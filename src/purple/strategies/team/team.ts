@@ -10,13 +10,6 @@ import { directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster
 import { TurnScheduler } from "./scheduler.js";
 import { connectToThreads } from "./thread-server.js";
 
-interface Briefing {
-  /** The threads as this member sees them. */
-  threads: string;
-  /** What it is to do now, where the question alone does not say. */
-  cue: string | undefined;
-}
-
 interface Report {
   answer: string;
   /** The whole reply, without its tags. */
@@ -47,9 +40,9 @@ export class Team {
   #answers = new Map<string, string>();
 
   constructor(
-    private readonly roster: Roster,
-    private readonly question: Question,
-    private readonly context: StrategyContext,
+    readonly roster: Roster,
+    readonly question: Question,
+    readonly context: StrategyContext,
   ) {
     const names = roster.members.map(({ name }) => name);
     this.#board = new Board(names, context.emit);
@@ -128,7 +121,7 @@ export class Team {
     await this.post(name, this.#phase.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
   }
 
-  async #work(member: Member, briefing: Briefing, onEvent: AttemptOptions["onEvent"]): Promise<Report> {
+  async #work(member: Member, briefing: string, onEvent: AttemptOptions["onEvent"]): Promise<Report> {
     const offered = (await mcpTools(await this.#client(member.name))).filter((tool) => member.talks(tool.name));
     // Members quote the question to each other.
     const threadTools = offered.map((tool) => ({ ...tool, skipsLeakGuard: true }));
@@ -138,12 +131,8 @@ export class Team {
   }
 
   /** A member starts afresh each time: all that it remembers is on the threads. */
-  async #attempt({ name, tools, options }: Member, { threads, cue }: Briefing, more: AttemptOptions): Promise<Report> {
-    const { text } = this.question;
-    const asked = [threads ? `Your team's threads:\n${threads}\n\nQuestion: ${text}` : text, cue]
-      .filter(Boolean)
-      .join("\n\n");
-    const { reply, answer } = await this.context.attempt(asked, { name, tools, shared: true, ...options, ...more });
+  async #attempt({ name, tools, options }: Member, briefing: string, more: AttemptOptions): Promise<Report> {
+    const { reply, answer } = await this.context.attempt(briefing, { name, tools, shared: true, ...options, ...more });
     return { answer, text: reply.replace(/<\/?answer>/gi, "").trim() };
   }
 
@@ -151,11 +140,14 @@ export class Team {
     return this.context.signal.aborted || this.context.secondsLeft() <= 0;
   }
 
-  #briefing({ name, model, talks, isWorker }: Member, cue: string | undefined): Briefing {
+  /** The threads as this member sees them, the question, and the `cue` for what it is to do now. */
+  #briefing({ name, model, talks, isWorker }: Member, cue: string | undefined): string {
     const lines = [this.#board.read(name, maxCharsFor(model.window) * 2)];
     if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
-    else if (isWorker && this.#phase.apart) return { threads: "", cue };
-    return { threads: lines.filter(Boolean).join("\n"), cue };
+    const isApart = isWorker && this.#phase.apart && !talks("send_message");
+    const threads = isApart ? "" : lines.filter(Boolean).join("\n");
+    const { text } = this.question;
+    return [threads ? `Your team's threads:\n${threads}\n\nQuestion: ${text}` : text, cue].filter(Boolean).join("\n\n");
   }
 
   #fail(member: string, error: unknown): undefined {

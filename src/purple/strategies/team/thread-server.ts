@@ -8,7 +8,7 @@ import { Scope } from "../../../core/process/waiting.js";
 import { type Board, lineOf, type Post } from "./board.js";
 import type { TurnScheduler } from "./scheduler.js";
 
-export interface Threads {
+interface Threads {
   board: Board;
   scheduler: TurnScheduler;
   /** One line for each member. */
@@ -46,9 +46,9 @@ function threadServer(me: string, { board, scheduler, directory }: Threads): Mcp
 
   /** Without `limit` there is no time-out, which would only cost a step: the scheduler ends a wait that is in vain. */
   async function wait(look: () => Post[], limit: number | undefined, signal: AbortSignal): Promise<string> {
-    const scope = new Scope(signal);
+    using scope = new Scope(signal);
     if (limit !== undefined && limit > 0) scope.abortAfter(Math.min(limit, MOST_WAIT_SECONDS), "time");
-    const posts = await scheduler.wait(me, look, scope.signal).finally(() => scope.end());
+    const posts = await scheduler.wait(me, look, scope.signal);
     for (const post of posts) post.readBy.add(me);
     if (posts.length > 0) return posts.map(lineOf).join("\n");
     return scope.signal.aborted ? "No message yet." : "Everyone is waiting, so nothing will come. Act, or answer.";
