@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join, resolve } from "node:path";
 import { type BuildOptions, build, type OutputFile, type Plugin } from "esbuild";
 import { licensesOf } from "./licenses.js";
+import { withSharedShapes } from "./spreads.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 /** These are dependencies only because our published types name theirs. Bundled, they load sooner. */
@@ -104,7 +105,8 @@ function save({ path, text }: Pick<OutputFile, "path" | "text">): void {
 
 const outputs = builds.flatMap(({ outputFiles }) => outputFiles);
 const paths = new Set(outputs.map(({ path }) => path));
-for (const output of outputs) save(output);
+const forNode = new Set(builds[0].outputFiles);
+for (const output of outputs) save(forNode.has(output) ? { ...output, text: withSharedShapes(output.text) } : output);
 for (const file of filesIn("dist")) if (file.endsWith(".js") && !paths.has(file)) rmSync(file);
 save({
   path: join("dist", "THIRD-PARTY-LICENSES.txt"),
