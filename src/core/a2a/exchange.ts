@@ -65,10 +65,9 @@ async function send(
       returnImmediately: !streaming,
     },
   };
-  using call = new Scope(signal);
   try {
-    if (!streaming) return task.take(await client.sendMessage(request, call));
-    for await (const event of sendStreaming(request, call)) {
+    if (!streaming) return task.take(await client.sendMessage(request, { signal }));
+    for await (const event of sendStreaming(request, { signal })) {
       task.apply(event);
       // Our own stream ends by itself, which keeps its connection for the next task. Another's may stay open.
       if (task.ended && !ours) break;
@@ -76,7 +75,7 @@ async function send(
     if (!task.id && !task.ended) throw new Failure("broken", "The agent closed the stream without a reply.");
   } catch (error) {
     const canPoll = task.id && (isTrouble(error) || /SSE .*exceed/i.test(messageOf(error)));
-    if (!task.ended && (!canPoll || call.signal.aborted)) throw error;
+    if (!task.ended && (!canPoll || signal.aborted)) throw error;
   }
 }
 

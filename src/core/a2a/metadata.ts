@@ -22,6 +22,7 @@ const askedSchema = z.object({
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   cost_cap: lenient(costCapSchema),
   has_traces: lenient(z.array(z.string())),
+  /** The caller takes each batch of the trace as its JSON, and a quick answer as a Message. */
   trace_as_text: lenient(z.boolean()),
   earlier: lenient(z.array(traceEventSchema)),
 });

@@ -8,8 +8,8 @@ export interface UpdaterOptions {
   taskId: string;
   contextId: string;
   bus: ExecutionEventBus;
-  /** An answer goes back as a Message, and a Task is made only to report a failure. */
-  byMessage: boolean;
+  /** With `always`, a Task is made only to report a failure. With `quick`, also for any update before the answer. */
+  byMessage: "always" | "quick" | "never";
   /** Turns an error into text that may be public. */
   explain(error: unknown): string;
 }
@@ -23,16 +23,21 @@ export class TaskUpdater {
 
   constructor(private readonly options: UpdaterOptions) {}
 
+  /** The caller has the task's id. */
+  get isOpen(): boolean {
+    return this.#opened;
+  }
+
   /** Without text or metadata it is a heartbeat, which keeps proxies from cutting the connection. */
   working({ text, metadata }: { text?: string; metadata?: Metadata } = {}): void {
-    if (this.options.byMessage) return;
+    if (this.options.byMessage === "always") return;
     if (this.#opened || text || metadata) this.#status(TaskState.TASK_STATE_WORKING, text, metadata);
     else this.#open();
   }
 
   /** One text part and no status text: some callers join the two without a separator. */
   answer(text: string, metadata?: Metadata): void {
-    if (!this.options.byMessage) this.#complete("Answer", [textPart(text)], metadata);
+    if (this.#opened || this.options.byMessage === "never") this.#complete("Answer", [textPart(text)], metadata);
     else if (!this.#ended) this.options.bus.publish(AgentEvent.message(this.#message(text, { metadata, taskId: "" })));
     this.#ended = true;
   }

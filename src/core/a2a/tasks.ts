@@ -6,7 +6,7 @@ import { Scope } from "../process/waiting.js";
 import { redactor } from "../settings/secrets.js";
 import type { ServiceSettings } from "../settings/settings.js";
 import { type Caller, callerOf } from "./caller.js";
-import { abandoned, type Metadata } from "./metadata.js";
+import { abandoned, askedIn, type Metadata } from "./metadata.js";
 import { filesIn, textIn } from "./parts.js";
 import { TaskUpdater } from "./task-updater.js";
 
@@ -28,7 +28,7 @@ export interface TaskRules {
   handle(incoming: Incoming, task: TaskUpdater): Promise<void>;
   /** Seconds for which work goes on after a streaming caller drops, so that it can come back. */
   abandonAfter: number;
-  /** Answer a blocking caller with a Message. */
+  /** Answer with a Message where the caller blocks, or where our evaluator has had no update yet. */
   repliesByMessage?: boolean;
 }
 
@@ -54,14 +54,15 @@ export class Tasks implements AgentExecutor {
   async execute({ taskId, contextId, context }: RequestContext, bus: ExecutionEventBus): Promise<void> {
     const caller = callerOf(context);
     const blocking = caller.style === "blocking";
-    const byMessage = blocking && this.rules.repliesByMessage === true;
+    const { parts = [], metadata } = caller.message ?? {};
+    const mayBeQuick = caller.style === "streaming" && askedIn(metadata).trace_as_text;
+    const byMessage = !this.rules.repliesByMessage ? "never" : blocking ? "always" : mayBeQuick ? "quick" : "never";
     const updater = new TaskUpdater({ taskId, contextId, bus, byMessage, explain: (error) => this.#explain(error) });
     const scope = new Scope();
     const { signal } = scope;
-    const { parts = [], metadata } = caller.message ?? {};
     const incoming = { text: textIn(parts), files: filesIn(parts), metadata, contextId, blocking, signal };
 
-    updater.working();
+    if (byMessage === "never") updater.working();
     const heartbeat = setInterval(() => updater.working(), this.rules.settings.heartbeat * 1000);
     const done = this.rules.handle(incoming, updater).catch((error: unknown) => updater.fail(error));
     const running: Running = { scope, updater, done };
@@ -84,7 +85,8 @@ export class Tasks implements AgentExecutor {
     listener?.onGone(() => {
       // A proxy may drop its side of a broken stream long after the caller has come back another way.
       if (running.listener !== listener || !this.#running.has(taskId)) return;
-      running.abandon = setTimeout(() => running.scope.abort(abandoned()), this.rules.abandonAfter * 1000);
+      const grace = running.updater.isOpen ? this.rules.abandonAfter : 0;
+      running.abandon = setTimeout(() => running.scope.abort(abandoned()), grace * 1000);
     });
   }
 

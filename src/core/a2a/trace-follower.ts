@@ -19,16 +19,13 @@ export class TraceFollower {
   #total = 0;
   #fetching: Promise<void> | undefined;
   #failure = "";
-  readonly #scope = new Scope();
-  readonly #hurry = (): void => void this.#scope.abortAfter(AFTER_ABORT_SECONDS, TOO_LONG);
+  #scope: Scope | undefined;
 
   constructor(
     private readonly connection: Connection,
     private readonly emit: Emit,
     private readonly signal: AbortSignal,
-  ) {
-    signal.addEventListener("abort", this.#hurry, { once: true });
-  }
+  ) {}
 
   /** No event is known to be missing. */
   get isWhole(): boolean {
@@ -45,12 +42,12 @@ export class TraceFollower {
 
   /** A trace never decides a score, so what cannot be fetched within `secondsLeft` is only noted. */
   async finish(secondsLeft = Infinity): Promise<void> {
-    if (!this.signal.aborted) this.#scope.abortAfter(Math.min(FINISH_SECONDS, secondsLeft), TOO_LONG);
+    this.#catchUp();
+    if (!this.signal.aborted) this.#scope?.abortAfter(Math.min(FINISH_SECONDS, secondsLeft), TOO_LONG);
     await this.#fetching;
     this.#catchUp();
     await this.#fetching;
-    this.#scope.abort();
-    this.signal.removeEventListener("abort", this.#hurry);
+    this.#scope?.abort();
     if (this.isWhole) return;
     const text = `The last ${this.#total - this.#seen} events could not be fetched from the agent. ${this.#failure}`;
     this.emit({ type: "note", kind: "cut", text: text.trim() });
@@ -64,14 +61,15 @@ export class TraceFollower {
 
   #catchUp(): void {
     if (this.#fetching || this.key === undefined || this.isWhole) return;
-    this.#fetching = this.#fetchMissed(this.key);
+    this.#scope ??= outlasting(this.signal);
+    this.#fetching = this.#fetchMissed(this.key, this.#scope.signal);
   }
 
-  async #fetchMissed(key: string): Promise<void> {
+  async #fetchMissed(key: string, signal: AbortSignal): Promise<void> {
     try {
       for (let from = -1; !this.isWhole && this.#seen > from; ) {
         from = this.#seen;
-        const page = await fetchTask(this.connection, tracePageId(key, from), this.#scope.signal);
+        const page = await fetchTask(this.connection, tracePageId(key, from), signal);
         const report = reportIn(page.metadata);
         if (report) this.#emitNew(report);
       }
@@ -80,4 +78,12 @@ export class TraceFollower {
     }
     this.#fetching = undefined;
   }
+}
+
+function outlasting(signal: AbortSignal): Scope {
+  const scope = new Scope();
+  const hurry = (): void => void scope.abortAfter(AFTER_ABORT_SECONDS, TOO_LONG);
+  if (signal.aborted) hurry();
+  signal.addEventListener("abort", hurry);
+  return scope.onEnd(() => signal.removeEventListener("abort", hurry));
 }

@@ -78,6 +78,8 @@ export class TraceRelay {
     for (const key of has_traces) ended.delete(key);
     this.budget = cost_cap && new RemoteBudget((spending) => this.#update({ spending }), cost_cap.prices);
     running.set(this.#key, this);
+    // Such a caller learns the id of its task only from the first update.
+    if (trace_as_text) this.#flushSoon();
   }
 
   readonly emit: Emit = stamped((event) => {
@@ -85,8 +87,7 @@ export class TraceRelay {
     // A step that took money or time, and its results, must outlive a kill of either side.
     if (event.type === "model") this.#isDear = Boolean(event.tokens.cost) || event.seconds > DEAR_STEP_SECONDS;
     if (this.#isDear && (event.type === "model" || event.type === "tool")) this.#update({});
-    else if (!this.#hasEnded)
-      this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS[running.size > LOADED_TASKS ? "loaded" : "usual"]);
+    else if (!this.#hasEnded) this.#flushSoon();
   });
 
   /** The evaluator's clock must stop and start with ours. */
@@ -109,6 +110,10 @@ export class TraceRelay {
     Object.assign(this.#state, change);
     if (!this.#isDue) process.nextTick(() => this.#flush());
     this.#isDue = true;
+  }
+
+  #flushSoon(): void {
+    this.#timer ??= setTimeout(() => this.#flush(), BATCH_DELAY_MS[running.size > LOADED_TASKS ? "loaded" : "usual"]);
   }
 
   #flush(): void {

@@ -10,8 +10,9 @@ export const freezeListeners = new Set<() => void>();
 
 function tick(): void {
   if (!last) setInterval(tick, TICK_MS).unref();
-  const [wall, monotonic] = [Date.now(), performance.now()];
+  const wall = Date.now();
   if (last && wall - last.wall < TICK_MS / 2 && wall >= last.wall) return;
+  const monotonic = performance.now();
   const { user, system } = process.cpuUsage();
   const [before, now] = [last, { wall, monotonic, cpu: (user + system) / 1000 }];
   last = now;

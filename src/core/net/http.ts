@@ -68,13 +68,14 @@ export function pinnedDispatcher(addressOf: (host: string, port: number) => Prom
 /** The user's proxy for a URL, if it has one. This machine is always reached directly. */
 export function proxyFor(url: URL, { http, https, bypass }: ProxySettings): string | undefined {
   const proxy = url.protocol === "https:" ? https : http;
+  if (!proxy) return undefined;
   const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
   const skips = (entry: string): boolean => {
     const [, name = "", port] = /^\*?\.?(.*?)(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
     return entry === "*" || ((host === name || host.endsWith(`.${name}`)) && (!port || Number(port) === portOf(url)));
   };
   const isLoopback = host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
-  return proxy && !isLoopback && !bypass.some(skips) ? proxy : undefined;
+  return isLoopback || bypass.some(skips) ? undefined : proxy;
 }
 
 /** The user and password in a URL, as Basic authentication sends them. Empty where it has none. */

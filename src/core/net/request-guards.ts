@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 
 export interface Refusal {
@@ -46,7 +46,8 @@ export function refuseForeignHost(
 }
 
 export function isSameToken(given: string, token: string): boolean {
-  return timingSafeEqual(createHash("sha256").update(given).digest(), createHash("sha256").update(token).digest());
+  const [theirs, ours] = [Buffer.from(given), Buffer.from(token)];
+  return theirs.length === ours.length && timingSafeEqual(theirs, ours);
 }
 
 export function refuseWithoutToken(request: IncomingMessage, token: string | undefined): Refusal | undefined {

@@ -44,8 +44,10 @@ function repair(reply: ModelReply, { tools, messages }: Prompt): ModelReply {
   const calls = withUniqueIds(found, new Set(taken));
 
   const safe = calls.map((call) => (isRecord(strictJson(call.arguments)) ? call : { ...call, arguments: "{}" }));
+  const isChanged = ({ id, name, arguments: json }: ToolCall, at: number): boolean =>
+    id !== reply.calls[at]?.id || name !== reply.calls[at].name || json !== reply.calls[at].arguments;
   const kept = inText ? inText.prose : reply.text;
-  const repaired = kept !== reply.text || JSON.stringify(safe) !== JSON.stringify(reply.calls);
+  const repaired = kept !== reply.text || safe.length !== reply.calls.length || safe.some(isChanged);
   // Prose before a call that cannot be read is no answer either.
   const text = inText ? (calls.length > 0 ? inText.prose : "") : split.text;
   return { ...reply, text, thinking, calls, message: { ...reply.message, text: kept, calls: safe, repaired } };
