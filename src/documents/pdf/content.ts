@@ -26,25 +26,26 @@ interface FontGlyph {
   vmetric?: number[];
 }
 
-/** The parts of PDF's graphics state that place text and shapes. */
-interface State {
-  page: Matrix;
-  line: Matrix;
-  text: Matrix;
-  fontId: string;
-  fontSize: number;
-  charSpacing: number;
-  wordSpacing: number;
-  stretch: number;
-  leading: number;
-  rise: number;
+const IDENTITY: Matrix = [1, 0, 0, 1, 0, 0];
+
+/** The parts of PDF's graphics state that place text and shapes, as a page starts with them. */
+class State {
+  page = IDENTITY;
+  line = IDENTITY;
+  text = IDENTITY;
+  fontId = "";
+  fontSize = 0;
+  charSpacing = 0;
+  wordSpacing = 0;
+  stretch = 1;
+  leading = 0;
+  rise = 0;
   /** Such as `#ffffff`. */
-  fill: string;
+  fill = "";
   /** A mask shapes what is drawn, and is not itself on the page. */
-  inMask: boolean;
+  inMask = false;
 }
 
-const IDENTITY: Matrix = [1, 0, 0, 1, 0, 0];
 const SAVING = new Set([OPS.save, OPS.paintFormXObjectBegin, OPS.beginGroup]);
 const RESTORING = new Set([OPS.restore, OPS.paintFormXObjectEnd, OPS.endGroup]);
 /** Wider spacing than this, in ems, moves from cell to cell. Narrower spacing only spreads a word's letters. */
@@ -62,7 +63,7 @@ export async function readContent(page: PDFPageProxy): Promise<PageContent> {
   const words = new WordBuilder();
   const artwork: Artwork = { rules: [], boxes: [], shapes: [], pictures: [] };
   const saved: State[] = [];
-  let state = initialState();
+  let state = new State();
   for (const [at, code] of fnArray.entries()) {
     const args = argsArray[at] ?? [];
     if (SAVING.has(code)) saved.push({ ...state });
@@ -76,20 +77,6 @@ export async function readContent(page: PDFPageProxy): Promise<PageContent> {
       artwork.pictures.push(boxAround([transformed(0, 0, state.page), transformed(1, 1, state.page)]));
   }
   return { words: words.finish(), artwork, view };
-}
-
-function initialState(): State {
-  const spacing = { charSpacing: 0, wordSpacing: 0, stretch: 1, leading: 0, rise: 0 };
-  return {
-    page: IDENTITY,
-    line: IDENTITY,
-    text: IDENTITY,
-    fontId: "",
-    fontSize: 0,
-    fill: "",
-    inMask: false,
-    ...spacing,
-  };
 }
 
 async function fontsOf(page: PDFPageProxy, codes: number[], args: unknown[][]): Promise<Map<string, Font>> {
@@ -169,7 +156,7 @@ function emOf({ isType3Font, bbox = [], fontMatrix = IDENTITY }: Font): number {
   return height > 2 || (height > 0 && height < 0.4) ? height : 1;
 }
 
-const unpainted = new Set([
+const UNPAINTED = new Set([
   OPS.save,
   OPS.clip,
   OPS.eoClip,
@@ -184,6 +171,6 @@ const unpainted = new Set([
 function isRemovedImage(codes: number[], args: unknown[][], transformAt: number): boolean {
   const isClipPath = (at: number): boolean => codes[at] === OPS.constructPath && args[at]?.[0] === OPS.endPath;
   let next = transformAt + 1;
-  while (unpainted.has(codes[next] ?? OPS.restore) || isClipPath(next)) next++;
+  while (UNPAINTED.has(codes[next] ?? OPS.restore) || isClipPath(next)) next++;
   return [OPS.restore, OPS.transform, OPS.paintFormXObjectEnd, undefined].includes(codes[next]);
 }

@@ -1,6 +1,6 @@
 // Tells charts, maps and diagrams from the lines and shading that only lay text out.
 import type { Artwork } from "./artwork.js";
-import { type Box, heightOf, overlap, thickness, widthOf } from "./geometry.js";
+import { type Box, heightOf, overlap, spanOf, thickness, widthOf } from "./geometry.js";
 import type { Word } from "./words.js";
 
 type WordsIn = (box: Box) => Word[];
@@ -52,13 +52,8 @@ function groupsOf(marks: Box[]): Group[] {
 }
 
 function merged(one: Group, other: Group): Group {
-  return {
-    left: Math.min(one.left, other.left),
-    right: Math.max(one.right, other.right),
-    bottom: Math.min(one.bottom, other.bottom),
-    top: Math.max(one.top, other.top),
-    marks: other.marks.concat(one.marks),
-  };
+  const [bottom, top] = [Math.min(one.bottom, other.bottom), Math.max(one.top, other.top)];
+  return { ...spanOf([one, other]), bottom, top, marks: other.marks.concat(one.marks) };
 }
 
 /** A frame or a banner around text, or a table. */

@@ -1,18 +1,23 @@
 export type Matrix = [number, number, number, number, number, number];
 export type Point = [x: number, y: number];
 
-/** In the page's own coordinates, where y grows upward. */
-export interface Box {
-  left: number;
-  bottom: number;
-  right: number;
-  top: number;
-}
-
 /** A stretch along a line of text. */
 export interface Span {
   left: number;
   right: number;
+}
+
+/** In the page's own coordinates, where y grows upward. */
+export interface Box extends Span {
+  bottom: number;
+  top: number;
+}
+
+/** Where a word, a run or a line stands. */
+export interface Placed extends Span {
+  /** It grows down the page. */
+  baseline: number;
+  size: number;
 }
 
 export function transformed(x: number, y: number, matrix: Matrix): Point {

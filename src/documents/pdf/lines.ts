@@ -1,14 +1,12 @@
 import { splitWhere } from "../sequences.js";
-import { type Span, spanOf } from "./geometry.js";
+import { type Placed, spanOf } from "./geometry.js";
 import { WORD_GAP, type Word } from "./words.js";
 
 /** Words that belong together on one line: a line of a column, or a cell. */
-export interface Run extends Span {
+export interface Run extends Placed {
   words: Word[];
   /** From left to right, whatever the script. */
   text: string;
-  baseline: number;
-  size: number;
   isBold: boolean;
   /** When its first and last words were drawn. */
   firstDrawn: number;
@@ -16,13 +14,9 @@ export interface Run extends Span {
 }
 
 /** Runs on one baseline, from the left. */
-export interface Line extends Span {
+export interface Line extends Placed {
   runs: Run[];
-  baseline: number;
-  size: number;
 }
-
-type Placed = Pick<Run, "left" | "right" | "baseline" | "size">;
 
 /** In ems. */
 export const CELL_GAP = 0.75;

@@ -191,9 +191,9 @@ function splitAtColumns(run: Run, columns: Span[], line: Line): Run[] {
 
 /** A heading set left above numbers set right overlaps none of them, yet they are one column. */
 function withoutSplitColumns(columns: Span[], lines: Line[]): Span[] {
-  const users = columns.map((column) => lines.filter((line) => line.runs.some((run) => overlap(run, column) > 0)));
+  const usersOf = (column: Span): Line[] => lines.filter((line) => columnsUnder(column, line) > 0);
   const widest = lines.reduce((most, { runs }) => Math.max(most, runs.length), 0);
-  const kept = columns.map((column, at) => ({ ...column, users: users[at] ?? [] }));
+  const kept = columns.map((column) => ({ ...column, users: usersOf(column) }));
   while (kept.length > widest) {
     const gaps = pairs(kept).map(([last, column]) =>
       column.users.some((line) => last.users.includes(line)) ? Infinity : column.left - last.right,

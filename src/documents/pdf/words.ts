@@ -1,15 +1,12 @@
 import { normalizeUnicode } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { splitWhere } from "../sequences.js";
 import { RIGHT_TO_LEFT, reversed } from "./bidi.js";
-import { type Span, turned } from "./geometry.js";
+import { type Placed, turned } from "./geometry.js";
 
 /** Glyphs drawn one after another with no space. Distances are in points, as if the page were turned to `angle`. */
-export interface Word extends Span {
+export interface Word extends Placed {
   /** From left to right, whatever the script. */
   text: string;
-  /** It grows down the page. */
-  baseline: number;
-  size: number;
   angle: number;
   isBold: boolean;
   /** When it was drawn. */

@@ -6,8 +6,7 @@ import { counted, markdownTable } from "../../table.js";
 import { child, children, descendants, type Element, first, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
 import type { Part } from "../package.js";
-import { colourReader } from "./colours.js";
-import { linesText, listText, runColour, type Slide } from "./text.js";
+import { colourReader, linesText, listText, runColour, type Slide } from "./text.js";
 
 type Authors = Map<string | undefined, string | undefined>;
 

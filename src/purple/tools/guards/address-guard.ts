@@ -78,7 +78,7 @@ function hostRefusal(host: string, port: number, allowed: readonly AllowedHost[]
   return isPublic ? undefined : privateMessage(host, port);
 }
 
-function isAllowed(host: string, port: number, allowed: readonly AllowedHost[]): boolean {
+export function isAllowed(host: string, port: number, allowed: readonly AllowedHost[]): boolean {
   return allowed.some((entry) => bare(entry.host) === bare(host) && (entry.port ?? port) === port);
 }
 

@@ -8,7 +8,7 @@ import { basicLogin, proxyFor } from "../../../core/net/http.js";
 import { listen } from "../../../core/net/listen.js";
 import { portOf } from "../../../core/settings/table/web.js";
 import type { WebSettings } from "../../../core/settings/web.js";
-import { checkBeforeProxy, checkedAddress, checkSpelling, RefusedAddress } from "./address-guard.js";
+import { checkBeforeProxy, checkedAddress, checkSpelling, isAllowed, RefusedAddress } from "./address-guard.js";
 
 /** A context's only way to the network. Every connection meets the address guard here, whatever made it. */
 export interface GuardProxy {
@@ -31,10 +31,7 @@ type Route = { address: string } | { proxy: URL };
 export function checkReachable(url: string | URL, { allowHosts, cache }: WebSettings): void {
   checkSpelling(url, allowHosts);
   const target = new URL(url);
-  const isAllowed = allowHosts.some(
-    ({ host, port }) => host === target.hostname && (port ?? portOf(target)) === portOf(target),
-  );
-  if (cache?.replay && !isAllowed) throw new NotInReplay();
+  if (cache?.replay && !isAllowed(target.hostname, portOf(target), allowHosts)) throw new NotInReplay();
 }
 
 export async function startGuardProxy(settings: WebSettings): Promise<GuardProxy> {

@@ -16,13 +16,8 @@ interface FunctionReply extends Reply {
 
 export type CodeFunction = (input: unknown, context: ToolContext) => Promise<FunctionReply>;
 
-export interface WebLimits {
-  requests: number;
-  megabytes: number;
-}
-
 /** For one task. A call of `web_search` or `read_page` from code counts as a request. */
-export const WEB_LIMITS: WebLimits = { requests: 500, megabytes: 500 };
+export const WEB_LIMITS = { requests: 500, megabytes: 500 };
 
 const WEB_TOOLS = ["web_search", "read_page"];
 
@@ -68,7 +63,7 @@ async function runWhole(tool: Tool, given: unknown, figures: Figures, context: T
   return { value: { path }, bytes: Buffer.from(rest), downloaded: saved ? saved.size : undefined };
 }
 
-function webAllowance(limits: WebLimits): (run: CodeFunction) => CodeFunction {
+function webAllowance(limits: typeof WEB_LIMITS): (run: CodeFunction) => CodeFunction {
   const check = (isSpent: boolean, amount: string): void => {
     if (isSpent) throw new GaiaError(`Code has used its ${amount} for this task. The web tools themselves still work.`);
   };

@@ -8,13 +8,14 @@ import type { ToolMaker } from "../kit.js";
 import { openWebCache, SearchBlocked } from "./cache.js";
 import { parseDay } from "./pages/request.js";
 import { type Found, foundSchema, SIMPLIFY, searchChain } from "./search/chain.js";
-import { entryText, listing } from "./search/listing.js";
 import { MAX_RESULTS, type SearchOptions, type SearchResult } from "./search/provider.js";
 import { providersOf } from "./search/providers.js";
 
 const DEFAULT_RESULTS = 5;
 const MAX_QUERY_CHARS = 2000;
 const MAX_PAGE = 10;
+const MAX_SNIPPET_CHARS = 500;
+const MAX_BOX_CHARS = 1200;
 /** Providers want both ends of a range. */
 const OPEN_RANGE = { from: "1900-01-01", to: "2099-12-31" };
 
@@ -163,4 +164,26 @@ function remarksOn(found: ResultPage, page: number): string[] {
     results.length === 0 &&
       `No ${withheld > 0 ? "other " : page > 1 ? "further " : ""}results. Try fewer or other words.`,
   ]);
+}
+
+/** A box, or a result under its number in the whole search. */
+function entryText({ title, url, snippet, date, box }: SearchResult, number: number): string {
+  const name = cut(title, MAX_SNIPPET_CHARS);
+  const heading = box ? `${box}: ${name}`.trim() : `${number}. ${name}`;
+  const text = cut(snippet, box ? MAX_BOX_CHARS : MAX_SNIPPET_CHARS);
+  return [heading, url, date ? `${date}: ${text}` : text].filter(Boolean).join("\n").trim();
+}
+
+function cut(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text;
+}
+
+/** Whole entries only, since half a URL is worse than none. */
+function listing(remarks: readonly string[], entries: readonly string[], maxChars: number): string {
+  for (let shown = entries.length; ; shown--) {
+    const rest =
+      shown < entries.length ? [`[${entries.length - shown} more do not fit. Use max_results=${shown} and page.]`] : [];
+    const text = [...remarks, ...entries.slice(0, shown), ...rest].join("\n\n");
+    if (text.length <= maxChars || shown <= 1) return text;
+  }
 }

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { webSettings } from "../../../../src/core/settings/web.js";
+import { limits, megabyte } from "../../../../src/documents/limits.js";
 import { openMediaReaders } from "../../../../src/purple/tools/files/media-readers.js";
 import { leakGuard } from "../../../../src/purple/tools/guards/leak-guard.js";
 import { videoPage } from "../../../../src/purple/tools/web/video/source.js";
@@ -85,7 +86,9 @@ describe.skipIf(!fullPython || lacks("ffmpeg"))("the real yt-dlp", () => {
     const [settings, context] = [purpleOf(envFor(server)), await toolContext()];
     const [readers, guard] = [openMediaReaders(settings, false), leakGuard(true, context)];
     const visit = { ...context, ...readers, web: webSettings(settings), guard };
-    const page = await videoPage({ url: `${server.url}/talk`, video: true }, visit, 1);
+    vi.spyOn(limits, "fileBytes", "get").mockReturnValue(6 * megabyte);
+    onTestFinished(() => vi.restoreAllMocks());
+    const page = await videoPage({ url: `${server.url}/talk`, video: true }, visit);
     expect(page.notice).toContain("larger than the limit of 1 MB");
   });
 });

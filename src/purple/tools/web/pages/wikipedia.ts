@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
+import { markdownTable } from "../../../../documents/table.js";
 import { WIKIMEDIA_HOST } from "../site-limits.js";
 import type { Visit } from "../visit.js";
 import { fetchJson, fetchPage, type Page, writtenPage } from "./fetch.js";
@@ -67,22 +68,17 @@ export async function historyOf(article: Article, day: string | undefined, visit
   const extent = more
     ? `The latest ${edits.length} edits${until}. For older ones, call again with date=${edits.at(-1)?.timestamp.slice(0, 10)}.`
     : `All ${edits.length} edits${until}, newest first.`;
-  const lines = [
-    `# History of ${article.title.replaceAll("_", " ")}`,
-    `${extent} To read one: ${article.site}/w/index.php?oldid=ID`,
-    "",
-    "| # | Time (UTC) | ID | Editor | Bytes | Summary |",
-    "|---|---|---|---|---|---|",
-    ...edits.map(row),
-  ];
-  const page = writtenPage(`${article.site}/wiki/${encodeURIComponent(article.title)}`, lines.join("\n"));
+  const title = `# History of ${article.title.replaceAll("_", " ")}`;
+  const table = markdownTable([["#", "Time (UTC)", "ID", "Editor", "Bytes", "Summary"], ...edits.map(row)]);
+  const markdown = `${title}\n${extent} To read one: ${article.site}/w/index.php?oldid=ID\n\n${table}`;
+  const page = writtenPage(`${article.site}/wiki/${encodeURIComponent(article.title)}`, markdown);
   return more ? { ...page, unread: `edits before the latest ${edits.length}` } : page;
 }
 
-function row({ timestamp, revid, user, size, minor, comment, tags }: Revision, position: number): string {
+function row({ timestamp, revid, user, size, minor, comment, tags }: Revision, position: number): string[] {
   const summary = [minor && "(minor)", comment, tags.length > 0 && `(tags: ${tags.join(", ")})`].filter(Boolean);
   const cells = [position + 1, timestamp, revid, user, size ?? "", summary.join(" ")];
-  return `| ${cells.map((cell) => String(cell).replaceAll("|", "\\|").replace(/\s+/g, " ")).join(" | ")} |`;
+  return cells.map((cell) => String(cell).replace(/\s+/g, " "));
 }
 
 function revisions({ site, title }: Article, day: string | undefined, extra: object, visit: Visit): Promise<Reply> {

@@ -1,6 +1,5 @@
 import { compact } from "es-toolkit";
 import { GaiaError } from "../../../../core/contract/errors.js";
-import { limits, megabyte } from "../../../../documents/limits.js";
 import { type Page, writtenPage } from "../pages/fetch.js";
 import type { PageRequest } from "../pages/request.js";
 import { explain, type Visit } from "../visit.js";
@@ -8,15 +7,8 @@ import { bestTrack, transcriptOf } from "./captions.js";
 import { readWatchPage, videoIdOf } from "./youtube.js";
 import { describeVideo, type Video } from "./ytdlp.js";
 
-/** A little under what `read_file` opens, since merging picture and sound adds to the size. */
-const MAX_VIDEO_MEGABYTES = limits.fileBytes / megabyte - 5;
-
 /** A YouTube video, or with `video` that of any page. Undefined for a request that is about neither. */
-export async function videoPage(
-  request: PageRequest,
-  visit: Visit,
-  maxMegabytes = MAX_VIDEO_MEGABYTES,
-): Promise<Page | undefined> {
+export async function videoPage(request: PageRequest, visit: Visit): Promise<Page | undefined> {
   const id = videoIdOf(new URL(request.url));
   if (!id && !request.video) return undefined;
   const url = id ? `${visit.web.youtubeUrl ?? "https://www.youtube.com"}/watch?v=${id}` : request.url;
@@ -35,7 +27,7 @@ export async function videoPage(
   visit.guard.checkPage(url, markdown);
   try {
     if (!video.download) throw new GaiaError(failure);
-    const { bytes, extension } = await video.download(maxMegabytes);
+    const { bytes, extension } = await video.download();
     const file = { name: `video${extension}`, mediaType: "application/octet-stream", download: true, bytes };
     return { url, route: [url], ...file, video: { markdown, hasCaptions } };
   } catch (error) {

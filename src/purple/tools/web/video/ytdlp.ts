@@ -9,7 +9,7 @@ import { Cleanup } from "../../../../core/process/cleanup.js";
 import { Scope } from "../../../../core/process/waiting.js";
 import { which } from "../../../../core/process/which.js";
 import { childEnvironment } from "../../../../core/settings/host.js";
-import { megabyte } from "../../../../documents/limits.js";
+import { limits, megabyte } from "../../../../documents/limits.js";
 import { mergeStreams } from "../../../../documents/media/ffmpeg.js";
 import { startGuardProxy } from "../../guards/proxy.js";
 import type { Visit } from "../visit.js";
@@ -23,7 +23,7 @@ export interface Video {
   seconds?: number | null;
   tracks: Track[];
   /** Absent where yt-dlp did not describe the video. */
-  download?(maxMegabytes: number): Promise<VideoFile>;
+  download?(): Promise<VideoFile>;
 }
 
 interface VideoFile {
@@ -81,7 +81,7 @@ export async function describeVideo(url: string, visit: Visit): Promise<Video> {
     published: info.upload_date?.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3"),
     seconds: info.duration,
     tracks: [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)],
-    download: (megabytes) => download(info, [url, ...addresses], megabytes, visit),
+    download: () => download(info, [url, ...addresses], visit),
   };
 }
 
@@ -94,8 +94,10 @@ function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
 }
 
 /** The sharpest form up to 720p that fits the cap. Sites often state no size, so the files are watched as they grow. */
-async function download(info: Info, addresses: string[], maxMegabytes: number, visit: Visit): Promise<VideoFile> {
+async function download(info: Info, addresses: string[], visit: Visit): Promise<VideoFile> {
   if (info.is_live) throw new GaiaError("It is a live stream, which cannot be downloaded.");
+  // A little under what `read_file` opens, since merging picture and sound adds to the size.
+  const maxMegabytes = limits.fileBytes / megabyte - 5;
   const tooLarge = new GaiaError(`The video is larger than the limit of ${maxMegabytes} MB.`);
   await using cleanup = new Cleanup();
   const folder = await cleanup.scratchFolder("video");
