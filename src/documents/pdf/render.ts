@@ -10,16 +10,22 @@ const MAX_ZOOM = 12;
 
 /**
  * Draws a page, or a region of it, at most `side` pixels long. A region is drawn afresh, so small print becomes sharp.
- * A page has no pixels of its own, so a region is counted on the whole page drawn `full` pixels long.
+ * A page has no pixels of its own, so a region is counted on the whole page drawn `pageSide` pixels long.
  */
-export async function drawPage(source: Source, at: number, side: number, full = side, area?: Region): Promise<Picture> {
+export async function drawPage(
+  source: Source,
+  number: number,
+  side: number,
+  pageSide = side,
+  region?: Region,
+): Promise<Picture> {
   await using pdf = await openPdf(source, true);
-  checkPage(at, pdf.numPages, source.name);
-  const page = await pdf.getPage(at);
+  checkPage(number, pdf.numPages, source.name);
+  const page = await pdf.getPage(number);
   const points = page.getViewport({ scale: 1 });
-  const pixelsPerPoint = full / Math.max(points.width, points.height);
+  const pixelsPerPoint = pageSide / Math.max(points.width, points.height);
   const original = scaled(points, pixelsPerPoint);
-  const part = clip(area, original);
+  const part = clip(region, original);
   const zoom = Math.min(side / Math.max(part.width, part.height), MAX_ZOOM);
   const shown = scaled(part, zoom);
   const offsets = { offsetX: -part.x * zoom, offsetY: -part.y * zoom };

@@ -37,9 +37,12 @@ export async function memoryTool(settings: MemorySettings, host: Host): Promise<
     },
     async run({ action, text = "", key }, context): Promise<string> {
       const store = await storeOf(settings, context);
-      if (action === "save") return `Saved as [${idOf(await saveEntry(store, redact(text), key && redact(key)))}].`;
-      if (action === "recall")
-        return recalled(await search(store, `${key ?? ""} ${text}`.trim(), context, embed), context);
+      if (action === "save") {
+        const saved = await saveEntry(store, redact(text), key && redact(key));
+        return `Saved as [${idOf(saved)}].`;
+      }
+      const words = `${key ?? ""} ${text}`.trim();
+      if (action === "recall") return recalled(await search(store, words, context, embed), context);
       const entry = await forgetEntry(store, key || text);
       if (!entry) throw new GaiaError("No entry has that name. Recall it first, then forget by the name in brackets.");
       return `Forgot [${idOf(entry)}].`;

@@ -42,8 +42,8 @@ describe.skipIf(!chromium || process.platform === "win32")("the Chromium process
   it("ends, and leaves no temporary folder, when its parent is killed", async ({ onTestFinished }) => {
     const TMPDIR = tempFolder();
     const { program, pids } = recorder();
-    const script = `const { leaseChromium } = await import("${importableUrl("purple/tools/browser/chromium.js")}");
-      await (await leaseChromium(process.argv[1], { variables: process.env }).get()).browser.newPage();
+    const script = `const { ChromiumLease } = await import("${importableUrl("purple/tools/browser/chromium.js")}");
+      await (await new ChromiumLease(process.argv[1], { variables: process.env }).get()).browser.newPage();
       console.log("up");`;
     const parent = spawn(process.execPath, ["--input-type=module", "-e", script, program], {
       env: { ...process.env, TMPDIR },
