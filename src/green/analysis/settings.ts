@@ -1,4 +1,4 @@
-import { mapKeys } from "es-toolkit";
+import { mapKeys, pick } from "es-toolkit";
 import type { Facts } from "../../core/contract/profile.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunEnvironment, StoredRun } from "../store/records.js";
@@ -49,14 +49,8 @@ function valuesOf({ environment, source }: StoredRun): Values {
   };
   const harness = { harness: `gaia-agentbeats ${product.version}`, commit: commitText(product) };
   if (agent.kind === "predictions") return { agent: "a predictions file", ...selection, ...harness };
-  const { timeout, max_steps, concurrency, max_cost } = settings;
-  return {
-    ...agentValues(agent),
-    ...selection,
-    ...{ timeout, max_steps, concurrency, max_cost },
-    ...harness,
-    ...prefixed("machine", machine),
-  };
+  const limits = pick(settings, ["timeout", "max_steps", "concurrency", "max_cost"]);
+  return { ...agentValues(agent), ...selection, ...limits, ...harness, ...prefixed("machine", machine) };
 }
 
 function agentValues({ kind, url, settings, card, profile }: RunEnvironment["agent"]): Values {

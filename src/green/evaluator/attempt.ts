@@ -1,12 +1,13 @@
 import { sumBy } from "es-toolkit";
 import { Account, type Ledger } from "../../core/attempt/budget.js";
-import { type AttemptTerms, type OpenAttempt, openAttempt } from "../../core/attempt/context.js";
+import type { AttemptClock } from "../../core/attempt/clock.js";
+import { type AttemptTerms, openAttempt } from "../../core/attempt/context.js";
 import type { BenchmarkTask, OpenTask, Verdict } from "../../core/contract/benchmark.js";
 import { messageOf } from "../../core/contract/errors.js";
 import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
 import { leakMarksFor } from "../../core/contract/leak-marks.js";
 import { costOf, type Prices } from "../../core/contract/prices.js";
-import type { Attempt, Question, Solver } from "../../core/contract/solver.js";
+import type { Attempt } from "../../core/contract/solver.js";
 import { type Emit, stamped } from "../../core/contract/trace.js";
 import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
 import type { Log } from "../../core/log.js";
@@ -33,7 +34,7 @@ export interface RunContext extends Participant {
   tell(text: string): void;
 }
 
-export interface AttemptOptions extends Pick<AttemptTerms, "maxWait" | "maxCredit" | "onWait"> {
+interface AttemptOptions extends Pick<AttemptTerms, "maxWait" | "maxCredit" | "onWait"> {
   signal: AbortSignal;
   emit: Emit;
   earlier?: EarlierWork | undefined;
@@ -89,13 +90,8 @@ export async function runAttempt(
     const usage = withCarried(attempt?.usage ?? traced);
     budget.raiseTo(usage?.cost ?? 0);
     const id = { task_id: task.id, repeat_index: repeatIndex, level: task.level };
-    return {
-      ...id,
-      ...redactDeep({ ...ending, ...said }, redact),
-      usage,
-      ...withEarlier(times, earlier),
-      obstacles: [...obstacles],
-    };
+    const words = redactDeep({ ...ending, ...said }, redact);
+    return { ...id, ...words, usage, ...withEarlier(times, earlier), obstacles: [...obstacles] };
   };
 
   try {
@@ -112,7 +108,12 @@ export async function runAttempt(
       earlier: earlier?.events,
     };
     const context = openAttempt({ ...options, timeout, emit, budget });
-    attempt = await solve(run.solver, question, context, (final) => (times = final));
+    const solving = run.solver(question, context);
+    attempt = await abortable(solving, context.signal).finally(async () => {
+      times = timesOn(context.clock);
+      if (context.signal.aborted) await briefly(solving, CANCEL_WAIT_MS);
+      context.close();
+    });
     return { row: rowOf(answered(await abortable(Promise.resolve(open.judge(attempt, { signal })), signal))) };
   } catch (error) {
     const isUnjudged = attempt !== undefined && (stopsRun(error) || signal.aborted) && run.benchmark.traits.rescorable;
@@ -137,22 +138,8 @@ function withEarlier(times: Times, earlier: EarlierWork | undefined): Times {
   };
 }
 
-async function solve(
-  solver: Solver,
-  question: Question,
-  context: OpenAttempt,
-  onEnd: (times: Times) => void,
-): Promise<Attempt> {
-  const { clock, signal } = context;
-  const solving = solver(question, context);
-  try {
-    return await abortable(solving, signal);
-  } finally {
-    const started_at = clock.startedAt.toISOString();
-    onEnd({ started_at, elapsed_time: round(clock.seconds, 3), waited_time: round(clock.waited, 3) });
-    if (signal.aborted) await briefly(solving, CANCEL_WAIT_MS);
-    context.close();
-  }
+function timesOn({ startedAt, seconds, waited }: AttemptClock): Times {
+  return { started_at: startedAt.toISOString(), elapsed_time: round(seconds, 3), waited_time: round(waited, 3) };
 }
 
 function answered({ correct, predicted, judgement }: Verdict): Ending {

@@ -60,9 +60,13 @@ export async function runEvaluation(
     const environment = { ...describeRun({ ...config, ...names }, benchmark, participant, host, options), probed };
     const records = tasks.map(taskRecord);
     const notify = (text: string): void => watcher.onProgress?.({ type: "notice", text });
-    if (typeof folder === "string") checkRerunSteps({ dir: folder, environment, tasks: records });
-    else continueRun(folder, environment, records, options.prices, notify);
-    writer = typeof folder === "string" ? await createRun(folder, environment, records) : folder;
+    if (typeof folder === "string") {
+      checkRerunSteps({ dir: folder, environment, tasks: records });
+      writer = await createRun(folder, environment, records);
+    } else {
+      continueRun(folder, environment, records, options.prices, notify);
+      writer = folder;
+    }
     runLog.keepIn(writer.dir);
     const log = createLog("green", settings, runLog);
     log.info({ settings: environment.settings, tasks: tasks.length }, "evaluation started");

@@ -1,10 +1,5 @@
 import type { Group } from "../../core/answers/tally.js";
-import type { Model } from "../../core/contract/model.js";
 import type { Emit } from "../../core/contract/trace.js";
-import { type ConnectOptions, connectModel } from "../../core/model/connect.js";
-import { modelSettings } from "../../core/settings/model.js";
-import { loadConfigModule } from "../../core/settings/module.js";
-import type { PurpleSettings } from "../../core/settings/settings.js";
 
 /** What one voter or team member does in one run of the loop. */
 export interface MemberLog {
@@ -41,16 +36,4 @@ export function describeTally(groups: readonly Group<Ballot>[]): string {
 
 export function clip(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
-}
-
-/** Another model than the agent's own, at its own price. */
-export async function connectOtherModel(
-  main: PurpleSettings,
-  own: PurpleSettings,
-  options: ConnectOptions,
-): Promise<Model> {
-  const [ours, theirs] = [modelSettings(main), modelSettings(own)];
-  if (options.prices || ours.model !== theirs.model || ours.baseUrl !== theirs.baseUrl)
-    return connectModel(own, options);
-  return connectModel(own, { prices: main.prices ?? (await loadConfigModule(main.config)).prices });
 }

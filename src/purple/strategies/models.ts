@@ -1,14 +1,17 @@
 import type { Model } from "../../core/contract/model.js";
 import type { AttemptOptions, ModelChoice } from "../../core/contract/strategy.js";
-import type { ConnectOptions } from "../../core/model/connect.js";
+import { type ConnectOptions, connectModel } from "../../core/model/connect.js";
+import { modelSettings } from "../../core/settings/model.js";
+import { loadConfigModule } from "../../core/settings/module.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 import { otherModelSettings } from "../../core/settings/side-models.js";
 import type { Agent } from "../agent/session.js";
-import { connectOtherModel } from "./member.js";
-import type { AgentFor } from "./strategy.js";
 
 /** A model that comes from our settings, with the words by which its errors name them. */
 export interface NamedChoice extends ModelChoice, Pick<ConnectOptions, "priceSetting" | "keyName"> {}
+
+/** The agent around another model, with the prompt and tools that suit it. */
+export type AgentFor = (model: Model) => Promise<Agent>;
 
 export type AgentOn = (model?: AttemptOptions["model"]) => Promise<Agent>;
 
@@ -41,4 +44,16 @@ export function agentsOn(main: Agent, settings: PurpleSettings, agentFor: AgentF
 export async function describeAgent(agent: Promise<Agent>): Promise<{ model: Model["info"]; tools: string[] }> {
   const { model, tools } = await agent;
   return { model: model.info, tools: tools.map(({ name }) => name) };
+}
+
+/** Another model than the agent's own, at its own price. */
+export async function connectOtherModel(
+  main: PurpleSettings,
+  own: PurpleSettings,
+  options: ConnectOptions,
+): Promise<Model> {
+  const [ours, theirs] = [modelSettings(main), modelSettings(own)];
+  if (options.prices || ours.model !== theirs.model || ours.baseUrl !== theirs.baseUrl)
+    return connectModel(own, options);
+  return connectModel(own, { prices: main.prices ?? (await loadConfigModule(main.config)).prices });
 }

@@ -1,11 +1,6 @@
-import type { Model } from "../../core/contract/model.js";
 import type { Facts } from "../../core/contract/profile.js";
 import type { Strategy, StrategyContext } from "../../core/contract/strategy.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import type { Agent } from "../agent/session.js";
-
-/** The agent around another model, with the prompt and tools that suit it. */
-export type AgentFor = (model: Model) => Promise<Agent>;
 
 export interface ReadyStrategy {
   strategy: Strategy;
