@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { isRecord } from "../text/json.js";
 import type { ChatMessage, Emit, EventOf, TraceEvent } from "./trace.js";
 
 // Each request repeats the whole conversation. A trace stores only what changed, and each result and image once.
@@ -125,7 +126,7 @@ class ToolResults {
   }
 
   unpack(message: ChatMessage, member: string | undefined): ChatMessage {
-    const ref = typeof message.content === "object" && resultRefSchema.safeParse(message.content).data;
+    const ref = isRecord(message.content) && resultRefSchema.safeParse(message.content).data;
     if (!ref) return message;
     return { ...message, content: ref.before + (this.#outputs.get(`${member} ${ref.result}`) ?? "") + ref.after };
   }

@@ -6,6 +6,7 @@ import buildConnector from "undici/lib/core/connect.js";
 import Agent from "undici/lib/dispatcher/agent.js";
 import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
+import type { Scope } from "../process/waiting.js";
 import type { Host, ProxySettings } from "../settings/host.js";
 import { portOf } from "../settings/table/web.js";
 
@@ -18,7 +19,7 @@ export interface HttpRequest {
   method?: string | undefined;
   headers?: Record<string, string> | undefined;
   body?: string | Uint8Array | null | undefined;
-  signal?: AbortSignal | null | undefined;
+  signal?: AbortSignal | Scope | null | undefined;
   redirect?: RequestInit["redirect"];
   /** In place of the usual connection, or the user's proxy. */
   dispatcher?: Dispatcher | undefined;

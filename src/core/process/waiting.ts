@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+import { EventEmitter, setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 
 /** Rejects with the signal's own reason, which Node's timer would wrap. */
@@ -42,23 +42,31 @@ export function backoff(failures: number, first: number, most: number): number {
 const ABORTED = new DOMException("This operation was aborted", "AbortError");
 
 /**
- * A signal that aborts with its parent, on demand or after a time. Declare it with `using`, or `end` it. `AbortSignal.any` would do, but
- * on Node 20 it leaks on a long-lived parent, and lets a time-out be collected before it fires.
+ * A signal that aborts with its parent, on demand or after a time. Declare it with `using`, or `end` it.
+ * `AbortSignal.any` would do, but on Node 20 it leaks on a long-lived parent, and lets a time-out be collected before
+ * it fires. Signals are slow to make there, so the HTTP client also takes the scope itself.
  */
-export class Scope {
-  readonly #controller = new AbortController();
-  readonly #parent: AbortSignal | undefined;
-  readonly #follow = (): void => this.abort(this.#parent?.reason);
+export class Scope extends EventEmitter {
+  aborted = false;
+  reason: unknown;
+  #controller: AbortController | undefined;
+  readonly #follow = (): void => this.abort(this.parent?.reason);
   #timer: NodeJS.Timeout | undefined;
   #onEnd: (() => void) | undefined;
-  readonly signal: AbortSignal = this.#controller.signal;
 
-  constructor(parent?: AbortSignal) {
-    this.#parent = parent;
-    // Any number of concurrent tasks may follow one signal.
-    setMaxListeners(Infinity, this.signal);
+  constructor(private readonly parent?: AbortSignal) {
+    super();
     if (parent?.aborted) this.#follow();
-    else parent?.addEventListener("abort", this.#follow, { once: true });
+    else parent?.addEventListener("abort", this.#follow);
+  }
+
+  get signal(): AbortSignal {
+    if (this.#controller) return this.#controller.signal;
+    this.#controller = new AbortController();
+    // Any number of concurrent tasks may follow one signal.
+    setMaxListeners(Infinity, this.#controller.signal);
+    if (this.aborted) this.#controller.abort(this.reason);
+    return this.#controller.signal;
   }
 
   /** Replaces any earlier time limit. It runs in real time: for an attempt's work, see `within`. */
@@ -70,19 +78,23 @@ export class Scope {
 
   onEnd(cleanUp: () => void): this {
     this.#onEnd = cleanUp;
-    if (this.signal.aborted) cleanUp();
+    if (this.aborted) cleanUp();
     return this;
   }
 
   abort(reason: unknown = ABORTED): void {
-    this.#controller.abort(reason);
+    if (this.aborted) return;
+    this.aborted = true;
+    this.reason = reason;
+    this.#controller?.abort(reason);
+    this.emit("abort");
     this.end();
   }
 
   end(): void {
     this.#onEnd?.();
     clearTimeout(this.#timer);
-    this.#parent?.removeEventListener("abort", this.#follow);
+    this.parent?.removeEventListener("abort", this.#follow);
   }
 
   [Symbol.dispose](): void {

@@ -135,10 +135,10 @@ export class Endpoint {
 
   async #firstResponse(wire: Wire<unknown>, context: AttemptContext, isOnce: boolean): Promise<Begun<Opened>> {
     if (isOnce) return { response: await this.#open(wire, context.signal) };
-    if (!wire.isQueued) return this.#silence.firstResponse((signal) => this.#open(wire, signal), context);
+    if (!wire.isQueued) return this.#silence.firstResponse((scope) => this.#open(wire, scope), context);
     const scope = new Scope(context.signal);
     try {
-      return { response: await this.#inQueue(this.#open(wire, scope.signal), context), scope };
+      return { response: await this.#inQueue(this.#open(wire, scope), context), scope };
     } catch (error) {
       scope.abort();
       throw error;
@@ -154,7 +154,7 @@ export class Endpoint {
     });
   }
 
-  async #open({ route, body, headers }: Wire<unknown>, signal: AbortSignal): Promise<Opened> {
+  async #open({ route, body, headers }: Wire<unknown>, signal: AbortSignal | Scope): Promise<Opened> {
     const { address, host } = this.options;
     const { baseUrl, apiKey, query } = address;
     const isGemini = route.endsWith(":generateContent") && isGeminiApi(baseUrl);

@@ -39,16 +39,16 @@ export class SilenceWatch {
 
   /**
    * Sends a request again that gets no response for far longer than recent ones. The first copy stays open and the first
-   * response wins. `send`'s signal aborts for the copies that lost, and with the context's.
+   * response wins. `send`'s scope aborts for the copies that lost, and with the context's.
    */
-  async firstResponse<T>(send: (signal: AbortSignal) => Promise<T>, context: AttemptContext): Promise<Begun<T>> {
+  async firstResponse<T>(send: (scope: Scope) => Promise<T>, context: AttemptContext): Promise<Begun<T>> {
     const { clock } = context;
     const [startedAt, worked, left] = [awakeSeconds(), clock.worked, clock.limit - clock.seconds];
     const scopes: Scope[] = [];
     const sendCopy = async (): Promise<Required<Begun<T>>> => {
       const [scope, sentAt] = [new Scope(context.signal), awakeSeconds()];
       scopes.push(scope);
-      return { response: await send(scope.signal), seconds: awakeSeconds() - sentAt, scope };
+      return { response: await send(scope), seconds: awakeSeconds() - sentAt, scope };
     };
     let first = sendCopy();
     const resend = (): void => {
