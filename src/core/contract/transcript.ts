@@ -29,7 +29,8 @@ export function mapImages(message: ChatMessage, replace: (url: string) => string
 }
 
 export function imageUrls({ content }: ChatMessage): string[] {
-  return [content].flat().flatMap((part) => imagePartSchema.safeParse(part).data?.image_url.url ?? []);
+  if (!Array.isArray(content)) return [];
+  return content.flatMap((part) => imagePartSchema.safeParse(part).data?.image_url.url ?? []);
 }
 
 export function messageText({ content }: ChatMessage): string {

@@ -36,10 +36,8 @@ function* spansIn(text: string, wanted: string): Generator<Span> {
   const isAscii = /^[ -~]*$/.test(wanted);
   const [firstWord = ""] = (isAscii && /[a-z\d]+/.exec(wanted.toLowerCase())) || [];
   if (!text.toLowerCase().replaceAll(",", "").includes(firstWord)) return;
-  const source = escapeRegExp(wanted)
-    .replaceAll(",", "\\s*[,;]\\s*")
-    .replaceAll(" ", "\\s+")
-    .replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?");
+  const plain = escapeRegExp(wanted).replaceAll(",", "\\s*[,;]\\s*").replaceAll(" ", "\\s+");
+  const source = /\d,\d/.test(text) ? plain.replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?") : plain;
   // Unicode's case folding is slower still to compile.
   const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, isAscii ? "gi" : "giu");
   for (const { index, 0: found } of text.matchAll(pattern)) {
