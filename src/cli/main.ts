@@ -41,6 +41,7 @@ async function main(): Promise<void> {
   const named = all.filter(([name]) => name === first);
   const needed = named.length > 0 || ["-V", "--version"].includes(first) ? named : all;
   for (const [, load] of needed) (await load()).register(program);
+  tuneV8();
   await program.parseAsync();
 }
 
@@ -52,7 +53,6 @@ function statusOf(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
-tuneV8();
 // A reader such as `head` may close the pipe early.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 await main().catch((error: unknown) => {

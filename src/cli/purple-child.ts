@@ -14,6 +14,7 @@ async function handle(request: PurpleRequest): Promise<string> {
   // The probe takes as long as loading the rest of the code.
   if (type === "check" && !command && (settings.tools?.includes("python") ?? true)) await startSandboxProbe(settings);
   const { checkOrServe } = await import("./purple-serve.js");
+  tuneV8();
   return checkOrServe(request, cleanup);
 }
 
@@ -22,7 +23,6 @@ async function stop(): Promise<void> {
   process.exit(0);
 }
 
-tuneV8();
 process.on("message", (request: PurpleRequest) => {
   const reply = (message: PurpleReply): unknown => process.send?.(message, () => {});
   handle(request).then(

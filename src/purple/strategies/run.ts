@@ -97,11 +97,12 @@ export class StrategyRun {
       onEvent?.(event);
       job.emit(name ? { ...event, member: event.member ? `${name}, ${event.member}` : name } : event);
     };
-    const variant = variantOf(await abortable(job.agentOn(options.model), scope.signal), options, job.guardsLeaks);
+    const stop = signal ? scope.signal : this.#scope.signal;
+    const variant = variantOf(await abortable(job.agentOn(options.model), stop), options, job.guardsLeaks);
     const agent = question.text === job.question.text ? variant : forQuestion(variant, job.question);
     const run = (own: LoopJob): Promise<Ending> =>
       shared ? this.#runShared(agent, own, isLast) : this.#runAlone(agent, own, options);
-    const own = { ...job, question, signal: scope.signal, emit };
+    const own = { ...job, question, signal: stop, emit };
     const ending = await (name ? alongside(own, run) : run(own));
     return { ...ending, answer: extractAnswer(ending.reply) };
   }
