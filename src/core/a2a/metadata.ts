@@ -7,7 +7,7 @@ import { ranges } from "../contract/request.js";
 import { type Attempt, endedBySchema, leakMarksSchema, type Question } from "../contract/solver.js";
 import { traceEventSchema } from "../contract/trace.js";
 import { usageSchema } from "../contract/usage.js";
-import { isRecord, strictJson } from "../text/json.js";
+import { isRecord } from "../text/json.js";
 
 /** The one metadata key between green and purple, and the name of the extension on the card. */
 export const EXTENSION = "urn:gaia-agentbeats:v1";
@@ -21,9 +21,8 @@ const askedSchema = z.object({
   leak_marks: lenient(leakMarksSchema),
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   cost_cap: lenient(costCapSchema),
+  /** A caller that sends this fetches the events that it misses, and takes a quick answer as a Message. */
   has_traces: lenient(z.array(z.string())),
-  /** The caller takes each batch of the trace as its JSON, and a quick answer as a Message. */
-  trace_as_text: lenient(z.boolean()),
   earlier: lenient(z.array(traceEventSchema)),
 });
 
@@ -43,7 +42,6 @@ export function askFor(
       repeat,
       cost_cap: costCapOf(budget),
       has_traces: hasTraces,
-      trace_as_text: true,
       earlier,
     },
   };
@@ -72,8 +70,7 @@ const parseReport = fastParser(reportSchema);
 
 export function reportIn(metadata: Metadata | undefined): Report | undefined {
   const given = metadata?.[EXTENSION];
-  if (!isRecord(given)) return undefined;
-  return parseReport(typeof given.trace === "string" ? { ...given, trace: strictJson(given.trace) } : given);
+  return isRecord(given) ? parseReport(given) : undefined;
 }
 
 /** Why work is stopped when its caller has gone or the service goes. It says nothing of the task, which may be sent again. */

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { RemoteBudget, type Spending } from "../attempt/remote-budget.js";
 import type { Wait } from "../contract/attempt.js";
 import type { Attempt } from "../contract/solver.js";
-import { type Emit, stamped } from "../contract/trace.js";
+import { type Emit, stamped, type TraceEvent } from "../contract/trace.js";
 import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
@@ -14,21 +14,25 @@ import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 const BATCH_DELAY_MS = { usual: 20, loaded: 500 };
 const LOADED_TASKS = 8;
 const DEAR_STEP_SECONDS = 0.25;
-/** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. A character can take three bytes. */
-const MAX_BATCH_CHARS = 1.2e6;
-const MAX_STREAMED_CHARS = 40e6;
+/** The A2A client refuses a stream's event over 4 MiB, and ours a whole stream over 128 MB. A character can take six bytes. */
+const MAX_BATCH_CHARS = 680e3;
+const MAX_STREAMED_CHARS = 20e6;
 const MAX_PAGE_CHARS = 8e6;
 /** The last report stays with the finished task, so a larger batch goes ahead of it. */
 const MAX_LAST_BATCH_CHARS = 32e3;
 
-type KeptTrace = Pick<TraceRelay, "lines" | "asText">;
+/** An event, and about how long its JSON is. */
+interface Entry {
+  event: TraceEvent;
+  chars: number;
+}
 
 const running = new Map<string, TraceRelay>();
 /** A caller fetches the rest right after the end. No trace counts for so much that it pushes out all the others. */
-const ended = new LRUCache<string, KeptTrace>({
+const ended = new LRUCache<string, Entry[]>({
   max: 1000,
   maxSize: 48e6,
-  sizeCalculation: ({ lines }) => Math.min(sizeOf(lines) + 1, 4e6),
+  sizeCalculation: (entries) => Math.min(sizeOf(entries) + 1, 4e6),
 });
 
 export function tracePageId(key: string, from: number): string {
@@ -43,22 +47,20 @@ export function grantId(key: string | undefined, call: number): string {
 /** The report that answers a page's or a grant's id. Undefined for any other id. */
 export function relayedTask(id: string): Metadata | undefined {
   const [, kind, key = "", position] = /^(trace|grant)\/([\w-]+)\/(\d+)$/.exec(id) ?? [];
-  const [kept, from] = [running.get(key) ?? ended.get(key), Number(position)];
+  const [kept, from] = [running.get(key)?.entries ?? ended.get(key), Number(position)];
   if (!kept) return undefined;
   if (kind === "grant") return running.get(key)?.budget?.grant(from) ?? {};
-  const rest = kept.lines.slice(from);
-  const trace = batchOf(rest.slice(0, Math.max(countWithin(rest, MAX_PAGE_CHARS), 1)), kept);
-  return { [EXTENSION]: { from, trace, total: kept.lines.length, key } };
+  const rest = kept.slice(from);
+  const trace = rest.slice(0, Math.max(countWithin(rest, MAX_PAGE_CHARS), 1)).map(({ event }) => event);
+  return { [EXTENSION]: { from, trace, total: kept.length, key } };
 }
 
 /** Collects one task's trace, waiting and spending, and passes them on as they change. Always `end` it. */
 export class TraceRelay {
-  /** Each event as JSON. */
-  readonly lines: string[] = [];
-  /** The caller takes a batch as its JSON, which the SDK copies far more quickly than the events themselves. */
-  readonly asText: boolean;
+  readonly entries: Entry[] = [];
   /** Set when the caller has a cap on cost. */
   readonly budget: RemoteBudget | undefined;
+  readonly #isFollowed: boolean;
   readonly #key = randomUUID();
   readonly #state: { wait?: Wait; spending?: Spending } = {};
   #sent = 0;
@@ -73,17 +75,17 @@ export class TraceRelay {
     private readonly send: (metadata: Metadata) => void,
     asked: Metadata | undefined,
   ) {
-    const { has_traces = [], cost_cap, trace_as_text = false } = askedIn(asked);
-    this.asText = trace_as_text;
-    for (const key of has_traces) ended.delete(key);
+    const { has_traces, cost_cap } = askedIn(asked);
+    this.#isFollowed = has_traces !== undefined;
+    for (const key of has_traces ?? []) ended.delete(key);
     this.budget = cost_cap && new RemoteBudget((spending) => this.#update({ spending }), cost_cap.prices);
     running.set(this.#key, this);
     // Such a caller learns the id of its task only from the first update.
-    if (trace_as_text) this.#flushSoon();
+    if (this.#isFollowed) this.#flushSoon();
   }
 
   readonly emit: Emit = stamped((event) => {
-    this.lines.push(JSON.stringify(event));
+    this.entries.push({ event, chars: charsOf(event) });
     // A step that took money or time, and its results, must outlive a kill of either side.
     if (event.type === "model") this.#isDear = Boolean(event.tokens.cost) || event.seconds > DEAR_STEP_SECONDS;
     if (this.#isDear && (event.type === "model" || event.type === "tool")) this.#update({});
@@ -95,10 +97,10 @@ export class TraceRelay {
 
   /** The last word on a task. */
   end(ending: Attempt | { error: unknown }): Metadata {
-    if (sizeOf(this.lines.slice(this.#sent)) > MAX_LAST_BATCH_CHARS) this.#flush();
+    if (sizeOf(this.entries.slice(this.#sent)) > MAX_LAST_BATCH_CHARS) this.#flush();
     clearTimeout(this.#timer);
     this.#hasEnded = true;
-    if (running.delete(this.#key)) ended.set(this.#key, { lines: this.lines, asText: this.asText });
+    if (running.delete(this.#key)) ended.set(this.#key, this.entries);
     const { wait, spending } = this.#state;
     return {
       [EXTENSION]: { ...this.#nextBatch(), wait: wait && { ...wait, cause: null }, spending, ...endingOf(ending) },
@@ -123,30 +125,47 @@ export class TraceRelay {
   }
 
   #nextBatch(): object {
-    const [from, total] = [this.#sent, this.lines.length];
-    const unsent = this.lines.slice(from);
+    const [from, total] = [this.#sent, this.entries.length];
+    const unsent = this.entries.slice(from);
     this.#sent = total;
     const chars = sizeOf(unsent);
     const fits = chars <= MAX_BATCH_CHARS && this.#sentChars + chars <= MAX_STREAMED_CHARS;
     if (fits) this.#sentChars += chars;
-    return { from, trace: batchOf(fits ? unsent : [], this), total, key: this.#key };
+    const batch = new Batch(fits ? unsent : []);
+    return { from, trace: this.#isFollowed ? batch : JSON.parse(JSON.stringify(batch)), total, key: this.#key };
   }
 }
 
-function batchOf(lines: string[], { asText }: KeptTrace): unknown {
-  const json = `[${lines.join()}]`;
-  return asText ? json : JSON.parse(json);
+/** Events that reach the wire, and that the SDK's copies of a task leave out. */
+class Batch {
+  readonly #entries: Entry[];
+
+  constructor(entries: Entry[]) {
+    this.#entries = entries;
+  }
+
+  toJSON(): TraceEvent[] {
+    return this.#entries.map(({ event }) => event);
+  }
 }
 
-function sizeOf(lines: string[]): number {
-  return sumBy(lines, ({ length }) => length);
+function charsOf(value: unknown): number {
+  if (typeof value === "string") return value.length + 3;
+  if (typeof value !== "object" || value === null) return (JSON.stringify(value)?.length ?? 0) + 1;
+  let chars = 2;
+  for (const name in value) chars += name.length + 3 + charsOf(value[name as keyof object]);
+  return chars;
 }
 
-function countWithin(lines: string[], maxChars: number): number {
-  let chars = 0;
-  const over = lines.findIndex((line) => {
-    chars += line.length;
-    return chars > maxChars;
+function sizeOf(entries: Entry[]): number {
+  return sumBy(entries, ({ chars }) => chars);
+}
+
+function countWithin(entries: Entry[], maxChars: number): number {
+  let total = 0;
+  const over = entries.findIndex(({ chars }) => {
+    total += chars;
+    return total > maxChars;
   });
-  return over < 0 ? lines.length : over;
+  return over < 0 ? entries.length : over;
 }

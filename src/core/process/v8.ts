@@ -12,6 +12,4 @@ export function tuneV8(): void {
   setFlagsFromString("--ticks-before-optimization=40 --no-baseline-batch-compilation");
   // Optimising the HTTP parser, which is WebAssembly, takes 40 MB and more time than it saves. Documents are read elsewhere.
   setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
-  // A larger young generation takes 15 MB more, and saves no time.
-  setFlagsFromString("--semi-space-growth-factor=1");
 }

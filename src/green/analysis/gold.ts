@@ -30,16 +30,12 @@ export function spanFinder(value: string): (text: string) => Span[] {
   return (text) => [...spansIn(text, wanted)];
 }
 
-/** Compiling a pattern for each task is much of a report's time, so one is made only for a text that may hold it. */
 function* spansIn(text: string, wanted: string): Generator<Span> {
   if (!wanted || wanted.length > MAX_GOLD_CHARS) return;
-  const isAscii = /^[ -~]*$/.test(wanted);
-  const [firstWord = ""] = (isAscii && /[a-z\d]+/.exec(wanted.toLowerCase())) || [];
-  if (!text.toLowerCase().replaceAll(",", "").includes(firstWord)) return;
   const plain = escapeRegExp(wanted).replaceAll(",", "\\s*[,;]\\s*").replaceAll(" ", "\\s+");
+  // Separators and Unicode's case folding are slow to compile, which is much of a report's time.
   const source = /\d,\d/.test(text) ? plain.replace(/(?<=\d)(?=\d)/g, "(?:,(?=\\d{3}(?!\\d)))?") : plain;
-  // Unicode's case folding is slower still to compile.
-  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, isAscii ? "gi" : "giu");
+  const pattern = new RegExp(`${source}(?:\\.0+(?!\\d))?`, /^[ -~]*$/.test(wanted) ? "gi" : "giu");
   for (const { index, 0: found } of text.matchAll(pattern)) {
     const span: Span = [index, index + found.length];
     if (standsAlone(text, span)) yield span;

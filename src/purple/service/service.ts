@@ -48,11 +48,11 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
       const terms = { ...question.limits, signal: incoming.signal, emit, onWait, budget };
       const attempt = await withAttempt(terms, (context) => solver(question, context), AGENT_GRACE_SECONDS);
       conversations.add(incoming.contextId, { question: question.text, reply: attempt.reply });
-      if (tracesDir) await keepTrace(tracesDir, trace.lines, log);
+      if (tracesDir) await keepTrace(tracesDir, trace, log);
       log.info({ context: incoming.contextId, ended_by: attempt.endedBy, usage: attempt.usage }, "answered");
       task.answer(attempt.reply, trace.end(attempt));
     } catch (error) {
-      if (tracesDir) await keepTrace(tracesDir, trace.lines, log);
+      if (tracesDir) await keepTrace(tracesDir, trace, log);
       task.fail(error, trace.end({ error }));
     }
   }
@@ -81,9 +81,9 @@ function isGreeting(text: string): boolean {
   return text.length < 40 && /^(hello|hi|hey|greetings|ping)( there)?[\s!.?]*$/i.test(text.trim());
 }
 
-async function keepTrace(dir: string, lines: readonly string[], log: Log): Promise<void> {
+async function keepTrace(dir: string, { entries }: TraceRelay, log: Log): Promise<void> {
   const name = `${new Date().toISOString().replaceAll(":", "-")}-${randomUUID().slice(0, 8)}.ndjson`;
-  await writeFile(join(dir, name), lines.map((line) => `${line}\n`).join("")).catch((error: unknown) =>
-    log.warn(`Cannot keep a trace: ${messageOf(error)}`),
+  await writeFile(join(dir, name), entries.map(({ event }) => `${JSON.stringify(event)}\n`).join("")).catch(
+    (error: unknown) => log.warn(`Cannot keep a trace: ${messageOf(error)}`),
   );
 }

@@ -21,9 +21,9 @@ export function decodeUrl(url: string): string {
   return text;
 }
 
-/** Lower-case text without the escapes of JSON, HTML and markdown. */
+/** Text without the escapes of JSON, HTML and markdown. */
 function unescaped(text: string): string {
-  if (!text.includes("\\") && !text.includes("&")) return text.toLowerCase();
+  if (!text.includes("\\") && !text.includes("&")) return text;
   const character = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : " ");
   return text
     .replace(/\\{1,4}u([\da-f]{4})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))
@@ -32,13 +32,13 @@ function unescaped(text: string): string {
     .replace(/&(?:amp;)?([a-z])(?:acute|grave|uml|circ|tilde|cedil|ring|caron);/gi, "$1")
     .replace(/&(?:amp;)?hellip;/gi, "...")
     .replace(/&(?:amp;)?[a-z]{2,6};/gi, " ")
-    .replaceAll("\\", "")
-    .toLowerCase();
+    .replaceAll("\\", "");
 }
 
 /** What a reader sees, without markup, addresses and accents. */
 export function visible(text: string): string {
   const plain = unescaped(text)
+    .toLowerCase()
     .replace(/<\/?(?:a|b|i|p|em|br|div|span|mark|code|strong|sup|sub|li|u|ins)\b[^<>]{0,500}>/g, " ")
     .replace(/\]\([^()\s]{1,2000}\)/g, " ");
   return (plain.includes("/") || plain.includes("www.") ? plain.replace(URL_PATTERN, " ") : plain)
@@ -58,7 +58,7 @@ export function tokensOf(seen: string): string[] {
 /** Whether any word of the text, or a part of one between `-`, `_` and `.`, has the hash of the task's id. */
 export function holdsMark(text: string, { salt, hashes }: LeakMarks): boolean {
   if (hashes.length === 0) return false;
-  const longWords = longWordsIn(unescaped(text));
+  const longWords = longWordsIn(unescaped(text)).map((word) => word.toLowerCase());
   // A table of measurements would otherwise cost a hash for each cell.
   const words = new Set(longWords.filter((word) => !/^-?\d+\.\d+$/.test(word)));
   const uuids = [...words].join(" ").match(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g) ?? [];
