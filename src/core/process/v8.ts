@@ -6,7 +6,7 @@ import { setFlagsFromString } from "node:v8";
  */
 export function tuneV8(): void {
   // Where memory is plentiful, V8 lets garbage grow to three times the live heap, so a long run looks like a leak.
-  setFlagsFromString("--heap-growing-percent=60");
+  setFlagsFromString("--heap-growing-percent=90");
   if (!process.versions.v8.startsWith("11.3.")) return;
   // Node 20 optimises code so early that compiling takes a quarter of a run's CPU time, and compiles it plainly too late.
   setFlagsFromString("--ticks-before-optimization=40 --no-baseline-batch-compilation");
