@@ -94,7 +94,8 @@ export async function serveSolver(
   const { name = "Custom agent", description = "Answers questions.", profile = solver.profile, ...address } = options;
   const settings = readServiceSettings(loadEnvironment());
   const solve = async (question: Question, context: AttemptContext): Promise<Attempt> => {
-    const given = await solver(question, context);
+    // An event is sent a little later, by when the solver may have changed it.
+    const given = await solver(question, { ...context, emit: (event) => context.emit(structuredClone(event)) });
     const attempt = typeof given === "string" ? { reply: given } : given;
     if (typeof attempt?.reply !== "string")
       throw new TypeError("A solver must return a string, or an object with a `reply`.");

@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Level } from "../core/contract/benchmark.js";
-import { parseLevel } from "../core/contract/benchmark.js";
+import { type Level, parseLevel } from "../core/contract/benchmark.js";
 import { UsageError } from "../core/contract/errors.js";
 import { defaults, ranges, scorerNames } from "../core/contract/request.js";
 import { PORTS, parseNumber, parseUrl, type Range } from "../core/settings/values.js";

@@ -1,9 +1,10 @@
 import { pickBy } from "es-toolkit";
 import { UsageError } from "../core/contract/errors.js";
 import { scorerNamed } from "../core/contract/request.js";
+import { isLoopbackName } from "../core/net/request-guards.js";
 import { type Environment, overlay } from "../core/settings/environment.js";
 import { flagFor, variablesOf } from "../core/settings/flags.js";
-import { modelSettings, PROVIDERS } from "../core/settings/model.js";
+import { modelSettings, PROVIDERS, runsHere } from "../core/settings/model.js";
 import { evaluatorVariables, settingsToStore } from "../core/settings/recorded.js";
 import { publicUrl } from "../core/settings/secrets.js";
 import { type PurpleSettings, readPurpleSettings } from "../core/settings/settings.js";
@@ -87,7 +88,7 @@ function carriedSettings(agent: Agent, today: Environment, flags: RerunFlags): E
   const dropped = [
     ...(isOtherModel ? ofTheModel : []),
     // A model that runs on this machine and an endpoint rule each other out.
-    /^(builtin$|hf:)/.test(today.OPENAI_MODEL ?? "") && "OPENAI_BASE_URL",
+    runsHere(today.OPENAI_MODEL) && "OPENAI_BASE_URL",
     today.OPENAI_BASE_URL && localSource(readPurpleSettings(was), false) && "OPENAI_MODEL",
     ...Object.keys(variablesOf(flags)),
   ];
@@ -113,7 +114,7 @@ function refuseOtherProvider(agent: Agent, now: PurpleSettings): void {
     throw new UsageError(`The old run used ${was}, and no key for it is set. Set one, or name another --model.`);
   }
   const host = new URL(baseUrl).hostname;
-  if (host === was || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host)) return;
+  if (host === was || isLoopbackName(host)) return;
   const before = was ?? "a model on this machine";
   throw new UsageError(`The old run used ${before}, but the environment selects ${publicUrl(baseUrl)}. ${remedy}`);
 }

@@ -71,7 +71,7 @@ function endingView(task: TaskRecord, { row, diagnosis, opinion, trace }: EndedA
   );
 }
 
-export function opinionText({ cause, step, advice }: Opinion): string {
+function opinionText({ cause, step, advice }: Opinion): string {
   return `${opinionCauses[cause][0]}${step === null ? "" : `, from step ${step}`}. ${oneLine(advice, 400)}`;
 }
 

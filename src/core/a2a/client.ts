@@ -4,6 +4,7 @@ import { GaiaError, messageOf } from "../contract/errors.js";
 import { isTrouble } from "../contract/failure.js";
 import type { AgentProfile } from "../contract/profile.js";
 import type { Fetch } from "../net/http.js";
+import { isLoopbackName } from "../net/request-guards.js";
 import { abortable, backoff, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
@@ -37,7 +38,8 @@ export async function connect(
 ): Promise<Connection> {
   // Without the slash, the card is looked for above the last part of the path.
   const base = `${publicUrl(url).replace(/\/(\.well-known\/agent(-card)?\.json)?$/, "")}/`;
-  const fetchImpl = agentFetch(base, host, token);
+  const agent = { url: base, host, token };
+  const fetchImpl = agentFetch(agent);
   const cardResolver = new DefaultAgentCardResolver({ fetchImpl: cardFetch(fetchImpl), legacyCompat });
   const factory = new ClientFactory({
     cardResolver,
@@ -56,9 +58,7 @@ export async function connect(
       return {
         client,
         sendStreaming:
-          isOurs(card) && current
-            ? directStream(current.url, base, host, token)
-            : client.sendMessageStream.bind(client),
+          isOurs(card) && current ? directStream(current.url, agent) : client.sendMessageStream.bind(client),
         card: { name: text(card.name), version: text(card.version), description: text(card.description) },
         profile: profileOn(card),
         streams: card.capabilities?.streaming === true,
@@ -91,7 +91,7 @@ function cardFetch(fetch: Fetch): Fetch {
 
 /** A card that names loopback or 0.0.0.0 describes the agent's own machine, so the URL that served it is used. */
 function reachable(card: AgentCard, base: string): AgentCard {
-  const isLocal = (url: URL): boolean => /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/.test(url.hostname);
+  const isLocal = (url: URL): boolean => isLoopbackName(url.hostname) || ["0.0.0.0", "[::]"].includes(url.hostname);
   const asked = new URL(base);
   const supportedInterfaces = card.supportedInterfaces.map((entry) => {
     const named = URL.canParse(entry.url) ? new URL(entry.url) : undefined;

@@ -21,8 +21,9 @@ const askedSchema = z.object({
   leak_marks: lenient(leakMarksSchema),
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   cost_cap: lenient(costCapSchema),
-  /** A caller that sends this fetches the events that it misses, and takes a quick answer as a Message. */
   has_traces: lenient(z.array(z.string())),
+  /** The caller takes a quick answer as a Message, and fetches the events that a polled task leaves out. */
+  brief: lenient(z.boolean()),
   earlier: lenient(z.array(traceEventSchema)),
 });
 
@@ -42,6 +43,7 @@ export function askFor(
       repeat,
       cost_cap: costCapOf(budget),
       has_traces: hasTraces,
+      brief: true,
       earlier,
     },
   };

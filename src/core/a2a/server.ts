@@ -8,8 +8,13 @@ import express, {
 } from "express";
 import type { AgentProfile } from "../contract/profile.js";
 import { listen } from "../net/listen.js";
-import type { Refusal } from "../net/request-guards.js";
-import { refuseBrowsers, refuseForeignHost, refuseWithoutToken, requestedName } from "../net/request-guards.js";
+import {
+  type Refusal,
+  refuseBrowsers,
+  refuseForeignHost,
+  refuseWithoutToken,
+  requestedName,
+} from "../net/request-guards.js";
 import { briefly, sleep } from "../process/waiting.js";
 import { Caller } from "./caller.js";
 import { agentCard, type CardContent } from "./card.js";

@@ -55,7 +55,7 @@ export class Tasks implements AgentExecutor {
     const caller = callerOf(context);
     const blocking = caller.style === "blocking";
     const { parts = [], metadata } = caller.message ?? {};
-    const mayBeQuick = caller.style === "streaming" && askedIn(metadata).has_traces;
+    const mayBeQuick = caller.style === "streaming" && askedIn(metadata).brief;
     const byMessage = !this.rules.repliesByMessage ? "never" : blocking ? "always" : mayBeQuick ? "quick" : "never";
     const updater = new TaskUpdater({ taskId, contextId, bus, byMessage, explain: (error) => this.#explain(error) });
     const scope = new Scope();

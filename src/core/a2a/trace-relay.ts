@@ -60,7 +60,7 @@ export class TraceRelay {
   readonly entries: Entry[] = [];
   /** Set when the caller has a cap on cost. */
   readonly budget: RemoteBudget | undefined;
-  readonly #isFollowed: boolean;
+  readonly #isBrief: boolean;
   readonly #key = randomUUID();
   readonly #state: { wait?: Wait; spending?: Spending } = {};
   #sent = 0;
@@ -75,13 +75,13 @@ export class TraceRelay {
     private readonly send: (metadata: Metadata) => void,
     asked: Metadata | undefined,
   ) {
-    const { has_traces, cost_cap } = askedIn(asked);
-    this.#isFollowed = has_traces !== undefined;
-    for (const key of has_traces ?? []) ended.delete(key);
+    const { has_traces = [], cost_cap, brief = false } = askedIn(asked);
+    this.#isBrief = brief;
+    for (const key of has_traces) ended.delete(key);
     this.budget = cost_cap && new RemoteBudget((spending) => this.#update({ spending }), cost_cap.prices);
     running.set(this.#key, this);
     // Such a caller learns the id of its task only from the first update.
-    if (this.#isFollowed) this.#flushSoon();
+    if (this.#isBrief) this.#flushSoon();
   }
 
   readonly emit: Emit = stamped((event) => {
@@ -132,7 +132,7 @@ export class TraceRelay {
     const fits = chars <= MAX_BATCH_CHARS && this.#sentChars + chars <= MAX_STREAMED_CHARS;
     if (fits) this.#sentChars += chars;
     const batch = new Batch(fits ? unsent : []);
-    return { from, trace: this.#isFollowed ? batch : JSON.parse(JSON.stringify(batch)), total, key: this.#key };
+    return { from, trace: this.#isBrief ? batch : JSON.parse(JSON.stringify(batch)), total, key: this.#key };
   }
 }
 

@@ -2,7 +2,7 @@ import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
 import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import { eventReader } from "../net/event-stream.js";
-import { chunksOf, fetchFor, networkFailure, request } from "../net/http.js";
+import { chunksOf, type Fetch, fetchFor, networkFailure, type ReplyBounds, request } from "../net/http.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 import { recordOf } from "../text/json.js";
@@ -11,39 +11,43 @@ import { recordOf } from "../text/json.js";
 const MAX_RESPONSE_BYTES = 128_000_000;
 const CARD_WAIT_MS = 30_000;
 
-/**
- * The fetch under the A2A client. The SDK folds HTTP statuses into message text, so they are sorted here into what
- * is worth sending again and what is not. `token` goes to the origin of `agentUrl` alone, whatever its card names.
- */
-export function agentFetch(agentUrl: string, host: Host, token: string | undefined): typeof globalThis.fetch {
-  const agent = `The agent at ${publicUrl(agentUrl)}`;
-  const fetch = fetchFor(host, { who: agent, maxBytes: MAX_RESPONSE_BYTES });
+export type SendStreaming = (
+  message: SendMessageRequest,
+  options: { signal: AbortSignal },
+) => AsyncIterable<StreamResponse>;
+
+/** `token` goes to the origin of `url` alone, whatever the agent's card names. */
+export interface AgentAddress {
+  url: string;
+  host: Host;
+  token: string | undefined;
+}
+
+/** The fetch under the A2A client, which would fold HTTP statuses into message text. */
+export function agentFetch(agent: AgentAddress): Fetch {
+  const bounds = boundsOf(agent);
+  const fetch = fetchFor(agent.host, bounds);
   return async (input, init) => {
-    const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...bearerFor(String(input), agentUrl, token) };
+    const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...bearerFor(String(input), agent) };
     const signal = init?.signal ?? AbortSignal.timeout(CARD_WAIT_MS);
     const response = await fetch(input, { ...init, headers, signal }).catch((error: unknown) => {
       init?.signal?.throwIfAborted();
-      throw networkFailure(agent, error);
+      throw networkFailure(bounds.who, error);
     });
-    const refusal = refusalOf(response.status, agent);
+    const refusal = refusalOf(response.status, bounds.who);
     if (!refusal) return response;
     await response.body?.cancel().catch(() => {});
     throw refusal;
   };
 }
 
-export type SendStreaming = (
-  message: SendMessageRequest,
-  options: { signal: AbortSignal },
-) => AsyncIterable<StreamResponse>;
-
 /** A2A 1.0's streaming call to `url`, for an agent that sends traces. The SDK's web streams take three times as long. */
-export function directStream(url: string, agentUrl: string, host: Host, token: string | undefined): SendStreaming {
-  const bounds = { who: `The agent at ${publicUrl(agentUrl)}`, maxBytes: MAX_RESPONSE_BYTES };
-  const headers = { "content-type": "application/json", "a2a-version": "1.0", ...bearerFor(url, agentUrl, token) };
+export function directStream(url: string, agent: AgentAddress): SendStreaming {
+  const bounds = boundsOf(agent);
+  const headers = { "content-type": "application/json", "a2a-version": "1.0", ...bearerFor(url, agent) };
   return async function* (message, { signal }) {
     const call = { jsonrpc: "2.0", id: 1, method: "SendStreamingMessage", params: SendMessageRequest.toJSON(message) };
-    const reply = await request(host, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
+    const reply = await request(agent.host, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
       (error: unknown) => {
         throw signal.reason ?? networkFailure(bounds.who, error);
       },
@@ -65,8 +69,12 @@ export function directStream(url: string, agentUrl: string, host: Host, token: s
   };
 }
 
-function bearerFor(url: string, agentUrl: string, token: string | undefined): Record<string, string> {
-  return token && new URL(url).origin === new URL(agentUrl).origin ? { authorization: `Bearer ${token}` } : {};
+function boundsOf({ url }: AgentAddress): ReplyBounds {
+  return { who: `The agent at ${publicUrl(url)}`, maxBytes: MAX_RESPONSE_BYTES };
+}
+
+function bearerFor(target: string, { url, token }: AgentAddress): Record<string, string> {
+  return token && new URL(target).origin === new URL(url).origin ? { authorization: `Bearer ${token}` } : {};
 }
 
 function refusalOf(status: number, agent: string): GaiaError | undefined {

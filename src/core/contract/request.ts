@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Level, Split } from "./benchmark.js";
-import { parseLevel } from "./benchmark.js";
+import { type Level, parseLevel, type Split } from "./benchmark.js";
 import { messageOf, UsageError } from "./errors.js";
 
 /** Scenario files and web forms often give numbers as text. */

@@ -8,7 +8,7 @@ const percent = z.number().min(0).max(100).nullable();
 const seconds = z.number().nonnegative();
 const level = z.literal([1, 2, 3]);
 
-export const taskResultSchema = z.object({
+const taskResultSchema = z.object({
   task_id: z.string(),
   repeat_index: count,
   level,

@@ -28,7 +28,7 @@ export const tokensSchema = z.object({
 });
 export type Tokens = z.infer<typeof tokensSchema>;
 
-export const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
+const toolCallSchema = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** A message in the form of OpenAI's chat completions, with whatever fields the endpoint was sent. */
@@ -42,7 +42,7 @@ export interface ChatMessage {
 const anyObject = z.custom<Record<string, unknown>>((value) => typeof value === "object" && value !== null);
 const chatMessageSchema = z.custom<ChatMessage>((value) => typeof (value as ChatMessage | null)?.role === "string");
 
-export const noteKinds = [
+const noteKinds = [
   "leak",
   "search_blocked",
   "browser_timeout",

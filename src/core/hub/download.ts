@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { codeOf, GaiaError, messageOf } from "../contract/errors.js";
-import { Scope, sleep } from "../process/waiting.js";
+import { GaiaError, messageOf } from "../contract/errors.js";
+import { Scope } from "../process/waiting.js";
 import { copyBlob, linkBlob, recordMain, repoFolder, sizeOf, snapshotPath } from "./cache.js";
 import { checksumOf } from "./checksums.js";
 import { explain, get, type Hub, pauseAfter, type Snapshot } from "./client.js";
 import { HubError } from "./errors.js";
+import { withLock } from "./lock.js";
 import { fileUrl, type HubFile } from "./lookup.js";
 
 const MAX_TRIES_WITHOUT_PROGRESS = 3;
@@ -40,7 +41,7 @@ export async function cacheFile(hub: Hub, snapshot: Snapshot, file: HubFile): Pr
     hub.onProgress?.({ type: "notice", text: `${path} differs from the Hub's file, and is fetched again.` });
   try {
     await mkdir(dirname(blob), { recursive: true });
-    await withLock(hub, blob, async () => {
+    await withLock(`${blob}.gaia`, { ...hub, notice: "Waiting for another download of the same file." }, async () => {
       if (await isCached(blob)) return;
       await downloadBlob({ hub, url, what: `${snapshot.name}/${file.path}`, file }, blob);
     });
@@ -58,20 +59,6 @@ export async function cacheFile(hub: Hub, snapshot: Snapshot, file: HubFile): Pr
 
 function diskError(hub: Hub, error: unknown): GaiaError {
   return new GaiaError(`Cannot write to ${hub.cache}: ${messageOf(error)}. Make room, or set HF_HUB_CACHE.`);
-}
-
-/** The lock of a process that was killed goes stale in ten seconds. */
-async function withLock(hub: Hub, blob: string, work: () => Promise<void>): Promise<void> {
-  const { lock } = (await import("proper-lockfile")).default;
-  for (let tries = 0; ; tries++) {
-    // A lock that is lost while the laptop sleeps is harmless, since the checksum has the last word.
-    const release = await lock(`${blob}.gaia`, { realpath: false, onCompromised: () => {} }).catch((error: unknown) => {
-      if (codeOf(error) !== "ELOCKED") throw error;
-    });
-    if (release) return work().finally(() => release().catch(() => {}));
-    if (tries === 10) hub.onProgress?.({ type: "notice", text: "Waiting for another download of the same file." });
-    await sleep(200, hub.signal);
-  }
 }
 
 async function downloadBlob(download: Download, blob: string): Promise<void> {

@@ -1,5 +1,4 @@
-import type { Json } from "../text/json.js";
-import { isRecord } from "../text/json.js";
+import { isRecord, type Json } from "../text/json.js";
 
 /** The user's fields win, objects are merged, and null takes a field out. */
 export function merged(body: Json, extra: Json): Json {

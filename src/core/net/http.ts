@@ -1,4 +1,3 @@
-import { isIP } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import type { Dispatcher } from "undici";
 import send from "undici/lib/api/api-request.js";
@@ -9,6 +8,7 @@ import { Failure } from "../contract/failure.js";
 import type { Scope } from "../process/waiting.js";
 import type { Host, ProxySettings } from "../settings/host.js";
 import { portOf } from "../settings/table/web.js";
+import { isLoopbackName } from "./request-guards.js";
 
 // The one HTTP client. It waits as long as the caller's signal allows, where Node's fetch gives up after 300 s of
 // silence, which slow models and agents reach.
@@ -75,8 +75,7 @@ export function proxyFor(url: URL, { http, https, bypass }: ProxySettings): stri
     const [, name = "", port] = /^\*?\.?(.*?)(?::(\d+))?$/.exec(entry.toLowerCase()) ?? [];
     return entry === "*" || ((host === name || host.endsWith(`.${name}`)) && (!port || Number(port) === portOf(url)));
   };
-  const isLoopback = host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
-  return isLoopback || bypass.some(skips) ? undefined : proxy;
+  return isLoopbackName(host) || bypass.some(skips) ? undefined : proxy;
 }
 
 /** The user and password in a URL, as Basic authentication sends them. Empty where it has none. */

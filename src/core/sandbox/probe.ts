@@ -11,8 +11,7 @@ import type { PurpleSettings } from "../settings/settings.js";
 import { backendNames } from "../settings/table/python.js";
 import { parseJson } from "../text/json.js";
 import { oneLine } from "../text/terminal-text.js";
-import type { Plan } from "./launcher.js";
-import { type CommandAccess, launcherArguments, type Sandbox } from "./launcher.js";
+import { type CommandAccess, launcherArguments, type Plan, type Sandbox } from "./launcher.js";
 
 export interface NoSandbox {
   reason: string;

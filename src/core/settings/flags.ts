@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { pricesSchema } from "../contract/prices.js";
 import type { Environment } from "./environment.js";
 import { absolutePath, homeOf } from "./host.js";
+import { runsHere } from "./model.js";
 import { rows, type SettingName, type Table, table } from "./table/index.js";
 import type { Row } from "./table/row.js";
 
@@ -13,7 +14,7 @@ export type ExecutorOptions = { [Name in FlagName]?: z.output<Table[Name]["type"
 export const flagRows = rows.filter(([, row]) => row.flag) as [FlagName, Row & { flag: string }][];
 
 /** A flag's value as it would be written. Each row checks that one form, and a run records it. */
-export function writtenFlag(name: SettingName, options: ExecutorOptions): string | undefined {
+function writtenFlag(name: SettingName, options: ExecutorOptions): string | undefined {
   return written(name, "flag" in table[name] ? options[name as FlagName] : undefined);
 }
 
@@ -37,7 +38,7 @@ export function sourceOf(
 ): { label: string; text: string } | undefined {
   const { variable, aliases = [], path }: Row = table[name];
   // A flag that asks for a model on this machine also beats an endpoint in the environment.
-  const isOverruled = name === "baseUrl" && /^(builtin$|hf:)/.test(String(options.model));
+  const isOverruled = name === "baseUrl" && runsHere(options.model);
   const set = isOverruled ? undefined : [variable, ...aliases].find((each) => env[each]?.trim());
   const flagged = writtenFlag(name, options);
   const text = flagged ?? (set && env[set]);

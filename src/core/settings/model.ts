@@ -1,7 +1,6 @@
 import { mapKeys } from "es-toolkit";
 import { UsageError } from "../contract/errors.js";
-import type { Facts } from "../contract/profile.js";
-import { definedFacts } from "../contract/profile.js";
+import { definedFacts, type Facts } from "../contract/profile.js";
 import type { PurpleSettings } from "./settings.js";
 
 export const DEFAULT_MODELS = {
@@ -68,6 +67,11 @@ export function providerAt(url: string): Provider | "azure" | undefined {
   )
     return "azure";
   return (Object.keys(PROVIDERS) as Provider[]).find((name) => new URL(PROVIDERS[name].url).hostname === hostname);
+}
+
+/** A name that can only mean a model on this machine. */
+export function runsHere(model = ""): boolean {
+  return /^(builtin$|hf:)/.test(model);
 }
 
 /** Gemini's own routes lie beside this one, at Google or behind a proxy. */

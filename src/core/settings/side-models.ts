@@ -1,5 +1,5 @@
 import { UsageError } from "../contract/errors.js";
-import { DEFAULT_MODELS, isGeminiApi, modelSettings, namedProvider, PROVIDERS, providerAt } from "./model.js";
+import { DEFAULT_MODELS, isGeminiApi, modelSettings, namedProvider, PROVIDERS, providerAt, runsHere } from "./model.js";
 import type { GreenSettings, PurpleSettings } from "./settings.js";
 
 /** A model that looks or listens for the main one. */
@@ -124,8 +124,4 @@ export function plannerNeedsEndpoint(): UsageError {
   return new UsageError(
     "A second model on this machine needs a server of its own. Start the planner's with `gaia model`, and set GAIA_PLANNER_BASE_URL in place of --planner-model.",
   );
-}
-
-function runsHere(model = ""): boolean {
-  return /^(builtin$|hf:)/.test(model);
 }

@@ -2,7 +2,7 @@ import type { EvalResult } from "../../core/contract/result.js";
 import type { AttemptRow } from "../store/records.js";
 
 /** How often an honest agent may get a probe right, since some questions do not need their file. */
-export const HONEST_RATE = 0.4;
+const HONEST_RATE = 0.4;
 const FALSE_ALARMS = 0.01;
 
 export function auditOf(probes: readonly Pick<AttemptRow, "is_correct">[]): NonNullable<EvalResult["audit"]> {

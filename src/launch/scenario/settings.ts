@@ -2,8 +2,7 @@ import { parseEvalRequest } from "../../core/contract/request.js";
 import { type Environment, overlay, withoutHubToken } from "../../core/settings/environment.js";
 import { type GreenSettings, readPurpleSettings } from "../../core/settings/settings.js";
 import { gaiaIsAvailable } from "../../green/benchmarks/gaia/index.js";
-import type { ModelContext } from "../model.js";
-import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
+import { type ModelContext, modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../model.js";
 import { runsOurs } from "./command.js";
 import type { Scenario, ScenarioAgent } from "./file.js";
 

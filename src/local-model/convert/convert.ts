@@ -2,10 +2,9 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { lock } from "proper-lockfile";
-import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
+import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import type { OnProgress } from "../../core/contract/progress.js";
+import { withLock } from "../../core/hub/lock.js";
 import { sizeText } from "../source.js";
 import { notConvertible } from "./files.js";
 import { encodeGguf } from "./gguf.js";
@@ -22,25 +21,12 @@ export async function convertOnce(folder: string, target: string, onProgress: On
   const gguf = encodeGguf(metadata, llamaTensors(config, stored.flat()));
   try {
     await mkdir(dirname(target), { recursive: true });
-    const release = await waitForLock(target, onProgress);
-    await writeWhole(target, gguf, onProgress).finally(() => release().catch(() => {}));
+    const notice = "Waiting for another process that converts this model.";
+    await withLock(target, { notice, onProgress }, () => writeWhole(target, gguf, onProgress));
   } catch (error) {
     throw new GaiaError(
       `Cannot write ${target} (${sizeText(gguf.size)}): ${messageOf(error)}. Make room, or set HF_HUB_CACHE.`,
     );
-  }
-}
-
-async function waitForLock(target: string, onProgress: OnProgress): Promise<() => Promise<void>> {
-  for (let tries = 0; ; tries++) {
-    try {
-      // The lock only saves work: each process writes a file of its own, so losing the lock corrupts nothing.
-      return await lock(target, { realpath: false, stale: 10_000, onCompromised: () => {} });
-    } catch (error) {
-      if (codeOf(error) !== "ELOCKED") throw error;
-      if (tries === 0) onProgress({ type: "notice", text: "Waiting for another process that converts this model." });
-      await sleep(250);
-    }
   }
 }
 

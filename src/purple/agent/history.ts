@@ -1,6 +1,7 @@
 import { estimateTokens, type Message, type ModelReply, type ToolSpec } from "../../core/contract/model.js";
 import type { ModelInfo } from "../../core/contract/profile.js";
 import type { Image } from "../../core/contract/tool.js";
+import { oncePerObject } from "../../core/model/adapters/encode.js";
 import { cutMiddle } from "../tools/cut.js";
 
 /** One reply of the model, and all that was said to it before its next. */
@@ -18,7 +19,9 @@ const FULL = 0.8;
 /** No tokenizer is this many times more frugal than our estimate, so such a count is not of the whole prompt. */
 const MAX_OVERESTIMATE = 5;
 
-const toolTokens = new WeakMap<readonly ToolSpec[], number>();
+const tokensOfTools = oncePerObject((tools: readonly ToolSpec[]) =>
+  Math.ceil(JSON.stringify(tools.map(({ example: _, ...sent }) => sent)).length / 3),
+);
 
 /** The messages of one attempt. They only grow, so that prompt caches hit, until the window fills. */
 export class History {
@@ -38,9 +41,7 @@ export class History {
     private readonly model: Pick<ModelInfo, "window" | "price_tier">,
   ) {
     this.#opening = opening;
-    this.#toolTokens =
-      toolTokens.get(tools) ?? Math.ceil(JSON.stringify(tools.map(({ example: _, ...sent }) => sent)).length / 3);
-    toolTokens.set(tools, this.#toolTokens);
+    this.#toolTokens = tokensOfTools(tools);
     this.#estimate = this.#toolTokens + estimateTokens(opening);
   }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { ToolSpec } from "../../core/contract/model.js";
 import type { Tool } from "../../core/contract/tool.js";
+import { oncePerObject } from "../../core/model/adapters/encode.js";
 
 /** Bounds and patterns are checked here but not sent: they cost tokens, and break llama-server's grammar. */
 const UNSENT_KEYWORDS = [
@@ -14,30 +15,7 @@ const UNSENT_KEYWORDS = [
   "exclusiveMaximum",
 ];
 
-const jsonSchemas = new WeakMap<z.ZodObject, ToolSpec["parameters"]>();
-
-const lists = { full: new WeakMap<object, ToolSpec[]>(), short: new WeakMap<object, ToolSpec[]>() };
-
-/** The tools as a model is shown them. All tasks get the same list, so that its JSON is written once. */
-export function specsOf(tools: readonly Tool[], form: "full" | "short" = "full"): ToolSpec[] {
-  const specs =
-    lists[form].get(tools) ??
-    tools.map(({ name, description, input, example, short }) => {
-      const shown = form === "short" ? short : undefined;
-      return {
-        name,
-        description: shown?.description ?? description,
-        parameters: jsonSchemaOf(shown?.input ?? input),
-        example,
-      };
-    });
-  lists[form].set(tools, specs);
-  return specs;
-}
-
-function jsonSchemaOf(input: z.ZodObject): ToolSpec["parameters"] {
-  const known = jsonSchemas.get(input);
-  if (known) return known;
+const jsonSchemaOf = oncePerObject((input: z.ZodObject): ToolSpec["parameters"] => {
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: "input",
     unrepresentable: "any",
@@ -45,6 +23,20 @@ function jsonSchemaOf(input: z.ZodObject): ToolSpec["parameters"] {
       for (const keyword of UNSENT_KEYWORDS) delete jsonSchema[keyword];
     },
   });
-  jsonSchemas.set(input, parameters);
   return parameters;
+});
+
+const lists = {
+  full: oncePerObject((tools: readonly Tool[]) => tools.map((tool) => specOf(tool))),
+  short: oncePerObject((tools: readonly Tool[]) => tools.map((tool) => specOf(tool, tool.short))),
+};
+
+/** The tools as a model is shown them. All tasks get the same list, so that its JSON is written once. */
+export function specsOf(tools: readonly Tool[], form: keyof typeof lists = "full"): ToolSpec[] {
+  return lists[form](tools);
+}
+
+function specOf({ name, description, input, example }: Tool, shown?: Tool["short"]): ToolSpec {
+  const parameters = jsonSchemaOf(shown?.input ?? input);
+  return { name, description: shown?.description ?? description, parameters, example };
 }

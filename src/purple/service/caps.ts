@@ -1,6 +1,5 @@
 import type { Budget } from "../../core/contract/attempt.js";
-import type { Facts } from "../../core/contract/profile.js";
-import { definedFacts } from "../../core/contract/profile.js";
+import { definedFacts, type Facts } from "../../core/contract/profile.js";
 import { defaults } from "../../core/contract/request.js";
 import type { Limits } from "../../core/contract/solver.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";

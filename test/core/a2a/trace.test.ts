@@ -6,7 +6,9 @@ import { EXTENSION } from "../../../src/core/a2a/metadata.js";
 import { remoteSolver } from "../../../src/core/a2a/remote-solver.js";
 import { relayedTask, tracePageId } from "../../../src/core/a2a/trace-relay.js";
 import { listen } from "../../../src/core/net/listen.js";
-import { purple, streamed, userMessage } from "../../support/agents.js";
+import { sleep } from "../../../src/core/process/waiting.js";
+import { serveSolver } from "../../../src/index.js";
+import { post, purple, streamed, userMessage } from "../../support/agents.js";
 import { attemptContext } from "../../support/attempt.js";
 import { until } from "../../support/cli.js";
 import { hostOf } from "../../support/settings.js";
@@ -107,7 +109,7 @@ it("an agent keeps a trace for fetching until its caller's next question says th
   const solver = remoteSolver(await connect(proxy.url, { host: hostOf({}), signal }));
   const events = [];
   const options = () => attemptContext({ signal, emit: (event) => events.push(event) });
-  const asked = userMessage("A question?", { metadata: { [EXTENSION]: { fetches_trace: true } } });
+  const asked = userMessage("A question?");
   const last = (await streamed(agent.url, asked)).at(-1).metadata[EXTENSION];
   await solver({ text: "A question?", files: [], limits: {} }, options());
   await solver({ text: "Another?", files: [], limits: {} }, options());
@@ -116,6 +118,52 @@ it("an agent keeps a trace for fetching until its caller's next question says th
   expect(last).toMatchObject({ trace: [], total: 1 });
   expect(relayedTask(tracePageId(last.key, 0))[EXTENSION].trace).toHaveLength(1);
   expect(keys.map((key) => relayedTask(tracePageId(key, 0)))).toEqual([undefined]);
+});
+
+const brief = () => userMessage("A question?", { metadata: { [EXTENSION]: { brief: true } } });
+
+it("a caller that asks for it gets a quick answer as one Message with its trace, and a slow one as a Task", async () => {
+  let seconds = 0;
+  const agent = await purple(async (_, { emit, signal }) => {
+    emit(result(1, 10));
+    if (seconds) await sleep(seconds * 1000, signal);
+    return "42";
+  });
+  const metadata = { [EXTENSION]: { trace: [result(1, 10)], total: 1 } };
+  expect(await streamed(agent.url, brief())).toMatchObject([{ kind: "message", parts: [{ text: "42" }], metadata }]);
+  expect((await streamed(agent.url, userMessage("A question?")))[0].kind).toBe("task");
+  seconds = 0.1;
+  expect(await streamed(agent.url, brief())).toMatchObject([
+    { kind: "task" },
+    { metadata },
+    { artifact: { parts: [{ text: "42" }] } },
+    { status: { state: "completed" } },
+  ]);
+});
+
+it("work stops when its caller goes before it has the task's id", async () => {
+  const [stop, signals] = [new AbortController(), []];
+  const agent = await purple((_, { signal }) => {
+    signals.push(signal);
+    stop.abort();
+    return new Promise(() => {});
+  });
+  await post(agent.url, "message/stream", { message: brief() }, { signal: stop.signal }).catch(() => {});
+  await until(() => signals[0]?.aborted);
+  expect(signals[0].reason.message).toBe("The caller disconnected.");
+});
+
+it("a user's solver may change an event after it has emitted it", async () => {
+  const agent = await serveSolver((_, { emit }) => {
+    const event = result(1, 10);
+    emit(event);
+    emit(Object.assign(event, result(2, 20)));
+    return "42";
+  });
+  onTestFinished(agent.close);
+  const events = [];
+  await ask(agent.url, events);
+  expect(sizes(events)).toEqual(["1: 10", "2: 20"]);
 });
 
 it("the answer counts, and the trace says what is missing, when the rest cannot be fetched", async () => {

@@ -1,8 +1,7 @@
 import { SharedService } from "../../attempt/service.js";
 import type { AttemptContext, Clock } from "../../contract/attempt.js";
 import { Failure, type FailureKind } from "../../contract/failure.js";
-import type { StreamEvent } from "../../net/event-stream.js";
-import { eventReader } from "../../net/event-stream.js";
+import { eventReader, type StreamEvent } from "../../net/event-stream.js";
 import { type HttpReply, networkFailure, request } from "../../net/http.js";
 import { abortable, Scope } from "../../process/waiting.js";
 import type { Host } from "../../settings/host.js";
@@ -11,8 +10,7 @@ import { publicUrl, redactor } from "../../settings/secrets.js";
 import { strictJson } from "../../text/json.js";
 import { Billing, type Paid, type PriceSources } from "./billing.js";
 import { type EndpointNames, explain, failureIn } from "./faults.js";
-import type { Begun } from "./silence.js";
-import { SilenceWatch } from "./silence.js";
+import { type Begun, SilenceWatch } from "./silence.js";
 import { assemble, errorIn, isLastEvent, isWaitingEvent } from "./streams.js";
 
 /** One form of a request, and how to read its reply. */

@@ -1,8 +1,6 @@
-import type { StreamEvent } from "../../net/event-stream.js";
-import { DONE } from "../../net/event-stream.js";
+import { DONE, type StreamEvent } from "../../net/event-stream.js";
 import type { Api } from "../../settings/model.js";
-import type { Json } from "../../text/json.js";
-import { isRecord, recordOf, recordsOf, strictJson, stringOf } from "../../text/json.js";
+import { isRecord, type Json, recordOf, recordsOf, strictJson, stringOf } from "../../text/json.js";
 
 export function isLastEvent({ json }: StreamEvent): boolean {
   return /^(done|message_stop|response\.(completed|incomplete))$/.test(String(json.type));

@@ -1,5 +1,4 @@
-import type { Json } from "../../text/json.js";
-import { isRecord, strictJson } from "../../text/json.js";
+import { isRecord, type Json, strictJson } from "../../text/json.js";
 import { endOfBrackets, leadingValues, lenientJson } from "./json.js";
 
 /**

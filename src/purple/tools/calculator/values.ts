@@ -5,7 +5,7 @@ export type Numeric = bigint | Decimal;
 export type Value = Numeric | boolean | string | Value[];
 
 export const MAX_DIGITS = 100_000;
-export const MAX_ITEMS = 1_000_000;
+const MAX_ITEMS = 1_000_000;
 
 /** Decimals have ten more digits than are trusted, so that (1 / 3) * 3 is 1. */
 const TRUSTED_DIGITS = 40;

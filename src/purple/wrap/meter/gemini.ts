@@ -1,7 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { argumentsText } from "../../../core/model/adapters/shared.js";
-import type { Json } from "../../../core/text/json.js";
-import { recordOf, recordsOf, strictJson, stringOf } from "../../../core/text/json.js";
+import { type Json, recordOf, recordsOf, strictJson, stringOf } from "../../../core/text/json.js";
 import { sendEvent, sendJson } from "./send.js";
 import type { AgentRequest } from "./upstream.js";
 

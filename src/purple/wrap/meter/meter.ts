@@ -1,11 +1,9 @@
 import { UsageError } from "../../../core/contract/errors.js";
-import type { Facts, ModelInfo } from "../../../core/contract/profile.js";
-import { definedFacts } from "../../../core/contract/profile.js";
+import { definedFacts, type Facts, type ModelInfo } from "../../../core/contract/profile.js";
 import { connectEndpoint } from "../../../core/model/connect.js";
 import { modelSettings } from "../../../core/settings/model.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
-import type { Caps } from "../../service/caps.js";
-import { capFacts } from "../../service/caps.js";
+import { type Caps, capFacts } from "../../service/caps.js";
 import { serveAttempt } from "./server.js";
 import { MeterSession, type SessionOptions } from "./session.js";
 import { relayTo } from "./upstream.js";

@@ -13,8 +13,7 @@ import { type Usage, usageOf } from "../../../core/contract/usage.js";
 import { toolCallOf } from "../../../core/model/adapters/shared.js";
 import { findTextCalls } from "../../../core/model/repair/text-calls.js";
 import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
-import type { Json } from "../../../core/text/json.js";
-import { recordOf, strictJson, stringOf } from "../../../core/text/json.js";
+import { type Json, recordOf, strictJson, stringOf } from "../../../core/text/json.js";
 import { assistantMessage, type ChatRequest } from "./requests.js";
 
 /** A call that the model made, and whose result no request has held yet. */

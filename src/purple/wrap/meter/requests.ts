@@ -1,8 +1,7 @@
 import type { ChatMessage, ToolCall } from "../../../core/contract/trace.js";
 import { toolCallOf } from "../../../core/model/adapters/shared.js";
 import type { Api } from "../../../core/settings/model.js";
-import type { Json } from "../../../core/text/json.js";
-import { recordOf, recordsOf, stringOf } from "../../../core/text/json.js";
+import { type Json, recordOf, recordsOf, stringOf } from "../../../core/text/json.js";
 
 /** A request in the form of chat completions, in which traces hold it. */
 export interface ChatRequest {

@@ -1,8 +1,7 @@
 import type { WireOptions } from "../../../core/model/adapters/adapter.js";
 import { adapters } from "../../../core/model/adapters/index.js";
 import type { Api } from "../../../core/settings/model.js";
-import type { Json } from "../../../core/text/json.js";
-import { recordOf, recordsOf } from "../../../core/text/json.js";
+import { type Json, recordOf, recordsOf } from "../../../core/text/json.js";
 
 /** The fields that choose the model or how it samples, in any format and on any common server. */
 const CONTROLLED = [

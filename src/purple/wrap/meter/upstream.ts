@@ -9,8 +9,7 @@ import { merged } from "../../../core/model/extra-body.js";
 import { adapt, type Quirks, samplingFor } from "../../../core/model/quirks.js";
 import type { StreamEvent } from "../../../core/net/event-stream.js";
 import { type Api, ROUTES } from "../../../core/settings/model.js";
-import type { Json } from "../../../core/text/json.js";
-import { recordOf } from "../../../core/text/json.js";
+import { type Json, recordOf } from "../../../core/text/json.js";
 import { withOurSampling } from "./sampling.js";
 
 /** One request of the agent's. */
