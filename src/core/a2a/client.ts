@@ -58,7 +58,9 @@ export async function connect(
       return {
         client,
         sendStreaming:
-          isOurs(card) && current ? directStream(current.url, agent) : client.sendMessageStream.bind(client),
+          isOurs(card) && current
+            ? directStream(current.url, agent)
+            : (message, { signal }) => client.sendMessageStream(message, { signal }),
         card: { name: text(card.name), version: text(card.version), description: text(card.description) },
         profile: profileOn(card),
         streams: card.capabilities?.streaming === true,

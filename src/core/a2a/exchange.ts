@@ -24,6 +24,7 @@ export interface Listener {
 
 /** Other servers echo the request in a stream's first event, and the client refuses events over 4 MiB. */
 const MAX_STREAMED_BYTES = 2_000_000;
+const FIRST_EVENT_SECONDS = 0.7;
 const POLL = { seconds: 60, tries: 7 };
 
 /**
@@ -65,10 +66,16 @@ async function send(
       returnImmediately: !streaming,
     },
   };
+  if (!streaming) return task.take(await client.sendMessage(request, { signal }));
+  signal.throwIfAborted();
+  // Only with the task's id can we cancel it and learn what it used, and our agent's first event may be on its way.
+  const stop = (): void => void call.abortAfter(ours && !task.id ? FIRST_EVENT_SECONDS : 0, signal.reason);
+  using call = new Scope().onEnd(() => signal.removeEventListener("abort", stop));
+  signal.addEventListener("abort", stop);
   try {
-    if (!streaming) return task.take(await client.sendMessage(request, { signal }));
-    for await (const event of sendStreaming(request, { signal })) {
+    for await (const event of sendStreaming(request, call)) {
       task.apply(event);
+      signal.throwIfAborted();
       // Our own stream ends by itself, which keeps its connection for the next task. Another's may stay open.
       if (task.ended && !ours) break;
     }
@@ -100,7 +107,7 @@ export async function fetchTask(
   for (let failures = 0; ; await sleep(backoff(failures, 200, 5000), signal)) {
     using call = new Scope(signal).abortAfter(seconds, new Failure("broken", "The agent does not answer."));
     try {
-      const task = await client.getTask({ tenant: "", id, historyLength: 1 }, call);
+      const task = await client.getTask({ tenant: "", id, historyLength: 1 }, { signal: call.signal });
       if (failures > 0) onContact?.();
       return task;
     } catch (error) {

@@ -22,7 +22,7 @@ const askedSchema = z.object({
   repeat: lenient(z.int().nonnegative().max(ranges.repeat.max)),
   cost_cap: lenient(costCapSchema),
   has_traces: lenient(z.array(z.string())),
-  /** The caller takes a quick answer as a Message, and fetches the events that a polled task leaves out. */
+  /** The caller takes a quick answer as a Message, and fetches the events that a report leaves out. */
   brief: lenient(z.boolean()),
   earlier: lenient(z.array(traceEventSchema)),
 });

@@ -136,11 +136,12 @@ export class TraceRelay {
   }
 }
 
-/** Events that reach the wire, and that the SDK's copies of a task leave out. */
-class Batch {
+/** Events that reach the wire. A copy is an empty list, which spares the SDK most of its work on each update. */
+class Batch extends Array {
   readonly #entries: Entry[];
 
   constructor(entries: Entry[]) {
+    super();
     this.#entries = entries;
   }
 

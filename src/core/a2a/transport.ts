@@ -3,6 +3,7 @@ import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import { eventReader } from "../net/event-stream.js";
 import { chunksOf, type Fetch, fetchFor, networkFailure, type ReplyBounds, request } from "../net/http.js";
+import type { Scope } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 import { recordOf } from "../text/json.js";
@@ -11,10 +12,7 @@ import { recordOf } from "../text/json.js";
 const MAX_RESPONSE_BYTES = 128_000_000;
 const CARD_WAIT_MS = 30_000;
 
-export type SendStreaming = (
-  message: SendMessageRequest,
-  options: { signal: AbortSignal },
-) => AsyncIterable<StreamResponse>;
+export type SendStreaming = (message: SendMessageRequest, scope: Scope) => AsyncIterable<StreamResponse>;
 
 /** `token` goes to the origin of `url` alone, whatever the agent's card names. */
 export interface AgentAddress {
@@ -45,7 +43,7 @@ export function agentFetch(agent: AgentAddress): Fetch {
 export function directStream(url: string, agent: AgentAddress): SendStreaming {
   const bounds = boundsOf(agent);
   const headers = { "content-type": "application/json", "a2a-version": "1.0", ...bearerFor(url, agent) };
-  return async function* (message, { signal }) {
+  return async function* (message, signal) {
     const call = { jsonrpc: "2.0", id: 1, method: "SendStreamingMessage", params: SendMessageRequest.toJSON(message) };
     const reply = await request(agent.host, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
       (error: unknown) => {

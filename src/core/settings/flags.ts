@@ -2,8 +2,8 @@ import type { z } from "zod";
 import { pricesSchema } from "../contract/prices.js";
 import type { Environment } from "./environment.js";
 import { absolutePath, homeOf } from "./host.js";
-import { runsHere } from "./model.js";
 import { rows, type SettingName, type Table, table } from "./table/index.js";
+import { runsHere } from "./table/model.js";
 import type { Row } from "./table/row.js";
 
 export type FlagName = { [Name in SettingName]: Table[Name] extends { flag: string } ? Name : never }[SettingName];

@@ -69,11 +69,6 @@ export function providerAt(url: string): Provider | "azure" | undefined {
   return (Object.keys(PROVIDERS) as Provider[]).find((name) => new URL(PROVIDERS[name].url).hostname === hostname);
 }
 
-/** A name that can only mean a model on this machine. */
-export function runsHere(model = ""): boolean {
-  return /^(builtin$|hf:)/.test(model);
-}
-
 /** Gemini's own routes lie beside this one, at Google or behind a proxy. */
 export function isGeminiApi(baseUrl: string): boolean {
   return /\/v1(beta|alpha)\/openai$/.test(baseUrl);

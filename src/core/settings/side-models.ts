@@ -1,6 +1,7 @@
 import { UsageError } from "../contract/errors.js";
-import { DEFAULT_MODELS, isGeminiApi, modelSettings, namedProvider, PROVIDERS, providerAt, runsHere } from "./model.js";
+import { DEFAULT_MODELS, isGeminiApi, modelSettings, namedProvider, PROVIDERS, providerAt } from "./model.js";
 import type { GreenSettings, PurpleSettings } from "./settings.js";
+import { runsHere } from "./table/model.js";
 
 /** A model that looks or listens for the main one. */
 export interface SideModel {

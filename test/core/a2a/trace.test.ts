@@ -122,14 +122,14 @@ it("an agent keeps a trace for fetching until its caller's next question says th
 
 const brief = () => userMessage("A question?", { metadata: { [EXTENSION]: { brief: true } } });
 
-it("a caller that asks for it gets a quick answer as one Message with its trace, and a slow one as a Task", async () => {
+it("a caller that asks for it gets a quick answer as one Message, and a slow one as a Task", async () => {
   let seconds = 0;
   const agent = await purple(async (_, { emit, signal }) => {
     emit(result(1, 10));
     if (seconds) await sleep(seconds * 1000, signal);
     return "42";
   });
-  const metadata = { [EXTENSION]: { trace: [result(1, 10)], total: 1 } };
+  const metadata = { [EXTENSION]: { trace: [], total: 1 } };
   expect(await streamed(agent.url, brief())).toMatchObject([{ kind: "message", parts: [{ text: "42" }], metadata }]);
   expect((await streamed(agent.url, userMessage("A question?")))[0].kind).toBe("task");
   seconds = 0.1;
@@ -139,6 +139,28 @@ it("a caller that asks for it gets a quick answer as one Message with its trace,
     { artifact: { parts: [{ text: "42" }] } },
     { status: { state: "completed" } },
   ]);
+});
+
+it("a short trace comes with the answer, and needs no fetching", async () => {
+  const agent = await purple((_, { emit }) => {
+    emit(result(1, 10));
+    return "42";
+  });
+  const events = [];
+  await ask((await proxyTo(agent.url, (body) => body.includes('"trace/'))).url, events);
+  expect(events).toEqual([result(1, 10)]);
+});
+
+it("a task that is cancelled before its first update still gives its events, and is stopped", async () => {
+  const [events, stop, signals] = [[], new AbortController(), []];
+  const agent = await purple((_, { emit, signal }) => {
+    signals.push(signal);
+    emit(result(1, 10));
+    stop.abort(new Error("Ctrl-C"));
+    return new Promise(() => {});
+  });
+  await expect(ask(agent.url, events, stop)).rejects.toThrow("Ctrl-C");
+  expect([events, signals[0].reason.message]).toEqual([[result(1, 10)], "The task was cancelled."]);
 });
 
 it("work stops when its caller goes before it has the task's id", async () => {

@@ -1,4 +1,5 @@
-import type { AttemptContext, Settle } from "../../contract/attempt.js";
+import { isDeepStrictEqual } from "node:util";
+import type { AttemptContext, Budget, Settle } from "../../contract/attempt.js";
 import { Failure } from "../../contract/failure.js";
 import { type BilledExtras, costOf, type Prices } from "../../contract/prices.js";
 import type { Tokens } from "../../contract/trace.js";
@@ -39,28 +40,29 @@ export interface Call<T> {
 }
 
 const RECENT_CALLS = 20;
+/** A run has stopped by then, and a service's next one may bring prices. */
+const UNPRICED_MS = 10_000;
 
 /** Prices one model's calls, and keeps them within the run's cap. Every paid call passes through here. */
 export class Billing {
   readonly #recent: { size: number; cost: number }[] = [];
-  #unpricedReplies = 0;
+  /** The latest reply without a price under a cap, and the evaluator's prices then. */
+  #unpricedReply: { at: number; prices: Prices | undefined } | undefined;
 
   constructor(private readonly sources: PriceSources) {}
 
   async call<T extends Paid>({ size, purpose, send, flawIn }: Call<T>, context: AttemptContext): Promise<T> {
     const { budget, clock } = context;
-    const unpricedBefore = this.#unpricedReplies;
     const settle = await this.#reserve(size, context);
     const started = clock.worked;
     let cost: number | null = null;
     try {
-      // The calls that waited for the first one's price must not go ahead without one.
-      if (budget.isCapped && this.#unpricedReplies > unpricedBefore) throw context.abandon(this.#unpriced());
+      if (budget.isCapped && this.#wouldBeUnpriced(budget)) throw context.abandon(this.#unpriced());
       const given = await send();
       cost = this.costOf(given, budget.prices);
       const reply = { ...given, tokens: { ...given.tokens, cost } };
-      if (cost === null) this.#unpricedReplies += Number(budget.isCapped);
-      else this.#recent.splice(0, this.#recent.push({ size, cost }) - RECENT_CALLS);
+      if (cost !== null) this.#recent.splice(0, this.#recent.push({ size, cost }) - RECENT_CALLS);
+      else if (budget.isCapped) this.#unpricedReply = { at: performance.now(), prices: budget.prices };
       const flaw =
         flawIn?.(reply) ?? (cost === null && budget.isCapped ? context.abandon(this.#unpriced()) : undefined);
       if (purpose || flaw) {
@@ -104,6 +106,14 @@ export class Billing {
     const dollars = estimates.length > 0 ? Math.max(...estimates) : null;
     const cause = { kind: "rate_limit", reason: "A call waits for room under --max-cost." } as const;
     return context.wait(cause, async (pause) => budget.reserve(dollars, pause));
+  }
+
+  /** The calls that waited for the first one's price, or came just after it, must not go ahead without one. */
+  #wouldBeUnpriced({ prices }: Budget): boolean {
+    const latest = this.#unpricedReply;
+    return (
+      latest !== undefined && performance.now() - latest.at < UNPRICED_MS && isDeepStrictEqual(latest.prices, prices)
+    );
   }
 
   #unpriced(): Failure {

@@ -1,6 +1,11 @@
 import { choice, headers, jsonObject, number, onOff, prices, text, url } from "../values.js";
 import { apiKey, ownedBy } from "./row.js";
 
+/** A name that can only mean a model on this machine. */
+export function runsHere(model = ""): boolean {
+  return /^(builtin$|hf:)/.test(model);
+}
+
 export const modelRows = {
   ...ownedBy("purple", {
     openaiKey: { ...apiKey("OPENAI_API_KEY", "for OpenAI, or for the endpoint in OPENAI_BASE_URL"), common: true },
