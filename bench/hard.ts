@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { MAX_STEPS, PYTHON_PACKAGES, type Replay, replayOf, replaySettings, showsAnswer } from "../practice/replay.js";
 import { tasks } from "../practice/tasks/80-hard.js";
-import { openAttempt } from "../src/core/attempt/context.js";
+import { withAttempt } from "../src/core/attempt/context.js";
+import type { Emit } from "../src/core/contract/trace.js";
 import { listen } from "../src/core/net/listen.js";
 import { readPurpleSettings } from "../src/core/settings/settings.js";
 import { servePracticeWeb } from "../src/green/benchmarks/practice-web/index.js";
@@ -48,14 +49,11 @@ export const hard: Row = async () => {
     for (const task of tasks()) {
       replay = replayOf(task, site.url, countTokens);
       let lastResult = "";
-      await executor.solver(
-        { text: task.question, files: replay.files, limits: { maxSteps: MAX_STEPS } },
-        openAttempt({
-          emit(event) {
-            if (event.type === "tool") lastResult = event.output;
-          },
-        }),
-      );
+      const question = { text: task.question, files: replay.files, limits: { maxSteps: MAX_STEPS } };
+      const emit: Emit = (event) => {
+        if (event.type === "tool") lastResult = event.output;
+      };
+      await withAttempt({ emit }, (context) => executor.solver(question, context));
       findings.push(findingOf(task.key, replay.prompts, showsAnswer(lastResult, task)));
     }
   } finally {

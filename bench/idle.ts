@@ -47,6 +47,7 @@ export const idle: Row = async () => {
     const measure = `An idle Python session under ${sandbox.backend}`;
     return [{ measure, ours, beside: "", target: "under 0.2%", result: ours, holds: share < MAX_SHARE }];
   } finally {
+    context.close();
     await session.close();
     await workspace.close();
   }

@@ -74,8 +74,13 @@ export const throughput: Row = async ({ folder }) => {
 
 export const realistic: Row = async ({ folder }) => {
   const load: Workload = { tasks: 165, calls: 40, concurrency: 16, secondsPerCall: 0, records: true };
-  const ours = await onScript(folder, load, launchScripted);
+  // The peer takes minutes, in which a shared machine's speed drifts, so ours runs before and after it.
+  const before = await onScript(folder, load, launchScripted);
   const theirs = await onScript(folder, load, inspect);
+  const after = await onScript(folder, load, launchScripted);
+  const mean = (field: "seconds" | "cpuSeconds"): number => (before[field] + after[field]) / 2;
+  const megabytes = Math.max(before.megabytes, after.megabytes);
+  const ours = { ...after, seconds: mean("seconds"), cpuSeconds: mean("cpuSeconds"), megabytes };
   const [speed, memory] = [theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes];
   return [
     {

@@ -58,6 +58,7 @@ for (const at of pages.keys()) {
     parts.push(typeof result === "string" ? result : result.text);
   } while (/\[Page \d+ of \d+\. (?!The end).*\]$/.test(parts.at(-1) ?? ""));
   readings.push({ first: parts[0] ?? "", whole: parts.join("\n") });
+  context.close();
   await workspace.close();
 }
 server.close();

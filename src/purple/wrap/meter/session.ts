@@ -1,4 +1,6 @@
 import type { ServerResponse } from "node:http";
+import { isDeepStrictEqual } from "node:util";
+import { mapValues } from "es-toolkit";
 import { alongside } from "../../../core/attempt/context.js";
 import type { SharedService } from "../../../core/attempt/service.js";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
@@ -6,13 +8,14 @@ import { messageOf } from "../../../core/contract/errors.js";
 import { Failure, stopsRun } from "../../../core/contract/failure.js";
 import type { Emit } from "../../../core/contract/trace.js";
 import { messageText } from "../../../core/contract/transcript.js";
+import { reusable } from "../../../core/model/adapters/encode.js";
 import { BrokenStream } from "../../../core/model/endpoint/endpoint.js";
 import { isLastEvent } from "../../../core/model/endpoint/streams.js";
 import type { StreamEvent } from "../../../core/net/event-stream.js";
 import { briefly, Scope } from "../../../core/process/waiting.js";
 import type { Host } from "../../../core/settings/host.js";
 import { answerRedactor, redactor } from "../../../core/settings/secrets.js";
-import { type Json, recordOf, recordsOf } from "../../../core/text/json.js";
+import { isRecord, type Json, recordOf, recordsOf } from "../../../core/text/json.js";
 import type { Allowance } from "../../agent/limits.js";
 import { Recorder } from "./recorder.js";
 import { readRequest } from "./requests.js";
@@ -50,6 +53,7 @@ export class MeterSession {
   readonly #calls = new Set<Promise<void>>();
   /** By request, the endpoint's trouble that the agent saw. It is forgotten if the same request passes later. */
   readonly #trouble = new Map<string, string>();
+  #latestBody: Json = {};
   #steps = 0;
   #refusals = 0;
   #grace: NodeJS.Timeout | undefined;
@@ -63,7 +67,9 @@ export class MeterSession {
   }
 
   async handle(request: AgentRequest, response: ServerResponse): Promise<void> {
-    const call = alongside(this.options.context, (context) => this.#handle(request, response, context));
+    this.#latestBody = withEarlierItems(request.body, this.#latestBody);
+    const asked = { ...request, body: this.#latestBody };
+    const call = alongside(this.options.context, (context) => this.#handle(asked, response, context));
     this.#calls.add(call);
     await call.finally(() => this.#calls.delete(call));
   }
@@ -166,6 +172,17 @@ export class MeterSession {
     this.recorder.emit({ type: "note", kind: "last_call", text });
     this.#grace = setTimeout(() => stop(new LimitIgnored()), GRACE_MS);
   }
+}
+
+/** A request repeats the messages and tools of the one before, whose JSON is written already. */
+function withEarlierItems(body: Json, earlier: Json): Json {
+  return mapValues(body, (value, name) => {
+    if (!Array.isArray(value)) return value;
+    const known = recordsOf(earlier[name]);
+    return value.map((item, at) =>
+      isRecord(item) ? reusable(isDeepStrictEqual(item, known[at]) ? (known[at] ?? item) : item) : item,
+    );
+  });
 }
 
 /** A chat stream's chunk of usage has no choices, which an agent that did not ask for it may not expect. */

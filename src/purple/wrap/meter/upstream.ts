@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import type { Failure } from "../../../core/contract/failure.js";
 import type { ModelReply } from "../../../core/contract/model.js";
-import { jsonOf } from "../../../core/model/adapters/encode.js";
+import { encodeJson } from "../../../core/model/adapters/encode.js";
 import { adapters } from "../../../core/model/adapters/index.js";
 import type { EndpointModel } from "../../../core/model/endpoint-model.js";
 import { merged } from "../../../core/model/extra-body.js";
@@ -67,7 +67,7 @@ export function relayTo({ endpoint, info, settings }: EndpointModel): Relay {
       {
         write() {
           const ours = withOurSampling(api, body, { model, server, family: settings.family, ...quirks });
-          sent = Buffer.from(jsonOf(merged(ours, settings.extraBody)));
+          sent = encodeJson(merged(ours, settings.extraBody));
           return { route: api, body: sent, headers, read, isQueued: ours.service_tier === "flex" };
         },
         adapt: adaptOurs,
