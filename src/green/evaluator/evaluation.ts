@@ -100,12 +100,13 @@ async function runTasks(context: RunContext, watcher: Watcher): Promise<Evaluati
     report.add(row, trace);
   };
   let stop = await new Schedule(context, { ...watcher, onTally }).run();
-  await context.close?.();
+  const closing = context.close?.();
   const run = writer.current();
   const result = await finishRun(writer, report).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };
     return summarize(run);
   });
+  await closing;
   await telemetry?.close();
   log.info({ score: result.score, max_score: result.max_score, stop }, "evaluation ended");
   await pacer?.end?.(stop);
