@@ -100,13 +100,12 @@ async function runTasks(context: RunContext, watcher: Watcher): Promise<Evaluati
     report.add(row, trace);
   };
   let stop = await new Schedule(context, { ...watcher, onTally }).run();
-  const closing = context.close?.();
+  await context.close?.();
   const run = writer.current();
   const result = await finishRun(writer, report).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };
     return summarize(run);
   });
-  await closing;
   await telemetry?.close();
   log.info({ score: result.score, max_score: result.max_score, stop }, "evaluation ended");
   await pacer?.end?.(stop);

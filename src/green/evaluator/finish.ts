@@ -5,7 +5,6 @@ import { summarize } from "../analysis/summary.js";
 import { matrixCsv } from "../store/csv.js";
 import { writeJson, writeWhole } from "../store/files.js";
 import { createRun, type RunWriter } from "../store/folder.js";
-import { orElse } from "../store/reader.js";
 import { type AttemptRow, attemptKey, type StoredRun, tasksById } from "../store/records.js";
 import { readWholeTrace } from "../store/traces.js";
 
@@ -26,9 +25,7 @@ export async function openReport(start: StoredRun): Promise<ReportWriter> {
   return {
     add(row, trace): void {
       const task = tasks.get(row.task_id);
-      if (!task || retried.has(attemptKey(row))) return;
-      // The next task is sent first. What fails here is tried again when the report is written.
-      setImmediate(() => orElse(() => draft(start, task, row, trace), undefined));
+      if (task && !retried.has(attemptKey(row))) draft(start, task, row, trace);
     },
     write: (run) => writeReport(join(run.dir, "report.html"), [run], { draft }),
   };
