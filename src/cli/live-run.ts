@@ -4,7 +4,7 @@ import { batched } from "../core/process/batched.js";
 import { oneLine, terminalText } from "../core/text/terminal-text.js";
 import { plural, secondsText, shortId, verdictOf } from "../green/analysis/wording.js";
 import type { Evaluation } from "../green/evaluator/evaluation.js";
-import type { Tally } from "../green/evaluator/schedule.js";
+import type { Tally } from "../green/evaluator/tally.js";
 import type { AttemptRow } from "../green/store/records.js";
 import { launch } from "../launch/launch.js";
 import type { LaunchExtras, LaunchOptions } from "../launch/options.js";

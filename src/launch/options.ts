@@ -5,7 +5,7 @@ import type { OnProgress } from "../core/contract/progress.js";
 import type { Environment } from "../core/settings/environment.js";
 import type { ExecutorOptions } from "../core/settings/flags.js";
 import type { RunPacer } from "../green/evaluator/pacer.js";
-import type { Tally } from "../green/evaluator/schedule.js";
+import type { Tally } from "../green/evaluator/tally.js";
 import type { AttemptRow, RunEnvironment } from "../green/store/records.js";
 import type { StartModel } from "./model.js";
 

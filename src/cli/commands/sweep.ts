@@ -5,7 +5,7 @@ import { summarizeSweep } from "../../green/analysis/sweep/result.js";
 import type { SweepResult } from "../../green/analysis/sweep/types.js";
 import { sideLetter } from "../../green/analysis/wording.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
-import type { Tally } from "../../green/evaluator/schedule.js";
+import type { Tally } from "../../green/evaluator/tally.js";
 import type { LaunchOptions } from "../../launch/options.js";
 import { runSweep, type SweepOptions } from "../../launch/sweep/sweep.js";
 import { shellWord } from "../../viewer/commands.js";

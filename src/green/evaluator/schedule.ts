@@ -11,13 +11,7 @@ import { ErrorStreak } from "./error-streak.js";
 import { OutageWatch } from "./outage.js";
 import type { Stop } from "./pacer.js";
 import { Repeater, setAside, type TaskEnd } from "./repeats.js";
-
-export interface Tally {
-  done: number;
-  total: number;
-  correct: number;
-  errors: number;
-}
+import type { Tally } from "./tally.js";
 
 /** Whoever waits for an evaluation. */
 export interface Watcher {

@@ -14,7 +14,7 @@ import type { EvaluationOptions } from "./options.js";
 import type { Stop } from "./pacer.js";
 import { type Participant, remoteParticipant } from "./participant.js";
 import { RunLog } from "./run-log.js";
-import type { Tally } from "./schedule.js";
+import type { Tally } from "./tally.js";
 
 interface GreenOptions extends ListenOptions, Pick<EvaluationOptions, "settings" | "mainModel" | "dataset"> {
   runsDir: string;

@@ -10,7 +10,7 @@ import type { Environment } from "../../core/settings/environment.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
-import type { Tally } from "../../green/evaluator/schedule.js";
+import type { Tally } from "../../green/evaluator/tally.js";
 import { discardUnstartedRun, newRunFolder, refuseUsedFolder } from "../../green/store/folder.js";
 import type { AttemptRow } from "../../green/store/records.js";
 import {
