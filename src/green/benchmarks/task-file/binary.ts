@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { megabyte } from "../../../documents/limits.js";
-import { openPool } from "../../../documents/parser/pool.js";
+import { openPlainPool } from "../../../documents/parser/pool.js";
 import { numbered, type Row } from "./cells.js";
 import { findColumns, usedColumns } from "./columns.js";
 import { sheetRows } from "./grid.js";
@@ -24,8 +24,7 @@ export async function binaryRows(
   const source = { name: basename(file), bytes };
   const size = Math.floor(bytes.length / megabyte);
   const advice = "as happens when bytes inside it have changed";
-  const limits = { seconds: 10 + size * 10, megabytes: 1024 + Math.min(size * 100, 7168) };
-  const pool = openPool({ ...limits, variables: {}, advice: { seconds: advice, megabytes: advice } });
+  const pool = openPlainPool(10 + size * 10, 1024 + Math.min(size * 100, 7168), advice);
   const damaged = (error: unknown): never => {
     signal.throwIfAborted();
     const [kind, remedy] = FORMATS[format];
