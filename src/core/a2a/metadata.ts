@@ -27,6 +27,7 @@ const askedSchema = z.object({
   earlier: lenient(z.array(traceEventSchema)),
 });
 
+export type Asked = z.infer<typeof askedSchema>;
 const parseAsked = fastParser(askedSchema);
 
 export function askFor(
@@ -49,7 +50,7 @@ export function askFor(
   };
 }
 
-export function askedIn(metadata: Metadata | undefined): z.infer<typeof askedSchema> {
+export function askedIn(metadata: Metadata | undefined): Asked {
   return parseAsked(metadata?.[EXTENSION]) ?? {};
 }
 

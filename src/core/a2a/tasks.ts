@@ -6,14 +6,14 @@ import { Scope } from "../process/waiting.js";
 import { redactor } from "../settings/secrets.js";
 import type { ServiceSettings } from "../settings/settings.js";
 import { type Caller, callerOf } from "./caller.js";
-import { abandoned, askedIn, type Metadata } from "./metadata.js";
+import { type Asked, abandoned, askedIn } from "./metadata.js";
 import { filesIn, textIn } from "./parts.js";
 import { TaskUpdater } from "./task-updater.js";
 
 export interface Incoming {
   text: string;
   files: Attachment[];
-  metadata: Metadata | undefined;
+  asked: Asked;
   contextId: string;
   /** The caller waits on one silent connection. */
   blocking: boolean;
@@ -55,12 +55,13 @@ export class Tasks implements AgentExecutor {
     const caller = callerOf(context);
     const blocking = caller.style === "blocking";
     const { parts = [], metadata } = caller.message ?? {};
-    const mayBeQuick = caller.style === "streaming" && askedIn(metadata).brief;
+    const asked = askedIn(metadata);
+    const mayBeQuick = caller.style === "streaming" && asked.brief;
     const byMessage = !this.rules.repliesByMessage ? "never" : blocking ? "always" : mayBeQuick ? "quick" : "never";
     const updater = new TaskUpdater({ taskId, contextId, bus, byMessage, explain: (error) => this.#explain(error) });
     const scope = new Scope();
     const { signal } = scope;
-    const incoming = { text: textIn(parts), files: filesIn(parts), metadata, contextId, blocking, signal };
+    const incoming = { text: textIn(parts), files: filesIn(parts), asked, contextId, blocking, signal };
 
     if (byMessage === "never") updater.working();
     const heartbeat = setInterval(() => updater.working(), this.rules.settings.heartbeat * 1000);

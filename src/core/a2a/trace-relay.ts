@@ -5,7 +5,7 @@ import { RemoteBudget, type Spending } from "../attempt/remote-budget.js";
 import type { Wait } from "../contract/attempt.js";
 import type { Attempt } from "../contract/solver.js";
 import { type Emit, stamped, type TraceEvent } from "../contract/trace.js";
-import { askedIn, EXTENSION, endingOf, type Metadata } from "./metadata.js";
+import { type Asked, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
@@ -70,12 +70,10 @@ export class TraceRelay {
   #isDear = false;
   #hasEnded = false;
 
-  /** `asked` is the metadata of the caller's message. */
   constructor(
     private readonly send: (metadata: Metadata) => void,
-    asked: Metadata | undefined,
+    { has_traces = [], cost_cap, brief = false }: Asked,
   ) {
-    const { has_traces = [], cost_cap, brief = false } = askedIn(asked);
     this.#isBrief = brief;
     for (const key of has_traces) ended.delete(key);
     this.budget = cost_cap && new RemoteBudget((spending) => this.#update({ spending }), cost_cap.prices);

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readCardFile } from "../../core/a2a/card.js";
-import { askedIn } from "../../core/a2a/metadata.js";
 import { type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
 import type { TaskUpdater } from "../../core/a2a/task-updater.js";
 import type { Incoming } from "../../core/a2a/tasks.js";
@@ -41,7 +40,7 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
     if (incoming.files.length === 0 && isGreeting(incoming.text)) return task.answer(card.description);
     if (incoming.files.length === 0 && !incoming.text.trim()) return task.reject("The message holds no question.");
     const question = questionOf(incoming, conversations, options);
-    const trace = new TraceRelay((metadata) => task.working({ metadata }), incoming.metadata);
+    const trace = new TraceRelay((metadata) => task.working({ metadata }), incoming.asked);
     task.lastReport = () => trace.end({ error: undefined });
     const { emit, onWait, budget } = trace;
     try {
@@ -62,7 +61,7 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
 }
 
 function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
-  const { timeout, max_steps, max_wait, leak_marks, repeat, earlier } = askedIn(incoming.metadata);
+  const { timeout, max_steps, max_wait, leak_marks, repeat, earlier } = incoming.asked;
   const usual = incoming.blocking ? (options.blockingTimeout ?? defaults.blockingTimeout) : defaults.timeout;
   return {
     text: incoming.text,
