@@ -3,14 +3,13 @@ import { join } from "node:path";
 import { range } from "es-toolkit";
 import type { EvalResult } from "../core/contract/result.js";
 import { addUsage, type Usage } from "../core/contract/usage.js";
-import { type Activity, readActivity } from "../green/analysis/activity.js";
+import { type Activity, readActivity, readProgress } from "../green/analysis/activity.js";
 import { type Diagnosis, diagnose } from "../green/analysis/diagnosis.js";
 import { summarizeUnrounded } from "../green/analysis/summary.js";
 import { type ToolStatistics, toolStatistics } from "../green/analysis/tool-statistics.js";
 import { runName, sideLetter, verdictOf } from "../green/analysis/wording.js";
 import { lockedSince } from "../green/store/lock.js";
 import { type Opinion, readOpinions } from "../green/store/opinions.js";
-import { readProgress } from "../green/store/progress.js";
 import {
   type AttemptRow,
   attemptKey,

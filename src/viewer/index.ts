@@ -7,17 +7,16 @@ import { publicRuns, publicSweep } from "../green/analysis/publish.js";
 import { sharedLimit, shorten } from "../green/analysis/shorten.js";
 import { countText } from "../green/analysis/wording.js";
 import { writeExport } from "../green/store/files.js";
-import { imagePath } from "../green/store/images.js";
 import type { AttemptRow, StoredRun, TaskRecord } from "../green/store/records.js";
 import type { StoredSweep } from "../green/store/sweep.js";
-import { readTrace } from "../green/store/traces.js";
+import { imagePath, readTrace } from "../green/store/traces.js";
 import { analyse, type Digest, type DigestOf, readDigest } from "./analysis.js";
 import { type TaskData, type TurnData, withInnerTurns } from "./data.js";
 import { documentEnd, documentStart, jsonBlock } from "./document.js";
 import { linesOf, runsPage, sweepData } from "./page-data.js";
 import { taskData, turnsInTrace } from "./task-data.js";
 
-export interface ReportOptions {
+interface ReportOptions {
   /** Has only what may be published. */
   isPublic?: boolean;
   /** The room for tool results, in characters, and for images, in bytes. */

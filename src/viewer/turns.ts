@@ -3,7 +3,7 @@ import { showsGold } from "../green/analysis/gold.js";
 import type { Input, Nested, Step } from "../green/analysis/timeline.js";
 import { inputTitles, noteWording, readableArguments, stepTitle, tokenTexts } from "../green/analysis/trace-wording.js";
 import { secondsText } from "../green/analysis/wording.js";
-import { imageName } from "../green/store/images.js";
+import { imageName } from "../green/store/traces.js";
 import type { CallData, TurnData } from "./data.js";
 
 type GoldTest = (text: string) => boolean;

@@ -1,15 +1,15 @@
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { usageOf } from "../../core/contract/usage.js";
 import { oneLine } from "../../core/text/terminal-text.js";
+import type { OpenAttempt } from "../../green/analysis/activity.js";
 import type { Diagnosis } from "../../green/analysis/diagnosis.js";
 import { type Input, type Nested, nestedTimeline, type Step } from "../../green/analysis/timeline.js";
 import type { ToolStatistics } from "../../green/analysis/tool-statistics.js";
 import { inputTitles, noteWording, stepTitle, tokenTexts } from "../../green/analysis/trace-wording.js";
 import { countText, type Fact, secondsText, usageFacts, verdictOf } from "../../green/analysis/wording.js";
-import { imageName } from "../../green/store/images.js";
 import { type Opinion, opinionCauses } from "../../green/store/opinions.js";
-import type { OpenAttempt } from "../../green/store/progress.js";
 import type { AttemptRow, TaskRecord } from "../../green/store/records.js";
+import { imageName } from "../../green/store/traces.js";
 import { columns, factList, indent, paragraphs } from "./layout.js";
 
 export interface EndedAttempt {

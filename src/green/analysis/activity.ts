@@ -1,8 +1,11 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { attempt } from "es-toolkit";
 import type { TraceEvent } from "../../core/contract/trace.js";
 import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
 import { oneLine } from "../../core/text/terminal-text.js";
-import { eventsIn } from "../store/traces.js";
+import { lockedSince } from "../store/lock.js";
+import { type AttemptId, attemptIds, attemptKey, type StoredRun } from "../store/records.js";
+import { currentTracePath, eventsIn } from "../store/traces.js";
 import { noteWording, readableArguments } from "./trace-wording.js";
 
 /** What an attempt that has no row yet has done so far. */
@@ -18,11 +21,27 @@ export interface Activity {
 
 const LINE_CHARS = 160;
 
+/** An attempt that has started and has no row. If it is not running, it was cut off. */
+export interface OpenAttempt extends AttemptId {
+  running: boolean;
+}
+
+/** A file's time comes from a coarser clock than the lock's. */
+const CLOCK_SLACK_MS = 20;
+
 /** Given what an earlier call returned for the file, it reads only what was added since. */
 export function readActivity(path: string, earlier?: Activity): Activity {
-  const { inode, from, bytes } = readRest(path, earlier?.position);
-  const known = from > 0 ? earlier : undefined;
-  const whole = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
+  // The file of an attempt that ended without events just now is gone.
+  const { ino: inode = 0, size = 0 } = statSync(path, { throwIfNoEntry: false }) ?? {};
+  const known = earlier?.position.inode === inode && earlier.position.bytes <= size ? earlier : undefined;
+  const from = known?.position.bytes ?? 0;
+  const added = Buffer.alloc(size - from);
+  const [, file] = attempt(() => openSync(path, "r"));
+  if (file !== null) {
+    attempt(() => readSync(file, added, 0, added.length, from));
+    closeSync(file);
+  }
+  const whole = added.subarray(0, added.lastIndexOf("\n") + 1);
   const events = [...eventsIn(whole)];
   return {
     usage: addUsage([known?.usage ?? null, usageOf(events)]),
@@ -32,22 +51,6 @@ export function readActivity(path: string, earlier?: Activity): Activity {
   };
 }
 
-function readRest(path: string, position?: Activity["position"]): { inode: number; from: number; bytes: Buffer } {
-  let file: number | undefined;
-  try {
-    file = openSync(path, "r");
-    const { ino: inode, size } = fstatSync(file);
-    const from = position?.inode === inode && position.bytes <= size ? position.bytes : 0;
-    const bytes = Buffer.allocUnsafe(size - from);
-    return { inode, from, bytes: bytes.subarray(0, readSync(file, bytes, 0, bytes.length, from)) };
-  } catch {
-    // The attempt ended without events just now, and its file is gone.
-    return { inode: 0, from: 0, bytes: Buffer.alloc(0) };
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
-}
-
 function latestText(event: TraceEvent): string {
   const line = (text: string): string => oneLine(`${event.member ? `${event.member} · ` : ""}${text}`, LINE_CHARS);
   if (event.type === "prompt") return line("Waiting for the model");
@@ -55,4 +58,17 @@ function latestText(event: TraceEvent): string {
   if (event.type !== "model" || event.purpose) return "";
   const calls = event.calls.map((call) => `${call.name} ${readableArguments(call.arguments)}`);
   return line(`Step ${event.step} · ${calls.join(", ") || event.text}`);
+}
+
+/** `activeSince` is when the process that is at work on the run took it up, in milliseconds. */
+export function readProgress(run: StoredRun): { activeSince: number | undefined; open: OpenAttempt[] } {
+  const activeSince = run.source ? undefined : lockedSince(run.dir);
+  const ended = new Set(run.rows.map(attemptKey));
+  const open = attemptIds(run.tasks, run.environment.settings.repeat).flatMap((id) => {
+    if (run.source || ended.has(attemptKey(id))) return [];
+    const file = statSync(currentTracePath(run, id), { throwIfNoEntry: false });
+    const running = file !== undefined && file.mtimeMs + CLOCK_SLACK_MS >= (activeSince ?? Infinity);
+    return running || file?.size ? [{ ...id, running }] : [];
+  });
+  return { activeSince, open };
 }

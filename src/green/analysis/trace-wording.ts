@@ -1,6 +1,6 @@
 import { capitalize } from "es-toolkit";
 import type { EventOf, Tokens } from "../../core/contract/trace.js";
-import { parseJson } from "../store/reader.js";
+import { strictJson } from "../../core/text/json.js";
 import type { Input } from "./timeline.js";
 import { countText, moneyText } from "./wording.js";
 
@@ -54,7 +54,7 @@ export function tokenTexts({ prompt, cached, completion, cost }: Tokens): string
 
 /** JSON's escapes make code unreadable, so each argument is shown as its own text. */
 export function readableArguments(json: string): string {
-  const input = parseJson(json);
+  const input = strictJson(json);
   if (typeof input !== "object" || input === null) return json;
   const lines = Object.entries(input).map(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value);

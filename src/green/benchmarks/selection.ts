@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
+import querystring from "node:querystring";
 import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { UsageError } from "../../core/contract/errors.js";
 import type { EvalConfig } from "../../core/contract/request.js";
-import { orElse } from "../store/reader.js";
 
 type Selector = Pick<EvalConfig, "level" | "task_ids" | "sample" | "num_instances" | "shard_index" | "num_shards">;
 
@@ -46,7 +46,7 @@ function atPositions(tasks: readonly BenchmarkTask[], token: string, scope: stri
 
 /** `id:` marks an id that would otherwise read as a position. */
 function withId(byId: ReadonlyMap<string, BenchmarkTask>, token: string, scope: string): BenchmarkTask {
-  const id = token.startsWith("id:") ? orElse(() => decodeURIComponent(token.slice(3)), token.slice(3)) : token;
+  const id = token.startsWith("id:") ? querystring.unescape(token.slice(3)) : token;
   const exact = byId.get(token) ?? byId.get(id);
   if (exact) return exact;
   const matches = [...byId.values()].filter((task) => task.id.toLowerCase().startsWith(id.toLowerCase()));

@@ -6,10 +6,10 @@ import { GaiaError } from "../../core/contract/errors.js";
 import { stopsRun } from "../../core/contract/failure.js";
 import { ContextOverflow, estimateTokens, type Model, type ModelReply } from "../../core/contract/model.js";
 import type { Tokens, TraceEvent } from "../../core/contract/trace.js";
+import { strictJson } from "../../core/text/json.js";
 import { withoutFolders } from "../analysis/publish.js";
 import { hasFailed } from "../analysis/summary.js";
 import { appendOpinion, type Opinion, opinionCauseSchema, readOpinions } from "../store/opinions.js";
-import { parseJson } from "../store/reader.js";
 import { type AttemptRow, type StoredRun, type TaskRecord, tasksById } from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { diagnosisRequest } from "./prompt.js";
@@ -105,7 +105,7 @@ export async function diagnoseFailures(
 }
 
 function opinionIn({ text, tokens }: ModelReply, row: AttemptRow, trace: TraceEvent[], model: Model): Opinion {
-  const said = lenientSchema.safeParse(parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).data;
+  const said = lenientSchema.safeParse(strictJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).data;
   if (!said) throw new GaiaError("The model's reply is not the JSON that was asked for.");
   const steps = trace
     .filter((event) => event.type === "model")

@@ -1,8 +1,7 @@
 import { sumBy } from "es-toolkit";
 import { Account, type Ledger } from "../../core/attempt/budget.js";
-import type { AttemptClock } from "../../core/attempt/clock.js";
 import { type AttemptTerms, openAttempt } from "../../core/attempt/context.js";
-import type { BenchmarkTask, OpenTask, Verdict } from "../../core/contract/benchmark.js";
+import type { BenchmarkTask, OpenTask } from "../../core/contract/benchmark.js";
 import { messageOf } from "../../core/contract/errors.js";
 import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
 import { leakMarksFor } from "../../core/contract/leak-marks.js";
@@ -13,14 +12,17 @@ import { addUsage, type Usage, usageOf } from "../../core/contract/usage.js";
 import type { Log } from "../../core/log.js";
 import { abortable, briefly } from "../../core/process/waiting.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
+import type { GreenSettings } from "../../core/settings/settings.js";
 import { round } from "../analysis/statistics.js";
 import { withDecoys } from "../audit/probes.js";
 import type { LoadedBenchmark } from "../benchmarks/index.js";
+import type { ScorerSources } from "../scoring/scorer.js";
 import type { RunWriter } from "../store/folder.js";
-import { type AttemptRow, type Obstacle, obstacleIn } from "../store/records.js";
+import { type AttemptRow, type Obstacle, obstacleIn, type RunEnvironment } from "../store/records.js";
 import type { EarlierWork } from "./earlier-work.js";
-import type { EvaluationOptions } from "./options.js";
+import type { RunPacer } from "./pacer.js";
 import type { Participant } from "./participant.js";
+import type { RunLog } from "./run-log.js";
 
 /** What all of a run's attempts share. */
 export interface RunContext extends Participant {
@@ -110,11 +112,14 @@ export async function runAttempt(
     const context = openAttempt({ ...options, timeout, emit, budget });
     const solving = run.solver(question, context);
     attempt = await abortable(solving, context.signal).finally(async () => {
-      times = timesOn(context.clock);
+      const { startedAt, seconds, waited } = context.clock;
+      times = { started_at: startedAt.toISOString(), elapsed_time: round(seconds, 3), waited_time: round(waited, 3) };
       if (context.signal.aborted) await briefly(solving, CANCEL_WAIT_MS);
       context.close();
     });
-    return { row: rowOf(answered(await abortable(Promise.resolve(open.judge(attempt, { signal })), signal))) };
+    const { correct, predicted, judgement } = await abortable(Promise.resolve(open.judge(attempt, { signal })), signal);
+    const predicted_answer = predicted.slice(-MAX_REPLY_CHARS);
+    return { row: rowOf({ is_correct: correct, status: "answered", predicted_answer, error: null, judgement }) };
   } catch (error) {
     const isUnjudged = attempt !== undefined && (stopsRun(error) || signal.aborted) && run.benchmark.traits.rescorable;
     return { row: rowOf(failed(task, error)), error, isUnjudged };
@@ -138,15 +143,6 @@ function withEarlier(times: Times, earlier: EarlierWork | undefined): Times {
   };
 }
 
-function timesOn({ startedAt, seconds, waited }: AttemptClock): Times {
-  return { started_at: startedAt.toISOString(), elapsed_time: round(seconds, 3), waited_time: round(waited, 3) };
-}
-
-function answered({ correct, predicted, judgement }: Verdict): Ending {
-  const predicted_answer = predicted.slice(-MAX_REPLY_CHARS);
-  return { is_correct: correct, status: "answered", predicted_answer, error: null, judgement };
-}
-
 function failed(task: BenchmarkTask, error: unknown): Ending {
   const cost = error instanceof Failure ? error.detail.cost : undefined;
   const noVerdict = { reason: "No verdict.", prompt_tokens: null, completion_tokens: null };
@@ -164,4 +160,28 @@ export function priced(usage: Usage | null, prices: Prices | undefined): Usage |
   if (!usage || Object.values(usage).every((value) => value === null)) return null;
   const tokens = { prompt: usage.prompt_tokens, cached: usage.cached_tokens, completion: usage.completion_tokens };
   return { ...usage, cost: usage.cost ?? costOf(tokens, prices) };
+}
+
+/** What the operator decides. A request never names any of it. */
+export interface EvaluationOptions extends Pick<ScorerSources, "mainModel" | "custom"> {
+  settings: GreenSettings;
+  /** A benchmark's name, or an absolute path. */
+  dataset: string;
+  /** Starts or connects to the agent, once the tasks are known to be sound. */
+  reachAgent(benchmark: LoadedBenchmark): Promise<Participant>;
+  prices?: Prices | undefined;
+  runLog: RunLog;
+  /** A new folder, or an earlier run to go on with. */
+  folder: string | RunWriter;
+  label?: string | undefined;
+  rerun?: RunEnvironment["rerun"] | undefined;
+  maxCost?: number | undefined;
+  /** Shared by the cells of a sweep. */
+  ledger?: Ledger | undefined;
+  /** The run's place in a sweep. */
+  cell?: number | undefined;
+  retryErrors?: boolean | undefined;
+  pacer?: RunPacer | undefined;
+  /** The operator chose the agent, so its reports of trouble are believed. */
+  trustsAgent?: boolean;
 }

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { Ledger } from "../../core/attempt/budget.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
-import type { EvalConfig } from "../../core/contract/request.js";
+import { defaults, type EvalConfig, ranges } from "../../core/contract/request.js";
 import type { EvalResult } from "../../core/contract/result.js";
 import { createLog } from "../../core/log.js";
 import { announceDataset } from "../../core/sandbox/datasets.js";
@@ -12,13 +12,11 @@ import { loadBenchmark, whyNotRescorable } from "../benchmarks/index.js";
 import { selectTasks } from "../benchmarks/selection.js";
 import { openScorer } from "../scoring/scorer.js";
 import { createRun, type RunWriter } from "../store/folder.js";
-import { describeHost } from "../store/provenance.js";
-import type { StoredRun } from "../store/records.js";
-import type { RunContext } from "./attempt.js";
-import { describeRun, taskRecord } from "./describe-run.js";
+import { describeHost, taskRecord } from "../store/provenance.js";
+import { RUN_FORMAT_VERSION, type RunEnvironment, type StoredRun } from "../store/records.js";
+import type { EvaluationOptions, RunContext } from "./attempt.js";
 import { checkRerunSteps } from "./earlier-work.js";
 import { finishRun, openReport } from "./finish.js";
-import type { EvaluationOptions } from "./options.js";
 import type { Stop } from "./pacer.js";
 import { continueRun } from "./same-run.js";
 import { Schedule, type Watcher } from "./schedule.js";
@@ -57,7 +55,27 @@ export async function runEvaluation(
     }
     await benchmark.prepare(tasks);
     const [participant, host] = await Promise.all([options.reachAgent(benchmark), describeHost(settings.host)]);
-    const environment = { ...describeRun({ ...config, ...names }, benchmark, participant, host, options), probed };
+    const capacity = Math.min(Math.ceil(participant.capacity || defaults.concurrency), ranges.concurrency.max);
+    const { name, revision, traits, isCustom } = benchmark;
+    const environment: RunEnvironment = {
+      format_version: RUN_FORMAT_VERSION,
+      started_at: new Date().toISOString(),
+      label: options.label ?? null,
+      settings: {
+        dataset,
+        ...config,
+        ...names,
+        split: benchmark.split,
+        num_instances: config.num_instances ?? null,
+        concurrency: config.concurrency ?? capacity,
+        max_cost: options.maxCost ?? null,
+      },
+      dataset: { name, revision, tasks_in_level: benchmark.tasks.length, ...(isCustom && { traits }) },
+      ...host,
+      agent: participant.record,
+      rerun: options.rerun ?? null,
+      probed,
+    };
     const records = tasks.map(taskRecord);
     const notify = (text: string): void => watcher.onProgress?.({ type: "notice", text });
     if (typeof folder === "string") {

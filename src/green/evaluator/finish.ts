@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { EvalResult } from "../../core/contract/result.js";
 import type { TraceEvent } from "../../core/contract/trace.js";
+import { usageSchema } from "../../core/contract/usage.js";
 import { summarize } from "../analysis/summary.js";
-import { matrixCsv } from "../store/csv.js";
 import { writeJson, writeWhole } from "../store/files.js";
 import { createRun, type RunWriter } from "../store/folder.js";
 import { type AttemptRow, attemptKey, type StoredRun, tasksById } from "../store/records.js";
@@ -13,6 +13,10 @@ interface ReportWriter {
   add(row: AttemptRow, trace: TraceEvent[] | undefined): void;
   write(run: StoredRun): void;
 }
+
+const ROW_FIELDS = "task_id repeat_index level is_correct status predicted_answer ended_by error elapsed_time".split(
+  " ",
+);
 
 /** `start` is the run as it was before the attempts that are added. */
 export async function openReport(start: StoredRun): Promise<ReportWriter> {
@@ -50,4 +54,20 @@ export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: Sto
   for (const row of run.superseded) writer.record(row);
   for (const row of run.rows) writer.record(row, readWholeTrace(run, row));
   return { run: writer.current(), result: await finishRun(writer) };
+}
+
+/** One line per attempt, led by the byte order mark that Excel needs to read UTF-8. */
+function matrixCsv({ rows }: StoredRun): string {
+  const fields = [...ROW_FIELDS, ...usageSchema.keyof().options];
+  const records: Record<string, unknown>[] = rows.map((row) => ({ ...row, ...row.usage }));
+  const table = [fields, ...records.map((record) => fields.map((field) => record[field]))];
+  return `\ufeff${table.map((cells) => `${cells.map(csvCell).join(",")}\r\n`).join("")}`;
+}
+
+/** A spreadsheet runs text that starts like a formula, so such text gets an apostrophe. A negative number does not. */
+function csvCell(value: unknown): string {
+  if (typeof value !== "string") return String(value ?? "");
+  const formula = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/.test(value) && !/^-\d+(\.\d+)?$/.test(value);
+  const text = formula ? `'${value}` : value;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

@@ -1,13 +1,22 @@
 import { MAX_PACED_SECONDS } from "../../core/attempt/context.js";
 import { suspendedSeconds } from "../../core/attempt/suspension.js";
-import type { BenchmarkTask, Judgement } from "../../core/contract/benchmark.js";
+import type { BenchmarkTask } from "../../core/contract/benchmark.js";
 import { type Failure, isTrouble, kindOf, stopsRun, whatFollows } from "../../core/contract/failure.js";
 import type { Solver } from "../../core/contract/solver.js";
-import type { Emit } from "../../core/contract/trace.js";
+import type { Emit, EventOf } from "../../core/contract/trace.js";
 import { backoff, sleep } from "../../core/process/waiting.js";
-import { type AttemptRow, isSameAttempt, obstacleIn, type StoredRun, type UnscoredAttempt } from "../store/records.js";
+import { oneLine } from "../../core/text/terminal-text.js";
+import { totalCost } from "../analysis/statistics.js";
+import {
+  type AttemptId,
+  type AttemptRow,
+  isSameAttempt,
+  latestSetup,
+  obstacleIn,
+  type StoredRun,
+  type UnscoredAttempt,
+} from "../store/records.js";
 import { readTrace } from "../store/traces.js";
-import { recordAdaptation } from "./adaptations.js";
 import { type AttemptEnd, type RunContext, runAttempt } from "./attempt.js";
 import { cutOffWork, type EarlierWork, inheritedWork } from "./earlier-work.js";
 import type { OutageWatch } from "./outage.js";
@@ -36,6 +45,10 @@ const SENDS_BEFORE_CHECK = 4;
 /** Connections and tools' time limits do not outlast a longer suspension. */
 const SPOILING_SUSPENSION_SECONDS = 10;
 
+/** Any agent can send such notes, so what is kept of them is bounded. */
+const MAX_NOTES = 20;
+const MAX_NOTE_CHARS = 300;
+
 /** Runs attempts until one counts. An attempt is run again only for what happened to it, never for its verdict. */
 export class Repeater {
   #atWork = 0;
@@ -61,7 +74,7 @@ export class Repeater {
     const history: TaskHistory = { repeats: 0, restarts: 0, failedSends: 0, refusals: 0 };
     for (let cutOff = cutOffWork(this.#stored, id); ; cutOff = undefined) {
       const before = suspendedSeconds();
-      const end = await this.#attempt(task, repeatIndex, history, cutOff ?? this.#inherited(id));
+      const end = await this.#attempt(task, id, history, cutOff ?? this.#inherited(id));
       const decision = await this.#decide(end, suspendedSeconds() - before, history);
       if (decision !== "again") return { ...end, decision };
       if (this.signal.aborted) return { row: { ...end.row, usage: null }, decision: "interrupted" };
@@ -81,7 +94,9 @@ export class Repeater {
     const { row, error, isUnjudged } = await runAttempt({ ...this.context, solver }, task, saved.repeat_index, options);
     const decision = error && signal.aborted ? "interrupted" : isUnjudged ? stopFor(error) : "counts";
     const obstacles = [...new Set(trace.flatMap(obstacleIn))];
-    const judgement = withEarlierCost(row.judgement, saved.judgement);
+    // Tries that gave no verdict were paid for too.
+    const cost = totalCost([row.judgement?.cost, saved.judgement?.cost]);
+    const judgement = row.judgement ? { ...row.judgement, cost } : saved.judgement;
     return {
       row: { ...row, reply: reply ?? "", usage, started_at, elapsed_time, waited_time, judgement, obstacles },
       decision,
@@ -89,26 +104,21 @@ export class Repeater {
     };
   }
 
-  async #attempt(
-    task: BenchmarkTask,
-    repeatIndex: number,
-    history: TaskHistory,
-    earlier?: EarlierWork,
-  ): Promise<AttemptEnd> {
+  async #attempt(task: BenchmarkTask, id: AttemptId, history: TaskHistory, earlier?: EarlierWork): Promise<AttemptEnd> {
     const { signal, outage, context } = this;
     const { trustsAgent, settings } = context.options;
     const isTrusted = trustsAgent || whatFollows("spoiled", history.repeats + 1) === "retry";
     const credit = settings.maxOutage + (trustsAgent ? MAX_PACED_SECONDS : this.#stored.environment.settings.timeout);
-    const store = context.writer.openTrace({ task_id: task.id, repeat_index: repeatIndex }, Boolean(earlier?.parts));
+    const store = context.writer.openTrace(id, Boolean(earlier?.parts));
     if (earlier && !earlier.parts) earlier.events.forEach(store);
     const emit: Emit = (event) => {
       store(event);
-      recordAdaptation(event, context);
+      if (event.type === "note" && event.kind === "adapted") recordAdaptation(event, context);
       if (event.type === "model") outage.progress();
     };
     let isOpen = true;
     this.#atWork++;
-    const end = await runAttempt(context, task, repeatIndex, {
+    const end = await runAttempt(context, task, id.repeat_index, {
       signal,
       emit,
       earlier,
@@ -202,12 +212,22 @@ export function setAside({ writer, log }: RunContext, row: AttemptRow, cause: Un
   log.warn({ task: row.task_id, cause, error: row.error }, "attempt not scored");
 }
 
-/** Tries that gave no verdict were paid for too. */
-function withEarlierCost(latest: Judgement | undefined, earlier: Judgement | undefined): Judgement | undefined {
-  if (!latest || !earlier?.cost) return latest ?? earlier;
-  return { ...latest, cost: (latest.cost ?? 0) + earlier.cost };
-}
-
 function stopFor(error: unknown): StopCause {
   return (["outage", "unjudged", "cost"] as const).find((kind) => kind === kindOf(error)) ?? "fatal";
+}
+
+/** When an endpoint makes the agent change its requests, says so once, and records what is really sent. */
+function recordAdaptation(event: EventOf<"note">, { writer, tell }: RunContext): void {
+  const setup = latestSetup(writer.environment);
+  const { adapted, profile } = setup.agent;
+  const known = adapted?.notes ?? [];
+  const text = oneLine(event.text, MAX_NOTE_CHARS);
+  if (known.includes(text) || known.length >= MAX_NOTES) return;
+  const requested = adapted?.requested ?? profile?.model ?? null;
+  setup.agent = { ...setup.agent, adapted: { notes: [...known, text], requested } };
+  const { model: name, api, ...sampling } = event.sent ?? {};
+  if (profile?.model && name === profile.model.name)
+    setup.agent.profile = { ...profile, model: { ...profile.model, api: String(api), sampling } };
+  writer.saveEnvironment();
+  tell(text);
 }

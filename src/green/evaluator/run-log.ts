@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "es-toolkit";
 import type { LogSink } from "../../core/log.js";
 import { batched } from "../../core/process/batched.js";
 
@@ -25,11 +26,9 @@ export class RunLog implements LogSink {
   #append(text: string): void {
     this.#waiting = (this.#waiting + text).slice(-1_000_000);
     if (this.#path === undefined) return;
-    try {
-      appendFileSync(this.#path, this.#waiting);
-      this.#waiting = "";
-    } catch {
-      // A full disk is reported by the next row that does not fit.
-    }
+    const path = this.#path;
+    // A full disk is reported by the next row that does not fit.
+    const [error] = attempt(() => appendFileSync(path, this.#waiting));
+    if (!error) this.#waiting = "";
   }
 }

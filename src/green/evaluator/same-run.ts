@@ -1,15 +1,26 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { omit, pick, pickBy } from "es-toolkit";
+import { countBy, groupBy, omit, pick, pickBy } from "es-toolkit";
 import { UsageError } from "../../core/contract/errors.js";
 import type { Prices } from "../../core/contract/prices.js";
 import type { AgentProfile, ModelInfo } from "../../core/contract/profile.js";
+import { usageOf } from "../../core/contract/usage.js";
 import { isRecord } from "../../core/text/json.js";
 import { whyNotRestorable } from "../benchmarks/index.js";
 import { isSameRevision } from "../benchmarks/revision.js";
 import type { RunWriter } from "../store/folder.js";
-import { latestSetup, type RunEnvironment, type Setup, type TaskRecord } from "../store/records.js";
-import { recordKilledAttempts } from "./killed.js";
+import {
+  attemptIds,
+  attemptKey,
+  latestSetup,
+  paidAttempts,
+  type RunEnvironment,
+  type Setup,
+  type TaskRecord,
+  uncountedUsage,
+} from "../store/records.js";
+import { readAllTraces, tracePath } from "../store/traces.js";
+import { priced } from "./attempt.js";
 
 /** Facts that a profile has only when a setting asks for them, so a new one is a changed setting. */
 const OPT_IN_FACT = /^(task_max_|memory$)/;
@@ -37,8 +48,9 @@ export function continueRun(
     ...changedDataset(stored.environment.dataset.revision, now.dataset.revision),
     ...(upgraded ? [...changedChoices(was, now), ...editedFiles(stored.environment)] : agentChanges),
   ];
-  if (!isDeepStrictEqual(withoutHashes(stored.tasks), withoutHashes(tasks)))
-    refused.push("the dataset's tasks have changed");
+  // A stored task may lack its file's hash, which the dataset's revision covers.
+  const [before, after] = [stored.tasks, tasks].map((all) => all.map((task) => omit(task, ["file_hash"])));
+  if (!isDeepStrictEqual(before, after)) refused.push("the dataset's tasks have changed");
   if (refused.length > 0) throw refusal(stored.dir, refused);
   const left = tasks.length * now.settings.repeat - stored.rows.length;
   if (upgraded && (left > 0 || stored.rows.some(({ status }) => status === "error"))) {
@@ -57,11 +69,6 @@ export function continueRun(
 
 export function refusal(dir: string, changes: string[]): UsageError {
   return new UsageError(`Cannot resume ${dir}: ${changes.join("; ")}. Undo that, or start a new run.`);
-}
-
-/** A stored task may lack it, and the dataset's revision covers it. */
-function withoutHashes(tasks: TaskRecord[]): object[] {
-  return tasks.map((task) => omit(task, ["file_hash"]));
 }
 
 function changedDataset(was: string | null, now: string | null): string[] {
@@ -119,4 +126,21 @@ function differences(was: unknown, is: unknown, path = ""): string[] {
     return [`${path} was ${JSON.stringify(was ?? null)} and is now ${JSON.stringify(is ?? null)}`];
   const keys = new Set([...Object.keys(was), ...Object.keys(is)]);
   return [...keys].flatMap((key) => differences(was[key], is[key], path ? `${path}.${key}` : key));
+}
+
+/** An attempt that was killed has no row, but its trace holds what it used. That is added to the unscored attempts. */
+function recordKilledAttempts(writer: RunWriter, prices: Prices | undefined): void {
+  const run = writer.current();
+  const { settings, probed } = run.environment;
+  const tries = countBy([...run.rows, ...run.superseded], attemptKey);
+  const paid = groupBy(paidAttempts(run), attemptKey);
+  for (const id of attemptIds(run.tasks, settings.repeat + (probed ? 1 : 0))) {
+    if (!existsSync(tracePath(run.dir, id, tries[attemptKey(id)] ?? 0))) continue;
+    const events = readAllTraces(run.dir, id);
+    const traced = priced(usageOf(events), prices);
+    const usage = traced && uncountedUsage(traced, paid[attemptKey(id)] ?? []);
+    if (!usage?.steps && !usage?.prompt_tokens && !usage?.cost) continue;
+    const times = { started_at: new Date(events.at(-1)?.at ?? Date.now()).toISOString(), elapsed_time: 0 };
+    writer.recordUnscored({ ...id, cause: "interrupted", error: "Its process was killed.", usage, ...times });
+  }
 }

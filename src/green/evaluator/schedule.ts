@@ -7,7 +7,6 @@ import { Scope } from "../../core/process/waiting.js";
 import { secondsText } from "../analysis/wording.js";
 import { type AttemptRow, attemptKey, paidAttempts, probeIndex } from "../store/records.js";
 import type { RunContext } from "./attempt.js";
-import { ErrorStreak } from "./error-streak.js";
 import { OutageWatch } from "./outage.js";
 import type { Stop } from "./pacer.js";
 import { Repeater, setAside, type TaskEnd } from "./repeats.js";
@@ -26,6 +25,8 @@ export interface Watcher {
 }
 
 const ANSWERS_ARE_KEPT = "Answers without a verdict are kept, and a resume judges them.";
+
+const MAX_ALIKE = 5;
 
 /** Runs each attempt that the folder lacks, some at a time, and stores it as it ends. */
 export class Schedule {
@@ -169,8 +170,7 @@ export class Schedule {
 
   #store(row: AttemptRow): void {
     const trace = this.context.writer.record(row);
-    const tally = counted(this.#tally, row);
-    this.watcher.onTally?.(tally, row, trace);
+    this.watcher.onTally?.(counted(this.#tally, row), row, trace);
   }
 
   #giveUp(reason: string): void {
@@ -201,4 +201,44 @@ function withoutCost({ status, usage }: AttemptRow): Stop | undefined {
       ? "The agent reports no tokens either. If it is a wrapped command, add --meter to gaia wrap."
       : "Give --prices.";
   return { cause: "cost", message: `--max-cost cannot be kept, because no cost is reported. ${remedy}` };
+}
+
+/**
+ * Holds back the rows of errors until an attempt shows that the agent still works. Many alike in a row point to a
+ * fault of the account or the agent, however it is worded, and are then no tasks' fault.
+ */
+class ErrorStreak {
+  #held: AttemptRow[] = [];
+  #workedAt = 0;
+
+  /** `suspects` have stopped the run once before. If they fail again, it is their own fault. */
+  constructor(private readonly suspects: ReadonlySet<string>) {}
+
+  /** Gives the rows that can now be stored. */
+  add(row: AttemptRow): AttemptRow[] {
+    if (row.status === "error" && this.suspects.has(attemptKey(row))) return [row];
+    this.#held.push(row);
+    if (row.status === "error") return [];
+    this.#workedAt = Date.now();
+    return this.take();
+  }
+
+  /** Slow failures end together at last, so only those count that began after the agent last worked. */
+  get isLong(): boolean {
+    const latest = this.#held.filter((row) => Date.parse(row.started_at) >= this.#workedAt).slice(-MAX_ALIKE);
+    return latest.length === MAX_ALIKE && new Set(latest.map(wordingOf)).size === 1;
+  }
+
+  get message(): string {
+    return `${MAX_ALIKE} tasks in a row failed alike. ${this.#held.at(-1)?.error}`;
+  }
+
+  take(): AttemptRow[] {
+    return this.#held.splice(0);
+  }
+}
+
+/** Without request ids, counts and times. */
+function wordingOf({ error }: AttemptRow): string {
+  return (error ?? "").replace(/[\w-]+/g, (word) => (/\d/.test(word) || word.length > 24 ? "#" : word));
 }

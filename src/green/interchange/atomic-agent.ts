@@ -3,9 +3,9 @@ import { z } from "zod";
 import { GaiaError } from "../../core/contract/errors.js";
 import { addUsage } from "../../core/contract/usage.js";
 import { decodeText } from "../../core/text/decode.js";
-import { parseJson, problemIn, readBytes } from "../store/reader.js";
+import { importedEnvironment } from "../store/provenance.js";
+import { parseStrictly, readBytes } from "../store/reader.js";
 import { type AttemptRow, assembleRun, type StoredRun, type TaskRecord } from "../store/records.js";
-import { importedEnvironment } from "./imported.js";
 
 const text = z.string().nullish();
 const amount = z.number().nonnegative().nullish();
@@ -42,23 +42,15 @@ type Line = z.infer<typeof lineSchema>;
 
 /** One run for each agent in atomic-agent's `matrix.jsonl`, with that harness's own verdicts. */
 export function readAtomicMatrix(path: string): StoredRun[] {
+  const explainAt = (line: number) => (problem: string) =>
+    `${path}, line ${line}, is not a line of atomic-agent's matrix.jsonl (${problem}). ` +
+    "To compare a predictions file, make a run of it first: gaia score FILE --out DIR";
   const lines = decodeText(readBytes(path))
     .split(/\r\n?|\n/)
-    .flatMap((line, at) => (line.trim() ? [parseLine(path, line, at + 1)] : []));
+    .flatMap((line, at) => (line.trim() ? [parseStrictly(lineSchema, line, explainAt(at + 1))] : []));
   if (lines.length === 0) throw new GaiaError(`${path} is empty. Name a run folder or atomic-agent's matrix.jsonl.`);
   const agents = new Set(lines.map((line) => line.result.agentId));
   return [...agents].map((agent) => runOf(path, agent, lines));
-}
-
-function parseLine(path: string, line: string, number: number): Line {
-  const value = parseJson(line);
-  const parsed = lineSchema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const reason = problemIn(value, parsed.error);
-  throw new GaiaError(
-    `${path}, line ${number}, is not a line of atomic-agent's matrix.jsonl (${reason}). ` +
-      "To compare a predictions file, make a run of it first: gaia score FILE --out DIR",
-  );
 }
 
 function runOf(path: string, agent: string, all: Line[]): StoredRun {

@@ -1,9 +1,9 @@
 import Papa from "papaparse";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { decodeText } from "../../core/text/decode.js";
-import { isRecord } from "../../core/text/json.js";
+import { isRecord, strictJson } from "../../core/text/json.js";
 import { oneLine } from "../../core/text/terminal-text.js";
-import { parseJson, readBytes } from "../store/reader.js";
+import { readBytes } from "../store/reader.js";
 
 /** Replies by task id. */
 export type Predictions = Map<string, string>;
@@ -40,7 +40,7 @@ function entriesOf(saved: string): Entry[] {
     .replace(/^(\s*)```\w*(\r?\n[\s\S]*)```$/, "$1$2")
     .replace(/^(?:\s*(?:# |\/\/).*)+/, (comments) => comments.replace(/./g, ""));
   if (text.trim() === "") throw new GaiaError(`it is empty. ${EXPECTED}`);
-  const isOneValue = /^\s*(\[\s*\{|\{[ \t]*[\r\n])/.test(text) || parseJson(text) !== undefined;
+  const isOneValue = /^\s*(\[\s*\{|\{[ \t]*[\r\n])/.test(text) || strictJson(text) !== undefined;
   if (isOneValue) return jsonEntries(parseWhole(text));
   return /^\s*\{/.test(text) ? jsonlEntries(text) : csvEntries(text);
 }
@@ -69,7 +69,7 @@ function jsonEntries(value: unknown): Entry[] {
 function jsonlEntries(text: string): Entry[] {
   return text.split(/\r\n?|\n/).flatMap((line, at) => {
     if (/^\s*($|#|\/\/)/.test(line)) return [];
-    const record = parseJson(line.trim().replace(/,$/, ""));
+    const record = strictJson(line.trim().replace(/,$/, ""));
     if (record === undefined) throw new GaiaError(`line ${at + 1} is not JSON. Each line must be one whole object.`);
     return [entryOf(record, `line ${at + 1}`)];
   });

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isRunFolder, orElse, readRun } from "../store/reader.js";
+import { attempt } from "es-toolkit";
+import { isRunFolder, readRun } from "../store/reader.js";
 import type { StoredRun } from "../store/records.js";
 import { readAtomicMatrix } from "./atomic-agent.js";
 
@@ -26,5 +27,5 @@ export function readRuns(paths: readonly string[]): StoredRun[] {
 }
 
 export function isFile(path: string): boolean {
-  return orElse(() => !statSync(path).isDirectory(), false);
+  return attempt(() => statSync(path))[1]?.isDirectory() === false;
 }

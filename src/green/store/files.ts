@@ -20,12 +20,18 @@ type Content = string | Uint8Array | Iterable<string>;
 
 /** Writes a file whole or not at all. Given pieces, it holds only one at a time in memory. */
 export function writeWhole(path: string, content: Content): void {
+  let draft: string | undefined;
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     // A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-    if (existing && !existing.isFile()) writeContent(path, content);
-    else replace(existing ? realpathSync(path) : path, content);
+    if (existing && !existing.isFile()) return void writeContent(path, content);
+    const target = existing ? realpathSync(path) : path;
+    mkdirSync(dirname(target), { recursive: true });
+    draft = `${target}.${process.pid}.tmp`;
+    writeContent(draft, content);
+    renameSync(draft, target);
   } catch (error) {
+    if (draft) rmSync(draft, { force: true });
     throw writeFailure(path, error);
   }
 }
@@ -41,17 +47,6 @@ export function lineOf(value: object): string {
 /** A replacer for JSON that other programs read. Python's parsers refuse half of a surrogate pair. */
 export function wellFormed(_: string, value: unknown): unknown {
   return typeof value === "string" ? value.toWellFormed() : value;
-}
-
-function replace(path: string, content: Content): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeContent(draft, content);
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }
 
 function writeContent(path: string, content: Content): void {

@@ -4,7 +4,6 @@ import {
   closeSync,
   existsSync,
   fdatasyncSync,
-  fstatSync,
   ftruncateSync,
   mkdirSync,
   openSync,
@@ -54,8 +53,18 @@ export function newRunFolder(runsDir: string): string {
 export async function createRun(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): Promise<RunWriter> {
   return underLock(dir, () => {
     refuseUsedFolder(dir);
-    ignoreInGit(dir);
-    writeHead(dir, environment, tasks);
+    // In a folder that also holds the user's own files, only the run's files are hidden from git.
+    const isShared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
+    const own = [...RUN_ENTRIES, `${LOCK_PREFIX}*`].map((name) => `/${name}`);
+    const ignored = isShared ? ["", IGNORE_COMMENT, ...own] : [IGNORE_COMMENT, "*"];
+    appendFileSync(join(dir, ".gitignore"), `${ignored.join("\n")}\n`);
+    writeWhole(join(dir, "tasks.jsonl"), tasks.map(lineOf).join(""));
+    try {
+      writeJson(join(dir, "environment.json"), environment);
+    } catch (error) {
+      rmSync(join(dir, "tasks.jsonl"));
+      throw error;
+    }
     return assembleRun({ dir: resolve(dir), environment, tasks }, []);
   });
 }
@@ -104,24 +113,6 @@ export async function discardUnstartedRun(dir: string): Promise<void> {
   }
 }
 
-/** In a folder that also holds the user's own files, only the run's files are hidden from git. */
-function ignoreInGit(dir: string): void {
-  const shared = readdirSync(dir).some((name) => !name.startsWith(LOCK_PREFIX) && name !== "run.log");
-  const own = [...RUN_ENTRIES, `${LOCK_PREFIX}*`].map((name) => `/${name}`);
-  const lines = shared ? ["", IGNORE_COMMENT, ...own] : [IGNORE_COMMENT, "*"];
-  appendFileSync(join(dir, ".gitignore"), `${lines.join("\n")}\n`);
-}
-
-function writeHead(dir: string, environment: RunEnvironment, tasks: TaskRecord[]): void {
-  writeWhole(join(dir, "tasks.jsonl"), tasks.map(lineOf).join(""));
-  try {
-    writeJson(join(dir, "environment.json"), environment);
-  } catch (error) {
-    rmSync(join(dir, "tasks.jsonl"));
-    throw error;
-  }
-}
-
 /** Adds to a run's folder, which is locked until `release`. */
 export class RunWriter {
   /** An absolute path. */
@@ -133,7 +124,6 @@ export class RunWriter {
   readonly #tries = new Map<string, number>();
   readonly #openTraces = new Map<string, TraceFile>();
   #matrix: number | undefined;
-  #matrixBytes: number;
   #flushedAt = 0;
   #hasChanged = false;
 
@@ -145,7 +135,6 @@ export class RunWriter {
     this.environment = opened.environment;
     for (const row of [...opened.superseded, ...opened.rows]) this.#keep(row);
     this.#matrix = openSync(join(this.dir, "matrix.jsonl"), "a");
-    this.#matrixBytes = fstatSync(this.#matrix).size;
   }
 
   current(): StoredRun {
@@ -172,7 +161,7 @@ export class RunWriter {
       if (!this.#openTraces.has(key)) trace.forEach(this.openTrace(row));
       const file = this.#closeTrace(key);
       if (file?.failure) throw file.failure;
-      this.#appendRow(matrix, Buffer.from(lineOf(row)));
+      this.#appendRow(matrix, row);
       this.#keep(row);
       return file?.events;
     });
@@ -230,19 +219,17 @@ export class RunWriter {
     this.#tries.set(attemptKey(row), (this.#tries.get(attemptKey(row)) ?? 0) + 1);
   }
 
-  #appendRow(matrix: number, line: Buffer): void {
+  #appendRow(matrix: number, row: AttemptRow): void {
     try {
-      appendFileSync(matrix, line);
+      appendFileSync(matrix, lineOf(row));
       // Only a power cut needs the flush, and a burst of rows would spend most of its time on it.
-      if (Date.now() - this.#flushedAt >= FLUSH_MS) {
-        fdatasyncSync(matrix);
-        this.#flushedAt = Date.now();
-      }
+      if (Date.now() - this.#flushedAt < FLUSH_MS) return;
+      fdatasyncSync(matrix);
+      this.#flushedAt = Date.now();
     } catch (error) {
       // Half a line would spoil the next row that does fit.
-      ftruncateSync(matrix, this.#matrixBytes);
+      ftruncateSync(matrix, readFileSync(join(this.dir, "matrix.jsonl")).lastIndexOf("\n") + 1);
       throw error;
     }
-    this.#matrixBytes += line.length;
   }
 }

@@ -3,23 +3,23 @@ import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writ
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt, compact, partition } from "es-toolkit";
 import { z } from "zod";
 import { GaiaError } from "../../core/contract/errors.js";
 import { isAlive } from "../../core/process/scratch.js";
-import { orElse } from "./reader.js";
 
 export const LOCK_PREFIX = ".lock-";
 const HEARTBEAT_MS = 5_000;
 const STALE_MS = 30_000;
 
-const holderSchema = z.object({
+const lockSchema = z.object({
   pid: z.number(),
   host: z.string(),
   pids: z.string(),
   born: z.string(),
   since: z.number().default(0),
 });
-type Holder = z.infer<typeof holderSchema>;
+type Holder = z.infer<typeof lockSchema>;
 type Lock = Holder & { path: string };
 
 /**
@@ -30,16 +30,18 @@ export async function lockFolder(dir: string): Promise<() => void> {
   const path = join(dir, LOCK_PREFIX + randomUUID());
   for (let tries = 1; ; tries++) {
     writeFileSync(path, JSON.stringify(thisProcess()));
-    const rival = findRival(dir, path);
-    if (!rival) return keepFresh(path);
+    const others = locksIn(dir).filter((lock) => lock.path !== path);
+    const [[rival], stale] = partition(others, isHeld);
+    for (const lock of stale) rmSync(lock.path, { force: true });
+    if (!rival) break;
     rmSync(path, { force: true });
-    if (tries === 4) throw new GaiaError(refusal(dir, rival));
+    const remedy = isLocal(rival)
+      ? `(pid ${rival.pid}). Wait for it to end, or stop it and resume the run.`
+      : `(pid ${rival.pid} on ${rival.host}). If that one is gone, try again in ${STALE_MS / 1000} seconds.`;
+    if (tries === 4) throw new GaiaError(`${dir} is in use by another process ${remedy}`);
     // Two that start together see each other; a pause of random length lets one through.
     await sleep(Math.random() * 40);
   }
-}
-
-function keepFresh(path: string): () => void {
   const heartbeat = setInterval(() => utimes(path, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
   return () => {
     clearInterval(heartbeat);
@@ -47,30 +49,21 @@ function keepFresh(path: string): () => void {
   };
 }
 
-function findRival(dir: string, own: string): Holder | undefined {
-  for (const lock of locksIn(dir).filter(({ path }) => path !== own)) {
-    if (isHeld(lock)) return lock;
-    rmSync(lock.path, { force: true });
-  }
-  return undefined;
-}
-
 /** When a process that is still alive took the folder, in milliseconds. It changes nothing. */
 export function lockedSince(dir: string): number | undefined {
-  return orElse(() => locksIn(dir), []).find(isHeld)?.since;
+  return attempt(() => locksIn(dir))[1]?.find(isHeld)?.since;
 }
 
 /** One that cannot be read is left out: a claimant that is still writing its file has yet to look, and will find ours. */
 function locksIn(dir: string): Lock[] {
   const paths = readdirSync(dir).flatMap((name) => (name.startsWith(LOCK_PREFIX) ? join(dir, name) : []));
-  return paths.flatMap((path) =>
-    orElse(() => ({ ...holderSchema.parse(JSON.parse(readFileSync(path, "utf8"))), path }), []),
-  );
+  const read = (path: string): Lock => ({ ...lockSchema.parse(JSON.parse(readFileSync(path, "utf8"))), path });
+  return compact(paths.map((path) => attempt(() => read(path))[1]));
 }
 
 function isHeld(lock: Lock): boolean {
   if (isLocal(lock)) return isAlive(lock.pid) && birthOf(lock.pid) === lock.born;
-  return Date.now() - orElse(() => statSync(lock.path).mtimeMs, 0) < STALE_MS;
+  return Date.now() - (attempt(() => statSync(lock.path))[1]?.mtimeMs ?? 0) < STALE_MS;
 }
 
 /** A process id means nothing on another machine or in another container; there only the heartbeat tells. */
@@ -80,19 +73,13 @@ function isLocal(holder: Holder): boolean {
 }
 
 function thisProcess(): Holder {
-  const pids = orElse(() => readlinkSync("/proc/self/ns/pid"), "");
+  const pids = attempt(() => readlinkSync("/proc/self/ns/pid"))[1] ?? "";
   return { pid: process.pid, host: hostname(), pids, born: birthOf(process.pid), since: Date.now() };
 }
 
 /** On Linux, tells a process from a later one with its id, and from its own corpse that no parent has collected. */
 function birthOf(pid: number): string {
-  const stat = orElse(() => readFileSync(`/proc/${pid}/stat`, "utf8"), "");
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"))[1] ?? "";
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return fields[0] === "Z" ? "dead" : (fields[19] ?? "");
-}
-
-function refusal(dir: string, holder: Holder): string {
-  const start = `${dir} is in use by another process (pid ${holder.pid}`;
-  if (isLocal(holder)) return `${start}). Wait for it to end, or stop it and resume the run.`;
-  return `${start} on ${holder.host}). If that one is gone, try again in ${STALE_MS / 1000} seconds.`;
 }

@@ -19,8 +19,7 @@ export const opinionCauses = {
   "answer-format": ["Answer format", "it found the right value and gave it in the wrong form, unit or order"],
   "doubtful-gold": ["Doubtful gold", "its answer looks right, and the gold is out of date or ambiguous"],
 } as const;
-type OpinionCause = keyof typeof opinionCauses;
-export const opinionCauseSchema = z.enum(Object.keys(opinionCauses) as OpinionCause[]);
+export const opinionCauseSchema = z.enum(Object.keys(opinionCauses) as (keyof typeof opinionCauses)[]);
 
 /** A line of `diagnoses.jsonl`: a model's opinion on why an attempt failed. `started_at` tells it from a later try. */
 const opinionSchema = attemptRowSchema.pick({ task_id: true, repeat_index: true, started_at: true }).extend({
@@ -39,7 +38,7 @@ export type Opinion = z.infer<typeof opinionSchema>;
 export function readOpinions(run: StoredRun): Map<AttemptRow, Opinion> {
   const rows = new Map(run.rows.map((row) => [tryKey(row), row]));
   const opinions = new Map<AttemptRow, Opinion>();
-  for (const opinion of readLeniently(opinionsPath(run), opinionSchema)) {
+  for (const opinion of readLeniently(join(run.dir, "diagnoses.jsonl"), opinionSchema)) {
     const row = rows.get(tryKey(opinion));
     if (row) opinions.set(row, opinion);
   }
@@ -48,15 +47,11 @@ export function readOpinions(run: StoredRun): Map<AttemptRow, Opinion> {
 
 /** Without an opinion, it only proves that one can be stored. */
 export function appendOpinion(run: StoredRun, opinion?: Opinion): void {
-  const path = opinionsPath(run);
+  const path = join(run.dir, "diagnoses.jsonl");
   try {
     dropTornLine(path);
     appendFileSync(path, opinion ? lineOf(opinion) : "");
   } catch (error) {
     throw writeFailure(path, error);
   }
-}
-
-function opinionsPath(run: StoredRun): string {
-  return join(run.dir, "diagnoses.jsonl");
 }

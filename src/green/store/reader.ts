@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { compact } from "es-toolkit";
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../core/contract/errors.js";
 import { decodeText } from "../../core/text/decode.js";
-import { strictJson } from "../../core/text/json.js";
+import { parseJson, strictJson } from "../../core/text/json.js";
 import {
   type AttemptRow,
   assembleRun,
@@ -16,7 +17,7 @@ import {
   unscoredSchema,
 } from "./records.js";
 
-const NEWLINE = 0x0a;
+const REPAIR = "Mend it, or restore the file from a copy.";
 
 export function isRunFolder(dir: string): boolean {
   return existsSync(join(dir, "environment.json")) && existsSync(join(dir, "tasks.jsonl"));
@@ -41,7 +42,7 @@ export function readRun(dir: string): StoredRun {
 /** For lines that never decide a score: a bad one is passed over. */
 export function readLeniently<T>(path: string, schema: z.ZodType<T>): T[] {
   const lines = existsSync(path) ? readBytes(path).toString().split("\n") : [];
-  return lines.filter(Boolean).flatMap((line) => schema.safeParse(parseJson(line)).data ?? []);
+  return lines.filter(Boolean).flatMap((line) => parseJson(schema, line.trim()) ?? []);
 }
 
 function readEnvironment(dir: string): RunEnvironment {
@@ -49,56 +50,39 @@ function readEnvironment(dir: string): RunEnvironment {
   if (!existsSync(path)) {
     throw new GaiaError(`${dir} is not a run folder: it has no environment.json. Name one run's own folder.`);
   }
-  const value = parseJson(decodeText(readBytes(path)));
-  const version = z.object({ format_version: z.number() }).safeParse(value).data?.format_version ?? 0;
+  const text = decodeText(readBytes(path));
+  const version = parseJson(z.object({ format_version: z.number() }), text)?.format_version ?? 0;
   if (version > RUN_FORMAT_VERSION) {
     throw new GaiaError(
       `${dir} has run format ${version}, and this version reads up to ${RUN_FORMAT_VERSION}. Upgrade to a newer gaia-agentbeats.`,
     );
   }
-  return checked(path, value, environmentSchema);
+  return parseStrictly(environmentSchema, text, (problem) => `${path} is damaged: ${problem}. ${REPAIR}`);
 }
 
 /** A crash can leave half a line, or a stretch of zero bytes, but only after the last line break. */
 export function withoutTornLine(bytes: Buffer): Buffer {
   const end = bytes.findLastIndex((byte) => byte > 0x20) + 1;
-  const start = end === 0 ? 0 : bytes.lastIndexOf(NEWLINE, end - 1) + 1;
-  if (parseJson(bytes.toString("utf8", start, end)) === undefined) return bytes.subarray(0, start);
-  return bytes.subarray(0, bytes[end] === NEWLINE ? end + 1 : end);
+  const start = end === 0 ? 0 : bytes.lastIndexOf("\n", end - 1) + 1;
+  if (strictJson(bytes.toString("utf8", start, end).trim()) === undefined) return bytes.subarray(0, start);
+  return bytes.subarray(0, bytes[end] === 0x0a ? end + 1 : end);
 }
 
 function parseLines<T>(path: string, bytes: Buffer, schema: z.ZodType<T>): T[] {
-  return bytes
-    .toString("utf8")
-    .split("\n")
-    .flatMap((line, at) => (line.trim() ? [checked(`${path}, line ${at + 1},`, parseJson(line), schema)] : []));
+  const lines = bytes.toString().split("\n");
+  return lines.flatMap((line, at) => {
+    const explain = (problem: string): string => `${path}, line ${at + 1}, is damaged: ${problem}. ${REPAIR}`;
+    return line.trim() ? [parseStrictly(schema, line, explain)] : [];
+  });
 }
 
-function checked<T>(where: string, value: unknown, schema: z.ZodType<T>): T {
+/** Throws the message that `explain` makes of the first problem. */
+export function parseStrictly<T>(schema: z.ZodType<T>, json: string, explain: (problem: string) => string): T {
+  const value = strictJson(json.trim());
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw new GaiaError(
-    `${where} is damaged: ${problemIn(value, parsed.error)}. Mend it, or restore the file from a copy.`,
-  );
-}
-
-/** `value` is what `parseJson` gave. */
-export function problemIn(value: unknown, { issues: [issue] }: z.ZodError): string {
-  return value === undefined ? "it is not JSON" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
-}
-
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  return strictJson(text.trim());
-}
-
-/** For what may well be gone or damaged, and is then no error. */
-export function orElse<T, F>(read: () => T, fallback: F): T | F {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
+  const { path = [], message } = parsed.error.issues[0] ?? {};
+  throw new GaiaError(explain(value === undefined ? "it is not JSON" : compact([path.join("."), message]).join(": ")));
 }
 
 export function readBytes(path: string): Buffer {

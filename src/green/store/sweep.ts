@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { GaiaError, messageOf } from "../../core/contract/errors.js";
+import { GaiaError } from "../../core/contract/errors.js";
 import { writeJson } from "./files.js";
+import { parseStrictly, readBytes } from "./reader.js";
 import type { StoredRun } from "./records.js";
 
 export const SWEEP_FORMAT_VERSION = 1;
@@ -38,12 +39,8 @@ export function readSweepRecord(dir: string): SweepRecord {
     throw new GaiaError(
       `${dir} holds no sweep: it has no ${SWEEP_FILE}. A sweep that was stopped while it set up has spent nothing: run its command again.`,
     );
-  try {
-    return sweepSchema.parse(JSON.parse(readFileSync(join(dir, SWEEP_FILE), "utf8")));
-  } catch (error) {
-    const cause = error instanceof z.ZodError ? error.issues[0]?.message : messageOf(error);
-    throw new GaiaError(`Cannot read ${join(dir, SWEEP_FILE)}: ${cause}.`);
-  }
+  const path = join(dir, SWEEP_FILE);
+  return parseStrictly(sweepSchema, readBytes(path).toString(), (problem) => `Cannot read ${path}: ${problem}.`);
 }
 
 /** Such as `model=a, system-prompt=p1.txt`. */

@@ -10,9 +10,11 @@ import {
   unlinkSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import type { TraceEvent } from "../../core/contract/trace.js";
-import { dropTornLine, lineOf } from "./files.js";
-import { storeImage } from "./images.js";
+import { attempt } from "es-toolkit";
+import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
+import { imageHash } from "../../core/contract/transcript.js";
+import { dropTornLine, lineOf, writeWhole } from "./files.js";
+import { imageName, imagePath } from "./traces.js";
 
 /** Bounds on what is stored of an agent that floods. A trace of 40 steps with long results takes about 1 MB. */
 const MAX_TRACE_CHARS = 200e6;
@@ -59,7 +61,13 @@ export class TraceFile {
     this.#flush();
     closeSync(this.#file);
     this.#file = undefined;
-    if (this.#chars === 0) removeEmpty(this.path);
+    if (this.#chars > 0) return;
+    // An agent that reports no steps leaves no file, and no folders unless another attempt has a trace there.
+    attempt(() => {
+      unlinkSync(this.path);
+      rmdirSync(dirname(this.path));
+      rmdirSync(dirname(dirname(this.path)));
+    });
   }
 
   #isFull({ type }: TraceEvent): boolean {
@@ -87,22 +95,7 @@ export class TraceFile {
   }
 
   #guard(write: () => void): void {
-    try {
-      if (this.failure === undefined) write();
-    } catch (error) {
-      this.failure = error;
-    }
-  }
-}
-
-/** An agent that reports no steps leaves no file, and no empty folders. */
-function removeEmpty(path: string): void {
-  try {
-    unlinkSync(path);
-    rmdirSync(dirname(path));
-    rmdirSync(dirname(dirname(path)));
-  } catch {
-    // Another attempt has a trace there.
+    if (!this.failure) [this.failure] = attempt(write);
   }
 }
 
@@ -113,4 +106,13 @@ function setAside(path: string): void {
   let count = 1;
   while (existsSync(cutPath(count))) count++;
   renameSync(path, cutPath(count));
+}
+
+/** Moves an image's bytes into a file named by their hash, and gives the event without them. */
+function storeImage(dir: string, { data, ...event }: EventOf<"image">): EventOf<"image"> {
+  if (data === undefined) return event;
+  const stored = { ...event, hash: imageHash(data) };
+  const path = imagePath(dir, imageName(stored));
+  if (!existsSync(path)) writeWhole(path, Buffer.from(data, "base64"));
+  return stored;
 }

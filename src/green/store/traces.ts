@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { attempt } from "es-toolkit";
 import { fastParser } from "../../core/contract/parsing.js";
-import { type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
-import { readImage } from "./images.js";
-import { orElse, parseJson } from "./reader.js";
+import { type EventOf, type TraceEvent, traceEventSchema } from "../../core/contract/trace.js";
+import { strictJson } from "../../core/text/json.js";
 import {
   type AttemptId,
   type AttemptRow,
@@ -15,6 +15,16 @@ import {
 } from "./records.js";
 
 const parseEvent = fastParser(traceEventSchema);
+
+/** Any other type, such as SVG, could run a script when it is opened, so it is stored as plain bytes. */
+const extensions = new Map([
+  ["image/png", "png"],
+  ["image/jpeg", "jpg"],
+  ["image/webp", "webp"],
+  ["image/gif", "gif"],
+]);
+
+export const IMAGE_NAME = /^[\da-f]{64}\.(png|jpg|webp|gif|bin)$/;
 
 /** A task id as one harmless folder name on every system. */
 export function escapeTaskId(id: string): string {
@@ -30,27 +40,27 @@ export function tracePath(dir: string, { task_id, repeat_index }: AttemptId, ret
 }
 
 /** The file of one of `run.rows`, or of an attempt that has no row yet. */
-export function currentTracePath(run: StoredRun, attempt: AttemptId): string {
-  const earlier = run.superseded.filter((old) => isSameAttempt(old, attempt));
-  return tracePath(run.dir, attempt, earlier.length);
+export function currentTracePath(run: StoredRun, id: AttemptId): string {
+  const earlier = run.superseded.filter((old) => isSameAttempt(old, id));
+  return tracePath(run.dir, id, earlier.length);
 }
 
 /** A trace never decides a score, so a missing file or a bad line is passed over. */
-export function readTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
-  return [...eventsIn(bytesOrNothing(currentTracePath(run, attempt)))];
+export function readTrace(run: StoredRun, id: AttemptId): TraceEvent[] {
+  return [...eventsIn(bytesOrNothing(currentTracePath(run, id)))];
 }
 
 /** With its images' bytes, as it was emitted. */
-export function readWholeTrace(run: StoredRun, attempt: AttemptId): TraceEvent[] {
-  return readTrace(run, attempt).map((event) =>
+export function readWholeTrace(run: StoredRun, id: AttemptId): TraceEvent[] {
+  return readTrace(run, id).map((event) =>
     event.type === "image" ? { ...event, data: readImage(run.dir, event)?.toString("base64") } : event,
   );
 }
 
 /** The events of all of an attempt's tries, those that were cut off included. */
-export function readAllTraces(dir: string, attempt: AttemptId): TraceEvent[] {
-  const folder = dirname(tracePath(dir, attempt, 0));
-  const names = readdirSync(folder).filter((name) => name.startsWith(`${attempt.repeat_index}.`));
+export function readAllTraces(dir: string, id: AttemptId): TraceEvent[] {
+  const folder = dirname(tracePath(dir, id, 0));
+  const names = readdirSync(folder).filter((name) => name.startsWith(`${id.repeat_index}.`));
   const traces = names.map((name) => [...eventsIn(bytesOrNothing(join(folder, name)))]);
   return traces.sort((a, b) => (a[0]?.at ?? 0) - (b[0]?.at ?? 0)).flat();
 }
@@ -60,7 +70,7 @@ export function* eventsIn(bytes: Buffer, isWanted?: (line: Buffer) => boolean): 
   for (let start = 0, end = 0; start < bytes.length; start = end) {
     end = bytes.indexOf(0x0a, start) + 1 || bytes.length;
     const line = bytes.subarray(start, end);
-    const event = (isWanted?.(line) ?? true) && parseEvent(parseJson(line.toString()));
+    const event = (isWanted?.(line) ?? true) && parseEvent(strictJson(line.toString().trim()));
     if (event) yield event;
   }
 }
@@ -79,9 +89,23 @@ export function obstaclesOf(run: StoredRun, row: AttemptRow): Obstacle[] {
 
 function bytesOrNothing(path: string): Buffer {
   // Many agents report no trace, and a thrown error costs more than the look.
-  return orElse(() => existsSync(path) && readFileSync(path), false) || Buffer.alloc(0);
+  return (existsSync(path) && attempt(() => readFileSync(path))[1]) || Buffer.alloc(0);
 }
 
 export function* readTraces(run: StoredRun): Generator<TraceEvent[]> {
   for (const row of run.rows) yield readTrace(run, row);
+}
+
+export function imageName({ hash, mediaType }: EventOf<"image">): string {
+  return `${hash}.${extensions.get(mediaType) ?? "bin"}`;
+}
+
+export function imagePath(dir: string, name: string): string {
+  return join(dir, "images", name);
+}
+
+/** Undefined when the file has been removed. */
+export function readImage(dir: string, event: EventOf<"image">): Buffer | undefined {
+  const path = imagePath(dir, imageName(event));
+  return existsSync(path) ? readFileSync(path) : undefined;
 }

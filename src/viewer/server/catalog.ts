@@ -1,10 +1,11 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "es-toolkit";
 import { LRUCache } from "lru-cache";
 import { type Activity, readActivity } from "../../green/analysis/activity.js";
 import { RECORD_FILES } from "../../green/store/files.js";
-import { isRunFolder, orElse, readRun } from "../../green/store/reader.js";
+import { isRunFolder, readRun } from "../../green/store/reader.js";
 import { type AttemptRow, attemptKey, type StoredRun, type TaskRecord } from "../../green/store/records.js";
 import { type Analysis, analyse, type Digest, readDigest } from "../analysis.js";
 
@@ -44,7 +45,7 @@ export class Catalog {
       this.#activities.set(key, activity);
       return activity;
     };
-    return analyse(run, position, (...attempt) => this.#digest(...attempt, withTraces), activityOf);
+    return analyse(run, position, (...ended) => this.#digest(...ended, withTraces), activityOf);
   }
 
   close(): void {
@@ -96,7 +97,8 @@ export class Catalog {
 
 function runsUnder(dir: string, prefix: string, depth: number): [name: string, dir: string][] {
   // A folder that cannot be read holds no run to show.
-  return orElse(() => readdirSync(dir, { withFileTypes: true }), []).flatMap((entry) => {
+  const [, entries] = attempt(() => readdirSync(dir, { withFileTypes: true }));
+  return (entries ?? []).flatMap((entry) => {
     const [name, path] = [prefix + entry.name, join(dir, entry.name)];
     if (entry.isFile() || entry.name.startsWith(".") || entry.name === "node_modules") return [];
     if (isRunFolder(path)) return [[name, path]];

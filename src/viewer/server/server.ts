@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
+import { attempt } from "es-toolkit";
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { type Listening, listen } from "../../core/net/listen.js";
 import { isLoopbackName, isSameToken } from "../../core/net/request-guards.js";
-import { IMAGE_NAME, imagePath } from "../../green/store/images.js";
-import { orElse } from "../../green/store/reader.js";
+import { IMAGE_NAME, imagePath } from "../../green/store/traces.js";
 import type { Analysis } from "../analysis.js";
 import { MAX_RUNS, type PageData } from "../data.js";
 import { documentEnd, documentStart } from "../document.js";
@@ -67,7 +67,7 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   app.use(sendError);
   const server = await listen(app, port, host);
   // The runs are read before the browser asks. If that fails, the request meets the same error, and shows it.
-  orElse(() => documentStart(listPage(catalog)), undefined);
+  attempt(() => documentStart(listPage(catalog)));
   return {
     url: `${server.url}/${addressToken}/`,
     close(): Promise<void> {

@@ -1,14 +1,13 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../core/contract/errors.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { readActivity } from "../../../green/analysis/activity.js";
+import { readActivity, readProgress } from "../../../green/analysis/activity.js";
 import { diagnose, diagnoseRun } from "../../../green/analysis/diagnosis.js";
 import { stepsTitle, summarize } from "../../../green/analysis/summary.js";
 import { toolStatistics } from "../../../green/analysis/tool-statistics.js";
 import { shortId, someOf } from "../../../green/analysis/wording.js";
 import { readNamedRun } from "../../../green/interchange/sources.js";
 import { readOpinions } from "../../../green/store/opinions.js";
-import { readProgress } from "../../../green/store/progress.js";
 import type { StoredRun, TaskRecord } from "../../../green/store/records.js";
 import { currentTracePath, readTrace, readTraces } from "../../../green/store/traces.js";
 import { stepsFor } from "../../../viewer/commands.js";

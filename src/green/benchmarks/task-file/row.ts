@@ -1,7 +1,7 @@
+import { attempt } from "es-toolkit";
 import { type BenchmarkTask, type Level, parseLevel } from "../../../core/contract/benchmark.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { orElse } from "../../store/reader.js";
 import { type Cells, isObject, itemsOf, withPlainKeys } from "./cells.js";
 import { type Columns, isGaiaFormat } from "./columns.js";
 
@@ -44,7 +44,7 @@ export async function parseRow(
 function levelOf(cells: Cells, column: string | undefined): Level {
   const text = cells.text(column)?.trim() || "1";
   // A row gets a message of its own, since `all` is no choice there.
-  const level = orElse(() => parseLevel(text), null);
+  const [, level] = attempt(() => parseLevel(text));
   if (level) return level;
   throw cells.error(
     `"${column}" must be 1, 2 or 3, not "${oneLine(text, 12)}". To ignore that column, add --columns level=none.`,

@@ -1,15 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { EventOf } from "../../../core/contract/trace.js";
-import { isRecord } from "../../../core/text/json.js";
+import { isRecord, strictJson } from "../../../core/text/json.js";
 import { modelName } from "../../analysis/summary.js";
 import { type Step, type TimelineEntry, timelineOf } from "../../analysis/timeline.js";
 import { noteWording } from "../../analysis/trace-wording.js";
 import { refuseRunFile, wellFormed, writeExport } from "../../store/files.js";
-import { imageName, imagePath, readImage } from "../../store/images.js";
-import { parseJson } from "../../store/reader.js";
 import { type AttemptRow, questionOf, type StoredRun } from "../../store/records.js";
-import { escapeTaskId, readTrace } from "../../store/traces.js";
+import { escapeTaskId, imageName, imagePath, readImage, readTrace } from "../../store/traces.js";
 import { answeringTranscript } from "./openai.js";
 
 // Harbor's Agent Trajectory Interchange Format. Its validator refuses unknown fields, so ours go in `extra`.
@@ -99,7 +97,7 @@ function stepOf(entry: TimelineEntry, imagePart: (image: ImageEvent) => Fields[]
 function agentStep({ text, thinking, model, calls, results, tokens }: Step): Fields {
   const { prompt, completion, cached, cost } = tokens;
   const toolCalls = calls.map(({ id, name, arguments: json }) => {
-    const parsed = parseJson(json);
+    const parsed = strictJson(json);
     return { tool_call_id: id, function_name: name, arguments: isRecord(parsed) ? parsed : { unparsed: json } };
   });
   const observed = results.map(({ call, output }) => ({

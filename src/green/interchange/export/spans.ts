@@ -1,9 +1,9 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { ChatMessage, EventOf, ToolCall, TraceEvent } from "../../../core/contract/trace.js";
 import { messageText, TranscriptReader } from "../../../core/contract/transcript.js";
+import { strictJson } from "../../../core/text/json.js";
 import { modelName } from "../../analysis/summary.js";
 import { runName, verdictOf } from "../../analysis/wording.js";
-import { parseJson } from "../../store/reader.js";
 import { type AttemptRow, endOf, questionOf, type StoredRun } from "../../store/records.js";
 
 // An attempt under OpenTelemetry's semantic conventions for generative AI.
@@ -131,7 +131,7 @@ function textParts(content: string): object[] {
 }
 
 function callPart({ id, name, arguments: json }: ToolCall): object {
-  return { type: "tool_call", id, name, arguments: parseJson(json) ?? json };
+  return { type: "tool_call", id, name, arguments: strictJson(json) ?? json };
 }
 
 function outputMessages(parts: object[], finish_reason: string): string {
