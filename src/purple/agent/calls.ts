@@ -1,4 +1,4 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { alongside } from "../../core/attempt/context.js";
 import { messageOf } from "../../core/contract/errors.js";
 import { kindOf } from "../../core/contract/failure.js";
@@ -6,6 +6,7 @@ import type { Tool, ToolContext, ToolResult } from "../../core/contract/tool.js"
 import type { ToolCall } from "../../core/contract/trace.js";
 import { lenientJson } from "../../core/model/repair/json.js";
 import { abortable } from "../../core/process/waiting.js";
+import { isRecord, strictJson } from "../../core/text/json.js";
 import { cutMiddle } from "../tools/cut.js";
 
 export interface CallResult extends ToolResult {
@@ -20,14 +21,14 @@ const CUT_OFF =
 
 /**
  * Runs one step's calls at once, except those that depend on earlier ones. It never rejects: a failure is a result.
- * For a step from before a stop, `stored` gives the results that it has.
+ * For a step from before a stop, `stored` holds the results that it has.
  */
 export function runCalls(
   calls: ToolCall[],
   tools: readonly Tool[],
   step: number,
   context: ToolContext,
-  stored?: (id: string) => CallResult | undefined,
+  stored?: ReadonlyMap<string, CallResult>,
 ): Promise<CallResult[]> {
   const started: { tool: Tool | undefined; result: Promise<CallResult> }[] = [];
   for (const [index, call] of calls.entries()) {
@@ -42,7 +43,7 @@ export function runCalls(
     };
     const before = started.slice(0, MAX_CALLS).filter((earlier) => mustWait(tool, earlier.tool));
     const result = Promise.all(before.map(({ result }) => result)).then(
-      () => stored?.(call.id) ?? alongside(context, (own) => traced(call, step, own, work)),
+      () => stored?.get(call.id) ?? alongside(context, (own) => traced(call, step, own, work)),
     );
     started.push({ tool, result });
   }
@@ -82,26 +83,21 @@ function asResult(value: unknown): ToolResult {
 }
 
 export function inputOf(call: ToolCall, tool: Tool): z.output<Tool["input"]> {
-  let given: unknown;
-  try {
-    given = JSON.parse(call.arguments);
-  } catch {
+  const given = strictJson(call.arguments);
+  if (given === undefined)
     throw new Error(`The arguments are not valid JSON. Call ${tool.name} again with a complete JSON object.`);
-  }
   const first = tool.input.safeParse(given);
   if (first.success) return first.data;
   const second = tool.input.safeParse(loosened(given, first.error));
   if (second.success) return second.data;
   const problems = first.error.issues.map(({ path, message }) => `${path.join(".") || "input"}: ${message}`);
-  throw new Error(
-    `Bad arguments for ${tool.name}(${Object.keys(tool.input.shape).join(", ")}). ${problems.join("; ")}`,
-  );
+  const fields = Object.keys(tool.input.shape).join(", ");
+  throw new Error(`Bad arguments for ${tool.name}(${fields}). ${problems.join("; ")}`);
 }
 
 /** Models write null for a field that they mean to leave out, and quote or unquote values at will. */
-function loosened(given: unknown, error: z.ZodError): unknown {
-  const fields = z.record(z.string(), z.unknown()).safeParse(given).data;
-  if (!fields) return given;
+function loosened(fields: unknown, error: z.ZodError): unknown {
+  if (!isRecord(fields)) return fields;
   for (const issue of error.issues) {
     const [name = ""] = issue.path.map(String);
     const value = fields[name];

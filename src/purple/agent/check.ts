@@ -2,7 +2,7 @@ import { z } from "zod";
 import { withAttempt } from "../../core/attempt/context.js";
 import type { Check } from "../../core/contract/check.js";
 import { messageOf } from "../../core/contract/errors.js";
-import type { Model, Prompt } from "../../core/contract/model.js";
+import type { Message, Model } from "../../core/contract/model.js";
 import { defineTool } from "../../core/contract/tool.js";
 import { specsOf } from "./tool-specs.js";
 
@@ -20,30 +20,24 @@ const probeTool = defineTool({
 export async function checkModel(model: Model): Promise<Check> {
   const { name, server, window, tool_calls } = model.info;
   const detail = `${name} on ${server}, ${window} tokens of window, ${tool_calls} tool calls.`;
-  const check = { name: "model", detail };
+  const messages: Message[] = [
+    { role: "system", text: "Use the tool." },
+    { role: "user", text: 'Look up the key "blue".' },
+  ];
+  const warning = (remedy: string, more = ""): Check => ({
+    name: "model",
+    state: "warn",
+    detail: detail + more,
+    remedy,
+  });
   try {
-    const prompt: Prompt = {
-      messages: [
-        { role: "system", text: "Use the tool." },
-        { role: "user", text: 'Look up the key "blue".' },
-      ],
-      tools: specsOf([probeTool]),
-    };
+    const prompt = { messages, tools: specsOf([probeTool]) };
     const { calls } = await withAttempt({ timeout: 120 }, (context) => model.reply(prompt, context));
-    if (calls.length === 0) {
-      return {
-        ...check,
-        state: "warn",
-        detail: `${detail} It did not call a tool when asked to.`,
-        remedy: "Try --tool-calls schema, or a stronger model.",
-      };
-    }
-    if (window >= SMALL_WINDOW) return { ...check, state: "ok" };
-    return {
-      ...check,
-      state: "warn",
-      remedy: "Research needs a window of 32,768 tokens or more. Raise it on the server.",
-    };
+    if (calls.length === 0)
+      return warning("Try --tool-calls schema, or a stronger model.", " It did not call a tool when asked to.");
+    if (window < SMALL_WINDOW)
+      return warning("Research needs a window of 32,768 tokens or more. Raise it on the server.");
+    return { name: "model", state: "ok", detail };
   } catch (error) {
     return { name: "model", state: "fail", detail: messageOf(error) };
   }

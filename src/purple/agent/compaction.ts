@@ -1,7 +1,6 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { codeOf } from "../../core/contract/errors.js";
+import { difference } from "es-toolkit";
 import { estimateTokens, type Message, type ToolMessage } from "../../core/contract/model.js";
+import { writeNew } from "../tools/workspace.js";
 import type { History, Step } from "./history.js";
 
 /** The share of the window that is left in use. Freeing much at once keeps compaction rare. */
@@ -14,8 +13,11 @@ const MIN_ARCHIVED_CHARS = 240;
 export function needsCompaction(history: History): boolean {
   if (!history.isFull) return false;
   const movable = history.steps.slice(0, latestWork(history.steps)).filter(({ isNotes }) => !isNotes);
-  const gain = estimateTokens(movable.flatMap(({ messages }) => messages)) * history.tokenRatio;
-  return gain >= history.window * MIN_GAIN;
+  return shareOf(movable, history) >= MIN_GAIN;
+}
+
+function shareOf(steps: readonly Step[], { tokenRatio, window }: History): number {
+  return (estimateTokens(steps.flatMap(({ messages }) => messages)) * tokenRatio) / window;
 }
 
 /** Whether enough could leave for the size of the prompt to be why it was refused. */
@@ -41,22 +43,16 @@ export async function compact(history: History, folder: string): Promise<string 
   }
   // The model's own replies tell it what it has done, so they go only when they alone take much of the window.
   const oldest = oldestSteps(steps, latest, excess);
-  const gain = estimateTokens(oldest.flatMap(({ messages }) => messages)) * history.tokenRatio;
-  const folded = moved === 0 || gain > history.window * MIN_GAIN * 2 ? oldest : [];
+  const folded = moved === 0 || shareOf(oldest, history) > MIN_GAIN * 2 ? oldest : [];
   if (moved === 0 && folded.length === 0) return undefined;
-  history.rewrite(
-    steps.filter((step) => !folded.includes(step)),
-    folded.length > 0 ? await archiveSteps(folded, folder) : undefined,
-  );
+  history.rewrite(difference(steps, folded), folded.length > 0 ? await archiveSteps(folded, folder) : undefined);
   return `Moved ${moved} old results${folded.length > 0 ? ` and ${folded.length} whole steps` : ""} to files.`;
 }
 
 /** The step whose results the model has yet to act on. */
 function latestWork(steps: readonly Step[]): number {
-  return Math.max(
-    steps.findLastIndex(({ messages }) => messages.some(({ role }) => role === "tool")),
-    0,
-  );
+  const index = steps.findLastIndex(({ messages }) => messages.some(({ role }) => role === "tool"));
+  return Math.max(index, 0);
 }
 
 function isLongResult(message: Message): message is ToolMessage {
@@ -100,21 +96,7 @@ async function archiveSteps(steps: readonly Step[], folder: string): Promise<str
   return `[Your steps ${range} were removed to save room.${name ? ` They are kept in ${name}` : ""}]`;
 }
 
-/** Never over a file or through a link, since the model's code writes to this folder too. Undefined on a full disk. */
-async function saveNew(
-  folder: string,
-  stem: string,
-  extension: string,
-  data: string | Uint8Array,
-): Promise<string | undefined> {
-  for (let copy = 1; copy < 100; copy++) {
-    const name = `${stem}${copy > 1 ? `_${copy}` : ""}.${extension}`;
-    try {
-      await writeFile(join(folder, name), data, { flag: "wx" });
-      return name;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") break;
-    }
-  }
-  return undefined;
+/** Undefined on a full disk. */
+function saveNew(folder: string, stem: string, ending: string, data: string | Uint8Array): Promise<string | undefined> {
+  return writeNew(folder, (copy) => `${stem}${copy > 1 ? `_${copy}` : ""}.${ending}`, data).catch(() => undefined);
 }

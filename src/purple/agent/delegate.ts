@@ -2,7 +2,7 @@ import { z } from "zod";
 import { GaiaError } from "../../core/contract/errors.js";
 import { defineTool, type Tool, type ToolContext } from "../../core/contract/tool.js";
 import type { Emit } from "../../core/contract/trace.js";
-import { isRecord, strictJson } from "../../core/text/json.js";
+import { recordOf, strictJson } from "../../core/text/json.js";
 import { withOwnSessions } from "../tools/workspace.js";
 import { runLoop } from "./loop.js";
 import type { Agent, LoopContext } from "./session.js";
@@ -34,26 +34,20 @@ async function runSubAgent(agent: Agent, task: string, context: ToolContext & Lo
   const member = `sub-agent ${step}.${index + 1}`;
   const sources = new Set<string>();
   const emit: Emit = (event) => {
-    const input = event.type === "tool" && !event.failed && strictJson(event.call.arguments);
-    if (isRecord(input) && (input.url ?? input.path)) sources.add(String(input.url ?? input.path).slice(0, 200));
+    const { url, path } = recordOf(event.type === "tool" && !event.failed && strictJson(event.call.arguments));
+    if (url ?? path) sources.add(String(url ?? path).slice(0, 200));
     const model = event.type === "model" && { model: event.model ?? agent.model.info.name };
     context.emit({ ...event, ...model, member, parent });
   };
-  const limits = context.limits.forSubAgent(context);
+  using limits = context.limits.forSubAgent(context);
   const workspace = withOwnSessions(context.workspace);
   try {
     const { reply, endedBy } = await runLoop(agent, { ...context, emit, limits, workspace, subTask: { member, task } });
     const findings = reply.replace(/<\/?answer>/gi, "").trim() || "It reported nothing.";
     const unnamed = [...sources].filter((source) => !`${task} ${findings}`.includes(source)).slice(-MAX_SOURCES);
-    return [
-      endedBy !== "answer" && `[The sub-agent was stopped early (${endedBy}).]`,
-      findings,
-      unnamed.length > 0 && `[It also read: ${unnamed.join(", ")}]`,
-    ]
-      .filter(Boolean)
-      .join("\n");
+    const warning = endedBy === "answer" ? "" : `[The sub-agent was stopped early (${endedBy}).]\n`;
+    return warning + findings + (unnamed.length > 0 ? `\n[It also read: ${unnamed.join(", ")}]` : "");
   } finally {
-    limits.end();
     await workspace.close();
   }
 }

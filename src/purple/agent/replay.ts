@@ -1,3 +1,4 @@
+import { attempt } from "es-toolkit";
 import { withAttempt } from "../../core/attempt/context.js";
 import { type AssistantMessage, type ModelReply, replyOf, type UserMessage } from "../../core/contract/model.js";
 import { type EndedBy, endedBySchema } from "../../core/contract/solver.js";
@@ -19,19 +20,15 @@ export interface StoredStep {
   results: Map<string, StoredResult>;
 }
 
-type StoredResult = EventOf<"tool"> & { pictures?: Image[] };
+type StoredResult = CallResult & { event: EventOf<"tool"> };
 
-export interface StoredWork {
+interface StoredWork {
   question: UserMessage;
   steps: StoredStep[];
 }
 
 /** What one loop has done before: the main one's, or that of the sub-agent `member`. Undefined if it has no reply yet. */
-export function storedWork(
-  events: readonly TraceEvent[],
-  member: string | undefined,
-  model: string,
-): StoredWork | undefined {
+export function storedWork(events: readonly TraceEvent[], model: string, member?: string): StoredWork | undefined {
   const work: StoredWork = { question: { role: "user", text: "" }, steps: [] };
   const transcripts = new TranscriptReader();
   let limit: EndedBy | undefined;
@@ -40,10 +37,11 @@ export function storedWork(
     const sent = transcripts.read(event)?.after;
     const images = sent ? latestImages(sent, events) : [];
     const lastResult = step && [...step.results.values()].at(-1);
-    if (images.length > 0 && lastResult) lastResult.pictures = images;
+    if (images.length > 0 && lastResult) lastResult.images = images;
     if (images.length > 0 && !step) work.question.images = images;
     if (event.type === "prompt") work.question.text = event.text;
-    if (event.type === "tool" && !event.cut) step?.results.set(event.call.id, { ...event });
+    if (event.type === "tool" && !event.cut)
+      step?.results.set(event.call.id, { id: event.call.id, text: event.output, event });
     if (event.type === "note" && event.kind === "last_call") limit = endedBySchema.safeParse(event.text).data;
     if (event.type === "note" && event.kind === "token_limit" && step) step.reply.cut = "length";
     if (!isLoopReply(event)) continue;
@@ -51,9 +49,9 @@ export function storedWork(
     work.steps.push({ number: event.step, reply: storedReply(event, model), isNotes, limit, results: new Map() });
   }
   // A result's images are stored with the next request, so without one the result is not whole.
-  const results = [...(work.steps.at(-1)?.results.values() ?? [])];
-  if (!results.some(({ pictures }) => pictures))
-    for (const { call, images } of results) if (images) work.steps.at(-1)?.results.delete(call.id);
+  const results = work.steps.at(-1)?.results ?? new Map<string, StoredResult>();
+  if (![...results.values()].some(({ images }) => images))
+    for (const [id, { event }] of results) if (event.images) results.delete(id);
   return work.steps.length > 0 && work.question.text ? work : undefined;
 }
 
@@ -80,39 +78,27 @@ function latestImages({ messages }: Transcript, events: readonly TraceEvent[]): 
   });
 }
 
-export function storedResult(step: StoredStep | undefined, id: string): CallResult | undefined {
-  const result = step?.results.get(id);
-  return result && { id, text: result.output, images: result.pictures };
-}
-
 /** Has each tool bring back what its stored calls left, off the clock. Gives what the model must know of the rest. */
 export async function restoreTools(
   steps: StoredStep[],
   tools: readonly Tool[],
   context: ToolContext,
 ): Promise<string[]> {
-  const results = steps.flatMap((step) => [...step.results.values()]);
+  const { emit, budget } = context;
+  const events = steps.flatMap((step) => [...step.results.values()].map(({ event }) => event));
   const lost: (string | undefined)[] = [];
   for (const tool of tools) {
-    const calls = results.flatMap(({ call, output, failed }) => {
-      try {
-        return call.name === tool.name ? [{ input: inputOf(call, tool), output, failed }] : [];
-      } catch {
-        return [];
-      }
+    const calls = events.flatMap(({ call, output, failed }) => {
+      const input = call.name === tool.name && attempt(() => inputOf(call, tool))[1];
+      return input ? [{ input, output, failed }] : [];
     });
     if (calls.length === 0) continue;
     const reset = `${tool.name} has started afresh: whatever its earlier calls opened or saved may be gone.`;
-    const restore = async (inner: Partial<ToolContext>): Promise<string | undefined> =>
-      tool.restore?.(calls, { ...context, ...inner });
-    if (!tool.restore) lost.push(tool.stateful || tool.files === "writes" ? reset : undefined);
-    else {
-      const { emit, budget } = context;
-      const cause = { kind: "rate_limit", reason: `The state of ${tool.name} is being restored.` } as const;
-      lost.push(
-        await context.wait(cause, (signal) => withAttempt({ signal, emit, budget }, restore)).catch(() => reset),
-      );
-    }
+    const restore = (signal: AbortSignal): Promise<string | undefined> =>
+      withAttempt({ signal, emit, budget }, async (inner) => tool.restore?.(calls, { ...context, ...inner }));
+    const cause = { kind: "rate_limit", reason: `The state of ${tool.name} is being restored.` } as const;
+    if (tool.restore) lost.push(await context.wait(cause, restore).catch(() => reset));
+    else if (tool.stateful || tool.files === "writes") lost.push(reset);
   }
   return lost.filter((text) => text !== undefined);
 }

@@ -21,7 +21,7 @@ import type { LoopLimits } from "./limits.js";
 import { type Opener, openingMessages } from "./opening.js";
 import * as prompts from "./prompt.js";
 import { Repetition } from "./repetition.js";
-import { restoreTools, type StoredStep, storedResult, storedWork } from "./replay.js";
+import { restoreTools, type StoredStep, storedWork } from "./replay.js";
 import { specsOf } from "./tool-specs.js";
 
 export interface Agent extends Opener {
@@ -42,7 +42,7 @@ export interface Ending {
 }
 
 /** `isNotes`: the model was asked to write down its findings, so its text is no answer. */
-export type StepReply = ModelReply & { isNotes: boolean };
+type StepReply = ModelReply & { isNotes: boolean };
 
 /** Each further try at the last call halves the prompt. */
 const LAST_CALL_TRIES = 3;
@@ -77,7 +77,7 @@ export class Session {
   static async open(agent: Agent, context: LoopContext): Promise<Session> {
     const { info } = agent.model;
     const specs = specsOf(agent.tools, prompts.formFor(info));
-    const work = storedWork(context.question.earlier ?? [], context.subTask?.member, info.name);
+    const work = storedWork(context.question.earlier ?? [], info.name, context.subTask?.member);
     const system: Message = { role: "system", text: agent.prompt };
     const opening = work ? [system, work.question] : await freshOpening(agent, context, system);
     return new Session(agent, context, specs, new History(opening, specs, info), work?.steps ?? []);
@@ -134,11 +134,10 @@ export class Session {
     this.#prose = undefined;
     this.#uselessReplies = 0;
     this.history.addReply(reply, this.#step, reply.isNotes && reply.text !== "");
-    const context = toolContext(this.context, maxCharsFor(this.history.window));
+    const context = toolContext(this.context, this.history.window);
     const step = this.#isRestored ? undefined : this.stored[this.#replayed - 1];
-    const stored = step && ((id: string) => storedResult(step, id));
     const lost = this.#nextStored ? undefined : await this.#restore();
-    const results = await runCalls(reply.calls, this.agent.tools, this.#step, context, stored);
+    const results = await runCalls(reply.calls, this.agent.tools, this.#step, context, step?.results);
     this.history.addResults(results);
     if (lost) this.history.remark(lost);
     if (this.#repetition.see(reply.calls, results) && !this.#repetition.isStuck)
@@ -216,54 +215,34 @@ export class Session {
     const lost = await this.#restore();
     if (lost) this.history.remark(lost);
     const started = clock.seconds;
+    const { messages } = this.history;
     const tools = kind === "toolless" ? [] : this.specs;
-    const reply = await model.reply(
-      {
-        messages: this.history.messages,
-        tools,
-        answerNow: kind !== "step",
-        isForNotes: kind === "notes",
-        seed: seedFor(model, this.context.question),
-      },
-      { ...this.context, signal },
-    );
+    const seed = seedFor(model, this.context.question);
+    const prompt = { messages, tools, answerNow: kind !== "step", isForNotes: kind === "notes", seed };
+    const reply = await model.reply(prompt, { ...this.context, signal });
     const seconds = clock.seconds - started;
     limits.timeCall(seconds);
-    const { text, thinking, calls, tokens } = reply;
+    const { text, calls, tokens } = reply;
     const purpose = kind === "notes" && calls.length === 0 ? "summary" : undefined;
     // Notes cost no step, unless the model went on working instead.
     if (kind === "notes" && !purpose) this.#step = limits.takeStep();
     const { raw: came, repaired = false } = reply.message;
     const raw = came && hasUnusualFields(reply.message) ? { ...came, model: model.info.name, repaired } : undefined;
-    emit({
-      type: "model",
-      step: this.#step,
-      seconds,
-      text,
-      thinking: thinking || undefined,
-      calls,
-      tokens,
-      purpose,
-      raw,
-    });
+    const thinking = reply.thinking || undefined;
+    emit({ type: "model", step: this.#step, seconds, text, thinking, calls, tokens, purpose, raw });
     if (reply.cut === "length") this.#note("token_limit", "The reply was cut off at the token limit.");
     return reply;
   }
 
   #takeStep(): void {
-    const { limits } = this.context;
-    this.#step = this.#nextStored ? limits.replayStep(this.#nextStored.number) : limits.takeStep();
+    this.#step = this.context.limits.takeStep(this.#nextStored?.number);
   }
 
   /** Once, between the stored steps and the first new work. Gives what the model must be told. */
   async #restore(): Promise<string | undefined> {
     if (this.#isRestored || this.stored.length === 0) return undefined;
     this.#isRestored = true;
-    const lost = await restoreTools(
-      this.stored,
-      this.agent.tools,
-      toolContext(this.context, maxCharsFor(this.history.window)),
-    );
+    const lost = await restoreTools(this.stored, this.agent.tools, toolContext(this.context, this.history.window));
     const text = [`The attempt goes on after step ${this.stored.at(-1)?.number}.`, ...lost].join(" ");
     this.#note("info", text);
     return lost.length > 0 ? `[The run was stopped here, and now goes on. ${lost.join(" ")}]` : undefined;
@@ -279,7 +258,7 @@ export class Session {
     const { limits } = this.context;
     if (this.#isTiny || this.#wasWarned || this.#nextStored || this.#step === 0 || !limits.isLow()) return;
     this.#wasWarned = true;
-    this.history.remark(prompts.littleLeftPrompt(limits.remaining()));
+    this.history.remark(prompts.littleLeftPrompt(limits));
   }
 
   #note(kind: "compaction" | "retry" | "last_call" | "token_limit" | "info", text: string): void {
@@ -290,9 +269,8 @@ export class Session {
 async function freshOpening(agent: Agent, context: LoopContext, system: Message): Promise<Message[]> {
   const { info } = agent.model;
   const { subTask, workspace, limits } = context;
-  const situation = info.tool_calls === "schema" ? undefined : prompts.situation(limits.remaining());
-  if (!subTask)
-    return openingMessages(agent, workspace.names, toolContext(context, maxCharsFor(info.window)), situation);
+  const situation = info.tool_calls === "schema" ? undefined : prompts.situation(limits);
+  if (!subTask) return openingMessages(agent, workspace.names, toolContext(context, info.window), situation);
   const files = workspace.names.length > 0 && `The folder holds: ${workspace.names.join(", ")}`;
   const text = [situation, files, subTask.task].filter(Boolean).join("\n\n");
   context.emit({ type: "prompt", text, inlined: [] });
@@ -308,6 +286,6 @@ function isTooLong(error: unknown): boolean {
   return kindOf(error) === "overflow" || kindOf(error) === "oversize";
 }
 
-function toolContext(context: LoopContext, maxChars: number): ToolContext {
-  return { ...context, maxChars, signal: context.limits.workSignal };
+function toolContext(context: LoopContext, window: number): ToolContext {
+  return { ...context, maxChars: maxCharsFor(window), signal: context.limits.workSignal };
 }

@@ -4,23 +4,14 @@ import type { Tool } from "../../core/contract/tool.js";
 import { oncePerObject } from "../../core/model/adapters/encode.js";
 
 /** Bounds and patterns are checked here but not sent: they cost tokens, and break llama-server's grammar. */
-const UNSENT_KEYWORDS = [
-  "pattern",
-  "format",
-  "minLength",
-  "maxLength",
-  "minimum",
-  "maximum",
-  "exclusiveMinimum",
-  "exclusiveMaximum",
-];
+const UNSENT_KEYWORD = /^(pattern|format|(min|max)Length|(exclusive)?(minimum|maximum))$/i;
 
 const jsonSchemaOf = oncePerObject((input: z.ZodObject): ToolSpec["parameters"] => {
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: "input",
     unrepresentable: "any",
     override: ({ jsonSchema }) => {
-      for (const keyword of UNSENT_KEYWORDS) delete jsonSchema[keyword];
+      for (const keyword of Object.keys(jsonSchema)) if (UNSENT_KEYWORD.test(keyword)) delete jsonSchema[keyword];
     },
   });
   return parameters;

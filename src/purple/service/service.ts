@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { sumBy } from "es-toolkit";
+import { LRUCache } from "lru-cache";
 import { readCardFile } from "../../core/a2a/card.js";
 import { type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
 import type { TaskUpdater } from "../../core/a2a/task-updater.js";
@@ -10,12 +12,11 @@ import { AGENT_GRACE_SECONDS, withAttempt } from "../../core/attempt/context.js"
 import { messageOf } from "../../core/contract/errors.js";
 import type { AgentProfile } from "../../core/contract/profile.js";
 import { defaults } from "../../core/contract/request.js";
-import type { Question, Solver } from "../../core/contract/solver.js";
+import type { Question, Solver, Turn } from "../../core/contract/solver.js";
 import type { Log } from "../../core/log.js";
 import type { ServiceSettings } from "../../core/settings/settings.js";
-import { Conversations } from "./conversations.js";
 
-export interface PurpleOptions extends ListenOptions {
+interface PurpleOptions extends ListenOptions {
   settings: ServiceSettings;
   log: Log;
   profile?: () => Promise<AgentProfile>;
@@ -29,24 +30,34 @@ export interface PurpleOptions extends ListenOptions {
   restoresAttempts?: boolean;
 }
 
+const MAX_TURNS = 10;
+const MAX_TURN_CHARS = 20_000;
+
 /** Puts any Solver on A2A. */
 export async function servePurple(solver: Solver, options: PurpleOptions): Promise<Service> {
   const { settings, log, tracesDir } = options;
   const card = { ...readCardFile("purple"), ...options.card };
-  const conversations = new Conversations();
+  /** The latest turns of the latest conversations, without attachments. */
+  const conversations = new LRUCache<string, Turn[]>({
+    max: 1000,
+    maxSize: 8_000_000,
+    sizeCalculation: (turns, id) => id.length + sumBy(turns, ({ question, reply }) => question.length + reply.length),
+  });
   if (tracesDir) await mkdir(tracesDir, { recursive: true });
 
   async function handle(incoming: Incoming, task: TaskUpdater): Promise<void> {
     if (incoming.files.length === 0 && isGreeting(incoming.text)) return task.answer(card.description);
     if (incoming.files.length === 0 && !incoming.text.trim()) return task.reject("The message holds no question.");
-    const question = questionOf(incoming, conversations, options);
+    const history = (): Turn[] => conversations.get(incoming.contextId) ?? [];
+    const question = questionOf(incoming, history(), options);
     const trace = new TraceRelay((metadata) => task.working({ metadata }), incoming.asked);
     task.lastReport = () => trace.end({ error: undefined });
     const { emit, onWait, budget } = trace;
     try {
       const terms = { ...question.limits, signal: incoming.signal, emit, onWait, budget };
       const attempt = await withAttempt(terms, (context) => solver(question, context), AGENT_GRACE_SECONDS);
-      conversations.add(incoming.contextId, { question: question.text, reply: attempt.reply });
+      const turn = { question: startOf(question.text), reply: startOf(attempt.reply) };
+      conversations.set(incoming.contextId, [...history(), turn].slice(-MAX_TURNS));
       if (tracesDir) await keepTrace(tracesDir, trace, log);
       log.info({ context: incoming.contextId, ended_by: attempt.endedBy, usage: attempt.usage }, "answered");
       task.answer(attempt.reply, trace.end(attempt));
@@ -60,19 +71,24 @@ export async function servePurple(solver: Solver, options: PurpleOptions): Promi
   return serveAgent({ ...options, card, handle, mostTasks, abandonAfter: 3, repliesByMessage: true });
 }
 
-function questionOf(incoming: Incoming, conversations: Conversations, options: PurpleOptions): Question {
+function questionOf(incoming: Incoming, history: Turn[], options: PurpleOptions): Question {
   const { timeout, max_steps, max_wait, leak_marks, repeat, earlier } = incoming.asked;
   const usual = incoming.blocking ? (options.blockingTimeout ?? defaults.blockingTimeout) : defaults.timeout;
   return {
     text: incoming.text,
     files: incoming.files,
     limits: { timeout: timeout ?? usual, maxSteps: max_steps, maxWait: max_wait },
-    history: conversations.of(incoming.contextId),
+    history,
     conversation: incoming.contextId,
     leakMarks: leak_marks,
     repeat,
     ...(options.restoresAttempts && { earlier }),
   };
+}
+
+/** A copy, since a slice would keep the whole of a huge text alive. */
+function startOf(text: string): string {
+  return Buffer.from(text.slice(0, MAX_TURN_CHARS)).toString();
 }
 
 /** The platform's test greets an agent and wants a reply within seconds, with or without a model. */

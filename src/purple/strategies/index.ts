@@ -1,12 +1,12 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { UsageError } from "../../core/contract/errors.js";
 import type { GaiaConfig } from "../../core/settings/module.js";
-import type { StrategyMaker } from "./strategy.js";
+import type { StrategyMaker } from "./common.js";
 
 const builtIn: Record<string, StrategyMaker> = {
   // The only attempt needs no name in the trace.
   solo: async () => ({ strategy: (question, { attempt }) => attempt(question, { name: "" }) }),
-  vote: async (...given) => (await import("./voters.js")).vote(...given),
+  vote: async (...given) => (await import("./vote.js")).vote(...given),
   team: async (...given) => (await import("./team/index.js")).team(...given),
 };
 
@@ -20,6 +20,6 @@ export function strategyNamed(name: string, { strategies: own = {} }: GaiaConfig
     const known = [...Object.keys(builtIn), ...Object.keys(own)].join(", ");
     throw new UsageError(`--strategy (GAIA_STRATEGY) must be one of ${known}, not "${name}". --config can add others.`);
   }
-  const strategy_hash = createHash("sha256").update(String(strategy)).digest("hex").slice(0, 16);
+  const strategy_hash = hash("sha256", String(strategy)).slice(0, 16);
   return async () => ({ strategy, facts: { strategy_hash } });
 }

@@ -6,12 +6,19 @@ import { endedBySchema, type Question } from "../../core/contract/solver.js";
 import type { AttemptOptions, AttemptResult, Strategy, StrategyContext } from "../../core/contract/strategy.js";
 import type { Emit } from "../../core/contract/trace.js";
 import { abortable, Scope } from "../../core/process/waiting.js";
-import { type Allowance, LoopLimits } from "../agent/limits.js";
+import { type Allowance, isSpent, LoopLimits, usedSoFar } from "../agent/limits.js";
 import { runLoop } from "../agent/loop.js";
 import type { Agent, Ending } from "../agent/session.js";
 import { type OpenWorkspace, openWorkspace } from "../tools/workspace.js";
-import { type AgentOn, describeAgent } from "./models.js";
 import { forQuestion, variantOf, withoutLastCall } from "./variant.js";
+
+/** The agent on a model, or on its own, with the prompt and tools that suit it. */
+export type AgentOn = (model?: AttemptOptions["model"]) => Promise<Agent>;
+
+export function describer(agentOn: AgentOn): StrategyContext["describe"] {
+  return (choice) =>
+    agentOn(choice).then(({ model, tools }) => ({ model: model.info, tools: tools.map(({ name }) => name) }));
+}
 
 interface StrategyJob extends AttemptContext {
   question: Question;
@@ -28,8 +35,6 @@ export class StrategyRun {
   readonly #scope: Scope;
   readonly #deadline: number;
   readonly #running = new Set<Promise<unknown>>();
-  /** Every model call counts against the money of all that are open. */
-  readonly #openLimits = new Set<LoopLimits>();
   #spent = 0;
   #count = 0;
   #sharedLimits: LoopLimits | undefined;
@@ -47,7 +52,7 @@ export class StrategyRun {
     const { signal } = this.#scope;
     const context: StrategyContext = {
       attempt: (asked, options = {}) => this.#track(this.#attempt(asked, options)),
-      describe: (model) => describeAgent(agentOn(model)),
+      describe: describer(agentOn),
       secondsLeft: () => this.#secondsLeft(),
       limitReached: () => this.#shared().reached(),
       signal,
@@ -58,11 +63,11 @@ export class StrategyRun {
     } catch (error) {
       // A strategy that runs out of time or money in a later attempt keeps what an earlier one found.
       if (signal.aborted || kindOf(error) !== "timeout" || this.#latestReply === undefined) throw error;
-      return { reply: this.#latestReply, endedBy: this.#isSpent() ? "cost" : "deadline" };
+      return { reply: this.#latestReply, endedBy: isSpent(this.#spent, this.job.allowance) ? "cost" : "deadline" };
     } finally {
       this.#scope.abort();
       await Promise.allSettled(this.#running);
-      this.#sharedLimits?.end();
+      this.#sharedLimits?.[Symbol.dispose]();
       await this.#sharedFolder?.then(({ close }) => close()).catch(() => {});
     }
   }
@@ -84,7 +89,7 @@ export class StrategyRun {
       throw new Failure("fatal", "A strategy's attempt() takes a string, or a question with `text`.");
     const question = { ...job.question, ...given, earlier: name ? undefined : job.question.earlier };
     const isLast = Boolean(shared && this.#shared().reached());
-    if (shared ? isLast && this.#isLastCallTaken : this.#secondsLeft() <= 0 || this.#isSpent())
+    if (shared ? isLast && this.#isLastCallTaken : this.#secondsLeft() <= 0 || isSpent(this.#spent, job.allowance))
       throw new Failure("timeout", "The task's limits leave no room for another attempt.");
     this.#isLastCallTaken ||= isLast;
 
@@ -93,7 +98,7 @@ export class StrategyRun {
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const emit: Emit = (event) => {
-      if (event.type === "model") this.#spend(event.tokens.cost ?? 0);
+      if (event.type === "model") this.#spent += event.tokens.cost ?? 0;
       onEvent?.(event);
       job.emit(name ? { ...event, member: event.member ? `${name}, ${event.member}` : name } : event);
     };
@@ -112,15 +117,13 @@ export class StrategyRun {
     const { allowance } = this.job;
     const workspace = await openWorkspace(job.question.files);
     const [seconds, steps] = [Math.min(timeout, this.#secondsLeft()), Math.min(maxSteps, allowance.steps)];
-    const limits = this.#open({ ...allowance, seconds, steps }, job);
-    limits.countEarlier(job.question.earlier ?? []);
+    const used = usedSoFar(() => this.#spent, job.question.earlier);
+    using limits = new LoopLimits({ ...allowance, seconds, steps }, job, used);
     try {
       const ending = await runLoop(agent, { ...job, workspace, limits });
       this.#latestReply = ending.reply || this.#latestReply;
       return ending;
     } finally {
-      this.#openLimits.delete(limits);
-      limits.end();
       await workspace.close();
     }
   }
@@ -137,24 +140,9 @@ export class StrategyRun {
 
   #shared(): LoopLimits {
     const allowance = { ...this.job.allowance, seconds: this.#secondsLeft() };
-    this.#sharedLimits ??= this.#open(allowance, { signal: this.#scope.signal, clock: this.job.clock });
+    const used = usedSoFar(() => this.#spent);
+    this.#sharedLimits ??= new LoopLimits(allowance, { signal: this.#scope.signal, clock: this.job.clock }, used);
     return this.#sharedLimits;
-  }
-
-  #open(allowance: Allowance, context: Pick<AttemptContext, "signal" | "clock">): LoopLimits {
-    const limits = new LoopLimits(allowance, context);
-    limits.countCost(this.#spent);
-    this.#openLimits.add(limits);
-    return limits;
-  }
-
-  #spend(dollars: number): void {
-    this.#spent += dollars;
-    for (const limits of this.#openLimits) limits.countCost(dollars);
-  }
-
-  #isSpent(): boolean {
-    return this.#spent > 0 && this.#spent >= (this.job.allowance.cost ?? Infinity);
   }
 
   #secondsLeft(): number {

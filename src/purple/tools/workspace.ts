@@ -42,6 +42,22 @@ export function withOwnSessions(shared: OpenWorkspace): OpenWorkspace {
   return { ...shared, keep: (key, create, close) => (close ? own : shared).keep(key, create, close), close: own.close };
 }
 
+/** Takes the first free name. It never writes over a file, or through a link that the model's code has left. */
+export async function writeNew(
+  folder: string,
+  nameOf: (copy: number) => string,
+  data: string | Uint8Array,
+): Promise<string> {
+  for (let copy = 1; ; copy++) {
+    try {
+      await writeFile(join(folder, nameOf(copy)), data, { flag: "wx" });
+      return nameOf(copy);
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw error;
+    }
+  }
+}
+
 function keeper(): Pick<OpenWorkspace, "keep" | "close"> {
   const kept = new Map<object, Promise<unknown>>();
   const closers: (() => Promise<void>)[] = [];

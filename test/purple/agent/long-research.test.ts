@@ -121,14 +121,13 @@ describe("the budget", () => {
 
   it("goes on after one reply of 21 s in 60, and keeps room for the answer after a second", () => {
     const context = attemptContext({ maxWait: 60 });
-    const budget = new LoopLimits({ seconds: 60, steps: 40 }, context);
+    using budget = new LoopLimits({ seconds: 60, steps: 40 }, context);
     const after = (seconds) => {
       context.clock.refund(-seconds);
       budget.timeCall(seconds);
       return budget.reached();
     };
     expect([after(21), after(1), after(15)]).toEqual([undefined, undefined, "deadline"]);
-    budget.end();
   });
 });
 

@@ -1,6 +1,6 @@
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { Emit, EventOf } from "../../../core/contract/trace.js";
-import { clip } from "../member.js";
+import { clipped } from "../../../documents/outline.js";
 
 export interface Post {
   thread: string;
@@ -30,7 +30,7 @@ export class Board {
   /** Gives the thread's name, which gets a number if it is taken. */
   create(by: string, wanted: string, participants: readonly string[]): string {
     const invited = participants.map((name) => this.memberNamed(name));
-    const base = clip(wanted.trim(), 40) || "thread";
+    const base = clipped(wanted.trim(), 40) || "thread";
     let name = base;
     for (let copy = 2; this.#threads.has(name); copy++) name = `${base}-${copy}`;
     this.#threads.set(name, { name, participants: new Set([by, ...invited]), posts: [] });
@@ -87,7 +87,7 @@ export class Board {
     const lines = own.flatMap(({ name, summary, posts }) =>
       summary === undefined ? posts.map(lineOf) : [`[${name}, closed] ${summary}`],
     );
-    const text = lines.map((line) => clip(line, maxChars / 2)).join("\n");
+    const text = lines.map((line) => clipped(line, maxChars / 2)).join("\n");
     return text.length <= maxChars ? text : `…${text.slice(-maxChars).toWellFormed()}`;
   }
 

@@ -1,10 +1,12 @@
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Question } from "../../../core/contract/solver.js";
 import type { AttemptOptions, StrategyContext } from "../../../core/contract/strategy.js";
+import type { Emit, TraceEvent } from "../../../core/contract/trace.js";
+import { Cleanup } from "../../../core/process/cleanup.js";
+import { clipped } from "../../../documents/outline.js";
 import { maxCharsFor } from "../../tools/cut.js";
 import { mcpTools } from "../../tools/mcp/tools.js";
-import { clip, openMemberLog } from "../member.js";
+import { evidenceIn } from "../common.js";
 import { Board } from "./board.js";
 import { directoryOf, FINDER, type Member, PLANNER, type Roster } from "./roster.js";
 import { TurnScheduler } from "./scheduler.js";
@@ -25,14 +27,15 @@ export interface Phase {
   /** Workers do not see the threads. A small model copies whatever answer it finds there. */
   apart?: boolean;
   /** Who is mentioned in a member's report, beside those whom it names. */
-  audience?(member: Member, report: Report | undefined): string[];
+  audience?(member: Member, report: string): string[];
 }
 
-/** The team at work on one question: its threads, its connections to them, and its members' turns. */
+/** The team at work on one question: its threads, and its members' turns. */
 export class Team {
-  readonly #board: Board;
+  readonly board: Board;
+  /** The latest finding of each worker who took part. */
+  readonly findings = new Map<string, string>();
   readonly #scheduler: TurnScheduler;
-  readonly #clients = new Map<string, Promise<Client>>();
   /** Those whom the phase itself starts, without a mention. */
   readonly #called = new Set<string>();
   readonly #said = new Map<string, string>();
@@ -45,7 +48,7 @@ export class Team {
     readonly context: StrategyContext,
   ) {
     const names = roster.members.map(({ name }) => name);
-    this.#board = new Board(names, context.emit);
+    this.board = new Board(names, context.emit);
     const turns = { due: (quiet: boolean) => this.#due(quiet), takeTurn: (name: string) => this.#takeTurn(name) };
     this.#scheduler = new TurnScheduler(turns, this.#member(FINDER).model.slots ?? Infinity);
   }
@@ -56,28 +59,29 @@ export class Team {
     this.#answers = new Map();
     for (const name of called) this.#called.add(name);
     await this.#scheduler.settle();
+    for (const { name, isWorker } of this.roster.members) {
+      const answer = this.#answers.get(name);
+      if (answer && isWorker) this.findings.set(name, answer);
+    }
     return this.#answers;
   }
 
   /** On the wanted thread if all concerned are still on it, else on the whole team's. */
-  async post(from: string, content: string, mentions: string[], wanted?: string): Promise<void> {
-    const fits = wanted !== undefined && this.#board.openTo([from, ...mentions]).includes(wanted);
-    await this.#call(from, "send_message", { thread: fits ? wanted : await this.commonThread(), content, mentions });
+  post(from: string, text: string, mentions: string[], wanted?: string): void {
+    const fits = wanted !== undefined && this.board.openTo([from, ...mentions]).includes(wanted);
+    this.board.send(from, fits ? wanted : this.commonThread(), text, mentions);
   }
 
   /** The whole team's thread. The planner opens one if none is open. */
-  async commonThread(): Promise<string> {
-    const participants = this.#board.members;
-    return this.#board.openTo(participants)[0] ?? this.#call(PLANNER, "create_thread", { name: "main", participants });
-  }
-
-  async closeCommonThread(summary: string): Promise<void> {
-    await this.#call(PLANNER, "close_thread", { thread: await this.commonThread(), summary });
+  commonThread(): string {
+    return this.board.openTo(this.board.members)[0] ?? this.board.create(PLANNER, "main", this.board.members);
   }
 
   /** What each of these members said last, in short. */
   lastReports(members: string[]): string[] {
-    return [...this.#said].flatMap(([name, text]) => (members.includes(name) ? [`${name}: ${clip(text, 500)}`] : []));
+    return [...this.#said].flatMap(([name, text]) =>
+      members.includes(name) ? [`${name}: ${clipped(text, 500)}`] : [],
+    );
   }
 
   /** The answer finder's turn outside the scheduler, which may spend what the budget keeps for the last call. */
@@ -86,48 +90,47 @@ export class Team {
     return this.#attempt(finder, this.#briefing(finder, cue), {});
   }
 
-  async close(): Promise<void> {
-    await Promise.allSettled([...this.#clients.values()].map(async (client) => (await client).close()));
-  }
-
   #due(quiet: boolean): string[] {
     if (this.context.limitReached()) return [];
     // The planner reviews all reports in one turn, not each in a turn of its own.
-    const ready = this.#board.members.filter((name) => quiet || name !== PLANNER);
-    return ready.filter((name) => this.#called.has(name) || this.#board.mentioning(name).length > 0);
+    const ready = this.board.members.filter((name) => quiet || name !== PLANNER);
+    return ready.filter((name) => this.#called.has(name) || this.board.mentioning(name).length > 0);
   }
 
   async #takeTurn(name: string): Promise<void> {
     const member = this.#member(name);
-    const requests = this.#board.mentioning(name);
+    const requests = this.board.mentioning(name);
     this.#called.delete(name);
     const briefing = this.#briefing(member, this.#phase.cues?.[name]);
-    const log = openMemberLog((tool) => member.tools.includes(tool));
-    const fail = (error: unknown): undefined => this.#fail(name, error);
-    const report = await this.#work(member, briefing, log.onEvent).catch(fail);
-    if (report?.answer) this.#answers.set(name, report.answer);
-    if (report?.text) this.#said.set(name, report.text);
+    const events: TraceEvent[] = [];
+    const report = await this.#work(member, briefing, (event) => events.push(event)).catch((error: unknown) => {
+      const text = `No result: ${messageOf(error)}`;
+      if (!this.#isOver()) this.context.emit({ type: "note", kind: "info", member: name, text });
+      return { answer: "", text: "" };
+    });
+    if (report.answer) this.#answers.set(name, report.answer);
+    if (report.text) this.#said.set(name, report.text);
     if (this.#isOver()) return;
 
     // A report to an asker whose turn is over would wake it, and the two would thank each other for ever.
     const askers = requests.map(({ from }) => from).filter((from) => this.#scheduler.isInTurn(from));
-    const named = this.#board.members.filter((other) =>
-      new RegExp(`(?<!\\w)@${other}\\b`, "i").test(report?.text ?? ""),
-    );
-    const mentions = [...named, ...askers, ...(this.#phase.audience?.(member, report) ?? [])];
+    const named = this.board.members.filter((other) => new RegExp(`(?<!\\w)@${other}\\b`, "i").test(report.text));
+    const mentions = [...named, ...askers, ...(this.#phase.audience?.(member, report.text) ?? [])];
     const maxChars = maxCharsFor(member.model.window);
-    const evidence = log.evidence(Math.min(maxChars / 3, 2400));
-    const content = clip(report?.text || "I have no result.", maxChars / 2) + (evidence && `\nEvidence: ${evidence}`);
-    await this.post(name, this.#phase.posts?.[name] ?? content, mentions, requests.at(-1)?.thread).catch(fail);
+    const evidence = evidenceIn(events, Math.min(maxChars / 3, 2400), member.tools);
+    const content = clipped(report.text || "I have no result.", maxChars / 2) + (evidence && `\nEvidence: ${evidence}`);
+    this.post(name, this.#phase.posts?.[name] ?? content, mentions, requests.at(-1)?.thread);
   }
 
-  async #work(member: Member, briefing: string, onEvent: AttemptOptions["onEvent"]): Promise<Report> {
-    const offered = (await mcpTools(await this.#client(member.name))).filter((tool) => member.talks(tool.name));
+  async #work(member: Member, briefing: string, onEvent: Emit): Promise<Report> {
+    await using cleanup = new Cleanup();
+    const threads = { board: this.board, scheduler: this.#scheduler, directory: directoryOf(this.roster.members) };
+    const served = await mcpTools(cleanup.add(await connectToThreads(member.name, threads)));
     // Members quote the question to each other.
-    const threadTools = offered.map((tool) => ({ ...tool, skipsLeakGuard: true }));
+    const offered = served.filter((tool) => member.talks(tool.name)).map((tool) => ({ ...tool, skipsLeakGuard: true }));
     // An attempt that began now would take the last call, which is the answer finder's.
     if (this.context.limitReached()) throw new GaiaError("The team's budget is spent.");
-    return this.#attempt(member, briefing, { tools: [...member.tools, ...threadTools], onEvent });
+    return await this.#attempt(member, briefing, { tools: [...member.tools, ...offered], onEvent });
   }
 
   /** A member starts afresh each time: all that it remembers is on the threads. */
@@ -142,31 +145,12 @@ export class Team {
 
   /** The threads as this member sees them, the question, and the `cue` for what it is to do now. */
   #briefing({ name, model, talks, isWorker }: Member, cue: string | undefined): string {
-    const lines = [this.#board.read(name, maxCharsFor(model.window) * 2)];
-    if (talks("send_message")) lines.push(`Open: ${this.#board.openTo([name]).join(", ")}`);
+    const lines = [this.board.read(name, maxCharsFor(model.window) * 2)];
+    if (talks("send_message")) lines.push(`Open: ${this.board.openTo([name]).join(", ")}`);
     const isApart = isWorker && this.#phase.apart && !talks("send_message");
     const threads = isApart ? "" : lines.filter(Boolean).join("\n");
     const { text } = this.question;
     return [threads ? `Your team's threads:\n${threads}\n\nQuestion: ${text}` : text, cue].filter(Boolean).join("\n\n");
-  }
-
-  #fail(member: string, error: unknown): undefined {
-    if (this.#isOver()) return;
-    this.context.emit({ type: "note", kind: "info", member, text: `No result: ${messageOf(error)}` });
-  }
-
-  async #call(member: string, name: string, input: Record<string, unknown>): Promise<string> {
-    const { content, isError } = await (await this.#client(member)).callTool({ name, arguments: input });
-    const [{ text }] = content as [{ text: string }];
-    if (isError) throw new GaiaError(text);
-    return text;
-  }
-
-  #client(member: string): Promise<Client> {
-    const threads = { board: this.#board, scheduler: this.#scheduler, directory: directoryOf(this.roster.members) };
-    const client = this.#clients.get(member) ?? connectToThreads(member, threads);
-    this.#clients.set(member, client);
-    return client;
   }
 
   #member(name: string): Member {

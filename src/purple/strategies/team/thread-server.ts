@@ -16,14 +16,13 @@ interface Threads {
 }
 
 const MOST_WAIT_SECONDS = 120;
-const [text, names, seconds] = [z.string(), z.array(z.string()), z.number().optional()];
+const [text, agents, seconds] = [z.string(), z.array(z.string()), z.number().optional()];
 
 /** An MCP client on the thread server. The connection says who is speaking, so no member can write as another. */
 export async function connectToThreads(member: string, threads: Threads): Promise<Client> {
   const [near, far] = InMemoryTransport.createLinkedPair();
-  await threadServer(member, threads).connect(far);
   const client = new Client({ name: member, version: packageVersion() });
-  await client.connect(near);
+  await Promise.all([threadServer(member, threads).connect(far), client.connect(near)]);
   return client;
 }
 
@@ -55,7 +54,7 @@ function threadServer(me: string, { board, scheduler, directory }: Threads): Mcp
   }
 
   offer("list_agents", "List the team.", {}, () => directory);
-  offer("create_thread", "Open a thread. Gives its name.", { name: text, participants: names }, (input) =>
+  offer("create_thread", "Open a thread. Gives its name.", { name: text, participants: agents }, (input) =>
     board.create(me, input.name, input.participants),
   );
   offer("add_participant", "Add an agent to a thread.", { thread: text, agent: text }, ({ thread, agent }) =>
@@ -67,21 +66,16 @@ function threadServer(me: string, { board, scheduler, directory }: Threads): Mcp
   offer(
     "send_message",
     "Write on a thread. Only the agents in mentions act on it.",
-    { thread: text, content: text, mentions: names.optional() },
+    { thread: text, content: text, mentions: agents.optional() },
     ({ thread, content, mentions }) => board.send(me, thread, content, mentions ?? []),
   );
   offer("wait_for_mentions", "Wait until you are mentioned.", { seconds }, (input, signal) =>
     wait(() => board.mentioning(me), input.seconds, signal),
   );
-  offer(
-    "wait_for_agent_messages",
-    "Wait until one of these agents writes.",
-    { agents: names, seconds },
-    (input, signal) => {
-      const writers = input.agents.map((name) => board.memberNamed(name));
-      return wait(() => board.unread(me).filter(({ from }) => writers.includes(from)), input.seconds, signal);
-    },
-  );
+  offer("wait_for_agent_messages", "Wait until one of these agents writes.", { agents, seconds }, (input, signal) => {
+    const writers = input.agents.map((name) => board.memberNamed(name));
+    return wait(() => board.unread(me).filter(({ from }) => writers.includes(from)), input.seconds, signal);
+  });
   offer("close_thread", "Close a thread. Only its summary stays.", { thread: text, summary: text }, (input) =>
     board.close(me, input.thread, input.summary),
   );

@@ -1,12 +1,13 @@
-import { readFile, stat, writeFile } from "node:fs/promises";
-import { join, parse } from "node:path";
+import { readFile, stat } from "node:fs/promises";
+import { parse } from "node:path";
 import type { Download } from "playwright-core";
-import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { checkFileSize, sizeText } from "../../../documents/limits.js";
 import type { Pool } from "../../../documents/parser/pool.js";
 import { downloadName, judgeFile, judgeText } from "../guards/download.js";
 import type { LeakGuard } from "../guards/leak-guard.js";
+import { writeNew } from "../workspace.js";
 
 /** What an attempt's pages and downloads are held to. */
 export interface BrowserRules {
@@ -49,17 +50,5 @@ export async function saveDownload(download: Download, rules: Required<BrowserRu
     clearTimeout(timer);
     await download.cancel().catch(() => {});
     await download.delete().catch(() => {});
-  }
-}
-
-/** Takes the first free name. It never writes over an attachment, or through a link that the model's code has left. */
-export async function writeNew(folder: string, nameOf: (copy: number) => string, bytes: Uint8Array): Promise<string> {
-  for (let copy = 1; ; copy++) {
-    try {
-      await writeFile(join(folder, nameOf(copy)), bytes, { flag: "wx" });
-      return nameOf(copy);
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
   }
 }

@@ -1,8 +1,8 @@
 import type { Decimal } from "decimal.js";
-import { combinations, gcd, isqrt, lcm, modularPower, permutations, range } from "./integers.js";
-import { add, compare, divide, floorDivide, modulo, multiply, power, subtract } from "./operators.js";
+import { add, compare, divide, floorDivide, floorModulo, modulo, multiply, power, subtract } from "./operators.js";
 import {
   checked,
+  checkItems,
   decimal,
   integer,
   items,
@@ -16,7 +16,7 @@ import {
   type Value,
 } from "./values.js";
 
-export interface Builtin {
+interface Builtin {
   minInputs: number;
   maxInputs: number;
   run(...inputs: Value[]): Value;
@@ -65,9 +65,12 @@ function round(x: Value, places: Value = 0n): Numeric {
   return divide(multiply(rounded(divide(multiply(x, up), down), "halfEven"), down), up);
 }
 
-function rangeOf(...inputs: Value[]): Value {
-  const [first = 0n, stop, step = 1n] = inputs.map(integer);
-  return stop === undefined ? range(0n, first, 1n) : range(first, stop, step);
+function range(...inputs: Value[]): Value {
+  const [start = 0n, stop = 0n, step = 1n] = (inputs.length === 1 ? [0n, ...inputs] : inputs).map(integer);
+  if (step === 0n) throw new Error("The step of a range must not be 0.");
+  const length = Math.max(Number((stop - start + step - (step > 0n ? 1n : -1n)) / step), 0);
+  checkItems(length);
+  return Array.from({ length }, (_, at) => start + BigInt(at) * step);
 }
 
 function zip(...inputs: Value[]): Value {
@@ -131,27 +134,33 @@ const builtins: Record<string, Builtin> = {
   all: unary((list) => items(list).every(truth)),
   any: unary((list) => items(list).some(truth)),
   sorted: takes(1, 2, (list, down = false) => items(list).toSorted((a, b) => compare(a, b) * (truth(down) ? -1 : 1))),
-  range: takes(1, 3, rangeOf),
+  range: takes(1, 3, range),
   zip: takes(1, Infinity, zip),
 };
 
 /** `std` and `var` are left out: NumPy and pandas divide by different counts under those names. */
-const aliases: Record<string, string> = {
-  ln: "log",
-  fabs: "abs",
-  fsum: "sum",
-  average: "mean",
-  fmean: "mean",
-  combinations: "comb",
-  permutations: "perm",
-};
-
-export const functions: ReadonlyMap<string, Builtin | undefined> = new Map([
-  ...Object.entries(builtins),
-  ...Object.entries(aliases).map(([alias, name]) => [alias, builtins[name]] as const),
+const aliases = new Map([
+  ["ln", builtins.log],
+  ["fabs", builtins.abs],
+  ["fsum", builtins.sum],
+  ["average", builtins.mean],
+  ["fmean", builtins.mean],
+  ["combinations", builtins.comb],
+  ["permutations", builtins.perm],
 ]);
 
-export const functionNames = Object.keys(builtins).filter((name) => name !== "not");
+export function functionNamed(name: string, inputs: number): Builtin["run"] {
+  const builtin = Object.hasOwn(builtins, name) ? builtins[name] : aliases.get(name);
+  if (!builtin) {
+    const known = Object.keys(builtins).filter((other) => other !== "not");
+    throw new Error(`There is no function "${name}". There are: ${known.join(", ")}.`);
+  }
+  const { minInputs, maxInputs, run } = builtin;
+  if (inputs >= minInputs && inputs <= maxInputs) return run;
+  const range = maxInputs === Infinity ? `${minInputs} or more` : `${minInputs} to ${maxInputs}`;
+  const count = maxInputs === minInputs ? minInputs : range;
+  throw new Error(`${name} takes ${count} input${maxInputs > 1 ? "s" : ""}, not ${inputs}.`);
+}
 
 export const constants: ReadonlyMap<string, () => Value> = new Map<string, () => Value>([
   ["pi", pi],
@@ -161,3 +170,50 @@ export const constants: ReadonlyMap<string, () => Value> = new Map<string, () =>
   ["True", () => true],
   ["False", () => false],
 ]);
+
+function natural(n: bigint): bigint {
+  if (n < 0n) throw new Error("Expected a whole number of at least 0.");
+  return n;
+}
+
+function permutations(n: bigint, k: bigint): bigint {
+  if (natural(k) > natural(n)) return 0n;
+  let result = 1n;
+  for (let step = 0n; step < k; step++) result = checked(result * (n - step));
+  return result;
+}
+
+function combinations(n: bigint, k: bigint): bigint {
+  if (natural(k) > natural(n)) return 0n;
+  let result = 1n;
+  for (let step = 1n; step <= k && step <= n - k; step++) result = checked((result * (n - step + 1n)) / step);
+  return result;
+}
+
+function gcd(first: bigint, second: bigint): bigint {
+  let [a, b] = [first, second];
+  while (b !== 0n) [a, b] = [b, a % b];
+  return a < 0n ? -a : a;
+}
+
+function lcm(a: bigint, b: bigint): bigint {
+  if (a === 0n || b === 0n) return 0n;
+  const result = checked((a / gcd(a, b)) * b);
+  return result < 0n ? -result : result;
+}
+
+/** Newton's method, from above. */
+function isqrt(n: bigint): bigint {
+  if (natural(n) < 2n) return n;
+  let root = 1n << BigInt(2 * n.toString(16).length);
+  for (let next = (root + n / root) / 2n; next < root; next = (root + n / root) / 2n) root = next;
+  return root;
+}
+
+function modularPower(base: bigint, exponent: bigint, modulus: bigint): bigint {
+  let result = 1n;
+  for (const bit of natural(exponent).toString(2)) {
+    result = floorModulo(result * result * (bit === "1" ? base : 1n), modulus);
+  }
+  return result;
+}

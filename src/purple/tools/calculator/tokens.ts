@@ -1,4 +1,4 @@
-export interface Token {
+interface Token {
   kind: "number" | "name" | "text" | "symbol" | "end";
   text: string;
 }
@@ -19,7 +19,7 @@ const token = new RegExp(
 const spellings: Record<string, string> = { "^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "\n": ";" };
 
 /** A line break becomes `;`, except inside brackets. Imports and a code fence are dropped. */
-export function tokenize(source: string): Token[] {
+function tokenize(source: string): Token[] {
   const code = source
     .replace(/^\s*```(?:\w*\r?\n)?|```\s*$/g, "")
     .replace(/(?<=^|;)[ \t]*(?:import|from) +(?:math|numpy|statistics)\b[^;\n]*/gm, "");
@@ -39,8 +39,8 @@ export class Cursor {
   readonly #tokens: Token[];
   #at = 0;
 
-  constructor(tokens: Token[]) {
-    this.#tokens = tokens;
+  constructor(source: string) {
+    this.#tokens = tokenize(source);
   }
 
   peek(ahead = 0): Token {

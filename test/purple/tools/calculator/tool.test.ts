@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { openCalculator } from "../../../../src/purple/tools/calculator/calculator.js";
-import { pythonCalculator } from "../../../../src/purple/tools/calculator/tool.js";
+import { openCalculator, pythonCalculator } from "../../../../src/purple/tools/calculator/tool.js";
 import { importableUrl } from "../../../support/bundle.js";
 
 const endless = "[1 for a in range(10**5) for b in range(10**5) if a < 0]";
@@ -61,7 +60,7 @@ describe("python_calculator", () => {
   });
 
   it("lets a process end without being closed", () => {
-    const module = JSON.stringify(importableUrl("purple/tools/calculator/calculator.js"));
+    const module = JSON.stringify(importableUrl("purple/tools/calculator/tool.js"));
     const script = `import(${module}).then((m) => m.openCalculator(60).calculate("6*7", new AbortController().signal)).then(console.log)`;
     const ended = spawnSync(process.execPath, ["-e", script], { encoding: "utf8", timeout: 60_000 });
     expect([ended.status, ended.stdout]).toEqual([0, "42\n"]);
