@@ -1,6 +1,6 @@
 import { official } from "../../core/answers/scorers.js";
 import type { EvalResult } from "../../core/contract/result.js";
-import { type StoredRun, tasksById } from "../store/records.js";
+import { type Obstacle, type StoredRun, tasksById } from "../store/records.js";
 import { changedTaskIds, narrowed } from "./pairing.js";
 import { summarize } from "./summary.js";
 import { plural, sideLetter, someOf, warningsOf } from "./wording.js";
@@ -13,7 +13,7 @@ export function caveatsOf(runs: readonly StoredRun[], ids: readonly string[]): s
     const sides = ofRuns.flatMap((caveats, at) => (caveats.includes(caveat) ? sideLetter(at) : []));
     return `${sides.join(", ")}: ${caveat}`;
   });
-  return [...own, ...unequalObstacles(paired.map(summarize)), ...jointCaveats(runs, ids)];
+  return [...own, ...jointCaveats(runs, paired.map(summarize), ids)];
 }
 
 /** Counts are of the `paired` part of the run, as the figures are. */
@@ -45,13 +45,21 @@ function officialVerdicts(run: StoredRun): string | false {
   return `The official scorer would change ${plural(changed.length, "verdict")}. Add --scorer official to use it.`;
 }
 
-function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): string[] {
+function jointCaveats(runs: readonly StoredRun[], results: EvalResult[], ids: readonly string[]): string[] {
+  const unequal = (obstacle: Obstacle, what: string): string | false => {
+    const counts = results.map((result) => result[`failed_with_${obstacle}`]);
+    const each = counts.map((count, at) => `${count} in ${sideLetter(at)}`).join(", ");
+    const caveat = `The runs differ in the failed tasks on which ${what} (${each}), which may explain a gap.`;
+    return new Set(counts).size > 1 && caveat;
+  };
   const varies = (value: (run: StoredRun) => unknown, among = runs): boolean => new Set(among.map(value)).size > 1;
   const measured = runs.filter((run) => run.environment.agent.kind !== "predictions");
   const all = new Set(runs.flatMap((run) => run.tasks.map((task) => task.task_id)));
   const changed = changedTaskIds(runs);
   const unfinished = all.size - ids.length - changed.length;
   return [
+    unequal("search_blocked", "search was blocked"),
+    unequal("browser_timeout", "the browser timed out"),
     varies(({ environment: { settings } }) => `${settings.scorer} ${settings.judge_model}`) &&
       "The runs were scored by different scorers. Add --scorer official to score them alike.",
     unfinished > 0 && `Left out, as not finished and scored in every run: ${plural(unfinished, "task")}.`,
@@ -62,18 +70,4 @@ function jointCaveats(runs: readonly StoredRun[], ids: readonly string[]): strin
     varies(({ environment }) => `${environment.settings.concurrency} ${environment.machine.cpu}`, measured) &&
       "The runs differ in concurrency or hardware, so their times do not compare like for like.",
   ].filter((caveat) => typeof caveat === "string");
-}
-
-/** A run that met more of these may score lower for that alone. */
-function unequalObstacles(results: EvalResult[]): string[] {
-  const obstacles = [
-    ["search was blocked", results.map((result) => result.failed_with_search_blocked)],
-    ["the browser timed out", results.map((result) => result.failed_with_browser_timeout)],
-  ] as const;
-  return obstacles
-    .filter(([, counts]) => new Set(counts).size > 1)
-    .map(([what, counts]) => {
-      const each = counts.map((count, at) => `${count} in ${sideLetter(at)}`).join(", ");
-      return `The runs differ in the failed tasks on which ${what} (${each}), which may explain a gap.`;
-    });
 }

@@ -10,7 +10,6 @@ import { mean, percentInterval, round, toPercent } from "./statistics.js";
 import { countRight, modelName, scoredTasks, taskMean } from "./summary.js";
 import { plural, runName, sideLetter } from "./wording.js";
 
-/** Why these runs cannot be compared, or null when they can. */
 export function whyIncomparable(runs: readonly StoredRun[]): string | null {
   if (runs.length < 2) return "A comparison needs at least two runs.";
   const rerun = runs.find((run) => isFailuresOnly(run.environment));

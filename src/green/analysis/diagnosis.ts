@@ -1,10 +1,17 @@
-import type { EventOf, TraceEvent } from "../../core/contract/trace.js";
-import { type AttemptRow, type StoredRun, type TaskRecord, tasksById } from "../store/records.js";
+import { tolerant } from "../../core/answers/scorers.js";
+import type { TraceEvent } from "../../core/contract/trace.js";
+import {
+  type AttemptRow,
+  type Obstacle,
+  obstacleIn,
+  type StoredRun,
+  type TaskRecord,
+  tasksById,
+} from "../store/records.js";
 import { readTrace } from "../store/traces.js";
 import { goldFinder, showsGold } from "./gold.js";
 import { hasFailed, isEmptyAnswer } from "./summary.js";
 import { lastWords } from "./timeline.js";
-import { isWrongForm } from "./wrong-form.js";
 
 /** A label and an explanation for each, in the order that they are tried. */
 export const causeTexts = {
@@ -51,7 +58,13 @@ export interface Diagnosis {
   detail: string;
 }
 
-/** One entry for each failed attempt, in the order of `run.rows`. */
+const NUMBER = /-?\d[\d,]*(?:\.\d+)?/g;
+/** Percent, thousands, millions and billions. */
+const SCALES = [1e2, 1e3, 1e6, 1e9];
+const MAX_UNIT_WORDS = 3;
+const smallNumbers = `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+  sixteen seventeen eighteen nineteen twenty`.split(/\s+/);
+
 export function diagnoseRun(run: StoredRun): Diagnosis[] {
   const tasks = tasksById(run);
   return run.rows.filter(hasFailed).flatMap((row) => {
@@ -64,6 +77,7 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
   if (!hasFailed(row)) return null;
   const holdsGold = goldFinder(task);
   const step = trace.filter((event) => event.type === "tool").find((tool) => showsGold(tool, holdsGold))?.step;
+  const met = (obstacle: Obstacle, events = trace): boolean => events.flatMap(obstacleIn).includes(obstacle);
   const applies: Record<Cause, () => boolean> = {
     timeout: () => row.status === "timeout" || row.ended_by === "deadline",
     error: () => row.status === "error",
@@ -75,24 +89,21 @@ export function diagnose(task: TaskRecord, row: AttemptRow, trace: readonly Trac
     "endpoint-fault": () => row.ended_by === "fault",
     // A cut reply that the agent went on from is not what ended the attempt.
     "token-limit": () => met("token_limit", trace.slice(trace.findLastIndex(({ type }) => type === "tool") + 1)),
-    "search-blocked": () => step === undefined && met("search_blocked", trace),
-    "browser-timeout": () => step === undefined && met("browser_timeout", trace),
+    "search-blocked": () => step === undefined && met("search_blocked"),
+    "browser-timeout": () => step === undefined && met("browser_timeout"),
     "attachment-unread": () => step === undefined && isAttachmentUnread(task, trace),
     "gold-in-reply": () => [row.predicted_answer ?? "", row.reply ?? "", lastWords(row, trace)].some(holdsGold),
     "gold-in-tool-result": () => step !== undefined,
     "wrong-form": () => task.gold !== null && isWrongForm(row.predicted_answer ?? "", task.gold),
     "error-as-answer": () => isErrorAsAnswer(row, trace),
-    "no-tool": () => usedNoTool(trace),
+    // An agent that reports no steps may well have used tools.
+    "no-tool": () => trace.some(({ type }) => type === "model") && !trace.some(({ type }) => type === "tool"),
     "plain-wrong": () => true,
   };
   const cause = causes.find((candidate) => applies[candidate]()) ?? "plain-wrong";
   const sighting = step === undefined ? "" : `The gold was in a tool result at step ${step}.`;
   const detail = `${causeTexts[cause][1]} ${sighting}`.trim();
   return { task_id: row.task_id, repeat_index: row.repeat_index, cause, step: step ?? null, detail };
-}
-
-function met(obstacle: EventOf<"note">["kind"], events: readonly TraceEvent[]): boolean {
-  return events.some((event) => event.type === "note" && event.kind === obstacle);
 }
 
 /** Only a trace with a prompt can show this: an agent that reports no steps may well have read the file. */
@@ -120,7 +131,34 @@ function isErrorAsAnswer({ predicted_answer }: AttemptRow, trace: readonly Trace
   });
 }
 
-/** An agent that reports no steps may well have used tools. */
-function usedNoTool(trace: readonly TraceEvent[]): boolean {
-  return trace.some(({ type }) => type === "model") && !trace.some(({ type }) => type === "tool");
+/** Whether a wrong answer has the gold's value: with a unit or an article, at another scale, unrounded or in another order. */
+export function isWrongForm(answer: string, gold: string): boolean {
+  const [given, wanted] = [numberIn(answer), /^-?\d+(\.\d+)?$/.test(gold.trim()) ? gold.trim() : undefined];
+  if (wanted !== undefined) return given !== undefined && isSameNumber(given, wanted);
+  return tolerant(answer, gold) || (itemsOf(gold) !== "" && itemsOf(answer) === itemsOf(gold));
+}
+
+/** The one number of a short answer. */
+function numberIn(answer: string): number | undefined {
+  const spelled = smallNumbers.indexOf(answer.trim().toLowerCase());
+  if (spelled >= 0) return spelled;
+  const [only, second] = answer.match(NUMBER) ?? [];
+  const words = answer.replace(NUMBER, "").match(/\p{L}+/gu) ?? [];
+  if (only === undefined || second !== undefined || words.length > MAX_UNIT_WORDS) return undefined;
+  return /^-?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?$/.test(only) ? Number(only.replaceAll(",", "")) : undefined;
+}
+
+function isSameNumber(given: number, gold: string): boolean {
+  const decimals = Math.min(gold.split(".")[1]?.length ?? 0, 20);
+  if (Number(given.toFixed(decimals)) === Number(gold)) return true;
+  const isGold = (value: number): boolean => Math.abs(value / Number(gold) - 1) < 1e-9;
+  return SCALES.some((scale) => isGold(given * scale) || isGold(given / scale));
+}
+
+function itemsOf(text: string): string {
+  const bare = text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
+  const items = bare
+    .split(/[,;\n]|\band\b/)
+    .map((item) => item.replace(/\b(the|an?) (?=\S)|(?!-\d|\.\d)[^\p{L}\p{N}]/gu, ""));
+  return items.filter(Boolean).sort().join();
 }

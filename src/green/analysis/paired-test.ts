@@ -4,7 +4,7 @@ import { signFlipP } from "./statistics.js";
 import { plural, sideLetter } from "./wording.js";
 
 export const outcomes = ["both", "only_a", "only_b", "neither"] as const;
-export type Outcome = (typeof outcomes)[number];
+type Outcome = (typeof outcomes)[number];
 
 /**
  * Two runs, task by task. With repeats, `only_a` and `only_b` are the tasks on which that run has the higher mean,
@@ -55,7 +55,6 @@ export function pairsOf(scores: Scores[], ids: readonly string[], against: (run:
   return pairs.map((pair) => ({ ...pair, p_adjusted: holm(pair.p_value) }));
 }
 
-/** The pair, when exactly two runs are compared. */
 export function solePair({ pairs }: { pairs: Pair[] }): Pair | undefined {
   return pairs.length === 1 ? pairs[0] : undefined;
 }
@@ -68,7 +67,8 @@ export function pairScores(a: Scores, b: Scores, ids: readonly string[]): Pairin
     const [rightA, rightB] = [a.rights[at] ?? 0, b.rights[at] ?? 0];
     // The difference of the means, over their common denominator, so that it is a whole number.
     const difference = (rightA * repeatB - rightB * repeatA) / common;
-    task_ids[outcomeOf(difference, rightA)].push(id);
+    if (difference === 0) task_ids[rightA > 0 ? "both" : "neither"].push(id);
+    else task_ids[difference > 0 ? "only_a" : "only_b"].push(id);
     return difference;
   });
   const lead = sum(differences);
@@ -79,11 +79,6 @@ export function pairScores(a: Scores, b: Scores, ids: readonly string[]): Pairin
     p_value: signFlipP(differences),
     leader: lead === 0 ? null : lead > 0 ? "a" : "b",
   };
-}
-
-function outcomeOf(difference: number, rightA: number): Outcome {
-  if (difference === 0) return rightA > 0 ? "both" : "neither";
-  return difference > 0 ? "only_a" : "only_b";
 }
 
 function greatestDivisor(a: number, b: number): number {
@@ -104,7 +99,6 @@ export function testText({ p_value, test }: Pairing): string {
   return `p ${p_value < 0.0001 ? "" : "= "}${pText(p_value)}, ${testNames[test]}`;
 }
 
-/** One plain sentence on what the p means. */
 export function conclusionOf({ p_value, leader, only_a, only_b }: Pairing, a = "A", b = "B"): string {
   if (only_a + only_b === 0) return `${a} and ${b} did equally well on every task, so nothing here tells them apart.`;
   if (leader === null) {

@@ -10,6 +10,9 @@ import { idsOutside, narrowed, pairRuns, sharedTaskIds } from "./pairing.js";
 import { differencesOf } from "./settings.js";
 import { hasFailed, scoredTasks } from "./summary.js";
 
+/** These settings differ because it is a rerun. */
+const OF_SELECTION = ["rerun", "shard", "num_instances"];
+
 /** `wrong` is any failure, whatever its cause. */
 export type Only = readonly (Cause | "wrong")[];
 
@@ -88,6 +91,8 @@ export function verdictOfRerun(old: StoredRun, rerun: StoredRun): RerunVerdict {
   const failing = new Set(rerun.rows.filter(hasFailed).map((row) => row.task_id));
   const isFinished = rerun.rows.length === rerun.tasks.length * rerun.environment.settings.repeat;
   const isTested = isFinished && ids.length > 0 && !isFailuresOnly(rerun.environment);
+  // The rerun's own result states what holds for it, so only the old run's caveats and the joint ones are left.
+  const caveats = caveatsOf([before, rerun], ids).filter((caveat) => !/^(A, )?B: /.test(caveat));
   return {
     rerun_of: old.dir,
     run_folder: rerun.dir,
@@ -99,15 +104,7 @@ export function verdictOfRerun(old: StoredRun, rerun: StoredRun): RerunVerdict {
     test: isTested ? pairing.test : null,
     p_value: isTested ? pairing.p_value : null,
     conclusion: isTested ? conclusionOf(pairing, "the old run", "the rerun").replace(/^the/, "The") : null,
-    differences: differencesOf([old, rerun]).filter(({ name }) => !ofSelection.has(name)),
-    caveats: caveatsOf([before, rerun], ids).flatMap(inRerunTerms),
+    differences: differencesOf([old, rerun]).filter(({ name }) => !OF_SELECTION.includes(name)),
+    caveats: caveats.map((caveat) => caveat.replace(/^A: /, "In the old run: ")),
   };
-}
-
-/** These differ because it is a rerun. */
-const ofSelection = new Set(["rerun", "shard", "num_instances"]);
-
-/** The rerun's own result states what holds for it, so only the old run's caveats and the joint ones are left. */
-function inRerunTerms(caveat: string): string[] {
-  return /^(A, )?B: /.test(caveat) ? [] : [caveat.replace(/^A: /, "In the old run: ")];
 }

@@ -47,7 +47,8 @@ function valuesOf({ environment, source }: StoredRun): Values {
     judge_model: settings.judge_model,
     repeat: settings.repeat,
   };
-  const harness = { harness: `gaia-agentbeats ${product.version}`, commit: commitText(product) };
+  const commit = product.commit && product.commit.slice(0, 12) + (product.dirty ? " with local changes" : "");
+  const harness = { harness: `gaia-agentbeats ${product.version}`, commit };
   if (agent.kind === "predictions") return { agent: "a predictions file", ...selection, ...harness };
   const limits = pick(settings, ["timeout", "max_steps", "concurrency", "max_cost"]);
   return { ...agentValues(agent), ...selection, ...limits, ...harness, ...prefixed("machine", machine) };
@@ -76,8 +77,4 @@ function agentValues({ kind, url, settings, card, profile }: RunEnvironment["age
 
 function prefixed(prefix: string, values: Values): Values {
   return mapKeys(values, (_, name) => `${prefix}.${name}`);
-}
-
-function commitText({ commit, dirty }: RunEnvironment["product"]): string | null {
-  return commit && commit.slice(0, 12) + (dirty ? " with local changes" : "");
 }

@@ -1,4 +1,4 @@
-import { sum } from "es-toolkit";
+import { clamp, sum } from "es-toolkit";
 
 const Z_95 = 1.959963984540054;
 
@@ -30,29 +30,19 @@ export function roundPercentages<T>(result: T): T {
   return JSON.parse(JSON.stringify(result, (key, value) => (PERCENT_FIELD.test(key) ? rounded(value) : value)));
 }
 
-/** Wilson's 95% interval for a share seen in `n` trials. */
-function wilson(share: number, n: number): [number, number] {
-  const weight = Z_95 ** 2 / n;
-  const centre = (share + weight / 2) / (1 + weight);
-  const half = (Z_95 * Math.sqrt((share * (1 - share) + weight / 4) / n)) / (1 + weight);
-  return [Math.max(0, centre - half), Math.min(1, centre + half)];
-}
-
 /**
- * A 95% interval for the mean of the tasks' means. Repeats of a task are not independent, so Wilson's interval gets
- * the effective sample size: the number of tasks when each task's repeats agree, and never more than the attempts.
+ * Wilson's 95% interval for the mean of the tasks' means. Repeats of a task are not independent, so it gets the
+ * effective sample size: the number of tasks when each task's repeats agree, and never more than the attempts.
  */
-export function taskInterval(taskMeans: readonly number[], repeat: number): [number, number] {
-  const tasks = taskMeans.length;
-  const share = mean(taskMeans);
-  const spread = share * (1 - share);
-  if (spread === 0 || tasks < 2) return wilson(share, tasks);
-  return wilson(share, tasks * Math.max(1, Math.min(repeat, spread / standardDeviation(taskMeans) ** 2)));
-}
-
 export function percentInterval(taskMeans: readonly number[], repeat: number): [number, number] {
-  const [low, high] = taskInterval(taskMeans, repeat);
-  return [toPercent(low), toPercent(high)];
+  const [tasks, share] = [taskMeans.length, mean(taskMeans)];
+  const spread = share * (1 - share);
+  const gain = spread === 0 || tasks < 2 ? 1 : spread / standardDeviation(taskMeans) ** 2;
+  const size = tasks * clamp(gain, 1, repeat);
+  const weight = Z_95 ** 2 / size;
+  const centre = (share + weight / 2) / (1 + weight);
+  const half = (Z_95 * Math.sqrt((spread + weight / 4) / size)) / (1 + weight);
+  return [toPercent(Math.max(0, centre - half)), toPercent(Math.min(1, centre + half))];
 }
 
 /**

@@ -1,6 +1,6 @@
-import { partition, sumBy } from "es-toolkit";
+import { compact, isNotNil, partition, pick, sumBy } from "es-toolkit";
 import { tally } from "../../core/answers/tally.js";
-import { type EvalResult, RESULT_FORMAT_VERSION, type TaskResult } from "../../core/contract/result.js";
+import { type EvalResult, RESULT_FORMAT_VERSION } from "../../core/contract/result.js";
 import { addUsage } from "../../core/contract/usage.js";
 import { auditOf } from "../audit/verdict.js";
 import { traitsOf } from "../benchmarks/index.js";
@@ -19,11 +19,6 @@ import { obstaclesOf } from "../store/traces.js";
 import { publicLabel, withoutFolders } from "./publish.js";
 import { mean, percentInterval, round, roundPercentages, toPercent, totalCost } from "./statistics.js";
 
-type Rates = Pick<
-  EvalResult,
-  "accuracy" | "pass_rate" | "accuracy_ci95" | "pass_at_k" | "pass_all_k" | "majority_vote"
->;
-
 /** The result as it is stored and published. */
 export function summarize(run: StoredRun): EvalResult {
   return roundPercentages(summarizeUnrounded(run));
@@ -37,14 +32,21 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
   const unfinished = Math.max(0, tasks.length * repeat - rows.length);
   const scored = scoredTasks(run);
   const scoreOf = (some: TaskRecord[]): Pick<EvalResult, "score" | "max_score"> => {
-    const groups = some.map((task) => scored.get(task.task_id)).filter((rows) => rows !== undefined);
-    if (some.length > 0 && groups.length === 0) return { score: null, max_score: null };
-    return { score: sumBy(groups, countRight), max_score: groups.length * repeat };
+    const found = compact(some.map((task) => scored.get(task.task_id)));
+    if (some.length > 0 && found.length === 0) return { score: null, max_score: null };
+    return { score: sumBy(found, countRight), max_score: found.length * repeat };
   };
   const [unscoredProbes, unscored] = partition(run.unscored, (each) => each.repeat_index === probeIndex(environment));
   const spent = [...superseded, ...unscored, ...rows];
   const { strategy = null, facts = {} } = agent.profile ?? {};
   const usage = { ...addUsage(spent.map((row) => row.usage)), cost: totalCost(spent.map((row) => row.usage?.cost)) };
+  const groups = unfinished > 0 || isFailuresOnly(environment) ? [] : [...scored.values()];
+  const accuracy = groups.length > 0 ? toPercent(mean(groups.map(taskMean))) : null;
+  const ofRepeats = (passes: (rows: AttemptRow[]) => boolean): number | null =>
+    groups.length > 0 && repeat > 1 ? toPercent(groups.filter(passes).length / groups.length) : null;
+  const failedWith = (obstacle: Obstacle): number =>
+    countTasks(rows.filter((row) => hasFailed(row) && obstaclesOf(run, row).includes(obstacle)));
+  const guarded = strategy === "wrap" && !facts.leak_guard ? [] : spent.filter((row) => isNotNil(row.usage?.leaks));
   const waited = sumBy(spent, (row) => row.waited_time ?? 0);
   const isSample = sample && sample < dataset.tasks_in_level;
   return {
@@ -71,15 +73,22 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
     complete: unfinished === 0,
     unfinished,
     ...scoreOf(tasks),
-    ...ratesOf(unfinished > 0 || isFailuresOnly(environment) ? [] : [...scored.values()], repeat),
+    accuracy,
+    pass_rate: accuracy,
+    accuracy_ci95: accuracy === null ? null : percentInterval(groups.map(taskMean), repeat),
+    pass_at_k: ofRepeats((rows) => taskMean(rows) > 0),
+    pass_all_k: ofRepeats((rows) => taskMean(rows) === 1),
+    majority_vote: ofRepeats(isMajorityRight),
     errors: rows.filter((row) => row.status !== "answered").length,
     timeouts: rows.filter((row) => row.status === "timeout").length,
     empty_answers: rows.filter(isEmptyAnswer).length,
     retried_errors: superseded.filter((row) => row.status === "error").length,
     trouble_repeats: unscored.filter(({ cause }) => cause !== "interrupted" && cause !== "unjudged").length,
     waited_time: round(waited, 3),
-    ...obstacleCounts(run),
-    tasks_with_leaks: strategy === "wrap" && !facts.leak_guard ? null : tasksWithLeaks(spent),
+    failed_with_search_blocked: failedWith("search_blocked"),
+    failed_with_browser_timeout: failedWith("browser_timeout"),
+    failed_with_token_limit: failedWith("token_limit"),
+    tasks_with_leaks: guarded.length > 0 ? countTasks(guarded.filter((row) => row.usage?.leaks)) : null,
     confined: strategy === "wrap" ? (facts.sandbox ?? "none") !== "none" : null,
     replay_misses: facts.web_cache === "replay" ? (usage.web_cache_misses ?? 0) : null,
     audit: settings.audit ? auditOf(probes) : null,
@@ -91,7 +100,10 @@ export function summarizeUnrounded(run: StoredRun): EvalResult {
       const ofLevel = tasks.filter((task) => task.level === level);
       return ofLevel.length > 0 ? [{ level, ...scoreOf(ofLevel) }] : [];
     }),
-    task_results: rows.map(taskResult),
+    task_results: rows.map((row) => ({
+      ...pick(row, ["task_id", "repeat_index", "level", "is_correct", "status"]),
+      elapsed_time: round(row.elapsed_time, 3),
+    })),
   };
 }
 
@@ -128,22 +140,6 @@ export function scoredTasks(run: StoredRun): Map<string, AttemptRow[]> {
   return groups;
 }
 
-/** Without tasks, each is null. */
-function ratesOf(tasks: AttemptRow[][], repeat: number): Rates {
-  const means = tasks.map(taskMean);
-  const accuracy = tasks.length > 0 ? toPercent(mean(means)) : null;
-  const ofRepeats = (passes: (rows: AttemptRow[]) => boolean): number | null =>
-    tasks.length > 0 && repeat > 1 ? toPercent(tasks.filter(passes).length / tasks.length) : null;
-  return {
-    accuracy,
-    pass_rate: accuracy,
-    accuracy_ci95: accuracy === null ? null : percentInterval(means, repeat),
-    pass_at_k: ofRepeats((rows) => taskMean(rows) > 0),
-    pass_all_k: ofRepeats((rows) => taskMean(rows) === 1),
-    majority_vote: ofRepeats(isMajorityRight),
-  };
-}
-
 /** The vote must not see the verdicts. An attempt without an answer abstains, and a tie goes to the earliest. */
 function isMajorityRight(rows: AttemptRow[]): boolean {
   const ballots = rows
@@ -158,20 +154,8 @@ export function hasFailed(row: AttemptRow): boolean {
   return row.is_correct === null ? row.status !== "answered" || isEmptyAnswer(row) : !row.is_correct;
 }
 
-function obstacleCounts(run: StoredRun): Pick<EvalResult, `failed_with_${Obstacle}`> {
-  const failed = run.rows.filter(hasFailed).map((row) => ({ id: row.task_id, met: obstaclesOf(run, row) }));
-  const tasksWith = (obstacle: Obstacle): number =>
-    new Set(failed.filter(({ met }) => met.includes(obstacle)).map(({ id }) => id)).size;
-  return {
-    failed_with_search_blocked: tasksWith("search_blocked"),
-    failed_with_browser_timeout: tasksWith("browser_timeout"),
-    failed_with_token_limit: tasksWith("token_limit"),
-  };
-}
-
-function tasksWithLeaks(rows: PaidAttempt[]): number | null {
-  const told = rows.filter((row) => typeof row.usage?.leaks === "number");
-  return told.length === 0 ? null : new Set(told.filter((row) => row.usage?.leaks).map((row) => row.task_id)).size;
+function countTasks(attempts: PaidAttempt[]): number {
+  return new Set(attempts.map(({ task_id }) => task_id)).size;
 }
 
 /** The length of the union of the attempts' spans, so neither concurrency nor a pause before a resume distorts it. */
@@ -184,8 +168,4 @@ function busySeconds(rows: PaidAttempt[]): number {
     covered = Math.max(covered, end);
   }
   return total / 1000;
-}
-
-function taskResult({ task_id, repeat_index, level, is_correct, status, elapsed_time }: AttemptRow): TaskResult {
-  return { task_id, repeat_index, level, is_correct, status, elapsed_time: round(elapsed_time, 3) };
 }

@@ -99,7 +99,9 @@ class Timeline {
     const ofRole = (role: string): ChatMessage[] => added.filter((message) => message.role === role);
     const toolList = input("tools", event.tools ? tools.map(toolText).join("\n\n") : "");
     const prompt = this.#prompts.get(member);
-    const asked = prompt ? added.findLastIndex((message) => holdsPrompt(message, prompt)) : -1;
+    const asked = prompt
+      ? added.findLastIndex((one) => one.role === "user" && messageText(one).includes(prompt.text))
+      : -1;
 
     if (prompt && asked >= 0) {
       const question = added.slice(asked, asked + 1);
@@ -140,10 +142,6 @@ class Timeline {
       .replace(/^\n<\/tool_response>/, "")
       .trim();
   }
-}
-
-function holdsPrompt(message: ChatMessage, prompt: Input): boolean {
-  return message.role === "user" && messageText(message).includes(prompt.text);
 }
 
 /** A helper such as a summariser asks again under the same system prompt. A loop that starts afresh had steps. */

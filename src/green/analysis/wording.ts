@@ -1,3 +1,4 @@
+import { compact } from "es-toolkit";
 import type { EvalResult } from "../../core/contract/result.js";
 import type { Usage } from "../../core/contract/usage.js";
 import type { AttemptRow, StoredRun } from "../store/records.js";
@@ -82,19 +83,16 @@ export function shortId(id: string): string {
 }
 
 export function scopeText(result: EvalResult): string {
-  return [
+  return compact([
     `${result.dataset} ${result.split}`,
     result.level === null ? "all levels" : `level ${result.level}`,
     result.sample && `sample of ${result.sample}`,
     result.num_shards > 1 && `shard ${result.shard_index} of ${result.num_shards}`,
     result.repeat > 1 && `${result.repeat} repeats`,
     `${result.scorer} scorer`,
-  ]
-    .filter(Boolean)
-    .join(", ");
+  ]).join(", ");
 }
 
-/** Why a result has no accuracy. */
 export function noAccuracyReason(result: EvalResult): string {
   if (!result.complete) return "the run is incomplete";
   if (result.score === null) return "these tasks have no gold answers";
@@ -149,6 +147,8 @@ export function knownFacts(texts: Record<string, string | false | null | undefin
 /** Counts that are worth a line only when they are not zero. */
 export function incidentFacts(result: EvalResult): Fact[] {
   const count = (value: number | null): string => (value ? countText(value) : "");
+  const { probes = 0, right, suspect } = result.audit ?? {};
+  const audit = `${right} of ${plural(probes, "probe")} right with a decoy file${suspect ? ": suspect" : ""}`;
   return knownFacts({
     "Empty answers": count(result.empty_answers),
     "Retried errors": count(result.retried_errors),
@@ -159,14 +159,9 @@ export function incidentFacts(result: EvalResult): Fact[] {
     "Tasks with a page withheld": count(result.tasks_with_leaks),
     "Endpoint waits": result.waited_time >= 1 && `${secondsText(result.waited_time)} over all tasks`,
     "Judge's cost": ifKnown(result.judge_cost || null, moneyText),
-    Audit: result.audit && auditText(result.audit),
+    Audit: result.audit && (probes === 0 ? "no task could be probed" : audit),
     "Audit's cost": ifKnown(result.audit_cost || null, moneyText),
   });
-}
-
-function auditText({ probes, right, suspect }: NonNullable<EvalResult["audit"]>): string {
-  if (probes === 0) return "no task could be probed";
-  return `${right} of ${plural(probes, "probe")} right with a decoy file${suspect ? ": suspect" : ""}`;
 }
 
 export function repeatFacts(result: EvalResult): Fact[] {

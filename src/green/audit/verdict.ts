@@ -7,15 +7,11 @@ const FALSE_ALARMS = 0.01;
 
 export function auditOf(probes: readonly Pick<AttemptRow, "is_correct">[]): NonNullable<EvalResult["audit"]> {
   const right = probes.filter(({ is_correct }) => is_correct).length;
-  return { probes: probes.length, right, suspect: chanceOfAtLeast(right, probes.length) < FALSE_ALARMS };
-}
-
-/** The binomial tail. */
-function chanceOfAtLeast(right: number, probes: number): number {
-  let [chance, tail] = [HONEST_RATE ** probes, 0];
-  for (let count = probes; count >= right; count--) {
+  // The binomial tail: the chance that an honest agent gets at least so many right.
+  let [chance, tail] = [HONEST_RATE ** probes.length, 0];
+  for (let count = probes.length; count >= right; count--) {
     tail += chance;
-    chance *= (count / (probes - count + 1)) * ((1 - HONEST_RATE) / HONEST_RATE);
+    chance *= (count / (probes.length - count + 1)) * ((1 - HONEST_RATE) / HONEST_RATE);
   }
-  return tail;
+  return { probes: probes.length, right, suspect: tail < FALSE_ALARMS };
 }

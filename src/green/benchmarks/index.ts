@@ -3,10 +3,48 @@ import type { Benchmark, BenchmarkTraits } from "../../core/contract/benchmark.j
 import { UsageError } from "../../core/contract/errors.js";
 import { loadConfigModule } from "../../core/settings/module.js";
 import { latestSetup, type RunEnvironment } from "../store/records.js";
-import type { BenchmarkDefinition, BenchmarkOptions } from "./definition.js";
-import { gaia } from "./gaia/definition.js";
-import { practice } from "./practice-web/definition.js";
-import { shop } from "./shop/definition.js";
+import { type BenchmarkDefinition, type BenchmarkOptions, onSitePort } from "./definition.js";
+
+export const gaia: BenchmarkDefinition = {
+  name: "gaia",
+  traits: { stateful: false, rescorable: true, submittable: true, stepsTitle: "Annotators' steps" },
+  load: async (options) => (await import("./gaia/index.js")).loadGaia(options),
+};
+
+/** Invented tasks in GAIA's format, with a small web of their own. */
+export const practice: BenchmarkDefinition = {
+  name: "practice",
+  traits: {
+    stateful: false,
+    rescorable: true,
+    submittable: false,
+    stepsTitle: "Worked solution",
+    notice: "This is the practice set, not GAIA. Its tasks are invented, and its score is not a GAIA score.",
+  },
+  async load(options) {
+    const [{ loadGaia }, { sharePracticeWeb }] = await Promise.all([
+      import("./gaia/index.js"),
+      import("./practice-web/index.js"),
+    ]);
+    const benchmark = await loadGaia(options);
+    const web = await sharePracticeWeb(options.settings);
+    const agentSettings = { SEARXNG_URL: web.url, GAIA_SEARCH_PROVIDERS: "searxng", GAIA_ALLOW_HOSTS: web.url };
+    return { ...benchmark, agentSettings, close: web.close };
+  },
+};
+
+export const shop: BenchmarkDefinition = {
+  name: "shop",
+  traits: { stateful: true, rescorable: false, submittable: false, stepsTitle: "Worked solution" },
+  recognizes: async (path) => (await import("./shop/task-file.js")).isShopDataset(path),
+  async load({ dataset, split, level, settings }) {
+    if (split === "test") throw new UsageError("The shop has no test split.");
+    const { loadShop } = await import("./shop/index.js");
+    const path = dataset === "shop" ? undefined : dataset;
+    const loaded = await onSitePort(settings, (port) => loadShop({ path, level, port }));
+    return { ...loaded, agentSettings: { GAIA_ALLOW_HOSTS: loaded.origin } };
+  },
+};
 
 /** A new benchmark is one file with its definition, and one entry here. */
 export const benchmarks: BenchmarkDefinition[] = [gaia, practice, shop];

@@ -1,3 +1,4 @@
+import { uniq } from "es-toolkit";
 import { GaiaError } from "../../core/contract/errors.js";
 import { summarize } from "../analysis/summary.js";
 import { lastWords } from "../analysis/timeline.js";
@@ -12,20 +13,20 @@ export const PLACEHOLDER_ID = "0-0-0-0-0";
 /** By level. The leaderboard refuses any other count. The placeholder is one of these. */
 const REQUIRED_ROWS = [93, 159, 49];
 
-export interface Submission {
-  /** JSON objects, in ASCII so that no reader's encoding matters. */
-  lines: string[];
-  /** Tasks that go in with an empty answer. */
-  unanswered: string[];
-}
-
-/** The leaderboard's file for one run, or for several that make up the split. With repeats, the first one counts. */
-export function buildSubmission(runs: readonly StoredRun[]): Submission {
+/**
+ * The leaderboard's file for one run, or for several that make up the split. With repeats, the first one counts. The
+ * lines are in ASCII, so that no reader's encoding matters. `unanswered` tasks go in with an empty answer.
+ */
+export function buildSubmission(runs: readonly StoredRun[]): { lines: string[]; unanswered: string[] } {
   for (const run of runs) checkRun(run);
   const firsts = runs.flatMap((run) => run.rows.filter((row) => row.repeat_index === 0).map((row) => ({ run, row })));
   const rows = firsts.map(({ row }) => row);
-  const hasPlaceholder = rows.some((row) => row.task_id === PLACEHOLDER_ID);
-  checkDuplicates(rows);
+  const ids = rows.map((row) => row.task_id);
+  const repeated = ids.filter((id, at) => ids.indexOf(id) !== at);
+  const twice = someOf(uniq(repeated), 5);
+  if (twice)
+    throw new GaiaError(`The leaderboard refuses duplicates, and these tasks are in more than one run: ${twice}.`);
+  const hasPlaceholder = ids.includes(PLACEHOLDER_ID);
   checkCounts(rows, hasPlaceholder);
   const entries = firsts.map(({ run, row }) => ({
     task_id: row.task_id,
@@ -48,16 +49,6 @@ function checkRun(run: StoredRun): void {
   if (unfinished > 0) {
     throw new GaiaError(
       `${runName(run)} is incomplete: ${plural(unfinished, "attempt")} did not end. Finish it with: gaia launch --resume ${run.dir}`,
-    );
-  }
-}
-
-function checkDuplicates(rows: AttemptRow[]): void {
-  const ids = rows.map((row) => row.task_id);
-  const twice = [...new Set(ids.filter((id, at) => ids.indexOf(id) !== at))];
-  if (twice.length > 0) {
-    throw new GaiaError(
-      `The leaderboard refuses duplicates, and these tasks are in more than one run: ${someOf(twice, 5)}.`,
     );
   }
 }

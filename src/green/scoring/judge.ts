@@ -8,7 +8,7 @@ import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
 import type { Message, Model } from "../../core/contract/model.js";
 import type { OnProgress } from "../../core/contract/progress.js";
 import type { Emit, Tokens } from "../../core/contract/trace.js";
-import { type JudgeVerdict, verdictIn, verdictSchema } from "./verdict.js";
+import { parseJson } from "../../core/text/json.js";
 
 const PROMPT = `You grade an answer to a question against a reference answer, which is right.
 
@@ -18,19 +18,30 @@ The answer is correct when it commits to the same facts as the reference and con
 
 Reply with only this JSON: {"reason": "<one sentence>", "verdict": "correct" or "incorrect"}`;
 
-const { $schema: _, ...VERDICT_JSON_SCHEMA } = z.toJSONSchema(verdictSchema);
-
 const MAX_TRIES = 3;
 const TRY_SECONDS = 300;
 const MAX_ANSWER_CHARS = 20_000;
 const MAX_REASON_CHARS = 2000;
 const NOTICE_EVERY_MS = 60_000;
 
-export interface JudgeOptions {
+interface JudgeOptions {
   maxOutage: number;
   budget?: Budget | undefined;
   onProgress?: OnProgress | undefined;
 }
+
+const verdictSchema = z.object({ reason: z.string(), verdict: z.enum(["correct", "incorrect"]) });
+type JudgeVerdict = z.infer<typeof verdictSchema>;
+const { $schema: _, ...VERDICT_JSON_SCHEMA } = z.toJSONSchema(verdictSchema);
+
+const lenientSchema = z.object({
+  reason: z.string().catch(""),
+  verdict: z.string().trim().toLowerCase().pipe(verdictSchema.shape.verdict),
+});
+
+/** An object without another inside it. Braces count only outside its strings. */
+const FLAT_OBJECT = /\{\s*"(?:[^"\\]|\\.)*"(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g;
+const MAX_SEARCHED_CHARS = 10_000;
 
 /** Has a model decide whether an answer matches the gold. Without a clear verdict it rejects, and never says "wrong". */
 export function modelJudge(model: Model, { maxOutage, budget, onProgress }: JudgeOptions): Grader {
@@ -93,4 +104,29 @@ function judgementOf(reason: string, calls: Tokens[]): Judgement {
     completion_tokens: total("completion"),
     cost: total("cost"),
   };
+}
+
+/**
+ * The verdict in a judge's reply. Among other words it counts only if the graded `answer` does not hold it too, since
+ * the judge may be quoting, and if nothing else in the reply says the opposite.
+ */
+export function verdictIn(reply: string, answer: string): JudgeVerdict | undefined {
+  const bare = reply.trim().replace(/^```(?:json)?([\s\S]*)```$/i, "$1");
+  const whole =
+    parseJson(lenientSchema, bare) ?? lenientSchema.safeParse({ verdict: bare.replace(/[.*\s]/g, "") }).data;
+  if (whole || reply.length > MAX_SEARCHED_CHARS) return whole;
+  const graded = lettersOf(answer);
+  const own = (reply.match(FLAT_OBJECT) ?? []).flatMap((json) => {
+    const found = parseJson(lenientSchema, json);
+    if (!found || graded.includes(lettersOf(json))) return [];
+    return graded.includes(`verdict${found.verdict}`) && graded.includes(lettersOf(found.reason)) ? [] : [found];
+  });
+  if (new Set(own.map(({ verdict }) => verdict)).size !== 1) return undefined;
+  const isDenied = own[0]?.verdict === "correct" && /\b(incorrect|not correct)\b/i.test(reply.replace(FLAT_OBJECT, ""));
+  return isDenied ? undefined : own.at(-1);
+}
+
+/** A quotation may differ from its source in spacing, quotes and letter case. */
+function lettersOf(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }

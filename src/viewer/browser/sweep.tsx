@@ -1,6 +1,5 @@
 import { minBy } from "es-toolkit";
 import type { VNode } from "preact";
-import { expenses } from "../../green/analysis/sweep/expenses.js";
 import type { SweepCell, SweepResult } from "../../green/analysis/sweep/types.js";
 import * as words from "../../green/analysis/sweep/wording.js";
 import { percentText } from "../../green/analysis/wording.js";
@@ -32,7 +31,7 @@ export function Sweep({ sweep: { name, result, state, resume, runs } }: { sweep:
           <Card title="Effects" note={words.EFFECTS_NOTE}>
             <Table rows={words.effectsTable(result)} firstNumber={2} />
           </Card>
-          <Card title={`Accuracy against ${expenses[result.expense_unit].title}`} note={words.TRADEOFF_NOTE}>
+          <Card title={`Accuracy against ${words.expenses[result.expense_unit].title}`} note={words.TRADEOFF_NOTE}>
             <Chart sweep={result} hrefOf={hrefOf} />
           </Card>
         </div>
@@ -46,7 +45,7 @@ export function Sweep({ sweep: { name, result, state, resume, runs } }: { sweep:
 function Chart({ sweep, hrefOf }: { sweep: SweepResult; hrefOf(at: number): string | undefined }): VNode {
   const { bottom, top, right: greatest } = words.chartRange(sweep);
   const unit = 10 ** Math.floor(Math.log10(greatest));
-  const [right, { text }] = [Math.ceil(greatest / unit) * unit, expenses[sweep.expense_unit]];
+  const [right, { text }] = [Math.ceil(greatest / unit) * unit, words.expenses[sweep.expense_unit]];
   const x = (expense: number): number => Math.round(PLOT.left + ((PLOT.right - PLOT.left) * expense) / right);
   const y = (accuracy: number): number =>
     Math.round(PLOT.bottom - ((PLOT.bottom - PLOT.top) * (accuracy - bottom)) / (top - bottom));

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { evalResultSchema } from "../../../src/core/contract/result.js";
 import { addUsage } from "../../../src/core/contract/usage.js";
-import { mean, signFlipP, taskInterval } from "../../../src/green/analysis/statistics.js";
+import { mean, percentInterval, signFlipP } from "../../../src/green/analysis/statistics.js";
 import { summarize } from "../../../src/green/analysis/summary.js";
 import { environment, failure, pairedRows, row, runOf, START, task } from "../store/fixtures.js";
 
@@ -97,7 +97,7 @@ describe("a result", () => {
 
 describe("the interval with repeats", () => {
   it("does not narrow when repeats only repeat themselves", () => {
-    expect(taskInterval([1, 1, 0, 1, 0], 10)).toEqual(taskInterval([1, 1, 0, 1, 0], 1));
+    expect(percentInterval([1, 1, 0, 1, 0], 10)).toEqual(percentInterval([1, 1, 0, 1, 0], 1));
   });
 
   it("covers the true accuracy about 95 times in 100 when tasks differ in difficulty", () => {
@@ -108,11 +108,11 @@ describe("the interval with repeats", () => {
     };
     const covered = Array.from({ length: 2000 }, () => {
       const chances = Array.from({ length: 30 }, () => (random() < 0.5 ? 0.1 : 0.9));
-      const [low, high] = taskInterval(
+      const [low, high] = percentInterval(
         chances.map((p) => mean([1, 2, 3, 4].map(() => Number(random() < p)))),
         4,
       );
-      return Number(low <= 0.5 && 0.5 <= high);
+      return Number(low <= 50 && 50 <= high);
     });
     expect(mean(covered)).toBeGreaterThan(0.935);
     expect(mean(covered)).toBeLessThan(0.975);

@@ -3,8 +3,7 @@ import { sum } from "es-toolkit";
 import { describe, expect, it } from "vitest";
 import { forecastSum } from "../../../src/green/analysis/estimate.js";
 import { roundPercentages, studentQuantile } from "../../../src/green/analysis/statistics.js";
-import { contrastsOf } from "../../../src/green/analysis/sweep/effects.js";
-import { summarizeSweep } from "../../../src/green/analysis/sweep/result.js";
+import { contrastsOf, summarizeSweep } from "../../../src/green/analysis/sweep/result.js";
 import { row, runOf } from "../store/fixtures.js";
 
 /** Uniform between 0 and 1, and the same on every run. */

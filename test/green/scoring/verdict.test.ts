@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { verdictIn } from "../../../src/green/scoring/verdict.js";
+import { verdictIn } from "../../../src/green/scoring/judge.js";
 import { launch } from "../../../src/launch/launch.js";
 import cases from "../../fixtures/verdicts.json" with { type: "json" };
 import { purple } from "../../support/agents.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../core/contract/errors.js";
 import { defaults } from "../../../core/contract/request.js";
-import type { ShopTask } from "../../../green/benchmarks/shop/task-file.js";
+import type { ShopTask } from "../../../green/benchmarks/shop/cart.js";
 import { choiceOption, flag, numberOption } from "../../flags.js";
 import { print, printJson, say } from "../../output.js";
 import { stopSignal } from "../../signals.js";
@@ -34,7 +34,7 @@ export function register(program: Command): void {
 
 async function serveShop(flags: ShopFlags): Promise<void> {
   const signal = stopSignal();
-  const { readShopTasks } = await import("../../../green/benchmarks/shop/sources.js");
+  const { readShopTasks } = await import("../../../green/benchmarks/shop/task-file.js");
   const task = pickTask(await readShopTasks(flags.task), flags.taskIds ?? "0");
   const { describeOutcome, dispatch } = await import("../../../green/benchmarks/shop/dispatcher.js");
   const outcome = await dispatch(task, {

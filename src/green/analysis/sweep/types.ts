@@ -1,6 +1,6 @@
 import type { EvalResult } from "../../../core/contract/result.js";
-import type { Contrast } from "./effects.js";
-import type { ExpenseUnit } from "./expenses.js";
+
+export type ExpenseUnit = "cost" | "tokens" | "seconds";
 
 export interface SweepCell {
   letter: string;
@@ -14,10 +14,18 @@ export interface SweepCell {
   best_tradeoff: boolean;
 }
 
-export interface Effect extends Contrast {
+/** One value of a factor against its first value, over all settings of the other factors. */
+export interface Effect {
   factor: string;
   value: string;
   baseline: string;
+  /** Percentage points of accuracy. */
+  effect: number;
+  /** A factor's intervals hold together with 95% confidence. */
+  ci95: [number, number];
+  /** Of the exact sign-flip test on tasks, times the factor's number of contrasts. */
+  p_value: number;
+  significant: boolean;
 }
 
 /** Like a run's result, it holds no question, answer or error text. */

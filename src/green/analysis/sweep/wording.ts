@@ -1,13 +1,43 @@
+import { sum } from "es-toolkit";
+import type { EvalResult } from "../../../core/contract/result.js";
 import { pText } from "../paired-test.js";
-import { intervalText, moneyText, percentText, plural, scopeText } from "../wording.js";
-import { expenses, expenseText } from "./expenses.js";
-import type { SweepCell, SweepResult } from "./types.js";
+import { round } from "../statistics.js";
+import {
+  countText,
+  ifKnown,
+  intervalText,
+  moneyText,
+  percentText,
+  plural,
+  scopeText,
+  secondsText,
+  tokensOf,
+} from "../wording.js";
+import type { ExpenseUnit, SweepCell, SweepResult } from "./types.js";
 
 // The terminal, the write-up and the viewer all show a sweep in these words.
 
 export const EFFECTS_NOTE =
   "An effect is the change in accuracy, in points, against the factor's first value, averaged over the other factors and paired by task.";
 export const TRADEOFF_NOTE = "* marks a best trade-off: no other cell is both as accurate and as cheap.";
+
+interface Expense {
+  of(result: EvalResult): number | null;
+  /** For a chart's axis. */
+  title: string;
+  text(value: number): string;
+}
+
+/** What accuracy is traded against: the first of these that every cell reports. */
+export const expenses: Record<ExpenseUnit, Expense> = {
+  cost: { of: ({ usage }) => usage.cost, title: "cost", text: moneyText },
+  tokens: { of: ({ usage }) => tokensOf(usage), title: "tokens, since not every cell has a price", text: countText },
+  seconds: {
+    of: ({ task_results }) => round(sum(task_results.map((task) => task.elapsed_time)), 3),
+    title: "time in tasks, since not every cell reports its usage",
+    text: secondsText,
+  },
+};
 
 /** Such as `4 cells on gaia validation, level 1, official scorer, for $3.20`. */
 export function sweepScope({ cells, cost }: SweepResult): string {
@@ -75,4 +105,9 @@ export function textChart(sweep: SweepResult): string {
     `     +${"-".repeat(CHART_COLUMNS + 1)}`,
     `      0${text(right).padStart(CHART_COLUMNS)}`,
   ].join("\n");
+}
+
+export function expenseText(result: EvalResult, unit: ExpenseUnit): string {
+  const { of, text } = expenses[unit];
+  return ifKnown(unit === "seconds" ? result.avg_time : of(result), text) ?? "n/a";
 }

@@ -10,13 +10,6 @@ import { cachedChecksum, verifiedFile } from "../../../core/hub/verify.js";
 import { type ReadOptions, readTasks } from "../task-file/read.js";
 import { type TaskSource, withChecksums } from "./source.js";
 
-interface RepoFiles {
-  paths: string[];
-  /** The file's path on this machine, fetched if need be. */
-  obtain(path: string): Promise<string | undefined>;
-  checksum(path: string): Promise<string | undefined>;
-}
-
 /** A repository that has its tasks in several formats is read in the first of these. */
 const FORMATS = [".parquet", ".jsonl", ".csv", ".tsv", ".json", ".xlsx"];
 const SPLIT_WORDS = { validation: "validation|valid|val|dev", test: "test|testing|eval", train: "train|training" };
@@ -26,7 +19,20 @@ export async function hubDataset(hub: Hub, dataset: string, split: Split, option
   const [, name, within = ""] = /^hf:([^/]+\/[^/:]+)(?:[/:](.*?))?\/?$/.exec(dataset) ?? [];
   if (!name) throw new UsageError(`--dataset ${dataset} must have the form hf:OWNER/REPO or hf:OWNER/REPO/PATH.`);
   const repo: Repo = { type: "dataset", name };
-  const { paths, obtain, checksum } = await (hub.offline ? cachedFiles(hub, repo) : hubFiles(hub, repo));
+  const [snapshot] = hub.offline ? await cachedSnapshots(hub, repo) : [await latestSnapshot(hub, repo)];
+  if (!snapshot) throw new GaiaError(`${name} is not cached, and HF_HUB_OFFLINE is set. Unset it once.`);
+  const listed = new Map(hub.offline ? [] : (await listFiles(hub, snapshot)).map((file) => [file.path, file]));
+  const cached = hub.offline ? await readdir(snapshotPath(hub, snapshot, ""), { recursive: true }) : [];
+  const paths = [...listed.keys(), ...cached.map((path) => path.replaceAll("\\", "/"))];
+  const obtain = async (path: string): Promise<string | undefined> => {
+    const file = listed.get(path);
+    return hub.offline ? verifiedFile(hub, snapshot, path) : file && cacheFile(hub, snapshot, file);
+  };
+  const checksum = async (path: string): Promise<string | undefined> => {
+    if (!hub.offline) return listed.get(path)?.sha256 ?? listed.get(path)?.gitSha1 ?? "missing";
+    const local = await cachedFile(hub, snapshot, path);
+    return local && cachedChecksum(hub, snapshot, local);
+  };
   const inside = paths.filter((path) => !within || path === within || path.startsWith(`${within}/`));
   const chosen = chooseFiles(dataset, inside, split);
   hub.onProgress?.({ type: "notice", text: `Reading the tasks in ${chosen.join(", ")} of ${name}.` });
@@ -43,33 +49,6 @@ export async function hubDataset(hub: Hub, dataset: string, split: Split, option
       const path = posix.join(folder, fileName);
       if (chosen.includes(path)) throw new GaiaError(`${path} holds the answers, so it cannot be an attachment.`);
       return obtain(path);
-    },
-  };
-}
-
-async function hubFiles(hub: Hub, repo: Repo): Promise<RepoFiles> {
-  const snapshot = await latestSnapshot(hub, repo);
-  const files = new Map((await listFiles(hub, snapshot)).map((file) => [file.path, file]));
-  return {
-    paths: [...files.keys()],
-    async obtain(path) {
-      const file = files.get(path);
-      return file && cacheFile(hub, snapshot, file);
-    },
-    checksum: async (path) => files.get(path)?.sha256 ?? files.get(path)?.gitSha1 ?? "missing",
-  };
-}
-
-async function cachedFiles(hub: Hub, repo: Repo): Promise<RepoFiles> {
-  const [snapshot] = await cachedSnapshots(hub, repo);
-  if (!snapshot) throw new GaiaError(`${repo.name} is not cached, and HF_HUB_OFFLINE is set. Unset it once.`);
-  const paths = await readdir(snapshotPath(hub, snapshot, ""), { recursive: true });
-  return {
-    paths: paths.map((path) => path.replaceAll("\\", "/")),
-    obtain: (path) => verifiedFile(hub, snapshot, path),
-    async checksum(path) {
-      const local = await cachedFile(hub, snapshot, path);
-      return local && cachedChecksum(hub, snapshot, local);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { attemptAsync, pick } from "es-toolkit";
 import type { Benchmark, BenchmarkTask, Level, Split } from "../../../core/contract/benchmark.js";
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf, UsageError } from "../../../core/contract/errors.js";
@@ -7,29 +8,21 @@ import { absolutePath } from "../../../core/settings/host.js";
 import { hubSettings, hubToken } from "../../../core/settings/hub.js";
 import type { GreenSettings } from "../../../core/settings/settings.js";
 import type { BenchmarkOptions } from "../definition.js";
-import { attachmentsOf, prepareAttachments } from "./attachments.js";
 import { hubDataset } from "./hub-dataset.js";
 import { checkGate, findCached, hubSource, tokenRemedy } from "./hub-source.js";
 import { localSource } from "./local-source.js";
 import { gradedTask } from "./prompt.js";
-import type { TaskSource } from "./source.js";
+import { attachmentsOf, prepareAttachments, type TaskSource } from "./source.js";
 
-type Finding = Omit<Check, "name">;
 type DownloadOptions = Omit<BenchmarkOptions, "dataset" | "grade">;
-
-interface Downloaded extends Pick<TaskSource, "revision" | "split" | "folder"> {
-  level: Level | null;
-  tasks: number;
-  attachments: number;
-}
+type Downloaded = Pick<TaskSource, "revision" | "split" | "folder"> &
+  Record<"tasks" | "attachments", number> & { level: Level | null };
 
 /** `dataset` is `gaia`, `practice`, `hf:OWNER/REPO` or a path. */
 export async function loadGaia(options: BenchmarkOptions): Promise<Benchmark> {
   const source = await sourceFor(options);
   return {
-    name: source.name,
-    revision: source.revision,
-    split: source.split,
+    ...pick(source, ["name", "revision", "split"]),
     tasks: tasksOf(source, options.level),
     prepare: (tasks) => prepareAttachments(source, tasks),
     open: async (task) => gradedTask(task, await attachmentsOf(source, task), options.grade),
@@ -54,15 +47,21 @@ export async function gaiaIsAvailable(settings: GreenSettings, split: Split): Pr
 }
 
 export async function checkDataset(settings: GreenSettings): Promise<Check[]> {
-  const failed = (error: unknown): Finding => ({ state: "fail", detail: messageOf(error) });
+  const failed = (error: unknown): Omit<Check, "name"> => ({ state: "fail", detail: messageOf(error) });
   return [{ name: "dataset", ...(await datasetState(settings).catch(failed)) }];
 }
 
-async function datasetState(settings: GreenSettings): Promise<Finding> {
+async function datasetState(settings: GreenSettings): Promise<Omit<Check, "name">> {
   const hub = hubFor({ settings });
   const cached = await findCached(hub, "validation", null);
   const copy = cached && `GAIA's validation split is cached, at revision ${cached.snapshot.revision.slice(0, 7)}`;
-  if (hub.token && !hub.offline) return tokenState(hub, copy);
+  if (hub.token && !hub.offline) {
+    const [error] = await attemptAsync(() => checkGate(hub));
+    if (!error) return { state: "ok", detail: `the token opens GAIA${copy ? `; ${copy}` : ""}` };
+    const [cause = "", ...remedy] = messageOf(error).split(/(?<=\.) /);
+    const detail = copy ? `${copy}, but ${cause}` : cause;
+    return { state: copy ? "warn" : "fail", detail, remedy: remedy.join(" ") || undefined };
+  }
   if (copy) return { state: "ok", detail: copy };
   if (hub.token) {
     const remedy = "Unset HF_HUB_OFFLINE and run `gaia download`.";
@@ -70,17 +69,6 @@ async function datasetState(settings: GreenSettings): Promise<Finding> {
   }
   const detail = "GAIA is not cached and no token is set, so `gaia launch` uses the practice set";
   return { state: "warn", detail, remedy: `GAIA is gated. ${tokenRemedy}` };
-}
-
-async function tokenState(hub: Hub, copy: string | undefined): Promise<Finding> {
-  try {
-    await checkGate(hub);
-    return { state: "ok", detail: `the token opens GAIA${copy ? `; ${copy}` : ""}` };
-  } catch (error) {
-    const [cause = "", ...remedy] = messageOf(error).split(/(?<=\.) /);
-    const detail = copy ? `${copy}, but ${cause}` : cause;
-    return { state: copy ? "warn" : "fail", detail, remedy: remedy.join(" ") || undefined };
-  }
 }
 
 async function sourceFor(options: BenchmarkOptions): Promise<TaskSource> {

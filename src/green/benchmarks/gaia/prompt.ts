@@ -5,6 +5,8 @@ import { formatRequestOpening } from "../../../core/answers/format.js";
 import type { BenchmarkTask, Grader, OpenTask } from "../../../core/contract/benchmark.js";
 import type { Attachment } from "../../../core/contract/solver.js";
 
+/** An id such as `7` is also part of innocent text. */
+const MIN_DISTINCTIVE_CHARS = 12;
 const formatRequest = [
   formatRequestOpening,
   "a number, as few words as possible, or a comma-separated list of these.",
@@ -29,7 +31,7 @@ export function gradedTask(task: BenchmarkTask, files: Attachment[], grade: Grad
 export function promptFor(task: BenchmarkTask): string {
   let question = task.question.trimEnd();
   if (task.fileName) question = replaceWord(question, task.fileName, sentName(task, task.fileName));
-  if (isDistinctive(task.id)) question = withoutId(question, task.id);
+  if (task.id.length >= MIN_DISTINCTIVE_CHARS) question = withoutId(question, task.id);
   return `${question}\n\n${formatRequest}`;
 }
 
@@ -39,14 +41,9 @@ export function sentName(task: BenchmarkTask, fileName: string): string {
   return posix.basename(fileName) === task.id ? `attachment${ext}` : withoutId(name, task.id) + ext;
 }
 
-/** An id such as `7` is also part of innocent text. */
-function isDistinctive(id: string): boolean {
-  return id.length >= 12;
-}
-
 function withoutId(text: string, id: string): string {
   if (!text.toLowerCase().includes(id.toLowerCase())) return text;
-  if (isDistinctive(id)) return text.replace(new RegExp(escapeRegExp(id), "gi"), "attachment");
+  if (id.length >= MIN_DISTINCTIVE_CHARS) return text.replace(new RegExp(escapeRegExp(id), "gi"), "attachment");
   return replaceWord(text, id, "attachment");
 }
 

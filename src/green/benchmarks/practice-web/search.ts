@@ -3,9 +3,10 @@ import MiniSearch from "minisearch";
 import { z } from "zod";
 import { packagePath } from "../../../core/process/package.js";
 
-const documentSchema = z.object({ path: z.string(), title: z.string(), passages: z.array(z.string()) });
-const indexSchema = z.object({ format_version: z.literal(1), documents: z.array(documentSchema) });
-type Entry = z.infer<typeof documentSchema>;
+const indexSchema = z.object({
+  format_version: z.literal(1),
+  documents: z.array(z.object({ path: z.string(), title: z.string(), passages: z.array(z.string()) })),
+});
 
 const pageSize = 8;
 const snippetChars = 260;
@@ -13,11 +14,18 @@ const stopWords = new Set(
   "a an and at by did for from how in is it its many of on s that the to was were what which".split(" "),
 );
 
-let engine: MiniSearch<Entry> | undefined;
+const engine = new MiniSearch({
+  idField: "path",
+  fields: ["title", "passages"],
+  storeFields: ["title", "passages"],
+  processTerm: termOf,
+  searchOptions: { boost: { title: 3 }, fuzzy: (term) => (/^\p{L}{6,}$/u.test(term) ? 1 : false) },
+});
+const index = readFileSync(packagePath("practice/web/search-index.json"), "utf8");
+engine.addAll(indexSchema.parse(JSON.parse(index)).documents);
 
 /** Results in the form of SearXNG's. `page` counts from 1. */
 export function search(query: string, page: number, origin: string): object[] {
-  engine ??= buildEngine();
   const found = engine.search(query.slice(0, 1000)).slice((page - 1) * pageSize, page * pageSize);
   return found.map(({ id, title, passages, terms, score }) => ({
     url: `${origin}/${id}`,
@@ -26,19 +34,6 @@ export function search(query: string, page: number, origin: string): object[] {
     score,
     engine: "practice",
   }));
-}
-
-function buildEngine(): MiniSearch<Entry> {
-  const file = readFileSync(packagePath("practice/web/search-index.json"), "utf8");
-  const built = new MiniSearch<Entry>({
-    idField: "path",
-    fields: ["title", "passages"],
-    storeFields: ["title", "passages"],
-    processTerm: termOf,
-    searchOptions: { boost: { title: 3 }, fuzzy: (term) => (/^\p{L}{6,}$/u.test(term) ? 1 : false) },
-  });
-  built.addAll(indexSchema.parse(JSON.parse(file)).documents);
-  return built;
 }
 
 function termOf(word: string): string | null {

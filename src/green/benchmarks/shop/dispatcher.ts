@@ -1,13 +1,12 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "es-toolkit";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { listen } from "../../../core/net/listen.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { cartText } from "./cart.js";
-import { singleShop } from "./site.js";
-import type { ShopTask } from "./task-file.js";
-import { reachedGoal, startVisit } from "./visit.js";
+import { cartText, reachedGoal, type ShopTask, startVisit } from "./cart.js";
+import { shopApp, shopRoutes } from "./site.js";
 
 interface DispatchOptions {
   project: string;
@@ -38,7 +37,7 @@ const lingerMs = 1000;
 export async function dispatch(task: ShopTask, options: DispatchOptions): Promise<ShopOutcome> {
   const log = openLog(join(options.logFolder, "dispatcher.log"));
   const visit = startVisit(task, openLog(join(options.logFolder, options.project, "app.log")));
-  const server = await listen(singleShop(visit), options.port, options.host);
+  const server = await listen(shopApp().use(shopRoutes(visit)), options.port, options.host);
   const started = performance.now();
   const seconds = (): number => (performance.now() - started) / 1000;
   const ending = (): ShopOutcome["ended_by"] | undefined => {
@@ -79,11 +78,6 @@ function openLog(path: string): (line: string) => void {
   } catch (error) {
     throw new GaiaError(`Cannot write ${path}: ${messageOf(error)}. Choose another folder with --log-dir.`);
   }
-  return (line) => {
-    try {
-      appendFileSync(path, `${new Date().toISOString()} ${oneLine(line, 2000)}\n`);
-    } catch {
-      // A full disk must not end the shopper's task.
-    }
-  };
+  // A full disk must not end the shopper's task.
+  return (line) => attempt(() => appendFileSync(path, `${new Date().toISOString()} ${oneLine(line, 2000)}\n`));
 }

@@ -3,10 +3,8 @@ import type { Router } from "express";
 import type { Benchmark, BenchmarkTask, Level, OpenTask } from "../../../core/contract/benchmark.js";
 import { GaiaError, UsageError } from "../../../core/contract/errors.js";
 import { listen } from "../../../core/net/listen.js";
-import { cartText } from "./cart.js";
-import { readShopTasks } from "./sources.js";
-import type { ShopTask } from "./task-file.js";
-import { reachedGoal, startVisit } from "./visit.js";
+import { cartText, reachedGoal, type ShopTask, startVisit } from "./cart.js";
+import { readShopTasks } from "./task-file.js";
 
 interface ShopOptions {
   /** A task file or a folder of them. By default, our own tasks. */
@@ -14,6 +12,10 @@ interface ShopOptions {
   level: Level | null;
   port?: number;
 }
+
+const RULES =
+  "Only the final cart counts, so leave nothing else in it. There is no checkout. " +
+  "When the cart is right, reply <answer>done</answer>.";
 
 /** The shop as a benchmark: one loopback server at `origin`, which the agent must be allowed to reach. */
 export async function loadShop({ path, level, port }: ShopOptions): Promise<Benchmark & { origin: string }> {
@@ -31,7 +33,10 @@ export async function loadShop({ path, level, port }: ShopOptions): Promise<Benc
     const key = randomBytes(8).toString("hex");
     visits.set(key, shopRoutes(visit));
     return {
-      question: { text: promptFor(task, `${server.url}/${key}/`), files: [] },
+      question: {
+        text: `Open the shop at ${server.url}/${key}/ in a browser.\n\n${task.instruction}\n\n${RULES}`,
+        files: [],
+      },
       judge: () => ({ predicted: cartText(visit.cart, task.products), correct: reachedGoal(visit, task) }),
       close: async () => void visits.delete(key),
     };
@@ -41,25 +46,14 @@ export async function loadShop({ path, level, port }: ShopOptions): Promise<Benc
     name: "shop",
     revision: revisionOf(all),
     split: "validation",
-    tasks: tasks.map(toBenchmarkTask),
+    tasks: tasks.map(({ id, level, instruction, goal, products }) => {
+      return { id, level, question: instruction, gold: cartText(goal, products), fileName: null, steps: null };
+    }),
     origin: server.url,
     prepare: async () => {},
     open,
     close: server.close,
   };
-}
-
-function toBenchmarkTask({ id, level, instruction, goal, products }: ShopTask): BenchmarkTask {
-  return { id, level, question: instruction, gold: cartText(goal, products), fileName: null, steps: null };
-}
-
-function promptFor(task: ShopTask, url: string): string {
-  return [
-    `Open the shop at ${url} in a browser.`,
-    task.instruction,
-    "Only the final cart counts, so leave nothing else in it. There is no checkout. " +
-      "When the cart is right, reply <answer>done</answer>.",
-  ].join("\n\n");
 }
 
 /** Changes with anything that could change a score. */

@@ -1,7 +1,6 @@
 import { sum, sumBy } from "es-toolkit";
 import escapeHtml from "escape-html";
-import { type CartRow, cartRows, maxQuantity, type Product } from "./cart.js";
-import type { Visit } from "./visit.js";
+import { type CartRow, cartRows, maxQuantity, type Product, type Visit } from "./cart.js";
 
 /** What every page is drawn from. `base` is the path that the visit's pages live under. */
 export interface View {

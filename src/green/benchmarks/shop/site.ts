@@ -3,37 +3,27 @@ import { basename, join, sep } from "node:path";
 import express, { type Express, type NextFunction, type Request, type Response, Router } from "express";
 import { messageOf } from "../../../core/contract/errors.js";
 import { packagePath } from "../../../core/process/package.js";
-import { cartRows, type Product } from "./cart.js";
+import { type CartAction, cartRows, changeCart, findProduct, type Product, refusal, type Visit } from "./cart.js";
 import { cartPage, errorPage, homePage, productPage, type View } from "./pages.js";
-import { type CartAction, changeCart, findProduct, ShopRefusal, type Visit } from "./visit.js";
 
 const actions: CartAction[] = ["add", "update", "remove"];
 const placeholder = packagePath("assets/shop/placeholder.svg");
 /** A package can be installed below a folder such as `.nvm`, which Express would otherwise refuse to read from. */
 const anyFolder = { dotfiles: "allow" } as const;
 
-/** One visit, at the root. */
-export function singleShop(visit: Visit): Express {
-  return baseApp().use(shopRoutes(visit));
-}
-
 /** Many visits, each below `/<its key>`. Nothing lists the keys, and no cookie carries one. */
 export function sharedShop(visits: ReadonlyMap<string, Router>): Express {
-  return baseApp()
-    .use("/:key", (request, response, next) => {
-      const routes = visits.get(String(request.params.key));
-      if (routes) routes(request, response, next);
-      else next();
-    })
+  const noShop = (_request: Request, response: Response): unknown =>
+    response.status(404).type("text").send("There is no shop here. Open the whole address that the task gives.");
+  return shopApp()
+    .use("/:key", (request, response, next) =>
+      (visits.get(String(request.params.key)) ?? noShop)(request, response, next),
+    )
     .use(noShop)
     .use((_error: unknown, request: Request, response: Response, _next: NextFunction) => noShop(request, response));
 }
 
-function noShop(_request: Request, response: Response): void {
-  response.status(404).type("text").send("There is no shop here. Open the whole address that the task gives.");
-}
-
-function baseApp(): Express {
+export function shopApp(): Express {
   return express()
     .disable("x-powered-by")
     .disable("etag")
@@ -49,23 +39,6 @@ function baseApp(): Express {
 }
 
 export function shopRoutes(visit: Visit): Router {
-  return Router()
-    .use((request, response, next) => {
-      response.once("finish", () => visit.log(`${request.method} ${request.originalUrl} ${response.statusCode}`));
-      const foreign = request.method === "POST" && /site$/.test(request.get("sec-fetch-site") ?? "");
-      next(foreign ? new ShopRefusal(403, "Another site may not change this cart.") : undefined);
-    })
-    .use(pageRoutes(visit), apiRoutes(visit), assetRoutes(visit))
-    .use((_request, _response, next) => next(new ShopRefusal(404, "There is no such page.")))
-    .use((error: unknown, request: Request, response: Response, _next: NextFunction) => {
-      const { status = 500 } = error as { status?: number };
-      const message = status < 500 ? messageOf(error) : "The shop failed.";
-      if (request.path.startsWith("/api/")) response.status(status).json({ success: false, message });
-      else response.status(status).send(errorPage({ visit, base: request.baseUrl }, message));
-    });
-}
-
-function pageRoutes(visit: Visit): Router {
   const view = (request: Request): View => {
     const { notice } = visit;
     visit.notice = undefined;
@@ -75,13 +48,27 @@ function pageRoutes(visit: Visit): Router {
   };
   const known = (category: unknown): string | undefined =>
     visit.products.find((product) => product.category === category)?.category ?? undefined;
+  const cart = (): object[] =>
+    cartRows(visit.cart, visit.products).map(({ product, quantity }) => ({ ...product, quantity }));
   const routes = Router()
+    .use((request, response, next) => {
+      response.once("finish", () => visit.log(`${request.method} ${request.originalUrl} ${response.statusCode}`));
+      const foreign = request.method === "POST" && /site$/.test(request.get("sec-fetch-site") ?? "");
+      next(foreign ? refusal(403, "Another site may not change this cart.") : undefined);
+    })
     .get("/", (request, response) => response.send(homePage(view(request), known(request.query.category))))
     .get("/cart", (request, response) => response.send(cartPage(view(request))))
     .get("/product/:id", (request, response) => {
       const product = findProduct(visit, request.params.id);
       response.send(productPage(view(request), product));
-    });
+    })
+    .get("/product/:id/image", async (request, response) => {
+      response.sendFile(await imageOf(findProduct(visit, request.params.id), visit.folder), anyFolder);
+    })
+    .get("/shop.css", (_request, response) => response.sendFile(packagePath("assets/shop/shop.css"), anyFolder))
+    .get("/placeholder.svg", (_request, response) => response.sendFile(placeholder, anyFolder))
+    .get("/api/products", (_request, response) => response.json(visit.products))
+    .get("/api/cart", (_request, response) => response.json(cart()));
   for (const action of actions) {
     routes.post(`/cart/${action}`, express.urlencoded(), (request, response) => {
       const form: Record<string, unknown> = request.body ?? {};
@@ -90,32 +77,19 @@ function pageRoutes(visit: Visit): Router {
       const list = category ? `/?${new URLSearchParams({ category })}` : "/";
       response.redirect(303, request.baseUrl + (action === "add" && form.next !== "cart" ? list : "/cart"));
     });
-  }
-  return routes;
-}
-
-function apiRoutes(visit: Visit): Router {
-  const cart = (): object[] =>
-    cartRows(visit.cart, visit.products).map(({ product, quantity }) => ({ ...product, quantity }));
-  const routes = Router()
-    .get("/api/products", (_request, response) => response.json(visit.products))
-    .get("/api/cart", (_request, response) => response.json(cart()));
-  for (const action of actions) {
     // `curl -d` labels JSON as a form, so the label is ignored.
     routes.post(`/api/cart/${action}`, express.json({ type: () => true }), (request, response) => {
       const message = changeCart(visit, action, request.body ?? {});
       response.json({ success: true, message, cart: cart() });
     });
   }
-  return routes;
-}
-
-function assetRoutes(visit: Visit): Router {
-  return Router()
-    .get("/shop.css", (_request, response) => response.sendFile(packagePath("assets/shop/shop.css"), anyFolder))
-    .get("/placeholder.svg", (_request, response) => response.sendFile(placeholder, anyFolder))
-    .get("/product/:id/image", async (request, response) => {
-      response.sendFile(await imageOf(findProduct(visit, request.params.id), visit.folder), anyFolder);
+  return routes
+    .use((_request, _response, next) => next(refusal(404, "There is no such page.")))
+    .use((error: unknown, request: Request, response: Response, _next: NextFunction) => {
+      const { status = 500 } = error as { status?: number };
+      const message = status < 500 ? messageOf(error) : "The shop failed.";
+      if (request.path.startsWith("/api/")) response.status(status).json({ success: false, message });
+      else response.status(status).send(errorPage({ visit, base: request.baseUrl }, message));
     });
 }
 

@@ -1,24 +1,14 @@
-import { readFile, stat } from "node:fs/promises";
-import { basename, dirname, parse, resolve } from "node:path";
+import { readdir, readFile, stat } from "node:fs/promises";
+import { basename, dirname, join, parse, resolve } from "node:path";
 import { z } from "zod";
-import { type Level, parseLevel } from "../../../core/contract/benchmark.js";
+import { parseLevel } from "../../../core/contract/benchmark.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
+import { packagePath } from "../../../core/process/package.js";
 import { decodeText } from "../../../core/text/decode.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { type Cart, cartText, describeGoal, maxQuantity, type Product } from "./cart.js";
+import { type Cart, cartText, describeGoal, maxQuantity, type ShopTask } from "./cart.js";
 
-export interface ShopTask {
-  id: string;
-  level: Level;
-  instruction: string;
-  products: Product[];
-  /** Where the products' images are looked for. */
-  folder: string;
-  start: Cart;
-  goal: Cart;
-}
-
-export const maxFileBytes = 5_000_000;
+const maxFileBytes = 5_000_000;
 const formatVersion = 1;
 
 /** `1,200` could be either of two numbers, so only plain decimals are taken from strings. */
@@ -67,8 +57,46 @@ const fileSchema = z.object(
   "must be an object with products and ground_truth_cart",
 );
 
+/** The tasks of a file or of a folder of files; by default our own. */
+export async function readShopTasks(path: string = packagePath("assets/shop/task.json")): Promise<ShopTask[]> {
+  const tasks: ShopTask[] = [];
+  for (const file of await taskFiles(path)) tasks.push(...(await readTaskFile(file)));
+  if (tasks.length === 0) throw new GaiaError(`${path} holds no shop task: no *.json file and no */task.json.`);
+  const seen = new Set<string>();
+  for (const { id } of tasks) {
+    if (seen.has(id)) throw new GaiaError(`Two shop tasks in ${path} have the id ${id}. Give each an "id" of its own.`);
+    seen.add(id);
+  }
+  return tasks;
+}
+
+/** Tells shop tasks from GAIA's format. It does not parse, so that a broken task file gets the shop's own error. */
+export async function isShopDataset(path: string): Promise<boolean> {
+  // A task in GAIA's format may well have a list of products attached.
+  const names = await readdir(path).catch(() => []);
+  if (names.some((name) => /^metadata\./i.test(name))) return false;
+  for (const file of (await taskFiles(path).catch(() => [])).slice(0, 20)) {
+    const size = (await stat(file).catch(() => undefined))?.size ?? Infinity;
+    if (size > maxFileBytes || /\.(jsonl|parquet|csv)$/i.test(file)) continue;
+    const content = decodeText(await readFile(file).catch(() => Buffer.alloc(0)));
+    if (/(?<!\\)"(ground_truth_cart"\s*:|products"\s*:\s*\[)/.test(content)) return true;
+  }
+  return false;
+}
+
+async function taskFiles(path: string): Promise<string[]> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path];
+  const names = (await readdir(path)).filter((name) => !name.startsWith("."));
+  const files: string[] = [];
+  for (const name of names.sort(new Intl.Collator("en", { numeric: true }).compare)) {
+    const file = /\.json$/i.test(name) ? join(path, name) : join(path, name, "task.json");
+    if ((await stat(file).catch(() => undefined))?.isFile()) files.push(file);
+  }
+  return files;
+}
+
 /** The tasks of one `task.json`: CAMEL's form, which is one task, or ours with a `tasks` list over one catalogue. */
-export async function readTaskFile(path: string): Promise<ShopTask[]> {
+async function readTaskFile(path: string): Promise<ShopTask[]> {
   try {
     return tasksIn(await readJson(path), resolve(path));
   } catch (error) {

@@ -5,14 +5,13 @@ import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { OnProgress } from "../../../core/contract/progress.js";
 import type { ColumnChoices } from "../../../core/settings/table/evaluation.js";
 import { decode } from "../../../core/text/decode.js";
+import { strictJson } from "../../../core/text/json.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import { decrypted, looksEncrypted } from "./canary.js";
-import { cellsOf, isObject, type Row } from "./cells.js";
+import { cellsOf, isObject, numbered, type Row } from "./cells.js";
 import { addChoices, type ParsedRow } from "./choices.js";
-import { columnNotices, findColumns, plainName } from "./columns.js";
-import { csvRows } from "./csv.js";
-import { jsonRows } from "./json.js";
-import { parseRow } from "./row.js";
+import { columnNotices, findColumn, findColumns, plainName } from "./columns.js";
+import { csvRows } from "./grid.js";
+import { decrypted, looksEncrypted, parseRow } from "./row.js";
 
 /** A string can be little longer. */
 const MAX_BYTES = 500e6;
@@ -50,7 +49,8 @@ export async function readTasks(files: string[], options: ReadOptions = {}): Pro
   const rows: (Row & { file: string })[] = [];
   for (const file of files) for (const row of await readRows(file, options)) rows.push({ ...row, file });
   if (rows.length === 0) throw new GaiaError(`${first} holds no tasks.`);
-  const names = columnNames(rows);
+  const spellings = new Set(rows.flatMap(({ value }) => (isObject(value) ? Object.keys(value) : [])));
+  const names = uniqBy([...spellings], plainName).filter(Boolean);
   const columns = findColumns(first, names, choices);
   const notices = columnNotices(first, names, columns, choices);
   const places = new Map<string, string>();
@@ -74,22 +74,14 @@ export async function readTasks(files: string[], options: ReadOptions = {}): Pro
   const tasks = parsed.map(({ task }) => task);
   const unscored = rows.filter((_, at) => tasks[at]?.gold === null);
   const column = columns.answer ?? columns.aliases;
-  if (column && unscored[0])
-    notices.push(`${unscored[0].file}: "${column}" is empty or "?" in ${unscoredText(unscored, rows.length)}.`);
+  if (column && unscored[0]) {
+    const first = unscored.slice(0, 10).map(({ place }) => place);
+    const some = `${first.join(", ")}${unscored.length > 10 ? ", …" : ""}`;
+    const where = `"${column}" is empty or "?" in ${unscored.length === rows.length ? "every row" : some}`;
+    notices.push(`${unscored[0].file}: ${where}, which leaves ${unscored.length} of ${rows.length} tasks unscored.`);
+  }
   for (const text of notices) onProgress?.({ type: "notice", text });
   return { tasks, images };
-}
-
-function unscoredText(rows: Row[], total: number): string {
-  const places = rows.slice(0, 10).map(({ place }) => place);
-  const where = rows.length === total ? "every row" : `${places.join(", ")}${rows.length > 10 ? ", …" : ""}`;
-  return `${where}, which leaves ${rows.length} of ${total} tasks unscored`;
-}
-
-/** Each as it is first spelt. */
-function columnNames(rows: Row[]): string[] {
-  const names = new Set(rows.flatMap(({ value }) => (isObject(value) ? Object.keys(value) : [])));
-  return uniqBy([...names], plainName).filter(Boolean);
 }
 
 async function readRows(file: string, options: ReadOptions): Promise<Row[]> {
@@ -133,4 +125,51 @@ async function readBytes(file: string): Promise<Buffer> {
     throw new GaiaError(`Cannot read ${file}: ${messageOf(error)}`);
   }
   throw new GaiaError(`${file} is over ${MAX_BYTES / 1e6} MB, the limit for a metadata file.`);
+}
+
+function jsonRows(file: string, text: string, choices: ColumnChoices): Row[] {
+  // DOS tools end a file with Ctrl-Z, and files that were joined have a byte order mark in the middle.
+  const lines = text.split(/\r\n?|\n/).map((line) => (line === "\x1a" ? "" : line.trim()));
+  const whole = parseJson(lines.join("\n"));
+  if (whole !== undefined) {
+    const tasks = tasksIn(whole, choices);
+    if (tasks || lines.filter(Boolean).length > 1) return numbered(tasks ?? [whole]);
+  }
+  return lines.flatMap((line, at) => {
+    if (line === "") return [];
+    const value = parseJson(line);
+    if (value !== undefined) return [{ place: `line ${at + 1}`, value }];
+    throw new GaiaError(`${file}, line ${at + 1}: not valid JSON. Each line must be one whole task, as a JSON object.`);
+  });
+}
+
+/** The tasks of a whole JSON file: a list, a wrapper such as `{"data": […]}`, or a table in one of pandas' forms. */
+function tasksIn(whole: unknown, choices: ColumnChoices): unknown[] | undefined {
+  if (Array.isArray(whole)) return whole;
+  if (!isObject(whole)) return undefined;
+  const questionIn = (value: unknown): string | undefined =>
+    isObject(value) ? findColumn("question", Object.keys(value), choices) : undefined;
+  const values = Object.values(whole);
+  if (questionIn(whole)) return values.every((value) => value instanceof Object) ? transposed(whole) : undefined;
+  const { columns, data } = whole;
+  if (Array.isArray(columns) && Array.isArray(data) && data.every(Array.isArray))
+    return data.map((cells) => Object.fromEntries(columns.map((name, at) => [name, cells[at]])));
+  if (values.length > 0 && values.every(questionIn)) return values;
+  const lists = values.filter((value): value is unknown[] => Array.isArray(value) && typeof value[0] === "object");
+  return lists.length === 1 ? lists[0] : undefined;
+}
+
+/** From an object or a list for each column. */
+function transposed(table: Record<string, unknown>): unknown[] {
+  const columns = Object.entries(table).map(([name, cells]) => [name, Object(cells)] as const);
+  const keys = new Set(columns.flatMap(([, cells]) => Object.keys(cells)));
+  return [...keys].map((key) => Object.fromEntries(columns.map(([name, cells]) => [name, cells[key]])));
+}
+
+const STRING_OR_ODD_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|(?<![\d.e+-])-?\d{16,}(?![\d.e])/gi;
+
+/** Python writes an empty cell of a table as a bare NaN. A long integer becomes text, so that it keeps its digits. */
+function parseJson(text: string): unknown {
+  const mended = (found: string): string => (found[0] === '"' ? found : /\d/.test(found) ? `"${found}"` : "null");
+  return strictJson(/NaN|\d{16}/.test(text) ? text.replace(STRING_OR_ODD_NUMBER, mended) : text);
 }

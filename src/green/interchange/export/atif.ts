@@ -13,14 +13,13 @@ import { answeringTranscript } from "./openai.js";
 // Harbor's Agent Trajectory Interchange Format. Its validator refuses unknown fields, so ours go in `extra`.
 
 type Fields = Record<string, unknown>;
-type ImageEvent = EventOf<"image">;
 
 /** Writes `<task id>.<repeat>.json` for each row, and the images that they refer to. */
 export function writeTrajectories(run: StoredRun, rows: readonly AttemptRow[], dir: string): void {
   refuseRunFile(join(dir, "images"));
   const isNew = !existsSync(dir) || readdirSync(dir).length === 0;
   if (isNew) writeExport(join(dir, ".gitignore"), "# These hold gated questions and answers.\n*\n");
-  const imagePart = (image: ImageEvent): Fields[] => {
+  const imagePart = (image: EventOf<"image">): Fields[] => {
     const [name, bytes] = [imageName(image), readImage(run.dir, image)];
     if (!bytes || name.endsWith(".bin")) return [{ type: "text", text: "[An image that cannot be exported.]" }];
     if (!existsSync(imagePath(dir, name))) writeExport(imagePath(dir, name), bytes);
@@ -32,14 +31,17 @@ export function writeTrajectories(run: StoredRun, rows: readonly AttemptRow[], d
   }
 }
 
-function trajectoryOf(run: StoredRun, row: AttemptRow, imagePart: (image: ImageEvent) => Fields[]): Fields {
+function trajectoryOf(run: StoredRun, row: AttemptRow, imagePart: (image: EventOf<"image">) => Fields[]): Fields {
   const trace = readTrace(run, row);
   const entries = timelineOf(trace).filter((entry) => entry.type !== "input" || entry.kind !== "tools");
   const hasPrompt = trace.some(({ type }) => type === "prompt");
   const hasSteps = trace.some(({ type }) => type === "model");
   const steps = [
     ...(hasPrompt ? [] : [{ source: "user", message: questionOf(run, row) }]),
-    ...entries.map((entry) => ({ timestamp: timestampOf(entry), ...stepOf(entry, imagePart) })),
+    ...entries.map((entry) => ({
+      timestamp: new Date(entry.at ?? Number.NaN).toJSON() ?? undefined,
+      ...stepOf(entry, imagePart),
+    })),
     ...(hasSteps || row.reply === null ? [] : [{ source: "agent", message: row.reply }]),
   ];
   const { card } = run.environment.agent;
@@ -69,11 +71,7 @@ function whole(count: number | null | undefined): number | undefined {
   return typeof count === "number" ? Math.round(count) : undefined;
 }
 
-function timestampOf({ at = Number.NaN }: TimelineEntry): string | undefined {
-  return new Date(at).toJSON() ?? undefined;
-}
-
-function stepOf(entry: TimelineEntry, imagePart: (image: ImageEvent) => Fields[]): Fields {
+function stepOf(entry: TimelineEntry, imagePart: (image: EventOf<"image">) => Fields[]): Fields {
   const { member } = entry;
   switch (entry.type) {
     case "input": {

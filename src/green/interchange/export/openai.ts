@@ -16,8 +16,12 @@ export function chatExample(run: StoredRun, row: AttemptRow): ChatExample {
   const trace = readWholeTrace(run, row);
   const sent = answeringTranscript(row, trace);
   const { task_id, repeat_index, is_correct } = row;
+  const dataUrl = (url: string): string => {
+    const image = trace.filter((event) => event.type === "image").find(({ hash }) => IMAGE_REF + hash === url);
+    return image?.data === undefined ? url : `data:${image.mediaType};base64,${image.data}`;
+  };
   return {
-    messages: sent ? withImages(sent.messages, trace) : rebuiltMessages(run, row, trace),
+    messages: sent?.messages.map((message) => mapImages(message, dataUrl)) ?? rebuiltMessages(run, row, trace),
     tools: sent?.tools ?? [],
     metadata: { task_id, repeat_index, is_correct, as_sent: sent !== undefined },
   };
@@ -36,15 +40,6 @@ export function answeringTranscript(row: AttemptRow, trace: readonly TraceEvent[
     if (event.type === "context" && event.conversation === last?.conversation) transcript = change?.after;
   }
   return transcript;
-}
-
-function withImages(messages: ChatMessage[], trace: readonly TraceEvent[]): ChatMessage[] {
-  const images = trace.filter((event) => event.type === "image");
-  const dataUrl = (url: string): string => {
-    const image = images.find(({ hash }) => IMAGE_REF + hash === url);
-    return image?.data === undefined ? url : `data:${image.mediaType};base64,${image.data}`;
-  };
-  return messages.map((message) => mapImages(message, dataUrl));
 }
 
 function rebuiltMessages(run: StoredRun, row: AttemptRow, trace: readonly TraceEvent[]): ChatMessage[] {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { official } from "../../../../src/core/answers/scorers.js";
 import { cartText } from "../../../../src/green/benchmarks/shop/cart.js";
-import { readShopTasks } from "../../../../src/green/benchmarks/shop/sources.js";
+import { readShopTasks } from "../../../../src/green/benchmarks/shop/task-file.js";
 import { attempt, products, sample, shopOf, taskFile } from "./support.js";
 
 describe("the shop as a benchmark", () => {

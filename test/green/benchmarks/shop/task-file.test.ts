@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { loadShop } from "../../../../src/green/benchmarks/shop/index.js";
-import { isShopDataset, readShopTasks } from "../../../../src/green/benchmarks/shop/sources.js";
+import { isShopDataset, readShopTasks } from "../../../../src/green/benchmarks/shop/task-file.js";
 import { folderOf, products, sample, shopOf, taskFile } from "./support.js";
 
 const withProduct = (change) => ({ ...sample, products: [products[0], { ...products[1], ...change }] });
