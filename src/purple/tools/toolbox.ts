@@ -34,7 +34,8 @@ export async function openToolbox(kit: Toolkit, wanted: string[] | undefined, co
   const working = offers.flatMap(([, offer]) => ("tool" in offer ? [offer] : []));
   await using cleanup = new Cleanup();
   for (const { close } of working) if (close) cleanup.add({ close });
-  const mcp = config.mcpServers && (await (await import("./mcp/tool.js")).connectMcpServers(config.mcpServers, kit));
+  const mcp =
+    config.mcpServers && (await (await import("./mcp/connection.js")).connectMcpServers(config.mcpServers, kit));
   if (mcp) cleanup.add(mcp);
   checkToolNames(wanted, config, mcp?.tools);
   const outside = [...(config.tools ?? []), ...(mcp?.tools ?? [])].map((tool) => guarded(tool, kit.settings.leakGuard));

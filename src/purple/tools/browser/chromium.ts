@@ -5,6 +5,7 @@ import type { Browser } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { getReaper } from "../../../core/process/reaper.js";
 import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.js";
+import { abortable, Scope } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 
@@ -113,4 +114,18 @@ async function start(program: string, host: Host): Promise<Chromium> {
 /** Playwright's message without its method name and call log. */
 export function plainMessage(error: unknown): string {
   return oneLine((messageOf(error).split("\n")[0] ?? "").replace(/^\w+\.\w+: (Error: )?/, ""), 300);
+}
+
+/** Longer than the limits of a call's own steps together. */
+const MAX_CALL_SECONDS = 120;
+
+/**
+ * Stops waiting when the signal aborts or the call has taken too long. Some of Playwright's calls have no limit of
+ * their own, and wait for ever on a page whose script never yields, so `giveUp` must close that page.
+ */
+export async function withTimeout<T>(signal: AbortSignal, work: () => Promise<T>, giveUp?: () => void): Promise<T> {
+  signal.throwIfAborted();
+  const overdue = new GaiaError("The page stopped responding and was closed.");
+  using limit = new Scope(signal).abortAfter(MAX_CALL_SECONDS, overdue);
+  return await abortable(work(), limit.signal).finally(() => limit.signal.reason === overdue && giveUp?.());
 }

@@ -3,7 +3,7 @@ import type { Keyboard, Locator, Mouse } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Control } from "./outline.js";
 import { coveringLabel, type Direction, takesKeys } from "./page-scripts.js";
-import type { Position } from "./screenshot.js";
+import type { Position } from "./snapshot.js";
 
 /** How long a control may take to become usable. */
 export const CONTROL_TIMEOUT_MS = 10_000;

@@ -50,14 +50,8 @@ const MIN_IMAGE_SIDE = 100;
 /** Marks a place in the text while it is drawn. It is not a character, so no page has a use for it. */
 const MARK = "\uffff";
 
-export interface Outline {
-  text: string;
-  /** Where the part that is scrolled into view begins. */
-  viewStart: number;
-}
-
-/** A page's text with its controls in place, at a fraction of the size of the tree. */
-export function outline(nodes: AriaNode[], enrol: Enrol): Outline {
+/** A page's text with its controls in place, at a fraction of the tree's size, and where the part in view begins. */
+export function outline(nodes: AriaNode[], enrol: Enrol): { text: string; viewStart: number } {
   const root = { role: "generic", children: nodes };
   markLastAboveView(root);
   const marked = draw(root, enrol).split("\n").map(singleSpaced).filter(Boolean).join("\n");
@@ -123,7 +117,6 @@ function draw(node: AriaNode | string, enrol: Enrol): string {
 
 function drawImage({ name, address, box }: AriaNode): string {
   const isLarge = !!box && Math.min(box.width, box.height) >= MIN_IMAGE_SIDE;
-
   if (!name && !isLarge) return "";
   return ["image", name && `"${name}"`, address && `(${address})`].filter(Boolean).join(" ");
 }

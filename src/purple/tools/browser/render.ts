@@ -3,8 +3,7 @@ import { browserSettings } from "../../../core/settings/browser.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { webSettings } from "../../../core/settings/web.js";
 import { leakGuard } from "../guards/leak-guard.js";
-import { ChromiumLease } from "./chromium.js";
-import { withTimeout } from "./timeout.js";
+import { ChromiumLease, withTimeout } from "./chromium.js";
 
 export type RenderPage = (url: string, context: ToolContext) => Promise<{ url: string; html: string }>;
 

@@ -4,20 +4,27 @@ import type { Emit } from "../../../core/contract/trace.js";
 import { checkReachable, NotInReplay } from "../guards/proxy.js";
 import { type ChromiumLease, plainMessage } from "./chromium.js";
 import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText, turnWheel } from "./controls.js";
-import type { BrowserRules } from "./downloads.js";
-import { type Control, type Outline, outline, textOf } from "./outline.js";
+import { type Control, outline, textOf } from "./outline.js";
 import { type Direction, scrollBy } from "./page-scripts.js";
 import { Refs } from "./refs.js";
-import { bringIntoView, type Position, type Screenshot, takeScreenshot } from "./screenshot.js";
-import { type PageState, readPage, renderedHtml, rootOf } from "./snapshot.js";
-import { LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
+import {
+  bringIntoView,
+  type PageState,
+  type Position,
+  readPage,
+  renderedHtml,
+  rootOf,
+  type Screenshot,
+  takeScreenshot,
+} from "./snapshot.js";
+import { type BrowserRules, LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
 
 /** A page that has passed the leak guard. */
-export interface Snapshot extends Omit<PageState, "tree"> {
+interface Snapshot extends Omit<PageState, "tree"> {
   url: string;
   /** What happened beside the page since the last snapshot. */
   notes: string[];
-  outline: Outline;
+  outline: ReturnType<typeof outline>;
 }
 
 /** A control's ref or name, or a place on the latest screenshot. */

@@ -1,15 +1,32 @@
+import { readFile, stat } from "node:fs/promises";
+import { parse } from "node:path";
 import { attempt } from "es-toolkit";
 import type { Browser, BrowserContext, Download, Frame, Page, Request } from "playwright-core";
-import { GaiaError } from "../../../core/contract/errors.js";
+import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { Cleanup } from "../../../core/process/cleanup.js";
 import { briefly, sleep } from "../../../core/process/waiting.js";
-import { LeakWithheld } from "../guards/leak-guard.js";
+import type { WebSettings } from "../../../core/settings/web.js";
+import { checkFileSize, sizeText } from "../../../documents/limits.js";
+import type { Pool } from "../../../documents/parser/pool.js";
+import { downloadName, judgeFile, judgeText } from "../guards/download.js";
+import { type LeakGuard, LeakWithheld } from "../guards/leak-guard.js";
 import { type GuardProxy, startGuardProxy } from "../guards/proxy.js";
-import { type BrowserRules, saveDownload } from "./downloads.js";
+import { writeNew } from "../workspace.js";
 import { IS_BUSY, WATCH_ACTIVITY } from "./page-scripts.js";
+
+/** What an attempt's pages and downloads are held to. */
+export interface BrowserRules {
+  web: WebSettings;
+  leaks: LeakGuard;
+  /** All that the model has typed, which a page may repeat. */
+  typed: string[];
+  /** Without it, a file is refused. `pool` reads a file's text for the leak guard, where that is on. */
+  downloads?: { folder: string; pool?: Pool };
+}
 
 export const VIEWPORT = { width: 1280, height: 900 };
 export const LOAD_TIMEOUT_MS = 30_000;
+const DOWNLOAD_TIMEOUT_MS = 60_000;
 const QUIET_MS = 200;
 /** Pages that poll never go quiet. */
 const NETWORK_WAIT_MS = 5000;
@@ -137,13 +154,21 @@ export class Tabs {
     });
   }
 
+  /** Says what became of a download. */
   async #receive(download: Download): Promise<string> {
-    const { downloads } = this.rules;
-    const isTooMany = ++this.#downloads > MAX_DOWNLOADS;
-    const refusal = isTooMany ? `The limit is ${MAX_DOWNLOADS} files.` : this.problems.get(download.page())?.message;
-    if (downloads && !refusal) return saveDownload(download, { ...this.rules, downloads });
-    await download.cancel().catch(() => {});
-    return `A download was not saved. ${refusal ?? ""}`.trim();
+    const timer = setTimeout(() => void download.cancel().catch(() => {}), DOWNLOAD_TIMEOUT_MS);
+    try {
+      if (++this.#downloads > MAX_DOWNLOADS) throw new GaiaError(`The limit is ${MAX_DOWNLOADS} files.`);
+      const problem = this.problems.get(download.page());
+      if (problem) throw problem;
+      return await saveDownload(download, this.rules);
+    } catch (error) {
+      return `A download was not saved. ${messageOf(error)}`;
+    } finally {
+      clearTimeout(timer);
+      await download.cancel().catch(() => {});
+      await download.delete().catch(() => {});
+    }
   }
 
   #started(request: Request): void {
@@ -181,4 +206,27 @@ export class Tabs {
 /** A popup's first request comes before its frame exists, and Playwright throws for it. */
 function frameOf(request: Request): Frame | null {
   return attempt(() => request.frame())[1];
+}
+
+/** Only one that passes the leak guard is saved. */
+async function saveDownload(download: Download, { leaks, typed, downloads }: BrowserRules): Promise<string> {
+  if (!downloads) throw new GaiaError("Only pages are read here.");
+  const name = await downloadName({ name: download.suggestedFilename(), mediaType: "" });
+  const url = /^https?:/.test(download.url()) ? download.url() : download.page().url();
+  leaks.checkUrl(url);
+  const failure = await download.failure();
+  if (failure) throw new GaiaError(`It broke off, or took over ${DOWNLOAD_TIMEOUT_MS / 1000} s (${failure}).`);
+  const path = await download.path();
+  checkFileSize(name, (await stat(path)).size);
+  const bytes = await readFile(path);
+  if (downloads.pool) {
+    const judge = (text: string): void => leaks.checkPage(url, text, typed);
+    judge(download.suggestedFilename());
+    await judgeFile(bytes, judge, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS));
+    const parsed = await downloads.pool("parse", [{ name, bytes }]).catch(() => undefined);
+    await judgeText(parsed?.markdown ?? "", judge);
+  }
+  const { name: stem, ext } = parse(name);
+  const saved = await writeNew(downloads.folder, (copy) => (copy === 1 ? name : `${stem}-${copy}${ext}`), bytes);
+  return `Downloaded ${saved} (${sizeText(bytes.length)}) to the task's folder. Read it with read_file.`;
 }

@@ -9,10 +9,9 @@ import { leakGuard } from "../guards/leak-guard.js";
 import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { writeNew } from "../workspace.js";
-import { ChromiumLease } from "./chromium.js";
+import { ChromiumLease, withTimeout } from "./chromium.js";
 import { DIRECTIONS, type Direction } from "./page-scripts.js";
 import type { BrowserSession, Target } from "./session.js";
-import { withTimeout } from "./timeout.js";
 
 const shortInput = z.object({
   action: z.enum(["open", "click", "type", "select", "back", "screenshot"]),
@@ -51,11 +50,6 @@ const example: WorkedExample = {
   answer: "06:40",
 };
 
-interface Browsing {
-  session: BrowserSession;
-  last?: Input;
-}
-
 export const browser: ToolMaker = ({ settings: given, model }) => {
   const settings = browserSettings(given);
   if ("off" in settings) return { off: `${settings.off} ${settings.remedy}` };
@@ -68,15 +62,19 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
     const pool = web.leakGuard ? openMediaReaders(given, false).pool : undefined;
     const downloads = { folder: workspace.folder, pool };
     const rules = { web, leaks: leakGuard(web.leakGuard, context), typed: [], downloads };
-    const browsing = await workspace.keep<Browsing>(
+    const browsing = await workspace.keep<{ session: BrowserSession; last?: Input }>(
       lease,
       async () => ({ session: new BrowserSession(lease, rules, emit) }),
       ({ session }) => session.close(),
     );
     const work = async (): Promise<string | ToolResult> => {
-      if (call.action !== "screenshot") return step(browsing, call, maxChars);
-      const shot = await screenshot(browsing.session, call, context);
-      return model.vision ? shot : { text: shot.text };
+      if (call.action === "screenshot") return screenshot(browsing.session, call, workspace.folder, model.vision);
+      if (!onlyReadsOn(call, browsing.last)) {
+        browsing.last = undefined;
+        await act(browsing.session, call);
+      }
+      browsing.last = call;
+      return show(browsing.session, call, maxChars);
     };
     return withTimeout(signal, work, () => {
       emit({ type: "note", kind: "browser_timeout", text: `${call.action} ran into the browser's time limit.` });
@@ -97,15 +95,6 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
   });
   return { tool, close: lease.release };
 };
-
-async function step(browsing: Browsing, call: Input, maxChars: number): Promise<string> {
-  if (!onlyReadsOn(call, browsing.last)) {
-    browsing.last = undefined;
-    await act(browsing.session, call);
-  }
-  browsing.last = call;
-  return show(browsing.session, call, maxChars);
-}
 
 /** A long result says to call again with `page` or `find`. That must not press the button a second time. */
 function onlyReadsOn(call: Input, last: Input | undefined): boolean {
@@ -171,12 +160,13 @@ async function show(session: BrowserSession, { action, page, find }: Input, maxC
   return head + paginate(text, { page, find, unread, maxChars: maxChars - head.length });
 }
 
-async function screenshot(session: BrowserSession, { url, page }: Input, context: ToolContext): Promise<ToolResult> {
+async function screenshot(session: BrowserSession, call: Input, folder: string, vision: boolean): Promise<ToolResult> {
+  const { url, page } = call;
   if (url?.trim() && !(page && page > 1)) await session.open(fullUrl(url));
   const wanted = page ? Math.max(1, Math.floor(page)) : undefined;
   const { bytes, width, height, part, parts, notes } = await session.screenshot(wanted);
-  const name = await writeNew(context.workspace.folder, (copy) => `screenshot-${copy}.png`, bytes);
+  const name = await writeNew(folder, (copy) => `screenshot-${copy}.png`, bytes);
   const more = part < parts ? ` It is part ${part} of ${parts}; for the next, call again with page=${part + 1}.` : "";
   const text = [`Saved ${name} (${width}×${height} pixels) in the task's folder.${more}`, ...notes].join("\n");
-  return { text, images: [{ mediaType: "image/png", bytes }] };
+  return vision ? { text, images: [{ mediaType: "image/png", bytes }] } : { text };
 }

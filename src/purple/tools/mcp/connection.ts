@@ -5,15 +5,17 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { z } from "zod";
-import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { Workspace } from "../../../core/contract/tool.js";
+import { codeOf, GaiaError, messageOf, UsageError } from "../../../core/contract/errors.js";
+import type { Tool, Workspace } from "../../../core/contract/tool.js";
 import { fetchFor } from "../../../core/net/http.js";
+import { Cleanup } from "../../../core/process/cleanup.js";
 import { packageVersion } from "../../../core/process/package.js";
 import { abortable, briefly, Scope } from "../../../core/process/waiting.js";
 import { childEnvironment, type Host } from "../../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../../core/settings/secrets.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
-import type { McpClient } from "./tools.js";
+import type { Toolkit } from "../kit.js";
+import { type McpClient, mcpTools } from "./tools.js";
 
 const strings = z.record(z.string(), z.string());
 
@@ -41,11 +43,31 @@ export const mcpServersSchema = z.record(z.string().min(1), serverSchema);
 
 const END_SESSION_MS = 2000;
 
+type ServedTools = { tools: Tool[]; close(): Promise<void> };
+
+/** Connects to every server, or to none: a run without the tools that were asked for would mislead. */
+export async function connectMcpServers(given: unknown, kit: Toolkit): Promise<ServedTools> {
+  const servers = mcpServersSchema.safeParse(given);
+  if (!servers.success) throw new UsageError(`Bad mcpServers in --config:\n${z.prettifyError(servers.error)}`);
+  const wanted = Object.entries(servers.data).filter(([, server]) => !server.disabled);
+  await using cleanup = new Cleanup();
+  const connections = wanted.map(([name, server]) => cleanup.add(new McpConnection(name, server, kit.settings.host)));
+  await Promise.all(connections.map((connection) => connection.open()));
+  const taken = new Set<string>();
+  const tools: Tool[] = [];
+  // In turn, so that two names that collide are told apart in the same way at every start.
+  for (const connection of connections) {
+    const { name: prefix, timeout, redact } = connection;
+    tools.push(...(await mcpTools(connection, { prefix, timeout, redact, taken, vision: kit.model.vision })));
+  }
+  await Promise.all(connections.filter(({ server }) => !server.shared).map((connection) => connection.disconnect()));
+  return { tools, close: cleanup.move().close };
+}
+
 /** A connection to one server, opened at first use. If the server exits or forgets the session, the next call connects again. */
-export class McpConnection implements McpClient {
+class McpConnection implements McpClient {
   readonly timeout: number;
   readonly redact: Redact;
-  readonly shared: boolean;
   readonly #copies = new Set<McpConnection>();
   #ready: Promise<Client> | undefined;
   #client: Client | undefined;
@@ -54,17 +76,16 @@ export class McpConnection implements McpClient {
 
   constructor(
     readonly name: string,
-    private readonly server: McpServer,
+    readonly server: McpServer,
     private readonly host: Host,
   ) {
     this.timeout = server.timeout ?? 120;
-    this.shared = server.shared ?? false;
     this.redact = redactor({ secrets: [...host.secrets, ...secretsIn({ ...server.env, ...credentials(server) })] });
   }
 
   /** An attempt's own connection, unless all share this one. It ends with the attempt, or with this one at the latest. */
   async clientFor(workspace: Workspace): Promise<McpConnection> {
-    if (this.shared) return this;
+    if (this.server.shared) return this;
     const copy = async (): Promise<McpConnection> => {
       this.#refuseIfClosed();
       const own = new McpConnection(this.name, this.server, this.host);

@@ -1,18 +1,19 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool as ListedTool } from "@modelcontextprotocol/sdk/types.js";
-import { identity } from "es-toolkit";
+import { identity, mapValues, pickBy } from "es-toolkit";
+import { z } from "zod";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Image, Tool, ToolResult, Workspace } from "../../../core/contract/tool.js";
 import { abortable, Scope } from "../../../core/process/waiting.js";
 import type { Redact } from "../../../core/settings/secrets.js";
-import { inputFrom } from "./input.js";
+import { type Json, recordOf } from "../../../core/text/json.js";
 
 export interface McpClient extends Pick<Client, "listTools" | "callTool"> {
   /** The client for one attempt's calls, where that is not this one. */
   clientFor?(workspace: Workspace): Promise<McpClient>;
 }
 
-export interface McpToolOptions {
+interface McpToolOptions {
   /** Makes the names `prefix__name`. */
   prefix?: string;
   /** Whether the model takes images. */
@@ -96,4 +97,61 @@ function textOf(block: ContentBlock): string {
   if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
   if (block.type !== "resource") return `[${block.mimeType} left out: this model cannot take it]`;
   return "text" in block.resource ? block.resource.text : `[${block.resource.uri} left out: it is binary]`;
+}
+
+/** No pattern, format or length: llama-server refuses a whole request over one. The MCP server still checks them. */
+const KEPT_KEYWORDS = ["type", "description", "enum", "const", "default", "required"];
+const MAX_REFERENCE_DEPTH = 3;
+
+const scalars: Record<string, z.ZodType> = {
+  string: z.string(),
+  number: z.number(),
+  integer: z.number(),
+  boolean: z.boolean(),
+};
+
+/** A zod object whose JSON Schema shows the server's own. It checks only the top level, and passes the rest on. */
+export function inputFrom(schema: Json): z.ZodObject {
+  const { properties, required } = simplify(schema, schema, 0);
+  const shape = mapValues(recordOf(properties), (property, name) => {
+    const field = typeOf(recordOf(property)).meta(recordOf(property));
+    return Array.isArray(required) && required.includes(name) ? field : field.optional();
+  });
+  // An open-ended server takes keys that it does not list.
+  return (schema.additionalProperties ? z.looseObject : z.object)(shape);
+}
+
+function typeOf({ type }: Json): z.ZodType {
+  if (type === "array") return z.array(z.unknown());
+  return (typeof type === "string" && scalars[type]) || z.unknown();
+}
+
+/** References are written out, and a recursive one ends as "anything". */
+function simplify(value: unknown, root: Json, depth: number): Json {
+  const { $ref, allOf, ...schema } = recordOf(value);
+  const inner = (part: unknown): Json => simplify(part, root, depth);
+  const simple: Json = pickBy(schema, (_, key) => KEPT_KEYWORDS.includes(String(key)));
+  const choices = schema.anyOf ?? schema.oneOf;
+  if (Array.isArray(choices)) simple.anyOf = choices.map(inner);
+  // OpenAI refuses an array without `items`.
+  if (schema.type === "array" || schema.items) simple.items = inner(schema.items);
+  if (schema.additionalProperties) simple.additionalProperties = inner(schema.additionalProperties);
+  if (schema.properties) simple.properties = mapValues(recordOf(schema.properties), inner);
+  const bases = Array.isArray(allOf) ? allOf.map(inner) : [];
+  if (typeof $ref === "string" && depth < MAX_REFERENCE_DEPTH)
+    bases.push(simplify(lookUp($ref, root), root, depth + 1));
+  return bases.reduce((merged, base) => merge(base, merged), simple);
+}
+
+function merge(base: Json, over: Json): Json {
+  const merged = { ...base, ...over };
+  if (base.properties) merged.properties = { ...recordOf(base.properties), ...recordOf(over.properties) };
+  if (base.required && over.required) merged.required = [...new Set([base.required, over.required].flat())];
+  return merged;
+}
+
+function lookUp(reference: string, root: Json): unknown {
+  const [start, ...path] = reference.split("/");
+  const follow = (node: unknown, step: string): unknown => Object(node)[step.replace(/~1/g, "/").replace(/~0/g, "~")];
+  return start === "#" ? path.reduce(follow, root) : undefined;
 }

@@ -4,14 +4,13 @@
  */
 import { mkdir, open, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { z } from "zod";
+import type { z } from "zod";
 import { codeOf, GaiaError } from "../../../core/contract/errors.js";
-import { strictJson } from "../../../core/text/json.js";
+import { recordOf, strictJson } from "../../../core/text/json.js";
 
 const FORMAT_VERSION = 1;
-const versionSchema = z.object({ format_version: z.number() });
 
-export interface Line<T> {
+interface Line<T> {
   record: T;
   /** Byte positions in the file. */
   start: number;
@@ -36,8 +35,8 @@ export async function readLog<T>(file: string, schema: z.ZodType<T>): Promise<Li
 
 function parseLine<T>(file: string, text: string, schema: z.ZodType<T>): T | undefined {
   const value = text && strictJson(text);
-  const version = versionSchema.safeParse(value).data?.format_version ?? FORMAT_VERSION;
-  if (version > FORMAT_VERSION) {
+  const version = recordOf(value).format_version;
+  if (typeof version === "number" && version > FORMAT_VERSION) {
     throw new GaiaError(`${file} has format ${version}, from a newer gaia-agentbeats. Upgrade, or use another folder.`);
   }
   return schema.safeParse(value).data;

@@ -90,12 +90,9 @@ function linesWithin(entries: Entry[], maxChars: number): string[] {
   return lines;
 }
 
-const TEMPORARY_STORE_KEY = {};
-
 async function storeOf({ folder, shared }: MemorySettings, { question, workspace }: ToolContext): Promise<string> {
   if (shared) return join(folder, "shared");
-  if (!question.conversation)
-    return workspace.keep(TEMPORARY_STORE_KEY, () => makeScratchFolder("memory"), removeFolder);
+  if (!question.conversation) return workspace.keep(storeOf, () => makeScratchFolder("memory"), removeFolder);
   // The caller chooses the id. A hash has a safe length, and keeps ids apart where file names ignore case.
   return join(folder, "conversations", hash("sha256", question.conversation).slice(0, 32));
 }

@@ -9,21 +9,20 @@ const MAX_FIGURES = 8;
 
 /** The pictures that code has shown, or that tools have returned to it, since the last result. */
 export class Figures {
-  #files: string[] = [];
-  #images: Image[] = [];
+  /** A file's path, or the image itself. */
+  #pictures: (string | Image)[] = [];
   #leftOut = 0;
 
-  addFile(path: string): void {
-    if (this.#hasRoom()) this.#files.push(path);
-  }
-
-  addImages(images: Image[]): void {
-    for (const image of images) if (this.#hasRoom()) this.#images.push(image);
+  add(picture: string | Image): void {
+    if (this.#pictures.length < MAX_FIGURES) this.#pictures.push(picture);
+    else this.#leftOut++;
   }
 
   /** Empties the list. The text is at most `context.maxChars` long. */
   async take(view: ViewFile, context: ToolContext): Promise<{ text: string; images: Image[] }> {
-    const [files, returned, leftOut] = [this.#files, this.#images, this.#leftOut];
+    const files = this.#pictures.filter((picture) => typeof picture === "string");
+    const returned = this.#pictures.filter((picture) => typeof picture !== "string");
+    const leftOut = this.#leftOut;
     this.clear();
     const each = { ...context, maxChars: Math.floor(context.maxChars / (files.length + 1)) };
     const viewOf = (path: string): Promise<ToolResult> =>
@@ -41,12 +40,6 @@ export class Figures {
   }
 
   clear(): void {
-    [this.#files, this.#images, this.#leftOut] = [[], [], 0];
-  }
-
-  #hasRoom(): boolean {
-    const hasRoom = this.#files.length + this.#images.length < MAX_FIGURES;
-    if (!hasRoom) this.#leftOut++;
-    return hasRoom;
+    [this.#pictures, this.#leftOut] = [[], 0];
   }
 }

@@ -36,7 +36,7 @@ export function codeFunctions(access: CodeAccess, figures: Figures, limits = WEB
   const counted = webAllowance(limits);
   const functions: Record<string, CodeFunction> = {
     show: async (input) => {
-      figures.addFile(z.object({ path: z.string().max(255) }).parse(input).path);
+      figures.add(z.object({ path: z.string().max(255) }).parse(input).path);
       return {};
     },
   };
@@ -56,7 +56,7 @@ async function runWhole(tool: Tool, given: unknown, figures: Figures, context: T
   const result = await tool.run(input.data, { ...context, maxChars: Infinity });
   const { text, images = [], failed } = typeof result === "string" ? { text: result } : result;
   if (failed) throw new GaiaError(text);
-  figures.addImages(images);
+  for (const image of images) figures.add(image);
   // The remark would break `json.loads(read_page(url))`.
   const { rest, path } = withoutSavedRemark(text);
   const saved = path && (await lstat(join(context.workspace.folder, path)).catch(() => undefined));

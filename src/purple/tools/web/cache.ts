@@ -51,7 +51,9 @@ export async function openWebCache(settings: WebSettings["cache"]): Promise<WebC
       const failure = !kept && replay ? await readEntry(`${path}.failed`, failureSchema) : undefined;
       context.emit({ type: "note", kind: kept || failure ? "cache_hit" : "cache_miss", text: request.key });
       if (kept) return kept;
-      if (failure) throw repeated(failure, request.key, context);
+      if (failure?.note === "leak")
+        context.emit({ type: "note", kind: "leak", text: `Withheld ${request.key}, as in the recorded run.` });
+      if (failure) throw new (failure.note === "search_blocked" ? SearchBlocked : GaiaError)(failure.message);
       if (replay) throw new GaiaError("This run replays a stored web, which lacks that. Try another query or page.");
       return record(path, request, context);
     },
@@ -78,12 +80,6 @@ async function record<Meta>(path: string, request: CacheRequest<Meta>, context: 
   // A damaged entry was in the way, or the file system has no hard links.
   if (!first) await publish(path, entry, rename).catch(warn);
   return first ?? fresh;
-}
-
-function repeated({ message, note }: z.infer<typeof failureSchema>, key: string, context: CacheContext): Error {
-  if (note === "search_blocked") return new SearchBlocked(message);
-  if (note === "leak") context.emit({ type: "note", kind: "leak", text: `Withheld ${key}, as in the recorded run.` });
-  return new GaiaError(message);
 }
 
 /** One line of JSON, then the bytes. */

@@ -4,6 +4,7 @@ import { messageOf } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
 import type { Host } from "../../../core/settings/host.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
+import type { ProviderName } from "../../../core/settings/table/web.js";
 import { providerNeeds, SEARCH_ADVICE, type WebSettings, webSettings } from "../../../core/settings/web.js";
 import { openWebCache } from "./cache.js";
 import { searchOnce } from "./search/chain.js";
@@ -22,25 +23,19 @@ export async function checkSearch(given: PurpleSettings): Promise<Check[]> {
   if (settings.cache?.replay)
     return [{ name: "search", state: "ok", detail: `Replayed from ${settings.cache.folder}.` }];
 
-  const probes = await Promise.all([...providersOf(settings)].map(([name, provider]) => probe(name, provider)));
+  const probes = await Promise.all([...providersOf(settings)].map(probe));
   return [verdict(probes), ...probes.flatMap(brokenSetting), checkCaptions(given.host)];
 }
 
 interface Probe {
-  name: string;
-  narrow: boolean;
-  /** The setting that put the provider in the chain. */
-  setting?: string;
+  name: ProviderName;
+  narrow?: boolean;
   failure?: string;
 }
 
-async function probe(name: string, provider: Provider): Promise<Probe> {
-  const failure = await withAttempt({}, (context) => searchOnce(provider, { context })).then(
-    () => undefined,
-    messageOf,
-  );
-  const setting = Object.entries(providerNeeds).find(([needy]) => needy === name)?.[1];
-  return { name, narrow: provider.narrow ?? false, setting, failure };
+async function probe([name, provider]: [ProviderName, Provider]): Promise<Probe> {
+  const searching = withAttempt({}, (context) => searchOnce(provider, { context }));
+  return { name, narrow: provider.narrow, failure: await searching.then(() => undefined, messageOf) };
 }
 
 function verdict(probes: readonly Probe[]): Check {
@@ -49,14 +44,14 @@ function verdict(probes: readonly Probe[]): Check {
   const warning = (remedy: string): Check => ({ name: "search", state: "warn", detail, remedy });
   if (serving.length === 0) return warning(`No search works. Check the network and HTTPS_PROXY. ${SEARCH_ADVICE}`);
   if (serving.every(({ narrow }) => narrow)) return warning(`Only Wikipedia can be searched. ${SEARCH_ADVICE}`);
-  if (!serving.some(({ name, setting }) => setting || name === "hosted"))
+  if (!serving.some(({ name }) => providerNeeds[name] || name === "hosted"))
     return warning(`DuckDuckGo may block a long run. ${SEARCH_ADVICE}`);
   return { name: "search", state: "ok", detail };
 }
 
-function brokenSetting({ name, setting, failure }: Probe): Check[] {
-  if (!setting || !failure) return [];
-  return [{ name: `search: ${name}`, state: "warn", detail: failure, remedy: `Mend or unset ${setting}.` }];
+function brokenSetting({ name, failure }: Probe): Check[] {
+  if (!providerNeeds[name] || !failure) return [];
+  return [{ name: `search: ${name}`, state: "warn", detail: failure, remedy: `Mend or unset ${providerNeeds[name]}.` }];
 }
 
 function checkCaptions(host: Host): Check {

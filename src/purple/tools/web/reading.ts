@@ -4,15 +4,17 @@ import { convertWhole } from "../files/convert.js";
 import type { Reading } from "../files/media-readers.js";
 import type { OpenDocument } from "../files/pdf-file.js";
 import { partFor } from "../files/present.js";
+import { checkSpelling, urlRefusal } from "../guards/address-guard.js";
 import { judgeFile, judgeText } from "../guards/download.js";
 import type { View } from "../paging/paging.js";
-import { type Page, pageSchema } from "./pages/fetch.js";
+import { HttpFailure, type Page, pageSchema } from "./pages/fetch.js";
 import { keyOf, type PageRequest } from "./pages/request.js";
 import { savedName, savePage } from "./pages/save.js";
-import { doubtRemark, pageText } from "./pages/scripted.js";
+import { doubtRemark, livePage, pageText } from "./pages/scripted.js";
 import { archivedLinks } from "./pages/short-links.js";
-import { archivePrefix } from "./pages/wayback.js";
-import { loadPage } from "./source.js";
+import { archivedOn, archivePrefix, captureAt, fetchCapture } from "./pages/wayback.js";
+import { articleOf, articleOn, historyOf } from "./pages/wikipedia.js";
+import { videoPage } from "./video/page.js";
 import type { Visit } from "./visit.js";
 
 /** A whole page that the leak guard has passed. */
@@ -91,4 +93,42 @@ async function downloadText(file: Page, visit: Visit): Promise<OpenDocument> {
     return { markdown, unread: `all of it. ${markdown.replace(/\.$/, "")}` };
   });
   return file.video ? { ...content, markdown: `${content.markdown}\n\n${file.video.markdown}` } : content;
+}
+
+type Notice = string | false | undefined;
+
+/** Chooses where a request's bytes come from. All of reading's use of the network is behind this. */
+async function loadPage(request: PageRequest, visit: Visit): Promise<Page> {
+  const { url, day: asked, history } = request;
+  checkSpelling(url, visit.web.allowHosts);
+  const today = new Date().toISOString().slice(0, 10);
+  const day = asked && asked < today ? asked : undefined;
+  const parsed = new URL(url);
+  const article = articleOf(parsed, visit.web.wikipediaUrl);
+  const live = async (notice: Notice): Promise<Page> => noting(await livePage(url, visit), notice);
+
+  if (article && (history || parsed.searchParams.get("action") === "history")) return historyOf(article, day, visit);
+  if (history) return live("Only Wikipedia lists edits. This is today's page.");
+  const video = await videoPage(request, visit);
+  if (video) return noting(video, day && "The date was not used: a video is read only as it is today.");
+  const capture = captureAt(url, visit.web.waybackUrl);
+  if (capture) return day ? archivedOn(capture.url, day, visit) : fetchCapture(capture, visit);
+  if (!day) return live(asked && asked > today && `The date ${asked} is in the future, so this is today's page.`);
+  if (namesItsVersion(parsed)) return live("The date was not used, since this URL names a version of its own.");
+  const revision = article && (await articleOn(article, day, visit).catch(unlessSiteFailed));
+  if (revision) return revision;
+  if (urlRefusal(url, [])) return live("No archive keeps a private site, so this is today's page.");
+  return archivedOn(url, day, visit);
+}
+
+function noting(page: Page, notice: Notice): Page {
+  return notice ? { ...page, notice: page.notice ? `${notice} ${page.notice}` : notice } : page;
+}
+
+function namesItsVersion({ hostname, searchParams }: URL): boolean {
+  return hostname === "web.archive.org" || searchParams.has("oldid") || searchParams.has("diff");
+}
+
+function unlessSiteFailed(error: unknown): undefined {
+  if (!(error instanceof HttpFailure)) throw error;
 }

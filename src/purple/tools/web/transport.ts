@@ -1,9 +1,10 @@
 import { finished } from "node:stream/promises";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
-import { mapValues } from "es-toolkit";
+import { mapValues, Semaphore } from "es-toolkit";
 import { badPortsSet } from "undici/lib/web/fetch/constants.js";
 import { within } from "../../../core/attempt/context.js";
+import { type Pace, Pacer } from "../../../core/attempt/pacer.js";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import { Failure } from "../../../core/contract/failure.js";
@@ -12,7 +13,6 @@ import { packageVersion } from "../../../core/process/package.js";
 import { portOf } from "../../../core/settings/table/web.js";
 import type { WebSettings } from "../../../core/settings/web.js";
 import { checkBeforeProxy, checkedAddress, checkSpelling, RefusedAddress } from "../guards/address-guard.js";
-import { limitFor, type SiteLimit } from "./site-limits.js";
 
 export interface WebRequest {
   context: AttemptContext;
@@ -38,6 +38,22 @@ const FIRST_RATE_LIMIT_SECONDS = 2;
 /** A site that asks for a longer wait gets none, since the task has better uses for the time. */
 const MAX_RATE_LIMIT_SECONDS = 120;
 
+export const WIKIMEDIA_HOST =
+  /(^|\.)(wikipedia|wiktionary|wikiquote|wikisource|wikibooks|wikivoyage|wikinews|wikimedia|wikidata)\.org$/;
+
+export const UNPACED: Pace = { requests: 1, seconds: 0 };
+const ARCHIVE_INDEX: Pace = { requests: 24, seconds: 60 };
+const WIKIMEDIA_AT_ONCE = 3;
+
+interface SiteLimit {
+  name: string;
+  pacer: Pacer;
+  atOnce: Semaphore;
+}
+
+/** By service. A limit counts all that this machine sends, so every transport of the process shares them. */
+const limits = new Map<string, SiteLimit>();
+
 /** `guarded` is for URLs that a model or a page chose, and `trusted` for services that the user's settings name. */
 export function openTransport(settings: WebSettings, kind: "guarded" | "trusted"): Send {
   const { allowHosts, contact } = settings;
@@ -49,10 +65,7 @@ export function openTransport(settings: WebSettings, kind: "guarded" | "trusted"
     "accept-encoding": "br, gzip, deflate",
   };
 
-  async function send(
-    url: URL,
-    { context, body, method = body ? "POST" : "GET", ...own }: WebRequest,
-  ): Promise<WebReply> {
+  const send: Send = async (url, { context, body, method = body ? "POST" : "GET", ...own }) => {
     const isProxied = proxyFor(url, settings.proxy) !== undefined;
     if (kind === "guarded") checkSpelling(url, allowHosts);
     if (kind === "guarded" && isProxied) await checkBeforeProxy(url.hostname, portOf(url), allowHosts);
@@ -64,7 +77,7 @@ export function openTransport(settings: WebSettings, kind: "guarded" | "trusted"
     const reply = await request(settings, url.href, options);
     const { "set-cookie": cookies = [], ...others } = reply.headers;
     return { ...reply, headers: mapValues(others, (value) => [value].flat().join(", ")), cookies: [cookies].flat() };
-  }
+  };
 
   return async (url, request) => {
     const limit = limitFor(url, settings);
@@ -79,6 +92,27 @@ export function openTransport(settings: WebSettings, kind: "guarded" | "trusted"
       reply.body.destroy();
     }
   };
+}
+
+/** The limits of a site whose 429 means "wait", and not "go away". Undefined for all others. */
+export function limitFor(url: URL, { contact, wikipediaUrl, waybackUrl }: WebSettings): SiteLimit | undefined {
+  const isAt = (standIn: string | undefined, paths: RegExp): boolean =>
+    standIn !== undefined && url.href.startsWith(standIn) && paths.test(url.href.slice(standIn.length));
+  // Wikimedia counts searches, pages and revisions together.
+  const wikimedia = { requests: contact ? 200 : 10, seconds: 60 };
+  const archive = url.pathname.includes("/cdx/") ? ARCHIVE_INDEX : UNPACED;
+  if (url.hostname === "upload.wikimedia.org") return shared(url.hostname, UNPACED, WIKIMEDIA_AT_ONCE);
+  if (WIKIMEDIA_HOST.test(url.hostname)) return shared("Wikimedia", wikimedia, WIKIMEDIA_AT_ONCE);
+  if (isAt(wikipediaUrl, /^\/(wiki|w)\//)) return shared(`the wiki at ${url.host}`, wikimedia, WIKIMEDIA_AT_ONCE);
+  if (/^(web\.)?archive\.org$/.test(url.hostname)) return shared("the Wayback Machine", archive);
+  return isAt(waybackUrl, /^\/(web|wayback|cdx)\//) ? shared(`the archive at ${url.host}`, archive) : undefined;
+}
+
+function shared(name: string, pace: Pace, atOnce = Infinity): SiteLimit {
+  const key = `${name} ${pace.requests}`;
+  const limit = limits.get(key) ?? { name, pacer: new Pacer(pace, name), atOnce: new Semaphore(atOnce) };
+  limits.set(key, limit);
+  return limit;
 }
 
 /** A request keeps its place among those at once until its body has been read. */

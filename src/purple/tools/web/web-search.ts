@@ -3,6 +3,8 @@ import { z } from "zod";
 import { GaiaError } from "../../../core/contract/errors.js";
 import { defineTool, type ToolContext, type WorkedExample } from "../../../core/contract/tool.js";
 import { webSettings } from "../../../core/settings/web.js";
+import { singleSpaced } from "../../../core/text/spaces.js";
+import { clipped } from "../../../documents/outline.js";
 import { leakGuard } from "../guards/leak-guard.js";
 import type { ToolMaker } from "../kit.js";
 import { openWebCache, SearchBlocked } from "./cache.js";
@@ -20,6 +22,8 @@ const MAX_BOX_CHARS = 1200;
 const OPEN_RANGE = { from: "1900-01-01", to: "2099-12-31" };
 
 const shortInput = z.object({ query: z.string(), max_results: z.coerce.number().optional() });
+
+type Wanted = SearchOptions & { page: number; size: number };
 
 /** One page of a search as the model asked for it. */
 interface ResultPage extends Found {
@@ -72,12 +76,7 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
   }
 
   /** A provider's page may fill several of the model's. The task keeps those it has, so that none is paid for twice. */
-  async function resultPage(
-    query: string,
-    { page = 1, range }: SearchOptions,
-    size: number,
-    context: ToolContext,
-  ): Promise<ResultPage> {
+  async function resultPage(query: string, { page, size, range }: Wanted, context: ToolContext): Promise<ResultPage> {
     const kept = await context.workspace.keep(search, async () => new Map<string, Found>());
     const guard = leakGuard(settings.leakGuard, context);
     const seen = new Set<string>();
@@ -116,7 +115,7 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
       const page = Math.max(Math.floor(input.page || 1), 1);
       if (page > MAX_PAGE) throw new GaiaError(`A search has at most ${MAX_PAGE} pages. Try other words.`);
       const size = max_results && max_results >= 1 ? Math.min(Math.floor(max_results), MAX_RESULTS) : DEFAULT_RESULTS;
-      const found = await resultPage(cleanQuery(query), { page, range: rangeOf(date_from, date_to) }, size, context);
+      const found = await resultPage(cleanQuery(query), { page, size, range: rangeOf(date_from, date_to) }, context);
       const first = found.offset + 1 - found.results.filter(({ box }) => box).length;
       const entries = found.results.map((result, at) => entryText(result, first + at));
       return listing(remarksOn(found, page), entries, context.maxChars);
@@ -130,7 +129,7 @@ export const webSearch: ToolMaker = async ({ settings: given }) => {
 };
 
 function cleanQuery(text: string): string {
-  const query = text.toWellFormed().replace(/\s+/g, " ").trim();
+  const query = singleSpaced(text.toWellFormed());
   if (!query) throw new GaiaError("The query is empty. Give a few keywords.");
   if (query.length > MAX_QUERY_CHARS) throw new GaiaError("The query is too long. Give a few keywords.");
   return query;
@@ -142,7 +141,6 @@ function rangeOf(first = "", last = ""): SearchOptions["range"] {
   return from || to ? { from: from ?? OPEN_RANGE.from, to: to ?? OPEN_RANGE.to } : undefined;
 }
 
-/** A plain search has the key that caches of every release hold. */
 function keyOf(query: string, { page = 1, range }: SearchOptions): string {
   const options = [page > 1 && `page ${page}`, range && `${range.from} to ${range.to}`].filter(Boolean);
   return `search${options.length > 0 ? `(${options.join(", ")})` : ""} ${query}`;
@@ -168,14 +166,10 @@ function remarksOn(found: ResultPage, page: number): string[] {
 
 /** A box, or a result under its number in the whole search. */
 function entryText({ title, url, snippet, date, box }: SearchResult, number: number): string {
-  const name = cut(title, MAX_SNIPPET_CHARS);
+  const name = clipped(title, MAX_SNIPPET_CHARS);
   const heading = box ? `${box}: ${name}`.trim() : `${number}. ${name}`;
-  const text = cut(snippet, box ? MAX_BOX_CHARS : MAX_SNIPPET_CHARS);
+  const text = clipped(snippet, box ? MAX_BOX_CHARS : MAX_SNIPPET_CHARS);
   return [heading, url, date ? `${date}: ${text}` : text].filter(Boolean).join("\n").trim();
-}
-
-function cut(text: string, limit: number): string {
-  return text.length > limit ? `${text.slice(0, limit).toWellFormed()}…` : text;
 }
 
 /** Whole entries only, since half a URL is worse than none. */

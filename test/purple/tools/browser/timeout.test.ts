@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { withTimeout } from "../../../../src/purple/tools/browser/timeout.js";
+import { withTimeout } from "../../../../src/purple/tools/browser/chromium.js";
 
 it("gives up on a browser call that never ends, and closes its page", async ({ onTestFinished }) => {
   vi.useFakeTimers();

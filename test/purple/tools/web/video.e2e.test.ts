@@ -6,7 +6,7 @@ import { webSettings } from "../../../../src/core/settings/web.js";
 import { limits, megabyte } from "../../../../src/documents/limits.js";
 import { openMediaReaders } from "../../../../src/purple/tools/files/media-readers.js";
 import { leakGuard } from "../../../../src/purple/tools/guards/leak-guard.js";
-import { videoPage } from "../../../../src/purple/tools/web/video/source.js";
+import { videoPage } from "../../../../src/purple/tools/web/video/page.js";
 import { tempFolder } from "../../../support/files.js";
 import { purpleOf } from "../../../support/settings.js";
 import { toolContext } from "../../../support/tools.js";

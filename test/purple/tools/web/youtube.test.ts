@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { videoIdOf } from "../../../../src/purple/tools/web/video/youtube.js";
+import { videoIdOf } from "../../../../src/purple/tools/web/video/page.js";
 import { tempFolder } from "../../../support/files.js";
 import { file, reading, site, useLoopbackNames } from "./stand-ins.js";
 

@@ -1,6 +1,3 @@
-/** By origin, each as `name=value`. */
-type StoredCookies = Record<string, string[]>;
-
 /** One task's cookies. Each goes back only to the origin that set it. */
 export class CookieJar {
   readonly #byOrigin = new Map<string, Map<string, string>>();
@@ -17,8 +14,8 @@ export class CookieJar {
     this.#byOrigin.set(origin, cookies);
   }
 
-  header(origin: string): string {
-    return this.#pairs(origin).join("; ");
+  pairs(origin: string): string[] {
+    return [...(this.#byOrigin.get(origin)?.values() ?? [])];
   }
 
   names(origin: string): string[] {
@@ -26,12 +23,8 @@ export class CookieJar {
   }
 
   /** Those of the sites on a route, for the cache: a page that it serves must leave the cookies that a fresh one would. */
-  stored(route: readonly string[]): StoredCookies | undefined {
-    const origins = route.map((url) => new URL(url).origin).filter((origin) => this.#pairs(origin).length > 0);
-    return origins.length > 0 ? Object.fromEntries(origins.map((origin) => [origin, this.#pairs(origin)])) : undefined;
-  }
-
-  #pairs(origin: string): string[] {
-    return [...(this.#byOrigin.get(origin)?.values() ?? [])];
+  stored(route: readonly string[]): Record<string, string[]> | undefined {
+    const origins = route.map((url) => new URL(url).origin).filter((origin) => this.pairs(origin).length > 0);
+    return origins.length > 0 ? Object.fromEntries(origins.map((origin) => [origin, this.pairs(origin)])) : undefined;
   }
 }

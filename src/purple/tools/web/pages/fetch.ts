@@ -58,9 +58,8 @@ async function failureOf(response: WebReply, url: URL, guard: LeakGuard): Promis
   const type = headers["content-type"] ?? "";
   const isPage = /^\s*<(!doctype html|html)/i.test(body) || (/html/.test(type) && !/^\s*[{[]/.test(body));
   if (body.includes("\0") || (isPage && status !== 400 && status !== 422)) return new HttpFailure(status);
-  const text = (
-    isPage ? (await import("../../../../documents/html/html.js")).htmlToMarkdown(body.slice(0, 50_000)) : body
-  ).trim();
+  const html = isPage && (await import("../../../../documents/html/html.js"));
+  const text = (html ? html.htmlToMarkdown(body.slice(0, 50_000)) : body).trim();
   guard.checkPage(url.href, text);
   const seconds = status === 429 ? retryAfter(headers) : undefined;
   const wait = seconds === undefined ? "" : ` (Retry-After: ${Math.ceil(seconds)})`;
@@ -77,7 +76,7 @@ export function fetchPage(url: string, visit: Visit): Promise<Page> {
     for (let target = new URL(url); route.length <= MAX_REDIRECTS; ) {
       guard.checkUrl(target.href);
       route.push(target.href);
-      const cookie = cookies.header(target.origin);
+      const cookie = cookies.pairs(target.origin).join("; ");
       const response = await send(target, { context, headers: { accept: ACCEPTED_TYPES, ...(cookie && { cookie }) } });
       cookies.keep(target.origin, response.cookies);
       if (response.status >= 400) throw await failureOf(response, target, guard);
@@ -128,10 +127,7 @@ async function pageOf(response: WebReply, url: URL, route: string[]): Promise<Pa
 /** Servers send files as text/html, and pages with no type at all. */
 function mediaTypeOf(contentType: string, head: string): string {
   if (head.startsWith("%PDF-")) return "application/pdf";
-  const mediaType = contentType
-    .replace(/[;,].*/, "")
-    .trim()
-    .toLowerCase();
+  const mediaType = /^[^;,]*/.exec(contentType.toLowerCase())?.[0].trim() ?? "";
   if (isHtml({ mediaType }) && head.startsWith("PK\x03\x04")) return "application/octet-stream";
   return mediaType || (/<!doctype html|<html/i.test(head) ? "text/html" : "application/octet-stream");
 }

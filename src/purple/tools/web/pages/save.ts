@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { codeOf, messageOf } from "../../../../core/contract/errors.js";
@@ -14,7 +14,7 @@ const SAVED_REMARK = /^((?:\[.*\]\n)*?)\[Saved as ([^\s/]+) in the task's folder
  */
 export async function savedName(page: Page, request: PageRequest): Promise<string> {
   const { name: stem, ext } = parse(await downloadName({ ...page, name: page.name || "index" }));
-  const digest = createHash("sha256").update(keyOf(request)).digest("hex").slice(0, 8);
+  const digest = hash("sha256", keyOf(request)).slice(0, 8);
   return isHtml(page) ? `${/^\.html?$/.test(ext) ? stem : stem + ext}-${digest}.html` : `${stem}-${digest}${ext}`;
 }
 

@@ -1,3 +1,4 @@
+import { providerNeeds } from "../../../../core/settings/web.js";
 import { detect } from "../../../../documents/detect.js";
 import type { Doubt } from "../../../../documents/source.js";
 import { convertWhole } from "../../files/convert.js";
@@ -6,8 +7,7 @@ import { urlRefusal } from "../../guards/address-guard.js";
 import { mainEnd } from "../../paging/pages.js";
 import { scrape } from "../search/firecrawl.js";
 import { openService } from "../search/provider.js";
-import { limitFor } from "../site-limits.js";
-import { openTransport, withinSeconds } from "../transport.js";
+import { limitFor, openTransport, withinSeconds } from "../transport.js";
 import { explain, type Visit } from "../visit.js";
 import { fetchPage, HttpFailure, isHtml, MAX_PAGE_SECONDS, type Page, writtenPage } from "./fetch.js";
 
@@ -112,7 +112,7 @@ async function inFirecrawl(url: string, visit: Visit): Promise<Page | undefined>
   const { firecrawl } = visit.web;
   // An allowed private page is neither within its reach nor its business.
   if (!firecrawl || urlRefusal(url, [])) return undefined;
-  const service = openService(openTransport(visit.web, "trusted"), firecrawl.url, firecrawl.key);
+  const service = openService(openTransport(visit.web, "trusted"), firecrawl, providerNeeds.firecrawl);
   const { markdown, metadata } = await withinSeconds(MAX_PAGE_SECONDS, visit, (timed) => scrape(service, url, timed));
   return (metadata?.statusCode ?? 200) < 400 ? writtenPage(metadata?.url ?? url, markdown) : undefined;
 }

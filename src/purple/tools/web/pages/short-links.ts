@@ -19,12 +19,12 @@ export function archivedLinks(markdown: string, prefix: string): string {
 /** The links that one task was shown short. A path stands for one address, whatever is read later. */
 export class ShortLinks {
   readonly #addresses = new Map<string, string>();
-  #lastOrigin: string | undefined;
+  #lastPage: URL | undefined;
 
   /** Shows links within the site of `pageUrl` as paths, and long ones as references. */
   shorten(markdown: string, pageUrl: string): string {
-    const { origin, host } = new URL(pageUrl);
-    this.#lastOrigin = origin;
+    this.#lastPage = new URL(pageUrl);
+    const { host } = this.#lastPage;
     return markdown.replace(MARKDOWN_LINK, (link, url: string) => {
       const [, linkedHost, path] = /^https?:\/\/([^/]+)(\/(?!\/).*)$/.exec(url) ?? [];
       const isOwn = withoutWww(linkedHost) === withoutWww(host);
@@ -39,15 +39,13 @@ export class ShortLinks {
   /** The address of a path as it was shown, or else on the site that was read last. */
   resolve(path: string): string | undefined {
     const known = this.#addresses.get(keyOf(path));
-    if (known || !REFERENCE.test(path)) return known ?? (this.#lastOrigin && this.#lastOrigin + path);
+    if (known || !REFERENCE.test(path)) return known ?? (this.#lastPage && this.#lastPage.origin + path);
     throw new GaiaError("That short link is not known. Read the page that showed it again, and copy it exactly.");
   }
 
   /** Whether the model could not tell this address from the path that it gave. */
   isSurprising(path: string, url: string): boolean {
-    return (
-      REFERENCE.test(path) || withoutWww(URL.parse(this.#lastOrigin ?? "")?.host) !== withoutWww(new URL(url).host)
-    );
+    return REFERENCE.test(path) || withoutWww(this.#lastPage?.host) !== withoutWww(new URL(url).host);
   }
 }
 

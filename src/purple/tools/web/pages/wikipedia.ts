@@ -2,14 +2,14 @@ import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { markdownTable } from "../../../../documents/table.js";
-import { WIKIMEDIA_HOST } from "../site-limits.js";
+import { WIKIMEDIA_HOST } from "../transport.js";
 import type { Visit } from "../visit.js";
 import { fetchJson, fetchPage, type Page, writtenPage } from "./fetch.js";
 
 /** The API gives 500 revisions a request. */
 const MAX_BATCHES = 4;
 
-export interface Article {
+interface Article {
   /** The wiki's origin. */
   site: string;
   title: string;

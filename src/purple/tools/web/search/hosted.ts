@@ -1,3 +1,4 @@
+import { compact } from "es-toolkit";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { Failure, isTrouble, kindOf } from "../../../../core/contract/failure.js";
 import { adapters } from "../../../../core/model/adapters/index.js";
@@ -8,8 +9,7 @@ import type { EndpointModel } from "../../../../core/model/endpoint-model.js";
 import { geminiWire } from "../../../../core/model/gemini.js";
 import type { HostedSearch } from "../../../../core/settings/web.js";
 import { type Json, recordOf, recordsOf, stringOf } from "../../../../core/text/json.js";
-import { UNPACED } from "../site-limits.js";
-import type { Send } from "../transport.js";
+import { type Send, UNPACED } from "../transport.js";
 import { type Provider, queryRefusal, type SearchResult } from "./provider.js";
 
 // A model provider's own search. What its model writes is thrown away: a summary could carry a leaked answer past the
@@ -131,15 +131,13 @@ export function hosted({ provider, settings, options }: HostedSearch, send: Send
 
 /** Gemini's links are redirects, which hide the address from the model and from the leak guard. */
 async function withTargets(results: SearchResult[], send: Send, context: AttemptContext): Promise<SearchResult[]> {
-  const resolved = await Promise.all(
-    results.map(async (result) => {
-      if (!result.url.includes("/grounding-api-redirect/")) return [result];
-      const response = await send(new URL(result.url), { context }).catch(() => undefined);
-      response?.body.destroy();
-      const url = response?.headers.location;
-      return url ? [{ ...result, url }] : [];
-    }),
-  );
-  if (results.length > 0 && resolved.flat().length === 0) throw new Failure("broken", "Its links led nowhere.");
-  return resolved.flat();
+  const resolve = async (result: SearchResult): Promise<SearchResult | undefined> => {
+    if (!result.url.includes("/grounding-api-redirect/")) return result;
+    const response = await send(new URL(result.url), { context }).catch(() => undefined);
+    response?.body.destroy();
+    return response?.headers.location ? { ...result, url: response.headers.location } : undefined;
+  };
+  const resolved = compact(await Promise.all(results.map(resolve)));
+  if (results.length > 0 && resolved.length === 0) throw new Failure("broken", "Its links led nowhere.");
+  return resolved;
 }

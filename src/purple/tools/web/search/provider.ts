@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { compact, mapValues, pickBy } from "es-toolkit";
 import { z } from "zod";
 import type { Pace } from "../../../../core/attempt/pacer.js";
 import type { AttemptContext } from "../../../../core/contract/attempt.js";
@@ -54,60 +55,64 @@ export function googleRange(range: SearchOptions["range"]): string | undefined {
   return range && `cdr:1,cd_min:${american(range.from)},cd_max:${american(range.to)}`;
 }
 
-/** A query string without the parameters that have no value. */
-export function parametersOf(values: Record<string, string | number | false | undefined>): string {
-  const given = Object.entries(values).filter(([, value]) => value);
-  return String(new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])));
-}
+type Fields = Record<string, string | number | false | undefined>;
+
+/** Fields without a value are left out. With `json` or `form`, it is a POST of that. */
+type ServiceRequest = WebRequest & { parameters?: Fields; form?: Fields; json?: object };
 
 interface Reply {
   status: number;
   /** That of an error is without the request's credentials, which services echo. */
   text: string;
-  retryAfter?: number;
+  /** What an error's status amounts to. */
+  refusal(): Failure;
+  /** Throws that refusal for any status but 200. */
+  read<T>(schema: z.ZodType<T>): T;
 }
 
 /** A provider's server. */
 export interface Service extends KeyedService {
-  /** With `json`, it is a POST of that. */
-  ask(path: string, request: WebRequest & { json?: object }): Promise<Reply>;
+  ask(path: string, request: ServiceRequest): Promise<Reply>;
 }
 
-export function openService(send: Send, url: string, key = ""): Service {
-  const ask: Service["ask"] = async (path, { json, ...request }) => {
-    const target = new URL(url + path);
-    const headers = { ...(json && { "content-type": "application/json" }), ...request.headers };
-    const reply = await send(target, { body: json && JSON.stringify(json), ...request, headers });
+export type ProviderMaker = (service: Service) => Provider;
+
+export function openService(send: Send, { url, key = "" }: { url: string; key?: string }, keyName?: string): Service {
+  async function ask(path: string, { parameters, form, json, ...request }: ServiceRequest): Promise<Reply> {
+    const target = new URL(url + path + (parameters ? `?${encoded(parameters)}` : ""));
+    const body = form ? encoded(form) : json && JSON.stringify(json);
+    const type = form ? "application/x-www-form-urlencoded;charset=UTF-8" : "application/json";
+    const headers = { ...(body && { "content-type": type }), ...request.headers };
+    const reply = await send(target, { ...request, body, headers });
     const { status } = reply;
-    const text = (await readBody(reply, 20)).toString();
-    if (status < 300) return { status, text };
-    return { status, text: withoutCredentials(text, target, request), retryAfter: retryAfter(reply.headers, text) };
-  };
+    const whole = (await readBody(reply, 20)).toString();
+    const text = status < 300 ? whole : withoutCredentials(whole, target, key);
+    const refusal = (): Failure => refusalOf(status, text, retryAfter(reply.headers, whole), keyName);
+    function read<T>(schema: z.ZodType<T>): T {
+      if (status !== 200) throw refusal();
+      const value = parseJson(schema, text);
+      if (!value) throw new Failure("broken", "Its reply was not in the documented form.");
+      return value;
+    }
+    return { status, text, refusal, read };
+  }
   return { url, key, ask };
 }
 
-function withoutCredentials(text: string, url: URL, { headers = {} }: WebRequest): string {
-  const { password } = url;
-  const keys = Object.entries(headers).flatMap(([name, value]) =>
-    /key|token|authorization/.test(name) ? [value.replace(/^Bearer /, "")] : [],
-  );
-  const secrets = [...keys, password, percentDecode(password), password && basicLogin(url)].filter(Boolean);
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+function encoded(fields: Fields): string {
+  return String(new URLSearchParams(mapValues(pickBy(fields, Boolean), String)));
 }
 
-/** The reply's JSON, or the refusal that it amounts to. */
-export function readJson<T>(reply: Reply, schema: z.ZodType<T>, keyName?: string): T {
-  if (reply.status !== 200) throw refusalOf(reply, keyName);
-  const value = parseJson(schema, reply.text);
-  if (!value) throw new Failure("broken", "Its reply was not in the documented form.");
-  return value;
+function withoutCredentials(text: string, url: URL, key: string): string {
+  const secrets = [key, url.password, percentDecode(url.password), url.password && basicLogin(url)];
+  return compact(secrets).reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }
 
 export function outOfCredit(status: number): Failure {
   return new Failure("credit", `The account is out of credit (HTTP ${status}).`);
 }
 
-export function refusalOf({ status, text, retryAfter }: Reply, keyName?: string): Failure {
+function refusalOf(status: number, text: string, retryAfter?: number, keyName?: string): Failure {
   if (status === 429) return new Failure("limited", "Too many requests (HTTP 429).", { retryAfter });
   if (status === 402) return outOfCredit(status);
   if (status === 401 || status === 403) {

@@ -1,14 +1,5 @@
 import { z } from "zod";
-import {
-  boxResult,
-  googleRange,
-  looseText,
-  MAX_RESULTS,
-  outOfCredit,
-  type Provider,
-  readJson,
-  type Service,
-} from "./provider.js";
+import { boxResult, googleRange, looseText, MAX_RESULTS, outOfCredit, type ProviderMaker } from "./provider.js";
 
 const hitSchema = z.object({ title: looseText, link: looseText, snippet: looseText, date: looseText });
 const factsSchema = z
@@ -31,27 +22,24 @@ const graphSchema = z
     boxResult("Infobox", title, descriptionLink || website, [type, description, ...attributes]),
   );
 
+const resultSchema = hitSchema.extend({ attributes: factsSchema.catch([]) }).transform((hit) => {
+  const snippet = [hit.snippet, ...hit.attributes].join(" · ");
+  return { title: hit.title, url: hit.link, snippet, date: hit.date || undefined };
+});
+
 const replySchema = z.object({
-  organic: z.array(hitSchema.extend({ attributes: factsSchema.catch([]) })),
+  organic: z.array(resultSchema),
   answerBox: answerSchema.catch([]),
   knowledgeGraph: graphSchema.catch([]),
 });
 
-export function serper({ key, ask }: Service): Provider {
-  return {
-    pace: { requests: 5, seconds: 1 },
-    async search(query, context, { page = 1, range } = {}) {
-      const json = { q: query, num: MAX_RESULTS, page: page > 1 ? page : undefined, tbs: googleRange(range) };
-      const reply = await ask("/search", { json, headers: { "x-api-key": key }, context });
-      if (reply.status === 400 && /credit/i.test(reply.text)) throw outOfCredit(reply.status);
-      const { organic, answerBox, knowledgeGraph } = readJson(reply, replySchema, "SERPER_API_KEY");
-      const hits = organic.map(({ title, link, snippet, date, attributes }) => ({
-        title,
-        url: link,
-        snippet: [snippet, ...attributes].join(" · "),
-        date: date || undefined,
-      }));
-      return [...answerBox, ...knowledgeGraph, ...hits];
-    },
-  };
-}
+export const serper: ProviderMaker = ({ key, ask }) => ({
+  pace: { requests: 5, seconds: 1 },
+  async search(query, context, { page = 1, range } = {}) {
+    const json = { q: query, num: MAX_RESULTS, page: page > 1 ? page : undefined, tbs: googleRange(range) };
+    const reply = await ask("/search", { json, headers: { "x-api-key": key }, context });
+    if (reply.status === 400 && /credit/i.test(reply.text)) throw outOfCredit(reply.status);
+    const { organic, answerBox, knowledgeGraph } = reply.read(replySchema);
+    return [...answerBox, ...knowledgeGraph, ...organic];
+  },
+});

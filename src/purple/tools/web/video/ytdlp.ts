@@ -12,8 +12,15 @@ import { childEnvironment } from "../../../../core/settings/host.js";
 import { limits, megabyte } from "../../../../documents/limits.js";
 import { mergeStreams } from "../../../../documents/media/ffmpeg.js";
 import { startGuardProxy } from "../../guards/proxy.js";
+import type { Page } from "../pages/fetch.js";
 import type { Visit } from "../visit.js";
-import type { Track } from "./captions.js";
+
+export interface Track {
+  language: string;
+  automatic: boolean;
+  /** Gives YouTube's json3, or WebVTT. */
+  url: string;
+}
 
 export interface Video {
   title: string;
@@ -23,12 +30,7 @@ export interface Video {
   seconds?: number | null;
   tracks: Track[];
   /** Absent where yt-dlp did not describe the video. */
-  download?(): Promise<VideoFile>;
-}
-
-interface VideoFile {
-  bytes: Uint8Array;
-  extension: string;
+  download?(): Promise<Pick<Page, "name" | "bytes">>;
 }
 
 /** One run of the program. */
@@ -94,7 +96,7 @@ function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
 }
 
 /** The sharpest form up to 720p that fits the cap. Sites often state no size, so the files are watched as they grow. */
-async function download(info: Info, addresses: string[], visit: Visit): Promise<VideoFile> {
+async function download(info: Info, addresses: string[], visit: Visit): Promise<Pick<Page, "name" | "bytes">> {
   if (info.is_live) throw new GaiaError("It is a live stream, which cannot be downloaded.");
   // A little under what `read_file` opens, since merging picture and sound adds to the size.
   const maxMegabytes = limits.fileBytes / megabyte - 5;
@@ -116,7 +118,7 @@ async function download(info: Info, addresses: string[], visit: Visit): Promise<
   const [first, ...others] = (await readdir(streams)).map((name) => join(streams, name));
   if (!first) throw new GaiaError("yt-dlp downloaded nothing.");
   const whole = others.length > 0 ? await mergeStreams([first, ...others], folder, visit) : first;
-  return { bytes: await readFile(whole), extension: extname(whole) };
+  return { name: `video${extname(whole)}`, bytes: await readFile(whole) };
 }
 
 function formatFlags(maxMegabytes: number): string[] {
