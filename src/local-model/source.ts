@@ -43,10 +43,6 @@ export function parseSource(given: string): ModelSource[] {
   );
 }
 
-export function labelOf(source: ModelSource): string {
-  return source.kind === "hub" ? source.repo : source.path;
-}
-
 export function sizeText(bytes: number): string {
   return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
 }

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { ReplyText } from "../../src/local-model/serve/reply-text.js";
+import { ReplyText } from "../../src/local-model/serve/generate.js";
 
 it("holds back what may become a stop string, and lets it go when it does not", () => {
   const sent = [];

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { childEnvironment } from "../../src/core/settings/host.js";
-import { buildsAmong, chooseBuild } from "../../src/local-model/builds.js";
+import { buildsAmong, chooseBuild } from "../../src/local-model/cached.js";
 import { isLocalModel, startLocalModel } from "../../src/local-model/start.js";
 import { hostOf, purpleOf } from "../support/settings.js";
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { attempt } from "es-toolkit";
 import type { z } from "zod";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { decodeText } from "../../core/text/decode.js";
@@ -20,12 +21,8 @@ export async function readText(folder: string, name: string): Promise<string | u
 export async function readJson<T>(folder: string, name: string, schema: z.ZodType<T>): Promise<T> {
   const text = await readText(folder, name);
   if (text === undefined) throw notConvertible(`it has no ${name}`);
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    throw new GaiaError(`${join(folder, name)} is not valid JSON: ${messageOf(error)}`);
-  }
+  const [fault, json] = attempt((): unknown => JSON.parse(text));
+  if (fault) throw new GaiaError(`${join(folder, name)} is not valid JSON: ${messageOf(fault)}`);
   const { data, error } = schema.safeParse(json);
   if (!error) return data;
   throw notConvertible(`in ${name}, ${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);

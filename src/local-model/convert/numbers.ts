@@ -1,3 +1,4 @@
+import { memoize } from "es-toolkit";
 /** The weight types that can be read, with the bytes of one value. */
 export const bytesPerValue = { F32: 4, F16: 2, BF16: 2 } as const;
 export type WeightType = keyof typeof bytesPerValue;
@@ -13,16 +14,10 @@ export function toFloats(bytes: ArrayBuffer, type: WeightType): Float32Array {
   return floats;
 }
 
-const tables: Partial<Record<WeightType, Float32Array>> = {};
-
-function valueTable(type: "F16" | "BF16"): Float32Array {
-  const all = { length: 1 << 16 };
-  tables[type] ??=
-    type === "BF16"
-      ? new Float32Array(Uint32Array.from(all, (_, bits) => bits << 16).buffer)
-      : Float32Array.from(all, (_, bits) => fromHalf(bits));
-  return tables[type];
-}
+const valueTable = memoize((type: "F16" | "BF16"): Float32Array => {
+  const all = Uint32Array.from({ length: 1 << 16 }, (_, bits) => bits);
+  return type === "F16" ? Float32Array.from(all, fromHalf) : new Float32Array(all.map((bits) => bits << 16).buffer);
+});
 
 function fromHalf(bits: number): number {
   const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, bits & 1023];

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import type { LocalModelSettings } from "../../core/settings/local-model.js";
-import type { GrammarState, Llama, LlamaContext, LlamaCpp } from "../llama.js";
+import type { GrammarState, Llama, LlamaContext, LlamaContextSequence, LlamaCpp } from "../llama.js";
 import type { ModelFile } from "../source.js";
-import { type Completion, generate, type Listener, type Slot } from "./generate.js";
+import { type Completion, generate, type Listener } from "./generate.js";
 import { badSchema, grammarFor } from "./grammar.js";
-import { restorePrefix } from "./prefix-cache.js";
+import { type PrefixCache, restorePrefix } from "./prefix-cache.js";
 import { prefixLength, prompterFor } from "./prompt.js";
 import { type ChatRequest, RequestError } from "./request.js";
 
@@ -21,44 +21,37 @@ export interface Engine extends ModelFile {
   accept(request: ChatRequest): Promise<(listener: Listener) => Promise<Completion>>;
 }
 
+type LoadEngine = (file: ModelFile, cache: string) => Promise<Engine>;
+
 const DEFAULT_WINDOW = { min: 4096, max: 16_384 };
 
 /** No text has more characters to a token over a whole window, so a longer one is refused without tokenising it. */
 const MAX_CHARS_PER_TOKEN = 64;
 
-export async function startLlama({ getLlama }: LlamaCpp, settings: LocalModelSettings): Promise<Llama> {
-  try {
-    const gpu = settings.gpu ? "auto" : false;
-    const llama = await getLlama({ build: "never", gpu, logLevel: "error", progressLogs: false });
-    // Left alone it runs four threads on two cores, and they spend their time waiting for each other.
-    llama.maxThreads = settings.threads ?? Math.min(availableParallelism(), Math.max(4, llama.cpuMathCores));
-    return llama;
-  } catch (error) {
+/** Gives the function that loads a model. `cache` is the Hub's cache folder. */
+export async function startLlama(library: LlamaCpp, settings: LocalModelSettings): Promise<LoadEngine> {
+  const options = { build: "never", gpu: settings.gpu && "auto", logLevel: "error", progressLogs: false } as const;
+  const llama = await library.getLlama(options).catch((error: unknown) => {
     throw new GaiaError(`node-llama-cpp has no build of llama.cpp that runs on this machine (${messageOf(error)}).`);
-  }
-}
+  });
+  // Left alone it runs four threads on two cores, and they spend their time waiting for each other.
+  llama.maxThreads = settings.threads ?? Math.min(availableParallelism(), Math.max(4, llama.cpuMathCores));
 
-/** `cache` is the Hub's cache folder. */
-export async function loadEngine(
-  library: LlamaCpp,
-  llama: Llama,
-  file: ModelFile,
-  settings: LocalModelSettings,
-  cache: string,
-): Promise<Engine> {
-  const logged: string[] = [];
-  llama.logger = (_, line) => logged.push(line.trim());
-  try {
-    const sequence = (await loadContext(llama, file.path, settings.window)).getSequence();
-    // A saved state lacks the checkpoints that recurrent and sliding-window models need.
-    const keeps = settings.keepPrefix && !sequence.needsCheckpoints;
-    const store = keeps ? await restorePrefix(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
-    return engineOf(library, file, { sequence, store });
-  } catch (error) {
-    throw new GaiaError(`Cannot load ${file.path}: ${logged[0] ?? messageOf(error)}`);
-  } finally {
-    llama.logger = () => {};
-  }
+  return async (file, cache) => {
+    const logged: string[] = [];
+    llama.logger = (_, line) => logged.push(line.trim());
+    try {
+      const sequence = (await loadContext(llama, file.path, settings.window)).getSequence();
+      // A saved state lacks the checkpoints that recurrent and sliding-window models need.
+      const keeps = settings.keepPrefix && !sequence.needsCheckpoints;
+      const store = keeps ? await restorePrefix(sequence, file.path, join(cache, "gaia-prompts")) : undefined;
+      return engineOf(library, file, sequence, store);
+    } catch (error) {
+      throw new GaiaError(`Cannot load ${file.path}: ${logged[0] ?? messageOf(error)}`);
+    } finally {
+      llama.logger = () => {};
+    }
+  };
 }
 
 async function loadContext(llama: Llama, modelPath: string, window: number | undefined): Promise<LlamaContext> {
@@ -75,8 +68,8 @@ async function loadContext(llama: Llama, modelPath: string, window: number | und
   });
 }
 
-function engineOf({ LlamaGrammarEvaluationState }: LlamaCpp, file: ModelFile, slot: Slot): Engine {
-  const { context } = slot.sequence;
+function engineOf(library: LlamaCpp, file: ModelFile, sequence: LlamaContextSequence, store?: PrefixCache): Engine {
+  const { context } = sequence;
   const { model, contextSize: window } = context;
   const prompter = prompterFor(model);
   const inTurn = pLimit(1);
@@ -85,7 +78,7 @@ function engineOf({ LlamaGrammarEvaluationState }: LlamaCpp, file: ModelFile, sl
     const grammar = await model.llama.createGrammar({ grammar: grammarFor(schema) }).catch((error: unknown) => {
       throw badSchema(messageOf(error));
     });
-    return new LlamaGrammarEvaluationState({ model, grammar });
+    return new library.LlamaGrammarEvaluationState({ model, grammar });
   };
 
   const accept: Engine["accept"] = async (request) => {
@@ -94,8 +87,8 @@ function engineOf({ LlamaGrammarEvaluationState }: LlamaCpp, file: ModelFile, sl
     const prompt = prompter(request.messages, request.chat_template_kwargs);
     if (prompt.length >= window) throw overflow(prompt.length, window);
     const grammar = request.response_format ? await bind(request.response_format) : undefined;
-    const job = { request, prompt, prefix: prefixLength(prompter, request, prompt), grammar };
-    return (listener) => inTurn(() => generate(slot, job, listener));
+    const job = { request, prompt, prefix: prefixLength(prompter, request, prompt), grammar, store };
+    return (listener) => inTurn(() => generate(sequence, job, listener));
   };
 
   const device = (model.gpuLayers > 0 && model.llama.gpu) || "cpu";

@@ -1,20 +1,15 @@
 import { randomInt } from "node:crypto";
 import type { GrammarState, LlamaContextSequence, Sampling, Token } from "../llama.js";
 import type { PrefixCache } from "./prefix-cache.js";
-import { ReplyText } from "./reply-text.js";
 import type { ChatRequest } from "./request.js";
 
-export interface Slot {
-  sequence: LlamaContextSequence;
-  store: PrefixCache | undefined;
-}
-
-export interface GenerationJob {
+interface Job {
   request: ChatRequest;
   prompt: Token[];
   /** How many of the prompt's tokens come before the last message's text. */
   prefix: number;
   grammar: GrammarState | undefined;
+  store: PrefixCache | undefined;
 }
 
 export interface Listener {
@@ -29,14 +24,15 @@ export interface Completion {
   timings: { cache_n: number; prompt_n: number; prompt_ms: number; predicted_n: number; predicted_ms: number };
 }
 
-/** Writes one reply. The caller must have the slot to itself, and a prompt that is shorter than the window. */
-export async function generate(slot: Slot, job: GenerationJob, listener: Listener): Promise<Completion> {
+/** Writes one reply. The caller must have the sequence to itself, and a prompt that is shorter than the window. */
+export async function generate(sequence: LlamaContextSequence, job: Job, listener: Listener): Promise<Completion> {
   listener.signal.throwIfAborted();
   const started = performance.now();
-  const { sequence } = slot;
-  const cached = await readPrompt(slot, job, listener.signal);
+  const cached = await readPrompt(sequence, job, listener.signal);
   const reply = new ReplyText(job.request.stop ?? [], listener.onText);
-  const limit = tokenLimit(job, sequence.contextSize);
+  const asked = job.request.max_completion_tokens ?? job.request.max_tokens ?? -1;
+  // One token more than the room left, and node-llama-cpp would drop the start of the conversation without a word.
+  const limit = Math.min(asked < 0 ? Infinity : asked, sequence.contextSize - job.prompt.length);
   const written: Token[] = [];
   let decoded = 0;
   let firstTokenAt: number | undefined;
@@ -72,11 +68,8 @@ export async function generate(slot: Slot, job: GenerationJob, listener: Listene
 }
 
 /** Keeps what the prompt shares with the last one, and reads all but the last batch of the rest. */
-async function readPrompt(
-  { sequence, store }: Slot,
-  { prompt, prefix }: GenerationJob,
-  signal: AbortSignal,
-): Promise<number> {
+async function readPrompt(sequence: LlamaContextSequence, job: Job, signal: AbortSignal): Promise<number> {
+  const { prompt, prefix, store } = job;
   // The last token is always read, because the first token of the reply comes from it.
   await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
   const cached = sequence.nextTokenIndex;
@@ -95,12 +88,6 @@ async function readPrompt(
   return cached;
 }
 
-/** One token more than the room left, and node-llama-cpp would drop the start of the conversation without a word. */
-function tokenLimit({ request, prompt }: GenerationJob, window: number): number {
-  const asked = request.max_completion_tokens ?? request.max_tokens ?? -1;
-  return Math.min(asked < 0 ? Infinity : asked, window - prompt.length);
-}
-
 /** llama-server's defaults. node-llama-cpp's default seed is the clock's second, which would repeat samples. */
 function sampling(request: ChatRequest): Sampling {
   const seed = request.seed ?? -1;
@@ -110,4 +97,38 @@ function sampling(request: ChatRequest): Sampling {
     topK: Math.max(0, request.top_k ?? 40),
     seed: seed < 0 ? randomInt(2 ** 31) : seed % (2 ** 32 - 1),
   };
+}
+
+/** A reply as it grows. Text that may turn out to be a stop string is held back from `onText`. */
+export class ReplyText {
+  text = "";
+  stopped = false;
+  private sent = 0;
+  private readonly stops: string[];
+
+  constructor(
+    stops: string[],
+    private readonly onText: (text: string) => void,
+  ) {
+    this.stops = stops.filter(Boolean);
+  }
+
+  add(piece: string): void {
+    this.text += piece;
+    const found = this.stops.map((stop) => this.text.indexOf(stop, this.sent)).filter((at) => at >= 0);
+    this.stopped ||= found.length > 0;
+    this.text = this.text.slice(0, Math.min(this.text.length, ...found));
+    let safe = this.sent;
+    while (safe < this.text.length && !this.stops.some((stop) => stop.startsWith(this.text.slice(safe)))) safe++;
+    this.send(safe);
+  }
+
+  end(): void {
+    this.send(this.text.length);
+  }
+
+  private send(upTo: number): void {
+    if (upTo > this.sent) this.onText(this.text.slice(this.sent, upTo));
+    this.sent = upTo;
+  }
 }

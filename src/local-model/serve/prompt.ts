@@ -1,9 +1,10 @@
 import { Template } from "@huggingface/jinja";
+import { attempt } from "es-toolkit";
 import { messageOf } from "../../core/contract/errors.js";
 import type { LlamaModel, Token } from "../llama.js";
 import { type ChatRequest, type Message, RequestError } from "./request.js";
 
-export type Prompter = (messages: Message[], variables?: Record<string, unknown> | null) => Token[];
+type Prompter = (messages: Message[], variables?: Record<string, unknown> | null) => Token[];
 
 const chatMl =
   "{% for message in messages %}{{ '<|im_start|>' + message.role + '\n' + message.content + '<|im_end|>\n' }}" +
@@ -19,6 +20,7 @@ export function prompterFor(model: LlamaModel): Prompter {
   const template = new Template(chat_template ?? chatMl);
   const controls = ggml.tokens.filter((text, id) => ggml.token_type[id] === CONTROL_TOKEN_TYPE && text.length > 1);
   const { bos, bosString, eosString, shouldPrependBosToken } = model.tokens;
+  const fixed = { add_generation_prompt: true, bos_token: bosString ?? "", eos_token: eosString ?? "" };
 
   // A page that spells out `<|im_end|>` must not end its turn: a mark inside keeps it ordinary text.
   const asText = (content: string): string =>
@@ -28,13 +30,9 @@ export function prompterFor(model: LlamaModel): Prompter {
     );
 
   return (messages, variables) => {
-    const text = render(template, {
-      ...variables,
-      messages: messages.map(({ role, content }) => ({ role, content: asText(content) })),
-      add_generation_prompt: true,
-      bos_token: bosString ?? "",
-      eos_token: eosString ?? "",
-    });
+    const turns = messages.map(({ role, content }) => ({ role, content: asText(content) }));
+    const [error, text] = attempt(() => template.render({ ...variables, ...fixed, messages: turns }));
+    if (text === null) throw new RequestError(`The model's chat template refuses these messages: ${messageOf(error)}`);
     const tokens = text.split(SPLIT_MARK).flatMap((part) => model.tokenize(part, true));
     return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   };
@@ -46,12 +44,4 @@ export function prefixLength(prompter: Prompter, request: ChatRequest, prompt: T
   const messages = request.messages.map((message, at) => (at === last ? { ...message, content: "" } : message));
   const blank = prompter(messages, request.chat_template_kwargs);
   return prompt.findIndex((token, at) => token !== blank[at] || at === prompt.length - 1);
-}
-
-function render(template: Template, variables: Record<string, unknown>): string {
-  try {
-    return template.render(variables);
-  } catch (error) {
-    throw new RequestError(`The model's chat template refuses these messages: ${messageOf(error)}`);
-  }
 }

@@ -11,13 +11,13 @@ import { loadConfigModule } from "../../core/settings/module.js";
 import { redactDeep, redactor } from "../../core/settings/secrets.js";
 import { type PurpleSettings, withSecrets } from "../../core/settings/settings.js";
 import { servePurple } from "../service/service.js";
-import { openToolbox, type Toolbox } from "../tools/toolbox.js";
+import { openToolbox } from "../tools/toolbox.js";
 import { filesHash, type WrappedCommand, withoutKey } from "./command.js";
 import type { Meter } from "./meter/meter.js";
 import { type Setup, solve } from "./solver.js";
 import { freezeTemplate, takePlaceholderFiles } from "./template.js";
 
-export interface WrapOptions extends ListenOptions {
+interface WrapOptions extends ListenOptions {
   settings: PurpleSettings;
   confinement: Confinement;
   meter?: Meter | undefined;
@@ -27,7 +27,7 @@ export interface WrapOptions extends ListenOptions {
   facts?: Facts;
 }
 
-export interface WrappedAgent {
+interface WrappedAgent {
   solver: Solver;
   profile: AgentProfile;
   card: { name: string; description: string; version: string };
@@ -78,8 +78,13 @@ export async function wrapCommand(
     facts.state_template_folder = stateTemplate;
     setup.placeholderFiles = await takePlaceholderFiles(setup.template, meter?.secret);
   }
-  const toolbox = await toolboxFor(setup, settings);
-  setup.offer = toolbox && { tools: cleanup.add(toolbox).tools, window: (meter?.info ?? UNKNOWN_MODEL).window };
+  // Only a command that is told where our tools are gets any.
+  const texts = [...command.args, ...Object.values(command.env), ...setup.placeholderFiles.map(({ text }) => text)];
+  const kit = { settings, model: meter?.info ?? UNKNOWN_MODEL };
+  const toolbox = texts.some((text) => text.includes("{mcp_url}"))
+    ? cleanup.add(await openToolbox(kit, settings.tools, await loadConfigModule(settings.config)))
+    : undefined;
+  setup.offer = toolbox && { tools: toolbox.tools, window: kit.model.window };
   const profile = {
     strategy: "wrap",
     model: meter ? { ...meter.info, slots: concurrency ?? meter.info.slots } : null,
@@ -98,15 +103,4 @@ export async function wrapCommand(
       version: `wrapped-by-gaia-${packageVersion()}`,
     },
   };
-}
-
-/** Only a command that is told where our tools are gets any. */
-async function toolboxFor(
-  { command, placeholderFiles, meter }: Setup,
-  settings: PurpleSettings,
-): Promise<Toolbox | undefined> {
-  const texts = [...command.args, ...Object.values(command.env), ...placeholderFiles.map(({ text }) => text)];
-  if (!texts.some((text) => text.includes("{mcp_url}"))) return undefined;
-  const config = await loadConfigModule(settings.config);
-  return openToolbox({ settings, model: meter?.info ?? UNKNOWN_MODEL }, settings.tools, config);
 }

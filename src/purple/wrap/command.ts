@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { mapValues } from "es-toolkit";
@@ -12,7 +12,6 @@ import { interpreterWords } from "../../core/sandbox/installation.js";
 import { type Environment, withoutHubToken } from "../../core/settings/environment.js";
 import { childEnvironment, type Host, readHost } from "../../core/settings/host.js";
 import { type Redact, redactor, secretsIn } from "../../core/settings/secrets.js";
-import { keysIn, namedKeyAt, namesKey } from "./keys.js";
 
 /** What the operator typed, checked. Its placeholders are still in it. */
 export interface WrappedCommand extends Invocation {
@@ -66,7 +65,7 @@ export async function filesHash({ program, agent, named }: WrappedCommand): Prom
   const isOwn = /[/\\]/.test(agent.command[0] ?? "") || interpreterWords(program).length > 0;
   const files = [...(isOwn ? [program] : []), ...named].filter((path) => statSync(path).isFile());
   const sums = await Promise.all(files.map((file) => checksumOf(file, "sha256").catch(() => "unreadable")));
-  return files.length > 0 ? createHash("sha256").update(sums.join()).digest("hex").slice(0, 16) : undefined;
+  return files.length > 0 ? hash("sha256", sums.join()).slice(0, 16) : undefined;
 }
 
 /** In one pass, so that what a question holds is never taken for a placeholder. */
@@ -110,7 +109,7 @@ function shownVariable(text: string, redact: Redact): string {
   const [name = "", ...rest] = text.split("=");
   const value = rest.join("=");
   if (rest.length === 0) return name;
-  return `${name}=${namesKey(name) && !/^\{\w+\}$/.test(value) ? "[redacted]" : redact(value)}`;
+  return `${name}=${KEY_NAME.test(name) && !/^\{\w+\}$/.test(value) ? "[redacted]" : redact(value)}`;
 }
 
 /** Only values that were typed are published. */
@@ -144,4 +143,41 @@ function shownWords(words: readonly string[], redact: Redact): string[] {
 
 function quoted(word: string): string {
   return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** Of a variable or a flag. */
+const KEY_NAME = /(KEYS?|TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH(ORIZATION)?|[_-]PAT)([_-]|$)/i;
+
+const KEY_SHAPES = [
+  /(?<![\w-])(?:(?:sk|pk|rk|gsk|hf|gh[pousr]|github_pat|xai|tvly|pplx|xox[abp])[-_]|AIza|AKIA|eyJ)[\w.-]{12,}/g,
+  /(?<![\w/-])(?=[a-z]*\d)[a-z\d]{32,}(?![\w/-])/gi,
+  /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{12,}/g,
+  /(?<=[?&][\w-]{0,20}(?:key|token|secret|password)=)[^&\s]+/gi,
+  /(?<=:\/\/[^/@:\s]{0,200}:)[^/@\s]+(?=@)/g,
+];
+
+/**
+ * The keys among a command's variables and arguments, known by their name or their shape. They come as settings under
+ * names that `redactor` takes for keys, so that every log and trace is cleaned of them in the usual way.
+ */
+function keysIn(variables: Record<string, string>, words: readonly string[]): Environment {
+  const named = Object.entries(variables).flatMap(([name, value]) => (KEY_NAME.test(name) ? [value] : []));
+  const shaped = [...Object.values(variables), ...words].flatMap((text) =>
+    KEY_SHAPES.flatMap((shape) => text.match(shape) ?? []),
+  );
+  const keys = [...named.filter(canBeKey), ...words.flatMap((_, at) => namedKeyAt(words, at) ?? []), ...shaped];
+  return Object.fromEntries(keys.map((key, at) => [`WRAPPED_${at}_KEY`, key]));
+}
+
+/** The key that ends this word, as in `--token KEY`, `--token=KEY` or `env API_KEY=KEY`. */
+function namedKeyAt(words: readonly string[], at: number): string | undefined {
+  const word = words[at] ?? "";
+  const [, ownName = "", value = ""] = /^([\w-]+)=(.*)$/s.exec(word) ?? [];
+  const flag = /^--[\w-]+$/.exec(words[at - 1] ?? "")?.[0] ?? "";
+  const key = KEY_NAME.test(flag) && canBeKey(word) ? word : KEY_NAME.test(ownName) ? value : "";
+  return canBeKey(key) ? key : undefined;
+}
+
+function canBeKey(value: string): boolean {
+  return !/^(--|\{\w+\}|$)/.test(value);
 }

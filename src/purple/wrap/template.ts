@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream } from "node:fs";
-import { cp, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { cp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, messageOf, UsageError } from "../../core/contract/errors.js";
-import { fill, type Placeholders } from "./command.js";
 
 const MAX_FILLED_BYTES = 1_000_000;
 
@@ -38,8 +37,8 @@ export interface TemplateFile {
 }
 
 /**
- * Takes the files that point an agent at the meter or our tools out of the frozen template, so that `writeFilled` can make them for
- * each task. The real key counts as `{api_key}`.
+ * Takes the files that point an agent at the meter or our tools out of the frozen template, to be filled in for each
+ * task. The real key counts as `{api_key}`.
  */
 export async function takePlaceholderFiles(template: string, key: string | undefined): Promise<TemplateFile[]> {
   const files: TemplateFile[] = [];
@@ -55,9 +54,4 @@ export async function takePlaceholderFiles(template: string, key: string | undef
     await rm(path);
   }
   return files;
-}
-
-export async function writeFilled(state: string, files: readonly TemplateFile[], values: Placeholders): Promise<void> {
-  for (const { name, text, mode } of files)
-    await writeFile(join(state, name), fill(text, values), { encoding: "latin1", mode });
 }

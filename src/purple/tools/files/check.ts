@@ -1,3 +1,4 @@
+import { attempt } from "es-toolkit";
 import type { Check } from "../../../core/contract/check.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { which } from "../../../core/process/which.js";
@@ -8,16 +9,10 @@ import { lastLine, runProgram } from "../../../documents/program.js";
 import { type MediaReaders, openMediaReaders } from "./media-readers.js";
 
 /** For `gaia doctor`. It runs the local parts, and only reports the settings of paid ones. */
-export async function checkDocuments(
-  settings: PurpleSettings,
-  model: { vision: boolean } = { vision: false },
-): Promise<Check[]> {
-  let readers: MediaReaders;
-  try {
-    readers = openMediaReaders(settings, model.vision);
-  } catch (error) {
+export async function checkDocuments(settings: PurpleSettings, model?: { vision: boolean }): Promise<Check[]> {
+  const [error, readers] = attempt(() => openMediaReaders(settings, model?.vision ?? false));
+  if (!readers)
     return [{ name: "documents", state: "fail", detail: messageOf(error), remedy: "Correct that setting." }];
-  }
   return Promise.all([checkParsing(readers), checkImages(readers), checkSpeech(readers), checkVideo(readers)]);
 }
 

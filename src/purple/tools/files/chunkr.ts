@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { codeOf, GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Question } from "../../../core/contract/solver.js";
+import { Scope, sleep } from "../../../core/process/waiting.js";
 import { redactor } from "../../../core/settings/secrets.js";
 import { asBuffer, extensionOf, type Source } from "../../../documents/source.js";
 import type { ReadContext } from "./media-readers.js";
@@ -39,8 +39,8 @@ export async function askChunkr(source: Source, context: ReadContext): Promise<s
     throw new GaiaError("It was not sent to Chunkr, since a task's files may be gated (GAIA_CHUNKR_TASK_FILES).");
   const fetch = (await import("../../../core/net/http.js")).fetchFor(host);
   const mediaType = (await import("mime-types")).lookup(source.name) || source.mediaType || "application/octet-stream";
-  const deadline = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-  const signal = AbortSignal.any([context.signal, deadline]);
+  using scope = new Scope(context.signal);
+  const { signal } = scope.abortAfter(TIMEOUT_SECONDS, new Error(`it took more than ${TIMEOUT_SECONDS} s`));
   const call = async (path: string, body?: object): Promise<z.infer<typeof taskSchema>> => {
     const headers = { authorization: apiKey, "content-type": "application/json" };
     const content = body && { method: "POST", body: JSON.stringify(body) };
@@ -59,11 +59,11 @@ export async function askChunkr(source: Source, context: ReadContext): Promise<s
       const chunks = output?.chunks.flatMap(({ content }) => content ?? []) ?? [];
       if (status === "Succeeded") return `[As Chunkr reads it.]\n\n${chunks.join("\n\n")}`;
       if (status !== "Starting" && status !== "Processing") throw new Error(message || status);
-      await sleep(pause, undefined, { signal });
+      await sleep(pause, signal);
     }
   } catch (error) {
     context.signal.throwIfAborted();
-    const cause = deadline.aborted ? `it took more than ${TIMEOUT_SECONDS} s` : (codeOf(error) ?? messageOf(error));
+    const cause = scope.aborted ? messageOf(scope.reason) : (codeOf(error) ?? messageOf(error));
     throw new GaiaError(`Chunkr could not read ${source.name}: ${redactor(host)(cause).slice(0, 300)}`);
   }
 }

@@ -92,16 +92,12 @@ function geminiReply({ choices, usage, model }: Json): Json {
     const thoughtSignature = recordOf(recordOf(extra_content).google).thought_signature;
     return { functionCall: { id, name, args: strictJson(stringOf(given)) ?? {} }, thoughtSignature };
   });
-  const { prompt_tokens, completion_tokens, total_tokens } = recordOf(usage);
+  const { prompt_tokens: prompt, completion_tokens: completion, total_tokens: total } = recordOf(usage);
   const parts = [...(content ? [{ text: content }] : []), ...calls];
   const finishReason = FINISH_REASONS[stringOf(finish_reason)] ?? "STOP";
   return {
     candidates: [{ index: 0, content: { role: "model", parts }, finishReason }],
-    usageMetadata: {
-      promptTokenCount: prompt_tokens,
-      candidatesTokenCount: completion_tokens,
-      totalTokenCount: total_tokens,
-    },
+    usageMetadata: { promptTokenCount: prompt, candidatesTokenCount: completion, totalTokenCount: total },
     modelVersion: model,
   };
 }

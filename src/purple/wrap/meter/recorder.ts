@@ -1,15 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelReply } from "../../../core/contract/model.js";
-import {
-  type ChatMessage,
-  type Emit,
-  type EventOf,
-  stamped,
-  type ToolCall,
-  type TraceEvent,
-} from "../../../core/contract/trace.js";
+import { type ChatMessage, type Emit, type EventOf, stamped, type ToolCall } from "../../../core/contract/trace.js";
 import { compactContexts, messageText } from "../../../core/contract/transcript.js";
-import { type Usage, usageOf } from "../../../core/contract/usage.js";
+import { addUsage, type Usage, usageOf } from "../../../core/contract/usage.js";
 import { toolCallOf } from "../../../core/model/adapters/shared.js";
 import { findTextCalls } from "../../../core/model/repair/text-calls.js";
 import { type Redact, redactDeep } from "../../../core/settings/secrets.js";
@@ -31,7 +24,7 @@ const ERROR_RESULT = /^(Call id: \S+\s+)?(\w*Error\b|Traceback \(most)|^\{[^{]{0
 /** Writes one attempt's trace from its traffic. A tool's result is known from the request that follows its call. */
 export class Recorder {
   readonly emit: Emit;
-  readonly #counted: TraceEvent[] = [];
+  #usage = usageOf([]);
   /** Responses lets a request name an earlier response in place of its history. */
   readonly #byResponse = new Map<unknown, ChatMessage[]>();
   readonly #served = new Set<unknown>();
@@ -42,7 +35,7 @@ export class Recorder {
   constructor(emit: Emit, redact: Redact) {
     this.emit = stamped(
       compactContexts((event) => {
-        if (event.type !== "context" && event.type !== "image") this.#counted.push(event);
+        this.#usage = addUsage([this.#usage, usageOf([event])]);
         emit(redactDeep(event, redact));
       }),
     );
@@ -50,7 +43,7 @@ export class Recorder {
 
   /** Null until the model has replied, unless the agent has our tools. Only then is anything known of leaks. */
   usage(hasOurTools = false): Usage | null {
-    const usage = usageOf(this.#counted);
+    const usage = this.#usage;
     if (hasOurTools) return { ...usage, tool_calls: usage.tool_calls ?? 0, leaks: usage.leaks ?? 0 };
     return this.#steps > 0 ? { ...usage, leaks: null } : null;
   }
@@ -62,15 +55,12 @@ export class Recorder {
     const open = named.find(({ call }) => isDeepStrictEqual(strictJson(call.arguments), strictJson(given))) ?? named[0];
     this.#open = this.#open.filter((each) => each !== open);
     if (open) this.#served.add(open.call.id);
-    this.emit({
-      ...event,
-      step: open?.step ?? this.#steps,
-      call: { ...event.call, id: open?.call.id ?? event.call.id },
-    });
+    const call = { ...event.call, id: open?.call.id ?? event.call.id };
+    this.emit({ ...event, step: open?.step ?? this.#steps, call });
   }
 
-  /** Gives the request with its whole history. Of one that is refused, only the tool results are kept. */
-  request(sent: ChatRequest, body: Json, { isRefused }: { isRefused: boolean }): ChatRequest {
+  /** Gives the request with its whole history. Of one that a `limit` refused, only the tool results are kept. */
+  request(sent: ChatRequest, body: Json, limit: string | undefined): ChatRequest {
     const earlier = this.#byResponse.get(body.previous_response_id);
     const fresh = sent.messages.filter(({ role }) => role !== "system");
     const request = earlier ? { ...sent, messages: [...earlier, ...fresh] } : sent;
@@ -78,7 +68,7 @@ export class Recorder {
     if (question && !this.#hasPrompt) this.emit({ type: "prompt", text: messageText(question), inlined: [] });
     this.#hasPrompt ||= question !== undefined;
     this.#readResults(request.messages);
-    if (!isRefused) this.emit({ type: "context", ...request });
+    if (!limit) this.emit({ type: "context", ...request });
     return request;
   }
 

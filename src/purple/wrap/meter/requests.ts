@@ -59,9 +59,8 @@ function chatParts(part: Json): Json[] {
   const source = recordOf(part.source);
   const inSource = source.data ? `data:${source.media_type};base64,${source.data}` : source.url;
   const url = stringOf(recordOf(part.image_url).url ?? part.image_url ?? inSource);
-  return [
-    type.includes("image") && url ? { type: "image_url", image_url: { url } } : { type: "text", text: `[${type}]` },
-  ];
+  if (type.includes("image") && url) return [{ type: "image_url", image_url: { url } }];
+  return [{ type: "text", text: `[${type}]` }];
 }
 
 /** A reply's text and each of its calls are items of their own. */
@@ -97,12 +96,8 @@ function anthropicMessages({ role, content }: Json): ChatMessage[] {
     return [assistantMessage(contentOf(rest) || null, calls)];
   }
   const results = ofType("tool_result").map(({ tool_use_id, content: result, is_error }): ChatMessage => {
-    return {
-      role: "tool",
-      tool_call_id: tool_use_id,
-      content: contentOf(result),
-      ...(is_error === true && { is_error }),
-    };
+    const mark = is_error === true && { is_error };
+    return { role: "tool", tool_call_id: tool_use_id, content: contentOf(result), ...mark };
   });
   return rest.length > 0 ? [...results, chatMessage({ role, content: rest })] : results;
 }

@@ -2,7 +2,6 @@ import type { ServerResponse } from "node:http";
 import { isDeepStrictEqual } from "node:util";
 import { mapValues } from "es-toolkit";
 import { alongside } from "../../../core/attempt/context.js";
-import type { SharedService } from "../../../core/attempt/service.js";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { Failure, stopsRun } from "../../../core/contract/failure.js";
@@ -20,7 +19,7 @@ import type { Allowance } from "../../agent/limits.js";
 import { Recorder } from "./recorder.js";
 import { readRequest } from "./requests.js";
 import { sendError, sendEvent, sendJson } from "./send.js";
-import { type AgentRequest, type Relay, UnservedApi } from "./upstream.js";
+import { type AgentRequest, UnservedApi, type Upstream } from "./upstream.js";
 
 export interface SessionOptions {
   allowance: Allowance;
@@ -28,11 +27,6 @@ export interface SessionOptions {
   /** Kills the command. */
   stop(reason: unknown): void;
   host: Host;
-}
-
-export interface Upstream {
-  relay: Relay;
-  service: SharedService;
 }
 
 /** Why a command was killed that would not stop at a limit. */
@@ -92,9 +86,7 @@ export class MeterSession {
   async #handle(asked: AgentRequest, response: ServerResponse, context: AttemptContext): Promise<void> {
     const { recorder } = this;
     const limit = this.#reachedLimit();
-    const request = recorder.request(readRequest[asked.api](asked.body), asked.body, {
-      isRefused: limit !== undefined,
-    });
+    const request = recorder.request(readRequest[asked.api](asked.body), asked.body, limit);
     if (limit) return this.#refuse(limit, response);
     const key = `${request.messages.length} ${messageText(request.messages.at(-1) ?? { role: "user" })}`;
     const scope = new Scope(context.signal);

@@ -15,10 +15,7 @@ const MAX_PART_SECONDS = 600;
 const WAV_HEADER_BYTES = 44;
 const SECONDS_AFTER_A_MOMENT = 30;
 
-interface Part {
-  second: number;
-  heard: Transcription;
-}
+type Part = Transcription & { second: number };
 
 function transcriberOf({ transcriber }: ReadContext): Transcriber {
   if (transcriber) return transcriber;
@@ -31,7 +28,7 @@ export async function readAudio(source: Source, type: string, context: ReadConte
   const goesAsItIs = USUAL_TYPES.includes(type) && source.bytes.length <= context.settings.transcriptionBytes;
   if (goesAsItIs && !time && !which(context.host, "ffmpeg")) {
     const heard = await transcribe(source.bytes, type, context);
-    return `Transcript of ${source.name}:\n${linesOf([{ second: 0, heard }])}`;
+    return `Transcript of ${source.name}:\n${linesOf([{ ...heard, second: 0 }])}`;
   }
   await using recording = await openRecording(source, context);
   if (time) checkWithin(time, recording.seconds, source.name);
@@ -57,7 +54,7 @@ export async function transcript(recording: Recording, context: ReadContext, tim
   for (let at = 0; size - at > BYTES_PER_SECOND / 10; ) {
     const { buffer } = await file.read(Buffer.alloc(Math.min(Math.floor(room / 2) * 2, size - at)), { position: at });
     const samples = at + buffer.length < size ? buffer.subarray(0, quietPlace(buffer)) : buffer;
-    parts.push({ second: start + at / BYTES_PER_SECOND, heard: await transcribe(wav(samples), "wav", context) });
+    parts.push({ ...(await transcribe(wav(samples), "wav", context)), second: start + at / BYTES_PER_SECOND });
     at += samples.length;
   }
   return linesOf(parts);
@@ -65,7 +62,7 @@ export async function transcript(recording: Recording, context: ReadContext, tim
 
 /** Each line has its time where the endpoint gives times. Otherwise each of several parts has. */
 function linesOf(parts: Part[]): string {
-  const lines = parts.flatMap(({ second, heard: { text, segments } }) => {
+  const lines = parts.flatMap(({ second, text, segments }) => {
     if (segments?.length) return segments.map((said) => `[${formatTime(second + said.start)}] ${said.text.trim()}`);
     return parts.length > 1 ? `[${formatTime(second)}] ${text}` : text;
   });

@@ -56,9 +56,6 @@ function showSheet(source: Source, numbers: number[], { look, region }: Focus, c
     const about = `A contact sheet of ${pageList(pages)} of ${source.name}, each under its number. For detail, look at one page.`;
     return { markdown: about + more, images: [image] };
   };
-  return show(
-    draw,
-    visionPrompt("a contact sheet of a document's pages, each under its number", look, context),
-    context,
-  );
+  const question = visionPrompt("a contact sheet of a document's pages, each under its number", look, context);
+  return show(draw, question, context);
 }

@@ -8,7 +8,7 @@ import { askChunkr } from "../chunkr.js";
 import type { ReadContext, Reading } from "../media-readers.js";
 import { canDescribe, type Draw, NO_VISION, show } from "./sight.js";
 
-export interface ScanRequest {
+interface ScanRequest {
   /** The model named these pages. */
   isChosen: boolean;
   isSearch: boolean;
