@@ -98,19 +98,16 @@ export interface RunsPage {
   labels: Record<"cause" | "opinion", Record<string, string>>;
 }
 
-export interface ListedRun {
-  name: string;
-  /** Or why it cannot be read. */
-  run: (Pick<RunData, "startedAt" | "state" | "result"> & { label: string | null; agent: string }) | string;
-}
+export type ListedRun = Pick<RunData, "startedAt" | "state" | "result"> & { label: string | null; agent: string };
 
-export type ListPage = {
+/** A text in place of a run or a sweep says why it cannot be read. */
+export interface ListPage {
   kind: "list";
   root: string;
   isSweep: boolean;
-  runs: ListedRun[];
+  runs: { name: string; run: ListedRun | string }[];
   sweeps: (SweepData | string)[];
-};
+}
 export type PageData = RunsPage | ListPage | { kind: "problem"; message: string };
 
 export interface CallData {
@@ -166,7 +163,8 @@ export interface TaskData {
 /** A task in which a search found something. With no attempts listed, it was in the task's own text. */
 export interface SearchHit {
   key: string;
-  attempts: [run: number, repeat: number][];
+  /** Each is a run and a repeat. */
+  attempts: number[][];
 }
 
 /** Ignores case and how long a run of spaces is. A table's bars count as spaces, since the page does not show them. */
@@ -175,23 +173,12 @@ export function searchPattern(query: string, flags = ""): RegExp {
   return new RegExp(words.join("\\s+(?:\\|\\s+)?"), `i${flags}`);
 }
 
-/** `inTrace` can find a match in an attempt whose turns the data lacks. */
-export function searchTask(
-  { key, task, runs }: TaskData,
-  pattern: RegExp,
-  inTrace?: (run: number, repeat: number) => boolean,
-): SearchHit | undefined {
-  const attempts = runs.flatMap((run, at) =>
-    run.attempts.flatMap(({ repeat, answer, error, judgement, opinion, turns }): SearchHit["attempts"] =>
-      holds([answer, error, judgement, opinion?.advice], pattern) || turnsMatch(turns, pattern) || inTrace?.(at, repeat)
-        ? [[at, repeat]]
-        : [],
-    ),
-  );
-  const isHit =
-    attempts.length > 0 ||
-    holds([task.question, task.gold, task.file_name, task.steps, ...(task.aliases ?? [])], pattern);
-  return isHit ? { key, attempts } : undefined;
+export function searchTask({ key, task, runs }: TaskData, pattern: RegExp): SearchHit | undefined {
+  const matches = ({ answer, error, judgement, opinion, turns }: AttemptData): boolean =>
+    holds([answer, error, judgement, opinion?.advice], pattern) || turnsMatch(turns, pattern);
+  const attempts = runs.flatMap((run, at) => run.attempts.filter(matches).map(({ repeat }) => [at, repeat]));
+  const texts = [task.question, task.gold, task.file_name, task.steps, ...(task.aliases ?? [])];
+  return attempts.length > 0 || holds(texts, pattern) ? { key, attempts } : undefined;
 }
 
 /** What the agent said, called and got. Its instructions are the same for every task, so of a prompt only attachments count. */

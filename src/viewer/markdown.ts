@@ -1,3 +1,4 @@
+import { compact } from "es-toolkit";
 import type { Comparison, Side } from "../green/analysis/comparison/types.js";
 import { sidesTable, timeSentence, unsharedLines } from "../green/analysis/comparison/wording.js";
 import { compareRuns } from "../green/analysis/comparison.js";
@@ -21,7 +22,7 @@ export function writeUp(stored: readonly StoredRun[]): string {
   const pair = solePair(comparison);
   const { head, rows, note } = sidesTable(comparison);
   const folders = comparison.runs.map(({ side }) => `runs/${side.toLowerCase()}`);
-  return blocks([
+  return compact([
     `# ${comparison.runs.map((side) => text(side.label)).join(" vs ")}`,
     lead(comparison, runs),
     pair ? `**${conclusionOf(pair)}** (${text(testText(pair))}.)` : `**${note}**`,
@@ -38,7 +39,7 @@ export function writeUp(stored: readonly StoredRun[]): string {
     fenced("sh", commandsFor(runs, folders)),
     "## Caveats",
     caveats(comparison, runs),
-  ]);
+  ]).join("\n\n");
 }
 
 /** A sweep to publish, under the same rule. */
@@ -49,13 +50,13 @@ export function sweepWriteUp(stored: StoredSweep): string {
     `## Effects\n\n${table(sweepWords.effectsTable(sweep))}\n\n${sweepWords.EFFECTS_NOTE}`,
     `## Trade-offs\n\n${fenced("text", sweepWords.textChart(sweep))}\n\n${text(sweepWords.TRADEOFF_NOTE)}`,
   ];
-  return blocks([
+  return compact([
     `# A sweep of ${text(Object.keys(cells[0]?.values ?? {}).join(" and "))}`,
     text(`${sweepWords.sweepScope(sweep)}.${sweep.complete ? "" : " The sweep is incomplete."}`),
     table(sweepWords.cellsTable(sweep)),
     ...(effects.length > 0 ? findings : []),
     sweep.caveats.length > 0 && `## Caveats\n\n${bullets(sweep.caveats)}`,
-  ]);
+  ]).join("\n\n");
 }
 
 function lead({ runs: sides, shared_tasks }: Comparison, runs: readonly StoredRun[]): string {
@@ -131,10 +132,6 @@ function caveats(comparison: Comparison, runs: readonly StoredRun[]): string {
     "The intervals and the test treat the tasks as a sample. They say nothing about other kinds of task.",
     "A lead that is not significant does not show that the agents are equal.",
   ]);
-}
-
-function blocks(parts: (string | false)[]): string {
-  return parts.filter(Boolean).join("\n\n");
 }
 
 function bullets(items: (string | false)[]): string {

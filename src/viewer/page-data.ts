@@ -53,22 +53,20 @@ export function runsPage(given: Analysis[], isPublic: boolean): RunsPage {
     attempts: runs.flatMap((run, at) => (attempts[at] ?? []).map((each) => attemptLine(each, run, at, isPublic))),
     ...(!isPublic && { question: oneLine(task.question, 200), gold: oneLine(task.gold ?? "", 80) }),
   });
+  const versus = (ids: string[]): RunsPage["versus"] => {
+    const comparison = whyIncomparable(runs) ?? omit(compareRuns(runs), ["pairs"]);
+    return { ids, scores: runs.map((run) => scoresOf(run, ids)), comparison };
+  };
   return {
     kind: "runs",
     version: packageVersion(),
     isPublic,
     runs: analyses.map((analysis, at) => runData(analysis, shortNames[at] ?? "", isPublic)),
     lines: linesOf(analyses).map(taskLine),
-    versus: runs.length > 1 ? versusOf(runs) : undefined,
+    versus: runs.length > 1 ? versus(sharedTaskIds(runs)) : undefined,
     settings: settingsOf(runs),
     labels: { cause: mapValues(causeTexts, ([label]) => label), opinion: mapValues(opinionCauses, ([label]) => label) },
   };
-}
-
-function versusOf(runs: StoredRun[]): RunsPage["versus"] {
-  const ids = sharedTaskIds(runs);
-  const comparison = whyIncomparable(runs) ?? omit(compareRuns(runs), ["pairs"]);
-  return { ids, scores: runs.map((run) => scoresOf(run, ids)), comparison };
 }
 
 /** A model can call a "tool" by any name, a piece of the question included. Such a call always fails. */

@@ -1,17 +1,31 @@
-import type { TraceEvent } from "../core/contract/trace.js";
+import type { EventOf, ToolCall, TraceEvent } from "../core/contract/trace.js";
 import { causeTexts, diagnose } from "../green/analysis/diagnosis.js";
-import { goldFinder } from "../green/analysis/gold.js";
+import { goldFinder, showsGold } from "../green/analysis/gold.js";
 import { stepsTitle } from "../green/analysis/summary.js";
-import { nestedTimeline } from "../green/analysis/timeline.js";
+import { type Input, type Nested, nestedTimeline, type Step } from "../green/analysis/timeline.js";
+import { inputTitles, noteWording, readableArguments, stepTitle, tokenTexts } from "../green/analysis/trace-wording.js";
 import { knownFacts, secondsText, usageFacts } from "../green/analysis/wording.js";
 import { opinionCauses } from "../green/store/opinions.js";
 import { isTimed, type StoredRun } from "../green/store/records.js";
-import { readTrace } from "../green/store/traces.js";
+import { imageName, readTrace } from "../green/store/traces.js";
 import type { Analysis, AttemptInfo } from "./analysis.js";
 import { rerunCommand } from "./commands.js";
-import { type AttemptData, type TaskData, type TurnData, withInnerTurns } from "./data.js";
+import { type AttemptData, type CallData, type TaskData, type TurnData, withInnerTurns } from "./data.js";
 import type { Line } from "./page-data.js";
-import { turnData } from "./turns.js";
+
+type GoldTest = (text: string) => boolean;
+
+const inputKinds: Record<Input["kind"], TurnData["kind"]> = {
+  system: "setup",
+  tools: "setup",
+  earlier: "setup",
+  rewritten: "setup",
+  side: "side",
+  prompt: "prompt",
+  message: "message",
+};
+const threadActions = { create: "opened", add: "added to", remove: "removed from", message: "on", close: "closed" };
+const warningNotes = ["leak", "search_blocked", "last_call", "cut", "retry"];
 
 /** A task's gated text with every run's traces of it. With `repeats`, a run has only that attempt's, and with null none. */
 export function taskData(analyses: Analysis[], line: Line, repeats?: number[] | null): TaskData {
@@ -77,4 +91,56 @@ export function turnsInTrace(
   const lastWords = turns.findLast(({ kind }) => kind === "step")?.text;
   if (row?.reply && !lastWords?.includes(row.reply)) turns.push({ kind: "reply", title: "Reply", text: row.reply });
   return turns;
+}
+
+export function turnData({ entry, delegated }: Nested, holdsGold: GoldTest): TurnData {
+  const { member } = entry;
+  switch (entry.type) {
+    case "input": {
+      const { kind, text, images } = entry;
+      return { kind: inputKinds[kind], title: inputTitles[kind], member, text, images: images.map(imageName) };
+    }
+    case "model":
+      return stepData(entry, delegated, holdsGold);
+    case "tool": {
+      const calls = [callData(entry.call, entry, holdsGold)];
+      return { kind: "step", title: stepTitle(entry), member, step: entry.step, calls };
+    }
+    case "thread": {
+      const title = `${threadActions[entry.action]} thread ${entry.thread}`;
+      const meta = entry.mentions.map((name) => `@${name}`).join(" ");
+      return { kind: "thread", title, meta, member, text: entry.text };
+    }
+    case "note":
+      return { kind: warningNotes.includes(entry.kind) ? "warning" : "note", member, ...noteWording(entry) };
+  }
+}
+
+/** Calls stand in the order that they were asked for, whichever ended first. */
+function stepData(step: Step, delegated: Nested["delegated"], holdsGold: GoldTest): TurnData {
+  const unclaimed = [...step.results];
+  const asked = step.calls.map((call) => {
+    const at = unclaimed.findIndex((result) => result.call.id === call.id);
+    const turns = delegated.get(call.id)?.map((inner) => turnData(inner, holdsGold));
+    return { ...callData(call, at < 0 ? undefined : unclaimed.splice(at, 1)[0], holdsGold), turns };
+  });
+  const origin = step.inherited ? ["kept from the earlier run"] : [];
+  return {
+    kind: step.purpose ? "note" : "step",
+    title: stepTitle(step),
+    meta: [secondsText(step.seconds), ...tokenTexts(step.tokens), ...origin].join(" · "),
+    member: step.member,
+    step: step.purpose ? undefined : step.step,
+    text: step.text,
+    thinking: step.thinking,
+    calls: [...asked, ...unclaimed.map((result) => callData(result.call, result, holdsGold))],
+  };
+}
+
+function callData(call: ToolCall, result: EventOf<"tool"> | undefined, holdsGold: GoldTest): CallData {
+  const asked = { name: call.name, input: readableArguments(call.arguments) };
+  if (!result) return { ...asked, status: "no result", failed: false };
+  const { failed, seconds, output } = result;
+  const status = `${failed ? "failed · " : ""}${secondsText(seconds)}`;
+  return { ...asked, status, failed, output, holdsGold: showsGold(result, holdsGold) };
 }

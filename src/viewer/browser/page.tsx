@@ -4,7 +4,6 @@ import { scopeText } from "../../green/analysis/wording.js";
 import type { PageData, RunData, RunsPage } from "../data.js";
 import { useAddress } from "./address.js";
 import { Charts } from "./charts.js";
-import { TaskDialog } from "./dialog.js";
 import { againstBaseline, matcher } from "./filters.js";
 import { Headline } from "./headline.js";
 import { Badge, Button, Card, Command, type PageProps, startText, Warnings } from "./parts.js";
@@ -12,6 +11,7 @@ import { RunList } from "./run-list.js";
 import { get, search, useLoaded } from "./sources.js";
 import { Sweep } from "./sweep.js";
 import { sortedRows, TaskTable } from "./task-table.js";
+import { TaskDialog } from "./task-view.js";
 import { SettingsTable, Versus } from "./versus.js";
 
 /** A stopped run may be resumed or diagnosed, so its page looks too. */

@@ -32,21 +32,18 @@ export function Table({ rows: all, firstNumber = Infinity }: { rows: Children[][
       {content}
     </td>
   );
+  const heads = head.map((name, at) => <th class={align(at)}>{name}</th>);
+  const body = rows.map((row) => <tr>{row.map(cell)}</tr>);
+  return <TableFrame heads={heads}>{body}</TableFrame>;
+}
+
+/** A table that scrolls sideways where it does not fit. */
+export function TableFrame({ heads, kind, children }: { heads?: VNode[]; kind?: string; children: Children }): VNode {
   return (
     <div class="scroll">
-      <table>
-        <thead>
-          <tr>
-            {head.map((name, at) => (
-              <th class={align(at)}>{name}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row) => (
-            <tr>{row.map(cell)}</tr>
-          ))}
-        </tbody>
+      <table class={kind}>
+        <thead>{heads && <tr>{heads}</tr>}</thead>
+        <tbody>{children}</tbody>
       </table>
     </div>
   );
@@ -57,11 +54,8 @@ export function Warnings({ texts }: { texts: string[] }): VNode | null {
 }
 
 export function Caveats({ texts }: { texts: string[] }): VNode | null {
-  return texts.length > 0 ? (
-    <Card title="Caveats">
-      <ul class="caveats">{texts.map(item)}</ul>
-    </Card>
-  ) : null;
+  const list = <ul class="caveats">{texts.map(item)}</ul>;
+  return texts.length > 0 ? <Card title="Caveats">{list}</Card> : null;
 }
 
 const item = (text: string): VNode => <li>{text}</li>;

@@ -55,7 +55,7 @@ export function RunList({ page: { root, runs, sweeps, isSweep }, address, banner
   );
 }
 
-function cellsOf(name: string, run: Exclude<ListedRun["run"], string>): ComponentChildren[] {
+function cellsOf(name: string, run: ListedRun): ComponentChildren[] {
   const { label, agent, startedAt, result, state } = run;
   const { parts, total, soFar } = progressOf(result);
   const ended = `${countText(result.task_results.length)} of ${countText(total)} ended`;

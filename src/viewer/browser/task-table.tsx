@@ -6,7 +6,7 @@ import { type AttemptLine, type RunsPage, stateLabels } from "../data.js";
 import { change, openTask } from "./address.js";
 import { filterLabel } from "./charts.js";
 import { meanOf, type Row, resultLabels, shareRight } from "./filters.js";
-import { Badge, Button, type PageProps } from "./parts.js";
+import { Badge, Button, type PageProps, TableFrame } from "./parts.js";
 
 export interface Listing extends PageProps<RunsPage> {
   rows: Row[];
@@ -150,14 +150,9 @@ export function TaskTable(props: Listing & { shown: Row[]; status: string }): VN
       <h2>Tasks</h2>
       <Filters {...props} />
       <div class="card">
-        <div class="scroll">
-          <table>
-            <thead>
-              <tr>{heads}</tr>
-            </thead>
-            <tbody class={page.isPublic ? "" : "opens"}>{body}</tbody>
-          </table>
-        </div>
+        <TableFrame heads={heads} kind={page.isPublic ? "" : "opens"}>
+          {body}
+        </TableFrame>
         {shown.length === 0 && !status.startsWith("Searching") && <p class="note">No task matches.</p>}
         {shown.length > most && (
           <p class="note">

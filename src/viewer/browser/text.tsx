@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Span } from "../../green/analysis/gold.js";
 import { countText } from "../../green/analysis/wording.js";
+import { TableFrame } from "./parts.js";
 
 /** What to mark in a text. */
 export interface Marks {
@@ -31,7 +32,7 @@ export function marked(text: string, { search, gold }: Marks): ComponentChildren
 }
 
 /** Text as it is, but for Markdown tables, which is how the tools write sheets and a page's tables. */
-export function richText(text: string, marks: Marks): VNode[] {
+function richText(text: string, marks: Marks): VNode[] {
   const lines = text.split("\n");
   const pieces: VNode[] = [];
   for (let start = 0, end = 0; start < lines.length; start = end) {
@@ -53,13 +54,7 @@ function tableOf(lines: string[], marks: Marks): VNode {
     const cells = texts.map((text) => <Cell>{marked(text, marks)}</Cell>);
     return !TABLE_RULE.test(line) && <tr>{cells}</tr>;
   });
-  return (
-    <div class="scroll">
-      <table class="grid">
-        <tbody>{rows}</tbody>
-      </table>
-    </div>
-  );
+  return <TableFrame kind="grid">{rows}</TableFrame>;
 }
 
 /** It starts open where the search finds something. */

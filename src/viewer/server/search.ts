@@ -4,10 +4,9 @@ import { UsageError } from "../../core/contract/errors.js";
 import { nestedTimeline } from "../../green/analysis/timeline.js";
 import { currentTracePath, eventsIn } from "../../green/store/traces.js";
 import type { Analysis } from "../analysis.js";
-import { type SearchHit, searchPattern, searchTask, turnsMatch } from "../data.js";
+import { type SearchHit, searchPattern, searchTask, type TurnData, turnsMatch } from "../data.js";
 import { linesOf } from "../page-data.js";
-import { taskData } from "../task-data.js";
-import { turnData } from "../turns.js";
+import { taskData, turnData } from "../task-data.js";
 
 const MAX_QUERY_CHARS = 500;
 
@@ -16,16 +15,17 @@ export async function searchRuns(analyses: Analysis[], query: string, isLeft: ()
   if (query.length > MAX_QUERY_CHARS) throw new UsageError(`A search may have at most ${MAX_QUERY_CHARS} characters.`);
   const [pattern, scan] = [searchPattern(query), scanPattern(query)];
   const hits = await pLimit(3).map(linesOf(analyses), async (line) => {
-    const found = new Set<string>();
+    const data = taskData(analyses, line, null);
     for (const [at, { run }] of analyses.entries()) {
-      for (const { task, repeat, state, row } of line.attempts[at] ?? []) {
-        if (state === "pending" || isLeft()) continue;
-        const path = currentTracePath(run, { task_id: task.task_id, repeat_index: repeat });
+      for (const attempt of data.runs[at]?.attempts ?? []) {
+        if (isLeft()) return [];
+        const path = currentTracePath(run, { task_id: line.task.task_id, repeat_index: attempt.repeat });
         const bytes = await readFile(path).catch(() => Buffer.alloc(0));
-        if (pattern.test(row?.reply ?? "") || traceMatches(bytes, scan, pattern)) found.add(`${at} ${repeat}`);
+        const text = line.attempts[at]?.[attempt.repeat]?.row?.reply ?? "";
+        attempt.turns = [{ kind: "reply", title: "", text }, ...firstMatch(bytes, scan, pattern)];
       }
     }
-    return searchTask(taskData(analyses, line, null), pattern, (run, repeat) => found.has(`${run} ${repeat}`)) ?? [];
+    return searchTask(data, pattern) ?? [];
   });
   return hits.flat();
 }
@@ -43,10 +43,10 @@ function scanPattern(query: string): RegExp {
 }
 
 /** Line by line, since one string of a whole trace takes longer to allocate than to scan. */
-function traceMatches(bytes: Buffer, scan: RegExp, pattern: RegExp): boolean {
+function firstMatch(bytes: Buffer, scan: RegExp, pattern: RegExp): TurnData[] {
   for (const event of eventsIn(bytes, (line) => scan.test(line.toString("latin1")))) {
     const turns = event.type === "context" ? [] : nestedTimeline([event]).map((entry) => turnData(entry, () => false));
-    if (turnsMatch(turns, pattern)) return true;
+    if (turnsMatch(turns, pattern)) return turns;
   }
-  return false;
+  return [];
 }

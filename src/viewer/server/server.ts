@@ -1,24 +1,36 @@
 import { randomBytes } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { isIP } from "node:net";
+import { hostname } from "node:os";
 import { extname } from "node:path";
 import { attempt } from "es-toolkit";
-import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
+import express, { type NextFunction, type Request, type RequestHandler, type Response } from "express";
 import { GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { type Listening, listen } from "../../core/net/listen.js";
-import { isLoopbackName, isSameToken } from "../../core/net/request-guards.js";
+import { isLoopbackName, isSameToken, refuseForeignHost, requestedName } from "../../core/net/request-guards.js";
 import { IMAGE_NAME, imagePath } from "../../green/store/traces.js";
 import type { Analysis } from "../analysis.js";
 import { MAX_RUNS, type PageData } from "../data.js";
 import { documentEnd, documentStart } from "../document.js";
 import { linesOf, runsPage } from "../page-data.js";
 import { taskData } from "../task-data.js";
-import { type Access, hasToken, isOwnHost } from "./access.js";
-import { Catalog } from "./catalog.js";
-import { listPage } from "./run-list.js";
+import { Catalog, listPage } from "./catalog.js";
 import { searchRuns } from "./search.js";
 
-type ViewerOptions = Partial<Access> & { port?: number };
+interface ViewerOptions {
+  host?: string;
+  port?: number;
+  token?: string | undefined;
+}
 
+const HEADERS = {
+  "Cache-Control": "no-store",
+  "Content-Security-Policy": "frame-ancestors 'none'",
+  "Cross-Origin-Resource-Policy": "same-origin",
+  "Referrer-Policy": "no-referrer",
+  "X-Content-Type-Options": "nosniff",
+};
 /** How long a page waits for unread traces. A short run's are ready by then, and a long run's follow. */
 const TRACE_WAIT_MS = 100;
 
@@ -35,7 +47,7 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   const catalog = new Catalog(dir);
   const app = express().disable("x-powered-by").disable("etag");
   const addressToken = randomBytes(16).toString("hex");
-  app.use(guard({ host, token: token || undefined }), underToken(addressToken));
+  app.use(guard(host, token), underToken(addressToken));
   app.get(["/", "/run"], async (request, response) => {
     const page = await pageFor(catalog, request).catch((error: unknown): PageData => {
       response.status(statusOf(error));
@@ -64,7 +76,9 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
     response.type(extname(name)).send(readFileSync(path));
   });
   app.use((_, response) => refuse(response, 404, "There is no such page."));
-  app.use(sendError);
+  app.use((error: unknown, _request: Request, response: Response, _next: NextFunction) =>
+    response.headersSent ? response.destroy() : refuse(response, statusOf(error), messageOf(error)),
+  );
   const server = await listen(app, port, host);
   // The runs are read before the browser asks. If that fails, the request meets the same error, and shows it.
   attempt(() => documentStart(listPage(catalog)));
@@ -77,17 +91,14 @@ export async function serveViewer(dir: string, options: ViewerOptions = {}): Pro
   };
 }
 
-function guard(access: Access): RequestHandler {
+/** A browser asks for the token as a password, which keeps it out of addresses. A program may send it as a bearer. */
+function guard(host: string, token: string | undefined): RequestHandler {
   return (request, response, next) => {
-    response.set({
-      "Cache-Control": "no-store",
-      "Content-Security-Policy": "frame-ancestors 'none'",
-      "Cross-Origin-Resource-Policy": "same-origin",
-      "Referrer-Policy": "no-referrer",
-      "X-Content-Type-Options": "nosniff",
-    });
-    if (!isOwnHost(request, access)) return refuse(response, 403, "Open the viewer by the address that it printed.");
-    if (hasToken(request, access)) return next();
+    response.set(HEADERS);
+    if (!isOwnHost(request, { host })) return refuse(response, 403, "Open the viewer by the address that it printed.");
+    const [, scheme = "", value = ""] = /^(Basic|Bearer)\s+(\S.*)$/i.exec(request.headers.authorization ?? "") ?? [];
+    const login = Buffer.from(value, "base64").toString();
+    if (!token || isSameToken(/basic/i.test(scheme) ? login.replace(/^[^:]*:/, "") : value, token)) return next();
     response.set("WWW-Authenticate", 'Basic realm="gaia view", charset="UTF-8"');
     refuse(response, 401, "Give the viewer's GAIA_AUTH_TOKEN as the password, with any user name.");
   };
@@ -111,11 +122,6 @@ function underToken(token: string): RequestHandler {
 function refuse(response: Response, status: number, message: string): void {
   response.status(status).type("text").send(message);
 }
-
-const sendError: ErrorRequestHandler = (error, _request, response, _next) => {
-  if (response.headersSent) response.destroy();
-  else refuse(response, statusOf(error), messageOf(error));
-};
 
 function statusOf(error: unknown): number {
   return error instanceof NotFound ? 404 : error instanceof UsageError ? 400 : 500;
@@ -150,4 +156,12 @@ async function pageFor(catalog: Catalog, request: Request): Promise<PageData> {
   const hasReadMore = await catalog.settle(TRACE_WAIT_MS);
   const page = runsPage(hasReadMore ? analysesFor(catalog, request) : analyses, false);
   return { ...page, served: catalog.isOneRun ? "alone" : "listed" };
+}
+
+/** Beyond loopback, the viewer answers only to an IP address or a name of this machine. */
+export function isOwnHost(request: IncomingMessage, { host }: { host: string }): boolean {
+  if (refuseForeignHost(request, { host })) return false;
+  const name = requestedName(request);
+  const ownNames = ["localhost", host, hostname(), `${hostname()}.local`].map((own) => own.toLowerCase());
+  return isIP(name.replace(/^\[|\]$/g, "")) !== 0 || ownNames.includes(name);
 }
