@@ -39,7 +39,7 @@ async function startExecutor(purple: PurpleProcess, context: LaunchContext): Pro
   if (settings.webCache) refuseIfStateful(benchmark, "--web-cache: the agent would read pages that have since changed");
   const checked = purple.check(settings, command);
   // While the purple starts, this process has nothing to do but load what it would later have to wait for.
-  await Promise.all([checked, new Response(), import("../viewer/index.js")]);
+  await Promise.all([checked, import("../viewer/index.js")]);
   const withModel = await provideModel(settings, context, true);
 
   const token = randomBytes(24).toString("hex");

@@ -1,18 +1,18 @@
 import type { AgentCard } from "@a2a-js/sdk";
-import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
+import type { Client } from "@a2a-js/sdk/client";
 import { GaiaError, messageOf } from "../contract/errors.js";
 import { isTrouble } from "../contract/failure.js";
 import type { AgentProfile } from "../contract/profile.js";
-import type { Fetch } from "../net/http.js";
 import { isLoopbackName } from "../net/request-guards.js";
-import { abortable, backoff, sleep } from "../process/waiting.js";
+import { abortable, backoff, lazy, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
+import { recordOf, recordsOf } from "../text/json.js";
 import { isOurs, profileOn } from "./card.js";
-import { agentFetch, directStream, type SendStreaming } from "./transport.js";
+import { type AgentAddress, agentFetch, directStream, fetchCard, type SendStreaming } from "./transport.js";
 
 export interface Connection {
-  client: Client;
+  client(): Promise<Client>;
   sendStreaming: SendStreaming;
   card: { name: string; version: string; description: string };
   profile: AgentProfile | null;
@@ -39,33 +39,10 @@ export async function connect(
   // Without the slash, the card is looked for above the last part of the path.
   const base = `${publicUrl(url).replace(/\/(\.well-known\/agent(-card)?\.json)?$/, "")}/`;
   const agent = { url: base, host, token };
-  const fetchImpl = agentFetch(agent);
-  const cardResolver = new DefaultAgentCardResolver({ fetchImpl: cardFetch(fetchImpl), legacyCompat });
-  const factory = new ClientFactory({
-    cardResolver,
-    transports: [new JsonRpcTransportFactory({ fetchImpl, legacyCompat })],
-  });
   const until = performance.now() + startupSeconds * 1000;
   for (let failures = 1; ; failures++) {
     try {
-      const card = reachable(await abortable(cardResolver.resolve(base), signal), base);
-      const text = (value: unknown): string => String(value ?? "").slice(0, 1000);
-      const client = await factory.createFromAgentCard(card);
-      const current = card.supportedInterfaces.find(
-        ({ protocolBinding, protocolVersion, tenant }) =>
-          protocolBinding === "JSONRPC" && protocolVersion === "1.0" && !tenant,
-      );
-      return {
-        client,
-        sendStreaming:
-          isOurs(card) && current
-            ? directStream(current.url, agent)
-            : (message, { signal }) => client.sendMessageStream(message, { signal }),
-        card: { name: text(card.name), version: text(card.version), description: text(card.description) },
-        profile: profileOn(card),
-        streams: card.capabilities?.streaming === true,
-        ours: isOurs(card),
-      };
+      return await connectionTo(agent, await abortable(fetchCard(agent), signal));
     } catch (error) {
       signal.throwIfAborted();
       if (isTrouble(error) && performance.now() < until) await sleep(backoff(failures, 100, 500), signal);
@@ -76,18 +53,36 @@ export async function connect(
   }
 }
 
-/** Takes no cached card, whose profile may be an earlier agent's. Agents from before A2A 0.3 serve only `agent.json`. */
-function cardFetch(fetch: Fetch): Fetch {
-  return async (input, init) => {
-    const headers = new Headers(init?.headers);
-    headers.set("cache-control", "no-cache");
-    const response = await fetch(input, { ...init, headers });
-    if (response.status !== 404 && response.status !== 405) return response;
-    await response.body?.cancel();
-    const older = await fetch(String(input).replace(/agent-card\.json$/, "agent.json"), { ...init, headers });
-    if (older.ok) return older;
-    await older.body?.cancel();
-    return response;
+/** The SDK's client takes long to load, and a run on one of our own services seldom needs it. */
+async function connectionTo(agent: AgentAddress, given: unknown): Promise<Connection> {
+  const sdk = lazy(() => import("@a2a-js/sdk/client"));
+  const isCurrent = recordsOf(recordOf(given).supportedInterfaces).length > 0;
+  const parsed = isCurrent
+    ? (given as AgentCard)
+    : new (await sdk()).DefaultAgentCardResolver({ legacyCompat }).normalizeAgentCard(given);
+  const card = reachable(parsed, agent.url);
+  const client = lazy(async () => {
+    const { ClientFactory, JsonRpcTransportFactory } = await sdk();
+    const transports = [new JsonRpcTransportFactory({ fetchImpl: agentFetch(agent), legacyCompat })];
+    return new ClientFactory({ transports }).createFromAgentCard(card);
+  });
+  const ours = isOurs(card);
+  const direct = card.supportedInterfaces.find(
+    ({ protocolBinding, protocolVersion, tenant }) =>
+      ours && protocolBinding === "JSONRPC" && protocolVersion === "1.0" && !tenant,
+  );
+  const streamBy =
+    (sdkClient: Client): SendStreaming =>
+    (message, { signal }) =>
+      sdkClient.sendMessageStream(message, { signal });
+  const text = (value: unknown): string => String(value ?? "").slice(0, 1000);
+  return {
+    client,
+    sendStreaming: direct ? directStream(direct.url, agent) : streamBy(await client()),
+    card: { name: text(card.name), version: text(card.version), description: text(card.description) },
+    profile: profileOn(card),
+    streams: card.capabilities?.streaming === true,
+    ours,
   };
 }
 

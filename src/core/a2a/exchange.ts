@@ -66,7 +66,7 @@ async function send(
       returnImmediately: !streaming,
     },
   };
-  if (!streaming) return task.take(await client.sendMessage(request, { signal }));
+  if (!streaming) return task.take(await (await client()).sendMessage(request, { signal }));
   signal.throwIfAborted();
   // Only with the task's id can we cancel it and learn what it used, and our agent's first event may be on its way.
   const stop = (): void => void call.abortAfter(ours && !task.id ? FIRST_EVENT_SECONDS : 0, signal.reason);
@@ -107,7 +107,7 @@ export async function fetchTask(
   for (let failures = 0; ; await sleep(backoff(failures, 200, 5000), signal)) {
     using call = new Scope(signal).abortAfter(seconds, new Failure("broken", "The agent does not answer."));
     try {
-      const task = await client.getTask({ tenant: "", id, historyLength: 1 }, { signal: call.signal });
+      const task = await (await client()).getTask({ tenant: "", id, historyLength: 1 }, { signal: call.signal });
       if (failures > 0) onContact?.();
       return task;
     } catch (error) {
@@ -121,8 +121,8 @@ export async function fetchTask(
 async function cancel({ client }: Connection, task: TaskView): Promise<void> {
   if (!task.id || task.ended) return;
   const request = { tenant: "", id: task.id, metadata: undefined };
-  await client
-    .cancelTask(request, { signal: AbortSignal.timeout(1000) })
+  await client()
+    .then((sdk) => sdk.cancelTask(request, { signal: AbortSignal.timeout(1000) }))
     .then((last) => task.take(last))
     .catch(() => {});
 }

@@ -1,11 +1,6 @@
 import { AGENT_CARD_PATH } from "@a2a-js/sdk";
 import { agentCardHandler, jsonRpcHandler } from "@a2a-js/sdk/server/express";
-import express, {
-  type ErrorRequestHandler,
-  type RequestHandler as Middleware,
-  type Request,
-  type Response,
-} from "express";
+import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response } from "express";
 import type { AgentProfile } from "../contract/profile.js";
 import { listen } from "../net/listen.js";
 import {
@@ -16,10 +11,8 @@ import {
   requestedName,
 } from "../net/request-guards.js";
 import { briefly, sleep } from "../process/waiting.js";
-import { Caller } from "./caller.js";
 import { agentCard, type CardContent } from "./card.js";
-import { RequestHandler } from "./handler.js";
-import { type TaskRules, Tasks } from "./tasks.js";
+import { type Caller, type TaskRules, Tasks } from "./tasks.js";
 
 /** Where a service listens. By default, a free loopback port. */
 export interface ListenOptions {
@@ -56,8 +49,7 @@ const legacyCompat = { enabled: true };
 /** Serves an agent over JSON-RPC, to callers of A2A 0.3 and 1.0. */
 export async function serveAgent(options: AgentOptions): Promise<Service> {
   const token = options.settings.authToken;
-  const tasks = new Tasks(options);
-  const requestHandler = new RequestHandler(agentCard(options.card, "http://localhost/", false), tasks);
+  const tasks = new Tasks(agentCard(options.card, "http://localhost/", false), options);
 
   const app = express().disable("x-powered-by");
   app.use(guard((request) => refuseForeignHost(request, options) ?? refuseBrowsers(request)));
@@ -72,7 +64,7 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
   app.use(guard((request) => refuseWithoutToken(request, token)));
   app.use(express.json({ limit: `${MAX_BODY_MB}mb` }));
   app.use(guard((request) => refuseOverload(request, tasks.count, options.mostTasks)));
-  app.use(jsonRpcHandler({ requestHandler, legacyCompat, userBuilder: async (request) => callerFor(request.res) }));
+  app.use(jsonRpcHandler({ requestHandler: tasks, legacyCompat, userBuilder: async ({ res }) => callerFor(res) }));
   app.use(guard(() => NOT_FOUND));
   app.use(bodyErrors);
 
@@ -93,11 +85,12 @@ export async function serveAgent(options: AgentOptions): Promise<Service> {
 function callerFor(response: Response | undefined): Caller {
   // A stream's first event follows its headers at once, so they can share a packet.
   if (response) response.flushHeaders = () => {};
-  return new Caller((callback) => {
+  const onGone: Caller["onGone"] = (callback) => {
     const check = (): void => void (response?.writableFinished || callback());
     if (response?.closed) check();
     else response?.once("close", check);
-  });
+  };
+  return { isAuthenticated: false, userName: "", onGone };
 }
 
 function askedUrl(request: Request): string | undefined {
@@ -115,7 +108,7 @@ function refuseOverload(request: Request, running: number, limit: number): Refus
   };
 }
 
-function guard(refusalFor: (request: Request) => Refusal | undefined): Middleware {
+function guard(refusalFor: (request: Request) => Refusal | undefined): RequestHandler {
   return (request, response, next) => {
     const refusal = refusalFor(request);
     if (refusal) refuse(request, response, refusal);

@@ -1,45 +1,54 @@
 import { randomUUID } from "node:crypto";
-import { Artifact, type Message, type Part, Role, TaskState } from "@a2a-js/sdk";
-import { AgentEvent, type ExecutionEventBus } from "@a2a-js/sdk/server";
+import { EventEmitter, on } from "node:events";
+import { Artifact, type Message, type Part, Role, type StreamResponse, type Task, TaskState } from "@a2a-js/sdk";
 import type { Metadata } from "./metadata.js";
 import { dataPart, message, textPart } from "./parts.js";
 
-export interface UpdaterOptions {
-  taskId: string;
-  contextId: string;
-  bus: ExecutionEventBus;
-  /** With `always`, a Task is made only to report a failure. With `quick`, also for any update before the answer. */
-  byMessage: "always" | "quick" | "never";
-  /** Turns an error into text that may be public. */
-  explain(error: unknown): string;
-}
+/** With `always`, a Task is made only to report a failure. With `quick`, also for any update before the answer. */
+export type ByMessage = "always" | "quick" | "never";
 
-/** Tells a caller how its task is going. Whatever is said after the task has ended is dropped. */
-export class TaskUpdater {
-  #opened = false;
-  #ended = false;
+/** Keeps a task's state, and tells its callers of each change. Whatever is said after the task has ended is dropped. */
+export class TaskUpdater extends EventEmitter {
+  /** It has no history, which would pile up with each progress message. */
+  task: Task;
+  /** The answer, where it went out in place of the task. */
+  reply: Message | undefined;
+  /** The caller has the task's id. */
+  isOpen = false;
+  hasEnded = false;
   /** Gives the metadata for a task that is cancelled. */
   lastReport: (() => Metadata) | undefined;
 
-  constructor(private readonly options: UpdaterOptions) {}
+  /** `explain` turns an error into text that may be public. */
+  constructor(
+    contextId: string,
+    private readonly byMessage: ByMessage,
+    private readonly explain: (error: unknown) => string,
+  ) {
+    super();
+    const status = { state: TaskState.TASK_STATE_WORKING, message: undefined, timestamp: new Date().toISOString() };
+    this.task = { id: randomUUID(), contextId, status, artifacts: [], history: [], metadata: undefined };
+  }
 
-  /** The caller has the task's id. */
-  get isOpen(): boolean {
-    return this.#opened;
+  /** The updates from this call on. */
+  updates(): AsyncIterable<StreamResponse[]> {
+    return on(this, "update", { close: ["end"] });
   }
 
   /** Without text or metadata it is a heartbeat, which keeps proxies from cutting the connection. */
   working({ text, metadata }: { text?: string; metadata?: Metadata } = {}): void {
-    if (this.options.byMessage === "always") return;
-    if (this.#opened || text || metadata) this.#status(TaskState.TASK_STATE_WORKING, text, metadata);
+    if (this.byMessage === "always" || this.hasEnded) return;
+    if (this.isOpen || text || metadata) this.#status(TaskState.TASK_STATE_WORKING, text, metadata);
     else this.#open();
   }
 
   /** One text part and no status text: some callers join the two without a separator. */
   answer(text: string, metadata?: Metadata): void {
-    if (this.#opened || this.options.byMessage === "never") this.#complete("Answer", [textPart(text)], metadata);
-    else if (!this.#ended) this.options.bus.publish(AgentEvent.message(this.#message(text, { metadata, taskId: "" })));
-    this.#ended = true;
+    if (this.isOpen || this.byMessage === "never") this.#complete("Answer", [textPart(text)], metadata);
+    else if (!this.hasEnded) {
+      this.reply = this.#message(text, { metadata, taskId: "" });
+      this.#send({ $case: "message", value: this.reply }, true);
+    }
   }
 
   /** The platform makes a row of each data part, and of each text part that parses as JSON, so `prose` must not. */
@@ -52,7 +61,7 @@ export class TaskUpdater {
   }
 
   fail(error: unknown, metadata?: Metadata): void {
-    if (!this.#ended) this.#status(TaskState.TASK_STATE_FAILED, this.options.explain(error), metadata);
+    if (!this.hasEnded) this.#status(TaskState.TASK_STATE_FAILED, this.explain(error), metadata);
   }
 
   cancel(): void {
@@ -60,35 +69,39 @@ export class TaskUpdater {
   }
 
   #complete(name: string, parts: Part[], metadata?: Metadata): void {
-    if (this.#ended) return;
-    const { taskId, contextId, bus } = this.options;
-    const artifact = { ...Artifact.fromJSON({ artifactId: randomUUID(), name }), parts };
+    if (this.hasEnded) return;
     this.#open();
-    bus.publish(
-      AgentEvent.artifactUpdate({ taskId, contextId, artifact, append: false, lastChunk: true, metadata: undefined }),
-    );
+    const { id: taskId, contextId } = this.task;
+    const artifact = { ...Artifact.fromJSON({ artifactId: randomUUID(), name }), parts };
+    this.task = { ...this.task, artifacts: [artifact] };
+    const value = { taskId, contextId, artifact, append: false, lastChunk: true, metadata: undefined };
+    this.#send({ $case: "artifactUpdate", value });
     this.#status(TaskState.TASK_STATE_COMPLETED, undefined, metadata);
   }
 
   #status(state: TaskState, text?: string, metadata?: Metadata): void {
-    if (this.#ended) return;
-    const { taskId, contextId, bus } = this.options;
+    if (this.hasEnded) return;
     this.#open();
-    this.#ended = state !== TaskState.TASK_STATE_WORKING;
+    const { id: taskId, contextId } = this.task;
     const status = { state, message: text ? this.#message(text) : undefined, timestamp: new Date().toISOString() };
-    bus.publish(AgentEvent.statusUpdate({ taskId, contextId, status, metadata }));
+    this.task = { ...this.task, status, metadata: metadata ?? this.task.metadata };
+    const isLast = state !== TaskState.TASK_STATE_WORKING;
+    this.#send({ $case: "statusUpdate", value: { taskId, contextId, status, metadata } }, isLast);
   }
 
   #open(): void {
-    if (this.#opened) return;
-    this.#opened = true;
-    const { taskId: id, contextId, bus } = this.options;
-    const status = { state: TaskState.TASK_STATE_WORKING, message: undefined, timestamp: new Date().toISOString() };
-    bus.publish(AgentEvent.task({ id, contextId, status, artifacts: [], history: [], metadata: undefined }));
+    if (!this.isOpen) this.#send({ $case: "task", value: this.task });
+    this.isOpen = true;
+  }
+
+  #send(payload: StreamResponse["payload"], isLast = false): void {
+    this.hasEnded = isLast;
+    this.emit("update", { payload });
+    if (isLast) this.emit("end");
   }
 
   #message(text: string, fields: Partial<Message> = {}): Message {
-    const { taskId, contextId } = this.options;
+    const { id: taskId, contextId } = this.task;
     return message(Role.ROLE_AGENT, [textPart(text)], { taskId, contextId, ...fields });
   }
 }

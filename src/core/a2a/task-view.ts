@@ -3,7 +3,6 @@ import { strictJson } from "../text/json.js";
 import type { Metadata } from "./metadata.js";
 import { textIn } from "./parts.js";
 import { replyOf, replyText } from "./reply.js";
-import { isUnfinished } from "./task-store.js";
 
 export interface TaskOutcome {
   /** As A2A 0.3 spells it: `completed`, `failed`, `rejected`, `canceled`, `input-required`. A Message is `completed`. */
@@ -21,6 +20,8 @@ export interface TaskOutcome {
 /** Called for each update, with its status text (often empty), its metadata, and whether it is the last. */
 export type OnUpdate = (text: string, metadata: Metadata | undefined, ended: boolean) => void;
 
+const UNFINISHED = [TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
+
 /** What a caller knows of its task, from stream events and polls alike. */
 export class TaskView {
   id = "";
@@ -34,7 +35,7 @@ export class TaskView {
   constructor(private readonly onUpdate?: OnUpdate) {}
 
   get ended(): boolean {
-    return this.#message !== undefined || (this.#status !== undefined && !isUnfinished({ status: this.#status }));
+    return this.#message !== undefined || (this.#status !== undefined && !UNFINISHED.includes(this.#status.state));
   }
 
   outcome(): TaskOutcome {

@@ -10,7 +10,7 @@ import { type Asked, EXTENSION, endingOf, type Metadata } from "./metadata.js";
 // A stream carries a trace in batches, but may be cut, and a poll shows only the last batch. So each report also says
 // how many events there are, and a caller fetches those that it missed as the task `trace/<key>/<position>`.
 
-/** The SDK copies the whole task for each update, so short steps share one, and the more so under load. */
+/** Each update costs both sides a read or a write, so short steps share one, and the more so under load. */
 const BATCH_DELAY_MS = { usual: 20, loaded: 500 };
 const LOADED_TASKS = 8;
 const DEAR_STEP_SECONDS = 0.25;
@@ -129,22 +129,9 @@ export class TraceRelay {
     const chars = sizeOf(unsent);
     const fits = chars <= MAX_BATCH_CHARS && this.#sentChars + chars <= MAX_STREAMED_CHARS;
     if (fits) this.#sentChars += chars;
-    const batch = new Batch(fits ? unsent : []);
-    return { from, trace: this.#isBrief ? batch : JSON.parse(JSON.stringify(batch)), total, key: this.#key };
-  }
-}
-
-/** Events that reach the wire. A copy is an empty list, which spares the SDK most of its work on each update. */
-class Batch extends Array {
-  readonly #entries: Entry[];
-
-  constructor(entries: Entry[]) {
-    super();
-    this.#entries = entries;
-  }
-
-  toJSON(): TraceEvent[] {
-    return this.#entries.map(({ event }) => event);
+    const events = fits ? unsent.map(({ event }) => event) : [];
+    // For a caller of A2A 0.3 the SDK clones them, which throws on what JSON would leave out.
+    return { from, trace: this.#isBrief ? events : JSON.parse(JSON.stringify(events)), total, key: this.#key };
   }
 }
 

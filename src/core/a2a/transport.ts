@@ -1,8 +1,18 @@
-import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
+import { json } from "node:stream/consumers";
+import { AGENT_CARD_PATH, SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
 import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import { eventReader } from "../net/event-stream.js";
-import { chunksOf, type Fetch, fetchFor, networkFailure, type ReplyBounds, request } from "../net/http.js";
+import {
+  chunksOf,
+  type Fetch,
+  fetchFor,
+  type HttpReply,
+  type HttpRequest,
+  networkFailure,
+  type ReplyBounds,
+  request,
+} from "../net/http.js";
 import type { Scope } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
@@ -27,8 +37,7 @@ export function agentFetch(agent: AgentAddress): Fetch {
   const fetch = fetchFor(agent.host, bounds);
   return async (input, init) => {
     const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...bearerFor(String(input), agent) };
-    const signal = init?.signal ?? AbortSignal.timeout(CARD_WAIT_MS);
-    const response = await fetch(input, { ...init, headers, signal }).catch((error: unknown) => {
+    const response = await fetch(input, { ...init, headers }).catch((error: unknown) => {
       init?.signal?.throwIfAborted();
       throw networkFailure(bounds.who, error);
     });
@@ -39,23 +48,31 @@ export function agentFetch(agent: AgentAddress): Fetch {
   };
 }
 
+/** Takes no cached card, whose profile may be an earlier agent's. Agents from before A2A 0.3 serve only `agent.json`. */
+export async function fetchCard(agent: AgentAddress): Promise<unknown> {
+  const options = { headers: { "cache-control": "no-cache" }, signal: AbortSignal.timeout(CARD_WAIT_MS) };
+  for (const path of [AGENT_CARD_PATH, ".well-known/agent.json"]) {
+    const { status, body } = await send(agent, agent.url + path, options);
+    if (status < 300) return json(chunksOf(body, boundsOf(agent)));
+    body.destroy();
+    if (path !== AGENT_CARD_PATH || ![404, 405].includes(status)) throw new Error(`It answered with HTTP ${status}.`);
+  }
+}
+
 /** A2A 1.0's streaming call to `url`, for an agent that sends traces. The SDK's web streams take three times as long. */
 export function directStream(url: string, agent: AgentAddress): SendStreaming {
-  const bounds = boundsOf(agent);
-  const headers = { "content-type": "application/json", "a2a-version": "1.0", ...bearerFor(url, agent) };
+  const [bounds, headers] = [boundsOf(agent), { "content-type": "application/json" }];
   return async function* (message, signal) {
     const call = { jsonrpc: "2.0", id: 1, method: "SendStreamingMessage", params: SendMessageRequest.toJSON(message) };
-    const reply = await request(agent.host, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
+    const reply = await send(agent, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
       (error: unknown) => {
-        throw signal.reason ?? networkFailure(bounds.who, error);
+        throw signal.reason ?? error;
       },
     );
-    const isStream = String(reply.headers["content-type"]).startsWith("text/event-stream");
-    const refusal = refusalOf(reply.status, bounds.who);
-    if (refusal || !isStream) {
+    if (!String(reply.headers["content-type"]).startsWith("text/event-stream")) {
       const said = (await chunksOf(reply.body, bounds).next()).value?.toString();
       reply.body.destroy();
-      throw refusal ?? new Error(`HTTP ${reply.status}: ${said}`);
+      throw new Error(`HTTP ${reply.status}: ${said}`);
     }
     const eventsIn = eventReader();
     for await (const chunk of chunksOf(reply.body, bounds)) {
@@ -65,6 +82,23 @@ export function directStream(url: string, agent: AgentAddress): SendStreaming {
       }
     }
   };
+}
+
+async function send(agent: AgentAddress, url: string, options: HttpRequest): Promise<HttpReply> {
+  const { who } = boundsOf(agent);
+  const headers = {
+    ...options.headers,
+    "a2a-version": "1.0",
+    "user-agent": "gaia-agentbeats",
+    ...bearerFor(url, agent),
+  };
+  const reply = await request(agent.host, url, { ...options, headers }).catch((error: unknown) => {
+    throw networkFailure(who, error);
+  });
+  const refusal = refusalOf(reply.status, who);
+  if (!refusal) return reply;
+  reply.body.destroy();
+  throw refusal;
 }
 
 function boundsOf({ url }: AgentAddress): ReplyBounds {

@@ -129,7 +129,7 @@ it("a caller that asks for it gets a quick answer as one Message, and a slow one
     if (seconds) await sleep(seconds * 1000, signal);
     return "42";
   });
-  const metadata = { [EXTENSION]: { trace: [], total: 1 } };
+  const metadata = { [EXTENSION]: { trace: [result(1, 10)], total: 1 } };
   expect(await streamed(agent.url, brief())).toMatchObject([{ kind: "message", parts: [{ text: "42" }], metadata }]);
   expect((await streamed(agent.url, userMessage("A question?")))[0].kind).toBe("task");
   seconds = 0.1;
