@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { ranges } from "../core/contract/request.js";
 import type { Environment } from "../core/settings/environment.js";
 import { readGreenSettings } from "../core/settings/settings.js";
-import { gaiaIsAvailable } from "../green/benchmarks/gaia/index.js";
 import type { LaunchOptions } from "../launch/options.js";
 import { PLACEHOLDERS } from "./command-flags.js";
 import { flag, numberOption } from "./flags.js";
@@ -34,7 +33,9 @@ export function addLaunchFlags(command: Command): Command {
 /** The practice set stands in, with a notice, when no dataset is named and GAIA cannot be had. */
 export async function datasetFallback(options: LaunchOptions, env: Environment): Promise<{ dataset?: string }> {
   const unnamed = options.dataset === undefined && options.split !== "test" && options.resume === undefined;
-  if (!unnamed || (await gaiaIsAvailable(readGreenSettings(env, options), "validation"))) return {};
+  if (!unnamed) return {};
+  const { gaiaIsAvailable } = await import("../green/benchmarks/gaia/index.js");
+  if (await gaiaIsAvailable(readGreenSettings(env, options), "validation")) return {};
   say(FALLBACK_NOTICE);
   return { dataset: "practice" };
 }
