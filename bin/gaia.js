@@ -1,9 +1,9 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
+const { existsSync } = process.getBuiltinModule("node:fs");
+const { createRequire } = process.getBuiltinModule("node:module");
 
-const main = new URL("../dist/cli/main.js", import.meta.url);
-if (existsSync(main)) {
-  await import(main.href);
+if (existsSync(new URL("../dist/cli/main.cjs", import.meta.url))) {
+  createRequire(import.meta.url)("../dist/cli/main.cjs");
 } else {
   process.stderr.write("gaia is not built yet. Run `npm install` in its folder first.\n");
   process.exitCode = 1;

@@ -1,9 +1,17 @@
 // Writes the JavaScript in dist/. Packages in `dependencies` are loaded from node_modules, and all others are bundled.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { type BuildOptions, build, type OutputFile, type Plugin } from "esbuild";
+import { dirname, resolve } from "node:path";
+import { type BuildOptions, build, transformSync } from "esbuild";
+import { type Plugin, rolldown } from "rolldown";
+import { startupChunks } from "./chunks.js";
 import { licensesOf } from "./licenses.js";
 import { withSharedShapes } from "./spreads.js";
+
+interface Built {
+  /** The text of each, by its path. */
+  files: Record<string, string>;
+  inputs: string[];
+}
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 /** These are dependencies only because our published types name theirs. Bundled, they load sooner. */
@@ -16,99 +24,88 @@ function filesIn(folder: string): string[] {
     : [];
 }
 
-/** The CLI, and each file that the source names as `packagePath("dist/NAME.js")`, to start a process or thread on it. */
-function programs(): string[] {
-  const named = filesIn("src")
+/** Each file that the source names as `packagePath("dist/NAME.EXTENSION")`, to start a process or thread on it. */
+function programs(extension: string): string[] {
+  return filesIn("src")
     .filter((file) => file.endsWith(".ts"))
-    .flatMap((file) => [...readFileSync(file, "utf8").matchAll(/packagePath\("dist\/([^"]+)\.js"\)/g)])
-    .map(([, name]) => String(name));
-  return [...new Set(["cli/main", ...named])];
+    .flatMap((file) => [...readFileSync(file, "utf8").matchAll(/packagePath\("dist\/([^"]+)\.(c?js)"\)/g)])
+    .flatMap(([, name = "", own]) => (own === extension ? name : []));
 }
 
-const wrappers: Plugin = {
-  name: "wrappers",
-  setup({ onResolve, onLoad }) {
-    // Static imports are compiled before any code runs, so a program turns the cache on and then imports itself.
-    onResolve({ filter: /^program:/ }, ({ path }) => ({ namespace: "program", path: path.slice("program:".length) }));
-    onLoad({ namespace: "program", filter: /./ }, ({ path }) => ({
-      contents: `import module from "node:module"; module.enableCompileCache?.(); await import("./src/${path}.ts");`,
-      resolveDir: ".",
-    }));
-    onResolve({ filter: /^[@\w][^:]*$/ }, ({ path, kind, importer }) => {
-      // Its tables are half a megabyte, and unbundled it loads them only on demand.
-      if (path === "iconv-lite") return { external: true };
-      // A bundled package gets the versions that it asked for, so only our own imports are left to node_modules.
-      if (!importer.endsWith(".ts")) return undefined;
-      if (external.some((name) => `${path}/`.startsWith(`${name}/`))) return { external: true };
-      return kind === "dynamic-import" ? { namespace: "lazy", path: `${path}.mjs`, pluginData: path } : undefined;
-    });
-    // The library exports zod, which would bring in its messages in fifty languages at every start.
-    onLoad({ filter: /zod.v4.locales.index\.js$/ }, ({ path }) => ({
-      contents: 'export { default as en } from "./en.js";',
-      resolveDir: dirname(path),
-    }));
-    // Split off, a CommonJS package has only a default export. A module that exports `then` chooses what `import()` gives.
-    onLoad({ namespace: "lazy", filter: /./ }, ({ pluginData }) => ({
-      contents: `import * as library from "${pluginData}"; export const then = (resolve) => resolve(library);`,
-      resolveDir: ".",
-    }));
-  },
+function isExternal(path: string, importer = ""): boolean {
+  // Its tables are half a megabyte, and unbundled it loads them only on demand.
+  if (path === "iconv-lite") return true;
+  // A bundled package gets the versions that it asked for, so only our own imports are left to node_modules.
+  return importer.endsWith(".ts") && external.some((name) => `${path}/`.startsWith(`${name}/`));
+}
+
+/** The library exports zod, which would bring in its messages in fifty languages at every start. */
+const englishZod: Plugin = {
+  name: "english-zod",
+  load: { filter: { id: /zod.v4.locales.index\.js$/ }, handler: () => 'export { default as en } from "./en.js";' },
 };
 
-const common = {
-  bundle: true,
-  format: "esm",
-  write: false,
-  metafile: true,
-  logLevel: "warning",
-} satisfies BuildOptions;
-const builds = await Promise.all([
-  build({
-    ...common,
-    // One build, so that a --config module that imports the library gets the CLI's own zod and error classes.
-    entryPoints: [{ in: "src/index.ts", out: "index" }, ...programs().map((out) => ({ in: `program:${out}`, out }))],
-    outdir: "dist",
-    splitting: true,
-    // A third less to parse at each start. Names stay, for stack traces.
-    minifyWhitespace: true,
-    lineLimit: 200,
-    chunkNames: "chunks/[name]-[hash]",
+async function buildForNode(names: string[], extension: "js" | "cjs"): Promise<Built> {
+  const bundle = await rolldown({
+    input: Object.fromEntries(names.map((name) => [name, `src/${name}.ts`])),
     platform: "node",
-    target: "node20.19",
-    // Bundled CommonJS calls `require` for Node's own modules.
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-    },
-    plugins: [wrappers],
-  }),
-  build({
-    ...common,
+    transform: { target: "node20.19" },
+    external: isExternal,
+    plugins: [englishZod],
+    preserveEntrySignatures: "allow-extension",
+    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+  });
+  const cache = 'process.getBuiltinModule("node:module").enableCompileCache?.();';
+  const { output } = await bundle.generate({
+    format: extension === "cjs" ? "cjs" : "esm",
+    strict: extension === "cjs",
+    entryFileNames: `[name].${extension}`,
+    chunkFileNames: `chunks/[name]-[hash].${extension}`,
+    codeSplitting: extension === "cjs" ? startupChunks() : true,
+    intro: ({ isEntry, name }) => (isEntry && name !== "index" ? cache : ""),
+  });
+  const files: Built["files"] = {};
+  const chunks = output.filter((file) => file.type === "chunk");
+  for (const { fileName, code, exports } of chunks) {
+    // A third less to parse at each start. Names stay, and lines are short, for stack traces.
+    const compact = transformSync(code, { minifyWhitespace: true, lineLimit: 200, legalComments: "none" }).code;
+    files[resolve("dist", fileName)] = withSharedShapes(compact);
+    if (fileName === "index.cjs")
+      files[resolve("dist/index.js")] = `import library from "./index.cjs";\nexport const { ${exports} } = library;\n`;
+  }
+  return { files, inputs: chunks.flatMap(({ moduleIds }) => moduleIds) };
+}
+
+async function buildForPage(options: BuildOptions): Promise<Built> {
+  const common = { bundle: true, format: "esm", logLevel: "warning" } as const;
+  const { outputFiles, metafile } = await build({ ...common, ...options, write: false, metafile: true });
+  return {
+    files: Object.fromEntries(outputFiles.map(({ path, text }) => [path, text])),
+    inputs: Object.keys(metafile.inputs).map((file) => resolve(file)),
+  };
+}
+
+const builds = await Promise.all([
+  // One build, so that a --config module that imports the library gets the CLI's own zod and error classes.
+  // CommonJS, with which a run starts a fifth sooner.
+  buildForNode(["index", "cli/main", ...programs("cjs")], "cjs"),
+  // The document readers import packages that are only ES modules.
+  buildForNode(programs("js"), "js"),
+  buildForPage({
     entryPoints: ["src/viewer/browser/main.tsx", "src/viewer/browser/style.css"],
     outdir: "dist/browser",
     minify: true,
   }),
   // The same components write a page's first markup. CommonJS, so that a report can load it without waiting.
-  build({
-    ...common,
-    entryPoints: ["src/viewer/browser/render.tsx"],
-    outfile: "dist/browser/render.cjs",
-    format: "cjs",
-  }),
+  buildForPage({ entryPoints: ["src/viewer/browser/render.tsx"], outfile: "dist/browser/render.cjs", format: "cjs" }),
 ]);
 
-/** A file that has not changed is left alone, since a running program may be about to load it. */
-function save({ path, text }: Pick<OutputFile, "path" | "text">): void {
-  if (existsSync(path) && readFileSync(path, "utf8") === text) return;
+const files: Built["files"] = Object.assign({}, ...builds.map((each) => each.files));
+files[resolve("dist/THIRD-PARTY-LICENSES.txt")] = licensesOf(builds.flatMap(({ inputs }) => inputs));
+for (const [path, text] of Object.entries(files)) {
+  // A file that has not changed is left alone, since a running program may be about to load it.
+  if (existsSync(path) && readFileSync(path, "utf8") === text) continue;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
 }
-
-const outputs = builds.flatMap(({ outputFiles }) => outputFiles);
-const paths = new Set(outputs.map(({ path }) => path));
-const forNode = new Set(builds[0].outputFiles);
-for (const output of outputs) save(forNode.has(output) ? { ...output, text: withSharedShapes(output.text) } : output);
-for (const file of filesIn("dist")) if (file.endsWith(".js") && !paths.has(file)) rmSync(file);
-save({
-  path: join("dist", "THIRD-PARTY-LICENSES.txt"),
-  text: licensesOf(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
-});
+for (const path of filesIn("dist")) if (/\.c?js$/.test(path) && !(path in files)) rmSync(path);

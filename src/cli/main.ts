@@ -53,13 +53,16 @@ function statusOf(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
+/** A user's --config module may leave a timer or a socket open, which must not keep the command alive. */
+async function exitOnceWritten(): Promise<void> {
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+  process.exit();
+}
+
 // A reader such as `head` may close the pipe early.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-await main().catch((error: unknown) => {
-  process.exitCode = statusOf(error);
-});
-// A user's --config module may leave a timer or a socket open, which must not keep the command alive.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
-);
-process.exit();
+void main()
+  .catch((error: unknown) => {
+    process.exitCode = statusOf(error);
+  })
+  .then(exitOnceWritten);

@@ -37,4 +37,4 @@ process
   .on("SIGHUP", stop)
   .on("disconnect", stop);
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-if (!process.connected) await stop();
+if (!process.connected) void stop();

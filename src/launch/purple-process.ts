@@ -21,7 +21,7 @@ export interface PurpleProcess {
 
 /** Our purple in a process of its own, which never gets the Hub token or the gold, and exits when this one is gone. */
 export function forkPurple(env: Environment, log: LogSink, signal: AbortSignal): PurpleProcess {
-  const child = fork(packagePath("dist/cli/purple-child.js"), {
+  const child = fork(packagePath("dist/cli/purple-child.cjs"), {
     // For a --config module that reads variables of its own. Our settings arrive typed, as a message.
     env: { ...withoutHubToken(env), GAIA_ENV_FILE: "" },
     execArgv: [],
