@@ -1,4 +1,4 @@
-"""Runs confined. Asks the executor for what the sandbox cannot do itself. See src/purple/tools/python/channel.ts.
+"""Runs confined. Asks the executor for what the sandbox cannot do itself. See src/purple/tools/python/interpreter.ts.
 
 A request is one line of JSON on descriptor 4. A reply is one line of JSON, and then `size` bytes.
 """

@@ -5,7 +5,6 @@ import { cachedSnapshots, snapshotPath } from "../core/hub/cache.js";
 import type { Hub } from "../core/hub/client.js";
 import type { HubSource, ModelFile } from "./source.js";
 
-/** One quantisation in a GGUF repository. */
 interface Build {
   quant: string;
   /** A large model comes in several files. llama.cpp is given the first. */
@@ -15,6 +14,8 @@ interface Build {
 const PART_SUFFIX = /(?:-\d{5}-of-(\d{5}))?\.gguf$/i;
 const QUANT_SUFFIX = /(?:^|[-_./])((?:UD-)?(?:[IT]?Q\d\w*|BF16|FP?(?:16|32)|MXFP4\w*))$/i;
 const PREFERRED_QUANTS = ["Q4_K_M", "Q8_0"];
+
+export const convertedQuant = "Q8_0";
 
 /** The builds of which every part is among `paths`. A vision projector is not a model. */
 export function buildsAmong(paths: string[]): Build[] {
@@ -34,8 +35,6 @@ export function chooseBuild(builds: Build[], quant: string | undefined): Build |
   if (quant) return named(quant);
   return PREFERRED_QUANTS.map(named).find(Boolean) ?? (builds.length === 1 ? builds[0] : undefined);
 }
-
-export const convertedQuant = "Q8_0";
 
 /** `v1` is the converter's version: raise it when the same weights would give another file. */
 export function convertedFolder(hub: Hub, name: string): string {

@@ -15,7 +15,6 @@ import type { LlamaCpp } from "./llama.js";
 interface InstallOptions {
   /** The Hub's cache folder. */
   cache: string;
-  /** The environment that npm gets. */
   env: Environment;
   onProgress: OnProgress;
 }
@@ -128,7 +127,6 @@ async function bytesIn(folder: string): Promise<number> {
   return sumBy(files, (file) => (file?.isFile() ? file.size : 0));
 }
 
-/** What a killed process left. */
 async function removeAbandoned(parent: string): Promise<void> {
   for (const name of (await readdir(parent)).filter((each) => each.includes(".partial-"))) {
     const { mtimeMs = Date.now() } = (await stat(join(parent, name)).catch(() => undefined)) ?? {};

@@ -16,7 +16,6 @@ import { type HubSource, type ModelFile, type ModelSource, sizeText } from "./so
 
 type ReportingHub = Hub & { onProgress: OnProgress };
 
-/** Gives a GGUF file for the source, after downloading and converting whatever is not in the cache. */
 export async function obtainModel(hub: ReportingHub, source: ModelSource): Promise<ModelFile> {
   if (source.kind === "hub") return (await cachedModel(hub, source)) ?? fromHub(hub, source);
   if (source.kind === "folder") return fromFolder(hub, source.path);

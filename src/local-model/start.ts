@@ -17,7 +17,6 @@ interface LocalModelOptions {
   onProgress: OnProgress;
   /** Stops the download, conversion or loading. A model that has loaded runs until it is closed. */
   signal: AbortSignal;
-  /** By default a free one. */
   port?: number;
 }
 
@@ -38,17 +37,15 @@ interface ModelReady {
   window: number;
 }
 
-export interface ModelFailed {
+interface ModelFailed {
   message: string;
   /** Only after `model` is another model worth trying. */
   cause: "usage" | "model" | "machine";
 }
 
-/** What the model's process sends to its parent. */
 export type ModelMessage = Progress | ModelReady | ModelFailed;
 
 interface LocalModel extends ModelReady {
-  /** Says how the model's process ended, once it has. */
   ended: Promise<string>;
   close(): Promise<void>;
 }

@@ -6,7 +6,6 @@ import type { z } from "zod";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { decodeText } from "../../core/text/decode.js";
 
-/** The small files of a Transformers model that conversion reads. */
 export const descriptionFiles = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"];
 
 export function notConvertible(reason: string): GaiaError {

@@ -1,5 +1,4 @@
 import { memoize } from "es-toolkit";
-/** The weight types that can be read, with the bytes of one value. */
 export const bytesPerValue = { F32: 4, F16: 2, BF16: 2 } as const;
 export type WeightType = keyof typeof bytesPerValue;
 

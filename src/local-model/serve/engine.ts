@@ -1,15 +1,16 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { Template } from "@huggingface/jinja";
+import { attempt } from "es-toolkit";
 import pLimit from "p-limit";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import type { LocalModelSettings } from "../../core/settings/local-model.js";
-import type { GrammarState, Llama, LlamaContext, LlamaContextSequence, LlamaCpp } from "../llama.js";
+import type { GrammarState, Llama, LlamaContext, LlamaContextSequence, LlamaCpp, LlamaModel, Token } from "../llama.js";
 import type { ModelFile } from "../source.js";
 import { type Completion, generate, type Listener } from "./generate.js";
 import { badSchema, grammarFor } from "./grammar.js";
 import { type PrefixCache, restorePrefix } from "./prefix-cache.js";
-import { prefixLength, prompterFor } from "./prompt.js";
-import { type ChatRequest, RequestError } from "./request.js";
+import { type ChatRequest, type Message, RequestError } from "./request.js";
 
 export interface Engine extends ModelFile {
   window: number;
@@ -27,6 +28,16 @@ const DEFAULT_WINDOW = { min: 4096, max: 16_384 };
 
 /** No text has more characters to a token over a whole window, so a longer one is refused without tokenising it. */
 const MAX_CHARS_PER_TOKEN = 64;
+
+type Prompter = (messages: Message[], variables?: Record<string, unknown> | null) => Token[];
+
+const chatMl =
+  "{% for message in messages %}{{ '<|im_start|>' + message.role + '\n' + message.content + '<|im_end|>\n' }}" +
+  "{% endfor %}{{ '<|im_start|>assistant\n' }}";
+const CONTROL_TOKEN_TYPE = 3;
+
+/** A noncharacter that marks where the prompt is tokenised in two. */
+const SPLIT_MARK = "\uffff";
 
 /** Gives the function that loads a model. `cache` is the Hub's cache folder. */
 export async function startLlama(library: LlamaCpp, settings: LocalModelSettings): Promise<LoadEngine> {
@@ -99,4 +110,35 @@ function engineOf(library: LlamaCpp, file: ModelFile, sequence: LlamaContextSequ
 function overflow(tokens: number, window: number): RequestError {
   const message = `request (${tokens} tokens) exceeds the available context size (${window} tokens)`;
   return new RequestError(message, 400, "exceed_context_size_error", { n_prompt_tokens: tokens, n_ctx: window });
+}
+
+function prompterFor(model: LlamaModel): Prompter {
+  const { chat_template, ggml } = model.fileInfo.metadata.tokenizer;
+  const template = new Template(chat_template ?? chatMl);
+  const controls = ggml.tokens.filter((text, id) => ggml.token_type[id] === CONTROL_TOKEN_TYPE && text.length > 1);
+  const { bos, bosString, eosString, shouldPrependBosToken } = model.tokens;
+  const fixed = { add_generation_prompt: true, bos_token: bosString ?? "", eos_token: eosString ?? "" };
+
+  // A page that spells out `<|im_end|>` must not end its turn: a mark inside keeps it ordinary text.
+  const asText = (content: string): string =>
+    controls.reduce(
+      (text, control) => text.split(control).join(control.slice(0, 1) + SPLIT_MARK + control.slice(1)),
+      content.replaceAll(SPLIT_MARK, ""),
+    );
+
+  return (messages, variables) => {
+    const turns = messages.map(({ role, content }) => ({ role, content: asText(content) }));
+    const [error, text] = attempt(() => template.render({ ...variables, ...fixed, messages: turns }));
+    if (text === null) throw new RequestError(`The model's chat template refuses these messages: ${messageOf(error)}`);
+    const tokens = text.split(SPLIT_MARK).flatMap((part) => model.tokenize(part, true));
+    return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
+  };
+}
+
+/** How many tokens of `prompt` would be the same whatever the last message said. Always fewer than all. */
+function prefixLength(prompter: Prompter, request: ChatRequest, prompt: Token[]): number {
+  const last = request.messages.length - 1;
+  const messages = request.messages.map((message, at) => (at === last ? { ...message, content: "" } : message));
+  const blank = prompter(messages, request.chat_template_kwargs);
+  return prompt.findIndex((token, at) => token !== blank[at] || at === prompt.length - 1);
 }

@@ -22,7 +22,6 @@ const schemaObject = z.object({
 });
 type Schema = z.infer<typeof schemaObject>;
 
-/** Gives the name of the rule for a schema. */
 type RuleFor = (schema: unknown) => string;
 
 const commonRules = String.raw`

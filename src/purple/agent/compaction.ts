@@ -96,7 +96,6 @@ async function archiveSteps(steps: readonly Step[], folder: string): Promise<str
   return `[Your steps ${range} were removed to save room.${name ? ` They are kept in ${name}` : ""}]`;
 }
 
-/** Undefined on a full disk. */
 function saveNew(folder: string, stem: string, ending: string, data: string | Uint8Array): Promise<string | undefined> {
   return writeNew(folder, (copy) => `${stem}${copy > 1 ? `_${copy}` : ""}.${ending}`, data).catch(() => undefined);
 }

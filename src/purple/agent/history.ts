@@ -101,7 +101,6 @@ export class History {
     this.#append(joined ? { ...joined, text: joined.text + added, ...mark } : { role: "user", text });
   }
 
-  /** Puts shorter steps in place of the present ones. `remark` joins the question. */
   rewrite(steps: readonly Step[], remark?: string): void {
     const stale = (message: Message): Message =>
       message.role === "assistant" && !message.stale ? { ...message, stale: true } : message;

@@ -21,7 +21,6 @@ const OUT_OF_TIME = new Failure("timeout", "Out of time.");
 /** What sub-agents leave to the agent that started them: a step to act on their findings, and its answer. */
 const PARENT_STEPS = 2;
 
-/** What all loops under one allowance have used. */
 interface Used {
   steps: number;
   subAgents: number;
@@ -82,7 +81,6 @@ export class LoopLimits {
     return isSpent(this.used.cost(), this.allowance) ? "cost" : undefined;
   }
 
-  /** Only a few steps are left before a limit. */
   isLow(): boolean {
     const { steps, seconds, cost = Infinity } = this.allowance;
     const fewSteps = this.stepsLeft() <= Math.min(Math.max(steps / 10, 3), steps / 2);
@@ -118,7 +116,6 @@ export function isSpent(dollars: number, { cost = Infinity }: Pick<Allowance, "c
   return dollars > 0 && dollars >= cost;
 }
 
-/** For the last call. */
 function reservedSeconds(seconds: number): number {
   return Math.min(seconds / 4, 90);
 }

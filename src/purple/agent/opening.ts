@@ -18,10 +18,17 @@ const OUTLINE_CHARS = { least: 300, most: 4500 };
 export async function openingMessages(
   agent: Opener,
   fileNames: readonly string[],
-  context: ToolContext,
+  context: ToolContext & { subTask?: { task: string } },
   situation: string | undefined,
 ): Promise<Message[]> {
-  const { question, maxChars } = context;
+  const { question, maxChars, subTask } = context;
+  const system: Message = { role: "system", text: agent.prompt };
+  if (subTask) {
+    const files = fileNames.length > 0 && `The folder holds: ${fileNames.join(", ")}`;
+    const text = [situation, files, subTask.task].filter(Boolean).join("\n\n");
+    context.emit({ type: "prompt", text, inlined: [] });
+    return [system, { role: "user", text }];
+  }
   const briefs = await Promise.all(agent.tools.map((tool) => tool.brief?.(context).catch(() => null)));
   const frames = fileNames.map((name) => attachedFile(name, "", "outline"));
   const left = MAX_OUTLINED_MESSAGE_CHARS - [situation, ...briefs, ...frames, question.text].join("\n\n").length;
@@ -46,5 +53,5 @@ export async function openingMessages(
     { role: "assistant", text: cutMiddle(turn.reply, turnChars), calls: [] },
   ]);
   const images = files.flatMap(({ content }) => content?.images ?? []);
-  return [{ role: "system", text: agent.prompt }, ...earlier, { role: "user", text, images }];
+  return [system, ...earlier, { role: "user", text, images }];
 }

@@ -23,7 +23,6 @@ Answer. End with the answer inside <answer></answer>, and use those tags for not
 /** The full prompt and tools would take a third of a smaller window. */
 const MAX_TINY_WINDOW = 8192;
 
-/** Which form of the prompt and of the tools a model gets. */
 export function formFor({ tool_calls, window, window_guessed }: ModelInfo): "full" | "short" {
   return tool_calls === "schema" || (window <= MAX_TINY_WINDOW && !window_guessed) ? "short" : "full";
 }

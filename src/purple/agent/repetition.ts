@@ -13,7 +13,6 @@ export class Repetition {
   #previous: SeenStep | undefined;
   isStuck = false;
 
-  /** `maxRepeats` is how many repeats of one step it takes to be stuck. */
   constructor(
     private readonly tools: readonly Tool[],
     private readonly maxRepeats: number,

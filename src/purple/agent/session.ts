@@ -2,13 +2,7 @@ import { hasMarkedAnswer } from "../../core/answers/extract.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
-import {
-  hasUnusualFields,
-  type Message,
-  type Model,
-  type ModelReply,
-  type ToolSpec,
-} from "../../core/contract/model.js";
+import { hasUnusualFields, type Model, type ModelReply, type ToolSpec } from "../../core/contract/model.js";
 import type { EndedBy, Question } from "../../core/contract/solver.js";
 import type { ToolContext } from "../../core/contract/tool.js";
 import { findTextCalls } from "../../core/model/repair/text-calls.js";
@@ -59,7 +53,6 @@ export class Session {
   #wasWarned = false;
   /** The latest reply, where it was prose. It serves as the answer if nothing better comes. */
   #prose: string | undefined;
-  /** How many of the stored steps have been gone through. */
   #replayed = 0;
   #isRestored = false;
 
@@ -78,8 +71,10 @@ export class Session {
     const { info } = agent.model;
     const specs = specsOf(agent.tools, prompts.formFor(info));
     const work = storedWork(context.question.earlier ?? [], info.name, context.subTask?.member);
-    const system: Message = { role: "system", text: agent.prompt };
-    const opening = work ? [system, work.question] : await freshOpening(agent, context, system);
+    const situation = info.tool_calls === "schema" ? undefined : prompts.situation(context.limits);
+    const opening = work
+      ? [{ role: "system", text: agent.prompt } as const, work.question]
+      : await openingMessages(agent, context.workspace.names, toolContext(context, info.window), situation);
     return new Session(agent, context, specs, new History(opening, specs, info), work?.steps ?? []);
   }
 
@@ -266,17 +261,6 @@ export class Session {
   }
 }
 
-async function freshOpening(agent: Agent, context: LoopContext, system: Message): Promise<Message[]> {
-  const { info } = agent.model;
-  const { subTask, workspace, limits } = context;
-  const situation = info.tool_calls === "schema" ? undefined : prompts.situation(limits);
-  if (!subTask) return openingMessages(agent, workspace.names, toolContext(context, info.window), situation);
-  const files = workspace.names.length > 0 && `The folder holds: ${workspace.names.join(", ")}`;
-  const text = [situation, files, subTask.task].filter(Boolean).join("\n\n");
-  context.emit({ type: "prompt", text, inlined: [] });
-  return [system, { role: "user", text }];
-}
-
 /** With one seed for all, a run's repeats would be copies of each other. */
 function seedFor({ info: { sampling } }: Model, { repeat }: Question): number | undefined {
   return repeat && typeof sampling.seed === "number" ? sampling.seed + repeat : undefined;
@@ -286,6 +270,6 @@ function isTooLong(error: unknown): boolean {
   return kindOf(error) === "overflow" || kindOf(error) === "oversize";
 }
 
-function toolContext(context: LoopContext, window: number): ToolContext {
+function toolContext(context: LoopContext, window: number): ToolContext & LoopContext {
   return { ...context, maxChars: maxCharsFor(window), signal: context.limits.workSignal };
 }

@@ -13,7 +13,6 @@ import { decodeText } from "../../core/text/decode.js";
 import { strategyNamed } from "../strategies/index.js";
 import { checkToolNames } from "../tools/toolbox.js";
 
-/** All that the user has said about the executor. */
 export interface ExecutorConfig {
   settings: PurpleSettings;
   config: GaiaConfig;

@@ -24,7 +24,6 @@ interface PurpleOptions extends ListenOptions {
   card?: { name?: string; description?: string; version?: string };
   /** Seconds for a caller that waits on one silent connection and sent no limit. Such callers give up at 300. */
   blockingTimeout?: number;
-  /** Keeps each task's trace here. */
   tracesDir?: string;
   /** Takes a caller's word for an attempt's earlier steps, and so runs their code. Only for a launcher's own executor. */
   restoresAttempts?: boolean;
@@ -33,7 +32,6 @@ interface PurpleOptions extends ListenOptions {
 const MAX_TURNS = 10;
 const MAX_TURN_CHARS = 20_000;
 
-/** Puts any Solver on A2A. */
 export async function servePurple(solver: Solver, options: PurpleOptions): Promise<Service> {
   const { settings, log, tracesDir } = options;
   const card = { ...readCardFile("purple"), ...options.card };

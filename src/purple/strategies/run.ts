@@ -1,24 +1,21 @@
 import { extractAnswer } from "../../core/answers/extract.js";
 import { alongside } from "../../core/attempt/context.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
+import { GaiaError } from "../../core/contract/errors.js";
 import { Failure, kindOf, stopsRun } from "../../core/contract/failure.js";
+import type { Model } from "../../core/contract/model.js";
 import { endedBySchema, type Question } from "../../core/contract/solver.js";
 import type { AttemptOptions, AttemptResult, Strategy, StrategyContext } from "../../core/contract/strategy.js";
+import type { Tool } from "../../core/contract/tool.js";
 import type { Emit } from "../../core/contract/trace.js";
 import { abortable, Scope } from "../../core/process/waiting.js";
 import { type Allowance, isSpent, LoopLimits, usedSoFar } from "../agent/limits.js";
 import { runLoop } from "../agent/loop.js";
 import type { Agent, Ending } from "../agent/session.js";
+import { guarded } from "../tools/guards/guarded-tool.js";
 import { type OpenWorkspace, openWorkspace } from "../tools/workspace.js";
-import { forQuestion, variantOf, withoutLastCall } from "./variant.js";
 
-/** The agent on a model, or on its own, with the prompt and tools that suit it. */
 export type AgentOn = (model?: AttemptOptions["model"]) => Promise<Agent>;
-
-export function describer(agentOn: AgentOn): StrategyContext["describe"] {
-  return (choice) =>
-    agentOn(choice).then(({ model, tools }) => ({ model: model.info, tools: tools.map(({ name }) => name) }));
-}
 
 interface StrategyJob extends AttemptContext {
   question: Question;
@@ -29,6 +26,11 @@ interface StrategyJob extends AttemptContext {
 }
 
 type LoopJob = AttemptContext & { question: Question };
+
+export function describer(agentOn: AgentOn): StrategyContext["describe"] {
+  return (choice) =>
+    agentOn(choice).then(({ model, tools }) => ({ model: model.info, tools: tools.map(({ name }) => name) }));
+}
 
 /** One strategy at work on one question. Whatever it leaves running is stopped when it returns. */
 export class StrategyRun {
@@ -156,4 +158,46 @@ function endingOf(given: unknown): Ending {
   if (typeof reply === "string")
     return { reply, endedBy: endedBySchema.options.find((known) => known === endedBy) ?? "answer" };
   throw new Failure("fatal", "A strategy must return a string, or an object with a `reply`.");
+}
+
+function variantOf(agent: Agent, options: AttemptOptions, guardsLeaks: boolean): Agent {
+  const { prompt = agent.prompt, tools, seed, previewFiles = true } = options;
+  const { model } = agent;
+  const seeded: Model = { info: model.info, reply: (asked, context) => model.reply({ ...asked, seed }, context) };
+  const chosen = tools?.map((tool) => (typeof tool === "string" ? toolNamed(tool, agent) : guarded(tool, guardsLeaks)));
+  return {
+    ...agent,
+    model: seed === undefined ? model : seeded,
+    prompt: typeof prompt === "function" ? prompt(agent.prompt) : prompt,
+    tools: chosen ?? agent.tools,
+    preview: previewFiles ? agent.preview : undefined,
+  };
+}
+
+function toolNamed(name: string, { tools }: Agent): Tool {
+  const tool = tools.find((each) => each.name === name);
+  if (tool) return tool;
+  const known = tools.map((each) => each.name).join(", ") || "none";
+  throw new Failure("fatal", `The strategy asks for the tool "${name}", and the agent has: ${known}.`);
+}
+
+/** The leak guard and memory must go by the task's own words, whatever an attempt is asked. */
+function forQuestion(agent: Agent, question: Question): Agent {
+  const tools = agent.tools.map(
+    (tool): Tool => ({
+      ...tool,
+      run: (input, context) => tool.run(input, { ...context, question }),
+      brief: async (context) => (await tool.brief?.({ ...context, question })) ?? null,
+    }),
+  );
+  return { ...agent, tools };
+}
+
+/** The step and the time that shared limits keep for a last call are not this attempt's to spend. */
+function withoutLastCall({ model, ...agent }: Agent, limits: LoopLimits, signal: AbortSignal): Agent {
+  const reply: Model["reply"] = async (prompt, context) => {
+    if (prompt.answerNow && limits.reached()) throw new GaiaError("The shared budget is spent.");
+    return model.reply(prompt, { ...context, signal });
+  };
+  return { ...agent, model: { info: model.info, reply } };
 }

@@ -3,7 +3,6 @@ export function maxCharsFor(window: number): number {
   return Math.min(Math.floor(window / 8) * 3, 24_000);
 }
 
-/** Keeps both ends, where a result has its heading and its conclusion. */
 export function cutMiddle(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
   const gap = `\n[… cut from ${text.length} characters. Ask for less at a time to see the rest …]\n`;

@@ -2,7 +2,6 @@ import type { Facts, ModelInfo } from "../../core/contract/profile.js";
 import type { Tool, ToolContext } from "../../core/contract/tool.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
 
-/** What a tool is made from, once, when the executor starts. */
 export interface Toolkit {
   settings: PurpleSettings;
   model: ModelInfo;

@@ -33,7 +33,6 @@ interface WrappedAgent {
   card: { name: string; description: string; version: string };
 }
 
-/** What the tools take a model to be that the meter does not know. */
 const UNKNOWN_MODEL: ModelInfo = {
   ...{ name: "unknown", server: "other", build: null, window: 128_000, slots: null },
   ...{ vision: false, tool_calls: "native", sampling: {} },
@@ -44,7 +43,6 @@ export async function confinementOf(command: WrappedCommand, settings: PurpleSet
   return command.agent.unconfined ? UNCONFINED : confine(command, { allowed: command.readable }, settings);
 }
 
-/** Serves a command-line agent as a purple, until `cleanup` closes. */
 export async function serveCommand(command: WrappedCommand, options: WrapOptions, cleanup: Cleanup): Promise<string> {
   const { solver, profile, card } = await wrapCommand(command, options, cleanup);
   const settings = withSecrets(options.settings, command.host.secrets);

@@ -29,6 +29,16 @@ export interface WrappedCommand extends Invocation {
 
 export type Placeholders = Record<string, string>;
 
+const KEY_NAME = /(KEYS?|TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH(ORIZATION)?|[_-]PAT)([_-]|$)/i;
+
+const KEY_SHAPES = [
+  /(?<![\w-])(?:(?:sk|pk|rk|gsk|hf|gh[pousr]|github_pat|xai|tvly|pplx|xox[abp])[-_]|AIza|AKIA|eyJ)[\w.-]{12,}/g,
+  /(?<![\w/-])(?=[a-z]*\d)[a-z\d]{32,}(?![\w/-])/gi,
+  /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{12,}/g,
+  /(?<=[?&][\w-]{0,20}(?:key|token|secret|password)=)[^&\s]+/gi,
+  /(?<=:\/\/[^/@:\s]{0,200}:)[^/@\s]+(?=@)/g,
+];
+
 export function readCommand(agent: PlacedCommand, env: Environment): WrappedCommand {
   const { command: words, env: given = [], allow = [], folder } = agent;
   const [name = "", ...typed] = words;
@@ -85,7 +95,6 @@ export function fill(text: string, values: Placeholders): string {
   );
 }
 
-/** The command with `{api_key}` wherever it was given the real key. */
 export function withoutKey<T extends Invocation>(command: T, key: string): T {
   const hide = (text: string): string => text.replaceAll(key, "{api_key}");
   return { ...command, args: command.args.map(hide), env: mapValues(command.env, hide) };
@@ -144,17 +153,6 @@ function shownWords(words: readonly string[], redact: Redact): string[] {
 function quoted(word: string): string {
   return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
-
-/** Of a variable or a flag. */
-const KEY_NAME = /(KEYS?|TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH(ORIZATION)?|[_-]PAT)([_-]|$)/i;
-
-const KEY_SHAPES = [
-  /(?<![\w-])(?:(?:sk|pk|rk|gsk|hf|gh[pousr]|github_pat|xai|tvly|pplx|xox[abp])[-_]|AIza|AKIA|eyJ)[\w.-]{12,}/g,
-  /(?<![\w/-])(?=[a-z]*\d)[a-z\d]{32,}(?![\w/-])/gi,
-  /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{12,}/g,
-  /(?<=[?&][\w-]{0,20}(?:key|token|secret|password)=)[^&\s]+/gi,
-  /(?<=:\/\/[^/@:\s]{0,200}:)[^/@\s]+(?=@)/g,
-];
 
 /**
  * The keys among a command's variables and arguments, known by their name or their shape. They come as settings under

@@ -30,7 +30,6 @@ export interface Setup {
   placeholderFiles: TemplateFile[];
 }
 
-/** One run of the command. */
 interface Task {
   question: Question;
   maxSteps: number;

@@ -14,7 +14,6 @@ interface Thread {
   name: string;
   participants: Set<string>;
   posts: Post[];
-  /** Set once it is closed. */
   summary?: string;
 }
 
@@ -64,7 +63,6 @@ export class Board {
     this.#tell(by, thread, "close", summary, []);
   }
 
-  /** The names of the open threads that all of these members are on, oldest first. */
   openTo(members: readonly string[]): string[] {
     return [...this.#threads.values()]
       .filter(({ summary, participants }) => summary === undefined && members.every((name) => participants.has(name)))

@@ -33,7 +33,6 @@ export const team: StrategyMaker = async (settings, describe) => {
   };
 };
 
-/** Undefined where the planner shares the workers' model. */
 function plannerChoice(settings: PurpleSettings): NamedChoice | undefined {
   const { plannerModel: name, plannerBaseUrl: baseUrl, plannerKey: apiKey, plannerPrices: prices } = settings;
   if (!name && !baseUrl) return undefined;

@@ -14,7 +14,6 @@ export interface Member {
   /** Its working tools, and what else sets its attempts apart. */
   tools: string[];
   options: Pick<AttemptOptions, "model" | "prompt" | "previewFiles">;
-  /** Which of the thread server's tools its model is offered. */
   talks(tool: string): boolean;
 }
 

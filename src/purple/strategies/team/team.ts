@@ -18,7 +18,6 @@ interface Report {
   text: string;
 }
 
-/** One phase of a round. */
 export interface Phase {
   /** Words that end the prompt of the named members. */
   cues?: Record<string, string>;
@@ -30,7 +29,6 @@ export interface Phase {
   audience?(member: Member, report: string): string[];
 }
 
-/** The team at work on one question: its threads, and its members' turns. */
 export class Team {
   readonly board: Board;
   /** The latest finding of each worker who took part. */
@@ -72,12 +70,10 @@ export class Team {
     this.board.send(from, fits ? wanted : this.commonThread(), text, mentions);
   }
 
-  /** The whole team's thread. The planner opens one if none is open. */
   commonThread(): string {
     return this.board.openTo(this.board.members)[0] ?? this.board.create(PLANNER, "main", this.board.members);
   }
 
-  /** What each of these members said last, in short. */
   lastReports(members: string[]): string[] {
     return [...this.#said].flatMap(([name, text]) =>
       members.includes(name) ? [`${name}: ${clipped(text, 500)}`] : [],
@@ -143,7 +139,6 @@ export class Team {
     return this.context.signal.aborted || this.context.secondsLeft() <= 0;
   }
 
-  /** The threads as this member sees them, the question, and the `cue` for what it is to do now. */
   #briefing({ name, model, talks, isWorker }: Member, cue: string | undefined): string {
     const lines = [this.board.read(name, maxCharsFor(model.window) * 2)];
     if (talks("send_message")) lines.push(`Open: ${this.board.openTo([name]).join(", ")}`);

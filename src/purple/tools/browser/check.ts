@@ -5,7 +5,6 @@ import { ChromiumLease, plainMessage } from "./chromium.js";
 
 const name = "browser";
 
-/** Starts Chromium and reads a page in it, without the network. */
 export async function checkBrowser(given: PurpleSettings): Promise<Check[]> {
   const settings = browserSettings(given);
   if ("off" in settings) return [{ name, state: "warn", detail: settings.off, remedy: settings.remedy }];

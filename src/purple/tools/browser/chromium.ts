@@ -39,6 +39,9 @@ const leases = new Set<ChromiumLease>();
 /** By program. */
 const running = new Map<string, Promise<Chromium>>();
 
+/** Longer than the limits of a call's own steps together. */
+const MAX_CALL_SECONDS = 120;
+
 /** A claim on the one Chromium of this process, which starts on first use and stops with the last release. */
 export class ChromiumLease {
   constructor(
@@ -111,13 +114,9 @@ async function start(program: string, host: Host): Promise<Chromium> {
   }
 }
 
-/** Playwright's message without its method name and call log. */
 export function plainMessage(error: unknown): string {
   return oneLine((messageOf(error).split("\n")[0] ?? "").replace(/^\w+\.\w+: (Error: )?/, ""), 300);
 }
-
-/** Longer than the limits of a call's own steps together. */
-const MAX_CALL_SECONDS = 120;
 
 /**
  * Stops waiting when the signal aborts or the call has taken too long. Some of Playwright's calls have no limit of

@@ -23,7 +23,6 @@ export interface AriaNode {
   selected?: boolean;
 }
 
-/** Something that can be clicked or filled in. */
 export interface Control {
   /** Playwright's own ref. */
   target: string;
@@ -74,7 +73,6 @@ function markLastAboveView(root: AriaNode): void {
   last?.siblings.splice(last.siblings.indexOf(last.node), 0, MARK);
 }
 
-/** Every word of the tree, with nothing in between. */
 export function textOf(node: AriaNode | string): string {
   if (typeof node === "string") return node;
   return [node.name, node.text, ...(node.children ?? []).map(textOf)].filter(Boolean).join(" ");

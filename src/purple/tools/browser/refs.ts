@@ -10,7 +10,6 @@ export class Refs {
   readonly #byIdentity = new Map<string, string>();
   #current = new Map<string, Control>();
 
-  /** Forgets the last snapshot's controls, and takes those of a new one. */
   startSnapshot(url: string): Enrol {
     const current = new Map<string, Control>();
     const seen = new Map<string, number>();

@@ -1,22 +1,13 @@
-import type { Locator, Page } from "playwright-core";
+import type { Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
 import type { Emit } from "../../../core/contract/trace.js";
 import { checkReachable, NotInReplay } from "../guards/proxy.js";
+import { type Action, actions } from "./actions.js";
 import { type ChromiumLease, plainMessage } from "./chromium.js";
-import { CONTROL_TIMEOUT_MS, choose, click, pressKeys, replaceText, turnWheel } from "./controls.js";
-import { type Control, outline, textOf } from "./outline.js";
-import { type Direction, scrollBy } from "./page-scripts.js";
+import { outline, textOf } from "./outline.js";
 import { Refs } from "./refs.js";
-import {
-  bringIntoView,
-  type PageState,
-  type Position,
-  readPage,
-  renderedHtml,
-  rootOf,
-  type Screenshot,
-  takeScreenshot,
-} from "./snapshot.js";
+import { bringIntoView, type Position, type Screenshot, takeScreenshot } from "./screenshot.js";
+import { type PageState, readPage, renderedHtml } from "./snapshot.js";
 import { type BrowserRules, LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
 
 /** A page that has passed the leak guard. */
@@ -27,7 +18,6 @@ interface Snapshot extends Omit<PageState, "tree"> {
   outline: ReturnType<typeof outline>;
 }
 
-/** A control's ref or name, or a place on the latest screenshot. */
 export type Target = string | Position;
 
 const NO_PAGE = 'No page is open. Use action "open" with a url.';
@@ -71,67 +61,27 @@ export class BrowserSession {
     if (leftAsItWas) throw tabs.problems.get(page) ?? new GaiaError(`The page did not load (${failure}).`);
   }
 
-  async click(target: Target): Promise<void> {
-    if (typeof target !== "string") return this.#actAt(target, (page, { x, y }) => page.mouse.click(x, y));
-    await this.#actOn(target, async (element, control) => {
-      if (control?.url?.match(/^(?!https?:|javascript:|blob:|data:)[a-z][a-z+.-]*:/i)) this.#checkUrl(control.url);
-      await click(element);
-    });
-  }
-
-  async hover(target: Target): Promise<void> {
-    if (typeof target !== "string") return this.#actAt(target, (page, { x, y }) => page.mouse.move(x, y));
-    await this.#actOn(target, (element) => element.hover({ timeout: CONTROL_TIMEOUT_MS }));
-  }
-
-  /** Replaces a field's text. A final line break presses Enter. */
-  async type(target: Target, text: string): Promise<void> {
-    const value = text.replace(/(\r?\n|\\n)$/, "");
-    this.rules.typed.push(value);
-    if (typeof target !== "string") {
-      return this.#actAt(target, async ({ mouse, keyboard }, { x, y }) => {
-        await mouse.click(x, y);
-        await keyboard.press("ControlOrMeta+a");
-        await keyboard.type(value === text ? value : `${value}\n`);
-      });
-    }
-    await this.#actOn(target, async (element, control) => {
-      if (control?.options.length) return choose(element, control, value);
-      if (/^(link|button)$/.test(control?.role ?? ""))
-        throw new GaiaError(`${target} takes no text. Click it instead.`);
-      await replaceText(element, value);
-      if (value !== text) await element.page().keyboard.press("Enter");
-    });
-  }
-
-  async select(ref: string, option: string): Promise<void> {
-    await this.#actOn(ref, async (element, control) => {
-      if (!control?.options.length) throw new GaiaError(`${ref} is no drop-down list. Use click or type on it.`);
-      await choose(element, control, option);
-    });
-  }
-
-  /** Without a ref, the keys go to whatever has the focus. */
-  async press(keys: string, ref?: string): Promise<void> {
-    if (!ref) return this.#act((page) => pressKeys(page.keyboard, keys));
-    await this.#actOn(ref, (element) => element.focus().then(() => pressKeys(element.page().keyboard, keys)));
-  }
-
-  /** Scrolls the pane or frame that holds the target, or else the page. */
-  async scroll(direction: Direction, target?: Target): Promise<void> {
+  async act(name: keyof typeof actions, text: string, target?: Target): Promise<void> {
     const tabs = await this.#liveTabs();
-    const moveAround = async (element: Locator): Promise<void> => {
-      if (!(await element.evaluate(scrollBy, direction)).moved) tabs.note(`It scrolls no further (${direction}).`);
-    };
-    if (!target) return this.#act((page) => moveAround(rootOf(page)));
-    if (typeof target === "string") return this.#actOn(target, moveAround);
-    await this.#actAt(target, async (page, { x, y }) => {
-      const element = await page.evaluateHandle(`document.elementFromPoint(${x}, ${y})`);
-      if ((await element.evaluate(scrollBy, direction)).moved) return;
-      // Maps and slide shows listen to the wheel, and have nothing that scrolls.
-      await turnWheel(page.mouse, { x, y }, direction);
-      tabs.note(`Nothing there scrolls further (${direction}), so the mouse wheel was turned over it.`);
+    const { on, at, anywhere } = actions[name](text, {
+      checkUrl: (url) => this.#checkUrl(url),
+      typed: (value) => this.rules.typed.push(value),
+      note: (note) => tabs.note(note),
     });
+    const page = this.#shown;
+    if (!page || page.isClosed()) throw new GaiaError(NO_PAGE);
+    const shot = this.#lastShot?.url === page.url() ? this.#lastShot : undefined;
+    try {
+      if (typeof target === "string") await this.#actOn(page, target, on);
+      else if (target && at) await at(page, await bringIntoView(page, target, shot));
+      else if (anywhere) await anywhere(page);
+      else throw new GaiaError(`${name} needs a ref from the latest result, such as e3.`);
+    } catch (error) {
+      if (error instanceof GaiaError) throw error;
+      if (plainMessage(error).startsWith(`Timeout ${LOAD_TIMEOUT_MS}`)) this.#noteTimeout("An action");
+      throw new GaiaError(plainMessage(error));
+    }
+    await tabs.settle();
   }
 
   async back(): Promise<void> {
@@ -205,44 +155,20 @@ export class BrowserSession {
     this.emit({ type: "note", kind: "browser_timeout", text: `${what} ran into the browser's time limit.` });
   }
 
-  async #act(action: (page: Page) => Promise<void>): Promise<void> {
-    const tabs = await this.#liveTabs();
-    const page = this.#shown;
-    if (!page || page.isClosed()) throw new GaiaError(NO_PAGE);
-    await action(page).catch((error: unknown) => {
-      if (error instanceof GaiaError) throw error;
-      if (plainMessage(error).startsWith(`Timeout ${LOAD_TIMEOUT_MS}`)) this.#noteTimeout("An action");
-      throw new GaiaError(plainMessage(error));
-    });
-    await tabs.settle();
-  }
-
-  #actAt(position: Position, action: (page: Page, inWindow: Position) => Promise<void>): Promise<void> {
-    return this.#act(async (page) => {
-      const shot = this.#lastShot?.url === page.url() ? this.#lastShot : undefined;
-      await action(page, await bringIntoView(page, position, shot));
-    });
-  }
-
-  #actOn(ref: string, action: (element: Locator, control: Control | undefined) => Promise<void>): Promise<void> {
-    return this.#act(async (page) => {
-      const control = this.#refs.find(ref);
-      // Scripts make things clickable that the accessibility tree shows as plain text.
-      const element = control ? page.getByRef(control.target) : page.getByText(ref, { exact: true }).visible();
-      // Left to itself, Playwright would wait for a missing element until its time is up.
-      const count = await element.count().catch(() => 0);
-      if (count > 1)
-        throw new GaiaError(`${count} places on the page say "${ref}". Give a ref, or x and y on a screenshot.`);
-      if (count === 0) {
-        throw new GaiaError(
-          `${ref} is not on the page now. To see its refs, such as e3, use action "open" with no url.`,
-        );
-      }
-      if (await element.isDisabled().catch(() => false)) throw new GaiaError(`${ref} is disabled.`);
-      await action(element, control).catch((error: unknown) => {
-        const isCovered = messageOf(error).includes("intercepts pointer events");
-        throw isCovered ? new GaiaError(`Something covers ${ref}. Close the dialog or banner first.`) : error;
-      });
+  async #actOn(page: Page, ref: string, action: Action["on"]): Promise<void> {
+    const control = this.#refs.find(ref);
+    // Scripts make things clickable that the accessibility tree shows as plain text.
+    const element = control ? page.getByRef(control.target) : page.getByText(ref, { exact: true }).visible();
+    // Left to itself, Playwright would wait for a missing element until its time is up.
+    const count = await element.count().catch(() => 0);
+    if (count > 1)
+      throw new GaiaError(`${count} places on the page say "${ref}". Give a ref, or x and y on a screenshot.`);
+    if (count === 0)
+      throw new GaiaError(`${ref} is not on the page now. To see its refs, such as e3, use action "open" with no url.`);
+    if (await element.isDisabled().catch(() => false)) throw new GaiaError(`${ref} is disabled.`);
+    await action(element, control, ref).catch((error: unknown) => {
+      const isCovered = messageOf(error).includes("intercepts pointer events");
+      throw isCovered ? new GaiaError(`Something covers ${ref}. Close the dialog or banner first.`) : error;
     });
   }
 

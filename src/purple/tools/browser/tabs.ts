@@ -14,7 +14,6 @@ import { type GuardProxy, startGuardProxy } from "../guards/proxy.js";
 import { writeNew } from "../workspace.js";
 import { IS_BUSY, WATCH_ACTIVITY } from "./page-scripts.js";
 
-/** What an attempt's pages and downloads are held to. */
 export interface BrowserRules {
   web: WebSettings;
   leaks: LeakGuard;
@@ -154,7 +153,6 @@ export class Tabs {
     });
   }
 
-  /** Says what became of a download. */
   async #receive(download: Download): Promise<string> {
     const timer = setTimeout(() => void download.cancel().catch(() => {}), DOWNLOAD_TIMEOUT_MS);
     try {
@@ -196,7 +194,6 @@ export class Tabs {
     if (page && !this.problems.has(page)) this.problems.set(page, problem);
   }
 
-  /** The tab whose own document this request is for. */
   #tabLoadedBy(request: Request): Page | undefined {
     const frame = request.isNavigationRequest() ? frameOf(request) : undefined;
     return frame && !frame.parentFrame() ? frame.page() : undefined;
@@ -208,7 +205,6 @@ function frameOf(request: Request): Frame | null {
   return attempt(() => request.frame())[1];
 }
 
-/** Only one that passes the leak guard is saved. */
 async function saveDownload(download: Download, { leaks, typed, downloads }: BrowserRules): Promise<string> {
   if (!downloads) throw new GaiaError("Only pages are read here.");
   const name = await downloadName({ name: download.suggestedFilename(), mediaType: "" });

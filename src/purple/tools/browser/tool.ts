@@ -10,7 +10,6 @@ import type { ToolMaker } from "../kit.js";
 import { paginate } from "../paging/paging.js";
 import { writeNew } from "../workspace.js";
 import { ChromiumLease, withTimeout } from "./chromium.js";
-import { DIRECTIONS, type Direction } from "./page-scripts.js";
 import type { BrowserSession, Target } from "./session.js";
 
 const shortInput = z.object({
@@ -108,23 +107,12 @@ async function act(session: BrowserSession, call: Input): Promise<void> {
   const ref = call.ref?.trim() || undefined;
   const target = ref ?? positionOf(call);
   if (action === "back") return session.back();
-  if (action === "press") return session.press(text ?? "", ref);
-  if (action === "scroll") return session.scroll(directionOf(text), target);
-  if (action === "open") {
-    if (url?.trim()) return session.open(fullUrl(url));
-    return ref ? session.click(ref) : undefined;
-  }
-  const missing = new GaiaError(`${action} needs a ref from the latest result, such as e3.`);
-  if (action === "click" || action === "hover") {
-    const named = target ?? text?.trim();
-    if (!named) throw missing;
-    return session[action](named);
-  }
-  if (!target) throw missing;
-  if (text === undefined) throw new GaiaError(`${action} needs text as well as ref.`);
-  if (action === "type") return session.type(target, text);
-  if (!ref) throw missing;
-  return session.select(ref, text);
+  if (action === "open" && url?.trim()) return session.open(fullUrl(url));
+  if (action === "open" || action === "screenshot") return ref ? session.act("click", "", ref) : undefined;
+  if (action === "click" || action === "hover") return session.act(action, "", target ?? (text?.trim() || undefined));
+  if (target && text === undefined && (action === "type" || action === "select"))
+    throw new GaiaError(`${action} needs text as well as ref.`);
+  return session.act(action, text ?? "", target);
 }
 
 /** Some models fill every field, with 0 for a number that they do not mean. */
@@ -132,12 +120,6 @@ function positionOf({ x, y }: Input): Target | undefined {
   if (!x && !y) return undefined;
   if (x === undefined || y === undefined) throw new GaiaError("A position needs both x and y.");
   return { x, y };
-}
-
-function directionOf(text: string | undefined): Direction {
-  const direction = DIRECTIONS.find((known) => known === (text?.trim().toLowerCase() || "down"));
-  if (!direction) throw new GaiaError(`For scroll, text is one of ${DIRECTIONS.join(", ")}.`);
-  return direction;
 }
 
 function fullUrl(given: string): string {

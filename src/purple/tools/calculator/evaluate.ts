@@ -1,12 +1,10 @@
 // Python's expressions. The parsers of maths libraries read `**`, `//`, `%` and comprehensions in other ways.
 import { constants, functionNamed } from "./functions.js";
-import { operators } from "./operators.js";
 import { Cursor } from "./tokens.js";
-import { checked, checkItems, items, MAX_DIGITS, parseNumeral, show, truth, type Value } from "./values.js";
+import { checked, checkItems, items, MAX_DIGITS, operators, parseNumeral, show, truth, type Value } from "./values.js";
 
 type Variables = Map<string, Value>;
 
-/** An expression that has been parsed. */
 type Code = (scope: Variables) => Value;
 
 type Statement = { names: string[]; value: Code } | { shown: Code[] };
@@ -218,8 +216,8 @@ function list(codes: Code[]): (scope: Variables) => Value[] {
 }
 
 function call(name: string, inputs: Code[]): Code {
-  const [run, values] = [functionNamed(name, inputs.length), list(inputs)];
-  return (scope) => checked(run(...values(scope)));
+  const values = list(inputs);
+  return (scope) => checked(functionNamed(name, inputs.length)(...values(scope)));
 }
 
 function operation(symbol: string, left: Code, right: Code): Code {

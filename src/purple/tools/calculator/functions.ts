@@ -1,17 +1,25 @@
 import type { Decimal } from "decimal.js";
-import { add, compare, divide, floorDivide, floorModulo, modulo, multiply, power, subtract } from "./operators.js";
 import {
+  add,
   checked,
   checkItems,
+  compare,
   decimal,
+  divide,
+  floorDivide,
+  floorModulo,
   integer,
   items,
+  modulo,
+  multiply,
   type Numeric,
   numeric,
   Precise,
   parseNumeral,
+  power,
   rounded,
   show,
+  subtract,
   truth,
   type Value,
 } from "./values.js";
@@ -26,7 +34,6 @@ const takes = (minInputs: number, maxInputs: number, run: Builtin["run"]): Built
 const unary = (run: (x: Value) => Value): Builtin => takes(1, 1, run);
 const real = (run: (x: Decimal) => Value): Builtin => unary((x) => run(decimal(x)));
 
-/** Takes one list, or its items one by one. */
 const ofList = (run: (list: Value[]) => Value): Builtin =>
   takes(1, Infinity, (...inputs) => run(inputs.length === 1 && Array.isArray(inputs[0]) ? inputs[0] : inputs));
 

@@ -53,7 +53,6 @@ export class Cursor {
     return next;
   }
 
-  /** Takes the next token if it is one of these. */
   take(...texts: string[]): string | undefined {
     return texts.includes(this.peek().text) ? this.next().text : undefined;
   }

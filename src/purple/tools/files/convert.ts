@@ -4,10 +4,9 @@ import { documentToMarkdown } from "../../../documents/index.js";
 import { checkFileSize, megabyte } from "../../../documents/limits.js";
 import { type Source, UnreadableError } from "../../../documents/source.js";
 import { askChunkr, isForChunkr } from "./chunkr.js";
-import { readAudio } from "./media/audio.js";
 import { readTiff } from "./media/pages.js";
+import { readAudio, readVideo } from "./media/recordings.js";
 import { type Focus, readImage } from "./media/sight.js";
-import { readVideo } from "./media/video.js";
 import type { ReadContext } from "./media-readers.js";
 import { type OpenDocument, PdfFile } from "./pdf-file.js";
 

@@ -11,7 +11,6 @@ import type { Jobs } from "../../../documents/parser/jobs.js";
 import { openPool, type Pool } from "../../../documents/parser/pool.js";
 import type { Parsed } from "../../../documents/source.js";
 
-/** What a file comes to, for the model. */
 export interface Reading extends Parsed {
   /** Only for a model with vision. */
   images?: Image[];
@@ -19,7 +18,6 @@ export interface Reading extends Parsed {
   note?: string;
 }
 
-/** The means of reading that the settings give. */
 export interface MediaReaders {
   host: Host;
   settings: DocumentSettings;
@@ -31,9 +29,7 @@ export interface MediaReaders {
   perceiver: Perceiver | undefined;
 }
 
-/** One call of a tool, with the means of reading. */
 export interface ReadContext extends ToolContext, MediaReaders {
-  /** Runs a job in the pool, under the call's signal. */
   runJob<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): ReturnType<Jobs[Job]>;
 }
 

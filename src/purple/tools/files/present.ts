@@ -21,7 +21,6 @@ export function tidyView({ page, pages, find }: View): View {
   };
 }
 
-/** The part of a document that a view is about. */
 export async function partFor(reading: OpenDocument, view: View, context: ReadContext): Promise<Reading> {
   if (reading.pdf) return reading.pdf.partFor(view, context);
   if (!view.pages) return reading;
@@ -45,7 +44,6 @@ export function present(reading: Reading, view: View, maxChars: number): ToolRes
   return images?.length && (view.page ?? 1) === 1 ? { text, images } : { text };
 }
 
-/** What a document that is too long for the first message holds, and where. */
 export async function outlineOf(reading: OpenDocument, maxChars: number, context: ReadContext): Promise<string> {
   const { markdown, pdf, contents } = reading;
   if (pdf) return pdf.outline(maxChars, context);

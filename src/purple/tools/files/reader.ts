@@ -41,7 +41,7 @@ export type FileView = Omit<z.output<typeof input>, "path">;
 
 type RequestedFile = TaskFile & Pick<Source, "encoding">;
 
-export interface Reader {
+interface Reader {
   /** `path` is relative to the task's folder, and may go on into an archive. */
   read(path: string, view: FileView, context: ToolContext): Promise<ToolResult>;
   /** All the text of a file that is in no task's folder. */

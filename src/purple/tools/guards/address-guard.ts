@@ -9,8 +9,7 @@ export class RefusedAddress extends GaiaError {
   override name = "RefusedAddress";
 }
 
-/** Gives every address of a name. */
-export type Resolver = (host: string) => Promise<string[]>;
+type Resolver = (host: string) => Promise<string[]>;
 
 const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
 
@@ -33,7 +32,6 @@ export function urlRefusal(url: string | URL, allowed: readonly AllowedHost[]): 
   return hostRefusal(parsed.hostname, portOf(parsed), allowed);
 }
 
-/** Throws that refusal. */
 export function checkSpelling(url: string | URL, allowed: readonly AllowedHost[]): void {
   const refusal = urlRefusal(url, allowed);
   if (refusal) throw new RefusedAddress(refusal);

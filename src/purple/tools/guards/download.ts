@@ -48,7 +48,6 @@ function tooPacked(): GaiaError {
   return new GaiaError(`The file unpacks to more than the limit of ${MAX_UNPACKED_BYTES >> 20} MB, or nests too deep.`);
 }
 
-/** Throws a `RangeError` past `limit` bytes, as zlib does. */
 async function unpack(bytes: Uint8Array, limit: number, signal: AbortSignal): Promise<Uint8Array[] | undefined> {
   const head = asBuffer(bytes).toString("latin1", 0, 4);
   if (head.startsWith("\x1f\x8b")) {

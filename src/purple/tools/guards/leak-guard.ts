@@ -42,7 +42,6 @@ const LIKELY_DUMPS: RegExp[][] = [
   [CODE_HOST, GAIA, BENCHMARK_WORDS],
 ];
 
-/** Why a URL is a leak, if it is one. */
 export function leakInUrl(url: string, question: Question): string | undefined {
   const parsed = URL.canParse(url) ? new URL(url).href : url;
   const spelling = decodeUrl(parsed)

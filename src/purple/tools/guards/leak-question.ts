@@ -1,7 +1,7 @@
+import { maxBy, memoize, range } from "es-toolkit";
 import { LRUCache } from "lru-cache";
 import { ELLIPSIS, tokensOf, URL_PATTERN, visible, wordsOf } from "./leak-text.js";
 
-/** One word of a question, with what its place says of it. */
 interface Word {
   text: string;
   /** It is in a long quotation, which the quotation's honest source holds too. */
@@ -12,7 +12,7 @@ interface Word {
 }
 
 /** A stretch of the question that stands in a text. One that a snippet breaks with "…" has several pieces. */
-export interface Copy {
+interface Copy {
   pieces: string[][];
   /** Positions among the question's words. */
   places: number[];
@@ -124,13 +124,9 @@ function tellingCount(words: Word[]): number {
 
 /** Splitting a text into words is the slow part, and most texts lack some word of every run. */
 function mayHoldRun(seen: string, words: Word[]): boolean {
-  const looked = new Map<string, boolean>();
-  const isMissing = ({ text }: Word): boolean => {
-    if (!looked.has(text)) looked.set(text, !seen.includes(text));
-    return looked.get(text) === true;
-  };
+  const isMissing = memoize((text: string) => !seen.includes(text));
   for (let start = 0; start + SEED_WORDS <= words.length; ) {
-    const gap = words.slice(start, start + SEED_WORDS).findLastIndex(isMissing);
+    const gap = words.slice(start, start + SEED_WORDS).findLastIndex(({ text }) => isMissing(text));
     if (gap < 0) return true;
     start += gap + 1;
   }
@@ -145,7 +141,8 @@ function findCopies(tokens: string[], words: Word[]): Copy[] {
   const longest = new Map<number | undefined, Copy>();
   let last: { copy: Copy; end: number } | undefined;
   for (let at = 0; at < tokens.length; ) {
-    const { start, length } = longestRun(tokens, at, texts, starts.get(tokens[at] ?? "") ?? []);
+    const start = maxBy(starts.get(tokens[at] ?? "") ?? [], (each) => runLength(tokens, at, texts, each)) ?? -1;
+    const length = start < 0 ? 0 : runLength(tokens, at, texts, start);
     if (length < SEED_WORDS) {
       at++;
       continue;
@@ -157,7 +154,7 @@ function findCopies(tokens: string[], words: Word[]): Copy[] {
       before !== undefined || (start > 0 && tokens.slice(Math.max(at - 2, 0), at).includes(ELLIPSIS));
     const copy: Copy = {
       pieces: [...(before?.pieces ?? []), texts.slice(start, start + length)],
-      places: [...(before?.places ?? []), ...Array.from({ length }, (_, offset) => start + offset)],
+      places: [...(before?.places ?? []), ...range(start, start + length)],
       isCut: followsEllipsis || isBrokenOff(tokens, end, texts[start + length]),
       followsEllipsis,
       context: tokens.slice(Math.max(at - CONTEXT_WORDS, 0), end + CONTEXT_WORDS).join(" "),
@@ -169,19 +166,10 @@ function findCopies(tokens: string[], words: Word[]): Copy[] {
   return [...longest.values()];
 }
 
-function longestRun(
-  tokens: string[],
-  at: number,
-  texts: string[],
-  starts: number[],
-): { start: number; length: number } {
-  let best = { start: 0, length: 0 };
-  for (const start of starts) {
-    let length = 1;
-    while (start + length < texts.length && tokens[at + length] === texts[start + length]) length++;
-    if (length > best.length) best = { start, length };
-  }
-  return best;
+function runLength(tokens: string[], at: number, texts: string[], start: number): number {
+  let length = 1;
+  while (start + length < texts.length && tokens[at + length] === texts[start + length]) length++;
+  return length;
 }
 
 function isBrokenOff(tokens: string[], end: number, nextWord: string | undefined): boolean {
@@ -206,11 +194,8 @@ function isTelling(copy: Copy, all: Word[], { question, bonus, isAboutAnswers, h
   const asks = isAsking(copy, all);
   const isLong = words.length + bonus >= SHORT_RUN;
   // A table of results keeps the question's start.
-  if (
-    copy.places[0] === 0 &&
-    words.length + bonus >= MIN_OPENING_WORDS &&
-    tellingCount(words) + bonus >= MIN_OPENING_TELLING_WORDS
-  ) {
+  const isOpening = copy.places[0] === 0 && words.length + bonus >= MIN_OPENING_WORDS;
+  if (isOpening && tellingCount(words) + bonus >= MIN_OPENING_TELLING_WORDS) {
     if (isBesideAnswers && (copy.isCut || own.length >= 2)) return true;
     if (isAboutAnswers && own.length >= 2 && (copy.isCut || asks)) return true;
     if (copy.isCut && isLong && own.length >= MIN_FRAME_WORDS && (asks || !isTitleCase(own))) return true;

@@ -21,7 +21,6 @@ export function decodeUrl(url: string): string {
   return text;
 }
 
-/** Text without the escapes of JSON, HTML and markdown. */
 function unescaped(text: string): string {
   if (!text.includes("\\") && !text.includes("&")) return text;
   const character = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : " ");
@@ -50,7 +49,6 @@ export function wordsOf(text: string): string[] {
   return visible(text).match(WORD) ?? [];
 }
 
-/** The words of a `visible` text, and its ellipses. */
 export function tokensOf(seen: string): string[] {
   return seen.replace(/\.{3,}|\. \. \./g, ELLIPSIS).match(TOKEN) ?? [];
 }

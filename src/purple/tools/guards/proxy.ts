@@ -27,7 +27,6 @@ export class NotInReplay extends GaiaError {
 
 type Route = { address: string } | { proxy: URL };
 
-/** Throws for a URL that is refused by its spelling alone. */
 export function checkReachable(url: string | URL, { allowHosts, cache }: WebSettings): void {
   checkSpelling(url, allowHosts);
   const target = new URL(url);

@@ -16,7 +16,6 @@ export interface McpClient extends Pick<Client, "listTools" | "callTool"> {
 interface McpToolOptions {
   /** Makes the names `prefix__name`. */
   prefix?: string;
-  /** Whether the model takes images. */
   vision?: boolean;
   /** Seconds for one call. Unset, only the task's own signal ends it. */
   timeout?: number;
@@ -28,6 +27,17 @@ interface McpToolOptions {
 const DAY_SECONDS = 86_400;
 const MAX_TOOLS = 128;
 const MAX_NAME_CHARS = 64;
+
+/** No pattern, format or length: llama-server refuses a whole request over one. The MCP server still checks them. */
+const KEPT_KEYWORDS = ["type", "description", "enum", "const", "default", "required"];
+const MAX_REFERENCE_DEPTH = 3;
+
+const scalars: Record<string, z.ZodType> = {
+  string: z.string(),
+  number: z.number(),
+  integer: z.number(),
+  boolean: z.boolean(),
+};
 
 /** The tools of a connected MCP client. A result that the server marks as an error is thrown. */
 export async function mcpTools(client: McpClient, options: McpToolOptions = {}): Promise<Tool[]> {
@@ -98,17 +108,6 @@ function textOf(block: ContentBlock): string {
   if (block.type !== "resource") return `[${block.mimeType} left out: this model cannot take it]`;
   return "text" in block.resource ? block.resource.text : `[${block.resource.uri} left out: it is binary]`;
 }
-
-/** No pattern, format or length: llama-server refuses a whole request over one. The MCP server still checks them. */
-const KEPT_KEYWORDS = ["type", "description", "enum", "const", "default", "required"];
-const MAX_REFERENCE_DEPTH = 3;
-
-const scalars: Record<string, z.ZodType> = {
-  string: z.string(),
-  number: z.number(),
-  integer: z.number(),
-  boolean: z.boolean(),
-};
 
 /** A zod object whose JSON Schema shows the server's own. It checks only the top level, and passes the rest on. */
 export function inputFrom(schema: Json): z.ZodObject {

@@ -21,7 +21,6 @@ export function idOf({ key, text }: Pick<Entry, "key" | "text">): string {
   return key ?? hash("sha256", text).slice(0, 10);
 }
 
-/** What is searched. */
 export function searchTextOf({ key, text }: Entry): string {
   return key ? `${key}: ${text}` : text;
 }
@@ -48,7 +47,6 @@ export async function saveEntry(store: string, text: string, key = ""): Promise<
   return entry;
 }
 
-/** Erases the entry with this id, key or whole text from the disk, and returns it. */
 export async function forgetEntry(store: string, name: string): Promise<Entry | undefined> {
   const entries = await readEntries(store);
   const id = keyOf(/^\s*\[([^\]]+)\]/.exec(name)?.[1] ?? name);

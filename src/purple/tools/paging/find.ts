@@ -8,6 +8,16 @@ const MAX_NEAR_MATCHES = 12;
 /** A passage stops at a heading, so none runs from one text into the next. */
 const TEXT_BREAK = "\n#\n";
 
+interface Places {
+  pageAt(offset: number): number;
+  archive?: string;
+}
+
+const MAX_ROW_CHARS = 8000;
+const CONTEXT_CHARS = 200;
+/** A match in a heading names the text below it, so more of that follows. */
+const SECTION_CHARS = 800;
+
 /** The passages that hold the phrase, or else those that hold most of its words; null when there are none. */
 export function findPassages(text: string, given: string, places: Places): string | null {
   const phrase = phraseOf(given);
@@ -67,17 +77,6 @@ function nearest(text: string, seen: string, phrase: string): Span[] {
   }
   return best;
 }
-
-/** What a passage's label is made from. */
-interface Places {
-  pageAt(offset: number): number;
-  archive?: string;
-}
-
-const MAX_ROW_CHARS = 8000;
-const CONTEXT_CHARS = 200;
-/** A match in a heading names the text below it, so more of that follows. */
-const SECTION_CHARS = 800;
 
 /** A table's row is its own context. Other text gets some on each side, in whole lines where they are short. */
 export function around(text: string, match: Span): Span {

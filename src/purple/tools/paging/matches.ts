@@ -11,31 +11,9 @@ const PLAIN: Record<string, string> = {
   ...{ "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "‑": "-", "‐": "-", "−": "-" },
 };
 
-/** The text without accents, character for character. */
-function fold(text: string): string {
-  return text.replace(/[\u00c0-\u052f\u1e00-\u2212]/g, (letter) => {
-    const decomposed = letter.normalize("NFD");
-    return PLAIN[letter] ?? (/^.[\u0300-\u036f]+$/.test(decomposed) ? decomposed.charAt(0) : letter);
-  });
-}
-
-/** The text as `find` sees it. It keeps its length, so that an offset in it is one in the text. */
-export function searchable(text: string): string {
-  return fold(text).replace(/(?<=\])\((?:[^\s()]|\([^\s()]*\)){1,2000}\)/g, (address) => MASK.repeat(address.length));
-}
-
-/** English words that a search does without. */
 const FILLER_WORDS = "a an and are as at by for from in is of on or the to was were with".split(" ");
 
 const ENDINGS = "ations?|ions?|ments?|ies|ied|ing|ed|es|ly|s|e|y";
-
-/** A pattern for an English word with any common ending: policy and policies, depreciated and depreciation. */
-export function formsOf(word: string): string {
-  const stem = new RegExp(`^([a-z]{3,30}?)(?:${ENDINGS})?$`)
-    .exec(word)?.[1]
-    ?.replace(/(?<=...)at$|(?<=..([bdglmnprt]))\1$/, "");
-  return stem ? `${stem}(?:${stem.at(-1)}|at)?(?:${ENDINGS})?` : word;
-}
 
 export interface Span {
   start: number;
@@ -48,6 +26,28 @@ interface Matches {
 }
 
 export const MAX_MATCHES = 1000;
+
+const LIGATURES: Record<string, string> = { ss: "ß", ae: "æ", oe: "œ", fi: "ﬁ", fl: "ﬂ", ff: "ﬀ" };
+
+function fold(text: string): string {
+  return text.replace(/[\u00c0-\u052f\u1e00-\u2212]/g, (letter) => {
+    const decomposed = letter.normalize("NFD");
+    return PLAIN[letter] ?? (/^.[\u0300-\u036f]+$/.test(decomposed) ? decomposed.charAt(0) : letter);
+  });
+}
+
+/** The text as `find` sees it. It keeps its length, so that an offset in it is one in the text. */
+export function searchable(text: string): string {
+  return fold(text).replace(/(?<=\])\((?:[^\s()]|\([^\s()]*\)){1,2000}\)/g, (address) => MASK.repeat(address.length));
+}
+
+/** A pattern for an English word with any common ending: policy and policies, depreciated and depreciation. */
+export function formsOf(word: string): string {
+  const stem = new RegExp(`^([a-z]{3,30}?)(?:${ENDINGS})?$`)
+    .exec(word)?.[1]
+    ?.replace(/(?<=...)at$|(?<=..([bdglmnprt]))\1$/, "");
+  return stem ? `${stem}(?:${stem.at(-1)}|at)?(?:${ENDINGS})?` : word;
+}
 
 export function wordsOf(phrase: string): string[] {
   const plain = fold(phrase).toLowerCase();
@@ -82,9 +82,6 @@ function phrasePattern(phrase: string): string {
       .join(marks);
   return phrase.split(/\s+/).map(wordPattern).join(String.raw`${marks}(?:[\s|]|<br>)+${marks}`);
 }
-
-/** Letters that are also written as two. */
-const LIGATURES: Record<string, string> = { ss: "ß", ae: "æ", oe: "œ", fi: "ﬁ", fl: "ﬂ", ff: "ﬀ" };
 
 /** A letter may carry accents of its own, and a PDF may have hyphenated the word at the end of a line. */
 function literal(word: string): string {

@@ -10,7 +10,6 @@ export interface Page {
 const MAX_EXTRA_HEAD_ROWS = 3;
 const YEAR = /\b(19|20)\d\d\b/;
 
-/** Where the later part starts, or the end of a text that has none. */
 export function mainEnd(text: string): number {
   return text.indexOf(`\n${LATER_PART}\n`) + 1 || text.length;
 }

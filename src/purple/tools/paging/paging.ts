@@ -15,7 +15,7 @@ export const pagesInput = z
   .preprocess((given) => (Array.isArray(given) || typeof given === "number" ? String(given) : given), z.string())
   .optional();
 
-export interface PageView extends View {
+interface PageView extends View {
   maxChars: number;
   /** The markdown is only the start of a document, so the number of pages is not known. */
   partial?: boolean;
@@ -50,7 +50,6 @@ export function pagesOf(markdown: string, maxChars: number): Page[] {
   return isWhole ? [] : splitPages(markdown, pageSize(maxChars));
 }
 
-/** With an empty page in the place of the front. */
 function textPages(markdown: string, { front, maxChars }: PageView): Page[] {
   return front
     ? [{ start: 0, end: 0, lead: "" }, ...splitPages(markdown, pageSize(maxChars))]

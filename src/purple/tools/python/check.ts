@@ -14,7 +14,6 @@ const NEEDED = {
   PIL: "pillow",
 };
 
-/** The lines of `gaia doctor` on the `python` tool. */
 export async function checkSandbox(given: PurpleSettings): Promise<Check[]> {
   const found = await findSandbox(given);
   const name = "sandbox";

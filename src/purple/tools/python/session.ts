@@ -8,10 +8,8 @@ import { makeScratchFolder, removeFolder } from "../../../core/process/scratch.j
 import { Scope } from "../../../core/process/waiting.js";
 import type { Sandbox } from "../../../core/sandbox/launcher.js";
 import type { CodeAccess } from "../kit.js";
-import type { Handlers } from "./channel.js";
-import { Figures, type ViewFile } from "./figures.js";
-import { type CodeFunction, codeFunctions, reachesWeb } from "./functions.js";
-import { Interpreter, SLOW_CODE_ADVICE } from "./interpreter.js";
+import { type CodeFunction, codeFunctions, Figures, reachesWeb, type ViewFile } from "./functions.js";
+import { type Handlers, Interpreter, SLOW_CODE_ADVICE } from "./interpreter.js";
 
 export interface Session {
   /** What the code printed and showed. An error in the code is part of that; only an abort rejects. */

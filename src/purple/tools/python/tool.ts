@@ -6,8 +6,7 @@ import { findSandbox } from "../../../core/sandbox/probe.js";
 import { attachedFile } from "../attached-file.js";
 import { openReader } from "../files/reader.js";
 import type { CodeAccess, Toolkit, ToolMaker } from "../kit.js";
-import type { ViewFile } from "./figures.js";
-import { callableTools, WEB_LIMITS } from "./functions.js";
+import { callableTools, type ViewFile, WEB_LIMITS } from "./functions.js";
 import type { Session } from "./session.js";
 
 /** A tiny model is not told of these, since it is not told of the web either. */

@@ -11,7 +11,6 @@ import { LeakWithheld } from "../guards/leak-guard.js";
 const FORMAT_VERSION = 1;
 const MANIFEST_NAME = "web-cache.json";
 
-/** What the web gave for one request: fields that fit JSON, and the bytes of a page. */
 export type Kept<Meta> = Meta & { bytes: Uint8Array };
 
 type CacheContext = Pick<ToolContext, "emit" | "signal">;
@@ -82,7 +81,6 @@ async function record<Meta>(path: string, request: CacheRequest<Meta>, context: 
   return first ?? fresh;
 }
 
-/** One line of JSON, then the bytes. */
 function entryBytes(key: string, { bytes, ...meta }: Kept<unknown>): Buffer {
   const stored_at = new Date().toISOString();
   const header = { format_version: FORMAT_VERSION, key, stored_at, sha256: hash("sha256", bytes), meta };

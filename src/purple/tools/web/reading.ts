@@ -31,6 +31,8 @@ export interface WebReading {
   site?: string;
 }
 
+type Notice = string | false | undefined;
+
 export async function readWeb(request: PageRequest, visit: Visit): Promise<WebReading> {
   const { guard, signal, workspace } = visit;
   guard.checkUrl(request.url);
@@ -94,8 +96,6 @@ async function downloadText(file: Page, visit: Visit): Promise<OpenDocument> {
   });
   return file.video ? { ...content, markdown: `${content.markdown}\n\n${file.video.markdown}` } : content;
 }
-
-type Notice = string | false | undefined;
 
 /** Chooses where a request's bytes come from. All of reading's use of the network is behind this. */
 async function loadPage(request: PageRequest, visit: Visit): Promise<Page> {

@@ -17,7 +17,6 @@ import { checkBeforeProxy, checkedAddress, checkSpelling, RefusedAddress } from 
 export interface WebRequest {
   context: AttemptContext;
   headers?: Record<string, string>;
-  /** By default POST with a body, and GET without. */
   method?: "GET" | "HEAD" | "POST";
   body?: string | Uint8Array;
 }

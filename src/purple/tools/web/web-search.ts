@@ -25,7 +25,6 @@ const shortInput = z.object({ query: z.string(), max_results: z.coerce.number().
 
 type Wanted = SearchOptions & { page: number; size: number };
 
-/** One page of a search as the model asked for it. */
 interface ResultPage extends Found {
   /** How many results come before these. */
   offset: number;
@@ -164,7 +163,6 @@ function remarksOn(found: ResultPage, page: number): string[] {
   ]);
 }
 
-/** A box, or a result under its number in the whole search. */
 function entryText({ title, url, snippet, date, box }: SearchResult, number: number): string {
   const name = clipped(title, MAX_SNIPPET_CHARS);
   const heading = box ? `${box}: ${name}`.trim() : `${number}. ${name}`;

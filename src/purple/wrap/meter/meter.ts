@@ -28,7 +28,6 @@ export interface Meter {
 
 export interface MeteredAttempt {
   session: MeterSession;
-  /** For the command's environment. */
   variables: Record<string, string>;
   placeholders: Record<"base_url" | "api_key" | "model", string>;
   close(): Promise<void>;

@@ -45,7 +45,6 @@ function systemMessage(content: unknown): ChatMessage[] {
   return content ? [{ role: "system", content: contentOf(content) }] : [];
 }
 
-/** Text, or parts where there are images. */
 function contentOf(content: unknown): unknown {
   if (!Array.isArray(content)) return content ?? null;
   const parts = recordsOf(content).flatMap(chatParts);

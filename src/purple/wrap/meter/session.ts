@@ -39,10 +39,8 @@ const LAST_CALL_MS = 2000;
 /** These events open a stream and hold no output, so a fault after them can still be retried unseen. */
 const OPENING_EVENT = /^(message_start|ping|keepalive|response\.(created|queued|in_progress))$/;
 
-/** One attempt's calls to the model: their limits, their trace, and the trouble that they met. */
 export class MeterSession {
   readonly recorder: Recorder;
-  /** The limit that refused a call. */
   limit: "steps" | "cost" | undefined;
   readonly #calls = new Set<Promise<void>>();
   /** By request, the endpoint's trouble that the agent saw. It is forgotten if the same request passes later. */

@@ -14,11 +14,9 @@ import type { StreamEvent } from "../../../core/net/event-stream.js";
 import { type Api, ROUTES } from "../../../core/settings/model.js";
 import { type Json, recordOf, recordsOf } from "../../../core/text/json.js";
 
-/** One request of the agent's. */
 export interface AgentRequest {
   api: Api;
   body: Json;
-  /** Those of its headers that are passed on. */
   headers: Record<string, string>;
   /** For a request that was translated, and whose reply must be too. */
   sendReply?(response: ServerResponse, whole: string): void;
@@ -27,15 +25,22 @@ export interface AgentRequest {
 /** `whole` is the response as it came, unless that was a stream. */
 type Relayed = ModelReply & { id: unknown; whole: string | undefined };
 
-/** The endpoint lacks the API that the agent asked for. The agent may go on to try another. */
-export class UnservedApi extends Error {}
-
 export interface Upstream {
   relay(request: AgentRequest, context: AttemptContext, onEvent: (event: StreamEvent) => boolean): Promise<Relayed>;
   service: SharedService;
 }
 
-/** Sends an agent's requests to the model's endpoint, with our model and sampling. */
+/** The fields that choose the model or how it samples, in any format and on any common server. */
+const CONTROLLED = [
+  ...["model", "models", "temperature", "top_p", "top_k", "min_p", "typical_p", "seed"],
+  ...["frequency_penalty", "presence_penalty", "repetition_penalty", "repeat_penalty"],
+  ...["max_tokens", "max_completion_tokens", "max_output_tokens"],
+  ...["reasoning_effort", "reasoning", "thinking", "enable_thinking", "think"],
+];
+
+/** The endpoint lacks the API that the agent asked for. The agent may go on to try another. */
+export class UnservedApi extends Error {}
+
 export function upstreamOf({ endpoint, info, settings }: EndpointModel): Upstream {
   const { name: model, server } = info;
   const known = new Map<Api, Quirks>();
@@ -77,14 +82,6 @@ export function upstreamOf({ endpoint, info, settings }: EndpointModel): Upstrea
   };
   return { relay, service: endpoint.service };
 }
-
-/** The fields that choose the model or how it samples, in any format and on any common server. */
-const CONTROLLED = [
-  ...["model", "models", "temperature", "top_p", "top_k", "min_p", "typical_p", "seed"],
-  ...["frequency_penalty", "presence_penalty", "repetition_penalty", "repeat_penalty"],
-  ...["max_tokens", "max_completion_tokens", "max_output_tokens"],
-  ...["reasoning_effort", "reasoning", "thinking", "enable_thinking", "think"],
-];
 
 /** The agent's request with the wrapper's model and sampling. What the wrapper does not set is the endpoint's default. */
 function withOurSampling(api: Api, body: Json, options: WireOptions): Json {

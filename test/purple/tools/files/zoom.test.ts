@@ -5,7 +5,7 @@ import { createCanvas, loadImage } from "@napi-rs/canvas";
 import { describe, expect, it } from "vitest";
 import { parseRegion } from "../../../../src/documents/media/region.js";
 import { formatTime, parseTimeSpan } from "../../../../src/documents/media/time.js";
-import { frameTimes } from "../../../../src/purple/tools/files/media/video.js";
+import { frameTimes } from "../../../../src/purple/tools/files/media/recordings.js";
 import { tempFolder } from "../../../support/files.js";
 import { serve } from "../../../support/http.js";
 import { formOf, lacks, task, withPrograms } from "./support.js";

@@ -7,9 +7,7 @@ import { lastLine, runProgram } from "../../../../documents/program.js";
 import type { Source } from "../../../../documents/source.js";
 import type { ReadContext, Reading } from "../media-readers.js";
 
-/** What the model asked to see. */
 export interface Focus {
-  /** A question about the picture. */
   look?: string;
   region?: Region;
   time?: TimeSpan;
@@ -76,7 +74,6 @@ async function recognise(tesseract: string, { bytes }: Image, context: ReadConte
   return "(no text found)";
 }
 
-/** What to ask the vision model when the main model asked nothing in particular. */
 export function visionPrompt(what: string, look: string | undefined, { question }: ReadContext): string {
   if (look) return `This is ${what}. ${look}`;
   return (

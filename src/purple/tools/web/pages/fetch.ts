@@ -105,7 +105,6 @@ export async function fetchJson<T>(url: string, schema: z.ZodType<T>, visit: Vis
   throw new GaiaError(`${new URL(url).host} did not reply in its documented form. ${said}`);
 }
 
-/** A page that is our own text about `url`. */
 export function writtenPage(url: string, markdown: string): Page {
   const bytes = Buffer.from(markdown);
   return { url, route: [url], name: "page.md", mediaType: "text/markdown", charset: "utf-8", download: false, bytes };

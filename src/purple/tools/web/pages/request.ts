@@ -6,7 +6,6 @@ export interface PageRequest {
   /** YYYY-MM-DD: the page as it was at the end of that day, UTC. */
   day?: string;
   history?: boolean;
-  /** The page's video itself is wanted. */
   video?: boolean;
 }
 
@@ -34,7 +33,6 @@ export function checkUrlLength({ length }: string): void {
   if (length > MAX_URL_CHARS) throw new GaiaError(`The URL is longer than the limit of ${MAX_URL_CHARS} characters.`);
 }
 
-/** Takes a URL without its scheme too. */
 function parseUrl(given: string): string {
   checkUrlLength(given);
   const text = unwrapped(given);

@@ -18,7 +18,6 @@ export async function savedName(page: Page, request: PageRequest): Promise<strin
   return isHtml(page) ? `${/^\.html?$/.test(ext) ? stem : stem + ext}-${digest}.html` : `${stem}-${digest}${ext}`;
 }
 
-/** Puts a page into the task's folder as it came, and gives the remark that names the file. */
 export async function savePage(folder: string, name: string, bytes: Uint8Array): Promise<string> {
   const draft = join(folder, `.${randomUUID()}.tmp`);
   try {
@@ -32,7 +31,6 @@ export async function savePage(folder: string, name: string, bytes: Uint8Array):
   }
 }
 
-/** Takes that remark out of a result of `read_page`. */
 export function withoutSavedRemark(text: string): { rest: string; path: string | undefined } {
   return { rest: text.replace(SAVED_REMARK, "$1"), path: SAVED_REMARK.exec(text)?.[2] };
 }

@@ -17,7 +17,6 @@ const WALL_STATUSES = [403, 429, 503];
 
 interface Candidate {
   page: Page;
-  /** Its main content. */
   text: string;
   doubt: Doubt | undefined;
 }
@@ -91,7 +90,6 @@ function addsText(rendered: string, plain: string): boolean {
   return keepsEnough && rendered.split(/\s+/).some((word) => !known.has(word));
 }
 
-/** What to tell the model of a page that may not be what a visitor sees. */
 export function doubtRemark({ scripts, notice }: Page, doubt: Doubt | undefined): string | undefined {
   // A cache of an earlier release has the remark in the page's notice.
   if (!doubt || notice?.includes("may need")) return undefined;

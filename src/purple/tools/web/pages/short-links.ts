@@ -8,7 +8,6 @@ const MAX_ADDRESS_CHARS = 64;
 const MAX_TAIL_CHARS = { link: 32, image: 16 };
 const REFERENCE = /^\/~[\w-]{5}~/;
 
-/** Points every link of an archived page into the archive. */
 export function archivedLinks(markdown: string, prefix: string): string {
   const archive = new URL(prefix).origin;
   return markdown
@@ -21,7 +20,6 @@ export class ShortLinks {
   readonly #addresses = new Map<string, string>();
   #lastPage: URL | undefined;
 
-  /** Shows links within the site of `pageUrl` as paths, and long ones as references. */
   shorten(markdown: string, pageUrl: string): string {
     this.#lastPage = new URL(pageUrl);
     const { host } = this.#lastPage;

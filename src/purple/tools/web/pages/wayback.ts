@@ -4,7 +4,7 @@ import { explain, type Visit } from "../visit.js";
 import { fetchJson, fetchPage, HttpFailure, type Page } from "./fetch.js";
 
 /** A page in the archive. `stamp` is the leading digits of YYYYMMDDhhmmss. */
-export interface Capture {
+interface Capture {
   archive: string;
   stamp: string;
   url: string;
@@ -18,7 +18,6 @@ const availableSchema = z.object({
 });
 const indexSchema = z.array(z.array(z.string()));
 
-/** The capture that a URL of the Wayback Machine, or of its stand-in, names. */
 export function captureAt(url: string, standIn: string | undefined): Capture | undefined {
   const [, archive = "", stamp = "", , original = ""] = CAPTURE_URL.exec(url) ?? [];
   if (archive !== standIn && archive.replace("http:", "https:") !== ARCHIVE) return undefined;

@@ -34,7 +34,6 @@ const replySchema = z.object({
 });
 type Reply = z.infer<typeof replySchema>;
 
-/** The article that a URL shows, if it is on a Wikimedia wiki or on `standIn`. */
 export function articleOf(url: URL, standIn?: string): Article | undefined {
   if (!WIKIMEDIA_HOST.test(url.hostname) && !(standIn && url.origin === new URL(standIn).origin)) return undefined;
   const path = /^\/wiki\/(.+)/.exec(url.pathname)?.[1];
@@ -54,7 +53,6 @@ export async function articleOn(article: Article, day: string, visit: Visit): Pr
   return { ...page, notice };
 }
 
-/** The article's edits up to `day`, newest first. */
 export async function historyOf(article: Article, day: string | undefined, visit: Visit): Promise<Page> {
   const edits: Revision[] = [];
   let more: { rvcontinue: string } | undefined;

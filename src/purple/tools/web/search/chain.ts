@@ -33,7 +33,6 @@ export const foundSchema = z.object({
   /** Only a narrow provider could serve, because the others refused. */
   degraded: z.boolean(),
   results: z.array(resultSchema),
-  /** The provider could not be asked for the range of dates. */
   ignoredDates: z.boolean().optional(),
   /** Why a provider earlier in the chain would not take this query. */
   refusal: z.string().optional(),
@@ -54,7 +53,6 @@ interface ProviderState {
   failure?: Failure;
 }
 
-/** One search on its way along the chain. */
 interface SearchRun {
   query: string;
   options: SearchOptions;

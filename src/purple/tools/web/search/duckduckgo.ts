@@ -5,7 +5,6 @@ import { proxyFor } from "../../../../core/net/http.js";
 import type { WebSettings } from "../../../../core/settings/web.js";
 import { MAX_RESULTS, type Provider, type Service, withoutMarkup } from "./provider.js";
 
-/** DuckDuckGo through duck-duck-scrape, which has an HTTP client of its own (needle). */
 export function duckduckgo({ duckduckgoUrl, proxy }: WebSettings): Provider {
   return {
     pace: { requests: 1, seconds: 2 },
@@ -45,7 +44,6 @@ function refusalFor(error: unknown): unknown {
   return error;
 }
 
-/** DuckDuckGo's page for browsers without scripts. */
 export function duckduckgoHtml({ ask }: Service): Provider {
   /** A later page must be asked for with the form of the one before, which holds a token (`vqd`), or we are blocked. */
   const nextForms = new LRUCache<string, Record<string, string>>({ max: 1000 });

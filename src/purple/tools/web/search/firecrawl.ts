@@ -24,7 +24,6 @@ export const firecrawl: ProviderMaker = ({ key, ask }) => ({
   },
 });
 
-/** A page as Firecrawl's browser saw it. */
 export async function scrape({ key, ask }: Service, page: string, context: AttemptContext): Promise<Scraped> {
   const request = { json: { url: page, formats: ["markdown"] }, headers: { authorization: `Bearer ${key}` }, context };
   return (await ask("/v2/scrape", request)).read(z.object({ data: scrapedSchema })).data;

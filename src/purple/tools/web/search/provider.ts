@@ -44,7 +44,6 @@ export interface Provider {
   search(query: string, context: AttemptContext, options?: SearchOptions): Promise<SearchResult[]>;
 }
 
-/** The provider works, and this query is what it will not take. */
 export function queryRefusal(cause: string): Failure {
   return new Failure("refused", `It refused the query${cause}.`);
 }
@@ -64,13 +63,11 @@ interface Reply {
   status: number;
   /** That of an error is without the request's credentials, which services echo. */
   text: string;
-  /** What an error's status amounts to. */
   refusal(): Failure;
   /** Throws that refusal for any status but 200. */
   read<T>(schema: z.ZodType<T>): T;
 }
 
-/** A provider's server. */
 export interface Service extends KeyedService {
   ask(path: string, request: ServiceRequest): Promise<Reply>;
 }
@@ -129,19 +126,16 @@ function quoted(text: string): string {
   return /^\s*(<|$)/.test(text) ? "" : `: ${oneLine(text, MAX_QUOTED_CHARS)}`;
 }
 
-/** A box as a result, or none when it says nothing. */
 export function boxResult(box: SearchResult["box"], title: string, url: string, parts: string[]): SearchResult[] {
   const snippet = parts.filter(Boolean).join(" · ");
   return snippet ? [{ title, url, snippet, box }] : [];
 }
 
-/** A field that a provider may leave out. */
 export const looseText = z
   .string()
   .nullish()
   .transform((text) => text ?? "");
 
-/** For the providers whose titles and snippets are HTML. */
 export async function withoutMarkup(results: SearchResult[]): Promise<SearchResult[]> {
   const { parseHtml, textOf } = await import("../../../../documents/html/dom.js");
   const plain = (html: string): string => textOf(parseHtml(html));

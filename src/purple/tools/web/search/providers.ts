@@ -11,7 +11,6 @@ import { serper } from "./serper.js";
 import { tavily } from "./tavily.js";
 import { wikipedia } from "./wikipedia.js";
 
-/** The providers of the chain, by name and in its order. */
 export function providersOf(settings: WebSettings): Map<ProviderName, Provider> {
   const send = openTransport(settings, "trusted");
   const keyed = (make: ProviderMaker, name: "serper" | "brave" | "tavily" | "firecrawl"): Provider | undefined =>

@@ -9,6 +9,30 @@ import type { PageRequest } from "../pages/request.js";
 import { explain, type Visit } from "../visit.js";
 import { describeVideo, type Track, type Video } from "./ytdlp.js";
 
+interface Cue {
+  second: number;
+  text: string;
+}
+
+const json3Schema = z.object({
+  events: z.array(z.object({ tStartMs: z.number(), segs: z.array(z.object({ utf8: z.string() })).default([]) })),
+});
+
+const PLAYER = /ytInitialPlayerResponse\s*=\s*(\{.*?)(?:(?<=\});\s*(?:var |<\/script>)|$)/s;
+const captionTrack = z.object({ baseUrl: z.string(), languageCode: z.string(), kind: z.string().optional() });
+const playerSchema = z.object({
+  videoDetails: z.object({
+    title: z.string(),
+    shortDescription: z.string().default(""),
+    author: z.string().optional(),
+    lengthSeconds: z.coerce.number().optional(),
+  }),
+  microformat: z.object({ playerMicroformatRenderer: z.object({ publishDate: z.string().optional() }) }).optional(),
+  captions: z
+    .object({ playerCaptionsTracklistRenderer: z.object({ captionTracks: z.array(captionTrack).default([]) }) })
+    .optional(),
+});
+
 /** A YouTube video, or with `video` that of any page. Undefined for a request that is about neither. */
 export async function videoPage(request: PageRequest, visit: Visit): Promise<Page | undefined> {
   const id = videoIdOf(new URL(request.url));
@@ -54,22 +78,11 @@ async function describedInWords(video: Video, visit: Visit): Promise<{ markdown:
   return { markdown: compact(parts).join("\n\n"), hasCaptions };
 }
 
-interface Cue {
-  second: number;
-  text: string;
-}
-
-const json3Schema = z.object({
-  events: z.array(z.object({ tStartMs: z.number(), segs: z.array(z.object({ utf8: z.string() })).default([]) })),
-});
-
-/** English before other languages, and a person's captions before a machine's. */
-export function bestTrack(tracks: readonly Track[]): Track | undefined {
+function bestTrack(tracks: readonly Track[]): Track | undefined {
   return minBy(tracks, ({ language, automatic }) => (/^en\b/.test(language) ? 0 : 2) + Number(automatic));
 }
 
-/** One line for each cue, after its time. */
-export async function transcriptOf({ url }: Track, visit: Visit): Promise<string> {
+async function transcriptOf({ url }: Track, visit: Visit): Promise<string> {
   const text = await fetchText(url, visit);
   if (!text.trim()) throw new GaiaError("YouTube withheld them. Search for a transcript.");
   const clock = (seconds: number): string => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
@@ -97,23 +110,8 @@ export function videoIdOf(url: URL): string | undefined {
   return id && /^[\w-]{11}$/.test(id) ? id : undefined;
 }
 
-const PLAYER = /ytInitialPlayerResponse\s*=\s*(\{.*?)(?:(?<=\});\s*(?:var |<\/script>)|$)/s;
-const captionTrack = z.object({ baseUrl: z.string(), languageCode: z.string(), kind: z.string().optional() });
-const playerSchema = z.object({
-  videoDetails: z.object({
-    title: z.string(),
-    shortDescription: z.string().default(""),
-    author: z.string().optional(),
-    lengthSeconds: z.coerce.number().optional(),
-  }),
-  microformat: z.object({ playerMicroformatRenderer: z.object({ publishDate: z.string().optional() }) }).optional(),
-  captions: z
-    .object({ playerCaptionsTracklistRenderer: z.object({ captionTracks: z.array(captionTrack).default([]) }) })
-    .optional(),
-});
-
 /** What the watch page itself says, for when yt-dlp is missing or fails. */
-export async function readWatchPage(url: string, visit: Visit): Promise<Video> {
+async function readWatchPage(url: string, visit: Visit): Promise<Video> {
   const player = parseJson(playerSchema, PLAYER.exec(await fetchText(url, visit))?.[1]);
   if (!player)
     throw new GaiaError(

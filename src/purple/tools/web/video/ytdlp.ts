@@ -33,7 +33,6 @@ export interface Video {
   download?(): Promise<Pick<Page, "name" | "bytes">>;
 }
 
-/** One run of the program. */
 interface Run extends Visit {
   /** Never the task's folder, where the model's code could leave a link, a plugin or a configuration file. */
   folder: string;
