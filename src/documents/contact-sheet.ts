@@ -1,32 +1,20 @@
-import { type Canvas, createCanvas, type Image as Decoded, ImageData, loadImage, Path2D } from "@napi-rs/canvas";
+import { createRequire } from "node:module";
+import { type Canvas, createCanvas, type Image as Decoded, GlobalFonts, ImageData, loadImage } from "@napi-rs/canvas";
 import type { Image } from "../core/contract/tool.js";
 import { detect } from "./detect.js";
 import { type Size, scaled } from "./media/region.js";
 import type { Source } from "./source.js";
 
-export interface ContactSheet {
-  image: Image;
-  /** The pages that there was time to draw. */
-  pages: number[];
-}
+/** With the pages that there was time to draw. */
+type ContactSheet = { image: Image; pages: number[] };
 
 /** Gives a page, with at least `side` pixels on its longer side where it can choose. */
 type DrawPage = (page: number, side: number) => Promise<Canvas | Decoded>;
 
 const GAP = 4;
-/** Strokes on a square of 2 by 4, since the machine may have no font. */
-const DIGITS = [
-  "M0 0H2V4H0Z",
-  "M.3 .7L1 0V4",
-  "M0 0H2V2H0V4H2",
-  "M0 0H2V4H0M.5 2H2",
-  "M0 0V2.5H2M2 0V4",
-  "M2 0H0V2H2V4H0",
-  "M2 0H0V4H2V2H0",
-  "M0 0H2L.7 4",
-  "M0 0H2V4H0ZM0 2H2",
-  "M2 2H0V0H2V4H0",
-];
+// The machine may have no font.
+const FONT = createRequire(import.meta.url).resolve("pdfjs-dist/standard_fonts/LiberationSans-Bold.ttf");
+GlobalFonts.registerFromPath(FONT, "Numbers");
 
 /** Pages of a PDF or a TIFF side by side, each under its number, in one picture at most `side` pixels long. */
 export async function contactSheet(
@@ -56,17 +44,13 @@ async function compose(pages: number[], side: number, seconds: number, draw: Dra
   const room = { width: cell.width - GAP, height: cell.height - unit * 6 };
   const sheet = createCanvas(columns * cell.width, Math.ceil(pages.length / columns) * cell.height);
   const pen = sheet.getContext("2d");
-  Object.assign(pen, { fillStyle: "#333", strokeStyle: "#ff0", lineWidth: 0.55, lineCap: "round", lineJoin: "round" });
-  pen.imageSmoothingQuality = "high";
+  Object.assign(pen, { fillStyle: "#333", font: `${unit * 6}px Numbers`, imageSmoothingQuality: "high" });
   pen.fillRect(0, 0, sheet.width, sheet.height);
+  pen.fillStyle = "#ff0";
   const drawn: number[] = [];
   for (const [at, page] of pages.entries()) {
     const [left, top] = [(at % columns) * cell.width, Math.floor(at / columns) * cell.height];
-    for (const [place, digit] of [...String(page)].entries()) {
-      pen.setTransform(unit, 0, 0, unit, left + unit * (1 + place * 3.2), top + unit * 1.3);
-      pen.stroke(new Path2D(DIGITS[Number(digit)]));
-    }
-    pen.resetTransform();
+    pen.fillText(String(page), left + unit, top + unit * 5.3);
     // A damaged page stays dark.
     const picture = await draw(page, Math.max(room.width, room.height) * 1.5).catch(() => undefined);
     if (picture) {

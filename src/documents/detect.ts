@@ -1,4 +1,5 @@
-import { countControls, dataFormatOf, hasByteOrderMark, isNarrowText, isWideText } from "./formats/binary.js";
+import { isUtf8 } from "node:buffer";
+import { decode } from "../core/text/decode.js";
 import { asBuffer, extensionOf, type Source } from "./source.js";
 
 /** `zip` and `compound` are containers: Office files of today and of 1997 are told apart by what they hold. */
@@ -43,6 +44,25 @@ const FORMATS: Record<string, Format> = {
 };
 const IMAGE_EXTENSIONS = /^(a?png|jpg|webp|gif|bmp|avif|ico|tif)$/;
 
+const SAMPLE_BYTES = 4096;
+const SAMPLES = 8;
+const BYTE_ORDER_MARK = /^(\xff\xfe|\xfe\xff)/;
+
+/** Formats of research data that file-type does not know. Several begin with plain text. */
+const DATA_FORMATS: [RegExp, string][] = [
+  [/^\x93NUMPY/, "a NumPy array (npy)"],
+  [/^\x89HDF/, "an HDF5 file"],
+  [/^CDF[^\t-~]/, "a NetCDF file"],
+  [/^SIMPLE {2}= +T/, "a FITS file"],
+  [/^MATLAB \d\.\d MAT-file/, "a MATLAB file (mat)"],
+  [/^<stata_dta>/, "a Stata file (dta)"],
+  [/^HEADER RECORD\*{7}LIB/, "a SAS transport file (xpt)"],
+  [/^(RD[AX][23]\n)?X\n\0\0\0/, "an R data file"],
+  [/^\x80[^\t-\xff].*\.$|^\x80[^\t-\xff]\x95/s, "a Python pickle"],
+  [/^P[456]\s+(#.*\n)*\d+\s+\d+\s/, "a Netpbm image"],
+  [/^ply\r?\nformat binary/, "a binary PLY model"],
+];
+
 /** By content first, and by name or declared type among the kinds of text. */
 export async function detect(source: Source): Promise<Detected> {
   const bytes = asBuffer(source.bytes);
@@ -52,23 +72,20 @@ export async function detect(source: Source): Promise<Detected> {
   const signed =
     named === "pdf" && start.includes("%PDF-") ? "pdf" : SIGNATURES.find(([signature]) => signature.test(start))?.[1];
   if (signed) return { format: signed, extension: signed };
-  const description = dataFormatOf(start);
+  const description = DATA_FORMATS.find(([signature]) => signature.test(start))?.[1];
   if (description) return { format: "unknown", extension: "", description };
 
   const text = { format: kindOfText(source, start), extension: named };
   // The signatures of some binary formats are also the first letters of words.
-  if (hasByteOrderMark(start) ? isWideText(bytes) : countControls(start.slice(0, 32)) === 0 && isNarrowText(bytes))
+  if (BYTE_ORDER_MARK.test(start) ? isWideText(bytes) : countControls(start.slice(0, 32)) === 0 && isNarrowText(bytes))
     return text;
   const { fileTypeFromBuffer } = await import("file-type");
   // All of it: a TIFF's directory may be at its end, and an MP3 may start with a large cover picture.
   const found = await fileTypeFromBuffer(bytes).catch(() => undefined);
   if (found) {
     const { ext, mime } = found;
-    return {
-      format: binaryFormat(ext, mime, named),
-      extension: ext,
-      description: `a file of the type ${ext} (${mime})`,
-    };
+    const format = binaryFormat(ext, mime, named);
+    return { format, extension: ext, description: `a file of the type ${ext} (${mime})` };
   }
   const isText = isNarrowText(bytes) || isWideText(bytes, source.encoding ?? source.charset);
   return isText ? text : { format: "unknown", extension: "" };
@@ -96,4 +113,34 @@ function kindOfText({ name, mediaType = "" }: Source, start: string): Format {
 function looksLikeEmail(start: string): boolean {
   const [headers = ""] = start.split(/\r?\n\r?\n/, 1);
   return /^[\w-]+: /.test(headers) && /^MIME-Version: /im.test(headers) && /^(From|Content-Type): /im.test(headers);
+}
+
+/** Sampled from start to end, since many binary formats begin with a header of text. */
+function isNarrowText(bytes: Buffer): boolean {
+  const step = Math.max((bytes.length - SAMPLE_BYTES) / (SAMPLES - 1), SAMPLE_BYTES / 2);
+  for (let start = 0; start < bytes.length; start += Math.ceil(step)) {
+    const sample = bytes.subarray(start, start + SAMPLE_BYTES);
+    // A log that was cut off is often padded with zeros.
+    const text = sample.toString("latin1").replace(start === 0 ? /(?<=\n)\0+$/ : /\0{16,}/g, "");
+    if (countControls(text) > Math.max(isUtf8(sample) || start > 0 ? 1 : 0, sample.length / 100)) return false;
+  }
+  return !BYTE_ORDER_MARK.test(bytes.toString("latin1", 0, 4));
+}
+
+/** UTF-16, by its byte order mark or as `stated`. */
+function isWideText(bytes: Buffer, stated = ""): boolean {
+  if (!BYTE_ORDER_MARK.test(bytes.toString("latin1", 0, 2)) && !/^utf-?(16|32)/i.test(stated)) return false;
+  const { text } = decode(bytes.subarray(0, SAMPLE_BYTES), stated);
+  const strange = countControls(text) + (text.match(/[\ufffd\p{Co}\p{Cn}\p{Cs}]/gu)?.length ?? 0);
+  return strange <= Math.max(1, text.length / 100);
+}
+
+/** Besides white space, the escapes of coloured logs, and the mark that ends a DOS file. */
+function countControls(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code < 9 || (code > 13 && code < 32 && code !== 26 && code !== 27)) count++;
+  }
+  return count;
 }

@@ -1,8 +1,9 @@
+import { gunzipSync } from "node:zlib";
 import { sumBy } from "es-toolkit";
-import { GaiaError } from "../../core/contract/errors.js";
+import { codeOf, GaiaError } from "../../core/contract/errors.js";
 import { decodeText } from "../../core/text/decode.js";
 import { limits, sizeText } from "../limits.js";
-import { asBuffer } from "../source.js";
+import { asBuffer, type Source } from "../source.js";
 
 export interface Entry {
   /** Unpacked. */
@@ -51,4 +52,26 @@ export function escapes(member: string): boolean {
 export function checkMemberCount(name: string, count: number): void {
   if (count <= limits.archiveMembers) return;
   throw new GaiaError(`${name} has ${count} members, over the limit of ${limits.archiveMembers}. Python can open it.`);
+}
+
+/** A link is a member whose text says where it leads. */
+export async function openTar({ bytes, name }: Source): Promise<Archive> {
+  const members = new Map<string, Entry>();
+  for (const { header, data } of await (await import("modern-tar")).unpackTar(bytes, { strict: true })) {
+    const path = header.name.replace(/^(\.\/)+/, "");
+    if (header.type === "file") members.set(path, entryOf(data ?? new Uint8Array()));
+    else if (header.type === "symlink" || header.type === "link")
+      members.set(path, entryOf(Buffer.from(`[A link to ${header.linkname}]`)));
+  }
+  return new Archive(name, members);
+}
+
+export function gunzipped({ bytes, name, url, encoding }: Source): Source {
+  try {
+    const unpacked = gunzipSync(bytes, { maxOutputLength: limits.fileBytes });
+    return { bytes: unpacked, name: name.replace(/\.gz$/i, ""), url, encoding };
+  } catch (error) {
+    if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE") throw error;
+    throw new GaiaError(`${name} unpacks to more than the limit of ${sizeText(limits.fileBytes)}. Python can open it.`);
+  }
 }

@@ -11,6 +11,7 @@ import {
   toDocument,
 } from "@firecrawl/anydoc-wasm";
 import { compact } from "es-toolkit";
+import { zipSync } from "fflate";
 import { codeOf } from "../../core/contract/errors.js";
 import { Archive, entryOf } from "../archives/archive.js";
 import { numeral } from "../formatting/numerals.js";
@@ -47,6 +48,18 @@ export function documentMarkdown(source: Source, format: Format): string {
 export function documentAssets(source: Source, format: Format): Archive {
   const { assets } = open(source, format);
   return new Archive(source.name, new Map(assets.map(({ originPart, data }) => [originPart, entryOf(data)])));
+}
+
+/**
+ * A zip file with the text that `replace` gives for some members, so that what anydoc would drop can go in as plain
+ * text. Pictures are emptied, since only their paths are used.
+ */
+export function repack(archive: Archive, replace: (member: string) => string | false): Source {
+  const members = [...archive.members.keys()].map((member) => {
+    const text = /\.(png|jpe?g|gif|tiff?|[ew]mf|[ot]tf|woff2?|mp[34])$/i.test(member) ? " " : replace(member);
+    return [member, text === false ? archive.read(member) : Buffer.from(text)];
+  });
+  return { name: archive.name, bytes: zipSync(Object.fromEntries(members), { level: 0 }) };
 }
 
 function open({ bytes, name }: Source, format: Format): Document {

@@ -1,7 +1,6 @@
 import type { Archive } from "../archives/archive.js";
 import { encrypted } from "../source.js";
-import { documentMarkdown } from "./document.js";
-import { repack } from "./repack.js";
+import { documentMarkdown, repack } from "./document.js";
 
 const NOT_SHOWN = "[Colours, underlines and printed page numbers are not shown. Python can open the file.]";
 

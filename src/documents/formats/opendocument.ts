@@ -5,8 +5,7 @@ import { joinSpans } from "../formatting/spans.js";
 import { type OdsStyles, readOdsStyles } from "../sheets/ods-styles.js";
 import { counted, markdownTable } from "../table.js";
 import { child, children, descendants, type Element, first, parseXml, textOf } from "../xml.js";
-import { documentMarkdown } from "./document.js";
-import { repack } from "./repack.js";
+import { documentMarkdown, repack } from "./document.js";
 
 const NOT_SHOWN = "[Fills, borders and positions are not shown. Python can open the file.]";
 

@@ -5,12 +5,6 @@ import { checkPixels } from "../limits.js";
 import { asBuffer, notRead, type Source } from "../source.js";
 import { counted } from "../table.js";
 
-export interface TiffPage {
-  /** A PNG file under the TIFF's name. */
-  source: Source;
-  pages: number;
-}
-
 const TAG = {
   kind: "t254",
   width: "t256",
@@ -30,7 +24,8 @@ const JPEG = 7;
 const [GRAY, RGB, CMYK] = [1, 2, 5];
 const QUARTER_TURNS: Record<number, number> = { 6: 1, 3: 2, 8: 3 };
 
-export async function tiffPage({ bytes, name }: Source, page: number): Promise<TiffPage> {
+/** Gives a PNG file under the TIFF's name. */
+export async function tiffPage({ bytes, name }: Source, page: number): Promise<{ source: Source; pages: number }> {
   const buffer = asBuffer(bytes);
   if (buffer[2] === 43 || buffer[3] === 43) throw notRead({ bytes, name }, "a BigTIFF image");
   // A directory of kind 1 is a thumbnail of another.

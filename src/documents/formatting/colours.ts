@@ -1,3 +1,5 @@
+import convert from "color-convert";
+
 const HUES: [number, string][] = [
   [15, "red"],
   [46, "orange"],
@@ -20,31 +22,23 @@ export const STANDARD_PALETTE =
   FFCC99 3366FF 33CCCC 99CC00 FFCC00 FF9900 FF6600 666699 969696 003366 339966 003300 333300 993300 993366 333399
   333333`.split(/\s+/);
 
-function channels(hex: string): number[] {
-  return [0, 2, 4].map((at) => Number.parseInt(hex.slice(at, at + 2), 16) / 255);
-}
-
-function lightnessOf(rgb: number[]): number {
-  return (Math.max(...rgb) + Math.min(...rgb)) / 2;
-}
-
 /** Such as `green #00B050`: questions name colours in words. Nothing for white, which looks like no fill. */
 export function fillName(colour: string | undefined): string | undefined {
   const hex = /[0-9a-f]{6}$/i.exec(colour ?? "")?.[0].toUpperCase();
-  return hex === undefined || hex === "FFFFFF" ? undefined : `${colourWord(channels(hex))} #${hex}`;
+  return hex === undefined || hex === "FFFFFF" ? undefined : `${colourWord(hex)} #${hex}`;
 }
 
 /** Nothing for black and the dark grays, which templates use for ordinary text. */
 export function textColourName(colour: string | undefined): string | undefined {
   if (!colour || !/[0-9a-f]{6}$/i.test(colour)) return undefined;
   const name = fillName(colour) ?? WHITE;
-  return /black|gray/.test(name) && lightnessOf(channels(colour.slice(-6))) < 0.4 ? undefined : name;
+  return /black|gray/.test(name) && convert.hex.hsl.raw(colour.slice(-6))[2] < 40 ? undefined : name;
 }
 
-function colourWord(rgb: number[]): string {
-  const [r = 0, g = 0, b = 0] = rgb;
-  const light = lightnessOf(rgb);
-  const chroma = Math.max(...rgb) - Math.min(...rgb);
+function colourWord(hex: string): string {
+  const [r = 0, g = 0, b = 0] = convert.hex.rgb(hex).map((channel) => channel / 255);
+  const [most, least] = [Math.max(r, g, b), Math.min(r, g, b)];
+  const [light, chroma] = [(most + least) / 2, most - least];
   const shade = light > 0.78 ? "light " : light < 0.22 ? "dark " : "";
   if (chroma < 0.06) return light < 0.12 ? "black" : `${shade}gray`;
   const hue = ((Math.atan2(Math.sqrt(3) * (g - b), 2 * r - g - b) * 180) / Math.PI + 360) % 360;
@@ -57,15 +51,6 @@ function colourWord(rgb: number[]): string {
 
 /** Excel's tint: it moves a colour's lightness toward white or black, and keeps its hue and saturation. */
 export function tinted(hex: string, tint: number): string {
-  const rgb = channels(hex.slice(-6));
-  const light = lightnessOf(rgb);
-  const next = tint < 0 ? light * (1 + tint) : light + (1 - light) * tint;
-  const room = (lightness: number): number => 1 - Math.abs(2 * lightness - 1);
-  const scale = room(light) === 0 ? 0 : room(next) / room(light);
-  return hexOf(rgb.map((value) => Math.round((next + (value - light) * scale) * 255)));
-}
-
-/** From channels of 0 to 255. */
-export function hexOf(rgb: number[]): string {
-  return rgb.map((value) => Math.min(value, 255).toString(16).padStart(2, "0")).join("");
+  const [hue, saturation, light] = convert.hex.hsl.raw(hex.slice(-6));
+  return convert.hsl.hex(hue, saturation, tint < 0 ? light * (1 + tint) : light + (100 - light) * Math.min(tint, 1));
 }

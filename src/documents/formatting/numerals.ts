@@ -1,56 +1,12 @@
 import { upperFirst } from "es-toolkit";
-
-const ROMAN: [number, string][] = [
-  [1000, "m"],
-  [900, "cm"],
-  [500, "d"],
-  [400, "cd"],
-  [100, "c"],
-  [90, "xc"],
-  [50, "l"],
-  [40, "xl"],
-  [10, "x"],
-  [9, "ix"],
-  [5, "v"],
-  [4, "iv"],
-  [1, "i"],
-];
-const SMALL_WORDS =
-  `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-  seventeen eighteen nineteen`.split(/\s+/);
-const TENS_WORDS = "  twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
-const IRREGULAR_ORDINALS: Record<string, string> = {
-  one: "first",
-  two: "second",
-  three: "third",
-  five: "fifth",
-  eight: "eighth",
-  nine: "ninth",
-  twelve: "twelfth",
-};
-const SUFFIXES: Record<string, string> = { one: "st", two: "nd", few: "rd" };
+import english from "number-to-words";
+import { romanize } from "romans";
 
 type Numeral = (number: number) => string;
-
-function roman(number: number): string {
-  const step = ROMAN.find(([value]) => value <= number);
-  return step ? step[1] + roman(number - step[0]) : "";
-}
 
 /** After the last letter, Office doubles them: z, aa, bb. */
 function alphabet(letters: string): Numeral {
   return (number) => letters.charAt((number - 1) % letters.length).repeat(Math.ceil(number / letters.length));
-}
-
-function cardinal(number: number): string {
-  if (number > 99) return String(number);
-  return (
-    SMALL_WORDS[number] ?? TENS_WORDS[Math.floor(number / 10)] + (number % 10 ? `-${SMALL_WORDS[number % 10]}` : "")
-  );
-}
-
-function ordinalWord(number: number): string {
-  return cardinal(number).replace(/\w+$/, (word) => IRREGULAR_ORDINALS[word] ?? `${word.replace(/y$/, "ie")}th`);
 }
 
 function chinese(number: number): string {
@@ -85,8 +41,8 @@ const russian = alphabet("абвгдежзиклмнопрстуфхцчшщыэ
 const NUMERALS: Record<string, Numeral> = {
   lowerLetter: latin,
   upperLetter: (number) => latin(number).toUpperCase(),
-  lowerRoman: roman,
-  upperRoman: (number) => roman(number).toUpperCase(),
+  lowerRoman: (number) => romanize(number).toLowerCase(),
+  upperRoman: romanize,
   russianLower: russian,
   russianUpper: (number) => russian(number).toUpperCase(),
   decimalZero: (number) => String(number).padStart(2, "0"),
@@ -112,9 +68,9 @@ const NUMERALS: Record<string, Numeral> = {
   chosung: alphabet("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
   ideographZodiac: alphabet("子丑寅卯辰巳午未申酉戌亥"),
   taiwaneseCounting: chinese,
-  ordinal: (number) => number + (SUFFIXES[new Intl.PluralRules("en", { type: "ordinal" }).select(number)] ?? "th"),
-  cardinalText: (number) => upperFirst(cardinal(number)),
-  ordinalText: (number) => upperFirst(ordinalWord(number)),
+  ordinal: english.toOrdinal,
+  cardinalText: (number) => upperFirst(english.toWords(number)),
+  ordinalText: (number) => upperFirst(english.toWordsOrdinal(number)),
   chineseCounting: chinese,
   chineseCountingThousand: chinese,
   japaneseCounting: chinese,
@@ -127,7 +83,7 @@ const NUMERALS: Record<string, Numeral> = {
 /** A list's number in one of Word's formats. An unknown format gives digits. */
 export function numeral(number: number, format: string | undefined): string {
   if (format === "none") return "";
-  const write =
-    number >= 1 && number < 4000 && format && Object.hasOwn(NUMERALS, format) ? NUMERALS[format] : undefined;
+  const isCountable = Number.isInteger(number) && number >= 1 && number < 4000;
+  const write = isCountable && format && Object.hasOwn(NUMERALS, format) ? NUMERALS[format] : undefined;
   return write ? write(number) : String(number);
 }

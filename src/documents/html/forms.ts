@@ -33,6 +33,7 @@ export function formRequest(form: Element, baseUrl: string | undefined, pageUrl:
     const names = shown.map(([name, value]) => (value && value.length <= MAX_VALUE_CHARS ? `${name}=${value}` : name));
     return `[POST form: ${singleSpaced(names.join(", "))}${more}](${action})`;
   }
+  const encoded = (text: string): string => String(new URLSearchParams({ v: text })).slice(2);
   const query = shown.map(([name, value]) => `${encoded(name)}=${value ? encoded(value) : `{${encoded(name)}}`}`);
   return `[GET form${more}](${action.replace(/[?#].*/, "")}?${query.join("&")})`;
 }
@@ -44,8 +45,4 @@ function fieldOf({ name: tag, attribs }: Element): [string, string | undefined][
   if (type === "checkbox") return [[attribs.name, attribs.value ?? "on"]];
   if (type !== "hidden" && type !== "submit") return [[attribs.name, undefined]];
   return attribs.value ? [[attribs.name, attribs.value]] : [];
-}
-
-function encoded(text: string): string {
-  return new URLSearchParams({ v: text }).toString().slice(2);
 }

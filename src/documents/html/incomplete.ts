@@ -1,9 +1,10 @@
 import { type Element, isText, type ParentNode } from "domhandler";
+import { sumBy } from "es-toolkit";
 import { singleSpaced } from "../../core/text/spaces.js";
 import type { Doubt } from "../source.js";
+import { MIN_ARTICLE_CHARS } from "./boilerplate.js";
 import { ancestors, children, descendants, textOf } from "./dom.js";
 import type { Layout } from "./main-content.js";
-import { MIN_ARTICLE_CHARS } from "./sizes.js";
 
 /** With scripts and less prose than this, a page is taken for a shell. */
 const SHELL_CHARS = 170;
@@ -23,7 +24,7 @@ const SMALL_PRINT = /©|\bcopyright\b|rights reserved|rechte vorbehalten|droits 
 const MOUNT_ID = /^_*(app|root|next|nuxt|gatsby|main|content|results?|application)([-_]\w+)?$/i;
 
 /** Signs that are gone once the page is reduced to what it shows. */
-export interface PageCode {
+interface PageCode {
   /** The text of the scripts that a browser would run. Undefined when there are none. */
   scripts: string | undefined;
   /** It leads almost nowhere, and has a challenge's markup or is a stop on the way that wants something done. */
@@ -59,19 +60,14 @@ export function doubtAbout(code: PageCode, { main, proseChars }: Layout, title: 
   if (code.scripts === undefined) return undefined;
   if (elements.some(isPlaceholder)) return "placeholder";
   const isListing = text.length - proseChars > THIN_CHARS;
-  const ownChars = proseChars - elements.filter(isSmallPrint).reduce((sum, note) => sum + letterCount(note), 0);
+  // A footer that no tag or class gives away.
+  const smallPrint = elements.filter((each) =>
+    each.children.some((node) => isText(node) && SMALL_PRINT.test(node.data)),
+  );
+  const ownChars = proseChars - sumBy(smallPrint, (note) => textOf(note).replace(/\s/g, "").length);
   if ((ownChars < SHELL_CHARS && !isListing) || code.isDeadEnd || SCRIPT_WORDS.test(text)) return "shell";
   const isBrief = ownChars < MIN_ARTICLE_CHARS && !isListing;
   return elements.some((element) => awaitsContent(element, code.scripts ?? "", isBrief)) ? "shell" : undefined;
-}
-
-/** A footer that no tag or class gives away. */
-function isSmallPrint(element: Element): boolean {
-  return element.children.some((node) => isText(node) && SMALL_PRINT.test(node.data));
-}
-
-function letterCount(element: Element): number {
-  return textOf(element).replace(/\s/g, "").length;
 }
 
 function isPlaceholder(element: Element): boolean {

@@ -1,8 +1,18 @@
 import { type ChildNode, type Element, isTag, type ParentNode } from "domhandler";
 import { sumBy } from "es-toolkit";
-import { findAsides, findMenus, findPageNavigation, isLandmark, isMainLandmark } from "./boilerplate.js";
+import {
+  findAsides,
+  findMenus,
+  findPageNavigation,
+  isLandmark,
+  isMainLandmark,
+  MIN_ARTICLE_CHARS,
+  measure,
+  prose,
+  type SizeOf,
+  without,
+} from "./boilerplate.js";
 import { ancestors, children, descendants } from "./dom.js";
-import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf, without } from "./sizes.js";
 
 export interface Layout {
   /** What belongs after the main content, in document order. */

@@ -7,7 +7,7 @@ import { listMarkdown } from "./lists.js";
 import { mathText } from "./mathml.js";
 import { colourName, declarations, type Style, type StyleOf } from "./styles.js";
 import { tableMarkdown } from "./table.js";
-import { block, finished, HARD_SPACE, INDENT, tidy, unindented, wrap } from "./text.js";
+import { block, HARD_SPACE, INDENT, tidy, unindented, wrap } from "./text.js";
 import { keepVisible } from "./visible.js";
 
 export interface RenderContext {
@@ -48,7 +48,7 @@ const TWO_VALUES = /\d\0[\p{L}\d]|\p{L}\0\d|\p{Ll}\0\p{Lu}|\d%?\0[-+−$€£]?\
 const MAX_INDENTED_LINE_CHARS = 200;
 
 export function toMarkdown(nodes: ChildNode[], scope: RenderContext): string {
-  return finished(renderAll(nodes, scope));
+  return tidy(renderAll(nodes, scope)).replace(/[\uFDD0\uFDD1]/g, " ");
 }
 
 function renderAll(nodes: ChildNode[], scope: RenderContext, separator = ""): string {

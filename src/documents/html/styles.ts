@@ -1,7 +1,8 @@
+import convert from "color-convert";
 import { compile } from "css-select";
 import type { Element } from "domhandler";
 import { memoize } from "es-toolkit";
-import { fillName, hexOf } from "../formatting/colours.js";
+import { fillName } from "../formatting/colours.js";
 import { textOf } from "./dom.js";
 
 /** CSS properties by name, in lower case. */
@@ -85,6 +86,7 @@ export function declarations(css: string | undefined): Style {
   return style;
 }
 
+const COLOUR_FUNCTION = /(rgb|hsl)a?\(\s*([\d.]+)(?:deg)?[\s,]+([\d.]+)%?[\s,]+([\d.]+)%?(?:[\s,/]+([\d.]+))?/;
 const COLOUR_WORD =
   /\b[a-z]*(red|green|blue|yellow|orange|pink|purple|violet|brown|gr[ae]y|black|gold|goldenrod|silver|cyan|magenta|salmon|coral|khaki|turquoise|orchid)\b|\b(lime|aqua|aquamarine|teal|navy|maroon|olive|fuchsia|beige|tan|wheat|ivory|lavender|plum|thistle|crimson|tomato|peru|chocolate|bisque|moccasin|mistyrose|peachpuff|lemonchiffon|honeydew|azure|cornsilk|gainsboro|indigo|sienna|chartreuse|firebrick|burlywood)\b/;
 
@@ -92,19 +94,13 @@ const COLOUR_WORD =
 export function colourName(css: string | undefined): string | undefined {
   if (!css) return undefined;
   const value = css.toLowerCase().replace(/(url|var)\([^)]*\)?/g, "");
-  const rgb = /rgba?\(\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)(?:[\s,/]+([\d.]+))?/.exec(value);
-  if (rgb) return Number(rgb[4] ?? 1) === 0 ? undefined : fillName(hexOf(rgb.slice(1, 4).map(Number)));
-  const hsl = /hsla?\(\s*([\d.]+)(?:deg)?[\s,]+([\d.]+)%[\s,]+([\d.]+)%(?:[\s,/]+([\d.]+))?/.exec(value);
-  if (hsl) return colourName(`rgb(${rgbOf(hsl.slice(1, 4).map(Number))},${hsl[4] ?? 1})`);
+  const [, model, ...numbers] = COLOUR_FUNCTION.exec(value) ?? [];
+  const [first = 0, second = 0, third = 0, alpha] = numbers.map(Number);
+  if (alpha === 0) return undefined;
+  if (model === "hsl") return fillName(convert.hsl.hex(first % 360, second, third));
+  if (model === "rgb")
+    return fillName(convert.rgb.hex(Math.min(first, 255), Math.min(second, 255), Math.min(third, 255)));
   const hex = /(?:#|^)([\da-f]{6}|[\da-f]{3})\b/.exec(value)?.[1];
   if (hex) return fillName(hex.length === 3 ? hex.replace(/./g, "$&$&") : hex);
   return COLOUR_WORD.exec(value)?.[0];
-}
-
-function rgbOf([hue = 0, saturation = 0, lightness = 0]: number[]): number[] {
-  const reach = (saturation * Math.min(lightness, 100 - lightness)) / 100;
-  return [0, 8, 4].map((offset) => {
-    const sector = (offset + hue / 30) % 12;
-    return Math.round(2.55 * (lightness - reach * Math.max(-1, Math.min(sector - 3, 9 - sector, 1))));
-  });
 }

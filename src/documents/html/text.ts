@@ -22,10 +22,6 @@ export function unindented(text: string): string {
   return tidy(text.replaceAll(INDENT, " "));
 }
 
-export function finished(text: string): string {
-  return tidy(text).replace(/[\uFDD0\uFDD1]/g, " ");
-}
-
 export function block(text: string): string {
   return `\n\n${text}\n\n`;
 }

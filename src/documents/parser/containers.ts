@@ -27,7 +27,7 @@ async function officeDocument(source: Source, main: Part): Promise<string | unde
   const kind = children(main.xml())[0]?.name;
   if (kind === "workbook") return (await import("../sheets/xlsx.js")).xlsxToMarkdown(main);
   if (kind === "document") return (await import("../office/word/docx.js")).docxToMarkdown(main);
-  return kind === "presentation" ? (await import("../office/slides/pptx.js")).pptxToMarkdown(main) : undefined;
+  return kind === "presentation" ? (await import("../office/slides.js")).pptxToMarkdown(main) : undefined;
 }
 
 export async function compoundDocument(source: Source): Promise<string> {

@@ -22,7 +22,7 @@ export const jobs = {
   pdfBookmarks: lazy(async () => (await import("../pdf/pdf.js")).pdfBookmarks),
   pdfPages: lazy(async () => (await import("../pdf/pdf.js")).pdfPages),
   pdfPlain: lazy(async () => (await import("../pdf/plain.js")).plainPages),
-  pdfPage: lazy(async () => (await import("../pdf/render.js")).drawPage),
+  pdfPage: lazy(async () => (await import("../pdf/pdf.js")).drawPage),
   contactSheet: lazy(async () => (await import("../contact-sheet.js")).contactSheet),
 };
 

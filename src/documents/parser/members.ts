@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
-import type { Archive } from "../archives/archive.js";
-import { gunzipped, openTar } from "../archives/tar.js";
+import { type Archive, gunzipped, openTar } from "../archives/archive.js";
 import { openZip } from "../archives/zip.js";
 import { detect } from "../detect.js";
 import { checkFileSize } from "../limits.js";

@@ -1,7 +1,19 @@
 import { sum, sumBy } from "es-toolkit";
 import { OPS } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { pairs } from "../sequences.js";
-import { type Box, boxAround, heightOf, type Matrix, type Point, thickness, transformed, widthOf } from "./geometry.js";
+import {
+  type Box,
+  boxAround,
+  heightOf,
+  type Matrix,
+  overlap,
+  type Point,
+  spanOf,
+  thickness,
+  transformed,
+  widthOf,
+} from "./geometry.js";
+import type { Word } from "./words.js";
 
 /** What a page shows besides text. */
 export interface Artwork {
@@ -24,6 +36,25 @@ const [MOVE, LINE, CLOSE] = [0, 1, 4];
 const STEP_LENGTHS = [2, 2, 6, 4, 0];
 
 const lengthOf = (sides: Box[]): number => sumBy(sides, (side) => Math.hypot(widthOf(side), heightOf(side)));
+
+type WordsIn = (box: Box) => Word[];
+
+/** Marks that touch or surround each other, and the box around them. */
+interface Group extends Box {
+  marks: Box[];
+}
+
+/** In points. Less is a bullet, an icon or part of a formula. */
+const [MIN_LONG_SIDE, MIN_SHORT_SIDE] = [40, 25];
+const MAX_GAP = 4;
+/** So many curved or slanted shapes are a drawing wherever they lie. */
+const MANY_SHAPES = 12;
+/** Text covers more of a table than this. */
+const MAX_TEXT_SHARE = 0.04;
+/** A longer mark is the page's background or border, and would gather everything into one group. */
+const MAX_PAGE_SHARE = 0.85;
+/** Bounds the work on a page of many marks. */
+const MAX_MARKS = 1000;
 
 export function addPath(artwork: Artwork, paint: number, path: Float32Array, matrix: Matrix, fill: string): void {
   if (paint === OPS.endPath) return;
@@ -65,4 +96,62 @@ function outlinesOf(path: Float32Array, matrix: Matrix): Point[][] {
 export function hasPicture({ pictures }: Artwork): boolean {
   const areas = pictures.map((box) => widthOf(box) * heightOf(box)).filter((area) => area > 25);
   return sum(areas) >= MIN_PICTURE_AREA;
+}
+
+/** Tells charts, maps and diagrams from the lines and shading that only lay text out. */
+export function hasDrawing({ shapes, boxes, rules }: Artwork, page: Box, wordsIn: WordsIn): boolean {
+  if (shapes.length >= MANY_SHAPES || shapes.some(isLarge)) return true;
+  const isWithinPage = (mark: Box): boolean =>
+    widthOf(mark) < widthOf(page) * MAX_PAGE_SHARE && heightOf(mark) < heightOf(page) * MAX_PAGE_SHARE;
+  const marks = [shapes, boxes, rules].flatMap((kind) => kind.slice(0, MAX_MARKS)).filter(isWithinPage);
+  const isDrawing = (group: Group): boolean =>
+    shapes.some((shape) => group.marks.includes(shape)) || !laysOutText(group, wordsIn(group));
+  if (groupsOf(marks).filter(isLarge).some(isDrawing)) return true;
+  const bars = boxes.slice(0, MAX_MARKS / 2).filter((box) => wordsIn(box).length === 0);
+  return areBars(bars, ({ bottom }) => bottom, heightOf) || areBars(bars, ({ left }) => left, widthOf);
+}
+
+function isLarge(box: Box): boolean {
+  return thickness(box) >= MIN_SHORT_SIDE && Math.max(widthOf(box), heightOf(box)) >= MIN_LONG_SIDE;
+}
+
+function groupsOf(marks: Box[]): Group[] {
+  let groups: Group[] = [];
+  for (const mark of marks) {
+    const near = groups.filter(
+      (group) =>
+        overlap(group, mark) > -MAX_GAP && group.top + MAX_GAP > mark.bottom && mark.top + MAX_GAP > group.bottom,
+    );
+    const joined = near.reduce(merged, { ...mark, marks: [mark] });
+    groups = [...groups.filter((group) => !near.includes(group)), joined];
+  }
+  return groups;
+}
+
+function merged(one: Group, other: Group): Group {
+  const [bottom, top] = [Math.min(one.bottom, other.bottom), Math.max(one.top, other.top)];
+  return { ...spanOf([one, other]), bottom, top, marks: other.marks.concat(one.marks) };
+}
+
+/** A frame or a banner around text, or a table. */
+function laysOutText(group: Group, words: Word[]): boolean {
+  const isAtEdge = (value: number, ...edges: number[]): boolean =>
+    edges.some((edge) => Math.abs(value - edge) < MAX_GAP);
+  const isFrame = group.marks.every(
+    ({ left, right, bottom, top }) =>
+      [left, right].every((x) => isAtEdge(x, group.left, group.right)) &&
+      [bottom, top].every((y) => isAtEdge(y, group.bottom, group.top)),
+  );
+  const covered = words.reduce((area, word) => area + widthOf(word) * word.size, 0);
+  return covered > (isFrame ? 0 : widthOf(group) * heightOf(group) * MAX_TEXT_SHARE);
+}
+
+/** Bars stand on one axis and differ in length. */
+function areBars(boxes: Box[], axisOf: (box: Box) => number, lengthOf: (box: Box) => number): boolean {
+  const lengths = new Map<number, Set<number>>();
+  for (const box of boxes) {
+    const axis = Math.round(axisOf(box));
+    lengths.set(axis, (lengths.get(axis) ?? new Set<number>()).add(Math.round(lengthOf(box) / 2)));
+  }
+  return [...lengths.values()].some(({ size }) => size >= 3);
 }

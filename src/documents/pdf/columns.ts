@@ -1,8 +1,18 @@
 import { pairs, splitWhere } from "../sequences.js";
 import { isMostlyRightToLeft } from "./bidi.js";
 import { spanOf, widthOf } from "./geometry.js";
-import { gapBetween, isLevel, isNumber, type Line, linesOf, type Run, runOf, spacingOf } from "./lines.js";
-import { isWordy, runsOn } from "./prose.js";
+import {
+  gapBetween,
+  isLevel,
+  isNumber,
+  isWordy,
+  type Line,
+  linesOf,
+  type Run,
+  runOf,
+  runsOn,
+  spacingOf,
+} from "./lines.js";
 import { type GridRule, gridRulesAcross, type Rules } from "./rules.js";
 
 /** Consecutive lines that leave a strip around `x` blank. */

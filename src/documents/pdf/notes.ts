@@ -1,9 +1,8 @@
 // What a PDF holds besides the text of its pages.
 import type { PDFDocumentProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
-import { hasPicture } from "./artwork.js";
+import { hasDrawing, hasPicture } from "./artwork.js";
 import { inReadingOrder } from "./bidi.js";
 import type { PageContent } from "./content.js";
-import { hasDrawing } from "./drawings.js";
 import { type Box, boxAround, overlap, type Point, turnedBox, widthOf } from "./geometry.js";
 import { runsOf } from "./lines.js";
 import { pictureMark } from "./marks.js";

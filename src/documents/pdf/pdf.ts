@@ -1,7 +1,10 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
+import type { Canvas } from "@napi-rs/canvas";
 import { getDocument, type PDFDocumentProxy, type PDFPageProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
+import { clip, type Picture, type Region, scaled } from "../media/region.js";
 import type { Heading } from "../outline.js";
+import { checkPage } from "../page-ranges.js";
 import { asBuffer, encrypted, type Parsed, type Source } from "../source.js";
 import { readContent } from "./content.js";
 import { layOut } from "./layout.js";
@@ -21,7 +24,10 @@ const library = dirname(createRequire(import.meta.url).resolve("pdfjs-dist/packa
 const CONTROLS = /[^\P{Cc}\n]/gu;
 const MAX_BOOKMARKS = 2000;
 
-export async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<Pdf> {
+/** Beyond this, a scan falls apart into squares. */
+const MAX_ZOOM = 12;
+
+async function openPdf({ bytes, name }: Source, withImages: boolean): Promise<Pdf> {
   const loading = getDocument({
     data: new Uint8Array(bytes),
     standardFontDataUrl: `${library}/standard_fonts/`,
@@ -118,4 +124,33 @@ async function pageText(page: PDFPageProxy): Promise<string> {
   parts.push(annotationNotes(annotations, content.words));
   page.cleanup();
   return parts.filter(Boolean).join("\n\n");
+}
+
+/**
+ * Draws a page, or a region of it, at most `side` pixels long. A region is drawn afresh, so small print becomes sharp.
+ * A page has no pixels of its own, so a region is counted on the whole page drawn `pageSide` pixels long.
+ */
+export async function drawPage(
+  source: Source,
+  number: number,
+  side: number,
+  pageSide = side,
+  region?: Region,
+): Promise<Picture> {
+  await using pdf = await openPdf(source, true);
+  checkPage(number, pdf.numPages, source.name);
+  const page = await pdf.getPage(number);
+  const points = page.getViewport({ scale: 1 });
+  const pixelsPerPoint = pageSide / Math.max(points.width, points.height);
+  const original = scaled(points, pixelsPerPoint);
+  const part = clip(region, original);
+  const zoom = Math.min(side / Math.max(part.width, part.height), MAX_ZOOM);
+  const shown = scaled(part, zoom);
+  const offsets = { offsetX: -part.x * zoom, offsetY: -part.y * zoom };
+  const viewport = page.getViewport({ scale: pixelsPerPoint * zoom, ...offsets });
+  // pdf.js must draw on a canvas from its own copy of the canvas library.
+  const factory = pdf.canvasFactory as { create(width: number, height: number): { canvas: Canvas } };
+  const { canvas } = factory.create(shown.width, shown.height);
+  await page.render({ canvas, viewport } as Parameters<PDFPageProxy["render"]>[0]).promise;
+  return { image: { mediaType: "image/jpeg", bytes: await canvas.encode("jpeg", 90) }, ...original, shown };
 }

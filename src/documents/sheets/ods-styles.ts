@@ -2,7 +2,7 @@ import { memoize } from "es-toolkit";
 import { fillName, textColourName } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
 import { child, descendants, type Element, parseXml } from "../xml.js";
-import { type BorderLine, borderTitles, type CellStyle, cellStyle, SIDES } from "./cell-style.js";
+import { type BorderLine, borderTitles, type CellStyle, cellStyle, SIDES } from "./sheet.js";
 
 /** Each takes a style's name. */
 export interface OdsStyles {

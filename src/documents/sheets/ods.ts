@@ -3,9 +3,8 @@ import { withDate, withNumber, withTime } from "../formatting/cell-format.js";
 import { joinSpans, type Look, type Span } from "../formatting/spans.js";
 import { child, children, descendants, type Element, isElement, type Node, parseXml, textOf } from "../xml.js";
 import { columnName, columnRange } from "./addresses.js";
-import type { CellStyle } from "./cell-style.js";
 import { type OdsStyles, readOdsStyles } from "./ods-styles.js";
-import { Sheet, workbookMarkdown } from "./sheet.js";
+import { type CellStyle, Sheet, workbookMarkdown } from "./sheet.js";
 
 interface SheetState {
   archive: Archive;
@@ -28,25 +27,19 @@ export function odsToMarkdown(archive: Archive): string {
   const styles = readOdsStyles(parseXml(archive.text("styles.xml")), content);
   const states: SheetState[] = [];
   for (const [xml] of content.matchAll(PIECE)) {
-    const element = children(parseXml(xml))[0];
+    const [element] = children(parseXml(xml));
     const state = states.at(-1);
     if (element?.name === "table") {
-      const sheet = new Sheet(
-        element.attribs["table:name"] ?? "",
-        styles.isHidden(element.attribs["table:style-name"]),
-      );
-      states.push({ archive, sheet, styles, columnStyles: [], row: 1 });
-    } else if (state && element) readPiece(element, state);
+      const { "table:name": name = "", "table:style-name": style } = element.attribs;
+      states.push({ archive, sheet: new Sheet(name, styles.isHidden(style)), styles, columnStyles: [], row: 1 });
+    } else if (!state || !element) continue;
+    else if (element.name === "table-row") readRow(element, state);
+    else if (element.name === "table-column") readColumn(element, state);
+    else if (element.name === "shapes") readDrawings(element, state, "");
+    else state.sheet.omitted.add("the colours of conditional formatting");
   }
   if (states.length === 0) throw new Error("it has no sheet");
   return workbookMarkdown(states.map(({ sheet }) => sheet));
-}
-
-function readPiece(element: Element, state: SheetState): void {
-  if (element.name === "table-row") readRow(element, state);
-  else if (element.name === "table-column") readColumn(element, state);
-  else if (element.name === "shapes") readDrawings(element, state, "");
-  else state.sheet.omitted.add("the colours of conditional formatting");
 }
 
 function count({ attribs }: Element, what: string): number {
@@ -111,12 +104,8 @@ function readDrawings(parent: Element, { archive, sheet, styles }: SheetState, p
 
 function shown(cell: Element, styles: OdsStyles): string {
   const text = paragraphs(cell, styles);
-  const {
-    "office:value": number,
-    "office:date-value": date,
-    "office:time-value": time,
-    "table:formula": formula,
-  } = cell.attribs;
+  const [number, date, time] = ["value", "date-value", "time-value"].map((name) => cell.attribs[`office:${name}`]);
+  const formula = cell.attribs["table:formula"];
   if (date) return withDate(text || date, date.slice(0, 10), milliseconds(/T(\d+):(\d+):([\d.]+)/.exec(date)));
   if (time?.startsWith("PT")) return withTime(text, milliseconds(/(\d+)H(\d+)M([\d.]+)S/.exec(time)));
   if (formula && !number && !child(cell, "p") && !cell.attribs["office:value-type"])

@@ -1,16 +1,34 @@
 import { compact } from "es-toolkit";
 import { GaiaError } from "../../core/contract/errors.js";
+import { textColourName, WHITE } from "../formatting/colours.js";
+import type { Look } from "../formatting/spans.js";
 import { limits } from "../limits.js";
 import { listAt } from "../sequences.js";
 import { counted, tableHead, tableRow } from "../table.js";
 import { columnName, mergedRanges, type Range } from "./addresses.js";
-import { type CellStyle, cellStyle } from "./cell-style.js";
 
 /** Up to this width, empty columns between used ones are kept, so that a drawn grid keeps its shape. */
 const MAX_GRID_WIDTH = 100;
 const MAX_NOTE_ITEMS = 200;
 const MAX_SHORT_ROWS = 50;
 const PLAIN = cellStyle(undefined);
+
+export interface CellStyle {
+  fill: string | undefined;
+  font: Look;
+  /** Titles such as "Border left (thick)". */
+  borders: string[];
+  /** Titles such as "Bold", which count only for a cell with text. */
+  emphases: string[];
+}
+
+export interface BorderLine {
+  /** In Excel's words, such as `thin` or `mediumDashed`. */
+  style: string | undefined;
+  colour?: string;
+}
+
+export const SIDES = ["left", "right", "top", "bottom"];
 
 /** What every spreadsheet reader fills in. Rows count from 1 and columns from 0. */
 export class Sheet {
@@ -98,4 +116,22 @@ export function workbookMarkdown(sheets: Sheet[]): string {
 function noteLine(title: string, items: string[]): string {
   const more = items.length > MAX_NOTE_ITEMS ? ` and ${items.length - MAX_NOTE_ITEMS} more, which Python can list` : "";
   return `${title}: ${items.slice(0, MAX_NOTE_ITEMS).join(", ")}${more}`;
+}
+
+export function cellStyle(fill: string | undefined, font: Look = {}, borders: string[] = []): CellStyle {
+  const emphases = compact([font.bold && "Bold", font.italic && "Italic", font.underline && "Underlined"]);
+  // White on a fill is only how that cell is made legible.
+  return { fill, font: fill && font.colour === WHITE ? { ...font, colour: undefined } : font, borders, emphases };
+}
+
+/** `lines` are in the order of `SIDES`. */
+export function borderTitles(lines: BorderLine[]): string[] {
+  const kinds = lines.map(({ style = "none", colour }) => {
+    const hue = textColourName(colour)?.replace(/ #.*/, "");
+    if (style === "none" || hue === "white") return undefined;
+    const words = [/^(thin|hair)$/.test(style) ? "" : style, hue?.includes("gray") ? "" : hue].filter(Boolean);
+    return words.length > 0 ? ` (${words.join(", ")})` : "";
+  });
+  if (kinds.every((kind) => kind !== undefined && kind === kinds[0])) return [`Border on all sides${kinds[0]}`];
+  return kinds.flatMap((kind, side) => (kind === undefined ? [] : `Border ${SIDES[side]}${kind}`));
 }

@@ -4,7 +4,7 @@ import type { Archive } from "../archives/archive.js";
 import { openZip } from "../archives/zip.js";
 import { asBuffer, type Source } from "../source.js";
 import { odsToMarkdown } from "./ods.js";
-import { unescaped } from "./xlsx-strings.js";
+import { unescaped } from "./xlsx-cells.js";
 
 /** A sheet as data, without the notes on looks that its markdown has. */
 export interface SheetValues {

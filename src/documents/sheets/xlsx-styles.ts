@@ -3,7 +3,7 @@ import { builtInCode, type NumberFormat, numberFormat } from "../formatting/cell
 import { fillName, STANDARD_PALETTE, textColourName, tinted } from "../formatting/colours.js";
 import type { Look } from "../formatting/spans.js";
 import { child, children, descendants, type Element, first } from "../xml.js";
-import { borderTitles, type CellStyle, cellStyle, SIDES } from "./cell-style.js";
+import { borderTitles, type CellStyle, cellStyle, SIDES } from "./sheet.js";
 
 export interface Styles {
   /** Cells refer to these by position. */

@@ -66,7 +66,7 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
   const rows = unwrapped(table, "tr").filter((row) => !child(row, "trPr", "del"));
   if (rows.every((row) => unwrapped(row, "tc").length < 2)) {
     const cells = rows.flatMap((row) => unwrapped(row, "tc"));
-    const texts = cells.map((cell) => withFill(blocksMarkdown(cell, cellContext(cell, context)), cell));
+    const texts = cells.map((cell) => cellText(cell, context, (own) => blocksMarkdown(cell, own)));
     return texts.filter(Boolean).join(label ? "\n" : "\n\n");
   }
   const inner: string[] = [];
@@ -76,11 +76,19 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
     return `[inner table ${name}, below]`;
   };
   const writeCell = (cell: Element): string =>
-    withFill(joinBlocks(blocksOf(cell, cellContext(cell, context), writeInner), "\n"), cell);
+    cellText(cell, context, (own) => joinBlocks(blocksOf(cell, own, writeInner), "\n"));
   const grid: string[][] = [];
   for (const row of rows) grid.push(rowCells(row, grid.at(-1) ?? [], writeCell));
   const filled = grid.some((row) => row.some(Boolean));
   return [filled ? markdownTable(grid).replace(/\| {2}(?=\|)/g, "| ") : "", ...inner].join("\n\n");
+}
+
+function cellText(cell: Element, context: WordContext, write: (context: WordContext) => string): string {
+  const fill = shading(child(cell, "tcPr", "shd"));
+  // White on a fill is only how that cell is made legible.
+  return fill
+    ? `${write({ ...context, usualColour: context.usualColour ?? WHITE })} [${fill}]`.trimStart()
+    : write(context);
 }
 
 /** A merged cell is repeated in each place that it covers. */
@@ -99,14 +107,4 @@ function rowCells(row: Element, above: string[], write: (cell: Element) => strin
     texts.push(text, ...Array(Math.max(count(valueAt(cell, "tcPr", "gridSpan")) - 1, 0)).fill(repeated));
   }
   return texts;
-}
-
-/** White on a fill is only how that cell is made legible. */
-function cellContext(cell: Element, context: WordContext): WordContext {
-  return shading(child(cell, "tcPr", "shd")) ? { ...context, usualColour: context.usualColour ?? WHITE } : context;
-}
-
-function withFill(text: string, cell: Element): string {
-  const fill = shading(child(cell, "tcPr", "shd"));
-  return fill ? `${text} [${fill}]`.trimStart() : text;
 }

@@ -1,9 +1,9 @@
 import { numeral } from "../../formatting/numerals.js";
 import { dominantColour } from "../../formatting/spans.js";
+import { counted } from "../../table.js";
 import { attribute, child, children, descendants, type Element, first, textOf } from "../../xml.js";
 import type { Part } from "../package.js";
 import { blocksMarkdown } from "./blocks.js";
-import { trackedChanges } from "./changes.js";
 import type { WordContext } from "./inline.js";
 import { readNumbering } from "./numbering.js";
 import { inheritedLook, readStyles, runLook, type StyleChain } from "./styles.js";
@@ -17,6 +17,17 @@ const NOTE_KINDS: NoteKind[] = ["footnote", "endnote", "comment"];
 const MARGINS = ["header", "footer"];
 const SAMPLED_PARAGRAPHS = 200;
 const MAX_SUBJECT_CHARS = 100;
+
+const VERBS: Record<string, string> = { ins: "inserted", del: "deleted", moveFrom: "moved away", moveTo: "moved here" };
+const CONTEXT_CHARS = 40;
+
+interface Change {
+  verb: string;
+  author: string;
+  text: string;
+  /** The unchanged text just before it. */
+  after: string;
+}
 
 export function docxToMarkdown(main: Part): string {
   const body = first(main.xml(), "body");
@@ -100,4 +111,45 @@ function commentedTexts(body: Element): Map<string | undefined, string> {
     else for (const id of open) texts.set(id, (texts.get(id) ?? "") + textOf(element));
   }
   return texts;
+}
+
+/** A note to put above a document, and the list to put below it. Both are empty if no change is tracked. */
+function trackedChanges(parts: Element[]): { note: string; list: string } {
+  const changes = parts.flatMap((part) => descendants(part, "p")).flatMap(changesIn);
+  if (changes.length === 0) {
+    const marks = [...Object.keys(VERBS), "rPrChange", "pPrChange"];
+    const isTracked = parts.some((part) => descendants(part, ...marks).length > 0);
+    return { note: isTracked ? "[It has tracked changes of formatting or layout, shown as accepted.]" : "", list: "" };
+  }
+  const lines = changes.map(
+    ({ verb, author, text, after }) => `- ${author} ${verb} "${text.trim()}"${after && ` after "${after}"`}`,
+  );
+  return {
+    note: `[It has ${counted(changes.length, "tracked change")}, shown as accepted and listed at the end.]`,
+    list: `## Tracked changes\n\n${lines.join("\n")}`,
+  };
+}
+
+function changesIn(paragraph: Element): Change[] {
+  const changes: Change[] = [];
+  let before = "";
+  let previous: Change | undefined;
+  const visit = (element: Element): void => {
+    const verb = Object.hasOwn(VERBS, element.name) ? VERBS[element.name] : undefined;
+    if (!verb && element.name !== "r") return void children(element).forEach(visit);
+    const text = descendants(element, "t", "delText").map(textOf).join("");
+    if (text === "") return;
+    const author = attribute(element, "author") || "Someone";
+    if (!verb) {
+      before += text;
+      previous = undefined;
+    } else if (previous?.verb === verb && previous.author === author) previous.text += text;
+    else {
+      const after = before.length > CONTEXT_CHARS ? `…${before.slice(-CONTEXT_CHARS).trimEnd()}` : before.trim();
+      previous = { verb, author, text, after };
+      changes.push(previous);
+    }
+  };
+  visit(paragraph);
+  return changes.filter(({ text }) => text.trim() !== "");
 }

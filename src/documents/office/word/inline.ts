@@ -4,8 +4,7 @@ import { chartMarkdown } from "../chart.js";
 import { equationText } from "../equations.js";
 import { type Part, paragraphTexts, plainText } from "../package.js";
 import type { Numbering } from "./numbering.js";
-import { inheritedLook, isOn, runLook, type StyleChain, valueAt } from "./styles.js";
-import { symbolText } from "./symbols.js";
+import { inheritedLook, isOn, runLook, type StyleChain, symbolText, valueAt } from "./styles.js";
 
 /** What is needed to write the text of one part of a document: its body, its footnotes or a header. */
 export interface WordContext {

@@ -1,10 +1,9 @@
 import { memoize } from "es-toolkit";
 import { numeral } from "../../formatting/numerals.js";
 import { attribute, child, children, type Element, first } from "../../xml.js";
-import { isOn, type StyleChain, valueAt } from "./styles.js";
-import { bulletOf } from "./symbols.js";
+import { bulletOf, isOn, type StyleChain, valueAt } from "./styles.js";
 
-export interface ListItem {
+interface ListItem {
   /** As Word shows it, such as `2.1` or `(iv)`. A bullet is `-`. */
   label: string;
   level: number;
