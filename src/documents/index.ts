@@ -25,7 +25,7 @@ export async function documentToMarkdown(source: Source, enough = Infinity, nest
     case "pdf":
       return (await import("./pdf/pdf.js")).pdfToMarkdown(source, enough, nested);
     case "rtf":
-      return { markdown: (await import("./formats/legacy.js")).legacyToMarkdown(source, format) };
+      return { markdown: (await import("./formats/document.js")).legacyToMarkdown(source, format) };
     case "parquet":
       return (await import("./formats/parquet.js")).parquetToMarkdown(source);
     case "email":

@@ -1,9 +1,7 @@
-/** Each item with the one after it. */
 export function pairs<T>(items: T[]): [T, T][] {
   return items.slice(1).map((item, at) => [items[at] as T, item]);
 }
 
-/** Consecutive items in groups. */
 export function splitWhere<T>(items: T[], startsGroup: (item: T, previous: T, group: T[]) => boolean): T[][] {
   const groups: T[][] = [];
   for (const item of items) {

@@ -44,7 +44,6 @@ export interface AttemptInfo {
   activity?: Activity | undefined;
 }
 
-/** All that a report says of one run. */
 export interface Analysis {
   side: string;
   name: string;

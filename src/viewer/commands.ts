@@ -22,7 +22,6 @@ export function commandsFor(runs: readonly StoredRun[], folders: readonly string
   return [...steps, `gaia compare ${[...new Set(sides)].join(" ")}${scorer} --markdown`].join("\n\n");
 }
 
-/** The shell commands that make one run again. */
 export function stepsFor(run: StoredRun, folder: string): string {
   const { agent, rerun, label, settings } = run.environment;
   const title = comment(runName(run));

@@ -17,7 +17,6 @@ import { linesOf, runsPage, sweepData } from "./page-data.js";
 import { taskData, turnsInTrace } from "./task-data.js";
 
 interface ReportOptions {
-  /** Has only what may be published. */
   isPublic?: boolean;
   /** The room for tool results, in characters, and for images, in bytes. */
   limits?: typeof LIMITS;

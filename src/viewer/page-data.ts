@@ -17,7 +17,6 @@ import type { Analysis, AttemptInfo } from "./analysis.js";
 import { resumeCommand, stepsFor } from "./commands.js";
 import type { AttemptLine, RunData, RunState, RunsPage, SweepData, TaskLine } from "./data.js";
 
-/** A task with each run's attempts at it. */
 export interface Line extends TaskOfRun {
   key: string;
   attempts: AttemptInfo[][];

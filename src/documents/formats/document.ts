@@ -16,7 +16,7 @@ import { codeOf } from "../../core/contract/errors.js";
 import { Archive, entryOf } from "../archives/archive.js";
 import { numeral } from "../formatting/numerals.js";
 import { joinSpans, pictureMarkdown, type Span } from "../formatting/spans.js";
-import { encrypted, type Source } from "../source.js";
+import { asBuffer, encrypted, type Source } from "../source.js";
 import { markdownTable } from "../table.js";
 
 initSync({
@@ -26,11 +26,17 @@ initSync({
 interface BlockContext {
   name: string;
   document: Document;
-  /** The pictures that the text has named. */
   shown: Set<number | undefined>;
   /** Markdown has no table within a table, so an inner one becomes lines of its cell. */
   inTable?: boolean;
 }
+
+const LIMITS = {
+  doc: "Colours, underlines, comments, equations, text boxes and page headers are not shown. Raised text, and text deleted by a tracked change, looks plain.",
+  ppt: "Slide numbers, colours, underlines, comments and charts are not shown, and a table comes as loose lines.",
+  epub: "Colours, underlines and printed page numbers are not shown.",
+  rtf: "Colours, underlines, comments and page headers are not shown. Text deleted by a tracked change is struck out.",
+};
 
 /** Through anydoc's model of a document. Its own markdown lacks the paths of pictures, and escapes ordinary text. */
 export function documentMarkdown(source: Source, format: Format): string {
@@ -134,4 +140,47 @@ function objectText(inline: Inline, { name, document, shown }: BlockContext): st
   const asset = document.assets[source?.assetId ?? -1];
   const path = asset ? `${name}/${asset.originPart}` : source?.url;
   return path ? pictureMarkdown(alt, path) : `[picture or object that cannot be read${alt ? `: ${alt}` : ""}]`;
+}
+
+/** A word processor's or presentation's file from before 2007. */
+export function legacyToMarkdown(source: Source, format: "doc" | "ppt" | "rtf"): string {
+  const text = documentMarkdown(format === "rtf" ? withMarks(source) : source, format);
+  const cut = format === "rtf" && isCutShort(source) ? "The file is cut short, so its end is missing. " : "";
+  return `[${cut}${LIMITS[format]} Python can open the file.]\n\n${text}`.trimEnd();
+}
+
+/** A whole file closes every brace that it opens. Raw binary data may hold any byte, so it cannot be told there. */
+function isCutShort({ bytes }: Source): boolean {
+  const rtf = asBuffer(bytes).toString("latin1");
+  const braces = rtf.replace(/\\.|[^{}\\]+/gs, "");
+  return !/\\bin\d/.test(rtf) && braces.replaceAll("}", "").length * 2 > braces.length;
+}
+
+/** anydoc would give 10³ as 103 and deleted text as plain, so both are marked first. */
+function withMarks(source: Source): Source {
+  const raised =
+    /(\\(super|sub)\b(?:\\(?!u-?\d|nosupersub)[a-z]+-?\d*|\s)*)((?:[^\\{}\s]|\\'\w\w)(?:[^\\{}]|\\'\w\w)*)(?=[\\}])/g;
+  const rtf = asBuffer(source.bytes).toString("latin1");
+  // Raw binary data is counted in bytes, and must not grow.
+  if (/\\bin\d/.test(rtf)) return source;
+  const marked = rtf
+    .replace(/\\deleted(?![a-z])/g, "\\strike")
+    .replace(raised, (whole, controls: string, word: string, text: string) => {
+      const tag = word.slice(0, 3);
+      return /\s$/.test(controls) && !text.endsWith(";") ? `${controls}<${tag}>${text}</${tag}>` : whole;
+    });
+  return { ...source, bytes: Buffer.from(marked, "latin1") };
+}
+
+export function epubToMarkdown(archive: Archive): string {
+  // Fonts are often scrambled in a book that anyone may read.
+  if (/URI="[^"]+\.x?html?"/.test(archive.text("META-INF/encryption.xml"))) throw encrypted(archive.name);
+  const book = repack(archive, (member) => /\.x?html?$/i.test(member) && withScripts(archive.text(member)));
+  return `[${LIMITS.epub} Python can open the file.]\n\n${documentMarkdown(book, "epub")}`;
+}
+
+/** anydoc would give 10³ as 103. The chapter is written back as UTF-8, so its declaration goes. */
+function withScripts(chapter: string): string | false {
+  if (!/<su[bp]\b/.test(chapter)) return false;
+  return chapter.replace(/^<\?xml[^>]*>/, "").replace(/<(\/?su[bp])\b[^>]*(?<!\/)>/g, "&lt;$1&gt;");
 }

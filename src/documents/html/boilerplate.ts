@@ -69,7 +69,6 @@ export function findMenus(body: ParentNode, outline: Element[], sizeOf: SizeOf):
   return outermost(body.children, (element) => isMenu(element, sizeOf) && !isContent(element));
 }
 
-/** Side bars, footers, teasers and comments. */
 export function findAsides(body: ParentNode, outline: Element[], sizeOf: SizeOf): Element[] {
   const isContent = contentTest(body, outline, sizeOf);
   const asides = outermost(

@@ -84,7 +84,6 @@ export function textOf(node: AnyNode | undefined): string {
   return "children" in node ? node.children.map(textOf).join("") : "";
 }
 
-/** A set from names separated by white space. */
 export function nameSet(names: string): ReadonlySet<string> {
   return new Set(names.split(/\s+/));
 }

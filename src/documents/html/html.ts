@@ -23,7 +23,6 @@ const DESCRIBED_CHARS = 200;
 const MIN_TEASER_LINKS = 15;
 const MIN_PARAGRAPH_CHARS = 200;
 
-/** What a page says of itself outside its visible text. */
 interface Metadata {
   /** One line of authors, dates and related addresses. It may be empty. */
   byline: string;
@@ -152,7 +151,6 @@ function pageMetadata(elements: Element[], baseUrl: string | undefined): Metadat
   };
 }
 
-/** The top-level items of a JSON-LD script. */
 function linkedData(script: Element): Json[] {
   // Many sites leave raw line breaks in the strings.
   const value = strictJson(textOf(script).replace(/[\r\n\t]/g, " "));

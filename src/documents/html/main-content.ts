@@ -17,7 +17,6 @@ import { ancestors, children, descendants } from "./dom.js";
 export interface Layout {
   /** What belongs after the main content, in document order. */
   later: ChildNode[];
-  /** The element that holds the main content. */
   main: ParentNode;
   /** The characters of the main content that are neither links nor headings. */
   proseChars: number;

@@ -67,7 +67,6 @@ function withSignsJoined(rows: string[][]): string[][] {
   return joined;
 }
 
-/** The rows of each section, in the order shown. */
 function sectionsOf(table: Element): Element[][] {
   return ["thead", "tbody", "tfoot"].flatMap((name) => children(table, name)).map((part) => children(part, "tr"));
 }

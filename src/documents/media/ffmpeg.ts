@@ -10,7 +10,6 @@ import { secondsIn, type TimeSpan } from "./time.js";
 
 export const SAMPLE_RATE = 16_000;
 
-/** Audio or video, opened with ffmpeg. */
 export interface Recording extends AsyncDisposable {
   /** Zero where the file does not say. */
   seconds: number;

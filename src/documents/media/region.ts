@@ -15,7 +15,6 @@ export interface Region extends Size {
 /** Its own size is the original's. */
 export interface Picture extends Size {
   image: Image;
-  /** The size of `image`. */
   shown: Size;
 }
 
@@ -48,7 +47,6 @@ export function clip(region: Region | undefined, size: Size): Region {
   throw new GaiaError(`The region ${regionText(region)} lies outside the picture, which has ${pixels(size)}.`);
 }
 
-/** How many times a region may be enlarged. */
 export function enlargement({ width, height }: Size): number {
   return Math.max(1, Math.min(ENLARGE_TO_PIXELS / Math.max(width, height), MAX_ENLARGEMENT));
 }

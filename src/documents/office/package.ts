@@ -57,7 +57,6 @@ function memberNamed({ members }: Archive, path: string): string {
   return members.has(path) ? path : ([...members.keys()].find((name) => folded(name) === wanted) ?? path);
 }
 
-/** The text of an element's runs. */
 export function plainText(parent: Element | undefined): string {
   return descendants(parent, "t").map(textOf).join("");
 }

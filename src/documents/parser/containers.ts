@@ -12,7 +12,7 @@ export async function zippedDocument(source: Source, archive: Archive): Promise<
   const main = new Part(archive).related("officeDocument")[0] ?? (archive.members.has("[Content_Types].xml") && usual);
   if (main) return officeDocument(source, main);
   const mediaType = archive.text("mimetype");
-  if (mediaType.includes("epub")) return (await import("../formats/epub.js")).epubToMarkdown(archive);
+  if (mediaType.includes("epub")) return (await import("../formats/document.js")).epubToMarkdown(archive);
   const kind = /opendocument\.(spreadsheet|text|presentation)/.exec(mediaType)?.[1];
   if (kind === undefined) return undefined;
   if (archive.text("META-INF/manifest.xml").includes("encryption-data")) throw encrypted(source.name);
@@ -34,5 +34,5 @@ export async function compoundDocument(source: Source): Promise<string> {
   const compound = (await import("../office/compound.js")).openCompound(source);
   if (compound.kind === "xls")
     return (await import("../sheets/xls.js")).binaryWorkbookToMarkdown(source, compound.stream);
-  return (await import("../formats/legacy.js")).legacyToMarkdown(source, compound.kind);
+  return (await import("../formats/document.js")).legacyToMarkdown(source, compound.kind);
 }

@@ -3,7 +3,6 @@ import type { Source } from "../source.js";
 
 type Job<Args extends unknown[], Result> = (...args: Args) => Promise<Result>;
 
-/** A job whose code loads at its first run. */
 function lazy<Args extends unknown[], T>(load: () => Promise<(...args: Args) => T | Promise<T>>): Job<Args, T> {
   return async (...args) => (await load())(...args);
 }

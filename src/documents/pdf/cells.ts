@@ -14,9 +14,7 @@ const MAX_STRETCHED_SPACE = 6;
 const CURRENCY = /^\p{Sc}$/u;
 const PLAIN_NUMBER = /^[-–−+]?\p{Sc}?\.?\d[\d.,]*%?$/u;
 
-/** What is known around a gap between two words. */
 interface Surroundings {
-  /** The words of its own line. */
   own: Word[];
   /** The words of the two lines above and the two below, where they are near. */
   nearby: Word[][];

@@ -1,7 +1,6 @@
 export type Matrix = [number, number, number, number, number, number];
 export type Point = [x: number, y: number];
 
-/** A stretch along a line of text. */
 export interface Span {
   left: number;
   right: number;
@@ -13,7 +12,6 @@ export interface Box extends Span {
   top: number;
 }
 
-/** Where a word, a run or a line stands. */
 export interface Placed extends Span {
   /** It grows down the page. */
   baseline: number;

@@ -18,7 +18,6 @@ const PARAGRAPH_SPACING = 1.7;
 /** What the table as a whole says about where its rows end. */
 interface Clues {
   grid: Grid;
-  /** The lines with a rule right above them. */
   underRule: Set<GridLine>;
   /** Every row has a rule of its own. */
   isRuled: boolean;

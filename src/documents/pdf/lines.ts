@@ -9,7 +9,6 @@ export interface Run extends Placed {
   /** From left to right, whatever the script. */
   text: string;
   isBold: boolean;
-  /** When its first and last words were drawn. */
   firstDrawn: number;
   lastDrawn: number;
 }

@@ -53,7 +53,6 @@ function isWithin(word: Word, area: Box): boolean {
   return middle > box.bottom && middle < box.top && overlap(word, box) > Math.min(widthOf(word), widthOf(box)) / 2;
 }
 
-/** Links, filled-in forms, marked text and comments, a line each. */
 export function annotationNotes(annotations: Annotation[], words: Word[]): string {
   const notes = annotations.flatMap((annotation) => {
     const { fieldName, fieldValue, contentsObj, subtype, file } = annotation;

@@ -17,7 +17,6 @@ export function rulesAt(angle: number, ruled: Box[]): Rules {
   return { horizontal, vertical };
 }
 
-/** The vertical rules that cross a line's text. */
 export function rulesAcross({ baseline, size }: Line, { vertical }: Rules): Box[] {
   const middle = baseline - size * 0.3;
   return vertical.filter(({ top, bottom }) => top < middle && bottom > middle && bottom - top > size * 0.8);

@@ -11,11 +11,9 @@ import { noteWording, readableArguments } from "./trace-wording.js";
 /** What an attempt that has no row yet has done so far. */
 export interface Activity {
   usage: Usage;
-  /** Its latest step, in one line. */
   latest: string;
   /** Of its first event, in milliseconds. */
   startedAt: number | undefined;
-  /** How far which file was read. */
   position: { inode: number; bytes: number };
 }
 

@@ -138,7 +138,6 @@ export function isWrongForm(answer: string, gold: string): boolean {
   return tolerant(answer, gold) || (itemsOf(gold) !== "" && itemsOf(answer) === itemsOf(gold));
 }
 
-/** The one number of a short answer. */
 function numberIn(answer: string): number | undefined {
   const spelled = smallNumbers.indexOf(answer.trim().toLowerCase());
   if (spelled >= 0) return spelled;

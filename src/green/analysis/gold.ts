@@ -3,7 +3,6 @@ import { escapeRegExp } from "es-toolkit";
 import type { EventOf } from "../../core/contract/trace.js";
 import type { TaskRecord } from "../store/records.js";
 
-/** Where a text stands in a longer one: its start and its end. */
 export type Span = [start: number, end: number];
 
 /** A gold of one or two characters stands by chance in any long text. */

@@ -15,7 +15,6 @@ export interface Pairing extends Record<Outcome, number> {
   test: "mcnemar" | "sign-flip";
   /** Exact and two-sided. */
   p_value: number;
-  /** The run with the higher accuracy on these tasks. */
   leader: "a" | "b" | null;
 }
 
@@ -23,7 +22,6 @@ export const SIGNIFICANCE = 0.05;
 
 export const testNames = { mcnemar: "exact McNemar test", "sign-flip": "exact sign-flip test on task means" };
 
-/** One run on a list of tasks. */
 export interface Scores {
   /** Each task's right attempts, of `repeat`. */
   rights: number[];

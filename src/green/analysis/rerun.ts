@@ -26,11 +26,9 @@ export function parseOnly(text: string): Only {
 }
 
 export interface RerunChoice {
-  /** The tasks with an attempt that failed for one of the causes. */
   failed: string[];
   /** The tasks to run, in the old run's order. */
   ids: string[];
-  /** The old run's failed tasks by cause. */
   causes: Map<Cause, Set<string>>;
 }
 

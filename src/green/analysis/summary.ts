@@ -125,7 +125,6 @@ export function countRight(rows: readonly AttemptRow[] = []): number {
   return rows.filter((row) => row.is_correct).length;
 }
 
-/** The share of a task's attempts that were right. */
 export function taskMean(rows: readonly AttemptRow[]): number {
   return mean(rows.map((row) => Number(row.is_correct === true)));
 }

@@ -23,7 +23,6 @@ export interface Input {
   at?: number | undefined;
 }
 
-/** A model call with the results of the tools that it called. */
 export interface Step extends EventOf<"model"> {
   results: EventOf<"tool">[];
 }
@@ -64,7 +63,6 @@ class Timeline {
   readonly entries: TimelineEntry[] = [];
   readonly #reader = new TranscriptReader();
   readonly #images = new Map<string, EventOf<"image">>();
-  /** The texts of messages that were sent before. */
   readonly #sent = new Set<string>();
   readonly #prompts = new Map<string | undefined, Input>();
   readonly #steps = new Map<string | undefined, Step>();

@@ -26,7 +26,6 @@ export interface BenchmarkDefinition {
 /** The same from run to run where it is free, so that a served agent's settings and a web cache stay valid. */
 const USUAL_SITE_PORT = 9003;
 
-/** Starts a benchmark's own site. */
 export function onSitePort<T>({ sitePort }: GreenSettings, serve: (port: number) => Promise<T>): Promise<T> {
   return sitePort === undefined ? serve(USUAL_SITE_PORT).catch(() => serve(0)) : serve(sitePort);
 }

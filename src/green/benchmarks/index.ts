@@ -5,14 +5,14 @@ import { loadConfigModule } from "../../core/settings/module.js";
 import { latestSetup, type RunEnvironment } from "../store/records.js";
 import { type BenchmarkDefinition, type BenchmarkOptions, onSitePort } from "./definition.js";
 
-export const gaia: BenchmarkDefinition = {
+const gaia: BenchmarkDefinition = {
   name: "gaia",
   traits: { stateful: false, rescorable: true, submittable: true, stepsTitle: "Annotators' steps" },
   load: async (options) => (await import("./gaia/index.js")).loadGaia(options),
 };
 
 /** Invented tasks in GAIA's format, with a small web of their own. */
-export const practice: BenchmarkDefinition = {
+const practice: BenchmarkDefinition = {
   name: "practice",
   traits: {
     stateful: false,
@@ -33,7 +33,7 @@ export const practice: BenchmarkDefinition = {
   },
 };
 
-export const shop: BenchmarkDefinition = {
+const shop: BenchmarkDefinition = {
   name: "shop",
   traits: { stateful: true, rescorable: false, submittable: false, stepsTitle: "Worked solution" },
   recognizes: async (path) => (await import("./shop/task-file.js")).isShopDataset(path),

@@ -24,7 +24,6 @@ import type { RunPacer } from "./pacer.js";
 import type { Participant } from "./participant.js";
 import type { RunLog } from "./run-log.js";
 
-/** What all of a run's attempts share. */
 export interface RunContext extends Participant {
   benchmark: LoadedBenchmark;
   tasks: readonly BenchmarkTask[];

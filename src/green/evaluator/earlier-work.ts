@@ -6,7 +6,6 @@ import { whyNotRestorable } from "../benchmarks/index.js";
 import { type AttemptId, endOf, isSameAttempt, type StoredRun, type UnscoredAttempt } from "../store/records.js";
 import { readWholeTrace } from "../store/traces.js";
 
-/** The steps that an attempt goes on from. */
 export interface EarlierWork {
   /** With their images. */
   events: TraceEvent[];

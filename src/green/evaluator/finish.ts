@@ -46,7 +46,6 @@ export async function finishRun(writer: RunWriter, report?: ReportWriter): Promi
   return result;
 }
 
-/** Stores a run, with the traces of its rows, as a new folder. */
 export async function saveRunAs(run: StoredRun, dir: string): Promise<{ run: StoredRun; result: EvalResult }> {
   await using writer = await createRun(dir, run.environment, run.tasks);
   for (const attempt of run.unscored) writer.recordUnscored(attempt);

@@ -1,4 +1,3 @@
-/** Why a run ended before its last task. */
 export interface Stop {
   cause: "interrupted" | "cost" | "fatal" | "streak" | "outage" | "unjudged" | "storage" | "estimate";
   message: string;

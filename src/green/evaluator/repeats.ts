@@ -29,7 +29,6 @@ export interface TaskEnd extends AttemptEnd {
   decision: Exclude<Decision, "again">;
 }
 
-/** What has happened to one task so far. */
 interface TaskHistory {
   repeats: number;
   /** Repeats that no task can cause, as for a suspension. */
@@ -54,7 +53,6 @@ export class Repeater {
   #atWork = 0;
   #ended = 0;
   #wasReached = false;
-  /** The run as it was found. */
   readonly #stored: StoredRun;
   readonly #inherited: ReturnType<typeof inheritedWork>;
 

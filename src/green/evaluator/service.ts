@@ -1,3 +1,4 @@
+import { compact } from "es-toolkit";
 import { readCardFile } from "../../core/a2a/card.js";
 import { type ListenOptions, type Service, serveAgent } from "../../core/a2a/server.js";
 import type { TaskUpdater } from "../../core/a2a/task-updater.js";
@@ -85,11 +86,8 @@ export function serveGreen({ mainModel, dataset, runsDir, logSink, ...service }:
 }
 
 function proseOf(result: EvalResult): string {
-  const score =
-    result.score === null
-      ? "not scored"
-      : `${result.score} of ${result.max_score} correct (${percentText(result.accuracy && (100 * result.score) / (result.max_score ?? 1))})`;
-  return [`Result on ${scopeText(result)}: ${score}, ${result.errors} errors.`, result.notice]
-    .filter(Boolean)
-    .join(" ");
+  const { score, max_score, accuracy, errors, notice } = result;
+  const percent = percentText(accuracy && (100 * (score ?? 0)) / (max_score ?? 1));
+  const outcome = score === null ? "not scored" : `${score} of ${max_score} correct (${percent})`;
+  return compact([`Result on ${scopeText(result)}: ${outcome}, ${errors} errors.`, notice]).join(" ");
 }

@@ -13,6 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { attempt } from "es-toolkit";
 import { codeOf, GaiaError, messageOf, UsageError } from "../../core/contract/errors.js";
 import { isRunFolder, withoutTornLine } from "./reader.js";
 
@@ -31,7 +32,7 @@ export function writeWhole(path: string, content: Content): void {
     writeContent(draft, content);
     renameSync(draft, target);
   } catch (error) {
-    if (draft) rmSync(draft, { force: true });
+    attempt(() => draft && rmSync(draft));
     throw writeFailure(path, error);
   }
 }

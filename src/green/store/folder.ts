@@ -37,8 +37,7 @@ import {
   type UnscoredAttempt,
   unscoredSchema,
 } from "./records.js";
-import { TraceFile } from "./trace-file.js";
-import { tracePath } from "./traces.js";
+import { TraceFile, tracePath } from "./traces.js";
 
 const RUN_FILES = [...RECORD_FILES, ...DERIVED_FILES];
 const IGNORE_COMMENT = "# A run holds gated questions and answers.";

@@ -91,7 +91,6 @@ export type RunEnvironment = z.infer<typeof environmentSchema>;
 
 export type Setup = Pick<RunEnvironment, "product" | "agent">;
 
-/** What made the run's latest attempts. */
 export function latestSetup(environment: RunEnvironment): Setup {
   return environment.upgrades?.at(-1) ?? environment;
 }

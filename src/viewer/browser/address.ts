@@ -1,9 +1,8 @@
 // The page's whole state is the fragment of its address, so a link, a reload and Back all work.
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 
-export type Changes = Record<string, string | string[] | null | undefined>;
+type Changes = Record<string, string | string[] | null | undefined>;
 
-/** Marks the history entry that opening a task added. */
 const TASK_ENTRY = "task";
 
 /** It is empty at first, as it was where the first markup was written. */

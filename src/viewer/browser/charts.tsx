@@ -5,7 +5,6 @@ import { attemptsOf, filterBy } from "./filters.js";
 import { Button, Card, Table, TaskLink, Track } from "./parts.js";
 
 type Attempt = AttemptLine & { line: TaskLine };
-/** A filter's value, and the attempts that have it. */
 type Group = [value: string, attempts: Attempt[]];
 
 const MAX_TOOLS = 20;

@@ -8,7 +8,6 @@ import { Disclosure, Folded, type Marks, marked } from "./text.js";
 
 export interface TurnContext extends Marks {
   page: RunsPage;
-  /** The step at which this trace parts from another. */
   parting: TurnData | undefined;
 }
 

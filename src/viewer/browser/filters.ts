@@ -34,7 +34,6 @@ export interface Row extends TaskLine {
   tags: string[][];
 }
 
-/** A run's attempts at all tasks. */
 export function attemptsOf({ lines, runs }: RunsPage, run: RunData): (AttemptLine & { line: TaskLine })[] {
   return lines.flatMap((line) => line.attempts.flatMap((each) => (runs[each.run] === run ? { ...each, line } : [])));
 }

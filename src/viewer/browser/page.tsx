@@ -16,7 +16,6 @@ import { SettingsTable, Versus } from "./versus.js";
 
 /** A stopped run may be resumed or diagnosed, so its page looks too. */
 const POLL_MS = { changing: 1500, settled: 3000 };
-/** A running run's search is made again this often. */
 const SEARCH_RENEWAL_MS = 10_000;
 const MAX_TITLED_RUNS = 3;
 

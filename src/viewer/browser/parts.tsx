@@ -37,7 +37,6 @@ export function Table({ rows: all, firstNumber = Infinity }: { rows: Children[][
   return <TableFrame heads={heads}>{body}</TableFrame>;
 }
 
-/** A table that scrolls sideways where it does not fit. */
 export function TableFrame({ heads, kind, children }: { heads?: VNode[]; kind?: string; children: Children }): VNode {
   return (
     <div class="scroll">
@@ -64,7 +63,6 @@ export function Button(props: ButtonHTMLAttributes<HTMLButtonElement>): VNode {
   return <button type="button" {...props} />;
 }
 
-/** Opens one attempt at a task. */
 export function TaskLink({ line, repeat }: { line: TaskLine; repeat: number }): VNode {
   return (
     <Button class="link id" onClick={() => openTask(line.key, String(repeat))}>

@@ -109,7 +109,6 @@ export function sortedRows(page: RunsPage, rows: Row[], sort: string): Row[] {
   return value ? rows.toSorted((a, b) => (sort.startsWith("-") ? -1 : 1) * order(value(a), value(b))) : rows;
 }
 
-/** For each run, the first repeat that passes the filters. */
 export function firstMatches({ page, matching }: Listing, row: Row): number[] {
   return page.runs.map((_, at) => matching(row).find(({ run }) => run === at)?.repeat ?? 0);
 }

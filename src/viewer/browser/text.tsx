@@ -4,7 +4,6 @@ import type { Span } from "../../green/analysis/gold.js";
 import { countText } from "../../green/analysis/wording.js";
 import { TableFrame } from "./parts.js";
 
-/** What to mark in a text. */
 export interface Marks {
   /** A global pattern. */
   search: RegExp | undefined;
@@ -57,7 +56,6 @@ function tableOf(lines: string[], marks: Marks): VNode {
   return <TableFrame kind="grid">{rows}</TableFrame>;
 }
 
-/** It starts open where the search finds something. */
 export function Disclosure({ title, text, search }: { title: string; text: string; search: Marks["search"] }): VNode {
   const [isFound] = useState(() => search && text.search(search) >= 0);
   return (

@@ -7,7 +7,6 @@ import { headingLevel, isOn, shading, valueAt } from "./styles.js";
 
 interface Block {
   text: string;
-  /** The list that it is an item of. */
   list?: string;
 }
 

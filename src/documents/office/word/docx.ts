@@ -101,7 +101,6 @@ function notesMarkdown(kind: NoteKind, labels: NoteLabels, body: Element, contex
   });
 }
 
-/** The text that each comment is about, by the comment's id. */
 function commentedTexts(body: Element): Map<string | undefined, string> {
   const texts = new Map<string | undefined, string>();
   const open = new Set<string | undefined>();

@@ -17,7 +17,6 @@ export interface WordContext {
   usualColour: string | undefined;
   /** The mark for a reference to a footnote, an endnote or a comment, whose text comes after the body. */
   refer(reference: Element): string;
-  /** Writes the paragraphs and tables of a text box. */
   blocks(parent: Element, context: WordContext): string;
   /** The fields that are open, innermost last. One may span paragraphs. */
   fields: { code: string; inResult: boolean }[];

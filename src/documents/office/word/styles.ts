@@ -23,7 +23,6 @@ const PICTURES = new Map(
   ]),
 );
 
-/** The `w:val` of the element at this path. */
 export function valueAt(parent: Element | undefined, ...path: string[]): string | undefined {
   return attribute(child(parent, ...path), "val");
 }

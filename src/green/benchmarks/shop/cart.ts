@@ -18,7 +18,6 @@ export interface ShopTask {
   level: Level;
   instruction: string;
   products: Product[];
-  /** Where the products' images are looked for. */
   folder: string;
   start: Cart;
   goal: Cart;

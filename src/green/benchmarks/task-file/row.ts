@@ -121,7 +121,6 @@ function imageOf(cells: Cells, column: string | undefined): Buffer | string | un
   return isBase64 ? Buffer.from(text.slice(head.length), "base64") : text || undefined;
 }
 
-/** By its content. */
 async function imageName(bytes: Buffer, cells: Cells, column: string | undefined): Promise<string> {
   const found = await (await import("file-type")).fileTypeFromBuffer(bytes).catch(() => undefined);
   const extension = bytes.subarray(0, 1000).includes("<svg") ? "svg" : found?.ext;

@@ -23,7 +23,6 @@ import { type AttemptRow, endOf, questionOf, type StoredRun } from "../../store/
 import { readTrace } from "../../store/traces.js";
 
 interface Telemetry {
-  /** Queues an attempt that has ended, with its calls. */
   send(run: StoredRun, row: AttemptRow): void;
   /** Sends what is queued. It never rejects. */
   close(): Promise<void>;
