@@ -54,6 +54,8 @@ async function buildForNode(names: string[], extension: "js" | "cjs"): Promise<B
     plugins: [englishZod],
     preserveEntrySignatures: "allow-extension",
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+    // An import that is not found is only a warning.
+    onLog: (level, log, report) => report(level === "warn" ? "error" : level, log),
   });
   const cache = 'process.getBuiltinModule("node:module").enableCompileCache?.();';
   const { output } = await bundle.generate({

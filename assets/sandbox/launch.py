@@ -18,7 +18,7 @@ import backends
 import reach
 
 
-def start(plan: dict, backend: str, script: list[str], output: int) -> int:
+def start(plan: dict, backend: str, script: list[str], output: int, flags: str = "-Bu") -> int:
     """Runs a script of this folder, confined, as the leader of a new process group. Returns its pid."""
     pid = os.fork()
     if pid:
@@ -30,7 +30,7 @@ def start(plan: dict, backend: str, script: list[str], output: int) -> int:
         os.dup2(output, 2)
         os.chdir(plan["folder"])
         set_limits(plan["limits"])
-        command = [sys.executable, "-B", "-u", os.path.join(reach.HERE, script[0]), *script[1:]]
+        command = [sys.executable, flags, os.path.join(reach.HERE, script[0]), *script[1:]]
         command = backends.ENTER[backend](plan, command)
         os.execve(command[0], command, environment(plan))
     except Exception as error:
@@ -81,7 +81,8 @@ def why_not(plan: dict, backend: str) -> str | None:
     listener.listen(1)
     reader, writer = os.pipe()
     port = "" if "command" in plan else str(listener.getsockname()[1])
-    pid = start(plan, backend, ["selftest.py", plan["canary"], port, str(os.getpid())], writer)
+    # It needs no installed package, and their start-up hooks can take longer than the test.
+    pid = start(plan, backend, ["selftest.py", plan["canary"], port, str(os.getpid())], writer, flags="-BuS")
     os.close(writer)
     with open(reader, errors="replace") as pipe:
         lines = pipe.read().strip().splitlines()

@@ -1,4 +1,5 @@
 import { isAbsolute } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { Ledger } from "../../core/attempt/budget.js";
 import { messageOf, UsageError } from "../../core/contract/errors.js";
 import { defaults, type EvalConfig, ranges } from "../../core/contract/request.js";
@@ -118,13 +119,15 @@ async function runTasks(context: RunContext, watcher: Watcher): Promise<Evaluati
     report.add(row, trace);
   };
   let stop = await new Schedule(context, { ...watcher, onTally }).run();
-  await context.close?.();
+  // The agent is told to go, and its process ends while the report is written.
+  const closed = context.close?.();
+  await setImmediate();
   const run = writer.current();
   const result = await finishRun(writer, report).catch((error: unknown) => {
     stop ??= { cause: "storage", message: messageOf(error) };
     return summarize(run);
   });
-  await telemetry?.close();
+  await Promise.all([closed, telemetry?.close()]);
   log.info({ score: result.score, max_score: result.max_score, stop }, "evaluation ended");
   await pacer?.end?.(stop);
   return { result, run, stop };

@@ -14,7 +14,7 @@ export interface Participant {
   capacity: number | null;
   /** For an agent that can go away and come back. */
   isUp?: ((signal: AbortSignal) => Promise<boolean>) | undefined;
-  /** For an agent that was started for this run. It gives its memory back before the report takes some. */
+  /** For an agent that was started for this run. It gives its memory back while the report is written. */
   close?(): Promise<void>;
 }
 
