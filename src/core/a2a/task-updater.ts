@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter, on } from "node:events";
 import { Artifact, type Message, type Part, Role, type StreamResponse, type Task, TaskState } from "@a2a-js/sdk";
 import type { Metadata } from "./metadata.js";
 import { dataPart, message, textPart } from "./parts.js";
@@ -7,8 +6,13 @@ import { dataPart, message, textPart } from "./parts.js";
 /** With `always`, a Task is made only to report a failure. With `quick`, also for any update before the answer. */
 export type ByMessage = "always" | "quick" | "never";
 
+export type Updates = AsyncGenerator<StreamResponse, void, undefined>;
+
+/** An update, and the next unless it is the last. Only a caller that has yet to read one keeps it in memory. */
+type Link = Promise<[update: StreamResponse, next?: Link]>;
+
 /** Keeps a task's state, and tells its callers of each change. Whatever is said after the task has ended is dropped. */
-export class TaskUpdater extends EventEmitter {
+export class TaskUpdater {
   /** It has no history, which would pile up with each progress message. */
   task: Task;
   /** The answer, where it went out in place of the task. */
@@ -18,6 +22,8 @@ export class TaskUpdater extends EventEmitter {
   hasEnded = false;
   /** Gives the metadata for a task that is cancelled. */
   lastReport: (() => Metadata) | undefined;
+  #publish: (link: Awaited<Link>) => void = () => {};
+  #next = this.#newLink();
 
   /** `explain` turns an error into text that may be public. */
   constructor(
@@ -25,14 +31,17 @@ export class TaskUpdater extends EventEmitter {
     private readonly byMessage: ByMessage,
     private readonly explain: (error: unknown) => string,
   ) {
-    super();
     const status = { state: TaskState.TASK_STATE_WORKING, message: undefined, timestamp: new Date().toISOString() };
     this.task = { id: randomUUID(), contextId, status, artifacts: [], history: [], metadata: undefined };
   }
 
-  /** The updates from this call on. */
-  updates(): AsyncIterable<StreamResponse[]> {
-    return on(this, "update", { close: ["end"] });
+  /** The updates from now on. */
+  async *updates(from: Link | undefined = this.#next): Updates {
+    while (from) {
+      const [update, next]: Awaited<Link> = await from;
+      yield update;
+      from = next;
+    }
   }
 
   /** Without text or metadata it is a heartbeat, which keeps proxies from cutting the connection. */
@@ -96,8 +105,13 @@ export class TaskUpdater extends EventEmitter {
 
   #send(payload: StreamResponse["payload"], isLast = false): void {
     this.hasEnded = isLast;
-    this.emit("update", { payload });
-    if (isLast) this.emit("end");
+    const publish = this.#publish;
+    this.#next = this.#newLink();
+    publish([{ payload }, isLast ? undefined : this.#next]);
+  }
+
+  #newLink(): Link {
+    return new Promise((resolve) => (this.#publish = resolve));
   }
 
   #message(text: string, fields: Partial<Message> = {}): Message {

@@ -4,7 +4,6 @@ import {
   type ListTasksResponse,
   type Message,
   type SendMessageRequest,
-  type StreamResponse,
   Task,
   TaskState,
 } from "@a2a-js/sdk";
@@ -19,7 +18,7 @@ import { redactor } from "../settings/secrets.js";
 import type { ServiceSettings } from "../settings/settings.js";
 import { type Asked, abandoned, askedIn } from "./metadata.js";
 import { filesIn, textIn } from "./parts.js";
-import { type ByMessage, TaskUpdater } from "./task-updater.js";
+import { type ByMessage, TaskUpdater, type Updates } from "./task-updater.js";
 import { relayedTask } from "./trace-relay.js";
 
 export interface Incoming {
@@ -58,8 +57,6 @@ interface Running {
   listener?: Caller | undefined;
   abandon?: NodeJS.Timeout;
 }
-
-type Updates = AsyncGenerator<StreamResponse, void, undefined>;
 
 const COMPLETED = { state: "TASK_STATE_COMPLETED" };
 const noPush = (): Promise<never> => Promise.reject(new errors.PushNotificationNotSupportedError());
@@ -106,8 +103,8 @@ export class Tasks implements A2ARequestHandler {
     return updater.reply ?? updater.task;
   }
 
-  async *sendMessageStream(request: SendMessageRequest, { user }: ServerCallContext): Updates {
-    for await (const each of this.#start(request, user as Caller, "streaming").updates) yield* each;
+  sendMessageStream(request: SendMessageRequest, { user }: ServerCallContext): Updates {
+    return this.#start(request, user as Caller, "streaming").updates;
   }
 
   async *resubscribe({ id }: { id: string }, { user }: ServerCallContext): Updates {
@@ -117,7 +114,7 @@ export class Tasks implements A2ARequestHandler {
     this.#keepAlive(id, user as Caller);
     const updates = updater.updates();
     yield { payload: { $case: "task", value } };
-    for await (const each of updates) yield* each;
+    yield* updates;
   }
 
   async getTask({ id }: { id: string }): Promise<Task> {
@@ -155,7 +152,7 @@ export class Tasks implements A2ARequestHandler {
     { message, metadata }: SendMessageRequest,
     caller: Caller,
     style: "blocking" | "polling" | "streaming",
-  ): { updater: TaskUpdater; updates: AsyncIterable<StreamResponse[]> } {
+  ): { updater: TaskUpdater; updates: Updates } {
     if (!message?.messageId) throw new errors.RequestMalformedError("message.messageId is required.");
     if (message.taskId) this.#find(message.taskId);
     const asked = askedIn({ ...metadata, ...message.metadata });
