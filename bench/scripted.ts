@@ -37,12 +37,14 @@ export async function onScript<T>(folder: string, load: Workload, side: (setting
   let served = 0;
   const server = await listen(async (request, response) => {
     if (request.method !== "POST") return void response.writeHead(404).end();
+    // From the request's arrival, so that this server's own work is within the second.
+    const thought = load.secondsPerCall > 0 && sleep(load.secondsPerCall * 1000);
     const body = load.records ? undefined : ((await json(request)) as Request);
     const message = body ? nextMessage(body, load.calls) : await nextRecordMessage(request, load.calls);
     const refusal = load.gate?.();
     if (refusal) return void response.writeHead(refusal.status, refusal.headers).end();
     const reply = completion(message);
-    if (load.secondsPerCall > 0) await sleep(load.secondsPerCall * 1000);
+    await thought;
     // Our executor's check of an endpoint that has failed offers no tools.
     if (body?.tools || !load.gate) served++;
     response.setHeader("content-type", "application/json").end(JSON.stringify(reply));

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { argumentsText } from "../../../core/model/adapters/shared.js";
 import { type Json, recordOf, recordsOf, strictJson, stringOf } from "../../../core/text/json.js";
-import { sendEvent, sendJson } from "./send.js";
+import { sendEvents, sendJson } from "./send.js";
 import type { AgentRequest } from "./upstream.js";
 
 // Gemini's own API is relayed as chat completions, which Google serves too, so that its agents run on any model.
@@ -36,7 +36,7 @@ export function fromGemini(body: Json, isStreamed: boolean): AgentRequest {
     sendReply(response: ServerResponse, whole: string): void {
       const data = JSON.stringify(geminiReply(recordOf(strictJson(whole))));
       if (isStreamed) {
-        sendEvent(response, { data });
+        sendEvents(response, [{ data }]);
         response.end();
       } else sendJson(response, 200, data);
     },

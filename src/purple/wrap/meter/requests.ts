@@ -1,4 +1,5 @@
 import type { ChatMessage, ToolCall } from "../../../core/contract/trace.js";
+import { oncePerObject } from "../../../core/model/adapters/encode.js";
 import { toolCallOf } from "../../../core/model/adapters/shared.js";
 import type { Api } from "../../../core/settings/model.js";
 import { type Json, recordOf, recordsOf, stringOf } from "../../../core/text/json.js";
@@ -9,8 +10,11 @@ export interface ChatRequest {
   tools: Json[];
 }
 
+/** Each request repeats the history, and a message that is the same object is quickly seen to be unchanged. */
+const knownMessage = oncePerObject(chatMessage);
+
 export const readRequest: Record<Api, (body: Json) => ChatRequest> = {
-  chat: ({ messages, tools }) => ({ messages: recordsOf(messages).map(chatMessage), tools: recordsOf(tools) }),
+  chat: ({ messages, tools }) => ({ messages: recordsOf(messages).map(knownMessage), tools: recordsOf(tools) }),
   responses: ({ instructions, input, tools }) => ({
     messages: [
       ...systemMessage(instructions),

@@ -13,7 +13,10 @@ export function sendError(response: ServerResponse, status: number, message: str
   sendJson(response, status, JSON.stringify({ type: "error", error: { type, message } }));
 }
 
-export function sendEvent(response: ServerResponse, { event, data }: EventSourceMessage): void {
+/** They go out as one chunk, since each chunk costs the agent's client more than an event does. */
+export function sendEvents(response: ServerResponse, events: EventSourceMessage[]): void {
+  const textOf = ({ event, data }: EventSourceMessage): string =>
+    `${event ? `event: ${event}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
   if (!response.headersSent) response.writeHead(200, { "content-type": "text/event-stream" });
-  response.write(`${event ? `event: ${event}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`);
+  response.write(events.map(textOf).join(""));
 }

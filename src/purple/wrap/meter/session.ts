@@ -18,7 +18,7 @@ import { isRecord, type Json, recordOf, recordsOf } from "../../../core/text/jso
 import type { Allowance } from "../../agent/limits.js";
 import { Recorder } from "./recorder.js";
 import { readRequest } from "./requests.js";
-import { sendError, sendEvent, sendJson } from "./send.js";
+import { sendError, sendEvents, sendJson } from "./send.js";
 import { type AgentRequest, UnservedApi, type Upstream } from "./upstream.js";
 
 export interface SessionOptions {
@@ -94,16 +94,21 @@ export class MeterSession {
     };
     const redact = answerRedactor(this.options.host);
     let held: StreamEvent[] = [];
-    const passHeld = (): void => {
-      for (const event of held.splice(0)) sendEvent(response, { ...event, data: redact(event.data) });
+    const ready: StreamEvent[] = [];
+    const passReady = (): void => {
+      const events = ready.splice(0).map(({ event, data }) => ({ event, data: redact(data) }));
+      if (events.length > 0) sendEvents(response, events);
     };
+    const hasBegun = (): boolean => response.headersSent || ready.length > 0;
     /** The last event is held back, so that the agent's next request finds this one counted. */
     const onEvent = (event: StreamEvent): boolean => {
       const type = String(event.json.type);
       if (/^(message_start|response\.created)$/.test(type)) held = [];
       if (!isUnaskedUsage(event.json, asked.body)) held.push(event);
-      if (!isLastEvent(event) && (response.headersSent || !OPENING_EVENT.test(type))) passHeld();
-      return response.headersSent;
+      if (isLastEvent(event) || (!hasBegun() && OPENING_EVENT.test(type))) return hasBegun();
+      if (ready.length === 0) queueMicrotask(passReady);
+      ready.push(...held.splice(0));
+      return hasBegun();
     };
 
     this.#steps++;
@@ -117,7 +122,8 @@ export class MeterSession {
       this.#trouble.delete(key);
       if (reply.whole !== undefined && asked.sendReply) return asked.sendReply(response, redact(reply.whole));
       if (reply.whole !== undefined) return sendJson(response, 200, redact(reply.whole));
-      passHeld();
+      ready.push(...held);
+      passReady();
       response.end();
     } catch (error) {
       if (!scope.signal.aborted) this.#fail(error, key, response);
