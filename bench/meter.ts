@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { connect } from "../src/core/a2a/client.js";
 import { exchange } from "../src/core/a2a/exchange.js";
+import { EXTENSION } from "../src/core/a2a/metadata.js";
 import { listen } from "../src/core/net/listen.js";
 import { packagePath } from "../src/core/process/package.js";
 import { readHost } from "../src/core/settings/host.js";
@@ -53,9 +54,11 @@ export const meter: Row = async ({ folder }) => {
 async function measureWorkload(url: string, workload: Workload): Promise<Finding> {
   const { signal } = new AbortController();
   const connection = await connect(url, { host: readHost({}), signal });
+  // As our evaluator asks.
+  const asked = { text: JSON.stringify(workload), metadata: { [EXTENSION]: { brief: true } } };
   const pairs: [number, number][] = [];
   for (let task = 0; task < TASKS; task++) {
-    const { text, statusText } = await exchange(connection, { text: JSON.stringify(workload) }, { signal });
+    const { text, statusText } = await exchange(connection, asked, { signal });
     if (!text) throw new Error(statusText);
     pairs.push(...JSON.parse(text));
   }
