@@ -1,5 +1,7 @@
 // Short accounts of long documents: their headings, or the start of each of their tables.
+
 import { uniqBy } from "es-toolkit";
+import { clipped } from "../core/text/shorten.js";
 
 export interface Heading {
   /** From 1. */
@@ -19,10 +21,6 @@ const NAMED_PART =
   /^(?:(part|book)|chapter|item|section|article|note|appendix|annex|exhibit|schedule) (?:\d{1,3}(?:\.\d{1,2})?[A-Z]?|[IVXL]{1,6}|[A-Z]|one|two|three|four|five|six|seven|eight|nine|ten)\b/i;
 const NUMBERED_PART = /^\d{1,2}((?:\.\d{1,2}){0,3})\.? {1,3}\p{Lu}\p{L}/u;
 const TABLE_HEADING = /^(?=## (?:Sheet: |Table \d))/m;
-
-export function clipped(text: string, maxChars: number): string {
-  return text.length <= maxChars ? text : `${text.slice(0, Math.max(maxChars - 1, 0)).toWellFormed()}…`;
-}
 
 /** The marked headings of pages of text. Without them, lines such as "Item 7." or "2.1 Methods", or each page's first line. */
 export function headingsOf(pages: string[]): Heading[] {

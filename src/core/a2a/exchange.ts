@@ -69,9 +69,7 @@ async function send(
   if (!streaming) return task.take(await (await client()).sendMessage(request, { signal }));
   signal.throwIfAborted();
   // Only with the task's id can we cancel it and learn what it used, and our agent's first event may be on its way.
-  const stop = (): void => void call.abortAfter(ours && !task.id ? FIRST_EVENT_SECONDS : 0, signal.reason);
-  using call = new Scope().onEnd(() => signal.removeEventListener("abort", stop));
-  signal.addEventListener("abort", stop);
+  using call = new Scope().abortSoonAfter(signal, () => (ours && !task.id ? FIRST_EVENT_SECONDS : 0));
   try {
     for await (const event of sendStreaming(request, call)) {
       task.apply(event);

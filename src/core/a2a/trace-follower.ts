@@ -61,7 +61,7 @@ export class TraceFollower {
 
   #catchUp(): void {
     if (this.#fetching || this.key === undefined || this.isWhole) return;
-    this.#scope ??= outlasting(this.signal);
+    this.#scope ??= new Scope().abortSoonAfter(this.signal, () => AFTER_ABORT_SECONDS, TOO_LONG);
     this.#fetching = this.#fetchMissed(this.key, this.#scope.signal);
   }
 
@@ -78,12 +78,4 @@ export class TraceFollower {
     }
     this.#fetching = undefined;
   }
-}
-
-function outlasting(signal: AbortSignal): Scope {
-  const scope = new Scope();
-  const hurry = (): void => void scope.abortAfter(AFTER_ABORT_SECONDS, TOO_LONG);
-  if (signal.aborted) hurry();
-  signal.addEventListener("abort", hurry);
-  return scope.onEnd(() => signal.removeEventListener("abort", hurry));
 }

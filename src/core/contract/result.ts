@@ -17,7 +17,6 @@ const taskResultSchema = z.object({
   status: z.enum(["answered", "timeout", "error"]),
   elapsed_time: seconds,
 });
-export type TaskResult = z.infer<typeof taskResultSchema>;
 
 /**
  * What an evaluation publishes. It must never hold a question, an answer, an error's text or a path.

@@ -76,6 +76,14 @@ export class Scope extends EventEmitter {
     return this;
   }
 
+  /** Lets work go on for a moment after `signal` aborts, to collect what has been paid for. */
+  abortSoonAfter(signal: AbortSignal, seconds: () => number, reason?: unknown): this {
+    const hurry = (): void => void this.abortAfter(seconds(), reason ?? signal.reason);
+    if (signal.aborted) hurry();
+    signal.addEventListener("abort", hurry);
+    return this.onEnd(() => signal.removeEventListener("abort", hurry));
+  }
+
   onEnd(cleanUp: () => void): this {
     this.#onEnd = cleanUp;
     if (this.aborted) cleanUp();

@@ -75,10 +75,7 @@ export function judgeSettings(
   main: PurpleSettings,
   { judgeModel: model, judgeBaseUrl: baseUrl, judgeKey: key }: GreenSettings,
 ): PurpleSettings {
-  if (!baseUrl && runsHere(model))
-    throw new UsageError(
-      "A judge on this machine needs a server of its own. Start one with `gaia model`, and set GAIA_JUDGE_BASE_URL.",
-    );
+  if (!baseUrl && runsHere(model)) throw needsOwnServer("A judge", "GAIA_JUDGE_BASE_URL");
   return plainModelSettings(main, { model, baseUrl, key });
 }
 
@@ -104,10 +101,7 @@ export function plannerSettings(settings: PurpleSettings): PurpleSettings | unde
 /** Undefined where sub-agents share the main model. */
 export function delegateSettings(settings: PurpleSettings): PurpleSettings | undefined {
   const { delegateModel: model, delegateKey: key, delegateBaseUrl: baseUrl } = settings;
-  if (!baseUrl && runsHere(model))
-    throw new UsageError(
-      "A sub-agents' model on this machine needs a server of its own. Start one with `gaia model`, and set GAIA_DELEGATE_BASE_URL.",
-    );
+  if (!baseUrl && runsHere(model)) throw needsOwnServer("A sub-agents' model", "GAIA_DELEGATE_BASE_URL");
   return model || baseUrl ? otherModelSettings(settings, { model, baseUrl, key }) : undefined;
 }
 
@@ -122,7 +116,10 @@ export function voterSettings(settings: PurpleSettings, model: string): PurpleSe
 }
 
 export function plannerNeedsEndpoint(): UsageError {
-  return new UsageError(
-    "A second model on this machine needs a server of its own. Start the planner's with `gaia model`, and set GAIA_PLANNER_BASE_URL in place of --planner-model.",
-  );
+  return needsOwnServer("A second model", "GAIA_PLANNER_BASE_URL in place of --planner-model");
+}
+
+function needsOwnServer(model: string, setting: string): UsageError {
+  const remedy = `Start one with \`gaia model\`, and set ${setting}.`;
+  return new UsageError(`${model} on this machine needs a server of its own. ${remedy}`);
 }

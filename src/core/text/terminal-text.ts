@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { clipped, singleSpaced } from "./shorten.js";
 
 /** An escape that carries text, such as a window's title. Node's own function leaves the words after a space. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: escapes are made of them.
@@ -14,8 +15,5 @@ export function terminalText(text: string): string {
 
 /** One safe line of at most `width` characters. */
 export function oneLine(text: string, width: number): string {
-  const line = terminalText(text.slice(0, width * 8))
-    .replace(/\s+/g, " ")
-    .trim();
-  return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
+  return clipped(singleSpaced(terminalText(text.slice(0, width * 8))), width);
 }

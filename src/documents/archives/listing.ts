@@ -1,7 +1,8 @@
 import { messageOf } from "../../core/contract/errors.js";
+import { clipped } from "../../core/text/shorten.js";
 import { detect } from "../detect.js";
 import { megabyte, sizeText } from "../limits.js";
-import { clipped, previewOf } from "../outline.js";
+import { previewOf } from "../outline.js";
 import { type Contents, extensionOf, type Member, type Parsed, type Source } from "../source.js";
 import { counted } from "../table.js";
 import { type Archive, escapes } from "./archive.js";

@@ -1,5 +1,5 @@
 import { type ChildNode, type Element, isTag, isText, type ParentNode } from "domhandler";
-import { singleSpaced } from "../../core/text/spaces.js";
+import { singleSpaced } from "../../core/text/shorten.js";
 import { ancestors, children, descendants, nameSet, textOf } from "./dom.js";
 
 type Test = (element: Element) => boolean;

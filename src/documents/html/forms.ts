@@ -1,5 +1,5 @@
 import type { Element } from "domhandler";
-import { singleSpaced } from "../../core/text/spaces.js";
+import { singleSpaced } from "../../core/text/shorten.js";
 import { descendants, textOf } from "./dom.js";
 import { absolute } from "./links.js";
 

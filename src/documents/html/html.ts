@@ -1,7 +1,7 @@
 import { type ChildNode, type Element, isTag } from "domhandler";
 import { compact, maxBy, uniq } from "es-toolkit";
 import { isRecord, type Json, recordsOf, strictJson } from "../../core/text/json.js";
-import { singleSpaced } from "../../core/text/spaces.js";
+import { singleSpaced } from "../../core/text/shorten.js";
 import { splitWhere } from "../sequences.js";
 import { LATER_PART, type Parsed } from "../source.js";
 import { isNavbox } from "./boilerplate.js";

@@ -1,6 +1,6 @@
 import { type Element, isText, type ParentNode } from "domhandler";
 import { sumBy } from "es-toolkit";
-import { singleSpaced } from "../../core/text/spaces.js";
+import { singleSpaced } from "../../core/text/shorten.js";
 import type { Doubt } from "../source.js";
 import { MIN_ARTICLE_CHARS } from "./boilerplate.js";
 import { ancestors, children, descendants, textOf } from "./dom.js";

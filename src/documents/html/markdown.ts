@@ -1,5 +1,5 @@
 import { type ChildNode, type Element, isTag, isText } from "domhandler";
-import { singleSpaced } from "../../core/text/spaces.js";
+import { singleSpaced } from "../../core/text/shorten.js";
 import { ancestors, descendants, nameSet, parseHtml, textOf } from "./dom.js";
 import { formRequest, inputText, selectText } from "./forms.js";
 import { absolute, embedded, image, isFormula, link, scriptedTarget, svgText } from "./links.js";

@@ -1,5 +1,5 @@
 import { type Element, isTag } from "domhandler";
-import { singleSpaced } from "../../core/text/spaces.js";
+import { singleSpaced } from "../../core/text/shorten.js";
 import { children, descendants, textOf } from "./dom.js";
 
 /** MathML as TeX: the page's own where it has one, else written from the elements. */

@@ -4,7 +4,7 @@ import type { ModelChoice, Strategy, StrategyContext } from "../../core/contract
 import type { TraceEvent } from "../../core/contract/trace.js";
 import type { ConnectOptions } from "../../core/model/connect.js";
 import type { PurpleSettings } from "../../core/settings/settings.js";
-import { clipped } from "../../documents/outline.js";
+import { clipped } from "../../core/text/shorten.js";
 
 /**
  * Makes one of our strategies from its settings, when the executor starts. It gets nothing that a user's does not.

@@ -9,7 +9,7 @@ import type { ModelInfo } from "../../core/contract/profile.js";
 import type { Question } from "../../core/contract/solver.js";
 import type { AttemptResult, StrategyContext, StrategyReply } from "../../core/contract/strategy.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
-import { clipped } from "../../documents/outline.js";
+import { clipped } from "../../core/text/shorten.js";
 import { maxCharsFor } from "../tools/cut.js";
 import { type Ballot, describeTally, evidenceIn, type NamedChoice, type StrategyMaker } from "./common.js";
 

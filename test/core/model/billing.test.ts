@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { Ledger } from "../../../src/core/attempt/budget.js";
 import { sleep } from "../../../src/core/process/waiting.js";
 import { executor } from "../../support/agents.js";
 import { serve } from "../../support/http.js";
@@ -72,4 +73,14 @@ describe("prompt_cache_key", () => {
     await (await executor({ ...model.env, OPENAI_MODEL: "gpt-5" })).ask();
     expect(model.bodies[1]).not.toHaveProperty("prompt_cache_key");
   });
+});
+
+it("under a cap, no call is sent just after a reply without a price, unless its run brings prices", async () => {
+  const model = await scriptedModel([done, done]);
+  const agent = await executor({ ...model.env, OPENAI_MODEL: "unpriced" });
+  const ask = (prices) => agent.ask("Q?", { terms: { budget: Object.assign(new Ledger(1), { prices }) } });
+  await expect(ask()).rejects.toThrow("has no known price");
+  await expect(ask()).rejects.toThrow("has no known price");
+  expect(model.bodies).toHaveLength(1);
+  expect((await ask({ prompt: 1, completion: 1 })).reply).toBe("417");
 });

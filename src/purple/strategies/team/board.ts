@@ -1,6 +1,6 @@
 import { GaiaError } from "../../../core/contract/errors.js";
 import type { Emit, EventOf } from "../../../core/contract/trace.js";
-import { clipped } from "../../../documents/outline.js";
+import { clipped } from "../../../core/text/shorten.js";
 
 export interface Post {
   thread: string;

@@ -3,7 +3,7 @@ import { sameAnswer, tally } from "../../../core/answers/tally.js";
 import type { EndedBy } from "../../../core/contract/solver.js";
 import type { PurpleSettings } from "../../../core/settings/settings.js";
 import { plannerNeedsEndpoint } from "../../../core/settings/side-models.js";
-import { clipped } from "../../../documents/outline.js";
+import { clipped } from "../../../core/text/shorten.js";
 import { type Ballot, describeTally, type NamedChoice, type StrategyMaker } from "../common.js";
 import { CRITIC, directoryOf, FINDER, type Member, PLANNER, rosterFor } from "./roster.js";
 import { type Phase, Team } from "./team.js";

@@ -3,7 +3,7 @@ import type { Question } from "../../../core/contract/solver.js";
 import type { AttemptOptions, StrategyContext } from "../../../core/contract/strategy.js";
 import type { Emit, TraceEvent } from "../../../core/contract/trace.js";
 import { Cleanup } from "../../../core/process/cleanup.js";
-import { clipped } from "../../../documents/outline.js";
+import { clipped } from "../../../core/text/shorten.js";
 import { maxCharsFor } from "../../tools/cut.js";
 import { mcpTools } from "../../tools/mcp/tools.js";
 import { evidenceIn } from "../common.js";

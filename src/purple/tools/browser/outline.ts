@@ -1,4 +1,4 @@
-import { singleSpaced } from "../../../core/text/spaces.js";
+import { singleSpaced } from "../../../core/text/shorten.js";
 import type { Box } from "./page-scripts.js";
 
 /** A node of Playwright's `ariaSnapshotJSON`. */

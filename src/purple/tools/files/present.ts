@@ -1,7 +1,9 @@
 // What a model is shown of a document that has been opened, be it a task's file or a download.
+
 import type { ToolResult } from "../../../core/contract/tool.js";
+import { clipped } from "../../../core/text/shorten.js";
 import { overviewOf } from "../../../documents/archives/listing.js";
-import { clipped, headingsOf, listHeadings, previewOf } from "../../../documents/outline.js";
+import { headingsOf, listHeadings, previewOf } from "../../../documents/outline.js";
 import { PAGE_HEADING, pageNumbers } from "../../../documents/page-ranges.js";
 import { counted } from "../../../documents/table.js";
 import { pagesOf, paginate, type View } from "../paging/paging.js";

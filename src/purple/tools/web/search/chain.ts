@@ -6,7 +6,7 @@ import type { AttemptContext } from "../../../../core/contract/attempt.js";
 import { GaiaError, messageOf } from "../../../../core/contract/errors.js";
 import { Failure, type FailureKind, kindOf } from "../../../../core/contract/failure.js";
 import { SEARCH_ADVICE } from "../../../../core/settings/web.js";
-import { singleSpaced } from "../../../../core/text/spaces.js";
+import { singleSpaced } from "../../../../core/text/shorten.js";
 import { SearchBlocked } from "../cache.js";
 import { withinSeconds } from "../transport.js";
 import { type Provider, resultSchema, type SearchOptions, type SearchResult } from "./provider.js";

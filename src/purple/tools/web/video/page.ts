@@ -2,7 +2,7 @@ import { compact, minBy } from "es-toolkit";
 import { z } from "zod";
 import { GaiaError } from "../../../../core/contract/errors.js";
 import { parseJson } from "../../../../core/text/json.js";
-import { singleSpaced } from "../../../../core/text/spaces.js";
+import { singleSpaced } from "../../../../core/text/shorten.js";
 import { secondsIn } from "../../../../documents/media/time.js";
 import { fetchText, type Page, writtenPage } from "../pages/fetch.js";
 import type { PageRequest } from "../pages/request.js";
