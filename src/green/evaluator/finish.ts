@@ -14,9 +14,17 @@ interface ReportWriter {
   write(run: StoredRun): void;
 }
 
-const ROW_FIELDS = "task_id repeat_index level is_correct status predicted_answer ended_by error elapsed_time".split(
-  " ",
-);
+const ROW_FIELDS: (keyof AttemptRow)[] = [
+  "task_id",
+  "repeat_index",
+  "level",
+  "is_correct",
+  "status",
+  "predicted_answer",
+  "ended_by",
+  "error",
+  "elapsed_time",
+];
 
 /** `start` is the run as it was before the attempts that are added. */
 export async function openReport(start: StoredRun): Promise<ReportWriter> {
