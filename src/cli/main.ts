@@ -61,6 +61,8 @@ async function exitOnceWritten(): Promise<void> {
 
 // A reader such as `head` may close the pipe early.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// The command waits for something that can no longer happen. This is Node's own status for that, and must not be 0.
+process.on("beforeExit", () => process.exit(13));
 void main()
   .catch((error: unknown) => {
     process.exitCode = statusOf(error);
