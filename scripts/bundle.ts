@@ -54,7 +54,7 @@ async function buildForNode(names: string[], extension: "js" | "cjs"): Promise<B
     plugins: [englishZod],
     preserveEntrySignatures: "allow-extension",
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
-    // An import that is not found is only a warning.
+    // Warnings fail the build, since an import that is not found gives no more than that.
     onLog: (level, log, report) => report(level === "warn" ? "error" : level, log),
   });
   const cache = 'process.getBuiltinModule("node:module").enableCompileCache?.();';

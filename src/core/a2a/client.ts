@@ -55,14 +55,13 @@ export async function connect(
 
 /** The SDK's client takes long to load, and a run on one of our own services seldom needs it. */
 async function connectionTo(agent: AgentAddress, given: unknown): Promise<Connection> {
-  const sdk = lazy(() => import("@a2a-js/sdk/client"));
   const isCurrent = recordsOf(recordOf(given).supportedInterfaces).length > 0;
   const parsed = isCurrent
     ? (given as AgentCard)
-    : new (await sdk()).DefaultAgentCardResolver({ legacyCompat }).normalizeAgentCard(given);
+    : new (await import("@a2a-js/sdk/client")).DefaultAgentCardResolver({ legacyCompat }).normalizeAgentCard(given);
   const card = reachable(parsed, agent.url);
   const client = lazy(async () => {
-    const { ClientFactory, JsonRpcTransportFactory } = await sdk();
+    const { ClientFactory, JsonRpcTransportFactory } = await import("@a2a-js/sdk/client");
     const transports = [new JsonRpcTransportFactory({ fetchImpl: agentFetch(agent), legacyCompat })];
     return new ClientFactory({ transports }).createFromAgentCard(card);
   });
