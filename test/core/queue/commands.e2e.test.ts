@@ -52,7 +52,8 @@ describe.skipIf(!redisProgram)("gaia launch --queue with gaia worker", () => {
     );
     await until(() => slow.started);
     const held = (await jobs()).join();
-    expect(held).toContain("Question 0?");
+    // Tasks reach the queue in the order in which their files were read.
+    expect(held).toContain(`Question ${indexIn(questionIn(doomed.model.bodies[0]))}?`);
     expect(held).not.toMatch(/gold-|secret-steps|-1111-2222-/);
     doomed.child.kill("SIGKILL");
     const heir = await worker(url, knowing);
