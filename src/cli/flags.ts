@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
-import { type Level, parseLevel } from "../core/contract/benchmark.js";
+import { parseLevel } from "../core/contract/benchmark.js";
 import { UsageError } from "../core/contract/errors.js";
 import { defaults, ranges, scorerNames } from "../core/contract/request.js";
 import { PORTS, parseNumber, parseUrl, type Range } from "../core/settings/values.js";
 import { benchmarks } from "../green/benchmarks/index.js";
+import type { LaunchOptions } from "../launch/options.js";
 
 /** The flags that several commands share, so that each has one name and one meaning. */
 export const flag = {
@@ -43,8 +44,8 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
-/** What `flag.level` gives. */
-export type LevelFlag = Level | "all";
+/** What some of the shared flags give, with `--json`. */
+export type SharedFlags<Names extends keyof LaunchOptions = never> = Pick<LaunchOptions, Names> & { json?: boolean };
 
 export function numberOption(flags: string, description: string, range: Range): Option {
   const option = new Option(flags, description);

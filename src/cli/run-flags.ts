@@ -4,6 +4,7 @@ import { type FlagName, flagRows } from "../core/settings/flags.js";
 import type { PurpleSettings } from "../core/settings/settings.js";
 import { table } from "../core/settings/table/index.js";
 import type { Row } from "../core/settings/table/row.js";
+import type { LaunchOptions } from "../launch/options.js";
 import { addCommandFlags } from "./command-flags.js";
 import { flag, numberOption } from "./flags.js";
 
@@ -60,11 +61,7 @@ export function addCapFlags(command: Command): Command {
     .addOption(numberOption("--max-cost <dollars>", "what a task may spend before it must answer", { min: 0 }));
 }
 
-export interface CapFlags {
-  timeout?: number;
-  maxSteps?: number;
-  maxCost?: number;
-}
+export type CapFlags = Pick<LaunchOptions, "timeout" | "maxSteps" | "maxCost">;
 
 export function withCaps(settings: PurpleSettings, { timeout, maxSteps, maxCost }: CapFlags): PurpleSettings {
   return {

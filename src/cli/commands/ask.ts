@@ -15,17 +15,13 @@ import { noteWording } from "../../green/analysis/trace-wording.js";
 import { modelToStart, provideModel, SMALL_MODEL_NOTICE } from "../../launch/model.js";
 import { createExecutor } from "../../purple/service/executor.js";
 import { readExecutorConfig } from "../../purple/service/executor-config.js";
+import type { SharedFlags } from "../flags.js";
 import { flag, repeated } from "../flags.js";
 import { print, printJson, say } from "../output.js";
 import { addExecutorFlags, addLimitFlags } from "../run-flags.js";
 import { commandContext } from "../signals.js";
 
-interface AskFlags extends ExecutorOptions {
-  file?: string[];
-  timeout?: number;
-  maxSteps?: number;
-  json?: boolean;
-}
+type AskFlags = ExecutorOptions & SharedFlags<"timeout" | "maxSteps"> & { file?: string[] };
 
 const MAX_FILE_MB = 512;
 

@@ -1,16 +1,11 @@
 import type { Command } from "commander";
-import type { Split } from "../../core/contract/benchmark.js";
+import { parseLevel } from "../../core/contract/benchmark.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
-import { flag, type LevelFlag } from "../flags.js";
+import type { SharedFlags } from "../flags.js";
+import { flag } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
 import { stopSignal } from "../signals.js";
-
-interface Flags {
-  split?: Split;
-  level?: LevelFlag;
-  json?: boolean;
-}
 
 export function register(program: Command): void {
   program
@@ -22,14 +17,14 @@ export function register(program: Command): void {
     .action(download);
 }
 
-async function download({ split = "validation", level = "all", json }: Flags): Promise<void> {
+async function download({ split = "validation", level: given, json }: SharedFlags<"split" | "level">): Promise<void> {
   const { downloadGaia } = await import("../../green/benchmarks/gaia/index.js");
-  const signal = stopSignal();
+  const [level, signal] = [parseLevel(given ?? "all"), stopSignal()];
   try {
-    const options = { split, level: level === "all" ? null : level, onProgress: showProgress(), signal };
+    const options = { split, level, onProgress: showProgress(), signal };
     const done = await downloadGaia({ ...options, settings: readGreenSettings(loadEnvironment()) });
     if (json) return printJson(done);
-    print(`GAIA ${split}, ${level === "all" ? "all levels" : `level ${level}`}, revision ${done.revision.slice(0, 7)}`);
+    print(`GAIA ${split}, ${level ? `level ${level}` : "all levels"}, revision ${done.revision.slice(0, 7)}`);
     print(`Tasks: ${done.tasks}. Attachments: ${done.attachments}. Folder: ${done.folder}`);
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -54,11 +54,8 @@ export function agentCard(content: CardContent, url: string, guarded: boolean, p
   return { ...card, supportedInterfaces: duplicateInterfacesForLegacy(card.supportedInterfaces, ["JSONRPC"]) };
 }
 
-export function isOurs(card: AgentCard): boolean {
-  return card.capabilities?.extensions?.some(({ uri }) => uri === EXTENSION) ?? false;
-}
-
-export function profileOn(card: AgentCard): AgentProfile | null {
+/** Undefined for an agent that is none of our services. */
+export function extensionOn(card: AgentCard): { profile: AgentProfile | null } | undefined {
   const extension = card.capabilities?.extensions?.find(({ uri }) => uri === EXTENSION);
-  return agentProfileSchema.safeParse(extension?.params?.profile).data ?? null;
+  return extension && { profile: agentProfileSchema.safeParse(extension.params?.profile).data ?? null };
 }

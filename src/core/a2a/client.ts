@@ -8,7 +8,7 @@ import { abortable, backoff, lazy, sleep } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 import { recordOf, recordsOf } from "../text/json.js";
-import { isOurs, profileOn } from "./card.js";
+import { extensionOn } from "./card.js";
 import { type AgentAddress, agentFetch, directStream, fetchCard, type SendStreaming } from "./transport.js";
 
 export interface Connection {
@@ -65,10 +65,10 @@ async function connectionTo(agent: AgentAddress, given: unknown): Promise<Connec
     const transports = [new JsonRpcTransportFactory({ fetchImpl: agentFetch(agent), legacyCompat })];
     return new ClientFactory({ transports }).createFromAgentCard(card);
   });
-  const ours = isOurs(card);
+  const extension = extensionOn(card);
   const direct = card.supportedInterfaces.find(
     ({ protocolBinding, protocolVersion, tenant }) =>
-      ours && protocolBinding === "JSONRPC" && protocolVersion === "1.0" && !tenant,
+      extension && protocolBinding === "JSONRPC" && protocolVersion === "1.0" && !tenant,
   );
   const streamBy =
     (sdkClient: Client): SendStreaming =>
@@ -79,9 +79,9 @@ async function connectionTo(agent: AgentAddress, given: unknown): Promise<Connec
     client,
     sendStreaming: direct ? directStream(direct.url, agent) : streamBy(await client()),
     card: { name: text(card.name), version: text(card.version), description: text(card.description) },
-    profile: profileOn(card),
+    profile: extension?.profile ?? null,
     streams: card.capabilities?.streaming === true,
-    ours,
+    ours: extension !== undefined,
   };
 }
 

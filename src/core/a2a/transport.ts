@@ -4,23 +4,25 @@ import { GaiaError } from "../contract/errors.js";
 import { Failure } from "../contract/failure.js";
 import { eventReader } from "../net/event-stream.js";
 import {
+  asFetch,
   chunksOf,
   type Fetch,
-  fetchFor,
   type HttpReply,
   type HttpRequest,
   networkFailure,
   type ReplyBounds,
   request,
+  USER_AGENT,
 } from "../net/http.js";
-import type { Scope } from "../process/waiting.js";
+import { Scope } from "../process/waiting.js";
 import type { Host } from "../settings/host.js";
 import { publicUrl } from "../settings/secrets.js";
 import { recordOf } from "../text/json.js";
 
 /** An agent that floods is cut off here, over one response or one stream. */
 const MAX_RESPONSE_BYTES = 128_000_000;
-const CARD_WAIT_MS = 30_000;
+const CARD_SECONDS = 30;
+const A2A_VERSION = { "a2a-version": "1.0" };
 
 export type SendStreaming = (message: SendMessageRequest, scope: Scope) => AsyncIterable<StreamResponse>;
 
@@ -33,27 +35,16 @@ export interface AgentAddress {
 
 /** The fetch under the A2A client, which would fold HTTP statuses into message text. */
 export function agentFetch(agent: AgentAddress): Fetch {
-  const bounds = boundsOf(agent);
-  const fetch = fetchFor(agent.host, bounds);
-  return async (input, init) => {
-    const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...bearerFor(String(input), agent) };
-    const response = await fetch(input, { ...init, headers }).catch((error: unknown) => {
-      init?.signal?.throwIfAborted();
-      throw networkFailure(bounds.who, error);
-    });
-    const refusal = refusalOf(response.status, bounds.who);
-    if (!refusal) return response;
-    await response.body?.cancel().catch(() => {});
-    throw refusal;
-  };
+  return asFetch((url, options) => send(agent, url, options), boundsOf(agent));
 }
 
 /** Takes no cached card, whose profile may be an earlier agent's. Agents from before A2A 0.3 serve only `agent.json`. */
 export async function fetchCard(agent: AgentAddress): Promise<unknown> {
-  const options = { headers: { "cache-control": "no-cache" }, signal: AbortSignal.timeout(CARD_WAIT_MS) };
+  using signal = new Scope().abortAfter(CARD_SECONDS, new Failure("broken", `${boundsOf(agent).who} does not answer.`));
+  const options = { headers: { ...A2A_VERSION, "cache-control": "no-cache" }, signal };
   for (const path of [AGENT_CARD_PATH, ".well-known/agent.json"]) {
     const { status, body } = await send(agent, agent.url + path, options);
-    if (status < 300) return json(chunksOf(body, boundsOf(agent)));
+    if (status < 300) return await json(chunksOf(body, boundsOf(agent)));
     body.destroy();
     if (path !== AGENT_CARD_PATH || ![404, 405].includes(status)) throw new Error(`It answered with HTTP ${status}.`);
   }
@@ -61,14 +52,10 @@ export async function fetchCard(agent: AgentAddress): Promise<unknown> {
 
 /** A2A 1.0's streaming call to `url`, for an agent that sends traces. The SDK's web streams take three times as long. */
 export function directStream(url: string, agent: AgentAddress): SendStreaming {
-  const [bounds, headers] = [boundsOf(agent), { "content-type": "application/json" }];
+  const [bounds, headers] = [boundsOf(agent), { ...A2A_VERSION, "content-type": "application/json" }];
   return async function* (message, signal) {
     const call = { jsonrpc: "2.0", id: 1, method: "SendStreamingMessage", params: SendMessageRequest.toJSON(message) };
-    const reply = await send(agent, url, { method: "POST", headers, body: JSON.stringify(call), signal }).catch(
-      (error: unknown) => {
-        throw signal.reason ?? error;
-      },
-    );
+    const reply = await send(agent, url, { method: "POST", headers, body: JSON.stringify(call), signal });
     if (!String(reply.headers["content-type"]).startsWith("text/event-stream")) {
       const said = (await chunksOf(reply.body, bounds).next()).value?.toString();
       reply.body.destroy();
@@ -86,14 +73,11 @@ export function directStream(url: string, agent: AgentAddress): SendStreaming {
 
 async function send(agent: AgentAddress, url: string, options: HttpRequest): Promise<HttpReply> {
   const { who } = boundsOf(agent);
-  const headers = {
-    ...options.headers,
-    "a2a-version": "1.0",
-    "user-agent": "gaia-agentbeats",
-    ...bearerFor(url, agent),
-  };
+  const isOwnOrigin = new URL(url).origin === new URL(agent.url).origin;
+  const bearer = agent.token && isOwnOrigin && { authorization: `Bearer ${agent.token}` };
+  const headers = { ...USER_AGENT, ...options.headers, ...bearer };
   const reply = await request(agent.host, url, { ...options, headers }).catch((error: unknown) => {
-    throw networkFailure(who, error);
+    throw options.signal?.reason ?? networkFailure(who, error);
   });
   const refusal = refusalOf(reply.status, who);
   if (!refusal) return reply;
@@ -103,10 +87,6 @@ async function send(agent: AgentAddress, url: string, options: HttpRequest): Pro
 
 function boundsOf({ url }: AgentAddress): ReplyBounds {
   return { who: `The agent at ${publicUrl(url)}`, maxBytes: MAX_RESPONSE_BYTES };
-}
-
-function bearerFor(target: string, { url, token }: AgentAddress): Record<string, string> {
-  return token && new URL(target).origin === new URL(url).origin ? { authorization: `Bearer ${token}` } : {};
 }
 
 function refusalOf(status: number, agent: string): GaiaError | undefined {

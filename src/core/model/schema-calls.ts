@@ -2,7 +2,7 @@ import { z } from "zod";
 import { extractAnswer } from "../answers/extract.js";
 import type { Message, Model, ModelReply, ToolSpec, UserMessage } from "../contract/model.js";
 import type { WorkedExample } from "../contract/tool.js";
-import { strictJson } from "../text/json.js";
+import { parseEmbeddedJson } from "../text/json.js";
 import { newCallId } from "./repair/repair.js";
 import { findTextCalls } from "./repair/text-calls.js";
 
@@ -136,7 +136,7 @@ function replySchema(tools: readonly ToolSpec[]): Record<string, unknown> {
 /** The reply as a model with native calls would have given it. Its message keeps its own bytes, for the prompt cache. */
 function unbound(reply: ModelReply): ModelReply {
   const { text } = reply;
-  const parsed = boundSchema.safeParse(strictJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).data;
+  const parsed = parseEmbeddedJson(boundSchema, text);
   const message = { role: "assistant" as const, text, calls: [], raw: { format: "schema", data: null } };
   if (!parsed) return { ...reply, message, text: text.startsWith("{") || findTextCalls(text, []) ? "" : text };
   if ("answer" in parsed) {

@@ -33,6 +33,7 @@ export interface HttpReply {
   body: Dispatcher.ResponseData["body"];
 }
 
+export const USER_AGENT = { "user-agent": "gaia-agentbeats" };
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 const MAX_REDIRECTS = 20;
 /** Only these follow a redirect to another origin, so that no key does. */
@@ -88,15 +89,8 @@ export async function request(host: Pick<Host, "proxy">, address: string, given:
   let [url, { method = "GET", headers = {}, body }] = [new URL(address), given];
   for (let redirects = 0; ; redirects++) {
     const dispatcher = given.dispatcher ?? (await dispatcherFor(proxyFor(url, host.proxy)));
-    const path = url.pathname + url.search;
-    const reply = await send.call(dispatcher, {
-      origin: url.origin,
-      path,
-      method,
-      headers,
-      body,
-      signal: given.signal,
-    });
+    const target = { origin: url.origin, path: url.pathname + url.search };
+    const reply = await send.call(dispatcher, { ...target, method, headers, body, signal: given.signal });
     const { statusCode: status, headers: received } = reply;
     // A body that fails while nobody reads it must not bring the process down.
     reply.body.on("error", () => {});
@@ -120,15 +114,19 @@ export interface ReplyBounds {
 }
 
 /** The same, for libraries that take a fetch. It costs a fifth less CPU time than a real one. */
-export function fetchFor(host: Host, bounds?: ReplyBounds): Fetch {
+export function fetchFor(host: Host): Fetch {
+  return asFetch((url, options) => request(host, url, options));
+}
+
+export function asFetch(send: (url: string, options: HttpRequest) => Promise<HttpReply>, bounds?: ReplyBounds): Fetch {
   return async (input, init = {}) => {
     const { method, signal, redirect } = init;
     const isPlain = typeof init.body === "string" || !init.body;
     const body = isPlain
       ? (init.body as string | undefined)
       : new Uint8Array(await new Response(init.body).arrayBuffer());
-    const headers = { "user-agent": "gaia-agentbeats", ...Object.fromEntries(new Headers(init.headers)) };
-    const reply = await request(host, String(input), { method, headers, body, signal, redirect });
+    const headers = { ...USER_AGENT, ...Object.fromEntries(new Headers(init.headers)) };
+    const reply = await send(String(input), { method, headers, body, signal, redirect });
     const fields = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
     const hasBody = ![204, 205, 304].includes(reply.status);
     if (!hasBody) await reply.body.dump();

@@ -33,3 +33,8 @@ export function recordsOf(value: unknown): Json[] {
 export function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
+
+/** The object in a model's reply, whatever words or fences stand around it. */
+export function parseEmbeddedJson<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  return parseJson(schema, text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+}

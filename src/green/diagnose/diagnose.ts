@@ -12,7 +12,7 @@ import {
   type ModelReply,
 } from "../../core/contract/model.js";
 import type { Tokens, TraceEvent } from "../../core/contract/trace.js";
-import { strictJson } from "../../core/text/json.js";
+import { parseEmbeddedJson } from "../../core/text/json.js";
 import { spanFinder } from "../analysis/gold.js";
 import { withoutFolders } from "../analysis/publish.js";
 import { sharedLimit, shorten } from "../analysis/shorten.js";
@@ -127,7 +127,7 @@ export async function diagnoseFailures(
 }
 
 function opinionIn({ text, tokens }: ModelReply, row: AttemptRow, trace: TraceEvent[], model: Model): Opinion {
-  const said = lenientSchema.safeParse(strictJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).data;
+  const said = parseEmbeddedJson(lenientSchema, text);
   if (!said) throw new GaiaError("The model's reply is not the JSON that was asked for.");
   const steps = trace
     .filter((event) => event.type === "model")

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { CommandAgent } from "../../core/contract/command.js";
 import { packagePath } from "../../core/process/package.js";
 import { allowedPaths, confine, pathsNamedIn } from "../../core/sandbox/command.js";
 import { withoutHubToken } from "../../core/settings/environment.js";
@@ -8,10 +9,7 @@ import type { Scenario, ScenarioAgent } from "./file.js";
 import type { ParticipantSandbox } from "./process.js";
 import type { ScenarioContext } from "./settings.js";
 
-export interface SandboxFlags {
-  allow?: string[] | undefined;
-  unconfined?: boolean | undefined;
-}
+export type SandboxFlags = Pick<CommandAgent, "allow" | "unconfined">;
 
 /** What a participant that is built on our library loads, where that is linked into its project. */
 const LIBRARY = ["package.json", "bin", "dist", "assets", ".scenario", "node_modules"];

@@ -21,19 +21,14 @@ import { readNamedRun } from "../../../green/interchange/sources.js";
 import { readOpinions } from "../../../green/store/opinions.js";
 import type { StoredRun } from "../../../green/store/records.js";
 import { provideModel } from "../../../launch/model.js";
+import type { SharedFlags } from "../../flags.js";
 import { flag, numberOption } from "../../flags.js";
 import { print, printJson, say } from "../../output.js";
 import { settingOption } from "../../run-flags.js";
 import { commandContext } from "../../signals.js";
 import { opinionsView } from "../../views/opinions.js";
 
-interface DiagnoseFlags extends ExecutorOptions {
-  concurrency?: number;
-  maxCost?: number;
-  dryRun?: boolean;
-  yes?: boolean;
-  json?: boolean;
-}
+type DiagnoseFlags = ExecutorOptions & SharedFlags<"concurrency" | "maxCost"> & { dryRun?: boolean; yes?: boolean };
 
 interface Reader {
   model: Model;

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import type { Split } from "../../../core/contract/benchmark.js";
 import { GaiaError, UsageError } from "../../../core/contract/errors.js";
-import { type EvalConfig, parseEvalConfig, scorerNamed } from "../../../core/contract/request.js";
+import { parseEvalConfig, scorerNamed } from "../../../core/contract/request.js";
 import { loadEnvironment } from "../../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../../core/settings/flags.js";
 import { loadConfigModule } from "../../../core/settings/module.js";
@@ -20,22 +19,13 @@ import { refuseUsedFolder } from "../../../green/store/folder.js";
 import { describeHost, importedEnvironment, taskRecord } from "../../../green/store/provenance.js";
 import { readRun } from "../../../green/store/reader.js";
 import type { StoredRun, TaskRecord } from "../../../green/store/records.js";
-import { flag, type LevelFlag } from "../../flags.js";
+import type { SharedFlags } from "../../flags.js";
+import { flag } from "../../flags.js";
 import { print, printJson, say, showProgress } from "../../output.js";
 import { addEvaluatorFlags } from "../../run-flags.js";
 import { resultView } from "../../views/result.js";
 
-interface Options extends ExecutorOptions {
-  dataset?: string;
-  split?: Split;
-  level?: LevelFlag;
-  taskIds?: string;
-  scorer?: EvalConfig["scorer"];
-  config?: string;
-  out?: string;
-  label?: string;
-  json?: boolean;
-}
+type Options = ExecutorOptions & SharedFlags<"dataset" | "split" | "level" | "taskIds" | "scorer" | "out" | "label">;
 
 export function register(program: Command): void {
   const command = program

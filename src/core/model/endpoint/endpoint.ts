@@ -2,7 +2,7 @@ import { SharedService } from "../../attempt/service.js";
 import type { AttemptContext, Clock } from "../../contract/attempt.js";
 import { Failure, type FailureKind } from "../../contract/failure.js";
 import { eventReader, type StreamEvent } from "../../net/event-stream.js";
-import { type HttpReply, networkFailure, request } from "../../net/http.js";
+import { type HttpReply, networkFailure, request, USER_AGENT } from "../../net/http.js";
 import { abortable, Scope } from "../../process/waiting.js";
 import type { Host } from "../../settings/host.js";
 import { type Address, type Api, isGeminiApi, providerAt, ROUTES } from "../../settings/model.js";
@@ -167,7 +167,7 @@ export class Endpoint {
     const isAnthropic = route === "anthropic";
     const all = {
       "content-type": "application/json",
-      "user-agent": "gaia-agentbeats",
+      ...USER_AGENT,
       ...(isAnthropic && { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) }),
       ...(apiKey && isGemini && { "x-goog-api-key": apiKey }),
       ...(apiKey && usesBearer && { authorization: `Bearer ${apiKey}` }),
