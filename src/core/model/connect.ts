@@ -3,8 +3,9 @@ import { Failure } from "../contract/failure.js";
 import { isSelfHosted, type Model, type ModelReply } from "../contract/model.js";
 import type { Prices } from "../contract/prices.js";
 import type { Host } from "../settings/host.js";
-import { type Address, type ModelSettings, modelSettings } from "../settings/model.js";
+import { modelSettings } from "../settings/model.js";
 import type { PurpleSettings } from "../settings/settings.js";
+import type { Billing } from "./endpoint/billing.js";
 import { MAIN_PRICE_SETTING } from "./endpoint/billing.js";
 import { EndpointModel } from "./endpoint-model.js";
 import { probeEndpoint } from "./probe.js";
@@ -19,6 +20,8 @@ export interface ConnectOptions {
   priceSetting?: string | undefined;
   keyName?: string | undefined;
 }
+
+export type BilledModel = Model & { billing: Billing };
 
 /** The model that the settings name, as its endpoint gives it. It spends no completion. */
 export async function connectEndpoint(
@@ -37,23 +40,22 @@ export async function connectEndpoint(
 }
 
 /** The same with its replies repaired and traced, and with tools even where it has none. */
-export async function connectModel(settings: PurpleSettings, options?: ConnectOptions): Promise<Model> {
+export async function connectModel(settings: PurpleSettings, options?: ConnectOptions): Promise<BilledModel> {
   const model = await connectEndpoint(settings, options);
   const { window_guessed, server } = model.info;
-  return asAgentModel(
-    window_guessed && isSelfHosted(server) ? withWindowCheck(model, model.settings, settings.host) : model,
-  );
+  const checked = window_guessed && isSelfHosted(server) ? withWindowCheck(model, settings.host) : model;
+  return asAgentModel(checked, model.endpoint.billing);
 }
 
-export function asAgentModel(model: Model): Model {
+export function asAgentModel(model: Model, billing: Billing): BilledModel {
   const traced = withTracedReplies(withRepairs(model));
-  return model.info.tool_calls === "schema" ? withSchemaCalls(traced) : traced;
+  return { ...(model.info.tool_calls === "schema" ? withSchemaCalls(traced) : traced), billing };
 }
 
 /** Ollama and LM Studio tell a model's window only once a request has loaded it. */
-function withWindowCheck(model: Model, address: ModelSettings & Address, host: Host): Model {
+function withWindowCheck(model: EndpointModel, host: Host): Model {
   const check = once(async () => {
-    model.info.window = (await probeEndpoint(address, host)).info.window;
+    model.info.window = (await probeEndpoint(model.settings, host)).info.window;
   });
   return {
     info: model.info,

@@ -15,6 +15,7 @@ import type { ModelInfo } from "../contract/profile.js";
 import { tokensSchema } from "../contract/trace.js";
 import { abortable } from "../process/waiting.js";
 import { toolCallOf } from "./adapters/shared.js";
+import type { BilledModel } from "./connect.js";
 import { asAgentModel } from "./connect.js";
 import { Billing, MAIN_PRICE_SETTING } from "./endpoint/billing.js";
 import { traceRequest } from "./tracing.js";
@@ -30,7 +31,7 @@ const replySchema = z.object({
   raw: z.unknown().optional(),
 });
 
-export function adoptModel(custom: CustomModel, prices: Prices | undefined): Model {
+export function adoptModel(custom: CustomModel, prices: Prices | undefined): BilledModel {
   const info: ModelInfo = {
     name: "custom",
     server: "config",
@@ -45,13 +46,11 @@ export function adoptModel(custom: CustomModel, prices: Prices | undefined): Mod
     ...custom.info,
   };
   const billing = new Billing({ model: info.name, priceSetting: MAIN_PRICE_SETTING, given: prices });
-  return asAgentModel({
-    info,
-    reply(prompt, context) {
-      const send = (): Promise<ModelReply> => ask(custom, { ...prompt, signal: context.signal, emit: context.emit });
-      return billing.call({ size: estimateTokens(prompt.messages), purpose: prompt.purpose, send }, context);
-    },
-  });
+  const reply: Model["reply"] = (prompt, context) => {
+    const send = (): Promise<ModelReply> => ask(custom, { ...prompt, signal: context.signal, emit: context.emit });
+    return billing.call({ size: estimateTokens(prompt.messages), purpose: prompt.purpose, send }, context);
+  };
+  return asAgentModel({ info, reply }, billing);
 }
 
 async function ask(custom: CustomModel, request: ModelRequest): Promise<ModelReply> {

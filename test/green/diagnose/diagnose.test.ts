@@ -50,6 +50,14 @@ it("gaia diagnose says what it will cost, reads each failure beside the gold, an
   );
 });
 
+it("gaia diagnose goes by the prices that the endpoint lists, so --max-cost needs no --prices", async () => {
+  const run = await failedRun();
+  const listed = { data: [{ id: "scripted", pricing: { prompt: "0.00001", completion: "0.00001" } }] };
+  const model = await scriptedModel([opinion(), opinion(), opinion()], { "/v1/models": listed });
+  const { status, stderr } = await gaia(["diagnose", run.dir, "--max-cost", "1"], { env: model.env });
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/That costs about \$0.0\d+[\s\S]*Spent \$0.00/)]);
+});
+
 it("what is finished is not done again, and a bad reply, a fatal error or the cost limit loses nothing", async () => {
   const run = await failedRun();
   await expect(diagnose(run, ["No idea.", opinion({ step: 99 }), new Failure("fatal", "No credit.")])).rejects.toThrow(

@@ -2,16 +2,13 @@ import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { sum } from "es-toolkit";
 import { UsageError } from "../../../core/contract/errors.js";
-import { isSelfHosted, type Model } from "../../../core/contract/model.js";
-import { costOf, type Prices } from "../../../core/contract/prices.js";
+import { isSelfHosted } from "../../../core/contract/model.js";
 import { defaults } from "../../../core/contract/request.js";
-import type { Tokens } from "../../../core/contract/trace.js";
+import type { BilledModel } from "../../../core/model/connect.js";
 import { connectModel } from "../../../core/model/connect.js";
 import { adoptModel } from "../../../core/model/custom-model.js";
-import { catalogCost, lookUpModel } from "../../../core/model/endpoint/catalog.js";
 import { loadAgentEnvironment } from "../../../core/settings/environment.js";
 import type { ExecutorOptions } from "../../../core/settings/flags.js";
-import { modelSettings } from "../../../core/settings/model.js";
 import { loadConfigModule } from "../../../core/settings/module.js";
 import { type PurpleSettings, readPurpleSettings } from "../../../core/settings/settings.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
@@ -29,12 +26,6 @@ import { commandContext } from "../../signals.js";
 import { opinionsView } from "../../views/opinions.js";
 
 type DiagnoseFlags = ExecutorOptions & SharedFlags<"concurrency" | "maxCost"> & { dryRun?: boolean; yes?: boolean };
-
-interface Reader {
-  model: Model;
-  /** US dollars, or null without a known price. */
-  price(tokens: Tokens): number | null;
-}
 
 export function register(program: Command): void {
   const command = program
@@ -66,26 +57,21 @@ async function diagnose(path: string, flags: DiagnoseFlags): Promise<void> {
   else if (opinions.length > 0) print(opinionsView(opinions));
 }
 
-async function connectReader(settings: PurpleSettings): Promise<Reader> {
+async function connectReader(settings: PurpleSettings): Promise<BilledModel> {
   const config = await loadConfigModule(settings.config);
-  const prices: Prices | undefined = settings.prices ?? config.prices;
-  const model = config.model ? adoptModel(config.model, prices) : await connectModel(settings, { prices });
-  if (prices) return { model, price: (tokens) => costOf(tokens, prices) };
-  if (isSelfHosted(model.info.server)) return { model, price: () => 0 };
-  const { baseUrl } = modelSettings(settings);
-  const listed = baseUrl && !config.model ? lookUpModel(model.info.name, baseUrl) : undefined;
-  return { model, price: (tokens) => (listed ? catalogCost(listed, tokens, {}) : null) };
+  const prices = settings.prices ?? config.prices;
+  return config.model ? adoptModel(config.model, prices) : connectModel(settings, { prices });
 }
 
 async function readFailures(
   run: StoredRun,
   failures: FailedAttempt[],
-  { model, price }: Reader,
+  model: BilledModel,
   { concurrency, maxCost, dryRun, yes, signal }: DiagnoseFlags & { signal: AbortSignal },
 ): Promise<void> {
   const tokens = expectedTokens(run, failures, model.info.window);
-  const costs = tokens.map(price).filter((cost) => cost !== null);
-  const cost = costs.length === tokens.length ? sum(costs) : null;
+  const costs = tokens.flatMap((each) => model.billing.costOf({ tokens: each }) ?? []);
+  const cost = costs.length === tokens.length || isSelfHosted(model.info.server) ? sum(costs) : null;
   const size = `about ${countText(sum(tokens.map(({ prompt }) => prompt ?? 0)))} prompt tokens`;
   const money =
     cost === null ? "Its price is not known: give --prices to see the cost." : `That costs about ${moneyText(cost)}.`;
