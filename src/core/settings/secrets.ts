@@ -1,7 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Environment } from "./environment.js";
-import { rows } from "./table/index.js";
-import { headers } from "./values.js";
+import { rows, table } from "./table/index.js";
 
 export type Redact = (text: string) => string;
 
@@ -12,7 +11,9 @@ export function secretsIn(env: Environment): string[] {
   const named = Object.entries(env).flatMap(([name, value = ""]) =>
     SECRET_NAME.test(name) ? [value.trim()] : secretsInUrl(value),
   );
-  const sent = Object.values(headers.safeParse(env.GAIA_EXTRA_HEADERS).data ?? {});
+  const sent = [table.extraHeaders, table.otelHeaders].flatMap(({ variable, type }) =>
+    Object.values(type.safeParse(env[variable]).data ?? {}),
+  );
   // A placeholder such as `none` or `ollama` is no secret, and replacing it would damage answers.
   return [...named, ...sent.map((value) => value.replace(/^(Bearer|Basic) /i, ""))].filter(
     (secret) => secret.length >= 8 && !/^[a-z]{1,12}$/i.test(secret),

@@ -70,6 +70,11 @@ describe("parsing", () => {
     },
   );
 
+  it("treats a collector's headers as secrets too", () => {
+    const { host } = purpleOf({ OTEL_EXPORTER_OTLP_HEADERS: "team=blue,Authorization=Bearer%20k-12345678" });
+    expect(redactor(host)("blue k-12345678")).toBe("blue [redacted]");
+  });
+
   it.each([
     ["GAIA_EXTRA_HEADERS", '{"X-Auth": "k-12345678"'],
     ["GAIA_EXTRA_BODY", '["k-12345678"]'],
