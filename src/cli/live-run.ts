@@ -8,10 +8,9 @@ import type { Tally } from "../green/evaluator/tally.js";
 import type { AttemptRow } from "../green/store/records.js";
 import { launch } from "../launch/launch.js";
 import type { LaunchExtras, LaunchOptions } from "../launch/options.js";
-import { shellWord } from "../viewer/commands.js";
 import { say, showProgress } from "./output.js";
 import { stopSignal } from "./signals.js";
-import { shownPath } from "./views/result.js";
+import { pathWord } from "./views/result.js";
 
 /** Launches with progress on stderr, lets `show` print the evaluation, says how to go on, and sets the exit status. */
 export async function runLive(
@@ -23,7 +22,7 @@ export async function runLive(
       ...options,
       signal,
       onProgress,
-      onStart: (dir) => progress.say(`Watch it live: gaia view ${shellWord(shownPath(dir))}`),
+      onStart: (dir) => progress.say(`Watch it live: gaia view ${pathWord(dir)}`),
       onTally: progress.update,
     }).finally(progress.stop);
     show(evaluation);
@@ -49,7 +48,7 @@ export async function withProgress(
 }
 
 function conclude({ run, stop }: Evaluation): number {
-  const resume = `gaia launch --resume ${shownPath(run.dir)}`;
+  const resume = `gaia launch --resume ${pathWord(run.dir)}`;
   const noneAnswered = run.rows.every(({ status }) => status === "error");
   const orAnew = run.environment.agent.command
     ? "\nAfter a change to the command, its files or its flags, start a new run."

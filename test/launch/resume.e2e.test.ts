@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -47,6 +48,18 @@ describe("--resume", () => {
     expect(model.bodies.slice(4).map((body) => [body.model, body.temperature, body.top_k])).toEqual(
       Array(2).fill(["m", 0.5, undefined]),
     );
+  });
+
+  it("is offered as a command that a shell can run, whatever the folder's name", async () => {
+    const model = await scriptedModel((body) => rightAnswer(questionIn(body)));
+    const args = ["launch", "--dataset", dataset(8), "--estimate", "--out", "it's my $run"];
+    const { stderr, cwd } = await gaia(args, { env: model.env });
+    const [, offered] = /To go on: gaia (.*)/.exec(stderr);
+    const words = execFileSync("sh", ["-c", `printf '%s\\n' ${offered}`], { encoding: "utf8" })
+      .trim()
+      .split("\n");
+    const resumed = await gaia([...words, "--json"], { cwd, env: model.env });
+    expect(JSON.parse(resumed.stdout), resumed.stderr).toMatchObject({ score: 8, complete: true });
   });
 
   it("refuses a second process, a changed setting and a changed agent, with the reason", async () => {

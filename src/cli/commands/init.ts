@@ -6,8 +6,8 @@ import type { Command } from "commander";
 import { GaiaError, messageOf } from "../../core/contract/errors.js";
 import { packagePath, packageVersion } from "../../core/process/package.js";
 import { makeScratchFolder } from "../../core/process/scratch.js";
+import { shellWord } from "../../core/text/terminal-text.js";
 import { writeFailure } from "../../green/store/files.js";
-import { shellWord } from "../../viewer/commands.js";
 import { print } from "../output.js";
 
 export function register(program: Command): void {

@@ -10,7 +10,7 @@ import { addLaunchFlags, datasetFallback } from "../launch-flags.js";
 import { runLive } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
 import { factList, paragraphs } from "../views/layout.js";
-import { resultView, shownPath } from "../views/result.js";
+import { pathWord, resultView } from "../views/result.js";
 
 export function register(program: Command): void {
   const command = program
@@ -31,7 +31,7 @@ async function run(words: string[], flags: LaunchFlags): Promise<void> {
     if (json) printJson({ ...result, estimate: forecast });
     else print(paragraphs(resultView(result, run), forecast ? factList(estimateFacts(forecast)) : null));
     if (json) say([result.notice, `Run folder: ${run.dir}`].filter(Boolean).join("\n"));
-    if (result.rerun && result.complete) say(`\nFor what it fixed: gaia rerun ${shownPath(run.dir)} --verdict`);
+    if (result.rerun && result.complete) say(`\nFor what it fixed: gaia rerun ${pathWord(run.dir)} --verdict`);
     const { kind, profile } = run.environment.agent;
     const isOurs = kind === "executor" && options.resume === undefined && profile?.model?.server !== "config";
     if (isOurs && localSource(readPurpleSettings(env, options), true) === "builtin") say(`\n${SMALL_MODEL_NOTICE}`);

@@ -8,7 +8,6 @@ import type { Stop } from "../../green/evaluator/pacer.js";
 import type { Tally } from "../../green/evaluator/tally.js";
 import type { LaunchOptions } from "../../launch/options.js";
 import { runSweep, type SweepOptions } from "../../launch/sweep/sweep.js";
-import { shellWord } from "../../viewer/commands.js";
 import { sweepWriteUp } from "../../viewer/markdown.js";
 import { type CommandFlags, withCommand } from "../command-flags.js";
 import { flag, repeated } from "../flags.js";
@@ -16,7 +15,7 @@ import { addLaunchFlags, datasetFallback } from "../launch-flags.js";
 import { type RunProgress, withProgress } from "../live-run.js";
 import { print, printJson, say } from "../output.js";
 import { parseFactors } from "../vary.js";
-import { shownPath } from "../views/result.js";
+import { pathWord } from "../views/result.js";
 import { sweepView } from "../views/sweep.js";
 
 interface SweepFlags extends Omit<LaunchOptions, "env">, CommandFlags {
@@ -47,7 +46,7 @@ async function run(words: string[], all: SweepFlags, command: Command): Promise<
   const env = loadEnvironment();
   const options = { ...flags, ...(await datasetFallback(flags, env)), vary, env };
   await withProgress(async ({ signal, onProgress, progress }) => {
-    const onStart = (dir: string): void => progress.say(`Watch it live: gaia view ${shellWord(shownPath(dir))}`);
+    const onStart = (dir: string): void => progress.say(`Watch it live: gaia view ${pathWord(dir)}`);
     const { sweep, stop } = await runSweep({
       ...options,
       signal,
@@ -58,7 +57,7 @@ async function run(words: string[], all: SweepFlags, command: Command): Promise<
     const result = summarizeSweep(sweep);
     if (json) printJson(roundPercentages(result));
     else print(markdown ? sweepWriteUp(sweep) : sweepView(result));
-    return conclude(result, shellWord(shownPath(sweep.dir)), stop);
+    return conclude(result, pathWord(sweep.dir), stop);
   });
 }
 

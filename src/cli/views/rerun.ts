@@ -5,14 +5,14 @@ import type { RerunChoice, RerunVerdict } from "../../green/analysis/rerun.js";
 import { plural, shortId } from "../../green/analysis/wording.js";
 import type { StoredRun } from "../../green/store/records.js";
 import { caveatsView, columns, indent, paragraphs, wrapped } from "./layout.js";
-import { resultView, shownPath } from "./result.js";
+import { pathWord, resultView, shownPath } from "./result.js";
 
 /** What is about to run, or why nothing is. */
 export function choiceView(old: StoredRun, { failed, ids, causes }: RerunChoice, only: string): string {
   const name = shownPath(old.dir);
   const unfinished = old.tasks.length * old.environment.settings.repeat - old.rows.length;
-  const resume =
-    unfinished > 0 && `${plural(unfinished, "attempt")} of it never ended. For those: gaia launch --resume ${name}`;
+  const command = `gaia launch --resume ${pathWord(old.dir)}`;
+  const resume = unfinished > 0 && `${plural(unfinished, "attempt")} of it never ended. For those: ${command}`;
   const counts = [...causes].map(([cause, tasks]) => `${cause} ${tasks.size}`).join(", ");
   const others = ids.length > failed.length ? `, and the other ${ids.length - failed.length} to confirm` : "";
   const lead =
@@ -60,7 +60,7 @@ function closingView(
 ): string | false {
   if (test && p_value !== null)
     return `Paired test: p ${pText(p_value).replace(/^\d/, "= $&")}, ${testNames[test]}\n${conclusion}`;
-  if (!result.complete) return `Once it is resumed and finished: gaia rerun ${shownPath(run_folder)} --verdict`;
+  if (!result.complete) return `Once it is resumed and finished: gaia rerun ${pathWord(run_folder)} --verdict`;
   return (
     fixed.length > 0 &&
     "Some failures pass on a second try by chance, and a change can break other tasks. Add --confirm to test it."

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { EvalResult } from "../../core/contract/result.js";
-import { oneLine } from "../../core/text/terminal-text.js";
+import { oneLine, shellWord } from "../../core/text/terminal-text.js";
 import { type Diagnosis, diagnoseRun } from "../../green/analysis/diagnosis.js";
 import { summarizeUnrounded } from "../../green/analysis/summary.js";
 import {
@@ -38,6 +38,11 @@ export function resultView(result: EvalResult, run: StoredRun, { report = true }
 export function shownPath(path: string): string {
   const near = relative(process.cwd(), path);
   return near.startsWith("..") ? path : near || ".";
+}
+
+/** The same as a word of a command. */
+export function pathWord(path: string): string {
+  return shellWord(shownPath(path));
 }
 
 function totals(run: StoredRun): Fact[] {

@@ -17,3 +17,8 @@ export function terminalText(text: string): string {
 export function oneLine(text: string, width: number): string {
   return clipped(singleSpaced(terminalText(text.slice(0, width * 8))), width);
 }
+
+/** For a command that a person may paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,5 +1,6 @@
 import { uniq } from "es-toolkit";
 import { GaiaError } from "../../core/contract/errors.js";
+import { shellWord } from "../../core/text/terminal-text.js";
 import { summarize } from "../analysis/summary.js";
 import { lastWords } from "../analysis/timeline.js";
 import { plural, runName, someOf } from "../analysis/wording.js";
@@ -48,7 +49,7 @@ function checkRun(run: StoredRun): void {
   }
   if (unfinished > 0) {
     throw new GaiaError(
-      `${runName(run)} is incomplete: ${plural(unfinished, "attempt")} did not end. Finish it with: gaia launch --resume ${run.dir}`,
+      `${runName(run)} is incomplete: ${plural(unfinished, "attempt")} did not end. Finish it with: gaia launch --resume ${shellWord(run.dir)}`,
     );
   }
 }

@@ -14,6 +14,7 @@ import {
 import { join, resolve } from "node:path";
 import { GaiaError } from "../../core/contract/errors.js";
 import type { Emit, TraceEvent } from "../../core/contract/trace.js";
+import { shellWord } from "../../core/text/terminal-text.js";
 import {
   DERIVED_FILES,
   dropTornLine,
@@ -92,11 +93,14 @@ async function underLock(dir: string, open: () => StoredRun): Promise<RunWriter>
 
 /** Throws what `createRun` would, so that a caller can refuse before slow set-up work. */
 export function refuseUsedFolder(dir: string): void {
-  if (isRunFolder(dir)) {
-    throw new GaiaError(`${dir} already holds a run. Continue it with --resume ${dir}, or choose another --out.`);
-  }
+  if (isRunFolder(dir)) throw takenFolder(dir, "run");
   const taken = RUN_FILES.find((name) => existsSync(join(dir, name)));
   if (taken) throw new GaiaError(`${dir} holds a ${taken} that a run would overwrite. Choose another --out.`);
+}
+
+export function takenFolder(dir: string, what: "run" | "sweep"): GaiaError {
+  const remedy = `Continue it with --resume ${shellWord(dir)}, or choose another --out.`;
+  return new GaiaError(`${dir} already holds a ${what}. ${remedy}`);
 }
 
 /** Clears what a run wrote before its first attempt, so that its folder can be used again. Any other folder is left alone. */
@@ -202,7 +206,7 @@ export class RunWriter {
       this.#hasChanged = true;
       return write();
     } catch (error) {
-      throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${this.dir}`);
+      throw writeFailure(this.dir, error, ` Finished attempts are kept: continue with --resume ${shellWord(this.dir)}`);
     }
   }
 

@@ -11,7 +11,7 @@ import { readGreenSettings } from "../../core/settings/settings.js";
 import { oneLine } from "../../core/text/terminal-text.js";
 import type { Stop } from "../../green/evaluator/pacer.js";
 import type { Tally } from "../../green/evaluator/tally.js";
-import { discardUnstartedRun, newRunFolder, refuseUsedFolder } from "../../green/store/folder.js";
+import { discardUnstartedRun, newRunFolder, refuseUsedFolder, takenFolder } from "../../green/store/folder.js";
 import type { AttemptRow } from "../../green/store/records.js";
 import {
   cellName,
@@ -77,8 +77,7 @@ export async function runSweep(options: SweepOptions): Promise<{ sweep: StoredSw
 async function newRecord(dir: string, options: SweepOptions): Promise<SweepRecord> {
   const { vary, maxCost } = options;
   if (vary.length === 0) throw new UsageError("Say what to compare, as in --vary model=a,b.");
-  if (isSweepFolder(dir))
-    throw new GaiaError(`${dir} already holds a sweep. Continue it with --resume ${dir}, or choose another --out.`);
+  if (isSweepFolder(dir)) throw takenFolder(dir, "sweep");
   refuseUsedFolder(dir);
   const grid = gridOf(await withAgentNames(options));
   // sweep.json is written after the cells' folders and before any attempt, so a kill in between leaves only empty runs.
