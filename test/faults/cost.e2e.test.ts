@@ -116,15 +116,17 @@ it.skipIf(notLinux)("whatever is killed, the reported cost is the bill, less onl
   expect(model.billed - usage.cost).toBeCloseTo(model.held * CALL);
 });
 
-it("one task that freezes the executor past every limit costs the others nothing", async () => {
+it.each([
+  ["by computing", "for (const end = Date.now() + seconds * 1000; Date.now() < end; );"],
+  ["in a call that blocks", "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, seconds * 1000);"],
+])("one task that freezes the executor past every limit, %s, costs the others nothing", async (_, freeze) => {
   const model = await scriptedModel(async (body) => {
-    if (body.messages.length > 2) return `<answer>gold-${taskIn(body)}</answer>`;
     await sleep(taskIn(body) === 0 ? 200 : 600);
+    if (body.messages.length > 2) return `<answer>gold-${taskIn(body)}</answer>`;
     return calls(["spin", { seconds: taskIn(body) === 0 ? 6 : 0 }]);
   });
   const run = arena(4, { ...model.env, GAIA_TOOLS: "spin" });
-  const spin =
-    "({ seconds }) => { for (const end = Date.now() + seconds * 1000; Date.now() < end; ); return 'Spun.'; }";
+  const spin = `({ seconds }) => { ${freeze} return 'Spun.'; }`;
   const tool = `{ name: "spin", description: "Spins.", input: z.object({ seconds: z.number() }), run: ${spin} }`;
   const zod = new URL("../../node_modules/zod/index.js", import.meta.url);
   writeFileSync(join(run.cwd, "spin.mjs"), `import { z } from "${zod}"; export default { tools: [${tool}] };`);

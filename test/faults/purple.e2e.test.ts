@@ -4,6 +4,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { sleep } from "../../src/core/process/waiting.js";
 import { findSandbox } from "../../src/core/sandbox/probe.js";
 import { purple } from "../support/agents.js";
 import { until } from "../support/cli.js";
@@ -48,6 +49,11 @@ describe.skipIf(notLinux)("the launcher's own purple", () => {
     const running = run.launch("--concurrency", 2, "--timeout", 2, "--max-outage", 2);
     await running.printed(/Running 4 tasks/);
     process.kill(ownPurple(run), "SIGSTOP");
+    // On a busy machine, the launcher notices only when the tasks' time has already passed.
+    await sleep(1300);
+    running.child.kill("SIGSTOP");
+    await sleep(1000);
+    running.child.kill("SIGCONT");
     expect((await running.ended).status).toBe(3);
     expect(run.rows()).toEqual([]);
     await run.expectNothingLeft();

@@ -39,7 +39,7 @@ export function remoteSolver(connection: Connection): Solver {
     const told = question.limits.timeout ?? Infinity;
     const cancelAlarm = clock.alarm(
       () => told - clock.seconds,
-      () => void waitWhileFrozen(connection, context).catch(() => {}),
+      () => void waitWhileFrozen(connection, context, told).catch(() => {}),
     );
     const metadata = askFor(question, budget, wholeTraces.splice(0));
     const outcome = await exchange(connection, { ...question, metadata }, { signal, onUpdate, onContact }).finally(
@@ -59,8 +59,10 @@ export function remoteSolver(connection: Connection): Solver {
 }
 
 /** Our executor ends a task by itself at its limit. If it has not, its process may be frozen, which it can tell only afterwards. */
-async function waitWhileFrozen(connection: Connection, context: AttemptContext): Promise<void> {
+async function waitWhileFrozen(connection: Connection, context: AttemptContext, limit: number): Promise<void> {
   if (!connection.profile?.prompt_hash || context.maxWait === undefined) return;
+  // On a busy machine this comes late, and the evaluator's own limit would end the attempt at once.
+  context.clock.refund(context.clock.seconds - limit);
   await context.wait({ kind: "outage", reason: "The agent does not answer." }, async (signal) => {
     while (!(await answersCalls(connection, signal))) await sleep(500, signal);
   });

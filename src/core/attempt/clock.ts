@@ -1,5 +1,5 @@
 import type { Clock, Wait, WaitCause } from "../contract/attempt.js";
-import { awakeSeconds, frozenSeconds } from "./suspension.js";
+import { awakeSeconds, stalledSeconds } from "./suspension.js";
 
 export interface ClockOptions {
   limit?: number | undefined;
@@ -24,7 +24,7 @@ export class AttemptClock implements Clock {
   readonly #holds = new Set<WaitCause>();
   readonly #forks = new Set<AttemptClock>();
   readonly #alarms = new Set<() => void>();
-  #start = { awake: awakeSeconds(), frozen: frozenSeconds() };
+  #start = { awake: awakeSeconds(), stalled: stalledSeconds() };
   #changedAt = this.#start.awake;
   /** At `#changedAt`. */
   #worked = 0;
@@ -76,7 +76,7 @@ export class AttemptClock implements Clock {
 
   restart(): void {
     this.#change(() => {
-      this.#start = { awake: awakeSeconds(), frozen: frozenSeconds() };
+      this.#start = { awake: awakeSeconds(), stalled: stalledSeconds() };
       this.#worked = 0;
       this.startedAt = new Date();
     });
@@ -114,10 +114,13 @@ export class AttemptClock implements Clock {
     return cancel;
   }
 
-  /** Another process's clock went on while this one's was frozen, so that time is reported as waiting. */
   report(): void {
-    const seconds = this.waited + frozenSeconds() - this.#start.frozen;
-    if (this.options.pauses !== false) this.options.onWait?.({ seconds, cause: this.#cause });
+    if (this.options.pauses === false) return;
+    this.options.onWait?.({ seconds: this.waited, stalled: this.#stalled, cause: this.#cause });
+  }
+
+  get #stalled(): number {
+    return stalledSeconds() - this.#start.stalled;
   }
 
   get #elapsed(): number {
@@ -125,8 +128,10 @@ export class AttemptClock implements Clock {
   }
 
   get #credit(): number {
-    const { seconds, cause, at } = this.#followed;
-    return Math.min(seconds + (cause ? awakeSeconds() - at : 0), this.options.maxCredit ?? Infinity);
+    const { seconds, stalled = 0, cause, at } = this.#followed;
+    // When the whole machine stalls, this clock has stood still too.
+    const stalledAlone = stalled && Math.max(stalled - this.#stalled, 0);
+    return Math.min(seconds + stalledAlone + (cause ? awakeSeconds() - at : 0), this.options.maxCredit ?? Infinity);
   }
 
   /** Why the clock stands still, if it does. */

@@ -4,7 +4,7 @@ import type { Emit } from "../contract/trace.js";
 import { abortable, Scope, sleep } from "../process/waiting.js";
 import { NO_CAP } from "./budget.js";
 import { AttemptClock, type ClockOptions } from "./clock.js";
-import { freezeListeners } from "./suspension.js";
+import { stallListeners } from "./suspension.js";
 
 /** Bounds one attempt's waiting under rate limits, which can go on without an outage. */
 export const MAX_PACED_SECONDS = 3600;
@@ -37,7 +37,7 @@ export function openAttempt(terms: AttemptTerms = {}, grace = 0): OpenAttempt {
     () => scope.abort(new Failure("timeout", `No answer within the limit of ${timeout} s.`)),
   );
   const report = (): void => clock.report();
-  freezeListeners.add(report);
+  stallListeners.add(report);
 
   function abandon<T>(error: T): T {
     const kind = kindOf(error);
@@ -71,7 +71,7 @@ export function openAttempt(terms: AttemptTerms = {}, grace = 0): OpenAttempt {
 
   function close(reason?: unknown): void {
     cancelAlarm();
-    freezeListeners.delete(report);
+    stallListeners.delete(report);
     scope.abort(reason);
   }
 

@@ -3,10 +3,10 @@ const TICK_MS = 500;
 const MIN_GAP_MS = 2000;
 
 let last: { wall: number; monotonic: number; cpu: number } | undefined;
-const lost = { wall: 0, monotonic: 0, frozen: 0 };
+const lost = { wall: 0, monotonic: 0 };
 
-/** Called after this process was too busy to run anything else. */
-export const freezeListeners = new Set<() => void>();
+/** Called after this process was suspended, or kept by one piece of work from all other work. */
+export const stallListeners = new Set<() => void>();
 
 function tick(): void {
   if (!last) setInterval(tick, TICK_MS).unref();
@@ -22,9 +22,7 @@ function tick(): void {
   if (wall - before.wall - busy >= MIN_GAP_MS && busy < MIN_GAP_MS / 2) lost.wall += wall - before.wall - TICK_MS / 2;
   if (gap < MIN_GAP_MS) return;
   lost.monotonic += gap - TICK_MS / 2;
-  if (busy < MIN_GAP_MS / 2) return;
-  lost.frozen += gap - TICK_MS / 2;
-  for (const listener of freezeListeners) queueMicrotask(listener);
+  for (const listener of stallListeners) queueMicrotask(listener);
 }
 
 /** For how long this process has been suspended since the first call, as by SIGSTOP or a laptop's sleep. */
@@ -33,10 +31,10 @@ export function suspendedSeconds(): number {
   return lost.wall / 1000;
 }
 
-/** For how long one piece of work has kept this process from all other work. */
-export function frozenSeconds(): number {
+/** For how long `awakeSeconds` has stood still. */
+export function stalledSeconds(): number {
   tick();
-  return lost.frozen / 1000;
+  return lost.monotonic / 1000;
 }
 
 /** A monotonic time that stands still while this process is suspended or frozen. */

@@ -9,7 +9,12 @@ const waitCauseSchema = z.object({
 export type WaitCause = z.infer<typeof waitCauseSchema>;
 
 /** For how many seconds an attempt has waited so far, and why it does now, if it does. */
-export const waitSchema = z.object({ seconds: z.number().nonnegative(), cause: waitCauseSchema.nullable() });
+export const waitSchema = z.object({
+  seconds: z.number().nonnegative(),
+  cause: waitCauseSchema.nullable(),
+  /** Further seconds in which its process could do nothing for it. */
+  stalled: z.number().nonnegative().optional(),
+});
 export type Wait = z.infer<typeof waitSchema>;
 
 /** The time that counts against an attempt, in seconds. */

@@ -42,6 +42,20 @@ it("counts waiting under an evaluator that does", async () => {
   expect(await after(5, waiting(context, 5))).toMatchObject({ kind: "timeout" });
 });
 
+it("gives back the time for which the agent's process stalled, but only once if this one stalled too", async () => {
+  const { clock } = attemptContext({ timeout: 100, maxWait: 60 });
+  await after(10, work(10));
+  clock.follow({ seconds: 0, stalled: 4, cause: null });
+  expect(clock.seconds).toBeCloseTo(6);
+
+  // A jump of both clocks, in which no timer fires.
+  const [now, wall] = [performance.now, Date.now()];
+  vi.spyOn(performance, "now").mockImplementation(() => now.call(performance) + 5000);
+  vi.setSystemTime(wall + 5000);
+  clock.follow({ seconds: 0, stalled: 9, cause: null });
+  expect(Math.abs(clock.seconds - 6)).toBeLessThan(0.5);
+});
+
 it("bounds an outage, and all of an attempt's waiting", async () => {
   const down = attemptContext({ timeout: 4, maxWait: 10 });
   expect(await after(11, waiting(down, 60, "outage"))).toMatchObject({ kind: "outage" });
