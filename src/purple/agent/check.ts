@@ -24,17 +24,12 @@ export async function checkModel(model: Model): Promise<Check> {
     { role: "system", text: "Use the tool." },
     { role: "user", text: 'Look up the key "blue".' },
   ];
-  const warning = (remedy: string, more = ""): Check => ({
-    name: "model",
-    state: "warn",
-    detail: detail + more,
-    remedy,
-  });
+  const warning = (remedy: string): Check => ({ name: "model", state: "warn", detail, remedy });
   try {
     const prompt = { messages, tools: specsOf([probeTool]) };
     const { calls } = await withAttempt({ timeout: 120 }, (context) => model.reply(prompt, context));
-    if (calls.length === 0)
-      return warning("Try --tool-calls schema, or a stronger model.", " It did not call a tool when asked to.");
+    const noCall = `${detail} It did not call a tool when asked to.`;
+    if (calls.length === 0) return { ...warning("Try --tool-calls schema, or a stronger model."), detail: noCall };
     if (window < SMALL_WINDOW)
       return warning("Research needs a window of 32,768 tokens or more. Raise it on the server.");
     return { name: "model", state: "ok", detail };

@@ -35,7 +35,7 @@ export async function compact(history: History, folder: string): Promise<string 
   let excess = (history.tokens - Math.min(history.tokens, history.window) * TARGET) / history.tokenRatio;
   let moved = 0;
   for (const [index, step] of steps.slice(0, latest).entries()) {
-    if (step.isArchived || excess <= 0) continue;
+    if (excess <= 0) break;
     moved += step.messages.filter(isLongResult).length;
     const shorter = await archiveResults(step, folder);
     excess -= estimateTokens(step.messages) - estimateTokens(shorter.messages);
@@ -72,7 +72,7 @@ async function archiveResults(step: Step, folder: string): Promise<Step> {
       : `It is kept in ${names.slice(0, 3).join(", ")}${names.length > 3 ? " and so on" : ""}`;
     return { role: "tool", callId: message.callId, text: `[Removed to save room. ${where}]` };
   };
-  return { ...step, messages: await Promise.all(step.messages.map(archive)), isArchived: true };
+  return { ...step, messages: await Promise.all(step.messages.map(archive)) };
 }
 
 function oldestSteps(steps: readonly Step[], latest: number, excess: number): Step[] {

@@ -1,8 +1,8 @@
 import { estimateTokens, type Message, type ModelReply, type ToolSpec } from "../../core/contract/model.js";
 import type { ModelInfo } from "../../core/contract/profile.js";
-import type { Image } from "../../core/contract/tool.js";
 import { oncePerObject } from "../../core/model/adapters/encode.js";
 import { cutMiddle } from "../tools/cut.js";
+import type { CallResult } from "./calls.js";
 
 /** One reply of the model, and all that was said to it before its next. */
 export interface Step {
@@ -10,8 +10,6 @@ export interface Step {
   messages: Message[];
   /** The reply is the model's notes, which outlast the results that they sum up. */
   isNotes: boolean;
-  /** Its long results are in files already. */
-  isArchived: boolean;
 }
 
 /** The share of the window at which old results leave. That breaks the prompt cache, so it waits long. */
@@ -82,11 +80,11 @@ export class History {
   addReply({ message, tokens: { prompt } }: ModelReply, number: number, isNotes = false): void {
     if (prompt && prompt * MAX_OVERESTIMATE >= this.#estimate)
       this.#counted = { tokens: prompt, estimate: this.#estimate };
-    this.#steps.push({ number, messages: [], isNotes, isArchived: false });
+    this.#steps.push({ number, messages: [], isNotes });
     this.#append(message);
   }
 
-  addResults(results: { id: string; text: string; images?: Image[] }[]): void {
+  addResults(results: CallResult[]): void {
     for (const { id, text, images } of results) this.#append({ role: "tool", callId: id, text, images });
   }
 

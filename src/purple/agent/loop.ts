@@ -14,8 +14,7 @@ export async function runLoop(agent: Agent, context: LoopContext): Promise<Endin
 
     if (reply.calls.length > 0) await session.runCalls(reply);
     else if (reply.isNotes) await session.keepNotes(reply);
-    else if (reply.cut) session.askAfterCut(reply);
-    else if (!reply.text) session.nudge();
+    else if (reply.cut || !reply.text) session.askAgain(reply);
     else if (session.takesProse || hasMarkedAnswer(reply.text) || isBareAnswer(reply.text)) {
       return { reply: reply.text, endedBy: "answer" };
     } else session.askForAnswer(reply);

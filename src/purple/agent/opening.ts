@@ -34,11 +34,9 @@ export async function openingMessages(
   const left = MAX_OUTLINED_MESSAGE_CHARS - [situation, ...briefs, ...frames, question.text].join("\n\n").length;
   const share = (chars: number): number => Math.floor(chars / Math.max(fileNames.length, 1));
   const outline = Math.max(share(Math.min(left, OUTLINE_CHARS.most, maxChars)), OUTLINE_CHARS.least);
+  const room = { whole: share(maxChars), outline };
   const files = await Promise.all(
-    fileNames.map(async (name) => ({
-      name,
-      content: await agent.preview?.(name, context, { whole: share(maxChars), outline }),
-    })),
+    fileNames.map(async (name) => ({ name, content: await agent.preview?.(name, context, room) })),
   );
 
   const attached = files.map(({ name, content }) => attachedFile(name, content?.text, content?.extent));

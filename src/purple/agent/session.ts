@@ -146,17 +146,12 @@ export class Session {
     await this.#compact();
   }
 
-  /** After an empty reply, which stays out of history because some endpoints refuse to be sent one. */
-  nudge(): void {
+  /** After a reply that is empty, or that was cut off, whose last words may be half an answer. */
+  askAgain(reply: ModelReply): void {
     this.#uselessReplies++;
-    this.history.remark(prompts.NUDGE_PROMPT);
-  }
-
-  /** After a reply that was cut off, whose last words may be half an answer. */
-  askAfterCut(reply: ModelReply): void {
-    this.#uselessReplies++;
+    // Some endpoints refuse to be sent an empty reply.
     if (reply.text) this.history.addReply(reply, this.#step);
-    this.history.remark(prompts.CUT_REPLY_PROMPT);
+    this.history.remark(reply.cut ? prompts.CUT_REPLY_PROMPT : prompts.NUDGE_PROMPT);
   }
 
   /** After prose, which may be an answer in a sentence or only say what the model means to do next. */

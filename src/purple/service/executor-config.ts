@@ -24,16 +24,9 @@ export interface ExecutorConfig {
 /** Reads and checks the executor's settings and files without starting anything, so that a mistake costs no wait. */
 export async function readExecutorConfig(settings: PurpleSettings, more: GaiaConfig = {}): Promise<ExecutorConfig> {
   // These throw where settings that are each valid do not fit together.
-  for (const read of [
-    modelSettings,
-    webSettings,
-    documentSettings,
-    sandboxSettings,
-    memorySettings,
-    plannerSettings,
-    delegateSettings,
-  ])
-    read(settings);
+  for (const read of [modelSettings, webSettings, documentSettings, sandboxSettings, memorySettings]) read(settings);
+  plannerSettings(settings);
+  delegateSettings(settings);
   for (const name of settings.voteModels ?? []) voterSettings(settings, name);
   const loaded = await loadConfigModule(settings.config);
   const config = { ...loaded, ...more, tools: [...(loaded.tools ?? []), ...(more.tools ?? [])] };
