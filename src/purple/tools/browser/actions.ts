@@ -1,10 +1,11 @@
 // What a person does to a page.
 import type { Keyboard, Locator, Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { Control } from "./outline.js";
+import { type Control, MAX_OPTIONS } from "./outline.js";
 import { coveringLabel, DIRECTIONS, scrollBy, takesKeys } from "./page-scripts.js";
 import type { Position } from "./screenshot.js";
 import { rootOf } from "./snapshot.js";
+import { checkUrl, type Tabs } from "./tabs.js";
 
 /** The forms that an action has: on an element, at a place in the window, and on the page as a whole. */
 export interface Action {
@@ -13,19 +14,11 @@ export interface Action {
   anywhere?(page: Page): Promise<void>;
 }
 
-/** What an action tells its session. */
-export interface Effects {
-  checkUrl(url: string): void;
-  typed(text: string): void;
-  note(text: string): void;
-}
-
 export const CONTROL_TIMEOUT_MS = 10_000;
 /** The start of a longer text is pasted, since each key takes a round trip. */
 const MAX_TYPED_CHARS = 100;
 const WHEEL_PIXELS = 120;
 const MAX_KEYS = 50;
-const MAX_LISTED_OPTIONS = 40;
 const KEY_NAMES = `Enter Escape Tab Space Backspace Delete Home End PageUp PageDown Control Shift Alt Meta ArrowUp
   ArrowDown ArrowLeft ArrowRight`.split(/\s+/);
 const KEY_ALIASES: Record<string, string> = {
@@ -38,11 +31,11 @@ const KEY_ALIASES: Record<string, string> = {
 
 export const actions = { click, hover, type, select, press, scroll };
 
-function click(_text: string, { checkUrl }: Effects): Action {
+function click(_text: string, { rules }: Tabs): Action {
   return {
     at: ({ mouse }, { x, y }) => mouse.click(x, y),
     async on(element, control) {
-      if (control?.url?.match(/^(?!https?:|javascript:|blob:|data:)[a-z][a-z+.-]*:/i)) checkUrl(control.url);
+      if (control?.url?.match(/^(?!https?:|javascript:|blob:|data:)[a-z][a-z+.-]*:/i)) checkUrl(control.url, rules);
       const label = (await element.evaluateHandle(coveringLabel, undefined)).asElement();
       // The real click also waits for the page that it leads to, which deserves longer.
       await (label ?? element).click({ trial: true, timeout: CONTROL_TIMEOUT_MS });
@@ -60,9 +53,9 @@ function hover(): Action {
 }
 
 /** Replaces a field's text. A final line break presses Enter. */
-function type(text: string, { typed }: Effects): Action {
+function type(text: string, { rules }: Tabs): Action {
   const value = text.replace(/(\r?\n|\\n)$/, "");
-  typed(value);
+  rules.typed.push(value);
   return {
     async at({ mouse, keyboard }, { x, y }) {
       await mouse.click(x, y);
@@ -91,7 +84,7 @@ function select(text: string): Action {
       if (!control?.options.length) throw new GaiaError(`${ref} is no drop-down list. Use click or type on it.`);
       const partial = control.options.filter((option) => option.toLowerCase().includes(word));
       const label = partial.length === 1 ? partial[0] : partial.find((option) => option.toLowerCase() === word);
-      const choices = (partial.length > 0 ? partial : control.options).slice(0, MAX_LISTED_OPTIONS);
+      const choices = (partial.length > 0 ? partial : control.options).slice(0, MAX_OPTIONS);
       if (label === undefined) throw new GaiaError(`Put one of these options in text: ${choices.join(" | ")}`);
       await element.selectOption({ label }, { timeout: CONTROL_TIMEOUT_MS });
     },
@@ -106,11 +99,11 @@ function press(text: string): Action {
 }
 
 /** Scrolls the pane or frame that holds the target, or else the page. */
-function scroll(text: string, { note }: Effects): Action {
+function scroll(text: string, tabs: Tabs): Action {
   const direction = DIRECTIONS.find((known) => known === (text.trim().toLowerCase() || "down"));
   if (!direction) throw new GaiaError(`For scroll, text is one of ${DIRECTIONS.join(", ")}.`);
   const on = async (element: Locator): Promise<void> => {
-    if (!(await element.evaluate(scrollBy, direction)).moved) note(`It scrolls no further (${direction}).`);
+    if (!(await element.evaluate(scrollBy, direction)).moved) tabs.note(`It scrolls no further (${direction}).`);
   };
   return {
     on,
@@ -122,7 +115,7 @@ function scroll(text: string, { note }: Effects): Action {
       const distance = /up|top|left/.test(direction) ? -WHEEL_PIXELS : WHEEL_PIXELS;
       await page.mouse.move(x, y);
       await (/left|right/.test(direction) ? page.mouse.wheel(distance, 0) : page.mouse.wheel(0, distance));
-      note(`Nothing there scrolls further (${direction}), so the mouse wheel was turned over it.`);
+      tabs.note(`Nothing there scrolls further (${direction}), so the mouse wheel was turned over it.`);
     },
   };
 }

@@ -1,8 +1,10 @@
 import { singleSpaced } from "../../../core/text/shorten.js";
 import type { Box } from "./page-scripts.js";
 
+const states = ["checked", "selected", "pressed", "expanded", "disabled"] as const;
+
 /** A node of Playwright's `ariaSnapshotJSON`. */
-export interface AriaNode {
+export interface AriaNode extends Partial<Record<(typeof states)[number], boolean | "mixed">> {
   role: string;
   name?: string;
   text?: string;
@@ -16,11 +18,6 @@ export interface AriaNode {
   cursor?: string;
   level?: number;
   ariaHidden?: boolean;
-  checked?: boolean | "mixed";
-  disabled?: boolean;
-  expanded?: boolean;
-  pressed?: boolean | "mixed";
-  selected?: boolean;
 }
 
 export interface Control {
@@ -39,8 +36,7 @@ export type Enrol = (control: Control) => string;
 const fields = new Set(["textbox", "searchbox", "spinbutton", "combobox", "slider"]);
 const clickables = /^(link|button|checkbox|radio|switch|tab|option|treeitem|menuitem\w*)$/;
 const inline = /^(text|emphasis|strong|code|time|mark|insertion|deletion|cell|gridcell|columnheader|rowheader)$/;
-const states = ["checked", "selected", "pressed", "expanded", "disabled"] as const;
-const MAX_OPTIONS = 40;
+export const MAX_OPTIONS = 40;
 /** A card or list item up to this long reads best as one line. */
 const MAX_ONE_LINE_CHARS = 300;
 

@@ -21,8 +21,13 @@ export function pageRenderer(given: PurpleSettings): RenderPage | undefined {
       async () => new ChromiumLease(settings.chromium, given.host),
       (held) => held.release(),
     );
-    const rules = { web: webSettings(given), leaks: leakGuard(given.leakGuard, context), typed: [] };
-    const session = new BrowserSession(lease, rules, context.emit);
+    const rules = {
+      web: webSettings(given),
+      leaks: leakGuard(given.leakGuard, context),
+      emit: context.emit,
+      typed: [],
+    };
+    const session = new BrowserSession(lease, rules);
     const html = () => session.open(url).then(() => session.html());
     return withTimeout(context.signal, html).finally(() => session.close());
   };

@@ -1,14 +1,12 @@
 import type { Page } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
-import type { Emit } from "../../../core/contract/trace.js";
-import { checkReachable, NotInReplay } from "../guards/proxy.js";
 import { type Action, actions } from "./actions.js";
 import { type ChromiumLease, plainMessage } from "./chromium.js";
 import { outline, textOf } from "./outline.js";
 import { Refs } from "./refs.js";
 import { bringIntoView, type Position, type Screenshot, takeScreenshot } from "./screenshot.js";
 import { type PageState, readPage, renderedHtml } from "./snapshot.js";
-import { type BrowserRules, LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
+import { type BrowserRules, checkUrl, LOAD_TIMEOUT_MS, Tabs } from "./tabs.js";
 
 /** A page that has passed the leak guard. */
 interface Snapshot extends Omit<PageState, "tree"> {
@@ -34,14 +32,13 @@ export class BrowserSession {
   constructor(
     private readonly chromium: ChromiumLease,
     private readonly rules: BrowserRules,
-    private readonly emit: Emit,
   ) {}
 
   /** A path is on the site of the open page, as outlines show it. */
   async open(address: string): Promise<void> {
     const base = this.#shown?.url() ?? "";
     const url = address.startsWith("/") && URL.canParse(address, base) ? new URL(address, base).href : address;
-    this.#checkUrl(url);
+    checkUrl(url, this.rules);
     const tabs = await this.#liveTabs();
     const page = await tabs.front();
     const failure = await page.goto(url, { waitUntil: "domcontentloaded" }).then(() => "", plainMessage);
@@ -63,11 +60,7 @@ export class BrowserSession {
 
   async act(name: keyof typeof actions, text: string, target?: Target): Promise<void> {
     const tabs = await this.#liveTabs();
-    const { on, at, anywhere } = actions[name](text, {
-      checkUrl: (url) => this.#checkUrl(url),
-      typed: (value) => this.rules.typed.push(value),
-      note: (note) => tabs.note(note),
-    });
+    const { on, at, anywhere } = actions[name](text, tabs);
     const page = this.#shown;
     if (!page || page.isClosed()) throw new GaiaError(NO_PAGE);
     const shot = this.#lastShot?.url === page.url() ? this.#lastShot : undefined;
@@ -141,18 +134,8 @@ export class BrowserSession {
     await this.reset();
   }
 
-  #checkUrl(url: string): void {
-    try {
-      this.rules.leaks.checkUrl(url);
-      checkReachable(url, this.rules.web);
-    } catch (error) {
-      if (error instanceof NotInReplay) this.emit({ type: "note", kind: "cache_miss", text: url.slice(0, 500) });
-      throw error;
-    }
-  }
-
   #noteTimeout(what: string): void {
-    this.emit({ type: "note", kind: "browser_timeout", text: `${what} ran into the browser's time limit.` });
+    this.rules.emit({ type: "note", kind: "browser_timeout", text: `${what} ran into the browser's time limit.` });
   }
 
   async #actOn(page: Page, ref: string, action: Action["on"]): Promise<void> {

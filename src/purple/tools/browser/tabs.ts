@@ -3,6 +3,7 @@ import { parse } from "node:path";
 import { attempt } from "es-toolkit";
 import type { Browser, BrowserContext, Download, Frame, Page, Request } from "playwright-core";
 import { GaiaError, messageOf } from "../../../core/contract/errors.js";
+import type { Emit } from "../../../core/contract/trace.js";
 import { Cleanup } from "../../../core/process/cleanup.js";
 import { briefly, sleep } from "../../../core/process/waiting.js";
 import type { WebSettings } from "../../../core/settings/web.js";
@@ -10,13 +11,14 @@ import { checkFileSize, sizeText } from "../../../documents/limits.js";
 import type { Pool } from "../../../documents/parser/pool.js";
 import { downloadName, judgeFile, judgeText } from "../guards/download.js";
 import { type LeakGuard, LeakWithheld } from "../guards/leak-guard.js";
-import { type GuardProxy, startGuardProxy } from "../guards/proxy.js";
+import { checkReachable, type GuardProxy, NotInReplay, startGuardProxy } from "../guards/proxy.js";
 import { writeNew } from "../workspace.js";
 import { IS_BUSY, WATCH_ACTIVITY } from "./page-scripts.js";
 
 export interface BrowserRules {
   web: WebSettings;
   leaks: LeakGuard;
+  emit: Emit;
   /** All that the model has typed, which a page may repeat. */
   typed: string[];
   /** Without it, a file is refused. `pool` reads a file's text for the leak guard, where that is on. */
@@ -37,6 +39,16 @@ const MAX_NOTES = 6;
 const MAX_DOWNLOADS = 50;
 const AWAITED_REQUESTS = /^(document|script|xhr|fetch)$/;
 
+export function checkUrl(url: string, { leaks, web, emit }: BrowserRules): void {
+  try {
+    leaks.checkUrl(url);
+    checkReachable(url, web);
+  } catch (error) {
+    if (error instanceof NotInReplay) emit({ type: "note", kind: "cache_miss", text: url.slice(0, 500) });
+    throw error;
+  }
+}
+
 /** One isolated browser context, with both guards on all that it loads. */
 export class Tabs {
   readonly #loading = new Set<Request>();
@@ -51,7 +63,7 @@ export class Tabs {
   private constructor(
     private readonly context: BrowserContext,
     private readonly proxy: GuardProxy,
-    private readonly rules: BrowserRules,
+    readonly rules: BrowserRules,
   ) {}
 
   static async open(browser: Browser, rules: BrowserRules): Promise<Tabs> {

@@ -60,10 +60,10 @@ export const browser: ToolMaker = ({ settings: given, model }) => {
     const { BrowserSession } = await import("./session.js");
     const pool = web.leakGuard ? openMediaReaders(given, false).pool : undefined;
     const downloads = { folder: workspace.folder, pool };
-    const rules = { web, leaks: leakGuard(web.leakGuard, context), typed: [], downloads };
+    const rules = { web, leaks: leakGuard(web.leakGuard, context), emit, typed: [], downloads };
     const browsing = await workspace.keep<{ session: BrowserSession; last?: Input }>(
       lease,
-      async () => ({ session: new BrowserSession(lease, rules, emit) }),
+      async () => ({ session: new BrowserSession(lease, rules) }),
       ({ session }) => session.close(),
     );
     const work = async (): Promise<string | ToolResult> => {

@@ -24,12 +24,8 @@ export interface OpenDocument extends Reading {
   pdf?: PdfFile;
 }
 
-interface ScanRequest {
-  /** The model named these pages. */
-  isChosen: boolean;
-  isSearch: boolean;
-  isScan: boolean;
-}
+/** `isHosted` says that the markdown is Chunkr's, which has all of the file and no page numbers. */
+type ScanReading = Reading & { isHosted?: true };
 
 /** A model with vision gets a scan this short as images. In a PDF that is mostly text, only so many pictures are read. */
 const FEW_PAGES = 4;
@@ -53,15 +49,15 @@ export class PdfFile {
     return pageNumbers(pages || "all", this.info.count, this.source.name);
   }
 
-  async partFor({ pages, page = 1, find }: View, context: ReadContext): Promise<Reading> {
+  async partFor(view: View, context: ReadContext): Promise<Reading> {
+    const { pages, page = 1, find } = view;
     const numbers = this.numbers(pages);
-    const purpose = { isChosen: Boolean(pages), isSearch: Boolean(find) };
     if (find && numbers.length > MAX_LAID_OUT_PAGES && context.maxChars !== Infinity)
-      return this.#search(numbers, find, purpose.isChosen, context);
+      return this.#search(numbers, { pages, find }, context);
     let read = await this.layOut(numbers, find ? Infinity : (page + 0.2) * context.maxChars, context);
     // How scans are read depends on how many there are, so all must be known.
     if (isMostlyScans(read)) read = await this.layOut(numbers, Infinity, context);
-    const reading = await this.#scans.read(read, { ...purpose, isScan: isMostlyScans(read) }, context);
+    const reading = await this.#scans.read(read, view, isMostlyScans(read), context);
     return { ...reading, partial: read.length < numbers.length };
   }
 
@@ -105,16 +101,15 @@ export class PdfFile {
     return numbers.map((number) => this.#plain.get(number) as PlainPage);
   }
 
-  async #search(numbers: number[], phrase: string, isChosen: boolean, context: ReadContext): Promise<Reading> {
+  async #search(numbers: number[], view: View & { find: string }, context: ReadContext): Promise<Reading> {
     const plain = await this.#plainText(numbers, context);
     const incomplete = plain.filter(({ isIncomplete }) => isIncomplete).map(({ number }) => number);
     const special = await this.layOut(incomplete, Infinity, context);
-    const isScan = isMostlyScans(special, numbers.length);
-    const { unread, ...whole } = await this.#scans.read(special, { isChosen, isSearch: true, isScan }, context);
+    const { unread, ...whole } = await this.#scans.read(special, view, isMostlyScans(special, numbers.length), context);
     if (whole.isHosted) return whole;
     const texts = new Map(special.map((page) => [page.number, this.#scans.filled(page).markdown]));
     const searched = plain.map(({ number, text }) => texts.get(number)?.replace(/^## .*/, "") ?? text);
-    const ranked = bestTexts(searched, phrase).map((at) => numbers[at] as number);
+    const ranked = bestTexts(searched, view.find).map((at) => numbers[at] as number);
     const shown = ranked.slice(0, MAX_FOUND_PAGES).sort((a, b) => a - b);
     const others = ranked.slice(MAX_FOUND_PAGES).sort((a, b) => a - b);
     const pages = (await this.layOut(shown, Infinity, context)).map((page) => this.#scans.filled(page));
@@ -157,10 +152,9 @@ class Scans {
     return text ? { ...page, markdown: page.markdown.replace(scanMark(page.number), () => text) } : page;
   }
 
-  /** `isHosted` says that the markdown is Chunkr's, which has all of the file and no page numbers. */
-  async read(pages: PdfPage[], request: ScanRequest, context: ReadContext): Promise<Reading & { isHosted?: true }> {
+  async read(pages: PdfPage[], view: View, isScan: boolean, context: ReadContext): Promise<ScanReading> {
     const { hasVision, vision, settings } = context;
-    const { isChosen, isSearch, isScan } = request;
+    const [isChosen, isSearch] = [Boolean(view.pages), Boolean(view.find)];
     const scans = pages.filter(({ kind }) => kind === "scan").map(({ number }) => number);
     const isFew = !isScan || scans.length <= FEW_PAGES;
     if (hasVision && isFew && !isSearch) return this.#asImages(pages, scans, isChosen, context);

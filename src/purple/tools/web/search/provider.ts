@@ -136,6 +136,8 @@ export const looseText = z
   .nullish()
   .transform((text) => text ?? "");
 
+export const looseDate = looseText.transform((date) => date || undefined);
+
 export async function withoutMarkup(results: SearchResult[]): Promise<SearchResult[]> {
   const { parseHtml, textOf } = await import("../../../../documents/html/dom.js");
   const plain = (html: string): string => textOf(parseHtml(html));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../../../../core/contract/failure.js";
-import { boxResult, looseText, type ProviderMaker } from "./provider.js";
+import { boxResult, looseDate, looseText, type ProviderMaker } from "./provider.js";
 
 /** Older servers give an answer as a bare string. */
 const answerSchema = z.union([
@@ -18,12 +18,8 @@ const infoboxSchema = z.object({
 });
 
 const resultSchema = z
-  .object({ title: looseText, url: looseText, content: looseText, publishedDate: looseText.catch("") })
-  .transform(({ content, publishedDate: date, ...hit }) => ({
-    ...hit,
-    snippet: content,
-    date: date.slice(0, 10) || undefined,
-  }));
+  .object({ title: looseText, url: looseText, content: looseText, publishedDate: looseDate.catch(undefined) })
+  .transform(({ content, publishedDate, ...hit }) => ({ ...hit, snippet: content, date: publishedDate?.slice(0, 10) }));
 
 const replySchema = z.object({
   results: z.array(resultSchema),

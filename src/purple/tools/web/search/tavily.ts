@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { looseText, MAX_RESULTS, outOfCredit, type ProviderMaker } from "./provider.js";
+import { looseDate, looseText, MAX_RESULTS, outOfCredit, type ProviderMaker } from "./provider.js";
 
 const MAX_LIST = 20;
 
 const replySchema = z.object({
-  results: z.array(z.object({ title: looseText, url: looseText, content: looseText, published_date: looseText })),
+  results: z.array(z.object({ title: looseText, url: looseText, content: looseText, published_date: looseDate })),
 });
 
 export const tavily: ProviderMaker = ({ key, ask }) => ({
@@ -16,10 +16,6 @@ export const tavily: ProviderMaker = ({ key, ask }) => ({
     const reply = await ask("/search", { json, headers: { authorization: `Bearer ${key}` }, context });
     if (reply.status === 432 || reply.status === 433) throw outOfCredit(reply.status);
     const hits = reply.read(replySchema).results.slice((page - 1) * MAX_RESULTS);
-    return hits.map(({ content, published_date, ...hit }) => ({
-      ...hit,
-      snippet: content,
-      date: published_date || undefined,
-    }));
+    return hits.map(({ content, published_date, ...hit }) => ({ ...hit, snippet: content, date: published_date }));
   },
 });

@@ -70,8 +70,8 @@ async function describedInWords(video: Video, visit: Visit): Promise<{ markdown:
   const captions = track ? await transcriptOf(track, visit).catch(unread) : "None are offered.";
   const facts = [
     video.channel && `Channel: ${video.channel}`,
-    video.published && `Published: ${video.published}`,
-    video.seconds && `Length: ${video.seconds} seconds`,
+    video.upload_date && `Published: ${video.upload_date.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3")}`,
+    video.duration && `Length: ${video.duration} seconds`,
   ];
   const kind = track ? ` (${track.language}${track.automatic ? ", automatic" : ""})` : "";
   const parts = [`# ${video.title}`, compact(facts).join("\n"), video.description, `## Captions${kind}`, captions];
@@ -127,8 +127,8 @@ async function readWatchPage(url: string, visit: Visit): Promise<Video> {
     title: videoDetails.title,
     description: videoDetails.shortDescription,
     channel: videoDetails.author,
-    published: microformat?.playerMicroformatRenderer.publishDate,
-    seconds: videoDetails.lengthSeconds,
+    upload_date: microformat?.playerMicroformatRenderer.publishDate,
+    duration: videoDetails.lengthSeconds,
     tracks,
   };
 }

@@ -22,12 +22,7 @@ export interface Track {
   url: string;
 }
 
-export interface Video {
-  title: string;
-  description: string;
-  channel?: string | null;
-  published?: string | null;
-  seconds?: number | null;
+export interface Video extends Pick<Info, "title" | "description" | "channel" | "upload_date" | "duration"> {
   tracks: Track[];
   /** Absent where yt-dlp did not describe the video. */
   download?(): Promise<Pick<Page, "name" | "bytes">>;
@@ -75,15 +70,8 @@ export async function describeVideo(url: string, visit: Visit): Promise<Video> {
   if (!info) throw new GaiaError("yt-dlp found no video there.");
   const addresses = compact([info.webpage_url, ...(info.formats ?? []).map((format) => format.url)]);
   for (const address of addresses) visit.guard.checkUrl(address);
-  return {
-    title: info.title,
-    description: info.description ?? "",
-    channel: info.channel,
-    published: info.upload_date?.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3"),
-    seconds: info.duration,
-    tracks: [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)],
-    download: () => download(info, [url, ...addresses], visit),
-  };
+  const tracks = [...tracksOf(info.subtitles, false), ...tracksOf(info.automatic_captions, true)];
+  return { ...info, tracks, download: () => download(info, [url, ...addresses], visit) };
 }
 
 function tracksOf(languages: Info["subtitles"], automatic: boolean): Track[] {
