@@ -2,8 +2,8 @@ import { mkdir, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { scopeWithin } from "../../core/attempt/context.js";
 import type { AttemptContext } from "../../core/contract/attempt.js";
-import { Failure, stopsRun } from "../../core/contract/failure.js";
-import type { Attempt, EndedBy, Question } from "../../core/contract/solver.js";
+import { Failure } from "../../core/contract/failure.js";
+import type { Attempt, Question } from "../../core/contract/solver.js";
 import type { Tool } from "../../core/contract/tool.js";
 import { Cleanup } from "../../core/process/cleanup.js";
 import type { Confinement } from "../../core/sandbox/command.js";
@@ -16,7 +16,6 @@ import { openWorkspace } from "../tools/workspace.js";
 import { fill, filledIn, type Placeholders, type WrappedCommand } from "./command.js";
 import type { Meter, MeteredAttempt } from "./meter/meter.js";
 import { Recorder } from "./meter/recorder.js";
-import { LimitIgnored } from "./meter/session.js";
 import { REPLY_CHARS, runCommand } from "./process.js";
 import { copyFolder, type TemplateFile } from "./template.js";
 
@@ -40,46 +39,24 @@ interface Task {
 }
 
 const OVERDUE = new Failure("timeout", "The command was killed at the time limit.");
-const UNMETERED_NOTE =
-  "The command got no reply through the meter. If it used a model, point it at OPENAI_BASE_URL, ANTHROPIC_BASE_URL or {base_url}.";
 
 export async function solve(setup: Setup, question: Question, whole: AttemptContext): Promise<Attempt> {
   const { meter, command } = setup;
   const allowance = allowanceOf(question.limits, meter?.caps ?? {});
   const scope = scopeWithin(whole, allowance.seconds, OVERDUE);
   const context = { ...whole, signal: scope.signal, budget: budgetFor(allowance, whole.budget) };
+  const stop = (reason?: unknown): void => scope.abort(reason);
   try {
-    const metered = await meter?.open({
-      allowance,
-      stop: (reason) => scope.abort(reason),
-      context,
-      host: command.host,
-    });
+    const metered = await meter?.open({ allowance, context, stop, host: command.host });
     const recorder = metered?.session.recorder ?? new Recorder(context.emit, redactor(command.host));
     const stdout = new Output();
     const running = run(setup, { question, maxSteps: allowance.steps, context, recorder, stdout, metered });
-    const endedBy = await (metered ? meteredEnding(running, metered, context) : running.then(() => null));
+    const endedBy = await (metered?.session.endingOf(running).finally(metered.close) ?? running.then(() => null));
     const reply = answerRedactor(command.host)(terminalText(stdout.text(REPLY_CHARS)));
     return { reply, endedBy, usage: recorder.usage(Boolean(setup.offer)) };
   } finally {
-    scope.abort();
+    stop();
   }
-}
-
-async function meteredEnding(
-  running: Promise<void>,
-  { session, close }: MeteredAttempt,
-  context: AttemptContext,
-): Promise<EndedBy | null> {
-  const failure = await running.catch((error: unknown) => error);
-  await session.finish().finally(close);
-  const { aborted, reason } = context.signal;
-  if (aborted && !(reason instanceof LimitIgnored) && (failure || stopsRun(reason))) throw reason;
-  // An agent that crashes when it is refused a call has run out of steps or money. That is no error to be retried.
-  if (failure && !session.limit) throw failure;
-  const isMetered = session.recorder.usage() !== null;
-  if (!isMetered) context.emit({ type: "note", kind: "info", text: UNMETERED_NOTE });
-  return session.limit ?? (isMetered ? "answer" : null);
 }
 
 async function run(setup: Setup, { question, maxSteps, context, recorder, stdout, metered }: Task): Promise<void> {

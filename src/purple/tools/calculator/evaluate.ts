@@ -22,7 +22,7 @@ const THOUSANDS_ADVICE = "Write numbers without thousands separators (1250, not 
 
 /**
  * A line for each `print` and each bare expression, else the last value assigned.
- * It can run for a long time, so a service calls it through `openCalculator`.
+ * It can run for a long time, so a service calls it through a `Calculator`.
  */
 export function calculate(source: string): string {
   const scope: Variables = new Map();

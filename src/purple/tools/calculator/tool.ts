@@ -19,7 +19,7 @@ const PLAIN_ARITHMETIC = /^(?!.*\*\*)[\d .+*/()-]{1,200}$/;
 const inThread = lazy(() => import("./evaluate.js"));
 
 export const pythonCalculator: ToolMaker = () => {
-  const calculator = openCalculator();
+  const calculator = new Calculator();
   const tool = defineTool({
     name: "python_calculator",
     repeatable: true,
@@ -53,57 +53,52 @@ export const pythonCalculator: ToolMaker = () => {
   return { tool, close: calculator.close };
 };
 
-interface Calculator {
-  calculate(source: string, signal: AbortSignal): Promise<string>;
-  close(): Promise<void>;
-}
-
 /** One worker thread, started by the first call, serves calls in turn. One that overruns is replaced. */
-export function openCalculator(seconds = 5): Calculator {
-  const inTurn = pLimit(1);
-  let worker: Worker | undefined;
+export class Calculator {
+  readonly #inTurn = pLimit(1);
+  #worker: Worker | undefined;
 
-  async function close(): Promise<void> {
-    const running = worker;
-    worker = undefined;
-    await running?.terminate();
-  }
+  constructor(private readonly seconds = 5) {}
 
-  async function ask(source: string, signal: AbortSignal): Promise<CalculationResult> {
-    signal.throwIfAborted();
-    using call = new Scope(signal);
-    try {
-      if (!worker) {
-        worker = new Worker(packagePath("dist/purple/tools/calculator/worker.js"), WORKER_OPTIONS);
-        // A call in progress hears of an error by itself; one that comes after its end must not bring the service down.
-        worker.on("error", () => {});
-        // On a busy machine it takes seconds to load, which is no fault of the expression.
-        await once(worker, "message", { signal });
-        worker.unref();
-      }
-      call.abortAfter(seconds, "overrun");
-      worker.postMessage(source);
-      const [result] = await once(worker, "message", { signal: call.signal });
-      // decimal.js leaves its precision raised when it throws, which would stall every later call.
-      if (result.error?.includes("DecimalError")) await close();
-      return result;
-    } catch (error) {
-      await close();
-      signal.throwIfAborted();
-      if (call.signal.aborted) return { error: `The calculation took over ${seconds} seconds. Make it smaller.` };
-      if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
-      return { error: "The calculation needs too much memory. Make it smaller." };
-    }
-  }
-
-  async function calculate(source: string, signal: AbortSignal): Promise<string> {
+  async calculate(source: string, signal: AbortSignal): Promise<string> {
     if (source.length > MAX_EXPRESSION_CHARS)
       throw new Error(`The expression is over ${MAX_EXPRESSION_CHARS} characters. Split it up.`);
     if (PLAIN_ARITHMETIC.test(source)) return (await inThread()).calculate(source);
-    const result = await inTurn(ask, source, signal);
+    const result = await this.#inTurn(() => this.#ask(source, signal));
     if ("error" in result) throw new Error(result.error);
     return result.text;
   }
 
-  return { calculate, close };
+  readonly close = async (): Promise<void> => {
+    const running = this.#worker;
+    this.#worker = undefined;
+    await running?.terminate();
+  };
+
+  async #ask(source: string, signal: AbortSignal): Promise<CalculationResult> {
+    signal.throwIfAborted();
+    using call = new Scope(signal);
+    try {
+      if (!this.#worker) {
+        this.#worker = new Worker(packagePath("dist/purple/tools/calculator/worker.js"), WORKER_OPTIONS);
+        // A call in progress hears of an error by itself; one that comes after its end must not bring the service down.
+        this.#worker.on("error", () => {});
+        // On a busy machine it takes seconds to load, which is no fault of the expression.
+        await once(this.#worker, "message", { signal });
+        this.#worker.unref();
+      }
+      call.abortAfter(this.seconds, "overrun");
+      this.#worker.postMessage(source);
+      const [result] = await once(this.#worker, "message", { signal: call.signal });
+      // decimal.js leaves its precision raised when it throws, which would stall every later call.
+      if (result.error?.includes("DecimalError")) await this.close();
+      return result;
+    } catch (error) {
+      await this.close();
+      signal.throwIfAborted();
+      if (call.signal.aborted) return { error: `The calculation took over ${this.seconds} seconds. Make it smaller.` };
+      if (codeOf(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+      return { error: "The calculation needs too much memory. Make it smaller." };
+    }
+  }
 }

@@ -37,15 +37,22 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
   // A background thread asks between calls too, and then the last call's context serves.
   let latest = first;
   let offline: { wasAsked: boolean } | undefined;
-  const handlers = mapValues(codeFunctions(access, figures), (run, name) =>
-    handlerOf(run, () => {
-      if (!offline || !reachesWeb(name)) return latest;
-      offline.wasAsked = true;
-      throw new GaiaError("Code that is run again has no web.");
-    }),
-  );
+  const handlers = mapValues(codeFunctions(access, figures), handlerOf);
   let current: Interpreter | undefined;
   let closed = false;
+
+  /** A request is aborted when its task is, and when the interpreter that made it ends. */
+  function handlerOf(run: CodeFunction, name: string): Handlers[string] {
+    return async (input, ended) => {
+      if (offline && reachesWeb(name)) {
+        offline.wasAsked = true;
+        throw new GaiaError("Code that is run again has no web.");
+      }
+      using scope = new Scope(latest.signal);
+      using _onEnd = addAbortListener(ended, () => scope.abort(ended.reason));
+      return await alongside({ ...latest, signal: scope.signal }, (own) => run(input, own));
+    };
+  }
 
   async function run(code: string, context: ToolContext): Promise<ToolResult> {
     const { maxChars, signal, workspace } = context;
@@ -103,16 +110,6 @@ export async function openSession({ sandbox, access, view }: SessionOptions, fir
 function startsAlike(result: string, printed: string): boolean {
   const plain = (text: string): string => `${text}\n`.replace(/0x[\da-f]{6,}/g, "").slice(0, COMPARED_CHARS);
   return printed === "" || plain(result).startsWith(plain(printed));
-}
-
-/** A request is aborted when its task is, and when the interpreter that made it ends. */
-function handlerOf(run: CodeFunction, contextOf: () => ToolContext): Handlers[string] {
-  return async (input, ended) => {
-    const context = contextOf();
-    using scope = new Scope(context.signal);
-    using _onEnd = addAbortListener(ended, () => scope.abort(ended.reason));
-    return await alongside({ ...context, signal: scope.signal }, (own) => run(input, own));
-  };
 }
 
 function lossNotice({ stopReason, overran }: Interpreter): string {

@@ -101,10 +101,7 @@ async function serveAttempt(session: MeterSession, info: ModelInfo): Promise<Met
 
 /** Agents look here for the model's window, under OpenRouter's name for it or vLLM's. */
 function modelsJson({ name, window, window_guessed }: ModelInfo, route: string): string {
-  const model = {
-    id: name,
-    object: "model",
-    ...(!window_guessed && { context_length: window, max_model_len: window }),
-  };
+  const size = !window_guessed && { context_length: window, max_model_len: window };
+  const model = { id: name, object: "model", ...size };
   return JSON.stringify(route === "/models" ? { object: "list", data: [model] } : model);
 }

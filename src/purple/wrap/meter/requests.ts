@@ -77,12 +77,8 @@ function responsesMessages(items: Json[]): ChatMessage[] {
       const reply = messages.at(-1)?.role === "assistant" ? messages.pop() : undefined;
       const given = item.arguments ?? item.input ?? item.action;
       const call = chatCall(toolCallOf({ id, name: item.name || type, arguments: given }));
-      messages.push({
-        role: "assistant",
-        content: null,
-        ...reply,
-        tool_calls: [...recordsOf(reply?.tool_calls), call],
-      });
+      const tool_calls = [...recordsOf(reply?.tool_calls), call];
+      messages.push({ role: "assistant", content: null, ...reply, tool_calls });
     } else if (item.role) messages.push(chatMessage({ role: item.role, content: item.content }));
   }
   return messages;

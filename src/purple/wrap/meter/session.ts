@@ -5,6 +5,7 @@ import { alongside } from "../../../core/attempt/context.js";
 import type { AttemptContext } from "../../../core/contract/attempt.js";
 import { messageOf } from "../../../core/contract/errors.js";
 import { Failure, stopsRun } from "../../../core/contract/failure.js";
+import type { EndedBy } from "../../../core/contract/solver.js";
 import type { Emit } from "../../../core/contract/trace.js";
 import { messageText } from "../../../core/contract/transcript.js";
 import { reusable } from "../../../core/model/adapters/encode.js";
@@ -30,7 +31,7 @@ export interface SessionOptions {
 }
 
 /** Why a command was killed that would not stop at a limit. */
-export class LimitIgnored extends Error {}
+class LimitIgnored extends Error {}
 
 /** After a limit, the command has this long, and this many refusals, to print an answer. */
 const GRACE_MS = 30_000;
@@ -38,10 +39,12 @@ const MAX_REFUSALS = 10;
 const LAST_CALL_MS = 2000;
 /** These events open a stream and hold no output, so a fault after them can still be retried unseen. */
 const OPENING_EVENT = /^(message_start|ping|keepalive|response\.(created|queued|in_progress))$/;
+const UNMETERED_NOTE =
+  "The command got no reply through the meter. If it used a model, point it at OPENAI_BASE_URL, ANTHROPIC_BASE_URL or {base_url}.";
 
 export class MeterSession {
   readonly recorder: Recorder;
-  limit: "steps" | "cost" | undefined;
+  #limit: "steps" | "cost" | undefined;
   readonly #calls = new Set<Promise<void>>();
   /** By request, the endpoint's trouble that the agent saw. It is forgotten if the same request passes later. */
   readonly #trouble = new Map<string, string>();
@@ -66,13 +69,26 @@ export class MeterSession {
     await call.finally(() => this.#calls.delete(call));
   }
 
-  /** Call it when the command has ended. It throws if the attempt must not be scored. */
-  async finish(): Promise<void> {
-    const { context } = this.options;
-    const { signal } = context;
+  /** Waits for the command's run, and says what ended it. It throws if there is no reply to score. */
+  async endingOf(running: Promise<void>): Promise<EndedBy | null> {
+    const { signal, emit } = this.options.context;
+    const failure = await running.catch((error: unknown) => error);
     clearTimeout(this.#grace);
     await briefly(Promise.all(this.#calls), signal.aborted ? 0 : LAST_CALL_MS);
-    if (this.#unserved && !this.recorder.usage()) throw new Failure("fatal", this.#unserved.message);
+    const isMetered = this.recorder.usage() !== null;
+    if (this.#unserved && !isMetered) throw new Failure("fatal", this.#unserved.message);
+    await this.#refuseIfSpoiled();
+    const { aborted, reason } = signal;
+    if (aborted && !(reason instanceof LimitIgnored) && (failure || stopsRun(reason))) throw reason;
+    // An agent that crashes when it is refused a call has run out of steps or money. That is no error to be retried.
+    if (failure && !this.#limit) throw failure;
+    if (!isMetered) emit({ type: "note", kind: "info", text: UNMETERED_NOTE });
+    return this.#limit ?? (isMetered ? "answer" : null);
+  }
+
+  async #refuseIfSpoiled(): Promise<void> {
+    const { context } = this.options;
+    const { signal } = context;
     const [trouble] = this.#trouble.values();
     if (trouble === undefined || context.maxWait === undefined || stopsRun(signal.reason)) return;
     const spoiled = new Failure("spoiled", `The command met trouble at the model's endpoint. ${trouble}`);
@@ -150,7 +166,7 @@ export class MeterSession {
     else sendError(response, error instanceof UnservedApi ? 404 : status, text);
   }
 
-  #reachedLimit(): MeterSession["limit"] {
+  #reachedLimit(): "steps" | "cost" | undefined {
     const { steps: maxSteps, cost: maxCost = Infinity } = this.options.allowance;
     if (this.#steps >= maxSteps) return "steps";
     const cost = maxCost < Infinity && this.recorder.usage()?.cost;
@@ -163,8 +179,8 @@ export class MeterSession {
     const text = `This task has reached its limit of ${limit === "steps" ? `${allowance.steps} model calls` : `$${allowance.cost}`}.`;
     sendError(response, 400, text);
     if (++this.#refusals >= MAX_REFUSALS) stop(new LimitIgnored());
-    if (this.limit) return;
-    this.limit = limit;
+    if (this.#limit) return;
+    this.#limit = limit;
     this.recorder.emit({ type: "note", kind: "last_call", text });
     this.#grace = setTimeout(() => stop(new LimitIgnored()), GRACE_MS);
   }

@@ -1,13 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { openCalculator, pythonCalculator } from "../../../../src/purple/tools/calculator/tool.js";
+import { Calculator, pythonCalculator } from "../../../../src/purple/tools/calculator/tool.js";
 import { importableUrl } from "../../../support/bundle.js";
 
 const endless = "[1 for a in range(10**5) for b in range(10**5) if a < 0]";
 const never = new AbortController().signal;
 
 function open(seconds) {
-  const calculator = openCalculator(seconds);
+  const calculator = new Calculator(seconds);
   onTestFinished(calculator.close);
   return (source, signal = never) => calculator.calculate(source, signal);
 }
@@ -61,7 +61,7 @@ describe("python_calculator", () => {
 
   it("lets a process end without being closed", () => {
     const module = JSON.stringify(importableUrl("purple/tools/calculator/tool.js"));
-    const script = `import(${module}).then((m) => m.openCalculator(60).calculate("6*7", new AbortController().signal)).then(console.log)`;
+    const script = `import(${module}).then((m) => new m.Calculator(60).calculate("6*7", new AbortController().signal)).then(console.log)`;
     const ended = spawnSync(process.execPath, ["-e", script], { encoding: "utf8", timeout: 60_000 });
     expect([ended.status, ended.stdout]).toEqual([0, "42\n"]);
   });
