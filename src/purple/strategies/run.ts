@@ -36,7 +36,7 @@ export function describer(agentOn: AgentOn): StrategyContext["describe"] {
 export class StrategyRun {
   readonly #scope: Scope;
   readonly #deadline: number;
-  readonly #running = new Set<Promise<unknown>>();
+  readonly #attempts: Promise<AttemptResult>[] = [];
   #spent = 0;
   #count = 0;
   #sharedLimits: LoopLimits | undefined;
@@ -68,18 +68,16 @@ export class StrategyRun {
       return { reply: this.#latestReply, endedBy: isSpent(this.#spent, this.job.allowance) ? "cost" : "deadline" };
     } finally {
       this.#scope.abort();
-      await Promise.allSettled(this.#running);
+      await Promise.allSettled(this.#attempts);
       this.#sharedLimits?.[Symbol.dispose]();
       await this.#sharedFolder?.then(({ close }) => close()).catch(() => {});
     }
   }
 
   #track(attempt: Promise<AttemptResult>): Promise<AttemptResult> {
-    this.#running.add(attempt);
-    attempt
-      // No strategy may go on past a fault that later tasks would meet too: its answer would pass for the whole agent's.
-      .catch((error: unknown) => stopsRun(error) && this.#scope.abort(error))
-      .finally(() => this.#running.delete(attempt));
+    this.#attempts.push(attempt);
+    // No strategy may go on past a fault that later tasks would meet too: its answer would pass for the whole agent's.
+    attempt.catch((error: unknown) => stopsRun(error) && this.#scope.abort(error));
     return attempt;
   }
 

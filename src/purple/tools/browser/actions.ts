@@ -14,7 +14,7 @@ export interface Action {
   anywhere?(page: Page): Promise<void>;
 }
 
-export const CONTROL_TIMEOUT_MS = 10_000;
+const CONTROL_TIMEOUT_MS = 10_000;
 /** The start of a longer text is pasted, since each key takes a round trip. */
 const MAX_TYPED_CHARS = 100;
 const WHEEL_PIXELS = 120;
@@ -128,7 +128,7 @@ function keyNamed(given: string): string {
   return KEY_NAMES.find(isMeant) ?? given;
 }
 
-export async function pressKeys(keyboard: Keyboard, text: string): Promise<void> {
+async function pressKeys(keyboard: Keyboard, text: string): Promise<void> {
   const advice = 'Put keys in text, such as "Escape", "Control+a" or "ArrowDown Enter". For words, use action "type".';
   const spelled = { " ": "Space", "\n": "Enter" }[text] ?? text;
   const keys = spelled.replace(/(?<=\w{2}) *\+ */g, "+").match(/\S+/g) ?? [];

@@ -93,9 +93,10 @@ export class BrowserSession {
     const url = page.url();
     const enrol = this.#refs.startSnapshot(url);
     this.#shown = page;
-    const { tree, ...state } = await readPage(page).catch((error: unknown) => {
-      if (messageOf(error).includes("Timeout")) this.#noteTimeout(`Reading ${url.slice(0, 500)}`);
-      throw error;
+    const { tree, ...state } = await readPage(page).catch(async (error: unknown) => {
+      await page.close().catch(() => {});
+      if (plainMessage(error).includes("Timeout")) this.#noteTimeout(`Reading ${url.slice(0, 500)}`);
+      throw new GaiaError(`The page stopped responding and was closed (${plainMessage(error)}).`);
     });
     const problem = tabs.problems.get(page);
     if (problem) throw problem;

@@ -1,6 +1,5 @@
 import { compact } from "es-toolkit";
 import type { Locator, Page } from "playwright-core";
-import { GaiaError } from "../../../core/contract/errors.js";
 import { sleep } from "../../../core/process/waiting.js";
 import { oneLine } from "../../../core/text/terminal-text.js";
 import { plainMessage } from "./chromium.js";
@@ -27,16 +26,11 @@ const MAX_WAITING_CHARS = 1500;
 const WAITING =
   /^\s*$|^\W*(loading|please wait|fetching|just a moment|checking|verifying|lädt|chargement|cargando)\b/im;
 
-export async function readPage(page: Page): Promise<PageState> {
-  try {
-    // A page can navigate between two of the calls.
-    return await readOnce(page).catch((error: unknown) =>
-      /Timeout/.test(plainMessage(error)) ? Promise.reject(error) : readOnce(page),
-    );
-  } catch (error) {
-    await page.close().catch(() => {});
-    throw new GaiaError(`The page stopped responding and was closed (${plainMessage(error)}).`);
-  }
+/** It tries twice, since a page can navigate between two of the calls. */
+export function readPage(page: Page): Promise<PageState> {
+  return readOnce(page).catch((error: unknown) =>
+    /Timeout/.test(plainMessage(error)) ? Promise.reject(error) : readOnce(page),
+  );
 }
 
 /** The page's HTML once it has stopped saying that its content is on the way. */

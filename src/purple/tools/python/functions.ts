@@ -38,7 +38,6 @@ export function callableTools({ tools }: CodeAccess): Tool[] {
 
 /** All that one task's code can ask of the executor, by the names that `assets/sandbox/gaia_web.py` uses. */
 export function codeFunctions(access: CodeAccess, figures: Figures, limits = WEB_LIMITS): Record<string, CodeFunction> {
-  const counted = webAllowance(limits);
   const functions: Record<string, CodeFunction> = {
     show: async (input) => {
       figures.add(z.object({ path: z.string().max(255) }).parse(input).path);
@@ -47,9 +46,9 @@ export function codeFunctions(access: CodeAccess, figures: Figures, limits = WEB
   };
   for (const tool of callableTools(access)) {
     const run: CodeFunction = (input, context) => runWhole(tool, input, figures, context);
-    functions[tool.name] = WEB_TOOLS.includes(tool.name) ? counted(run) : run;
+    functions[tool.name] = WEB_TOOLS.includes(tool.name) ? counted(run, limits) : run;
   }
-  if (access.request) functions.request = counted(access.request);
+  if (access.request) functions.request = counted(access.request, limits);
   return functions;
 }
 
@@ -68,11 +67,11 @@ async function runWhole(tool: Tool, given: unknown, figures: Figures, context: T
   return { value: { path }, bytes: Buffer.from(rest), downloaded: saved ? saved.size : undefined };
 }
 
-function webAllowance(limits: typeof WEB_LIMITS): (run: CodeFunction) => CodeFunction {
+function counted(run: CodeFunction, limits: typeof WEB_LIMITS): CodeFunction {
   const check = (isSpent: boolean, amount: string): void => {
     if (isSpent) throw new GaiaError(`Code has used its ${amount} for this task. The web tools themselves still work.`);
   };
-  return (run) => async (input, context) => {
+  return async (input, context) => {
     // Sub-agents have sessions of their own, and share this count.
     const used = await context.workspace.keep(limits, async () => ({ requests: 0, bytes: 0 }));
     const checkBytes = (): void =>
