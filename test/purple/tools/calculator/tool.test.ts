@@ -4,6 +4,8 @@ import { Calculator, pythonCalculator } from "../../../../src/purple/tools/calcu
 import { importableUrl } from "../../../support/bundle.js";
 
 const endless = "[1 for a in range(10**5) for b in range(10**5) if a < 0]";
+/** Plain arithmetic would not reach the worker. */
+const fortyTwo = "abs(-42)";
 const never = new AbortController().signal;
 
 function open(seconds) {
@@ -34,7 +36,7 @@ describe("python_calculator", () => {
   it("does not count its own start against the limit", async () => {
     vi.useFakeTimers({ toFake: ["setTimeout"] });
     onTestFinished(() => vi.useRealTimers());
-    const sum = open(5)("6 * 7");
+    const sum = open(5)(fortyTwo);
     await new Promise(setImmediate);
     vi.advanceTimersByTime(6000);
     expect(await sum).toBe("42");
@@ -42,7 +44,7 @@ describe("python_calculator", () => {
 
   it("stops when the task is cancelled, and serves the next call", async () => {
     const calculate = open(60);
-    const [stopped, next] = [calculate(endless, AbortSignal.timeout(200)), calculate("6 * 7")];
+    const [stopped, next] = [calculate(endless, AbortSignal.timeout(200)), calculate(fortyTwo)];
     await expect(stopped).rejects.toMatchObject({ name: "TimeoutError" });
     expect(await next).toBe("42");
   });
@@ -50,7 +52,7 @@ describe("python_calculator", () => {
   it("survives a calculation that fills its memory", async () => {
     const calculate = open(100);
     await expect(calculate("x = 10**99999\n[x + n for n in range(10**5)]")).rejects.toThrow("too much memory");
-    expect(await calculate("6 * 7")).toBe("42");
+    expect(await calculate(fortyTwo)).toBe("42");
   });
 
   it("refuses an expression that is too long or too deep", async () => {
@@ -61,7 +63,7 @@ describe("python_calculator", () => {
 
   it("lets a process end without being closed", () => {
     const module = JSON.stringify(importableUrl("purple/tools/calculator/tool.js"));
-    const script = `import(${module}).then((m) => new m.Calculator(60).calculate("6*7", new AbortController().signal)).then(console.log)`;
+    const script = `import(${module}).then((m) => new m.Calculator(60).calculate("${fortyTwo}", new AbortController().signal)).then(console.log)`;
     const ended = spawnSync(process.execPath, ["-e", script], { encoding: "utf8", timeout: 60_000 });
     expect([ended.status, ended.stdout]).toEqual([0, "42\n"]);
   });
