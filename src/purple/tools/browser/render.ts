@@ -21,13 +21,8 @@ export function pageRenderer(given: PurpleSettings): RenderPage | undefined {
       async () => new ChromiumLease(settings.chromium, given.host),
       (held) => held.release(),
     );
-    const rules = {
-      web: webSettings(given),
-      leaks: leakGuard(given.leakGuard, context),
-      emit: context.emit,
-      typed: [],
-    };
-    const session = new BrowserSession(lease, rules);
+    const leaks = leakGuard(given.leakGuard, context);
+    const session = new BrowserSession(lease, { web: webSettings(given), leaks, emit: context.emit, typed: [] });
     const html = () => session.open(url).then(() => session.html());
     return withTimeout(context.signal, html).finally(() => session.close());
   };
