@@ -21,8 +21,8 @@ export function pageRenderer(given: PurpleSettings): RenderPage | undefined {
       async () => new ChromiumLease(settings.chromium, given.host),
       (held) => held.release(),
     );
-    const rules = { web: webSettings(given), leaks: leakGuard(given.leakGuard, context), typed: [] };
-    const session = new BrowserSession(lease, rules, context.emit);
+    const leaks = leakGuard(given.leakGuard, context);
+    const session = new BrowserSession(lease, { web: webSettings(given), leaks, emit: context.emit, typed: [] });
     const html = () => session.open(url).then(() => session.html());
     return withTimeout(context.signal, html).finally(() => session.close());
   };
