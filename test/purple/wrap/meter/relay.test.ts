@@ -174,8 +174,8 @@ describe("the meter", () => {
 });
 
 it.each(["chat", "responses"])("asks for the flex tier in %s, and keeps its queue off the clock", async (api) => {
-  const { env, posts } = await endpoint((body) => sleep(700, adder(body)));
-  const metered = await attempt({ ...env, GAIA_SERVICE_TIER: "flex" }, { timeout: 1, maxWait: 60 });
+  const { env, posts } = await endpoint((body) => sleep(1700, adder(body)));
+  const metered = await attempt({ ...env, GAIA_SERVICE_TIER: "flex" }, { timeout: 3, maxWait: 60 });
   expect(await agents[api](metered, false)).toBe("It is 417.");
   expect(posts.map(({ json }) => json.service_tier)).toEqual(["flex", "flex"]);
 });
