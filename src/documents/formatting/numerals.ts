@@ -1,6 +1,7 @@
 import { upperFirst } from "es-toolkit";
 import english from "number-to-words";
 import { romanize } from "romans";
+import { byName } from "../sequences.js";
 
 type Numeral = (number: number) => string;
 
@@ -38,7 +39,7 @@ function hebrew(number: number): string {
 const latin = alphabet("abcdefghijklmnopqrstuvwxyz");
 const russian = alphabet("абвгдежзиклмнопрстуфхцчшщыэюя");
 
-const NUMERALS: Record<string, Numeral> = {
+const NUMERALS = byName<Numeral>({
   lowerLetter: latin,
   upperLetter: (number) => latin(number).toUpperCase(),
   lowerRoman: (number) => romanize(number).toLowerCase(),
@@ -46,8 +47,7 @@ const NUMERALS: Record<string, Numeral> = {
   russianLower: russian,
   russianUpper: (number) => russian(number).toUpperCase(),
   decimalZero: (number) => String(number).padStart(2, "0"),
-  decimalEnclosedCircle: enclosed("①"),
-  decimalEnclosedCircleChinese: enclosed("①"),
+  "decimalEnclosedCircle decimalEnclosedCircleChinese": enclosed("①"),
   decimalEnclosedParen: enclosed("⑴"),
   decimalEnclosedFullstop: enclosed("⒈"),
   numberInDash: (number) => `- ${number} -`,
@@ -67,23 +67,19 @@ const NUMERALS: Record<string, Numeral> = {
   ),
   chosung: alphabet("ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
   ideographZodiac: alphabet("子丑寅卯辰巳午未申酉戌亥"),
-  taiwaneseCounting: chinese,
   ordinal: english.toOrdinal,
   cardinalText: (number) => upperFirst(english.toWords(number)),
   ordinalText: (number) => upperFirst(english.toWordsOrdinal(number)),
-  chineseCounting: chinese,
-  chineseCountingThousand: chinese,
-  japaneseCounting: chinese,
-  taiwaneseCountingThousand: chinese,
+  "chineseCounting chineseCountingThousand japaneseCounting taiwaneseCounting taiwaneseCountingThousand": chinese,
   ideographTraditional: alphabet("甲乙丙丁戊己庚辛壬癸"),
   ganada: alphabet("가나다라마바사아자차카타파하"),
   chicago: alphabet("*†‡§"),
-};
+});
 
 /** A list's number in one of Word's formats. An unknown format gives digits. */
 export function numeral(number: number, format: string | undefined): string {
   if (format === "none") return "";
   const isCountable = Number.isInteger(number) && number >= 1 && number < 4000;
-  const write = isCountable && format && Object.hasOwn(NUMERALS, format) ? NUMERALS[format] : undefined;
+  const write = isCountable && NUMERALS.get(format);
   return write ? write(number) : String(number);
 }

@@ -1,22 +1,23 @@
 import { type ChildNode, type Element, isTag } from "domhandler";
 import { numeral } from "../formatting/numerals.js";
+import { byName } from "../sequences.js";
 import { columnName } from "../sheets/addresses.js";
 import { children } from "./dom.js";
 import type { StyleOf } from "./styles.js";
 import { block, HARD_SPACE, unindented } from "./text.js";
 
-const TYPE_OF_STYLE: Record<string, string> = {
-  decimal: "1",
-  "decimal-leading-zero": "01",
-  "lower-greek": "α",
-  "lower-alpha": "a",
-  "lower-latin": "a",
-  "upper-alpha": "A",
-  "upper-latin": "A",
-  "lower-roman": "i",
-  "upper-roman": "I",
-};
-const GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω";
+type Label = (number: number) => string;
+
+/** By the `list-style`, or by the `type` attribute. After z, HTML counts on as a sheet's columns do: aa, ab. */
+const LABELS = byName<Label>({
+  "decimal type=1": String,
+  "decimal-leading-zero": (number) => numeral(number, "decimalZero"),
+  "lower-greek": (number) => "αβγδεζηθικλμνξοπρστυφχψω"[number - 1] ?? String(number),
+  "lower-alpha lower-latin type=a": (number) => columnName(number - 1).toLowerCase(),
+  "upper-alpha upper-latin type=A": (number) => columnName(number - 1),
+  "lower-roman type=i": (number) => numeral(number, "lowerRoman"),
+  "upper-roman type=I": (number) => numeral(number, "upperRoman"),
+});
 /** A number that the item writes itself, as laws do: `(a)`, `4.`, `2.1`. */
 const OWN_MARK = /^\**(\(?(\d+|[a-z]|[ivx]+)[.)]|\d+(\.\d+)+)\**\s/i;
 
@@ -29,10 +30,11 @@ export function listMarkdown(list: Element, render: (node: ChildNode) => string,
     if (!isTag(item) || item.name !== "li") return text ? [text.replace(/^/gm, HARD_SPACE.repeat(2))] : [];
     const number = integer(item.attribs.value) ?? next;
     next = number + step;
-    const type = typeOf(item, styleOf) ?? typeOf(list, styleOf) ?? (list.name === "ol" ? "1" : undefined);
+    const label = labelOf(item, styleOf) ?? labelOf(list, styleOf) ?? (list.name === "ol" ? String : undefined);
     const isUnmarked = [item, list].some((element) => styleOf(element)["list-style"]?.includes("none"));
     // Other lists without marks are mostly numbered by a counter in the style sheet.
-    const mark = type && !(isUnmarked && OWN_MARK.test(text)) ? `${label(number, type)}. ` : "- ";
+    const isNumbered = label && !(isUnmarked && OWN_MARK.test(text));
+    const mark = isNumbered ? `${number >= 1 && number < 4000 ? label(number) : number}. ` : "- ";
     return text ? [mark + text.replaceAll("\n", `\n${HARD_SPACE.repeat(mark.length)}`)] : [];
   });
   return block(items.join("\n"));
@@ -43,17 +45,7 @@ function integer(text: string | undefined): number | undefined {
   return Number.isNaN(value) ? undefined : value;
 }
 
-function typeOf(element: Element, styleOf: StyleOf): string | undefined {
+function labelOf(element: Element, styleOf: StyleOf): Label | undefined {
   const words = styleOf(element)["list-style"]?.split(" ") ?? [];
-  const styled = Object.entries(TYPE_OF_STYLE).find(([style]) => words.includes(style))?.[1];
-  return styled ?? /^[1aAiI]$/.exec(element.attribs.type ?? "")?.[0];
-}
-
-/** After z, HTML counts on as a sheet's columns do: aa, ab. */
-function label(number: number, type: string): string {
-  if (number < 1 || number > 3999) return String(number);
-  if (type === "α") return GREEK_LETTERS[number - 1] ?? String(number);
-  if (type === "A") return columnName(number - 1);
-  if (type === "a") return columnName(number - 1).toLowerCase();
-  return numeral(number, { i: "lowerRoman", I: "upperRoman", "01": "decimalZero" }[type]);
+  return [...words, `type=${element.attribs.type}`].map((word) => LABELS.get(word)).find(Boolean);
 }

@@ -1,5 +1,6 @@
 import { type ChildNode, type Element, isTag, isText } from "domhandler";
 import { singleSpaced } from "../../core/text/shorten.js";
+import { byName } from "../sequences.js";
 import { ancestors, descendants, nameSet, parseHtml, textOf } from "./dom.js";
 import { formRequest, inputText, selectText } from "./forms.js";
 import { absolute, embedded, image, isFormula, link, scriptedTarget, svgText } from "./links.js";
@@ -26,14 +27,10 @@ const BLOCKS = nameSet(`address article aside body center details dialog dd div 
 /** Elements that only change how part of a word or number looks. */
 const FORMATTING = nameSet("b strong i em u s del ins mark font sup sub small big code wbr br");
 const CLICKABLE = nameSet("button div span li td");
-const MARKS: Record<string, [open: string, close?: string]> = {
-  b: ["**"],
-  strong: ["**"],
-  i: ["*"],
-  em: ["*"],
-  s: ["~~"],
-  del: ["~~"],
-  strike: ["~~"],
+const MARKS = byName<[open: string, close?: string]>({
+  "b strong": ["**"],
+  "i em": ["*"],
+  "s del strike": ["~~"],
   code: ["`"],
   q: ["“", "”"],
   rt: ["(", ")"],
@@ -42,7 +39,7 @@ const MARKS: Record<string, [open: string, close?: string]> = {
   mark: ["<mark>", "</mark>"],
   sub: ["<sub>", "</sub>"],
   sup: ["<sup>", "</sup>"],
-};
+});
 /** The end of one text and the start of the next, with a NUL between them. */
 const TWO_VALUES = /\d\0[\p{L}\d]|\p{L}\0\d|\p{Ll}\0\p{Lu}|\d%?\0[-+−$€£]?\d/u;
 const MAX_INDENTED_LINE_CHARS = 200;
@@ -80,8 +77,8 @@ function render(node: ChildNode, outer: RenderContext): string {
   if (!isTag(node)) return "";
   const style = outer.styleOf(node);
   const scope = style["white-space"] ? { ...outer, whiteSpace: style["white-space"] } : outer;
-  const special = specialMarkdown(node, scope);
-  if (special !== undefined) return special;
+  const write = WRITERS.get(node.name);
+  if (write) return write(node, scope);
   const content = renderAll(node.children, scope, /flex|grid|table-row/.test(style.display ?? "") ? " " : "");
   return laidOut(node, style, marked(node, style, withDate(node, content), scope));
 }
@@ -98,61 +95,32 @@ function textMarkdown(data: string, whiteSpace = ""): string {
 }
 
 /** For the elements whose content is not simply their children's. */
-function specialMarkdown(element: Element, scope: RenderContext): string | undefined {
-  const { name, attribs } = element;
-  const content = (parent: Element = element): string => renderAll(parent.children, scope);
-  switch (name) {
-    case "br":
-      return "\n";
-    case "hr":
-      return block("---");
-    case "img":
-    case "amp-img":
-      // Even a spacer sets two numbers apart.
-      return repeatsLazyImage(element, scope) ? "" : image(element, scope.baseUrl) || " ";
-    case "svg":
-      return svgText(element, scope.baseUrl);
-    case "canvas":
-      return block(`[A canvas drawing is left out. A screenshot in the browser shows it.] ${content()}`);
-    case "iframe":
-      return attribs.srcdoc ? block(innerDocument(attribs.srcdoc, scope)) : embedded(element, scope.baseUrl);
-    case "noframes":
-      return block(innerDocument(textOf(element).replace(/<noframes/gi, "<div"), scope));
-    case "frame":
-    case "amp-iframe":
-    case "amp-video":
-    case "embed":
-    case "video":
-    case "audio":
-      return embedded(element, scope.baseUrl);
-    case "object":
-      return embedded(element, scope.baseUrl) || content();
-    case "input":
-      return inputText(element);
-    case "select":
-      return selectText(element);
-    case "form":
-      return block(`${content()}\n\n${formRequest(element, scope.baseUrl, scope.pageUrl)}`);
-    case "math":
-    case "m:math":
-    case "mml:math":
-      return ` $${mathText(element)}$ `;
-    case "pre":
-      return block(
-        `\`\`\`\n${preformatted(element, scope).trimEnd().replaceAll(" ", HARD_SPACE)}\n\`\`\`${linksIn(element, scope)}`,
-      );
-    case "blockquote":
-      return block(tidy(content()).replace(/^(?=.|\n)/gm, "> "));
-    case "ul":
-    case "ol":
-    case "menu":
-      return listMarkdown(element, (item) => render(item, scope), scope.styleOf);
-    case "table":
-      return block(tableMarkdown(element, (cell) => unindented(render(cell, scope)), scope.styleOf) ?? content());
-    default:
-      return undefined;
-  }
-}
+const WRITERS = byName<(element: Element, scope: RenderContext) => string>({
+  br: () => "\n",
+  hr: () => block("---"),
+  // Even a spacer sets two numbers apart.
+  "img amp-img": (img, scope) => (repeatsLazyImage(img, scope) ? "" : image(img, scope.baseUrl) || " "),
+  svg: (svg, { baseUrl }) => svgText(svg, baseUrl),
+  canvas: ({ children }, scope) =>
+    block(`[A canvas drawing is left out. A screenshot in the browser shows it.] ${renderAll(children, scope)}`),
+  iframe: (frame, scope) =>
+    frame.attribs.srcdoc ? innerDocument(frame.attribs.srcdoc, scope) : embedded(frame, scope.baseUrl),
+  noframes: (element, scope) => innerDocument(textOf(element).replace(/<noframes/gi, "<div"), scope),
+  "frame amp-iframe amp-video embed video audio": (element, { baseUrl }) => embedded(element, baseUrl),
+  object: (object, scope) => embedded(object, scope.baseUrl) || renderAll(object.children, scope),
+  input: inputText,
+  select: selectText,
+  form: (form, scope) =>
+    block(`${renderAll(form.children, scope)}\n\n${formRequest(form, scope.baseUrl, scope.pageUrl)}`),
+  "math m:math mml:math": (math) => ` $${mathText(math)}$ `,
+  pre: codeBlock,
+  blockquote: ({ children }, scope) => block(tidy(renderAll(children, scope)).replace(/^(?=.|\n)/gm, "> ")),
+  "ul ol menu": (list, scope) => listMarkdown(list, (item) => render(item, scope), scope.styleOf),
+  table: (table, scope) => {
+    const data = tableMarkdown(table, (cell) => unindented(render(cell, scope)), scope.styleOf);
+    return block(data ?? renderAll(table.children, scope));
+  },
+});
 
 function marked(element: Element, style: Style, content: string, scope: RenderContext): string {
   const { name } = element;
@@ -163,7 +131,7 @@ function marked(element: Element, style: Style, content: string, scope: RenderCo
   if (scripted && (name === "button" || content.trim()) && !content.includes("]("))
     return link(element, content, scripted);
   if (name === "sup" && /^\s*\[/.test(textOf(element))) return singleSpaced(textOf(element));
-  const marks = MARKS[Object.hasOwn(MARKS, name) ? name : tagLike(element, style)];
+  const marks = MARKS.get(name) ?? MARKS.get(tagLike(element, style));
   if (marks) return wrap(content, ...marks);
   return name === "span" && style.background ? coloured(element, style, content) : content;
 }
@@ -248,7 +216,7 @@ function repeatsLazyImage(element: Element, { baseUrl }: RenderContext): boolean
 function innerDocument(html: string, scope: RenderContext): string {
   const document = parseHtml(html);
   keepVisible(document, scope.styleOf);
-  return renderAll(document.children, scope);
+  return block(renderAll(document.children, scope));
 }
 
 function preformatted(node: ChildNode, scope: RenderContext): string {
@@ -262,8 +230,9 @@ function preformatted(node: ChildNode, scope: RenderContext): string {
   return node.name === "div" && !text.endsWith("\n") ? `${text}\n` : text;
 }
 
-/** A code block cannot hold links, and a server's listing of files is one. */
-function linksIn(pre: Element, scope: RenderContext): string {
+/** A code block cannot hold links, and a server's listing of files is one, so they follow it. */
+function codeBlock(pre: Element, scope: RenderContext): string {
+  const code = preformatted(pre, scope).trimEnd().replaceAll(" ", HARD_SPACE);
   const links = descendants(pre, "a").filter((element) => targetOf(element, scope));
-  return `\n${[...new Set(links.map((element) => render(element, scope)))].join(" ")}`;
+  return block(`\`\`\`\n${code}\n\`\`\`\n${[...new Set(links.map((element) => render(element, scope)))].join(" ")}`);
 }

@@ -1,5 +1,6 @@
-import { type Element, isTag } from "domhandler";
+import type { Element } from "domhandler";
 import { singleSpaced } from "../../core/text/shorten.js";
+import { byName } from "../sequences.js";
 import { children, descendants, textOf } from "./dom.js";
 
 /** MathML as TeX: the page's own where it has one, else written from the elements. */
@@ -8,51 +9,37 @@ export function mathText(math: Element): string {
   return singleSpaced(math.attribs.alttext || textOf(given).trim() || tex(math));
 }
 
+/** Each takes the TeX of an element's children. `base` is the first of them, in braces if it has several parts. */
+const LAYOUTS = byName<(parts: string[], base: string, element: Element) => string>({
+  "msup mover": ([, raised = ""], base) => `${base}^{${raised}}`,
+  "msub munder": ([, lowered = ""], base) => `${base}_{${lowered}}`,
+  "msubsup munderover": ([, lowered = "", raised = ""], base) => `${base}_{${lowered}}^{${raised}}`,
+  mmultiscripts: (parts, base, element) => {
+    const split = children(element).findIndex((part) => part.name.endsWith("mprescripts"));
+    if (split < 0) return base + scripts(parts.slice(1));
+    return `{}${scripts(parts.slice(split + 1))}${base}${scripts(parts.slice(1, split))}`;
+  },
+  mfrac: ([above = "", below = ""], _, { attribs }) =>
+    `\\${Number.parseFloat(attribs.linethickness ?? "") === 0 ? "binom" : "frac"}{${above}}{${below}}`,
+  msqrt: (parts) => `\\sqrt{${parts.join("")}}`,
+  mroot: ([radicand = "", degree = ""]) => `\\sqrt[${degree}]{${radicand}}`,
+  mfenced: (parts, _, { attribs: { open = "(", close = ")", separators } }) =>
+    open + parts.join(separators?.trim()[0] ?? ",") + close,
+  menclose: (parts, _, { attribs }) => `\\enclose{${attribs.notation ?? "longdiv"}}{${parts.join("")}}`,
+  mtable: (rows) => `\\begin{matrix}${rows.join(" \\\\ ")}\\end{matrix}`,
+  "mtr mlabeledtr": (cells) => cells.join(" & "),
+  apply: ([operator, ...operands], _, element) => `${operator || children(element)[0]?.name}(${operands.join(", ")})`,
+});
+
 function tex(element: Element): string {
-  const { attribs } = element;
   const name = element.name.replace(/^\w+:/, "");
   if (/^(annotation(-xml)?|mphantom|none)$/.test(name)) return "";
   if (name === "mspace") return " ";
   if (/^m[ino]$/.test(name)) return singleSpaced(textOf(element)).replace(/[\u2061-\u2064]/g, " ");
   const inner = children(element);
   const parts = inner.map(tex);
-  const [first = "", second = "", third = ""] = parts;
-  const base = inner[0] && children(inner[0]).length > 1 ? `{${first}}` : first;
-  switch (name) {
-    case "msup":
-    case "mover":
-      return `${base}^{${second}}`;
-    case "msub":
-    case "munder":
-      return `${base}_{${second}}`;
-    case "msubsup":
-    case "munderover":
-      return `${base}_{${second}}^{${third}}`;
-    case "mmultiscripts": {
-      const split = inner.findIndex((part) => part.name.endsWith("mprescripts"));
-      if (split < 0) return base + scripts(parts.slice(1));
-      return `{}${scripts(parts.slice(split + 1))}${base}${scripts(parts.slice(1, split))}`;
-    }
-    case "mfrac":
-      return `\\${Number.parseFloat(attribs.linethickness ?? "") === 0 ? "binom" : "frac"}{${first}}{${second}}`;
-    case "msqrt":
-      return `\\sqrt{${parts.join("")}}`;
-    case "mroot":
-      return `\\sqrt[${second}]{${first}}`;
-    case "mfenced":
-      return (attribs.open ?? "(") + parts.join(attribs.separators?.trim()[0] ?? ",") + (attribs.close ?? ")");
-    case "menclose":
-      return `\\enclose{${attribs.notation ?? "longdiv"}}{${parts.join("")}}`;
-    case "mtable":
-      return `\\begin{matrix}${parts.join(" \\\\ ")}\\end{matrix}`;
-    case "mtr":
-    case "mlabeledtr":
-      return parts.join(" & ");
-    case "apply":
-      return `${first || inner[0]?.name}(${parts.slice(1).join(", ")})`;
-    default:
-      return element.children.some(isTag) ? parts.reduce(joined, "") : textOf(element);
-  }
+  const base = inner[0] && children(inner[0]).length > 1 ? `{${parts[0]}}` : (parts[0] ?? "");
+  return LAYOUTS.get(name)?.(parts, base, element) ?? (inner.length > 0 ? parts.reduce(joined, "") : textOf(element));
 }
 
 /** They alternate: lowered, raised. */

@@ -1,4 +1,5 @@
 import { joinSpans, type Look, pictureMarkdown, type Span } from "../../formatting/spans.js";
+import { byName } from "../../sequences.js";
 import { attribute, child, children, type Element, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
 import { equationText } from "../equations.js";
@@ -21,8 +22,6 @@ export interface WordContext {
   /** The fields that are open, innermost last. One may span paragraphs. */
   fields: { code: string; inResult: boolean }[];
 }
-
-const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
 
 /** A paragraph's text, with tracked changes accepted. `base` applies to all of it. */
 export function paragraphText(paragraph: Element, context: WordContext, base: Look = {}): string {
@@ -109,40 +108,31 @@ function followField(element: Element, { fields }: WordContext): string {
 }
 
 /** What a run holds besides text. */
+const OBJECTS = byName<(element: Element, context: WordContext) => string>({
+  "tab ptab": () => "\t",
+  "br cr": () => "\n",
+  noBreakHyphen: () => "-",
+  sym: (sym) =>
+    symbolText(String.fromCharCode(Number.parseInt(attribute(sym, "char") ?? "", 16) || 32), attribute(sym, "font")),
+  "footnoteReference endnoteReference commentReference": (reference, { refer }) => refer(reference),
+  AlternateContent: (choices, context) =>
+    children(choices).reduce((text, choice) => text || objectText(choice, context), ""),
+  txbxContent: (box, context) => `\n${context.blocks(box, { ...context, fields: [] })}\n`,
+  "inline anchor": drawingText,
+  "blip imagedata": (element, { part }) => {
+    const picture = part.target(element, "embed") ?? part.target(element, "link") ?? part.target(element);
+    return picture?.path ? pictureMarkdown(attribute(element, "title"), picture.address) : "";
+  },
+  OLEObject: (object, { part }) =>
+    `[embedded ${object.attribs.ProgID ?? "object"}: ${part.target(object)?.address ?? ""}]`,
+  "chart relIds": (element, { part }) => `\n${embeddedText(part.target(element) ?? part.target(element, "dm"))}\n`,
+  control: (control, { part }) =>
+    `[form control ${attribute(control, "name") ?? ""}, whose state is not shown: ${part.target(control)?.address ?? ""}]`,
+  textpath: ({ attribs }) => attribs.string ?? "",
+});
+
 function objectText(element: Element, context: WordContext): string {
-  const target = (name?: string): Part | undefined => context.part.target(element, name);
-  const own = (name: string): string | undefined => attribute(element, name);
-  switch (element.name) {
-    case "sym":
-      return symbolText(String.fromCharCode(Number.parseInt(own("char") ?? "", 16) || 32), own("font"));
-    case "footnoteReference":
-    case "endnoteReference":
-    case "commentReference":
-      return context.refer(element);
-    case "AlternateContent":
-      return children(element).reduce((text, choice) => text || objectText(choice, context), "");
-    case "txbxContent":
-      return `\n${context.blocks(element, { ...context, fields: [] })}\n`;
-    case "inline":
-    case "anchor":
-      return drawingText(element, context);
-    case "blip":
-    case "imagedata": {
-      const picture = target("embed") ?? target("link") ?? target();
-      return picture?.path ? pictureMarkdown(own("title"), picture.address) : "";
-    }
-    case "OLEObject":
-      return `[embedded ${element.attribs.ProgID ?? "object"}: ${target()?.address ?? ""}]`;
-    case "chart":
-    case "relIds":
-      return `\n${embeddedText(target() ?? target("dm"))}\n`;
-    case "control":
-      return `[form control ${own("name") ?? ""}, whose state is not shown: ${target()?.address ?? ""}]`;
-    case "textpath":
-      return element.attribs.string ?? "";
-    default:
-      return CHARACTERS.get(element.name) ?? childrenText(element, context);
-  }
+  return (OBJECTS.get(element.name) ?? childrenText)(element, context);
 }
 
 /** Of a chart, a diagram or an inserted document. */
