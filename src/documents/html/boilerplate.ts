@@ -1,6 +1,7 @@
-import { type ChildNode, type Element, isTag, isText, type ParentNode } from "domhandler";
+import { type ChildNode, type Element, isTag, type ParentNode } from "domhandler";
 import { singleSpaced } from "../../core/text/shorten.js";
 import { ancestors, children, descendants, nameSet, textOf } from "./dom.js";
+import { MIN_ARTICLE_CHARS, prose, type SizeOf, without } from "./sizes.js";
 
 type Test = (element: Element) => boolean;
 
@@ -35,22 +36,6 @@ const MAX_SHOWN_OPTIONS = 12;
 const MAX_NOTICE_CHARS = 300;
 const MAX_FRAME_PROSE_CHARS = 1000;
 
-/** Characters of text, without white space. */
-interface Size {
-  all: number;
-  /** Those in links and controls. */
-  linked: number;
-  /** Those in running text, code and tables of data. */
-  substance: number;
-}
-export type SizeOf = (node: ChildNode | ParentNode) => Size;
-
-/** With less running text than this, a page's longest passage may as well be its copyright line. */
-export const MIN_ARTICLE_CHARS = 400;
-const MIN_PARAGRAPH_CHARS = 80;
-const PHRASING = nameSet("span b strong i em u font small code sup sub abbr");
-const EMPTY: Size = { all: 0, linked: 0, substance: 0 };
-
 export function isMainLandmark({ name, attribs }: Element): boolean {
   return name === "main" || attribs.role === "main";
 }
@@ -65,17 +50,12 @@ export function isNavbox({ attribs }: Element): boolean {
 
 /** `outline` is the page's landmarks and top headings. */
 export function findMenus(body: ParentNode, outline: Element[], sizeOf: SizeOf): Element[] {
-  const isContent = contentTest(body, outline, sizeOf);
-  return outermost(body.children, (element) => isMenu(element, sizeOf) && !isContent(element));
+  return findOutsideContent(body, outline, sizeOf, (element) => isMenu(element, sizeOf));
 }
 
 export function findAsides(body: ParentNode, outline: Element[], sizeOf: SizeOf): Element[] {
-  const isContent = contentTest(body, outline, sizeOf);
-  const asides = outermost(
-    body.children,
-    (element) => (isFrame(element) || isExtra(element, sizeOf)) && !isContent(element),
-  );
-  return without(sizeOf, body, asides)(body).substance >= MIN_ARTICLE_CHARS ? asides : asides.filter(isFrame);
+  const asides = findOutsideContent(body, outline, sizeOf, (element) => isFrame(element) || isExtra(element, sizeOf));
+  return without(sizeOf, asides)(body).substance >= MIN_ARTICLE_CHARS ? asides : asides.filter(isFrame);
 }
 
 /** The way to the next page, and the table of contents. A reader needs them wherever they stand. */
@@ -107,11 +87,11 @@ function isPageNumbers(element: Element): boolean {
 }
 
 /** A wrapper may be named after the side bar beside its content, and a `<nav>` may be left open around all of it. */
-function contentTest(body: ParentNode, outline: Element[], sizeOf: SizeOf): Test {
+function findOutsideContent(body: ParentNode, outline: Element[], sizeOf: SizeOf, test: Test): Element[] {
   const landmarks = outline.filter(isLandmark);
   const holders = new Set(landmarks.flatMap((element) => [element, ...ancestors(element)]));
   const titled = new Set(outline.filter(({ name }) => name === "h1").flatMap(ancestors));
-  return (element) => {
+  const isContent: Test = (element) => {
     const size = sizeOf(element);
     if (holders.has(element) || (titled.has(element) && size.substance >= MIN_ARTICLE_CHARS)) return true;
     const isOutside = landmarks.length > 0 && !ancestors(element).some(isMainLandmark);
@@ -119,6 +99,7 @@ function contentTest(body: ParentNode, outline: Element[], sizeOf: SizeOf): Test
     if ((isOutside || isFooter || element.name === "noscript") && prose(size) < MAX_FRAME_PROSE_CHARS) return false;
     return prose(size) > Math.max(prose(sizeOf(body)) / 2, size.linked);
   };
+  return outermost(body.children, (element) => test(element) && !isContent(element));
 }
 
 function outermost(nodes: ChildNode[], test: Test, found: Element[] = []): Element[] {
@@ -179,56 +160,4 @@ function isFrame(element: Element): boolean {
 function isExtra(element: Element, sizeOf: SizeOf): boolean {
   const { all, linked } = sizeOf(element);
   return isNamed(element, EXTRA_NAMES) || (isNamed(element, LINK_LIST_NAMES) && linked > all / 4);
-}
-
-export function prose({ all, linked }: Size): number {
-  return all - linked;
-}
-
-export function measure(root: ParentNode): SizeOf {
-  const sizes = new Map<ChildNode | ParentNode, Size>();
-  const sizeOf: SizeOf = (node) => (isText(node) ? textSize(node.data) : (sizes.get(node) ?? EMPTY));
-  const visit = (parent: ParentNode): void => {
-    for (const child of parent.children) if (isTag(child)) visit(child);
-    sizes.set(parent, total(parent, sizeOf));
-  };
-  visit(root);
-  return sizeOf;
-}
-
-/** The sizes as they would be with `removed` taken out. Only their ancestors are measured again. */
-export function without(before: SizeOf, root: ParentNode, removed: readonly Element[]): SizeOf {
-  const changed = new Map<ChildNode | ParentNode, Size>();
-  for (const element of removed) for (const inner of [element, ...descendants(element)]) changed.set(inner, EMPTY);
-  const holders = new Set<ChildNode>(removed.flatMap(ancestors));
-  const sizeOf: SizeOf = (node) => changed.get(node) ?? before(node);
-  const visit = (parent: ParentNode): void => {
-    for (const child of parent.children) if (isTag(child) && holders.has(child) && !changed.has(child)) visit(child);
-    changed.set(parent, total(parent, sizeOf));
-  };
-  visit(root);
-  return sizeOf;
-}
-
-function textSize(text: string): Size {
-  let all = 0;
-  for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) > 32 && text[at] !== "\u00a0") all++;
-  return { all, linked: 0, substance: 0 };
-}
-
-function total(parent: ParentNode, sizeOf: SizeOf): Size {
-  let [all, linked, substance, own] = [0, 0, 0, 0];
-  for (const node of parent.children) {
-    const size = sizeOf(node);
-    all += size.all;
-    linked += size.linked;
-    substance += size.substance;
-    if (!isTag(node) || PHRASING.has(node.name)) own += prose(size);
-  }
-  if (own >= MIN_PARAGRAPH_CHARS) substance = Math.min(substance + own, all);
-  if (!isTag(parent)) return { all, linked, substance };
-  const { name, attribs } = parent;
-  const isData = name === "pre" || (name === "table" && descendants(parent, "th").length > 0);
-  const isControl = attribs.href !== undefined || name === "select" || name === "button";
-  return { all, linked: isControl ? all : linked, substance: isData ? all : substance };
 }

@@ -2,9 +2,9 @@ import { type Element, isText, type ParentNode } from "domhandler";
 import { sumBy } from "es-toolkit";
 import { singleSpaced } from "../../core/text/shorten.js";
 import type { Doubt } from "../source.js";
-import { MIN_ARTICLE_CHARS } from "./boilerplate.js";
 import { ancestors, children, descendants, textOf } from "./dom.js";
 import type { Layout } from "./main-content.js";
+import { MIN_ARTICLE_CHARS } from "./sizes.js";
 
 /** With scripts and less prose than this, a page is taken for a shell. */
 const SHELL_CHARS = 170;

@@ -1,18 +1,8 @@
 import { type ChildNode, type Element, isTag, type ParentNode } from "domhandler";
 import { sumBy } from "es-toolkit";
-import {
-  findAsides,
-  findMenus,
-  findPageNavigation,
-  isLandmark,
-  isMainLandmark,
-  MIN_ARTICLE_CHARS,
-  measure,
-  prose,
-  type SizeOf,
-  without,
-} from "./boilerplate.js";
+import { findAsides, findMenus, findPageNavigation, isLandmark, isMainLandmark } from "./boilerplate.js";
 import { ancestors, children, descendants } from "./dom.js";
+import { MIN_ARTICLE_CHARS, measure, prose, type SizeOf, without } from "./sizes.js";
 
 export interface Layout {
   /** What belongs after the main content, in document order. */
@@ -37,12 +27,12 @@ const MAX_BYLINE_LINKED_CHARS = 200;
 
 /** Tells a page's main content from its menus, side bars and footers. A wrong guess moves text, and never loses it. */
 export function findMainContent(body: ParentNode): Layout {
-  const sizeOf = measure(body);
+  const sizeOf = measure();
   const outline = descendants(body).filter((element) => isLandmark(element) || /^h[12]$/.test(element.name));
   const menus = findMenus(body, outline, sizeOf);
-  const withoutMenus = without(sizeOf, body, menus);
+  const withoutMenus = without(sizeOf, menus);
   const asides = findAsides(body, outline, withoutMenus);
-  const remaining = without(withoutMenus, body, asides);
+  const remaining = without(withoutMenus, asides);
   const main = mainElement(body, outline, remaining);
   const others = [...asides, ...around(main, body, remaining), ...trailingLinks(main, remaining)];
   const otherChars = sumBy(others, (node) => withoutMenus(node).all);

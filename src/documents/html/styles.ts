@@ -1,8 +1,9 @@
 import convert from "color-convert";
 import { compile } from "css-select";
 import type { Element } from "domhandler";
-import { memoize } from "es-toolkit";
+import { memoize, once } from "es-toolkit";
 import { fillName } from "../formatting/colours.js";
+import { listAt } from "../sequences.js";
 import { textOf } from "./dom.js";
 
 /** CSS properties by name, in lower case. */
@@ -10,11 +11,11 @@ export type Style = Readonly<Record<string, string | undefined>>;
 export type StyleOf = (element: Element) => Style;
 
 interface Rule {
-  selector: string;
   /** Specificity first, then the order in the sheet. */
   rank: number;
   style: Style;
-  matches?: (element: Element) => boolean;
+  /** Compiles the selector, which few rules ever need. */
+  matcher(): (element: Element) => boolean;
 }
 
 /** The properties that change what a text says. */
@@ -34,14 +35,9 @@ export function pageStyles(sheets: Element[]): StyleOf {
 function cascade(element: Element, rules: Map<string, Rule[]>): Style {
   const { class: classes, id, style } = element.attribs;
   const keys = [element.name, `#${id}`, ...(classes?.split(/\s+/).map((name) => `.${name}`) ?? [])];
-  const matching = keys.flatMap((key) => rules.get(key)?.filter((rule) => applies(rule, element)) ?? []);
+  const matching = keys.flatMap((key) => rules.get(key)?.filter((rule) => rule.matcher()(element)) ?? []);
   const styles = matching.sort((a, b) => a.rank - b.rank).map((rule) => rule.style);
   return Object.assign({}, ...styles, declarations(style));
-}
-
-function applies(rule: Rule, element: Element): boolean {
-  rule.matches ??= compile<Element["children"][number], Element>(rule.selector);
-  return rule.matches(element);
 }
 
 /** Rules by the last name in their selector. Those for a state or a screen size say nothing of the page at rest. */
@@ -55,9 +51,9 @@ function indexRules(sheets: Element[]): Map<string, Rule[]> {
       if (!/^[.#]?[a-z_][\w-]*(?:(?:[.#]|(?:\s*>\s*|\s+)[.#]?)[a-z_][\w-]*){0,8}$/i.test(selector)) continue;
       const key = /[.#]?(?<![\w-])[\w-]+$/.exec(selector)?.[0] ?? "";
       const specificity = (selector.split("#").length * 10 + selector.split(".").length) * 1e6;
-      const sameKey = rules.get(key) ?? [];
-      if (sameKey.length < MAX_RULES_PER_NAME) sameKey.push({ selector, rank: specificity + order, style });
-      rules.set(key, sameKey);
+      const matcher = once(() => compile<Element["children"][number], Element>(selector));
+      const sameKey = listAt(rules, key);
+      if (sameKey.length < MAX_RULES_PER_NAME) sameKey.push({ rank: specificity + order, style, matcher });
     }
   }
   return rules;

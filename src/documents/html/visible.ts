@@ -47,10 +47,8 @@ function isBesideValue(element: Element): boolean {
 
 /** What a host of a declarative shadow root shows: the root, with the host's children in its slots. */
 function withShadowRoot(host: ParentNode): ChildNode[] | undefined {
-  const template = host.children.find(
-    (node) => isTag(node) && node.name === "template" && (node.attribs.shadowrootmode ?? node.attribs.shadowroot),
-  );
-  const content = template && isTag(template) ? template.children[0] : undefined;
+  const template = children(host, "template").find(({ attribs }) => attribs.shadowrootmode ?? attribs.shadowroot);
+  const content = template?.children[0];
   if (!content || !("children" in content)) return undefined;
   const root = new Element("div", {});
   setChildren(root, content.children);
