@@ -1,19 +1,8 @@
-import { sum, sumBy } from "es-toolkit";
+import { partition, sum, sumBy } from "es-toolkit";
 import { OPS } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { pairs } from "../sequences.js";
-import {
-  type Box,
-  boxAround,
-  heightOf,
-  type Matrix,
-  overlap,
-  type Point,
-  spanOf,
-  thickness,
-  transformed,
-  widthOf,
-} from "./geometry.js";
-import type { Word } from "./words.js";
+import { type Box, boxAround, heightOf, overlap, type Point, spanOf, thickness, widthOf } from "./geometry.js";
+import { isWithin, type Word } from "./words.js";
 
 /** What a page shows besides text. */
 export interface Artwork {
@@ -31,13 +20,8 @@ const MAX_RULE_WIDTH = 3;
 const MIN_PICTURE_AREA = 600;
 /** Of an outline's length. Less only rounds the corners of a box. */
 const MIN_SLANTED_SHARE = 0.2;
-/** pdf.js's codes for the steps of a path, and how many numbers follow each. */
-const [MOVE, LINE, CLOSE] = [0, 1, 4];
-const STEP_LENGTHS = [2, 2, 6, 4, 0];
 
 const lengthOf = (sides: Box[]): number => sumBy(sides, (side) => Math.hypot(widthOf(side), heightOf(side)));
-
-type WordsIn = (box: Box) => Word[];
 
 /** Marks that touch or surround each other, and the box around them. */
 interface Group extends Box {
@@ -56,11 +40,10 @@ const MAX_PAGE_SHARE = 0.85;
 /** Bounds the work on a page of many marks. */
 const MAX_MARKS = 1000;
 
-export function addPath(artwork: Artwork, paint: number, path: Float32Array, matrix: Matrix, fill: string): void {
-  if (paint === OPS.endPath) return;
+export function addPath(artwork: Artwork, paint: number, outlines: Point[][], fill: string): void {
   const isStroked = paint !== OPS.fill && paint !== OPS.eoFill;
   const isFilled = paint !== OPS.stroke && paint !== OPS.closeStroke && fill !== "#ffffff";
-  for (const points of outlinesOf(path, matrix)) {
+  for (const points of outlines) {
     const box = boxAround(points);
     const sides = pairs(points).map(boxAround);
     const slanted = sides.filter((side) => thickness(side) > 1);
@@ -79,27 +62,14 @@ function isRounded(points: Point[], slanted: Box[], sides: Box[]): boolean {
   return lengthOf([ends]) < 1 && lengthOf(slanted) < lengthOf(sides) * MIN_SLANTED_SHARE;
 }
 
-/** A curve counts as straight lines through its control points. */
-function outlinesOf(path: Float32Array, matrix: Matrix): Point[][] {
-  const outlines: Point[][] = [];
-  for (let at = 0; at < path.length; at++) {
-    const step = path[at] ?? LINE;
-    if (step === MOVE) outlines.push([]);
-    const points = outlines.at(-1);
-    if (step === CLOSE && points?.[0]) points.push(points[0]);
-    for (const end = at + (STEP_LENGTHS[step] ?? 0); at < end; at += 2)
-      points?.push(transformed(path[at + 1] ?? 0, path[at + 2] ?? 0, matrix));
-  }
-  return outlines;
-}
-
 export function hasPicture({ pictures }: Artwork): boolean {
   const areas = pictures.map((box) => widthOf(box) * heightOf(box)).filter((area) => area > 25);
   return sum(areas) >= MIN_PICTURE_AREA;
 }
 
 /** Tells charts, maps and diagrams from the lines and shading that only lay text out. */
-export function hasDrawing({ shapes, boxes, rules }: Artwork, page: Box, wordsIn: WordsIn): boolean {
+export function hasDrawing({ shapes, boxes, rules }: Artwork, page: Box, words: Word[]): boolean {
+  const wordsIn = (box: Box): Word[] => words.filter((word) => isWithin(word, box));
   if (shapes.length >= MANY_SHAPES || shapes.some(isLarge)) return true;
   const isWithinPage = (mark: Box): boolean =>
     widthOf(mark) < widthOf(page) * MAX_PAGE_SHARE && heightOf(mark) < heightOf(page) * MAX_PAGE_SHARE;
@@ -118,12 +88,10 @@ function isLarge(box: Box): boolean {
 function groupsOf(marks: Box[]): Group[] {
   let groups: Group[] = [];
   for (const mark of marks) {
-    const near = groups.filter(
-      (group) =>
-        overlap(group, mark) > -MAX_GAP && group.top + MAX_GAP > mark.bottom && mark.top + MAX_GAP > group.bottom,
-    );
-    const joined = near.reduce(merged, { ...mark, marks: [mark] });
-    groups = [...groups.filter((group) => !near.includes(group)), joined];
+    const isNear = (group: Group): boolean =>
+      overlap(group, mark) > -MAX_GAP && group.top + MAX_GAP > mark.bottom && mark.top + MAX_GAP > group.bottom;
+    const [near, others] = partition(groups, isNear);
+    groups = [...others, near.reduce(merged, { ...mark, marks: [mark] })];
   }
   return groups;
 }

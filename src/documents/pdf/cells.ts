@@ -1,6 +1,6 @@
 import { pairs, splitWhere } from "../sequences.js";
-import { median, overlap, type Span, spanOf } from "./geometry.js";
-import { CELL_GAP, gapBetween, hasLetters, type Line, runOf, spacingOf } from "./lines.js";
+import { gapBetween, median, overlap, type Span, spacingOf, spanOf } from "./geometry.js";
+import { CELL_GAP, hasLetters, type Line, runOf } from "./lines.js";
 import { type Rules, rulesAcross } from "./rules.js";
 import type { Word } from "./words.js";
 

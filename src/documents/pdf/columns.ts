@@ -1,18 +1,7 @@
-import { pairs, splitWhere } from "../sequences.js";
+import { pairs, splitWhere, tally } from "../sequences.js";
 import { isMostlyRightToLeft } from "./bidi.js";
-import { spanOf, widthOf } from "./geometry.js";
-import {
-  gapBetween,
-  isLevel,
-  isNumber,
-  isWordy,
-  type Line,
-  linesOf,
-  type Run,
-  runOf,
-  runsOn,
-  spacingOf,
-} from "./lines.js";
+import { gapBetween, isLevel, spacingOf, spanOf, widthOf } from "./geometry.js";
+import { isNumber, isWordy, type Line, linesOf, type Run, runOf, runsOn } from "./lines.js";
 import { type GridRule, gridRulesAcross, type Rules } from "./rules.js";
 
 /** Consecutive lines that leave a strip around `x` blank. */
@@ -69,19 +58,12 @@ function isPartOf({ x, lines }: Gutter, whole: Gutter): boolean {
 
 /** The edges of long runs of text, the most often used first. */
 function candidates(lines: Line[]): number[] {
-  const counts = new Map<number, number>();
   const runs = runsIn(lines);
   const firstEnd = runs.reduce((least, { right }) => Math.min(least, right), Infinity);
   const lastStart = runs.reduce((most, { left }) => Math.max(most, left), -Infinity);
-  for (const { left, right } of runs.filter(isWordy)) {
-    for (const x of [Math.floor(left - 0.5), Math.ceil(right + 0.5)]) {
-      if (x > firstEnd && x < lastStart) counts.set(x, (counts.get(x) ?? 0) + 1);
-    }
-  }
-  return [...counts]
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, MAX_CANDIDATES)
-    .map(([x]) => x);
+  const edges = runs.filter(isWordy).flatMap(({ left, right }) => [Math.floor(left - 0.5), Math.ceil(right + 0.5)]);
+  const counts = tally(edges.filter((x) => x > firstEnd && x < lastStart));
+  return [...counts.keys()].slice(0, MAX_CANDIDATES);
 }
 
 function neighbours({ runs }: Line, x: number): [Run | undefined, Run | undefined] {
@@ -142,18 +124,16 @@ function leadsInto(first: Run[], then: Run[]): boolean {
   return first.some(({ lastDrawn }) => then.some(({ firstDrawn }) => firstDrawn === lastDrawn + 1));
 }
 
-/** One side's lines, each cut to the part that touches the gutter. A stretched space does not end that part. */
-function columnBeside(side: Run[], isLeft: boolean): Run[] {
+/** Each side's lines, each cut to the part that touches the gutter. A stretched space does not end that part. */
+function columnsBeside(gutter: Gutter): [Run[], Run[]] {
   const isApart = (run: Run, last: Run): boolean =>
     gapBetween(last, run) > 2.5 || run.firstDrawn !== last.lastDrawn + 1 || (isWordy(run) && isWordy(last));
-  return linesOf(side).map(({ runs }) => {
-    const part = splitWhere(runs, isApart).at(isLeft ? -1 : 0) as Run[];
+  const partAt = ({ runs }: Line, end: number): Run => {
+    const part = splitWhere(runs, isApart).at(end) as Run[];
     return part.length === 1 ? (part[0] as Run) : runOf(part.flatMap(({ words }) => words));
-  });
-}
-
-function columnsBeside(gutter: Gutter): Run[][] {
-  return sidesOf(gutter).map((side, at) => columnBeside(side, at === 0));
+  };
+  const [left, right] = sidesOf(gutter);
+  return [linesOf(left).map((line) => partAt(line, -1)), linesOf(right).map((line) => partAt(line, 0))];
 }
 
 function wrappedLines(column: Run[]): number {
@@ -191,7 +171,7 @@ function isDrawnByCell(gutter: Gutter): boolean {
 /** Each side was drawn by itself. So is a table that is drawn column by column, but its rows line up. */
 function areSeparateFlows(gutter: Gutter): boolean {
   if (turnsOf(gutter).length > Math.max(4, gutter.lines.length / 6)) return false;
-  const [left = [], right = []] = columnsBeside(gutter);
+  const [left, right] = columnsBeside(gutter);
   if (left.length === 0 || right.length === 0) return false;
   const level = levelShare(left, right);
   const numeric = [left, right].some((side) => side.filter(({ text }) => isNumber(text)).length * 2 > side.length);
@@ -211,7 +191,7 @@ function withinProse({ x, lines }: Gutter): Gutter {
 
 /** A table of sentences looks like columns of prose, but its lines do not run on. */
 function isProseBySight(gutter: Gutter): boolean {
-  const [left = [], right = []] = columnsBeside(gutter);
+  const [left, right] = columnsBeside(gutter);
   const isProse = (column: Run[], least: number): boolean =>
     wrappedLines(column) >= Math.max(least, (column.length - 1) * 0.55);
   if (isProse(left, 2) && isProse(right, 2)) return true;

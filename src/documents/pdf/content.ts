@@ -1,6 +1,6 @@
 import { OPS, type PDFPageProxy, Util } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { type Artwork, addPath } from "./artwork.js";
-import { type Box, boxAround, type Matrix, transformed } from "./geometry.js";
+import { type Box, boxAround, type Matrix, type Point, transformed } from "./geometry.js";
 import { type Word, WordBuilder } from "./words.js";
 
 /** All that a page draws, in points, with y growing up the page. */
@@ -48,6 +48,9 @@ class State {
 
 const SAVING = new Set([OPS.save, OPS.paintFormXObjectBegin, OPS.beginGroup]);
 const RESTORING = new Set([OPS.restore, OPS.paintFormXObjectEnd, OPS.endGroup]);
+/** pdf.js's codes for the steps of a path, and how many numbers follow each. */
+const [MOVE, LINE, CLOSE] = [0, 1, 4];
+const STEP_LENGTHS = [2, 2, 6, 4, 0];
 /** Wider spacing than this, in ems, moves from cell to cell. Narrower spacing only spreads a word's letters. */
 const MAX_LETTER_SPACING = 0.4;
 
@@ -71,7 +74,8 @@ export async function readContent(page: PDFPageProxy): Promise<PageContent> {
     Object.assign(state, STATE_CHANGES[code]?.(state, ...(args as never[])));
     if (code === OPS.showText) showText(args[0], fonts.get(state.fontId) ?? {}, state, view, words);
     if (state.inMask) continue;
-    if (code === OPS.constructPath && args[1][0]) addPath(artwork, args[0], args[1][0], state.page, state.fill);
+    if (code === OPS.constructPath && args[0] !== OPS.endPath && args[1][0])
+      addPath(artwork, args[0], outlinesOf(args[1][0], state.page), state.fill);
     // An image fills the unit square.
     if (code === OPS.transform && isRemovedImage(fnArray, argsArray, at))
       artwork.pictures.push(boxAround([transformed(0, 0, state.page), transformed(1, 1, state.page)]));
@@ -148,6 +152,20 @@ function showText(glyphs: (FontGlyph | number)[], font: Font, state: State, view
     advance += width + (charSpacing + (glyph.isSpace ? state.wordSpacing : 0)) * (font.vertical ? -1 : 1);
   }
   state.text = multiply([1, 0, 0, 1, advance * stepX, advance * stepY], state.text);
+}
+
+/** A curve counts as straight lines through its control points. */
+function outlinesOf(path: Float32Array, matrix: Matrix): Point[][] {
+  const outlines: Point[][] = [];
+  for (let at = 0; at < path.length; at++) {
+    const step = path[at] ?? LINE;
+    if (step === MOVE) outlines.push([]);
+    const points = outlines.at(-1);
+    if (step === CLOSE && points?.[0]) points.push(points[0]);
+    for (const end = at + (STEP_LENGTHS[step] ?? 0); at < end; at += 2)
+      points?.push(transformed(path[at + 1] ?? 0, path[at + 2] ?? 0, matrix));
+  }
+  return outlines;
 }
 
 /** A Type 3 font may draw at any scale, so its nominal size can be far from what is seen. */

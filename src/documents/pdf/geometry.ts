@@ -67,6 +67,22 @@ export function overlap(one: Span, other: Span): number {
   return Math.min(one.right, other.right) - Math.max(one.left, other.left);
 }
 
+/** In ems. */
+export function gapBetween(left: Placed, right: Placed): number {
+  return (right.left - left.right) / Math.max(left.size, right.size);
+}
+
+/** From baseline to baseline, in ems. */
+export function spacingOf(above: Placed, below: Placed): number {
+  return (below.baseline - above.baseline) / Math.min(above.size, below.size);
+}
+
+export function isLevel(one: Placed, other: Placed): boolean {
+  const [small, large] = [Math.min(one.size, other.size), Math.max(one.size, other.size)];
+  // A drop cap or a watermark must not gather several lines into one.
+  return Math.abs(one.baseline - other.baseline) <= Math.min(large * 0.5, small * 0.8);
+}
+
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 }

@@ -1,6 +1,6 @@
 import { splitWhere } from "../sequences.js";
 import { RIGHT_TO_LEFT } from "./bidi.js";
-import { type Placed, spanOf, widthOf } from "./geometry.js";
+import { gapBetween, isLevel, type Placed, spacingOf, spanOf, widthOf } from "./geometry.js";
 import { WORD_GAP, type Word } from "./words.js";
 
 /** Words that belong together on one line: a line of a column, or a cell. */
@@ -50,22 +50,6 @@ function separator(before: Word | undefined, word: Word): string {
 function raisedOrNot(word: Word, main: Word): string {
   const isRaised = word.size < main.size * 0.85 && main.baseline - word.baseline > main.size * 0.2;
   return isRaised && word.left > main.left ? `<sup>${word.text}</sup>` : word.text;
-}
-
-/** In ems. */
-export function gapBetween(left: Placed, right: Placed): number {
-  return (right.left - left.right) / Math.max(left.size, right.size);
-}
-
-/** From baseline to baseline, in ems. */
-export function spacingOf(above: Placed, below: Placed): number {
-  return (below.baseline - above.baseline) / Math.min(above.size, below.size);
-}
-
-export function isLevel(one: Placed, other: Placed): boolean {
-  const [small, large] = [Math.min(one.size, other.size), Math.max(one.size, other.size)];
-  // A drop cap or a watermark must not gather several lines into one.
-  return Math.abs(one.baseline - other.baseline) <= Math.min(large * 0.5, small * 0.8);
 }
 
 /** Joins words that were drawn one after another with no wide gap, in either direction. */

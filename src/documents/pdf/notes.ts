@@ -3,10 +3,10 @@ import type { PDFDocumentProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { hasDrawing, hasPicture } from "./artwork.js";
 import { inReadingOrder } from "./bidi.js";
 import type { PageContent } from "./content.js";
-import { type Box, boxAround, overlap, type Point, turnedBox, widthOf } from "./geometry.js";
+import { boxAround, type Point } from "./geometry.js";
 import { runsOf } from "./lines.js";
 import { pictureMark } from "./marks.js";
-import type { Word } from "./words.js";
+import { isWithin, type Word } from "./words.js";
 
 interface Annotation {
   subtype: string;
@@ -42,15 +42,8 @@ export function isScan(text: string, { artwork }: PageContent): boolean {
 }
 
 export function pictureNote(page: number, { words, artwork, view }: PageContent, annotations: Annotation[]): string {
-  const wordsIn = (box: Box): Word[] => words.filter((word) => isWithin(word, box));
   const isDrawnOn = annotations.some(({ subtype }) => DRAWN_ANNOTATIONS.includes(subtype));
-  return isDrawnOn || hasPicture(artwork) || hasDrawing(artwork, view, wordsIn) ? pictureMark(page) : "";
-}
-
-function isWithin(word: Word, area: Box): boolean {
-  const box = turnedBox(area, word.angle);
-  const middle = word.baseline - word.size * 0.3;
-  return middle > box.bottom && middle < box.top && overlap(word, box) > Math.min(widthOf(word), widthOf(box)) / 2;
+  return isDrawnOn || hasPicture(artwork) || hasDrawing(artwork, view, words) ? pictureMark(page) : "";
 }
 
 export function annotationNotes(annotations: Annotation[], words: Word[]): string {

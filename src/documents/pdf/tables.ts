@@ -1,6 +1,6 @@
 import { pairs, splitWhere } from "../sequences.js";
-import { overlap, type Span, spanOf, widthOf } from "./geometry.js";
-import { gapBetween, isNumber, isWordy, type Line, type Run, runOf, runsOn, spacingOf } from "./lines.js";
+import { gapBetween, overlap, type Span, spacingOf, spanOf, widthOf } from "./geometry.js";
+import { isNumber, isWordy, type Line, type Run, runOf, runsOn } from "./lines.js";
 import { isInGrid, type Rules, rulesAcross, sharesRule } from "./rules.js";
 import type { Word } from "./words.js";
 

@@ -1,7 +1,7 @@
 import { normalizeUnicode } from "pdfjs-dist/legacy/build/pdf.mjs";
 import { splitWhere } from "../sequences.js";
 import { RIGHT_TO_LEFT, reversed } from "./bidi.js";
-import { type Placed, turned } from "./geometry.js";
+import { type Box, overlap, type Placed, turned, turnedBox, widthOf } from "./geometry.js";
 
 /** Glyphs drawn one after another with no space. Distances are in points, as if the page were turned to `angle`. */
 export interface Word extends Placed {
@@ -71,6 +71,12 @@ export class WordBuilder {
       stack.length < 3 ? stack : stack.map(turnedDownward),
     );
   }
+}
+
+export function isWithin(word: Word, area: Box): boolean {
+  const box = turnedBox(area, word.angle);
+  const middle = word.baseline - word.size * 0.3;
+  return middle > box.bottom && middle < box.top && overlap(word, box) > Math.min(widthOf(word), widthOf(box)) / 2;
 }
 
 function plainText(glyph: string): string {
