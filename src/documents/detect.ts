@@ -137,10 +137,6 @@ function isWideText(bytes: Buffer, stated = ""): boolean {
 
 /** Besides white space, the escapes of coloured logs, and the mark that ends a DOS file. */
 function countControls(text: string): number {
-  let count = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code < 9 || (code > 13 && code < 32 && code !== 26 && code !== 27)) count++;
-  }
-  return count;
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is counted
+  return text.match(/[\x00-\x08\x0e-\x19\x1c-\x1f]/g)?.length ?? 0;
 }

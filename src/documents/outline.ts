@@ -2,6 +2,7 @@
 
 import { uniqBy } from "es-toolkit";
 import { clipped } from "../core/text/shorten.js";
+import { tally } from "./sequences.js";
 
 export interface Heading {
   /** From 1. */
@@ -60,13 +61,11 @@ function numberedHeading(line: string, page: number): Heading | undefined {
 /** A line that starts many pages is their running head. */
 function firstLines(pages: string[][]): Heading[] {
   const keyOf = (line: string): string => line.replace(/\d+/g, "");
-  const uses = new Map<string, number>();
-  for (const line of pages.flatMap((lines) => lines.slice(0, 3)))
-    uses.set(keyOf(line), (uses.get(keyOf(line)) ?? 0) + 1);
-  return pages.flatMap((lines, at) => {
-    const title = lines
-      .slice(0, 3)
-      .find((line) => /\p{L}{2}/u.test(line) && (uses.get(keyOf(line)) ?? 0) <= Math.max(3, pages.length / 4));
+  const starts = pages.map((lines) => lines.slice(0, 3));
+  const uses = tally(starts.flat().map(keyOf));
+  const isRare = (line: string): boolean => (uses.get(keyOf(line)) ?? 0) <= Math.max(3, pages.length / 4);
+  return starts.flatMap((lines, at) => {
+    const title = lines.find((line) => /\p{L}{2}/u.test(line) && isRare(line));
     return title ? { level: 1, title, page: at + 1 } : [];
   });
 }

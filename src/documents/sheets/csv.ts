@@ -1,4 +1,5 @@
 import Papa from "papaparse";
+import { tally } from "../sequences.js";
 import { counted, markdownTable } from "../table.js";
 
 const SEPARATORS: Record<string, string> = { "\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars" };
@@ -92,8 +93,6 @@ function likeliestSeparator(text: string): string {
 
 /** The commonest width above one, unless nearly every row has a single cell. */
 function usualWidth(rows: string[][]): number {
-  const counts = new Map<number, number>();
-  for (const { length } of rows) if (length > 1) counts.set(length, (counts.get(length) ?? 0) + 1);
-  const [width, count] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [1, 0];
+  const [[width, count] = [1, 0]] = tally(rows.map((row) => row.length).filter((length) => length > 1));
   return count * 5 >= rows.length ? width : 1;
 }

@@ -1,4 +1,5 @@
 import { WHITE } from "../../formatting/colours.js";
+import { splitWhere } from "../../sequences.js";
 import { markdownTable } from "../../table.js";
 import { child, children, type Element } from "../../xml.js";
 import { equationText } from "../equations.js";
@@ -10,21 +11,15 @@ interface Block {
   list?: string;
 }
 
+type Writer = (element: Element) => string;
+
 /** A longer text that spans columns is a note, and is given once. */
 const MAX_REPEATED_CHARS = 60;
 const MAX_COLUMNS = 100;
 
 /** The paragraphs and tables of a body, a note or a text box. */
 export function blocksMarkdown(parent: Element | undefined, context: WordContext): string {
-  const blocks = blocksOf(parent, context, (table) => tableMarkdown(table, context));
-  return joinBlocks(blocks, "\n\n");
-}
-
-function joinBlocks(blocks: Block[], gap: string): string {
-  const filled = blocks.filter(({ text }) => text !== "");
-  return filled
-    .map(({ text, list }, at) => (at === 0 ? "" : list && list === filled[at - 1]?.list ? "\n" : gap) + text)
-    .join("");
+  return joinedBlocks(parent, context, "\n\n", (table) => tableMarkdown(table, context));
 }
 
 /** Content controls and tracked insertions may wrap paragraphs, rows and cells. */
@@ -36,12 +31,16 @@ function unwrapped(parent: Element | undefined, ...names: string[]): Element[] {
   });
 }
 
-function blocksOf(parent: Element | undefined, context: WordContext, writeTable: (table: Element) => string): Block[] {
-  return unwrapped(parent, "p", "tbl", "altChunk", "oMathPara", "oMath").map((element) => {
+/** The items of a list have no `gap` between them. */
+function joinedBlocks(parent: Element | undefined, context: WordContext, gap: string, writeTable: Writer): string {
+  const blocks = unwrapped(parent, "p", "tbl", "altChunk", "oMathPara", "oMath").map((element): Block => {
     if (element.name === "p") return paragraphBlock(element, context);
     if (element.name === "tbl") return { text: writeTable(element) };
     return { text: element.name === "altChunk" ? embeddedText(context.part.target(element)) : equationText(element) };
   });
+  const filled = blocks.filter(({ text }) => text !== "");
+  const groups = splitWhere(filled, ({ list }, last) => !list || list !== last.list);
+  return groups.map((group) => group.map(({ text }) => text).join("\n")).join(gap);
 }
 
 function paragraphBlock(paragraph: Element, context: WordContext): Block {
@@ -74,8 +73,7 @@ function tableMarkdown(table: Element, context: WordContext, label = ""): string
     inner.push(`Inner table ${name}:\n\n${tableMarkdown(element, context, `${name}.`)}`);
     return `[inner table ${name}, below]`;
   };
-  const writeCell = (cell: Element): string =>
-    cellText(cell, context, (own) => joinBlocks(blocksOf(cell, own, writeInner), "\n"));
+  const writeCell: Writer = (cell) => cellText(cell, context, (own) => joinedBlocks(cell, own, "\n", writeInner));
   const grid: string[][] = [];
   for (const row of rows) grid.push(rowCells(row, grid.at(-1) ?? [], writeCell));
   const filled = grid.some((row) => row.some(Boolean));
@@ -91,7 +89,7 @@ function cellText(cell: Element, context: WordContext, write: (context: WordCont
 }
 
 /** A merged cell is repeated in each place that it covers. */
-function rowCells(row: Element, above: string[], write: (cell: Element) => string): string[] {
+function rowCells(row: Element, above: string[], write: Writer): string[] {
   const count = (value: string | undefined): number =>
     Math.min(Math.max(Number.parseInt(value ?? "", 10) || 0, 0), MAX_COLUMNS);
   const texts: string[] = Array(count(valueAt(row, "trPr", "gridBefore"))).fill("");
