@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { isNil, omitBy } from "es-toolkit";
 import type { AgentProfile } from "../core/contract/profile.js";
 import { flagRows } from "../core/settings/flags.js";
+import { splitWhere } from "../documents/sequences.js";
 import { runName, shortId } from "../green/analysis/wording.js";
 import { whyNotRestorable } from "../green/benchmarks/index.js";
 import { tokenFor } from "../green/benchmarks/selection.js";
@@ -128,13 +129,10 @@ const MAX_LINE_CHARS = 100;
 
 function command(start: string[], flags: Flags, ending: string[] = []): string {
   const words = Object.entries(omitBy(flags, isNil)).map(([name, value]) => `--${name} ${shellWord(String(value))}`);
-  const lines: string[] = [];
-  for (const word of [...start, ...words, ...ending]) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + word.length < MAX_LINE_CHARS) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines.join(" \\\n  ");
+  const isFull = (word: string, _: string, line: string[]): boolean =>
+    line.join(" ").length + word.length >= MAX_LINE_CHARS;
+  const lines = splitWhere([...start, ...words, ...ending], isFull);
+  return lines.map((line) => line.join(" ")).join(" \\\n  ");
 }
 
 export function shellWord(word: string): string {

@@ -149,6 +149,7 @@ export interface AttemptData {
   opinion?: { label: string; source: string; advice: string } | undefined;
   /** Why a judge model gave its verdict. */
   judgement?: string | undefined;
+  probe?: string | undefined;
   facts: string[];
   turns: TurnData[];
 }
@@ -157,7 +158,8 @@ export interface TaskData {
   key: string;
   task: TaskRecord;
   stepsTitle: string;
-  runs: { probe?: string | undefined; attempts: AttemptData[] }[];
+  /** The attempts of each run. */
+  runs: AttemptData[][];
 }
 
 /** A task in which a search found something. With no attempts listed, it was in the task's own text. */
@@ -176,7 +178,7 @@ export function searchPattern(query: string, flags = ""): RegExp {
 export function searchTask({ key, task, runs }: TaskData, pattern: RegExp): SearchHit | undefined {
   const matches = ({ answer, error, judgement, opinion, turns }: AttemptData): boolean =>
     holds([answer, error, judgement, opinion?.advice], pattern) || turnsMatch(turns, pattern);
-  const attempts = runs.flatMap((run, at) => run.attempts.filter(matches).map(({ repeat }) => [at, repeat]));
+  const attempts = runs.flatMap((run, at) => run.filter(matches).map(({ repeat }) => [at, repeat]));
   const texts = [task.question, task.gold, task.file_name, task.steps, ...(task.aliases ?? [])];
   return attempts.length > 0 || holds(texts, pattern) ? { key, attempts } : undefined;
 }

@@ -85,7 +85,7 @@ function* reportPieces(
 }
 
 function turnsOf({ runs }: TaskData): TurnData[] {
-  return runs.flatMap(({ attempts }) => attempts.flatMap(({ turns }) => withInnerTurns(turns)));
+  return runs.flat().flatMap(({ turns }) => withInnerTurns(turns));
 }
 
 /** The passage that holds the gold is kept. */

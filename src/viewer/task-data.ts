@@ -2,7 +2,7 @@ import type { EventOf, ToolCall, TraceEvent } from "../core/contract/trace.js";
 import { causeTexts, diagnose } from "../green/analysis/diagnosis.js";
 import { goldFinder, showsGold } from "../green/analysis/gold.js";
 import { stepsTitle } from "../green/analysis/summary.js";
-import { type Input, type Nested, nestedTimeline, type Step } from "../green/analysis/timeline.js";
+import { type Nested, nestedTimeline, type Step } from "../green/analysis/timeline.js";
 import { inputTitles, noteWording, readableArguments, stepTitle, tokenTexts } from "../green/analysis/trace-wording.js";
 import { knownFacts, secondsText, usageFacts } from "../green/analysis/wording.js";
 import { opinionCauses } from "../green/store/opinions.js";
@@ -15,15 +15,6 @@ import type { Line } from "./page-data.js";
 
 type GoldTest = (text: string) => boolean;
 
-const inputKinds: Record<Input["kind"], TurnData["kind"]> = {
-  system: "setup",
-  tools: "setup",
-  earlier: "setup",
-  rewritten: "setup",
-  side: "side",
-  prompt: "prompt",
-  message: "message",
-};
 const threadActions = { create: "opened", add: "added to", remove: "removed from", message: "on", close: "closed" };
 const warningNotes = ["leak", "search_blocked", "last_call", "cut", "retry"];
 
@@ -34,13 +25,7 @@ export function taskData(analyses: Analysis[], line: Line, repeats?: number[] | 
     const started = (attempts[at] ?? []).filter(({ state }) => state !== "pending");
     const chosen = started.find(({ repeat }) => repeat === repeats?.[at]) ?? started[0];
     const isRead = (attempt: AttemptInfo): boolean => repeats === undefined || (repeats !== null && attempt === chosen);
-    const probe = chosen && run.probes.findLast(({ task_id }) => task_id === task.task_id);
-    return {
-      probe:
-        probe &&
-        `With a decoy attachment it answered "${probe.predicted_answer ?? ""}", which is ${probe.is_correct ? "" : "not "}the gold answer.`,
-      attempts: started.map((attempt) => attemptData(run, attempt, isRead(attempt))),
-    };
+    return started.map((attempt) => attemptData(run, attempt, isRead(attempt)));
   });
   return { key, task, stepsTitle: stepsTitle(line.run), runs };
 }
@@ -51,6 +36,7 @@ function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): 
   const trace = withTrace && !kept ? readTrace(run, { task_id: task.task_id, repeat_index: repeat }) : [];
   const diagnosis = digest || !withTrace ? digest?.diagnosis : row && diagnose(task, row, trace);
   const usage = row?.usage ?? activity?.usage;
+  const probe = run.probes.findLast(({ task_id }) => task_id === task.task_id);
   const times = knownFacts({
     Time: row && isTimed(run) && secondsText(row.elapsed_time),
     "Waiting, off the clock": row?.waited_time ? secondsText(row.waited_time) : "",
@@ -62,6 +48,9 @@ function attemptData(run: StoredRun, attempt: AttemptInfo, withTrace: boolean): 
     error: row?.error,
     judgement: row?.judgement?.reason,
     cause: diagnosis ? { label: causeTexts[diagnosis.cause][0], detail: diagnosis.detail } : undefined,
+    probe:
+      probe &&
+      `With a decoy attachment it answered "${probe.predicted_answer ?? ""}", which is ${probe.is_correct ? "" : "not "}the gold answer.`,
     opinion: opinion && {
       label: opinionCauses[opinion.cause][0],
       source: `A model's opinion (${opinion.model})${opinion.step === null ? "" : `: it first went wrong at step ${opinion.step}`}`,
@@ -97,8 +86,8 @@ export function turnData({ entry, delegated }: Nested, holdsGold: GoldTest): Tur
   const { member } = entry;
   switch (entry.type) {
     case "input": {
-      const { kind, text, images } = entry;
-      return { kind: inputKinds[kind], title: inputTitles[kind], member, text, images: images.map(imageName) };
+      const kind = entry.kind === "prompt" || entry.kind === "message" || entry.kind === "side" ? entry.kind : "setup";
+      return { kind, title: inputTitles[entry.kind], member, text: entry.text, images: entry.images.map(imageName) };
     }
     case "model":
       return stepData(entry, delegated, holdsGold);

@@ -13,22 +13,19 @@ interface Props extends PageProps<RunsPage> {
   data: TaskData;
   /** For each run, the attempt to show. */
   repeats: number[];
-  onRepeat(run: number, repeat: number): void;
 }
 
 /** Links to the steps that are worth reading first. */
 const JUMPS = { parting: "Traces part", "gold-seen": "Gold first seen", opinion: "First wrong" };
 
-export function TaskView({ page, address, data, repeats, onRepeat }: Props): VNode {
+function TaskView({ page, address, data, repeats }: Props): VNode {
   const { level, file_name, question, gold, aliases, steps } = data.task;
   const query = address.get("search")?.trim();
   const search = query ? searchPattern(query, "g") : undefined;
-  const chosen = data.runs.map(
-    ({ attempts }, run) => attempts.find(({ repeat }) => repeat === repeats[run]) ?? attempts[0],
-  );
+  const chosen = data.runs.map((all, run) => all.find(({ repeat }) => repeat === repeats[run]) ?? all[0]);
   const partings = partingSteps(chosen.map((attempt) => attempt?.turns ?? []));
   const sections = page.runs.map(({ side, shortName }, run) => {
-    const { probe, attempts = [] } = data.runs[run] ?? {};
+    const attempts = data.runs[run] ?? [];
     const [attempt, context] = [chosen[run], { page, search, gold: spanFinder(gold ?? ""), parting: partings[run] }];
     const heading = page.runs.length > 1 && (
       <h3>
@@ -36,9 +33,10 @@ export function TaskView({ page, address, data, repeats, onRepeat }: Props): VNo
       </h3>
     );
     const labels = attempts.map(({ repeat, state }) => `Repeat ${repeat}: ${stateLabels[state].toLowerCase()}`);
-    const choose = (at: number): void => onRepeat(run, attempts[at]?.repeat ?? 0);
+    const choose = (at: number): void =>
+      change({ repeat: repeats.with(run, attempts[at]?.repeat ?? 0).join() }, "replace");
     return attempt ? (
-      <Attempt {...{ attempt, probe, context }}>
+      <Attempt attempt={attempt} context={context}>
         {heading}
         {picker("Repeat", labels, attempts.indexOf(attempt), choose)}
       </Attempt>
@@ -72,13 +70,12 @@ export function TaskView({ page, address, data, repeats, onRepeat }: Props): VNo
 
 interface AttemptProps {
   attempt: AttemptData;
-  probe: string | undefined;
   context: TurnContext;
   children: ComponentChildren;
 }
 
-function Attempt({ attempt, probe, context, children }: AttemptProps): VNode {
-  const { repeat, state, answer, error, judgement, cause, opinion, facts, turns } = attempt;
+function Attempt({ attempt, context, children }: AttemptProps): VNode {
+  const { repeat, state, answer, error, judgement, cause, probe, opinion, facts, turns } = attempt;
   const [member, setMember] = useState("");
   const members = membersIn(turns);
   const choose = (at: number): void => setMember(members[at - 1] ?? "");
@@ -206,8 +203,6 @@ export function TaskDialog(props: Listing): VNode {
       </Button>
     );
   };
-  const onRepeat = (run: number, repeat: number): void =>
-    change({ repeat: repeats.with(run, repeat).join() }, "replace");
   const onMouseDown = ({ target }: Event): unknown => target === dialog.current && closeTask();
   return (
     <dialog
@@ -230,7 +225,7 @@ export function TaskDialog(props: Listing): VNode {
       </header>
       <div id="viewer-body" ref={body} tabIndex={-1}>
         {problem && !props.banner && <p class="warnings">{problem}</p>}
-        {data && <TaskView key={data.key} {...{ page, address, data, repeats, onRepeat }} />}
+        {data && <TaskView key={data.key} {...{ page, address, data, repeats }} />}
       </div>
       {props.banner}
     </dialog>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { splitWhere } from "../../documents/sequences.js";
 import type { Span } from "../../green/analysis/gold.js";
 import { countText } from "../../green/analysis/wording.js";
 import { TableFrame } from "./parts.js";
@@ -32,17 +33,10 @@ export function marked(text: string, { search, gold }: Marks): ComponentChildren
 
 /** Text as it is, but for Markdown tables, which is how the tools write sheets and a page's tables. */
 function richText(text: string, marks: Marks): VNode[] {
-  const lines = text.split("\n");
-  const pieces: VNode[] = [];
-  for (let start = 0, end = 0; start < lines.length; start = end) {
-    const isRow = (at: number): boolean => TABLE_ROW.test(lines[at] ?? "");
-    for (end = start + 1; end < lines.length && isRow(end) === isRow(start); ) end++;
-    const block = lines.slice(start, end);
-    pieces.push(
-      isRow(start) && block.length > 1 ? tableOf(block, marks) : <div>{marked(block.join("\n"), marks)}</div>,
-    );
-  }
-  return pieces;
+  const isRow = (line: string): boolean => TABLE_ROW.test(line);
+  return splitWhere(text.split("\n"), (line, last) => isRow(line) !== isRow(last)).map((lines) =>
+    lines.length > 1 && lines.every(isRow) ? tableOf(lines, marks) : <div>{marked(lines.join("\n"), marks)}</div>,
+  );
 }
 
 function tableOf(lines: string[], marks: Marks): VNode {

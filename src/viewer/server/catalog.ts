@@ -4,6 +4,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { attempt } from "es-toolkit";
 import { LRUCache } from "lru-cache";
 import { GaiaError } from "../../core/contract/errors.js";
+import { briefly } from "../../core/process/waiting.js";
 import { type Activity, readActivity } from "../../green/analysis/activity.js";
 import { RECORD_FILES } from "../../green/store/files.js";
 import { isRunFolder, readRun } from "../../green/store/reader.js";
@@ -28,7 +29,7 @@ export class Catalog {
   readonly #digests = new LRUCache<string, Digest>({ max: 100_000 });
   readonly #activities = new LRUCache<string, Activity>({ max: 5_000 });
   readonly #unread = new Map<string, () => Digest>();
-  #isReading = false;
+  #reading: Promise<void> | undefined;
 
   constructor(readonly root: string) {}
 
@@ -74,15 +75,13 @@ export class Catalog {
     const known = this.#digests.get(key);
     if (!known && isWanted) {
       this.#unread.set(key, () => readDigest(run, task, row));
-      void this.#readUnread();
+      this.#reading ??= this.#readUnread();
     }
     return known;
   }
 
   /** One trace a turn of the event loop, so that requests are answered meanwhile. */
   async #readUnread(): Promise<void> {
-    if (this.#isReading) return;
-    this.#isReading = true;
     await nextTurn();
     if (this.#unread.size > MANY_TRACES) await sleep(DRAWING_MS);
     for (const [key, read] of this.#unread) {
@@ -90,14 +89,13 @@ export class Catalog {
       this.#unread.delete(key);
       await nextTurn();
     }
-    this.#isReading = false;
+    this.#reading = undefined;
   }
 
   /** Waits until every trace that was asked for has been read, but no longer than this. Tells whether it waited. */
   async settle(milliseconds: number): Promise<boolean> {
-    if (!this.#isReading || this.#unread.size > MANY_TRACES) return false;
-    const until = performance.now() + milliseconds;
-    while (this.#isReading && performance.now() < until) await nextTurn();
+    if (!this.#reading || this.#unread.size > MANY_TRACES) return false;
+    await briefly(this.#reading, milliseconds);
     return true;
   }
 }

@@ -17,7 +17,7 @@ export async function searchRuns(analyses: Analysis[], query: string, isLeft: ()
   const hits = await pLimit(3).map(linesOf(analyses), async (line) => {
     const data = taskData(analyses, line, null);
     for (const [at, { run }] of analyses.entries()) {
-      for (const attempt of data.runs[at]?.attempts ?? []) {
+      for (const attempt of data.runs[at] ?? []) {
         if (isLeft()) return [];
         const path = currentTracePath(run, { task_id: line.task.task_id, repeat_index: attempt.repeat });
         const bytes = await readFile(path).catch(() => Buffer.alloc(0));
