@@ -14,10 +14,8 @@ import { type ChatRequest, type Message, RequestError } from "./request.js";
 
 export interface Engine extends ModelFile {
   window: number;
-  threads: number;
-  /** `cpu`, or the kind of GPU that holds some of the model. */
-  device: string;
-  release: string;
+  /** Such as `llama.cpp b1234, cpu, threads: 4`. The device is `cpu`, or the kind of GPU that holds some of the model. */
+  build: string;
   /** Refuses a bad request at once. The function that it gives waits for the model's one slot, then writes the reply. */
   accept(request: ChatRequest): Promise<(listener: Listener) => Promise<Completion>>;
 }
@@ -103,8 +101,8 @@ function engineOf(library: LlamaCpp, file: ModelFile, sequence: LlamaContextSequ
   };
 
   const device = (model.gpuLayers > 0 && model.llama.gpu) || "cpu";
-  const { release } = model.llama.llamaCppRelease;
-  return { ...file, window, threads: context.idealThreads, device, release, accept };
+  const build = `llama.cpp ${model.llama.llamaCppRelease.release}, ${device}, threads: ${context.idealThreads}`;
+  return { ...file, window, build, accept };
 }
 
 function overflow(tokens: number, window: number): RequestError {

@@ -41,7 +41,7 @@ function props(engine: Engine): object {
     modalities: { vision: false, audio: false },
     model_path: engine.path,
     model_alias: engine.name,
-    build_info: `gaia-model ${packageVersion()} (llama.cpp ${engine.release}, ${engine.device}, threads: ${engine.threads})`,
+    build_info: `gaia-model ${packageVersion()} (${engine.build})`,
   };
 }
 
