@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { decode } from "../core/text/decode.js";
 import { type Archive, gunzipped, openTar } from "./archives/archive.js";
 import { archiveToMarkdown } from "./archives/listing.js";
-import { detect } from "./detect.js";
+import { detect, type Format } from "./detect.js";
 import { asBuffer, extensionOf, notRead, type Parsed, type Source } from "./source.js";
 
 /** An archive can hold itself, so one within another is opened only when it is asked for. */
@@ -11,36 +11,28 @@ const NESTED_ARCHIVE: Parsed = { markdown: "[An archive. Read it by its path.]" 
 /** Scripts and styles often come before a page's <meta charset>. */
 const MAX_DECLARATION_OFFSET = 256 * 1024;
 
+const READERS: Partial<Record<Format, (source: Source, nested: boolean, enough: number) => Promise<Parsed>>> = {
+  pdf: async (source, nested, enough) => (await import("./pdf/pdf.js")).pdfToMarkdown(source, enough, nested),
+  rtf: async (source) => ({ markdown: (await import("./formats/document.js")).legacyToMarkdown(source, "rtf") }),
+  parquet: async (source) => (await import("./formats/parquet.js")).parquetToMarkdown(source),
+  email: parseEmail,
+  compound: async (source) => ({ markdown: await (await import("./parser/containers.js")).compoundDocument(source) }),
+  zip: parseZip,
+  tar: async (source, nested) =>
+    nested ? NESTED_ARCHIVE : listMembers(await openTar(source), "A tar archive of", source),
+  gzip: async (source, nested) => (nested ? NESTED_ARCHIVE : parseGzip(source)),
+};
+
 /**
  * Any document as markdown. A reader may stop early once it has `enough` characters. Each loads on first use. A damaged
  * file can hang a reader, so a stranger's file goes through `parser/pool.ts`, which calls this in a process of its own.
  */
 export async function documentToMarkdown(source: Source, enough = Infinity, nested = false): Promise<Parsed> {
   const { format, description } = await detect(source);
-  switch (format) {
-    case "text":
-    case "csv":
-    case "html":
-      return parseText(source, format, nested);
-    case "pdf":
-      return (await import("./pdf/pdf.js")).pdfToMarkdown(source, enough, nested);
-    case "rtf":
-      return { markdown: (await import("./formats/document.js")).legacyToMarkdown(source, format) };
-    case "parquet":
-      return (await import("./formats/parquet.js")).parquetToMarkdown(source);
-    case "email":
-      return parseEmail(source, nested);
-    case "compound":
-      return { markdown: await (await import("./parser/containers.js")).compoundDocument(source) };
-    case "zip":
-      return parseZip(source, nested);
-    case "tar":
-      return nested ? NESTED_ARCHIVE : listMembers(await openTar(source), "A tar archive of", source);
-    case "gzip":
-      return nested ? NESTED_ARCHIVE : parseGzip(source);
-    default:
-      throw notRead(source, description);
-  }
+  if (format === "text" || format === "csv" || format === "html") return parseText(source, format, nested);
+  const read = READERS[format];
+  if (!read) throw notRead(source, description);
+  return read(source, nested, enough);
 }
 
 async function parseText(source: Source, format: "text" | "csv" | "html", nested: boolean): Promise<Parsed> {

@@ -31,34 +31,25 @@ export function paragraphText(paragraph: Element, context: WordContext, base: Lo
     .trim();
 }
 
+/** What a paragraph holds. Any other element only wraps these. */
+const INLINES = byName<(element: Element, context: WordContext, base: Look) => Span[]>({
+  "pPr del moveFrom": () => [],
+  r: runSpans,
+  hyperlink: (link, context, base) => {
+    const [url, anchor] = [context.part.target(link)?.path, attribute(link, "anchor")];
+    return spansOf(link, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
+  },
+  fldSimple: (field, context, base) => spansOf(field, context, { ...base, link: linkOf(attribute(field, "instr")) }),
+  "oMath oMathPara": (equation) => [{ text: equationText(equation), look: {} }],
+  sdt: (control, context, base) => {
+    const box = checkboxOf(control);
+    return box ? [{ text: box, look: {} }] : spansOf(child(control, "sdtContent"), context, base);
+  },
+  AlternateContent: (choices, context, base) => spansOf(children(choices)[0], context, base),
+});
+
 function spansOf(parent: Element | undefined, context: WordContext, base: Look): Span[] {
-  return children(parent).flatMap((element): Span[] => {
-    switch (element.name) {
-      case "pPr":
-      case "del":
-      case "moveFrom":
-        return [];
-      case "r":
-        return runSpans(element, context, base);
-      case "hyperlink": {
-        const [url, anchor] = [context.part.target(element)?.path, attribute(element, "anchor")];
-        return spansOf(element, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
-      }
-      case "fldSimple":
-        return spansOf(element, context, { ...base, link: linkOf(attribute(element, "instr")) });
-      case "oMath":
-      case "oMathPara":
-        return [{ text: equationText(element), look: {} }];
-      case "sdt": {
-        const box = checkboxOf(element);
-        return box ? [{ text: box, look: {} }] : spansOf(child(element, "sdtContent"), context, base);
-      }
-      case "AlternateContent":
-        return spansOf(children(element)[0], context, base);
-      default:
-        return spansOf(element, context, base);
-    }
-  });
+  return children(parent).flatMap((element) => (INLINES.get(element.name) ?? spansOf)(element, context, base));
 }
 
 /** A content control's state outranks the glyph that it shows, which may be from any font. */
