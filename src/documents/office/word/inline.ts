@@ -1,4 +1,5 @@
 import { joinSpans, type Look, pictureMarkdown, type Span } from "../../formatting/spans.js";
+import { byName } from "../../sequences.js";
 import { attribute, child, children, type Element, textOf } from "../../xml.js";
 import { chartMarkdown } from "../chart.js";
 import { equationText } from "../equations.js";
@@ -22,8 +23,6 @@ export interface WordContext {
   fields: { code: string; inResult: boolean }[];
 }
 
-const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr: "\n", noBreakHyphen: "-" }));
-
 /** A paragraph's text, with tracked changes accepted. `base` applies to all of it. */
 export function paragraphText(paragraph: Element, context: WordContext, base: Look = {}): string {
   return joinSpans(spansOf(paragraph, { ...context, inherited: inheritedLook(paragraph, context.styles) }, base))
@@ -32,34 +31,25 @@ export function paragraphText(paragraph: Element, context: WordContext, base: Lo
     .trim();
 }
 
+/** What a paragraph holds. Any other element only wraps these. */
+const INLINES = byName<(element: Element, context: WordContext, base: Look) => Span[]>({
+  "pPr del moveFrom": () => [],
+  r: runSpans,
+  hyperlink: (link, context, base) => {
+    const [url, anchor] = [context.part.target(link)?.path, attribute(link, "anchor")];
+    return spansOf(link, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
+  },
+  fldSimple: (field, context, base) => spansOf(field, context, { ...base, link: linkOf(attribute(field, "instr")) }),
+  "oMath oMathPara": (equation) => [{ text: equationText(equation), look: {} }],
+  sdt: (control, context, base) => {
+    const box = checkboxOf(control);
+    return box ? [{ text: box, look: {} }] : spansOf(child(control, "sdtContent"), context, base);
+  },
+  AlternateContent: (choices, context, base) => spansOf(children(choices)[0], context, base),
+});
+
 function spansOf(parent: Element | undefined, context: WordContext, base: Look): Span[] {
-  return children(parent).flatMap((element): Span[] => {
-    switch (element.name) {
-      case "pPr":
-      case "del":
-      case "moveFrom":
-        return [];
-      case "r":
-        return runSpans(element, context, base);
-      case "hyperlink": {
-        const [url, anchor] = [context.part.target(element)?.path, attribute(element, "anchor")];
-        return spansOf(element, context, { ...base, link: url && anchor ? `${url}#${anchor}` : url });
-      }
-      case "fldSimple":
-        return spansOf(element, context, { ...base, link: linkOf(attribute(element, "instr")) });
-      case "oMath":
-      case "oMathPara":
-        return [{ text: equationText(element), look: {} }];
-      case "sdt": {
-        const box = checkboxOf(element);
-        return box ? [{ text: box, look: {} }] : spansOf(child(element, "sdtContent"), context, base);
-      }
-      case "AlternateContent":
-        return spansOf(children(element)[0], context, base);
-      default:
-        return spansOf(element, context, base);
-    }
-  });
+  return children(parent).flatMap((element) => (INLINES.get(element.name) ?? spansOf)(element, context, base));
 }
 
 /** A content control's state outranks the glyph that it shows, which may be from any font. */
@@ -109,40 +99,31 @@ function followField(element: Element, { fields }: WordContext): string {
 }
 
 /** What a run holds besides text. */
+const OBJECTS = byName<(element: Element, context: WordContext) => string>({
+  "tab ptab": () => "\t",
+  "br cr": () => "\n",
+  noBreakHyphen: () => "-",
+  sym: (sym) =>
+    symbolText(String.fromCharCode(Number.parseInt(attribute(sym, "char") ?? "", 16) || 32), attribute(sym, "font")),
+  "footnoteReference endnoteReference commentReference": (reference, { refer }) => refer(reference),
+  AlternateContent: (choices, context) =>
+    children(choices).reduce((text, choice) => text || objectText(choice, context), ""),
+  txbxContent: (box, context) => `\n${context.blocks(box, { ...context, fields: [] })}\n`,
+  "inline anchor": drawingText,
+  "blip imagedata": (element, { part }) => {
+    const picture = part.target(element, "embed") ?? part.target(element, "link") ?? part.target(element);
+    return picture?.path ? pictureMarkdown(attribute(element, "title"), picture.address) : "";
+  },
+  OLEObject: (object, { part }) =>
+    `[embedded ${object.attribs.ProgID ?? "object"}: ${part.target(object)?.address ?? ""}]`,
+  "chart relIds": (element, { part }) => `\n${embeddedText(part.target(element) ?? part.target(element, "dm"))}\n`,
+  control: (control, { part }) =>
+    `[form control ${attribute(control, "name") ?? ""}, whose state is not shown: ${part.target(control)?.address ?? ""}]`,
+  textpath: ({ attribs }) => attribs.string ?? "",
+});
+
 function objectText(element: Element, context: WordContext): string {
-  const target = (name?: string): Part | undefined => context.part.target(element, name);
-  const own = (name: string): string | undefined => attribute(element, name);
-  switch (element.name) {
-    case "sym":
-      return symbolText(String.fromCharCode(Number.parseInt(own("char") ?? "", 16) || 32), own("font"));
-    case "footnoteReference":
-    case "endnoteReference":
-    case "commentReference":
-      return context.refer(element);
-    case "AlternateContent":
-      return children(element).reduce((text, choice) => text || objectText(choice, context), "");
-    case "txbxContent":
-      return `\n${context.blocks(element, { ...context, fields: [] })}\n`;
-    case "inline":
-    case "anchor":
-      return drawingText(element, context);
-    case "blip":
-    case "imagedata": {
-      const picture = target("embed") ?? target("link") ?? target();
-      return picture?.path ? pictureMarkdown(own("title"), picture.address) : "";
-    }
-    case "OLEObject":
-      return `[embedded ${element.attribs.ProgID ?? "object"}: ${target()?.address ?? ""}]`;
-    case "chart":
-    case "relIds":
-      return `\n${embeddedText(target() ?? target("dm"))}\n`;
-    case "control":
-      return `[form control ${own("name") ?? ""}, whose state is not shown: ${target()?.address ?? ""}]`;
-    case "textpath":
-      return element.attribs.string ?? "";
-    default:
-      return CHARACTERS.get(element.name) ?? childrenText(element, context);
-  }
+  return (OBJECTS.get(element.name) ?? childrenText)(element, context);
 }
 
 /** Of a chart, a diagram or an inserted document. */
