@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { isNil, omitBy } from "es-toolkit";
 import type { AgentProfile } from "../core/contract/profile.js";
 import { flagRows } from "../core/settings/flags.js";
+import { shellWord } from "../core/text/terminal-text.js";
 import { splitWhere } from "../documents/sequences.js";
 import { runName, shortId } from "../green/analysis/wording.js";
 import { whyNotRestorable } from "../green/benchmarks/index.js";
@@ -133,10 +134,6 @@ function command(start: string[], flags: Flags, ending: string[] = []): string {
     line.join(" ").length + word.length >= MAX_LINE_CHARS;
   const lines = splitWhere([...start, ...words, ...ending], isFull);
   return lines.map((line) => line.join(" ")).join(" \\\n  ");
-}
-
-export function shellWord(word: string): string {
-  return /^[\w./:,@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function comment(text: string): string {
