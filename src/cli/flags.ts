@@ -45,7 +45,7 @@ export function repeated(text: string, earlier: string[] = []): string[] {
 }
 
 /** What some of the shared flags give, with `--json`. */
-export type SharedFlags<Names extends keyof LaunchOptions = never> = Pick<LaunchOptions, Names> & { json?: boolean };
+export type SharedFlags<Names extends keyof LaunchOptions> = Pick<LaunchOptions, Names> & { json?: boolean };
 
 export function numberOption(flags: string, description: string, range: Range): Option {
   const option = new Option(flags, description);

@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import { parseLevel } from "../../core/contract/benchmark.js";
 import { loadEnvironment } from "../../core/settings/environment.js";
 import { readGreenSettings } from "../../core/settings/settings.js";
-import type { SharedFlags } from "../flags.js";
-import { flag } from "../flags.js";
+import { flag, type SharedFlags } from "../flags.js";
 import { print, printJson, say, showProgress } from "../output.js";
 import { stopSignal } from "../signals.js";
 

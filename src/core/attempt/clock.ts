@@ -29,6 +29,7 @@ export class AttemptClock implements Clock {
   /** At `#changedAt`. */
   #worked = 0;
   #followed: Wait & { at: number } = { seconds: 0, cause: null, at: 0 };
+  #followedStall = 0;
   #hasWaited = false;
 
   constructor(
@@ -70,6 +71,8 @@ export class AttemptClock implements Clock {
 
   follow(wait: Wait): void {
     this.#hasWaited = true;
+    // When the whole machine stalls, this clock has stood still too.
+    this.#followedStall = Math.max(this.#followedStall, (wait.stalled ?? 0) - this.#stalled);
     this.#change(() => (this.#followed = { ...wait, at: awakeSeconds() }));
     this.#checkAlarms();
   }
@@ -128,10 +131,11 @@ export class AttemptClock implements Clock {
   }
 
   get #credit(): number {
-    const { seconds, stalled = 0, cause, at } = this.#followed;
-    // When the whole machine stalls, this clock has stood still too.
-    const stalledAlone = stalled && Math.max(stalled - this.#stalled, 0);
-    return Math.min(seconds + stalledAlone + (cause ? awakeSeconds() - at : 0), this.options.maxCredit ?? Infinity);
+    const { seconds, cause, at } = this.#followed;
+    return Math.min(
+      seconds + this.#followedStall + (cause ? awakeSeconds() - at : 0),
+      this.options.maxCredit ?? Infinity,
+    );
   }
 
   /** Why the clock stands still, if it does. */

@@ -15,8 +15,7 @@ import type { ModelInfo } from "../contract/profile.js";
 import { tokensSchema } from "../contract/trace.js";
 import { abortable } from "../process/waiting.js";
 import { toolCallOf } from "./adapters/shared.js";
-import type { BilledModel } from "./connect.js";
-import { asAgentModel } from "./connect.js";
+import { asAgentModel, type BilledModel } from "./connect.js";
 import { Billing, MAIN_PRICE_SETTING } from "./endpoint/billing.js";
 import { traceRequest } from "./tracing.js";
 

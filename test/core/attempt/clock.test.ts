@@ -52,6 +52,7 @@ it("gives back the time for which the agent's process stalled, but only once if 
   const [now, wall] = [performance.now, Date.now()];
   vi.spyOn(performance, "now").mockImplementation(() => now.call(performance) + 5000);
   vi.setSystemTime(wall + 5000);
+  expect(Math.abs(clock.seconds - 6)).toBeLessThan(0.5);
   clock.follow({ seconds: 0, stalled: 9, cause: null });
   expect(Math.abs(clock.seconds - 6)).toBeLessThan(0.5);
 });

@@ -12,8 +12,7 @@ import { parseValue, redisUrl } from "../../../core/settings/values.js";
 import { provideModel } from "../../../launch/model.js";
 import { lazyExecutor } from "../../../purple/service/executor.js";
 import { readExecutorConfig } from "../../../purple/service/executor-config.js";
-import type { SharedFlags } from "../../flags.js";
-import { flag } from "../../flags.js";
+import { flag, type SharedFlags } from "../../flags.js";
 import { addCapFlags, addExecutorFlags, type CapFlags, withCaps } from "../../run-flags.js";
 import { commandContext, stopped } from "../../signals.js";
 
