@@ -17,12 +17,12 @@ export async function runLive(
   options: LaunchOptions & LaunchExtras,
   show: (evaluation: Evaluation) => void,
 ): Promise<void> {
-  await withProgress(async ({ signal, onProgress, progress }) => {
+  await withProgress(async ({ signal, onProgress, onStart, progress }) => {
     const evaluation = await launch({
       ...options,
       signal,
       onProgress,
-      onStart: (dir) => progress.say(`Watch it live: gaia view ${pathWord(dir)}`),
+      onStart,
       onTally: progress.update,
     }).finally(progress.stop);
     show(evaluation);
@@ -30,16 +30,22 @@ export async function runLive(
   });
 }
 
+interface Live {
+  signal: AbortSignal;
+  onProgress: OnProgress;
+  onStart(dir: string): void;
+  progress: RunProgress;
+}
+
 /** `work` gives the exit status. */
-export async function withProgress(
-  work: (live: { signal: AbortSignal; onProgress: OnProgress; progress: RunProgress }) => Promise<number>,
-): Promise<void> {
+export async function withProgress(work: (live: Live) => Promise<number>): Promise<void> {
   const signal = stopSignal();
   const progress = process.stderr.isTTY ? await progressBar() : progressLines();
   const setUp = showProgress();
   const onProgress: OnProgress = (update) => (update.type === "notice" ? progress.say(update.text) : setUp(update));
+  const onStart = (dir: string): void => progress.say(`Watch it live: gaia view ${pathWord(dir)}`);
   try {
-    process.exitCode = await work({ signal, onProgress, progress });
+    process.exitCode = await work({ signal, onProgress, onStart, progress });
   } catch (error) {
     if (!signal.aborted) throw error;
     say("Interrupted before the first task.");

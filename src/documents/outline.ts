@@ -2,7 +2,7 @@
 
 import { uniqBy } from "es-toolkit";
 import { clipped } from "../core/text/shorten.js";
-import { tally } from "./sequences.js";
+import { frequencies } from "./sequences.js";
 
 export interface Heading {
   /** From 1. */
@@ -62,7 +62,7 @@ function numberedHeading(line: string, page: number): Heading | undefined {
 function firstLines(pages: string[][]): Heading[] {
   const keyOf = (line: string): string => line.replace(/\d+/g, "");
   const starts = pages.map((lines) => lines.slice(0, 3));
-  const uses = tally(starts.flat().map(keyOf));
+  const uses = frequencies(starts.flat().map(keyOf));
   const isRare = (line: string): boolean => (uses.get(keyOf(line)) ?? 0) <= Math.max(3, pages.length / 4);
   return starts.flatMap((lines, at) => {
     const title = lines.find((line) => /\p{L}{2}/u.test(line) && isRare(line));

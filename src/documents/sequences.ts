@@ -13,7 +13,7 @@ export function splitWhere<T>(items: T[], startsGroup: (item: T, previous: T, gr
 }
 
 /** How often each value occurs, the most common first. */
-export function tally<T>(values: T[]): Map<T, number> {
+export function frequencies<T>(values: T[]): Map<T, number> {
   const counts = new Map<T, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return new Map([...counts].sort((a, b) => b[1] - a[1]));

@@ -45,8 +45,7 @@ async function run(words: string[], all: SweepFlags, command: Command): Promise<
   const vary = parseFactors(given, command);
   const env = loadEnvironment();
   const options = { ...flags, ...(await datasetFallback(flags, env)), vary, env };
-  await withProgress(async ({ signal, onProgress, progress }) => {
-    const onStart = (dir: string): void => progress.say(`Watch it live: gaia view ${pathWord(dir)}`);
+  await withProgress(async ({ signal, onProgress, onStart, progress }) => {
     const { sweep, stop } = await runSweep({
       ...options,
       signal,

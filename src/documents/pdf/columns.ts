@@ -1,4 +1,4 @@
-import { pairs, splitWhere, tally } from "../sequences.js";
+import { frequencies, pairs, splitWhere } from "../sequences.js";
 import { isMostlyRightToLeft } from "./bidi.js";
 import { gapBetween, isLevel, spacingOf, spanOf, widthOf } from "./geometry.js";
 import { isNumber, isWordy, type Line, linesOf, type Run, runOf, runsOn } from "./lines.js";
@@ -62,7 +62,7 @@ function candidates(lines: Line[]): number[] {
   const firstEnd = runs.reduce((least, { right }) => Math.min(least, right), Infinity);
   const lastStart = runs.reduce((most, { left }) => Math.max(most, left), -Infinity);
   const edges = runs.filter(isWordy).flatMap(({ left, right }) => [Math.floor(left - 0.5), Math.ceil(right + 0.5)]);
-  const counts = tally(edges.filter((x) => x > firstEnd && x < lastStart));
+  const counts = frequencies(edges.filter((x) => x > firstEnd && x < lastStart));
   return [...counts.keys()].slice(0, MAX_CANDIDATES);
 }
 

@@ -1,5 +1,5 @@
 import Papa from "papaparse";
-import { tally } from "../sequences.js";
+import { frequencies } from "../sequences.js";
 import { counted, markdownTable } from "../table.js";
 
 const SEPARATORS: Record<string, string> = { "\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars" };
@@ -93,6 +93,6 @@ function likeliestSeparator(text: string): string {
 
 /** The commonest width above one, unless nearly every row has a single cell. */
 function usualWidth(rows: string[][]): number {
-  const [[width, count] = [1, 0]] = tally(rows.map((row) => row.length).filter((length) => length > 1));
+  const [[width, count] = [1, 0]] = frequencies(rows.map((row) => row.length).filter((length) => length > 1));
   return count * 5 >= rows.length ? width : 1;
 }
